@@ -1,0 +1,58 @@
+project('dwell', 'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'])
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DDWELL_VERSION="@0@"'.format(meson.project_version()),
+  '-fvisibility=hidden', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
+  # Callbacks share a signature, and tables leave out their trailing zeros.
+  '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+  language: 'c')
+
+includes = include_directories('src')
+libraries = [
+  dependency('threads'),
+  dependency('libelf'),
+  dependency('libdw'),
+  dependency('libzstd'),
+  dependency('zlib'),
+  dependency('liblzma'),
+  dependency('libxxhash'),
+  cc.find_library('iberty'),
+  cc.find_library('pfm'),
+  cc.find_library('m'),
+  dependency('sqlite3'),
+  dependency('ncursesw'),
+]
+
+# Every C file in these folders is a source; `./dev build` notices new ones.
+find_sources = [find_program('tools/list-sources')]
+core_sources = run_command(find_sources, 'base', 'arch', 'tracepoint', 'format', 'capture',
+  'symbols', 'unwind', 'model', 'analysis', 'pipeline', 'rewrite', 'export', 'query', 'view',
+  check: true).stdout().split()
+cli_sources = run_command(find_sources, 'cli', check: true).stdout().split()
+
+# These folders build more than plain objects, and may add to the two lists.
+foreach folder : ['src/view/page', 'src/scripting']
+  if fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
+
+core_library = static_library('dwell', core_sources,
+  include_directories: includes, dependencies: libraries)
+# Whole, because nothing but the linker refers to the rows of a registry.
+core = declare_dependency(link_whole: core_library,
+  include_directories: includes, dependencies: libraries)
+
+dwell = executable('dwell', cli_sources, dependencies: core, install: true)
+
+foreach folder : ['src/python', 'tests']
+  if fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach

@@ -1,0 +1,59 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+	READ_SIZE = 1 << 16
+};
+
+struct error *open_regular(const char *path, int *fd, struct stat *status)
+{
+	*fd = -1;
+	if (stat(path, status))
+		return error_errno("cannot open %s", path);
+	if (S_ISREG(status->st_mode)) {
+		/* The path may have been swapped since, so do not block, and look again. */
+		int opened = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+		if (opened < 0)
+			return error_errno("cannot open %s", path);
+		if (fstat(opened, status) == 0 && S_ISREG(status->st_mode)) {
+			*fd = opened;
+			return NULL;
+		}
+		close(opened);
+	}
+	return error_new("%s is not a regular file", path);
+}
+
+struct error *read_to_end(int fd, const char *name, size_t most, struct outbuf *contents)
+{
+	for (size_t total = 0; total <= most;) {
+		ssize_t size = read(fd, out_reserve(contents, READ_SIZE), READ_SIZE);
+
+		if (size == 0)
+			return NULL;
+		if (size < 0 && errno != EINTR)
+			return error_errno("cannot read %s", name);
+		total += (size_t)MAX(size, 0);
+		contents->size += (size_t)MAX(size, 0);
+	}
+	return error_new("%s is longer than the limit of %zu bytes", name, most);
+}
+
+struct error *read_file(const char *path, size_t most, struct outbuf *contents)
+{
+	scoped(close_fd) int fd = -1;
+	struct stat status;
+
+	TRY(open_regular(path, &fd, &status));
+	return read_to_end(fd, path, most, contents);
+}
+
+void close_fd(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}

@@ -1,0 +1,16 @@
+/* Reading files whose paths may come from a recording. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/outbuf.h"
+
+/* Opens a regular file. A FIFO or a device is refused unopened: opening one can block or act. */
+struct error *open_regular(const char *path, int *fd, struct stat *status);
+/* Appends a regular file, procfs and sysfs included, unless it is longer than `most` bytes. */
+struct error *read_file(const char *path, size_t most, struct outbuf *contents);
+/* Likewise from a descriptor of any kind. */
+struct error *read_to_end(int fd, const char *name, size_t most, struct outbuf *contents);
+/* For scoped(); ignores a negative descriptor. */
+void close_fd(const int *fd);

@@ -1,0 +1,15 @@
+/* How the library speaks to whoever runs it. Either callback may be NULL; any thread may call. */
+#pragma once
+
+#include "base/common.h"
+
+struct reporter {
+	void *self;
+	/* Worded like an error's message, and as unescaped. */
+	void (*warn)(void *self, const char *message);
+	/* In bytes of input. `total` is 0 for a pipe; `done` is UINT64_MAX when the work ends. */
+	void (*progress)(void *self, uint64_t done, uint64_t total);
+};
+
+PRINTF_LIKE(2, 3) void report_warning(const struct reporter *reporter, const char *format, ...);
+void report_progress(const struct reporter *reporter, uint64_t done, uint64_t total);

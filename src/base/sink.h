@@ -1,0 +1,18 @@
+/* Where output goes. The library writes only to sinks that it is handed. */
+#pragma once
+
+#include "base/error.h"
+#include "base/outbuf.h"
+
+struct sink {
+	int fd;
+	const char *name; /* for messages */
+	bool colour;	  /* a person is reading, and wants it */
+};
+
+/* Writes everything or fails. A reader that went away gives the code EPIPE. */
+struct error *sink_write(const struct sink *sink, const void *data, size_t size);
+/* Writes the buffer and empties it. */
+struct error *sink_flush(const struct sink *sink, struct outbuf *out);
+/* Likewise, but only once enough has gathered to be worth a system call. */
+struct error *sink_flush_if_full(const struct sink *sink, struct outbuf *out);

@@ -1,0 +1,18 @@
+/* A subcommand. Each has a file here, and adds itself with REGISTER(dwell_commands, ...). */
+#pragma once
+
+#include "base/registry.h"
+#include "cli/options.h"
+
+struct invocation {
+	struct arguments arguments; /* those after the command's name */
+	char *const *command_line;  /* all of argv, as it was typed */
+	int status;		    /* to exit with if the command returns no error */
+};
+
+struct command {
+	const char *name, *summary;
+	struct error *(*run)(struct invocation *invocation);
+};
+
+DECLARE_REGISTRY(dwell_commands, struct command);

@@ -1,0 +1,53 @@
+/* The options that every command that reads a recording shares. */
+#pragma once
+
+#include "cli/options.h"
+#include "pipeline/pipeline.h"
+
+struct input_options {
+	struct pipeline_options pipeline;
+	bool quiet;
+};
+
+/* clang-format off */
+#define INPUT_OPTIONS(options) \
+	OPTION_HEADING("Input"), \
+	OPTION_STRING('i', "input", "FILE", &(options)->pipeline.input.path, \
+		      "the recording; - or a pipe is standard input (default: perf.data)"), \
+	OPTION_FLAG('f', "force", &(options)->pipeline.input.force, \
+		    "read files that belong to another user"), \
+	OPTION_STRING(0, "symfs", "DIR", &(options)->pipeline.symbols.symfs, \
+		      "look for binaries under DIR, and nowhere else"), \
+	OPTION_STRING(0, "kallsyms", "FILE", &(options)->pipeline.symbols.kallsyms, \
+		      "take kernel symbols from this copy of /proc/kallsyms"), \
+	OPTION_STRING(0, "vmlinux", "FILE", &(options)->pipeline.symbols.vmlinux, \
+		      "take kernel symbols from this kernel image"), \
+	OPTION_FLAG(0, "no-demangle", &(options)->pipeline.symbols.keep_mangled, \
+		    "leave C++ and Rust names mangled"), \
+	OPTION_UNSIGNED(0, "jobs", "N", &(options)->pipeline.jobs, \
+			"threads to use (default: one for each CPU)"), \
+	OPTION_FLAG('q', "quiet", &(options)->quiet, "show no warnings and no progress")
+
+#define STACK_OPTIONS(options) \
+	OPTION_UNSIGNED(0, "max-stack", "N", &(options)->pipeline.max_stack, \
+			"keep the innermost N frames of each stack"), \
+	OPTION_FLAG(0, "no-inline", &(options)->pipeline.no_inlines, \
+		    "leave inlined calls out of unwound stacks")
+
+#define FILTER_OPTIONS(options) \
+	OPTION_HEADING("Filters (a LIST is comma-separated, or file://PATH with one a line)"), \
+	OPTION_STRING(0, "time", "RANGES", &(options)->pipeline.filter.time, \
+		      "START,STOP in seconds, or shares such as 10%/2 and 0%-10%"), \
+	OPTION_STRING('C', "cpu", "LIST", &(options)->pipeline.filter.cpus, "CPUs, such as 0,2-3"), \
+	OPTION_STRING('c', "comms", "LIST", &(options)->pipeline.filter.comms, "thread names"), \
+	OPTION_STRING(0, "pid", "LIST", &(options)->pipeline.filter.pids, "processes"), \
+	OPTION_STRING(0, "tid", "LIST", &(options)->pipeline.filter.tids, "threads"), \
+	OPTION_STRING('d', "dsos", "LIST", &(options)->pipeline.filter.dsos, "binaries"), \
+	OPTION_STRING('S', "symbols", "LIST", &(options)->pipeline.filter.symbols, "functions")
+/* clang-format on */
+
+/*
+ * Opens the recording that the options name: with no -i, a pipe on standard input or else
+ * perf.data. Where a command's own letter is one of those above, the earlier row wins.
+ */
+struct error *input_open(struct input_options *options, struct session **session);

@@ -1,0 +1,105 @@
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+/* Safe in a signal handler. Output files have no name yet, so nothing needs cleaning up. */
+static _Noreturn void die(const char *message)
+{
+	_exit(write(STDERR_FILENO, message, strlen(message)) < 0 ? 2 : 1);
+}
+
+void out_of_memory(void)
+{
+	die("dwell: out of memory\n");
+}
+
+/* The kernel's answer to touching a mapped page that its file no longer has. */
+static void on_bus_error(int number)
+{
+	die("dwell: a file shrank, or its disk failed, while it was being read\n");
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp((*(const struct command *const *)a)->name,
+		      (*(const struct command *const *)b)->name);
+}
+
+static struct error *list_commands(void)
+{
+	VEC(const struct command *) commands = { 0 };
+	scoped(outbuf_free) struct outbuf out = { 0 };
+
+	registry_each(command, dwell_commands)
+		vec_push(&commands, *command);
+	vec_sort(&commands, compare_names);
+	out_text(&out, "usage: dwell [--no-pager] COMMAND [OPTIONS]\n\n");
+	vec_each(command, &commands)
+		out_printf(&out, "  %-14s%s\n", (*command)->name, (*command)->summary);
+	out_text(&out, "\n'dwell COMMAND --help' lists a command's options.\n");
+	vec_free(&commands);
+	return sink_flush(terminal_output(), &out);
+}
+
+static struct error *run_command(const char *name, struct invocation *invocation)
+{
+	registry_each(command, dwell_commands)
+		if (!strcmp((*command)->name, name))
+			return (*command)->run(invocation);
+	return error_new("there is no %s '%s'; 'dwell --help' lists the commands",
+			 *name == '-' ? "option" : "command", name);
+}
+
+static struct error *run_help(struct invocation *invocation)
+{
+	const char *name = invocation->arguments.words[0];
+	char option[] = "--help";
+	char *words[] = { option, NULL };
+
+	if (!name || !strcmp(name, "help") || *name == '-')
+		return list_commands();
+	return run_command(name, &(struct invocation){ { words, 1 }, invocation->command_line });
+}
+
+static struct error *run_version(struct invocation *invocation)
+{
+	static const char text[] = "dwell version " DWELL_VERSION "\n";
+	static const struct option none[] = { OPTION_END };
+
+	TRY(options_parse("version", none, OPERANDS_NONE, &invocation->arguments));
+	return sink_write(terminal_output(), text, strlen(text));
+}
+
+static const struct command help = { "help", "list the commands, or one's options", run_help };
+static const struct command version = { "version", "show dwell's version", run_version };
+REGISTER(dwell_commands, help);
+REGISTER(dwell_commands, version);
+
+static const char *command_name(const char *word)
+{
+	if (!word || !strcmp(word, "--help") || !strcmp(word, "-h"))
+		return "help";
+	return !strcmp(word, "--version") || !strcmp(word, "-v") ? "version" : word;
+}
+
+int main(int argc, char **argv)
+{
+	/* Parsing rearranges its words, and a recording stores them as they were typed. */
+	autofree char **words = xmemdup(argv, ((size_t)argc + 1) * sizeof(*argv));
+	int at = MIN(argc, 1);
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGBUS, on_bus_error);
+	for (; at < argc && !strcmp(words[at], "--no-pager"); at++)
+		terminal_forbid_pager();
+
+	const char *name = command_name(words[at]);
+
+	at = MIN(at + 1, argc);
+	struct invocation invocation = { { words + at, argc - at }, argv };
+
+	return terminal_finish(run_command(name, &invocation)) ?: invocation.status;
+}

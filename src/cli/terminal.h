@@ -1,0 +1,19 @@
+/* The process's standard streams: the pager, colour, warnings, progress and the exit status. */
+#pragma once
+
+#include "base/reporter.h"
+#include "base/sink.h"
+
+/* Standard output and standard error. */
+const struct sink *terminal_output(void);
+const struct sink *terminal_errors(void);
+/* Standard output, through the pager if it is a terminal. Call it before starting threads. */
+const struct sink *terminal_paged_output(void);
+void terminal_forbid_pager(void);
+
+/* Shows warnings, and a progress bar once work passes a second on a terminal. */
+const struct reporter *terminal_reporter(void);
+void terminal_silence_warnings(void);
+
+/* Waits for the pager, shows and frees the error if there is one, and returns an exit status. */
+int terminal_finish(struct error *error);

@@ -1,0 +1,58 @@
+/* One event of a recording: its attr, its name, and the plan for decoding its records. */
+#pragma once
+
+#include "base/vec.h"
+#include "format/abi.h"
+#include "tracepoint/format.h"
+
+/* Byte offsets of the fixed fields in a record; 0 where the event lacks one. */
+struct field_offsets {
+	uint16_t ip, tid, time, addr, id, stream_id, cpu, period;
+};
+
+struct event_layout {
+	struct field_offsets sample;  /* from the record's start */
+	struct field_offsets trailer; /* of other records, back from the record's end */
+	uint16_t fixed_size, trailer_size;
+	bool has_details; /* fields that only sample_details() decodes */
+	bool is_off_cpu;  /* perf's offcpu-time */
+	bool swap;
+};
+
+struct event {
+	struct perf_event_attr attr; /* in this machine's byte order; zero past the recorded size */
+	struct event_layout layout;
+	struct bytes recorded_attr; /* as in the file, whatever its size */
+	uint32_t index;
+	const char *name; /* never NULL; unescaped */
+	VEC(uint64_t) ids;
+	const struct tp_format *format; /* NULL unless it is a tracepoint with a known format */
+	const struct event *leader;	/* itself if it leads a group or has none */
+	const char *group_name;		/* of a leader; or NULL */
+	uint32_t group_size;		/* of a leader, itself included; 0 with no group */
+	const char *unit;		/* or NULL */
+	double scale;
+	struct bytes cpu_map; /* of an EVENT_UPDATE record, undecoded; or empty */
+};
+
+static inline bool event_has(const struct event *event, uint64_t sample_bits)
+{
+	return (event->attr.sample_type & sample_bits) == sample_bits;
+}
+
+/* Whether its samples carry a call chain, or what it takes to unwind one. */
+static inline bool event_has_stacks(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_CALLCHAIN) ||
+	       event_has(event, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+}
+
+/* Whether it is the tracepoint "system:name", whatever the recorder called it. */
+bool event_is_tracepoint(const struct event *event, const char *name);
+/* A field of its format, or NULL. */
+const struct tp_field *event_field(const struct event *event, const char *name);
+
+/* Fills `attr`, `layout` and `recorded_attr` from an attr as a file holds it. */
+void event_set_attr(struct event *event, struct bytes recorded, bool swap);
+/* The name that perf derives from an attr alone, such as "cycles:u". The caller frees it. */
+char *event_default_name(const struct perf_event_attr *attr, const struct tp_format *format);

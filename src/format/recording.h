@@ -1,0 +1,47 @@
+/* Reads a perf.data file, directory or pipe, and yields its records in time order. */
+#pragma once
+
+#include "base/reporter.h"
+#include "format/header.h"
+
+struct recording_options {
+	const char *path; /* NULL to read `fd`, which stays the caller's */
+	int fd;
+	bool force; /* read it whoever owns it */
+	const struct reporter *reporter;
+};
+
+/* What has been read so far. */
+struct recording_totals {
+	uint64_t records[RECORD_TYPE_COUNT];
+	uint64_t unknown_records;	  /* skipped */
+	uint64_t orphan_samples;	  /* skipped: their id is no event's */
+	uint64_t hardware_trace_bytes;	  /* not decoded */
+	uint64_t out_of_order;		  /* delivered after a later record */
+	uint64_t missing_user_chains;	  /* deferred, and never delivered */
+	uint64_t bytes_read, bytes_total; /* the total is 0 for a pipe */
+};
+
+enum read_state {
+	READ_RECORD,
+	READ_IDLE, /* a pipe has nothing for now; the next call waits */
+	READ_END,
+};
+
+struct recording;
+
+struct error *recording_open(const struct recording_options *options, struct recording **recording);
+void recording_close(struct recording *recording);
+const struct header *recording_header(const struct recording *recording);
+const struct recording_totals *recording_totals(const struct recording *recording);
+
+/* Decodes the next record. One thread at a time. */
+struct error *recording_next(struct recording *recording, struct record *record,
+			     enum read_state *state);
+
+/*
+ * Records stay valid until they are released. A mark stands for all that were yielded before it
+ * was taken.
+ */
+uint64_t recording_mark(struct recording *recording);
+void recording_release(struct recording *recording, uint64_t mark);

@@ -1,0 +1,49 @@
+/* What a command implements to be fed by the pipeline. Several can share one pass. */
+#pragma once
+
+#include "base/outbuf.h"
+#include "model/session.h"
+
+enum need {
+	NEED_NOTHING,
+	NEED_RECORD, /* with its thread, name and maps */
+	NEED_FRAME,  /* also `frame`, looked up on a worker */
+	NEED_STACK,  /* also `stack` */
+};
+
+/* Consecutive samples, in time order. It holds what any consumer of the pass asked for. */
+struct batch {
+	struct sample *samples;
+	size_t count;
+	unsigned slot;		   /* the same in work() and consume(), and no other batch's */
+	unsigned worker;	   /* the calling thread's */
+	struct resolver *resolver; /* the calling thread's */
+	bool is_idle;		   /* a pipe has run dry for now, so show what is ready */
+};
+
+/* Only `needs` is required. A consumer usually is the first member of a larger struct. */
+struct consumer {
+	/* Asked once for each event, before the first batch. */
+	enum need (*needs)(struct consumer *self, const struct event *event);
+	/* Asked once for each record type other than SAMPLE. */
+	bool (*wants_record)(struct consumer *self, uint32_t type);
+	/* On any thread, several batches at once. `out` is empty; consume() gets what it then
+	 * holds. */
+	struct error *(*work)(struct consumer *self, const struct batch *batch, struct outbuf *out);
+	/* One batch at a time, in order, though not always on the same thread. */
+	struct error *(*consume)(struct consumer *self, const struct batch *batch,
+				 struct outbuf *out);
+	/* After the last batch, on the caller's thread, unless something failed. */
+	struct error *(*finish)(struct consumer *self);
+	void (*free)(struct consumer *self);
+
+	bool stays_on_caller;	   /* consume() must run on the thread that runs the pipeline */
+	bool wants_kernel_symbols; /* it will name kernel addresses, so load them ahead */
+	bool wants_whole_groups;   /* leader samples as recorded; such a consumer runs alone */
+};
+
+static inline void consumer_free(struct consumer *consumer)
+{
+	if (consumer && consumer->free)
+		consumer->free(consumer);
+}

@@ -1,0 +1,30 @@
+/*
+ * An address space at one moment. It never changes: a new mapping yields a new tree that shares
+ * the rest of the old one, so workers look addresses up while reading runs ahead. NULL is empty.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "symbols/binary.h"
+
+struct map {
+	uint64_t start, end;
+	uint64_t offset; /* the binary's address for `start` */
+	struct binary *binary;
+};
+
+struct maps;
+
+/* The address in the binary, as binary_symbol() takes it. */
+static inline uint64_t map_address(const struct map *map, uint64_t ip)
+{
+	return ip - map->start + map->offset;
+}
+
+const struct map *maps_find(const struct maps *maps, uint64_t ip);
+
+/*
+ * `maps` with `map` laid over whatever it overlaps; a map with no binary just clears its range.
+ * Nodes made in the same `era` are changed in place, so start a new one whenever a tree is shared.
+ */
+struct maps *maps_insert(struct arena *arena, uint64_t era, struct maps *maps, struct map map);

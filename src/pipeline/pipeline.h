@@ -1,0 +1,32 @@
+/* Wires a recording to the stages, the same way for every command, and drives them. */
+#pragma once
+
+#include "model/consumer.h"
+
+enum {
+	MAX_JOBS = 64,
+	MAX_STACK_DEPTH = 8192
+};
+
+struct pipeline_options {
+	struct recording_options input; /* its reporter serves the whole session */
+	struct symbol_options symbols;
+	struct filter_options filter;
+	unsigned jobs;	    /* 0 for one a CPU */
+	unsigned max_stack; /* 0 for MAX_STACK_DEPTH */
+	bool no_inlines;
+};
+
+/* Reads the header. The options' strings must outlive the session. */
+struct error *pipeline_open(const struct pipeline_options *options, struct session **session);
+/* Feeds the whole recording to the consumers, once, and then tells the reporter of any gaps. */
+struct error *pipeline_run(struct session *session, struct consumer *const *consumers,
+			   size_t count);
+/* Free the consumers first. Takes NULL. */
+void pipeline_close(struct session *session);
+
+/* For scoped(). */
+static inline void close_session(struct session **session)
+{
+	pipeline_close(*session);
+}

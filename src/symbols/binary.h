@@ -1,0 +1,114 @@
+/*
+ * The code that a recording refers to: programs, libraries, the kernel, modules and JIT regions.
+ * A binary is shared by every process that maps it. Nothing is opened until it is first asked
+ * about. Every function here is thread-safe, and every pointer lives as long as the set.
+ */
+#pragma once
+
+#include <libelf.h>
+#include <sys/types.h>
+
+#include "arch/arch.h"
+#include "base/build_id.h"
+#include "base/error.h"
+
+struct symbol_options {
+	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
+	bool keep_mangled;
+	bool force; /* read perf maps and jitdumps whoever owns them */
+};
+
+/* What the recording says of its machine. The strings may be NULL. */
+struct recorded_system {
+	enum arch arch;
+	const char *release, *machine;
+	const char *recording_path; /* NULL for a pipe */
+};
+
+enum binary_kind {
+	BINARY_FILE,   /* addressed by file offset */
+	BINARY_VDSO,   /* likewise */
+	BINARY_KERNEL, /* addressed by run-time address, as are the rest */
+	BINARY_MODULE,
+	BINARY_JIT,	    /* the anonymous code of one process */
+	BINARY_KERNEL_CODE, /* one function from a KSYMBOL record, such as a BPF program */
+	BINARY_OTHER,	    /* [stack], [heap] and their like: nothing to look up */
+};
+
+/* A binary as the recording describes it. */
+struct binary_identity {
+	enum binary_kind kind;
+	const char *path; /* as `script` prints it: "/usr/lib/libc.so.6", "[kernel.kallsyms]" */
+	struct build_id build_id;
+	uint64_t start, size;	 /* KERNEL, MODULE and KERNEL_CODE: where it was mapped */
+	const char *anchor;	 /* KERNEL: the reference symbol, such as "_text", or NULL */
+	uint64_t anchor_address; /* KERNEL: where that was at run time */
+	int32_t pid;		 /* JIT */
+	uint32_t generation;	 /* JIT: tells apart processes that had the same pid */
+	bool is_32_bit;		 /* VDSO: that of a 32-bit process */
+};
+
+struct binary {
+	struct binary_identity identity;
+	const char *short_name; /* as `report` prints it: "libc.so.6", "[loop]", "[JIT] tid 7" */
+	uint32_t index;		/* from 0, in order of creation */
+};
+
+struct symbol {
+	uint64_t start, end; /* in the addresses that the binary is addressed by */
+	const char *name;    /* demangled unless the options say otherwise; unescaped */
+	const char *mangled;
+	uint8_t binding; /* STB_LOCAL, STB_GLOBAL or STB_WEAK */
+};
+
+struct binaries;
+
+/* Fails if an option names a file or folder that is not there. Keeps the strings it is given. */
+struct error *binaries_new(const struct symbol_options *options,
+			   const struct recorded_system *system, struct binaries **binaries);
+void binaries_free(struct binaries *binaries);
+/* The one binary with this identity. Does no I/O. */
+struct binary *binaries_get(struct binaries *binaries, const struct binary_identity *identity);
+size_t binaries_count(struct binaries *binaries);
+struct binary *binaries_at(struct binaries *binaries, size_t index);
+/* Tells a JIT binary of a jit-PID.dump that its process mapped. Does no I/O. */
+void binary_add_jitdump(struct binary *jit, const char *path);
+
+/* Loads the symbols now, so that a thread with nothing else to do can get ahead. */
+void binary_load(struct binary *binary);
+/* NULL if no symbol covers the address. `time` matters for JIT code alone. */
+const struct symbol *binary_symbol(struct binary *binary, uint64_t address, uint64_t time);
+/* The address as the binary's ELF file and debug information number it. */
+uint64_t binary_link_address(struct binary *binary, uint64_t address);
+
+/* How the search for a binary's symbols went. */
+struct binary_status {
+	enum {
+		BINARY_NOT_NEEDED, /* nobody asked */
+		BINARY_VERIFIED,
+		BINARY_UNVERIFIED, /* used, though no build id could be compared */
+		BINARY_STRIPPED,   /* found, with exported symbols at most */
+		BINARY_MISSING,
+		BINARY_REFUSED, /* what was found is not the recorded one, or not safe to read */
+	} state;
+	const char *advice; /* what is wrong, where dwell looked and what to do; or NULL */
+};
+
+struct binary_status binary_status(struct binary *binary);
+
+enum elf_role {
+	ELF_CODE,  /* the file that was mapped, with .eh_frame */
+	ELF_DEBUG, /* the richest file with DWARF, which may be the same one */
+};
+
+struct elf_handle {
+	Elf *elf;
+	int fd;
+	const char *path; /* NULL for an image in memory */
+};
+
+/* A new handle, for one thread at a time, on a file that passed the build-id check. */
+bool binary_open_elf(struct binary *binary, enum elf_role role, struct elf_handle *handle);
+/* The same for the dwz file that the ELF_DEBUG file's .gnu_debugaltlink names. */
+bool binary_open_dwz(struct binary *binary, struct elf_handle *handle);
+void elf_handle_close(struct elf_handle *handle);

@@ -1,0 +1,26 @@
+/* A print format, compiled. Immutable, so threads may share one. */
+#pragma once
+
+#include "base/outbuf.h"
+#include "tracepoint/format.h"
+
+/* Names kernel addresses, for %pS and its like. */
+struct tp_symbols {
+	void *self;
+	/* The function that holds `address`, with the offset into it, or NULL. */
+	const char *(*find)(void *self, uint64_t address, uint64_t *offset);
+};
+
+struct tp_printer;
+
+/* Never fails: a format that the recording alone cannot render prints its fields by name. */
+struct tp_printer *tp_printer_compile(const struct tp_format *format);
+void tp_printer_free(struct tp_printer *printer);
+/* Whether printing can ask for a symbol, so that the kernel's are worth loading ahead. */
+bool tp_printer_needs_symbols(const struct tp_printer *printer);
+/* One line without its newline, with text from the recording escaped. */
+void tp_print(const struct tp_printer *printer, struct bytes payload,
+	      const struct tp_symbols *symbols, struct outbuf *out);
+/* One field's value as the print format shows it, for `report --sort FIELD`. */
+void tp_print_field(const struct tp_printer *printer, const struct tp_field *field,
+		    struct bytes payload, const struct tp_symbols *symbols, struct outbuf *out);

@@ -1,0 +1,14 @@
+# Each unit/test_*.c is a cmocka program.
+cmocka = dependency('cmocka', required: false)
+traceevent = dependency('libtraceevent', required: false)
+
+if cmocka.found() and traceevent.found()
+  support = static_library('support', 'unit/support.c', dependencies: [cmocka],
+    include_directories: includes, build_by_default: false)
+  foreach source : run_command('find', 'unit', '-name', 'test_*.c', check: true).stdout().split()
+    program = executable(fs.stem(source), source, link_with: [core_library, support],
+      include_directories: includes, dependencies: [libraries, cmocka, traceevent],
+      build_by_default: false)
+    test(fs.stem(source), program, workdir: meson.project_source_root(), timeout: 300)
+  endforeach
+endif

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/outbuf.h"
-#include "tracepoint/format.h"
+#include "tracepoint/catalog.h"
 
 /* Names kernel addresses, for %pS and its like. */
 struct tp_symbols {
@@ -24,3 +24,22 @@ void tp_print(const struct tp_printer *printer, struct bytes payload,
 /* One field's value as the print format shows it, for `report --sort FIELD`. */
 void tp_print_field(const struct tp_printer *printer, const struct tp_field *field,
 		    struct bytes payload, const struct tp_symbols *symbols, struct outbuf *out);
+
+/* The names that a print format gives to a field's values, in the order that it declares them. */
+struct tp_name {
+	uint64_t value;
+	const char *name; /* unescaped */
+};
+
+struct tp_names {
+	const struct tp_name *items;
+	size_t count;
+	const char *delimiter; /* between flags; NULL for symbols */
+};
+
+/* The first __print_flags table that is applied to the field, or NULL. Owned by the printer. */
+const struct tp_names *tp_printer_flags(const struct tp_printer *printer,
+					const struct tp_field *field);
+/* Likewise for __print_symbolic. */
+const struct tp_names *tp_printer_symbolic(const struct tp_printer *printer,
+					   const struct tp_field *field);

@@ -1,0 +1,75 @@
+/* The events that a live command is asked for: perf's event strings, turned into attrs. */
+#pragma once
+
+#include "base/error.h"
+#include "capture/cpus.h"
+#include "format/abi.h"
+
+struct call_graph {
+	enum {
+		CALL_GRAPH_UNSET,
+		CALL_GRAPH_NONE,
+		CALL_GRAPH_FP,
+		CALL_GRAPH_DWARF,
+	} mode;
+	uint32_t size; /* FP: the most frames; DWARF: bytes of stack; 0 for the default */
+};
+
+/* "fp[,FRAMES]", "dwarf[,BYTES]" or "no". */
+struct error *call_graph_parse(const char *text, struct call_graph *call_graph);
+
+/* An event as it is open on one CPU for one thread. */
+struct event_handle {
+	int fd; /* -1 if the event does not count on that CPU, or the thread has gone */
+	uint64_t id;
+};
+
+struct live_event {
+	struct perf_event_attr attr; /* with a period or frequency only if a term gave one */
+	char *name;		     /* as perf shows it */
+	char *tracepoint;	     /* "system:name", or NULL */
+	char *filter;		     /* or NULL */
+	char *unit;		     /* or NULL */
+	double scale;		     /* a count times this is in `unit` */
+	cpu_list cpus;		     /* those its PMU counts on; empty for all */
+	struct call_graph call_graph;
+
+	/* A group is a leader and the events straight after it. */
+	uint32_t group_size; /* of a leader, itself included; otherwise 0 */
+	char *group_name;    /* of a leader; or NULL */
+	bool is_member;	     /* in a group, and not its leader */
+
+	bool has_privilege_levels; /* :u, :k or :h was given, so they are not to be narrowed */
+	bool most_precise;	   /* :P */
+	bool reads_counts;	   /* :S */
+	bool is_weak;		   /* :W; its group is broken up if it cannot be opened whole */
+	bool is_optional;	   /* events_open() goes on without it */
+
+	/* Set by events_open(). */
+	bool is_open;
+	VEC(struct event_handle) handles; /* see event_handle() */
+};
+
+struct event_list {
+	VEC(struct live_event) all;
+	size_t latest; /* where the events of the last string start */
+};
+
+/* Appends the events of a string such as "cycles:u,{cs,faults},sched:*", or none on failure. */
+struct error *events_parse(struct event_list *list, const char *text);
+/* Likewise, but they are marked optional, and a name that this kernel lacks adds nothing. */
+void events_parse_optional(struct event_list *list, const char *text);
+/* Narrows the tracepoints of the last string by a filter in the kernel's syntax. */
+struct error *events_add_filter(struct event_list *list, const char *filter);
+/* Closes and removes an event; a group that it led is broken up. */
+void events_remove(struct event_list *list, size_t index);
+/* Closes them too. All zeros is an empty list. */
+void events_free(struct event_list *list);
+
+/* The leader of its group, or itself. The event must lie in a list. */
+static inline struct live_event *event_leader(struct live_event *event)
+{
+	while (event->is_member)
+		event--;
+	return event;
+}

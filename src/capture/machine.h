@@ -1,0 +1,14 @@
+/* The running machine, as the features of a recording describe it. */
+#pragma once
+
+#include <time.h>
+
+#include "capture/events.h"
+#include "format/writer.h"
+
+/* Its names, CPUs, memory, topology and PMUs, dwell's version, and the command line. */
+void machine_describe(struct writer *writer, char *const *command_line);
+/* The clock that the records' times are on, and what it reads now beside the wall clock. */
+void machine_describe_clock(struct writer *writer, clockid_t clock);
+/* Adds the events in order, with their ids, units and scales, and the tracepoints' formats. */
+struct error *machine_describe_events(struct writer *writer, const struct event_list *list);

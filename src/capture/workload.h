@@ -1,0 +1,48 @@
+/* The command that a live command runs, and the signals that end the run. */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "base/error.h"
+
+/* SIGINT, SIGTERM, SIGHUP and SIGCHLD, held back and turned into something to poll. */
+struct run_signals {
+	int fd; /* readable when one has come */
+	sigset_t previous_mask;
+	bool is_open;
+};
+
+/* Call it before starting any thread, so that they all hold the signals back. */
+struct error *run_signals_open(struct run_signals *signals);
+/* Takes those that have come, without waiting. Returns one that asks for a stop, or 0. */
+int run_signals_take(struct run_signals *signals);
+/* On the thread that opened them. Safe on all zeros. */
+void run_signals_close(struct run_signals *signals);
+
+/* All zeros is no command: one that starts at once, never ends by itself, and has status 0. */
+struct workload {
+	pid_t pid;
+	const char *name;
+	int channel; /* to the held child */
+	bool is_held, has_ended;
+	int status;	     /* once it has ended, as a shell gives it: 128 + N for signal N */
+	int signal;	     /* that killed it, or 0 */
+	struct rusage usage; /* once it has ended */
+};
+
+/*
+ * Forks a child that waits to run `words`, so that events can be opened on it first. Pass
+ * `output_to_errors` when standard output carries a recording.
+ */
+struct error *workload_hold(struct workload *workload, char *const *words,
+			    const struct run_signals *signals, bool output_to_errors);
+/* Lets it exec, and fails if it could not. */
+struct error *workload_start(struct workload *workload);
+/* Does not wait. Ask after each run_signals_take(). */
+bool workload_has_ended(struct workload *workload);
+/*
+ * Ends and reaps it if it is still there: a held one never runs, and a running one gets SIGTERM,
+ * then SIGKILL if another stop signal comes. To die of that SIGTERM counts as status 0.
+ */
+void workload_finish(struct workload *workload, struct run_signals *signals);

@@ -1,0 +1,67 @@
+/* The options that live commands share, and recording on behalf of other commands. */
+#pragma once
+
+#include "cli/command.h"
+#include "rewrite/record.h"
+
+struct error *option_add_events(void *target, const char *value);	  /* struct event_list */
+struct error *option_add_filter(void *target, const char *value);	  /* struct event_list */
+struct error *option_set_call_graph(void *target, const char *value);	  /* struct call_graph */
+struct error *option_set_frame_pointers(void *target, const char *value); /* struct call_graph */
+struct error *option_set_ring_size(void *target, const char *value);	  /* size_t */
+
+/* clang-format off */
+#define EVENT_OPTIONS(list) \
+	OPTION_CALL('e', "event", VALUE_REQUIRED, "EVENTS", option_add_events, \
+		    TYPED(struct event_list, list), "events, as 'dwell list' names them"), \
+	OPTION_CALL(0, "filter", VALUE_REQUIRED, "FILTER", option_add_filter, \
+		    TYPED(struct event_list, list), \
+		    "narrow the tracepoints of the -e before it, as in 'fd == 2'")
+
+/* Takes a struct target_options. Each command has its own row for `no_inherit`. */
+#define TARGET_OPTIONS(target) \
+	OPTION_STRING('p', "pid", "LIST", &(target)->pids, "watch these running processes"), \
+	OPTION_STRING('t', "tid", "LIST", &(target)->tids, "watch these running threads"), \
+	OPTION_FLAG('a', "all-cpus", &(target)->all_cpus, \
+		    "watch the whole system (the default with no command)"), \
+	OPTION_STRING('C', "cpu", "LIST", &(target)->cpus, "watch these CPUs, such as 0,2-3")
+
+/* These two take a struct record_options. */
+#define CALL_GRAPH_OPTIONS(options) \
+	OPTION_CALL('g', NULL, VALUE_NONE, NULL, option_set_frame_pointers, \
+		    &(options)->call_graph, "record stacks, by frame pointers"), \
+	OPTION_CALL(0, "call-graph", VALUE_REQUIRED, "MODE", option_set_call_graph, \
+		    &(options)->call_graph, \
+		    "record stacks: fp[,FRAMES], or dwarf[,BYTES] for code\n" \
+		    "without frame pointers (default: 8192 bytes)")
+
+#define RING_OPTION(options) \
+	OPTION_CALL('m', "mmap-pages", VALUE_REQUIRED, "SIZE", option_set_ring_size, \
+		    &(options)->ring_size, "each CPU's buffer, in pages or with B, K, M or G")
+/* clang-format on */
+
+/*
+ * All of `dwell record`, for commands such as `trace record`. `defaults` holds that command's
+ * events (see events_parse() and events_parse_optional()) and flags, and is taken over; the user's
+ * options in the invocation's arguments come on top. `name` is for the help: "trace record".
+ */
+struct error *record_command(const char *name, struct record_options *defaults,
+			     struct invocation *invocation);
+
+/* Whether standard output is a pipe or a socket, where a recording goes if no -o is given. */
+bool output_is_pipe(void);
+
+/* A recorder on a thread of its own, whose recording is read as it is made. */
+struct live_recording;
+
+/*
+ * Takes the events, target, workload, command line and flags from `options`, and sets the rest.
+ * Read `*fd` through pipeline_options.input.fd. Call it before starting any thread.
+ */
+struct error *live_recording_start(struct record_options *options, struct live_recording **live,
+				   int *fd);
+/*
+ * Closes the descriptor, which stops the recorder if it still runs, and frees everything. Its error
+ * is the cause of any that the reader met, so report it first. Takes NULL.
+ */
+struct error *live_recording_finish(struct live_recording *live, int *workload_status);

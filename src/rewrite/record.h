@@ -1,0 +1,60 @@
+/* The recorder: from the kernel's rings to a file or a pipe. */
+#pragma once
+
+#include <time.h>
+
+#include "base/reporter.h"
+#include "base/sink.h"
+#include "capture/events.h"
+#include "capture/target.h"
+
+/* All zeros is the default for each. */
+struct record_options {
+	struct event_list events; /* which the recorder takes over; with none, it samples the CPU */
+	struct target_options target;
+	char *const *workload;	   /* ended by NULL; or NULL */
+	char *const *command_line; /* dwell's own, to be stored */
+
+	const char *path;	 /* the file to write; or NULL for pipe format, to... */
+	const struct sink *pipe; /* ...this */
+	bool low_latency;	 /* someone is reading as it happens */
+	int compression_level;
+	uint64_t max_size;
+
+	uint64_t frequency, period;
+	struct call_graph call_graph;
+	bool data_addresses; /* -d */
+	bool sample_cpu;
+	bool raw_samples;
+	bool switch_events;
+	bool off_cpu;
+	size_t ring_size; /* in bytes: a power of two, and at least a page */
+	unsigned delay_ms;
+	bool has_clock; /* otherwise CLOCK_MONOTONIC */
+	clockid_t clock;
+	bool no_build_ids, no_cache;
+
+	const struct reporter *reporter;
+};
+
+struct record_summary {
+	uint64_t size, samples, lost, wakeups;
+	uint64_t before_compression, after_compression;
+	int status;	 /* the workload's */
+	bool is_written; /* there is a recording, even if an error cut it short */
+};
+
+struct recorder;
+
+/*
+ * Holds the workload and opens the events, and writes nothing yet. It holds back the signals that
+ * stop a recording until it is closed, so call it before starting any thread.
+ */
+struct error *recorder_open(struct record_options *options, struct recorder **recorder);
+/*
+ * On any thread: starts the workload, and records until that or the target ends, SIGINT, SIGTERM or
+ * SIGHUP comes, or the pipe's reader goes away.
+ */
+struct error *recorder_run(struct recorder *recorder, struct record_summary *summary);
+/* On the thread that opened it. Takes NULL. */
+void recorder_close(struct recorder *recorder);

@@ -12,3 +12,5 @@ if cmocka.found() and traceevent.found()
     test(fs.stem(source), program, workdir: meson.project_source_root(), timeout: 300)
   endforeach
 endif
+
+subdir('fuzz')

@@ -1,0 +1,144 @@
+"""Build and run the unit tests and the command-line tests, and count them together."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parents[1]
+VERDICTS = ("passed", "failed", "skipped")
+SECONDS_A_PROGRAM = 900
+SANITIZED = ["-Db_sanitize=address,undefined", "-Doptimization=1", "-Db_lundef=false"]
+GUEST_ARCHITECTURES = ("amd64", "arm64")
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    verdict: str
+    reason: str = ""
+
+
+def chosen(pattern: str, words: list[str]) -> list[Path]:
+    found = sorted(path.relative_to(ROOT) for path in ROOT.glob(pattern))
+    return [path for path in found if not words or any(word in str(path) for word in words)]
+
+
+def run_cmocka(program: Path) -> list[Result]:
+    done = subprocess.run(
+        ["timeout", "--verbose", str(SECONDS_A_PROGRAM), program],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env={**os.environ, "CMOCKA_MESSAGE_OUTPUT": "TAP"},
+        errors="replace",
+        check=False,
+    )
+    results = []
+    for failure, skip, name in re.findall(r"^(not )?ok \d+ (# SKIP)?[- ]*(.*)", done.stdout, re.M):
+        verdict = "skipped" if skip else "failed" if failure else "passed"
+        results.append(Result(f"{program.name}: {name}", verdict))
+    results = with_status(results, program.name, done.returncode)
+    if any(result.verdict == "failed" for result in results):
+        print(done.stdout)
+    print(f"{program.name}: ran {len(results)}", flush=True)
+    return results
+
+
+def run_pytest(files: list[Path]) -> list[Result]:
+    with tempfile.TemporaryDirectory() as scratch:
+        report = Path(scratch) / "report.xml"
+        # A file stays with one worker, since its tests may share a guest's boot.
+        options = ["-q", "-rN", "-n", "auto", "--dist", "loadfile", f"--junitxml={report}"]
+        status = subprocess.call([sys.executable, "-m", "pytest", *options, *map(str, files)])
+        cases = ElementTree.parse(report).iter("testcase") if report.exists() else iter(())
+        return with_status([junit_result(case) for case in cases], "pytest", status)
+
+
+def junit_result(case: ElementTree.Element) -> Result:
+    name = f"{case.get('classname', '').removeprefix('tests.cli.')}: {case.get('name')}"
+    if case.find("failure") is not None or case.find("error") is not None:
+        return Result(name, "failed")
+    skip = case.find("skipped")
+    if skip is not None:
+        return Result(name, "skipped", skip.get("message", ""))
+    return Result(name, "passed")
+
+
+def with_status(results: list[Result], program: str, status: int) -> list[Result]:
+    """A crash, a leak or a run of nothing is a failure, though no single test may show it."""
+    if (status or not results) and not any(result.verdict == "failed" for result in results):
+        return [*results, Result(program, "failed", f"status {status} after {len(results)} tests")]
+    return results
+
+
+def why_no_guests() -> str:
+    """Boot each guest once, which also fetches it. An empty answer means that they work."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for arch in GUEST_ARCHITECTURES:
+            words = ["lab/guest", "--arch", arch, os.devnull, scratch]
+            if subprocess.call(words, stdout=subprocess.DEVNULL):
+                return f"the lab's {arch} guest cannot be had"
+    return ""
+
+
+def settle_guests(wanted: bool, files: list[Path]) -> None:
+    if not wanted:
+        os.environ["DWELL_WHY_NO_GUESTS"] = "guests were left out"
+    elif any("mark.guest" in file.read_text() for file in files) and (why := why_no_guests()):
+        if os.environ.get("CI"):
+            sys.exit(why)
+        os.environ["DWELL_WHY_NO_GUESTS"] = why
+
+
+def summarise(results: list[Result]) -> bool:
+    skips: dict[str, list[str]] = {}
+    for result in results:
+        if result.verdict == "skipped":
+            skips.setdefault(result.reason or "no reason given", []).append(result.name)
+    for reason, names in skips.items():
+        print(f"SKIPPED ({reason})", *names, sep="\n    ")
+    for result in results:
+        if result.verdict == "failed":
+            print(f"FAILED {result.name} {result.reason}".rstrip())
+    counts = Counter(result.verdict for result in results)
+    print(", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS))
+    return not counts["failed"]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev test", description=__doc__)
+    parser.add_argument("--no-guests", action="store_true", help="skip the tests that boot a guest")
+    parser.add_argument("--sanitize", action="store_true", help="test under ASan and UBSan")
+    parser.add_argument("words", nargs="*", metavar="WORD", help="only files with it in their name")
+    arguments = parser.parse_intermixed_args()
+    os.chdir(ROOT)
+    programs = [f"tests/{path.stem}" for path in chosen("tests/unit/**/test_*.c", arguments.words)]
+    files = chosen("tests/cli/**/test_*.py", arguments.words)
+    if not programs and not files:
+        parser.error("no file of tests has such a name")
+
+    build, options = ("build-asan", SANITIZED) if arguments.sanitize else ("build", [])
+    if subprocess.call(["tools/build", build, *options, "all", *programs]):
+        return 1
+    os.environ["DWELL"] = str(ROOT / build / "dwell")
+    os.environ["UBSAN_OPTIONS"] = "halt_on_error=1:print_stacktrace=1"
+    settle_guests(not arguments.no_guests, files)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        batches = pool.map(run_cmocka, (ROOT / build / program for program in programs))
+        results = [result for batch in batches for result in batch]
+    if files:
+        results += run_pytest(files)
+    return 0 if summarise(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -38,3 +38,10 @@ DECLARE_REGISTRY(dwell_weights, struct weight);
 /* Parses --weight, and checks it against the recording. `argument` points into `text`. */
 struct error *weight_find(const char *text, const struct header *header,
 			  const struct weight **weight, const char **argument);
+
+/* In order of name. The caller frees the list. */
+typedef VEC(const struct weight *) weight_list;
+weight_list weights_known(void);
+/* Those that take no argument and that the recording can give. */
+weight_list weights_offered(const struct header *header);
+bool weight_takes_argument(const struct weight *weight);

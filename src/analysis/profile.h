@@ -1,0 +1,92 @@
+/*
+ * A profile is a fold over spans: those that agree in every dimension that was asked for become
+ * one entry. It applies the session's filter, and is the same for any number of jobs.
+ */
+#pragma once
+
+#include "analysis/weight.h"
+
+#define DEFAULT_WEIGHT "period"
+/* The name of the outermost frame of a stack that did not reach its root. */
+#define CUT_STACK_NAME "[cut stack]"
+
+enum dimension {
+	KEEP_COMM = 1 << 0,
+	KEEP_THREAD = 1 << 1,
+	KEEP_CPU = 1 << 2,
+	KEEP_FRAME = 1 << 3,
+	KEEP_STACK = 1 << 4,
+};
+
+struct profile_options {
+	unsigned dimensions; /* KEEP_* */
+	unsigned labels;     /* 1 << LABEL_* */
+	string_list texts;   /* what to keep of tracepoint payloads; see profile_texts.h */
+	/* Spans are kept whatever their leaf: the reader applies --dsos and --symbols itself. */
+	bool ignores_frame_filter;
+	bool hides_unnamed; /* spans whose leaf has no name count for nothing */
+};
+
+struct amount {
+	uint64_t weight, count;
+};
+
+static inline void amount_add(struct amount *sum, struct amount more)
+{
+	sum->weight += more.weight;
+	sum->count += more.count;
+}
+
+/* What was not asked for is zero. */
+struct profile_entry {
+	struct amount amount;
+	const char *comm;
+	const struct thread *thread;
+	const struct frame *frame;
+	const struct stack *stack; /* if it was cut, its outermost frame is CUT_STACK_NAME */
+	int32_t cpu;
+	const char *labels[LABEL_COUNT]; /* interned, unescaped; or NULL */
+	const char *const *texts;	 /* as in the options; interned, escaped; or NULL */
+	/* These two are of its first span, and always there. The maps are NULL with no sample. */
+	const struct thread *first_thread;
+	const struct maps *first_maps;
+};
+
+/* Entries that add up: those of one weight and, if that is per event, of one event. */
+struct tally {
+	const struct weight *weight;
+	const char *weight_name;	     /* with its argument */
+	const struct event *event;	     /* or NULL */
+	VEC(struct profile_entry *) entries; /* in order of first appearance */
+	/* As in perf, --time and --cpu narrow the total, and the other filters only the entries. */
+	struct amount total;
+	struct amount unobserved; /* the part of the total whose start or end was not seen */
+};
+
+/* A per-event weight has a tally for each event, by index, and any other weight has one. */
+struct tallies {
+	const struct tally *items;
+	size_t count;
+};
+
+struct profile;
+
+/* Copies the options, but not their strings. */
+struct profile *profile_new(struct session *session, const struct profile_options *options);
+/* Before the session is closed. Takes NULL. */
+void profile_free(struct profile *profile);
+
+/*
+ * Adds a weight, as --weight names it. Its tallies are full once pipeline_run() has fed the
+ * consumer, which may share the pass with others. The profile owns both.
+ */
+struct error *profile_add_weight(struct profile *profile, const char *name, struct tallies *tallies,
+				 struct consumer **consumer);
+/* After the run: fails if a total does not fit in 64 bits. */
+struct error *profile_check(const struct profile *profile);
+
+/* For scoped(). */
+static inline void free_profile(struct profile **profile)
+{
+	profile_free(*profile);
+}

@@ -42,8 +42,8 @@ RETURNS_MEMORY void *vec_grow(void *items, size_t *capacity, size_t wanted, size
 
 /* `item` is declared here and points at each item in turn. */
 #define vec_each(item, vec)                                                                        \
-	for (typeof((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; \
-	     item++)
+	for (typeof(&*(vec)->items) item = (vec)->items;                                           \
+	     item && item < (vec)->items + (vec)->count; item++)
 
 #define vec_sort(vec, compare)                                                                     \
 	((vec)->count > 1 ? qsort((vec)->items, (vec)->count, vec_item_size(vec), compare)         \

@@ -1,0 +1,29 @@
+"""A counting handler for the syscalls recording that does not ask for the sample dict."""
+
+from collections import Counter
+from typing import Any
+
+totals: Counter[int | str] = Counter()
+
+
+def raw_syscalls__sys_exit(
+    name: str,
+    context: object,
+    cpu: int,
+    secs: int,
+    nsecs: int,
+    pid: int,
+    comm: str,
+    callchain: list[Any],
+    id: int,
+    ret: int,
+) -> None:
+    totals[id] += 1
+
+
+def trace_unhandled(name: str, context: object, fields: dict[str, Any]) -> None:
+    totals[name] += 1
+
+
+def trace_end() -> None:
+    print(sorted(totals.items(), key=str))

@@ -23,6 +23,7 @@ struct recorded_system {
 	enum arch arch;
 	const char *release, *machine;
 	const char *recording_path; /* NULL for a pipe */
+	bool has_monotonic_times;   /* recorded with -k mono, the clock that jitdumps use */
 };
 
 enum binary_kind {
@@ -83,7 +84,7 @@ uint64_t binary_link_address(struct binary *binary, uint64_t address);
 
 /* How the search for a binary's symbols went. */
 struct binary_status {
-	enum {
+	enum binary_outcome {
 		BINARY_NOT_NEEDED, /* nobody asked */
 		BINARY_VERIFIED,
 		BINARY_UNVERIFIED, /* used, though no build id could be compared */

@@ -1,0 +1,126 @@
+/* Questions about one binary. The first loads it; later ones take no lock to name an address. */
+#include "symbols/binary_state.h"
+#include "symbols/jit.h"
+
+static void load_kernel_code(struct binary_state *state)
+{
+	const struct binary_identity *identity = &state->binary.identity;
+
+	vec_push(&state->table.rows, (struct symbol_row){ .start = identity->start,
+							  .end = identity->start + identity->size,
+							  .name = identity->path,
+							  .has_size = true });
+	set_status(state, BINARY_VERIFIED, NULL);
+}
+
+static void (*const loaders[])(struct binary_state *state) = {
+	[BINARY_FILE] = load_program,  [BINARY_VDSO] = load_program,
+	[BINARY_KERNEL] = load_kernel, [BINARY_MODULE] = load_module,
+	[BINARY_JIT] = load_jit,       [BINARY_KERNEL_CODE] = load_kernel_code,
+	[BINARY_OTHER] = NULL,
+};
+
+void binary_load(struct binary *binary)
+{
+	struct binary_state *state = state_of(binary);
+	enum binary_kind kind = binary->identity.kind;
+
+	if (likely(state->is_loaded) || !loaders[kind])
+		return;
+	pthread_mutex_lock(&state->lock);
+	if (!state->is_loaded) {
+		loaders[kind](state);
+		if (state->table.rows.count) {
+			state->table.keep_mangled = state->set->setting.options.keep_mangled;
+			symbol_table_finish(&state->table);
+		}
+		state->is_loaded = true;
+	}
+	pthread_mutex_unlock(&state->lock);
+}
+
+static struct binary_state *ask(struct binary *binary)
+{
+	struct binary_state *state = state_of(binary);
+
+	/* Only the first question writes, so that threads share the cache line. */
+	if (unlikely(!state->was_asked))
+		state->was_asked = true;
+	binary_load(binary);
+	return state;
+}
+
+void binary_add_jitdump(struct binary *jit, const char *path)
+{
+	struct binary_state *state = state_of(jit);
+
+	pthread_mutex_lock(&state->lock);
+	if (jit_add_dump(state->jit, path))
+		state->is_loaded = false;
+	pthread_mutex_unlock(&state->lock);
+}
+
+const struct symbol *binary_symbol(struct binary *binary, uint64_t address, uint64_t time)
+{
+	const struct binary_state *state = ask(binary);
+
+	if (state->jit)
+		return jit_symbol(state->jit, address, time);
+	return symbol_table_find(&state->table, address);
+}
+
+uint64_t binary_link_address(struct binary *binary, uint64_t address)
+{
+	struct binary_state *state = ask(binary);
+
+	if (binary->identity.kind == BINARY_MODULE)
+		return address - binary->identity.start;
+	if (binary->identity.kind == BINARY_KERNEL) {
+		pthread_mutex_lock(&state->lock);
+		find_kernel_image(state);
+		pthread_mutex_unlock(&state->lock);
+		return address - state->image_bias;
+	}
+	segments_address(&state->segments, address, &address);
+	return address;
+}
+
+struct binary_status binary_status(struct binary *binary)
+{
+	struct binary_state *state = state_of(binary);
+	struct binary_status status = { BINARY_NOT_NEEDED };
+
+	if (!state->was_asked)
+		return status;
+	binary_load(binary);
+	pthread_mutex_lock(&state->lock);
+	status = state->status;
+	pthread_mutex_unlock(&state->lock);
+	return status;
+}
+
+const struct search *search_further(struct binary *binary, void (*step)(struct search *search))
+{
+	struct binary_state *state = ask(binary);
+	enum binary_kind kind = binary->identity.kind;
+
+	pthread_mutex_lock(&state->lock);
+	if (kind == BINARY_KERNEL)
+		find_kernel_image(state);
+	if (kind != BINARY_JIT && kind != BINARY_KERNEL_CODE && kind != BINARY_OTHER)
+		step(&state->search);
+	pthread_mutex_unlock(&state->lock);
+	return &state->search;
+}
+
+bool binary_open_elf(struct binary *binary, enum elf_role role, struct elf_handle *handle)
+{
+	if (role == ELF_CODE)
+		return found_file_open(search_further(binary, search_run)->code, handle);
+	return found_file_open(search_further(binary, search_for_dwarf)->dwarf, handle);
+}
+
+bool binary_open_dwz(struct binary *binary, struct elf_handle *handle)
+{
+	return found_file_open(search_further(binary, search_for_dwz)->dwz, handle);
+}

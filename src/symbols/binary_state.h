@@ -1,0 +1,62 @@
+/* What lies behind binary.h, for the files of this folder that load binaries. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "symbols/search.h"
+#include "symbols/symbol_table.h"
+
+struct binary_state {
+	struct binary binary; /* first, so that a pointer to one is a pointer to the other */
+	struct binaries *set;
+	atomic_bool was_asked, is_loaded;
+	pthread_mutex_t
+		lock; /* a module's is taken before the kernel's, and both before the set's */
+
+	/* These do not change once it is loaded, and are then read without the lock. */
+	struct symbol_table table;
+	segment_list segments;
+	bool is_from_kallsyms;
+	struct binary_status status;
+
+	struct search search;
+	struct outbuf mini_image;
+	Elf *mini_symbols;
+	struct kernel_lists *lists; /* KERNEL */
+	uint64_t image_bias;	    /* KERNEL: from vmlinux's addresses to those at run time */
+	struct jit *jit;	    /* JIT */
+};
+
+struct binaries {
+	struct search_setting setting;
+	pthread_mutex_t lock;
+	VEC(struct binary_state *) all;
+	struct hashset by_identity;
+	struct binary_state *kernel; /* the first that is not a guest's, or NULL */
+	struct arena arena;
+};
+
+static inline struct binary_state *state_of(struct binary *binary)
+{
+	return (struct binary_state *)binary;
+}
+
+/* The loaders run once, under the binary's lock, and set its table and status. */
+void load_program(struct binary_state *state);
+void load_kernel(struct binary_state *state);
+void load_module(struct binary_state *state);
+/* Searches for vmlinux, once, and finds its bias. */
+void find_kernel_image(struct binary_state *state);
+void kernel_lists_free(struct kernel_lists *lists);
+
+/* Adds the symbols of the files that the search found; by file offset if there are segments. */
+void add_found_symbols(struct binary_state *state);
+/* The status of a binary whose rows came from add_found_symbols(), or that has none. */
+void conclude_search(struct binary_state *state);
+/* Takes over the advice, which may be NULL. */
+void set_status(struct binary_state *state, enum binary_outcome outcome, char *advice);
+/* Loads the binary and takes a step of its search. What that step sets does not change again. */
+const struct search *search_further(struct binary *binary, void (*step)(struct search *search));

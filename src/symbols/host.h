@@ -1,0 +1,18 @@
+/* The machine that dwell runs on: its kernel, modules and vDSO, and the ids of its files. */
+#pragma once
+
+#include "base/build_id.h"
+
+/* Each id is unknown (size 0) if it cannot be read. */
+struct build_id build_id_of_fd(int fd);
+/* Anything but a regular file is left unopened. */
+struct build_id build_id_of_file(const char *path);
+struct build_id build_id_of_running_kernel(void);
+/* `name` is as in /proc/modules. */
+struct build_id build_id_of_running_module(const char *name);
+struct build_id build_id_of_own_vdso(void);
+
+/* This process's vDSO, a whole ELF file; empty if it has none. */
+struct bytes own_vdso(void);
+/* A new descriptor of a nameless file that holds it, or -1. */
+int own_vdso_open(void);

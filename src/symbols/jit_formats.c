@@ -1,0 +1,122 @@
+#include "symbols/jit_formats.h"
+
+#include "base/cursor.h"
+#include "base/hash.h"
+#include "symbols/demangle.h"
+#include "symbols/text_lines.h"
+
+enum {
+	JITDUMP_MAGIC = 0x4a695444,
+	JITDUMP_HEADER_SIZE = 40,
+	JITDUMP_COUNTS_CYCLES = 1,
+	JIT_RECORD_HEADER_SIZE = 16,
+	JIT_CODE_LOAD = 0,
+	JIT_CODE_MOVE = 1,
+	/* Both records open with a pid, a tid and a second form of the code's address. */
+	JIT_UNUSED_FIELDS_SIZE = 16
+};
+
+void perf_map_parse(struct outbuf *text, struct jit_table *table)
+{
+	struct text_lines lines = text_lines_over(text);
+	char *line, *end;
+
+	while ((line = text_lines_next(&lines, &end))) {
+		uint64_t start, size = 0;
+		char *name = take_hex_field(skip_blanks(line), &start);
+
+		name = name ? take_hex_field(name, &size) : NULL;
+		if (name && *name) {
+			name = arena_string(&table->names, name, (size_t)(end - name));
+			jit_table_add(table, start, size, 0, name, name);
+		}
+	}
+}
+
+struct jitdump {
+	struct jit_table *table;
+	bool keep_mangled;
+	struct intmap names_by_index; /* of struct code_names, for moves */
+};
+
+struct code_names {
+	const char *mangled, *name;
+};
+
+static void read_load(struct jitdump *dump, struct cursor *record, uint64_t time)
+{
+	uint64_t start = cursor_u64(record), size = cursor_u64(record), index = cursor_u64(record);
+	const char *name = cursor_string(record);
+	autofree char *plain = dump->keep_mangled ? NULL : demangle(name);
+	struct arena *arena = &dump->table->names;
+	struct code_names *names;
+
+	if (record->overrun)
+		return;
+	names = arena_alloc(arena, sizeof(*names));
+	names->mangled = arena_string(arena, name, strlen(name));
+	names->name = plain ? arena_string(arena, plain, strlen(plain)) : names->mangled;
+	intmap_put(&dump->names_by_index, index, names);
+	jit_table_add(dump->table, start, size, time, names->mangled, *name ? names->name : NULL);
+}
+
+static void read_move(struct jitdump *dump, struct cursor *record, uint64_t time)
+{
+	static const struct code_names unknown = { 0 };
+	uint64_t from = cursor_u64(record), to = cursor_u64(record), size = cursor_u64(record);
+	const struct code_names *names = intmap_get(&dump->names_by_index, cursor_u64(record));
+
+	if (record->overrun)
+		return;
+	if (!names)
+		names = &unknown;
+	jit_table_add(dump->table, from, size, time, NULL, NULL);
+	jit_table_add(dump->table, to, size, time, names->mangled, names->name);
+}
+
+static struct error *read_records(struct jitdump *dump, struct cursor *file, const uint8_t *first)
+{
+	while (cursor_left(file) >= JIT_RECORD_HEADER_SIZE) {
+		uint64_t offset = (uint64_t)(file->pos - first);
+		uint32_t type = cursor_u32(file), size = cursor_u32(file);
+		uint64_t time = cursor_u64(file);
+		struct cursor record;
+
+		/* Some compilers lengthen the file ahead of what they write. */
+		if (!type && !size)
+			break;
+		if (size < JIT_RECORD_HEADER_SIZE)
+			return error_at(offset, "a record is shorter than its header");
+		record = cursor_slice(file, size - JIT_RECORD_HEADER_SIZE);
+		if (file->overrun || (type != JIT_CODE_LOAD && type != JIT_CODE_MOVE))
+			continue;
+		cursor_take(&record, JIT_UNUSED_FIELDS_SIZE);
+		(type == JIT_CODE_LOAD ? read_load : read_move)(dump, &record, time);
+		if (record.overrun)
+			return error_at(offset, "a record is shorter than its fields");
+	}
+	return NULL;
+}
+
+struct error *jitdump_parse(struct bytes file, bool keep_mangled, struct jit_table *table,
+			    bool *counts_cycles)
+{
+	struct jitdump dump = { .table = table, .keep_mangled = keep_mangled };
+	struct cursor cursor = cursor_over(file.data, file.size, false);
+	uint32_t magic = cursor_u32(&cursor), header_size;
+	struct error *error;
+
+	cursor.swap = magic != JITDUMP_MAGIC;
+	if (cursor.swap && bswap_32(magic) != JITDUMP_MAGIC)
+		return error_new("it is not a jitdump");
+	cursor_u32(&cursor); /* version */
+	header_size = cursor_u32(&cursor);
+	cursor_take(&cursor, 3 * sizeof(uint32_t) + sizeof(uint64_t)); /* machine, pad, pid, time */
+	*counts_cycles |= cursor_u64(&cursor) & JITDUMP_COUNTS_CYCLES;
+	cursor_take(&cursor, (uint64_t)header_size - JITDUMP_HEADER_SIZE);
+	if (cursor.overrun)
+		return error_new("its header is damaged");
+	error = read_records(&dump, &cursor, file.data);
+	intmap_free(&dump.names_by_index);
+	return error;
+}

@@ -1,0 +1,40 @@
+/* Which function lay at an address at a time, when code is loaded over code. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+#include "symbols/binary.h"
+
+struct jit_load {
+	struct symbol symbol; /* with no name if the range was vacated */
+	uint64_t time;
+	size_t order; /* set by the table */
+};
+
+/* The functions among a node's loads. */
+struct jit_summary {
+	const struct symbol *first;
+	bool is_mixed;
+};
+
+/* All zeros is an empty table. Once finished, it is only read. */
+struct jit_table {
+	VEC(struct jit_load) loads;
+	struct arena names;
+	/* A segment tree over the gaps between bounds. Each node lists its loads, oldest first. */
+	VEC(uint64_t) bounds;
+	size_t *node_starts;
+	uint32_t *node_loads;
+	struct jit_summary *summaries;
+};
+
+/* The name is borrowed. An empty or wrapping range is dropped. */
+void jit_table_add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t time,
+		   const char *mangled, const char *name);
+void jit_table_finish(struct jit_table *table);
+/* The last load over the address that is not after `time`, or NULL. */
+const struct jit_load *jit_table_at_time(const struct jit_table *table, uint64_t address,
+					 uint64_t time);
+/* For when times cannot be compared: the one function that ever lay there, or NULL. */
+const struct symbol *jit_table_sole_symbol(const struct jit_table *table, uint64_t address);
+void jit_table_free(struct jit_table *table);

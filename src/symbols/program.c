@@ -1,0 +1,93 @@
+/* Symbols from the ELF files that a search finds, and what to tell the user of that search. */
+#include "symbols/binary_state.h"
+#include "symbols/elf_symbols.h"
+
+void set_status(struct binary_state *state, enum binary_outcome outcome, char *advice)
+{
+	free((void *)state->status.advice);
+	state->status = (struct binary_status){ outcome, advice };
+}
+
+void add_found_symbols(struct binary_state *state)
+{
+	const struct search *search = &state->search;
+	const struct found_file *richest = search->symbols ? search->symbols : search->code;
+	struct elf_rows target = { .rows = &state->table.rows,
+				   .segments = state->segments.count ? &state->segments : NULL };
+
+	if (!richest)
+		return;
+	if (!search->symbols && richest->contents & HAS_MINI_SYMBOLS) {
+		state->mini_symbols = elf_unpack_mini_symbols(richest->elf, &state->mini_image);
+		elf_add_symbols(&target, state->mini_symbols);
+	}
+	elf_add_symbols(&target, richest->elf);
+	if (search->code && target.segments)
+		elf_add_plt_entries(&target, search->code->elf);
+	intmap_free(&target.resolvers);
+}
+
+static const char *cure_for_missing(const struct binary_state *state)
+{
+	switch (state->binary.identity.kind) {
+	case BINARY_KERNEL:
+		return "give the recorded kernel's --kallsyms or --vmlinux, or run `dwell archive` "
+		       "where it was recorded";
+	case BINARY_MODULE:
+		return "give the --kallsyms of the recorded boot, or put the module under --symfs";
+	default:
+		return "put the recorded build under --symfs, or run `dwell archive` where it was "
+		       "recorded";
+	}
+}
+
+static char *describe_failure(struct binary_state *state, const char *problem, const char *cure)
+{
+	struct search_log *log = &state->search.log;
+	scoped(outbuf_free) struct outbuf text = { 0 };
+
+	out_text(&text, problem ? problem : "");
+	if (log->refusal)
+		out_printf(&text, "%s%s", problem ? "; " : "", log->refusal);
+	if (log->places.size)
+		out_printf(&text, "; looked in %s", outbuf_string(&log->places));
+	return xasprintf("%s; %s", outbuf_string(&text), cure);
+}
+
+void conclude_search(struct binary_state *state)
+{
+	const struct search *search = &state->search;
+	const struct found_file *used = search->code ? search->code : search->symbols;
+	bool is_vdso = state->binary.identity.kind == BINARY_VDSO;
+	const char *refusal = search->log.refusal;
+
+	if (!used)
+		set_status(state, refusal ? BINARY_REFUSED : BINARY_MISSING,
+			   describe_failure(state, refusal ? NULL : "not found",
+					    cure_for_missing(state)));
+	else if (!state->binary.identity.build_id.size)
+		set_status(state, BINARY_UNVERIFIED,
+			   xasprintf("no build id was recorded, so the names are right only if %s "
+				     "has not changed since",
+				     used->path ? used->path : "the running kernel"));
+	else if (!search->symbols && !state->mini_symbols && !is_vdso)
+		set_status(state, BINARY_STRIPPED,
+			   describe_failure(state, "stripped, and no debug file was found",
+					    "install its debug package (-dbgsym, -dbg or "
+					    "-debuginfo), or set DEBUGINFOD_URLS"));
+	else
+		set_status(state, BINARY_VERIFIED, NULL);
+}
+
+void load_program(struct binary_state *state)
+{
+	const struct search *search = &state->search;
+
+	search_run(&state->search);
+	if (search->code || search->symbols)
+		elf_segments((search->code ? search->code : search->symbols)->elf,
+			     &state->segments);
+	if (state->segments.count)
+		add_found_symbols(state);
+	conclude_search(state);
+}

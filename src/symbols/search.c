@@ -1,0 +1,444 @@
+#include "symbols/search.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <libgen.h>
+#include <zlib.h>
+
+#include "base/files.h"
+#include "symbols/debug_server.h"
+#include "symbols/host.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+/* Text before and after a path, or a kernel's release. */
+struct pattern {
+	const char *before, *after;
+};
+
+static struct error *open_elf(const char *path, bool may_be_packed, struct stat *status,
+			      struct elf_handle *handle)
+{
+	*handle = (struct elf_handle){ .fd = -1, .path = path };
+	if (path)
+		TRY(open_regular(path, &handle->fd, status));
+	else
+		handle->fd = own_vdso_open();
+	handle->elf = elf_of_fd(handle->fd);
+	if (!handle->elf && may_be_packed)
+		handle->elf = dwelf_elf_begin(handle->fd);
+	if (elf_kind(handle->elf) == ELF_K_ELF)
+		return NULL;
+	elf_handle_close(handle);
+	return error_new("%s is not an ELF file", path ? path : "this process's vDSO");
+}
+
+void elf_handle_close(struct elf_handle *handle)
+{
+	/* A handle of all zeros was never opened. */
+	if (handle->elf || handle->fd > 0)
+		close_fd(&handle->fd);
+	elf_end(handle->elf);
+	*handle = (struct elf_handle){ .fd = -1 };
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+bool found_file_open(const struct found_file *file, struct elf_handle *handle)
+{
+	struct stat status = { 0 };
+
+	*handle = (struct elf_handle){ .fd = -1 };
+	if (!file)
+		return false;
+	error_free(open_elf(file->path, file->may_be_packed, &status, handle));
+	if (!is_same_file(&status, &file->status))
+		elf_handle_close(handle);
+	return handle->elf;
+}
+
+void search_log_place(struct search_log *log, const char *place)
+{
+	out_printf(&log->places, "%s%s", log->places.size ? ", " : "", place);
+}
+
+void search_log_refusal(struct search_log *log, struct error *reason)
+{
+	if (reason && !log->refusal && reason->code != ENOENT && reason->code != ENOTDIR)
+		log->refusal = xstrdup(reason->message);
+	error_free(reason);
+}
+
+static bool runs_on(uint16_t machine, enum arch arch)
+{
+	static const uint16_t machines[ARCH_COUNT] = {
+		[ARCH_X86_64] = EM_X86_64, [ARCH_I386] = EM_386,   [ARCH_ARM64] = EM_AARCH64,
+		[ARCH_ARM] = EM_ARM,	   [ARCH_S390X] = EM_S390, [ARCH_PPC64] = EM_PPC64,
+		[ARCH_RISCV64] = EM_RISCV,
+	};
+
+	return !machines[arch] || machine == machines[arch] ||
+	       machine == machines[arch_of_32_bit_processes(arch)];
+}
+
+static struct error *check_build(const struct search *search, const struct elf_handle *handle,
+				 const struct build_id *wanted)
+{
+	const char *name = handle->path ? handle->path : "this machine's vDSO";
+	char found_text[BUILD_ID_TEXT_SIZE], wanted_text[BUILD_ID_TEXT_SIZE];
+	struct build_id found = elf_build_id(handle->elf);
+
+	if (wanted->size && !build_id_equal(&found, wanted))
+		return error_new("%s has build id %s, not the recorded %s", name,
+				 found.size ? build_id_text(&found, found_text) : "(none)",
+				 build_id_text(wanted, wanted_text));
+	if (!wanted->size && !runs_on(elf_machine(handle->elf), search->setting->system.arch))
+		return error_new("%s is for another architecture than the recording", name);
+	return NULL;
+}
+
+/* Returns the file if it is of the wanted build. */
+static struct found_file *examine(struct search *search, const char *path,
+				  const struct build_id *wanted)
+{
+	struct found_file file = { .may_be_packed = search->identity->kind == BINARY_MODULE };
+	scoped(elf_handle_close) struct elf_handle handle;
+	struct error *error = open_elf(path, file.may_be_packed, &file.status, &handle);
+	struct elf_section symbols;
+
+	if (!error)
+		error = check_build(search, &handle, wanted);
+	if (error) {
+		search_log_refusal(&search->log, error);
+		return NULL;
+	}
+	elf_cntl(handle.elf, ELF_C_FDREAD);
+	file.elf = handle.elf;
+	handle.elf = NULL;
+	file.path = path ? xstrdup(path) : NULL;
+	file.contents = elf_contents(file.elf);
+	if (elf_section_of_type(file.elf, SHT_SYMTAB, &symbols))
+		file.symbols_size = symbols.header.sh_size;
+	vec_push(&search->files, xmemdup(&file, sizeof(file)));
+	return vec_last(&search->files);
+}
+
+static void keep_if_richer(struct search *search, struct found_file *file)
+{
+	if (!file)
+		return;
+	if (!search->id.size && !search->code)
+		search->id = elf_build_id(file->elf);
+	if (!search->code && file->contents & HAS_CODE)
+		search->code = file;
+	if (file->symbols_size > (search->symbols ? search->symbols->symbols_size : 0))
+		search->symbols = file;
+	if (!search->dwarf && file->contents & HAS_DWARF)
+		search->dwarf = file;
+}
+
+static bool is_complete(const struct search *search)
+{
+	return search->code && search->symbols && search->dwarf;
+}
+
+static void try_file(struct search *search, const char *path)
+{
+	if (!is_complete(search))
+		keep_if_richer(search, examine(search, path, &search->id));
+}
+
+static void try_pattern(struct search *search, struct pattern pattern, const char *middle)
+{
+	autofree char *path = xasprintf("%s%s%s", pattern.before, middle, pattern.after);
+	autofree char *rooted = rooted_path(search->setting, path);
+
+	try_file(search, rooted);
+}
+
+static void try_recorded_path(struct search *search, const char *path)
+{
+	autofree char *rooted = rooted_path(search->setting, path);
+	bool was_deleted = strcmp(path, search->identity->path) != 0;
+
+	search_log_place(&search->log, rooted);
+	if (was_deleted && !search->id.size && !search->setting->options.symfs) {
+		search_log_refusal(&search->log,
+				   error_new("it was deleted while it ran, and no build id was "
+					     "recorded to tell whether %s is the same file",
+					     path));
+		return;
+	}
+	try_file(search, rooted);
+	/* Where /lib is a link to /usr/lib, a copy of the system may have just the one. */
+	if (!search->code && !strncmp(path, "/lib", strlen("/lib")))
+		try_pattern(search, (struct pattern){ "/usr", "" }, path);
+}
+
+/* Calls `visit` with each path at which a file may be filed under its id. */
+static void each_path_by_id(struct search *search, const struct build_id *id,
+			    void (*visit)(struct search *search, const char *path,
+					  const struct build_id *id))
+{
+	static const char *const entries[] = { "/elf", "/vdso", "/debug", "/symbols", ".debug" };
+	autofree char *system = rooted_path(search->setting, DEBUG_ROOT "/.build-id");
+	const string_list *caches = &search->setting->caches;
+
+	for (size_t i = 0; i <= caches->count; i++) {
+		const char *folder = i < caches->count ? caches->items[i] : system;
+		autofree char *entry = path_by_build_id(folder, id, "");
+		struct stat status;
+
+		if (id == &search->id)
+			search_log_place(&search->log, folder);
+		/* Older caches, and some distributions, put the file itself there. */
+		if (!stat(entry, &status) && !S_ISDIR(status.st_mode))
+			visit(search, entry, id);
+		for (size_t j = 0; j < ARRAY_SIZE(entries); j++) {
+			autofree char *path = path_by_build_id(folder, id, entries[j]);
+
+			visit(search, path, id);
+		}
+	}
+}
+
+static void visit_candidate(struct search *search, const char *path, const struct build_id *id)
+{
+	try_file(search, path);
+}
+
+const char *debug_link_name(const struct found_file *file, uint32_t *checksum)
+{
+	return file ? dwelf_elf_gnu_debuglink(file->elf, checksum) : NULL;
+}
+
+static bool has_checksum(const struct found_file *file, uint32_t checksum)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(file->elf, &size);
+
+	return crc32_z(0, (const Bytef *)bytes, size) == checksum;
+}
+
+/* With no build id, the link's checksum is what ties the two files together. */
+static void try_debug_link(struct search *search, const char *folder)
+{
+	static const struct pattern patterns[] = { { "", "/" },
+						   { "", "/.debug/" },
+						   { DEBUG_ROOT, "/" } };
+	uint32_t checksum = 0;
+	const char *name = debug_link_name(search->code, &checksum);
+
+	for (size_t i = 0; name && i < ARRAY_SIZE(patterns) && !is_complete(search); i++) {
+		autofree char *path =
+			xasprintf("%s%s%s%s", patterns[i].before, folder, patterns[i].after, name);
+		autofree char *rooted = rooted_path(search->setting, path);
+		struct found_file *file = examine(search, rooted, &search->id);
+
+		if (!file || is_same_file(&file->status, &search->code->status))
+			continue;
+		if (search->id.size || has_checksum(file, checksum))
+			keep_if_richer(search, file);
+		else
+			search_log_refusal(
+				&search->log,
+				error_new("%s is the debug file of another build", rooted));
+	}
+}
+
+static void try_debug_paths(struct search *search, const char *path)
+{
+	autofree char *plain = xstrdup(path), *copy = xstrdup(path);
+	const char *folder = dirname(copy), *name = strrchr(plain, '/') + 1;
+	char *packing = strstr(name, ".ko.");
+	autofree char *beside = xasprintf("%s/.debug/", folder);
+
+	try_debug_link(search, folder);
+	if (!search->id.size)
+		return;
+	if (packing && search->identity->kind == BINARY_MODULE)
+		packing[strlen(".ko")] = '\0';
+	try_pattern(search, (struct pattern){ DEBUG_ROOT, ".debug" }, plain);
+	try_pattern(search, (struct pattern){ DEBUG_ROOT, "" }, plain);
+	if (!strncmp(plain, "/usr/", strlen("/usr/")))
+		try_pattern(search, (struct pattern){ DEBUG_ROOT, "" }, plain + strlen("/usr"));
+	try_pattern(search, (struct pattern){ "", ".debug" }, plain);
+	try_pattern(search, (struct pattern){ beside, "" }, name);
+	if (search->setting->options.symfs)
+		try_pattern(search, (struct pattern){ "/", "" }, name);
+}
+
+static void try_by_release(struct search *search, const struct pattern *patterns, size_t count)
+{
+	const char *release = search->setting->system.release;
+
+	for (size_t i = 0; release && i < count; i++)
+		try_pattern(search, patterns[i], release);
+}
+
+static void try_kernel_images(struct search *search)
+{
+	static const struct pattern images[] = {
+		{ DEBUG_ROOT "/boot/vmlinux-", "" },
+		{ DEBUG_ROOT "/boot/vmlinux-", ".debug" },
+		{ DEBUG_ROOT "/lib/modules/", "/vmlinux" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		{ "/boot/vmlinux-", "" },
+	};
+
+	search_log_place(&search->log, "the usual places of vmlinux");
+	try_by_release(search, images, ARRAY_SIZE(images));
+	if (search->id.size || search->setting->options.symfs)
+		try_pattern(search, (struct pattern){ "", "" }, "vmlinux");
+	if (search->id.size)
+		try_pattern(search, (struct pattern){ "/boot/", "" }, "vmlinux");
+}
+
+static void try_vdsos(struct search *search)
+{
+	static const struct pattern images[] = {
+		{ "/lib/modules/", "/vdso/vdso64.so" },
+		{ "/lib/modules/", "/vdso/vdso32.so" },
+		{ "/lib/modules/", "/vdso/vdso.so" },
+	};
+	const struct search_setting *setting = search->setting;
+
+	if (setting->options.symfs)
+		try_recorded_path(search, search->identity->path);
+	else if (search->id.size || (setting->is_same_system && !search->identity->is_32_bit))
+		try_file(search, NULL);
+	if (search->id.size)
+		try_by_release(search, images, ARRAY_SIZE(images));
+}
+
+static bool may_ask_servers(const struct search *search, const struct build_id *id)
+{
+	return id->size && !search->setting->options.symfs && debug_servers_are_set();
+}
+
+static struct found_file *ask_servers(struct search *search, enum server_file kind,
+				      const struct build_id *id)
+{
+	autofree char *path = NULL;
+
+	if (may_ask_servers(search, id))
+		search_log_refusal(&search->log, debug_server_fetch(kind, id, &path));
+	return path ? examine(search, path, id) : NULL;
+}
+
+static void ask_for_debug_file(struct search *search)
+{
+	search->asked_for_dwarf = true;
+	keep_if_richer(search, ask_servers(search, SERVER_DEBUG_FILE, &search->id));
+}
+
+static void try_servers(struct search *search)
+{
+	enum binary_kind kind = search->identity->kind;
+
+	if (may_ask_servers(search, &search->id))
+		search_log_place(&search->log, "DEBUGINFOD_URLS");
+	if (!search->code && (kind == BINARY_FILE || kind == BINARY_VDSO))
+		keep_if_richer(search, ask_servers(search, SERVER_EXECUTABLE, &search->id));
+	if (!search->symbols)
+		ask_for_debug_file(search);
+}
+
+void search_run(struct search *search)
+{
+	const struct binary_identity *identity = search->identity;
+	const char *vmlinux = search->setting->options.vmlinux;
+	autofree char *path = undeleted_path(identity->path);
+
+	if (search->has_run)
+		return;
+	search->has_run = true;
+	search->id = identity->build_id;
+	if (vmlinux && is_host_kernel(identity)) {
+		search_log_place(&search->log, vmlinux);
+		try_file(search, vmlinux);
+		return;
+	}
+	if (identity->kind == BINARY_VDSO)
+		try_vdsos(search);
+	else if (path[0] == '/')
+		try_recorded_path(search, path);
+	if (is_host_kernel(identity))
+		try_kernel_images(search);
+	if (search->id.size && !is_complete(search))
+		each_path_by_id(search, &search->id, visit_candidate);
+	if (path[0] == '/' && !is_complete(search))
+		try_debug_paths(search, path);
+	try_servers(search);
+}
+
+void search_for_dwarf(struct search *search)
+{
+	search_run(search);
+	if (search->dwarf || search->asked_for_dwarf)
+		return;
+	/* Only the DWARF is taken: names must not depend on what was asked for first. */
+	search->asked_for_dwarf = true;
+	search->dwarf = ask_servers(search, SERVER_DEBUG_FILE, &search->id);
+}
+
+static void visit_dwz(struct search *search, const char *path, const struct build_id *id)
+{
+	if (!search->dwz)
+		search->dwz = examine(search, path, id);
+}
+
+/* A relative name starts from where the debug file really is, not from a link to it. */
+static void try_dwz_name(struct search *search, const char *name, const struct build_id *id)
+{
+	autofree char *real = search->dwarf->path ? realpath(search->dwarf->path, NULL) : NULL;
+	autofree char *path = NULL;
+
+	if (name[0] == '/')
+		path = rooted_path(search->setting, name);
+	else if (real)
+		path = xasprintf("%s/%s", dirname(real), name);
+	if (path)
+		visit_dwz(search, path, id);
+}
+
+void search_for_dwz(struct search *search)
+{
+	struct elf_section section;
+	struct bytes contents;
+	struct cursor link;
+	struct build_id id;
+	const char *name;
+
+	search_for_dwarf(search);
+	if (search->looked_for_dwz || !search->dwarf ||
+	    !elf_section_named(search->dwarf->elf, ".gnu_debugaltlink", &section))
+		return;
+	search->looked_for_dwz = true;
+	contents = elf_section_bytes(&section);
+	link = cursor_over(contents.data, contents.size, false);
+	name = cursor_string(&link);
+	id = build_id_from(link.pos, cursor_left(&link));
+	if (!id.size)
+		return;
+	try_dwz_name(search, name, &id);
+	each_path_by_id(search, &id, visit_dwz);
+	if (!search->dwz)
+		search->dwz = ask_servers(search, SERVER_DEBUG_FILE, &id);
+}
+
+void search_free(struct search *search)
+{
+	vec_each(file, &search->files) {
+		elf_end((*file)->elf);
+		free((*file)->path);
+		free(*file);
+	}
+	vec_free(&search->files);
+	outbuf_free(&search->log.places);
+	free(search->log.refusal);
+}

@@ -1,0 +1,187 @@
+#include "symbols/symbol_table.h"
+
+#include <stdatomic.h>
+
+#include "symbols/demangle.h"
+
+enum {
+	DIGIT_BITS = 11,
+	DIGIT_VALUES = 1 << DIGIT_BITS
+};
+
+static const char plt_suffix[] = "@plt";
+
+static void sort_by_digit(const struct symbol_row *from, struct symbol_row *to, size_t count,
+			  unsigned shift)
+{
+	uint32_t places[DIGIT_VALUES] = { 0 }, total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		places[(from[i].start >> shift) % DIGIT_VALUES]++;
+	for (size_t digit = 0; digit < DIGIT_VALUES; digit++) {
+		total += places[digit];
+		places[digit] = total - places[digit];
+	}
+	for (size_t i = 0; i < count; i++)
+		to[places[(from[i].start >> shift) % DIGIT_VALUES]++] = from[i];
+}
+
+/* A radix sort: stable, as the choice among aliases needs, and far quicker here than qsort. */
+static void sort_rows(symbol_rows *rows)
+{
+	struct symbol_row *spare;
+	uint64_t varying = 0;
+	bool is_sorted = true;
+
+	for (size_t i = 1; i < rows->count; i++) {
+		varying |= rows->items[i].start ^ rows->items[i - 1].start;
+		is_sorted &= rows->items[i].start >= rows->items[i - 1].start;
+	}
+	if (is_sorted)
+		return;
+	spare = xreallocarray(NULL, rows->count, sizeof(*spare));
+	while (varying) {
+		unsigned shift = (unsigned)__builtin_ctzll(varying);
+		struct symbol_row *sorted = spare;
+
+		sort_by_digit(rows->items, sorted, rows->count, shift);
+		spare = rows->items;
+		rows->items = sorted;
+		varying &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
+	}
+	rows->capacity = rows->count;
+	free(spare);
+}
+
+void symbol_table_finish(struct symbol_table *table)
+{
+	struct open_row {
+		uint64_t end;
+		uint32_t number;
+	};
+	VEC(struct open_row) open = { 0 };
+	size_t count = table->rows.count;
+	uint64_t furthest = 0;
+
+	sort_rows(&table->rows);
+	for (size_t i = 0; i < count; i++) {
+		struct symbol_row *row = &table->rows.items[i];
+		uint64_t next = i + 1 < count ? row[1].start : UINT64_MAX;
+
+		if (!row->has_size)
+			row->end = MIN(row->end, next);
+		furthest = MAX(furthest, row->end);
+		if (next == row->start)
+			continue;
+		while (open.count && vec_last(&open).end <= row->start)
+			open.count--;
+		row->outer = open.count ? vec_last(&open).number : 0;
+		if (furthest > next)
+			vec_push(&open, (struct open_row){ furthest, (uint32_t)i + 1 });
+		furthest = 0;
+	}
+	vec_free(&open);
+	table->chosen = xcalloc(count, sizeof(*table->chosen));
+}
+
+/* The symbol and the names that it does not borrow are one allocation. */
+static struct symbol *symbol_of_row(const struct symbol_table *table, const struct symbol_row *row)
+{
+	autofree char *plain = table->keep_mangled ? NULL : demangle(row->name);
+	const char *suffix = row->is_plt_entry ? plt_suffix : "";
+	size_t room = (plain ? strlen(plain) + sizeof(plt_suffix) : 0) +
+		      (row->is_plt_entry ? strlen(row->name) + sizeof(plt_suffix) : 0);
+	struct symbol *symbol = xmalloc(sizeof(*symbol) + room);
+	char *text = (char *)(symbol + 1);
+
+	*symbol = (struct symbol){ .start = row->start + table->bias,
+				   .end = MAX(row->start, row->end) + table->bias,
+				   .mangled = row->name,
+				   .binding = row->binding };
+	if (row->is_plt_entry) {
+		symbol->mangled = text;
+		text = stpcpy(stpcpy(text, row->name), suffix) + 1;
+	}
+	if (plain)
+		stpcpy(stpcpy(text, plain), suffix);
+	symbol->name = plain ? text : symbol->mangled;
+	return symbol;
+}
+
+/* Whether `a` is the better name for an address, by the preferences that perf's output shows. */
+static bool is_better_alias(const struct symbol *a, const struct symbol *b)
+{
+	const int preferences[] = {
+		ORDER(a->end != a->start, b->end != b->start),
+		ORDER(a->binding != STB_WEAK, b->binding != STB_WEAK),
+		ORDER(a->binding == STB_GLOBAL, b->binding == STB_GLOBAL),
+		ORDER(strspn(b->name, "_"), strspn(a->name, "_")),
+		ORDER(strlen(a->name), strlen(b->name)),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(preferences); i++)
+		if (preferences[i])
+			return preferences[i] > 0;
+	return false;
+}
+
+static struct symbol *choose_alias(const struct symbol_table *table, size_t last)
+{
+	const struct symbol_row *rows = table->rows.items;
+	struct symbol *best = symbol_of_row(table, &rows[last]);
+
+	for (size_t i = last; i-- && rows[i].start == rows[last].start;) {
+		struct symbol *earlier = symbol_of_row(table, &rows[i]);
+
+		if (is_better_alias(best, earlier)) {
+			free(earlier);
+		} else {
+			free(best);
+			best = earlier;
+		}
+	}
+	return best;
+}
+
+static const struct symbol *symbol_at(const struct symbol_table *table, size_t last)
+{
+	struct symbol *known = atomic_load(&table->chosen[last]), *made;
+
+	if (likely(known))
+		return known;
+	made = choose_alias(table, last);
+	if (atomic_compare_exchange_strong(&table->chosen[last], &known, made))
+		return made;
+	free(made);
+	return known;
+}
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+	size_t low = 0, high = table->rows.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (table->rows.items[middle].start <= address - table->bias)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t number = low; number; number = table->rows.items[number - 1].outer) {
+		const struct symbol *symbol = symbol_at(table, number - 1);
+
+		if (address - symbol->start < symbol->end - symbol->start)
+			return symbol;
+	}
+	return NULL;
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+	for (size_t i = 0; table->chosen && i < table->rows.count; i++)
+		free(atomic_load_explicit(&table->chosen[i], memory_order_relaxed));
+	free((void *)table->chosen);
+	table->chosen = NULL;
+	vec_free(&table->rows);
+}

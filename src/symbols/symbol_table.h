@@ -1,0 +1,32 @@
+/*
+ * Symbols by address. Loading only sorts: the choice among aliases and demangling wait for the
+ * first lookup that lands on them. Lookups take no lock. All zeros is an empty table.
+ */
+#pragma once
+
+#include "base/vec.h"
+#include "symbols/binary.h"
+
+struct symbol_row {
+	uint64_t start;
+	uint64_t end;	  /* of a row with no size, how far it may reach at most */
+	const char *name; /* borrowed */
+	uint32_t outer;	  /* set by the table: 1 + the index of a row that encloses this one */
+	uint8_t binding;
+	bool has_size, is_plt_entry;
+};
+
+typedef VEC(struct symbol_row) symbol_rows;
+
+struct symbol_table {
+	symbol_rows rows;
+	uint64_t bias; /* added to the rows' addresses */
+	bool keep_mangled;
+	_Atomic(struct symbol *) *chosen; /* by the last row of each address */
+};
+
+/* Call once, after adding the rows. A row with no size then ends where the next one starts. */
+void symbol_table_finish(struct symbol_table *table);
+/* The innermost symbol that covers the address, or NULL. */
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+void symbol_table_free(struct symbol_table *table);

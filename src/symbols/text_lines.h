@@ -1,0 +1,63 @@
+/* Reading the line-based symbol files, which people may have saved on any system. */
+#pragma once
+
+#include "base/outbuf.h"
+
+/* Lines are ended by a NUL where they lie, so that names can point into the text. */
+struct text_lines {
+	char *next, *end;
+};
+
+static inline struct text_lines text_lines_over(struct outbuf *text)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	size_t mark_size = strlen(byte_order_mark);
+	bool has_mark = !strncmp(outbuf_string(text), byte_order_mark, mark_size);
+
+	return (struct text_lines){ text->data + (has_mark ? mark_size : 0),
+				    text->data + text->size };
+}
+
+/* The next line, or NULL. `end` is set to its NUL. */
+static inline char *text_lines_next(struct text_lines *lines, char **end)
+{
+	char *line = lines->next, *newline;
+
+	if (line == lines->end)
+		return NULL;
+	newline = memchr(line, '\n', (size_t)(lines->end - line));
+	*end = newline ? newline : lines->end;
+	lines->next = *end + !!newline;
+	if (*end > line && (*end)[-1] == '\r')
+		--*end;
+	**end = '\0';
+	return line;
+}
+
+static inline char *skip_blanks(char *text)
+{
+	while (*text == ' ' || *text == '\t')
+		text++;
+	return text;
+}
+
+/* Reads a hexadecimal field and the blanks after it. Returns what follows, or NULL. */
+static inline char *take_hex_field(char *text, uint64_t *value)
+{
+	/* One more than each digit's value. strtoull() would double the time that kallsyms takes.
+	 */
+	static const uint8_t digits[UINT8_MAX + 1] = {
+		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['a'] = 11,
+		12,	   13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
+	};
+	uint64_t number = 0;
+	char *first, *at;
+
+	first = text[0] == '0' && text[1] == 'x' ? text + 2 : text;
+	for (at = first; digits[(uint8_t)*at]; at++)
+		number = number << 4 | (digits[(uint8_t)*at] - 1U);
+	*value = number;
+	if (at == first || at - first > 2 * (ptrdiff_t)sizeof(number) || skip_blanks(at) == at)
+		return NULL;
+	return skip_blanks(at);
+}

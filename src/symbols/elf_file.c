@@ -2,23 +2,16 @@
 
 #include <elfutils/libdwelf.h>
 #include <limits.h>
-#include <pthread.h>
 
 enum {
 	MOST_SEGMENTS = 256 /* each symbol searches them, and linkers make a handful */
 };
 
-static void start_libelf(void)
-{
-	elf_version(EV_CURRENT);
-}
-
 Elf *elf_of_fd(int fd)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	Elf *elf;
 
-	pthread_once(&once, start_libelf);
+	elf_version(EV_CURRENT);
 	elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (elf_kind(elf) == ELF_K_ELF)
 		return elf;

@@ -16,6 +16,7 @@ struct event_layout {
 	uint16_t fixed_size, trailer_size;
 	bool has_details; /* fields that only sample_details() decodes */
 	bool is_off_cpu;  /* perf's offcpu-time */
+	bool has_branch_counters;
 	bool swap;
 };
 

@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "base/arena.h"
 #include "base/hash.h"
+#include "base/outbuf.h"
 #include "format/record.h"
 
 struct build_id_entry {
@@ -26,6 +27,7 @@ struct clock_reference {
 struct header {
 	const char *name; /* the path, or "standard input" */
 	bool is_pipe_format, is_directory, swap;
+	bool is_cut; /* it ends early, or was never finished */
 	uint64_t data_offset, data_size;
 	time_t modified;
 	mode_t output_mode; /* for what is made from it, so that it is no more readable */
@@ -48,6 +50,7 @@ struct header {
 	struct clock_reference clock;
 
 	struct intmap events_by_id;
+	struct outbuf split; /* the pieces so far of a record that simpleperf cut up */
 	struct arena arena;
 };
 

@@ -119,6 +119,15 @@ struct ksymbol_record {
 	struct bytes name;
 };
 
+struct build_id_record {
+	int32_t pid;
+	struct build_id id;
+	struct bytes path;
+};
+
+/* The text from the cursor up to a NUL or the end. */
+struct bytes record_name(struct cursor *cursor);
+struct build_id_record record_build_id(const struct record *record);
 struct mmap_record record_mmap(const struct record *record);
 struct comm_record record_comm(const struct record *record);
 struct task_record record_task(const struct record *record);

@@ -1,0 +1,125 @@
+#include "format/chunks.h"
+
+#include <sys/mman.h>
+
+enum {
+	USUAL_CAPACITY = 1 << 20,
+	/* Short runs come back to the same few windows, and would fault them in each time. */
+	WINDOWS_KEPT = 4,
+};
+
+struct error *chunks_map(struct chunks *chunks, int fd, size_t size, struct chunk **chunk)
+{
+	void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
+
+	if (data == MAP_FAILED)
+		return error_errno("cannot map it into memory");
+	*chunk = xmalloc(sizeof(**chunk));
+	**chunk = (struct chunk){ data, size, .is_mapped = true, .users = 1, .next = chunks->mapped };
+	chunks->mapped = *chunk;
+	return NULL;
+}
+
+struct error *chunks_allocate(struct chunks *chunks, size_t least, struct chunk **chunk)
+{
+	size_t capacity = MAX(least, USUAL_CAPACITY);
+
+	if (chunks->held_bytes + capacity > MAX_HELD_BYTES)
+		return error_new("it has over %" PRIu64 " GiB of records between round markers, which "
+				 "is the limit for a pipe or a compressed recording",
+				 MAX_HELD_BYTES >> 30);
+	if (chunks->spare && capacity == USUAL_CAPACITY) {
+		*chunk = chunks->spare;
+		chunks->spare = (*chunk)->next;
+	} else {
+		*chunk = xmalloc(sizeof(**chunk) + capacity);
+	}
+	**chunk = (struct chunk){ (uint8_t *)(*chunk + 1), capacity, .users = 1 };
+	chunks->held_bytes += capacity;
+	return NULL;
+}
+
+void chunks_leave(struct chunks *chunks, struct chunk *chunk)
+{
+	if (!chunk || --chunk->users || chunk->is_mapped)
+		return;
+	chunk->retired_at = chunks->mark;
+	*(chunks->oldest_retired ? &chunks->newest_retired->next : &chunks->oldest_retired) = chunk;
+	chunks->newest_retired = chunk;
+}
+
+void chunk_drop_window(const struct chunk *chunk, uintptr_t at)
+{
+	uintptr_t base = (uintptr_t)chunk->data, window = at - at % WINDOW_SIZE;
+	uintptr_t start = MAX(window, base), end = MIN(window + WINDOW_SIZE, base + chunk->capacity);
+
+	if (chunk->is_mapped && start < end)
+		madvise(chunk->data + (start - base), end - start, MADV_DONTNEED);
+}
+
+static void forget_windows(struct chunks *chunks, size_t first, size_t count)
+{
+	struct window *gap = chunks->windows.items + first;
+
+	chunks->windows.count -= count;
+	memmove(gap, gap + count, (chunks->windows.count - first) * sizeof(*gap));
+}
+
+void chunks_leave_window(struct chunks *chunks, const struct chunk *chunk, const uint8_t *at)
+{
+	struct window window = { chunk, (uintptr_t)at - (uintptr_t)at % WINDOW_SIZE, chunks->mark };
+
+	if (!chunk->is_mapped)
+		return;
+	for (size_t i = chunks->windows.count, left = WINDOWS_KEPT; i-- && left--;) {
+		if (chunks->windows.items[i].start == window.start && chunks->windows.items[i].chunk == chunk) {
+			forget_windows(chunks, i, 1);
+			break;
+		}
+	}
+	vec_push(&chunks->windows, window);
+}
+
+void chunks_release(struct chunks *chunks, uint64_t mark)
+{
+	const struct window *windows = chunks->windows.items;
+	size_t dropped = 0;
+
+	for (; dropped + WINDOWS_KEPT < chunks->windows.count && windows[dropped].left_at <= mark; dropped++)
+		chunk_drop_window(windows[dropped].chunk, windows[dropped].start);
+	if (dropped)
+		forget_windows(chunks, 0, dropped);
+
+	while (chunks->oldest_retired && chunks->oldest_retired->retired_at <= mark) {
+		struct chunk *chunk = chunks->oldest_retired;
+
+		chunks->oldest_retired = chunk->next;
+		chunks->held_bytes -= chunk->capacity;
+		if (chunk->capacity == USUAL_CAPACITY) {
+			chunk->next = chunks->spare;
+			chunks->spare = chunk;
+		} else {
+			free(chunk);
+		}
+	}
+}
+
+static void free_list(struct chunk *chunk)
+{
+	while (chunk) {
+		struct chunk *next = chunk->next;
+
+		if (chunk->is_mapped && chunk->capacity)
+			munmap(chunk->data, chunk->capacity);
+		free(chunk);
+		chunk = next;
+	}
+}
+
+void chunks_free(struct chunks *chunks)
+{
+	free_list(chunks->mapped);
+	free_list(chunks->spare);
+	free_list(chunks->oldest_retired);
+	vec_free(&chunks->windows);
+}

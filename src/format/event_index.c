@@ -1,0 +1,63 @@
+#include "format/event_index.h"
+
+struct error *event_index_update(struct event_index *index)
+{
+	const struct header *header = index->header;
+
+	for (; index->known_events < header->events.count; index->known_events++) {
+		const struct event *event = header->events.items[index->known_events];
+		const struct event_layout *layout = &event->layout;
+
+		if (!index->first) {
+			index->first = event;
+			/* Unless side records have times too, sorting would put samples after them. */
+			index->sorts_by_time &= event->attr.sample_id_all || header->is_pipe_format;
+			index->sample_time = index->sorts_by_time ? layout->sample.time : 0;
+			continue;
+		}
+		index->sample_id = index->first->layout.sample.id;
+		index->side_id = index->first->layout.trailer.id;
+		if (layout->sample.id != index->sample_id)
+			return error_new("its events keep their ids in different places, so their "
+					 "samples cannot be told apart");
+		if (layout->sample.time != index->sample_time)
+			index->sample_time = 0;
+	}
+	return NULL;
+}
+
+const struct event *event_of_side_record(const struct event_index *index, const uint8_t *record,
+					 size_t size)
+{
+	if (!index->side_id || size < (size_t)RECORD_HEADER_SIZE + index->side_id)
+		return index->first;
+
+	uint64_t id = load_u64(record + size - index->side_id, index->header->swap);
+
+	return header_event_by_id(index->header, id) ?: index->first;
+}
+
+uint64_t look_up_sort_time(const struct event_index *index, const uint8_t *record, size_t size)
+{
+	bool swap = index->header->swap;
+	uint32_t type = load_u32(record, swap);
+	size_t at = 0;
+
+	if (!index->sorts_by_time || !index->first || type >= RECORD_FIRST_USER_TYPE)
+		return 0;
+	if (type == PERF_RECORD_SAMPLE) {
+		const struct event *event = event_of_sample(index, record, size, swap);
+
+		at = event ? event->layout.sample.time : 0;
+	} else {
+		size_t back = event_of_side_record(index, record, size)->layout.trailer.time;
+
+		at = back && back < size ? size - back : 0;
+	}
+	if (at < RECORD_HEADER_SIZE || at + sizeof(uint64_t) > size)
+		return 0;
+
+	uint64_t time = load_u64(record + at, swap);
+
+	return time == NO_TIME ? 0 : time;
+}

@@ -1,0 +1,298 @@
+/*
+ * The second of the reader's two passes: it merges the scanner's runs and decodes each record.
+ *
+ * A round marker promises only that nothing after it is older than what came before the previous
+ * one. So each marker releases the records up to the newest time seen at the marker before.
+ */
+#include "format/recording.h"
+
+#include "base/files.h"
+#include "format/decode.h"
+#include "format/header_builder.h"
+#include "format/sources.h"
+
+enum { PREFETCH_DISTANCE = 1024 };
+
+struct recording {
+	struct header header;
+	struct recording_totals totals;
+	struct scanner scanner;
+	int owned_fd;
+
+	VEC(struct run) heap; /* sorted runs, the one with the oldest record first */
+	struct run unsorted;  /* delivered once the heap has nothing to release */
+	uint64_t release_until, next_release, newest_time;
+	uint64_t last_time;
+};
+
+static struct error *read_preamble(struct recording *recording, const struct recording_options *options)
+{
+	struct scanner *scanner = &recording->scanner;
+
+	TRY(sources_open(scanner, options, &recording->owned_fd));
+	while (scanner->in_preamble && !scanner_has_ended(scanner))
+		scanner_advance(scanner, true);
+	scanner->in_preamble = false;
+	if (!recording->header.events.count) {
+		struct error *failure = scanner->failure;
+
+		scanner->failure = NULL;
+		return failure ?: error_new("it declares no events");
+	}
+	header_seal(&recording->header, options->reporter);
+	return NULL;
+}
+
+struct error *recording_open(const struct recording_options *options, struct recording **opened)
+{
+	struct recording *recording = xcalloc(1, sizeof(*recording));
+	const char *name = options->path ?: "standard input";
+
+	recording->header.name = arena_string(&recording->header.arena, name, strlen(name));
+	recording->scanner = (struct scanner){
+		.header = &recording->header,
+		.events = { .header = &recording->header, .sorts_by_time = !options->file_order },
+		.totals = &recording->totals,
+		.reporter = options->reporter,
+		.in_preamble = true,
+	};
+
+	struct error *error = read_preamble(recording, options);
+
+	if (error) {
+		recording_close(recording);
+		return error_wrap(error, "%s", name);
+	}
+	*opened = recording;
+	return NULL;
+}
+
+void recording_close(struct recording *recording)
+{
+	if (!recording)
+		return;
+	vec_each(run, &recording->heap)
+		chunks_leave(&recording->scanner.chunks, run->chunk);
+	chunks_leave(&recording->scanner.chunks, recording->unsorted.chunk);
+	vec_free(&recording->heap);
+	scanner_free(&recording->scanner);
+	header_free(&recording->header);
+	close_fd(&recording->owned_fd);
+	free(recording);
+}
+
+const struct header *recording_header(const struct recording *recording)
+{
+	return &recording->header;
+}
+
+const struct recording_totals *recording_totals(const struct recording *recording)
+{
+	return &recording->totals;
+}
+
+uint64_t recording_mark(struct recording *recording)
+{
+	return recording->scanner.chunks.mark++;
+}
+
+void recording_release(struct recording *recording, uint64_t mark)
+{
+	chunks_release(&recording->scanner.chunks, mark);
+}
+
+static inline bool comes_before(const struct run *a, const struct run *b)
+{
+	return a->time < b->time || (a->time == b->time && a->number < b->number);
+}
+
+static void heap_add(struct recording *recording, struct run run)
+{
+	size_t at = recording->heap.count;
+
+	recording->newest_time = at ? MAX(recording->newest_time, run.last_time) : run.last_time;
+	vec_push(&recording->heap, run);
+	for (struct run *runs = recording->heap.items; at && comes_before(&run, &runs[(at - 1) / 2]);
+	     at = (at - 1) / 2) {
+		runs[at] = runs[(at - 1) / 2];
+		runs[(at - 1) / 2] = run;
+	}
+}
+
+static inline void heap_sink_first(struct run *runs, size_t count)
+{
+	for (size_t at = 0, child = 1; child < count; at = child, child = 2 * at + 1) {
+		child += child + 1 < count && comes_before(&runs[child + 1], &runs[child]);
+		if (!comes_before(&runs[child], &runs[at]))
+			return;
+
+		struct run parent = runs[at];
+
+		runs[at] = runs[child];
+		runs[child] = parent;
+	}
+}
+
+/* Takes in one more run, or learns that there is none for now. */
+static NEVER_INLINE enum read_state take_run(struct recording *recording)
+{
+	struct scanner *scanner = &recording->scanner;
+	bool may_wait = scanner->is_idle;
+	struct run run;
+
+	recording->release_until = 0;
+	scanner->is_idle = false;
+	/* The scanner's newest run may still grow, and fewer runs merge faster. */
+	while (!scanner_has_ended(scanner) && !scanner->is_idle &&
+	       (scanner->runs.count == scanner->taken ||
+		(scanner->runs.count == scanner->taken + 1 && vec_last(&scanner->runs).kind == RUN_SORTED)))
+		scanner_advance(scanner, may_wait);
+	if (scanner->is_idle)
+		return READ_IDLE;
+	if (!scanner_take(scanner, &run)) {
+		recording->release_until = UINT64_MAX;
+		return recording->heap.count ? READ_RECORD : READ_END;
+	}
+	if (run.kind == RUN_SORTED) {
+		heap_add(recording, run);
+		return READ_RECORD;
+	}
+	if (run.kind == RUN_ROUND && recording->heap.count) {
+		recording->release_until = recording->next_release;
+		recording->next_release = recording->newest_time;
+	}
+	recording->unsorted = run;
+	return READ_RECORD;
+}
+
+/* Moves a run past `record`. Returns false if that was its last. */
+ALWAYS_INLINE bool step_over(struct recording *recording, struct run *run, const struct record *record)
+{
+	struct chunks *chunks = &recording->scanner.chunks;
+
+	run->pos += record->size;
+	recording->scanner.unmerged_bytes -= record->size;
+	if (likely(!run->chunk->is_decompressed))
+		recording->totals.bytes_read += record->size;
+	if (unlikely(run->pos == run->end || run->pos >= window_end(record->bytes)))
+		chunks_leave_window(chunks, run->chunk, record->bytes);
+	if (likely(run->pos < run->end))
+		return true;
+	chunks_leave(chunks, run->chunk);
+	run->chunk = NULL;
+	return false;
+}
+
+ALWAYS_INLINE void take_sorted(struct recording *recording, struct record *record, bool swap)
+{
+	struct run *run = recording->heap.items;
+
+	record_start(record, run->pos, swap);
+	recording->totals.out_of_order += run->time < recording->last_time;
+	recording->last_time = MAX(recording->last_time, run->time);
+	if (likely(step_over(recording, run, record))) {
+		__builtin_prefetch(run->pos + PREFETCH_DISTANCE);
+		__builtin_prefetch(run->pos + PREFETCH_DISTANCE + 64);
+		run->time = sort_time(&recording->scanner.events, run->pos, load_u16(run->pos + 6, swap), swap);
+	} else {
+		*run = recording->heap.items[--recording->heap.count];
+	}
+	heap_sink_first(recording->heap.items, recording->heap.count);
+}
+
+static void take_unsorted(struct recording *recording, struct record *record)
+{
+	struct run *run = &recording->unsorted;
+
+	record_start(record, run->pos, recording->header.swap);
+	if (run->kind == RUN_PAYLOAD) {
+		if (record->type == RECORD_AUXTRACE)
+			recording->totals.hardware_trace_bytes += record_payload_size(record);
+		record->size = (uint32_t)(run->end - run->pos);
+	}
+	step_over(recording, run, record);
+}
+
+static NEVER_INLINE void join_deferred_chain(struct recording *recording, struct record *sample, uint64_t cookie)
+{
+	sample->callchain.count -= 2;
+	sample->deferred = scanner_find_chain(&recording->scanner, cookie);
+	recording->totals.missing_user_chains += !sample->deferred;
+}
+
+static NEVER_INLINE const char *decode_side_record(struct recording *recording, struct record *record)
+{
+	struct scanner *scanner = &recording->scanner;
+
+	if (record->type < RECORD_FIRST_USER_TYPE)
+		record->event = event_of_side_record(&scanner->events, record->bytes, record->size);
+
+	const char *fault = side_record_decode(record);
+
+	if (!fault && record->type == RECORD_CALLCHAIN_DEFERRED) {
+		uint64_t cookie = load_u64(record->bytes + RECORD_HEADER_SIZE, record->swap);
+
+		if (intmap_get(&scanner->deferred_chains, cookie) == record->bytes)
+			intmap_remove(&scanner->deferred_chains, cookie);
+	}
+	return fault;
+}
+
+static NEVER_INLINE struct error *end_of_records(struct recording *recording)
+{
+	struct error *failure = recording->scanner.failure;
+
+	recording->scanner.failure = NULL;
+	return failure ? error_wrap(failure, "%s", recording->header.name) : NULL;
+}
+
+ALWAYS_INLINE struct error *next_record(struct recording *recording, struct record *record,
+					enum read_state *state, bool swap)
+{
+	for (*state = READ_RECORD; *state == READ_RECORD;) {
+		const struct run *oldest = recording->heap.items;
+		const struct chunk *chunk;
+		const char *fault;
+		uint64_t cookie;
+
+		if (likely(recording->heap.count && oldest->time <= recording->release_until)) {
+			chunk = oldest->chunk;
+			take_sorted(recording, record, swap);
+		} else if (recording->unsorted.chunk) {
+			chunk = recording->unsorted.chunk;
+			take_unsorted(recording, record);
+		} else {
+			*state = take_run(recording);
+			continue;
+		}
+
+		if (likely(record->type == PERF_RECORD_SAMPLE)) {
+			record->event = event_of_sample(&recording->scanner.events, record->bytes, record->size, swap);
+			if (unlikely(!record->event)) {
+				recording->totals.orphan_samples++;
+				continue;
+			}
+			fault = sample_decode(record, swap);
+			if (sample_awaits_chain(record, &cookie))
+				join_deferred_chain(recording, record, cookie);
+		} else if (record_type_name(record->type)) {
+			fault = decode_side_record(recording, record);
+		} else {
+			recording->totals.unknown_records++;
+			continue;
+		}
+		if (unlikely(fault))
+			return error_new("%s: offset %#" PRIx64 ": damaged %s record: %s", recording->header.name,
+					 chunk_offset(chunk, record->bytes), record_type_name(record->type), fault);
+		recording->totals.records[record->type]++;
+		return NULL;
+	}
+	return *state == READ_END ? end_of_records(recording) : NULL;
+}
+
+struct error *recording_next(struct recording *recording, struct record *record,
+			     enum read_state *state)
+{
+	return unlikely(recording->header.swap) ? next_record(recording, record, state, true)
+						: next_record(recording, record, state, false);
+}

@@ -15,7 +15,8 @@ struct error *chunks_map(struct chunks *chunks, int fd, size_t size, struct chun
 	if (data == MAP_FAILED)
 		return error_errno("cannot map it into memory");
 	*chunk = xmalloc(sizeof(**chunk));
-	**chunk = (struct chunk){ data, size, .is_mapped = true, .users = 1, .next = chunks->mapped };
+	**chunk =
+		(struct chunk){ data, size, .is_mapped = true, .users = 1, .next = chunks->mapped };
 	chunks->mapped = *chunk;
 	return NULL;
 }
@@ -25,7 +26,8 @@ struct error *chunks_allocate(struct chunks *chunks, size_t least, struct chunk 
 	size_t capacity = MAX(least, USUAL_CAPACITY);
 
 	if (chunks->held_bytes + capacity > MAX_HELD_BYTES)
-		return error_new("it has over %" PRIu64 " GiB of records between round markers, which "
+		return error_new("it has over %" PRIu64
+				 " GiB of records between round markers, which "
 				 "is the limit for a pipe or a compressed recording",
 				 MAX_HELD_BYTES >> 30);
 	if (chunks->spare && capacity == USUAL_CAPACITY) {
@@ -51,7 +53,8 @@ void chunks_leave(struct chunks *chunks, struct chunk *chunk)
 void chunk_drop_window(const struct chunk *chunk, uintptr_t at)
 {
 	uintptr_t base = (uintptr_t)chunk->data, window = at - at % WINDOW_SIZE;
-	uintptr_t start = MAX(window, base), end = MIN(window + WINDOW_SIZE, base + chunk->capacity);
+	uintptr_t start = MAX(window, base),
+		  end = MIN(window + WINDOW_SIZE, base + chunk->capacity);
 
 	if (chunk->is_mapped && start < end)
 		madvise(chunk->data + (start - base), end - start, MADV_DONTNEED);
@@ -72,7 +75,8 @@ void chunks_leave_window(struct chunks *chunks, const struct chunk *chunk, const
 	if (!chunk->is_mapped)
 		return;
 	for (size_t i = chunks->windows.count, left = WINDOWS_KEPT; i-- && left--;) {
-		if (chunks->windows.items[i].start == window.start && chunks->windows.items[i].chunk == chunk) {
+		if (chunks->windows.items[i].start == window.start &&
+		    chunks->windows.items[i].chunk == chunk) {
 			forget_windows(chunks, i, 1);
 			break;
 		}
@@ -85,7 +89,8 @@ void chunks_release(struct chunks *chunks, uint64_t mark)
 	const struct window *windows = chunks->windows.items;
 	size_t dropped = 0;
 
-	for (; dropped + WINDOWS_KEPT < chunks->windows.count && windows[dropped].left_at <= mark; dropped++)
+	for (; dropped + WINDOWS_KEPT < chunks->windows.count && windows[dropped].left_at <= mark;
+	     dropped++)
 		chunk_drop_window(windows[dropped].chunk, windows[dropped].start);
 	if (dropped)
 		forget_windows(chunks, 0, dropped);

@@ -16,7 +16,7 @@
 struct chunk {
 	uint8_t *data;
 	size_t capacity;
-	uint64_t offset;    /* of `data` in its file; if decompressed, of the record it came from */
+	uint64_t offset; /* of `data` in its file; if decompressed, of the record it came from */
 	bool is_mapped, is_decompressed;
 	size_t users;
 	uint64_t retired_at; /* the mark at which its last user left */

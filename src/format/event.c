@@ -2,15 +2,33 @@
 
 #include "format/record.h"
 
-#define WORD(member) { offsetof(struct perf_event_attr, member), sizeof(((struct perf_event_attr *)0)->member) }
+#define WORD(member)                                                                               \
+	{                                                                                          \
+		offsetof(struct perf_event_attr, member),                                          \
+			sizeof(((struct perf_event_attr *)0)->member)                              \
+	}
 
 static const struct {
 	uint8_t offset, size;
 } attr_numbers[] = {
-	WORD(type), WORD(size), WORD(config), WORD(sample_period), WORD(sample_type),
-	WORD(read_format), WORD(wakeup_events), WORD(bp_type), WORD(config1), WORD(config2),
-	WORD(branch_sample_type), WORD(sample_regs_user), WORD(sample_stack_user), WORD(clockid),
-	WORD(sample_regs_intr), WORD(aux_watermark), WORD(sample_max_stack), WORD(aux_sample_size),
+	WORD(type),
+	WORD(size),
+	WORD(config),
+	WORD(sample_period),
+	WORD(sample_type),
+	WORD(read_format),
+	WORD(wakeup_events),
+	WORD(bp_type),
+	WORD(config1),
+	WORD(config2),
+	WORD(branch_sample_type),
+	WORD(sample_regs_user),
+	WORD(sample_stack_user),
+	WORD(clockid),
+	WORD(sample_regs_intr),
+	WORD(aux_watermark),
+	WORD(sample_max_stack),
+	WORD(aux_sample_size),
 	WORD(sig_data),
 };
 
@@ -29,7 +47,8 @@ static void swap_attr(struct perf_event_attr *attr)
 	uint8_t *flags = (uint8_t *)(&attr->read_format + 1);
 
 	for (size_t i = 0; i < ARRAY_SIZE(attr_numbers); i++) {
-		uint8_t *low = bytes + attr_numbers[i].offset, *high = low + attr_numbers[i].size - 1;
+		uint8_t *low = bytes + attr_numbers[i].offset,
+			*high = low + attr_numbers[i].size - 1;
 
 		for (; low < high; low++, high--) {
 			uint8_t kept = *low;
@@ -55,10 +74,10 @@ static void place(const struct event *event, uint64_t bit, uint16_t *field, uint
 
 static void plan_layout(struct event *event)
 {
-	const uint64_t decoded_at_once = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-					 PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
-					 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-					 PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
+	const uint64_t decoded_at_once =
+		PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+		PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+		PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
 	struct event_layout *layout = &event->layout;
 	uint16_t at = RECORD_HEADER_SIZE;
 

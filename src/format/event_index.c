@@ -10,7 +10,8 @@ struct error *event_index_update(struct event_index *index)
 
 		if (!index->first) {
 			index->first = event;
-			/* Unless side records have times too, sorting would put samples after them. */
+			/* Unless side records have times too, sorting would put samples after them.
+			 */
 			index->sorts_by_time &= event->attr.sample_id_all || header->is_pipe_format;
 			index->sample_time = index->sorts_by_time ? layout->sample.time : 0;
 			continue;

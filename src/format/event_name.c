@@ -5,19 +5,28 @@
 #include "format/event.h"
 
 static const char *const hardware_names[] = {
-	"cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses",
-	"bus-cycles", "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
+	"cycles",
+	"instructions",
+	"cache-references",
+	"cache-misses",
+	"branches",
+	"branch-misses",
+	"bus-cycles",
+	"stalled-cycles-frontend",
+	"stalled-cycles-backend",
+	"ref-cycles",
 };
 
 static const char *const software_names[] = {
-	"cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations",
-	"minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy",
-	"bpf-output", "cgroup-switches",
+	"cpu-clock",	    "task-clock",   "page-faults",  "context-switches",
+	"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+	"emulation-faults", "dummy",	    "bpf-output",   "cgroup-switches",
 };
 
 static void out_cache_name(struct outbuf *out, uint64_t config)
 {
-	static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB", "iTLB", "branch", "node" };
+	static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
+					      "iTLB",	   "branch",	"node" };
 	static const char *const accesses[] = { "loads", "stores", "prefetches" };
 	static const char *const misses[] = { "load-misses", "store-misses", "prefetch-misses" };
 	uint8_t cache = config, operation = config >> 8, result = config >> 16;
@@ -54,10 +63,12 @@ char *event_default_name(const struct perf_event_attr *attr, const struct tp_for
 
 	switch (attr->type) {
 	case PERF_TYPE_HARDWARE:
-		out_text(&out, generic < ARRAY_SIZE(hardware_names) ? hardware_names[generic] : "unknown-hardware");
+		out_text(&out, generic < ARRAY_SIZE(hardware_names) ? hardware_names[generic]
+								    : "unknown-hardware");
 		break;
 	case PERF_TYPE_SOFTWARE:
-		out_text(&out, config < ARRAY_SIZE(software_names) ? software_names[config] : "unknown-software");
+		out_text(&out, config < ARRAY_SIZE(software_names) ? software_names[config]
+								   : "unknown-software");
 		break;
 	case PERF_TYPE_HW_CACHE:
 		out_cache_name(&out, config);

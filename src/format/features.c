@@ -91,7 +91,8 @@ static void decode_event_names(struct header *header)
 		if (cursor.overrun)
 			return;
 
-		struct event *event = ids.count ? intmap_get(&header->events_by_id, words_at(ids, 0)) : NULL;
+		struct event *event =
+			ids.count ? intmap_get(&header->events_by_id, words_at(ids, 0)) : NULL;
 
 		if (!event && i < header->events.count)
 			event = header->events.items[i];
@@ -149,10 +150,12 @@ static void decode_formats(struct header *header, const struct reporter *reporte
 	if (!header_has(header, FEATURE_TRACING_DATA))
 		return;
 
-	struct error *error = tp_catalog_parse(header->features[FEATURE_TRACING_DATA], &header->formats);
+	struct error *error =
+		tp_catalog_parse(header->features[FEATURE_TRACING_DATA], &header->formats);
 
 	if (error) {
-		report_warning(reporter, "%s: its tracepoint formats are unreadable: %s", header->name, error->message);
+		report_warning(reporter, "%s: its tracepoint formats are unreadable: %s",
+			       header->name, error->message);
 		header->formats = NULL;
 	}
 	error_free(error);

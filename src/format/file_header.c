@@ -2,7 +2,10 @@
 #include "format/decode.h"
 #include "format/header_builder.h"
 
-enum { SECTION_SIZE = 16, LARGEST_ATTR = 4096 };
+enum {
+	SECTION_SIZE = 16,
+	LARGEST_ATTR = 4096
+};
 
 #define SIGNATURE(text) text, sizeof(text) - 1
 
@@ -13,12 +16,17 @@ static const struct {
 } other_formats[] = {
 	{ SIGNATURE("\x1f\x8b"), "compressed with gzip; unpack it with gunzip" },
 	{ SIGNATURE("\x28\xb5\x2f\xfd"), "compressed with zstd; unpack it with unzstd" },
-	{ SIGNATURE("\xfd" "7zXZ"), "compressed with xz; unpack it with unxz" },
+	{ SIGNATURE("\xfd"
+		    "7zXZ"),
+	  "compressed with xz; unpack it with unxz" },
 	{ SIGNATURE("BZh"), "compressed with bzip2; unpack it with bunzip2" },
 	{ SIGNATURE("PK\x03\x04"), "a zip archive; unpack it with unzip" },
 	{ SIGNATURE("\x17\x08\x44tracing"), "a trace.dat file; trace-cmd reads those" },
-	{ SIGNATURE("\x7f" "ELF"), "an ELF program or library" },
-	{ SIGNATURE("\xff\xfe"), "UTF-16 text; copy the recording as bytes, not through a text shell" },
+	{ SIGNATURE("\x7f"
+		    "ELF"),
+	  "an ELF program or library" },
+	{ SIGNATURE("\xff\xfe"),
+	  "UTF-16 text; copy the recording as bytes, not through a text shell" },
 };
 
 static bool is_text(struct bytes start)
@@ -38,7 +46,8 @@ static struct error *name_other_format(struct bytes start)
 	for (size_t i = 0; i < ARRAY_SIZE(other_formats); i++)
 		if (start.size >= other_formats[i].size &&
 		    !memcmp(start.data, other_formats[i].signature, other_formats[i].size))
-			return error_new("it is not perf.data but %s", other_formats[i].description);
+			return error_new("it is not perf.data but %s",
+					 other_formats[i].description);
 	return error_new(is_text(start) ? "it is not perf.data but text"
 					: "it is not perf.data: it does not start with PERFILE2");
 }
@@ -51,7 +60,8 @@ struct error *header_identify(struct header *header, struct bytes start)
 
 	uint64_t magic = load_u64(start.data, false);
 
-	if (!memcmp(start.data, "PERFFILE", 8)) /* The first magic reads the same in either order. */
+	if (!memcmp(start.data, "PERFFILE",
+		    8)) /* The first magic reads the same in either order. */
 		header->swap = load_u64(start.data + 8, false) > UINT32_MAX;
 	else if (magic == PERF_FILE_MAGIC || magic == bswap_64(PERF_FILE_MAGIC))
 		header->swap = magic != PERF_FILE_MAGIC;
@@ -80,7 +90,8 @@ static struct error *read_attrs(struct header *header, struct bytes file, struct
 	uint64_t id_bytes = 0;
 
 	if (stride < PERF_ATTR_SIZE_VER0 + SECTION_SIZE || stride > LARGEST_ATTR)
-		return error_at(16, "an event's attributes cannot be %" PRIu64 " bytes long", stride);
+		return error_at(16, "an event's attributes cannot be %" PRIu64 " bytes long",
+				stride);
 	if (attrs.overrun)
 		return error_at(24, "the list of events lies past the end of the file");
 	while (cursor_left(&attrs) >= stride) {
@@ -104,7 +115,8 @@ static void read_feature_bits(struct cursor bitmap, bool present[FEATURE_BITS])
 
 	peek = bitmap;
 	has_32_bit_words &= cursor_u32(&peek) >> FEATURE_HOSTNAME & 1;
-	for (unsigned first = 0, width = has_32_bit_words ? 32 : 64; first < FEATURE_BITS; first += width) {
+	for (unsigned first = 0, width = has_32_bit_words ? 32 : 64; first < FEATURE_BITS;
+	     first += width) {
 		uint64_t word = has_32_bit_words ? cursor_u32(&bitmap) : cursor_u64(&bitmap);
 
 		for (unsigned bit = 0; bit < width; bit++)
@@ -138,7 +150,8 @@ static unsigned read_features(struct header *header, struct bytes file, struct c
 static struct error *find_extension(struct header *header, struct bytes file, const uint8_t *start)
 {
 	const uint8_t *end = file.data + MIN(header->data_offset, file.size);
-	struct cursor gap = cursor_over(start, start < end ? (size_t)(end - start) : 0, header->swap);
+	struct cursor gap =
+		cursor_over(start, start < end ? (size_t)(end - start) : 0, header->swap);
 	const uint8_t *magic = cursor_take(&gap, strlen(EXTENSION_MAGIC));
 
 	if (!magic || memcmp(magic, EXTENSION_MAGIC, strlen(EXTENSION_MAGIC)) != 0)
@@ -156,7 +169,8 @@ static struct error *find_extension(struct header *header, struct bytes file, co
 /* A finished file's own features take precedence, as they were added first. */
 static struct error *apply_extension(struct header *header)
 {
-	struct cursor records = cursor_over(header->extension.data, header->extension.size, header->swap);
+	struct cursor records =
+		cursor_over(header->extension.data, header->extension.size, header->swap);
 
 	while (cursor_left(&records) >= RECORD_HEADER_SIZE) {
 		struct record record;
@@ -175,10 +189,11 @@ static struct error *apply_extension(struct header *header)
 static void warn_of_cut(const struct header *header, const struct reporter *reporter,
 			const char *how)
 {
-	report_warning(reporter, "%s %s; every whole record is read%s", header->name, how,
-		       header->extension.size
-			       ? ""
-			       : ", but its build ids, event names and tracepoint formats are missing");
+	report_warning(
+		reporter, "%s %s; every whole record is read%s", header->name, how,
+		header->extension.size
+			? ""
+			: ", but its build ids, event names and tracepoint formats are missing");
 }
 
 static void locate_features(struct header *header, struct bytes file, struct cursor bitmap,
@@ -188,7 +203,8 @@ static void locate_features(struct header *header, struct bytes file, struct cur
 
 	header->is_cut = header->data_size > available;
 	if (header->is_cut) {
-		autofree char *how = xasprintf("is cut short: it holds %" PRIu64 " of %" PRIu64 " bytes of records",
+		autofree char *how = xasprintf("is cut short: it holds %" PRIu64 " of %" PRIu64
+					       " bytes of records",
 					       available, header->data_size);
 
 		warn_of_cut(header, reporter, how);
@@ -199,17 +215,20 @@ static void locate_features(struct header *header, struct bytes file, struct cur
 	unsigned missing = read_features(header, file, bitmap);
 	bool has_features = header_has(header, FEATURE_HOSTNAME) && !missing;
 
-	/* A size of 0 is what the recorder writes first. With features after it, it is the truth. */
+	/* A size of 0 is what the recorder writes first. With features after it, it is the truth.
+	 */
 	if (!header->data_size && !has_features) {
 		memset(header->features, 0, sizeof(header->features));
 		header->is_cut = true;
 		header->data_size = available;
-		warn_of_cut(header, reporter, "was never finished: its recorder was killed or still runs");
+		warn_of_cut(header, reporter,
+			    "was never finished: its recorder was killed or still runs");
 	} else if (missing) {
-		report_warning(reporter,
-			       "%s is cut short: its records are whole, but %u of the sections that "
-			       "describe them and their machine %s missing",
-			       header->name, missing, missing == 1 ? "is" : "are");
+		report_warning(
+			reporter,
+			"%s is cut short: its records are whole, but %u of the sections that "
+			"describe them and their machine %s missing",
+			header->name, missing, missing == 1 ? "is" : "are");
 	}
 }
 

@@ -13,7 +13,9 @@ enum {
 };
 
 /* A pipe's TRACING_DATA record; simpleperf's is longer, and holds the data itself. */
-enum { LONGEST_TRACING_DATA_RECORD = 16 };
+enum {
+	LONGEST_TRACING_DATA_RECORD = 16
+};
 
 struct bytes feature_string(struct cursor *cursor)
 {
@@ -80,7 +82,8 @@ static const char *keep_name(struct header *header, struct cursor *cursor)
 void header_add_build_id(struct header *header, const struct record *record)
 {
 	struct build_id_record entry = record_build_id(record);
-	const char *path = arena_string(&header->arena, (const char *)entry.path.data, entry.path.size);
+	const char *path =
+		arena_string(&header->arena, (const char *)entry.path.data, entry.path.size);
 
 	vec_push(&header->build_ids,
 		 (struct build_id_entry){ path, entry.id, entry.pid, record_cpumode(record) });
@@ -174,13 +177,15 @@ struct error *header_apply_record(struct header *header, const struct record *re
 		feature = cursor_u64(&body);
 		/* An empty one ends the list, unless its feature says all by being there. */
 		if (cursor_left(&body) || (feature && feature <= FEATURE_STAT))
-			header_add_feature(header, feature, cursor_bytes(&body, cursor_left(&body)));
+			header_add_feature(header, feature,
+					   cursor_bytes(&body, cursor_left(&body)));
 		break;
 	case RECORD_TRACING_DATA:
 	case SIMPLEPERF_TRACING_DATA:
 		if (record->size > own_size)
 			header_add_feature(header, FEATURE_TRACING_DATA,
-					   (struct bytes){ record->bytes + own_size, record->size - own_size });
+					   (struct bytes){ record->bytes + own_size,
+							   record->size - own_size });
 		else
 			apply_inline_tracing_data(header, body);
 		break;

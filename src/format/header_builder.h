@@ -4,7 +4,10 @@
 #include "base/reporter.h"
 #include "format/header.h"
 
-enum { MAX_EVENTS = 1 << 16, MAX_EVENT_IDS = 1 << 24 };
+enum {
+	MAX_EVENTS = 1 << 16,
+	MAX_EVENT_IDS = 1 << 24
+};
 
 /* The first PIPE_HEADER_SIZE bytes, or as many as there are: sets `swap` and `is_pipe_format`. */
 struct error *header_identify(struct header *header, struct bytes start);

@@ -198,7 +198,9 @@ struct build_id_record record_build_id(const struct record *record)
 	const uint8_t *id = cursor_take(&body, BUILD_ID_MAX + 4);
 
 	if (id)
-		entry.id = build_id_from(id, record->misc & MISC_BUILD_ID_HAS_SIZE ? id[BUILD_ID_MAX] : BUILD_ID_MAX);
+		entry.id =
+			build_id_from(id, record->misc & MISC_BUILD_ID_HAS_SIZE ? id[BUILD_ID_MAX]
+										: BUILD_ID_MAX);
 	entry.path = record_name(&body);
 	return entry;
 }

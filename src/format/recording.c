@@ -11,7 +11,9 @@
 #include "format/header_builder.h"
 #include "format/sources.h"
 
-enum { PREFETCH_DISTANCE = 1024 };
+enum {
+	PREFETCH_DISTANCE = 1024
+};
 
 struct recording {
 	struct header header;
@@ -25,7 +27,8 @@ struct recording {
 	uint64_t last_time;
 };
 
-static struct error *read_preamble(struct recording *recording, const struct recording_options *options)
+static struct error *read_preamble(struct recording *recording,
+				   const struct recording_options *options)
 {
 	struct scanner *scanner = &recording->scanner;
 
@@ -112,8 +115,8 @@ static void heap_add(struct recording *recording, struct run run)
 
 	recording->newest_time = at ? MAX(recording->newest_time, run.last_time) : run.last_time;
 	vec_push(&recording->heap, run);
-	for (struct run *runs = recording->heap.items; at && comes_before(&run, &runs[(at - 1) / 2]);
-	     at = (at - 1) / 2) {
+	for (struct run *runs = recording->heap.items;
+	     at && comes_before(&run, &runs[(at - 1) / 2]); at = (at - 1) / 2) {
 		runs[at] = runs[(at - 1) / 2];
 		runs[(at - 1) / 2] = run;
 	}
@@ -145,7 +148,8 @@ static NEVER_INLINE enum read_state take_run(struct recording *recording)
 	/* The scanner's newest run may still grow, and fewer runs merge faster. */
 	while (!scanner_has_ended(scanner) && !scanner->is_idle &&
 	       (scanner->runs.count == scanner->taken ||
-		(scanner->runs.count == scanner->taken + 1 && vec_last(&scanner->runs).kind == RUN_SORTED)))
+		(scanner->runs.count == scanner->taken + 1 &&
+		 vec_last(&scanner->runs).kind == RUN_SORTED)))
 		scanner_advance(scanner, may_wait);
 	if (scanner->is_idle)
 		return READ_IDLE;
@@ -166,7 +170,8 @@ static NEVER_INLINE enum read_state take_run(struct recording *recording)
 }
 
 /* Moves a run past `record`. Returns false if that was its last. */
-ALWAYS_INLINE bool step_over(struct recording *recording, struct run *run, const struct record *record)
+ALWAYS_INLINE bool step_over(struct recording *recording, struct run *run,
+			     const struct record *record)
 {
 	struct chunks *chunks = &recording->scanner.chunks;
 
@@ -193,7 +198,8 @@ ALWAYS_INLINE void take_sorted(struct recording *recording, struct record *recor
 	if (likely(step_over(recording, run, record))) {
 		__builtin_prefetch(run->pos + PREFETCH_DISTANCE);
 		__builtin_prefetch(run->pos + PREFETCH_DISTANCE + 64);
-		run->time = sort_time(&recording->scanner.events, run->pos, load_u16(run->pos + 6, swap), swap);
+		run->time = sort_time(&recording->scanner.events, run->pos,
+				      load_u16(run->pos + 6, swap), swap);
 	} else {
 		*run = recording->heap.items[--recording->heap.count];
 	}
@@ -213,14 +219,16 @@ static void take_unsorted(struct recording *recording, struct record *record)
 	step_over(recording, run, record);
 }
 
-static NEVER_INLINE void join_deferred_chain(struct recording *recording, struct record *sample, uint64_t cookie)
+static NEVER_INLINE void join_deferred_chain(struct recording *recording, struct record *sample,
+					     uint64_t cookie)
 {
 	sample->callchain.count -= 2;
 	sample->deferred = scanner_find_chain(&recording->scanner, cookie);
 	recording->totals.missing_user_chains += !sample->deferred;
 }
 
-static NEVER_INLINE const char *decode_side_record(struct recording *recording, struct record *record)
+static NEVER_INLINE const char *decode_side_record(struct recording *recording,
+						   struct record *record)
 {
 	struct scanner *scanner = &recording->scanner;
 
@@ -267,7 +275,8 @@ ALWAYS_INLINE struct error *next_record(struct recording *recording, struct reco
 		}
 
 		if (likely(record->type == PERF_RECORD_SAMPLE)) {
-			record->event = event_of_sample(&recording->scanner.events, record->bytes, record->size, swap);
+			record->event = event_of_sample(&recording->scanner.events, record->bytes,
+							record->size, swap);
 			if (unlikely(!record->event)) {
 				recording->totals.orphan_samples++;
 				continue;
@@ -282,8 +291,9 @@ ALWAYS_INLINE struct error *next_record(struct recording *recording, struct reco
 			continue;
 		}
 		if (unlikely(fault))
-			return error_new("%s: offset %#" PRIx64 ": damaged %s record: %s", recording->header.name,
-					 chunk_offset(chunk, record->bytes), record_type_name(record->type), fault);
+			return error_new("%s: offset %#" PRIx64 ": damaged %s record: %s",
+					 recording->header.name, chunk_offset(chunk, record->bytes),
+					 record_type_name(record->type), fault);
 		recording->totals.records[record->type]++;
 		return NULL;
 	}

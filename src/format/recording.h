@@ -7,7 +7,7 @@
 struct recording_options {
 	const char *path; /* NULL to read `fd`, which stays the caller's */
 	int fd;
-	bool force; /* read it whoever owns it */
+	bool force;	 /* read it whoever owns it */
 	bool file_order; /* do not sort by time */
 	const struct reporter *reporter;
 };

@@ -2,7 +2,9 @@
 #include "format/decode.h"
 
 /* In a register block's ABI word: vector registers follow the plain ones. */
-enum { REGISTERS_ABI_SIMD = 4 };
+enum {
+	REGISTERS_ABI_SIMD = 4
+};
 
 static uint64_t word_if(struct cursor *body, bool present)
 {
@@ -92,7 +94,8 @@ static bool take_variable_fields(struct record *sample, struct sample_details *d
 
 	*details = (struct sample_details){ 0 };
 	if (event->layout.sample.stream_id)
-		details->stream_id = load_u64(sample->bytes + event->layout.sample.stream_id, sample->swap);
+		details->stream_id =
+			load_u64(sample->bytes + event->layout.sample.stream_id, sample->swap);
 	if (event_has(event, PERF_SAMPLE_READ))
 		take_read_values(&body, event->attr.read_format, &details->read);
 	sample_take_chain_and_raw(sample, &body);
@@ -154,8 +157,8 @@ struct words sample_deferred_chain(const struct record *sample)
 	if (!sample->deferred)
 		return (struct words){ 0 };
 
-	struct cursor body =
-		cursor_over(sample->deferred, load_u16(sample->deferred + 6, sample->swap), sample->swap);
+	struct cursor body = cursor_over(
+		sample->deferred, load_u16(sample->deferred + 6, sample->swap), sample->swap);
 
 	cursor_take(&body, RECORD_HEADER_SIZE + sizeof(uint64_t)); /* up to the cookie's end */
 	return cursor_words(&body, cursor_u64(&body), 1);

@@ -39,7 +39,8 @@ static void add_record(struct scanner *scanner, struct stream *stream, enum run_
 		       size_t size, uint64_t time)
 {
 	add_run(scanner, stream,
-		(struct run){ stream->pos, stream->pos + size, .time = time, .last_time = time, .kind = kind });
+		(struct run){ stream->pos, stream->pos + size, .time = time, .last_time = time,
+			      .kind = kind });
 }
 
 /* The hot loop: the samples that carry on a run which ends at `pos`, up to the window's end. */
@@ -75,7 +76,8 @@ static void scan_kernel_record(struct scanner *scanner, struct stream *stream,
 	uint64_t time = sort_time(&scanner->events, record->bytes, record->size, record->swap);
 
 	if (record->type == RECORD_CALLCHAIN_DEFERRED && record->size >= 2 * sizeof(uint64_t))
-		intmap_put(&scanner->deferred_chains, load_u64(record->bytes + RECORD_HEADER_SIZE, record->swap),
+		intmap_put(&scanner->deferred_chains,
+			   load_u64(record->bytes + RECORD_HEADER_SIZE, record->swap),
 			   (void *)record->bytes);
 	if (record->type == PERF_RECORD_SAMPLE && time)
 		add_run(scanner, stream,
@@ -124,7 +126,8 @@ static struct error *add_to_header(struct scanner *scanner, const struct record 
 }
 
 static struct error *scan_record(struct scanner *scanner, struct source *source,
-				 struct stream *stream, const struct record *record, bool has_payload)
+				 struct stream *stream, const struct record *record,
+				 bool has_payload)
 {
 	if (ends_preamble(record->type))
 		scanner->in_preamble = false;
@@ -142,7 +145,8 @@ static struct error *scan_record(struct scanner *scanner, struct source *source,
 	if (record->type == RECORD_FINISHED_ROUND && !scanner->header->is_directory)
 		add_record(scanner, stream, RUN_ROUND, record->size, 0);
 	else
-		add_record(scanner, stream, has_payload ? RUN_PAYLOAD : RUN_AT_ONCE, record->size, 0);
+		add_record(scanner, stream, has_payload ? RUN_PAYLOAD : RUN_AT_ONCE, record->size,
+			   0);
 	return NULL;
 }
 
@@ -164,8 +168,10 @@ static void end_source(struct scanner *scanner, struct source *source, const cha
 {
 	/* The header has already told of a file that is cut. */
 	if (how && !scanner->header->is_cut)
-		report_warning(scanner->reporter, "%s %s at offset %#" PRIx64 "; every whole record before that is read",
-			       source->name ?: scanner->header->name, how, stream_offset(&source->plain));
+		report_warning(
+			scanner->reporter,
+			"%s %s at offset %#" PRIx64 "; every whole record before that is read",
+			source->name ?: scanner->header->name, how, stream_offset(&source->plain));
 	scanner->current++;
 }
 
@@ -176,7 +182,8 @@ static struct error *run_dry(struct scanner *scanner, struct source *source)
 	if (source->is_unpacking) /* A record may go on in the next compressed one. */
 		source->is_unpacking = false;
 	else if (is_partial && !source->may_be_cut)
-		return error_at(stream_offset(&source->plain), "a record overruns the end of the data");
+		return error_at(stream_offset(&source->plain),
+				"a record overruns the end of the data");
 	else
 		end_source(scanner, source, is_partial ? "is cut short within a record" : NULL);
 	return NULL;
@@ -188,13 +195,15 @@ static struct error *reject_header(struct scanner *scanner, struct source *sourc
 	bool is_zeros = !load_u64(record->bytes, false);
 
 	/* A recorder's own messages can land in its pipe, and a crash can leave a tail of zeros. */
-	if (source->may_be_cut && !source->is_unpacking && is_printable(record->bytes, RECORD_HEADER_SIZE))
+	if (source->may_be_cut && !source->is_unpacking &&
+	    is_printable(record->bytes, RECORD_HEADER_SIZE))
 		end_source(scanner, source, "turns into text");
 	else if (scanner->header->is_cut && is_zeros)
 		end_source(scanner, source, NULL);
 	else
-		return error_at(stream_offset(stream), "damaged record: type %" PRIu32 ", size %" PRIu32,
-				record->type, record->size);
+		return error_at(stream_offset(stream),
+				"damaged record: type %" PRIu32 ", size %" PRIu32, record->type,
+				record->size);
 	return NULL;
 }
 
@@ -207,7 +216,8 @@ static struct error *scan_next(struct scanner *scanner, struct source *source, b
 
 	if (stream_left(stream) >= wanted) {
 		record_start(&record, stream->pos, scanner->header->swap);
-		if (record.size < RECORD_HEADER_SIZE || !record.type || record.type > HIGHEST_PLAUSIBLE_TYPE)
+		if (record.size < RECORD_HEADER_SIZE || !record.type ||
+		    record.type > HIGHEST_PLAUSIBLE_TYPE)
 			return reject_header(scanner, source, stream, &record);
 		if (stream_left(stream) >= record.size && is_vendor_record(scanner, &record)) {
 			scanner->totals->unknown_records++;
@@ -217,8 +227,10 @@ static struct error *scan_next(struct scanner *scanner, struct source *source, b
 		if (stream_left(stream) >= record.size)
 			payload = record_payload_size(&record);
 		if (payload > MAX_PAYLOAD)
-			return error_at(stream_offset(stream), "a record claims a payload of %" PRIu64
-					" bytes; the limit is %d", payload, MAX_PAYLOAD);
+			return error_at(stream_offset(stream),
+					"a record claims a payload of %" PRIu64
+					" bytes; the limit is %d",
+					payload, MAX_PAYLOAD);
 		wanted = record.size += (uint32_t)payload;
 		if (stream_left(stream) >= wanted)
 			return scan_record(scanner, source, stream, &record, payload);

@@ -40,7 +40,7 @@ struct scanner {
 	const struct reporter *reporter;
 
 	VEC(struct source) sources;
-	size_t current; /* past the last one when all have ended */
+	size_t current;	       /* past the last one when all have ended */
 	struct error *failure; /* what ended them, to be told after the records before it */
 	bool in_preamble;      /* before the first sample, where records may add to the header */
 	bool is_idle;

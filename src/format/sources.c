@@ -10,7 +10,9 @@
 #include "format/header_builder.h"
 
 /* Room in the pipe lets its writer run while dwell works. */
-enum { PIPE_CAPACITY = 1 << 20 };
+enum {
+	PIPE_CAPACITY = 1 << 20
+};
 
 static struct source *add_source(struct scanner *scanner)
 {
@@ -29,7 +31,8 @@ static struct error *map_source(struct scanner *scanner, struct source *source, 
 	return NULL;
 }
 
-static struct error *copy_pipe(struct scanner *scanner, struct stream *pipe, const struct sink *copy)
+static struct error *copy_pipe(struct scanner *scanner, struct stream *pipe,
+			       const struct sink *copy)
 {
 	while (stream_left(pipe)) {
 		TRY(sink_write(copy, pipe->pos, stream_left(pipe)));
@@ -66,7 +69,8 @@ static struct error *read_header(struct scanner *scanner, struct source *source)
 	}
 	if (stream->kind == STREAM_PIPE)
 		TRY(spool(scanner, source));
-	TRY(header_read_file(header, (struct bytes){ stream->pos, stream_left(stream) }, scanner->reporter));
+	TRY(header_read_file(header, (struct bytes){ stream->pos, stream_left(stream) },
+			     scanner->reporter));
 	stream->pos += header->data_offset;
 	stream->end = stream->pos + header->data_size;
 	source->may_be_cut = header->is_cut;
@@ -110,7 +114,8 @@ static struct error *open_main_source(struct scanner *scanner, int fd, const str
 }
 
 /* `record --threads` writes the header to "data", and records to "data.0", "data.1" and so on. */
-static struct error *open_directory(struct scanner *scanner, const struct recording_options *options)
+static struct error *open_directory(struct scanner *scanner,
+				    const struct recording_options *options)
 {
 	scanner->header->is_directory = true;
 	for (int number = -1;; number++) {
@@ -122,7 +127,8 @@ static struct error *open_directory(struct scanner *scanner, const struct record
 
 		if (error && error->code == ENOENT) {
 			error_free(error);
-			return number < 0 ? error_new("it is a directory, and holds no recording") : NULL;
+			return number < 0 ? error_new("it is a directory, and holds no recording")
+					  : NULL;
 		}
 		TRY(error);
 		if (number < 0) {

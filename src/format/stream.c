@@ -5,11 +5,14 @@
 #include <unistd.h>
 
 /* Long enough that a writer which is merely slower than dwell does not seem idle. */
-enum { IDLE_AFTER_MS = 20 };
+enum {
+	IDLE_AFTER_MS = 20
+};
 
 static size_t room_left(const struct stream *stream)
 {
-	return stream->chunk ? (size_t)(stream->chunk->data + stream->chunk->capacity - stream->end) : 0;
+	return stream->chunk ? (size_t)(stream->chunk->data + stream->chunk->capacity - stream->end)
+			     : 0;
 }
 
 static struct error *move_to_new_chunk(struct stream *stream, struct chunks *chunks, size_t size)
@@ -54,7 +57,8 @@ static struct error *decompress(struct stream *stream, size_t *size)
 		size_t status = ZSTD_decompressStream(stream->decoder, &out, &stream->compressed);
 
 		if (ZSTD_isError(status))
-			return error_at(stream->compressed_offset, "a compressed record is damaged: %s",
+			return error_at(stream->compressed_offset,
+					"a compressed record is damaged: %s",
 					ZSTD_getErrorName(status));
 	} while (!out.pos && stream->compressed.pos < stream->compressed.size);
 	*size = out.pos;
@@ -68,7 +72,8 @@ struct error *stream_fill(struct stream *stream, struct chunks *chunks, size_t s
 
 		if (!room_left(stream))
 			TRY(move_to_new_chunk(stream, chunks, size));
-		TRY(stream->kind == STREAM_PIPE ? read_pipe(stream, &got) : decompress(stream, &got));
+		TRY(stream->kind == STREAM_PIPE ? read_pipe(stream, &got)
+						: decompress(stream, &got));
 		if (!got)
 			break;
 		stream->end += got;

@@ -8,7 +8,11 @@
 struct stream {
 	struct chunk *chunk;
 	const uint8_t *pos, *end; /* the unread bytes that are at hand */
-	enum { STREAM_MAPPED, STREAM_PIPE, STREAM_ZSTD } kind;
+	enum {
+		STREAM_MAPPED,
+		STREAM_PIPE,
+		STREAM_ZSTD
+	} kind;
 	int fd;
 	ZSTD_DCtx *decoder;
 	ZSTD_inBuffer compressed;   /* the slice being decoded */

@@ -16,9 +16,17 @@ struct tp_printer;
 /* Never fails: a format that the recording alone cannot render prints its fields by name. */
 struct tp_printer *tp_printer_compile(const struct tp_format *format);
 void tp_printer_free(struct tp_printer *printer);
+
+enum tp_rendering {
+	TP_RENDERS_ALL,
+	TP_RENDERS_PART, /* an argument needs what only the kernel knew, and shows its fields */
+	TP_RENDERS_FIELDS,
+};
+
+enum tp_rendering tp_printer_rendering(const struct tp_printer *printer);
 /* Whether printing can ask for a symbol, so that the kernel's are worth loading ahead. */
 bool tp_printer_needs_symbols(const struct tp_printer *printer);
-/* One line without its newline, with text from the recording escaped. */
+/* One line without its newline, with text from the recording escaped. `symbols` may be NULL. */
 void tp_print(const struct tp_printer *printer, struct bytes payload,
 	      const struct tp_symbols *symbols, struct outbuf *out);
 /* One field's value as the print format shows it, for `report --sort FIELD`. */

@@ -22,3 +22,6 @@ void source_lines_free(struct source_lines *lines);
 /* `address` is as for binary_symbol(). Empty if nothing is known. Ask once per address. */
 struct source_sites source_lines_find(struct source_lines *lines, struct binary *binary,
 				      uint64_t address);
+/* The same sites with their functions alone, which spares reading the line tables. */
+struct source_sites source_lines_find_functions(struct source_lines *lines, struct binary *binary,
+						uint64_t address);

@@ -24,6 +24,9 @@ struct unwind_input {
 	/* The binary mapped at `ip`, with the address in it as binary_symbol() takes it, or NULL.
 	 */
 	struct binary *(*find_code)(void *self, uint64_t ip, uint64_t *address);
+	/* Where the mapping that holds `address` ends, or 0. May be NULL; `dump_wanted` needs it.
+	 */
+	uint64_t (*mapping_end)(void *self, uint64_t address);
 	void *self;
 };
 

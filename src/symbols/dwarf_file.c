@@ -1,0 +1,112 @@
+#include "symbols/dwarf_file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "symbols/elf_file.h"
+
+/* Section names without their prefix. There is nothing to read without the first of a list. */
+static const char *const frame_sections[] = { "frame", NULL };
+static const char *const unit_sections[] = {
+	"info",	  "abbrev",   "aranges", "addr",	"line", "line_str",
+	"ranges", "rnglists", "str",	 "str_offsets", NULL,
+};
+
+void elf_handle_release_descriptor(struct elf_handle *handle)
+{
+	if (handle->fd >= 0 && !elf_cntl(handle->elf, ELF_C_FDREAD)) {
+		close(handle->fd);
+		handle->fd = -1;
+	}
+}
+
+/* What follows the prefix of a DWARF section's name, or NULL. */
+static const char *dwarf_section_name(const char *name)
+{
+	static const char *const prefixes[] = { ".debug_", ".zdebug_", ".gnu_debug" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+			return name + strlen(prefixes[i]);
+	return NULL;
+}
+
+/*
+ * libdw decompresses every section that it knows, and follows .gnu_debugaltlink to the host's
+ * files. Returns whether the first of those wanted is there.
+ */
+static bool hide_other_sections(Elf *elf, const char *const *wanted)
+{
+	bool has_first = false;
+
+	for (struct elf_section section = { 0 }; elf_next_section(elf, &section);) {
+		const char *name = dwarf_section_name(section.name);
+		const char *const *match = wanted;
+
+		if (!name || section.header.sh_type == SHT_NOBITS)
+			continue;
+		while (*match && strcmp(*match, name) != 0)
+			match++;
+		has_first |= match == wanted;
+		if (!*match) {
+			section.header.sh_type = SHT_NOBITS;
+			gelf_update_shdr(section.handle, &section.header);
+		}
+	}
+	return has_first;
+}
+
+/* Takes over the file's handle, and closes it on failure. */
+static enum dwarf_outcome begin(struct dwarf_file *file, const char *const *sections,
+				bool needs_first)
+{
+	if (!hide_other_sections(file->handle.elf, sections) && needs_first) {
+		dwarf_file_close(file);
+		return DWARF_ABSENT;
+	}
+	file->dwarf = dwarf_begin_elf(file->handle.elf, DWARF_C_READ, NULL);
+	if (!file->dwarf) {
+		dwarf_file_close(file);
+		return DWARF_DAMAGED;
+	}
+	elf_handle_release_descriptor(&file->handle);
+	return DWARF_OPENED;
+}
+
+bool dwarf_file_open_frames(struct binary *binary, struct dwarf_file *file)
+{
+	static const enum elf_role roles[] = { ELF_CODE, ELF_DEBUG };
+
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
+		if (binary_open_elf(binary, roles[i], &file->handle) &&
+		    begin(file, frame_sections, true) == DWARF_OPENED)
+			return true;
+	*file = (struct dwarf_file){ 0 };
+	return false;
+}
+
+enum dwarf_outcome dwarf_file_open_units(struct binary *binary, struct dwarf_file *file,
+					 struct dwarf_file *shared)
+{
+	struct elf_handle handle;
+	enum dwarf_outcome outcome;
+
+	if (!binary_open_elf(binary, ELF_DEBUG, &handle))
+		return DWARF_ABSENT;
+	file->handle = handle;
+	outcome = begin(file, unit_sections, true);
+	if (outcome == DWARF_OPENED && binary_open_dwz(binary, &handle)) {
+		shared->handle = handle;
+		if (begin(shared, unit_sections, false) == DWARF_OPENED)
+			dwarf_setalt(file->dwarf, shared->dwarf);
+	}
+	return outcome;
+}
+
+void dwarf_file_close(struct dwarf_file *file)
+{
+	dwarf_end(file->dwarf);
+	if (file->handle.elf)
+		elf_handle_close(&file->handle);
+	*file = (struct dwarf_file){ 0 };
+}

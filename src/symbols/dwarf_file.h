@@ -1,0 +1,28 @@
+/* A binary's DWARF, opened for one purpose, so that no other section is decompressed. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/binary.h"
+
+/* All zeros is a closed one. For one thread at a time. */
+struct dwarf_file {
+	Dwarf *dwarf;
+	struct elf_handle handle;
+};
+
+enum dwarf_outcome {
+	DWARF_OPENED,
+	DWARF_ABSENT,
+	DWARF_DAMAGED,
+};
+
+/* For .debug_frame. */
+bool dwarf_file_open_frames(struct binary *binary, struct dwarf_file *file);
+/* For units and their lines. `shared` is the dwz file, which stays closed if there is none. */
+enum dwarf_outcome dwarf_file_open_units(struct binary *binary, struct dwarf_file *file,
+					 struct dwarf_file *shared);
+void dwarf_file_close(struct dwarf_file *file);
+
+/* For a handle that stays open: a recording can name more files than a process may hold. */
+void elf_handle_release_descriptor(struct elf_handle *handle);

@@ -1,0 +1,62 @@
+#include "symbols/dwarf_ranges.h"
+
+enum {
+	LAST_TOMBSTONE = 1 /* linkers move discarded code to address 0, or 1 in range lists */
+};
+
+void range_table_add(range_table *table, uint64_t start, uint64_t end, uint32_t owner)
+{
+	if (start > LAST_TOMBSTONE && start < end)
+		vec_push(table, (struct code_range){ start, end, owner });
+}
+
+bool range_table_add_entry(range_table *table, Dwarf_Die *entry, uint32_t owner)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t next = 0;
+
+	while ((next = dwarf_ranges(entry, next, &base, &start, &end)) > 0)
+		range_table_add(table, start, end, owner);
+	return next == 0;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct code_range *a = left, *b = right;
+
+	return ORDER(a->start, b->start) ?: ORDER(b->end, a->end);
+}
+
+void range_table_finish(range_table *table)
+{
+	vec_sort(table, by_start);
+	for (uint32_t i = 0; i < table->count; i++) {
+		uint32_t open = i;
+
+		while (open && table->items[open - 1].end <= table->items[i].start)
+			open = table->items[open - 1].open;
+		table->items[i].open = open;
+	}
+}
+
+uint32_t range_table_find(const range_table *table, uint64_t address)
+{
+	size_t low = 0, high = table->count;
+	uint32_t owner = NO_OWNER;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t at = low; at; at = table->items[at - 1].open) {
+		const struct code_range *range = &table->items[at - 1];
+
+		if (address < range->end && (owner == NO_OWNER || range->owner > owner))
+			owner = range->owner;
+	}
+	return owner;
+}

@@ -1,0 +1,116 @@
+#include "symbols/dwarf_scopes.h"
+
+#include <dwarf.h>
+
+enum {
+	MAX_NESTING = 1024
+};
+
+struct reader {
+	struct scope_table *table;
+	bool types_hold_code; /* as C++'s local classes and Rust's structures do */
+};
+
+static bool may_hold_code(const struct reader *reader, int tag)
+{
+	switch (tag) {
+	case DW_TAG_subprogram:
+	case DW_TAG_inlined_subroutine:
+	case DW_TAG_lexical_block:
+	case DW_TAG_try_block:
+	case DW_TAG_catch_block:
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+		return true;
+	case DW_TAG_class_type:
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+	case DW_TAG_enumeration_type:
+		return reader->types_hold_code;
+	default:
+		return false;
+	}
+}
+
+/* Makes `*host` the new scope, if the entry has code. */
+static bool add_scope(struct scope_table *table, Dwarf_Die *entry, bool is_inlined, uint32_t *host)
+{
+	uint32_t index = (uint32_t)table->scopes.count;
+	size_t ranges_before = table->ranges.count;
+
+	/* What was inlined into discarded code keeps its offset from address 0. */
+	if (is_inlined && *host == NO_OWNER)
+		return true;
+	if (!range_table_add_entry(&table->ranges, entry, index))
+		return false;
+
+	bool has_code = table->ranges.count > ranges_before;
+
+	/* An inlined call with no code of its own may yet be the host of others. */
+	if (has_code || is_inlined)
+		vec_push(&table->scopes, (struct scope){ *entry, is_inlined ? *host : NO_OWNER });
+	*host = has_code || is_inlined ? index : NO_OWNER;
+	return true;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it.
+static bool read_children(struct reader *reader, Dwarf_Die *parent, uint32_t host, unsigned depth)
+{
+	Dwarf_Die entry;
+	int status = depth < MAX_NESTING ? dwarf_child(parent, &entry) : -1;
+
+	for (; status == 0; status = dwarf_siblingof(&entry, &entry)) {
+		int tag = dwarf_tag(&entry);
+		bool is_inlined = tag == DW_TAG_inlined_subroutine;
+		uint32_t inner = host;
+
+		if (tag == DW_TAG_invalid)
+			return false;
+		if (!may_hold_code(reader, tag) ||
+		    (tag == DW_TAG_subprogram && dwarf_hasattr(&entry, DW_AT_declaration)))
+			continue;
+		if ((is_inlined || tag == DW_TAG_subprogram) &&
+		    !add_scope(reader->table, &entry, is_inlined, &inner))
+			return false;
+		if (!read_children(reader, &entry, inner, depth + 1))
+			return false;
+	}
+	return status > 0;
+}
+
+static bool is_plain_c(Dwarf_Die *unit)
+{
+	int language = dwarf_srclang(unit);
+
+	return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11;
+}
+
+bool scope_table_read(struct scope_table *table, Dwarf_Die *unit)
+{
+	struct reader reader = { table, .types_hold_code = !is_plain_c(unit) };
+
+	if (!read_children(&reader, unit, NO_OWNER, 0)) {
+		scope_table_free(table);
+		return false;
+	}
+	range_table_finish(&table->ranges);
+	return true;
+}
+
+void scope_table_free(struct scope_table *table)
+{
+	vec_free(&table->scopes);
+	vec_free(&table->ranges);
+}
+
+const char *scope_name(struct scope *scope)
+{
+	static const unsigned names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
+	Dwarf_Attribute attribute;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (dwarf_attr_integrate(&scope->entry, names[i], &attribute))
+			return dwarf_formstring(&attribute);
+	return NULL;
+}

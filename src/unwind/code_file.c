@@ -1,0 +1,263 @@
+#include "unwind/code_file.h"
+
+#include "base/arena.h"
+#include "base/hash.h"
+#include "base/vec.h"
+#include "symbols/dwarf_file.h"
+#include "symbols/elf_file.h"
+#include "unwind/cfi.h"
+
+enum {
+	ENTRY_CODE_SIZE = 128 /* the most that a loader's nameless entry code is taken to span */
+};
+
+static const char *const plt_sections[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
+
+/* Where stacks start, in C libraries and run-time systems whose unwind information omits that. */
+static const char *const root_functions[] = {
+	"_start", "_dl_start_user", "__clone", "runtime.goexit", "runtime.goexit.abi0",
+};
+
+struct extent {
+	uint64_t start, size; /* in the file */
+};
+
+typedef VEC(struct extent) extent_list;
+
+struct code_file {
+	struct binary *binary;
+	const struct machine *machine;
+	struct elf_handle handle;
+	struct bytes image;
+	uint64_t entry; /* a link-time address */
+	extent_list code, plts;
+	Dwarf_CFI *eh_frame, *debug_frame;
+	struct dwarf_file debug;
+	bool sought_debug_frame;
+	struct intmap rules; /* by address */
+	struct arena arena;
+};
+
+static bool is_listed(const char *name, const char *const *list, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(name, list[i]))
+			return true;
+	return false;
+}
+
+static void add_extent(const struct code_file *file, extent_list *list, uint64_t start,
+		       uint64_t size)
+{
+	if (start < file->image.size)
+		vec_push(list, (struct extent){ start, MIN(size, file->image.size - start) });
+}
+
+static const struct extent *find_extent(const extent_list *list, uint64_t address)
+{
+	vec_each(extent, list)
+		if (address - extent->start < extent->size)
+			return extent;
+	return NULL;
+}
+
+static void find_code(struct code_file *file)
+{
+	Elf *elf = file->handle.elf;
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			add_extent(file, &file->code, segment.p_offset, segment.p_filesz);
+	for (struct elf_section section = { 0 }; elf_next_section(elf, &section);)
+		if (is_listed(section.name, plt_sections, ARRAY_SIZE(plt_sections)))
+			add_extent(file, &file->plts, section.header.sh_offset,
+				   section.header.sh_size);
+}
+
+struct code_file *code_file_open(struct binary *binary)
+{
+	struct elf_handle handle;
+	GElf_Ehdr header;
+
+	if (!binary_open_elf(binary, ELF_CODE, &handle))
+		return NULL;
+	elf_handle_release_descriptor(&handle);
+	if (!gelf_getehdr(handle.elf, &header) || !machine_for_elf(header.e_machine)) {
+		elf_handle_close(&handle);
+		return NULL;
+	}
+
+	struct code_file *file = xcalloc(1, sizeof(*file));
+
+	file->binary = binary;
+	file->machine = machine_for_elf(header.e_machine);
+	file->handle = handle;
+	file->entry = header.e_entry;
+	file->image.data = (const uint8_t *)elf_rawfile(handle.elf, &file->image.size);
+	file->eh_frame = dwarf_getcfi_elf(handle.elf);
+	find_code(file);
+	return file;
+}
+
+void code_file_close(struct code_file *file)
+{
+	dwarf_cfi_end(file->eh_frame);
+	dwarf_file_close(&file->debug);
+	elf_handle_close(&file->handle);
+	vec_free(&file->code);
+	vec_free(&file->plts);
+	intmap_free(&file->rules);
+	arena_free(&file->arena);
+	free(file);
+}
+
+static Dwarf_CFI *debug_frame(struct code_file *file)
+{
+	if (!file->sought_debug_frame && dwarf_file_open_frames(file->binary, &file->debug))
+		file->debug_frame = dwarf_getcfi(file->debug.dwarf);
+	file->sought_debug_frame = true;
+	return file->debug_frame;
+}
+
+static void clear_draft(const struct code_file *file, struct rule_draft *draft)
+{
+	draft->rule = (struct rule){ .image = &file->image };
+	draft->operation_count = 0;
+}
+
+/* A return address lies one byte before the code, and a thread in the system call just after. */
+static bool is_in_trampoline(struct bytes image, uint64_t address, struct bytes code)
+{
+	uint64_t first = address - MIN(address, code.size);
+	uint64_t end = MIN(address + 1 + code.size, image.size);
+
+	return code.size && memmem(image.data + first, end - first, code.data, code.size);
+}
+
+static void describe_signal_frame(const struct machine *machine,
+				  const struct trampoline *trampoline, struct rule *rule)
+{
+	rule->kind = RULE_SIGNAL;
+	rule->cfa = (struct source){ IS_REGISTER, .base = machine->sp };
+	rule->count = 1;
+	for (size_t i = 0; i < trampoline->registers.size; i++) {
+		struct source source = { SAVED_AT_CFA, trampoline->registers.data[i],
+					 .offset = (int32_t)(trampoline->registers_at +
+							     i * machine->word_size) };
+
+		if (source.target == machine->pc)
+			rule->sources[0] = source;
+		else
+			rule_add(rule, source);
+	}
+}
+
+static bool trampoline_rule(const struct code_file *file, uint64_t address,
+			    struct rule_draft *draft)
+{
+	const struct machine *machine = file->machine;
+
+	for (size_t i = 0; i < ARRAY_SIZE(machine->trampolines); i++) {
+		const struct trampoline *trampoline = &machine->trampolines[i];
+
+		if (is_in_trampoline(file->image, address, trampoline->code)) {
+			clear_draft(file, draft);
+			describe_signal_frame(machine, trampoline, &draft->rule);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool plt_rule(const struct code_file *file, uint64_t address, struct rule *rule)
+{
+	const struct machine *machine = file->machine;
+	const struct extent *plt = find_extent(&file->plts, address);
+	unsigned words = machine->link == NO_REGISTER;
+
+	if (!plt)
+		return false;
+	if (machine->words_pushed_in_plt)
+		words += machine->words_pushed_in_plt(
+			(struct bytes){ file->image.data + plt->start, plt->size },
+			address - plt->start);
+	rule->kind = RULE_EXACT;
+	rule->cfa = (struct source){ IS_REGISTER, .base = machine->sp,
+				     .offset = (int32_t)(machine->cfa_bias +
+							 words * machine->word_size) };
+	if (machine->link == NO_REGISTER)
+		rule_add(rule, (struct source){ SAVED_AT_CFA, machine->pc,
+						.offset = -machine->word_size });
+	else
+		rule_add(rule, (struct source){ IS_REGISTER, machine->pc, machine->link });
+	return true;
+}
+
+static bool is_root(const struct code_file *file, uint64_t address, const struct symbol *symbol)
+{
+	uint64_t past_entry = binary_link_address(file->binary, address) - file->entry;
+	autofree Dwarf_Frame *frame = NULL;
+
+	if (symbol && is_listed(symbol->mangled, root_functions, ARRAY_SIZE(root_functions)))
+		return true;
+	/* A library's entry point may be any function, or none. */
+	if (!file->entry || past_entry >= ENTRY_CODE_SIZE || symbol)
+		return false;
+	return !file->eh_frame || dwarf_cfi_addrframe(file->eh_frame, file->entry, &frame);
+}
+
+static void guess_rule(const struct code_file *file, uint64_t address, struct rule *rule)
+{
+	const struct symbol *symbol = binary_symbol(file->binary, address, 0);
+
+	rule->kind = is_root(file, address, symbol) ? RULE_ROOT : RULE_GUESS;
+	if (!symbol || symbol->start > address)
+		return;
+
+	struct bytes function = { file->image.data + symbol->start,
+				  MIN(symbol->end, file->image.size) - symbol->start };
+
+	rule->function = symbol->start;
+	rule->frame = FRAME_NEVER;
+	if (file->machine->frame_state)
+		rule->frame = file->machine->frame_state(function, address - symbol->start);
+}
+
+static void draft_rule(struct code_file *file, uint64_t address, struct rule_draft *draft)
+{
+	uint64_t linked = binary_link_address(file->binary, address);
+
+	clear_draft(file, draft);
+	if (!find_extent(&file->code, address)) {
+		draft->rule.kind = RULE_NOT_CODE;
+		return;
+	}
+
+	bool found = cfi_rule(file->eh_frame, file->machine, linked, draft);
+
+	/* Some kernels describe their trampoline as if it were an ordinary function. */
+	if (!found ||
+	    (file->binary->identity.kind == BINARY_VDSO && draft->rule.kind != RULE_SIGNAL))
+		found |= trampoline_rule(file, address, draft);
+	if (!found && !plt_rule(file, address, &draft->rule) &&
+	    !cfi_rule(debug_frame(file), file->machine, linked, draft))
+		guess_rule(file, address, &draft->rule);
+}
+
+const struct rule *code_file_rule(struct code_file *file, uint64_t address)
+{
+	struct rule *rule = intmap_get(&file->rules, address);
+	struct rule_draft draft;
+
+	if (rule)
+		return rule;
+	draft_rule(file, address, &draft);
+	rule = arena_copy(&file->arena, &draft.rule,
+			  sizeof(*rule) + draft.rule.count * sizeof(struct source));
+	if (draft.operation_count)
+		rule->operations = arena_copy(&file->arena, draft.operations,
+					      draft.operation_count * sizeof(Dwarf_Op));
+	intmap_put(&file->rules, address, rule);
+	return rule;
+}

@@ -1,0 +1,59 @@
+/* How to get from the registers at one address to those of the caller. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "unwind/machine.h"
+
+/* Where a value comes from. CFA is the canonical frame address. */
+struct source {
+	enum __attribute__((packed)) {
+		SAVED_AT_CFA, /* in memory, at CFA + offset */
+		IS_CFA,	      /* CFA + offset itself */
+		IS_REGISTER,  /* base + offset */
+		SAVED_AT_EXPRESSION,
+		IS_EXPRESSION, /* `length` operations, from index `offset` of the rule's */
+	} kind;
+	uint8_t target; /* the register that gets the value */
+	uint8_t base, length;
+	int32_t offset;
+};
+
+enum rule_kind {
+	RULE_EXACT,
+	RULE_SIGNAL,   /* exact too; but what it finds was interrupted, and made no call */
+	RULE_ROOT,     /* nothing called this */
+	RULE_GUESS,    /* no unwind information: `frame` and `function` are all there is */
+	RULE_NO_FILE,  /* the binary is missing */
+	RULE_NOT_CODE, /* nothing runs at this address */
+};
+
+struct rule {
+	enum rule_kind kind;
+	enum frame_state frame;
+	uint64_t function;	   /* its start, unless `frame` is FRAME_UNKNOWN */
+	const struct bytes *image; /* the file's bytes, or NULL */
+	const Dwarf_Op *operations;
+	struct source cfa;
+	uint32_t count;
+	struct source sources[]; /* the first is the return address's */
+};
+
+enum {
+	RULE_MAX_OPERATIONS = 255
+};
+
+/* Room to build a rule in. */
+struct rule_draft {
+	union {
+		struct rule rule;
+		char room[sizeof(struct rule) + REGISTER_COUNT * sizeof(struct source)];
+	};
+	size_t operation_count;
+	Dwarf_Op operations[RULE_MAX_OPERATIONS];
+};
+
+static inline void rule_add(struct rule *rule, struct source source)
+{
+	rule->sources[rule->count++] = source;
+}

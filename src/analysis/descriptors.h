@@ -1,0 +1,37 @@
+/* The file behind each descriptor of a process, as far as its system calls have shown it. */
+#pragma once
+
+#include "analysis/syscalls.h"
+
+/* A table, which threads may share. */
+struct descriptors;
+/* What one system call does to a table. */
+struct descriptor_rule;
+
+struct descriptors *descriptors_new(void);
+struct descriptors *descriptors_share(struct descriptors *table);
+/* Takes NULL. */
+void descriptors_release(struct descriptors *table);
+/* Forgets everything, unless that was done for this count of losses. */
+void descriptors_note_losses(struct descriptors *table, uint64_t losses);
+
+/* For a new thread or process. `call` made it, or is NULL if that was not seen. */
+struct descriptors *descriptors_inherit(struct descriptors *parent, const struct syscall_call *call,
+					bool is_same_process);
+void descriptors_exec(struct descriptors **table);
+
+/* Whether the recording shows every call that could make a known descriptor another file's. */
+bool descriptors_can_follow(const struct header *header);
+/* NULL if the call leaves descriptors alone. */
+const struct descriptor_rule *descriptor_rule(const char *name);
+/* Fills the call's `files` and `file`. */
+void descriptors_enter(struct descriptors *table, const struct descriptor_rule *rule,
+		       struct syscall_call *call);
+/* Of a call that has ended in any way. */
+void descriptors_leave(struct descriptors **table, const struct descriptor_rule *rule,
+		       const struct syscall_call *call, struct strpool *strings);
+
+/* The descriptor that a call acts on, or -1. */
+int32_t syscall_descriptor(const struct syscall_call *call);
+/* Sets the call's `file` from its first path, once `strings` and `files` are filled. */
+void syscall_resolve_path(struct syscall_call *call, struct strpool *strings);

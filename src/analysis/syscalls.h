@@ -1,0 +1,88 @@
+/*
+ * Pairs the entries and exits of system calls, from raw_syscalls:*, syscalls:* or both, and yields
+ * each call when it ends. Nothing is paired across lost events.
+ */
+#pragma once
+
+#include "arch/syscalls.h"
+#include "model/consumer.h"
+
+/* One system call of one kind of process. Lives as long as the analysis. */
+struct syscall_type {
+	const char *name; /* interned; "syscall_999" if it has none */
+	int64_t number;
+	uint32_t index; /* from 0, for tables; the same for the same name in a 32-bit process */
+	const struct syscall_signature *signature; /* never NULL */
+	const struct syscall_table *table;
+};
+
+enum syscall_outcome {
+	SYSCALL_PAIRED,
+	SYSCALL_NEVER_RETURNS, /* exit and exit_group */
+	SYSCALL_STILL_OPEN,    /* when its thread or the recording ended, which is its `end` */
+	SYSCALL_NO_EXIT,       /* it was lost or not recorded */
+	SYSCALL_NO_ENTRY,      /* likewise; so it has no arguments */
+};
+
+/* Valid during the callback. Threads, stacks and interned strings last as long as the session. */
+struct syscall_call {
+	const struct syscall_type *type;
+	enum syscall_outcome outcome;
+	const struct thread *thread;
+	const char *comm, *exit_comm; /* which differ if the call renamed the thread */
+	int32_t cpu;
+	uint64_t start, end; /* equal if its length is unknown */
+	int64_t result;	     /* see syscall_has_result() */
+	int error;	     /* errno, or 0 */
+
+	uint64_t arguments[SYSCALL_ARGUMENTS];	 /* as in the registers: narrow them by kind */
+	struct bytes strings[SYSCALL_ARGUMENTS]; /* what each points at; `data` NULL if unknown */
+	const char *files[SYSCALL_ARGUMENTS];	 /* behind each descriptor; interned, or NULL */
+	const char *file; /* the path or descriptor that it acts on, such as "[socket]"; likewise */
+	int32_t fd;	  /* that descriptor, or -1 */
+
+	/* The user's frames, with no kernel frame above them; NULL if not wanted or recorded. */
+	const struct stack *stack;
+	const struct sample *exit_sample; /* NULL unless it has a result */
+};
+
+static inline bool syscall_has_result(const struct syscall_call *call)
+{
+	return call->outcome == SYSCALL_PAIRED || call->outcome == SYSCALL_NO_ENTRY;
+}
+
+/* Usually the first member of a larger struct. Only `add` is required. It is not filtered. */
+struct syscall_sink {
+	bool wants_stacks;
+	uint64_t first_time; /* set before the first callback, to the time of the first event */
+
+	/* One at a time, in the same order for any number of jobs. `resolver` is the caller's. */
+	void (*add)(struct syscall_sink *self, const struct syscall_call *call,
+		    struct resolver *resolver);
+	/* This sample begins the next call of its thread. If it comes twice, the later one holds.
+	 */
+	void (*entered)(struct syscall_sink *self, const struct sample *entry);
+	/* For a sink that wants other events' samples in order among the calls. */
+	enum need (*needs)(struct syscall_sink *self, const struct event *event);
+	void (*add_sample)(struct syscall_sink *self, const struct sample *sample,
+			   struct resolver *resolver);
+	/* After each batch: the time to write, and to fail. */
+	struct error *(*flush)(struct syscall_sink *self, bool is_idle);
+	/* After the last call. */
+	struct error *(*finish)(struct syscall_sink *self);
+	/* With the consumer. */
+	void (*free)(struct syscall_sink *self);
+};
+
+/* NULL if the recording holds system calls; else an error with the command to record them. */
+struct error *syscalls_check(const struct header *header);
+/* Whether any of them can be paired, and so timed. */
+bool syscalls_have_both_ends(const struct header *header);
+/* Once syscalls_check() has passed. The caller runs the consumer and frees it. */
+struct consumer *syscalls_open(struct session *session, struct syscall_sink *sink);
+
+/*
+ * Whether the call must be recorded for the others' files to be known: it creates, copies or closes
+ * descriptors or their table.
+ */
+bool syscall_affects_descriptors(const char *name);

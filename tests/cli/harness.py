@@ -62,12 +62,12 @@ def unpacked(path):
 class Lab:
     """A recording from a lab guest, such as Lab("amd64/fp"), with what perf printed for it.
 
-    It comes from tests/fixtures if it is there, or else from the shared recordings; with neither,
+    It comes from the shared recordings if it is there, or else from tests/fixtures; with neither,
     the test is skipped.
     """
 
     def __init__(self, name):
-        places = [FIXTURES / name, SHARED / "recordings/lab" / name]
+        places = [SHARED / "recordings/lab" / name, FIXTURES / name]
         self.folder = next((place for place in places if place.is_dir()), None)
         if not self.folder:
             pytest.skip(f"the recording {name} is not here")

@@ -1,8 +1,10 @@
 #include "symbols/dwarf_file.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "symbols/elf_file.h"
 
 /* Section names without their prefix. There is nothing to read without the first of a list. */
@@ -56,15 +58,49 @@ static bool hide_other_sections(Elf *elf, const char *const *wanted)
 	return has_first;
 }
 
+static int find_no_other_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
+			      const char *path, const char *link, GElf_Word crc, char **found)
+{
+	return -1;
+}
+
+static Dwarf *relocate(struct dwarf_file *file)
+{
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_no_other_file,
+						  .section_address = dwfl_offline_section_address };
+	int fd = fcntl(file->handle.fd, F_DUPFD_CLOEXEC, 0);
+	Dwfl_Module *module;
+	Dwarf_Addr bias;
+	Dwarf *dwarf;
+
+	file->linker = dwfl_begin(&callbacks);
+	if (fd < 0 || !(module = dwfl_report_offline(file->linker, "", "", fd))) {
+		close_fd(&fd);
+		return NULL;
+	}
+	dwfl_report_end(file->linker, NULL, NULL);
+	dwarf = dwfl_module_getdwarf(module, &bias);
+	for (struct elf_section text = { 0 }; elf_next_section(dwarf_getelf(dwarf), &text);)
+		if (!strcmp(text.name, ".text"))
+			file->text_start = text.header.sh_addr;
+	return dwarf;
+}
+
 /* Takes over the file's handle, and closes it on failure. */
 static enum dwarf_outcome begin(struct dwarf_file *file, const char *const *sections,
-				bool needs_first)
+				bool is_shared)
 {
-	if (!hide_other_sections(file->handle.elf, sections) && needs_first) {
+	GElf_Ehdr header;
+
+	/* A dwz file may hold strings alone, and calls itself relocatable though it is not. */
+	if (!hide_other_sections(file->handle.elf, sections) && !is_shared) {
 		dwarf_file_close(file);
 		return DWARF_ABSENT;
 	}
-	file->dwarf = dwarf_begin_elf(file->handle.elf, DWARF_C_READ, NULL);
+	if (!is_shared && gelf_getehdr(file->handle.elf, &header) && header.e_type == ET_REL)
+		file->dwarf = relocate(file);
+	else
+		file->dwarf = dwarf_begin_elf(file->handle.elf, DWARF_C_READ, NULL);
 	if (!file->dwarf) {
 		dwarf_file_close(file);
 		return DWARF_DAMAGED;
@@ -79,7 +115,7 @@ bool dwarf_file_open_frames(struct binary *binary, struct dwarf_file *file)
 
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
 		if (binary_open_elf(binary, roles[i], &file->handle) &&
-		    begin(file, frame_sections, true) == DWARF_OPENED)
+		    begin(file, frame_sections, false) == DWARF_OPENED)
 			return true;
 	*file = (struct dwarf_file){ 0 };
 	return false;
@@ -94,10 +130,10 @@ enum dwarf_outcome dwarf_file_open_units(struct binary *binary, struct dwarf_fil
 	if (!binary_open_elf(binary, ELF_DEBUG, &handle))
 		return DWARF_ABSENT;
 	file->handle = handle;
-	outcome = begin(file, unit_sections, true);
+	outcome = begin(file, unit_sections, false);
 	if (outcome == DWARF_OPENED && binary_open_dwz(binary, &handle)) {
 		shared->handle = handle;
-		if (begin(shared, unit_sections, false) == DWARF_OPENED)
+		if (begin(shared, unit_sections, true) == DWARF_OPENED)
 			dwarf_setalt(file->dwarf, shared->dwarf);
 	}
 	return outcome;
@@ -105,7 +141,10 @@ enum dwarf_outcome dwarf_file_open_units(struct binary *binary, struct dwarf_fil
 
 void dwarf_file_close(struct dwarf_file *file)
 {
-	dwarf_end(file->dwarf);
+	if (file->linker)
+		dwfl_end(file->linker);
+	else
+		dwarf_end(file->dwarf);
 	if (file->handle.elf)
 		elf_handle_close(&file->handle);
 	*file = (struct dwarf_file){ 0 };

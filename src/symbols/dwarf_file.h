@@ -1,7 +1,7 @@
 /* A binary's DWARF, opened for one purpose, so that no other section is decompressed. */
 #pragma once
 
-#include <elfutils/libdw.h>
+#include <elfutils/libdwfl.h>
 
 #include "symbols/binary.h"
 
@@ -9,6 +9,8 @@
 struct dwarf_file {
 	Dwarf *dwarf;
 	struct elf_handle handle;
+	Dwfl *linker; /* for a kernel module, whose DWARF must be relocated; it owns `dwarf` */
+	uint64_t text_start; /* where that put .text */
 };
 
 enum dwarf_outcome {

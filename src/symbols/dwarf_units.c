@@ -190,8 +190,13 @@ static void place_address(struct dwarf_units *units, struct unit *unit, uint64_t
 			  struct source_site *site)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(&unit->entry, address);
+	Dwarf_Lines *rows;
+	size_t count;
 	int line = 0;
 
+	if (!row && dwarf_hasattr(&unit->entry, DW_AT_stmt_list) &&
+	    dwarf_getsrclines(&unit->entry, &rows, &count))
+		warn_of_damage(units);
 	if (row && !dwarf_lineno(row, &line)) {
 		site->file = whole_path(units, unit, dwarf_linesrc(row, NULL, NULL));
 		site->line = (uint32_t)line;
@@ -214,6 +219,8 @@ static void place_call(struct dwarf_units *units, struct unit *unit, struct scop
 
 struct source_sites dwarf_units_find(struct dwarf_units *units, uint64_t address, bool with_lines)
 {
+	address += units->file.text_start;
+
 	uint32_t index = range_table_find(&units->ranges, address);
 	struct unit *unit = index == NO_OWNER ? NULL : &units->units.items[index];
 	size_t count = 0;

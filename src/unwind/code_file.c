@@ -13,9 +13,9 @@ enum {
 
 static const char *const plt_sections[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
 
-/* Where stacks start, in C libraries and run-time systems whose unwind information omits that. */
+/* Where stacks start, in loaders and run-time systems whose unwind information omits that. */
 static const char *const root_functions[] = {
-	"_start", "_dl_start_user", "__clone", "runtime.goexit", "runtime.goexit.abi0",
+	"_start", "_dl_start_user", "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
 };
 
 struct extent {
@@ -38,10 +38,10 @@ struct code_file {
 	struct arena arena;
 };
 
-static bool is_listed(const char *name, const char *const *list, size_t count)
+static bool is_plt(const char *section)
 {
-	for (size_t i = 0; i < count; i++)
-		if (!strcmp(name, list[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(plt_sections); i++)
+		if (!strcmp(section, plt_sections[i]))
 			return true;
 	return false;
 }
@@ -70,7 +70,7 @@ static void find_code(struct code_file *file)
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
 			add_extent(file, &file->code, segment.p_offset, segment.p_filesz);
 	for (struct elf_section section = { 0 }; elf_next_section(elf, &section);)
-		if (is_listed(section.name, plt_sections, ARRAY_SIZE(plt_sections)))
+		if (is_plt(section.name))
 			add_extent(file, &file->plts, section.header.sh_offset,
 				   section.header.sh_size);
 }
@@ -194,25 +194,34 @@ static bool plt_rule(const struct code_file *file, uint64_t address, struct rule
 	return true;
 }
 
-static bool is_root(const struct code_file *file, uint64_t address, const struct symbol *symbol)
+static bool is_root_function(const char *name)
 {
-	uint64_t past_entry = binary_link_address(file->binary, address) - file->entry;
-	autofree Dwarf_Frame *frame = NULL;
+	static const char go_assembly_suffix[] = ".abi0";
 
-	if (symbol && is_listed(symbol->mangled, root_functions, ARRAY_SIZE(root_functions)))
-		return true;
-	/* A library's entry point may be any function, or none. */
-	if (!file->entry || past_entry >= ENTRY_CODE_SIZE || symbol)
-		return false;
-	return !file->eh_frame || dwarf_cfi_addrframe(file->eh_frame, file->entry, &frame);
+	for (size_t i = 0; i < ARRAY_SIZE(root_functions); i++) {
+		size_t length = strlen(root_functions[i]);
+
+		if (!strncmp(name, root_functions[i], length) &&
+		    (!name[length] || !strcmp(name + length, go_assembly_suffix)))
+			return true;
+	}
+	return false;
 }
 
-static void guess_rule(const struct code_file *file, uint64_t address, struct rule *rule)
+/* A stripped loader has neither a name nor unwind information for its first instructions. */
+static bool is_entry_code(const struct code_file *file, uint64_t linked)
 {
-	const struct symbol *symbol = binary_symbol(file->binary, address, 0);
+	autofree Dwarf_Frame *frame = NULL;
 
-	rule->kind = is_root(file, address, symbol) ? RULE_ROOT : RULE_GUESS;
-	if (!symbol || symbol->start > address)
+	return file->entry && linked - file->entry < ENTRY_CODE_SIZE &&
+	       dwarf_cfi_addrframe(file->eh_frame, file->entry, &frame);
+}
+
+static void guess_rule(const struct code_file *file, uint64_t address, const struct symbol *symbol,
+		       struct rule *rule)
+{
+	rule->kind = RULE_GUESS;
+	if (!symbol)
 		return;
 
 	struct bytes function = { file->image.data + symbol->start,
@@ -224,25 +233,32 @@ static void guess_rule(const struct code_file *file, uint64_t address, struct ru
 		rule->frame = file->machine->frame_state(function, address - symbol->start);
 }
 
+/* For code that .eh_frame does not cover. */
+static void draft_fallback(struct code_file *file, uint64_t address, uint64_t linked,
+			   struct rule_draft *draft)
+{
+	const struct symbol *symbol = binary_symbol(file->binary, address, 0);
+
+	if (trampoline_rule(file, address, draft) || plt_rule(file, address, &draft->rule))
+		return;
+	if (symbol ? is_root_function(symbol->mangled) : is_entry_code(file, linked))
+		draft->rule.kind = RULE_ROOT;
+	else if (!cfi_rule(debug_frame(file), file->machine, linked, draft))
+		guess_rule(file, address, symbol, &draft->rule);
+}
+
 static void draft_rule(struct code_file *file, uint64_t address, struct rule_draft *draft)
 {
 	uint64_t linked = binary_link_address(file->binary, address);
 
 	clear_draft(file, draft);
-	if (!find_extent(&file->code, address)) {
+	if (!find_extent(&file->code, address))
 		draft->rule.kind = RULE_NOT_CODE;
-		return;
-	}
-
-	bool found = cfi_rule(file->eh_frame, file->machine, linked, draft);
-
+	else if (!cfi_rule(file->eh_frame, file->machine, linked, draft))
+		draft_fallback(file, address, linked, draft);
 	/* Some kernels describe their trampoline as if it were an ordinary function. */
-	if (!found ||
-	    (file->binary->identity.kind == BINARY_VDSO && draft->rule.kind != RULE_SIGNAL))
-		found |= trampoline_rule(file, address, draft);
-	if (!found && !plt_rule(file, address, &draft->rule) &&
-	    !cfi_rule(debug_frame(file), file->machine, linked, draft))
-		guess_rule(file, address, &draft->rule);
+	else if (file->binary->identity.kind == BINARY_VDSO && draft->rule.kind != RULE_SIGNAL)
+		trampoline_rule(file, address, draft);
 }
 
 const struct rule *code_file_rule(struct code_file *file, uint64_t address)

@@ -103,7 +103,9 @@ class Recording:
             (CALLCHAIN, self.pack(f"{len(chain) + 1}Q", len(chain), *chain)),
             (RAW, self.pack("I", len(raw)) + raw),
         ]
-        self.record(SAMPLE, self.words(event, parts) + more.get("tail", b""), more.get("misc", USER))
+        self.record(
+            SAMPLE, self.words(event, parts) + more.get("tail", b""), more.get("misc", USER)
+        )
 
     def comm(self, time, pid, name, tid=None, is_exec=False):
         body = self.pack("ii", pid, pid if tid is None else tid) + padded(name)
@@ -170,7 +172,8 @@ class Recording:
     def file(self, path):
         ids = b"".join(self.pack("Q", event.id) for event in self.events)
         attrs = b"".join(
-            self.attr(event) + self.pack("QQ", 104 + 8 * i, 8) for i, event in enumerate(self.events)
+            self.attr(event) + self.pack("QQ", 104 + 8 * i, 8)
+            for i, event in enumerate(self.events)
         )
         data, features = b"".join(self.records), self.all_features()
         data_at = 104 + len(ids) + len(attrs)

@@ -79,8 +79,11 @@ static void plan_number(struct tp_builder *builder, struct tp_step *step)
 
 static void plan_text(struct tp_step *step)
 {
-	step->action =
-		is_plain(step) && step->value->op == TP_FIELD_BYTES ? TP_PUT_STRING : TP_PUT_TEXT;
+	if (!is_plain(step))
+		step->action = TP_PUT_TEXT;
+	else
+		step->action =
+			step->value->op == TP_FIELD_BYTES ? TP_PUT_STRING : TP_PUT_PLAIN_TEXT;
 }
 
 /* For the conversions whose width says how much there is to show. */

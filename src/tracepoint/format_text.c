@@ -50,7 +50,7 @@ static bool split_declaration(struct arena *arena, const char *text, struct tp_f
 	size_t end = length;
 
 	if (length && text[length - 1] == ']')
-		end = strcspn(text, "[");
+		end = MIN(strcspn(text, "["), length);
 	size_t start = end;
 
 	while (start && (isalnum((unsigned char)text[start - 1]) || text[start - 1] == '_'))

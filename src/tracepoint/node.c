@@ -27,8 +27,6 @@ static uint64_t combine(enum tp_op op, bool is_signed, uint64_t a, uint64_t b)
 		return a + b;
 	case TP_SUBTRACT:
 		return a - b;
-	case TP_AND:
-		return a & b;
 	case TP_XOR:
 		return a ^ b;
 	case TP_OR:
@@ -78,7 +76,7 @@ static uint64_t element(const struct tp_node *node, struct bytes payload)
 	return tp_load(rest.data, node->type.size, node->type.is_signed, node->swap);
 }
 
-static uint64_t compute_unwrapped(const struct tp_node *node, struct bytes payload)
+static NEVER_INLINE uint64_t compute_unwrapped(const struct tp_node *node, struct bytes payload)
 {
 	const struct tp_node *first = node->operands[0];
 
@@ -112,6 +110,10 @@ static uint64_t compute_unwrapped(const struct tp_node *node, struct bytes paylo
 
 uint64_t tp_node_compute(const struct tp_node *node, struct bytes payload)
 {
+	/* Most are masks, and operands of one type need no wrapping. */
+	if (likely(node->op == TP_AND))
+		return tp_node_integer(node->operands[0], payload) &
+		       tp_node_integer(node->operands[1], payload);
 	return tp_type_wrap(node->type, compute_unwrapped(node, payload));
 }
 

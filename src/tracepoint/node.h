@@ -72,13 +72,29 @@ enum tp_doubt {
 	TP_UNKNOWABLE,
 };
 
+enum {
+	TP_SIEVE_FLAGS = 64,
+	TP_DIGIT_VALUES = 16,
+};
+
+/*
+ * Finds which of TP_SIEVE_FLAGS flags a value may hold without trying each. For each hexadecimal
+ * digit of the value and each thing that it can be: the flags that need no more of that digit.
+ */
+struct tp_sieve {
+	uint64_t named; /* the flags that exist and are not zero */
+	unsigned digits;
+	const uint64_t (*allowed)[TP_DIGIT_VALUES];
+};
+
 /* A __print_flags or __print_symbolic table. */
 struct tp_table {
 	struct tp_names names;
 	const struct tp_text *texts; /* of the names */
 	struct tp_text delimiter;
-	const struct tp_field *field; /* that it is applied to, or NULL */
-	const struct tp_table *next;  /* in the same format */
+	const struct tp_sieve *sieves; /* for flags; as many as cover the names */
+	const struct tp_field *field;  /* that it is applied to, or NULL */
+	const struct tp_table *next;   /* in the same format */
 };
 
 struct tp_node {

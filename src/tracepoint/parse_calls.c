@@ -99,6 +99,36 @@ static void parse_entry(struct tp_parser *parser, enum tp_op op, name_list *name
 					  (const char *)name->text.data });
 }
 
+static struct tp_sieve make_sieve(struct arena *arena, const struct tp_name *flags, size_t count)
+{
+	struct tp_sieve sieve = { .digits = 1 };
+
+	for (size_t i = 0; i < count; i++) {
+		sieve.named |= (uint64_t)(flags[i].value != 0) << i;
+		sieve.digits = MAX(sieve.digits, (67U - __builtin_clzll(flags[i].value | 1)) / 4);
+	}
+	uint64_t(*allowed)[TP_DIGIT_VALUES] = arena_alloc(arena, sieve.digits * sizeof(*allowed));
+
+	for (unsigned digit = 0; digit < sieve.digits; digit++)
+		for (size_t i = 0; i < count; i++)
+			for (uint64_t value = 0; value < TP_DIGIT_VALUES; value++)
+				if (!((flags[i].value >> 4 * digit) % TP_DIGIT_VALUES & ~value))
+					allowed[digit][value] |= UINT64_C(1) << i;
+	sieve.allowed = allowed;
+	return sieve;
+}
+
+static const struct tp_sieve *make_sieves(struct arena *arena, const struct tp_names *flags)
+{
+	struct tp_sieve *sieves =
+		arena_alloc(arena, (flags->count / TP_SIEVE_FLAGS + 1) * sizeof(*sieves));
+
+	for (size_t first = 0; first < flags->count; first += TP_SIEVE_FLAGS)
+		sieves[first / TP_SIEVE_FLAGS] = make_sieve(
+			arena, flags->items + first, MIN(flags->count - first, TP_SIEVE_FLAGS));
+	return sieves;
+}
+
 static void keep_names(struct tp_builder *builder, const name_list *names, struct tp_table *table)
 {
 	struct tp_name *items = arena_alloc(builder->arena, (names->count + 1) * sizeof(*items));
@@ -111,6 +141,8 @@ static void keep_names(struct tp_builder *builder, const name_list *names, struc
 	table->names.items = items;
 	table->names.count = names->count;
 	table->texts = texts;
+	if (table->names.delimiter)
+		table->sieves = make_sieves(builder->arena, &table->names);
 	table->next = builder->tables;
 	builder->tables = table;
 }

@@ -50,12 +50,20 @@ void tp_parse_expect(struct tp_parser *parser, const char *text)
 
 const struct tp_field *tp_parse_field(struct tp_parser *parser)
 {
-	autofree char *name = xstrndup(parser->lexer.text, parser->lexer.length);
+	struct tp_lexer *lexer = &parser->lexer;
+	struct tp_lexer ahead = *lexer;
+	/* The kernel's own name for the header that formats list as common_ fields. */
+	bool is_common = tp_lexer_accept(&ahead, "ent") && tp_lexer_accept(&ahead, ".");
+
+	if (is_common)
+		*lexer = ahead;
+	autofree char *name =
+		xasprintf("%s%.*s", is_common ? "common_" : "", (int)lexer->length, lexer->text);
 	const struct tp_field *field = tp_format_field(parser->builder.format, name);
 
 	if (!field)
 		tp_build_failure(&parser->builder);
-	tp_lexer_next(&parser->lexer);
+	tp_lexer_next(lexer);
 	return field;
 }
 

@@ -123,10 +123,36 @@ static void add_fields_by_name(struct planner *planner, const struct tp_format *
 		add_named_field(planner, &format->fields[i], i == format->common_count);
 }
 
-static struct tp_plan keep_steps(struct arena *arena, const struct tp_step *steps, size_t count)
+/* For a step that shows just an integer of the payload, at the size that it has there. */
+static struct tp_shortcut shortcut_for(const struct tp_step *step)
 {
-	return (struct tp_plan){ count ? arena_copy(arena, steps, count * sizeof(*steps)) : NULL,
-				 count };
+	const struct tp_node *load = step->value;
+	uint64_t end = load && load->op == TP_LOAD ? load->value + load->type.size : 0;
+
+	if (end < sizeof(uint64_t) || end > UINT16_MAX || load->type.size != step->type.size)
+		return (struct tp_shortcut){ .end = UINT32_MAX };
+	bool is_big_endian = load->swap != (BYTE_ORDER == BIG_ENDIAN);
+	uint8_t spare = 64 - 8 * load->type.size;
+
+	return (struct tp_shortcut){ (uint32_t)end, is_big_endian ? spare : 0, spare, load->swap,
+				     tp_type_wrap(step->type, UINT64_MAX) };
+}
+
+/* `start`, unless NULL, replaces the text before the first step. */
+static struct tp_plan make_plan(struct tp_builder *builder, const struct tp_step *steps,
+				size_t count, const char *start)
+{
+	struct tp_step *kept = arena_alloc(builder->arena, (count + 1) * sizeof(*kept));
+	size_t room = TP_TEXT_SLACK;
+
+	for (size_t i = 0; i < count; i++) {
+		kept[i] = steps[i];
+		kept[i].shortcut = shortcut_for(&steps[i]);
+		if (i == 0 && start)
+			kept[i].before = tp_build_text(builder, start, strlen(start));
+		room += kept[i].before.length + strlen("0x") + NUMBER_ROOM;
+	}
+	return (struct tp_plan){ kept, count, room };
 }
 
 static bool shows_only(const struct tp_step *step, const struct tp_field *field)
@@ -158,11 +184,7 @@ static struct tp_plan word_plan(struct tp_builder *builder, struct tp_plan line,
 	while (end < line.count && shows_only(&line.steps[end], field) &&
 	       !strchr(line.steps[end].before.data, ' '))
 		end++;
-	struct tp_step *steps =
-		arena_copy(builder->arena, line.steps + first, (end - first) * sizeof(*steps));
-
-	steps->before = tp_build_text(builder, prefix, strlen(prefix));
-	return (struct tp_plan){ steps, end - first };
+	return make_plan(builder, line.steps + first, end - first, prefix);
 }
 
 /* What follows the field's own label; else its only use; else the field by its type. */
@@ -193,8 +215,7 @@ static struct tp_plan field_plan(struct tp_builder *builder, struct tp_plan line
 	}
 	struct tp_step step = tp_field_step(builder, field);
 
-	step.before = tp_build_text(builder, "", 0);
-	return keep_steps(builder->arena, &step, 1);
+	return make_plan(builder, &step, 1, "");
 }
 
 static bool asks_for_symbols(struct tp_plan plan)
@@ -221,7 +242,8 @@ struct tp_printer *tp_printer_compile(const struct tp_format *format)
 		add_step(&planner, (struct tp_step){ .action = TP_PUT_NOTHING });
 	printer->format = format;
 	printer->tables = planner.parser.builder.tables;
-	printer->line = keep_steps(arena, planner.steps.items, planner.steps.count);
+	printer->line =
+		make_plan(&planner.parser.builder, planner.steps.items, planner.steps.count, NULL);
 	printer->needs_symbols = asks_for_symbols(printer->line);
 	printer->field_plans = xcalloc(format->field_count + 1, sizeof(struct tp_plan));
 	for (uint32_t i = 0; i < format->field_count; i++) {

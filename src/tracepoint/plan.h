@@ -12,6 +12,7 @@ enum tp_action {
 	TP_PUT_HEX,
 	TP_PUT_POINTER,
 	TP_PUT_STRING,
+	TP_PUT_PLAIN_TEXT,
 	/* The rest: */
 	TP_PUT_NUMBER,
 	TP_PUT_CHARACTER,
@@ -35,9 +36,18 @@ struct tp_style {
 	bool zeros, alternate, left;
 };
 
+/* Reads an integer of any size as the end of a 64-bit word, without a branch. */
+struct tp_shortcut {
+	uint32_t end;	     /* of the integer in the payload; UINT32_MAX if there is no shortcut */
+	uint8_t left, right; /* shifts that drop the rest of the word and extend the sign */
+	bool swap;
+	uint64_t mask;
+};
+
 struct tp_step {
 	struct tp_text before;
 	enum tp_action action;
+	struct tp_shortcut shortcut;
 	struct tp_type type; /* that the conversion takes an integer as */
 	const struct tp_node *value;
 	const struct tp_node *width, *precision; /* for a '*', else NULL */
@@ -47,6 +57,7 @@ struct tp_step {
 struct tp_plan {
 	const struct tp_step *steps;
 	size_t count;
+	size_t room; /* for all the fixed text and plain numbers */
 };
 
 struct tp_printer {

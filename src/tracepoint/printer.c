@@ -3,8 +3,7 @@
 #include "tracepoint/render.h"
 
 enum {
-	LONGEST_LINE = 64 * 1024, /* no step starts past this */
-	STEP_ROOM = TP_TEXT_SLACK + NUMBER_ROOM,
+	LONGEST_LINE = 64 * 1024, /* a line ends with the text that passes this */
 };
 
 /* What a step needs of the sample. */
@@ -14,9 +13,20 @@ struct context {
 	const struct tp_catalog *catalog;
 };
 
-ALWAYS_INLINE uint64_t integer_of(const struct tp_step *step, struct bytes payload)
+static NEVER_INLINE uint64_t computed_integer(const struct tp_step *step, struct bytes payload)
 {
 	return tp_type_wrap(step->type, tp_node_integer(step->value, payload));
+}
+
+ALWAYS_INLINE uint64_t integer_of(const struct tp_step *step, struct bytes payload)
+{
+	const struct tp_shortcut *shortcut = &step->shortcut;
+
+	if (unlikely(shortcut->end > payload.size))
+		return computed_integer(step, payload);
+	uint64_t word = load_u64(payload.data + shortcut->end - sizeof(word), shortcut->swap);
+
+	return (uint64_t)((int64_t)(word << shortcut->left) >> shortcut->right) & shortcut->mask;
 }
 
 static inline char *put_pointer(char *to, uint64_t address)
@@ -24,8 +34,8 @@ static inline char *put_pointer(char *to, uint64_t address)
 	return address ? put_hex(mempcpy(to, "0x", 2), address) : mempcpy(to, "(nil)", 5);
 }
 
-static void put_function(struct outbuf *out, const struct tp_step *step,
-			 const struct context *context)
+static NEVER_INLINE void put_function(struct outbuf *out, const struct tp_step *step,
+				      const struct context *context)
 {
 	const struct tp_symbols *symbols = context->symbols;
 	uint64_t address = integer_of(step, context->payload);
@@ -76,70 +86,61 @@ static NEVER_INLINE void put_styled(struct outbuf *out, const struct tp_step *st
 		out_pad(out, start, style.width);
 }
 
-ALWAYS_INLINE void run_step(struct outbuf *out, const struct tp_step *step,
-			    const struct context *context)
+/* The steps that make their own room. */
+static NEVER_INLINE void put_unbounded(struct outbuf *out, const struct tp_step *step,
+				       const struct context *context)
 {
-	struct bytes payload = context->payload;
-	char *to = tp_put_fixed(out_reserve(out, step->before.length + STEP_ROOM), step->before);
-
-	switch (step->action) {
-	case TP_PUT_NOTHING:
-		out_commit(out, to);
-		break;
-	case TP_PUT_SIGNED:
-		out_commit(out, put_signed(to, (int64_t)integer_of(step, payload)));
-		break;
-	case TP_PUT_UNSIGNED:
-		out_commit(out, put_unsigned(to, integer_of(step, payload)));
-		break;
-	case TP_PUT_HEX:
-		out_commit(out, put_hex(to, integer_of(step, payload)));
-		break;
-	case TP_PUT_POINTER:
-		out_commit(out, put_pointer(to, integer_of(step, payload)));
-		break;
-	case TP_PUT_STRING:
-		out_commit(out, to);
-		tp_put_string(out, tp_field_bytes(step->value->field, payload));
-		break;
-	case TP_PUT_NUMBER:
-	case TP_PUT_CHARACTER:
-	case TP_PUT_TEXT:
-		out_commit(out, to);
-		put_styled(out, step, context);
-		break;
-	case TP_PUT_FUNCTION:
-	case TP_PUT_FUNCTION_OFFSET:
-	case TP_PUT_RETURN_ADDRESS:
-		out_commit(out, to);
+	if (step->action == TP_PUT_STRING)
+		tp_put_string(out, tp_field_bytes(step->value->field, context->payload));
+	else if (step->action == TP_PUT_PLAIN_TEXT)
+		tp_put_text(out, step->value, context->payload, context->catalog, SIZE_MAX);
+	else if (step->action >= TP_PUT_FUNCTION)
 		put_function(out, step, context);
-		break;
-	}
+	else
+		put_styled(out, step, context);
 }
 
-static void run_plan(struct outbuf *out, struct tp_plan plan, const struct context *context)
+static __attribute__((flatten)) void run_plan(struct outbuf *out, const struct tp_plan *plan,
+					      const struct context *context)
 {
+	const struct tp_step *end = plan->steps + plan->count;
+	struct bytes payload = context->payload;
 	size_t limit = out->size + LONGEST_LINE;
+	char *to = out_reserve(out, plan->room);
 
-	for (size_t i = 0; i < plan.count; i++) {
-		if (unlikely(out->size > limit)) {
-			out_text(out, "...");
-			return;
+	for (const struct tp_step *step = plan->steps; step < end; step++) {
+		to = tp_put_fixed(to, step->before);
+		if (step->action == TP_PUT_HEX) {
+			to = put_hex(to, integer_of(step, payload));
+		} else if (step->action == TP_PUT_SIGNED) {
+			to = put_signed(to, (int64_t)integer_of(step, payload));
+		} else if (step->action == TP_PUT_UNSIGNED) {
+			to = put_unsigned(to, integer_of(step, payload));
+		} else if (step->action == TP_PUT_POINTER) {
+			to = put_pointer(to, integer_of(step, payload));
+		} else if (step->action != TP_PUT_NOTHING) {
+			out_commit(out, to);
+			put_unbounded(out, step, context);
+			if (unlikely(out->size > limit && step + 1 < end)) {
+				out_text(out, "...");
+				return;
+			}
+			to = out_reserve(out, plan->room);
 		}
-		run_step(out, &plan.steps[i], context);
 	}
+	out_commit(out, to);
 }
 
 void tp_print(const struct tp_printer *printer, struct bytes payload,
 	      const struct tp_symbols *symbols, struct outbuf *out)
 {
-	run_plan(out, printer->line,
+	run_plan(out, &printer->line,
 		 &(struct context){ payload, symbols, printer->format->catalog });
 }
 
 void tp_print_field(const struct tp_printer *printer, const struct tp_field *field,
 		    struct bytes payload, const struct tp_symbols *symbols, struct outbuf *out)
 {
-	run_plan(out, printer->field_plans[field - printer->format->fields],
+	run_plan(out, &printer->field_plans[field - printer->format->fields],
 		 &(struct context){ payload, symbols, printer->format->catalog });
 }

@@ -52,21 +52,36 @@ static uint64_t own_bits(const struct tp_node *node, uint64_t value)
 	return tp_type_wrap((struct tp_type){ node->type.size, false }, value);
 }
 
+static uint64_t sift(const struct tp_sieve *sieve, uint64_t value)
+{
+	uint64_t flags = sieve->named;
+
+	for (unsigned digit = 0; digit < sieve->digits; digit++, value /= TP_DIGIT_VALUES)
+		flags &= sieve->allowed[digit][value % TP_DIGIT_VALUES];
+	return flags;
+}
+
+/* In the table's order, each flag takes its bits if all of them are left. */
 static void put_flags(struct outbuf *out, const struct tp_node *node, struct bytes payload)
 {
 	const struct tp_table *table = node->table;
-	const struct tp_name *names = table->names.items;
-	const struct tp_name *end = names + table->names.count;
 	uint64_t all = own_bits(node->operands[0], tp_node_integer(node->operands[0], payload));
 	uint64_t left = all;
 
-	for (const struct tp_name *name = names; left && name < end; name++) {
-		if (likely(name->value & ~left) || !name->value)
-			continue;
-		if (left != all)
-			put_fixed(out, table->delimiter);
-		put_fixed(out, table->texts[name - names]);
-		left &= ~name->value;
+	for (size_t first = 0; first < table->names.count; first += TP_SIEVE_FLAGS) {
+		uint64_t flags = sift(&table->sieves[first / TP_SIEVE_FLAGS], left);
+
+		for (; flags && left; flags &= flags - 1) {
+			size_t index = first + (size_t)__builtin_ctzll(flags);
+			uint64_t bits = table->names.items[index].value;
+
+			if (bits & ~left)
+				continue;
+			if (left != all)
+				put_fixed(out, table->delimiter);
+			put_fixed(out, table->texts[index]);
+			left &= ~bits;
+		}
 	}
 	if (left && left != all)
 		put_fixed(out, table->delimiter);

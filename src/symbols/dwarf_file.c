@@ -3,9 +3,15 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "base/files.h"
 #include "symbols/elf_file.h"
+
+enum {
+	PACKED_WITH_ZSTD = 2,	 /* ELFCOMPRESS_ZSTD, which older headers lack */
+	MOST_COMPRESSION = 1024, /* a header that claims more is damaged */
+};
 
 /* Section names without their prefix. There is nothing to read without the first of a list. */
 static const char *const frame_sections[] = { "frame", NULL };
@@ -33,15 +39,37 @@ static const char *dwarf_section_name(const char *name)
 	return NULL;
 }
 
+/* libelf 0.188 knows only zlib. A section that fails here is left for libdw to refuse. */
+static void unpack_zstd(struct dwarf_file *file, struct elf_section *section)
+{
+	size_t skipped = gelf_fsize(file->handle.elf, ELF_T_CHDR, 1, EV_CURRENT);
+	Elf_Data *data = elf_getdata(section->handle, NULL);
+	GElf_Chdr packed;
+
+	if (!data || !gelf_getchdr(section->handle, &packed) ||
+	    packed.ch_type != PACKED_WITH_ZSTD || packed.ch_size / MOST_COMPRESSION > data->d_size)
+		return;
+
+	void *bytes = arena_alloc(&file->unpacked, packed.ch_size);
+
+	if (ZSTD_decompress(bytes, packed.ch_size, (const char *)data->d_buf + skipped,
+			    data->d_size - skipped) != packed.ch_size)
+		return;
+	data->d_buf = bytes;
+	data->d_type = ELF_T_BYTE;
+	section->header.sh_size = data->d_size = packed.ch_size;
+	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+}
+
 /*
  * libdw decompresses every section that it knows, and follows .gnu_debugaltlink to the host's
  * files. Returns whether the first of those wanted is there.
  */
-static bool hide_other_sections(Elf *elf, const char *const *wanted)
+static bool choose_sections(struct dwarf_file *file, const char *const *wanted)
 {
 	bool has_first = false;
 
-	for (struct elf_section section = { 0 }; elf_next_section(elf, &section);) {
+	for (struct elf_section section = { 0 }; elf_next_section(file->handle.elf, &section);) {
 		const char *name = dwarf_section_name(section.name);
 		const char *const *match = wanted;
 
@@ -50,10 +78,11 @@ static bool hide_other_sections(Elf *elf, const char *const *wanted)
 		while (*match && strcmp(*match, name) != 0)
 			match++;
 		has_first |= match == wanted;
-		if (!*match) {
+		if (!*match)
 			section.header.sh_type = SHT_NOBITS;
-			gelf_update_shdr(section.handle, &section.header);
-		}
+		else if (section.header.sh_flags & SHF_COMPRESSED)
+			unpack_zstd(file, &section);
+		gelf_update_shdr(section.handle, &section.header);
 	}
 	return has_first;
 }
@@ -93,7 +122,7 @@ static enum dwarf_outcome begin(struct dwarf_file *file, const char *const *sect
 	GElf_Ehdr header;
 
 	/* A dwz file may hold strings alone, and calls itself relocatable though it is not. */
-	if (!hide_other_sections(file->handle.elf, sections) && !is_shared) {
+	if (!choose_sections(file, sections) && !is_shared) {
 		dwarf_file_close(file);
 		return DWARF_ABSENT;
 	}
@@ -147,5 +176,6 @@ void dwarf_file_close(struct dwarf_file *file)
 		dwarf_end(file->dwarf);
 	if (file->handle.elf)
 		elf_handle_close(&file->handle);
+	arena_free(&file->unpacked);
 	*file = (struct dwarf_file){ 0 };
 }

@@ -3,12 +3,14 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "base/arena.h"
 #include "symbols/binary.h"
 
 /* All zeros is a closed one. For one thread at a time. */
 struct dwarf_file {
 	Dwarf *dwarf;
 	struct elf_handle handle;
+	struct arena unpacked; /* sections that libelf could not decompress */
 	Dwfl *linker; /* for a kernel module, whose DWARF must be relocated; it owns `dwarf` */
 	uint64_t text_start; /* where that put .text */
 };

@@ -4,13 +4,15 @@ enum {
 	LAST_TOMBSTONE = 1 /* linkers move discarded code to address 0, or 1 in range lists */
 };
 
-void range_table_add(range_table *table, uint64_t start, uint64_t end, uint32_t owner)
+void range_table_add(struct range_table *table, uint64_t start, uint64_t end, uint32_t owner)
 {
-	if (start > LAST_TOMBSTONE && start < end)
-		vec_push(table, (struct code_range){ start, end, owner });
+	if (start <= LAST_TOMBSTONE)
+		table->discarded_end = MAX(table->discarded_end, end);
+	else if (start < end)
+		vec_push(&table->ranges, (struct code_range){ start, end, owner });
 }
 
-bool range_table_add_entry(range_table *table, Dwarf_Die *entry, uint32_t owner)
+bool range_table_add_entry(struct range_table *table, Dwarf_Die *entry, uint32_t owner)
 {
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
@@ -27,36 +29,41 @@ static int by_start(const void *left, const void *right)
 	return ORDER(a->start, b->start) ?: ORDER(b->end, a->end);
 }
 
-void range_table_finish(range_table *table)
+void range_table_finish(struct range_table *table)
 {
-	vec_sort(table, by_start);
-	for (uint32_t i = 0; i < table->count; i++) {
+	vec_sort(&table->ranges, by_start);
+	for (uint32_t i = 0; i < table->ranges.count; i++) {
 		uint32_t open = i;
 
-		while (open && table->items[open - 1].end <= table->items[i].start)
-			open = table->items[open - 1].open;
-		table->items[i].open = open;
+		while (open && table->ranges.items[open - 1].end <= table->ranges.items[i].start)
+			open = table->ranges.items[open - 1].open;
+		table->ranges.items[i].open = open;
 	}
 }
 
-uint32_t range_table_find(const range_table *table, uint64_t address)
+uint32_t range_table_find(const struct range_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->count;
+	size_t low = 0, high = table->ranges.count;
 	uint32_t owner = NO_OWNER;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (table->items[middle].start <= address)
+		if (table->ranges.items[middle].start <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	for (size_t at = low; at; at = table->items[at - 1].open) {
-		const struct code_range *range = &table->items[at - 1];
+	for (size_t at = low; at; at = table->ranges.items[at - 1].open) {
+		const struct code_range *range = &table->ranges.items[at - 1];
 
 		if (address < range->end && (owner == NO_OWNER || range->owner > owner))
 			owner = range->owner;
 	}
 	return owner;
+}
+
+void range_table_free(struct range_table *table)
+{
+	vec_free(&table->ranges);
 }

@@ -14,13 +14,17 @@ struct code_range {
 };
 
 /* All zeros is an empty one. */
-typedef VEC(struct code_range) range_table;
+struct range_table {
+	VEC(struct code_range) ranges;
+	uint64_t discarded_end; /* of the longest range that the linker moved to address 0 */
+};
 
 /* Ignores code that the linker discarded. */
-void range_table_add(range_table *table, uint64_t start, uint64_t end, uint32_t owner);
+void range_table_add(struct range_table *table, uint64_t start, uint64_t end, uint32_t owner);
 /* False if the entry's ranges are damaged. */
-bool range_table_add_entry(range_table *table, Dwarf_Die *entry, uint32_t owner);
+bool range_table_add_entry(struct range_table *table, Dwarf_Die *entry, uint32_t owner);
 /* Call once, between adding and finding. */
-void range_table_finish(range_table *table);
+void range_table_finish(struct range_table *table);
 /* The highest owner of a range that holds the address, or NO_OWNER. */
-uint32_t range_table_find(const range_table *table, uint64_t address);
+uint32_t range_table_find(const struct range_table *table, uint64_t address);
+void range_table_free(struct range_table *table);

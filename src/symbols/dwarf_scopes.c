@@ -36,15 +36,15 @@ static bool may_hold_code(const struct reader *reader, int tag)
 static bool add_scope(struct scope_table *table, Dwarf_Die *entry, bool is_inlined, uint32_t *host)
 {
 	uint32_t index = (uint32_t)table->scopes.count;
-	size_t ranges_before = table->ranges.count;
+	size_t ranges_before = table->code.ranges.count;
 
 	/* What was inlined into discarded code keeps its offset from address 0. */
 	if (is_inlined && *host == NO_OWNER)
 		return true;
-	if (!range_table_add_entry(&table->ranges, entry, index))
+	if (!range_table_add_entry(&table->code, entry, index))
 		return false;
 
-	bool has_code = table->ranges.count > ranges_before;
+	bool has_code = table->code.ranges.count > ranges_before;
 
 	/* An inlined call with no code of its own may yet be the host of others. */
 	if (has_code || is_inlined)
@@ -94,14 +94,14 @@ bool scope_table_read(struct scope_table *table, Dwarf_Die *unit)
 		scope_table_free(table);
 		return false;
 	}
-	range_table_finish(&table->ranges);
+	range_table_finish(&table->code);
 	return true;
 }
 
 void scope_table_free(struct scope_table *table)
 {
 	vec_free(&table->scopes);
-	vec_free(&table->ranges);
+	range_table_free(&table->code);
 }
 
 const char *scope_name(struct scope *scope)

@@ -12,7 +12,7 @@ struct scope {
 /* All zeros is an empty one. */
 struct scope_table {
 	VEC(struct scope) scopes; /* each after its host */
-	range_table ranges;
+	struct range_table code;
 };
 
 /* False, with the table left empty, if the unit is damaged. */

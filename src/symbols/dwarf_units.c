@@ -22,7 +22,7 @@ struct dwarf_units {
 	struct dwarf_file file, shared;
 	bool has_warned;
 	VEC(struct unit) units;
-	range_table ranges;
+	struct range_table code;
 	struct intmap names, paths; /* ours, by the address of libdw's */
 	struct arena arena;
 };
@@ -63,7 +63,7 @@ static void index_by_aranges(struct dwarf_units *units, struct intmap *indexes)
 		Dwarf_Off offset;
 
 		if (!dwarf_getarangeinfo(dwarf_onearange(aranges, i), &start, &size, &offset))
-			range_table_add(&units->ranges, start, start + size,
+			range_table_add(&units->code, start, start + size,
 					unit_index(units, indexes, offset));
 	}
 }
@@ -87,7 +87,7 @@ static void index_other_units(struct dwarf_units *units, struct intmap *indexes)
 
 		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
 		    !intmap_get(indexes, offset) &&
-		    !range_table_add_entry(&units->ranges, &entry,
+		    !range_table_add_entry(&units->code, &entry,
 					   unit_index(units, indexes, offset)))
 			warn_of_damage(units);
 	}
@@ -111,7 +111,7 @@ struct dwarf_units *dwarf_units_open(struct binary *binary, const struct symbol_
 	index_by_aranges(units, &indexes);
 	index_other_units(units, &indexes);
 	intmap_free(&indexes);
-	range_table_finish(&units->ranges);
+	range_table_finish(&units->code);
 	return units;
 }
 
@@ -120,7 +120,7 @@ void dwarf_units_close(struct dwarf_units *units)
 	vec_each(unit, &units->units)
 		scope_table_free(&unit->scopes);
 	vec_free(&units->units);
-	vec_free(&units->ranges);
+	range_table_free(&units->code);
 	intmap_free(&units->names);
 	intmap_free(&units->paths);
 	arena_free(&units->arena);
@@ -221,7 +221,7 @@ struct source_sites dwarf_units_find(struct dwarf_units *units, uint64_t address
 {
 	address += units->file.text_start;
 
-	uint32_t index = range_table_find(&units->ranges, address);
+	uint32_t index = range_table_find(&units->code, address);
 	struct unit *unit = index == NO_OWNER ? NULL : &units->units.items[index];
 	size_t count = 0;
 
@@ -231,7 +231,7 @@ struct source_sites dwarf_units_find(struct dwarf_units *units, uint64_t address
 		return (struct source_sites){ 0 };
 
 	struct scope *scopes = unit->scopes.scopes.items;
-	uint32_t innermost = range_table_find(&unit->scopes.ranges, address);
+	uint32_t innermost = range_table_find(&unit->scopes.code, address);
 
 	for (uint32_t at = innermost; at != NO_OWNER; at = scopes[at].host)
 		count++;
@@ -240,7 +240,9 @@ struct source_sites dwarf_units_find(struct dwarf_units *units, uint64_t address
 	struct source_site *sites = arena_alloc(&units->arena, MAX(count, 1) * sizeof(*sites));
 	struct source_site *site = sites;
 
-	if (with_lines)
+	/* libdw mixes the lines of discarded code with those of whatever lies at the same address.
+	 */
+	if (with_lines && address >= unit->scopes.code.discarded_end)
 		place_address(units, unit, address, site);
 	for (uint32_t at = innermost; at != NO_OWNER; at = scopes[at].host) {
 		site++->function = function_name(units, &scopes[at]);

@@ -122,6 +122,7 @@ struct arm64_pattern {
 	uint32_t mask, bits;
 };
 
+static const struct arm64_pattern arm64_branch = { 0x1c000000, 0x14000000 }; /* of any kind */
 static const struct arm64_pattern arm64_bl = { 0xfc000000, 0x94000000 };
 static const struct arm64_pattern arm64_blr = { 0xfefff000, 0xd63f0000 };  /* or authenticated */
 static const struct arm64_pattern arm64_ret = { 0xfffff000, 0xd65f0000 };  /* likewise */
@@ -155,6 +156,15 @@ enum frame_state arm64_frame_state(struct bytes function, uint64_t at)
 		if (arm64_is(function, link, arm64_link_frame))
 			return at > link ? FRAME_LINKED : FRAME_NEVER;
 	return FRAME_NEVER;
+}
+
+bool arm64_will_link_frame(struct bytes code, uint64_t at)
+{
+	for (uint64_t end = at + ARM64_LINK_WITHIN; at < end && !arm64_is(code, at, arm64_branch);
+	     at += ARM64_SIZE)
+		if (arm64_is(code, at, arm64_link_frame))
+			return true;
+	return false;
 }
 
 unsigned arm64_words_pushed_in_plt(struct bytes plt, uint64_t at)

@@ -67,6 +67,7 @@ static const struct machine arm64 = {
 	} },
 	.call_before = arm64_call_before,
 	.frame_state = arm64_frame_state,
+	.will_link_frame = arm64_will_link_frame,
 	.words_pushed_in_plt = arm64_words_pushed_in_plt,
 };
 

@@ -202,7 +202,7 @@ static void ranges_agree_with_a_plain_search(void **unused)
 	uint64_t seed = 2;
 
 	for (int round = 0; round < 300; round++) {
-		range_table table = { 0 };
+		struct range_table table = { 0 };
 		uint32_t owners[200];
 
 		memset(owners, 0xff, sizeof(owners));
@@ -217,7 +217,7 @@ static void ranges_agree_with_a_plain_search(void **unused)
 		range_table_finish(&table);
 		for (size_t address = 0; address < ARRAY_SIZE(owners); address++)
 			assert_int_equal(range_table_find(&table, address), owners[address]);
-		vec_free(&table);
+		range_table_free(&table);
 	}
 }
 

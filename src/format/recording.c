@@ -94,6 +94,16 @@ const struct recording_totals *recording_totals(const struct recording *recordin
 	return &recording->totals;
 }
 
+bool recording_scan_ahead(struct recording *recording)
+{
+	struct scanner *scanner = &recording->scanner;
+
+	if (scanner_has_ended(scanner) || scanner->chunks.held_bytes)
+		return false;
+	scanner_advance(scanner, true);
+	return true;
+}
+
 uint64_t recording_mark(struct recording *recording)
 {
 	return recording->scanner.chunks.mark++;

@@ -40,6 +40,9 @@ const struct recording_totals *recording_totals(const struct recording *recordin
 struct error *recording_next(struct recording *recording, struct record *record,
 			     enum read_state *state);
 
+/* Does a little of the work that later calls would. False if there is none that costs no memory. */
+bool recording_scan_ahead(struct recording *recording);
+
 /*
  * Records stay valid until they are released. A mark stands for all that were yielded before it
  * was taken.

@@ -11,6 +11,7 @@ struct map {
 	uint64_t start, end;
 	uint64_t offset; /* the binary's address for `start` */
 	struct binary *binary;
+	bool is_backdrop; /* counts only where the binary has a symbol */
 };
 
 struct maps;

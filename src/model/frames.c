@@ -1,0 +1,177 @@
+#include "model/frames.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "base/hash.h"
+
+struct expansion {
+	struct source_sites sites;
+	size_t count;
+	const struct frame *frames[];
+};
+
+struct place {
+	struct frame frame;
+	_Atomic(const struct expansion *) expansion; /* NULL until it is asked for */
+};
+
+struct frames {
+	struct strpool *strings;
+	struct source_lines *lines;
+	const char *unknown;
+
+	pthread_mutex_t lock; /* never held while a file is read */
+	struct hashset places, stacks;
+	uint32_t frame_count, stack_count;
+	struct arena arena;
+};
+
+struct frames *frames_new(struct strpool *strings, struct source_lines *lines)
+{
+	struct frames *frames = xmalloc(sizeof(*frames));
+
+	*frames = (struct frames){ strings, lines, strpool_add(strings, "[unknown]") };
+	pthread_mutex_init(&frames->lock, NULL);
+	return frames;
+}
+
+void frames_free(struct frames *frames)
+{
+	if (!frames)
+		return;
+	pthread_mutex_destroy(&frames->lock);
+	hashset_free(&frames->places);
+	hashset_free(&frames->stacks);
+	arena_free(&frames->arena);
+	free(frames);
+}
+
+static bool is_place(const void *item, const void *key)
+{
+	const struct frame *a = item, *b = key;
+
+	return a->binary == b->binary && a->address == b->address && a->symbol == b->symbol &&
+	       a->level == b->level && (a->symbol || a->function == b->function);
+}
+
+static struct place *new_place(struct frames *frames, const struct frame *frame)
+{
+	struct place *place = arena_alloc(&frames->arena, sizeof(*place));
+
+	place->frame = *frame;
+	place->frame.index = frames->frame_count++;
+	return place;
+}
+
+static const struct frame *intern_frame(struct frames *frames, struct frame key)
+{
+	uint64_t hash = hash_mix(
+		hash_pointer(hash_pointer(0, key.binary), key.symbol ?: (const void *)key.function),
+		key.address);
+
+	pthread_mutex_lock(&frames->lock);
+	struct place *place = hashset_find(&frames->places, hash, is_place, &key);
+
+	if (!place) {
+		key.path = key.binary ? strpool_add(frames->strings, key.binary->identity.path)
+				      : frames->unknown;
+		key.module = key.binary ? strpool_add(frames->strings, key.binary->short_name)
+					: frames->unknown;
+		if (key.symbol)
+			key.function = strpool_add(frames->strings, key.symbol->name);
+		place = new_place(frames, &key);
+		hashset_add(&frames->places, hash, place);
+	}
+	pthread_mutex_unlock(&frames->lock);
+	return &place->frame;
+}
+
+const struct frame *frames_at(struct frames *frames, struct binary *binary, uint64_t address,
+			      char level, uint64_t time)
+{
+	const struct symbol *symbol = binary ? binary_symbol(binary, address, time) : NULL;
+
+	return intern_frame(frames,
+			    (struct frame){ binary, symbol, .address = address, .level = level });
+}
+
+const struct frame *frames_marker(struct frames *frames, const char *name)
+{
+	return intern_frame(frames, (struct frame){ .function = strpool_add(frames->strings, name),
+						    .level = '.' });
+}
+
+static const struct expansion *new_expansion(struct frames *frames, const struct frame *frame,
+					     struct source_sites sites)
+{
+	/* With no symbol there is no function for the others to have been inlined into. */
+	size_t count = frame->symbol && sites.count ? MIN(sites.count, UINT16_MAX) : 1;
+	struct expansion *expansion =
+		arena_alloc(&frames->arena, sizeof(*expansion) + count * sizeof(void *));
+
+	*expansion = (struct expansion){ sites, count };
+	expansion->frames[0] = frame;
+	for (size_t site = 0; count > 1 && site < count; site++) {
+		struct place *place = new_place(frames, frame);
+		const char *function = sites.items[site].function;
+
+		place->frame.site = (uint16_t)site;
+		place->frame.is_inlined = site + 1 < count;
+		if (place->frame.is_inlined)
+			place->frame.function =
+				function ? strpool_add(frames->strings, function) : NULL;
+		atomic_init(&place->expansion, expansion);
+		expansion->frames[site] = &place->frame;
+	}
+	return expansion;
+}
+
+static const struct expansion *expansion_of(struct frames *frames, const struct frame *frame)
+{
+	struct place *place = (struct place *)frame;
+	const struct expansion *expansion =
+		atomic_load_explicit(&place->expansion, memory_order_acquire);
+	struct source_sites sites = { 0 };
+
+	if (likely(expansion))
+		return expansion;
+	if (frame->binary)
+		sites = source_lines_find(frames->lines, frame->binary, frame->address);
+	pthread_mutex_lock(&frames->lock);
+	expansion = atomic_load(&place->expansion) ?: new_expansion(frames, frame, sites);
+	atomic_store(&place->expansion, expansion);
+	pthread_mutex_unlock(&frames->lock);
+	return expansion;
+}
+
+struct source_sites frames_sources(struct frames *frames, const struct frame *frame)
+{
+	return expansion_of(frames, frame)->sites;
+}
+
+const struct frame *const *frames_inlined(struct frames *frames, const struct frame *frame,
+					  size_t *count)
+{
+	const struct expansion *expansion = expansion_of(frames, frame);
+
+	*count = expansion->count;
+	return expansion->frames;
+}
+
+const struct stack *frames_stack(struct frames *frames, const struct stack_key *key, uint64_t hash)
+{
+	pthread_mutex_lock(&frames->lock);
+	struct stack *stack = hashset_find(&frames->stacks, hash, stack_matches, key);
+
+	if (!stack) {
+		stack = arena_alloc(&frames->arena, sizeof(*stack) + key->depth * sizeof(void *));
+		*stack = (struct stack){ frames->stack_count++, (uint32_t)key->depth, key->end };
+		if (key->depth)
+			memcpy(stack->frames, key->frames, key->depth * sizeof(void *));
+		hashset_add(&frames->stacks, hash, stack);
+	}
+	pthread_mutex_unlock(&frames->lock);
+	return stack;
+}

@@ -1,0 +1,204 @@
+#include "model/machine.h"
+
+#include <stdio.h>
+
+static struct process *new_process(struct machine *machine)
+{
+	struct process *process = arena_alloc(&machine->arena, sizeof(*process));
+
+	process->index = machine->process_count++;
+	return process;
+}
+
+static struct task *new_task(struct machine *machine, int32_t pid, int32_t tid,
+			     struct process *process)
+{
+	struct task *task = arena_alloc(&machine->arena, sizeof(*task));
+	char name[NUMBER_ROOM];
+
+	snprintf(name, sizeof(name), ":%" PRId32, tid);
+	task->process = process;
+	task->is_named = tid == 0;
+	task->thread = (struct thread){
+		.pid = pid,
+		.tid = tid,
+		.index = machine->thread_count++,
+		.process_index = process->index,
+		.last_comm = strpool_add(machine->mappings.strings, tid ? name : "swapper"),
+		.fork_time = NO_TIME,
+		.exit_time = NO_TIME,
+	};
+	intmap_put(&machine->tasks, (uint32_t)tid, task);
+	return task;
+}
+
+static struct process *process_of(struct machine *machine, int32_t pid)
+{
+	struct task *leader = intmap_get(&machine->tasks, (uint32_t)pid);
+
+	if (!leader || (leader->thread.pid != pid && leader->thread.pid != -1))
+		leader = new_task(machine, pid, pid, new_process(machine));
+	return leader->process;
+}
+
+struct task *machine_find_task(struct machine *machine, int32_t pid, int32_t tid)
+{
+	struct task *task = intmap_get(&machine->tasks, (uint32_t)tid);
+
+	/* The kernel reports -1 for the ids of a task that is nearly gone. */
+	if (task && (task->thread.pid == pid || pid == -1 || tid <= 0))
+		return task;
+	/* In another process now: the tid was used again, and the fork went unseen. */
+	bool stands_alone = pid == tid || pid == -1 || tid <= 0;
+
+	return new_task(machine, pid, tid,
+			stands_alone ? new_process(machine) : process_of(machine, pid));
+}
+
+void machine_init(struct machine *machine, const struct header *header, struct binaries *binaries,
+		  struct strpool *strings)
+{
+	*machine = (struct machine){ 0 };
+	mappings_init(&machine->mappings, header, binaries, strings);
+	new_task(machine, 0, 0, new_process(machine));
+}
+
+void machine_free(struct machine *machine)
+{
+	mappings_free(&machine->mappings);
+	intmap_free(&machine->tasks);
+	arena_free(&machine->arena);
+}
+
+static void add_map(struct machine *machine, struct address_space *space, struct map map)
+{
+	const struct map *old = maps_find(space->maps, map.start);
+
+	/* JIT compilers flip the protection of the same pages over and over. */
+	if (old && old->binary == map.binary && map.end <= old->end && !old->is_backdrop &&
+	    map_address(old, map.start) == map.offset)
+		return;
+	if (space->is_shared || !space->era)
+		*space = (struct address_space){ space->maps, ++machine->eras };
+	space->maps = maps_insert(&machine->arena, space->era, space->maps, map);
+}
+
+static void apply_kernel_mmap(struct machine *machine, const struct mmap_record *record)
+{
+	struct map map = mappings_kernel(&machine->mappings, record);
+
+	/* The recorded range ends with the kernel's text, but its start-up code and data follow. */
+	if (!machine->kernel.maps && map.binary == machine->mappings.kernel)
+		add_map(machine, &machine->kernel,
+			(struct map){ map.start, UINT64_MAX, map.offset, map.binary,
+				      .is_backdrop = true });
+	add_map(machine, &machine->kernel, map);
+}
+
+static struct task *apply_mmap(struct machine *machine, const struct record *record)
+{
+	struct mmap_record mapping = record_mmap(record);
+	struct task *task = machine_task(machine, mapping.pid, mapping.tid);
+	struct process *process = task->process;
+	unsigned cpumode = record_cpumode(record);
+
+	if (cpumode == PERF_RECORD_MISC_KERNEL) {
+		apply_kernel_mmap(machine, &mapping);
+	} else if (cpumode != PERF_RECORD_MISC_GUEST_KERNEL) {
+		struct map map = mappings_user(&machine->mappings, &mapping,
+					       (struct mapper){ mapping.pid, process->index });
+
+		add_map(machine, &process->space, map);
+		if (process->is_in_exec)
+			add_map(machine, &process->since_exec, map);
+	}
+	return task;
+}
+
+static struct task *apply_comm(struct machine *machine, const struct record *record)
+{
+	struct comm_record comm = record_comm(record);
+	struct task *task = machine_task(machine, comm.pid, comm.tid);
+
+	task->thread.last_comm = strpool_intern(machine->mappings.strings,
+						(const char *)comm.name.data, comm.name.size);
+	task->is_named = true;
+	if (comm.is_exec) {
+		task->process->since_exec = (struct address_space){ 0 };
+		task->process->is_in_exec = true;
+		/* A thread that calls exec takes over the tid of its leader, which has just exited.
+		 */
+		task->thread.exit_time = NO_TIME;
+	}
+	return task;
+}
+
+static struct task *apply_fork(struct machine *machine, const struct record *record)
+{
+	struct task_record fork = record_task(record);
+	struct task *parent = machine_task(machine, fork.parent_pid, fork.parent_tid);
+	/* The recorder made this one up, for a task that was running before it started. */
+	bool is_old = record->misc & PERF_RECORD_MISC_FORK_EXEC;
+	struct process *process =
+		fork.pid == fork.tid ? new_process(machine) : process_of(machine, fork.pid);
+	struct task *child = new_task(machine, fork.pid, fork.tid, process);
+
+	if (parent->is_named) {
+		child->thread.last_comm = parent->thread.last_comm;
+		child->is_named = true;
+	}
+	if (!is_old && fork.time)
+		child->thread.fork_time = fork.time;
+	if (fork.pid == fork.tid && !is_old) {
+		parent->process->space.is_shared = true;
+		process->space = parent->process->space;
+	}
+	return child;
+}
+
+static struct task *apply_exit(struct machine *machine, const struct record *record)
+{
+	struct task_record exit = record_task(record);
+	struct task *task = machine_task(machine, exit.pid, exit.tid);
+
+	/* It stays known, since the kernel still samples it on its way out. */
+	task->thread.exit_time = exit.time ?: record->time;
+	return task;
+}
+
+static void apply_ksymbol(struct machine *machine, const struct record *record)
+{
+	struct ksymbol_record symbol = record_ksymbol(record);
+	const struct map *old = maps_find(machine->kernel.maps, symbol.start);
+
+	if (!old || old->is_backdrop || old->binary->identity.kind == BINARY_KERNEL_CODE ||
+	    old->end == UINT64_MAX)
+		add_map(machine, &machine->kernel,
+			mappings_kernel_code(&machine->mappings, &symbol));
+}
+
+struct task *machine_apply(struct machine *machine, const struct record *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return apply_mmap(machine, record);
+	case PERF_RECORD_COMM:
+		return apply_comm(machine, record);
+	case PERF_RECORD_FORK:
+		return apply_fork(machine, record);
+	case PERF_RECORD_EXIT:
+		return apply_exit(machine, record);
+	case PERF_RECORD_KSYMBOL:
+		apply_ksymbol(machine, record);
+		break;
+	case RECORD_BUILD_ID:
+		mappings_add_build_id(&machine->mappings, record);
+		break;
+	default:
+		break;
+	}
+	return record->type < RECORD_FIRST_USER_TYPE
+		       ? machine_task(machine, record->pid, record->tid)
+		       : NULL;
+}

@@ -1,0 +1,74 @@
+/* The recorded machine's threads and address spaces, followed record by record. Serial. */
+#pragma once
+
+#include "model/mappings.h"
+#include "model/sample.h"
+
+struct address_space {
+	struct maps *maps;
+	uint64_t era;	/* for maps_insert() */
+	bool is_shared; /* a sample or a child holds `maps`, so the next change starts an era */
+};
+
+struct process {
+	struct address_space space;
+	/*
+	 * Until execve returns, kernel samples still have user frames in the old image. So the old
+	 * maps stay under the new ones until the process is seen in user mode, when these take
+	 * over.
+	 */
+	struct address_space since_exec;
+	bool is_in_exec;
+	uint32_t index;
+};
+
+struct task {
+	struct thread thread;
+	struct process *process;
+	bool is_named;
+};
+
+struct machine {
+	struct mappings mappings;
+	struct intmap tasks; /* by tid */
+	struct address_space kernel;
+	uint64_t eras;
+	uint32_t thread_count, process_count;
+	struct arena arena;
+};
+
+void machine_init(struct machine *machine, const struct header *header, struct binaries *binaries,
+		  struct strpool *strings);
+void machine_free(struct machine *machine);
+
+/* Applies a record that is not a sample. Returns the task that it is about, or NULL. */
+struct task *machine_apply(struct machine *machine, const struct record *record);
+
+struct task *machine_find_task(struct machine *machine, int32_t pid, int32_t tid);
+
+static inline struct task *machine_task(struct machine *machine, int32_t pid, int32_t tid)
+{
+	struct task *task = intmap_get(&machine->tasks, (uint32_t)tid);
+
+	return likely(task && task->thread.pid == pid) ? task
+						       : machine_find_task(machine, pid, tid);
+}
+
+/* Sets a sample in the present state of `task`. */
+static inline void machine_place(struct machine *machine, struct task *task, struct sample *sample)
+{
+	struct process *process = task->process;
+
+	if (unlikely(process->is_in_exec) && sample->record.type == PERF_RECORD_SAMPLE &&
+	    record_cpumode(&sample->record) == PERF_RECORD_MISC_USER && process->since_exec.maps) {
+		process->space = process->since_exec;
+		process->is_in_exec = false;
+	}
+	process->space.is_shared = machine->kernel.is_shared = true;
+	sample->thread = &task->thread;
+	sample->comm = task->thread.last_comm;
+	sample->user_maps = process->space.maps;
+	sample->kernel_maps = machine->kernel.maps;
+	sample->frame = NULL;
+	sample->stack = NULL;
+}

@@ -1,0 +1,166 @@
+#include "model/mappings.h"
+
+#include <fnmatch.h>
+#include <sys/mman.h>
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static const char *intern(struct mappings *mappings, struct bytes text)
+{
+	return strpool_intern(mappings->strings, (const char *)text.data ?: "", text.size);
+}
+
+static bool is_module_path(const char *path)
+{
+	return strstr(path, ".ko") ||
+	       (*path == '[' && !starts_with(path, "[kernel.") && !starts_with(path, "[vdso"));
+}
+
+static void add_build_id(struct mappings *mappings, const char *path, const struct build_id *id,
+			 unsigned cpumode)
+{
+	if (cpumode == PERF_RECORD_MISC_GUEST_KERNEL || cpumode == PERF_RECORD_MISC_GUEST_USER)
+		return;
+	/* Where perf found a vmlinux, it filed the kernel's id under that file's path. */
+	if (cpumode == PERF_RECORD_MISC_KERNEL && !is_module_path(path) &&
+	    !mappings->kernel_build_id.size)
+		mappings->kernel_build_id = *id;
+	if (id->size)
+		intmap_put(&mappings->build_ids, (uintptr_t)path,
+			   arena_copy(&mappings->arena, id, sizeof(*id)));
+}
+
+void mappings_init(struct mappings *mappings, const struct header *header,
+		   struct binaries *binaries, struct strpool *strings)
+{
+	*mappings = (struct mappings){ header, binaries, strings };
+	vec_each(entry, &header->build_ids)
+		add_build_id(mappings, strpool_add(strings, entry->path), &entry->id,
+			     entry->cpumode);
+}
+
+void mappings_free(struct mappings *mappings)
+{
+	intmap_free(&mappings->build_ids);
+	arena_free(&mappings->arena);
+}
+
+void mappings_add_build_id(struct mappings *mappings, const struct record *record)
+{
+	struct build_id_record entry = record_build_id(record);
+
+	add_build_id(mappings, intern(mappings, entry.path), &entry.id, record_cpumode(record));
+}
+
+static struct build_id build_id_of(struct mappings *mappings, const struct mmap_record *record,
+				   const char *path)
+{
+	const struct build_id *listed = intmap_get(&mappings->build_ids, (uintptr_t)path);
+
+	return record->build_id.size || !listed ? record->build_id : *listed;
+}
+
+static struct map map_of(uint64_t start, uint64_t size, uint64_t offset, struct binary *binary)
+{
+	return (struct map){ start, start + MIN(size, UINT64_MAX - start), offset, binary };
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero",	 "/anon_hugepage",
+						"[stack", "/SYSV",	 "[heap]",
+						"[anon:", "[anon_shmem:" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(path, prefixes[i]))
+			return true;
+	return false;
+}
+
+static struct binary *jit_binary(struct mappings *mappings, struct mapper mapper)
+{
+	autofree char *path = xasprintf("/tmp/perf-%" PRId32 ".map", mapper.pid);
+	struct binary_identity identity = { BINARY_JIT, strpool_add(mappings->strings, path),
+					    .pid = mapper.pid, .generation = mapper.generation };
+
+	return binaries_get(mappings->binaries, &identity);
+}
+
+struct map mappings_user(struct mappings *mappings, const struct mmap_record *record,
+			 struct mapper mapper)
+{
+	const char *path = intern(mappings, record->path);
+	struct binary_identity identity = { BINARY_FILE, path,
+					    build_id_of(mappings, record, path) };
+	uint64_t offset = record->offset;
+
+	if (is_anonymous(path)) {
+		if (record->protection & PROT_EXEC)
+			return map_of(record->start, record->size, record->start,
+				      jit_binary(mappings, mapper));
+		identity.kind = BINARY_OTHER;
+		offset = record->start;
+	} else if (!strcmp(path, "[vdso]")) {
+		enum arch arch = mappings->header->arch;
+
+		identity.kind = BINARY_VDSO;
+		identity.is_32_bit =
+			record->start <= UINT32_MAX && arch_of_32_bit_processes(arch) != arch;
+		if (identity.is_32_bit)
+			identity.build_id = build_id_of(mappings, record,
+							strpool_add(mappings->strings, "[vdso32]"));
+		offset = 0;
+	} else if (*path != '/') {
+		identity.kind = BINARY_OTHER;
+	} else if (!fnmatch("*/jit-[0-9]*.dump", path, 0)) {
+		binary_add_jitdump(jit_binary(mappings, mapper), path);
+		identity.kind = BINARY_OTHER;
+	}
+	return map_of(record->start, record->size, offset,
+		      binaries_get(mappings->binaries, &identity));
+}
+
+struct map mappings_kernel(struct mappings *mappings, const struct mmap_record *record)
+{
+	const char *path = intern(mappings, record->path);
+	struct binary_identity identity = { BINARY_MODULE, path,
+					    build_id_of(mappings, record, path), record->start,
+					    record->size };
+
+	if (starts_with(path, "[kernel.kallsyms")) {
+		const char *anchor = path + MIN(strlen(path), strlen(KERNEL_NAME));
+
+		identity.kind = BINARY_KERNEL;
+		identity.path = KERNEL_NAME;
+		if (!identity.build_id.size)
+			identity.build_id = mappings->kernel_build_id;
+		/* A user who may not see kernel addresses records zeros for all of these. */
+		if (*anchor && record->offset) {
+			identity.anchor = anchor;
+			identity.anchor_address = record->offset;
+		}
+		mappings->kernel = binaries_get(mappings->binaries, &identity);
+		return map_of(record->start, record->size ?: UINT64_MAX, record->start,
+			      mappings->kernel);
+	}
+	if (*path != '/' &&
+	    *path != '[') /* a second view of the kernel, such as its entry trampoline */
+		return map_of(record->start, record->size, record->offset, mappings->kernel);
+	return map_of(record->start, record->size, record->start,
+		      binaries_get(mappings->binaries, &identity));
+}
+
+struct map mappings_kernel_code(struct mappings *mappings, const struct ksymbol_record *record)
+{
+	struct binary_identity identity = { BINARY_KERNEL_CODE, intern(mappings, record->name),
+					    .start = record->start, .size = record->size };
+	bool is_gone = record->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+
+	return map_of(record->start, record->size, record->start,
+		      is_gone ? NULL : binaries_get(mappings->binaries, &identity));
+}

@@ -1,0 +1,32 @@
+/* Works out which binary an MMAP or KSYMBOL record speaks of. */
+#pragma once
+
+#include "base/strpool.h"
+#include "format/header.h"
+#include "model/maps.h"
+
+struct mappings {
+	const struct header *header;
+	struct binaries *binaries;
+	struct strpool *strings;
+	struct intmap build_ids; /* by interned path */
+	struct build_id kernel_build_id;
+	struct binary *kernel; /* NULL until its map is seen */
+	struct arena arena;
+};
+
+/* The process that a mapping is made in. */
+struct mapper {
+	int32_t pid;
+	uint32_t generation;
+};
+
+void mappings_init(struct mappings *mappings, const struct header *header,
+		   struct binaries *binaries, struct strpool *strings);
+void mappings_free(struct mappings *mappings);
+void mappings_add_build_id(struct mappings *mappings, const struct record *record);
+
+struct map mappings_user(struct mappings *mappings, const struct mmap_record *record,
+			 struct mapper mapper);
+struct map mappings_kernel(struct mappings *mappings, const struct mmap_record *record);
+struct map mappings_kernel_code(struct mappings *mappings, const struct ksymbol_record *record);

@@ -1,0 +1,113 @@
+/* A treap of disjoint ranges, changed by copying the path to what changes. */
+#include "model/maps.h"
+
+#include "base/hash.h"
+
+struct maps {
+	struct map map;
+	struct maps *below, *above;
+	uint64_t era;
+	uint64_t priority;
+};
+
+struct editor {
+	struct arena *arena;
+	uint64_t era;
+};
+
+const struct map *maps_find(const struct maps *maps, uint64_t ip)
+{
+	while (maps && (ip < maps->map.start || ip >= maps->map.end))
+		maps = ip < maps->map.start ? maps->below : maps->above;
+	return maps ? &maps->map : NULL;
+}
+
+static struct maps *new_node(const struct editor *editor, struct map map)
+{
+	struct maps *node = arena_alloc(editor->arena, sizeof(*node));
+
+	/* The address is a source of chance that a recording cannot steer. */
+	*node = (struct maps){ map, .era = editor->era,
+			       .priority = hash_mix(hash_pointer(0, node), 1) };
+	return node;
+}
+
+static struct maps *writable(const struct editor *editor, struct maps *node)
+{
+	if (node->era != editor->era) {
+		node = arena_copy(editor->arena, node, sizeof(*node));
+		node->era = editor->era;
+	}
+	return node;
+}
+
+/* Parts the ranges that start before `address` from the rest. */
+static void split(const struct editor *editor, struct maps *tree, uint64_t address,
+		  struct maps **before, struct maps **rest)
+{
+	while (tree) {
+		tree = writable(editor, tree);
+		if (tree->map.start < address) {
+			*before = tree;
+			before = &tree->above;
+			tree = tree->above;
+		} else {
+			*rest = tree;
+			rest = &tree->below;
+			tree = tree->below;
+		}
+	}
+	*before = *rest = NULL;
+}
+
+static struct maps *join(const struct editor *editor, struct maps *low, struct maps *high)
+{
+	struct maps *root, **link = &root;
+
+	while (low && high) {
+		if (low->priority > high->priority) {
+			*link = writable(editor, low);
+			link = &(*link)->above;
+			low = *link;
+		} else {
+			*link = writable(editor, high);
+			link = &(*link)->below;
+			high = *link;
+		}
+	}
+	*link = low ?: high;
+	return root;
+}
+
+/* After a split, the way to a tree's last node is already writable. */
+static struct map *last_map(struct maps *tree)
+{
+	while (tree && tree->above)
+		tree = tree->above;
+	return tree ? &tree->map : NULL;
+}
+
+struct maps *maps_insert(struct arena *arena, uint64_t era, struct maps *maps, struct map map)
+{
+	const struct editor editor = { arena, era };
+	const struct map *straddler = maps_find(maps, map.end);
+	struct maps *before, *covered, *after, *tail = NULL;
+
+	if (map.start >= map.end)
+		return maps;
+	if (straddler && straddler->start < map.end) {
+		tail = new_node(&editor, *straddler);
+		tail->map.start = map.end;
+		tail->map.offset = map_address(straddler, map.end);
+	}
+	split(&editor, maps, map.start, &before, &covered);
+	split(&editor, covered, map.end, &covered, &after);
+
+	struct map *previous = last_map(before);
+
+	if (previous)
+		previous->end = MIN(previous->end, map.start);
+	if (map.binary)
+		before = join(&editor, before, new_node(&editor, map));
+	return join(&editor, before, join(&editor, tail, after));
+}

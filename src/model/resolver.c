@@ -1,0 +1,380 @@
+#include "model/resolver.h"
+
+#include "base/hash.h"
+#include "model/resolver_setup.h"
+
+enum {
+	CACHED_CALLS = 1 << 14,
+	CACHED_STACKS = 1 << 12
+};
+
+/* Maps never change, so the same address in the same maps is the same call for good. */
+struct cached_call {
+	const struct maps *maps;
+	struct call call;
+	uint64_t uses; /* not yet in the tally */
+	uint8_t cpumode;
+	bool is_jit;
+};
+
+struct resolver {
+	struct resolver_options options;
+	struct unwinder *unwinder;
+	struct resolver_tally tally;
+	const struct sample *sample; /* that the callbacks answer for */
+	struct tp_symbols kernel_symbols;
+
+	VEC(struct call) calls;
+	VEC(const struct frame *) frames;
+	uint64_t *unwound;
+	struct cached_call cached_calls[CACHED_CALLS];
+	struct hash_slot cached_stacks[CACHED_STACKS];
+};
+
+struct resolver *resolver_new(const struct resolver_options *options)
+{
+	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
+
+	resolver->options = *options;
+	return resolver;
+}
+
+void resolver_free(struct resolver *resolver)
+{
+	if (!resolver)
+		return;
+	if (resolver->unwinder)
+		unwinder_free(resolver->unwinder);
+	vec_free(&resolver->tally.binaries);
+	vec_free(&resolver->calls);
+	vec_free(&resolver->frames);
+	free(resolver->unwound);
+	free(resolver);
+}
+
+static void tally_uses(struct resolver *resolver, struct cached_call *cached)
+{
+	if (!cached->uses)
+		return;
+
+	const struct frame *frame = cached->call.frame;
+	size_t at = frame->binary ? frame->binary->index + 1 : 0;
+
+	vec_extend(&resolver->tally.binaries, at + 1);
+	resolver->tally.binaries.items[at].all += cached->uses;
+	resolver->tally.binaries.items[at].unnamed += frame->function ? 0 : cached->uses;
+	cached->uses = 0;
+}
+
+void resolver_collect(struct resolver *resolver, struct resolver_tally *total)
+{
+	struct resolver_tally *own = &resolver->tally;
+
+	for (size_t i = 0; i < CACHED_CALLS; i++)
+		tally_uses(resolver, &resolver->cached_calls[i]);
+	for (size_t i = 0; i < STACK_END_COUNT; i++)
+		total->stacks[i] += own->stacks[i];
+	for (size_t i = 0; i < DUMP_SIZE_CLASSES; i++)
+		total->dumps_wanted[i] += own->dumps_wanted[i];
+	vec_extend(&total->binaries, own->binaries.count);
+	for (size_t i = 0; i < own->binaries.count; i++) {
+		total->binaries.items[i].all += own->binaries.items[i].all;
+		total->binaries.items[i].unnamed += own->binaries.items[i].unnamed;
+	}
+	vec_free(&own->binaries);
+	*own = (struct resolver_tally){ 0 };
+}
+
+static NEVER_INLINE void refill(struct resolver *resolver, struct cached_call *cached,
+				const struct maps *maps, unsigned cpumode, uint64_t ip,
+				uint64_t time)
+{
+	static const char levels[PERF_RECORD_MISC_CPUMODE_MASK + 1] = "Hk.HguHH";
+	const struct map *map = maps_find(maps, ip);
+
+	if (map && map->is_backdrop && !binary_symbol(map->binary, map_address(map, ip), time))
+		map = NULL;
+	tally_uses(resolver, cached);
+	*cached = (struct cached_call){
+		.maps = maps,
+		.call = { frames_at(resolver->options.frames, map ? map->binary : NULL,
+				    map ? map_address(map, ip) : ip, levels[cpumode], time),
+			  map, ip },
+		.cpumode = (uint8_t)cpumode,
+		.is_jit = map && map->binary->identity.kind == BINARY_JIT,
+	};
+}
+
+ALWAYS_INLINE const struct call *look_up(struct resolver *resolver, const struct sample *sample,
+					 unsigned cpumode, uint64_t ip)
+{
+	const struct maps *maps = cpumode == PERF_RECORD_MISC_KERNEL ? sample->kernel_maps
+				  : cpumode == PERF_RECORD_MISC_USER ? sample->user_maps
+								     : NULL;
+	struct cached_call *cached =
+		&resolver->cached_calls[hash_mix((uintptr_t)maps << 16, ip) % CACHED_CALLS];
+	const struct frame *frame = cached->call.frame;
+	uint64_t time = sample->record.time;
+
+	/* A JIT compiler puts new code at old addresses. */
+	if (unlikely(cached->call.ip != ip || cached->maps != maps || cached->cpumode != cpumode ||
+		     !frame ||
+		     (cached->is_jit &&
+		      binary_symbol(frame->binary, frame->address, time) != frame->symbol)))
+		refill(resolver, cached, maps, cpumode, ip, time);
+	cached->uses++;
+	return &cached->call;
+}
+
+struct call resolver_ip(struct resolver *resolver, const struct sample *sample)
+{
+	return *look_up(resolver, sample, record_cpumode(&sample->record), sample->record.ip);
+}
+
+struct call resolver_address(struct resolver *resolver, const struct sample *sample, uint64_t ip)
+{
+	bool is_users = maps_find(sample->user_maps, ip) || !maps_find(sample->kernel_maps, ip);
+
+	return *look_up(resolver, sample,
+			is_users ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL, ip);
+}
+
+ALWAYS_INLINE void add_call(struct resolver *resolver, const struct sample *sample,
+			    unsigned cpumode, uint64_t ip)
+{
+	vec_push(&resolver->calls, *look_up(resolver, sample, cpumode, ip));
+}
+
+static unsigned cpumode_after(uint64_t mark)
+{
+	switch (mark) {
+	case PERF_CONTEXT_KERNEL:
+		return PERF_RECORD_MISC_KERNEL;
+	case PERF_CONTEXT_USER:
+		return PERF_RECORD_MISC_USER;
+	case PERF_CONTEXT_GUEST_KERNEL:
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	case PERF_CONTEXT_GUEST_USER:
+		return PERF_RECORD_MISC_GUEST_USER;
+	default:
+		return PERF_RECORD_MISC_HYPERVISOR;
+	}
+}
+
+/* Returns how many of the frames that it added are the user's. */
+static size_t add_chain(struct resolver *resolver, const struct sample *sample, struct words chain)
+{
+	unsigned cpumode = PERF_RECORD_MISC_USER;
+	size_t user_frames = 0;
+
+	for (size_t i = 0; i < chain.count; i++) {
+		uint64_t ip = words_at(chain, i);
+
+		if (ip >= (uint64_t)PERF_CONTEXT_MAX) {
+			cpumode = cpumode_after(ip);
+			continue;
+		}
+		/* simpleperf's chains open with kernel addresses and no mark. */
+		if (unlikely(!i))
+			cpumode = record_cpumode(&sample->record) ?: cpumode;
+		add_call(resolver, sample, cpumode, ip);
+		user_frames += cpumode == PERF_RECORD_MISC_USER;
+	}
+	return user_frames;
+}
+
+static struct binary *find_code(void *self, uint64_t ip, uint64_t *address)
+{
+	const struct resolver *resolver = self;
+	const struct map *map = maps_find(resolver->sample->user_maps, ip);
+
+	if (!map)
+		return NULL;
+	*address = map_address(map, ip);
+	return map->binary;
+}
+
+static struct unwind_input prepare_unwinding(struct resolver *resolver, const struct sample *sample,
+					     const struct sample_details *details)
+{
+	if (!resolver->unwinder) {
+		resolver->unwinder = unwinder_new(resolver->options.rules);
+		resolver->unwound =
+			xreallocarray(NULL, resolver->options.max_stack, sizeof(uint64_t));
+	}
+	resolver->sample = sample;
+	return (struct unwind_input){
+		.arch = resolver->options.arch,
+		.is_32_bit = details->user_registers.abi == PERF_SAMPLE_REGS_ABI_32,
+		.register_mask = sample->record.event->attr.sample_regs_user,
+		.registers = details->user_registers.values,
+		.stack = details->user_stack,
+		.dump_is_full = details->user_stack.size == details->user_stack_room,
+		.find_code = find_code,
+		.self = resolver,
+	};
+}
+
+static void add_with_inlines(struct resolver *resolver, struct call call)
+{
+	size_t count;
+	const struct frame *const *frames =
+		frames_inlined(resolver->options.frames, call.frame, &count);
+
+	for (size_t i = 0; i < count; i++)
+		vec_push(&resolver->calls, (struct call){ frames[i], call.map, call.ip });
+}
+
+static enum stack_end add_unwound(struct resolver *resolver, const struct sample *sample,
+				  const struct sample_details *details)
+{
+	struct unwind_input input = prepare_unwinding(resolver, sample, details);
+	struct unwind_result result = unwind_stack(resolver->unwinder, &input, resolver->unwound,
+						   resolver->options.max_stack);
+
+	for (size_t i = 0; i < result.depth; i++) {
+		struct call call =
+			*look_up(resolver, sample, PERF_RECORD_MISC_USER, resolver->unwound[i]);
+
+		if (resolver->options.expands_inlines)
+			add_with_inlines(resolver, call);
+		else
+			vec_push(&resolver->calls, call);
+	}
+	resolver->tally.stacks[result.end]++;
+	if (result.end == STACK_CUT_DUMP && result.dump_wanted > 1)
+		resolver->tally.dumps_wanted[MIN(64 - __builtin_clzll(result.dump_wanted - 1),
+						 DUMP_SIZE_CLASSES - 1)]++;
+	return result.end;
+}
+
+/* A leaf that keeps its return address in a register is missing its caller in a recorded chain. */
+static void add_leaf_caller(struct resolver *resolver, const struct sample *sample,
+			    const struct sample_details *details, size_t leaf)
+{
+	struct unwind_input input = prepare_unwinding(resolver, sample, details);
+	uint64_t caller =
+		unwind_leaf_caller(resolver->unwinder, &input, resolver->calls.items[leaf].ip);
+	size_t later = resolver->calls.count - leaf - 1;
+
+	if (!caller || (later && resolver->calls.items[leaf + 1].ip == caller))
+		return;
+	add_call(resolver, sample, PERF_RECORD_MISC_USER, caller);
+
+	struct call *calls = resolver->calls.items + leaf + 1, added = calls[later];
+
+	memmove(calls + 1, calls, later * sizeof(*calls));
+	calls[0] = added;
+}
+
+/* With --call-graph lbr, the processor's branch records are the user's calls. */
+static void add_branch_calls(struct resolver *resolver, const struct sample *sample,
+			     const struct sample_details *details, size_t user_frames)
+{
+	resolver->calls.count -= user_frames - 1;
+	for (size_t i = 0; i < details->branches.count / 3; i++)
+		add_call(resolver, sample, PERF_RECORD_MISC_USER, sample_branch(details, i).from);
+}
+
+static enum stack_end add_user_stack(struct resolver *resolver, const struct sample *sample,
+				     size_t user_frames)
+{
+	const struct event *event = sample->record.event;
+	struct sample_details details;
+
+	sample_details(&sample->record, &details);
+	if (event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK &&
+	    details.branches.count && user_frames)
+		add_branch_calls(resolver, sample, &details, user_frames);
+	else if (!details.user_registers.abi) /* a kernel thread */
+		return STACK_WHOLE;
+	else if (event_has(event, PERF_SAMPLE_STACK_USER) && !user_frames)
+		return add_unwound(resolver, sample, &details);
+	else if (user_frames && resolver->options.arch == ARCH_ARM64)
+		add_leaf_caller(resolver, sample, &details, resolver->calls.count - user_frames);
+	return STACK_WHOLE;
+}
+
+struct calls resolver_walk(struct resolver *resolver, const struct sample *sample)
+{
+	const struct record *record = &sample->record;
+	enum stack_end end = STACK_WHOLE;
+
+	resolver->calls.count = 0;
+	size_t user_frames = add_chain(resolver, sample, record->callchain);
+
+	if (unlikely(record->deferred)) {
+		struct words chain = sample_deferred_chain(record);
+
+		for (size_t i = 0; i < chain.count; i++, user_frames++)
+			add_call(resolver, sample, PERF_RECORD_MISC_USER, words_at(chain, i));
+	}
+	if (record->event->attr.sample_type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_BRANCH_STACK) &&
+	    event_has_stacks(record->event))
+		end = add_user_stack(resolver, sample, user_frames);
+	if (resolver->calls.count > resolver->options.max_stack) {
+		resolver->calls.count = resolver->options.max_stack;
+		end = STACK_CUT_DEPTH;
+	}
+	return (struct calls){ resolver->calls.items, resolver->calls.count, end };
+}
+
+const struct stack *resolver_stack(struct resolver *resolver, const struct frame *const *frames,
+				   size_t depth, enum stack_end end)
+{
+	const struct stack_key key = { frames, depth, end };
+	uint64_t hash = hash_mix(hash_bytes(frames, depth * sizeof(void *)), end);
+	struct hash_slot *cached = &resolver->cached_stacks[hash % CACHED_STACKS];
+
+	if (cached->key != hash || !cached->value || !stack_matches(cached->value, &key))
+		*cached = (struct hash_slot){ hash, (void *)frames_stack(resolver->options.frames,
+									 &key, hash) };
+	return cached->value;
+}
+
+void resolver_complete(struct resolver *resolver, struct sample *sample, bool with_stack)
+{
+	sample->frame =
+		look_up(resolver, sample, record_cpumode(&sample->record), sample->record.ip)
+			->frame;
+	if (!with_stack)
+		return;
+
+	struct calls calls = resolver_walk(resolver, sample);
+
+	vec_reserve(&resolver->frames, calls.count + 1);
+	resolver->frames.items[0] = sample->frame;
+	for (size_t i = 0; i < calls.count; i++)
+		resolver->frames.items[i] = calls.items[i].frame;
+	sample->stack =
+		resolver_stack(resolver, resolver->frames.items, MAX(calls.count, 1), calls.end);
+}
+
+const struct frame *resolver_marker(struct resolver *resolver, const char *name)
+{
+	return frames_marker(resolver->options.frames, name);
+}
+
+struct source_sites resolver_sources(struct resolver *resolver, const struct frame *frame)
+{
+	return frames_sources(resolver->options.frames, frame);
+}
+
+static const char *find_kernel_symbol(void *self, uint64_t address, uint64_t *offset)
+{
+	struct resolver *resolver = self;
+	const struct frame *frame =
+		look_up(resolver, resolver->sample, PERF_RECORD_MISC_KERNEL, address)->frame;
+
+	if (frame->symbol)
+		*offset = frame->address - frame->symbol->start;
+	return frame->function;
+}
+
+const struct tp_symbols *resolver_kernel_symbols(struct resolver *resolver,
+						 const struct sample *sample)
+{
+	resolver->sample = sample;
+	resolver->kernel_symbols = (struct tp_symbols){ resolver, find_kernel_symbol };
+	return &resolver->kernel_symbols;
+}

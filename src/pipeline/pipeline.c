@@ -1,0 +1,176 @@
+#include "pipeline/pipeline.h"
+
+#include <sched.h>
+
+#include "pipeline/gaps.h"
+#include "pipeline/scheduler.h"
+
+/* Enough that a slow batch, such as one that loads a library, does not stop the others at once. */
+enum {
+	SLOTS_PER_WORKER = 4
+};
+
+/* Reading is serial, and past this many threads it is what the rest wait for. */
+enum {
+	DEFAULT_MOST_JOBS = 16
+};
+
+struct pipeline {
+	struct session session;
+	struct symbol_options symbols;
+	struct recorded_system system;
+	struct reader reader;
+	struct filter *filter;
+	struct source_lines *lines;
+	struct frames *frames;
+	struct unwind_rules *rules;
+	struct resolver *resolvers[MAX_JOBS];
+	struct resolver_tally tally;
+};
+
+static unsigned usable_cpus(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? MAX_JOBS : (unsigned)CPU_COUNT(&cpus);
+}
+
+static void make_resolvers(struct pipeline *pipeline, const struct pipeline_options *options)
+{
+	struct session *session = &pipeline->session;
+
+	pipeline->lines = source_lines_new(&pipeline->symbols, session->reporter);
+	pipeline->frames = frames_new(session->strings, pipeline->lines);
+	pipeline->rules = unwind_rules_new();
+
+	const struct resolver_options shared = {
+		.frames = pipeline->frames,
+		.rules = pipeline->rules,
+		.arch = session->header->arch,
+		.max_stack = MIN(options->max_stack ?: MAX_STACK_DEPTH, MAX_STACK_DEPTH),
+		.expands_inlines = !options->no_inlines,
+	};
+
+	for (unsigned i = 0; i < session->workers; i++)
+		pipeline->resolvers[i] = resolver_new(&shared);
+	session->resolver = pipeline->resolvers[0];
+}
+
+static struct error *assemble(struct pipeline *pipeline, const struct pipeline_options *options)
+{
+	struct session *session = &pipeline->session;
+	struct reader *reader = &pipeline->reader;
+
+	if (options->jobs > MAX_JOBS)
+		return error_new("--jobs cannot be more than %d", MAX_JOBS);
+	TRY(recording_open(&options->input, &reader->recording));
+
+	const struct header *header = recording_header(reader->recording);
+
+	*session = (struct session){
+		.header = header,
+		.totals = recording_totals(reader->recording),
+		.reporter = options->input.reporter,
+		.strings = strpool_new(),
+		.quality.first_time = NO_TIME,
+		.workers = options->jobs ?: MIN(usable_cpus(), DEFAULT_MOST_JOBS),
+	};
+	session->slots = session->workers * SLOTS_PER_WORKER;
+	TRY(filter_new(&options->filter, header, &pipeline->filter));
+	session->filter = pipeline->filter;
+	pipeline->symbols = options->symbols;
+	pipeline->symbols.force |= options->input.force;
+	pipeline->system = (struct recorded_system){ header->arch, header->release, header->machine,
+						     options->input.path };
+	TRY(binaries_new(&pipeline->symbols, &pipeline->system, &session->binaries));
+	machine_init(&reader->machine, header, session->binaries, session->strings);
+	reader->quality = &session->quality;
+	make_resolvers(pipeline, options);
+	return NULL;
+}
+
+struct error *pipeline_open(const struct pipeline_options *options, struct session **session)
+{
+	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
+	struct error *error = assemble(pipeline, options);
+
+	if (error)
+		pipeline_close(&pipeline->session);
+	*session = error ? NULL : &pipeline->session;
+	return error;
+}
+
+static void add_demand(struct demand *demand, const struct header *header,
+		       struct consumer *consumer)
+{
+	vec_each(event, &header->events) {
+		enum need need = consumer->needs(consumer, *event);
+
+		demand->needs[(*event)->index] = MAX(demand->needs[(*event)->index], need);
+		demand->frames |= need >= NEED_FRAME;
+		demand->kernel_symbols |= need >= NEED_FRAME && !(*event)->attr.exclude_kernel;
+	}
+	for (uint32_t type = 0; consumer->wants_record && type < RECORD_TYPE_COUNT; type++)
+		if (type != PERF_RECORD_SAMPLE && record_type_name(type))
+			demand->records[type] |= consumer->wants_record(consumer, type);
+	demand->kernel_symbols |= consumer->wants_kernel_symbols;
+	demand->whole_groups |= consumer->wants_whole_groups;
+}
+
+static void measure(struct pipeline *pipeline)
+{
+	for (unsigned i = 0; i < pipeline->session.workers; i++)
+		resolver_collect(pipeline->resolvers[i], &pipeline->tally);
+	gaps_measure(&pipeline->tally, &pipeline->session.quality);
+}
+
+struct error *pipeline_run(struct session *session, struct consumer *const *consumers, size_t count)
+{
+	struct pipeline *pipeline = (struct pipeline *)session;
+	struct reader *reader = &pipeline->reader;
+
+	if (reader->demand.needs)
+		return error_new("%s has been read already", session->header->name);
+	reader->demand.needs = xcalloc(session->header->events.count, 1);
+	for (size_t i = 0; i < count; i++)
+		add_demand(&reader->demand, session->header, consumers[i]);
+	reader->may_load_ahead = reader->demand.kernel_symbols && session->workers > 1;
+
+	struct error *error = scheduler_run(session, reader, pipeline->resolvers, consumers, count);
+
+	reader_finish(reader);
+	report_progress(session->reporter, UINT64_MAX, 0);
+	TRY(error);
+	measure(pipeline);
+	for (size_t i = 0; i < count; i++)
+		if (consumers[i]->finish)
+			TRY(consumers[i]->finish(consumers[i]));
+	measure(pipeline); /* Finishing may have looked up more. */
+	gaps_report(session, &pipeline->tally);
+	return NULL;
+}
+
+void pipeline_close(struct session *session)
+{
+	struct pipeline *pipeline = (struct pipeline *)session;
+
+	if (!pipeline)
+		return;
+	for (unsigned i = 0; i < MAX_JOBS; i++)
+		resolver_free(pipeline->resolvers[i]);
+	if (pipeline->frames) {
+		unwind_rules_free(pipeline->rules);
+		frames_free(pipeline->frames);
+		source_lines_free(pipeline->lines);
+	}
+	if (session->binaries)
+		binaries_free(session->binaries);
+	vec_free(&pipeline->tally.binaries);
+	machine_free(&pipeline->reader.machine);
+	group_reads_free(&pipeline->reader.groups);
+	free(pipeline->reader.demand.needs);
+	filter_free(pipeline->filter);
+	strpool_free(session->strings);
+	recording_close(pipeline->reader.recording);
+	free(pipeline);
+}

@@ -1,0 +1,127 @@
+#include "pipeline/reader.h"
+
+/* A batch and its output should stay in one core's cache from reading to writing. */
+enum {
+	BATCH_SAMPLES = 1024,
+	BATCH_BYTES = 1 << 19
+};
+
+static void *load_symbols(void *argument)
+{
+	struct reader *reader = argument;
+
+	binary_load(reader->loading);
+	atomic_store(&reader->has_loaded, true);
+	return NULL;
+}
+
+/* Workers would all stop at the first kernel address, so meanwhile the reader scans instead. */
+static void load_kernel_ahead(struct reader *reader)
+{
+	reader->may_load_ahead = false;
+	reader->loading = reader->machine.mappings.kernel;
+	reader->is_loading_ahead = !pthread_create(&reader->loader, NULL, load_symbols, reader);
+	while (reader->is_loading_ahead && !atomic_load(&reader->has_loaded) &&
+	       recording_scan_ahead(reader->recording))
+		;
+}
+
+static void note_time(struct quality *quality, uint64_t time)
+{
+	if (likely(time && time < OFF_CPU_TOTALS_TIME)) {
+		quality->first_time = MIN(quality->first_time, time);
+		quality->last_time = MAX(quality->last_time, time);
+	}
+}
+
+/* Recorders end with LOST_SAMPLES records, which have no time, to total what each event lost. */
+static void count_lost(struct reader *reader, const struct record *record)
+{
+	if (record->type == PERF_RECORD_LOST)
+		reader->lost_by_ring += record_lost_count(record);
+	else if (record->type != PERF_RECORD_LOST_SAMPLES || record->misc & MISC_LOST_BY_FILTER)
+		return;
+	else if (record->time && record->time != NO_TIME)
+		reader->lost_by_hardware += record_lost_count(record);
+	else
+		reader->lost_by_count += record_lost_count(record);
+}
+
+static NEVER_INLINE bool take_side_record(struct reader *reader, struct sample *sample)
+{
+	const struct record record = sample->record;
+	struct task *task = machine_apply(&reader->machine, &record);
+
+	count_lost(reader, &record);
+	note_time(reader->quality, record.time);
+	if (reader->may_load_ahead && reader->machine.mappings.kernel)
+		load_kernel_ahead(reader);
+	if (!reader->demand.records[record.type])
+		return false;
+	if (task)
+		machine_place(&reader->machine, task, sample);
+	else
+		*sample = (struct sample){ record };
+	return true;
+}
+
+static NEVER_INLINE void take_group(struct reader *reader, struct task *task, sample_list *samples)
+{
+	const struct header *header = recording_header(reader->recording);
+	struct sample leader = samples->items[samples->count];
+	struct sample_details details;
+
+	machine_place(&reader->machine, task, &leader);
+	sample_details(&leader.record, &details);
+	for (size_t i = 0; i < details.read.count; i++) {
+		struct sample member = leader;
+
+		if (!group_reads_member(&reader->groups, header, &details.read, i, &member.record))
+			continue;
+		reader->quality->samples++;
+		if (reader->demand.needs[member.record.event->index])
+			vec_push(samples, member);
+	}
+}
+
+struct error *reader_fill(struct reader *reader, sample_list *samples, enum read_state *state)
+{
+	samples->count = 0;
+	vec_reserve(samples, BATCH_SAMPLES);
+	for (size_t bytes = 0; samples->count < BATCH_SAMPLES && bytes < BATCH_BYTES;) {
+		struct sample *sample = &samples->items[samples->count];
+		const struct record *record = &sample->record;
+
+		TRY(recording_next(reader->recording, &sample->record, state));
+		if (unlikely(*state != READ_RECORD))
+			break;
+		bytes += record->size;
+		if (unlikely(record->type != PERF_RECORD_SAMPLE)) {
+			samples->count += take_side_record(reader, sample);
+			continue;
+		}
+
+		struct task *task = machine_task(&reader->machine, record->pid, record->tid);
+
+		note_time(reader->quality, record->time);
+		if (unlikely(event_has(record->event, PERF_SAMPLE_READ) &&
+			     !reader->demand.whole_groups)) {
+			take_group(reader, task, samples);
+			continue;
+		}
+		machine_place(&reader->machine, task, sample);
+		reader->quality->samples++;
+		samples->count += reader->demand.needs[record->event->index] != NEED_NOTHING;
+	}
+	return NULL;
+}
+
+void reader_finish(struct reader *reader)
+{
+	if (reader->is_loading_ahead)
+		pthread_join(reader->loader, NULL);
+	reader->is_loading_ahead = false;
+	/* Both count the same overflows; only the totals include those at the very end. */
+	reader->quality->lost =
+		MAX(reader->lost_by_ring, reader->lost_by_count) + reader->lost_by_hardware;
+}

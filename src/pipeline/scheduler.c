@@ -1,0 +1,253 @@
+#include "pipeline/scheduler.h"
+
+#include <sched.h>
+
+#include "model/resolver_setup.h"
+
+/* A stage is usually free again within microseconds, and sleeping costs more than that. */
+enum {
+	YIELDS_BEFORE_SLEEP = 200
+};
+
+struct slot {
+	struct batch batch;
+	sample_list samples;
+	struct outbuf *outputs; /* one for each consumer */
+	struct error *error;
+	uint64_t mark, bytes_read;
+	bool is_ready;
+	struct slot *next; /* in the queue, or among the free */
+};
+
+struct scheduler {
+	const struct session *session;
+	struct reader *reader;
+	struct resolver *const *resolvers;
+	struct consumer *const *consumers;
+	size_t consumer_count;
+	bool consumes_on_caller;
+
+	pthread_mutex_t lock; /* guards the rest */
+	pthread_cond_t changed;
+	atomic_uint_fast64_t changes;
+	struct slot *oldest, *newest, *free;
+	bool is_reading, is_consuming, has_read_all;
+	bool must_drain; /* the next read may block, so show what has been read first */
+	bool has_consumed;
+	uint64_t consumed_mark;
+	struct error *error;
+};
+
+struct worker {
+	struct scheduler *scheduler;
+	unsigned index;
+	pthread_t thread;
+};
+
+static void announce(struct scheduler *scheduler)
+{
+	atomic_fetch_add_explicit(&scheduler->changes, 1, memory_order_relaxed);
+	pthread_cond_broadcast(&scheduler->changed);
+}
+
+static void await_change(struct scheduler *scheduler)
+{
+	uint64_t seen = scheduler->changes;
+
+	pthread_mutex_unlock(&scheduler->lock);
+	for (int i = 0; i < YIELDS_BEFORE_SLEEP && scheduler->changes == seen; i++)
+		sched_yield();
+	pthread_mutex_lock(&scheduler->lock);
+	while (scheduler->changes == seen)
+		pthread_cond_wait(&scheduler->changed, &scheduler->lock);
+}
+
+static void hand_to(const struct worker *worker, struct batch *batch)
+{
+	batch->worker = worker->index;
+	batch->resolver = worker->scheduler->resolvers[worker->index];
+}
+
+static struct error *work(const struct worker *worker, struct slot *slot)
+{
+	const struct scheduler *scheduler = worker->scheduler;
+	const struct demand *demand = &scheduler->reader->demand;
+	struct batch *batch = &slot->batch;
+
+	hand_to(worker, batch);
+	for (size_t i = 0; demand->frames && i < batch->count; i++) {
+		struct sample *sample = &batch->samples[i];
+
+		if (sample->record.type != PERF_RECORD_SAMPLE)
+			continue;
+
+		enum need need = demand->needs[sample->record.event->index];
+
+		if (need >= NEED_FRAME)
+			resolver_complete(batch->resolver, sample, need == NEED_STACK);
+	}
+	for (size_t i = 0; i < scheduler->consumer_count; i++) {
+		struct consumer *consumer = scheduler->consumers[i];
+
+		slot->outputs[i].size = 0;
+		if (consumer->work)
+			TRY(consumer->work(consumer, batch, &slot->outputs[i]));
+	}
+	return NULL;
+}
+
+/* Called with the lock held, as is consume_oldest(). */
+static void read_and_work(const struct worker *worker)
+{
+	struct scheduler *scheduler = worker->scheduler;
+	struct recording *recording = scheduler->reader->recording;
+	struct slot *slot = scheduler->free;
+	bool may_release = scheduler->has_consumed;
+	uint64_t consumed_mark = scheduler->consumed_mark;
+	enum read_state state = READ_END;
+
+	scheduler->free = slot->next;
+	slot->next = NULL;
+	slot->is_ready = false;
+	*(scheduler->oldest ? &scheduler->newest->next : &scheduler->oldest) = slot;
+	scheduler->newest = slot;
+	scheduler->is_reading = true;
+	pthread_mutex_unlock(&scheduler->lock);
+
+	if (may_release)
+		recording_release(recording, consumed_mark);
+
+	struct error *read_error = reader_fill(scheduler->reader, &slot->samples, &state);
+
+	slot->mark = recording_mark(recording);
+	slot->bytes_read = recording_totals(recording)->bytes_read;
+	slot->batch.samples = slot->samples.items;
+	slot->batch.count = slot->samples.count;
+	slot->batch.is_idle = !read_error && state == READ_IDLE;
+
+	pthread_mutex_lock(&scheduler->lock);
+	scheduler->is_reading = false;
+	scheduler->has_read_all = read_error || state == READ_END;
+	scheduler->must_drain = slot->batch.is_idle;
+	announce(scheduler);
+	pthread_mutex_unlock(&scheduler->lock);
+
+	struct error *work_error = work(worker, slot);
+
+	if (work_error)
+		slot->batch.samples = NULL;
+	slot->error = error_first(work_error, read_error);
+
+	pthread_mutex_lock(&scheduler->lock);
+	slot->is_ready = true;
+}
+
+static struct error *consume(const struct worker *worker, struct slot *slot)
+{
+	const struct scheduler *scheduler = worker->scheduler;
+
+	hand_to(worker, &slot->batch);
+	for (size_t i = 0; slot->batch.samples && i < scheduler->consumer_count; i++) {
+		struct consumer *consumer = scheduler->consumers[i];
+
+		if (consumer->consume)
+			TRY(consumer->consume(consumer, &slot->batch, &slot->outputs[i]));
+	}
+	report_progress(scheduler->session->reporter, slot->bytes_read,
+			scheduler->session->totals->bytes_total);
+	return NULL;
+}
+
+static void consume_oldest(const struct worker *worker)
+{
+	struct scheduler *scheduler = worker->scheduler;
+	struct slot *slot = scheduler->oldest;
+
+	scheduler->is_consuming = true;
+	pthread_mutex_unlock(&scheduler->lock);
+
+	struct error *error = error_first(consume(worker, slot), slot->error);
+
+	slot->error = NULL;
+	pthread_mutex_lock(&scheduler->lock);
+	scheduler->error = error;
+	scheduler->is_consuming = false;
+	scheduler->has_consumed = true;
+	scheduler->consumed_mark = slot->mark;
+	scheduler->oldest = slot->next;
+	slot->next = scheduler->free;
+	scheduler->free = slot;
+}
+
+static void *take_turns(void *argument)
+{
+	const struct worker *worker = argument;
+	struct scheduler *scheduler = worker->scheduler;
+	bool may_consume = !scheduler->consumes_on_caller || !worker->index;
+
+	pthread_mutex_lock(&scheduler->lock);
+	while (!scheduler->error && (scheduler->oldest || !scheduler->has_read_all)) {
+		if (may_consume && !scheduler->is_consuming && scheduler->oldest &&
+		    scheduler->oldest->is_ready) {
+			consume_oldest(worker);
+		} else if (!scheduler->is_reading && !scheduler->has_read_all && scheduler->free &&
+			   !(scheduler->must_drain && scheduler->oldest)) {
+			read_and_work(worker);
+		} else {
+			await_change(scheduler);
+			continue;
+		}
+		announce(scheduler);
+	}
+	pthread_mutex_unlock(&scheduler->lock);
+	return NULL;
+}
+
+static void run_workers(struct scheduler *scheduler)
+{
+	unsigned count = scheduler->session->workers, started = 1;
+	autofree struct worker *workers = xcalloc(count, sizeof(*workers));
+
+	for (unsigned i = 0; i < count; i++)
+		workers[i] = (struct worker){ scheduler, i };
+	/* The output is the same with fewer threads, so one that cannot start is no failure. */
+	while (started < count &&
+	       !pthread_create(&workers[started].thread, NULL, take_turns, &workers[started]))
+		started++;
+	take_turns(&workers[0]);
+	for (unsigned i = 1; i < started; i++)
+		pthread_join(workers[i].thread, NULL);
+}
+
+struct error *scheduler_run(const struct session *session, struct reader *reader,
+			    struct resolver *const *resolvers, struct consumer *const *consumers,
+			    size_t count)
+{
+	autofree struct slot *slots = xcalloc(session->slots, sizeof(*slots));
+	struct scheduler scheduler = {
+		session,
+		reader,
+		resolvers,
+		consumers,
+		count,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+
+	for (size_t i = 0; i < count; i++)
+		scheduler.consumes_on_caller |= consumers[i]->stays_on_caller;
+	for (unsigned i = session->slots; i--;) {
+		slots[i] = (struct slot){ .batch.slot = i, .next = scheduler.free };
+		slots[i].outputs = xcalloc(count, sizeof(struct outbuf));
+		scheduler.free = &slots[i];
+	}
+	run_workers(&scheduler);
+	for (unsigned i = 0; i < session->slots; i++) {
+		for (size_t consumer = 0; consumer < count; consumer++)
+			outbuf_free(&slots[i].outputs[consumer]);
+		free(slots[i].outputs);
+		vec_free(&slots[i].samples);
+		error_free(slots[i].error);
+	}
+	return scheduler.error;
+}

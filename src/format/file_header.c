@@ -67,6 +67,7 @@ struct error *header_identify(struct header *header, struct bytes start)
 		header->swap = magic != PERF_FILE_MAGIC;
 	else
 		return name_other_format(start);
+	header->version = memcmp(start.data, "PERFFILE", 8) != 0;
 	header->is_pipe_format = load_u64(start.data + 8, header->swap) == PIPE_HEADER_SIZE;
 	return NULL;
 }

@@ -26,6 +26,7 @@ struct clock_reference {
 
 struct header {
 	const char *name; /* the path, or "standard input" */
+	unsigned version; /* 1; or 0, with the magic of before Linux 3.4 */
 	bool is_pipe_format, is_directory, swap;
 	bool is_cut; /* it ends early, or was never finished */
 	uint64_t data_offset, data_size;

@@ -47,3 +47,9 @@ static inline void consumer_free(struct consumer *consumer)
 	if (consumer && consumer->free)
 		consumer->free(consumer);
 }
+
+/* For scoped(). */
+static inline void close_consumer(struct consumer **consumer)
+{
+	consumer_free(*consumer);
+}

@@ -1,0 +1,94 @@
+#include "view/script/script.h"
+
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/terminal.h"
+#include "view/header_text.h"
+
+struct request {
+	struct input_options input;
+	struct script_options text;
+	bool header, header_only, full_header;
+	bool no_itrace; /* which is always so */
+};
+
+static struct error *add_fields(void *choices, const char *list)
+{
+	return field_choices_add(choices, list);
+}
+
+static struct error *parse(struct request *request, struct arguments *arguments)
+{
+	struct script_options *text = &request->text;
+	const struct option options[] = {
+		OPTION_HEADING("Output"),
+		OPTION_CALL('F', "fields", VALUE_REQUIRED, "[TYPE:]LIST", add_fields, &text->fields,
+			    "the fields to print, or +FIELD and -FIELD to change the default;\n"
+			    "TYPE is hw, sw, trace, raw or break. The fields: comm, pid, tid,\n"
+			    "cpu, misc, tod, time, period, event, flags, trace, addr, data_src,\n"
+			    "weight, ins_lat, ip, sym, symoff, dso, srcline, iregs, uregs,\n"
+			    "brstack, brstacksym, brstackoff, bpf-output, phys_addr,\n"
+			    "data_page_size, code_page_size, srccode"),
+		OPTION_FLAG(0, "ns", &text->nanoseconds, "print times to the nanosecond"),
+		OPTION_FLAG(0, "reltime", &text->relative_time, "print times from the first line"),
+		OPTION_FLAG(0, "deltatime", &text->delta_time, "print times from the line before"),
+		OPTION_FLAG('G', "hide-call-graph", &text->hide_stacks, "print no stacks"),
+		STACK_OPTIONS(&request->input),
+		OPTION_FLAG(0, "full-source-path", &text->full_source_paths,
+			    "print source files with their folders"),
+		OPTION_FLAG(0, "header", &request->header, "describe the recording first"),
+		OPTION_FLAG(0, "header-only", &request->header_only,
+			    "describe the recording, and stop"),
+		OPTION_FLAG('I', "show-info", &request->full_header,
+			    "add the topology to that description"),
+		OPTION_FLAG(0, "no-itrace", &request->no_itrace,
+			    "skip hardware trace, as dwell always does"),
+		OPTION_HEADING("Records to print besides samples"),
+		OPTION_FLAG(0, "show-task-events", &text->show_tasks,
+			    "forks, exits and changes of name"),
+		OPTION_FLAG(0, "show-mmap-events", &text->show_maps, "mappings"),
+		OPTION_FLAG(0, "show-switch-events", &text->show_switches, "context switches"),
+		OPTION_FLAG(0, "show-namespace-events", &text->show_namespaces, "namespaces"),
+		OPTION_FLAG(0, "show-cgroup-events", &text->show_cgroups, "control groups"),
+		OPTION_FLAG(0, "show-lost-events", &text->show_lost, "losses"),
+		OPTION_FLAG(0, "show-bpf-events", &text->show_bpf,
+			    "BPF programs and their symbols"),
+		OPTION_FLAG(0, "show-text-poke-events", &text->show_text_pokes,
+			    "changes to kernel code"),
+		OPTION_FLAG(0, "show-round-events", &text->show_rounds,
+			    "round markers, with everything in file order"),
+		INPUT_OPTIONS(&request->input),
+		FILTER_OPTIONS(&request->input),
+		OPTION_END,
+	};
+
+	TRY(options_parse("script [OPTIONS]", options, OPERANDS_NONE, arguments));
+	request->input.pipeline.input.file_order = text->show_rounds;
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct request request = { .no_itrace = true };
+	scoped(close_session) struct session *session = NULL;
+	scoped(close_consumer) struct consumer *consumer = NULL;
+	scoped(outbuf_free) struct outbuf header = { 0 };
+
+	TRY(parse(&request, &invocation->arguments));
+	if (!request.no_itrace)
+		return error_new("--itrace: dwell does not decode hardware trace");
+	TRY(input_open(&request.input, &session));
+
+	const struct sink *sink = terminal_paged_output();
+
+	if (request.header || request.header_only)
+		header_describe(session->header, request.full_header, &header);
+	TRY(sink_flush(sink, &header));
+	if (request.header_only)
+		return NULL;
+	TRY(script_new(session, &request.text, sink, &consumer));
+	return pipeline_run(session, &consumer, 1);
+}
+
+static const struct command command = { "script", "print a recording's samples", run };
+REGISTER(dwell_commands, command);

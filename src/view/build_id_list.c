@@ -1,0 +1,112 @@
+#include "view/build_id_list.h"
+
+struct listed {
+	const char *path; /* interned */
+	struct build_id id;
+	bool is_hit;
+};
+
+struct build_id_list {
+	struct consumer consumer;
+	struct session *session;
+	const struct sink *sink;
+	bool with_hits;
+	VEC(struct listed *) entries; /* the header's, then in order of appearance */
+	struct hashset known;
+	struct intmap hits; /* by binary */
+	struct arena arena;
+};
+
+static bool is_entry(const void *item, const void *key)
+{
+	const struct listed *a = item, *b = key;
+
+	return a->path == b->path && build_id_equal(&a->id, &b->id);
+}
+
+static struct listed *add(struct build_id_list *list, const char *path, struct build_id id)
+{
+	struct listed key = { strpool_add(list->session->strings, path), id };
+	uint64_t hash = hash_pointer(hash_bytes(id.bytes, sizeof(id.bytes)), key.path);
+	struct listed *entry = hashset_find(&list->known, hash, is_entry, &key);
+
+	if (!entry) {
+		entry = arena_copy(&list->arena, &key, sizeof(key));
+		hashset_add(&list->known, hash, entry);
+		vec_push(&list->entries, entry);
+	}
+	return entry;
+}
+
+static enum need needs(struct consumer *self, const struct event *event)
+{
+	return ((struct build_id_list *)self)->with_hits ? NEED_RECORD : NEED_NOTHING;
+}
+
+static struct error *note_hits(struct consumer *self, const struct batch *batch, struct outbuf *out)
+{
+	struct build_id_list *list = (struct build_id_list *)self;
+
+	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
+	     sample++) {
+		bool in_kernel = record_cpumode(&sample->record) == PERF_RECORD_MISC_KERNEL;
+		const struct map *map = maps_find(
+			in_kernel ? sample->kernel_maps : sample->user_maps, sample->record.ip);
+
+		if (map)
+			intmap_put(&list->hits, (uintptr_t)map->binary, list);
+	}
+	return NULL;
+}
+
+static struct error *print(struct consumer *self)
+{
+	struct build_id_list *list = (struct build_id_list *)self;
+	struct binaries *binaries = list->session->binaries;
+	scoped(outbuf_free) struct outbuf out = { 0 };
+	char text[BUILD_ID_TEXT_SIZE];
+
+	vec_each(entry, &list->session->header->build_ids)
+		add(list, entry->path, entry->id);
+	/* A pipe has its ids among its records, and newer recorders put them in each mapping. */
+	for (size_t i = 0; i < binaries_count(binaries); i++) {
+		const struct binary *binary = binaries_at(binaries, i);
+		bool is_hit = intmap_get(&list->hits, (uintptr_t)binary);
+
+		if (is_hit || binary->identity.build_id.size)
+			add(list, binary->identity.path, binary->identity.build_id)->is_hit |=
+				is_hit;
+	}
+	vec_each(entry, &list->entries) {
+		if (list->with_hits && !(*entry)->is_hit)
+			continue;
+		out_printf(&out, "%-40s ", build_id_text(&(*entry)->id, text));
+		out_name(&out, (*entry)->path);
+		out_char(&out, '\n');
+	}
+	return sink_flush(list->sink, &out);
+}
+
+static void free_list(struct consumer *self)
+{
+	struct build_id_list *list = (struct build_id_list *)self;
+
+	vec_free(&list->entries);
+	hashset_free(&list->known);
+	intmap_free(&list->hits);
+	arena_free(&list->arena);
+	free(list);
+}
+
+struct consumer *build_id_list_new(struct session *session, bool with_hits, const struct sink *sink)
+{
+	struct build_id_list *list = xmalloc(sizeof(*list));
+
+	*list = (struct build_id_list){
+		{ .needs = needs, .consume = note_hits, .finish = print, .free = free_list },
+		session,
+		sink,
+		with_hits,
+	};
+	return &list->consumer;
+}

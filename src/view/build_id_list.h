@@ -1,0 +1,9 @@
+/* `buildid-list`: the binaries of a recording, with their build ids. */
+#pragma once
+
+#include "base/sink.h"
+#include "model/consumer.h"
+
+/* With `with_hits`, just those that a sample's ip fell in. */
+struct consumer *build_id_list_new(struct session *session, bool with_hits,
+				   const struct sink *sink);

@@ -1,0 +1,345 @@
+/* The fields of nearly every line. This is the hot path of `script`. */
+#include "view/script/line.h"
+
+#include "view/header_text.h"
+#include "view/script/source_code.h"
+
+enum {
+	COMM_WIDTH = 16,
+	ADDRESS_WIDTH = 16,
+	PERIOD_WIDTH = 10,
+	SECONDS_WIDTH = 5,
+	MISC_WIDTH = 6
+};
+
+/* Room for every number of a line's start, and for copying whole blocks past their text. */
+enum {
+	START_ROOM = SHORT_TEXT + 4 * NUMBER_ROOM
+};
+
+void line_cache_free(struct line_cache *cache)
+{
+	for (size_t i = 0; i < FRAME_STYLES; i++)
+		vec_free(&cache->frames[i]);
+	outbuf_free(&cache->frame_texts);
+	outbuf_free(&cache->date);
+}
+
+/* Copies in whole blocks, which beats a call for short text. Both sides need a block of slack. */
+static inline void out_blocks(struct outbuf *out, const char *text, size_t size)
+{
+	char *to = out_reserve(out, size + COPY_BLOCK);
+
+	for (size_t at = 0; at < size; at += COPY_BLOCK)
+		memcpy(to + at, text + at, COPY_BLOCK);
+	out->size += size;
+}
+
+static inline char *put_spaces(char *to, ptrdiff_t count)
+{
+	memset(to, ' ', ADDRESS_WIDTH);
+	return to + MAX(count, 0);
+}
+
+static inline char *put_padded(char *to, uint64_t value, int width)
+{
+	char digits[2 * NUMBER_ROOM];
+	ptrdiff_t length = put_unsigned(digits, value) - digits;
+
+	to = put_spaces(to, width - length);
+	memcpy(to, digits, NUMBER_ROOM);
+	return to + length;
+}
+
+static inline void out_address(struct outbuf *out, char before, uint64_t address)
+{
+	char *to = out_reserve(out, 1 + ADDRESS_WIDTH + NUMBER_ROOM);
+
+	*to++ = before;
+	out_commit(out, put_hex(put_spaces(to, __builtin_clzll(address | 1) / 4), address));
+}
+
+static void out_thread(const struct line *line, const struct sample *sample, struct outbuf *out)
+{
+	const struct record *record = &sample->record;
+	uint32_t fields = line->plan->fields;
+	size_t start = out->size;
+
+	if (fields & FIELD_COMM) {
+		out_name(out, sample->comm);
+		out_pad(out, start, line->plan->shows_stack ? 0 : COMM_WIDTH);
+		out_char(out, ' ');
+	}
+	if (fields & FIELD_PID && fields & FIELD_TID)
+		out_printf(out, "%5" PRId32 "/%-5" PRId32 " ", record->pid, record->tid);
+	else if (fields & (FIELD_PID | FIELD_TID))
+		out_printf(out, "%5" PRId32 " ", fields & FIELD_PID ? record->pid : record->tid);
+}
+
+static inline void print_thread(const struct line *line, const struct sample *sample)
+{
+	struct thread_text *cached = &line->cache->threads[sample->thread->index % CACHED_THREADS];
+	uint32_t style = (line->plan->fields & (FIELD_COMM | FIELD_PID | FIELD_TID)) << 1 |
+			 line->plan->shows_stack;
+	struct outbuf *out = line->out;
+	size_t start = out->size;
+
+	if (likely(cached->comm == sample->comm && cached->tid == sample->record.tid &&
+		   cached->pid == sample->record.pid && cached->style == style)) {
+		memcpy(out_reserve(out, SHORT_TEXT), cached->text, SHORT_TEXT);
+		out->size += cached->size;
+		return;
+	}
+	out_thread(line, sample, out);
+	if (out->size - start > SHORT_TEXT)
+		return;
+	*cached = (struct thread_text){ sample->comm, sample->record.pid, sample->record.tid, style,
+					(uint32_t)(out->size - start) };
+	memcpy(cached->text, out_reserve(out, 0) - cached->size, cached->size);
+}
+
+static void out_misc(struct outbuf *out, const struct record *record)
+{
+	static const char *const modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = { "",  "K", "U", "H",
+									      "G", "g", "",  "" };
+	bool is_marked =
+		record->misc & PERF_RECORD_MISC_MMAP_DATA; /* Its meaning goes by the type. */
+	size_t start = out->size;
+
+	out_text(out, modes[record_cpumode(record)]);
+	if (is_marked && (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2))
+		out_char(out, 'M');
+	else if (is_marked && record->type == PERF_RECORD_COMM)
+		out_char(out, 'E');
+	else if (is_marked && (record->type == PERF_RECORD_SWITCH ||
+			       record->type == PERF_RECORD_SWITCH_CPU_WIDE))
+		out_text(out, record_switch(record).preempted ? "Sp" : "S");
+	out_pad(out, start, -MISC_WIDTH);
+}
+
+static inline char *put_fraction(char *to, uint64_t time, bool nanoseconds)
+{
+	uint32_t fraction = (uint32_t)(time % NS_PER_SECOND);
+
+	*to++ = '.';
+	to = put_digits(to, fraction / NS_PER_US, 6);
+	return nanoseconds ? put_digits(to, fraction % NS_PER_US, 3) : to;
+}
+
+static void print_time_of_day(const struct line *line, uint64_t time)
+{
+	const struct clock_reference *clock = &line->session->header->clock;
+	uint64_t wall = clock->wall_ns + (time - clock->clock_ns);
+	struct line_cache *cache = line->cache;
+
+	if (!cache->date.size || cache->date_second != wall / NS_PER_SECOND) {
+		cache->date_second = wall / NS_PER_SECOND;
+		cache->date.size = 0;
+		out_date(&cache->date, cache->date_second);
+	}
+	out_bytes(line->out, cache->date.data, cache->date.size);
+	out_commit(line->out, put_fraction(out_reserve(line->out, NUMBER_ROOM), wall,
+					   line->options->nanoseconds));
+	out_char(line->out, ' ');
+}
+
+static uint64_t time_to_show(const struct line *line, uint64_t time)
+{
+	struct line_history *history = line->history;
+	uint64_t since =
+		line->options->relative_time ? history->first_time : history->previous_time;
+
+	history->first_time = history->first_time ?: time;
+	history->previous_time = time;
+	return since && time > since ? time - since : 0;
+}
+
+static inline char *put_cpu(char *to, int32_t cpu)
+{
+	*to++ = '[';
+	if (likely(cpu >= 0 && cpu < 1000))
+		to = put_digits(to, (uint32_t)cpu, 3);
+	else if (cpu == -1)
+		to = mempcpy(to, "-01", 3);
+	else
+		to = put_signed(to, cpu);
+	return mempcpy(to, "] ", 2);
+}
+
+ALWAYS_INLINE void start_line(const struct line *line, const struct sample *sample)
+{
+	uint32_t fields = line->plan->fields;
+	uint64_t time = sample->record.time;
+	struct outbuf *out = line->out;
+
+	print_thread(line, sample);
+	if (fields & FIELD_CPU)
+		out_commit(out, put_cpu(out_reserve(out, START_ROOM), sample->record.cpu));
+	if (unlikely(fields & FIELD_MISC))
+		out_misc(out, &sample->record);
+	if (unlikely(fields & FIELD_TOD))
+		print_time_of_day(line, time);
+	if (!(fields & FIELD_TIME))
+		return;
+	if (unlikely(line->options->relative_time || line->options->delta_time))
+		time = time_to_show(line, time);
+
+	char *to = put_padded(out_reserve(out, START_ROOM), time / NS_PER_SECOND, SECONDS_WIDTH);
+
+	out_commit(out, mempcpy(put_fraction(to, time, line->options->nanoseconds), ": ", 2));
+}
+
+void print_line_start(const struct line *line, const struct sample *sample)
+{
+	start_line(line, sample);
+}
+
+void out_symbol(struct outbuf *out, const struct frame *frame, bool with_offset)
+{
+	out_name(out, frame->function ?: "[unknown]");
+	if (with_offset && frame->symbol) {
+		out_text(out, "+0x");
+		out_hex(out, frame->address - frame->symbol->start);
+	}
+}
+
+static void out_source_line(const struct line *line, const struct frame *frame, struct outbuf *out)
+{
+	struct source_sites sites = resolver_sources(line->resolver, frame);
+	const struct source_site *site =
+		frame->site < sites.count ? &sites.items[frame->site] : NULL;
+
+	out_text(out, "\n  ");
+	if (site && site->file) {
+		const char *slash =
+			line->options->full_source_paths ? NULL : strrchr(site->file, '/');
+
+		out_name(out, slash ? slash + 1 : site->file);
+		out_printf(out, ":%" PRIu32, site->line);
+	} else {
+		bool is_file = frame->binary->identity.kind == BINARY_FILE;
+
+		out_name(out, frame->module);
+		out_printf(out, "[%" PRIx64 "]",
+			   is_file ? binary_link_address(frame->binary, frame->address)
+				   : frame->address);
+	}
+}
+
+void out_location(const struct line *line, const struct frame *frame, uint32_t fields,
+		  struct outbuf *out)
+{
+	if (fields & FIELD_SYM) {
+		out_char(out, ' ');
+		out_symbol(out, frame, fields & FIELD_SYMOFF);
+	}
+	if (fields & FIELD_DSO && !frame->is_inlined) {
+		out_text(out, " (");
+		out_name(out, frame->path);
+		out_char(out, ')');
+	}
+	if (fields & FIELD_SRCLINE && frame->binary)
+		out_source_line(line, frame, out);
+	if (frame->is_inlined)
+		out_text(out, " (inlined)");
+}
+
+static NEVER_INLINE struct text_span cache_frame(const struct line *line, const struct frame *frame,
+						 size_t style)
+{
+	struct line_cache *cache = line->cache;
+	struct outbuf *texts = &cache->frame_texts;
+	size_t start = texts->size;
+
+	if (line->plan->shows_stack)
+		out_address(texts, '\t', frame->address);
+	out_location(line, frame, line->plan->fields, texts);
+	if (line->plan->shows_stack)
+		out_char(texts, '\n');
+	out_reserve(texts, COPY_BLOCK);
+	vec_extend(&cache->frames[style], frame->index + 1);
+	return cache->frames[style].items[frame->index] =
+		       (struct text_span){ start, texts->size - start };
+}
+
+/* In a stack, the frame's whole line; otherwise what follows the ip. */
+ALWAYS_INLINE void print_frame(const struct line *line, const struct frame *frame)
+{
+	const uint32_t location = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE;
+	size_t style =
+		(size_t)(line->plan->fields & location) / FIELD_SYM * 2 + line->plan->shows_stack;
+	const struct line_cache *cache = line->cache;
+	struct text_span span = { 0 };
+
+	if (likely(frame->index < cache->frames[style].count))
+		span = cache->frames[style].items[frame->index];
+	if (unlikely(!span.size))
+		span = cache_frame(line, frame, style);
+	out_blocks(line->out, cache->frame_texts.data + span.start, span.size);
+}
+
+static inline void print_ip(const struct line *line, const struct sample *sample)
+{
+	if (line->plan->shows_stack) {
+		struct calls calls = resolver_walk(line->resolver, sample);
+
+		out_char(line->out, '\n');
+		for (size_t i = 0; i < calls.count; i++)
+			print_frame(line, calls.items[i].frame);
+		return;
+	}
+	out_address(line->out, ' ', sample->record.ip);
+	if (line->plan->fields & (FIELD_SYM | FIELD_DSO | FIELD_SRCLINE))
+		print_frame(line, resolver_ip(line->resolver, sample).frame);
+}
+
+static inline void print_trace(const struct line *line, const struct sample *sample)
+{
+	tp_print(line->plan->trace, sample->record.raw,
+		 resolver_kernel_symbols(line->resolver, sample), line->out);
+}
+
+static NEVER_INLINE void finish_rare_line(const struct line *line, const struct sample *sample)
+{
+	enum {
+		FLAGS_WIDTH = 24
+	};
+	uint32_t fields = line->plan->fields;
+	struct sample_details details;
+
+	sample_details(&sample->record, &details);
+	/* Only samples that a trace decoder makes have flags; the column stays for parsers. */
+	if (fields & FIELD_FLAGS)
+		out_repeat(line->out, ' ', FLAGS_WIDTH);
+	if (line->plan->trace)
+		print_trace(line, sample);
+	print_fields_before_ip(line, sample, &details);
+	if (fields & FIELD_IP)
+		print_ip(line, sample);
+	print_fields_after_ip(line, sample, &details);
+	out_char(line->out, '\n');
+	if (fields & FIELD_SRCCODE)
+		source_code_print(line->history->source_code, line->resolver, sample, line->out);
+}
+
+void print_sample(const struct line *line, const struct sample *sample)
+{
+	const struct line_plan *plan = line->plan;
+	struct outbuf *out = line->out;
+
+	start_line(line, sample);
+	if (plan->fields & FIELD_PERIOD)
+		out_commit(out, mempcpy(put_padded(out_reserve(out, START_ROOM),
+						   sample->record.period, PERIOD_WIDTH),
+					" ", 1));
+	out_blocks(out, plan->name.data, plan->name.size);
+	if (unlikely(plan->has_rare_fields)) {
+		finish_rare_line(line, sample);
+		return;
+	}
+	if (plan->trace)
+		print_trace(line, sample);
+	if (plan->fields & FIELD_IP)
+		print_ip(line, sample);
+	out_char(out, '\n');
+}

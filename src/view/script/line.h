@@ -1,0 +1,81 @@
+/* What the parts of a `script` line are printed from. For this folder alone. */
+#pragma once
+
+#include "view/script/script.h"
+
+/* How one event's lines look, decided once. */
+struct line_plan {
+	uint32_t fields;
+	bool shows_stack;
+	bool has_rare_fields;
+	struct outbuf name; /* padded, with its colon */
+	struct tp_printer *trace;
+};
+
+/* Cached text is copied in whole blocks, so it needs that much slack after it. */
+enum {
+	COPY_BLOCK = 32
+};
+
+enum {
+	SHORT_TEXT = 48,
+	CACHED_THREADS = 256,
+	FRAME_STYLES = 32
+};
+
+struct thread_text {
+	const char *comm;
+	int32_t pid, tid;
+	uint32_t style, size;
+	char text[SHORT_TEXT];
+};
+
+struct text_span {
+	size_t start, size;
+};
+
+/* One worker's text that is the same from line to line. */
+struct line_cache {
+	struct thread_text threads[CACHED_THREADS];
+	VEC(struct text_span) frames[FRAME_STYLES]; /* by frame index, into `frame_texts` */
+	struct outbuf frame_texts;
+	uint64_t date_second;
+	struct outbuf date;
+};
+
+/* What a line takes from those before it. With any of it in use, lines are printed serially. */
+struct line_history {
+	uint64_t first_time, previous_time;
+	size_t widest_data_source;
+	struct source_code *source_code;
+};
+
+struct line {
+	const struct session *session;
+	const struct script_options *options;
+	const struct line_plan *plan;
+	struct line_cache *cache;
+	struct line_history *history;
+	struct resolver *resolver;
+	struct outbuf *out;
+};
+
+void line_cache_free(struct line_cache *cache);
+
+/* Thread, CPU and time. */
+void print_line_start(const struct line *line, const struct sample *sample);
+/* The sample's whole line, and its stack. */
+void print_sample(const struct line *line, const struct sample *sample);
+void print_side_record(const struct line *line, const struct sample *sample);
+
+/* "main+0x1c" or "[unknown]" */
+void out_symbol(struct outbuf *out, const struct frame *frame, bool with_offset);
+/* The symbol, file and source line that follow an address, as far as `fields` has them. */
+void out_location(const struct line *line, const struct frame *frame, uint32_t fields,
+		  struct outbuf *out);
+
+/* The fields that come between the tracepoint's text and the ip, and those after the ip. */
+void print_fields_before_ip(const struct line *line, const struct sample *sample,
+			    const struct sample_details *details);
+void print_fields_after_ip(const struct line *line, const struct sample *sample,
+			   const struct sample_details *details);

@@ -1,0 +1,188 @@
+#include "view/script/script.h"
+
+#include "view/script/line.h"
+#include "view/script/source_code.h"
+
+enum {
+	COMMON_FIELDS = FIELD_COMM | FIELD_TID | FIELD_PID | FIELD_TIME | FIELD_CPU | FIELD_EVENT |
+			FIELD_TRACE | FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO |
+			FIELD_SRCLINE | FIELD_PERIOD | FIELD_MISC | FIELD_TOD,
+	/* Printing these looks back at earlier lines. */
+	SERIAL_FIELDS = FIELD_DATA_SRC | FIELD_SRCCODE,
+	/* Every event is padded to it, so one absurd name must not multiply. */
+	WIDEST_NAME_COLUMN = 1024,
+};
+
+struct script {
+	struct consumer consumer;
+	const struct session *session;
+	const struct script_options *options;
+	const struct sink *sink;
+	struct line_plan *plans;   /* for each event */
+	struct line_cache *caches; /* for each worker */
+	struct line_history history;
+};
+
+static enum need needs(struct consumer *self, const struct event *event)
+{
+	const struct script *script = (struct script *)self;
+
+	if (!script->plans[event->index].fields)
+		return NEED_NOTHING;
+	return filter_needs_frames(script->session->filter) ? NEED_FRAME : NEED_RECORD;
+}
+
+static bool wants_record(struct consumer *self, uint32_t type)
+{
+	const struct script_options *options = ((struct script *)self)->options;
+
+	switch (type) {
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return options->show_tasks;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return options->show_maps;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return options->show_switches;
+	case PERF_RECORD_NAMESPACES:
+		return options->show_namespaces;
+	case PERF_RECORD_CGROUP:
+		return options->show_cgroups;
+	case PERF_RECORD_LOST:
+		return options->show_lost;
+	case RECORD_FINISHED_ROUND:
+		return options->show_rounds;
+	case PERF_RECORD_KSYMBOL:
+		return options->show_bpf || options->show_text_pokes;
+	case PERF_RECORD_BPF_EVENT:
+		return options->show_bpf;
+	case PERF_RECORD_TEXT_POKE:
+		return options->show_text_pokes;
+	default:
+		return false;
+	}
+}
+
+static struct error *print_batch(struct consumer *self, const struct batch *batch,
+				 struct outbuf *out)
+{
+	struct script *script = (struct script *)self;
+	const struct filter *filter = script->session->filter;
+	struct line line = {
+		script->session,  script->options, NULL, &script->caches[batch->worker],
+		&script->history, batch->resolver, out
+	};
+
+	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
+	     sample++) {
+		const struct record *record = &sample->record;
+
+		line.plan = &script->plans[record->event ? record->event->index : 0];
+		if (likely(record->type == PERF_RECORD_SAMPLE)) {
+			if (likely(!filter) || filter_admits(filter, sample))
+				print_sample(&line, sample);
+		} else if (!record->event || filter_admits_cpu(filter, record->cpu)) {
+			print_side_record(&line, sample);
+		}
+	}
+	return NULL;
+}
+
+static struct error *write_batch(struct consumer *self, const struct batch *batch,
+				 struct outbuf *out)
+{
+	if (!self->work)
+		TRY(print_batch(self, batch, out));
+	return sink_flush(((struct script *)self)->sink, out);
+}
+
+static void free_script(struct consumer *self)
+{
+	struct script *script = (struct script *)self;
+
+	for (size_t i = 0; i < script->session->header->events.count; i++) {
+		outbuf_free(&script->plans[i].name);
+		if (script->plans[i].trace)
+			tp_printer_free(script->plans[i].trace);
+	}
+	for (unsigned i = 0; i < script->session->workers; i++)
+		line_cache_free(&script->caches[i]);
+	source_code_free(script->history.source_code);
+	free(script->plans);
+	free(script->caches);
+	free(script);
+}
+
+static struct error *make_plan(struct script *script, const struct event *event, size_t name_width)
+{
+	struct line_plan *plan = &script->plans[event->index];
+	bool shows_stacks = !script->options->hide_stacks && event_has_stacks(event);
+	bool is_bpf_output = event->attr.type == PERF_TYPE_SOFTWARE &&
+			     event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+			     !event->layout.is_off_cpu;
+
+	TRY(fields_for_event(&script->options->fields, script->session->header, event, shows_stacks,
+			     &plan->fields));
+	plan->shows_stack = shows_stacks && plan->fields & FIELD_IP;
+	if (!is_bpf_output)
+		plan->fields &= ~FIELD_BPF_OUTPUT;
+	plan->has_rare_fields = plan->fields & ~COMMON_FIELDS;
+	if (plan->fields & FIELD_EVENT) {
+		out_name(&plan->name, event->name);
+		out_pad(&plan->name, 0, (int)name_width);
+		out_text(&plan->name, ": ");
+	}
+	out_reserve(&plan->name, COPY_BLOCK);
+	if (plan->fields & FIELD_TRACE && event->format && event_has(event, PERF_SAMPLE_RAW))
+		plan->trace = tp_printer_compile(event->format);
+	if (plan->fields & SERIAL_FIELDS)
+		script->consumer.work = NULL;
+	script->consumer.wants_kernel_symbols |=
+		(plan->trace && tp_printer_needs_symbols(plan->trace)) ||
+		(plan->fields & FIELD_IP && plan->fields & FIELD_SYM &&
+		 !event->attr.exclude_kernel && event->attr.config != PERF_COUNT_SW_DUMMY);
+	return NULL;
+}
+
+static struct error *make_plans(struct script *script)
+{
+	const struct header *header = script->session->header;
+	size_t name_width = 0;
+
+	vec_each(event, &header->events)
+		name_width = MAX(name_width, strlen((*event)->name));
+	vec_each(event, &header->events)
+		TRY(make_plan(script, *event, MIN(name_width, WIDEST_NAME_COLUMN)));
+	return NULL;
+}
+
+struct error *script_new(struct session *session, const struct script_options *options,
+			 const struct sink *sink, struct consumer **consumer)
+{
+	if (options->relative_time && options->delta_time)
+		return error_new("--reltime and --deltatime exclude each other");
+
+	struct script *script = xmalloc(sizeof(*script));
+
+	*script = (struct script){
+		{ needs, wants_record, print_batch, write_batch, .free = free_script },
+		session,
+		options,
+		sink,
+		.plans = xcalloc(session->header->events.count, sizeof(struct line_plan)),
+		.caches = xcalloc(session->workers, sizeof(struct line_cache)),
+		.history.source_code = source_code_new(),
+	};
+	if (options->relative_time || options->delta_time)
+		script->consumer.work = NULL;
+
+	struct error *error = make_plans(script);
+
+	if (error)
+		free_script(&script->consumer);
+	*consumer = error ? NULL : &script->consumer;
+	return error;
+}

@@ -1,0 +1,11 @@
+/* `script -F srccode`: the text of the source line that a sample is at. Serial. */
+#pragma once
+
+#include "base/outbuf.h"
+#include "model/resolver.h"
+
+struct source_code *source_code_new(void);
+void source_code_free(struct source_code *code);
+/* Prints nothing if the thread is still at the same line, or the file cannot be read. */
+void source_code_print(struct source_code *code, struct resolver *resolver,
+		       const struct sample *sample, struct outbuf *out);

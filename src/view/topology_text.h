@@ -1,0 +1,21 @@
+/* The header's features that describe the machine's shape, which are shown only on request. */
+#pragma once
+
+#include "format/header.h"
+
+/* Each takes a cursor over its feature. */
+void describe_cpu_topology(const struct header *header, struct cursor *feature, struct outbuf *out);
+void describe_numa_topology(const struct header *header, struct cursor *feature,
+			    struct outbuf *out);
+void describe_caches(const struct header *header, struct cursor *feature, struct outbuf *out);
+void describe_memory_nodes(const struct header *header, struct cursor *feature, struct outbuf *out);
+void describe_hybrid_cpus(const struct header *header, struct cursor *feature, struct outbuf *out);
+
+/* The feature's next string, escaped. */
+void out_feature_string(struct outbuf *out, struct cursor *feature);
+/* "4K", "2G": the size in its largest whole binary unit. */
+void out_binary_size(struct outbuf *out, uint64_t bytes);
+
+/* Runs once for each of the entries that a u32 count announces, while the feature lasts. */
+#define feature_each(feature)                                                                      \
+	for (uint32_t left_ = cursor_u32(feature); left_ && cursor_left(feature); left_--)

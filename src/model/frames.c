@@ -65,6 +65,17 @@ static struct place *new_place(struct frames *frames, const struct frame *frame)
 	return place;
 }
 
+static void name_binary(struct frames *frames, struct frame *frame)
+{
+	const struct binary *binary = frame->binary;
+
+	frame->path = frame->module =
+		binary ? strpool_add(frames->strings, binary->short_name) : frames->unknown;
+	/* A module is "[loop]" everywhere, as in kallsyms. */
+	if (binary && binary->identity.kind != BINARY_MODULE)
+		frame->path = strpool_add(frames->strings, binary->identity.path);
+}
+
 static const struct frame *intern_frame(struct frames *frames, struct frame key)
 {
 	uint64_t hash = hash_mix(
@@ -75,10 +86,7 @@ static const struct frame *intern_frame(struct frames *frames, struct frame key)
 	struct place *place = hashset_find(&frames->places, hash, is_place, &key);
 
 	if (!place) {
-		key.path = key.binary ? strpool_add(frames->strings, key.binary->identity.path)
-				      : frames->unknown;
-		key.module = key.binary ? strpool_add(frames->strings, key.binary->short_name)
-					: frames->unknown;
+		name_binary(frames, &key);
 		if (key.symbol)
 			key.function = strpool_add(frames->strings, key.symbol->name);
 		place = new_place(frames, &key);

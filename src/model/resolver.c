@@ -259,7 +259,7 @@ static void add_leaf_caller(struct resolver *resolver, const struct sample *samp
 
 	if (!caller || (later && resolver->calls.items[leaf + 1].ip == caller))
 		return;
-	add_call(resolver, sample, PERF_RECORD_MISC_USER, caller);
+	add_call(resolver, sample, PERF_RECORD_MISC_USER, caller - 1); /* as unwound frames are */
 
 	struct call *calls = resolver->calls.items + leaf + 1, added = calls[later];
 

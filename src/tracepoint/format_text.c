@@ -64,14 +64,16 @@ static bool split_declaration(struct arena *arena, const char *text, struct tp_f
 	return start < end;
 }
 
+/* By the array's length where that is a plain number, since the type may be any typedef. */
 static uint32_t element_size_of(const struct tp_field *field, struct tp_type element)
 {
 	const char *bracket = strchr(field->type, '[');
-	uint32_t count = 0;
+	char *end = NULL;
+	unsigned long count = bracket ? strtoul(bracket + 1, &end, 10) : 0;
 	uint32_t size = element.size;
 
-	if (field->storage == TP_IN_PLACE && bracket && parse_number(bracket + 1, &count) &&
-	    count && field->size % count == 0 && !strchr(bracket + 1, '['))
+	if (field->storage == TP_IN_PLACE && count && strcmp(end, "]") == 0 &&
+	    field->size % count == 0)
 		size = field->size / count;
 	return size == 2 || size == 4 || size == 8 ? size : 1;
 }
@@ -87,7 +89,7 @@ static void classify(struct tp_field *field, struct tp_machine machine)
 		field->storage = TP_DATA_LOC;
 	else if (tp_type_has_word(type, base, "__rel_loc"))
 		field->storage = TP_REL_LOC;
-	field->is_pointer = strchr(type, '*') != NULL;
+	field->is_pointer = memchr(type, '*', base) != NULL;
 	field->is_long = tp_type_has_word(type, base, "long");
 	field->swap = machine.swap;
 	if (!type[base] && field->storage == TP_IN_PLACE &&
@@ -120,7 +122,7 @@ static bool parse_field(struct arena *arena, char *line, struct tp_machine machi
 				    .is_signed;
 	field->is_signed = is_signed;
 	classify(field, machine);
-	return true;
+	return field->size || field->storage == TP_IN_PLACE;
 }
 
 /* The print format runs to the end of the text, since its strings may hold newlines. */

@@ -42,7 +42,7 @@ static const char fields[] =
 	FIELD("__data_loc char[] text", 36, 4, 0)
 	FIELD("__data_loc unsigned long[] longs", 40, 4, 0)
 	FIELD("__rel_loc char[] near", 44, 4, 0)
-	FIELD("char comm[TASK_COMM_LEN]", 48, 16, 0)
+	FIELD("char comm[2 * 8]", 48, 16, 0)
 	FIELD("__u8 bytes[sizeof(struct sockaddr_in6)]", 64, 28, 0)
 	FIELD("u32 words[3]", 92, 12, 0);
 /* clang-format on */
@@ -177,6 +177,7 @@ static struct payload random_payload(uint64_t *seed)
 		}                                                                                  \
 	} while (0)
 
+#pragma GCC diagnostic ignored "-Wformat"
 #pragma GCC diagnostic ignored "-Wparentheses"
 #pragma GCC diagnostic ignored "-Wsign-compare"
 

@@ -24,7 +24,6 @@ struct profile_options {
 	string_list texts;   /* what to keep of tracepoint payloads; see profile_texts.h */
 	/* Spans are kept whatever their leaf: the reader applies --dsos and --symbols itself. */
 	bool ignores_frame_filter;
-	bool hides_unnamed; /* spans whose leaf has no name count for nothing */
 };
 
 struct amount {

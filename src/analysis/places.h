@@ -1,0 +1,40 @@
+/*
+ * Frames as people tell them apart: by file and function name, whichever process or build ran
+ * them, and by address where there is no name.
+ */
+#pragma once
+
+#include "analysis/profile.h"
+
+struct place {
+	const struct frame *frame; /* the first one that was met */
+	const char *line;	   /* only if places are told apart by line */
+	uint32_t index;		   /* from 0, in the order they were met */
+	struct place *namesake;	   /* another function of this name in this file */
+};
+
+struct place_options {
+	bool by_line;	 /* a function is a place for each of its source lines */
+	bool full_paths; /* of source files */
+};
+
+struct places *places_new(struct session *session, struct place_options options);
+void places_free(struct places *places);
+
+const struct place *places_find(struct places *places, const struct frame *frame);
+const struct place *places_at(const struct places *places, uint32_t index);
+size_t places_count(const struct places *places);
+/* By name, named places first; for any two, even of different sessions. */
+int place_compare(const struct place *a, const struct place *b);
+
+/*
+ * Interned. `site` is the frame's own, or 0 for the innermost code at its address. With no debug
+ * information the line is "function+offset" or "file[address]", and the file is "".
+ */
+const char *places_source_line(struct places *places, const struct frame *frame, unsigned site);
+const char *places_source_file(struct places *places, const struct frame *frame, unsigned site);
+
+/* Whether the frame's address is an offset in a file, so that it ran at some other address. */
+bool frame_is_relocated(const struct frame *frame);
+/* Where the frame lay in the process of the entry's first span, if known; else its own address. */
+uint64_t frame_address_in(const struct frame *frame, const struct profile_entry *entry);

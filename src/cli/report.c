@@ -1,0 +1,228 @@
+/* dwell report */
+#include "view/report/report.h"
+
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/terminal.h"
+#include "view/header_text.h"
+
+struct settings {
+	struct input_options input;
+	struct report_options report;
+	enum choice colour;
+	bool stdio, folded, stats, header_only;
+};
+
+static struct error *set_graph(void *target, const char *value)
+{
+	return graph_options_parse(value ? value : "", target);
+}
+
+static struct error *set_inverted(void *target, const char *value)
+{
+	return graph_options_parse("caller", target);
+}
+
+static struct error *set_yes(void *target, const char *value)
+{
+	*(enum choice *)target = CHOICE_YES;
+	return NULL;
+}
+
+static struct error *set_no(void *target, const char *value)
+{
+	*(enum choice *)target = CHOICE_NO;
+	return NULL;
+}
+
+/* As in perf, it is the call graphs' threshold too. */
+static struct error *set_percent_limit(void *target, const char *value)
+{
+	struct report_options *options = target;
+
+	TRY(option_set_double(&options->percent_limit, value));
+	options->graph.threshold = options->percent_limit;
+	return NULL;
+}
+
+static struct error *set_percentage(void *target, const char *value)
+{
+	*(bool *)target = !strcmp(value, "relative");
+	if (!*(bool *)target && strcmp(value, "absolute") != 0)
+		return error_new("'%s' is neither relative nor absolute", value);
+	return NULL;
+}
+
+static struct error *set_separator(void *target, const char *value)
+{
+	if (!*value || *value == '.')
+		return error_new(
+			"the separator cannot be empty or '.', which replaces it in names");
+	return option_set_string(target, value);
+}
+
+static struct error *set_colour(void *target, const char *value)
+{
+	static const char *const names[] = {
+		[CHOICE_DEFAULT] = "auto", [CHOICE_YES] = "always", [CHOICE_NO] = "never"
+	};
+
+	for (size_t choice = 0; choice < ARRAY_SIZE(names); choice++) {
+		if (!strcmp(value ? value : "always", names[choice])) {
+			*(enum choice *)target = choice;
+			return NULL;
+		}
+	}
+	return error_new("'%s' is not always, never or auto", value);
+}
+
+static void describe_weights(struct outbuf *help)
+{
+	weight_list known = weights_known();
+
+	out_text(help, "what to add up (default: " DEFAULT_WEIGHT "):");
+	vec_each(weight, &known)
+		out_printf(help, "\n  %s%s: %s", (*weight)->name,
+			   weight_takes_argument(*weight) ? "NAME" : "", (*weight)->help);
+	vec_free(&known);
+}
+
+static struct error *parse(struct settings *settings, struct arguments *arguments)
+{
+	scoped(outbuf_free) struct outbuf weights = { 0 };
+	struct report_options *report = &settings->report;
+
+	describe_weights(&weights);
+
+	const struct option options[] = {
+		OPTION_HEADING("What to print"),
+		OPTION_FLAG(0, "stdio", &settings->stdio, "tables and call graphs, as text"),
+		OPTION_FLAG(0, "folded", &settings->folded,
+			    "a line for each stack, for flame graphs"),
+		OPTION_FLAG(0, "stats", &settings->stats,
+			    "how many records of each type there are"),
+		OPTION_FLAG(0, "header-only", &settings->header_only,
+			    "what the recording says about itself"),
+		OPTION_FLAG(0, "header", &report->shows_header, "that, and then the tables"),
+		OPTION_FLAG('I', "show-info", &report->shows_full_header,
+			    "in the header, the machine's topology too"),
+		OPTION_HEADING("Rows"),
+		OPTION_STRING(0, "weight", "WEIGHT", &report->weight, outbuf_string(&weights)),
+		OPTION_STRING('s', "sort", "KEYS", &report->sort,
+			      "what makes a row; +KEYS adds to the default:\n"
+			      "comm, pid, tid, tgid, cpu, dso, sym, user_sym, srcline,\n"
+			      "srcfile, event, trace, [EVENT.]FIELD and, by weight,\n"
+			      "syscall, errno, file, state, waker, call_site, cache"),
+		OPTION_STRING(0, "event", "NAME", &report->event, "only this event"),
+		OPTION_CALL(0, "children", VALUE_NONE, NULL, set_yes, &report->children,
+			    "count a stack for each of its callers too (default)"),
+		OPTION_CALL(0, "no-children", VALUE_NONE, NULL, set_no, &report->children,
+			    "count it for its leaf alone"),
+		OPTION_CALL(0, "percent-limit", VALUE_REQUIRED, "PERCENT", set_percent_limit,
+			    report, "leave out rows and calls under this share"),
+		OPTION_CALL(0, "percentage", VALUE_REQUIRED, "BASE", set_percentage,
+			    &report->is_relative,
+			    "absolute (default), or relative to what the filters leave"),
+		OPTION_FLAG(0, "group", &report->groups_events,
+			    "show the events of a group side by side"),
+		OPTION_FLAG(0, "no-skip-empty", &report->shows_empty,
+			    "show events that have no samples"),
+		OPTION_HEADING("Columns"),
+		OPTION_FLAG('n', "show-nr-samples", &report->shows_counts, "the number of samples"),
+		OPTION_FLAG(0, "show-total-period", &report->shows_periods, "the sum of weights"),
+		OPTION_CALL('t', "field-separator", VALUE_REQUIRED, "TEXT", set_separator,
+			    &report->separator, "put this between columns"),
+		OPTION_FLAG(0, "full-source-path", &report->full_paths,
+			    "name source files by their whole path"),
+		OPTION_CALL(0, "stdio-color", VALUE_OPTIONAL, "WHEN", set_colour, &settings->colour,
+			    "always, never or auto (default)"),
+		OPTION_HEADING("Call graphs"),
+		OPTION_CALL('g', "call-graph", VALUE_OPTIONAL, "WORDS", set_graph, &report->graph,
+			    "any of: graph, fractal, flat, folded or none;\n"
+			    "THRESHOLD[,PRINT_LIMIT]; caller or callee;\n"
+			    "function or address; percent, period or count\n"
+			    "(default: graph,0.5,caller,function,percent)"),
+		OPTION_CALL('G', "inverted", VALUE_NONE, NULL, set_inverted, &report->graph,
+			    "the same as -g caller"),
+		STACK_OPTIONS(&settings->input),
+		FILTER_OPTIONS(&settings->input),
+		INPUT_OPTIONS(&settings->input),
+		OPTION_STRING('k', NULL, "FILE", &settings->input.pipeline.symbols.vmlinux,
+			      "the same as --vmlinux"),
+		OPTION_END,
+	};
+
+	return options_parse("report [OPTIONS]", options, OPERANDS_NONE, arguments);
+}
+
+/* The first option given that shapes tables alone, or NULL. */
+static const char *table_option(const struct report_options *report)
+{
+	const struct {
+		bool is_given;
+		const char *name;
+	} options[] = {
+		{ report->graph.is_asked_for, "--call-graph" },
+		{ report->children != CHOICE_DEFAULT, "--children or --no-children" },
+		{ report->percent_limit > 0, "--percent-limit" },
+		{ report->is_relative, "--percentage" },
+		{ report->separator, "--field-separator" },
+		{ report->shows_counts, "--show-nr-samples" },
+		{ report->shows_periods, "--show-total-period" },
+		{ report->shows_header, "--header" },
+		{ report->groups_events, "--group" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (options[i].is_given)
+			return options[i].name;
+	return NULL;
+}
+
+static struct error *check(const struct settings *settings)
+{
+	if (settings->folded + settings->stats + settings->header_only > 1)
+		return error_new("give only one of --folded, --stats and --header-only");
+	if (settings->folded && table_option(&settings->report))
+		return error_new("--folded prints no table, so it does not take %s",
+				 table_option(&settings->report));
+	return NULL;
+}
+
+static struct error *print_header(const struct session *session, bool full, const struct sink *sink)
+{
+	scoped(outbuf_free) struct outbuf out = { 0 };
+
+	header_describe(session->header, full, &out);
+	return sink_flush(sink, &out);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct settings settings = { .report.graph.threshold = DEFAULT_GRAPH_THRESHOLD };
+	struct report_options *report = &settings.report;
+	scoped(close_session) struct session *session = NULL;
+
+	TRY(parse(&settings, &invocation->arguments));
+	TRY(check(&settings));
+	report->filter = &settings.input.pipeline.filter;
+	report->omits_comments = settings.input.quiet;
+	TRY(input_open(&settings.input, &session));
+
+	struct sink sink = *terminal_paged_output();
+
+	if (settings.colour != CHOICE_DEFAULT)
+		sink.colour = settings.colour == CHOICE_YES;
+	if (settings.header_only)
+		return print_header(session, report->shows_full_header, &sink);
+	if (settings.stats)
+		return report_stats(session, report, &sink);
+	return (settings.folded ? report_folded : report_tables)(session, report, &sink);
+}
+
+static const struct command report_command = {
+	.name = "report",
+	.summary = "show where the samples, the time or the bytes went",
+	.run = run,
+};
+REGISTER(dwell_commands, report_command);

@@ -1,0 +1,321 @@
+#include "view/report/columns.h"
+
+#include "analysis/profile_texts.h"
+#include "view/report/words.h"
+
+enum {
+	SHARE_WIDTH = 8,
+	NUMBER_WIDTH = 12,
+	NAMELESS_DSO_WIDTH = 16,
+};
+
+/* The recorder's name for its workload until that runs. perf lets no column grow for it. */
+#define PLACEHOLDER_COMM "perf-exec"
+
+enum figure {
+	FIGURE_SHARE,
+	FIGURE_WEIGHT, /* with its unit */
+	FIGURE_COUNT,
+	FIGURE_PERIOD,
+};
+
+struct column {
+	const char *heading;
+	int width;
+	const struct sort_key *key; /* NULL for figures, of which it has one for each event */
+	enum figure figure;
+	bool is_total;
+};
+
+struct columns {
+	const struct table *table;
+	const char *separator;
+	enum weight_unit unit;
+	bool colour;
+	VEC(struct column) list;
+};
+
+static const char *sole_value(const struct sort_key *key, const struct filter_options *filter)
+{
+	const char *list = key->kind == KEY_COMM     ? filter->comms
+			   : key->kind == KEY_DSO    ? filter->dsos
+			   : key->kind == KEY_SYMBOL ? filter->symbols
+						     : NULL;
+
+	return list && !strchr(list, ',') && !strstr(list, "file://") ? list : NULL;
+}
+
+static bool keeps_a_key(const sort_keys *keys, const struct filter_options *filter)
+{
+	vec_each(key, keys)
+		if (!sole_value(key, filter))
+			return true;
+	return false;
+}
+
+void print_elided_keys(const sort_keys *keys, const struct filter_options *filter,
+		       struct outbuf *out)
+{
+	vec_each(key, keys) {
+		if (!sole_value(key, filter))
+			continue;
+		out_printf(out, "# %s: ", key->kind == KEY_SYMBOL ? "symbol" : key->name);
+		out_name(out, sole_value(key, filter));
+		out_char(out, '\n');
+	}
+}
+
+static int figure_width(enum figure figure)
+{
+	return figure == FIGURE_SHARE ? SHARE_WIDTH : NUMBER_WIDTH;
+}
+
+static void add_figure(struct columns *columns, const char *heading, enum figure figure,
+		       bool is_total)
+{
+	int width = figure_width(figure) * (int)columns->table->column_count;
+
+	vec_push(&columns->list, (struct column){ heading, width, NULL, figure, is_total });
+}
+
+static void add_figures(struct columns *columns, const struct report_options *options)
+{
+	const struct table_options *table = &columns->table->options;
+	bool is_time = columns->unit == UNIT_NANOSECONDS;
+
+	if (table->has_children)
+		add_figure(columns, "Children", FIGURE_SHARE, true);
+	add_figure(columns, table->has_children ? "Self" : "Overhead", FIGURE_SHARE, false);
+	if (columns->unit != UNIT_COUNT) {
+		add_figure(columns, is_time ? "Time" : "Bytes", FIGURE_WEIGHT, true);
+		if (table->has_children)
+			add_figure(columns, is_time ? "Self Time" : "Self Bytes", FIGURE_WEIGHT,
+				   false);
+	}
+	if (options->shows_counts)
+		add_figure(columns, table->tallies[0]->event ? "Samples" : "Count", FIGURE_COUNT,
+			   false);
+	if (options->shows_periods)
+		add_figure(columns, "Period", FIGURE_PERIOD, false);
+}
+
+static const struct cell *cell_in(const struct table *table, const struct row *row,
+				  const struct sort_key *key)
+{
+	return &row->cells[key - table->options.keys->items];
+}
+
+/* The field of the table's first event that has it, or NULL. */
+static const struct tp_field *field_of(const struct table *table, const struct sort_key *key)
+{
+	const struct tp_field *field = NULL;
+
+	for (size_t i = 0; i < table->options.tally_count && !field; i++)
+		field = profile_text_field(table->options.tallies[i]->event, key->name);
+	return field;
+}
+
+static bool is_placeholder(const struct sort_key *key, const struct cell *cell)
+{
+	return key->kind == KEY_COMM && !strcmp(cell->text, PLACEHOLDER_COMM);
+}
+
+static bool has_nameless_rows(const struct table *table)
+{
+	vec_each(row, &table->rows) {
+		if ((*row)->entry->frame && !(*row)->entry->frame->function)
+			return true;
+		vec_each(key, table->options.keys)
+			if (key->kind == KEY_SYMBOL &&
+			    !cell_in(table, *row, key)->place->frame->function)
+				return true;
+	}
+	return false;
+}
+
+static size_t least_width(const struct table *table, const struct sort_key *key,
+			  const struct report_options *options)
+{
+	size_t width = strlen(key->heading);
+
+	if (key->kind == KEY_FIELD) {
+		const struct tp_field *field = field_of(table, key);
+		size_t as_hex = strlen("0x") + 2 * (size_t)field->size;
+
+		width = MAX(width, field->kind == TP_STRING ? field->size : as_hex);
+	}
+	if (key->kind == KEY_DSO && !options->separator && !options->filter->dsos &&
+	    has_nameless_rows(table))
+		width = MAX(width, NAMELESS_DSO_WIDTH);
+	return width;
+}
+
+static int measure(const struct table *table, const struct sort_key *key,
+		   const struct report_options *options)
+{
+	scoped(outbuf_free) struct outbuf text = { 0 };
+	size_t width = least_width(table, key, options);
+
+	vec_each(row, &table->rows) {
+		struct cell cell = *cell_in(table, *row, key);
+
+		if (key->kind == KEY_CPU)
+			break;
+		if (is_placeholder(key, &cell) && (*row)->entry->first_thread->last_comm)
+			cell.text = (*row)->entry->first_thread->last_comm;
+		text.size = 0;
+		out_cell(&text, key, &cell, (*row)->entry);
+		width = MAX(width, text.size);
+	}
+	return (int)width;
+}
+
+/* Whether the key says nothing in this table, like a field that its event lacks. */
+static bool is_vacant(const struct table *table, const struct sort_key *key,
+		      const struct report_options *options)
+{
+	if (key->kind == KEY_FIELD)
+		return !field_of(table, key);
+	if (key->kind != KEY_LABEL || options->sort)
+		return false;
+	vec_each(row, &table->rows)
+		if (cell_in(table, *row, key)->text)
+			return false;
+	return true;
+}
+
+struct columns *columns_new(const struct table *table, const struct report_options *options,
+			    bool colour)
+{
+	struct columns *columns = xcalloc(1, sizeof(*columns));
+	bool may_elide = keeps_a_key(table->options.keys, options->filter);
+
+	columns->table = table;
+	columns->separator = options->separator;
+	columns->unit = table->options.tallies[0]->weight->unit;
+	columns->colour = colour;
+	add_figures(columns, options);
+	vec_each(key, table->options.keys)
+		if (!(may_elide && sole_value(key, options->filter)) &&
+		    !is_vacant(table, key, options))
+			vec_push(
+				&columns->list,
+				(struct column){ key->heading, measure(table, key, options), key });
+	return columns;
+}
+
+void columns_free(struct columns *columns)
+{
+	vec_free(&columns->list);
+	free(columns);
+}
+
+static void print_gap(const struct columns *columns, const struct column *column,
+		      struct outbuf *out)
+{
+	if (column != columns->list.items)
+		out_text(out, columns->separator ? columns->separator : "  ");
+}
+
+static bool is_right_aligned(const struct column *column)
+{
+	return !column->key || column->key->kind == KEY_FIELD;
+}
+
+void columns_print_headings(const struct columns *columns, struct outbuf *out)
+{
+	out_text(out, "# ");
+	vec_each(column, &columns->list) {
+		print_gap(columns, column, out);
+
+		size_t start = out->size;
+
+		out_name(out, column->heading);
+		out_pad(out, start, is_right_aligned(column) ? column->width : -column->width);
+	}
+	out_char(out, '\n');
+	if (columns->separator)
+		return;
+	out_text(out, "# ");
+	vec_each(column, &columns->list) {
+		print_gap(columns, column, out);
+		out_repeat(out, '.', column->width);
+	}
+	out_text(out, "\n#\n");
+}
+
+/* Returns how many of the bytes that it wrote take no room. */
+static size_t print_figure(const struct columns *columns, const struct column *column,
+			   struct amount amount, uint64_t whole, struct outbuf *out)
+{
+	double percent = percent_of(amount.weight, whole);
+	size_t start = out->size;
+
+	out_char(out, ' ');
+	if (column->figure == FIGURE_SHARE)
+		out_printf(out, "%.2f%%", percent);
+	else if (column->figure == FIGURE_WEIGHT)
+		out_weight(out, amount.weight, columns->unit);
+	else
+		out_unsigned(out, column->figure == FIGURE_COUNT ? amount.count : amount.weight);
+	if (!columns->separator)
+		out_pad(out, start, figure_width(column->figure));
+
+	size_t plain_size = out->size;
+
+	if (column->figure == FIGURE_SHARE && columns->colour)
+		colour_share(out, start, percent);
+	return out->size - plain_size;
+}
+
+static size_t print_figures(const struct columns *columns, const struct column *column,
+			    const struct row *row, struct outbuf *out)
+{
+	size_t unseen = 0;
+
+	for (size_t i = 0; i < columns->table->column_count; i++)
+		unseen += print_figure(columns, column,
+				       column->is_total ? row->amounts[i].total
+							: row->amounts[i].self,
+				       columns->table->totals[i].weight, out);
+	return unseen;
+}
+
+static void print_key(const struct columns *columns, const struct column *column,
+		      const struct row *row, struct outbuf *out)
+{
+	const struct cell *cell = cell_in(columns->table, row, column->key);
+	enum key_kind kind = column->key->kind;
+	size_t start = out->size;
+
+	out_cell(out, column->key, cell, row->entry);
+	if (is_placeholder(column->key, cell))
+		out->size = MIN(out->size, start + (size_t)column->width);
+	for (size_t at = start; columns->separator && at < out->size; at++)
+		if (out->data[at] == *columns->separator)
+			out->data[at] = '.';
+	/* These fill their column even at the end of a line. */
+	if (kind == KEY_FIELD)
+		out_pad(out, start, column->width);
+	else if (kind == KEY_COMM || kind == KEY_THREAD || kind == KEY_DSO)
+		out_pad(out, start, -column->width);
+}
+
+void columns_print_row(const struct columns *columns, const struct row *row, struct outbuf *out)
+{
+	if (!columns->separator)
+		out_text(out, "  ");
+	vec_each(column, &columns->list) {
+		print_gap(columns, column, out);
+
+		size_t start = out->size;
+
+		if (column->key)
+			print_key(columns, column, row, out);
+		else
+			start += print_figures(columns, column, row, out);
+		if (column != &vec_last(&columns->list))
+			out_pad(out, start, -column->width);
+	}
+	out_char(out, '\n');
+}

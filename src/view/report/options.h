@@ -1,0 +1,53 @@
+/* What a report is asked to show. */
+#pragma once
+
+#include "analysis/rows.h"
+
+enum graph_style {
+	GRAPH_TREE,
+	GRAPH_FRACTAL,
+	GRAPH_FLAT,
+	GRAPH_FOLDED,
+	GRAPH_NONE
+};
+
+enum graph_value {
+	GRAPH_PERCENT,
+	GRAPH_PERIOD,
+	GRAPH_COUNT
+};
+
+struct graph_options {
+	enum graph_style style;
+	enum graph_value value;
+	enum call_order order;
+	double threshold;     /* a percentage */
+	unsigned print_limit; /* 0 for none */
+	bool by_line;
+	bool is_asked_for, has_order; /* by the user */
+};
+
+enum choice {
+	CHOICE_DEFAULT,
+	CHOICE_YES,
+	CHOICE_NO
+};
+
+struct report_options {
+	const char *weight;
+	const char *sort;  /* NULL for the weight's default, which a leading '+' adds to */
+	const char *event; /* NULL for all */
+	const struct filter_options *filter;
+	struct graph_options graph;
+	enum choice children;
+	double percent_limit;
+	const char *separator; /* or NULL */
+	bool shows_counts, shows_periods, shows_header, shows_full_header, shows_empty;
+	bool groups_events, is_relative, full_paths;
+	bool omits_comments;
+};
+
+#define DEFAULT_GRAPH_THRESHOLD 0.5
+
+/* Applies the argument of -g, such as "fractal,1,callee". */
+struct error *graph_options_parse(const char *text, struct graph_options *options);

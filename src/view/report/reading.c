@@ -1,0 +1,108 @@
+#include "view/report/reading.h"
+
+#include "pipeline/pipeline.h"
+
+static const char *weight_name(const struct report_options *options)
+{
+	return options->weight ? options->weight : DEFAULT_WEIGHT;
+}
+
+/* "cycles" also means "cycles:u", and "sched_switch" means "sched:sched_switch". */
+static bool goes_by(const struct event *event, const char *name)
+{
+	size_t length = strlen(name);
+
+	if (event->format && !strcmp(event->format->name, name))
+		return true;
+	return !strncmp(event->name, name, length) && strchr(":/", event->name[length]);
+}
+
+static struct error *check_event(const struct reading *reading, const char *name)
+{
+	scoped(outbuf_free) struct outbuf names = { 0 };
+
+	if (!reading->weight->is_per_event)
+		return error_new("--event does not go with the weight %s, which is of no one event",
+				 reading->weight->name);
+	vec_each(event, &reading->session->header->events) {
+		if (goes_by(*event, name))
+			return NULL;
+		out_printf(&names, "%s%s", names.size ? ", " : "", (*event)->name);
+	}
+	return error_new("%s has no event '%s'; it has %s", reading->session->header->name, name,
+			 outbuf_string(&names));
+}
+
+struct error *reading_start(struct reading *reading, struct session *session,
+			    const struct report_options *options)
+{
+	const char *argument;
+
+	*reading = (struct reading){ .session = session };
+	TRY(weight_find(weight_name(options), session->header, &reading->weight, &argument));
+	return options->event ? check_event(reading, options->event) : NULL;
+}
+
+struct error *reading_choose_keys(struct reading *reading, const char *sort, const char *usual)
+{
+	if (!sort || *sort == '+')
+		TRY(sort_keys_parse(usual, reading->session, reading->weight, &reading->keys));
+	if (!sort)
+		return NULL;
+	return sort_keys_parse(sort + (*sort == '+'), reading->session, reading->weight,
+			       &reading->keys);
+}
+
+static void suggest_weights(const struct session *session)
+{
+	scoped(outbuf_free) struct outbuf names = { 0 };
+	weight_list offered = weights_offered(session->header);
+
+	vec_each(weight, &offered)
+		if (!(*weight)->is_per_event)
+			out_printf(&names, "%s--weight %s", names.size ? " or " : "",
+				   (*weight)->name);
+	vec_free(&offered);
+	if (names.size)
+		report_warning(session->reporter,
+			       "this report counts events; to weigh them instead, add %s",
+			       outbuf_string(&names));
+}
+
+struct error *reading_run(struct reading *reading, const struct report_options *options,
+			  struct profile_options kept)
+{
+	struct consumer *consumer;
+	struct tallies tallies;
+
+	sort_keys_require(&reading->keys, &kept);
+	reading->profile = profile_new(reading->session, &kept);
+	vec_free(&kept.texts);
+	TRY(profile_add_weight(reading->profile, weight_name(options), &tallies, &consumer));
+	TRY(pipeline_run(reading->session, &consumer, 1));
+	TRY(profile_check(reading->profile));
+
+	uint64_t count = 0;
+
+	for (const struct tally *tally = tallies.items; tally < tallies.items + tallies.count;
+	     tally++) {
+		if (options->event && !goes_by(tally->event, options->event))
+			continue;
+		vec_push(&reading->tallies, tally);
+		count += tally->total.count;
+	}
+	if (!count)
+		report_warning(reading->session->reporter, "%s has no samples%s",
+			       reading->session->header->name,
+			       reading->session->quality.samples ? " that this report counts" : "");
+	if (!options->weight)
+		suggest_weights(reading->session);
+	return NULL;
+}
+
+void reading_free(struct reading *reading)
+{
+	profile_free(reading->profile);
+	vec_free(&reading->keys);
+	vec_free(&reading->tallies);
+}

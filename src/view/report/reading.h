@@ -1,0 +1,22 @@
+/* The pass over a recording that tables and folded stacks are both made from. */
+#pragma once
+
+#include "view/report/options.h"
+
+struct reading {
+	struct session *session;
+	const struct weight *weight;
+	sort_keys keys;
+	struct profile *profile;
+	VEC(const struct tally *) tallies; /* those of the chosen events */
+};
+
+/* Finds the weight. Free the reading whether or not this succeeds. */
+struct error *reading_start(struct reading *reading, struct session *session,
+			    const struct report_options *options);
+/* Parses --sort, with `usual` for when it is absent or starts with '+'. */
+struct error *reading_choose_keys(struct reading *reading, const char *sort, const char *usual);
+/* Builds a profile with what the keys need and what `kept` asks for. */
+struct error *reading_run(struct reading *reading, const struct report_options *options,
+			  struct profile_options kept);
+void reading_free(struct reading *reading);

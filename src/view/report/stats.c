@@ -1,0 +1,93 @@
+/* --stats: counts of records. */
+#include "pipeline/pipeline.h"
+#include "view/report/report.h"
+
+struct event_counts {
+	uint64_t samples, lost;
+};
+
+struct counter {
+	struct consumer consumer;
+	struct event_counts *events;
+};
+
+static enum need needs(struct consumer *consumer, const struct event *event)
+{
+	return NEED_RECORD;
+}
+
+static bool wants_record(struct consumer *consumer, uint32_t type)
+{
+	return type == PERF_RECORD_LOST_SAMPLES;
+}
+
+static struct error *consume(struct consumer *consumer, const struct batch *batch,
+			     struct outbuf *out)
+{
+	struct counter *counter = (struct counter *)consumer;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct record *record = &batch->samples[i].record;
+
+		if (record->type == PERF_RECORD_SAMPLE)
+			counter->events[record->event->index].samples++;
+		else if (record->type == PERF_RECORD_LOST_SAMPLES && record->event)
+			counter->events[record->event->index].lost += record_lost_count(record);
+	}
+	return NULL;
+}
+
+/* With its share, if `total` is not 0. */
+static void print_count(struct outbuf *out, const char *name, uint64_t count, uint64_t total,
+			bool shows_empty)
+{
+	if (!count && !shows_empty)
+		return;
+	out_printf(out, "%16s events: %10" PRIu64, name, count);
+	if (total)
+		out_printf(out, "  (%4.1f%%)", percent_of(count, total));
+	out_char(out, '\n');
+}
+
+static void print_totals(struct outbuf *out, const struct recording_totals *totals,
+			 bool shows_empty)
+{
+	uint64_t total = totals->unknown_records;
+
+	for (uint32_t type = 0; type < RECORD_TYPE_COUNT; type++)
+		total += record_type_name(type) ? totals->records[type] : 0;
+	out_text(out, "\nAggregated stats:\n");
+	print_count(out, "TOTAL", total, 0, true);
+	for (uint32_t type = 0; type < RECORD_TYPE_COUNT; type++)
+		if (record_type_name(type))
+			print_count(out, record_type_name(type), totals->records[type], total,
+				    shows_empty);
+	print_count(out, "UNKNOWN", totals->unknown_records, total, false);
+}
+
+struct error *report_stats(struct session *session, const struct report_options *options,
+			   const struct sink *sink)
+{
+	const struct header *header = session->header;
+	autofree struct event_counts *events = xcalloc(header->events.count, sizeof(*events));
+	struct counter counter = {
+		.consumer = { .needs = needs, .wants_record = wants_record, .consume = consume },
+		.events = events,
+	};
+	struct consumer *consumer = &counter.consumer;
+	scoped(outbuf_free) struct outbuf out = { 0 };
+
+	TRY(pipeline_run(session, &consumer, 1));
+	print_totals(&out, session->totals, options->shows_empty);
+	vec_each(event, &header->events) {
+		struct event_counts counts = events[(*event)->index];
+
+		if (!counts.samples && !counts.lost && !options->shows_empty)
+			continue;
+		out_name(&out, (*event)->name);
+		out_text(&out, " stats:\n");
+		print_count(&out, "SAMPLE", counts.samples, 0, options->shows_empty);
+		print_count(&out, "LOST_SAMPLES", counts.lost, 0, false);
+	}
+	return sink_flush(sink, &out);
+}

@@ -1,0 +1,101 @@
+#include "view/report/words.h"
+
+#define RED_FROM 5.0
+#define GREEN_ABOVE 0.5
+#define INLINED_MARK " (inlined)"
+
+enum {
+	ADDRESS_DIGITS = 16
+};
+
+static const struct scale {
+	unsigned step, decimals;
+	const char *names[6];
+} scales[] = {
+	[UNIT_NANOSECONDS] = { 1000, 3, { "ns", "us", "ms", "s" } },
+	[UNIT_BYTES] = { 1024, 2, { "B", "KiB", "MiB", "GiB", "TiB" } },
+};
+
+void out_weight(struct outbuf *out, uint64_t weight, enum weight_unit unit)
+{
+	const struct scale *scale = &scales[unit];
+	const char *const *name = scale->names;
+	double value = (double)weight;
+
+	if (unit == UNIT_COUNT) {
+		out_unsigned(out, weight);
+		return;
+	}
+	for (; value >= scale->step && name[1]; name++)
+		value /= scale->step;
+	out_printf(out, "%.*f %s", name == scale->names ? 0 : (int)scale->decimals, value, *name);
+}
+
+void colour_share(struct outbuf *out, size_t start, double percent)
+{
+	if (percent <= GREEN_ABOVE)
+		return;
+
+	autofree char *text = xstrndup(out->data + start, out->size - start);
+
+	out->size = start;
+	out_printf(out, "\033[%sm%s\033[m", percent >= RED_FROM ? "31" : "32", text);
+}
+
+static void out_function(struct outbuf *out, const struct frame *frame)
+{
+	out_name(out, frame->function);
+	if (frame->is_inlined)
+		out_text(out, INLINED_MARK);
+}
+
+void out_call(struct outbuf *out, const struct place *place, const struct profile_entry *entry)
+{
+	if (place->frame->function)
+		out_function(out, place->frame);
+	else
+		out_printf(out, "%#" PRIx64, frame_address_in(place->frame, entry));
+	if (place->line) {
+		out_char(out, ' ');
+		out_name(out, place->line);
+	}
+}
+
+static void out_symbol(struct outbuf *out, const struct cell *cell,
+		       const struct profile_entry *entry)
+{
+	const struct frame *frame = cell->place->frame;
+
+	out_printf(out, "[%c] ", frame->level);
+	if (frame->function)
+		out_function(out, frame);
+	else
+		out_printf(out, "%#.*" PRIx64, ADDRESS_DIGITS,
+			   cell->number ? frame_address_in(frame, entry) : frame->address);
+}
+
+void out_cell(struct outbuf *out, const struct sort_key *key, const struct cell *cell,
+	      const struct profile_entry *entry)
+{
+	switch (key->kind) {
+	case KEY_THREAD:
+		out_printf(out, "%7" PRId64 ":", cell->number);
+		out_name(out, cell->text ? cell->text : "");
+		return;
+	case KEY_PROCESS:
+		out_printf(out, "%7" PRId64, cell->number);
+		return;
+	case KEY_CPU:
+		out_printf(out, "%.3" PRId64, cell->number);
+		return;
+	case KEY_TRACE:
+	case KEY_FIELD:
+		out_text(out, cell->text ? cell->text : "N/A");
+		return;
+	default:
+		if (cell->place)
+			out_symbol(out, cell, entry);
+		else
+			out_name(out, cell->text ? cell->text : "-");
+	}
+}

@@ -1,0 +1,16 @@
+/* How a report spells amounts, places and the values of sort keys. All of it is escaped. */
+#pragma once
+
+#include "analysis/sort_keys.h"
+
+/* "312.400 ms", "1.50 MiB", or a plain number. */
+void out_weight(struct outbuf *out, uint64_t weight, enum weight_unit unit);
+
+/* Colours what was written since `start` as perf colours a share of this size. */
+void colour_share(struct outbuf *out, size_t start, double percent);
+
+/* A line of a call graph. `entry` says in which process a nameless place is meant. */
+void out_call(struct outbuf *out, const struct place *place, const struct profile_entry *entry);
+/* A cell of a table, unpadded. */
+void out_cell(struct outbuf *out, const struct sort_key *key, const struct cell *cell,
+	      const struct profile_entry *entry);

@@ -7,14 +7,14 @@
 #include "base/hash.h"
 
 struct expansion {
-	struct source_sites sites;
+	_Atomic(const struct source_sites *) sites; /* NULL until lines are asked for */
 	size_t count;
 	const struct frame *frames[];
 };
 
 struct place {
 	struct frame frame;
-	_Atomic(const struct expansion *) expansion; /* NULL until it is asked for */
+	_Atomic(struct expansion *) expansion; /* NULL until it is asked for */
 };
 
 struct frames {
@@ -111,15 +111,15 @@ const struct frame *frames_marker(struct frames *frames, const char *name)
 						    .level = '.' });
 }
 
-static const struct expansion *new_expansion(struct frames *frames, const struct frame *frame,
-					     struct source_sites sites)
+static struct expansion *new_expansion(struct frames *frames, const struct frame *frame,
+				       struct source_sites sites)
 {
 	/* With no symbol there is no function for the others to have been inlined into. */
 	size_t count = frame->symbol && sites.count ? MIN(sites.count, UINT16_MAX) : 1;
 	struct expansion *expansion =
 		arena_alloc(&frames->arena, sizeof(*expansion) + count * sizeof(void *));
 
-	*expansion = (struct expansion){ sites, count };
+	expansion->count = count;
 	expansion->frames[0] = frame;
 	for (size_t site = 0; count > 1 && site < count; site++) {
 		struct place *place = new_place(frames, frame);
@@ -136,17 +136,16 @@ static const struct expansion *new_expansion(struct frames *frames, const struct
 	return expansion;
 }
 
-static const struct expansion *expansion_of(struct frames *frames, const struct frame *frame)
+static struct expansion *expansion_of(struct frames *frames, const struct frame *frame)
 {
 	struct place *place = (struct place *)frame;
-	const struct expansion *expansion =
-		atomic_load_explicit(&place->expansion, memory_order_acquire);
+	struct expansion *expansion = atomic_load_explicit(&place->expansion, memory_order_acquire);
 	struct source_sites sites = { 0 };
 
 	if (likely(expansion))
 		return expansion;
 	if (frame->binary)
-		sites = source_lines_find(frames->lines, frame->binary, frame->address);
+		sites = source_lines_find_functions(frames->lines, frame->binary, frame->address);
 	pthread_mutex_lock(&frames->lock);
 	expansion = atomic_load(&place->expansion) ?: new_expansion(frames, frame, sites);
 	atomic_store(&place->expansion, expansion);
@@ -156,7 +155,18 @@ static const struct expansion *expansion_of(struct frames *frames, const struct 
 
 struct source_sites frames_sources(struct frames *frames, const struct frame *frame)
 {
-	return expansion_of(frames, frame)->sites;
+	struct expansion *expansion = expansion_of(frames, frame);
+	const struct source_sites *known = atomic_load(&expansion->sites);
+	struct source_sites sites = { 0 };
+
+	if (likely(known))
+		return *known;
+	if (frame->binary)
+		sites = source_lines_find(frames->lines, frame->binary, frame->address);
+	pthread_mutex_lock(&frames->lock);
+	atomic_store(&expansion->sites, arena_copy(&frames->arena, &sites, sizeof(sites)));
+	pthread_mutex_unlock(&frames->lock);
+	return sites;
 }
 
 const struct frame *const *frames_inlined(struct frames *frames, const struct frame *frame,

@@ -22,6 +22,7 @@ struct resolver {
 	struct unwinder *unwinder;
 	struct resolver_tally tally;
 	const struct sample *sample; /* that the callbacks answer for */
+	const struct map *code_map;  /* of the last unwound frame, and often of the next */
 	struct tp_symbols kernel_symbols;
 
 	VEC(struct call) calls;
@@ -185,13 +186,23 @@ static size_t add_chain(struct resolver *resolver, const struct sample *sample, 
 
 static struct binary *find_code(void *self, uint64_t ip, uint64_t *address)
 {
-	const struct resolver *resolver = self;
-	const struct map *map = maps_find(resolver->sample->user_maps, ip);
+	struct resolver *resolver = self;
+	const struct map *map = resolver->code_map;
 
+	if (!map || ip < map->start || ip >= map->end)
+		map = resolver->code_map = maps_find(resolver->sample->user_maps, ip);
 	if (!map)
 		return NULL;
 	*address = map_address(map, ip);
 	return map->binary;
+}
+
+static uint64_t mapping_end(void *self, uint64_t address)
+{
+	const struct resolver *resolver = self;
+	const struct map *map = maps_find(resolver->sample->user_maps, address);
+
+	return map ? map->end : 0;
 }
 
 static struct unwind_input prepare_unwinding(struct resolver *resolver, const struct sample *sample,
@@ -203,6 +214,7 @@ static struct unwind_input prepare_unwinding(struct resolver *resolver, const st
 			xreallocarray(NULL, resolver->options.max_stack, sizeof(uint64_t));
 	}
 	resolver->sample = sample;
+	resolver->code_map = NULL;
 	return (struct unwind_input){
 		.arch = resolver->options.arch,
 		.is_32_bit = details->user_registers.abi == PERF_SAMPLE_REGS_ABI_32,
@@ -211,6 +223,7 @@ static struct unwind_input prepare_unwinding(struct resolver *resolver, const st
 		.stack = details->user_stack,
 		.dump_is_full = details->user_stack.size == details->user_stack_room,
 		.find_code = find_code,
+		.mapping_end = mapping_end,
 		.self = resolver,
 	};
 }

@@ -3,12 +3,14 @@
 #include <dwarf.h>
 
 enum {
-	MAX_NESTING = 1024
+	MAX_NESTING = 1024,
+	MAX_PADDING = 64,
 };
 
 struct reader {
 	struct scope_table *table;
-	bool types_hold_code; /* as C++'s local classes and Rust's structures do */
+	const char *last_mark; /* that closed a list of children, if it is known */
+	bool types_hold_code;  /* as C++'s local classes and Rust's structures do */
 };
 
 static bool may_hold_code(const struct reader *reader, int tag)
@@ -56,10 +58,10 @@ static bool add_scope(struct scope_table *table, Dwarf_Die *entry, bool is_inlin
 // NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it.
 static bool read_children(struct reader *reader, Dwarf_Die *parent, uint32_t host, unsigned depth)
 {
-	Dwarf_Die entry;
+	Dwarf_Die entry, next = { 0 };
 	int status = depth < MAX_NESTING ? dwarf_child(parent, &entry) : -1;
 
-	for (; status == 0; status = dwarf_siblingof(&entry, &entry)) {
+	for (; status == 0; status = dwarf_siblingof(&entry, &next), entry = next) {
 		int tag = dwarf_tag(&entry);
 		bool is_inlined = tag == DW_TAG_inlined_subroutine;
 		uint32_t inner = host;
@@ -75,6 +77,8 @@ static bool read_children(struct reader *reader, Dwarf_Die *parent, uint32_t hos
 		if (!read_children(reader, &entry, inner, depth + 1))
 			return false;
 	}
+	/* libdw leaves the place of the closing mark in `next`. */
+	reader->last_mark = next.addr;
 	return status > 0;
 }
 
@@ -86,11 +90,22 @@ static bool is_plain_c(Dwarf_Die *unit)
 	       language == DW_LANG_C11;
 }
 
+/* A zero closes a list of children, so a unit that was overwritten with them looks merely short. */
+static bool ends_early(Dwarf_Die *unit, const char *mark)
+{
+	Dwarf_Off start = dwarf_dieoffset(unit), end;
+
+	return mark &&
+	       !dwarf_nextcu(dwarf_cu_getdwarf(unit->cu), start - dwarf_cuoffset(unit), &end, NULL,
+			     NULL, NULL, NULL) &&
+	       start + (Dwarf_Off)(mark - (const char *)unit->addr) + MAX_PADDING < end;
+}
+
 bool scope_table_read(struct scope_table *table, Dwarf_Die *unit)
 {
 	struct reader reader = { table, .types_hold_code = !is_plain_c(unit) };
 
-	if (!read_children(&reader, unit, NO_OWNER, 0)) {
+	if (!read_children(&reader, unit, NO_OWNER, 0) || ends_early(unit, reader.last_mark)) {
 		scope_table_free(table);
 		return false;
 	}

@@ -4,22 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/syscall_events.h"
-
-/* These are the same on every known architecture, but for the last two. */
-enum {
-	LINUX_AT_FDCWD = -100,
-	LINUX_O_CLOEXEC = 0x80000,
-	LINUX_MAP_ANONYMOUS = 0x20,
-	LINUX_CLONE_FILES = 0x400,
-	LINUX_F_DUPFD = 0,
-	LINUX_F_SETFD = 2,
-	LINUX_F_DUPFD_CLOEXEC = 1030,
-	LINUX_FD_CLOEXEC = 1,
-	LINUX_CLOSE_RANGE_UNSHARE = 2,
-	LINUX_CLOSE_RANGE_CLOEXEC = 4,
-	LINUX_FIOCLEX = 0x5451,
-	LINUX_FIOCLEX_POWERPC = 0x20006601,
-};
+#include "arch/abi_values.h"
 
 struct descriptors {
 	unsigned references;
@@ -31,7 +16,7 @@ struct descriptors {
 enum effect {
 	EFFECT_OPEN,
 	EFFECT_CREATE, /* of a file with no path */
-	EFFECT_DUP,
+	EFFECT_DUP,    /* the last of those that always return a descriptor */
 	EFFECT_FCNTL,
 	EFFECT_IOCTL,
 	EFFECT_CLOSE,

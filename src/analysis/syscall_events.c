@@ -64,19 +64,15 @@ static void plan_raw_arguments(struct syscall_event *plan, const struct tp_forma
 	}
 }
 
-struct syscall_event syscall_event_of(const struct header *header, const struct event *event)
+struct syscall_event syscall_event_from_format(const struct tp_format *format)
 {
-	const struct tp_format *format = event->format;
-	struct syscall_event plan = { .has_stacks = event_has_stacks(event) };
-
-	if (!format || format->field_count <= format->common_count)
-		return plan;
-
+	struct syscall_event plan = { 0 };
 	bool is_raw = !strcmp(format->system, "raw_syscalls");
 	const char *entry = after(format->name, is_raw ? ENTRY_PREFIX : ENTRY_PREFIX "_");
 	const char *exit = after(format->name, is_raw ? EXIT_PREFIX : EXIT_PREFIX "_");
 
-	if ((!is_raw && strcmp(format->system, "syscalls") != 0) || is_repeat(header, event))
+	if ((!is_raw && strcmp(format->system, "syscalls") != 0) ||
+	    format->field_count <= format->common_count)
 		return plan;
 	plan.source = is_raw ? SOURCE_RAW : SOURCE_NAMED;
 	plan.name = is_raw ? NULL : entry ?: exit;
@@ -87,9 +83,21 @@ struct syscall_event syscall_event_of(const struct header *header, const struct 
 	if (!entry)
 		return plan;
 	plan.side = SYSCALL_ENTRY;
-	plan.has_exit = has_end(header, EXIT_PREFIX, plan.name);
 	plan.first_argument = plan.number + 1;
 	(is_raw ? plan_raw_arguments : plan_named_arguments)(&plan, format);
+	return plan;
+}
+
+struct syscall_event syscall_event_of(const struct header *header, const struct event *event)
+{
+	struct syscall_event plan = { 0 };
+
+	if (event->format)
+		plan = syscall_event_from_format(event->format);
+	if (plan.side == NOT_A_SYSCALL || is_repeat(header, event))
+		return (struct syscall_event){ 0 };
+	plan.has_stacks = event_has_stacks(event);
+	plan.has_exit = plan.side == SYSCALL_ENTRY && has_end(header, EXIT_PREFIX, plan.name);
 	return plan;
 }
 

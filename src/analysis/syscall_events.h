@@ -28,6 +28,8 @@ struct syscall_event {
 	const struct tp_field *strings[SYSCALL_ARGUMENTS];
 };
 
+/* All but `has_stacks` and `has_exit`. */
+struct syscall_event syscall_event_from_format(const struct tp_format *format);
 struct syscall_event syscall_event_of(const struct header *header, const struct event *event);
 /* Whether the recording has both ends of the call of this name. */
 bool syscall_is_recorded(const struct header *header, const char *name);

@@ -1,0 +1,41 @@
+/*
+ * Values that system calls take, which code must tell apart. Every known architecture has the same,
+ * but for FIOCLEX; the host's headers are no guide to a recording.
+ */
+#pragma once
+
+enum {
+	LINUX_AT_FDCWD = -100,
+	LINUX_O_CREAT = 0x40,
+	LINUX_O_CLOEXEC = 0x80000,
+	LINUX_O_TMPFILE_BIT = 0x400000,
+	LINUX_MAP_ANONYMOUS = 0x20,
+	LINUX_CLONE_FILES = 0x400,
+
+	LINUX_F_DUPFD = 0,
+	LINUX_F_GETFD = 1,
+	LINUX_F_SETFD = 2,
+	LINUX_F_GETFL = 3,
+	LINUX_F_SETFL = 4,
+	LINUX_F_DUPFD_CLOEXEC = 1030,
+	LINUX_FD_CLOEXEC = 1,
+	LINUX_CLOSE_RANGE_UNSHARE = 2,
+	LINUX_CLOSE_RANGE_CLOEXEC = 4,
+	LINUX_FIOCLEX = 0x5451,
+	LINUX_FIOCLEX_POWERPC = 0x20006601,
+
+	LINUX_FUTEX_OPERATION = 0x7f, /* the bits that hold one of: */
+	LINUX_FUTEX_WAIT = 0,
+	LINUX_FUTEX_WAKE = 1,
+	LINUX_FUTEX_LOCK_PI = 6,
+	LINUX_FUTEX_UNLOCK_PI = 7,
+	LINUX_FUTEX_WAIT_BITSET = 9,
+	LINUX_FUTEX_WAKE_BITSET = 10,
+
+	LINUX_AF_INET = 2,
+	LINUX_AF_INET6 = 10,
+	LINUX_SOL_SOCKET = 1,
+	LINUX_SOL_TCP = 6,
+	LINUX_PR_SET_NAME = 15,
+	LINUX_PR_GET_NAME = 16,
+};

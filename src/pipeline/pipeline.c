@@ -56,6 +56,15 @@ static void make_resolvers(struct pipeline *pipeline, const struct pipeline_opti
 	session->resolver = pipeline->resolvers[0];
 }
 
+/* The kernel lets events share a recording only if they share a clock. */
+static bool has_monotonic_times(const struct header *header)
+{
+	const struct perf_event_attr *attr =
+		header->events.count ? &header->events.items[0]->attr : NULL;
+
+	return attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+}
+
 static struct error *assemble(struct pipeline *pipeline, const struct pipeline_options *options)
 {
 	struct session *session = &pipeline->session;
@@ -80,8 +89,9 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 	session->filter = pipeline->filter;
 	pipeline->symbols = options->symbols;
 	pipeline->symbols.force |= options->input.force;
-	pipeline->system = (struct recorded_system){ header->arch, header->release, header->machine,
-						     options->input.path };
+	pipeline->system =
+		(struct recorded_system){ header->arch, header->release, header->machine,
+					  options->input.path, has_monotonic_times(header) };
 	TRY(binaries_new(&pipeline->symbols, &pipeline->system, &session->binaries));
 	machine_init(&reader->machine, header, session->binaries, session->strings);
 	reader->quality = &session->quality;

@@ -44,6 +44,11 @@ static inline struct binary_state *state_of(struct binary *binary)
 	return (struct binary_state *)binary;
 }
 
+static inline bool has_anchor(const struct binary_identity *kernel)
+{
+	return kernel->anchor && kernel->anchor[0] && kernel->anchor_address;
+}
+
 /* The loaders run once, under the binary's lock, and set its table and status. */
 void load_program(struct binary_state *state);
 void load_kernel(struct binary_state *state);

@@ -1,10 +1,9 @@
 #include "symbols/elf_symbols.h"
 
-#include <lzma.h>
+#include "symbols/unpack.h"
 
 enum {
-	UNPACK_STEP = 1 << 16,
-	LONGEST_UNPACKED = 1 << 28
+	DATA_PAGE_SIZE = 4096
 };
 
 /* Where a section's symbols go. */
@@ -44,6 +43,14 @@ static void place_module_code(Elf *elf, placement_list *placements)
 	}
 }
 
+/* A label in code names nothing past its section. One that ends .data marks what follows. */
+static uint64_t reach_of_labels(const GElf_Shdr *section)
+{
+	uint64_t end = section->sh_addr + section->sh_size;
+
+	return section->sh_flags & SHF_WRITE ? roundup(end, DATA_PAGE_SIZE) + DATA_PAGE_SIZE : end;
+}
+
 static void place_sections(Elf *elf, placement_list *placements)
 {
 	GElf_Ehdr file;
@@ -58,7 +65,7 @@ static void place_sections(Elf *elf, placement_list *placements)
 			(struct placement){ .is_loaded = !is_module && header->sh_flags & SHF_ALLOC,
 					    .takes_labels = strstr(section.name, "text") ||
 							    strstr(section.name, "data"),
-					    .end = header->sh_addr + header->sh_size });
+					    .end = reach_of_labels(header) });
 	}
 	if (is_module)
 		place_module_code(elf, placements);
@@ -151,28 +158,12 @@ void elf_add_symbols(struct elf_rows *target, Elf *elf)
 	vec_free(&placements);
 }
 
-static bool unpack_xz(struct bytes packed, struct outbuf *image)
-{
-	scoped(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
-	lzma_ret result = lzma_stream_decoder(&stream, LONGEST_UNPACKED, 0);
-
-	stream.next_in = packed.data;
-	stream.avail_in = packed.size;
-	while (result == LZMA_OK && image->size < LONGEST_UNPACKED) {
-		stream.next_out = (uint8_t *)out_reserve(image, UNPACK_STEP);
-		stream.avail_out = UNPACK_STEP;
-		result = lzma_code(&stream, LZMA_FINISH);
-		out_commit(image, (char *)stream.next_out);
-	}
-	return result == LZMA_STREAM_END;
-}
-
 Elf *elf_unpack_mini_symbols(Elf *elf, struct outbuf *image)
 {
 	struct elf_section section;
 
 	if (elf_section_named(elf, ".gnu_debugdata", &section) &&
-	    unpack_xz(elf_section_bytes(&section), image))
+	    unpack(elf_section_bytes(&section), image))
 		return elf_memory(image->data, image->size);
 	outbuf_free(image);
 	return NULL;

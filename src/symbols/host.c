@@ -80,15 +80,19 @@ struct bytes own_vdso(void)
 			       header->e_shoff + (size_t)header->e_shnum * header->e_shentsize };
 }
 
-int own_vdso_open(void)
+int nameless_file(struct bytes content)
 {
-	struct bytes image = own_vdso();
-	struct sink copy = { .fd = memfd_create("vdso", MFD_CLOEXEC), .name = "the vDSO" };
-	struct error *error = sink_write(&copy, image.data, image.size);
+	struct sink copy = { .fd = memfd_create("image", MFD_CLOEXEC), .name = "memory" };
+	struct error *error = sink_write(&copy, content.data, content.size);
 
 	if (!error)
 		return copy.fd;
 	error_free(error);
 	close_fd(&copy.fd);
 	return -1;
+}
+
+int own_vdso_open(void)
+{
+	return nameless_file(own_vdso());
 }

@@ -14,5 +14,6 @@ struct build_id build_id_of_own_vdso(void);
 
 /* This process's vDSO, a whole ELF file; empty if it has none. */
 struct bytes own_vdso(void);
-/* A new descriptor of a nameless file that holds it, or -1. */
+/* A new descriptor of a file in memory that holds these bytes, or the vDSO; or -1. */
+int nameless_file(struct bytes content);
 int own_vdso_open(void);

@@ -15,6 +15,7 @@ enum {
 struct jit_file {
 	struct jit_file *next;
 	char *recorded_path, *path;
+	struct bytes content;
 	struct jit_table table;
 	bool is_dump, has_times; /* times that can be compared with the recording's */
 };
@@ -34,6 +35,8 @@ struct jit *jit_new(void)
 static void jit_file_free(struct jit_file *file)
 {
 	jit_table_free(&file->table);
+	if (file->content.data)
+		munmap((void *)file->content.data, file->content.size);
 	free(file->recorded_path);
 	free(file->path);
 	free(file);
@@ -99,46 +102,45 @@ static struct error *open_trusted(const struct binary_state *state, const char *
 	return NULL;
 }
 
-static struct error *read_map(struct jit_file *file, int fd, size_t size)
+static struct error *read_map(struct jit_file *file)
 {
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
-	if (size > LONGEST_PERF_MAP)
-		return error_new("%s is longer than the limit of %d bytes", file->path,
-				 LONGEST_PERF_MAP);
-	TRY(read_to_end(fd, file->path, LONGEST_PERF_MAP, &text));
+	if (file->content.size > LONGEST_PERF_MAP)
+		return error_new("it is longer than the limit of %d bytes", LONGEST_PERF_MAP);
+	out_bytes(&text, file->content.data, file->content.size);
 	perf_map_parse(&text, &file->table);
 	return NULL;
 }
 
-/* Mapped, since most of a dump is machine code that nothing here looks at. */
-static struct error *read_dump(const struct search_setting *setting, struct jit_file *file, int fd,
-			       size_t size)
+static struct error *read_dump(const struct search_setting *setting, struct jit_file *file)
 {
-	void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
 	bool counts_cycles = false;
-	struct error *error;
+	struct error *error = jitdump_parse(file->content, setting->options.keep_mangled,
+					    &file->table, &counts_cycles);
 
-	if (bytes == MAP_FAILED)
-		return error_errno("cannot read %s", file->path);
-	error = jitdump_parse((struct bytes){ bytes, size }, setting->options.keep_mangled,
-			      &file->table, &counts_cycles);
 	file->has_times = setting->system.has_monotonic_times && !counts_cycles;
-	if (bytes)
-		munmap(bytes, size);
-	return error ? error_wrap(error, "cannot read %s", file->path) : NULL;
+	return error;
 }
 
 static struct error *read_jit_file(struct binary_state *state, struct jit_file *file)
 {
 	scoped(close_fd) int fd = -1;
+	struct error *error;
 	struct stat status;
+	const void *bytes;
 
 	search_log_place(&state->search.log, file->path);
 	TRY(open_trusted(state, file->path, &fd, &status));
-	if (file->is_dump)
-		return read_dump(&state->set->setting, file, fd, (size_t)status.st_size);
-	return read_map(file, fd, (size_t)status.st_size);
+	if (!status.st_size)
+		return NULL;
+	/* Mapped, since most of a dump is machine code that nothing here looks at. */
+	bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (bytes == MAP_FAILED)
+		return error_errno("cannot read %s", file->path);
+	file->content = (struct bytes){ bytes, (size_t)status.st_size };
+	error = file->is_dump ? read_dump(&state->set->setting, file) : read_map(file);
+	return error ? error_wrap(error, "cannot read %s", file->path) : NULL;
 }
 
 /* Takes over the path. True if the file described any code. */
@@ -176,25 +178,40 @@ static void find_file(struct binary_state *state, const char *recorded_path, boo
 		 is_dump);
 }
 
+/* The first dump that has several functions at an address, and no times to choose by. */
+static const struct jit_file *ambiguous_dump(const struct jit *jit)
+{
+	for (const struct jit_file *file = jit->files; file; file = file->next) {
+		if (!file->is_dump || file->has_times)
+			continue;
+		vec_each(load, &file->table.loads) {
+			if (load->symbol.name &&
+			    !jit_table_sole_symbol(&file->table, load->symbol.start))
+				return file;
+		}
+	}
+	return NULL;
+}
+
 static void conclude(struct binary_state *state)
 {
-	const struct jit_file *newest = state->jit->files;
+	const struct jit_file *ambiguous = ambiguous_dump(state->jit);
 	struct search_log *log = &state->search.log;
 
 	if (log->refusal)
 		set_status(state, BINARY_REFUSED, xstrdup(log->refusal));
-	else if (!newest)
+	else if (!state->jit->files)
 		set_status(
 			state, BINARY_MISSING,
 			xasprintf("no perf map or jitdump names this code; looked in %s; have the "
 				  "runtime write one (node --perf-basic-prof, java "
 				  "-XX:+DumpPerfMapAtExit, python -X perf)",
 				  outbuf_string(&log->places)));
-	else if (newest->is_dump && !newest->has_times)
-		set_status(state, BINARY_UNVERIFIED,
+	else if (ambiguous)
+		set_status(state, BINARY_REFUSED,
 			   xasprintf("%s is on another clock than the recording, so addresses that "
 				     "held several functions are not named; record with -k mono",
-				     newest->path));
+				     ambiguous->path));
 	else
 		set_status(state, BINARY_VERIFIED, NULL);
 }
@@ -212,11 +229,10 @@ void load_jit(struct binary_state *state)
 	conclude(state);
 }
 
-struct error *jit_each_file(const struct jit *jit, jit_file_visitor *visit, void *self)
+void jit_each_file(const struct jit *jit, jit_file_visitor *visit, void *self)
 {
 	for (const struct jit_file *file = jit->files; file; file = file->next)
-		TRY(visit(self, file->recorded_path, file->path));
-	return NULL;
+		visit(self, file->recorded_path, file->content);
 }
 
 const struct symbol *jit_symbol(const struct jit *jit, uint64_t address, uint64_t time)

@@ -3,14 +3,14 @@
 
 #include "symbols/binary_state.h"
 
-/* Called with each file that was read: its path in the recording, and where it was found. */
-typedef struct error *jit_file_visitor(void *self, const char *recorded_path, const char *path);
+/* Called with each file that was read, and its path on the recorded machine. */
+typedef void jit_file_visitor(void *self, const char *recorded_path, struct bytes content);
 
 struct jit *jit_new(void);
 void jit_free(struct jit *jit);
 /* These three run under the binary's lock. True if the dump is new, so that a load is due. */
 bool jit_add_dump(struct jit *jit, const char *path);
 void load_jit(struct binary_state *state);
-struct error *jit_each_file(const struct jit *jit, jit_file_visitor *visit, void *self);
+void jit_each_file(const struct jit *jit, jit_file_visitor *visit, void *self);
 /* After a load, with no lock. */
 const struct symbol *jit_symbol(const struct jit *jit, uint64_t address, uint64_t time);

@@ -4,6 +4,8 @@
 
 enum {
 	USUAL_LINE_SIZE = 40,
+	/* Some kernels list per-CPU data at 0, and the last of it must not cover all memory. */
+	LONGEST_REACH = 1 << 26,
 	LAST_SYMBOL_REACH = 4096
 };
 
@@ -47,7 +49,7 @@ static void add_module_row(struct kallsyms *kallsyms, const char *name, struct s
 
 static void parse_line(struct kallsyms *kallsyms, char *line, char *end)
 {
-	struct symbol_row row = { .end = UINT64_MAX };
+	struct symbol_row row = { 0 };
 	char *letter = take_hex_field(line, &row.start), *name;
 	const struct symbol_type *type;
 	const char *module;
@@ -60,6 +62,7 @@ static void parse_line(struct kallsyms *kallsyms, char *line, char *end)
 	if (name == letter + 1 || !*name || *name == '$')
 		return;
 	module = cut_module(name, end);
+	row.end = row.start + MIN(LONGEST_REACH, UINT64_MAX - row.start);
 	row.name = name;
 	row.binding = type->binding;
 	kallsyms->has_addresses |= row.start != 0;

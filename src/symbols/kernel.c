@@ -55,11 +55,6 @@ static const struct symbol_row *row_named(const symbol_rows *rows, const char *n
 	return NULL;
 }
 
-static bool has_anchor(const struct binary_identity *kernel)
-{
-	return kernel->anchor && kernel->anchor[0] && kernel->anchor_address;
-}
-
 static struct error *find_bias(const struct binary_identity *kernel, const symbol_rows *rows,
 			       const char *path, uint64_t *bias)
 {
@@ -152,7 +147,7 @@ static struct error *locate_list(const struct binary_state *kernel, enum list_or
 		list->path = cached_list_path(kernel);
 		list->is_verified = true;
 	} else if (is_host) {
-		list->path = rooted_path(setting, "/proc/kallsyms");
+		list->path = rooted_path(setting, KERNEL_LIST_PATH);
 		if (!setting->options.symfs)
 			return check_running_kernel(kernel, &list->is_verified);
 	}
@@ -279,14 +274,29 @@ void find_kernel_image(struct binary_state *state)
 	search_log_refusal(&search->log, error);
 }
 
+/* An image that the user chose has sizes, which a list lacks. */
+static bool prefers_image(struct binary_state *state)
+{
+	const struct search_setting *setting = &state->set->setting;
+	autofree char *archived = rooted_path(setting, KERNEL_IMAGE_NAME);
+	struct stat status;
+
+	if (setting->options.vmlinux)
+		return true;
+	if (!setting->options.symfs || stat(archived, &status))
+		return false;
+	find_kernel_image(state);
+	return state->search.symbols;
+}
+
 void load_kernel(struct binary_state *state)
 {
 	const struct symbol_options *options = &state->set->setting.options;
 
 	if (take_kernel_list(state, LIST_GIVEN))
 		return;
-	/* The cached copy comes first, since the kernel is slow to print its own. */
-	if (!options->vmlinux &&
+	/* The cached list comes first, since the kernel is slow to print its own. */
+	if (!prefers_image(state) &&
 	    (take_kernel_list(state, LIST_CACHED) || take_kernel_list(state, LIST_RUNNING)))
 		return;
 	if (options->vmlinux || !options->kallsyms)

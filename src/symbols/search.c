@@ -1,13 +1,9 @@
 #include "symbols/search.h"
 
-#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <libgen.h>
-#include <zlib.h>
 
-#include "base/files.h"
 #include "symbols/debug_server.h"
-#include "symbols/host.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -15,51 +11,6 @@
 struct pattern {
 	const char *before, *after;
 };
-
-static struct error *open_elf(const char *path, bool may_be_packed, struct stat *status,
-			      struct elf_handle *handle)
-{
-	*handle = (struct elf_handle){ .fd = -1, .path = path };
-	if (path)
-		TRY(open_regular(path, &handle->fd, status));
-	else
-		handle->fd = own_vdso_open();
-	handle->elf = elf_of_fd(handle->fd);
-	if (!handle->elf && may_be_packed)
-		handle->elf = dwelf_elf_begin(handle->fd);
-	if (elf_kind(handle->elf) == ELF_K_ELF)
-		return NULL;
-	elf_handle_close(handle);
-	return error_new("%s is not an ELF file", path ? path : "this process's vDSO");
-}
-
-void elf_handle_close(struct elf_handle *handle)
-{
-	/* A handle of all zeros was never opened. */
-	if (handle->elf || handle->fd > 0)
-		close_fd(&handle->fd);
-	elf_end(handle->elf);
-	*handle = (struct elf_handle){ .fd = -1 };
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
-	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
-}
-
-bool found_file_open(const struct found_file *file, struct elf_handle *handle)
-{
-	struct stat status = { 0 };
-
-	*handle = (struct elf_handle){ .fd = -1 };
-	if (!file)
-		return false;
-	error_free(open_elf(file->path, file->may_be_packed, &status, handle));
-	if (!is_same_file(&status, &file->status))
-		elf_handle_close(handle);
-	return handle->elf;
-}
 
 void search_log_place(struct search_log *log, const char *place)
 {
@@ -85,19 +36,22 @@ static bool runs_on(uint16_t machine, enum arch arch)
 	       machine == machines[arch_of_32_bit_processes(arch)];
 }
 
-static struct error *check_build(const struct search *search, const struct elf_handle *handle,
+static struct error *check_build(const struct search *search, const struct found_file *file,
 				 const struct build_id *wanted)
 {
-	const char *name = handle->path ? handle->path : "this machine's vDSO";
+	const char *name = file->path ? file->path : "this machine's vDSO";
 	char found_text[BUILD_ID_TEXT_SIZE], wanted_text[BUILD_ID_TEXT_SIZE];
-	struct build_id found = elf_build_id(handle->elf);
+	struct build_id found = elf_build_id(file->elf);
 
 	if (wanted->size && !build_id_equal(&found, wanted))
 		return error_new("%s has build id %s, not the recorded %s", name,
 				 found.size ? build_id_text(&found, found_text) : "(none)",
 				 build_id_text(wanted, wanted_text));
-	if (!wanted->size && !runs_on(elf_machine(handle->elf), search->setting->system.arch))
+	if (!wanted->size && !runs_on(elf_machine(file->elf), search->setting->system.arch))
 		return error_new("%s is for another architecture than the recording", name);
+	if (!wanted->size && search->identity->kind == BINARY_VDSO && search->identity->is_32_bit &&
+	    gelf_getclass(file->elf) != ELFCLASS32)
+		return error_new("%s is not that of a 32-bit process", name);
 	return NULL;
 }
 
@@ -105,26 +59,18 @@ static struct error *check_build(const struct search *search, const struct elf_h
 static struct found_file *examine(struct search *search, const char *path,
 				  const struct build_id *wanted)
 {
-	struct found_file file = { .may_be_packed = search->identity->kind == BINARY_MODULE };
-	scoped(elf_handle_close) struct elf_handle handle;
-	struct error *error = open_elf(path, file.may_be_packed, &file.status, &handle);
-	struct elf_section symbols;
+	struct found_file *file = NULL;
+	struct error *error = found_file_new(path, search->identity->kind == BINARY_MODULE, &file);
 
 	if (!error)
-		error = check_build(search, &handle, wanted);
+		error = check_build(search, file, wanted);
 	if (error) {
 		search_log_refusal(&search->log, error);
+		found_file_free(file);
 		return NULL;
 	}
-	elf_cntl(handle.elf, ELF_C_FDREAD);
-	file.elf = handle.elf;
-	handle.elf = NULL;
-	file.path = path ? xstrdup(path) : NULL;
-	file.contents = elf_contents(file.elf);
-	if (elf_section_of_type(file.elf, SHT_SYMTAB, &symbols))
-		file.symbols_size = symbols.header.sh_size;
-	vec_push(&search->files, xmemdup(&file, sizeof(file)));
-	return vec_last(&search->files);
+	vec_push(&search->files, file);
+	return file;
 }
 
 static void keep_if_richer(struct search *search, struct found_file *file)
@@ -162,18 +108,21 @@ static void try_pattern(struct search *search, struct pattern pattern, const cha
 
 static void try_recorded_path(struct search *search, const char *path)
 {
-	autofree char *rooted = rooted_path(search->setting, path);
-	bool was_deleted = strcmp(path, search->identity->path) != 0;
+	/* What lies at the path of a deleted file is another one, unless its id says otherwise. */
+	bool is_gone = !search->id.size && strcmp(path, search->identity->path) != 0;
+	autofree char *rooted =
+		rooted_path(search->setting, is_gone ? search->identity->path : path);
 
 	search_log_place(&search->log, rooted);
-	if (was_deleted && !search->id.size && !search->setting->options.symfs) {
-		search_log_refusal(&search->log,
-				   error_new("it was deleted while it ran, and no build id was "
-					     "recorded to tell whether %s is the same file",
-					     path));
+	try_file(search, rooted);
+	if (is_gone) {
+		if (!search->code)
+			search_log_refusal(
+				&search->log,
+				error_new("it was deleted while it ran, and no build id was "
+					  "recorded by which to find it"));
 		return;
 	}
-	try_file(search, rooted);
 	/* Where /lib is a link to /usr/lib, a copy of the system may have just the one. */
 	if (!search->code && !strncmp(path, "/lib", strlen("/lib")))
 		try_pattern(search, (struct pattern){ "/usr", "" }, path);
@@ -185,7 +134,7 @@ static void each_path_by_id(struct search *search, const struct build_id *id,
 					  const struct build_id *id))
 {
 	static const char *const entries[] = { "/elf", "/vdso", "/debug", "/symbols", ".debug" };
-	autofree char *system = rooted_path(search->setting, DEBUG_ROOT "/.build-id");
+	autofree char *system = rooted_path(search->setting, DEBUG_ROOT BUILD_ID_FOLDER);
 	const string_list *caches = &search->setting->caches;
 
 	for (size_t i = 0; i <= caches->count; i++) {
@@ -211,19 +160,6 @@ static void visit_candidate(struct search *search, const char *path, const struc
 	try_file(search, path);
 }
 
-const char *debug_link_name(const struct found_file *file, uint32_t *checksum)
-{
-	return file ? dwelf_elf_gnu_debuglink(file->elf, checksum) : NULL;
-}
-
-static bool has_checksum(const struct found_file *file, uint32_t checksum)
-{
-	size_t size = 0;
-	const char *bytes = elf_rawfile(file->elf, &size);
-
-	return crc32_z(0, (const Bytef *)bytes, size) == checksum;
-}
-
 /* With no build id, the link's checksum is what ties the two files together. */
 static void try_debug_link(struct search *search, const char *folder)
 {
@@ -231,7 +167,7 @@ static void try_debug_link(struct search *search, const char *folder)
 						   { "", "/.debug/" },
 						   { DEBUG_ROOT, "/" } };
 	uint32_t checksum = 0;
-	const char *name = debug_link_name(search->code, &checksum);
+	const char *name = found_file_debug_link(search->code, &checksum);
 
 	for (size_t i = 0; name && i < ARRAY_SIZE(patterns) && !is_complete(search); i++) {
 		autofree char *path =
@@ -239,9 +175,9 @@ static void try_debug_link(struct search *search, const char *folder)
 		autofree char *rooted = rooted_path(search->setting, path);
 		struct found_file *file = examine(search, rooted, &search->id);
 
-		if (!file || is_same_file(&file->status, &search->code->status))
+		if (!file || found_file_is_same(file, search->code))
 			continue;
-		if (search->id.size || has_checksum(file, checksum))
+		if (search->id.size || found_file_has_checksum(file, checksum))
 			keep_if_richer(search, file);
 		else
 			search_log_refusal(
@@ -291,11 +227,11 @@ static void try_kernel_images(struct search *search)
 	};
 
 	search_log_place(&search->log, "the usual places of vmlinux");
-	try_by_release(search, images, ARRAY_SIZE(images));
 	if (search->id.size || search->setting->options.symfs)
-		try_pattern(search, (struct pattern){ "", "" }, "vmlinux");
+		try_pattern(search, (struct pattern){ "", "" }, KERNEL_IMAGE_NAME);
+	try_by_release(search, images, ARRAY_SIZE(images));
 	if (search->id.size)
-		try_pattern(search, (struct pattern){ "/boot/", "" }, "vmlinux");
+		try_pattern(search, (struct pattern){ "/boot/", "" }, KERNEL_IMAGE_NAME);
 }
 
 static void try_vdsos(struct search *search)
@@ -309,7 +245,7 @@ static void try_vdsos(struct search *search)
 
 	if (setting->options.symfs)
 		try_recorded_path(search, search->identity->path);
-	else if (search->id.size || (setting->is_same_system && !search->identity->is_32_bit))
+	else if (search->id.size || setting->is_same_system)
 		try_file(search, NULL);
 	if (search->id.size)
 		try_by_release(search, images, ARRAY_SIZE(images));
@@ -433,11 +369,8 @@ void search_for_dwz(struct search *search)
 
 void search_free(struct search *search)
 {
-	vec_each(file, &search->files) {
-		elf_end((*file)->elf);
-		free((*file)->path);
-		free(*file);
-	}
+	vec_each(file, &search->files)
+		found_file_free(*file);
 	vec_free(&search->files);
 	outbuf_free(&search->log.places);
 	free(search->log.refusal);

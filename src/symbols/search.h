@@ -1,24 +1,9 @@
 /* Finds a binary's files wherever they may be, and keeps the richest of the recorded build. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "base/outbuf.h"
-#include "symbols/elf_file.h"
+#include "symbols/found_file.h"
 #include "symbols/search_setting.h"
-
-/* An ELF file that passed the checks. It holds no descriptor, since there may be thousands. */
-struct found_file {
-	char *path; /* NULL for this process's vDSO */
-	struct stat status;
-	bool may_be_packed;
-	Elf *elf;
-	unsigned contents;
-	uint64_t symbols_size;
-};
-
-/* Fails if the file has changed since it was found. `file` may be NULL. */
-bool found_file_open(const struct found_file *file, struct elf_handle *handle);
 
 /* What to tell the user if the search comes to little. */
 struct search_log {
@@ -46,9 +31,6 @@ void search_run(struct search *search);
 void search_for_dwarf(struct search *search);
 void search_for_dwz(struct search *search);
 void search_free(struct search *search);
-
-/* The name in the file's .gnu_debuglink, or NULL. */
-const char *debug_link_name(const struct found_file *file, uint32_t *checksum);
 
 /* As opposed to that of a virtual machine, which the options and this machine say nothing of. */
 static inline bool is_host_kernel(const struct binary_identity *identity)

@@ -23,12 +23,12 @@ void search_setting_init(struct search_setting *setting, const struct symbol_opt
 		.is_same_system = !options->symfs && is_recorded_system(system),
 	};
 	if (options->symfs) {
-		vec_push(&setting->caches, rooted_path(setting, "/.build-id"));
-		vec_push(&setting->caches, rooted_path(setting, "/.debug/.build-id"));
+		vec_push(&setting->caches, rooted_path(setting, BUILD_ID_FOLDER));
+		vec_push(&setting->caches, rooted_path(setting, "/.debug" BUILD_ID_FOLDER));
 	} else if (chosen && *chosen) {
-		vec_push(&setting->caches, xasprintf("%s/.build-id", chosen));
+		vec_push(&setting->caches, xasprintf("%s" BUILD_ID_FOLDER, chosen));
 	} else if (home && *home) {
-		vec_push(&setting->caches, xasprintf("%s/.debug/.build-id", home));
+		vec_push(&setting->caches, xasprintf("%s/.debug" BUILD_ID_FOLDER, home));
 	}
 }
 

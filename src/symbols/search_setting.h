@@ -4,6 +4,11 @@
 #include "base/vec.h"
 #include "symbols/binary.h"
 
+/* Names at the top of a --symfs folder, where an archive puts what it holds. */
+#define BUILD_ID_FOLDER "/.build-id"
+#define KERNEL_IMAGE_NAME "vmlinux"
+#define KERNEL_LIST_PATH "/proc/kallsyms"
+
 struct search_setting {
 	struct symbol_options options;
 	struct recorded_system system;

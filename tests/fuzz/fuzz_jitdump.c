@@ -1,0 +1,20 @@
+#include <assert.h>
+
+#include "symbols/jit_formats.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	scoped(jit_table_free) struct jit_table table = { 0 };
+	bool counts_cycles = false;
+
+	error_free(jitdump_parse((struct bytes){ data, size }, false, &table, &counts_cycles));
+	jit_table_finish(&table);
+	vec_each(load, &table.loads) {
+		const struct symbol *sole = jit_table_sole_symbol(&table, load->symbol.start);
+
+		assert(jit_table_at_time(&table, load->symbol.start, load->time)->time ==
+		       load->time);
+		assert(!sole || !load->symbol.name || !strcmp(sole->name, load->symbol.name));
+	}
+	return 0;
+}

@@ -68,6 +68,14 @@ static const char *const oracle_faults[] = {
 	"SG_CHAIN",
 };
 
+/* libtraceevent leaks on some formats. LeakSanitizer looks this function up by name. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libtraceevent";
+}
+
 static const char *find_function(void *self, uint64_t address, uint64_t *offset)
 {
 	*offset = address - FUNCTION_START;

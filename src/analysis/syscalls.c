@@ -7,39 +7,31 @@ struct pairing {
 	struct session *session;
 	struct syscall_sink *sink;
 	struct resolver *resolver; /* of the thread that is consuming */
+	const struct stack *stack; /* of the sample being consumed; or NULL */
 
 	struct syscall_event *events; /* by index */
 	bool *is_passed_on;	      /* likewise: the sink asked for its samples */
-	bool has_strings, follows_descriptors, entries_have_stacks;
+	bool has_strings, follows_descriptors;
 	uint64_t losses;
 	struct syscall_threads threads;
 	struct syscall_types types;
-	VEC(const struct stack *) user_stacks; /* by the index of the whole stack */
 };
 
 /* The kernel's frames in a tracepoint's stack are only those of the tracing itself. */
-static const struct stack *user_stack(struct pairing *pairing, const struct stack *stack)
+static struct error *find_stacks(struct consumer *consumer, const struct batch *batch,
+				 struct outbuf *out)
 {
-	vec_extend(&pairing->user_stacks, (size_t)stack->index + 1);
+	const struct pairing *pairing = (struct pairing *)consumer;
 
-	const struct stack **user = &pairing->user_stacks.items[stack->index];
+	for (const struct sample *at = batch->samples; at < batch->samples + batch->count; at++) {
+		const struct stack *stack = NULL;
 
-	if (unlikely(!*user)) {
-		uint32_t first = 0;
-
-		while (first < stack->depth && stack->frames[first]->level == 'k')
-			first++;
-		*user = resolver_stack(pairing->resolver, stack->frames + first,
-				       stack->depth - first, stack->end);
+		if (at->record.type == PERF_RECORD_SAMPLE &&
+		    pairing->events[at->record.event->index].has_stacks)
+			stack = resolver_user_stack(batch->resolver, at);
+		out_bytes(out, &stack, sizeof(void *));
 	}
-	return (*user)->depth ? *user : NULL;
-}
-
-static inline void take_stack(struct pairing *pairing, struct syscall_call *call,
-			      const struct syscall_event *event, const struct sample *sample)
-{
-	if (!call->stack && event->has_stacks && sample->stack)
-		call->stack = user_stack(pairing, sample->stack);
+	return NULL;
 }
 
 static struct descriptors **descriptors_of(struct pairing *pairing, struct syscall_thread *thread)
@@ -172,7 +164,7 @@ static inline void on_entry(struct pairing *pairing, struct syscall_thread *thre
 		pending->call.start = sample->record.time;
 	pending->entries |= event->source;
 	pending->expects_exit |= event->has_exit;
-	take_stack(pairing, &pending->call, event, sample);
+	pending->call.stack = pending->call.stack ?: pairing->stack;
 	if (event->has_strings && sample->record.raw.size)
 		take_strings(pairing, pending, event, sample->record.raw);
 	if (pairing->sink->entered && (!is_second_telling || event->source == SOURCE_RAW))
@@ -216,7 +208,7 @@ static inline void complete(struct pairing *pairing, struct syscall_thread *thre
 	pending->exits = event->source;
 	/* After exec the stack is another program's. */
 	if (pending->known->role != ROLE_EXEC)
-		take_stack(pairing, call, event, sample);
+		call->stack = call->stack ?: pairing->stack;
 	yield(pairing, thread, pending->is_open ? SYSCALL_PAIRED : SYSCALL_NO_ENTRY,
 	      sample->record.time);
 }
@@ -317,6 +309,8 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 
 	pairing->resolver = batch->resolver;
 	for (const struct sample *at = batch->samples; at < batch->samples + batch->count; at++) {
+		if (out->size)
+			pairing->stack = ((const struct stack **)out->data)[at - batch->samples];
 		if (likely(at->record.type == PERF_RECORD_SAMPLE))
 			on_sample(pairing, at);
 		else
@@ -337,9 +331,7 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 		pairing->is_passed_on[event->index] = need != NEED_NOTHING;
 		return need;
 	}
-	if (plan->side == SYSCALL_EXIT && pairing->entries_have_stacks)
-		return NEED_RECORD;
-	return sink->wants_stacks && plan->has_stacks ? NEED_STACK : NEED_RECORD;
+	return NEED_RECORD;
 }
 
 static bool wants_record(struct consumer *consumer, uint32_t type)
@@ -367,10 +359,25 @@ static void free_pairing(struct consumer *consumer)
 		pairing->sink->free(pairing->sink);
 	syscall_threads_free(&pairing->threads);
 	syscall_types_free(&pairing->types);
-	vec_free(&pairing->user_stacks);
 	free(pairing->events);
 	free(pairing->is_passed_on);
 	free(pairing);
+}
+
+/* An exit's stack is its entry's again, so it is looked at only where entries have none. */
+static void choose_stacks(struct pairing *pairing, size_t count)
+{
+	bool entries_have_stacks = false;
+
+	for (size_t i = 0; i < count; i++)
+		entries_have_stacks |=
+			pairing->events[i].side == SYSCALL_ENTRY && pairing->events[i].has_stacks;
+	for (struct syscall_event *event = pairing->events; event < pairing->events + count;
+	     event++) {
+		event->has_stacks &= event->side == SYSCALL_ENTRY || !entries_have_stacks;
+		if (event->has_stacks)
+			pairing->consumer.work = find_stacks;
+	}
 }
 
 struct consumer *syscalls_open(struct session *session, struct syscall_sink *sink)
@@ -394,9 +401,10 @@ struct consumer *syscalls_open(struct session *session, struct syscall_sink *sin
 
 		pairing->events[(*event)->index] = plan;
 		pairing->has_strings |= plan.has_strings;
-		pairing->entries_have_stacks |= plan.side == SYSCALL_ENTRY && plan.has_stacks;
 	}
 	pairing->follows_descriptors = pairing->has_strings && descriptors_can_follow(header);
+	if (sink->wants_stacks)
+		choose_stacks(pairing, header->events.count);
 	sink->first_time = NO_TIME;
 	return &pairing->consumer;
 }

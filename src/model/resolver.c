@@ -345,6 +345,14 @@ const struct stack *resolver_stack(struct resolver *resolver, const struct frame
 	return cached->value;
 }
 
+static const struct stack *stack_of(struct resolver *resolver, struct calls calls)
+{
+	vec_reserve(&resolver->frames, calls.count);
+	for (size_t i = 0; i < calls.count; i++)
+		resolver->frames.items[i] = calls.items[i].frame;
+	return resolver_stack(resolver, resolver->frames.items, calls.count, calls.end);
+}
+
 void resolver_complete(struct resolver *resolver, struct sample *sample, bool with_stack)
 {
 	sample->frame =
@@ -355,12 +363,23 @@ void resolver_complete(struct resolver *resolver, struct sample *sample, bool wi
 
 	struct calls calls = resolver_walk(resolver, sample);
 
-	vec_reserve(&resolver->frames, calls.count + 1);
-	resolver->frames.items[0] = sample->frame;
-	for (size_t i = 0; i < calls.count; i++)
-		resolver->frames.items[i] = calls.items[i].frame;
-	sample->stack =
-		resolver_stack(resolver, resolver->frames.items, MAX(calls.count, 1), calls.end);
+	sample->stack = calls.count ? stack_of(resolver, calls)
+				    : resolver_stack(resolver, &sample->frame, 1, calls.end);
+}
+
+const struct stack *resolver_user_stack(struct resolver *resolver, const struct sample *sample)
+{
+	struct sample user = *sample;
+	struct words *chain = &user.record.callchain;
+
+	if (record_cpumode(&sample->record) != PERF_RECORD_MISC_USER ||
+	    (chain->count && words_at(*chain, 0) == PERF_CONTEXT_KERNEL))
+		for (; chain->count && words_at(*chain, 0) != PERF_CONTEXT_USER; chain->count--)
+			chain->data += sizeof(uint64_t);
+
+	struct calls calls = resolver_walk(resolver, &user);
+
+	return calls.count ? stack_of(resolver, calls) : NULL;
 }
 
 const struct frame *resolver_marker(struct resolver *resolver, const char *name)

@@ -26,6 +26,9 @@ struct call resolver_ip(struct resolver *resolver, const struct sample *sample);
 struct call resolver_address(struct resolver *resolver, const struct sample *sample, uint64_t ip);
 /* The recorded call chain, then the unwound user stack with its inlined calls. */
 struct calls resolver_walk(struct resolver *resolver, const struct sample *sample);
+/* Likewise without the kernel's frames, whose symbols are then never loaded; NULL if it has none.
+ */
+const struct stack *resolver_user_stack(struct resolver *resolver, const struct sample *sample);
 
 /* The stack with these frames, leaf first. */
 const struct stack *resolver_stack(struct resolver *resolver, const struct frame *const *frames,

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+#define CPU_FOLDER "/sys/devices/system/cpu"
+
 /* In rising order, without repeats. */
 typedef VEC(int) cpu_list;
 

@@ -66,6 +66,12 @@ void events_remove(struct event_list *list, size_t index);
 /* Closes them too. All zeros is an empty list. */
 void events_free(struct event_list *list);
 
+/* Narrows one tracepoint, on top of any filter that it has. */
+void event_add_filter(struct live_event *event, const char *filter);
+/* Makes each event of a leader's group stand alone. */
+void event_break_group(struct live_event *leader);
+void event_close(struct live_event *event);
+
 /* The leader of its group, or itself. The event must lie in a list. */
 static inline struct live_event *event_leader(struct live_event *event)
 {

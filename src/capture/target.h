@@ -43,3 +43,12 @@ struct error *target_resolve(const struct target_options *options, pid_t workloa
 /* Whether every thread of a TARGET_TASKS has exited. */
 bool target_has_ended(const struct target *target);
 void target_free(struct target *target);
+
+struct task_status {
+	struct target_thread thread;
+	pid_t parent;
+	bool has_exited;
+};
+
+/* What /proc says of a thread now; false if it has gone. */
+bool task_read(pid_t tid, struct task_status *task);

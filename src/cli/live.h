@@ -10,6 +10,9 @@ struct error *option_set_call_graph(void *target, const char *value);	  /* struc
 struct error *option_set_frame_pointers(void *target, const char *value); /* struct call_graph */
 struct error *option_set_ring_size(void *target, const char *value);	  /* size_t */
 
+/* Bytes with B, K, M or G; without one, a count of `plain_unit`. Not 0. */
+struct error *parse_size(const char *text, uint64_t plain_unit, uint64_t *size);
+
 /* clang-format off */
 #define EVENT_OPTIONS(list) \
 	OPTION_CALL('e', "event", VALUE_REQUIRED, "EVENTS", option_add_events, \
@@ -48,7 +51,7 @@ struct error *option_set_ring_size(void *target, const char *value);	  /* size_t
 struct error *record_command(const char *name, struct record_options *defaults,
 			     struct invocation *invocation);
 
-/* Whether standard output is a pipe or a socket, where a recording goes if no -o is given. */
+/* Whether standard output is a pipe, where a recording goes if no -o is given. */
 bool output_is_pipe(void);
 
 /* A recorder on a thread of its own, whose recording is read as it is made. */

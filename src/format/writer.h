@@ -8,6 +8,10 @@
 #include "base/sink.h"
 #include "format/abi.h"
 
+enum {
+	LARGEST_RECORD = 65528 /* in whole words */
+};
+
 struct writer_options {
 	const struct sink *sink; /* for a file: empty and seekable */
 	bool pipe_format;
@@ -64,6 +68,7 @@ struct error *writer_finish(struct writer *writer);
 
 struct writer_totals {
 	uint64_t size;	       /* of the output so far, with what is buffered */
+	uint64_t held_size;    /* of records that the compressor still holds */
 	uint64_t feature_size; /* about what finishing a file will add */
 	uint64_t before_compression, after_compression;
 };
@@ -74,6 +79,8 @@ struct writer_totals writer_totals(const struct writer *writer);
 void encode_u16(struct outbuf *out, uint16_t value, bool swap);
 void encode_u32(struct outbuf *out, uint32_t value, bool swap);
 void encode_u64(struct outbuf *out, uint64_t value, bool swap);
+/* The text and enough zeros, at least one, to fill a multiple of `alignment` bytes. */
+void encode_padded(struct outbuf *out, const char *text, size_t alignment);
 /* A feature's string: a u32 length, and the text padded with zeros. */
 void encode_string(struct outbuf *out, const char *text, bool swap);
 /* Starts a record and returns where; encode_record_end() pads it and fills in its size. */

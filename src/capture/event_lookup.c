@@ -1,0 +1,259 @@
+#include "capture/event_lookup.h"
+
+#include <linux/hw_breakpoint.h>
+
+#include "capture/event_terms.h"
+#include "capture/generic_events.h"
+#include "capture/inventory.h"
+#include "capture/pmu.h"
+#include "capture/tracefs.h"
+#include "capture/vendor_events.h"
+
+#define BREAKPOINT_PREFIX "mem:"
+
+/* BASE[/TERMS/][:]MODIFIERS */
+struct request {
+	struct event_list *list;
+	const char *text, *base, *modifiers;
+	const char *terms; /* NULL with no slashes */
+	bool in_group;
+};
+
+static struct live_event *add_event(struct event_list *list, char *name)
+{
+	vec_push(&list->all,
+		 (struct live_event){ .attr = { .size = PERF_ATTR_SIZE_VER7, .exclude_guest = 1 },
+				      .name = name,
+				      .scale = 1 });
+	return &vec_last(&list->all);
+}
+
+static struct error *qualify(const struct request *request, struct live_event *event)
+{
+	TRY(event_apply_terms(event, NULL, request->terms ?: ""));
+	return event_apply_modifiers(event, request->modifiers);
+}
+
+static struct error *add_pmu_event(const struct request *request, const char *pmu,
+				   const char *terms, bool is_one_of_several)
+{
+	struct live_event *event =
+		add_event(request->list,
+			  is_one_of_several ? xasprintf("%s/%s/%s", pmu, terms, request->modifiers)
+					    : xstrdup(request->text));
+
+	event->attr.type = (uint32_t)pmu_type(pmu);
+	pmu_set_cpus(pmu, event);
+	TRY(event_apply_terms(event, pmu, terms));
+	return event_apply_modifiers(event, request->modifiers);
+}
+
+/* The base is an event of each of these PMUs. A group cannot span PMUs, so it takes the first. */
+static struct error *add_named_events(const struct request *request, const name_list *pmus)
+{
+	autofree char *terms =
+		xasprintf("%s%s%s", request->base, request->terms ? "," : "", request->terms ?: "");
+
+	vec_each(pmu, pmus) {
+		TRY(add_pmu_event(request, *pmu, terms, pmus->count > 1));
+		if (request->in_group)
+			break;
+	}
+	return NULL;
+}
+
+static struct error *add_encoded(const struct request *request, const struct perf_event_attr *attr)
+{
+	struct live_event *event = add_event(request->list, xstrdup(request->text));
+
+	event->attr.type = attr->type;
+	event->attr.config = attr->config;
+	event->attr.config1 = attr->config1;
+	event->attr.config2 = attr->config2;
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK) {
+		event->unit = xstrdup("msec");
+		event->scale = 1.0 / NS_PER_MS;
+	}
+	return qualify(request, event);
+}
+
+/* Each of these adds nothing, without an error, if the base is not of its kind. */
+
+static struct error *try_generic(const struct request *request)
+{
+	struct perf_event_attr attr = { 0 };
+
+	if (!generic_event_encode(request->base, &attr))
+		return NULL;
+	if (attr.type == PERF_TYPE_SOFTWARE)
+		return add_encoded(request, &attr);
+
+	/* Left to itself, the kernel would count on one kind of core and miss the rest. */
+	scoped(names_free) name_list cores = pmu_hybrid_cores();
+
+	return cores.count ? add_named_events(request, &cores) : add_encoded(request, &attr);
+}
+
+static struct error *try_pmu(const struct request *request)
+{
+	if (!request->terms)
+		return NULL;
+
+	scoped(names_free) name_list pmus = pmu_matching(request->base);
+
+	vec_each(pmu, &pmus)
+		TRY(add_pmu_event(request, *pmu, request->terms, pmus.count > 1));
+	return NULL;
+}
+
+static struct error *try_pmu_event(const struct request *request)
+{
+	scoped(names_free) name_list all = pmu_names(), owners = { 0 };
+
+	vec_each(pmu, &all) {
+		autofree char *terms = pmu_event_terms(*pmu, request->base);
+
+		if (terms)
+			vec_push(&owners, xstrdup(*pmu));
+	}
+	return add_named_events(request, &owners);
+}
+
+static struct error *try_vendor(const struct request *request)
+{
+	struct perf_event_attr attr = { 0 };
+
+	return vendor_event_encode(request->base, &attr) ? add_encoded(request, &attr) : NULL;
+}
+
+static struct error *add_tracepoints(const struct request *request, const name_list *names)
+{
+	vec_each(name, names) {
+		struct live_event *event = add_event(request->list, xstrdup(*name));
+		uint64_t id;
+
+		event->tracepoint = xstrdup(*name);
+		TRY(tracefs_id(*name, &id));
+		event->attr.type = PERF_TYPE_TRACEPOINT;
+		event->attr.config = id;
+		TRY(qualify(request, event));
+	}
+	return NULL;
+}
+
+static struct error *try_tracepoint(const struct request *request)
+{
+	autofree char *copy = xstrdup(request->base);
+	scoped(names_free) name_list names = { 0 };
+	struct perf_event_attr unused = { 0 };
+	char *name = copy;
+	const char *system = strsep(&name, ":");
+
+	if (!name || strchr(name, ':'))
+		return NULL;
+
+	struct error *error = tracefs_match(system, name, &names);
+
+	/* A vendor's EVENT:MASK looks like a tracepoint, and needs no tracefs. */
+	if (error && !vendor_event_encode(request->base, &unused))
+		return error;
+	error_free(error);
+	return add_tracepoints(request, &names);
+}
+
+bool event_is_breakpoint(const char *text)
+{
+	return !strncmp(text, BREAKPOINT_PREFIX, strlen(BREAKPOINT_PREFIX));
+}
+
+static uint32_t breakpoint_type(const char *access)
+{
+	return (strchr(access, 'r') ? HW_BREAKPOINT_R : 0) |
+	       (strchr(access, 'w') ? HW_BREAKPOINT_W : 0) |
+	       (strchr(access, 'x') ? HW_BREAKPOINT_X : 0);
+}
+
+/* mem:ADDRESS[/LENGTH][:ACCESS][:MODIFIERS] */
+static struct error *add_breakpoint(struct event_list *list, const char *text)
+{
+	autofree char *copy = xstrdup(text + strlen(BREAKPOINT_PREFIX));
+	char *rest = copy, *length = strsep(&rest, ":");
+	const char *address = strsep(&length, "/");
+	const char *access = rest && !are_modifiers(rest) ? strsep(&rest, ":") : "rw";
+	uint32_t type = breakpoint_type(access);
+	uint64_t start, size = type == HW_BREAKPOINT_X ? sizeof(long) : HW_BREAKPOINT_LEN_4;
+
+	if (!event_number(address, &start) || (length && !event_number(length, &size)) || !type ||
+	    access[strspn(access, "rwx")])
+		return error_new("a breakpoint is mem:ADDRESS[/LENGTH][:rwx]");
+
+	struct live_event *event = add_event(list, xstrdup(text));
+
+	event->attr.type = PERF_TYPE_BREAKPOINT;
+	event->attr.bp_addr = start;
+	event->attr.bp_len = size;
+	event->attr.bp_type = type;
+	return event_apply_modifiers(event, rest ?: "");
+}
+
+/* Cuts `copy` into the request's parts. */
+static struct error *split(char *copy, struct request *request)
+{
+	char *rest = copy, *colon = strrchr(copy, ':');
+	struct perf_event_attr unused = { 0 };
+
+	request->base = strsep(&rest, "/");
+	request->modifiers = "";
+	if (rest) {
+		request->terms = strsep(&rest, "/");
+		if (!rest)
+			return error_new("its terms need a closing /");
+		request->modifiers = rest + (*rest == ':');
+	} else if (colon) {
+		*colon = '\0';
+		if (are_modifiers(colon + 1) || generic_event_encode(copy, &unused))
+			request->modifiers = colon + 1;
+		else
+			*colon = ':';
+	}
+	return NULL;
+}
+
+static struct error *look_up(struct request *request)
+{
+	static struct error *(*const kinds[])(const struct request *request) = {
+		try_generic, try_pmu, try_tracepoint, try_pmu_event, try_vendor,
+	};
+	size_t before = request->list->all.count;
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds) && request->list->all.count == before; i++)
+		TRY(kinds[i](request));
+	return NULL;
+}
+
+static struct error *no_such_event(const struct request *request)
+{
+	autofree char *near = inventory_suggest(request->base);
+
+	if (near)
+		return error_new("there is no event '%s'; did you mean '%s'?", request->base, near);
+	return error_new("there is no event '%s'; 'dwell list' shows those there are",
+			 request->base);
+}
+
+struct error *event_look_up(struct event_list *list, const char *text, unsigned flags)
+{
+	struct request request = { .list = list,
+				   .text = text,
+				   .in_group = flags & LOOKUP_IN_GROUP };
+	autofree char *copy = xstrdup(text);
+	size_t before = list->all.count;
+	struct error *error = event_is_breakpoint(text) ? add_breakpoint(list, text) :
+							  split(copy, &request) ?: look_up(&request);
+
+	if (error)
+		return error_wrap(error, "%s", text);
+	if (list->all.count == before && !(flags & LOOKUP_OPTIONAL))
+		return no_such_event(&request);
+	return NULL;
+}

@@ -1,0 +1,204 @@
+#include "capture/events.h"
+
+#include "base/files.h"
+#include "capture/event_lookup.h"
+#include "capture/event_terms.h"
+
+#define BLANKS " \t\r\n"
+
+enum {
+	MOST_EVENTS = 1 << 14
+};
+
+struct parser {
+	struct event_list *list;
+	const char *text, *at;
+	unsigned flags; /* of event_look_up() */
+};
+
+/* Up to the next comma or brace that is not among terms, without the blanks around it. */
+static char *take_word(struct parser *parser)
+{
+	const char *start = parser->at + strspn(parser->at, BLANKS), *end = start;
+	bool may_have_terms = !event_is_breakpoint(start), in_terms = false;
+
+	for (; *end && (in_terms || !strchr(",{}", *end)); end++)
+		in_terms ^= may_have_terms && *end == '/';
+	parser->at = end;
+	while (end > start && strchr(BLANKS, end[-1]))
+		end--;
+	return xstrndup(start, (size_t)(end - start));
+}
+
+static bool take(struct parser *parser, char wanted)
+{
+	bool is_next = *parser->at == wanted;
+
+	parser->at += is_next;
+	return is_next;
+}
+
+static struct error *expected(const struct parser *parser, const char *what)
+{
+	if (!*parser->at)
+		return error_new("expected %s at the end of '%s'", what, parser->text);
+	return error_new("expected %s before '%s'", what, parser->at);
+}
+
+static void truncate_list(struct event_list *list, size_t count)
+{
+	while (list->all.count > count)
+		events_remove(list, list->all.count - 1);
+}
+
+static struct error *add_word(struct parser *parser, const char *word, unsigned flags)
+{
+	size_t before = parser->list->all.count;
+
+	if (!*word)
+		return expected(parser, "an event");
+	if (before >= MOST_EVENTS)
+		return error_new("there are more events than the limit of %d", MOST_EVENTS);
+
+	struct error *error = event_look_up(parser->list, word, parser->flags | flags);
+
+	if (!error || !(parser->flags & LOOKUP_OPTIONAL))
+		return error;
+	error_free(error);
+	truncate_list(parser->list, before);
+	return NULL;
+}
+
+static struct error *form_group(struct event_list *list, size_t first, const char *name,
+				const char *modifiers)
+{
+	size_t size = list->all.count - first;
+
+	for (size_t i = 0; i < size; i++) {
+		struct live_event *event = &list->all.items[first + i];
+
+		event->is_member = i > 0;
+		if (!i && size > 1) {
+			event->group_size = (uint32_t)size;
+			event->group_name = *name ? xstrdup(name) : NULL;
+		}
+		TRY(event_apply_modifiers(event, modifiers));
+	}
+	return NULL;
+}
+
+/* What follows NAME{ */
+static struct error *parse_group(struct parser *parser, const char *name)
+{
+	size_t first = parser->list->all.count;
+
+	do {
+		autofree char *word = take_word(parser);
+
+		TRY(add_word(parser, word, LOOKUP_IN_GROUP));
+	} while (take(parser, ','));
+	if (!take(parser, '}'))
+		return expected(parser, "a comma or }");
+
+	autofree char *modifiers = take_word(parser);
+
+	return form_group(parser->list, first, name, modifiers + (*modifiers == ':'));
+}
+
+static struct error *parse_list(struct parser *parser)
+{
+	do {
+		autofree char *word = take_word(parser);
+
+		TRY(take(parser, '{') ? parse_group(parser, word) : add_word(parser, word, 0));
+	} while (take(parser, ','));
+	return *parser->at ? expected(parser, "a comma") : NULL;
+}
+
+static struct error *parse(struct event_list *list, const char *text, unsigned flags)
+{
+	size_t before = list->all.count;
+	struct error *error = parse_list(&(struct parser){ list, text, text, flags });
+
+	if (error)
+		truncate_list(list, before);
+	list->latest = before;
+	return error;
+}
+
+struct error *events_parse(struct event_list *list, const char *text)
+{
+	return parse(list, text, 0);
+}
+
+void events_parse_optional(struct event_list *list, const char *text)
+{
+	error_free(parse(list, text, LOOKUP_OPTIONAL));
+	for (size_t i = list->latest; i < list->all.count; i++)
+		list->all.items[i].is_optional = true;
+}
+
+void event_add_filter(struct live_event *event, const char *filter)
+{
+	autofree char *earlier = event->filter;
+
+	event->filter = earlier ? xasprintf("(%s) && (%s)", earlier, filter) : xstrdup(filter);
+}
+
+struct error *events_add_filter(struct event_list *list, const char *filter)
+{
+	if (list->latest >= list->all.count)
+		return error_new("it must follow the -e of a tracepoint");
+	for (size_t i = list->latest; i < list->all.count; i++) {
+		struct live_event *event = &list->all.items[i];
+
+		if (!event->tracepoint)
+			return error_new("only tracepoints can be filtered, and %s is not one",
+					 event->name);
+		event_add_filter(event, filter);
+	}
+	return NULL;
+}
+
+void event_close(struct live_event *event)
+{
+	vec_each(handle, &event->handles)
+		close_fd(&handle->fd);
+	vec_free(&event->handles);
+	event->is_open = false;
+}
+
+void event_break_group(struct live_event *leader)
+{
+	for (uint32_t i = 1; i < leader->group_size; i++)
+		leader[i].is_member = false;
+	leader->group_size = 0;
+	free(leader->group_name);
+	leader->group_name = NULL;
+}
+
+void events_remove(struct event_list *list, size_t index)
+{
+	struct live_event *event = &list->all.items[index], *leader = event_leader(event);
+
+	if (event == leader || leader->group_size == 2)
+		event_break_group(leader);
+	else
+		leader->group_size--;
+	event_close(event);
+	free(event->name);
+	free(event->tracepoint);
+	free(event->filter);
+	free(event->unit);
+	vec_free(&event->cpus);
+	memmove(event, event + 1, (--list->all.count - index) * sizeof(*event));
+	list->latest -= list->latest > index;
+}
+
+void events_free(struct event_list *list)
+{
+	vec_each(event, &list->all)
+		event_break_group(event);
+	truncate_list(list, 0);
+	vec_free(&list->all);
+}

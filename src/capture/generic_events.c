@@ -1,0 +1,145 @@
+#include "capture/generic_events.h"
+
+#include <strings.h>
+
+#define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
+#define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
+
+const struct generic_event generic_events[] = {
+	{ HARDWARE(BRANCH_INSTRUCTIONS), "branch-instructions", "branches" },
+	{ HARDWARE(BRANCH_MISSES), "branch-misses" },
+	{ HARDWARE(BUS_CYCLES), "bus-cycles" },
+	{ HARDWARE(CACHE_MISSES), "cache-misses" },
+	{ HARDWARE(CACHE_REFERENCES), "cache-references" },
+	{ HARDWARE(CPU_CYCLES), "cpu-cycles", "cycles" },
+	{ HARDWARE(INSTRUCTIONS), "instructions" },
+	{ HARDWARE(REF_CPU_CYCLES), "ref-cycles" },
+	{ HARDWARE(STALLED_CYCLES_BACKEND), "stalled-cycles-backend", "idle-cycles-backend" },
+	{ HARDWARE(STALLED_CYCLES_FRONTEND), "stalled-cycles-frontend", "idle-cycles-frontend" },
+	{ SOFTWARE(ALIGNMENT_FAULTS), "alignment-faults" },
+	{ SOFTWARE(BPF_OUTPUT), "bpf-output" },
+	{ SOFTWARE(CGROUP_SWITCHES), "cgroup-switches" },
+	{ SOFTWARE(CONTEXT_SWITCHES), "context-switches", "cs" },
+	{ SOFTWARE(CPU_CLOCK), "cpu-clock" },
+	{ SOFTWARE(CPU_MIGRATIONS), "cpu-migrations", "migrations" },
+	{ SOFTWARE(DUMMY), "dummy" },
+	{ SOFTWARE(EMULATION_FAULTS), "emulation-faults" },
+	{ SOFTWARE(PAGE_FAULTS_MAJ), "major-faults" },
+	{ SOFTWARE(PAGE_FAULTS_MIN), "minor-faults" },
+	{ SOFTWARE(PAGE_FAULTS), "page-faults", "faults" },
+	{ SOFTWARE(TASK_CLOCK), "task-clock" },
+	{ 0 },
+};
+
+enum {
+	SPELLINGS = 5,
+	LOADS = 1 << PERF_COUNT_HW_CACHE_OP_READ,
+	STORES = 1 << PERF_COUNT_HW_CACHE_OP_WRITE,
+	PREFETCHES = 1 << PERF_COUNT_HW_CACHE_OP_PREFETCH,
+	OPERATION_SHIFT = 8,
+	RESULT_SHIFT = 16,
+	RAW_DIGITS = 16,
+};
+
+/* A part of a cache event's name. Each table is in the kernel's order. */
+struct part {
+	const char *spellings[SPELLINGS];
+	unsigned operations; /* that a cache has */
+};
+
+static const struct part caches[PERF_COUNT_HW_CACHE_MAX] = {
+	{ { "L1-dcache", "l1-d", "l1d", "L1-data" }, LOADS | STORES | PREFETCHES },
+	{ { "L1-icache", "l1-i", "l1i", "L1-instruction" }, LOADS | PREFETCHES },
+	{ { "LLC", "L2" }, LOADS | STORES | PREFETCHES },
+	{ { "dTLB", "d-tlb", "Data-TLB" }, LOADS | STORES | PREFETCHES },
+	{ { "iTLB", "i-tlb", "Instruction-TLB" }, LOADS },
+	{ { "branch", "bpu", "btb", "bpc" }, LOADS },
+	{ { "node" }, LOADS | STORES | PREFETCHES },
+};
+static const struct part operations[PERF_COUNT_HW_CACHE_OP_MAX] = {
+	{ { "load", "loads", "read" } },
+	{ { "store", "stores", "write" } },
+	{ { "prefetch", "prefetches", "speculative-read", "speculative-load" } },
+};
+static const struct part results[PERF_COUNT_HW_CACHE_RESULT_MAX] = {
+	{ { "refs", "Reference", "ops", "access" } },
+	{ { "misses", "miss" } },
+};
+
+/* Steps over the part that comes next, and its dash. Returns its index, or `otherwise`. */
+static int take_part(const char **at, const struct part *parts, int count, int otherwise)
+{
+	for (int index = 0; index < count; index++) {
+		for (const char *const *word = parts[index].spellings; *word; word++) {
+			size_t length = strlen(*word);
+
+			if (strncasecmp(*at, *word, length) != 0)
+				continue;
+			const char *end = *at + length;
+
+			if (!*end || (*end == '-' && end[1])) {
+				*at = end + (*end == '-');
+				return index;
+			}
+		}
+	}
+	return otherwise;
+}
+
+static bool encode_cache_event(const char *name, struct perf_event_attr *attr)
+{
+	int cache = take_part(&name, caches, ARRAY_SIZE(caches), -1);
+	int operation = take_part(&name, operations, ARRAY_SIZE(operations), 0);
+	int result = take_part(&name, results, ARRAY_SIZE(results), 0);
+
+	if (cache < 0 || *name || !(caches[cache].operations & 1U << operation))
+		return false;
+	attr->type = PERF_TYPE_HW_CACHE;
+	attr->config = (uint64_t)(cache | operation << OPERATION_SHIFT | result << RESULT_SHIFT);
+	return true;
+}
+
+static bool encode_raw_event(const char *name, struct perf_event_attr *attr)
+{
+	if (*name++ != 'r')
+		return false;
+	name += strncmp(name, "0x", 2) == 0 ? 2 : 0;
+
+	size_t digits = strspn(name, "0123456789abcdefABCDEF");
+
+	if (!digits || digits > RAW_DIGITS || name[digits])
+		return false;
+	attr->type = PERF_TYPE_RAW;
+	attr->config = strtoull(name, NULL, 16);
+	return true;
+}
+
+bool generic_event_encode(const char *name, struct perf_event_attr *attr)
+{
+	for (const struct generic_event *event = generic_events; event->name; event++) {
+		if (!strcmp(name, event->name) || (event->alias && !strcmp(name, event->alias))) {
+			attr->type = event->type;
+			attr->config = event->config;
+			return true;
+		}
+	}
+	return encode_cache_event(name, attr) || encode_raw_event(name, attr);
+}
+
+name_list cache_event_names(void)
+{
+	name_list names = { 0 };
+
+	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
+		for (size_t operation = 0; operation < ARRAY_SIZE(operations); operation++) {
+			const char *prefix = caches[cache].spellings[0];
+			const char *const *words = operations[operation].spellings;
+
+			if (!(caches[cache].operations & 1U << operation))
+				continue;
+			vec_push(&names, xasprintf("%s-%s-misses", prefix, words[0]));
+			vec_push(&names, xasprintf("%s-%s", prefix, words[1]));
+		}
+	}
+	return names;
+}

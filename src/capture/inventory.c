@@ -1,0 +1,130 @@
+#include "capture/inventory.h"
+
+#include <ctype.h>
+
+#include "capture/generic_events.h"
+#include "capture/pmu.h"
+#include "capture/tracefs.h"
+#include "capture/vendor_events.h"
+
+enum {
+	LONGEST_NAME = 127,
+	LETTERS_PER_MISTAKE = 4,
+	MOST_MISTAKES = 4,
+};
+
+static void take_names(inventory *events, name_list names)
+{
+	vec_each(name, &names)
+		vec_push(events, (struct known_event){ *name });
+	vec_free(&names);
+}
+
+static void add_generic(inventory *events, uint32_t type)
+{
+	for (const struct generic_event *event = generic_events; event->name; event++)
+		if (event->type == type)
+			vec_push(events,
+				 (struct known_event){ xstrdup(event->name), event->alias });
+}
+
+static void add_pmu_events(inventory *events)
+{
+	scoped(names_free) name_list pmus = pmu_names();
+
+	vec_each(pmu, &pmus) {
+		scoped(names_free) name_list names = pmu_event_names(*pmu);
+
+		vec_each(name, &names)
+			vec_push(events, (struct known_event){ xasprintf("%s/%s/", *pmu, *name) });
+	}
+}
+
+struct error *inventory_add(inventory *events, enum event_kind kind)
+{
+	name_list names = { 0 };
+	struct error *error = NULL;
+
+	if (kind == KIND_HARDWARE || kind == KIND_SOFTWARE)
+		add_generic(events,
+			    kind == KIND_HARDWARE ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE);
+	else if (kind == KIND_PMU)
+		add_pmu_events(events);
+	else if (kind == KIND_CACHE)
+		names = cache_event_names();
+	else if (kind == KIND_VENDOR)
+		names = vendor_event_names();
+	else
+		error = tracefs_match("*", "*", &names);
+	take_names(events, names);
+	return error;
+}
+
+void inventory_free(inventory *events)
+{
+	vec_each(event, events)
+		free(event->name);
+	vec_free(events);
+}
+
+static bool same_letter(char a, char b)
+{
+	return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* Letters added, dropped, changed or swapped with the next. `a` is at most LONGEST_NAME long. */
+static size_t edit_distance(const char *a, const char *b)
+{
+	size_t rows[3][LONGEST_NAME + 1], width = strlen(a), height = strlen(b);
+
+	for (size_t y = 0; y <= height; y++) {
+		size_t *row = rows[y % 3], *above = rows[(y + 2) % 3], *earlier = rows[(y + 1) % 3];
+
+		for (size_t x = 0; x <= width; x++) {
+			if (!x || !y) {
+				row[x] = x + y;
+				continue;
+			}
+			row[x] = MIN(MIN(row[x - 1], above[x]) + 1,
+				     above[x - 1] + !same_letter(a[x - 1], b[y - 1]));
+			if (x > 1 && y > 1 && a[x - 1] == b[y - 2] && a[x - 2] == b[y - 1])
+				row[x] = MIN(row[x], earlier[x - 2] + 1);
+		}
+	}
+	return rows[height % 3][width];
+}
+
+/* A tracepoint is also near to its name without its system. */
+static size_t distance_to(const char *mistyped, const char *name)
+{
+	const char *colon = strchr(name, ':');
+	size_t whole = edit_distance(mistyped, name);
+
+	return colon ? MIN(whole, edit_distance(mistyped, colon + 1) + 1) : whole;
+}
+
+char *inventory_suggest(const char *mistyped)
+{
+	scoped(inventory_free) inventory events = { 0 };
+	size_t length = strlen(mistyped);
+	size_t nearest = MIN(length / LETTERS_PER_MISTAKE + 1, MOST_MISTAKES) + 1;
+	const char *best = NULL;
+
+	if (length > LONGEST_NAME)
+		return NULL;
+	for (enum event_kind kind = 0; kind < KIND_COUNT; kind++)
+		error_free(inventory_add(&events, kind));
+	vec_each(event, &events) {
+		const char *const names[] = { event->name, event->alias };
+
+		for (size_t i = 0; i < ARRAY_SIZE(names) && names[i]; i++) {
+			size_t distance = distance_to(mistyped, names[i]);
+
+			if (distance < nearest) {
+				nearest = distance;
+				best = names[i];
+			}
+		}
+	}
+	return best ? xstrdup(best) : NULL;
+}

@@ -1,0 +1,262 @@
+#include "capture/open.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "capture/event_terms.h"
+#include "capture/refusal.h"
+
+/* What older kernels lack, and a recording can do without. Each is the bits that ask for it. */
+static const struct perf_event_attr dispensable[] = {
+	{ .read_format = PERF_FORMAT_LOST }, /* Linux 6.0 */
+	{ .build_id = 1 },		     /* 5.12 */
+	{ .ksymbol = 1 },		     /* 5.1 */
+	{ .context_switch = 1 },	     /* 4.3 */
+};
+
+static int open_one(const struct perf_event_attr *attr, pid_t tid, int cpu, int group)
+{
+	/* The kernel writes its own size into an attr that it finds too large. */
+	struct perf_event_attr copy = *attr;
+
+	return (int)syscall(SYS_perf_event_open, &copy, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool kernel_lacks(const struct perf_event_attr *feature)
+{
+	struct perf_event_attr probe = *feature;
+
+	probe.size = PERF_ATTR_SIZE_VER7;
+	probe.type = PERF_TYPE_SOFTWARE;
+	probe.config = PERF_COUNT_SW_DUMMY;
+	probe.disabled = probe.exclude_kernel = 1;
+	scoped(close_fd) int fd = open_one(&probe, 0, ANY_CPU, -1);
+
+	return fd < 0 && errno == EINVAL;
+}
+
+/* Clears the feature's bits, and says whether any was set. */
+static bool drop_feature(struct perf_event_attr *attr, const struct perf_event_attr *feature)
+{
+	const uint8_t *mask = (const uint8_t *)feature;
+	uint8_t *bytes = (uint8_t *)attr, had = 0;
+
+	for (size_t i = 0; i < sizeof(*attr); i++) {
+		had |= bytes[i] & mask[i];
+		bytes[i] &= ~mask[i];
+	}
+	return had;
+}
+
+static bool drop_missing_features(struct perf_event_attr *attr)
+{
+	bool dropped = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(dispensable); i++) {
+		struct perf_event_attr without = *attr;
+
+		if (drop_feature(&without, &dispensable[i]) && kernel_lacks(&dispensable[i])) {
+			*attr = without;
+			dropped = true;
+		}
+	}
+	return dropped;
+}
+
+static bool allow_more_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur == limit.rlim_max)
+		return false;
+	limit.rlim_cur = limit.rlim_max;
+	return setrlimit(RLIMIT_NOFILE, &limit) == 0;
+}
+
+/* Of the tracepoints, only those of single system calls fire with the user's registers. */
+static bool can_narrow_to_user(const struct live_event *event)
+{
+	return !event->has_privilege_levels && !event->attr.exclude_kernel &&
+	       (!event->tracepoint ||
+		!strncmp(event->tracepoint, "syscalls:", strlen("syscalls:")));
+}
+
+/* Changes what might make the kernel answer otherwise than `code`; false if nothing is left. */
+static bool fall_back(struct live_event *event, int code)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (code == EMFILE)
+		return allow_more_descriptors();
+	if ((code == EACCES || code == EPERM) && can_narrow_to_user(event)) {
+		attr->exclude_kernel = attr->exclude_hv = 1;
+		return true;
+	}
+	if (code != EINVAL && code != EOPNOTSUPP)
+		return false;
+	if (code == EINVAL && drop_missing_features(attr))
+		return true;
+	if (event->most_precise && attr->precise_ip) {
+		attr->precise_ip--;
+		return true;
+	}
+	/* Many PMUs cannot tell a guest from its host. */
+	return drop_feature(attr, &(struct perf_event_attr){ .exclude_guest = 1 });
+}
+
+/* Returns 0 or an errno. */
+static int open_handles(struct live_event *event, const struct target *target)
+{
+	const struct live_event *leader = event_leader(event);
+	int code = ENODEV;
+
+	vec_each(cpu, &target->cpus) {
+		bool counts_here =
+			*cpu == ANY_CPU || !event->cpus.count || cpus_contain(&event->cpus, *cpu);
+
+		vec_each(thread, &target->threads) {
+			int group = event->is_member
+					    ? leader->handles.items[event->handles.count].fd
+					    : -1;
+
+			vec_push(&event->handles, (struct event_handle){ .fd = -1 });
+			if (!counts_here || (event->is_member && group < 0))
+				continue;
+			struct event_handle *handle = &vec_last(&event->handles);
+
+			handle->fd = open_one(&event->attr, thread->tid, *cpu, group);
+			if (handle->fd < 0 && errno != ESRCH)
+				return errno;
+			if (handle->fd >= 0 && ioctl(handle->fd, PERF_EVENT_IOC_ID, &handle->id))
+				return errno;
+			code = handle->fd >= 0 || !code ? 0 : ESRCH;
+		}
+	}
+	return code;
+}
+
+static struct error *apply_filter(const struct live_event *event)
+{
+	vec_each(handle, &event->handles)
+		if (event->filter && handle->fd >= 0 &&
+		    ioctl(handle->fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
+			return error_new("the kernel refuses the filter '%s' for %s; the file "
+					 "'format' in its folder of tracefs lists its fields",
+					 event->filter, event->name);
+	return NULL;
+}
+
+static void name_as_narrowed(struct live_event *event)
+{
+	autofree char *name = event->name;
+	const char *colon = strrchr(name, ':');
+	bool has_modifiers = strchr(name, '/') || (colon && are_modifiers(colon + 1));
+
+	event->name = xasprintf(has_modifiers ? "%su" : "%s:u", name);
+}
+
+static struct error *open_event(struct live_event *event, const struct target *target, bool on_exec)
+{
+	struct perf_event_attr *attr = &event->attr;
+	const struct perf_event_attr asked = *attr;
+	int code;
+
+	/* Most kernels cannot put the counts of an inherited event in its samples. */
+	attr->inherit =
+		target->inherit && !(event_leader(event)->attr.sample_type & PERF_SAMPLE_READ);
+	attr->disabled = !event->is_member;
+	attr->enable_on_exec = attr->disabled && on_exec && target->kind == TARGET_WORKLOAD;
+	if (event->most_precise && attr->type != PERF_TYPE_SOFTWARE)
+		attr->precise_ip = MOST_PRECISE;
+	while ((code = open_handles(event, target))) {
+		event_close(event);
+		if (fall_back(event, code))
+			continue;
+		/* A PMU that cannot leave the kernel out refuses the narrowed event. */
+		if (attr->exclude_kernel != asked.exclude_kernel && code == EINVAL) {
+			*attr = asked;
+			code = EACCES;
+		}
+		struct error *error = refusal_explain(event, target, code);
+
+		*attr = asked;
+		return error;
+	}
+	if (attr->exclude_kernel != asked.exclude_kernel && !event->tracepoint)
+		name_as_narrowed(event);
+	event->is_open = true;
+	return apply_filter(event);
+}
+
+static void break_weak_group(struct live_event *leader)
+{
+	for (uint32_t i = 0; i < leader->group_size; i++)
+		event_close(&leader[i]);
+	event_break_group(leader);
+}
+
+struct error *events_open(struct event_list *list, const struct target *target, bool on_exec)
+{
+	for (size_t next = 0; next < list->all.count;) {
+		struct live_event *event = &list->all.items[next++], *leader = event_leader(event);
+
+		if (event->is_open || (event->is_member && !leader->is_open))
+			continue;
+
+		struct error *error = open_event(event, target, on_exec);
+
+		if (!error)
+			continue;
+		if (event->is_member && event->is_weak) {
+			break_weak_group(leader);
+			next = (size_t)(leader - list->all.items);
+		} else if (!event->is_optional ||
+			   (error->code != EOPNOTSUPP && error->code != EACCES)) {
+			return error;
+		}
+		error_free(error);
+	}
+	return NULL;
+}
+
+/* Members follow their leader. */
+static void tell_leaders(const struct event_list *list, unsigned long request)
+{
+	vec_each(event, &list->all)
+		vec_each(handle, &event->handles)
+			if (!event->is_member && handle->fd >= 0)
+				ioctl(handle->fd, request, 0);
+}
+
+void events_enable(const struct event_list *list)
+{
+	tell_leaders(list, PERF_EVENT_IOC_ENABLE);
+}
+
+void events_disable(const struct event_list *list)
+{
+	tell_leaders(list, PERF_EVENT_IOC_DISABLE);
+}
+
+void events_close(struct event_list *list)
+{
+	vec_each(event, &list->all)
+		event_close(event);
+}
+
+bool events_available(const char *text)
+{
+	scoped(events_free) struct event_list list = { 0 };
+	scoped(target_free) struct target self = { 0 };
+	struct error *error = events_parse(&list, text) ?:
+				      target_resolve(&(struct target_options){ 0 }, getpid(), false, &self) ?:
+					      events_open(&list, &self, false);
+	bool is_available = !error;
+
+	error_free(error);
+	return is_available;
+}

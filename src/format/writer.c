@@ -1,0 +1,285 @@
+#include "format/writer.h"
+
+#include <unistd.h>
+#include <zstd.h>
+
+#include "format/writer_header.h"
+
+enum {
+	/* Records are gathered up to this size; a longer run is written from where it lies. */
+	BUFFER_SIZE = 1 << 16,
+	/* The stream is flushed this often, so no compressed record expands to more. */
+	SLICE_SIZE = 1 << 18,
+	/* What readers are told to make room for: a slice, and what is left of the one before. */
+	EXPANSION_LIMIT = 2 * SLICE_SIZE,
+	COMPRESSION_ZSTD = 1,
+};
+
+struct writer {
+	struct writer_options options;
+	struct description description;
+	struct outbuf buffer; /* whole records, not yet written */
+	uint64_t written;     /* bytes that the sink has taken, ending with a whole record */
+	uint64_t data_offset;
+	bool has_begun, has_failed;
+
+	ZSTD_CCtx *compressor; /* or NULL */
+	struct outbuf packed;  /* the current slice, compressed so far */
+	size_t slice_size;     /* and before compression */
+	uint64_t before_compression, after_compression;
+};
+
+struct writer *writer_new(const struct writer_options *options)
+{
+	struct writer *writer = xcalloc(1, sizeof(*writer));
+
+	writer->options = *options;
+	writer->description.swap = options->swap;
+	if (options->compression_level) {
+		writer->compressor = ZSTD_createCCtx();
+		if (!writer->compressor)
+			out_of_memory();
+		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
+				       options->compression_level);
+	}
+	return writer;
+}
+
+void writer_free(struct writer *writer)
+{
+	if (!writer)
+		return;
+	ZSTD_freeCCtx(writer->compressor);
+	outbuf_free(&writer->packed);
+	outbuf_free(&writer->buffer);
+	description_free(&writer->description);
+	free(writer);
+}
+
+void writer_add_event(struct writer *writer, const struct writer_event *event)
+{
+	description_add_event(&writer->description, event);
+}
+
+void writer_set_feature(struct writer *writer, enum feature feature, struct bytes contents)
+{
+	if (feature != FEATURE_COMPRESSED && feature != FEATURE_DIR_FORMAT)
+		out_bytes(description_feature(&writer->description, feature), contents.data,
+			  contents.size);
+}
+
+void writer_add_build_id(struct writer *writer, const char *path, const struct build_id *id,
+			 int32_t pid, uint16_t cpumode)
+{
+	struct description *description = &writer->description;
+	bool is_record = writer->options.pipe_format && writer->has_begun;
+
+	description->has_feature[FEATURE_BUILD_ID] = true;
+	encode_build_id(is_record ? &writer->buffer : &description->features[FEATURE_BUILD_ID],
+			path, id, pid, cpumode, description->swap);
+}
+
+static void describe_compression(struct writer *writer)
+{
+	if (!writer->compressor)
+		return;
+
+	struct outbuf *out = description_feature(&writer->description, FEATURE_COMPRESSED);
+	uint64_t after = writer->after_compression;
+	const uint64_t fields[] = { 0 /* the version */, COMPRESSION_ZSTD,
+				    (uint64_t)writer->options.compression_level,
+				    after ? (writer->before_compression + after / 2) / after : 0,
+				    EXPANSION_LIMIT };
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		encode_u32(out, (uint32_t)fields[i], writer->options.swap);
+}
+
+static struct error *send_bytes(struct writer *writer, const void *data, size_t size)
+{
+	struct error *error = sink_write(writer->options.sink, data, size);
+
+	writer->has_failed |= error != NULL;
+	writer->written += writer->has_failed ? 0 : size;
+	return error;
+}
+
+static struct error *send_buffer(struct writer *writer)
+{
+	size_t size = writer->buffer.size;
+
+	writer->buffer.size = 0;
+	return send_bytes(writer, writer->buffer.data, size);
+}
+
+static struct error *send_buffer_if_full(struct writer *writer)
+{
+	return writer->buffer.size >= BUFFER_SIZE ? send_buffer(writer) : NULL;
+}
+
+struct error *writer_begin(struct writer *writer)
+{
+	struct description *description = &writer->description;
+	scoped(outbuf_free) struct outbuf made = { 0 };
+
+	description_complete(description);
+	describe_compression(writer);
+	if (writer->options.pipe_format) {
+		TRY(encode_pipe_start(description, &writer->buffer));
+	} else {
+		if (writer->options.make_extension)
+			encode_feature_records(description, &made);
+		encode_file_start(description,
+				  made.size ? encoded(&made) : writer->options.extension,
+				  &writer->buffer);
+	}
+	writer->data_offset = writer->buffer.size;
+	encode_units(description, &writer->buffer);
+	TRY(send_buffer(writer));
+	writer->has_begun = true;
+	return NULL;
+}
+
+static struct error *compress(struct writer *writer, const void *data, size_t size,
+			      ZSTD_EndDirective directive)
+{
+	ZSTD_inBuffer input = { data, size };
+	size_t unflushed;
+
+	do {
+		size_t room = ZSTD_CStreamOutSize();
+		ZSTD_outBuffer output = { out_reserve(&writer->packed, room), room };
+
+		unflushed = ZSTD_compressStream2(writer->compressor, &output, &input, directive);
+		if (ZSTD_isError(unflushed))
+			return error_new("cannot compress: %s", ZSTD_getErrorName(unflushed));
+		writer->packed.size += output.pos;
+	} while (input.pos < size || (directive == ZSTD_e_flush && unflushed));
+	writer->slice_size += size;
+	return NULL;
+}
+
+/* The records are not padded: a reader would hand the padding to its decoder. */
+static struct error *end_slice(struct writer *writer)
+{
+	const size_t most = LARGEST_RECORD - RECORD_HEADER_SIZE;
+	bool swap = writer->options.swap;
+
+	if (!writer->slice_size)
+		return NULL;
+	TRY(compress(writer, NULL, 0, ZSTD_e_flush));
+	for (size_t at = 0; at < writer->packed.size; at += most) {
+		size_t size = MIN(most, writer->packed.size - at);
+
+		encode_u32(&writer->buffer, RECORD_COMPRESSED, swap);
+		encode_u16(&writer->buffer, 0, swap);
+		encode_u16(&writer->buffer, (uint16_t)(RECORD_HEADER_SIZE + size), swap);
+		out_bytes(&writer->buffer, writer->packed.data + at, size);
+		writer->after_compression += RECORD_HEADER_SIZE + size;
+	}
+	writer->before_compression += writer->slice_size;
+	writer->slice_size = writer->packed.size = 0;
+	return send_buffer_if_full(writer);
+}
+
+static struct error *write_compressed(struct writer *writer, const uint8_t *records, size_t size)
+{
+	for (size_t done = 0, part; done < size; done += part) {
+		part = MIN(size - done, SLICE_SIZE - writer->slice_size);
+		TRY(compress(writer, records + done, part, ZSTD_e_continue));
+		if (writer->slice_size == SLICE_SIZE)
+			TRY(end_slice(writer));
+	}
+	return NULL;
+}
+
+struct error *writer_write(struct writer *writer, const void *records, size_t size)
+{
+	if (writer->compressor)
+		return write_compressed(writer, records, size);
+	if (size >= BUFFER_SIZE)
+		return send_buffer(writer) ?: send_bytes(writer, records, size);
+	out_bytes(&writer->buffer, records, size);
+	return send_buffer_if_full(writer);
+}
+
+struct error *writer_record(struct writer *writer, uint32_t type, uint16_t misc, const void *body,
+			    size_t size)
+{
+	bool is_compressed = writer->compressor && type < RECORD_FIRST_USER_TYPE;
+	scoped(outbuf_free) struct outbuf record = { 0 };
+	struct outbuf *out = is_compressed ? &record : &writer->buffer;
+
+	if (size > LARGEST_RECORD - RECORD_HEADER_SIZE)
+		return error_new("a record of type %" PRIu32 " cannot hold %zu bytes", type, size);
+	if (!is_compressed)
+		TRY(end_slice(writer));
+
+	size_t start = encode_record(out, type, misc, writer->options.swap);
+
+	out_bytes(out, body, size);
+	encode_record_end(out, start, writer->options.swap);
+	return is_compressed ? writer_write(writer, record.data, record.size)
+			     : send_buffer_if_full(writer);
+}
+
+struct error *writer_flush(struct writer *writer)
+{
+	return end_slice(writer) ?: send_buffer(writer);
+}
+
+static struct error *cut_back(const struct writer *writer)
+{
+	const struct sink *sink = writer->options.sink;
+
+	if (ftruncate(sink->fd, (off_t)writer->written) ||
+	    lseek(sink->fd, (off_t)writer->written, SEEK_SET) < 0)
+		return error_errno("cannot write %s", sink->name);
+	return NULL;
+}
+
+/* The header comes last, so that it never promises features that are not there. */
+static struct error *finish_file(struct writer *writer)
+{
+	const struct sink *sink = writer->options.sink;
+	scoped(outbuf_free) struct outbuf end = { 0 }, header = { 0 };
+
+	if (writer->has_failed)
+		TRY(cut_back(writer));
+	describe_compression(writer);
+	encode_file_end(&writer->description, writer->written, &end);
+	encode_file_header(&writer->description, writer->data_offset, writer->written, &header);
+
+	struct error *error = sink_write(sink, end.data, end.size);
+
+	if (!error && pwrite(sink->fd, header.data, header.size, 0) != (ssize_t)header.size)
+		error = error_errno("cannot write %s", sink->name);
+	if (error)
+		return error_first(error, cut_back(writer));
+	writer->written += end.size;
+	return NULL;
+}
+
+struct error *writer_finish(struct writer *writer)
+{
+	struct error *error = writer->has_failed ? NULL : writer_flush(writer);
+
+	writer->buffer.size = 0;
+	if (writer->options.pipe_format || !writer->has_begun)
+		return error;
+	return error_first(error, finish_file(writer));
+}
+
+struct writer_totals writer_totals(const struct writer *writer)
+{
+	const struct description *description = &writer->description;
+	struct writer_totals totals = { .size = writer->written + writer->buffer.size,
+					.held_size = writer->slice_size,
+					.before_compression = writer->before_compression,
+					.after_compression = writer->after_compression };
+
+	for (size_t feature = 0; feature < FEATURE_BITS && !writer->options.pipe_format; feature++)
+		if (description->has_feature[feature])
+			totals.feature_size += SECTION_SIZE + description->features[feature].size;
+	return totals;
+}

@@ -52,6 +52,26 @@ static inline char *put_digits(char *to, uint32_t value, unsigned count)
 	return put_characters(to, decimal_digits(value) + EACH_BYTE('0'), count);
 }
 
+/* The same for three digits, which is less work. */
+static inline char *put_triple(char *to, uint32_t value)
+{
+	uint32_t hundreds = value * 41 >> 12, tens = value * 205 >> 11;
+
+	to[0] = (char)('0' + hundreds);
+	to[1] = (char)('0' + tens - hundreds * 10);
+	to[2] = (char)('0' + value - tens * 10);
+	return to + 3;
+}
+
+static inline int decimal_length(uint64_t value)
+{
+	int length = 1;
+
+	for (; value >= 10000; value /= 10000)
+		length += 4;
+	return length + (value >= 10) + (value >= 100) + (value >= 1000);
+}
+
 static inline char *put_short_decimal(char *to, uint32_t value)
 {
 	uint64_t digits = decimal_digits(value);

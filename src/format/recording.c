@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "format/decode.h"
 #include "format/header_builder.h"
+#include "format/run_heap.h"
 #include "format/sources.h"
 
 enum {
@@ -21,8 +22,8 @@ struct recording {
 	struct scanner scanner;
 	int owned_fd;
 
-	VEC(struct run) heap; /* sorted runs, the one with the oldest record first */
-	struct run unsorted;  /* delivered once the heap has nothing to release */
+	struct run_heap heap;
+	struct run unsorted; /* delivered once the heap has nothing to release */
 	uint64_t release_until, next_release, newest_time;
 	uint64_t last_time;
 };
@@ -74,10 +75,8 @@ void recording_close(struct recording *recording)
 {
 	if (!recording)
 		return;
-	vec_each(run, &recording->heap)
-		chunks_leave(&recording->scanner.chunks, run->chunk);
+	run_heap_free(&recording->heap, &recording->scanner.chunks);
 	chunks_leave(&recording->scanner.chunks, recording->unsorted.chunk);
-	vec_free(&recording->heap);
 	scanner_free(&recording->scanner);
 	header_free(&recording->header);
 	close_fd(&recording->owned_fd);
@@ -114,38 +113,6 @@ void recording_release(struct recording *recording, uint64_t mark)
 	chunks_release(&recording->scanner.chunks, mark);
 }
 
-static inline bool comes_before(const struct run *a, const struct run *b)
-{
-	return a->time < b->time || (a->time == b->time && a->number < b->number);
-}
-
-static void heap_add(struct recording *recording, struct run run)
-{
-	size_t at = recording->heap.count;
-
-	recording->newest_time = at ? MAX(recording->newest_time, run.last_time) : run.last_time;
-	vec_push(&recording->heap, run);
-	for (struct run *runs = recording->heap.items;
-	     at && comes_before(&run, &runs[(at - 1) / 2]); at = (at - 1) / 2) {
-		runs[at] = runs[(at - 1) / 2];
-		runs[(at - 1) / 2] = run;
-	}
-}
-
-static inline void heap_sink_first(struct run *runs, size_t count)
-{
-	for (size_t at = 0, child = 1; child < count; at = child, child = 2 * at + 1) {
-		child += child + 1 < count && comes_before(&runs[child + 1], &runs[child]);
-		if (!comes_before(&runs[child], &runs[at]))
-			return;
-
-		struct run parent = runs[at];
-
-		runs[at] = runs[child];
-		runs[child] = parent;
-	}
-}
-
 /* Takes in one more run, or learns that there is none for now. */
 static NEVER_INLINE enum read_state take_run(struct recording *recording)
 {
@@ -168,7 +135,9 @@ static NEVER_INLINE enum read_state take_run(struct recording *recording)
 		return recording->heap.count ? READ_RECORD : READ_END;
 	}
 	if (run.kind == RUN_SORTED) {
-		heap_add(recording, run);
+		if (!recording->heap.count || run.last_time > recording->newest_time)
+			recording->newest_time = run.last_time;
+		run_heap_add(&recording->heap, &run);
 		return READ_RECORD;
 	}
 	if (run.kind == RUN_ROUND && recording->heap.count) {
@@ -200,20 +169,22 @@ ALWAYS_INLINE bool step_over(struct recording *recording, struct run *run,
 
 ALWAYS_INLINE void take_sorted(struct recording *recording, struct record *record, bool swap)
 {
-	struct run *run = recording->heap.items;
+	struct run *run = recording->heap.runs[0];
+	uint64_t time = recording->heap.times[0];
 
 	record_start(record, run->pos, swap);
-	recording->totals.out_of_order += run->time < recording->last_time;
-	recording->last_time = MAX(recording->last_time, run->time);
-	if (likely(step_over(recording, run, record))) {
-		__builtin_prefetch(run->pos + PREFETCH_DISTANCE);
-		__builtin_prefetch(run->pos + PREFETCH_DISTANCE + 64);
-		run->time = sort_time(&recording->scanner.events, run->pos,
-				      load_u16(run->pos + 6, swap), swap);
-	} else {
-		*run = recording->heap.items[--recording->heap.count];
+	if (unlikely(time < recording->last_time))
+		recording->totals.out_of_order++;
+	else
+		recording->last_time = time;
+	if (unlikely(!step_over(recording, run, record))) {
+		run_heap_remove_first(&recording->heap);
+		return;
 	}
-	heap_sink_first(recording->heap.items, recording->heap.count);
+	__builtin_prefetch(run->pos + PREFETCH_DISTANCE);
+	__builtin_prefetch(run->pos + PREFETCH_DISTANCE + 64);
+	time = sort_time(&recording->scanner.events, run->pos, load_u16(run->pos + 6, swap), swap);
+	run_heap_replace_first(&recording->heap, time, run);
 }
 
 static void take_unsorted(struct recording *recording, struct record *record)
@@ -268,13 +239,13 @@ ALWAYS_INLINE struct error *next_record(struct recording *recording, struct reco
 					enum read_state *state, bool swap)
 {
 	for (*state = READ_RECORD; *state == READ_RECORD;) {
-		const struct run *oldest = recording->heap.items;
+		const struct run_heap *heap = &recording->heap;
 		const struct chunk *chunk;
 		const char *fault;
 		uint64_t cookie;
 
-		if (likely(recording->heap.count && oldest->time <= recording->release_until)) {
-			chunk = oldest->chunk;
+		if (likely(heap->count && heap->times[0] <= recording->release_until)) {
+			chunk = heap->runs[0]->chunk;
 			take_sorted(recording, record, swap);
 		} else if (recording->unsorted.chunk) {
 			chunk = recording->unsorted.chunk;

@@ -6,7 +6,7 @@
 #include "format/header_builder.h"
 
 enum {
-	PREFETCH_DISTANCE = 1024,
+	PREFETCH_DISTANCE = 4096,
 	/* With more than this waiting to be merged, scanned pages will not be wanted soon. */
 	RESIDENT_BYTES = 8 << 20,
 	MAX_PAYLOAD = 1 << 30,

@@ -19,7 +19,7 @@ enum run_kind {
 struct run {
 	const uint8_t *pos, *end;
 	struct chunk *chunk;
-	uint64_t time, last_time; /* of the record at `pos`, and of the last */
+	uint64_t time, last_time; /* of its first record, and of its last */
 	uint64_t number;	  /* in file order, which decides between equal times */
 	enum run_kind kind;
 };

@@ -71,8 +71,8 @@ static void name_binary(struct frames *frames, struct frame *frame)
 
 	frame->path = frame->module =
 		binary ? strpool_add(frames->strings, binary->short_name) : frames->unknown;
-	/* A module is "[loop]" everywhere, as in kallsyms. */
-	if (binary && binary->identity.kind != BINARY_MODULE)
+	/* perf calls a module "[loop]" unless the recording has its build id. */
+	if (binary && (binary->identity.kind != BINARY_MODULE || binary->identity.build_id.size))
 		frame->path = strpool_add(frames->strings, binary->identity.path);
 }
 

@@ -177,6 +177,14 @@ static void apply_ksymbol(struct machine *machine, const struct record *record)
 			mappings_kernel_code(&machine->mappings, &symbol));
 }
 
+static struct task *task_in_body(struct machine *machine, const struct record *record)
+{
+	struct cursor body = record_body(record);
+	int32_t pid = (int32_t)cursor_u32(&body);
+
+	return machine_task(machine, pid, (int32_t)cursor_u32(&body));
+}
+
 struct task *machine_apply(struct machine *machine, const struct record *record)
 {
 	switch (record->type) {
@@ -189,6 +197,8 @@ struct task *machine_apply(struct machine *machine, const struct record *record)
 		return apply_fork(machine, record);
 	case PERF_RECORD_EXIT:
 		return apply_exit(machine, record);
+	case PERF_RECORD_NAMESPACES:
+		return task_in_body(machine, record);
 	case PERF_RECORD_KSYMBOL:
 		apply_ksymbol(machine, record);
 		break;

@@ -38,6 +38,16 @@ static struct listed *add(struct build_id_list *list, const char *path, struct b
 	return entry;
 }
 
+/* Where perf found a vmlinux, it filed the kernel's id under that file's path. */
+static const char *listed_path(const struct header *header, const struct binary_identity *identity)
+{
+	if (identity->kind == BINARY_KERNEL)
+		vec_each(entry, &header->build_ids)
+			if (build_id_equal(&entry->id, &identity->build_id))
+				return entry->path;
+	return identity->path;
+}
+
 static enum need needs(struct consumer *self, const struct event *event)
 {
 	return ((struct build_id_list *)self)->with_hits ? NEED_RECORD : NEED_NOTHING;
@@ -74,8 +84,9 @@ static struct error *print(struct consumer *self)
 		bool is_hit = intmap_get(&list->hits, (uintptr_t)binary);
 
 		if (is_hit || binary->identity.build_id.size)
-			add(list, binary->identity.path, binary->identity.build_id)->is_hit |=
-				is_hit;
+			add(list, listed_path(list->session->header, &binary->identity),
+			    binary->identity.build_id)
+				->is_hit |= is_hit;
 	}
 	vec_each(entry, &list->entries) {
 		if (list->with_hits && !(*entry)->is_hit)

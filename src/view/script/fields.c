@@ -156,6 +156,8 @@ struct error *fields_for_event(const struct field_choices *choices, const struct
 	/* A dummy event has no samples: it only carries the side records. */
 	uint32_t required = is_software(event, PERF_COUNT_SW_DUMMY) ? 0 : choice->added;
 
+	/* Once a list is changed at all, a tracepoint shows its stack only if that is asked for. */
+	shows_stacks &= !choice->added && !choice->removed;
 	*fields = ((choice->replaces_default ? 0 : default_fields(event, shows_stacks)) |
 		   choice->added) &
 		  ~choice->removed;

@@ -43,12 +43,7 @@ static inline char *put_spaces(char *to, ptrdiff_t count)
 
 static inline char *put_padded(char *to, uint64_t value, int width)
 {
-	char digits[2 * NUMBER_ROOM];
-	ptrdiff_t length = put_unsigned(digits, value) - digits;
-
-	to = put_spaces(to, width - length);
-	memcpy(to, digits, NUMBER_ROOM);
-	return to + length;
+	return put_unsigned(put_spaces(to, width - decimal_length(value)), value);
 }
 
 static inline void out_address(struct outbuf *out, char before, uint64_t address)
@@ -59,10 +54,12 @@ static inline void out_address(struct outbuf *out, char before, uint64_t address
 	out_commit(out, put_hex(put_spaces(to, __builtin_clzll(address | 1) / 4), address));
 }
 
-static void out_thread(const struct line *line, const struct sample *sample, struct outbuf *out)
+static NEVER_INLINE void print_new_thread(const struct line *line, const struct sample *sample,
+					  struct thread_text *cached, uint32_t style)
 {
 	const struct record *record = &sample->record;
 	uint32_t fields = line->plan->fields;
+	struct outbuf *out = line->out;
 	size_t start = out->size;
 
 	if (fields & FIELD_COMM) {
@@ -74,28 +71,26 @@ static void out_thread(const struct line *line, const struct sample *sample, str
 		out_printf(out, "%5" PRId32 "/%-5" PRId32 " ", record->pid, record->tid);
 	else if (fields & (FIELD_PID | FIELD_TID))
 		out_printf(out, "%5" PRId32 " ", fields & FIELD_PID ? record->pid : record->tid);
+	if (out->size - start > SHORT_TEXT)
+		return;
+	*cached = (struct thread_text){ sample->comm, record->pid, record->tid, style,
+					(uint32_t)(out->size - start) };
+	memcpy(cached->text, out_reserve(out, 0) - cached->size, cached->size);
 }
 
-static inline void print_thread(const struct line *line, const struct sample *sample)
+ALWAYS_INLINE void print_thread(const struct line *line, const struct sample *sample)
 {
 	struct thread_text *cached = &line->cache->threads[sample->thread->index % CACHED_THREADS];
 	uint32_t style = (line->plan->fields & (FIELD_COMM | FIELD_PID | FIELD_TID)) << 1 |
 			 line->plan->shows_stack;
-	struct outbuf *out = line->out;
-	size_t start = out->size;
 
-	if (likely(cached->comm == sample->comm && cached->tid == sample->record.tid &&
-		   cached->pid == sample->record.pid && cached->style == style)) {
-		memcpy(out_reserve(out, SHORT_TEXT), cached->text, SHORT_TEXT);
-		out->size += cached->size;
+	if (unlikely(cached->comm != sample->comm || cached->tid != sample->record.tid ||
+		     cached->pid != sample->record.pid || cached->style != style)) {
+		print_new_thread(line, sample, cached, style);
 		return;
 	}
-	out_thread(line, sample, out);
-	if (out->size - start > SHORT_TEXT)
-		return;
-	*cached = (struct thread_text){ sample->comm, sample->record.pid, sample->record.tid, style,
-					(uint32_t)(out->size - start) };
-	memcpy(cached->text, out_reserve(out, 0) - cached->size, cached->size);
+	memcpy(out_reserve(line->out, SHORT_TEXT), cached->text, SHORT_TEXT);
+	line->out->size += cached->size;
 }
 
 static void out_misc(struct outbuf *out, const struct record *record)
@@ -117,15 +112,6 @@ static void out_misc(struct outbuf *out, const struct record *record)
 	out_pad(out, start, -MISC_WIDTH);
 }
 
-static inline char *put_fraction(char *to, uint64_t time, bool nanoseconds)
-{
-	uint32_t fraction = (uint32_t)(time % NS_PER_SECOND);
-
-	*to++ = '.';
-	to = put_digits(to, fraction / NS_PER_US, 6);
-	return nanoseconds ? put_digits(to, fraction % NS_PER_US, 3) : to;
-}
-
 static void print_time_of_day(const struct line *line, uint64_t time)
 {
 	const struct clock_reference *clock = &line->session->header->clock;
@@ -138,8 +124,12 @@ static void print_time_of_day(const struct line *line, uint64_t time)
 		out_date(&cache->date, cache->date_second);
 	}
 	out_bytes(line->out, cache->date.data, cache->date.size);
-	out_commit(line->out, put_fraction(out_reserve(line->out, NUMBER_ROOM), wall,
-					   line->options->nanoseconds));
+	out_char(line->out, '.');
+
+	char *to = put_digits(out_reserve(line->out, NUMBER_ROOM), wall % NS_PER_SECOND / NS_PER_US,
+			      6);
+
+	out_commit(line->out, line->options->nanoseconds ? put_triple(to, wall % NS_PER_US) : to);
 	out_char(line->out, ' ');
 }
 
@@ -154,16 +144,39 @@ static uint64_t time_to_show(const struct line *line, uint64_t time)
 	return since && time > since ? time - since : 0;
 }
 
-static inline char *put_cpu(char *to, int32_t cpu)
+ALWAYS_INLINE char *put_cpu(char *to, int32_t cpu)
 {
 	*to++ = '[';
 	if (likely(cpu >= 0 && cpu < 1000))
-		to = put_digits(to, (uint32_t)cpu, 3);
+		to = put_triple(to, (uint32_t)cpu);
 	else if (cpu == -1)
 		to = mempcpy(to, "-01", 3);
 	else
 		to = put_signed(to, cpu);
 	return mempcpy(to, "] ", 2);
+}
+
+ALWAYS_INLINE void print_time(const struct line *line, uint64_t time)
+{
+	struct line_cache *cache = line->cache;
+	char *to = out_reserve(line->out, START_ROOM);
+
+	if (unlikely(time / NS_PER_MS != cache->millisecond || !cache->time_size)) {
+		char *end = put_padded(cache->time, time / NS_PER_SECOND, SECONDS_WIDTH);
+
+		*end++ = '.';
+		cache->time_size =
+			(size_t)(put_triple(end, time % NS_PER_SECOND / NS_PER_MS) - cache->time);
+		cache->millisecond = time / NS_PER_MS;
+	}
+	memcpy(to, cache->time, NUMBER_ROOM);
+
+	uint32_t rest = (uint32_t)(time - cache->millisecond * NS_PER_MS);
+
+	to = put_triple(to + cache->time_size, rest / NS_PER_US);
+	if (line->options->nanoseconds)
+		to = put_triple(to, rest % NS_PER_US);
+	out_commit(line->out, mempcpy(to, ": ", 2));
 }
 
 ALWAYS_INLINE void start_line(const struct line *line, const struct sample *sample)
@@ -184,9 +197,7 @@ ALWAYS_INLINE void start_line(const struct line *line, const struct sample *samp
 	if (unlikely(line->options->relative_time || line->options->delta_time))
 		time = time_to_show(line, time);
 
-	char *to = put_padded(out_reserve(out, START_ROOM), time / NS_PER_SECOND, SECONDS_WIDTH);
-
-	out_commit(out, mempcpy(put_fraction(to, time, line->options->nanoseconds), ": ", 2));
+	print_time(line, time);
 }
 
 void print_line_start(const struct line *line, const struct sample *sample)

@@ -39,6 +39,9 @@ struct line_cache {
 	struct thread_text threads[CACHED_THREADS];
 	VEC(struct text_span) frames[FRAME_STYLES]; /* by frame index, into `frame_texts` */
 	struct outbuf frame_texts;
+	uint64_t millisecond; /* that `time` shows */
+	char time[2 * NUMBER_ROOM];
+	size_t time_size;
 	uint64_t date_second;
 	struct outbuf date;
 };

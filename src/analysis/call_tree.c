@@ -52,7 +52,7 @@ static void add_passage(void *self, struct row *row, const struct profile_entry 
 {
 	struct call_forest *forest = self;
 
-	if (row->amounts->total.weight < forest->least_weight)
+	if (row->amounts->total.weight < forest->least_weight || entry->lacks_stack)
 		return;
 	if (!forest->paths.count || vec_last(&forest->paths).entry != entry)
 		add_path(forest, entry);

@@ -148,17 +148,29 @@ const char *places_source_file(struct places *places, const struct frame *frame,
 	return strpool_add(places->session->strings, file ? file : "");
 }
 
-bool frame_is_relocated(const struct frame *frame)
-{
-	return frame->binary && (frame->binary->identity.kind == BINARY_FILE ||
-				 frame->binary->identity.kind == BINARY_VDSO);
-}
-
 uint64_t frame_address_in(const struct frame *frame, const struct profile_entry *entry)
 {
-	const struct map *map = NULL;
+	for (size_t i = 0; frame->binary && i < entry->first_chain.count; i++) {
+		const struct map *map =
+			maps_find(entry->first_maps, words_at(entry->first_chain, i));
 
-	if (frame_is_relocated(frame))
-		map = maps_find_code(entry->first_maps, frame->binary, frame->address);
-	return map ? frame->address - map->offset + map->start : frame->address;
+		if (map && map->binary == frame->binary &&
+		    frame->address - map->offset < map->end - map->start)
+			return frame->address - map->offset + map->start;
+	}
+	return frame->address;
+}
+
+char frame_level_in(const struct frame *frame, const struct profile_entry *entry)
+{
+	if (frame->binary || frame->function || !entry->stack)
+		return frame->level;
+
+	const struct frame *const *frames = entry->stack->frames;
+	char level = frames[0]->level;
+
+	for (uint32_t i = entry->stack->depth - 1; i && frames[i] != frame; i--)
+		if (frames[i]->binary)
+			level = frames[i]->level;
+	return frame == frames[0] ? frame->level : level;
 }

@@ -34,7 +34,7 @@ int place_compare(const struct place *a, const struct place *b);
 const char *places_source_line(struct places *places, const struct frame *frame, unsigned site);
 const char *places_source_file(struct places *places, const struct frame *frame, unsigned site);
 
-/* Whether the frame's address is an offset in a file, so that it ran at some other address. */
-bool frame_is_relocated(const struct frame *frame);
-/* Where the frame lay in the process of the entry's first span, if known; else its own address. */
+/* Where a nameless frame ran, if the entry's recorded call chain tells; else its own address. */
 uint64_t frame_address_in(const struct frame *frame, const struct profile_entry *entry);
+/* An address in no mapping takes, as in perf, the level of its caller or else of the leaf. */
+char frame_level_in(const struct frame *frame, const struct profile_entry *entry);

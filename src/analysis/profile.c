@@ -92,6 +92,25 @@ static const struct stack *mark_if_cut(struct profile *profile, const struct sta
 	return resolver_stack(resolver, profile->frames.items, profile->frames.count, stack->end);
 }
 
+static void remember_chain(struct arena *arena, struct profile_entry *entry,
+			   const struct sample *sample)
+{
+	const struct stack *stack = entry->stack;
+	struct words chain = sample->record.callchain;
+	bool has_nameless = false;
+
+	entry->first_maps = sample->user_maps;
+	/* A chain opens with a mark that is no address. */
+	entry->lacks_stack = stack->depth == 1 && chain.count <= 1 &&
+			     !event_has(sample->record.event, PERF_SAMPLE_STACK_USER);
+	for (uint32_t i = 0; i < stack->depth; i++)
+		has_nameless |= !stack->frames[i]->function;
+	if (has_nameless) {
+		chain.data = arena_copy(arena, chain.data, chain.count * sizeof(uint64_t));
+		entry->first_chain = chain;
+	}
+}
+
 static NEVER_INLINE struct keyed_entry *
 new_entry(struct fold *fold, struct key key, const struct span *span, struct resolver *resolver)
 {
@@ -109,8 +128,9 @@ new_entry(struct fold *fold, struct key key, const struct span *span, struct res
 		.cpu = key.cpu,
 		.texts = key.strings,
 		.first_thread = span->thread,
-		.first_maps = span->sample ? span->sample->user_maps : NULL,
 	};
+	if (span->sample && key.stack)
+		remember_chain(arena, &keyed->entry, span->sample);
 	for (unsigned label = 0; label < LABEL_COUNT; label++)
 		if (fold->labels >> label & 1)
 			keyed->entry.labels[label] = span->labels[label];

@@ -46,9 +46,12 @@ struct profile_entry {
 	int32_t cpu;
 	const char *labels[LABEL_COUNT]; /* interned, unescaped; or NULL */
 	const char *const *texts;	 /* as in the options; interned, escaped; or NULL */
-	/* These two are of its first span, and always there. The maps are NULL with no sample. */
+
+	/* Of its first span: */
 	const struct thread *first_thread;
-	const struct maps *first_maps;
+	const struct maps *first_maps; /* NULL if it had no sample */
+	struct words first_chain;      /* as recorded; kept only if the stack has nameless frames */
+	bool lacks_stack;	       /* its sample had none, so `stack` is just the leaf */
 };
 
 /* Entries that add up: those of one weight and, if that is per event, of one event. */

@@ -224,7 +224,7 @@ struct cell cell_of_frame(const struct sort_key *key, const struct profile_entry
 
 	switch (key->kind) {
 	case KEY_DSO:
-		return (struct cell){ .text = frame->module };
+		return (struct cell){ .text = frame->module, .number = !frame->binary };
 	case KEY_SOURCE_LINE:
 		return (struct cell){ .text = places_source_line(places, frame, site) };
 	case KEY_SOURCE_FILE:
@@ -232,8 +232,8 @@ struct cell cell_of_frame(const struct sort_key *key, const struct profile_entry
 	default:
 		/* perf has a nameless leaf at its offset, and a stack at its run-time addresses. */
 		return (struct cell){ .place = places_find(places, frame),
-				      .number = caller && !frame->function && entry->first_maps &&
-						frame_is_relocated(frame) };
+				      .number = caller && !frame->function &&
+						frame_address_in(frame, entry) != frame->address };
 	}
 }
 

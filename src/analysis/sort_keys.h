@@ -38,7 +38,7 @@ struct cell {
 	/* Unescaped but for KEY_TRACE and KEY_FIELD; NULL if there is none. A thread's name. */
 	const char *text;
 	const struct place *place; /* of the two symbol keys */
-	/* A CPU, tid or pid. Of a nameless place, 1 if it goes by its run-time address. */
+	/* A CPU, tid or pid; 1 for no binary, and for a place that goes by its run-time address. */
 	int64_t number;
 };
 

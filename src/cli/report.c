@@ -123,8 +123,10 @@ static struct error *parse(struct settings *settings, struct arguments *argument
 		OPTION_CALL(0, "percentage", VALUE_REQUIRED, "BASE", set_percentage,
 			    &report->is_relative,
 			    "absolute (default), or relative to what the filters leave"),
-		OPTION_FLAG(0, "group", &report->groups_events,
-			    "show the events of a group side by side"),
+		OPTION_CALL(0, "group", VALUE_NONE, NULL, set_yes, &report->group,
+			    "show events side by side, even if they were no group"),
+		OPTION_CALL(0, "no-group", VALUE_NONE, NULL, set_no, &report->group,
+			    "give each event of a group its own table"),
 		OPTION_FLAG(0, "no-skip-empty", &report->shows_empty,
 			    "show events that have no samples"),
 		OPTION_HEADING("Columns"),
@@ -170,7 +172,7 @@ static const char *table_option(const struct report_options *report)
 		{ report->shows_counts, "--show-nr-samples" },
 		{ report->shows_periods, "--show-total-period" },
 		{ report->shows_header, "--header" },
-		{ report->groups_events, "--group" },
+		{ report->group != CHOICE_DEFAULT, "--group or --no-group" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)

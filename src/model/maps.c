@@ -22,21 +22,6 @@ const struct map *maps_find(const struct maps *maps, uint64_t ip)
 	return maps ? &maps->map : NULL;
 }
 
-const struct map *maps_find_code(const struct maps *maps, const struct binary *binary,
-				 uint64_t address)
-{
-	for (; maps; maps = maps->above) {
-		const struct map *map = &maps->map;
-		const struct map *lower = maps_find_code(maps->below, binary, address);
-
-		if (lower)
-			return lower;
-		if (map->binary == binary && address - map->offset < map->end - map->start)
-			return map;
-	}
-	return NULL;
-}
-
 static struct maps *new_node(const struct editor *editor, struct map map)
 {
 	struct maps *node = arena_alloc(editor->arena, sizeof(*node));

@@ -23,9 +23,6 @@ static inline uint64_t map_address(const struct map *map, uint64_t ip)
 }
 
 const struct map *maps_find(const struct maps *maps, uint64_t ip);
-/* The lowest map that holds this address of the binary, or NULL. It looks at every map. */
-const struct map *maps_find_code(const struct maps *maps, const struct binary *binary,
-				 uint64_t address);
 
 /*
  * `maps` with `map` laid over whatever it overlaps; a map with no binary just clears its range.

@@ -39,11 +39,11 @@ struct report_options {
 	const char *event; /* NULL for all */
 	const struct filter_options *filter;
 	struct graph_options graph;
-	enum choice children;
+	enum choice children, group;
 	double percent_limit;
 	const char *separator; /* or NULL */
 	bool shows_counts, shows_periods, shows_header, shows_full_header, shows_empty;
-	bool groups_events, is_relative, full_paths;
+	bool is_relative, full_paths;
 	bool omits_comments;
 };
 

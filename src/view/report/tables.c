@@ -45,9 +45,11 @@ static struct error *plan(struct report *report)
 		sort_keys_default(header, reading->weight, options->children == CHOICE_YES)));
 
 	bool has_frames = sort_keys_have_frames(&reading->keys);
-	bool wants_children = options->children == CHOICE_DEFAULT
-				      ? reading->weight->is_per_event || has_frames
-				      : options->children == CHOICE_YES;
+	/* perf shows no children for a pipe, whose events it does not know in time. */
+	bool has_usual_children =
+		reading->weight->is_per_event ? !header->is_pipe_format : has_frames;
+	bool wants_children = options->children == CHOICE_DEFAULT ? has_usual_children
+								  : options->children == CHOICE_YES;
 
 	if (!options->graph.has_order)
 		options->graph.order = options->children == CHOICE_NO ? ORDER_CALLEE : ORDER_CALLER;
@@ -219,8 +221,9 @@ static bool share_a_table(const struct report *report, const struct tally *a, co
 {
 	if (report->table.is_merged)
 		return true;
-	return report->options.groups_events && (a->event->leader == b->event->leader ||
-						 !has_groups(report->reading.session->header));
+	if (has_groups(report->reading.session->header))
+		return report->options.group != CHOICE_NO && a->event->leader == b->event->leader;
+	return report->options.group == CHOICE_YES;
 }
 
 static struct error *print_tables(struct report *report)
@@ -228,7 +231,7 @@ static struct error *print_tables(struct report *report)
 	const struct tally *const *tallies = report->reading.tallies.items;
 	size_t count = report->reading.tallies.count;
 
-	report->table.is_merged = !report->options.groups_events &&
+	report->table.is_merged = report->options.group != CHOICE_YES &&
 				  sort_keys_have(&report->reading.keys, KEY_EVENT) &&
 				  are_all_counts(&report->reading);
 	for (size_t first = 0, end = 0; first < count; first = end) {

@@ -66,7 +66,7 @@ static void out_symbol(struct outbuf *out, const struct cell *cell,
 {
 	const struct frame *frame = cell->place->frame;
 
-	out_printf(out, "[%c] ", frame->level);
+	out_printf(out, "[%c] ", frame_level_in(frame, entry));
 	if (frame->function)
 		out_function(out, frame);
 	else

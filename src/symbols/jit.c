@@ -8,7 +8,8 @@
 #include "symbols/jit_formats.h"
 
 enum {
-	LONGEST_PERF_MAP = 1 << 30
+	LONGEST_PERF_MAP = 1 << 30,
+	LONGEST_STATUS = 1 << 20
 };
 
 /* One file's code. It does not change once it is in the list. */
@@ -163,13 +164,43 @@ static bool try_path(struct binary_state *state, const char *recorded_path, char
 	return true;
 }
 
-/* Looks where the process wrote the file, and then beside the recording. */
+static char *map_path(int32_t pid)
+{
+	return xasprintf("/tmp/perf-%d.map", pid);
+}
+
+/* What the process calls itself in its own pid namespace; 0 unless it is running. */
+static int32_t innermost_pid(int32_t pid)
+{
+	autofree char *path = xasprintf("/proc/%d/status", pid);
+	scoped(outbuf_free) struct outbuf text = { 0 };
+	const char *line, *last;
+
+	error_free(read_file(path, LONGEST_STATUS, &text));
+	line = strstr(outbuf_string(&text), "\nNSpid:");
+	last = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
+	return last ? (int32_t)strtol(last, NULL, 10) : 0;
+}
+
+/* A process in a container, or with a /tmp of its own, wrote the file under its own root. */
+static bool try_own_root(struct binary_state *state, const char *recorded_path, bool is_dump)
+{
+	int32_t pid = state->binary.identity.pid;
+	int32_t inner_pid = state->set->setting.is_same_system ? innermost_pid(pid) : 0;
+	autofree char *root = xasprintf("/proc/%d/root", pid);
+	autofree char *path = is_dump ? xstrdup(recorded_path) : map_path(inner_pid);
+
+	return inner_pid && !access(root, X_OK) &&
+	       try_path(state, recorded_path, path_under(root, path), is_dump);
+}
+
 static void find_file(struct binary_state *state, const char *recorded_path, bool is_dump)
 {
 	const struct search_setting *setting = &state->set->setting;
 	autofree char *recording = NULL, *name = NULL;
 
-	if (try_path(state, recorded_path, rooted_path(setting, recorded_path), is_dump) ||
+	if (try_own_root(state, recorded_path, is_dump) ||
+	    try_path(state, recorded_path, rooted_path(setting, recorded_path), is_dump) ||
 	    setting->options.symfs || !setting->system.recording_path)
 		return;
 	recording = xstrdup(setting->system.recording_path);
@@ -219,7 +250,7 @@ static void conclude(struct binary_state *state)
 void load_jit(struct binary_state *state)
 {
 	struct jit *jit = state->jit;
-	autofree char *map = xasprintf("/tmp/perf-%d.map", state->binary.identity.pid);
+	autofree char *map = map_path(state->binary.identity.pid);
 
 	if (!jit->tried_map)
 		find_file(state, map, false);

@@ -84,6 +84,23 @@ def test_the_file_of_the_recorded_process_s_user_is_read(tmp_path):
         assert samples.at(BASE, pid=process.pid).names(tmp_path) == ["theirs"]
 
 
+def test_the_map_of_a_process_that_still_runs_in_a_container(tmp_path):
+    container = [need("unshare"), "--user", "--map-root-user", "--mount", "--pid", "--fork"]
+    if run(*container, "mount", "-t", "tmpfs", "none", "/tmp", status=None).returncode:
+        pytest.skip("the kernel forbids making a container here")
+    script = (
+        f"mount -t tmpfs none /tmp && echo {BASE:x} 10 inside >/tmp/perf-$$.map; echo; exec cat"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*container, "sh", "-c", script], **pipes) as outer:
+        outer.stdout.readline()
+        pid = int(run(need("pgrep"), "-P", outer.pid).stdout)
+        samples = Samples(machine=os.uname().machine)
+        samples.release(os.uname().release)
+        samples.mmap(2, pid, BASE, 0x1000, "//anon", BASE, protection=7)
+        assert samples.at(BASE, pid=pid).names(tmp_path) == ["inside"]
+
+
 def history(order="<", flags=0):
     dump = Jitdump(order, flags)
     dump.load(100, BASE, 0x40, "first")

@@ -27,6 +27,10 @@ bool is_own_call(const struct walk *walk, struct place caller)
 
 	if (walk->place.rule->frame == FRAME_AS_CALLED)
 		return call.kind != CALL_NONE;
+	/* The vDSO calls nothing outside itself, so such a link register is still its caller's. */
+	if (walk->state.machine->link != NO_REGISTER &&
+	    walk->place.binary->identity.kind == BINARY_VDSO && caller.binary != walk->place.binary)
+		return call.kind != CALL_NONE;
 	return names_function(walk, caller, call);
 }
 

@@ -10,6 +10,7 @@
 	}
 #define REGISTERS(first, last) (REGISTER_BIT((last) + 1) - REGISTER_BIT(first))
 #define NONE NO_REGISTER
+#define NONE_8 NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE
 #define FIRST_16 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 #define FIRST_33 FIRST_16, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32
 
@@ -71,7 +72,9 @@ static const struct machine arm64 = {
 	.words_pushed_in_plt = arm64_words_pushed_in_plt,
 };
 
-/* Leaf functions keep general registers in floating-point ones, which DWARF numbers out of order.
+/*
+ * Leaf functions keep general registers in floating-point ones. The kernel samples those as they
+ * were when it last saved them, which leads to stale frames, so they count as unknown.
  */
 static const struct machine s390x = {
 	.elf_machine = EM_S390,
@@ -82,8 +85,7 @@ static const struct machine s390x = {
 	.link = 14,
 	.cfa_bias = 160,
 	.preserved = REGISTERS(6, 13),
-	.sampled = BYTES(FIRST_16, 16, 20, 17, 21, 18, 22, 19, 23, 24, 28, 25, 29, 26, 30, 27, 31,
-			 NONE, 32),
+	.sampled = BYTES(FIRST_16, NONE_8, NONE_8, NONE, 32),
 	.trampolines = { {
 				 .code = BYTES(0x0a, 119), /* sigreturn */
 				 .registers_at = 184,

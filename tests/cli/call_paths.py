@@ -1,0 +1,42 @@
+"""Building workloads, recording their stacks with perf, and reading dwell's folded stacks."""
+
+import re
+from collections import Counter
+
+from harness import ROOT, dwell, need, need_recording, run
+
+WORKLOADS = ROOT / "tests/workloads"
+FLAGS = ["-O2", "-g", "-pthread", "-fno-optimize-sibling-calls", "-fno-builtin", "-Wl,--build-id"]
+CUT = "[cut stack]"
+
+
+def build(program, source, *flags, compiler="gcc"):
+    run(need(compiler), *FLAGS, *flags, WORKLOADS / source, "-o", program)
+    return program
+
+
+def record(data, *command, dump=8192, hertz=4000):
+    need_recording()
+    options = ["-q", "-N", "-e", "cpu-clock:u", "-F", hertz, "--call-graph", f"dwarf,{dump}"]
+    run("perf", "record", *options, "-m", "16M", "-o", data, "--", *command)
+    return data
+
+
+def folded(*options, inline=False):
+    """Samples by stack: a tuple of names, root first, without the thread's."""
+    words = ["--folded", "--weight", "samples", "--inline" if inline else "--no-inline"]
+    stacks = Counter()
+    for line in dwell("report", *words, *options).stdout.splitlines():
+        stack, count = line.rsplit(" ", 1)
+        stacks[tuple(stack.split(";")[1:])] += int(count)
+    return stacks
+
+
+def functions_in(source):
+    text = source.read_text()
+    return {"main", *re.findall(r"^FRAME .*?(\w+)\(", text, re.M)}
+
+
+def own_path(stack, functions):
+    """The workload's part of a stack, as "main a b"."""
+    return " ".join(name for name in stack if name in functions)

@@ -1,0 +1,277 @@
+"""DWARF stacks against the paths that workloads are known to take."""
+
+import re
+import struct
+from collections import Counter
+
+import pytest
+from call_paths import CUT, WORKLOADS, build, folded, functions_in, own_path, record
+from guest import run_tool
+from harness import DWELL, ROOT, Lab, dwell, need, run
+from perfdata import SAMPLE
+
+FUNCTIONS = functions_in(WORKLOADS / "paths.c") | {"opaque"}
+# The deepest path of each scene. A sample may stop anywhere along it, and nowhere else.
+PATHS = {
+    "calls": "main calls middle leaf",
+    "plt": "main plt",
+    "vdso": "main vdso",
+    "realign": "main realign realigned spin",
+    "callback": "main callback compare spin",
+    "signals": "main signals interrupted handler spin",
+    "thread": "worker spin",
+    "jit": "main jit spin",
+}
+STARTS = ["main thread"]
+PORTABLE = [scene for scene in PATHS if scene != "jit"]
+UNITS = 30
+NO_EH_FRAME = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
+FRAME_POINTERS = ["-fno-omit-frame-pointer"]
+
+
+def is_along(path, known):
+    return any(f"{whole} ".startswith(f"{path} ") for whole in known)
+
+
+def check_paths(stacks, scenes, most_cut=0.0):
+    """Every scene is seen to its end; no stack strays; and nearly all reach their root."""
+    known = [PATHS[scene] for scene in scenes] + STARTS
+    whole, cut = Counter(), Counter()
+    for stack, count in stacks.items():
+        if path := own_path(stack, FUNCTIONS):
+            (cut if stack[0] == CUT else whole)[path] += count
+            if stack[0] != CUT and "main" in stack:
+                assert stack[0] == "_start" and stack.index("main") in (2, 3), stack
+    assert [path for path in whole if not is_along(path, known)] == []
+    assert [path for path in cut if not any(f" {path} " in f" {k} " for k in known)] == []
+    assert {PATHS[scene] for scene in scenes} <= set(whole)
+    assert cut.total() <= most_cut * whole.total(), cut
+
+
+def paths_of(folder, program, scenes):
+    return folded("-i", record(folder / "perf.data", program, UNITS, *scenes, dump=16384))
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flags"),
+    [
+        ("gcc", []),
+        ("gcc", ["-O0"]),
+        ("gcc", ["-no-pie", "-fno-pie", *FRAME_POINTERS]),
+        ("gcc", ["-fuse-ld=gold"]),
+        ("gcc", ["-fuse-ld=lld"]),
+        ("gcc", ["-fuse-ld=lld", "-fcf-protection", "-Wl,-z,force-ibt"]),
+        ("gcc", ["-Wl,--no-eh-frame-hdr"]),
+        ("gcc", ["-Wl,--no-ld-generated-unwind-info"]),
+        ("gcc", ["-static"]),
+        ("gcc", ["-static-pie"]),
+        ("gcc", NO_EH_FRAME),
+        ("gcc", [*NO_EH_FRAME, "-gz"]),
+        ("clang", ["-fuse-ld=lld"]),
+        ("clang", NO_EH_FRAME),
+    ],
+    ids=lambda value: value if isinstance(value, str) else " ".join(value),
+)
+def test_toolchains(tmp_path, compiler, flags):
+    for flag in flags:
+        if flag.startswith("-fuse-ld="):
+            need(flag.replace("-fuse-ld=", "ld."))
+    program = build(tmp_path / "paths", "paths.c", *flags, compiler=compiler)
+    check_paths(paths_of(tmp_path, program, PORTABLE), PORTABLE)
+
+
+def test_32_bit_process(tmp_path):
+    program = build(tmp_path / "paths", "paths.c", "-static", compiler="i686-linux-gnu-gcc")
+    try:
+        run(program, 0)
+    except OSError:
+        pytest.skip("this kernel runs no 32-bit x86 programs")
+    scenes = [scene for scene in PORTABLE if scene not in ("vdso", "signals")]
+    check_paths(paths_of(tmp_path, program, scenes), scenes)
+
+
+def test_compressed_debug_frame_in_a_debug_file(tmp_path):
+    program, debug = build(tmp_path / "paths", "paths.c", *NO_EH_FRAME), tmp_path / "paths.debug"
+    run("objcopy", "--only-keep-debug", "--compress-debug-sections", program, debug)
+    run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", program)
+    check_paths(paths_of(tmp_path, program, PORTABLE), PORTABLE)
+
+
+def test_frame_pointers_where_there_is_no_unwind_information(tmp_path):
+    program = build(tmp_path / "paths", "paths.c", *NO_EH_FRAME, "-g0", *FRAME_POINTERS)
+    scenes = ["calls", "plt", "vdso", "callback", "signals", "thread", "jit"]
+    check_paths(paths_of(tmp_path, program, scenes), scenes, most_cut=0.05)
+
+
+def test_generated_code(tmp_path):
+    program = build(tmp_path / "paths", "paths.c")
+    check_paths(paths_of(tmp_path, program, ["jit"]), ["jit"])
+
+
+def test_the_plt_and_the_vdso_are_sampled(tmp_path):
+    """Without this, the tests above might never have unwound from either."""
+    data = record(
+        tmp_path / "perf.data", build(tmp_path / "paths", "paths.c"), UNITS, "plt", "vdso"
+    )
+    script = dwell("script", "-i", data, "-F", "ip,sym,dso", "--no-inline").stdout
+    assert re.search(r"labs@plt .*\n.* plt .*\n.* main ", script)
+    assert re.search(r"\(\[vdso\]\)\n.*libc.*\n.* vdso .*\n.* main ", script)
+
+
+def test_an_ancestors_frame_pointer_is_not_followed(tmp_path):
+    if run("uname", "-m").stdout != "x86_64\n":
+        pytest.skip("the scene is x86-64 assembly")
+    program = build(tmp_path / "paths", "paths.c", *FRAME_POINTERS)
+    stacks = paths_of(tmp_path, program, ["assembly"])
+    assert {stack for stack in stacks if stack[-1] == "spin"} == {(CUT, "opaque", "spin")}
+
+
+def test_a_handler_on_its_own_stack_is_cut(tmp_path):
+    stacks = paths_of(tmp_path, build(tmp_path / "paths", "paths.c"), ["other_stack"])
+    found = {(stack[0], own_path(stack, FUNCTIONS)) for stack in stacks if stack[-1] == "spin"}
+    assert found == {(CUT, "interrupted handler spin")}
+
+
+def test_a_missing_binary_cuts_the_stack(tmp_path):
+    program = build(tmp_path / "paths", "paths.c", *FRAME_POINTERS)
+    data = record(tmp_path / "perf.data", program, UNITS, "callback")
+    program.unlink()
+    (stack, _), *_ = folded("-i", data).most_common()
+    assert len(stack) == 2 and stack[0] == CUT
+
+
+def test_cut_stacks_are_marked_and_the_advised_size_mends_them(tmp_path):
+    program = build(tmp_path / "paths", "paths.c")
+    data = record(tmp_path / "small.data", program, UNITS, "deep")
+    deep = [stack for stack in folded("-i", data) if stack[-1] == "spin"]
+    assert deep and all(set(stack[1:-1]) == {"recurse"} and stack[0] == CUT for stack in deep)
+
+    advice = dwell("report", "--folded", "-i", data).stderr
+    size = int(re.search(r"dwarf,(\d+)", advice)[1])
+    assert "%" in advice and 40 * 1024 < size < 64 * 1024
+    data = record(tmp_path / "large.data", program, UNITS, "deep", dump=size, hertz=1000)
+    paths = {own_path(stack, FUNCTIONS) for stack in folded("-i", data) if stack[-1] == "spin"}
+    assert paths == {f"main deep {'recurse ' * 40}spin"}
+
+
+def test_many_processes_open_a_binary_no_more_often_than_one(tmp_path):
+    program = build(tmp_path / "paths", "paths.c")
+
+    def opens(runs):
+        loop = f"for i in $(seq {runs}); do {program} 3 calls; done"
+        data, log = record(tmp_path / f"{runs}.data", "sh", "-c", loop), tmp_path / "log"
+        words = [need("strace"), "-fo", log, "-e", "trace=openat", DWELL, "script", "-i", data]
+        assert " middle" in run(*words, env={"ASAN_OPTIONS": "detect_leaks=0"}).stdout
+        return log.read_text().count(f'"{program}"')
+
+    # Symbols, unwind information, .debug_frame in two places, and units.
+    assert 0 < opens(30) <= opens(2) + 2
+
+
+def test_any_number_of_jobs_gives_the_same_stacks(tmp_path):
+    data = record(tmp_path / "perf.data", build(tmp_path / "paths", "paths.c"), UNITS, *PORTABLE)
+    assert len({dwell("script", "-i", data, "--jobs", jobs).stdout for jobs in (1, 2, 7)}) == 1
+
+
+BURN = {
+    "main heavy shared_leaf": 8,
+    "main light shared_leaf": 2,
+    "main own_work": 4,
+    f"main{' recurse' * 6}": 3,
+    "main has_inlines inline_outer inline_inner": 3,
+}
+
+
+@pytest.mark.parametrize("name", ["amd64/dwarf", "arm64/cycles-dwarf", "s390x/dwarf"])
+def test_the_known_proportions_of_burn(name):
+    functions, paths = {word for path in BURN for word in path.split()}, Counter()
+    for stack, count in folded(*Lab(name).options, inline=True).items():
+        if path := own_path(stack, functions):
+            assert stack[0] == "_start" and stack.index("main") == 3
+            paths[path] += count
+    assert all(is_along(path, BURN) for path in paths)
+    for path, units in BURN.items():
+        assert paths[path] / paths.total() == pytest.approx(units / 20, abs=0.05)
+
+
+def check_signed_pointers(data, options):
+    """The guest's processor signs nothing, so put a code in each saved address of the program."""
+    maps = dwell("script", "-i", data, "--show-mmap-events", "-F", "tid", *options).stdout
+    start, size = (int(x, 16) for x in re.search(r"\[(\w+)\((\w+)\).* r-xp /lab/", maps).groups())
+    image = bytearray(data.read_bytes())
+    at, length = struct.unpack_from("<2Q", image, 40)
+    end, signed = at + length, 0
+    while at < end:
+        kind, _, length = struct.unpack_from("<IHH", image, at)
+        # A sample ends with the stack's bytes, their count, and the data source.
+        for word in range(at + length - 16 - GUEST_DUMP, at + length - 16, 8):
+            if kind == SAMPLE and 0 <= struct.unpack_from("<Q", image, word)[0] - start < size:
+                image[word + 6], signed = 0x5A, signed + 1
+        at += length
+    data.with_suffix(".signed").write_bytes(image)
+    assert signed > 100
+
+    def stacks(path):
+        # The address at which a signal arrived lies on the stack too, and is never signed.
+        found = folded("-i", path, *options)
+        return {stack: count for stack, count in found.items() if "handler" not in stack}
+
+    assert stacks(data.with_suffix(".signed")) == stacks(data)
+
+
+GUEST_DUMP = 12288
+GUEST_SCRIPT = """set -e
+for program in /lab/paths*; do
+    name=${{program#/lab/}}
+    perf record -q -e cpu-clock:u -F 1500 --call-graph dwarf,{dump} -o $name.data \\
+        $program {units} {scenes}
+done
+perf record -q -e cpu-clock:u -F 1500 -g -o chains.data /lab/paths 4 calls plt
+for file in /lab/paths* /usr/lib/*/libc.so.6 /usr/lib/*-linux-*/ld*.so.?; do
+    mkdir -p symfs${{file%/*}} && cp $file symfs$file
+done
+for file in $HOME/.debug/?vdso?/*/vdso; do
+    id=$(basename ${{file%/*}})
+    mkdir -p symfs/.debug/.build-id/${{id:0:2}} && cp $file symfs/.debug/.build-id/${{id:0:2}}/${{id:2}}
+done
+"""
+GUESTS = {
+    "arm64": (
+        "aarch64",
+        2,
+        list(PATHS),
+        {
+            "paths-signed": ["-mbranch-protection=standard"],
+            "paths-debug-frame": NO_EH_FRAME,
+        },
+    ),
+    "s390x": (
+        "s390x",
+        30,
+        PORTABLE,
+        {"paths-static": ["-static"], "paths-debug-frame": NO_EH_FRAME},
+    ),
+}
+
+
+@pytest.mark.guest
+@pytest.mark.parametrize("arch", GUESTS)
+def test_other_architectures(tmp_path, arch):
+    cpu, units, scenes, variants = GUESTS[arch]
+    programs = [
+        build(tmp_path / name, "paths.c", *flags, compiler=f"{cpu}-linux-gnu-gcc")
+        for name, flags in {"paths": [], **variants}.items()
+    ]
+    script, out = tmp_path / "script", tmp_path / "out"
+    script.write_text(GUEST_SCRIPT.format(dump=GUEST_DUMP, units=units, scenes=" ".join(scenes)))
+    run_tool(ROOT / "lab/guest", "--arch", arch, "--with", *programs, script, out, timeout=1800)
+
+    symfs = ["--symfs", out / "symfs"]
+    for program in programs:
+        stacks = folded("-i", out / f"{program.name}.data", *symfs)
+        check_paths(stacks, scenes, most_cut=0.01)
+        assert not any(stack[0] == CUT and "clock_gettime" in stack[-1] for stack in stacks)
+    if arch == "arm64":
+        check_signed_pointers(out / "paths-signed.data", symfs)
+        chains = {own_path(stack, FUNCTIONS) for stack in folded("-i", out / "chains.data", *symfs)}
+        assert {path for path in chains if path.endswith("leaf")} == {PATHS["calls"]}

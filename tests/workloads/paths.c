@@ -1,0 +1,206 @@
+/*
+ * Known call paths through each kind of frame. `paths UNITS SCENE...` plays the scenes that it
+ * names; test_unwind.py lists the paths. Build it with -fno-optimize-sibling-calls and -fno-builtin.
+ */
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <time.h>
+
+#ifdef __clang__
+#define FRAME __attribute__((noinline))
+#else
+#define FRAME __attribute__((noipa))
+#endif
+
+static volatile long sink, rounds, signals_seen;
+
+FRAME void spin(void)
+{
+	for (long i = 0; i < 10 * rounds; i++)
+		sink = i;
+}
+
+FRAME long leaf(long value)
+{
+	return value + sink;
+}
+
+/* Short, and with registers to save, so that samples fall in its prologue and epilogue. */
+FRAME long middle(long a, long b)
+{
+	return leaf(a) * leaf(b) + a * b;
+}
+
+FRAME void calls(void)
+{
+	for (long i = 0; i < rounds; i++)
+		sink = middle(i, i + 1);
+}
+
+FRAME void plt(void)
+{
+	for (long i = 0; i < 4 * rounds; i++)
+		sink = labs(i);
+}
+
+FRAME void vdso(void)
+{
+	struct timespec now;
+
+	for (long i = 0; i < rounds; i++)
+		clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+}
+
+/* gcc describes this frame with DWARF expressions on x86. */
+FRAME void realigned(long size)
+{
+	_Alignas(64) volatile char aligned[64];
+	volatile char varying[size];
+
+	aligned[0] = varying[0] = 1;
+	spin();
+	sink = aligned[0] + varying[0];
+}
+
+FRAME void realign(void)
+{
+	realigned(sink % 2 + 40);
+}
+
+FRAME int compare(const void *a, const void *b)
+{
+	spin();
+	return a < b;
+}
+
+FRAME void callback(void)
+{
+	int pair[2] = { 0 };
+
+	qsort(pair, 2, sizeof(*pair), compare);
+}
+
+FRAME void handler(int number)
+{
+	spin();
+	signals_seen = number;
+}
+
+FRAME void interrupted(void)
+{
+	while (!signals_seen)
+		;
+}
+
+static inline __attribute__((always_inline)) void await_signal(int flags)
+{
+	struct sigaction action = { .sa_handler = handler, .sa_flags = flags };
+
+	signals_seen = 0;
+	sigaction(SIGALRM, &action, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 20000 }, NULL);
+	interrupted();
+}
+
+/* Some kernels lay out the frame differently for a handler that takes a siginfo_t. */
+FRAME void signals(void)
+{
+	await_signal(0);
+	await_signal(SA_SIGINFO);
+}
+
+FRAME void other_stack(void)
+{
+	static char room[1 << 16];
+
+	sigaltstack(&(stack_t){ .ss_sp = room, .ss_size = sizeof(room) }, NULL);
+	await_signal(SA_ONSTACK);
+}
+
+FRAME void *worker(void *unused)
+{
+	spin();
+	return unused;
+}
+
+FRAME void thread(void)
+{
+	pthread_t id;
+
+	if (!pthread_create(&id, NULL, worker, NULL))
+		pthread_join(id, NULL);
+}
+
+FRAME void recurse(int depth)
+{
+	volatile char locals[1024];
+
+	locals[0] = 1;
+	if (depth > 1)
+		recurse(depth - 1);
+	else
+		spin();
+	sink = locals[0];
+}
+
+FRAME void deep(void)
+{
+	recurse(40);
+}
+
+/* Builds a frame record and calls its argument. */
+#if defined(__x86_64__)
+static const unsigned char generated[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 };
+#elif defined(__aarch64__)
+static const unsigned generated[] = { 0xa9be7bfd, 0x910003fd, 0xd63f0000, 0xa8c27bfd, 0xd65f03c0 };
+#else
+static const char generated[1];
+#endif
+
+FRAME void jit(void)
+{
+	char *code = mmap(NULL, sizeof(generated), PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	memcpy(code, generated, sizeof(generated));
+	__builtin___clear_cache(code, code + sizeof(generated));
+	((void (*)(void (*)(void)))code)(spin);
+}
+
+#ifdef __x86_64__
+/* It has no unwind information, and leaves its caller's frame pointer where it was. */
+__asm__(".text; .globl opaque; .type opaque, @function; opaque:"
+	"sub $24, %rsp; call spin; add $24, %rsp; ret; .size opaque, . - opaque");
+void opaque(void);
+#else
+#define opaque abort
+#endif
+
+FRAME void assembly(void)
+{
+	opaque();
+}
+
+static const struct {
+	const char *name;
+	void (*play)(void);
+} scenes[] = {
+	{ "calls", calls },	  { "plt", plt },	    { "vdso", vdso },
+	{ "realign", realign },	  { "callback", callback }, { "signals", signals },
+	{ "thread", thread },	  { "deep", deep },	    { "jit", jit },
+	{ "assembly", assembly }, { "other_stack", other_stack },
+};
+
+int main(int argc, char **argv)
+{
+	rounds = 100000 * strtol(argv[1], NULL, 10);
+	for (int i = 2; i < argc; i++)
+		for (size_t j = 0; j < sizeof(scenes) / sizeof(*scenes); j++)
+			if (!strcmp(argv[i], scenes[j].name))
+				scenes[j].play();
+	return 0;
+}

@@ -150,22 +150,34 @@ static size_t least_width(const struct table *table, const struct sort_key *key,
 	return width;
 }
 
+static size_t width_of(const struct sort_key *key, struct cell cell, const struct row *row,
+		       struct outbuf *scratch)
+{
+	scratch->size = 0;
+	out_cell(scratch, key, &cell, row->entry);
+	return scratch->size;
+}
+
 static int measure(const struct table *table, const struct sort_key *key,
 		   const struct report_options *options)
 {
-	scoped(outbuf_free) struct outbuf text = { 0 };
+	scoped(outbuf_free) struct outbuf scratch = { 0 };
 	size_t width = least_width(table, key, options);
 
+	/* An unknown CPU, "-001", overflows its column in perf too. */
+	if (key->kind == KEY_CPU)
+		return (int)width;
 	vec_each(row, &table->rows) {
-		struct cell cell = *cell_in(table, *row, key);
+		const struct cell *cell = cell_in(table, *row, key);
+		size_t own = is_placeholder(key, cell) ? 0 : width_of(key, *cell, *row, &scratch);
+		size_t last = 0;
 
-		if (key->kind == KEY_CPU)
-			break;
-		if (is_placeholder(key, &cell) && (*row)->entry->first_thread->last_comm)
-			cell.text = (*row)->entry->first_thread->last_comm;
-		text.size = 0;
-		out_cell(&text, key, &cell, (*row)->entry);
-		width = MAX(width, text.size);
+		/* perf makes room for the name that the thread ends with. */
+		if (key->kind == KEY_COMM)
+			last = width_of(key,
+					(struct cell){ (*row)->entry->first_thread->last_comm },
+					*row, &scratch);
+		width = MAX(width, MAX(own, last));
 	}
 	return (int)width;
 }

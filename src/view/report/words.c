@@ -55,10 +55,16 @@ void out_call(struct outbuf *out, const struct place *place, const struct profil
 		out_function(out, place->frame);
 	else
 		out_printf(out, "%#" PRIx64, frame_address_in(place->frame, entry));
-	if (place->line) {
-		out_char(out, ' ');
-		out_name(out, place->line);
-	}
+	if (!place->line)
+		return;
+
+	/* With no debug information the line is "function+offset". */
+	size_t length = strlen(place->frame->function);
+	bool repeats =
+		!strncmp(place->line, place->frame->function, length) && place->line[length] == '+';
+
+	out_char(out, ' ');
+	out_name(out, place->line + (repeats ? length : 0));
 }
 
 static void out_symbol(struct outbuf *out, const struct cell *cell,

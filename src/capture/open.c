@@ -67,7 +67,7 @@ static bool drop_missing_features(struct perf_event_attr *attr)
 	return dropped;
 }
 
-static bool allow_more_descriptors(void)
+bool allow_more_descriptors(void)
 {
 	struct rlimit limit;
 

@@ -9,7 +9,8 @@
 #include "format/abi.h"
 
 enum {
-	LARGEST_RECORD = 65528 /* in whole words */
+	LARGEST_RECORD = 65528, /* in whole words */
+	HOST_PID = -1,		/* of a build id or a kernel map: not of a virtual machine */
 };
 
 struct writer_options {

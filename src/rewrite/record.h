@@ -21,7 +21,8 @@ struct record_options {
 	int compression_level;
 	uint64_t max_size;
 
-	uint64_t frequency, period;
+	uint64_t frequency; /* UINT64_MAX for the highest allowed */
+	uint64_t period;
 	struct call_graph call_graph;
 	bool data_addresses; /* -d */
 	bool sample_cpu;
@@ -48,7 +49,8 @@ struct recorder;
 
 /*
  * Holds the workload and opens the events, and writes nothing yet. It holds back the signals that
- * stop a recording until it is closed, so call it before starting any thread.
+ * stop a recording until it is closed, so call it before starting any thread. Close the recorder
+ * even if this fails.
  */
 struct error *recorder_open(struct record_options *options, struct recorder **recorder);
 /*

@@ -1,0 +1,136 @@
+#include "capture/ring.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "capture/open.h"
+#include "capture/refusal.h"
+
+enum {
+	KB = 1024,
+	MOST_READ_WORDS = 2048, /* the kernel's limit on what a group's read(2) gives */
+};
+
+static struct error *cannot_map(size_t size)
+{
+	int code = errno;
+	struct error *error =
+		code != EPERM
+			? error_errno("cannot make a buffer of %zuK for each CPU", size / KB)
+			: error_new(
+				  "buffers of %zuK for each CPU are more than this user may lock: "
+				  "use a smaller -m, raise kernel.perf_event_mlock_kb (now %" PRId64
+				  ") or 'ulimit -l', or run with CAP_IPC_LOCK",
+				  size / KB, kernel_setting("perf_event_mlock_kb", 0));
+
+	error->code = code;
+	return error;
+}
+
+static struct error *attach(struct ring *ring, int fd)
+{
+	size_t page = (size_t)getpagesize();
+
+	vec_push(&ring->fds, fd);
+	if (ring->control) {
+		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds.items[0]))
+			return error_errno("cannot make events share a buffer");
+		return NULL;
+	}
+
+	uint8_t *map = mmap(NULL, page + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (map == MAP_FAILED)
+		return cannot_map(ring->size);
+	ring->control = (struct perf_event_mmap_page *)map;
+	ring->data = map + page;
+	return NULL;
+}
+
+struct error *rings_map(ring_list *rings, const struct event_list *list,
+			const struct target *target, size_t size)
+{
+	for (size_t cpu = 0; cpu < target->cpus.count; cpu++) {
+		vec_push(rings, (struct ring){ .size = size, .cpu = target->cpus.items[cpu] });
+		vec_each(event, &list->all) {
+			for (size_t thread = 0; thread < target->threads.count; thread++) {
+				int fd = event_handle(event, target, cpu, thread)->fd;
+
+				if (fd >= 0)
+					TRY(attach(&vec_last(rings), fd));
+			}
+		}
+	}
+	return NULL;
+}
+
+void rings_unmap(ring_list *rings)
+{
+	vec_each(ring, rings) {
+		if (ring->control)
+			munmap(ring->control, (size_t)getpagesize() + ring->size);
+		vec_free(&ring->fds);
+	}
+	vec_free(rings);
+}
+
+int ring_fd(const struct ring *ring)
+{
+	return ring->live_fd < ring->fds.count ? ring->fds.items[ring->live_fd] : -1;
+}
+
+void ring_next_fd(struct ring *ring)
+{
+	ring->live_fd++;
+}
+
+uint64_t ring_head(const struct ring *ring)
+{
+	return ring->control ? __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) : 0;
+}
+
+struct bytes ring_peek(const struct ring *ring, uint64_t head, uint8_t *spare)
+{
+	if (!ring->control || ring->control->data_tail == head)
+		return (struct bytes){ 0 };
+
+	uint64_t tail = ring->control->data_tail;
+	size_t start = tail & (ring->size - 1), before_end = ring->size - start;
+	/* Records are whole words, so a header never wraps. */
+	size_t first_size = ((const struct perf_event_header *)(ring->data + start))->size;
+
+	if (first_size <= before_end)
+		return (struct bytes){ ring->data + start, MIN(head - tail, before_end) };
+	memcpy(mempcpy(spare, ring->data + start, before_end), ring->data, first_size - before_end);
+	return (struct bytes){ spare, first_size };
+}
+
+void ring_release(struct ring *ring, size_t size)
+{
+	__atomic_store_n(&ring->control->data_tail, ring->control->data_tail + size,
+			 __ATOMIC_RELEASE);
+}
+
+uint64_t handle_lost(const struct live_event *event, const struct event_handle *handle)
+{
+	struct count {
+		uint64_t value, id, lost;
+	} count;
+	uint64_t words[MOST_READ_WORDS], format = event->attr.read_format;
+
+	if (handle->fd < 0 || (format & ~PERF_FORMAT_GROUP) != (PERF_FORMAT_ID | PERF_FORMAT_LOST))
+		return 0;
+
+	ssize_t size = read(handle->fd, words, sizeof(words));
+	/* A group's counts follow their number. */
+	ssize_t at = format & PERF_FORMAT_GROUP ? sizeof(uint64_t) : 0;
+
+	for (; at + (ssize_t)sizeof(count) <= size; at += sizeof(count)) {
+		memcpy(&count, (const uint8_t *)words + at, sizeof(count));
+		if (count.id == handle->id)
+			return count.lost;
+	}
+	return 0;
+}

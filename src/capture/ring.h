@@ -1,0 +1,44 @@
+/* The kernel's ring buffers: one for each CPU of a target, which all of a list's events share. */
+#pragma once
+
+#include "capture/events.h"
+#include "capture/target.h"
+
+struct ring {
+	struct perf_event_mmap_page *control; /* NULL if no event counts on its CPU */
+	const uint8_t *data;
+	size_t size;
+	int cpu;
+	VEC(int) fds;	    /* of the events that write here; the list owns them */
+	size_t live_fd;	    /* the first of those whose thread has not been seen to exit */
+	uint64_t lost_told; /* for the reader: what the ring's LOST records have added up to */
+};
+
+typedef VEC(struct ring) ring_list;
+
+/*
+ * `size` is a power of two, and at least a page. The error's code is EPERM or ENOMEM if smaller
+ * rings might do.
+ */
+struct error *rings_map(ring_list *rings, const struct event_list *list,
+			const struct target *target, size_t size);
+void rings_unmap(ring_list *rings);
+
+/* What to poll for the ring to be ready; -1 once all its threads have exited. */
+int ring_fd(const struct ring *ring);
+/* Call it when that descriptor hangs up. */
+void ring_next_fd(struct ring *ring);
+
+/* Where the kernel has written up to. */
+uint64_t ring_head(const struct ring *ring);
+/*
+ * Whole records before `head`, from the oldest that is not released; empty if there are none. They
+ * lie in the ring, or, for the one that wraps round its end, in `spare`, of UINT16_MAX bytes.
+ * The last may be incomplete, but never the first.
+ */
+struct bytes ring_peek(const struct ring *ring, uint64_t head, uint8_t *spare);
+/* Lets the kernel write over the oldest `size` bytes. */
+void ring_release(struct ring *ring, size_t size);
+
+/* The records that the kernel could not write for an event; 0 before Linux 6.0. */
+uint64_t handle_lost(const struct live_event *event, const struct event_handle *handle);

@@ -1,0 +1,146 @@
+#include "capture/side_records.h"
+
+#include <sys/mman.h>
+
+#include "capture/kernel_files.h"
+#include "format/writer.h"
+
+static const struct trailer before_recording;
+
+void side_record(struct outbuf *out, const void *head, size_t head_size, const char *name,
+		 uint64_t sample_type, const struct trailer *trailer)
+{
+	const uint32_t task[] = { trailer->pid, trailer->tid }, cpu[] = { trailer->cpu, 0 };
+	const struct {
+		uint64_t bit;
+		const void *word;
+	} fields[] = {
+		{ PERF_SAMPLE_TID, task },	  { PERF_SAMPLE_TIME, &trailer->time },
+		{ PERF_SAMPLE_ID, &trailer->id }, { PERF_SAMPLE_STREAM_ID, &trailer->id },
+		{ PERF_SAMPLE_CPU, cpu },	  { PERF_SAMPLE_IDENTIFIER, &trailer->id },
+	};
+	size_t start = out->size;
+
+	out_bytes(out, head, head_size);
+	if (name)
+		encode_padded(out, name, sizeof(uint64_t));
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (sample_type & fields[i].bit)
+			out_bytes(out, fields[i].word, sizeof(uint64_t));
+	encode_record_end(out, start, false);
+}
+
+static pid_list numbered_entries(name_list names)
+{
+	pid_list pids = { 0 };
+
+	vec_each(name, &names) {
+		pid_t pid = (pid_t)strtol(*name, NULL, 10);
+
+		if (pid > 0)
+			vec_push(&pids, pid);
+	}
+	names_free(&names);
+	return pids;
+}
+
+pid_list running_processes(void)
+{
+	return numbered_entries(kernel_folder("/proc"));
+}
+
+void describe_thread(struct outbuf *out, const struct target_thread *thread, uint64_t sample_type)
+{
+	const struct {
+		struct perf_event_header header;
+		pid_t pid, tid;
+	} head = { { PERF_RECORD_COMM }, thread->pid, thread->tid };
+
+	side_record(out, &head, sizeof(head), thread->comm, sample_type, &before_recording);
+}
+
+static void describe_task(struct outbuf *out, pid_t tid, uint64_t sample_type)
+{
+	struct task_status task;
+
+	if (!task_read(tid, &task))
+		return;
+
+	uint32_t pid = (uint32_t)task.thread.pid;
+	uint32_t parent = pid == (uint32_t)tid ? (uint32_t)task.parent : pid;
+	/* FORK_EXEC tells a reader not to copy the parent's maps. */
+	struct task_head fork = {
+		{ PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC }, pid, parent, (uint32_t)tid, parent
+	};
+
+	side_record(out, &fork, sizeof(fork), NULL, sample_type, &before_recording);
+	describe_thread(out, &task.thread, sample_type);
+}
+
+/* Steps over a number and the character that ends it. */
+static uint64_t take_number(char **at, int base)
+{
+	uint64_t number = strtoull(*at, at, base);
+
+	*at += **at != '\0';
+	return number;
+}
+
+/* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH"; returns the path, or NULL. */
+static const char *parse_map(char *line, struct mmap2_head *map)
+{
+	map->start = take_number(&line, 16);
+	map->size = take_number(&line, 16) - map->start;
+
+	const char *access = strsep(&line, " ");
+
+	if (!line)
+		return NULL;
+	map->protection = (strchr(access, 'r') ? PROT_READ : 0) |
+			  (strchr(access, 'w') ? PROT_WRITE : 0) |
+			  (strchr(access, 'x') ? PROT_EXEC : 0);
+	map->flags = strchr(access, 's') ? MAP_SHARED : MAP_PRIVATE;
+	map->offset = take_number(&line, 16);
+	map->major = (uint32_t)take_number(&line, 16);
+	map->minor = (uint32_t)take_number(&line, 16);
+	map->inode = take_number(&line, 10);
+	line += strspn(line, " ");
+	/* The kernel's own records give no name to memory that a program named with prctl(2). */
+	return *line && strncmp(line, "[anon:", strlen("[anon:")) != 0 ? line : "//anon";
+}
+
+/* A main thread that has exited shows no maps, though the others go on. */
+static char *read_maps(pid_t pid, const pid_list *tids)
+{
+	vec_each(tid, tids) {
+		char *maps = kernel_text("/proc/%d/task/%d/maps", pid, *tid);
+
+		if (maps && *maps)
+			return maps;
+		free(maps);
+	}
+	return NULL;
+}
+
+void describe_process(struct outbuf *out, pid_t pid, uint64_t sample_type, bool data_maps)
+{
+	pid_list tids = numbered_entries(kernel_folder("/proc/%d/task", pid));
+	autofree char *maps = read_maps(pid, &tids);
+
+	describe_task(out, pid, sample_type);
+	vec_each(tid, &tids)
+		if (*tid != pid)
+			describe_task(out, *tid, sample_type);
+	vec_free(&tids);
+	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
+		struct mmap2_head map = { { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER },
+					  (uint32_t)pid,
+					  (uint32_t)pid };
+		const char *path = parse_map(line, &map);
+		bool is_code = map.protection & PROT_EXEC;
+
+		map.header.misc |= is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA;
+		if (path && strlen(path) < PATH_MAX && (is_code || data_maps))
+			side_record(out, &map, sizeof(map), path, sample_type, &before_recording);
+	}
+}

@@ -1,0 +1,193 @@
+/* dwell record */
+#include <strings.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "capture/event_terms.h"
+#include "cli/live.h"
+#include "cli/terminal.h"
+
+#define MEGABYTE (1024.0 * 1024.0)
+
+static struct error *set_positive(void *target, const char *value)
+{
+	uint64_t *number = target;
+
+	if (!event_number(value, number) || !*number || *number > INT64_MAX)
+		return error_new("'%s' is not a whole number above 0", value);
+	return NULL;
+}
+
+static struct error *set_frequency(void *target, const char *value)
+{
+	*(uint64_t *)target = UINT64_MAX;
+	return strcasecmp(value, "max") != 0 ? set_positive(target, value) : NULL;
+}
+
+static struct error *set_max_size(void *target, const char *value)
+{
+	return parse_size(value, 1, target);
+}
+
+static struct error *set_compression(void *target, const char *value)
+{
+	uint64_t level = 1;
+
+	if (value && (!event_number(value, &level) || level > (uint64_t)ZSTD_maxCLevel()))
+		return error_new("'%s' is not a level from 0 to %d", value, ZSTD_maxCLevel());
+	*(int *)target = (int)level;
+	return NULL;
+}
+
+static struct error *set_clock(void *target, const char *value)
+{
+	static const struct {
+		const char *name, *short_name;
+		clockid_t id;
+	} clocks[] = {
+		{ "monotonic", "mono", CLOCK_MONOTONIC },
+		{ "monotonic_raw", "raw", CLOCK_MONOTONIC_RAW },
+		{ "realtime", "real", CLOCK_REALTIME },
+		{ "boottime", "boot", CLOCK_BOOTTIME },
+		{ "tai", "tai", CLOCK_TAI },
+	};
+	struct record_options *options = target;
+	const size_t prefix = strlen("CLOCK_");
+	const char *name = strncasecmp(value, "CLOCK_", prefix) == 0 ? value + prefix : value;
+	uint64_t number;
+	bool is_number = event_number(value, &number);
+
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
+		if (!strcasecmp(name, clocks[i].name) || !strcasecmp(name, clocks[i].short_name) ||
+		    (is_number && number == (uint64_t)clocks[i].id)) {
+			options->has_clock = true;
+			options->clock = clocks[i].id;
+			return NULL;
+		}
+	}
+	return error_new("there is no clock '%s'; there are monotonic, monotonic_raw, realtime, "
+			 "boottime and tai",
+			 value);
+}
+
+static struct error *parse(const char *name, struct record_options *options, bool *quiet,
+			   struct arguments *arguments)
+{
+	autofree char *usage = xasprintf("%s [OPTIONS] [--] [COMMAND...]", name);
+	const struct option table[] = {
+		OPTION_HEADING("What to watch"),
+		TARGET_OPTIONS(&options->target),
+		OPTION_FLAG('i', "no-inherit", &options->target.no_inherit,
+			    "leave out the threads and processes that start later"),
+		OPTION_UNSIGNED('D', "delay", "MS", &options->delay_ms,
+				"start sampling this long after the start"),
+
+		OPTION_HEADING("Events (default: cycles, or else cpu-clock)"),
+		EVENT_OPTIONS(&options->events),
+		OPTION_CALL('F', "freq", VALUE_REQUIRED, "HZ", set_frequency, &options->frequency,
+			    "samples a second, or max (default: 4000)"),
+		OPTION_CALL('c', "count", VALUE_REQUIRED, "N", set_positive, &options->period,
+			    "take a sample every N events"),
+		OPTION_FLAG(0, "off-cpu", &options->off_cpu,
+			    "record waits too, for --weight off-cpu and wall; implies -g"),
+		OPTION_FLAG(0, "switch-events", &options->switch_events, "record context switches"),
+
+		OPTION_HEADING("What a sample holds"),
+		CALL_GRAPH_OPTIONS(options),
+		OPTION_FLAG('d', "data", &options->data_addresses, "the address of the data"),
+		OPTION_FLAG(0, "sample-cpu", &options->sample_cpu, "the CPU"),
+		OPTION_FLAG('R', "raw-samples", &options->raw_samples, "the event's raw record"),
+		OPTION_CALL('k', "clockid", VALUE_REQUIRED, "CLOCK", set_clock, options,
+			    "the time on this clock (default: monotonic)"),
+
+		OPTION_HEADING("Output"),
+		OPTION_STRING('o', "output", "FILE", &options->path,
+			      "- is standard output (default: that if it is a pipe,\n"
+			      "or else perf.data)"),
+		OPTION_CALL('z', "compression-level", VALUE_ATTACHED, "LEVEL", set_compression,
+			    &options->compression_level, "compress with zstd (default level: 1)"),
+		OPTION_CALL(0, "max-size", VALUE_REQUIRED, "SIZE", set_max_size, &options->max_size,
+			    "stop at this size, such as 500M"),
+		RING_OPTION(options),
+		OPTION_FLAG('N', "no-buildid-cache", &options->no_cache,
+			    "keep no binaries in the build-id cache"),
+		OPTION_FLAG('B', "no-buildid", &options->no_build_ids,
+			    "record no build ids either"),
+		OPTION_FLAG('q', "quiet", quiet, "print nothing but errors"),
+		OPTION_END,
+	};
+
+	TRY(options_parse(usage, table, OPERANDS_END_OPTIONS, arguments));
+	if (options->frequency && options->period)
+		return error_new("-F and -c both say how often to sample; give one");
+	return NULL;
+}
+
+static struct error *choose_output(struct record_options *options)
+{
+	if (options->path ? strcmp(options->path, "-") != 0 : !output_is_pipe()) {
+		options->path = options->path ?: "perf.data";
+		return NULL;
+	}
+	if (isatty(STDOUT_FILENO))
+		return error_new("a recording is not text: send -o - to a pipe or a file");
+	options->path = NULL;
+	options->pipe = terminal_output();
+	return NULL;
+}
+
+/* Scripts look for these lines, so they are perf's to the letter. */
+static void show_summary(const struct record_summary *summary, const char *path)
+{
+	scoped(outbuf_free) struct outbuf out = { 0 };
+
+	out_printf(&out, "[ perf record: Woken up %" PRIu64 " times to write data ]\n",
+		   summary->wakeups);
+	out_printf(&out, "[ perf record: Captured and wrote %.3f MB ",
+		   (double)summary->size / MEGABYTE);
+	out_name(&out, path ?: "-");
+	out_printf(&out, " (%" PRIu64 " samples)", summary->samples);
+	if (summary->after_compression)
+		out_printf(&out, ", compressed (original %.3f MB, ratio is %.3f)",
+			   (double)summary->before_compression / MEGABYTE,
+			   (double)summary->before_compression /
+				   (double)summary->after_compression);
+	out_text(&out, " ]\n");
+	error_free(sink_flush(terminal_errors(), &out));
+}
+
+struct error *record_command(const char *name, struct record_options *options,
+			     struct invocation *invocation)
+{
+	struct record_summary summary = { 0 };
+	struct recorder *recorder = NULL;
+	bool quiet = false;
+
+	/* --filter is for the user's own events. */
+	options->events.latest = options->events.all.count;
+	struct error *error =
+		parse(name, options, &quiet, &invocation->arguments) ?: choose_output(options);
+
+	if (quiet)
+		terminal_silence_warnings();
+	options->workload = invocation->arguments.words;
+	options->command_line = invocation->command_line;
+	options->reporter = terminal_reporter();
+	if (!error)
+		error = recorder_open(options, &recorder) ?: recorder_run(recorder, &summary);
+	if (summary.is_written && !quiet && !(error && error->code))
+		show_summary(&summary, options->path);
+	recorder_close(recorder);
+	events_free(&options->events);
+	invocation->status = summary.status;
+	return error;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	return record_command("record", &(struct record_options){ 0 }, invocation);
+}
+
+static const struct command record = { "record", "record a command, processes or the whole system",
+				       run };
+REGISTER(dwell_commands, record);

@@ -1,0 +1,342 @@
+#include "rewrite/record.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "capture/machine.h"
+#include "capture/open.h"
+#include "capture/workload.h"
+#include "rewrite/record_drain.h"
+#include "rewrite/record_kernel.h"
+
+enum {
+	/* The longest that a record waits in a ring, and so what a killed recorder loses. */
+	ROUND_MS = 200,
+	LOW_LATENCY_ROUND_MS = 25, /* It takes two rounds to reach a reader's output. */
+};
+
+/* The first entries of what is polled; those of the tracking rings and the sample rings follow. */
+enum {
+	POLL_SIGNALS,
+	POLL_OUTPUT,
+	POLL_RINGS
+};
+
+static const char *const limit_causes[] = {
+	[LIMIT_MAX_SIZE] = "--max-size is too small",
+	[LIMIT_DISK] = "the disk is nearly full",
+	[LIMIT_FILE_SIZE] = "'ulimit -f' allows no larger file",
+};
+
+struct recorder {
+	struct record_options options;
+	struct run_signals signals;
+	struct workload workload;
+	struct recorded_events events;
+	struct record_output output;
+	struct cache_store cache; /* with no root if there is none */
+	struct mapped_files *files;
+	struct drain drain;
+
+	VEC(struct pollfd) polled;
+	uint64_t enable_time; /* UINT64_MAX once the sampling events run */
+	uint64_t wakeups;
+	bool should_stop;
+};
+
+struct error *recorder_open(struct record_options *options, struct recorder **result)
+{
+	struct recorder *recorder = *result = xcalloc(1, sizeof(*recorder));
+	bool takes_stdout = !options->path && options->pipe->fd == STDOUT_FILENO;
+
+	recorder->options = *options;
+	options->events = (struct event_list){ 0 };
+	options = &recorder->options;
+	/* Opening a FIFO waits for its reader, and Ctrl-C must be able to end that. */
+	TRY(record_output_open(&recorder->output, options));
+	TRY(run_signals_open(&recorder->signals));
+	if (options->workload && options->workload[0])
+		TRY(workload_hold(&recorder->workload, options->workload, &recorder->signals,
+				  takes_stdout));
+	allow_more_descriptors(); /* One is held for each mapped file. */
+	return recorded_events_open(&recorder->events, options, recorder->workload.pid);
+}
+
+void recorder_close(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	workload_finish(&recorder->workload, &recorder->signals);
+	drain_free(&recorder->drain);
+	cache_store_close(&recorder->cache);
+	record_output_close(&recorder->output);
+	recorded_events_close(&recorder->events);
+	events_free(&recorder->options.events);
+	run_signals_close(&recorder->signals);
+	vec_free(&recorder->polled);
+	free(recorder);
+}
+
+static struct cache_store *open_cache(struct recorder *recorder)
+{
+	const struct record_options *options = &recorder->options;
+	autofree char *root = cache_default_root();
+
+	if (options->no_cache || options->no_build_ids)
+		return NULL;
+
+	struct error *error = root ? cache_store_open(&recorder->cache, root, CACHE_LIMIT)
+				   : error_new("neither HOME nor PERF_BUILDID_DIR is set");
+
+	if (error)
+		report_warning(options->reporter,
+			       "no binaries will be kept in the build-id cache: %s",
+			       error->message);
+	error_free(error);
+	return recorder->cache.root ? &recorder->cache : NULL;
+}
+
+static struct error *write_start(struct recorder *recorder)
+{
+	const struct record_options *options = &recorder->options;
+	struct recorded_events *events = &recorder->events;
+	struct writer *writer = recorder->output.writer;
+	scoped(outbuf_free) struct outbuf maps = { 0 };
+	struct kernel_recording kernel = { .writer = options->no_build_ids ? NULL : writer,
+					   .cache = open_cache(recorder),
+					   .reporter = options->reporter,
+					   .sample_type = recorded_sample_type(events),
+					   .maps = &maps };
+
+	TRY(recorded_events_describe(events, writer));
+	machine_describe(writer, options->command_line);
+	machine_describe_clock(writer, events->sampling.all.items->attr.clockid);
+	if (recorded_events_watch_kernel(events))
+		record_kernel(&kernel);
+	record_vdso(&kernel);
+	TRY(writer_begin(writer));
+	if (!options->no_build_ids)
+		recorder->files = mapped_files_new(writer, kernel.cache, options->reporter);
+	drain_init(&recorder->drain, events, &recorder->output, recorder->files);
+	return drain_side_records(&recorder->drain, &maps);
+}
+
+static pid_list processes_of(const struct target *target)
+{
+	scoped(intmap_free) struct intmap seen = { 0 };
+	pid_list pids = { 0 };
+
+	if (target->kind == TARGET_CPUS)
+		return running_processes();
+	vec_each(thread, &target->threads)
+		if (!intmap_put(&seen, (uint64_t)thread->pid, thread))
+			vec_push(&pids, thread->pid);
+	return pids;
+}
+
+/* Tracking starts first, so that nothing falls between what /proc shows and what it tells. */
+static struct error *write_running_tasks(struct recorder *recorder)
+{
+	const struct recorded_events *events = &recorder->events;
+	uint64_t sample_type = recorded_sample_type(events);
+	scoped(outbuf_free) struct outbuf records = { 0 };
+	struct error *error = NULL;
+
+	if (events->target.kind == TARGET_WORKLOAD) {
+		describe_thread(&records, events->target.threads.items, sample_type);
+		return drain_side_records(&recorder->drain, &records);
+	}
+	events_enable(&events->tracking);
+
+	pid_list pids = processes_of(&events->target);
+
+	for (size_t i = 0; i < pids.count && !error; i++) {
+		describe_process(&records, pids.items[i], sample_type,
+				 events->tracking.all.items->attr.mmap_data);
+		error = drain_side_records(&recorder->drain, &records);
+	}
+	vec_free(&pids);
+	return error;
+}
+
+static uint64_t now_ms(void)
+{
+	return machine_time(CLOCK_MONOTONIC) / NS_PER_MS;
+}
+
+/* Nothing replaces the previous recording until all that can fail to start has started. */
+static struct error *start(struct recorder *recorder)
+{
+	struct writer *writer = recorder->output.writer;
+	unsigned delay_ms = recorder->options.delay_ms;
+
+	TRY(write_start(recorder));
+	TRY(write_running_tasks(recorder));
+	TRY(writer_record(writer, RECORD_FINISHED_INIT, 0, NULL, 0));
+	TRY(writer_flush(writer));
+	if (recorder->drain.is_full)
+		return error_new("there is no room in %s for a recording to start: %s",
+				 recorder->output.sink->name, limit_causes[recorder->output.limit]);
+	if (!delay_ms && recorder->events.target.kind != TARGET_WORKLOAD)
+		events_enable(&recorder->events.sampling);
+	TRY(workload_start(&recorder->workload));
+	recorder->enable_time = delay_ms ? now_ms() + delay_ms : UINT64_MAX;
+	return record_output_publish(&recorder->output);
+}
+
+static void list_descriptors(struct recorder *recorder)
+{
+	vec_push(&recorder->polled, (struct pollfd){ recorder->signals.fd, POLLIN });
+	/* A pipe whose reader has gone gives POLLERR. */
+	vec_push(&recorder->polled, (struct pollfd){ recorder->output.sink->fd });
+	vec_each(ring, &recorder->events.tracking_rings)
+		vec_push(&recorder->polled, (struct pollfd){ ring_fd(ring), POLLIN });
+	vec_each(ring, &recorder->events.sample_rings)
+		vec_push(&recorder->polled, (struct pollfd){ ring_fd(ring), POLLIN });
+}
+
+/* Returns whether any ring is ready, and sets `*is_live` if any still has a thread to hear from. */
+static bool review_rings(ring_list *rings, struct pollfd *polled, bool *is_live)
+{
+	bool is_ready = false;
+
+	vec_each(ring, rings) {
+		is_ready |= polled->revents & POLLIN;
+		if (polled->revents & (POLLHUP | POLLERR))
+			ring_next_fd(ring);
+		polled->fd = ring_fd(ring);
+		*is_live |= polled++->fd >= 0;
+	}
+	return is_ready;
+}
+
+/* Waits until `deadline` at most, and returns whether a ring of samples is filling. */
+static bool wait_until(struct recorder *recorder, uint64_t deadline)
+{
+	struct recorded_events *events = &recorder->events;
+	struct pollfd *polled = recorder->polled.items;
+	uint64_t now = now_ms();
+	bool is_live = false;
+
+	if (poll(polled, recorder->polled.count, (int)(deadline - MIN(now, deadline))) <= 0)
+		return false;
+	review_rings(&events->tracking_rings, polled + POLL_RINGS, &is_live);
+
+	bool is_filling =
+		review_rings(&events->sample_rings,
+			     polled + POLL_RINGS + events->tracking_rings.count, &is_live);
+
+	if (polled[POLL_SIGNALS].revents)
+		recorder->should_stop = run_signals_take(&recorder->signals) ||
+					workload_has_ended(&recorder->workload);
+	if (polled[POLL_OUTPUT].revents || (!is_live && events->target.kind == TARGET_TASKS))
+		recorder->should_stop = true;
+	return is_filling;
+}
+
+static struct error *follow(struct recorder *recorder)
+{
+	unsigned period = recorder->options.low_latency ? LOW_LATENCY_ROUND_MS : ROUND_MS;
+	uint64_t round_time = now_ms() + period;
+
+	list_descriptors(recorder);
+	while (!recorder->should_stop && !recorder->drain.is_full) {
+		bool is_filling = wait_until(recorder, MIN(round_time, recorder->enable_time));
+		uint64_t now = now_ms();
+
+		if (now >= recorder->enable_time) {
+			events_enable(&recorder->events.sampling);
+			recorder->enable_time = UINT64_MAX;
+		}
+		recorder->wakeups += is_filling;
+		if (is_filling || now >= round_time) {
+			TRY(drain_round(&recorder->drain));
+			round_time = now + period;
+		} else {
+			TRY(drain_tracking(&recorder->drain));
+		}
+	}
+	return NULL;
+}
+
+static void describe_sample_times(struct recorder *recorder)
+{
+	const struct drain *drain = &recorder->drain;
+	const uint64_t times[] = { drain->samples ? drain->first_time : 0, drain->last_time };
+
+	writer_set_feature(recorder->output.writer, FEATURE_SAMPLE_TIME,
+			   (struct bytes){ (const uint8_t *)times, sizeof(times) });
+}
+
+static struct error *record_until_stopped(struct recorder *recorder)
+{
+	struct drain *drain = &recorder->drain;
+
+	describe_sample_times(recorder); /* so that its room is counted */
+	struct error *error = follow(recorder);
+
+	events_disable(&recorder->events.sampling);
+	events_disable(&recorder->events.tracking);
+	if (!error)
+		error = drain_round(drain);
+	/* What was lost after a limit was reached would not have been recorded anyway. */
+	if (!error && !drain->is_full)
+		error = drain_losses(drain);
+	describe_sample_times(recorder);
+	return error_first(error, writer_finish(recorder->output.writer));
+}
+
+static void warn_of_losses(const struct recorder *recorder)
+{
+	const struct reporter *reporter = recorder->options.reporter;
+	const struct drain *drain = &recorder->drain;
+
+	/* Whoever reads a live recording tells of its losses. */
+	if (drain->lost && !recorder->options.low_latency)
+		report_warning(reporter,
+			       "%" PRIu64 " events were lost, and %" PRIu64
+			       " samples kept, because "
+			       "the buffers filled; use a larger -m, or record less",
+			       drain->lost, drain->samples);
+	if (drain->lost_tracking)
+		report_warning(reporter,
+			       "%" PRIu64 " records of maps and threads were lost, so some samples "
+			       "will lack names",
+			       drain->lost_tracking);
+}
+
+static struct error *explain_early_end(const struct recorder *recorder)
+{
+	const struct record_output *output = &recorder->output;
+
+	if (!recorder->drain.is_full)
+		return NULL;
+	if (output->limit != LIMIT_MAX_SIZE)
+		return error_new("the recording was stopped early, and %s is whole up to there: %s",
+				 output->sink->name, limit_causes[output->limit]);
+	report_warning(recorder->options.reporter, "the recording was stopped at --max-size");
+	return NULL;
+}
+
+struct error *recorder_run(struct recorder *recorder, struct record_summary *summary)
+{
+	struct error *error = start(recorder);
+
+	*summary = (struct record_summary){ .is_written = !error };
+	if (!error)
+		error = record_until_stopped(recorder) ?: explain_early_end(recorder);
+	workload_finish(&recorder->workload, &recorder->signals);
+	mapped_files_finish(recorder->files);
+	warn_of_losses(recorder);
+
+	struct writer_totals totals = writer_totals(recorder->output.writer);
+
+	summary->size = totals.size;
+	summary->samples = recorder->drain.samples;
+	summary->lost = recorder->drain.lost;
+	summary->wakeups = recorder->wakeups + 1; /* the last round */
+	summary->before_compression = totals.before_compression;
+	summary->after_compression = totals.after_compression;
+	summary->status = recorder->workload.status;
+	return error;
+}

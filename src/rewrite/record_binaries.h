@@ -1,0 +1,24 @@
+/*
+ * The files that recorded processes map. Each is opened as soon as it is heard of, while it can
+ * still be reached, and is copied to the build-id cache, on another thread, once a process that
+ * maps it is sampled.
+ */
+#pragma once
+
+#include "base/reporter.h"
+#include "capture/side_records.h"
+#include "format/writer.h"
+#include "symbols/cache_store.h"
+
+struct mapped_files;
+
+/* The writer gets their build ids. The cache, which may be NULL, is theirs until they finish. */
+struct mapped_files *mapped_files_new(struct writer *writer, struct cache_store *cache,
+				      const struct reporter *reporter);
+/* Waits for the copies, warns of those that failed, and frees. Takes NULL. */
+void mapped_files_finish(struct mapped_files *files);
+
+/* Gives the record a build id if the kernel did not, and one can be read. */
+void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, const char *path);
+void mapped_files_see_fork(struct mapped_files *files, uint32_t pid, uint32_t parent);
+void mapped_files_see_sample(struct mapped_files *files, uint32_t pid);

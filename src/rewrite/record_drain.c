@@ -1,0 +1,252 @@
+#include "rewrite/record_drain.h"
+
+#include <unistd.h>
+
+#include "capture/machine.h"
+#include "capture/open.h"
+
+enum {
+	/* Room goes back to the kernel this often, and what was scanned is still in the cache. */
+	STEP_SIZE = 256 << 10,
+	/* A reader holds a round back until the next one ends, even if that is empty. */
+	MARKS_AFTER_RECORDS = 2,
+	PREFETCH_DISTANCE = 1024,
+};
+
+/* What every sample starts with, after its header and, with several events, its id. */
+struct sample_start {
+	uint64_t ip;
+	uint32_t pid, tid;
+	uint64_t time;
+};
+
+void drain_init(struct drain *drain, struct recorded_events *events, struct record_output *output,
+		struct mapped_files *files)
+{
+	drain->events = events;
+	drain->output = output;
+	drain->files = files;
+	drain->first_time = UINT64_MAX;
+	drain->own_pid = events->leaving_dwell_out.count ? (uint32_t)getpid() : UINT32_MAX;
+	drain->last_pid = UINT32_MAX;
+}
+
+void drain_free(struct drain *drain)
+{
+	outbuf_free(&drain->side);
+}
+
+static struct error *put(struct drain *drain, const void *records, size_t size)
+{
+	if (size)
+		drain->marks_due = MARKS_AFTER_RECORDS;
+	return writer_write(drain->output->writer, records, size);
+}
+
+/* How much may be written in one step, if `needed` bytes fit at all; otherwise 0. */
+static struct error *find_room(struct drain *drain, size_t needed, size_t *room)
+{
+	uint64_t left = record_output_room(drain->output);
+
+	if (left < needed) { /* What is held may compress to less. */
+		TRY(writer_flush(drain->output->writer));
+		left = record_output_room(drain->output);
+	}
+	drain->is_full |= left < needed;
+	*room = drain->is_full ? 0 : MIN(left, STEP_SIZE);
+	return NULL;
+}
+
+static void see_side_record(struct drain *drain, struct perf_event_header *header)
+{
+	struct mmap2_head *map = (struct mmap2_head *)header;
+	const struct task_head *task = (const struct task_head *)header;
+
+	if (header->type == PERF_RECORD_LOST)
+		drain->lost_tracking += ((const struct lost_head *)header)->count;
+	else if (header->type == PERF_RECORD_MMAP2 && drain->files)
+		mapped_files_see_map(drain->files, map, (const char *)(map + 1));
+	else if (header->type == PERF_RECORD_FORK && drain->files)
+		mapped_files_see_fork(drain->files, task->pid, task->parent_pid);
+}
+
+struct error *drain_side_records(struct drain *drain, struct outbuf *records)
+{
+	size_t size = records->size, room;
+
+	records->size = 0;
+	for (size_t at = 0; at < size;) {
+		struct perf_event_header *header = (struct perf_event_header *)(records->data + at);
+
+		see_side_record(drain, header);
+		at += header->size;
+	}
+	if (!size)
+		return NULL;
+	TRY(find_room(drain, size, &room));
+	return room ? put(drain, records->data, size) : NULL;
+}
+
+static size_t record_size(const uint8_t *record)
+{
+	return ((const struct perf_event_header *)record)->size;
+}
+
+struct error *drain_tracking(struct drain *drain)
+{
+	vec_each(ring, &drain->events->tracking_rings) {
+		uint64_t head = ring_head(ring);
+
+		for (struct bytes run;
+		     (run = ring_peek(ring, head, (uint8_t *)drain->spare)).size;) {
+			out_bytes(&drain->side, run.data, record_size(run.data));
+			ring_release(ring, record_size(run.data));
+		}
+	}
+	return drain_side_records(drain, &drain->side);
+}
+
+/* The kernel's filter knows only the main thread, and only in the first pid namespace. */
+static bool is_left_out(const struct drain *drain, const uint64_t *body,
+			const struct sample_start *sample)
+{
+	const struct recorded_events *events = drain->events;
+
+	if (!events->leaving_dwell_out.count ||
+	    (events->kernel_leaves_out_main_thread && sample->tid == sample->pid))
+		return false;
+	return (const void *)body == sample || intmap_get(&events->leaving_dwell_out, *body);
+}
+
+/*
+ * Counts the whole records at the start of `run`, and returns their size. It stops before a sample
+ * that is to be left out, whose size it gives.
+ */
+static size_t scan(struct drain *drain, struct ring *ring, struct bytes run, size_t *left_out)
+{
+	const size_t id_words = !!(recorded_sample_type(drain->events) & PERF_SAMPLE_IDENTIFIER);
+	size_t at = 0;
+
+	for (size_t size; at + RECORD_HEADER_SIZE <= run.size; at += size) {
+		const struct perf_event_header *header = (const void *)(run.data + at);
+		const uint64_t *body = (const uint64_t *)(header + 1);
+		const struct sample_start *sample = (const void *)(body + id_words);
+
+		__builtin_prefetch(run.data + at + PREFETCH_DISTANCE);
+		size = header->size;
+		if (at + size > run.size)
+			break;
+		if (unlikely(header->type != PERF_RECORD_SAMPLE)) {
+			if (header->type == PERF_RECORD_LOST)
+				ring->lost_told += ((const struct lost_head *)header)->count;
+			continue;
+		}
+		if (unlikely(sample->pid == drain->own_pid) && is_left_out(drain, body, sample)) {
+			*left_out = size;
+			break;
+		}
+		if (unlikely(sample->pid != drain->last_pid) && drain->files)
+			mapped_files_see_sample(drain->files, sample->pid);
+		drain->last_pid = sample->pid;
+		drain->samples++;
+		drain->first_time = MIN(drain->first_time, sample->time);
+		drain->last_time = MAX(drain->last_time, sample->time);
+	}
+	return at;
+}
+
+static struct error *drain_samples(struct drain *drain, struct ring *ring)
+{
+	uint64_t head = ring_head(ring);
+
+	for (struct bytes run; (run = ring_peek(ring, head, (uint8_t *)drain->spare)).size;) {
+		size_t room, left_out = 0;
+
+		TRY(find_room(drain, record_size(run.data), &room));
+		if (!room)
+			break;
+		run.size = MIN(run.size, room);
+
+		size_t size = scan(drain, ring, run, &left_out);
+
+		TRY(put(drain, run.data, size));
+		ring_release(ring, size + left_out);
+	}
+	return NULL;
+}
+
+struct error *drain_round(struct drain *drain)
+{
+	struct writer *writer = drain->output->writer;
+	size_t room;
+
+	TRY(drain_tracking(drain));
+	drain->lost = 0;
+	vec_each(ring, &drain->events->sample_rings) {
+		TRY(drain_samples(drain, ring));
+		drain->lost += ring->lost_told;
+	}
+	if (drain->marks_due) {
+		drain->marks_due--;
+		TRY(find_room(drain, RECORD_HEADER_SIZE, &room));
+		if (room)
+			TRY(writer_record(writer, RECORD_FINISHED_ROUND, 0, NULL, 0));
+	}
+	return writer_flush(writer);
+}
+
+/*
+ * Writes a LOST_SAMPLES record for each of the event's losses on a CPU, and returns their sum. By
+ * their lack of a time, readers know them for totals of what the LOST records tell.
+ */
+static uint64_t tell_event_losses(struct drain *drain, const struct live_event *event, size_t cpu,
+				  struct trailer *trailer, uint64_t *sample_type)
+{
+	const struct recorded_events *events = drain->events;
+	bool is_listed = event < events->sampling.all.items + events->listed;
+	uint64_t sum = 0;
+
+	for (size_t thread = 0; thread < events->target.threads.count; thread++) {
+		const struct event_handle *handle =
+			event_handle(event, &events->target, cpu, thread);
+		const struct {
+			struct perf_event_header header;
+			uint64_t count;
+		} lost = { { PERF_RECORD_LOST_SAMPLES }, handle_lost(event, handle) };
+
+		if (!lost.count)
+			continue;
+		sum += lost.count;
+		trailer->id = handle->id;
+		*sample_type = event->attr.sample_type;
+		if (is_listed)
+			side_record(&drain->side, &lost, sizeof(lost), NULL, *sample_type, trailer);
+	}
+	return sum;
+}
+
+struct error *drain_losses(struct drain *drain)
+{
+	const struct recorded_events *events = drain->events;
+	uint64_t now = machine_time(events->sampling.all.items->attr.clockid), sample_type = 0;
+
+	for (size_t cpu = 0; cpu < events->sample_rings.count; cpu++) {
+		const struct ring *ring = &events->sample_rings.items[cpu];
+		struct trailer trailer = { .cpu = (uint32_t)ring->cpu };
+		uint64_t total = 0;
+
+		vec_each(event, &events->sampling.all)
+			total += tell_event_losses(drain, event, cpu, &trailer, &sample_type);
+		if (total <= ring->lost_told)
+			continue;
+
+		struct lost_head rest = { { PERF_RECORD_LOST },
+					  trailer.id,
+					  total - ring->lost_told };
+
+		trailer.time = now;
+		side_record(&drain->side, &rest, sizeof(rest), NULL, sample_type, &trailer);
+		drain->lost += rest.count;
+	}
+	return put(drain, drain->side.data, drain->side.size);
+}

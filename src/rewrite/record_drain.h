@@ -1,0 +1,34 @@
+/* Moves records from the kernel's rings to the output, and counts what is kept and lost. */
+#pragma once
+
+#include "rewrite/record_binaries.h"
+#include "rewrite/record_events.h"
+#include "rewrite/record_output.h"
+
+struct drain {
+	struct recorded_events *events;
+	struct record_output *output;
+	struct mapped_files *files; /* or NULL */
+	bool is_full;		    /* the output has reached its limit */
+
+	uint64_t samples, first_time, last_time;
+	uint64_t lost, lost_tracking;
+
+	uint32_t own_pid, last_pid;
+	unsigned marks_due;
+	struct outbuf side; /* records on their way through `files` */
+	uint64_t spare[UINT16_MAX / sizeof(uint64_t) + 1];
+};
+
+void drain_init(struct drain *drain, struct recorded_events *events, struct record_output *output,
+		struct mapped_files *files);
+void drain_free(struct drain *drain);
+
+/* Writes names, maps and forks, giving build ids to the maps, and empties the buffer. */
+struct error *drain_side_records(struct drain *drain, struct outbuf *records);
+/* Empties the tracking rings alone. */
+struct error *drain_tracking(struct drain *drain);
+/* Empties every ring, ends the round, and flushes. */
+struct error *drain_round(struct drain *drain);
+/* After the last round: writes the losses that the kernel had no later record to tell of. */
+struct error *drain_losses(struct drain *drain);

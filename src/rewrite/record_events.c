@@ -1,0 +1,419 @@
+#include "rewrite/record_events.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "arch/registers.h"
+#include "capture/machine.h"
+#include "capture/open.h"
+#include "capture/refusal.h"
+
+#define TRAILER_FIELDS                                                                             \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define FIRST_PID_NAMESPACE_INODE 0xeffffffcU
+
+enum {
+	DEFAULT_FREQUENCY = 4000,
+	DEFAULT_STACK_BYTES = 8192,
+	IN_INTERRUPT = 0x18, /* of common_flags: in a hard or a soft one */
+
+	USUAL_RING = 512 << 10, /* what any user may lock */
+	LARGEST_DEFAULT_RING = 16 << 20,
+	ALL_DEFAULT_RINGS = 256 << 20,
+	TRACKING_RING = 256 << 10,
+};
+
+struct setup {
+	struct recorded_events *events;
+	const struct record_options *options;
+	uint64_t highest_frequency;
+	uint64_t unwind_registers;
+	bool on_exec;
+	bool has_several_events;
+};
+
+static void set_rate(const struct setup *setup, struct live_event *event)
+{
+	const struct record_options *options = setup->options;
+	struct perf_event_attr *attr = &event->attr;
+	bool counts_each = event->tracepoint || attr->type == PERF_TYPE_BREAKPOINT;
+
+	if (!attr->sample_period) {
+		attr->freq = !options->period && (options->frequency || !counts_each);
+		attr->sample_period = attr->freq ? MIN(options->frequency ?: DEFAULT_FREQUENCY,
+						       setup->highest_frequency) :
+						   options->period ?: 1;
+	}
+	/* Asked for the period too, the kernel samples a software event each time it counts. */
+	if (attr->freq || (counts_each && attr->sample_period == 1))
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static struct error *set_stacks(const struct setup *setup, struct live_event *event)
+{
+	struct call_graph call_graph =
+		event->call_graph.mode ? event->call_graph : setup->options->call_graph;
+	struct perf_event_attr *attr = &event->attr;
+
+	if (!call_graph.mode && setup->options->off_cpu)
+		call_graph.mode = CALL_GRAPH_FP;
+	if (call_graph.mode == CALL_GRAPH_FP) {
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr->sample_max_stack = attr->sample_max_stack ?: (uint16_t)call_graph.size;
+	} else if (call_graph.mode == CALL_GRAPH_DWARF) {
+		if (!setup->unwind_registers)
+			return error_new("dwell cannot unwind this architecture; use -g");
+		attr->sample_type |=
+			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->exclude_callchain_user = 1;
+		attr->sample_regs_user = setup->unwind_registers;
+		attr->sample_stack_user =
+			event->call_graph.size ?: call_graph.size ?: DEFAULT_STACK_BYTES;
+	}
+	return NULL;
+}
+
+/* What events that share a file must agree on. */
+static void set_common(const struct record_options *options, struct perf_event_attr *attr)
+{
+	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
+	attr->sample_id_all = 1;
+	attr->use_clockid = 1;
+	attr->clockid = options->has_clock ? options->clock : CLOCK_MONOTONIC;
+}
+
+/* With :S, a group's leader alone is sampled, and its samples hold every member's count. */
+static void set_counts(struct live_event *event)
+{
+	const struct live_event *leader = event_leader(event);
+	struct perf_event_attr *attr = &event->attr;
+
+	if (!leader->reads_counts)
+		return;
+	attr->sample_type |= PERF_SAMPLE_READ;
+	attr->read_format |= leader->group_size ? PERF_FORMAT_GROUP : 0;
+	if (event->is_member) {
+		attr->freq = attr->sample_period = 0;
+		attr->sample_type = leader->attr.sample_type;
+		attr->sample_regs_user = leader->attr.sample_regs_user;
+		attr->sample_stack_user = leader->attr.sample_stack_user;
+	}
+}
+
+static struct error *configure(const struct setup *setup, struct live_event *event)
+{
+	const struct record_options *options = setup->options;
+	struct perf_event_attr *attr = &event->attr;
+
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	if (setup->has_several_events)
+		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
+	if (event->tracepoint || options->raw_samples)
+		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
+	if (setup->events->target.kind == TARGET_CPUS || options->sample_cpu || options->off_cpu)
+		attr->sample_type |= PERF_SAMPLE_CPU;
+	if (options->data_addresses)
+		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+	set_common(options, attr);
+	set_rate(setup, event);
+	TRY(set_stacks(setup, event));
+	set_counts(event);
+	return NULL;
+}
+
+/* The scheduler's tracepoints tell of other threads even when they fire in one of dwell's. */
+static bool leaves_dwell_out(const struct recorded_events *events, const struct live_event *event)
+{
+	return events->target.kind == TARGET_CPUS && event->tracepoint &&
+	       strncmp(event->tracepoint, "sched:", strlen("sched:")) != 0;
+}
+
+/* A filter sees the pids of the first namespace. */
+static bool own_pid_is_global(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) ? errno == ENOENT
+						  : status.st_ino == FIRST_PID_NAMESPACE_INODE;
+}
+
+/* Opens those not yet open, and drops the optional ones that cannot be had. */
+static struct error *open_sampling(const struct setup *setup)
+{
+	struct recorded_events *events = setup->events;
+	struct event_list *list = &events->sampling;
+	autofree char *not_dwell =
+		xasprintf("common_pid != %d || common_flags & %d", getpid(), IN_INTERRUPT);
+
+	vec_each(event, &list->all) {
+		if (event->is_open)
+			continue;
+		TRY(configure(setup, event));
+		if (events->kernel_leaves_out_main_thread && leaves_dwell_out(events, event))
+			event_add_filter(event, not_dwell);
+	}
+	TRY(events_open(list, &events->target, setup->on_exec));
+	for (size_t i = list->all.count; i--;)
+		if (!list->all.items[i].is_open)
+			events_remove(list, i);
+	return NULL;
+}
+
+static struct error *open_default_event(struct setup *setup)
+{
+	struct event_list *list = &setup->events->sampling;
+
+	TRY(events_parse(list, "cycles"));
+	setup->has_several_events |= list->all.count > 1;
+	vec_each(event, &list->all)
+		event->most_precise = true;
+
+	struct error *error = open_sampling(setup);
+
+	if (!error || error->code != EOPNOTSUPP)
+		return error;
+	error_free(error);
+	events_free(list);
+	TRY(events_parse(list, "cpu-clock"));
+	TRY(open_sampling(setup));
+	report_warning(setup->options->reporter,
+		       "this machine cannot sample cycles, so dwell samples cpu-clock");
+	return NULL;
+}
+
+static bool has_tracepoint(const struct event_list *list, const char *name)
+{
+	vec_each(event, &list->all)
+		if (event->tracepoint && !strcmp(event->tracepoint, name))
+			return true;
+	return false;
+}
+
+static struct error *add_tracepoint(const struct setup *setup, const char *name, const char *terms)
+{
+	autofree char *text = xasprintf("%s/%s/", name, terms);
+
+	if (has_tracepoint(&setup->events->sampling, name))
+		return NULL;
+	events_parse_optional(&setup->events->sampling, text);
+	return open_sampling(setup);
+}
+
+static struct error *open_wait_events(const struct setup *setup)
+{
+	struct event_list *list = &setup->events->sampling;
+
+	TRY(add_tracepoint(setup, "sched:sched_switch", "period=1"));
+	TRY(add_tracepoint(setup, "sched:sched_waking", "period=1,call-graph=no"));
+	if (has_tracepoint(list, "sched:sched_switch"))
+		return NULL;
+
+	size_t before = list->all.count;
+
+	/* A switch happens in the kernel, so narrowed to :u this would give no samples. */
+	events_parse_optional(list, "context-switches/period=1,name=context-switches/ukh");
+	TRY(open_sampling(setup));
+	if (list->all.count == before)
+		report_warning(setup->options->reporter,
+			       "waits will have lengths but no stacks: those need CAP_PERFMON or "
+			       "'sysctl kernel.perf_event_paranoid=1'");
+	return NULL;
+}
+
+static struct error *add_dummy(const struct setup *setup, struct event_list *list,
+			       struct perf_event_attr **attr)
+{
+	TRY(events_parse(list, "dummy/period=1/u"));
+	*attr = &vec_last(&list->all).attr;
+	(*attr)->sample_type = recorded_sample_type(setup->events) & TRAILER_FIELDS;
+	set_common(setup->options, *attr);
+	return NULL;
+}
+
+static struct error *open_switches(const struct setup *setup)
+{
+	struct recorded_events *events = setup->events;
+	struct perf_event_attr *attr;
+
+	TRY(add_dummy(setup, &events->sampling, &attr));
+	attr->context_switch = 1;
+	TRY(events_open(&events->sampling, &events->target, setup->on_exec));
+	if (!attr->context_switch)
+		report_warning(setup->options->reporter, "this kernel has no records of switches");
+	return NULL;
+}
+
+static bool any_samples(const struct recorded_events *events, uint64_t field)
+{
+	vec_each(event, &events->sampling.all)
+		if (event->attr.sample_type & field)
+			return true;
+	return false;
+}
+
+bool recorded_events_watch_kernel(const struct recorded_events *events)
+{
+	vec_each(event, &events->sampling.all)
+		if (!event->attr.exclude_kernel)
+			return true;
+	return false;
+}
+
+static struct error *open_tracking(const struct setup *setup)
+{
+	struct recorded_events *events = setup->events;
+	struct perf_event_attr *attr;
+
+	events->tracked = events->target;
+	events->tracked.cpus = (cpu_list){ 0 };
+	TRY(cpus_online(&events->tracked.cpus));
+	TRY(add_dummy(setup, &events->tracking, &attr));
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->build_id = !setup->options->no_build_ids;
+	attr->ksymbol = recorded_events_watch_kernel(events);
+	/* perf's unwinder reads its tables through the maps of a binary's data. */
+	attr->mmap_data = any_samples(events, PERF_SAMPLE_ADDR | PERF_SAMPLE_STACK_USER);
+	attr->watermark = 1;
+	attr->wakeup_watermark = 1;
+	return events_open(&events->tracking, &events->tracked, true);
+}
+
+/* Tracepoints and copies of stacks fill the usual ring in a millisecond. */
+static size_t default_ring_size(const struct recorded_events *events)
+{
+	size_t size = USUAL_RING;
+
+	if (any_samples(events, PERF_SAMPLE_RAW | PERF_SAMPLE_STACK_USER))
+		while (size < LARGEST_DEFAULT_RING &&
+		       2 * size * events->target.cpus.count <= ALL_DEFAULT_RINGS)
+			size *= 2;
+	return size;
+}
+
+/* Shrinks the rings whose size the user did not choose until they may all be locked. */
+static struct error *map_rings(struct recorded_events *events, size_t chosen)
+{
+	size_t samples = chosen ?: default_ring_size(events), tracking = TRACKING_RING;
+
+	for (;;) {
+		struct error *error = rings_map(&events->tracking_rings, &events->tracking,
+						&events->tracked, tracking)
+					      ?: rings_map(&events->sample_rings, &events->sampling,
+							   &events->target, samples);
+		size_t *larger = chosen || tracking >= samples ? &tracking : &samples;
+
+		if (!error || (error->code != EPERM && error->code != ENOMEM) ||
+		    *larger <= (size_t)getpagesize())
+			return error;
+		error_free(error);
+		rings_unmap(&events->tracking_rings);
+		rings_unmap(&events->sample_rings);
+		*larger /= 2;
+	}
+}
+
+static void note_ids_leaving_dwell_out(struct recorded_events *events)
+{
+	vec_each(event, &events->sampling.all)
+		vec_each(handle, &event->handles)
+			if (handle->fd >= 0 && leaves_dwell_out(events, event))
+				intmap_put(&events->leaving_dwell_out, handle->id, event);
+}
+
+static void warn_of_limits(const struct setup *setup)
+{
+	const struct record_options *options = setup->options;
+
+	if (options->frequency > setup->highest_frequency && options->frequency != UINT64_MAX)
+		report_warning(options->reporter,
+			       "sampling at %" PRIu64
+			       " Hz, which is kernel.perf_event_max_sample_rate",
+			       setup->highest_frequency);
+	if (setup->events->target.inherit && any_samples(setup->events, PERF_SAMPLE_READ))
+		report_warning(
+			options->reporter,
+			"events with :S leave out the threads and processes that start later");
+}
+
+struct error *recorded_events_open(struct recorded_events *events, struct record_options *options,
+				   pid_t workload)
+{
+	struct utsname host;
+
+	uname(&host);
+	struct setup setup = {
+		.events = events,
+		.options = options,
+		.highest_frequency =
+			(uint64_t)kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY),
+		.unwind_registers = arch_unwind_registers(arch_from_name(host.machine)),
+		.on_exec = !options->delay_ms,
+		.has_several_events = options->events.all.count > 1 || options->off_cpu,
+	};
+
+	events->sampling = options->events;
+	options->events = (struct event_list){ 0 };
+	events->kernel_leaves_out_main_thread = own_pid_is_global();
+	TRY(target_resolve(&options->target, workload, true, &events->target));
+	TRY(events->sampling.all.count ? open_sampling(&setup) : open_default_event(&setup));
+	if (options->off_cpu)
+		TRY(open_wait_events(&setup));
+	events->listed = events->sampling.all.count;
+	if (!events->listed)
+		return error_new("this kernel, or this user, has none of the events to record");
+	if (options->switch_events || options->off_cpu)
+		TRY(open_switches(&setup));
+	TRY(open_tracking(&setup));
+	note_ids_leaving_dwell_out(events);
+	warn_of_limits(&setup);
+	return map_rings(events, options->ring_size);
+}
+
+void recorded_events_close(struct recorded_events *events)
+{
+	rings_unmap(&events->tracking_rings);
+	rings_unmap(&events->sample_rings);
+	events_free(&events->tracking);
+	events_free(&events->sampling);
+	vec_free(&events->tracked.cpus); /* Its threads are the target's. */
+	target_free(&events->target);
+	intmap_free(&events->leaving_dwell_out);
+}
+
+static void absorb(struct live_event *first, const struct live_event *other)
+{
+	const struct perf_event_attr *flags = &other->attr;
+	struct perf_event_attr *attr = &first->attr;
+
+	vec_each(handle, &other->handles)
+		vec_push(&first->handles, *handle);
+	attr->mmap |= flags->mmap;
+	attr->mmap2 |= flags->mmap2;
+	attr->mmap_data |= flags->mmap_data;
+	attr->comm |= flags->comm;
+	attr->comm_exec |= flags->comm_exec;
+	attr->task |= flags->task;
+	attr->build_id |= flags->build_id;
+	attr->ksymbol |= flags->ksymbol;
+	attr->context_switch |= flags->context_switch;
+}
+
+struct error *recorded_events_describe(const struct recorded_events *events, struct writer *writer)
+{
+	const struct live_event *all = events->sampling.all.items;
+	autofree struct live_event *copies = xmemdup(all, events->listed * sizeof(*all));
+	struct event_list listed = { { copies, events->listed } };
+
+	memset(&copies->handles, 0, sizeof(copies->handles));
+	absorb(copies, all);
+	absorb(copies, events->tracking.all.items);
+	for (size_t i = events->listed; i < events->sampling.all.count; i++)
+		absorb(copies, &all[i]);
+
+	struct error *error = machine_describe_events(writer, &listed);
+
+	vec_free(&copies->handles);
+	return error;
+}

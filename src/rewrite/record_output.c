@@ -1,0 +1,114 @@
+#include "rewrite/record_output.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/files.h"
+
+enum {
+	RECORDING_MODE = 0600, /* Stacks hold secrets. */
+	PIPE_SIZE = 1 << 20,
+	DISK_CHECK_STEP = 1 << 20,
+	/* What is left free on the disk: a share of it, within these bounds. */
+	DISK_MARGIN_SHARE = 100,
+	SMALLEST_DISK_MARGIN = 64 << 10,
+	LARGEST_DISK_MARGIN = 64 << 20,
+};
+
+struct error *record_output_open(struct record_output *output, const struct record_options *options)
+{
+	if (options->path)
+		TRY(atomic_file_create(&output->file, options->path, RECORDING_MODE));
+	output->sink = options->path ? &output->file.sink : options->pipe;
+	output->max_size = options->max_size;
+	output->writer = writer_new(&(struct writer_options){
+		.sink = output->sink,
+		.pipe_format = !options->path || output->file.in_place,
+		.compression_level = options->compression_level,
+		.make_extension = true,
+	});
+	fcntl(output->sink->fd, F_SETPIPE_SZ, PIPE_SIZE); /* It fails, harmlessly, on a file. */
+	return NULL;
+}
+
+/* Where a nameless file cannot be linked, what was committed is a copy: go on in that. */
+static struct error *follow_copy(const struct atomic_file *file)
+{
+	struct stat status;
+
+	if (fstat(file->sink.fd, &status) == 0 && status.st_nlink)
+		return NULL;
+
+	scoped(close_fd) int fd = open(file->path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+
+	if (fd < 0 || lseek(fd, 0, SEEK_END) < 0 || dup3(fd, file->sink.fd, O_CLOEXEC) < 0)
+		return error_errno("cannot write %s", file->path);
+	return NULL;
+}
+
+struct error *record_output_publish(struct record_output *output)
+{
+	struct atomic_file *file = &output->file;
+	struct stat status;
+
+	if (!file->path || file->in_place)
+		return NULL;
+
+	autofree char *old = xasprintf("%s.old", file->path);
+
+	if (stat(file->path, &status) == 0 && status.st_size && rename(file->path, old))
+		return error_errno("cannot keep the previous recording as %s", old);
+	TRY(atomic_file_commit(file));
+	return follow_copy(file);
+}
+
+static void apply_limit(struct record_output *output, enum size_limit limit, uint64_t size)
+{
+	if (size < output->most_size) {
+		output->most_size = size;
+		output->limit = limit;
+	}
+}
+
+static void find_limit(struct record_output *output)
+{
+	struct statvfs disk;
+	struct rlimit largest;
+	struct stat file;
+
+	output->most_size = UINT64_MAX;
+	apply_limit(output, LIMIT_MAX_SIZE, output->max_size ?: UINT64_MAX);
+	if (fstat(output->sink->fd, &file) || !S_ISREG(file.st_mode))
+		return;
+	if (getrlimit(RLIMIT_FSIZE, &largest) == 0 && largest.rlim_cur != RLIM_INFINITY)
+		apply_limit(output, LIMIT_FILE_SIZE, largest.rlim_cur);
+	if (fstatvfs(output->sink->fd, &disk) == 0 && disk.f_blocks) {
+		uint64_t share = (uint64_t)disk.f_blocks * disk.f_frsize / DISK_MARGIN_SHARE;
+		uint64_t margin = MIN(MAX(share, SMALLEST_DISK_MARGIN), LARGEST_DISK_MARGIN);
+		uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
+
+		apply_limit(output, LIMIT_DISK,
+			    (uint64_t)file.st_size + available - MIN(margin, available));
+	}
+}
+
+uint64_t record_output_room(struct record_output *output)
+{
+	struct writer_totals totals = writer_totals(output->writer);
+	uint64_t size = totals.size + totals.held_size + totals.feature_size;
+
+	if (size >= output->next_disk_check) {
+		find_limit(output);
+		output->next_disk_check = size + DISK_CHECK_STEP;
+	}
+	return output->most_size - MIN(size, output->most_size);
+}
+
+void record_output_close(struct record_output *output)
+{
+	writer_free(output->writer);
+	atomic_file_close(&output->file);
+}

@@ -1,0 +1,33 @@
+/* Where a recording goes: its file's name and mode, and how large it may grow. */
+#pragma once
+
+#include "base/atomic_file.h"
+#include "format/writer.h"
+#include "rewrite/record.h"
+
+enum size_limit {
+	LIMIT_NONE,
+	LIMIT_MAX_SIZE,
+	LIMIT_DISK,
+	LIMIT_FILE_SIZE, /* ulimit -f */
+};
+
+struct record_output {
+	struct writer *writer;
+	const struct sink *sink;
+	struct atomic_file file; /* all zeros for a pipe */
+	uint64_t most_size;
+	enum size_limit limit;	  /* which gives `most_size` */
+	uint64_t max_size;	  /* the user's, or 0 */
+	uint64_t next_disk_check; /* a size */
+};
+
+/* A file has no name yet, and any that is at the path is left alone. */
+struct error *record_output_open(struct record_output *output,
+				 const struct record_options *options);
+/* Puts the file at its path, and what was there at PATH.old. */
+struct error *record_output_publish(struct record_output *output);
+/* How many more bytes of records may be written. */
+uint64_t record_output_room(struct record_output *output);
+/* Safe on all zeros. */
+void record_output_close(struct record_output *output);

@@ -44,7 +44,7 @@ static inline bool event_has(const struct event *event, uint64_t sample_bits)
 /* Whether its samples carry a call chain, or what it takes to unwind one. */
 static inline bool event_has_stacks(const struct event *event)
 {
-	return event_has(event, PERF_SAMPLE_CALLCHAIN) ||
+	return event_has(event, PERF_SAMPLE_CALLCHAIN) || event->layout.is_off_cpu ||
 	       event_has(event, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 }
 

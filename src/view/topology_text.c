@@ -11,7 +11,7 @@ void out_binary_size(struct outbuf *out, uint64_t bytes)
 {
 	const char *unit = "BKMG";
 
-	for (; bytes >= 1024 && unit[1]; unit++)
+	for (; bytes / 1024 > 1 && unit[1]; unit++)
 		bytes /= 1024;
 	out_printf(out, "%" PRIu64 "%c", bytes, *unit);
 }

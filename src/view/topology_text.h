@@ -13,7 +13,7 @@ void describe_hybrid_cpus(const struct header *header, struct cursor *feature, s
 
 /* The feature's next string, escaped. */
 void out_feature_string(struct outbuf *out, struct cursor *feature);
-/* "4K", "2G": the size in its largest whole binary unit. */
+/* "4K", "1024M", "2G": in the largest binary unit of which there are at least two. */
 void out_binary_size(struct outbuf *out, uint64_t bytes);
 
 /* Runs once for each of the entries that a u32 count announces, while the feature lasts. */

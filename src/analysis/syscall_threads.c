@@ -96,8 +96,10 @@ void syscall_threads_map(struct syscall_threads *threads, const struct record *m
 	struct mmap_record map = record_mmap(mmap);
 	struct syscall_process *process = process_of(threads, map.pid);
 
-	process->has_high_map |= map.start >= FOUR_GIB;
-	process->is_32_bit |= is_named(map.path, "[vdso]") || is_named(map.path, "[sigpage]");
+	/* Only files count, as any exec starts with a stack that lies high. */
+	process->has_high_map |= map.start >= FOUR_GIB && (map.inode || map.build_id.size);
+	process->is_32_bit |= map.start < FOUR_GIB &&
+			      (is_named(map.path, "[vdso]") || is_named(map.path, "[sigpage]"));
 	process->is_32_bit &= !process->has_high_map;
 }
 

@@ -1,0 +1,255 @@
+#include <sys/stat.h>
+
+#include "base/atomic_file.h"
+#include "cli/input.h"
+#include "cli/live.h"
+#include "cli/terminal.h"
+#include "view/trace/events.h"
+#include "view/trace/trace.h"
+
+struct trace_command {
+	struct trace_options trace;
+	struct input_options input;
+	struct record_options record;
+	struct trace_capture capture;
+	const char *output;
+	bool summary_only, with_summary;
+};
+
+static struct error *add_selection(void *target, const char *value)
+{
+	selection_add(target, value);
+	return NULL;
+}
+
+static struct error *set_summary_mode(void *target, const char *value)
+{
+	*(bool *)target = !strcmp(value, "total");
+	if (!*(bool *)target && strcmp(value, "thread") != 0)
+		return error_new("'%s' is neither thread nor total", value);
+	return NULL;
+}
+
+static struct error *hide_ids(void *target, const char *value)
+{
+	struct trace_options *options = target;
+	autofree char *list = xstrdup(value);
+
+	for (char *rest = list, *item; (item = strsep(&rest, ","));) {
+		unsigned id;
+
+		TRY(option_set_unsigned(&id, item));
+		vec_push(&options->hidden_ids, (int32_t)id);
+	}
+	return NULL;
+}
+
+static struct error *parse(struct trace_command *command, struct arguments *arguments)
+{
+	struct trace_options *trace = &command->trace;
+	/* clang-format off */
+	const struct option options[] = {
+		OPTION_HEADING("Which calls"),
+		OPTION_CALL('e', "event", VALUE_REQUIRED, "LIST", add_selection, &trace->selection,
+			    "calls, such as 'read,open*' or '!futex,poll', and\n"
+			    "tracepoints to show among them, such as 'sched:*'"),
+		OPTION_CALL(0, "expr", VALUE_REQUIRED, "LIST", add_selection, &trace->selection,
+			    "the same"),
+		OPTION_DOUBLE(0, "duration", "MS", &trace->least_milliseconds,
+			      "only calls that took longer than this"),
+		OPTION_FLAG(0, "failure", &trace->only_failures, "only calls that failed"),
+		OPTION_CALL(0, "filter-pids", VALUE_REQUIRED, "LIST", hide_ids, trace,
+			    "leave out these processes or threads"),
+		OPTION_UNSIGNED(0, "max-events", "N", &trace->max_events, "stop after N calls"),
+		OPTION_HEADING("Output"),
+		OPTION_STRING('o', "output", "FILE", &command->output,
+			      "write to FILE, or - for standard output (default: standard error)"),
+		OPTION_FLAG('s', "summary", &command->summary_only, "show only each call's statistics"),
+		OPTION_FLAG('S', "with-summary", &command->with_summary, "show the calls, then those"),
+		OPTION_FLAG(0, "errno-summary", &trace->summary.shows_errnos,
+			    "count each error in the summary (implies -s without -S)"),
+		OPTION_CALL(0, "summary-mode", VALUE_REQUIRED, "MODE", set_summary_mode,
+			    &trace->summary.is_total, "a table for each thread (default), or one total"),
+		OPTION_FLAG('T', "time", &trace->lines.absolute_times,
+			    "show the clock's time, not that since the first call"),
+		OPTION_FLAG(0, "no-comm", &trace->lines.no_comms, "leave out threads' names"),
+		OPTION_UNSIGNED(0, "max-stack", "N", &trace->lines.max_stack,
+				"show the innermost N frames (live: implies --call-graph dwarf)"),
+		OPTION_FLAG(0, "no-inline", &command->input.pipeline.no_inlines,
+			    "leave inlined calls out of unwound stacks"),
+		OPTION_HEADING("Live tracing (with -i, -p, -t and -C choose among the recorded calls)"),
+		TARGET_OPTIONS(&command->record.target),
+		OPTION_FLAG(0, "no-inherit", &command->record.target.no_inherit,
+			    "leave out threads and processes that start later"),
+		CALL_GRAPH_OPTIONS(&command->record),
+		RING_OPTION(&command->record),
+		OPTION_UNSIGNED('D', "delay", "MS", &command->record.delay_ms,
+				"wait this long before tracing"),
+		OPTION_FLAG(0, "no-paths", &command->capture.no_paths,
+			    "capture no paths, and so name no descriptors"),
+		OPTION_FLAG(0, "buffers", &command->capture.buffers,
+			    "also capture the first bytes that each write is given"),
+		INPUT_OPTIONS(&command->input),
+		OPTION_END,
+	};
+	/* clang-format on */
+
+	return options_parse("trace [OPTIONS] [--] [COMMAND...]\n"
+			     "       dwell trace [OPTIONS] -i FILE\n"
+			     "       dwell trace record [OPTIONS OF record] [--] [COMMAND...]",
+			     options, OPERANDS_END_OPTIONS, arguments);
+}
+
+static struct error *settle_output(struct trace_command *command)
+{
+	struct trace_options *trace = &command->trace;
+
+	trace->shows_summary = command->summary_only || command->with_summary ||
+			       trace->summary.shows_errnos || trace->summary.is_total;
+	trace->shows_lines = !trace->shows_summary || command->with_summary;
+	trace->shows_stacks = command->record.call_graph.mode != CALL_GRAPH_NONE;
+	if (trace->max_events && !trace->shows_lines)
+		return error_new("--max-events counts the calls that are shown, and -s shows none");
+	return NULL;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return a && !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+/* Before a command is started, which a mistyped path would waste. */
+static struct error *open_output(const struct trace_command *command, mode_t mode,
+				 struct atomic_file *file, const struct sink **sink)
+{
+	const char *path = command->output;
+
+	*sink = !path ? terminal_errors() : !strcmp(path, "-") ? terminal_output() : &file->sink;
+	if (*sink != &file->sink)
+		return NULL;
+	if (is_same_file(command->input.pipeline.input.path, path))
+		return error_new("-o %s would replace the recording", path);
+	return atomic_file_create(file, path, mode);
+}
+
+static struct error *check_stacks(const struct trace_command *command, const struct header *header)
+{
+	if (command->record.call_graph.mode <= CALL_GRAPH_NONE)
+		return NULL;
+	vec_each(event, &header->events)
+		if (event_has_stacks(*event))
+			return NULL;
+	return error_new("%s has no stacks; record them with 'dwell trace record -g -- COMMAND'",
+			 header->name);
+}
+
+static struct error *trace_file(struct trace_command *command, const struct arguments *operands)
+{
+	const struct record_options *live = &command->record;
+	scoped(close_session) struct session *session = NULL;
+	scoped(atomic_file_close) struct atomic_file file = { 0 };
+	const struct sink *sink;
+
+	if (operands->count || live->target.all_cpus || live->target.no_inherit ||
+	    live->ring_size || live->delay_ms || command->capture.no_paths ||
+	    command->capture.buffers)
+		return error_new(
+			"-i reads a recording, so it goes with no command, nor with -a, -m, "
+			"-D, --no-inherit, --no-paths or --buffers");
+	command->input.pipeline.filter = (struct filter_options){ .pids = live->target.pids,
+								  .tids = live->target.tids,
+								  .cpus = live->target.cpus };
+	TRY(input_open(&command->input, &session));
+	TRY(check_stacks(command, session->header));
+	TRY(open_output(command, session->header->output_mode, &file, &sink));
+	TRY(trace_run(session, &command->trace, sink));
+	return sink == &file.sink ? atomic_file_commit(&file) : NULL;
+}
+
+static struct error *prepare_recorder(struct trace_command *command, struct invocation *invocation)
+{
+	struct record_options *record = &command->record;
+
+	TRY(trace_add_events(&record->events, &command->trace.selection, &command->capture));
+	record->workload = invocation->arguments.count ? invocation->arguments.words : NULL;
+	record->command_line = invocation->command_line;
+	if (command->trace.lines.max_stack && record->call_graph.mode == CALL_GRAPH_UNSET)
+		record->call_graph.mode = CALL_GRAPH_DWARF;
+	return NULL;
+}
+
+static struct error *read_live(struct trace_command *command, const struct sink *sink)
+{
+	scoped(close_session) struct session *session = NULL;
+
+	TRY(pipeline_open(&command->input.pipeline, &session));
+	return trace_run(session, &command->trace, sink);
+}
+
+static struct error *trace_live(struct trace_command *command, struct invocation *invocation)
+{
+	struct recording_options *input = &command->input.pipeline.input;
+	scoped(atomic_file_close) struct atomic_file file = { 0 };
+	struct live_recording *live;
+	const struct sink *sink;
+
+	if (command->input.quiet)
+		terminal_silence_warnings();
+	input->reporter = terminal_reporter();
+	TRY(prepare_recorder(command, invocation));
+	TRY(open_output(command, S_IRUSR | S_IWUSR, &file, &sink));
+	TRY(live_recording_start(&command->record, &live, &input->fd));
+
+	struct error *error = read_live(command, sink);
+
+	TRY(error_first(live_recording_finish(live, &invocation->status), error));
+	return sink == &file.sink ? atomic_file_commit(&file) : NULL;
+}
+
+static struct error *trace_record(struct invocation *invocation)
+{
+	struct record_options defaults = { 0 };
+	struct error *error = trace_add_events(&defaults.events, &(struct syscall_selection){ 0 },
+					       &(struct trace_capture){ 0 });
+
+	if (error) {
+		events_free(&defaults.events);
+		return error;
+	}
+	invocation->arguments.words++;
+	invocation->arguments.count--;
+	return record_command("trace record", &defaults, invocation);
+}
+
+static bool starts_with_record(const struct arguments *arguments)
+{
+	return arguments->count && !strcmp(arguments->words[0], "record");
+}
+
+static void free_command(struct trace_command *command)
+{
+	selection_free(&command->trace.selection);
+	vec_free(&command->trace.hidden_ids);
+	events_free(&command->record.events);
+}
+
+static struct error *run_trace(struct invocation *invocation)
+{
+	scoped(free_command) struct trace_command command = { 0 };
+
+	if (starts_with_record(&invocation->arguments))
+		return trace_record(invocation);
+	TRY(parse(&command, &invocation->arguments));
+	if (starts_with_record(&invocation->arguments))
+		return error_new("the options of 'trace record' go after the word record");
+	TRY(settle_output(&command));
+	return command.input.pipeline.input.path ? trace_file(&command, &invocation->arguments)
+						 : trace_live(&command, invocation);
+}
+
+static const struct command trace = { "trace", "show system calls, live or from a recording",
+				      run_trace };
+REGISTER(dwell_commands, trace);

@@ -1,0 +1,17 @@
+/* The tracepoints that tracing system calls opens on the running kernel. */
+#pragma once
+
+#include "capture/events.h"
+#include "view/trace/selection.h"
+
+struct trace_capture {
+	bool no_paths;
+	bool buffers; /* the start of what is written, too */
+};
+
+/*
+ * Appends both ends of every call that is selected, and those entries that add strings. The kernel
+ * is asked to leave out the calls that are not needed.
+ */
+struct error *trace_add_events(struct event_list *list, const struct syscall_selection *selection,
+			       const struct trace_capture *capture);

@@ -1,0 +1,267 @@
+#include "view/trace/lines.h"
+
+#include <stdio.h>
+
+#include "view/trace/arguments.h"
+
+enum {
+	TIME_WIDTH = 10,
+	DURATION_WIDTH = 6,
+	RESULT_COLUMN = 70, /* from the call's name */
+	STACK_INDENT = 39,
+};
+
+/* What is worked out once for a thread, and again if it is renamed. */
+struct thread_label {
+	const char *comm;
+	struct outbuf text; /* "comm/tid " */
+};
+
+struct typed_plan {
+	const struct syscall_type *type;
+	struct outbuf name; /* "read(" */
+	struct call_plan plan;
+};
+
+struct line_printer {
+	struct line_options options;
+	VEC(struct thread_label) threads;
+	VEC(struct typed_plan *) plans[2];  /* by is_32_bit and type */
+	VEC(struct outbuf) frames, results; /* as text, by frame index and by errno */
+	VEC(struct tp_printer *) events;
+};
+
+struct line_printer *line_printer_new(const struct line_options *options,
+				      const struct header *header)
+{
+	struct line_printer *printer = xcalloc(1, sizeof(*printer));
+
+	printer->options = *options;
+	vec_extend(&printer->events, header->events.count);
+	return printer;
+}
+
+void line_printer_free(struct line_printer *printer)
+{
+	vec_each(thread, &printer->threads)
+		outbuf_free(&thread->text);
+	for (size_t i = 0; i < ARRAY_SIZE(printer->plans); i++) {
+		vec_each(plan, &printer->plans[i]) {
+			if (*plan)
+				outbuf_free(&(*plan)->name);
+			free(*plan);
+		}
+		vec_free(&printer->plans[i]);
+	}
+	vec_each(text, &printer->frames)
+		outbuf_free(text);
+	vec_each(text, &printer->results)
+		outbuf_free(text);
+	vec_each(event, &printer->events)
+		if (*event)
+			tp_printer_free(*event);
+	vec_free(&printer->threads);
+	vec_free(&printer->frames);
+	vec_free(&printer->results);
+	vec_free(&printer->events);
+	free(printer);
+}
+
+/* As "%*.3f" prints milliseconds. */
+ALWAYS_INLINE char *put_milliseconds(char *to, uint64_t nanoseconds, unsigned width)
+{
+	uint64_t micro = nanoseconds / NS_PER_US, rest = nanoseconds % NS_PER_US;
+
+	/* Which way a half goes depends on the nearest double. */
+	if (unlikely(rest == NS_PER_US / 2))
+		return to + sprintf(to, "%*.3f", (int)width, (double)nanoseconds / NS_PER_MS);
+	micro += rest > NS_PER_US / 2;
+
+	uint64_t whole = micro / 1000;
+	unsigned spaces = width - 5;
+
+	for (uint64_t limit = 10; spaces && whole >= limit; limit *= 10)
+		spaces--;
+	memcpy(to, "        ", 8);
+	to = put_unsigned(to + spaces, whole);
+	*to = '.';
+	return put_digits(to + 1, (uint32_t)(micro % 1000), 3);
+}
+
+#define PUT_LITERAL(to, text) ((char *)mempcpy(to, text, sizeof(text) - 1))
+
+static inline char *put_time(const struct line_printer *printer, char *to, uint64_t time,
+			     uint64_t first_time)
+{
+	if (!printer->options.absolute_times)
+		time -= MIN(time, first_time);
+	return put_milliseconds(to, time, TIME_WIDTH);
+}
+
+static inline void out_cached(struct outbuf *out, const struct outbuf *text)
+{
+	out_bytes(out, text->data, text->size);
+}
+
+static inline void out_thread(struct line_printer *printer, const struct thread *thread,
+			      const char *comm, struct outbuf *out)
+{
+	vec_extend(&printer->threads, (size_t)thread->index + 1);
+
+	struct thread_label *label = &printer->threads.items[thread->index];
+
+	if (unlikely(label->comm != comm)) {
+		label->comm = comm;
+		label->text.size = 0;
+		if (!printer->options.no_comms) {
+			out_name(&label->text, comm);
+			out_char(&label->text, '/');
+		}
+		out_printf(&label->text, "%" PRId32 " ", thread->tid);
+	}
+	out_cached(out, &label->text);
+}
+
+static inline struct typed_plan *plan_of(struct line_printer *printer,
+					 const struct syscall_type *type)
+{
+	typeof(printer->plans[0]) *plans = &printer->plans[type->table->is_32_bit];
+
+	vec_extend(plans, (size_t)type->index + 1);
+
+	struct typed_plan **slot = &plans->items[type->index];
+
+	if (unlikely(!*slot)) {
+		*slot = xcalloc(1, sizeof(**slot));
+		out_printf(&(*slot)->name, "%s(", type->name);
+	}
+	if (unlikely((*slot)->type != type)) {
+		(*slot)->type = type;
+		call_plan_compile(&(*slot)->plan, type);
+	}
+	return *slot;
+}
+
+static void describe_frame(const struct frame *frame, struct outbuf *out)
+{
+	out_repeat(out, ' ', STACK_INDENT);
+	if (frame->function)
+		out_name(out, frame->function);
+	else
+		out_printf(out, "[0x%" PRIx64 "]", frame->address);
+	out_text(out, " (");
+	out_name(out, frame->is_inlined ? "inlined" : frame->path);
+	out_text(out, ")\n");
+}
+
+static void out_stack(struct line_printer *printer, const struct stack *stack, struct outbuf *out)
+{
+	uint32_t depth = MIN(stack->depth, printer->options.max_stack ?: UINT32_MAX);
+
+	for (uint32_t i = 0; i < depth; i++) {
+		const struct frame *frame = stack->frames[i];
+
+		vec_extend(&printer->frames, (size_t)frame->index + 1);
+
+		struct outbuf *text = &printer->frames.items[frame->index];
+
+		if (unlikely(!text->size))
+			describe_frame(frame, text);
+		out_cached(out, text);
+	}
+}
+
+static inline void out_times(const struct line_printer *printer, const struct syscall_call *call,
+			     uint64_t first_time, struct outbuf *out)
+{
+	char *to = out_reserve(out, 4 * NUMBER_ROOM);
+
+	if (call->outcome == SYSCALL_NO_ENTRY)
+		to = PUT_LITERAL(to, "         ?");
+	else
+		to = put_time(printer, to, call->start, first_time);
+	if (call->outcome == SYSCALL_PAIRED) {
+		to = put_milliseconds(PUT_LITERAL(to, " ("), call->end - call->start,
+				      DURATION_WIDTH);
+		to = PUT_LITERAL(to, " ms): ");
+	} else {
+		to = PUT_LITERAL(to, " (         ): ");
+	}
+	out_commit(out, to);
+}
+
+static inline void out_ending(struct line_printer *printer, const struct syscall_call *call,
+			      struct outbuf *out)
+{
+	if (likely(syscall_has_result(call)) && !call->error) {
+		out_text(out, "= ");
+		out_result(out, call);
+	} else if (call->error) {
+		vec_extend(&printer->results, (size_t)call->error + 1);
+
+		struct outbuf *text = &printer->results.items[call->error];
+
+		if (unlikely(!text->size)) {
+			out_text(text, "= ");
+			out_result(text, call);
+		}
+		out_cached(out, text);
+	} else if (call->outcome == SYSCALL_STILL_OPEN) {
+		out_text(out, "... still open after ");
+		out_commit(out, put_milliseconds(out_reserve(out, 2 * NUMBER_ROOM),
+						 call->end - call->start, 5));
+		out_text(out, " ms");
+	} else {
+		out_text(out, call->outcome == SYSCALL_NO_EXIT ? "... exit not recorded" : "= ?");
+	}
+	out_char(out, '\n');
+}
+
+void print_call(struct line_printer *printer, const struct syscall_call *call, uint64_t first_time,
+		struct outbuf *out)
+{
+	struct typed_plan *plan = plan_of(printer, call->type);
+
+	out_times(printer, call, first_time, out);
+	out_thread(printer, call->thread, call->exit_comm, out);
+
+	size_t start = out->size;
+
+	if (unlikely(call->outcome == SYSCALL_NO_ENTRY)) {
+		out_text(out, " ... [continued]: ");
+		out_cached(out, &plan->name);
+		out_char(out, ')');
+	} else {
+		out_cached(out, &plan->name);
+		out_arguments(out, &plan->plan, call);
+	}
+
+	char *to = out_reserve(out, RESULT_COLUMN + 1);
+
+	*to = ')';
+	memset(to + 1, ' ', RESULT_COLUMN);
+	out->size = MAX(out->size + 2, start + RESULT_COLUMN);
+	out_ending(printer, call, out);
+	if (call->stack)
+		out_stack(printer, call->stack, out);
+}
+
+void print_event(struct line_printer *printer, const struct sample *sample, uint64_t first_time,
+		 struct resolver *resolver, struct outbuf *out)
+{
+	const struct event *event = sample->record.event;
+	struct tp_printer **fields = &printer->events.items[event->index];
+
+	if (!*fields)
+		*fields = tp_printer_compile(event->format);
+	out_commit(out, put_time(printer, out_reserve(out, 2 * NUMBER_ROOM), sample->record.time,
+				 first_time));
+	out_text(out, " (         ): ");
+	out_thread(printer, sample->thread, sample->comm, out);
+	out_name(out, event->name);
+	out_char(out, '(');
+	tp_print(*fields, sample->record.raw, resolver_kernel_symbols(resolver, sample), out);
+	out_text(out, ")\n");
+	if (sample->stack && event_has_stacks(event))
+		out_stack(printer, sample->stack, out);
+}

@@ -1,0 +1,23 @@
+/* One line for each system call or event, in the layout of perf trace, with its stack below. */
+#pragma once
+
+#include "analysis/syscalls.h"
+
+struct line_options {
+	bool absolute_times;
+	bool no_comms;
+	unsigned max_stack; /* 0 for no limit */
+};
+
+struct line_printer;
+
+struct line_printer *line_printer_new(const struct line_options *options,
+				      const struct header *header);
+void line_printer_free(struct line_printer *printer);
+
+/* Times count from `first_time`. */
+void print_call(struct line_printer *printer, const struct syscall_call *call, uint64_t first_time,
+		struct outbuf *out);
+/* Of a tracepoint that has a format. */
+void print_event(struct line_printer *printer, const struct sample *sample, uint64_t first_time,
+		 struct resolver *resolver, struct outbuf *out);

@@ -1,0 +1,102 @@
+#include "view/trace/selection.h"
+
+#include <fnmatch.h>
+
+#include "arch/syscalls.h"
+
+#define NAMELESS_PREFIX "syscall_"
+
+void selection_add(struct syscall_selection *selection, const char *list)
+{
+	bool is_excluded = false;
+
+	for (const char *at = list;; at++) {
+		is_excluded |= *at == '!';
+		at += *at == '!';
+
+		size_t length = strcspn(at, ",");
+		char *item = xstrndup(at, length);
+
+		if (strchr(item, ':') && !is_excluded)
+			vec_push(&selection->events, item);
+		else if (is_excluded)
+			vec_push(&selection->excluded, item);
+		else
+			vec_push(&selection->included, item);
+		at += length;
+		if (!*at)
+			return;
+	}
+}
+
+static bool matches_a_call(const char *pattern, const struct syscall_table *table)
+{
+	for (uint32_t number = 0; number < table->count; number++) {
+		const struct syscall_signature *call = syscall_by_number(table, number);
+
+		if (call && !fnmatch(pattern, call->name, 0))
+			return true;
+	}
+	return syscall_number(table, pattern) >= 0;
+}
+
+static struct error *check_pattern(const char *pattern, enum arch arch)
+{
+	if (arch == ARCH_UNKNOWN || !strncmp(pattern, NAMELESS_PREFIX, strlen(NAMELESS_PREFIX)) ||
+	    matches_a_call(pattern, arch_syscalls(arch, false)) ||
+	    matches_a_call(pattern, arch_syscalls(arch, true)))
+		return NULL;
+	return error_new(
+		"-e: no system call of this architecture is named '%s'; try a glob such as "
+		"'open*', or a number as in 'syscall_999'",
+		pattern);
+}
+
+struct error *selection_check(const struct syscall_selection *selection, enum arch arch)
+{
+	vec_each(pattern, &selection->included)
+		TRY(check_pattern(*pattern, arch));
+	vec_each(pattern, &selection->excluded)
+		TRY(check_pattern(*pattern, arch));
+	return NULL;
+}
+
+static bool matches_any(char *const *patterns, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!fnmatch(patterns[i], name, 0))
+			return true;
+	return false;
+}
+
+bool selection_has_calls(const struct syscall_selection *selection)
+{
+	return selection->included.count || selection->excluded.count || !selection->events.count;
+}
+
+bool selection_has_call(const struct syscall_selection *selection, const char *name)
+{
+	if (matches_any(selection->excluded.items, selection->excluded.count, name))
+		return false;
+	if (!selection->included.count)
+		return selection_has_calls(selection);
+	return matches_any(selection->included.items, selection->included.count, name);
+}
+
+bool selection_has_event(const struct syscall_selection *selection, const char *name)
+{
+	return matches_any(selection->events.items, selection->events.count, name);
+}
+
+void selection_free(struct syscall_selection *selection)
+{
+	vec_each(item, &selection->included)
+		free(*item);
+	vec_each(item, &selection->excluded)
+		free(*item);
+	vec_each(item, &selection->events)
+		free(*item);
+	vec_free(&selection->included);
+	vec_free(&selection->excluded);
+	vec_free(&selection->events);
+}

@@ -1,0 +1,102 @@
+#include "view/trace/summary.h"
+
+#include "view/trace/arguments.h"
+
+enum {
+	LEAST_NAME_WIDTH = 15
+};
+
+static double milliseconds(uint64_t nanoseconds)
+{
+	return (double)nanoseconds / NS_PER_MS;
+}
+
+static void print_headings(int width, struct outbuf *out)
+{
+	out_printf(out,
+		   "   %-*s    calls  errors  total       min       avg       max       p50"
+		   "       p99\n",
+		   width, "syscall");
+	out_printf(out,
+		   "   %-*s                   (msec)    (msec)    (msec)    (msec)    (msec)"
+		   "    (msec)\n   ",
+		   width, "");
+	out_repeat(out, '-', width);
+	out_text(out, " --------  ------ -------- --------- --------- --------- --------- "
+		      "---------\n");
+}
+
+static void print_row(const struct syscall_statistics *row, int width, bool shows_errnos,
+		      struct outbuf *out)
+{
+	const struct latency *latency = &row->latency;
+
+	out_printf(out, "   %-*s %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.3f %9.3f\n",
+		   width, row->name, latency->count, row->errors, milliseconds(latency->total),
+		   milliseconds(latency->min),
+		   milliseconds(latency->total) / (double)latency->count,
+		   milliseconds(latency->max), milliseconds(latency_percentile(latency, 50)),
+		   milliseconds(latency_percentile(latency, 99)));
+	if (!shows_errnos)
+		return;
+	vec_each(error, &row->errnos) {
+		out_text(out, "\t\t\t\t");
+		out_errno(out, error->error);
+		out_printf(out, ": %" PRIu64 "\n", error->count);
+	}
+}
+
+static void print_unpaired(const struct thread_syscalls *thread, struct outbuf *out)
+{
+	const char *heading = "\n   Not counted above, as one end is missing:\n";
+
+	vec_each(each, &thread->rows) {
+		const struct syscall_statistics *row = *each;
+
+		if (!row->no_entry && !row->no_exit && !row->still_open)
+			continue;
+		out_printf(out, "%s   %s:", heading, row->name);
+		heading = "";
+		if (row->no_entry)
+			out_printf(out, " %" PRIu64 " with no entry,", row->no_entry);
+		if (row->no_exit)
+			out_printf(out, " %" PRIu64 " with no exit,", row->no_exit);
+		if (row->still_open)
+			out_printf(out, " %" PRIu64 " still open after %.3f ms,", row->still_open,
+				   milliseconds(row->open_time));
+		out->data[out->size - 1] = '\n';
+	}
+}
+
+static void print_table(const struct thread_syscalls *thread, bool shows_errnos, struct outbuf *out)
+{
+	int width = LEAST_NAME_WIDTH;
+
+	vec_each(row, &thread->rows)
+		width = MAX(width, (int)strlen((*row)->name));
+	print_headings(width, out);
+	vec_each(row, &thread->rows)
+		if ((*row)->latency.count)
+			print_row(*row, width, shows_errnos, out);
+	print_unpaired(thread, out);
+	out_text(out, "\n\n");
+}
+
+void print_summary(const struct syscall_summary *summary, const struct summary_options *options,
+		   struct outbuf *out)
+{
+	out_text(out, "\n Summary of events:\n\n");
+	if (options->is_total) {
+		out_printf(out, " total, %" PRIu64 " events\n\n", summary->all.events);
+		print_table(&summary->all, options->shows_errnos, out);
+		return;
+	}
+	vec_each(thread, &summary->threads) {
+		out_char(out, ' ');
+		out_name(out, thread->thread->last_comm);
+		out_printf(out, " (%" PRId32 "), %" PRIu64 " events, %.1f%%\n\n",
+			   thread->thread->tid, thread->events,
+			   100.0 * (double)thread->events / (double)summary->all.events);
+		print_table(thread, options->shows_errnos, out);
+	}
+}

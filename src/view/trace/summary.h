@@ -1,0 +1,12 @@
+/* The tables of `trace -s`. */
+#pragma once
+
+#include "analysis/syscall_summary.h"
+
+struct summary_options {
+	bool is_total; /* one table for all threads */
+	bool shows_errnos;
+};
+
+void print_summary(const struct syscall_summary *summary, const struct summary_options *options,
+		   struct outbuf *out);

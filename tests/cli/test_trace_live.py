@@ -1,0 +1,174 @@
+"""`trace` and `trace record` on processes of our own, against known answers and strace."""
+
+import functools
+import platform
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from guest import in_guest
+from harness import DWELL, ROOT, SCRATCH, dwell, need, need_recording, run
+from syscall_data import brief, calls_in, files_written, summary_in, weights_in
+
+WORKLOADS = ROOT / "tests/workloads"
+OPENAT_FORMAT = Path("/sys/kernel/tracing/events/syscalls/sys_enter_openat/format")
+
+
+@functools.cache
+def built(source, *flags):
+    program = Path(SCRATCH.name) / Path(source).stem
+    run(need("cc"), "-g", *flags, WORKLOADS / source, "-o", program)
+    return program
+
+
+@pytest.fixture
+def calls():
+    need_recording("raw_syscalls:sys_enter")
+    return built("calls.c", "-O1", "-pthread", "-fno-omit-frame-pointer")
+
+
+@pytest.fixture
+def paths(calls):
+    if not OPENAT_FORMAT.exists() or "__filename_val" not in OPENAT_FORMAT.read_text():
+        pytest.skip("this kernel's tracepoints hold no paths")
+
+
+def trace(*words, **options):
+    return dwell("trace", "--no-paths", *words, **options).stderr
+
+
+def test_files_are_followed(calls, paths, tmp_path):
+    text = dwell("trace", "-e", "write", calls, "files", cwd=tmp_path).stderr
+    assert files_written(text) == ["A", "B", "C", "D", "E", "D", "D", None]
+    assert {call.name for call in calls_in(text)} == {"write"} and "secret" not in text
+
+
+def test_a_recording_has_paths_and_no_buffers(calls, paths, tmp_path):
+    dwell("trace", "record", "-o", "perf.data", calls, "files", cwd=tmp_path)
+    assert b"secret" not in (tmp_path / "perf.data").read_bytes()
+    text = dwell("trace", "-i", "perf.data", cwd=tmp_path).stderr
+    assert files_written(text) == ["A", "B", "C", "D", "E", "D", "D", None]
+    assert 'openat(dfd: CWD, filename: "A", flags: WRONLY|CREAT, mode: 0600) = 3' in brief(text)
+    assert " write(fd: 3" in run(need("perf"), "trace", "-i", "perf.data", cwd=tmp_path).stderr
+
+
+def test_buffers_when_asked(calls, paths, tmp_path):
+    text = trace("--buffers", "-e", "write", calls, "files", cwd=tmp_path)
+    assert brief(text)[0] == 'write(fd: 3, buf: "secret", count: 6) = 6'
+
+
+def test_counts_agree_with_strace(calls, tmp_path):
+    run(need("strace"), "-cf", "-U", "name,calls,errors", "-o", tmp_path / "out", calls, "mixed")
+    rows = re.findall(r"^(\w+) +(\d+) *(\d*)$", (tmp_path / "out").read_text(), re.M)
+    theirs = {name: (int(count), int(errors or 0)) for name, count, errors in rows}
+    text = trace("-S", "--summary-mode", "total", calls, "mixed")
+    ours = {name: row[:2] for name, row in summary_in(text).items()}
+    # Tracing starts inside exec, and strace takes a value that sigreturn restores for an error.
+    assert ours.pop("rt_sigreturn") == (theirs.pop("rt_sigreturn")[0], 0) == (11, 0)
+    del theirs["total"], theirs["execve"]
+    for name in ("cachestat", "fchmodat2", "mseal", "syscall_999"):
+        assert ours.pop(name) == (1, 1)
+        theirs.pop(name, None)
+    assert ours == theirs and ours["clone"] == (5, 0)
+    assert any(re.fullmatch(r"read\(.*= -1 ERESTARTSYS .*", call) for call in brief(text))
+
+
+@pytest.mark.parametrize("options", [[], ["-m", "1"]])
+def test_every_call_is_counted_or_the_loss_is_stated(calls, options):
+    text = trace("-s", "-e", "getppid", *options, calls, "many")
+    counted = summary_in(text)["getppid"].calls
+    lost = re.search(r"(\d+) of \d+ samples .* lost", text)
+    assert counted <= 100000 <= counted + (int(lost[1]) if lost else 0)
+
+
+def test_exec_from_a_second_thread(calls):
+    made = calls_in(trace("-e", "execve,clock_nanosleep", calls, "thread-exec"))
+    leader, (execve,) = made[0].tid, [c for c in made if c.name == "execve" and c.duration]
+    nap = next(c for c in made if c.name == "clock_nanosleep" and c.tid != leader)
+    assert execve.tid == nap.tid and float(execve.time) >= float(nap.time) + 300
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the workload is x86 code")
+def test_a_32_bit_process(calls):
+    program = built("calls32.s", "-m32", "-nostdlib", "-static")
+    if run("sh", "-c", program, status=None).returncode:
+        pytest.skip("this kernel runs no 32-bit processes")
+    made = calls_in(trace("-e", "getpid,close,exit", program))
+    assert [(call.name, call.arguments) for call in made] == [
+        ("getpid", ""),
+        ("close", "fd: 77"),
+        ("exit", ""),
+    ]
+
+
+@pytest.mark.parametrize("option", ["-p", "-t"])
+def test_a_running_process_until_interrupted(calls, tmp_path, option):
+    with subprocess.Popen([calls, "server"], cwd=tmp_path) as server:
+        try:
+            while not (tmp_path / "log").exists():
+                time.sleep(0.01)
+            words = [DWELL, "trace", "--no-paths", "-S", "-e", "write", option, str(server.pid)]
+            with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as tracer:
+                first = tracer.stderr.readline()  # A line comes while it still runs.
+                tracer.send_signal(signal.SIGINT)
+                text = first + tracer.stderr.read()
+        finally:
+            server.kill()
+    assert tracer.returncode == 0 and f"calls/{server.pid} " in first
+    assert summary_in(text)["write"].calls == sum(bool(call.duration) for call in calls_in(text))
+
+
+def test_max_events_ends_the_run(calls, tmp_path):
+    text = trace("--max-events", "3", "-e", "write", calls, "server", cwd=tmp_path)
+    assert len(calls_in(text)) == 3
+
+
+def test_the_commands_status_and_the_output_file(calls, tmp_path):
+    trace("-o", tmp_path / "out", "-e", "exit_group", "sh", "-c", "exit 7", status=7)
+    assert brief((tmp_path / "out").read_text()) == ["exit_group(error_code: 7) = ?"]
+    assert "no-such" in trace("-o", tmp_path / "none", "./no-such", status=1)
+    assert not (tmp_path / "none").exists()
+
+
+def test_no_inherit_delay_and_tracepoints(calls):
+    assert len(calls_in(trace("-e", "exit_group", calls, "mixed"))) == 6
+    assert len(calls_in(trace("-e", "exit_group", "--no-inherit", calls, "mixed"))) == 1
+    assert not calls_in(trace("-D", "60000", calls, "nothing"))
+    assert trace("-e", "sched:sched_process_fork", calls, "mixed").count("_fork(comm=calls") == 5
+
+
+@pytest.mark.parametrize("options", [["--call-graph", "dwarf"], ["--max-stack", "9"], ["-g"]])
+def test_live_stacks(calls, options):
+    text = trace("-e", "clock_nanosleep", "--duration", "299", *options, calls, "sleeps")
+    frames = re.findall(r"^ {39}(\S+) \((.*)\)", text, re.M)
+    assert "nanosleep" in frames[0][0] and str(calls) in dict(frames).values()
+    assert options == ["-g"] or "slow_path" in dict(frames)
+
+
+def test_one_long_sleep_outweighs_many_short_ones(calls, tmp_path):
+    dwell("trace", "record", "-o", "perf.data", "--call-graph", "dwarf", calls, "sleeps", cwd=tmp_path)
+    lines = calls_in(dwell("trace", "-i", "perf.data", "-e", "*sleep", cwd=tmp_path).stderr)
+    slow, *fast = (float(call.duration) * 1e6 for call in lines)
+    folded = dwell("report", "--weight", "syscall-time", "--folded", cwd=tmp_path).stdout
+    assert slow >= 300e6 and len(fast) == 100 and min(fast) >= 1e6
+    assert weights_in(folded, "slow_path") == pytest.approx(slow, rel=1e-3)
+    assert weights_in(folded, "fast_path") == pytest.approx(sum(fast), rel=1e-3)
+
+
+@pytest.mark.guest
+def test_system_wide():
+    out = in_guest(
+        "dwell trace -a -S -o all -- syscalls\n"
+        "dwell trace -C 1 -e mkdirat -o one -- sh -c 'taskset 1 syscalls; taskset 2 syscalls'\n"
+        "dwell trace record -a -- syscalls\n"
+        "dwell trace -i perf.data -e mkdirat -o recorded\n"
+    )
+    everything = calls_in((out / "all").read_text())
+    assert sum(c.name == "clock_nanosleep" and c.comm == "syscalls" for c in everything) == 13
+    assert sum(call.comm == "dwell" for call in everything) < 20  # The held command is one.
+    for name in ("one", "recorded"):
+        (call,) = calls_in((out / name).read_text())
+        assert "EEXIST" in call.ending

@@ -1,0 +1,156 @@
+/* System calls whose right account is known: calls CASE. Each case is described at its function. */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static int create(const char *path, int flags)
+{
+	return open(path, O_WRONLY | O_CREAT | flags, 0600);
+}
+
+static void put(int fd)
+{
+	if (write(fd, "secret", 6) != 6)
+		abort();
+}
+
+static void *replace_with_d(void *fd)
+{
+	dup2(create("D", 0), *(int *)fd);
+	return NULL;
+}
+
+/* Writes go to A, B, C, D; to E in a child; to D; and after exec to D and a pipe. */
+static void files(void)
+{
+	int fd = create("A", 0);
+	pthread_t thread;
+
+	put(fd);
+	close(fd);
+	put(fd = create("B", 0));
+	dup2(create("C", 0), fd);
+	put(fd);
+	pthread_create(&thread, NULL, replace_with_d, &fd);
+	pthread_join(thread, NULL);
+	put(fd);
+	if (!fork()) {
+		close(fd);
+		put(create("E", 0));
+		_exit(0);
+	}
+	wait(NULL);
+	put(fd);
+	close_range(4, ~0U, 0);
+	create("F", O_CLOEXEC);
+	create("G", O_CLOEXEC);
+	execl("/proc/self/exe", "calls", "after-exec", NULL);
+}
+
+static void after_exec(void)
+{
+	int ends[2];
+
+	put(3);
+	if (!pipe(ends))
+		put(ends[1]);
+}
+
+static void ignore(int signal)
+{
+	(void)signal;
+}
+
+/* 5 forks, 11 rt_sigreturn, an interrupted read, and one each of four rare calls. */
+static void mixed(void)
+{
+	struct itimerval soon = { .it_value.tv_usec = 200000 };
+	int ends[2];
+	char byte;
+
+	for (int i = 0; i < 5; i++) {
+		if (!fork())
+			_exit(0);
+		wait(NULL);
+	}
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore }, NULL);
+	for (int i = 0; i < 10; i++)
+		raise(SIGALRM);
+	if (pipe(ends) || setitimer(ITIMER_REAL, &soon, NULL) || read(ends[0], &byte, 1) >= 0)
+		abort();
+	for (size_t i = 0; i < 4; i++)
+		syscall((long[]){ 451, 452, 462, 999 }[i], -1L, 0L, -1L, -1L);
+}
+
+static void many(void)
+{
+	for (int i = 0; i < 100000; i++)
+		getppid();
+}
+
+static void *exec_later(void *unused)
+{
+	usleep(300000);
+	execl("/proc/self/exe", "calls", "nothing", NULL);
+	return unused;
+}
+
+/* The leader has slept for 300 ms when another thread calls exec. */
+static void thread_exec(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, exec_later, NULL);
+	sleep(60);
+}
+
+/* Writes to a file that it opened at the start, every 10 ms until it is killed. */
+static void server(void)
+{
+	int fd = create("log", 0);
+
+	for (;; usleep(10000))
+		put(fd);
+}
+
+static __attribute__((noinline)) void slow_path(void)
+{
+	usleep(300000);
+	__asm__ volatile("");
+}
+
+static __attribute__((noinline)) void fast_path(void)
+{
+	for (int i = 0; i < 100; i++)
+		usleep(1000);
+}
+
+static void sleeps(void)
+{
+	slow_path();
+	fast_path();
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} cases[] = {
+		{ "files", files },   { "after-exec", after_exec },   { "mixed", mixed },
+		{ "many", many },     { "thread-exec", thread_exec }, { "server", server },
+		{ "sleeps", sleeps },
+	};
+
+	for (size_t i = 0; argc > 1 && i < sizeof(cases) / sizeof(*cases); i++)
+		if (!strcmp(argv[1], cases[i].name))
+			cases[i].run();
+	return 0;
+}

@@ -10,7 +10,7 @@
 struct call_node {
 	struct amount total;
 	const struct place *first;	   /* NULL for a root, which has no calls */
-	const struct profile_entry *entry; /* the first that passes through it */
+	const struct profile_entry *entry; /* one that passes through it */
 
 	/* Set by call_node_open(): */
 	uint32_t length;
@@ -18,17 +18,24 @@ struct call_node {
 	struct amount self;	    /* of the paths that end here */
 	struct call_node *children; /* heaviest first, then by name */
 
-	bool is_open;
+	bool is_open, is_aligned;
+	uint32_t depth; /* how many calls lead to it */
 	const uint32_t *calls;
 	struct trail *trails;
 	size_t trail_count;
 };
 
-/* Serves the rows whose total is at least `least_weight`. The profile must keep stacks. */
-struct call_forest *call_forest_new(struct table *table, uint64_t least_weight, bool by_line);
+struct forest_options {
+	uint64_t least_row;  /* a lighter row has an empty tree */
+	uint64_t least_node; /* a lighter node is left out of its parent's children */
+	bool by_line;
+};
+
+/* The table's profile must keep stacks. */
+struct call_forest *call_forest_new(struct table *table, struct forest_options options);
 void call_forest_free(struct call_forest *forest);
 
-/* A new tree, with its root open. It is empty for a row that the forest does not serve. */
+/* A new tree, with its root open. */
 struct call_node *call_forest_tree(struct call_forest *forest, const struct row *row);
 /* Frees every tree so far. */
 void call_forest_clear(struct call_forest *forest);

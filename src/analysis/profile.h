@@ -36,6 +36,11 @@ static inline void amount_add(struct amount *sum, struct amount more)
 	sum->count += more.count;
 }
 
+static inline struct amount amount_less(struct amount whole, struct amount part)
+{
+	return (struct amount){ whole.weight - part.weight, whole.count - part.count };
+}
+
 /* What was not asked for is zero. */
 struct profile_entry {
 	struct amount amount;

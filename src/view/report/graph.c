@@ -25,7 +25,7 @@ struct graph {
 	const struct table *table;
 	struct call_forest *forest;
 	enum weight_unit unit;
-	uint64_t whole, least; /* 100%, and the threshold's part of it */
+	uint64_t whole, least; /* 100%, and the threshold's part of it unless that is relative */
 	const struct sink *sink;
 	struct outbuf *out;
 	struct outbuf guides; /* what starts each line at the present depth */
@@ -46,12 +46,13 @@ struct graph *graph_new(struct table *table, const struct report_options *option
 	graph->table = table;
 	graph->unit = table->options.tallies[0]->weight->unit;
 	graph->whole = table->totals->weight;
-	graph->least = (uint64_t)MIN(whole * (options->graph.threshold / 100), 0x1p63);
 	graph->sink = sink;
 	graph->out = out;
 	if (options->graph.style != GRAPH_FRACTAL)
-		least_row = MAX(least_row, graph->least);
-	graph->forest = call_forest_new(table, least_row, options->graph.by_line);
+		graph->least = (uint64_t)MIN(whole * (options->graph.threshold / 100), 0x1p63);
+	graph->forest = call_forest_new(
+		table, (struct forest_options){ MAX(least_row, graph->least), graph->least,
+						options->graph.by_line });
 	return graph;
 }
 
@@ -100,18 +101,18 @@ static void print_guides(struct graph *graph)
 
 static struct amount below(const struct call_node *node)
 {
-	return (struct amount){ node->total.weight - node->self.weight,
-				node->total.count - node->self.count };
+	return amount_less(node->total, node->self);
 }
 
 /* How many of the node's children reach the threshold. */
 static size_t count_branches(const struct graph *graph, const struct call_node *node)
 {
-	double least = (double)graph->least;
+	if (graph->options.style != GRAPH_FRACTAL)
+		return node->child_count;
+
+	double least = ceil((double)below(node).weight * (graph->options.threshold / 100));
 	size_t count = 0;
 
-	if (graph->options.style == GRAPH_FRACTAL)
-		least = ceil((double)below(node).weight * (graph->options.threshold / 100));
 	while (count < node->child_count && (double)node->children[count].total.weight >= least)
 		count++;
 	return count;
@@ -156,8 +157,7 @@ static struct error *print_branches(struct graph *graph, const struct call_node 
 	for (size_t i = 0; i < within_limit(graph, count); i++) {
 		struct call_node *child = &node->children[i];
 
-		rest.weight -= child->total.weight;
-		rest.count -= child->total.count;
+		rest = amount_less(rest, child->total);
 		print_branch(graph, child, i + 1 < count || (is_fractal && rest.weight) ? '|' : ' ',
 			     whole);
 		TRY(sink_flush_if_full(graph->sink, graph->out));
@@ -228,7 +228,7 @@ static void gather_chains(struct graph *graph, struct call_node *node, const str
 	*chain = (struct chain){ node, parent, graph->chains.count };
 	if (parent && node->self.weight && node->self.weight >= graph->least)
 		vec_push(&graph->chains, chain);
-	for (size_t i = 0, count = count_branches(graph, node); i < count; i++)
+	for (size_t i = 0; i < node->child_count; i++)
 		gather_chains(graph, &node->children[i], chain);
 }
 
@@ -278,10 +278,6 @@ static struct error *print_chains(struct graph *graph, struct call_node *root)
 struct error *graph_print(struct graph *graph, const struct row *row)
 {
 	enum graph_style style = graph->options.style;
-
-	if (style != GRAPH_FRACTAL && row->amounts->total.weight < graph->least)
-		return NULL;
-
 	struct call_node *root = call_forest_tree(graph->forest, row);
 	struct error *error = style == GRAPH_FLAT || style == GRAPH_FOLDED
 				      ? print_chains(graph, root)

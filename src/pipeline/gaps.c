@@ -157,8 +157,8 @@ static void report_unnamed(const struct session *session, const trouble_list *tr
 
 		out_char(&out, '\n');
 		out_name(&out, trouble->binary->identity.path);
-		out_printf(&out, " (%.1f%%): %s", percent(trouble->counts.unnamed, quality->frames),
-			   trouble->status.advice ?: "no symbols");
+		out_printf(&out, " (%.1f%%): ", percent(trouble->counts.unnamed, quality->frames));
+		out_name(&out, trouble->status.advice ?: "no symbols");
 	}
 	if (troubles->count > FILES_NAMED)
 		out_printf(&out, "\nand %zu more file%s", troubles->count - FILES_NAMED,
@@ -203,8 +203,7 @@ static void report_binaries(const struct session *session, const struct resolver
 		if (trouble.status.state == BINARY_UNVERIFIED)
 			vec_push(&unverified, trouble);
 		if (trouble.status.state == BINARY_REFUSED ||
-		    trouble.status.state == BINARY_MISSING ||
-		    (trouble.status.state == BINARY_STRIPPED && is_notable))
+		    trouble.status.state == BINARY_MISSING || (trouble.status.advice && is_notable))
 			vec_push(&unnamed, trouble);
 	}
 	vec_sort(&unnamed, compare_troubles);

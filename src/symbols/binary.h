@@ -92,7 +92,7 @@ struct binary_status {
 		BINARY_MISSING,
 		BINARY_REFUSED, /* what was found is not the recorded one, or not safe to read */
 	} state;
-	const char *advice; /* what is wrong, where dwell looked and what to do; or NULL */
+	const char *advice; /* why names are lacking, where dwell looked, what to do; or NULL */
 };
 
 struct binary_status binary_status(struct binary *binary);

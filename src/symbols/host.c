@@ -61,14 +61,7 @@ struct build_id build_id_of_running_module(const char *name)
 	return strchr(name, '/') ? (struct build_id){ 0 } : build_id_of_notes(path);
 }
 
-struct build_id build_id_of_own_vdso(void)
-{
-	scoped(close_fd) int fd = own_vdso_open();
-
-	return build_id_of_fd(fd);
-}
-
-struct bytes own_vdso(void)
+static struct bytes own_vdso(void)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number. */
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);

@@ -10,10 +10,7 @@ struct build_id build_id_of_file(const char *path);
 struct build_id build_id_of_running_kernel(void);
 /* `name` is as in /proc/modules. */
 struct build_id build_id_of_running_module(const char *name);
-struct build_id build_id_of_own_vdso(void);
 
-/* This process's vDSO, a whole ELF file; empty if it has none. */
-struct bytes own_vdso(void);
-/* A new descriptor of a file in memory that holds these bytes, or the vDSO; or -1. */
+/* A new descriptor of a file in memory that holds these bytes, or this process's vDSO; or -1. */
 int nameless_file(struct bytes content);
 int own_vdso_open(void);

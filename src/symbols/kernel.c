@@ -116,17 +116,21 @@ static struct error *check_running_kernel(const struct binary_state *kernel, boo
 static char *cached_list_path(const struct binary_state *kernel)
 {
 	const struct binary_identity *identity = &kernel->binary.identity;
+	char id[BUILD_ID_TEXT_SIZE];
 	struct stat status;
 
 	/* With no anchor, nothing would undo the randomisation of another boot. */
 	if (!identity->build_id.size || !has_anchor(identity))
 		return NULL;
+	build_id_text(&identity->build_id, id);
 	vec_each(cache, &kernel->set->setting.caches) {
-		char *path = path_by_build_id(*cache, &identity->build_id, "/kallsyms");
+		autofree char *linked = path_by_build_id(*cache, &identity->build_id, "/kallsyms");
+		autofree char *named = xasprintf("%s/[kernel.kallsyms]/%s/kallsyms", *cache, id);
 
-		if (!stat(path, &status))
-			return path;
-		free(path);
+		if (!stat(linked, &status))
+			return xstrdup(linked);
+		if (!stat(named, &status))
+			return xstrdup(named);
 	}
 	return NULL;
 }
@@ -158,6 +162,7 @@ static struct error *read_list(const struct binary_state *kernel, enum list_orig
 			       struct kernel_list *list)
 {
 	struct kallsyms *kallsyms = &list->kallsyms;
+	bool has_length = false;
 
 	TRY(locate_list(kernel, origin, list));
 	if (!list->path)
@@ -172,8 +177,10 @@ static struct error *read_list(const struct binary_state *kernel, enum list_orig
 				 list->path);
 	TRY(find_bias(&kernel->binary.identity, &kallsyms->kernel, list->path, &list->bias));
 	if (!list->is_verified)
-		TRY(check_length(kernel, &kallsyms->kernel, list->path, list->bias,
-				 &list->is_verified));
+		TRY(check_length(kernel, &kallsyms->kernel, list->path, list->bias, &has_length));
+	/* The length is all that a file can show, but the running kernel has an id. */
+	if (origin == LIST_GIVEN || kernel->set->setting.options.symfs)
+		list->is_verified |= has_length;
 	list->is_usable = true;
 	return NULL;
 }
@@ -197,18 +204,10 @@ static struct kernel_list *usable_list(struct binary_state *kernel, enum list_or
 	return list->is_usable ? list : NULL;
 }
 
-static void conclude_list(struct binary_state *state, const struct kernel_list *list,
-			  bool is_verified)
+static void conclude_list(struct binary_state *state, bool is_verified)
 {
 	state->is_from_kallsyms = true;
-	if (is_verified)
-		set_status(state, BINARY_VERIFIED, NULL);
-	else
-		set_status(
-			state, BINARY_UNVERIFIED,
-			xasprintf("no build id could be compared, so the names are right only if "
-				  "%s is of the recorded build",
-				  list->path));
+	set_status(state, is_verified ? BINARY_VERIFIED : BINARY_UNVERIFIED, NULL);
 }
 
 static bool take_kernel_list(struct binary_state *state, enum list_origin origin)
@@ -220,7 +219,7 @@ static bool take_kernel_list(struct binary_state *state, enum list_origin origin
 	state->table.rows = list->kallsyms.kernel;
 	state->table.bias = list->bias;
 	list->kallsyms.kernel = (symbol_rows){ 0 };
-	conclude_list(state, list, list->is_verified);
+	conclude_list(state, list->is_verified);
 	return true;
 }
 
@@ -269,9 +268,7 @@ void find_kernel_image(struct binary_state *state)
 	image = search->symbols ? search->symbols : search->code;
 	error = image ? place_image(state, image) : NULL;
 	if (!image || error)
-		search->code = search->symbols = search->dwarf = NULL;
-	search->asked_for_dwarf |= !search->symbols;
-	search_log_refusal(&search->log, error);
+		search_refuse(search, error);
 }
 
 /* An image that the user chose has sizes, which a list lacks. */
@@ -366,8 +363,15 @@ static bool take_module_list(struct binary_state *module, enum list_origin origi
 		error = take_module_rows(module, list);
 	search_log_refusal(&module->search.log, error);
 	if (module->table.rows.count)
-		conclude_list(module, list, is_verified);
+		conclude_list(module, is_verified);
 	return module->table.rows.count;
+}
+
+/* On s390x, a map that starts on a page starts with the PLT, whose size no file tells. */
+static bool starts_before_its_code(const struct binary_state *module)
+{
+	return module->set->setting.system.arch == ARCH_S390X &&
+	       module->binary.identity.start % SMALLEST_PAGE == 0;
 }
 
 void load_module(struct binary_state *state)
@@ -375,6 +379,10 @@ void load_module(struct binary_state *state)
 	if (take_module_list(state, LIST_GIVEN) || take_module_list(state, LIST_RUNNING))
 		return;
 	search_run(&state->search);
+	if (starts_before_its_code(state) && state->search.symbols)
+		search_refuse(
+			&state->search,
+			error_new("the recording does not say where the module's code starts"));
 	/* The cached list comes last: the module may have been rebuilt since it was saved. */
 	if (!state->search.symbols && take_module_list(state, LIST_CACHED))
 		return;

@@ -57,26 +57,27 @@ static char *describe_failure(struct binary_state *state, const char *problem, c
 void conclude_search(struct binary_state *state)
 {
 	const struct search *search = &state->search;
-	const struct found_file *used = search->code ? search->code : search->symbols;
-	bool is_vdso = state->binary.identity.kind == BINARY_VDSO;
+	const struct binary_identity *identity = &state->binary.identity;
+	bool is_stripped =
+		!search->symbols && !state->mini_symbols && identity->kind != BINARY_VDSO;
 	const char *refusal = search->log.refusal;
+	char *advice = NULL;
 
-	if (!used)
+	if (!search->code && !search->symbols) {
 		set_status(state, refusal ? BINARY_REFUSED : BINARY_MISSING,
 			   describe_failure(state, refusal ? NULL : "not found",
 					    cure_for_missing(state)));
-	else if (!state->binary.identity.build_id.size)
-		set_status(state, BINARY_UNVERIFIED,
-			   xasprintf("no build id was recorded, so the names are right only if %s "
-				     "has not changed since",
-				     used->path ? used->path : "the running kernel"));
-	else if (!search->symbols && !state->mini_symbols && !is_vdso)
-		set_status(state, BINARY_STRIPPED,
-			   describe_failure(state, "stripped, and no debug file was found",
-					    "install its debug package (-dbgsym, -dbg or "
-					    "-debuginfo), or set DEBUGINFOD_URLS"));
+		return;
+	}
+	if (is_stripped)
+		advice =
+			describe_failure(state, "stripped, and no debug file was found",
+					 "install its debug package (-dbgsym, -dbg or -debuginfo), "
+					 "or set DEBUGINFOD_URLS");
+	if (!identity->build_id.size)
+		set_status(state, BINARY_UNVERIFIED, advice);
 	else
-		set_status(state, BINARY_VERIFIED, NULL);
+		set_status(state, is_stripped ? BINARY_STRIPPED : BINARY_VERIFIED, advice);
 }
 
 void load_program(struct binary_state *state)

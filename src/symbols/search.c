@@ -134,7 +134,7 @@ static void each_path_by_id(struct search *search, const struct build_id *id,
 					  const struct build_id *id))
 {
 	static const char *const entries[] = { "/elf", "/vdso", "/debug", "/symbols", ".debug" };
-	autofree char *system = rooted_path(search->setting, DEBUG_ROOT BUILD_ID_FOLDER);
+	autofree char *system = rooted_path(search->setting, DEBUG_ROOT);
 	const string_list *caches = &search->setting->caches;
 
 	for (size_t i = 0; i <= caches->count; i++) {
@@ -365,6 +365,13 @@ void search_for_dwz(struct search *search)
 	each_path_by_id(search, &id, visit_dwz);
 	if (!search->dwz)
 		search->dwz = ask_servers(search, SERVER_DEBUG_FILE, &id);
+}
+
+void search_refuse(struct search *search, struct error *reason)
+{
+	search->code = search->symbols = search->dwarf = NULL;
+	search->asked_for_dwarf = true;
+	search_log_refusal(&search->log, reason);
 }
 
 void search_free(struct search *search)

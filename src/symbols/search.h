@@ -30,6 +30,8 @@ void search_run(struct search *search);
 /* Asks the servers, if DWARF is all that is lacking. */
 void search_for_dwarf(struct search *search);
 void search_for_dwz(struct search *search);
+/* Gives up all that was found, for good. Takes over the reason, which may be NULL. */
+void search_refuse(struct search *search, struct error *reason);
 void search_free(struct search *search);
 
 /* As opposed to that of a virtual machine, which the options and this machine say nothing of. */

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/outbuf.h"
+#include "symbols/cache_store.h"
 
 static bool is_recorded_system(const struct recorded_system *system)
 {
@@ -15,21 +16,17 @@ static bool is_recorded_system(const struct recorded_system *system)
 void search_setting_init(struct search_setting *setting, const struct symbol_options *options,
 			 const struct recorded_system *system)
 {
-	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+	char *cache = options->symfs ? xstrdup(options->symfs) : cache_default_root();
 
 	*setting = (struct search_setting){
 		.options = *options,
 		.system = *system,
 		.is_same_system = !options->symfs && is_recorded_system(system),
 	};
-	if (options->symfs) {
-		vec_push(&setting->caches, rooted_path(setting, BUILD_ID_FOLDER));
-		vec_push(&setting->caches, rooted_path(setting, "/.debug" BUILD_ID_FOLDER));
-	} else if (chosen && *chosen) {
-		vec_push(&setting->caches, xasprintf("%s" BUILD_ID_FOLDER, chosen));
-	} else if (home && *home) {
-		vec_push(&setting->caches, xasprintf("%s/.debug" BUILD_ID_FOLDER, home));
-	}
+	if (cache)
+		vec_push(&setting->caches, cache);
+	if (options->symfs)
+		vec_push(&setting->caches, rooted_path(setting, "/.debug"));
 }
 
 void search_setting_free(struct search_setting *setting)
@@ -66,7 +63,7 @@ char *path_by_build_id(const char *folder, const struct build_id *id, const char
 	char text[BUILD_ID_TEXT_SIZE];
 
 	build_id_text(id, text);
-	return xasprintf("%s/%.2s/%s%s", folder, text, text + 2, suffix);
+	return xasprintf("%s/.build-id/%.2s/%s%s", folder, text, text + 2, suffix);
 }
 
 char *undeleted_path(const char *path)

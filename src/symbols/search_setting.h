@@ -5,14 +5,13 @@
 #include "symbols/binary.h"
 
 /* Names at the top of a --symfs folder, where an archive puts what it holds. */
-#define BUILD_ID_FOLDER "/.build-id"
 #define KERNEL_IMAGE_NAME "vmlinux"
 #define KERNEL_LIST_PATH "/proc/kallsyms"
 
 struct search_setting {
 	struct symbol_options options;
 	struct recorded_system system;
-	string_list caches;  /* folders in the layout of perf's ~/.debug/.build-id */
+	string_list caches;  /* folders in the layout of perf's ~/.debug */
 	bool is_same_system; /* no --symfs, and this machine has the recorded release and
 				architecture */
 };
@@ -24,7 +23,7 @@ void search_setting_free(struct search_setting *setting);
 RETURNS_MEMORY char *path_under(const char *root, const char *path);
 /* Where a path of the recorded machine is here: under --symfs, if that was given. */
 RETURNS_MEMORY char *rooted_path(const struct search_setting *setting, const char *path);
-/* "FOLDER/ab/cdef...SUFFIX" */
+/* "FOLDER/.build-id/ab/cdef...SUFFIX" */
 RETURNS_MEMORY char *path_by_build_id(const char *folder, const struct build_id *id,
 				      const char *suffix);
 /* The path without the " (deleted)" that the kernel adds to a file that was unlinked. */

@@ -77,8 +77,6 @@ def test_a_module_is_called_what_kallsyms_calls_it(tmp_path):
 def test_the_cached_kallsyms_of_the_recorded_build(tmp_path):
     folder = tmp_path / ".debug/[kernel.kallsyms]" / ("ab" * 20)
     write(folder / "kallsyms", kallsyms(0xFFFFFFFF81000000))
-    (tmp_path / ".debug/.build-id/ab").mkdir(parents=True)
-    (tmp_path / ".debug/.build-id/ab" / ("ab" * 19)).symlink_to(folder)
     samples = kernel_samples().at(KERNEL_BASE + 0x104)
     samples.build_id("[kernel.kallsyms]", b"\xab" * 20)
     assert samples.names(tmp_path, env={"HOME": str(tmp_path)}) == ["first"]
@@ -143,6 +141,14 @@ def test_a_module_file(tmp_path, packer):
         samples = kernel_samples(MODULE_PATH + suffix).at(MODULE_BASE + 4, MODULE_BASE + 0x41)
         samples.build_id(MODULE_PATH + suffix, identity)
         assert samples.names(tmp_path, "--symfs", tmp_path, offsets=True) == names
+
+
+@pytest.mark.parametrize(("plt_size", "name"), [(0xA70, "head"), (0, UNKNOWN)])
+def test_on_s390x_a_module_file_needs_the_address_of_its_code(tmp_path, plt_size, name):
+    samples = Samples(machine="s390x")
+    samples.kernel_map(MODULE_BASE + plt_size, 0x4000, "/a.ko")
+    samples.build_id("/a.ko", build_module(tmp_path / "a.ko").id)
+    assert samples.at(MODULE_BASE + plt_size).names(tmp_path, "--symfs", tmp_path) == [name]
 
 
 def test_a_real_module_file_agrees_with_kallsyms(tmp_path):

@@ -147,11 +147,17 @@ def test_a_container_root_as_symfs(tmp_path):
     assert samples.names(tmp_path, env={"HOME": str(tmp_path)}) == [UNKNOWN]
     for place in [
         "/opt/app",
-        f"{tmp_path}/.debug/.build-id",
-        "/usr/lib/debug/.build-id",
+        f"{tmp_path}/.debug",
+        "/usr/lib/debug",
         "--symfs",
     ]:
         assert place in samples.warnings
+
+
+def test_a_path_in_a_warning_stays_text(tmp_path, program):
+    samples = Samples().within(program, "hidden", path="/gone/a\nb\x1b[2J")
+    assert samples.names(tmp_path) == [UNKNOWN]
+    assert "looked in /gone/a\\nb\\x1b[2J" in samples.warnings
 
 
 @pytest.mark.parametrize("prefix", ["", "/../../../../../../../.."])
@@ -171,10 +177,11 @@ def test_an_option_must_name_the_right_kind_of_file(tmp_path, option):
         assert f"{option} {path}" in dwell("script", "-i", data, option, path, status=1).stderr
 
 
-def test_a_stripped_binary_keeps_its_exported_names(tmp_path):
+@pytest.mark.parametrize("with_id", [True, False])
+def test_a_stripped_binary_keeps_its_exported_names(tmp_path, with_id):
     program = build(tmp_path / "app", "-rdynamic")
     run("strip", program.path)
-    samples = Samples().within(program, "exported", "hidden")
+    samples = Samples().within(program, "exported", "hidden", with_id=with_id)
     assert samples.names(tmp_path) == ["exported", UNKNOWN]
     assert "stripped" in samples.warnings and "-dbgsym" in samples.warnings
 

@@ -232,7 +232,8 @@ for file in /lab/paths* /usr/lib/*/libc.so.6 /usr/lib/*-linux-*/ld*.so.?; do
 done
 for file in $HOME/.debug/?vdso?/*/vdso; do
     id=$(basename ${{file%/*}})
-    mkdir -p symfs/.debug/.build-id/${{id:0:2}} && cp $file symfs/.debug/.build-id/${{id:0:2}}/${{id:2}}
+    folder=symfs/.debug/.build-id/${{id:0:2}}
+    mkdir -p $folder && cp $file $folder/${{id:2}}
 done
 """
 GUESTS = {

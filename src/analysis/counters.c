@@ -197,7 +197,7 @@ static uint64_t rise(uint64_t before, uint64_t after)
 	return after > before ? after - before : 0;
 }
 
-static uint64_t scaled_value(const struct count *count, bool scales)
+uint64_t count_scaled(const struct count *count, bool scales)
 {
 	if (!scales || (count->running && count->running >= count->enabled))
 		return count->value;
@@ -209,7 +209,7 @@ static uint64_t scaled_value(const struct count *count, bool scales)
 	return value < (double)UINT64_MAX ? (uint64_t)value : UINT64_MAX;
 }
 
-static void add_count(struct count *sum, const struct count *count)
+static void count_add(struct count *sum, const struct count *count)
 {
 	sum->value += count->value;
 	sum->enabled += count->enabled;
@@ -230,17 +230,17 @@ static void update_rows(struct counters *counters)
 					     rise(row->total.enabled, cell->latest.enabled),
 					     rise(row->total.running, cell->latest.running) };
 		row->total = cell->latest;
-		row->scaled = scaled_value(&row->delta, scales);
+		row->scaled = count_scaled(&row->delta, scales);
 		row->is_supported = cell->is_read;
-		add_count(&sum->total, &row->total);
-		add_count(&sum->delta, &row->delta);
+		count_add(&sum->total, &row->total);
+		count_add(&sum->delta, &row->delta);
 		sum->scaled += row->scaled;
 		sum->is_supported |= row->is_supported;
 	}
 	/* As perf does: a grand total is scaled as a whole, and any other sum cell by cell. */
 	if (counters->round.aggregation == AGGREGATE_ALL)
 		vec_each(sum, &counters->sum_rows)
-			sum->scaled = scaled_value(&sum->delta, scales);
+			sum->scaled = count_scaled(&sum->delta, scales);
 }
 
 static struct error *take_round_end(struct counters *counters, struct cursor body)

@@ -31,7 +31,8 @@ struct counter_table {
 	size_t place_count;
 };
 
-/* Valid until the callback returns. Every round has the same rows, in the same order. */
+/* Every round has the same rows in the same order. Places and `config` live as the consumer does.
+ */
 struct counter_round {
 	const struct counter_config *config; /* as recorded */
 	struct counter_round_end end;	     /* its time is since counting began */
@@ -50,6 +51,9 @@ struct counters_options {
 	/* Or NULL. After each batch and at the end: the time to write out what is ready. */
 	struct error *(*flush)(void *self);
 };
+
+/* What the value would have been had the counter run all the time; with `scales` false, itself. */
+uint64_t count_scaled(const struct count *count, bool scales);
 
 /* Whether a recording holds counter data rather than samples. */
 bool has_counter_data(const struct header *header);

@@ -28,6 +28,7 @@ enum {
 		(UINT16_MAX - RECORD_HEADER_SIZE - sizeof(uint64_t)) / THREAD_ENTRY_SIZE,
 	LONGEST_SUBJECT = 1 << 15,
 	MOST_MODES = 10,
+	FLAG_HIDES_IDLE_THREADS = 1,
 };
 
 /* perf stores the number of its own enumeration, which has gained members in the middle. */
@@ -190,8 +191,10 @@ struct error *decode_counter_config(struct cursor body, const struct header *hea
 	}
 	if (mode < MOST_MODES)
 		config->aggregation = modes[numbering_of(header, has_level)][mode];
-	if (has_tail(&body))
+	if (has_tail(&body)) {
+		config->hides_idle_threads = cursor_u64(&body) & FLAG_HIDES_IDLE_THREADS;
 		config->subject = record_name(&body);
+	}
 	return NULL;
 }
 
@@ -277,6 +280,7 @@ void encode_counter_config(struct outbuf *out, const struct counter_config *conf
 		encode_u64(out, terms[term], false);
 	}
 	encode_tail_mark(out);
+	encode_u64(out, config->hides_idle_threads ? FLAG_HIDES_IDLE_THREADS : 0, false);
 	out_bytes(out, config->subject.data, MIN(config->subject.size, LONGEST_SUBJECT));
 	encode_record_end(out, start, false);
 }

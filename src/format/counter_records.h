@@ -37,6 +37,7 @@ struct counter_config {
 	enum aggregation aggregation; /* AGGREGATE_AS_RECORDED if it is one that dwell lacks */
 	uint64_t interval_ms;	      /* 0 if there is just one round */
 	bool scales;		      /* for multiplexing */
+	bool hides_idle_threads;      /* every thread of the system was counted */
 	struct bytes subject;	      /* what was counted, in words; `data` is NULL from perf */
 };
 

@@ -1,0 +1,36 @@
+/* What counts say when set against each other: instructions per cycle, GHz, rates, miss ratios. */
+#pragma once
+
+#include "format/header.h"
+
+enum {
+	MOST_METRICS = 2 /* of one event */
+};
+
+enum metric_kind {
+	METRIC_QUANTITY, /* GHz, CPUs or events a second */
+	METRIC_RATIO,
+	METRIC_PERCENT,
+	METRIC_FINE_PERCENT,
+};
+
+struct metric {
+	bool is_known; /* if not, what it needs was not counted, and the value is 0 */
+	enum metric_kind kind;
+	double value;
+	const char *unit; /* static: "insn per cycle", "K/sec"; may be NULL if it is not known */
+};
+
+/* For each event of a recording, which other it is set against. Immutable. */
+struct metric_plan;
+
+struct metric_plan *metric_plan_new(const struct header *header);
+void metric_plan_free(struct metric_plan *plan);
+
+/*
+ * `counts` has each event's count, by index, over one stretch of time in one place: not multiplied
+ * by the event's scale, and NAN if there is none. `elapsed` is that time in nanoseconds, or 0.
+ * Returns how many metrics it gave. There is always a first, and only that can be unknown.
+ */
+size_t metrics_of(const struct metric_plan *plan, const struct event *event, const double *counts,
+		  double elapsed, struct metric metrics[MOST_METRICS]);

@@ -1,0 +1,206 @@
+#include "capture/counters.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "capture/pmu.h"
+
+/* What read() gives, in words. With PERF_FORMAT_GROUP the first is the number of values. */
+enum {
+	WORD_VALUE,
+	WORD_ENABLED,
+	WORD_RUNNING,
+	WORD_GROUP_VALUES,
+};
+
+/* A group's read fails while the kernel is copying the group to a child, or taking it apart. */
+enum {
+	READ_ATTEMPTS = 100,
+	READ_PAUSE_US = 100
+};
+
+static struct error *add_if_core_has(struct event_list *list, const char *name)
+{
+	autofree char *terms = pmu_event_terms("cpu", name);
+
+	return terms ? events_parse(list, name) : NULL;
+}
+
+struct error *counting_add_defaults(struct event_list *list, const struct target_options *target)
+{
+	TRY(events_parse(list, target->all_cpus || target->cpus ? "cpu-clock" : "task-clock"));
+	TRY(events_parse(list, "context-switches,cpu-migrations,page-faults,cycles"));
+	TRY(add_if_core_has(list, "stalled-cycles-frontend"));
+	TRY(add_if_core_has(list, "stalled-cycles-backend"));
+	return events_parse(list, "instructions,branches,branch-misses");
+}
+
+struct error *counting_add_details(struct event_list *list, unsigned level)
+{
+	static const char *const levels[] = {
+		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+		("L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,"
+		 "iTLB-load-misses"),
+		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
+	};
+
+	for (size_t i = 0; i < MIN(level, ARRAY_SIZE(levels)); i++)
+		TRY(events_parse(list, levels[i]));
+	return NULL;
+}
+
+void counting_target_all_threads(struct target *target)
+{
+	scoped(names_free) name_list pids = kernel_folder("/proc");
+
+	*target = (struct target){ .kind = TARGET_TASKS };
+	vec_push(&target->cpus, ANY_CPU);
+	vec_each(pid, &pids) {
+		scoped(target_free) struct target process = { 0 };
+
+		/* It fails for what is no process, or has just gone. */
+		error_free(target_resolve(&(struct target_options){ .pids = *pid }, 0, false,
+					  &process));
+		vec_each(thread, &process.threads)
+			vec_push(&target->threads, *thread);
+	}
+}
+
+static struct live_event *first_failure(const struct event_list *group)
+{
+	vec_each(event, &group->all)
+		if (!event->is_open && !event->is_optional)
+			return event;
+	return NULL;
+}
+
+/* An event is made optional only once it is known to be absent, so that a refusal is told. */
+static struct error *open_group(struct event_list *group, const struct target *target, bool on_exec)
+{
+	for (struct error *error; (error = events_open(group, target, on_exec));) {
+		struct live_event *failed = first_failure(group);
+
+		if (error->code != EOPNOTSUPP || !failed)
+			return error;
+		error_free(error);
+		failed->is_optional = true;
+		event_break_group(failed); /* If it is a leader, its members can count alone. */
+	}
+	return NULL;
+}
+
+void counting_prepare(struct event_list *list)
+{
+	vec_each(event, &list->all) {
+		event->attr.sample_period = event->attr.freq = 0;
+		event->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+					  PERF_FORMAT_TOTAL_TIME_RUNNING |
+					  (event->group_size > 1 ? PERF_FORMAT_GROUP : 0);
+	}
+}
+
+struct error *counting_open(struct event_list *list, const struct target *target, bool on_exec)
+{
+	for (size_t first = 0, size; first < list->all.count; first += size) {
+		size = MAX(list->all.items[first].group_size, 1);
+		TRY(open_group(&(struct event_list){ .all = { &list->all.items[first], size } },
+			       target, on_exec));
+	}
+	return NULL;
+}
+
+static bool is_open_at(const struct live_event *event, size_t handle)
+{
+	return event->is_open && event->handles.items[handle].fd >= 0;
+}
+
+/* A pinned event that lost its place on the PMU reads as an empty file. */
+static struct error *read_words(const struct live_event *leader, size_t handle,
+				struct counting_tally *tally, size_t *count)
+{
+	ssize_t size;
+
+	vec_extend(&tally->buffer, WORD_GROUP_VALUES + MAX(leader->group_size, 1));
+	for (int attempt = 1; (size = read(leader->handles.items[handle].fd, tally->buffer.items,
+					   tally->buffer.count * sizeof(uint64_t))) < 0;
+	     attempt++) {
+		if (errno != ECHILD || attempt == READ_ATTEMPTS)
+			return error_errno("cannot read %s", leader->name);
+		usleep(READ_PAUSE_US);
+	}
+	*count = (size_t)size / sizeof(uint64_t);
+	return NULL;
+}
+
+/* One read gives all of a group at the same instant. `slot` is the leader's place in the tally. */
+static struct error *read_group(const struct live_event *leader, size_t handle, size_t slot,
+				struct counting_tally *tally)
+{
+	size_t next = leader->attr.read_format & PERF_FORMAT_GROUP ? WORD_GROUP_VALUES : WORD_VALUE;
+	size_t count = 0;
+
+	TRY(read_words(leader, handle, tally, &count));
+
+	const uint64_t *words = tally->buffer.items;
+
+	for (size_t member = 0; member < MAX(leader->group_size, 1) && next < count; member++) {
+		size_t at = slot + member * leader->handles.count;
+		const struct count *earlier = &tally->earlier_runs.items[at];
+
+		if (is_open_at(&leader[member], handle))
+			tally->latest.items[at] =
+				(struct count){ earlier->value + words[next++],
+						earlier->enabled + words[WORD_ENABLED],
+						earlier->running + words[WORD_RUNNING] };
+	}
+	return NULL;
+}
+
+struct error *counting_read(const struct event_list *list, const struct target *target,
+			    struct counting_tally *tally)
+{
+	size_t handles = target->cpus.count * target->threads.count;
+
+	vec_extend(&tally->latest, list->all.count * handles);
+	vec_extend(&tally->earlier_runs, list->all.count * handles);
+	/* CPU by CPU, so that the counts that are set against each other are read close together.
+	 */
+	for (size_t handle = 0; handle < handles; handle++) {
+		for (size_t index = 0; index < list->all.count; index++) {
+			const struct live_event *event = &list->all.items[index];
+
+			if (!event->is_member && is_open_at(event, handle))
+				TRY(read_group(event, handle, index * handles + handle, tally));
+		}
+	}
+	return NULL;
+}
+
+void counting_encode(const struct event_list *list, const struct target *target,
+		     const struct counting_tally *tally, struct outbuf *records)
+{
+	size_t threads = target->threads.count, handles = target->cpus.count * threads;
+	const struct count *count = tally->latest.items;
+
+	vec_each(event, &list->all)
+		for (size_t handle = 0; handle < handles; handle++, count++)
+			if (is_open_at(event, handle))
+				encode_counter_reading(
+					records, &(struct counter_reading){
+							 counting_id(list, event),
+							 target->cpus.items[handle / threads],
+							 (uint32_t)(handle % threads), *count });
+}
+
+void counting_end_run(struct counting_tally *tally)
+{
+	for (size_t i = 0; i < tally->latest.count; i++)
+		tally->earlier_runs.items[i] = tally->latest.items[i];
+}
+
+void counting_tally_free(struct counting_tally *tally)
+{
+	vec_free(&tally->latest);
+	vec_free(&tally->earlier_runs);
+	vec_free(&tally->buffer);
+}

@@ -1,0 +1,40 @@
+/* Events that count rather than sample, and their readings as records. */
+#pragma once
+
+#include "capture/open.h"
+#include "format/counter_records.h"
+
+/* Appends perf's choice of events for the target. */
+struct error *counting_add_defaults(struct event_list *list, const struct target_options *target);
+/* Appends the cache and TLB events of -d, given `level` times. */
+struct error *counting_add_details(struct event_list *list, unsigned level);
+
+/* Every thread that the system has now, each on its own. */
+void counting_target_all_threads(struct target *target);
+
+/* Makes the attrs those of counters. */
+void counting_prepare(struct event_list *list);
+/* Like events_open(), but an event that the machine lacks is left closed, and is no error. */
+struct error *counting_open(struct event_list *list, const struct target *target, bool on_exec);
+
+/* The id that an event has in the records: the kernel's own change with each run. */
+static inline uint64_t counting_id(const struct event_list *list, const struct live_event *event)
+{
+	return (uint64_t)(event - list->all.items) + 1;
+}
+
+/* For each event, CPU and thread. All zeros is a tally that has not begun. */
+struct counting_tally {
+	VEC(struct count) latest, earlier_runs;
+	VEC(uint64_t) buffer;
+};
+
+/* Reads the counters. What they had counted in earlier runs is added. */
+struct error *counting_read(const struct event_list *list, const struct target *target,
+			    struct counting_tally *tally);
+/* Appends a STAT record for each counter that is open. */
+void counting_encode(const struct event_list *list, const struct target *target,
+		     const struct counting_tally *tally, struct outbuf *records);
+/* Call it before the events are opened again. */
+void counting_end_run(struct counting_tally *tally);
+void counting_tally_free(struct counting_tally *tally);

@@ -1,0 +1,291 @@
+/* dwell stat, stat record and stat report */
+#include "cli/stat.h"
+
+#include <unistd.h>
+
+#include "cli/input.h"
+#include "cli/live.h"
+#include "cli/terminal.h"
+
+#define DEFINE_AGGREGATION(name, chosen)                                                           \
+	static struct error *name(void *target, const char *value)                                 \
+	{                                                                                          \
+		*(enum aggregation *)target = chosen;                                              \
+		return NULL;                                                                       \
+	}
+DEFINE_AGGREGATION(sum_all, AGGREGATE_ALL)
+DEFINE_AGGREGATION(sum_by_cpu, AGGREGATE_BY_CPU)
+DEFINE_AGGREGATION(sum_by_core, AGGREGATE_BY_CORE)
+DEFINE_AGGREGATION(sum_by_die, AGGREGATE_BY_DIE)
+DEFINE_AGGREGATION(sum_by_socket, AGGREGATE_BY_SOCKET)
+DEFINE_AGGREGATION(sum_by_node, AGGREGATE_BY_NODE)
+DEFINE_AGGREGATION(sum_by_thread, AGGREGATE_BY_THREAD)
+
+static struct error *set_separator(void *target, const char *value)
+{
+	*(const char **)target = strcmp(value, "\\t") != 0 ? value : "\t";
+	return NULL;
+}
+
+/* clang-format off */
+#define AGGREGATION_OPTION(letter, name, set, request, help) \
+	OPTION_CALL(letter, name, VALUE_NONE, NULL, set, &(request)->view.aggregation, help)
+
+#define DISPLAY_OPTIONS(request) \
+	OPTION_HEADING("What to sum"), \
+	AGGREGATION_OPTION('A', "no-aggr", sum_by_cpu, request, "show each CPU"), \
+	AGGREGATION_OPTION(0, "per-core", sum_by_core, request, "show each core"), \
+	AGGREGATION_OPTION(0, "per-die", sum_by_die, request, "show each die"), \
+	AGGREGATION_OPTION(0, "per-socket", sum_by_socket, request, "show each socket"), \
+	AGGREGATION_OPTION(0, "per-node", sum_by_node, request, "show each NUMA node"), \
+	AGGREGATION_OPTION(0, "per-thread", sum_by_thread, request, "show each thread"), \
+	AGGREGATION_OPTION(0, "aggr", sum_all, request, "show one sum for each event"), \
+	OPTION_HEADING("Output (to standard error)"), \
+	OPTION_CALL('x', "field-separator", VALUE_REQUIRED, "TEXT", set_separator, \
+		    &(request)->view.separator, "print values with this between them"), \
+	OPTION_FLAG('j', "json-output", &(request)->view.json, "print a JSON object a line"), \
+	OPTION_FLAG('B', "big-num", &(request)->separators, \
+		    "group digits as the locale does (the default)"), \
+	OPTION_FLAG(0, "summary", &(request)->view.summary, "follow intervals with the totals"), \
+	OPTION_FLAG(0, "no-csv-summary", &(request)->view.unlabelled_summary, \
+		    "with -x, do not start those lines with 'summary'"), \
+	OPTION_FLAG(0, "interval-clear", &(request)->view.clears_screen, \
+		    "clear the screen for each interval"), \
+	OPTION_STRING('o', "output", "FILE", &(request)->output, \
+		      "print to FILE; for 'stat record', the recording\n" \
+		      "(default: standard output if it is a pipe, or perf.data)"), \
+	OPTION_FLAG(0, "append", &(request)->appends, "add to that text file"), \
+	OPTION_UNSIGNED(0, "log-fd", "N", &(request)->log_fd, "print to this descriptor")
+/* clang-format on */
+
+static struct error *parse(struct stat_request *request, struct arguments *arguments)
+{
+	struct counting_options *counting = &request->counting;
+	const struct option options[] = {
+		OPTION_HEADING("What to watch"),
+		TARGET_OPTIONS(&counting->target),
+		OPTION_FLAG('i', "no-inherit", &counting->target.no_inherit,
+			    "leave out the threads and processes that start later"),
+
+		OPTION_HEADING("Events (default: a clock, switches, faults, cycles and branches)"),
+		EVENT_OPTIONS(&counting->events),
+		OPTION_COUNT('d', "detailed", &request->detail,
+			     "add cache events; up to three times"),
+		OPTION_FLAG(0, "all-user", &request->all_user, "count only in user code"),
+		OPTION_FLAG(0, "all-kernel", &request->all_kernel, "count only in the kernel"),
+		OPTION_FLAG(0, "no-scale", &request->unscaled, "do not make up for multiplexing"),
+		OPTION_FLAG('n', "null", &counting->times_only,
+			    "count nothing; just show the times"),
+
+		OPTION_HEADING("When"),
+		OPTION_UNSIGNED('I', "interval-print", "MS", &counting->interval_ms,
+				"show the counts of each interval"),
+		OPTION_UNSIGNED(0, "interval-count", "N", &counting->interval_count,
+				"stop after N intervals"),
+		OPTION_UNSIGNED(0, "timeout", "MS", &counting->timeout_ms, "stop after this long"),
+		OPTION_UNSIGNED('D', "delay", "MS", &counting->delay_ms,
+				"start counting this long after the start"),
+		OPTION_UNSIGNED('r', "repeat", "N", &counting->runs,
+				"show the mean of N runs; 0 shows each, until stopped"),
+		OPTION_FLAG(0, "table", &request->view.lists_runs, "list the time of each run"),
+		OPTION_STRING(0, "pre", "COMMAND", &counting->before, "run this before each run"),
+		OPTION_STRING(0, "post", "COMMAND", &counting->after, "run this after each run"),
+		OPTION_FLAG('S', "sync", &counting->syncs, "flush the disks before each run"),
+
+		DISPLAY_OPTIONS(request),
+		OPTION_FLAG(0, "quiet", &request->quiet, "print nothing but errors"),
+		OPTION_END,
+	};
+
+	return options_parse("stat [record] [OPTIONS] [--] [COMMAND...]\n"
+			     "       dwell stat report [OPTIONS]",
+			     options, OPERANDS_END_OPTIONS, arguments);
+}
+
+struct conflict {
+	bool holds;
+	const char *message;
+};
+
+static struct error *first_conflict(const struct conflict *conflicts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (conflicts[i].holds)
+			return error_new("%s", conflicts[i].message);
+	return NULL;
+}
+
+static struct error *settle_display(struct stat_request *request)
+{
+	bool has_text_file = request->output && !request->is_recording;
+	const struct conflict conflicts[] = {
+		{ request->view.json && request->view.separator, "-x and -j exclude each other" },
+		{ has_text_file && request->log_fd != STDERR_FILENO,
+		  "-o and --log-fd exclude each other" },
+		{ request->appends && !has_text_file && request->log_fd == STDERR_FILENO,
+		  "--append needs a text file, from -o" },
+	};
+
+	request->view.plain_numbers = !request->separators;
+	return first_conflict(conflicts, ARRAY_SIZE(conflicts));
+}
+
+static struct error *check_counting(const struct stat_request *request)
+{
+	const struct counting_options *counting = &request->counting;
+	const struct target_options *target = &counting->target;
+	const struct stat_options *view = &request->view;
+	bool repeats = counting->runs != 1, has_tasks = target->pids || target->tids;
+	bool by_thread = counting->aggregation == AGGREGATE_BY_THREAD;
+	bool by_cpus = !by_thread && counting->aggregation != AGGREGATE_ALL;
+	const struct conflict conflicts[] = {
+		{ by_cpus && !target->all_cpus && !target->cpus,
+		  "showing each CPU, core, die, socket or node needs -a or -C" },
+		{ by_thread && (target->all_cpus ? has_tasks || target->cpus : !has_tasks),
+		  "--per-thread needs -p or -t, or else -a alone" },
+		{ repeats && !counting->workload[0], "-r needs a command to repeat" },
+		{ repeats && counting->interval_ms, "-r and -I exclude each other" },
+		{ repeats && request->is_recording, "a recording holds one run; leave out -r" },
+		{ view->lists_runs && counting->runs < 2, "--table needs -r, with 2 or more" },
+		{ !counting->interval_ms &&
+			  (counting->interval_count || view->clears_screen || view->summary),
+		  "--interval-count, --interval-clear and --summary need -I" },
+		{ counting->times_only && (counting->events.all.count || request->detail ||
+					   counting->interval_ms || request->is_recording),
+		  "-n counts nothing, so it cannot go with -e, -d, -I or record" },
+		{ request->all_user && request->all_kernel,
+		  "--all-user and --all-kernel exclude each other" },
+	};
+
+	return first_conflict(conflicts, ARRAY_SIZE(conflicts));
+}
+
+static struct error *choose_events(struct stat_request *request)
+{
+	struct event_list *events = &request->counting.events;
+
+	if (!events->all.count)
+		TRY(counting_add_defaults(events, &request->counting.target));
+	TRY(counting_add_details(events, request->detail));
+	if (!request->all_user && !request->all_kernel)
+		return NULL;
+	vec_each(event, &events->all) {
+		event->attr.exclude_kernel = request->all_user;
+		event->attr.exclude_user = request->all_kernel;
+		event->has_privilege_levels = true;
+	}
+	return NULL;
+}
+
+static struct error *choose_recording(struct stat_request *request)
+{
+	const char *path = request->output ?: output_is_pipe() ? "-" : "perf.data";
+
+	if (strcmp(path, "-") != 0)
+		request->counting.path = path;
+	else if (isatty(STDOUT_FILENO))
+		return error_new("a recording is not text: send -o - to a pipe or a file");
+	else
+		request->counting.pipe = terminal_output();
+	return NULL;
+}
+
+static struct error *count(struct stat_request *request, struct invocation *invocation)
+{
+	struct counting_options *counting = &request->counting;
+	struct target_options *target = &counting->target;
+
+	counting->workload = invocation->arguments.words;
+	counting->command_line = invocation->command_line;
+	counting->aggregation = request->view.aggregation ?: AGGREGATE_ALL;
+	counting->scales = !request->unscaled;
+	target->all_cpus |=
+		!counting->workload[0] && !target->pids && !target->tids && !target->cpus;
+	request->view.averages_runs = counting->runs > 1;
+	request->view.times_only = counting->times_only;
+	if (request->quiet)
+		terminal_silence_warnings();
+	TRY(settle_display(request));
+	TRY(check_counting(request));
+	TRY(choose_events(request));
+	if (request->is_recording)
+		TRY(choose_recording(request));
+	return stat_live(request, &invocation->status);
+}
+
+static struct error *report(struct stat_request *request, struct arguments *arguments)
+{
+	struct input_options input = { .pipeline.jobs = 1 };
+	scoped(close_session) struct session *session = NULL;
+	scoped(stat_log_close) struct stat_log log = { 0 };
+	const struct option options[] = {
+		OPTION_HEADING("Input"),
+		OPTION_STRING('i', "input", "FILE", &input.pipeline.input.path,
+			      "the recording; - or a pipe is standard input (default: perf.data)"),
+		OPTION_FLAG('f', "force", &input.pipeline.input.force,
+			    "read a file that belongs to another user"),
+		DISPLAY_OPTIONS(request),
+		OPTION_END,
+	};
+
+	TRY(options_parse("stat report [OPTIONS]", options, OPERANDS_NONE, arguments));
+	TRY(settle_display(request));
+	TRY(input_open(&input, &session));
+	TRY(stat_log_open(&log, request, false, session->header->output_mode));
+	request->view.shows_start = false;
+	TRY(stat_print(session, &request->view, &log.sink));
+	return stat_log_commit(&log);
+}
+
+/* Whether the first operand is this word, and no "--" before it made it a program's name. */
+static bool is_subcommand(const struct invocation *invocation, const char *word)
+{
+	const char *first = invocation->arguments.words[0];
+	char *const *typed = invocation->command_line;
+
+	if (!first || strcmp(first, word) != 0)
+		return false;
+	while (typed[1] != first)
+		typed++;
+	return strcmp(*typed, "--") != 0;
+}
+
+static struct error *dispatch(struct stat_request *request, struct invocation *invocation)
+{
+	struct arguments *arguments = &invocation->arguments;
+	const struct stat_request blank = *request;
+	autofree char **typed =
+		xmemdup(arguments->words, (size_t)(arguments->count + 1) * sizeof(char *));
+	int typed_count = arguments->count;
+
+	TRY(parse(request, arguments));
+	if (is_subcommand(invocation, "report")) {
+		/* Parsed again as report's, so that an option for counting is refused. */
+		char **word = &typed[typed_count - arguments->count];
+
+		memmove(word, word + 1, (size_t)arguments->count * sizeof(*word));
+		events_free(&request->counting.events);
+		*request = blank;
+		return report(request, &(struct arguments){ typed, typed_count - 1 });
+	}
+	if (is_subcommand(invocation, "record")) {
+		request->is_recording = true;
+		*arguments = (struct arguments){ arguments->words + 1, arguments->count - 1 };
+		TRY(parse(request, arguments));
+	}
+	return count(request, invocation);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct stat_request request = { .counting.runs = 1,
+					.separators = true,
+					.log_fd = STDERR_FILENO };
+	struct error *error = dispatch(&request, invocation);
+
+	events_free(&request.counting.events);
+	return error;
+}
+
+static const struct command command = { "stat", "count events, now or from a recording", run };
+REGISTER(dwell_commands, command);

@@ -1,0 +1,36 @@
+/* What the files of `dwell stat` share. */
+#pragma once
+
+#include "base/atomic_file.h"
+#include "rewrite/stat.h"
+#include "view/stat/stat.h"
+
+struct stat_request {
+	struct counting_options counting;
+	struct stat_options view;
+	bool separators; /* the opposite of view.plain_numbers */
+	bool is_recording, quiet;
+	unsigned detail;
+	bool all_user, all_kernel, unscaled;
+
+	const char *output; /* the text's file; with `record`, the recording's */
+	bool appends;
+	unsigned log_fd;
+};
+
+/* Where the text goes. All zeros is one that has not been opened. */
+struct stat_log {
+	struct sink sink;
+	struct atomic_file file; /* all zeros unless the text is to appear whole */
+	bool owns_fd;
+};
+
+/* A log that grows as one watches is written in place. */
+struct error *stat_log_open(struct stat_log *log, struct stat_request *request, bool grows,
+			    mode_t mode);
+/* Once the text is complete. */
+struct error *stat_log_commit(struct stat_log *log);
+void stat_log_close(struct stat_log *log);
+
+/* Counts, and prints through the same reader and printer that `stat report` has. */
+struct error *stat_live(struct stat_request *request, int *workload_status);

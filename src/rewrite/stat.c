@@ -1,0 +1,245 @@
+#include "rewrite/stat.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "capture/machine.h"
+#include "rewrite/stat_output.h"
+
+#define NEVER UINT64_MAX
+/* Nothing tells of the end of a process that is not a child, so it is looked for this often. */
+#define TARGET_CHECK_PERIOD (50 * NS_PER_MS)
+
+struct counting {
+	struct counting_options *options;
+	struct run_signals *signals;
+	struct workload workload;
+	struct target target;
+	struct counting_tally tally;
+	struct stat_output output;
+	struct outbuf records;
+
+	unsigned runs_done;
+	uint64_t earlier_time; /* that those runs took */
+	uint64_t start, read_time;
+	bool is_stopped; /* by a signal */
+};
+
+static uint64_t now(void)
+{
+	return machine_time(CLOCK_MONOTONIC);
+}
+
+static uint64_t later(uint64_t time, unsigned milliseconds)
+{
+	return milliseconds ? time + milliseconds * NS_PER_MS : NEVER;
+}
+
+/* Returns false if the deadline came first, and true if the workload, or all counting, is over. */
+static bool wait_for_end(struct counting *counting, struct workload *workload, uint64_t deadline)
+{
+	bool watches_tasks = !workload->pid && counting->target.kind == TARGET_TASKS &&
+			     !counting->options->target.all_cpus;
+
+	for (;;) {
+		counting->is_stopped |= run_signals_take(counting->signals) != 0;
+		if (counting->is_stopped || workload_has_ended(workload) ||
+		    (watches_tasks && target_has_ended(&counting->target)))
+			return true;
+
+		uint64_t time = now();
+
+		if (time >= deadline)
+			return false;
+
+		uint64_t pause = MIN(deadline - time, watches_tasks ? TARGET_CHECK_PERIOD : NEVER);
+		struct timespec timeout = { (time_t)(pause / NS_PER_SECOND),
+					    (long)(pause % NS_PER_SECOND) };
+
+		ppoll(&(struct pollfd){ counting->signals->fd, POLLIN }, 1,
+		      deadline == NEVER && !watches_tasks ? NULL : &timeout, NULL);
+	}
+}
+
+static struct error *run_shell(struct counting *counting, const char *command)
+{
+	if (!command)
+		return NULL;
+
+	autofree char *text = xstrdup(command);
+	char shell[] = "/bin/sh", option[] = "-c";
+	char *words[] = { shell, option, text, NULL };
+	struct workload workload = { 0 };
+	struct error *error =
+		workload_hold(&workload, words, counting->signals, counting->options->pipe)
+			?: workload_start(&workload);
+
+	if (!error)
+		wait_for_end(counting, &workload, NEVER);
+	workload_finish(&workload, counting->signals);
+	if (!error && workload.status && !counting->is_stopped)
+		return error_new("'%s' failed with status %d", command, workload.status);
+	return error;
+}
+
+/* Only a workload is new in each run: any other target must keep its place in the maps. */
+static struct error *find_target(struct counting *counting)
+{
+	const struct counting_options *options = counting->options;
+
+	if (counting->runs_done && counting->target.kind != TARGET_WORKLOAD)
+		return NULL;
+	target_free(&counting->target);
+	if (options->aggregation != AGGREGATE_BY_THREAD || !options->target.all_cpus)
+		return target_resolve(&options->target, counting->workload.pid, false,
+				      &counting->target);
+	counting_target_all_threads(&counting->target);
+	return NULL;
+}
+
+static struct error *prepare_run(struct counting *counting)
+{
+	struct counting_options *options = counting->options;
+
+	counting->workload = (struct workload){ 0 };
+	if (options->syncs)
+		sync();
+	if (options->workload[0])
+		TRY(workload_hold(&counting->workload, options->workload, counting->signals,
+				  options->pipe));
+	TRY(find_target(counting));
+	counting_prepare(&options->events);
+	if (!options->times_only)
+		TRY(counting_open(&options->events, &counting->target, !options->delay_ms));
+	return counting->runs_done
+		       ? NULL
+		       : stat_output_open(&counting->output, options, &counting->target);
+}
+
+static struct error *start_run(struct counting *counting)
+{
+	const struct counting_options *options = counting->options;
+
+	counting->start = now();
+	if (!options->delay_ms && counting->target.kind != TARGET_WORKLOAD)
+		events_enable(&options->events);
+	TRY(workload_start(&counting->workload));
+	if (!counting->runs_done)
+		TRY(record_output_publish(&counting->output.recording));
+	if (!options->delay_ms)
+		return NULL;
+
+	bool is_over = wait_for_end(counting, &counting->workload,
+				    later(counting->start, options->delay_ms));
+
+	counting->start = now();
+	if (!is_over)
+		events_enable(&options->events);
+	return NULL;
+}
+
+static struct error *read_counters(struct counting *counting)
+{
+	counting->read_time = now();
+	return counting_read(&counting->options->events, &counting->target, &counting->tally);
+}
+
+static uint64_t nanoseconds(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+static struct error *write_round(struct counting *counting)
+{
+	const struct workload *workload = &counting->workload;
+	const struct counter_round_end end = {
+		.time = counting->earlier_time + counting->read_time - counting->start,
+		.is_final = !counting->options->interval_ms,
+		.has_usage = counting->target.kind == TARGET_WORKLOAD && workload->has_ended,
+		.user_time = nanoseconds(workload->usage.ru_utime),
+		.system_time = nanoseconds(workload->usage.ru_stime),
+	};
+
+	counting_encode(&counting->options->events, &counting->target, &counting->tally,
+			&counting->records);
+	encode_counter_round_end(&counting->records, &end);
+	return stat_output_write(&counting->output, &counting->records);
+}
+
+/* Intervals end on a fixed grid, so lateness does not add up. */
+static uint64_t next_interval_end(const struct counting *counting)
+{
+	uint64_t length = counting->options->interval_ms * NS_PER_MS, time = now();
+
+	return length ? time + length - (time - counting->start) % length : NEVER;
+}
+
+/* Writes every round of a run but its last. */
+static struct error *count_until_end(struct counting *counting)
+{
+	const struct counting_options *options = counting->options;
+	uint64_t timeout = later(counting->start, options->timeout_ms);
+
+	for (uint64_t interval = 1;; interval++) {
+		uint64_t deadline = next_interval_end(counting);
+
+		if (wait_for_end(counting, &counting->workload, MIN(deadline, timeout)) ||
+		    timeout <= deadline || interval == options->interval_count)
+			break;
+		TRY(read_counters(counting));
+		TRY(write_round(counting));
+	}
+	events_disable(&options->events);
+	return read_counters(counting);
+}
+
+static struct error *count_run(struct counting *counting)
+{
+	struct counting_options *options = counting->options;
+	struct error *error =
+		prepare_run(counting) ?: start_run(counting) ?: count_until_end(counting);
+
+	workload_finish(&counting->workload, counting->signals);
+	/* A run that was cut short would spoil the mean of those that were not. */
+	if (!error && !(counting->is_stopped && counting->runs_done && options->runs))
+		error = write_round(counting);
+	events_close(&options->events);
+	counting_end_run(&counting->tally);
+	counting->earlier_time += counting->read_time - counting->start;
+	counting->runs_done++;
+	return error;
+}
+
+static struct error *count_runs(struct counting *counting)
+{
+	const struct counting_options *options = counting->options;
+
+	while (!counting->is_stopped && (!options->runs || counting->runs_done < options->runs)) {
+		TRY(run_shell(counting, options->before));
+		if (counting->is_stopped)
+			break;
+		TRY(count_run(counting));
+
+		/* What was to follow a run also follows one that was stopped. */
+		bool was_stopped = counting->is_stopped;
+
+		counting->is_stopped = false;
+		TRY(run_shell(counting, options->after));
+		counting->is_stopped |= was_stopped;
+	}
+	return counting->runs_done ? NULL : error_new("stopped before counting began");
+}
+
+struct error *count_live(struct counting_options *options, struct run_signals *signals,
+			 struct counting_summary *summary)
+{
+	struct counting counting = { options, signals };
+	struct error *error = count_runs(&counting);
+
+	*summary = (struct counting_summary){ counting.workload.status, counting.workload.signal };
+	error = error_first(error, stat_output_close(&counting.output));
+	outbuf_free(&counting.records);
+	counting_tally_free(&counting.tally);
+	target_free(&counting.target);
+	return error;
+}

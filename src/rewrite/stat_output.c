@@ -1,0 +1,169 @@
+#include "rewrite/stat_output.h"
+
+#include <stdio.h>
+
+#include "capture/machine.h"
+
+/* perf reads a file only if its events claim an identifier, and a pipe only if they claim none. */
+static void describe_events(struct writer *writer, const struct event_list *list, bool is_file)
+{
+	vec_each(event, &list->all) {
+		uint64_t id = counting_id(list, event);
+		struct perf_event_attr attr = event->attr;
+		struct writer_event described = {
+			{ (const uint8_t *)&attr, attr.size },
+			&id,
+			1,
+			event->name,
+			event->group_size,
+			event->group_name,
+			event->unit,
+			event->scale,
+		};
+
+		attr.sample_type = is_file ? PERF_SAMPLE_IDENTIFIER : 0;
+		writer_add_event(writer, &described);
+	}
+	writer_set_feature(writer, FEATURE_STAT, (struct bytes){ 0 });
+}
+
+/* Of those that only some of the target's CPUs count. */
+static void encode_confined_events(struct outbuf *out, const struct event_list *list,
+				   const struct target *target)
+{
+	counted_cpus cpus = { 0 };
+
+	vec_each(event, &list->all) {
+		cpus.count = 0;
+		vec_each(cpu, &target->cpus)
+			if (cpus_contain(&event->cpus, *cpu))
+				vec_push(&cpus, *cpu);
+		if (cpus.count && cpus.count < target->cpus.count)
+			encode_event_cpus(out, counting_id(list, event), &cpus);
+	}
+	vec_free(&cpus);
+}
+
+static void encode_maps(struct outbuf *out, const struct counting_options *options,
+			const struct target *target)
+{
+	counted_threads threads = { 0 };
+	counted_cpus cpus = { 0 };
+
+	vec_each(thread, &target->threads) {
+		struct counted_thread counted = { thread->tid };
+
+		/* A workload is still held, under dwell's own name. */
+		snprintf(counted.comm, COUNTED_COMM_SIZE, "%s",
+			 target->kind == TARGET_WORKLOAD ? basename(options->workload[0])
+							 : thread->comm);
+		vec_push(&threads, counted);
+	}
+	vec_each(cpu, &target->cpus)
+		vec_push(&cpus, *cpu);
+	encode_thread_map(out, &threads);
+	encode_cpu_map(out, &cpus);
+	vec_free(&threads);
+	vec_free(&cpus);
+}
+
+static void describe_subject(struct outbuf *out, const struct counting_options *options)
+{
+	const struct target_options *target = &options->target;
+
+	if (target->all_cpus) {
+		out_text(out, "'system wide'");
+	} else if (target->cpus) {
+		out_printf(out, "'CPU(s) %s'", target->cpus);
+	} else if (target->pids || target->tids) {
+		out_printf(out, "%s id '%s'", target->pids ? "process" : "thread",
+			   target->pids ?: target->tids);
+	} else {
+		for (char *const *word = options->workload; *word; word++)
+			out_printf(out, "%c%s", word == options->workload ? '\'' : ' ', *word);
+		out_char(out, '\'');
+	}
+}
+
+static void encode_config(struct outbuf *out, const struct counting_options *options)
+{
+	scoped(outbuf_free) struct outbuf subject = { 0 };
+
+	describe_subject(&subject, options);
+	encode_counter_config(out, &(struct counter_config){
+					   .aggregation = options->aggregation,
+					   .interval_ms = options->interval_ms,
+					   .scales = options->scales,
+					   .hides_idle_threads = options->target.all_cpus,
+					   .subject = encoded(&subject),
+				   });
+}
+
+static bool needs_topology(enum aggregation aggregation)
+{
+	return aggregation >= AGGREGATE_BY_NODE && aggregation <= AGGREGATE_BY_CORE;
+}
+
+static struct error *open_recording(struct stat_output *output,
+				    const struct counting_options *options)
+{
+	TRY(record_output_open(&output->recording, &(struct record_options){
+							   .path = options->path,
+							   .pipe = options->pipe,
+						   }));
+	machine_describe(output->recording.writer, options->command_line);
+	describe_events(output->recording.writer, &options->events,
+			options->path && !output->recording.file.in_place);
+	return writer_begin(output->recording.writer);
+}
+
+static struct error *open_display(struct stat_output *output,
+				  const struct counting_options *options)
+{
+	output->display = writer_new(&(struct writer_options){ options->display, true });
+	if (needs_topology(options->aggregation))
+		machine_describe(output->display, options->command_line);
+	describe_events(output->display, &options->events, false);
+	return writer_begin(output->display);
+}
+
+struct error *stat_output_open(struct stat_output *output, const struct counting_options *options,
+			       const struct target *target)
+{
+	scoped(outbuf_free) struct outbuf records = { 0 };
+
+	if (options->path || options->pipe)
+		TRY(open_recording(output, options));
+	if (options->display)
+		TRY(open_display(output, options));
+	encode_confined_events(&records, &options->events, target);
+	encode_maps(&records, options, target);
+	encode_config(&records, options);
+	return stat_output_write(output, &records);
+}
+
+static struct error *write_now(struct writer *writer, const struct outbuf *records)
+{
+	if (!writer)
+		return NULL;
+	return writer_write(writer, records->data, records->size) ?: writer_flush(writer);
+}
+
+struct error *stat_output_write(struct stat_output *output, struct outbuf *records)
+{
+	struct error *error = write_now(output->recording.writer, records);
+
+	error = error_first(error, write_now(output->display, records));
+	records->size = 0;
+	return error;
+}
+
+struct error *stat_output_close(struct stat_output *output)
+{
+	struct writer *recording = output->recording.writer;
+	struct error *error = recording ? writer_finish(recording) : NULL;
+
+	record_output_close(&output->recording);
+	writer_free(output->display);
+	return error;
+}

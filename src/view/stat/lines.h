@@ -1,0 +1,23 @@
+/* The line for one event in one place, as a table, separated values or JSON. For this folder alone.
+ */
+#pragma once
+
+#include "analysis/counter_sheet.h"
+#include "view/stat/stat.h"
+
+/* What the lines of one sheet share. */
+struct sheet_style {
+	const struct stat_options *options;
+	enum aggregation aggregation;
+	int unit_width;
+	bool shows_error;
+	bool is_summary;   /* of the intervals before it */
+	uint64_t interval; /* when it ended; NO_TIME if the sheet is not of an interval */
+};
+
+void print_entry(struct outbuf *out, const struct sheet_style *style,
+		 const struct counter_sheet *sheet, size_t place, const struct event *event);
+/* The names of a table's columns, for intervals. */
+void print_column_names(struct outbuf *out, const struct sheet_style *style);
+/* "  ( +-  1.25% )", unless it is 0. */
+void print_relative_error(struct outbuf *out, const struct mean *mean);

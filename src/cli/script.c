@@ -1,20 +1,26 @@
 #include "view/script/script.h"
 
+#include "analysis/counters.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
 #include "view/header_text.h"
+#include "view/stat/readings.h"
 
 struct request {
 	struct input_options input;
 	struct script_options text;
 	bool header, header_only, full_header;
+	bool has_fields, deltas, totals;
 	bool no_itrace; /* which is always so */
 };
 
-static struct error *add_fields(void *choices, const char *list)
+static struct error *add_fields(void *target, const char *list)
 {
-	return field_choices_add(choices, list);
+	struct request *request = target;
+
+	request->has_fields = true;
+	return field_choices_add(&request->text.fields, list);
 }
 
 static struct error *parse(struct request *request, struct arguments *arguments)
@@ -22,13 +28,13 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 	struct script_options *text = &request->text;
 	const struct option options[] = {
 		OPTION_HEADING("Output"),
-		OPTION_CALL('F', "fields", VALUE_REQUIRED, "[TYPE:]LIST", add_fields, &text->fields,
+		OPTION_CALL('F', "fields", VALUE_REQUIRED, "[TYPE:]LIST", add_fields, request,
 			    "the fields to print, or +FIELD and -FIELD to change the default;\n"
 			    "TYPE is hw, sw, trace, raw or break. The fields: comm, pid, tid,\n"
 			    "cpu, misc, tod, time, period, event, flags, trace, addr, data_src,\n"
 			    "weight, ins_lat, ip, sym, symoff, dso, srcline, iregs, uregs,\n"
 			    "brstack, brstacksym, brstackoff, bpf-output, phys_addr,\n"
-			    "data_page_size, code_page_size, srccode"),
+			    "data_page_size, code_page_size, srccode, metric"),
 		OPTION_FLAG(0, "ns", &text->nanoseconds, "print times to the nanosecond"),
 		OPTION_FLAG(0, "reltime", &text->relative_time, "print times from the first line"),
 		OPTION_FLAG(0, "deltatime", &text->delta_time, "print times from the line before"),
@@ -43,6 +49,10 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 			    "add the topology to that description"),
 		OPTION_FLAG(0, "no-itrace", &request->no_itrace,
 			    "skip hardware trace, as dwell always does"),
+		OPTION_HEADING("Counter data, from 'stat record'"),
+		OPTION_FLAG(0, "deltas", &request->deltas, "print what each interval added"),
+		OPTION_FLAG(0, "totals", &request->totals,
+			    "print running totals, even of a recording made with -A"),
 		OPTION_HEADING("Records to print besides samples"),
 		OPTION_FLAG(0, "show-task-events", &text->show_tasks,
 			    "forks, exits and changes of name"),
@@ -67,6 +77,23 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 	return NULL;
 }
 
+static struct error *print_counts(const struct request *request, struct session *session,
+				  const struct sink *sink)
+{
+	if (request->has_fields || request->text.relative_time || request->text.delta_time ||
+	    filter_needs_frames(session->filter))
+		return error_new(
+			"%s holds counts, and -F, -d, -S, --reltime and --deltatime are for "
+			"samples",
+			session->header->name);
+	if (request->deltas && request->totals)
+		return error_new("--deltas and --totals exclude each other");
+	if (request->deltas)
+		return readings_print(session, READINGS_DELTAS, sink);
+	return readings_print(session, request->totals ? READINGS_TOTALS : READINGS_AS_PERF_SHOWS,
+			      sink);
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	struct request request = { .no_itrace = true };
@@ -86,6 +113,11 @@ static struct error *run(struct invocation *invocation)
 	TRY(sink_flush(sink, &header));
 	if (request.header_only)
 		return NULL;
+	if (has_counter_data(session->header))
+		return print_counts(&request, session, sink);
+	if (request.deltas || request.totals)
+		return error_new("%s holds samples, and --deltas and --totals are for counts",
+				 session->header->name);
 	TRY(script_new(session, &request.text, sink, &consumer));
 	return pipeline_run(session, &consumer, 1);
 }

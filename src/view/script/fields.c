@@ -43,6 +43,7 @@ static const struct field_row {
 	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE },
 	{ "misc", FIELD_MISC },
 	{ "tod", FIELD_TOD, PERF_SAMPLE_TIME },
+	{ "metric", FIELD_METRIC },
 	{ "insn" },
 	{ "insnlen" },
 	{ "brstackinsn" },

@@ -34,6 +34,7 @@ enum field {
 	FIELD_MISC = 1 << 27,
 	FIELD_SRCCODE = 1 << 28,
 	FIELD_TOD = 1 << 29,
+	FIELD_METRIC = 1 << 30,
 };
 
 /* The kernel's fixed event types, and one for all other PMUs. */

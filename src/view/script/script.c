@@ -1,12 +1,13 @@
 #include "view/script/script.h"
 
+#include "view/script/group_metrics.h"
 #include "view/script/line.h"
 #include "view/script/source_code.h"
 
 enum {
 	COMMON_FIELDS = FIELD_COMM | FIELD_TID | FIELD_PID | FIELD_TIME | FIELD_CPU | FIELD_EVENT |
 			FIELD_TRACE | FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO |
-			FIELD_SRCLINE | FIELD_PERIOD | FIELD_MISC | FIELD_TOD,
+			FIELD_SRCLINE | FIELD_PERIOD | FIELD_MISC | FIELD_TOD | FIELD_METRIC,
 	/* Printing these looks back at earlier lines. */
 	SERIAL_FIELDS = FIELD_DATA_SRC | FIELD_SRCCODE,
 	/* Every event is padded to it, so one absurd name must not multiply. */
@@ -21,6 +22,7 @@ struct script {
 	struct line_plan *plans;   /* for each event */
 	struct line_cache *caches; /* for each worker */
 	struct line_history history;
+	struct group_metrics *metrics; /* or NULL */
 };
 
 static enum need needs(struct consumer *self, const struct event *event)
@@ -82,8 +84,11 @@ static struct error *print_batch(struct consumer *self, const struct batch *batc
 
 		line.plan = &script->plans[record->event ? record->event->index : 0];
 		if (likely(record->type == PERF_RECORD_SAMPLE)) {
-			if (likely(!filter) || filter_admits(filter, sample))
-				print_sample(&line, sample);
+			if (unlikely(filter) && !filter_admits(filter, sample))
+				continue;
+			print_sample(&line, sample);
+			if (unlikely(script->metrics))
+				print_group_metrics(&line, script->metrics, batch, sample);
 		} else if (!record->event || filter_admits_cpu(filter, record->cpu)) {
 			print_side_record(&line, sample);
 		}
@@ -111,6 +116,7 @@ static void free_script(struct consumer *self)
 	for (unsigned i = 0; i < script->session->workers; i++)
 		line_cache_free(&script->caches[i]);
 	source_code_free(script->history.source_code);
+	group_metrics_free(script->metrics);
 	free(script->plans);
 	free(script->caches);
 	free(script);
@@ -156,6 +162,9 @@ static struct error *make_plans(struct script *script)
 		name_width = MAX(name_width, strlen((*event)->name));
 	vec_each(event, &header->events)
 		TRY(make_plan(script, *event, MIN(name_width, WIDEST_NAME_COLUMN)));
+	for (size_t i = 0; i < header->events.count; i++)
+		if (script->plans[i].fields & FIELD_METRIC)
+			return group_metrics_new(script->session, script->plans, &script->metrics);
 	return NULL;
 }
 

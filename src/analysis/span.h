@@ -8,7 +8,7 @@ enum label {
 	LABEL_SYSCALL,
 	LABEL_ERRNO,
 	LABEL_FILE,
-	LABEL_STATE, /* "running", "asleep", "on I/O" or "preempted" */
+	LABEL_STATE, /* a stretch's state_name */
 	LABEL_WAKER,
 	LABEL_CALL_SITE,
 	LABEL_CACHE,

@@ -1,0 +1,407 @@
+/* Turns samples and records into what happened to which thread. */
+#include "analysis/schedule.h"
+
+#include "analysis/thread_lives.h"
+
+enum {
+	/* Bounds what a sink holds for a thread that never leaves its CPU. */
+	SAMPLES_PER_STRETCH = 4096,
+	IN_INTERRUPT = 0x08 | 0x10, /* of common_flags: hard and soft */
+};
+
+/* What was seen of a thread before anything showed which one it is. */
+struct stranger {
+	uint64_t switched_in;
+	int32_t cpu;
+	const char *waker;
+};
+
+struct schedule {
+	struct consumer consumer;
+	struct session *session;
+	struct lives lives;
+	VEC(struct life *) by_thread;
+	/* By the pid in tracepoints, which in a pid namespace is not the sample's tid. */
+	struct intmap by_pid, strangers;
+	const char *interrupt;
+	bool is_injected;
+	struct arena arena;
+};
+
+static struct life *life_of(struct schedule *self, const struct sample *sample)
+{
+	const struct thread *thread = sample->thread;
+
+	/* 0 is every CPU's idle task, and -1 any task that is nearly gone. */
+	if (thread->tid <= 0)
+		return NULL;
+	vec_extend(&self->by_thread, (size_t)thread->index + 1);
+
+	struct life **life = &self->by_thread.items[thread->index];
+
+	if (unlikely(!*life)) {
+		*life = arena_alloc(&self->arena, sizeof(**life));
+		**life = (struct life){ thread, .cpu = -1, .pid = thread->tid };
+		intmap_put(&self->by_pid, (uint32_t)thread->tid, *life);
+	}
+	(*life)->comm = sample->comm;
+	return *life;
+}
+
+static void identify(struct schedule *self, struct life *life, int32_t pid)
+{
+	if (unlikely(pid != life->pid && pid > 0)) {
+		if (intmap_get(&self->by_pid, (uint32_t)life->pid) == life)
+			intmap_remove(&self->by_pid, (uint32_t)life->pid);
+		life->pid = pid;
+		intmap_put(&self->by_pid, (uint32_t)pid, life);
+	}
+}
+
+static void catch_up(struct schedule *self, struct life *life)
+{
+	const struct stranger *stranger = intmap_remove(&self->strangers, (uint32_t)life->pid);
+
+	if (stranger && stranger->switched_in) {
+		life->waker = stranger->waker;
+		life_switch_in(&self->lives, life, stranger->switched_in, stranger->cpu);
+	}
+}
+
+static struct stranger *stranger_with(struct schedule *self, int32_t pid)
+{
+	struct stranger *stranger = intmap_get(&self->strangers, (uint32_t)pid);
+
+	if (!stranger) {
+		stranger = arena_alloc(&self->arena, sizeof(*stranger));
+		intmap_put(&self->strangers, (uint32_t)pid, stranger);
+	}
+	return stranger;
+}
+
+/*
+ * The thread that a payload speaks of, if that is under observation. Per-process recordings name
+ * other threads too, whose lives they do not show.
+ */
+static struct life *observed_life(const struct schedule *self, int32_t pid)
+{
+	struct life *life = intmap_get(&self->by_pid, (uint32_t)pid);
+
+	return life && life->phase != LIFE_UNSEEN ? life : NULL;
+}
+
+static const char *waker_of(const struct schedule *self, const struct schedule_event *event,
+			    const struct sample *sample)
+{
+	bool in_interrupt =
+		event->flags && tp_field_integer(event->flags, sample->record.raw) & IN_INTERRUPT;
+
+	return in_interrupt || !sample->thread->tid ? self->interrupt : sample->comm;
+}
+
+static void note_wakeup(struct schedule *self, const struct schedule_event *event,
+			const struct sample *sample, int32_t pid)
+{
+	struct life *life = observed_life(self, pid);
+
+	if (!life) {
+		stranger_with(self, pid)->waker = waker_of(self, event, sample);
+	} else if (life->phase == LIFE_OFF_CPU && !life->woken_at) {
+		/* The first event is in the waker's context; later ones may be on the woken CPU. */
+		life->woken_at = sample->record.time;
+		life->waker = waker_of(self, event, sample);
+	}
+}
+
+static void note_next(struct schedule *self, const struct record *record, int32_t pid)
+{
+	struct life *life = observed_life(self, pid);
+
+	if (life) {
+		life_switch_in(&self->lives, life, record->time, record->cpu);
+	} else if (pid > 0) {
+		struct stranger *stranger = stranger_with(self, pid);
+
+		stranger->switched_in = record->time;
+		stranger->cpu = record->cpu;
+	}
+}
+
+static struct departure departure_of(const struct schedule_event *event,
+				     const struct sample *sample, uint64_t bits)
+{
+	struct departure departure = { STATE_WAITING, .has_sample = true };
+
+	if (event_has_stacks(sample->record.event))
+		departure.stack = sample->stack;
+	if (event->value && bits & event->io_bits && !(bits & event->idle_bits))
+		departure.state = STATE_ON_IO;
+	else if (event->value)
+		departure.state = bits & event->sleep_bits ? STATE_ASLEEP : STATE_PREEMPTED;
+	return departure;
+}
+
+static void note_switch(struct schedule *self, const struct schedule_event *event,
+			const struct sample *sample, struct life *life)
+{
+	struct lives *lives = &self->lives;
+	uint64_t bits = event->value ? tp_field_integer(event->value, sample->record.raw) : 0;
+	uint64_t time = sample->record.time;
+	struct departure departure = departure_of(event, sample, bits);
+
+	if (!life)
+		return;
+	if (lives->events.has_switch_records)
+		life->coming = departure;
+	else if (bits & event->dead_bits)
+		life_exit(lives, life, time);
+	else
+		life_switch_out(lives, life, time, departure);
+	if (lives->sink->leaving)
+		lives->sink->leaving(lives->sink, sample);
+}
+
+static void note_cpu_sample(struct lives *lives, struct life *life, const struct sample *sample)
+{
+	if (life->phase == LIFE_OVER)
+		return;
+	if (lives->sink->sampled)
+		lives->sink->sampled(lives->sink, sample);
+	if (++life->cpu_samples >= SAMPLES_PER_STRETCH)
+		life_split_run(lives, life, sample->record.time);
+}
+
+/* With no switches to follow, the waits are those that the kernel or `inject` timed. */
+static void take_timed_wait(struct schedule *self, const struct schedule_event *event,
+			    const struct sample *sample, struct life *own)
+{
+	const struct record *record = &sample->record;
+
+	if (event->role == ROLE_COUNTED_WAIT) {
+		struct life *life = intmap_get(
+			&self->by_pid, (uint32_t)tp_field_integer(event->other_pid, record->raw));
+
+		if (!life)
+			return;
+		life->waker = waker_of(self, event, sample);
+		life_report_wait(&self->lives, life, record->time,
+				 tp_field_integer(event->value, record->raw),
+				 (struct departure){ event->state });
+	} else if (own && (event->role == ROLE_OFF_CPU || event->role == ROLE_SWITCH)) {
+		uint64_t bits = event->value ? tp_field_integer(event->value, record->raw) : 0;
+
+		own->cpu = record->cpu;
+		life_report_wait(&self->lives, own, record->time, record->period,
+				 departure_of(event, sample, bits));
+	}
+}
+
+static void note_own_context(struct schedule *self, const struct schedule_event *event,
+			     const struct sample *sample, struct life *life)
+{
+	if (event->own_pid)
+		identify(self, life, (int32_t)tp_field_integer(event->own_pid, sample->record.raw));
+	if (unlikely(self->strangers.count && life->phase != LIFE_ON_CPU))
+		catch_up(self, life);
+	life_seen_running(&self->lives, life, sample->record.time,
+			  event->role == ROLE_SYSCALL_EXIT ? SIGN_TIGHT : SIGN_LOOSE);
+	if (life->phase == LIFE_ON_CPU)
+		life->cpu = sample->record.cpu;
+}
+
+static void take_sample(struct schedule *self, const struct sample *sample)
+{
+	struct lives *lives = &self->lives;
+	const struct record *record = &sample->record;
+	const struct schedule_event *event = &lives->events.events[record->event->index];
+
+	if (event->role == ROLE_NONE ||
+	    (event->role == ROLE_OFF_CPU && follows_switches(&lives->events)))
+		return;
+
+	struct life *life = life_of(self, sample);
+
+	/* Every switch is recorded, so only `inject` gives one a period. */
+	self->is_injected |= event->role == ROLE_SWITCH && record->period > 1;
+	if (!follows_switches(&lives->events) || self->is_injected) {
+		take_timed_wait(self, event, sample, life);
+		return;
+	}
+	if (life)
+		note_own_context(self, event, sample, life);
+
+	int32_t other =
+		event->other_pid ? (int32_t)tp_field_integer(event->other_pid, record->raw) : 0;
+
+	if (event->role == ROLE_SWITCH) {
+		note_switch(self, event, sample, life);
+		if (!lives->events.has_switch_records)
+			note_next(self, record, other);
+	} else if (event->role == ROLE_WAKEUP ||
+		   (event->role == ROLE_COUNTED_WAIT && event->state != STATE_PREEMPTED)) {
+		note_wakeup(self, event, sample, other);
+	} else if (event->role == ROLE_RUNTIME && (life = observed_life(self, other))) {
+		uint64_t ran = tp_field_integer(event->value, record->raw);
+
+		life_ran(lives, life, record->time - MIN(ran, record->time), record->time);
+	} else if (event->role == ROLE_CPU_SAMPLE && life) {
+		note_cpu_sample(lives, life, sample);
+	}
+}
+
+static void take_switch_record(struct schedule *self, struct life *life,
+			       const struct record *record)
+{
+	struct switch_record change = record_switch(record);
+	struct departure departure = life->coming;
+
+	life->coming = (struct departure){ 0 };
+	if (!change.is_out) {
+		const struct stranger *stranger =
+			intmap_remove(&self->strangers, (uint32_t)life->pid);
+
+		if (stranger && !life->waker)
+			life->waker = stranger->waker;
+		life_switch_in(&self->lives, life, record->time, record->cpu);
+		return;
+	}
+	if (!departure.has_sample || departure.state == STATE_WAITING)
+		departure.state = change.preempted ? STATE_PREEMPTED : STATE_ASLEEP;
+	life->cpu = record->cpu;
+	life_switch_out(&self->lives, life, record->time, departure);
+}
+
+/* A thread that calls exec takes over the tid of its leader, which has just exited. */
+static void take_over_leader(struct schedule *self, struct life *leader, uint64_t time)
+{
+	vec_each(life, &self->by_thread)
+		if (*life && (*life)->thread->process_index == leader->thread->process_index &&
+		    (*life)->phase == LIFE_ON_CPU)
+			life_exit(&self->lives, *life, time);
+	leader->phase = LIFE_UNSEEN;
+}
+
+static void take_record(struct schedule *self, const struct sample *sample)
+{
+	const struct record *record = &sample->record;
+	struct lives *lives = &self->lives;
+
+	if (record->type == PERF_RECORD_LOST) {
+		lives->losses++;
+		return;
+	}
+
+	struct life *life = life_of(self, sample);
+
+	/* The recorder's own records, of tasks that were there before it, have no time. */
+	if (!life || !record->time || record->time == NO_TIME ||
+	    !follows_switches(&lives->events) || self->is_injected)
+		return;
+	if (record->type == PERF_RECORD_FORK) {
+		life_begin(lives, life, record->time);
+	} else if (record->type == PERF_RECORD_EXIT) {
+		catch_up(self, life);
+		life_exit(lives, life, record->time);
+	} else if (record->type == PERF_RECORD_COMM && record_comm(record).is_exec) {
+		if (life->phase == LIFE_OVER)
+			take_over_leader(self, life, record->time);
+		catch_up(self, life);
+		life_seen_running(lives, life, record->time, SIGN_LOOSE);
+	} else if (record->type != PERF_RECORD_COMM && lives->events.has_switch_records) {
+		take_switch_record(self, life, record);
+	}
+}
+
+static bool wants_record(struct consumer *consumer, uint32_t type)
+{
+	return type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE ||
+	       type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT || type == PERF_RECORD_COMM ||
+	       type == PERF_RECORD_LOST;
+}
+
+static enum need needs(struct consumer *consumer, const struct event *event)
+{
+	const struct lives *lives = &((struct schedule *)consumer)->lives;
+	enum schedule_role role = lives->events.events[event->index].role;
+	bool has_wait_stack =
+		(role == ROLE_SWITCH || role == ROLE_OFF_CPU) && event_has_stacks(event);
+
+	if (lives->sink->wants_stacks &&
+	    (has_wait_stack || (role == ROLE_CPU_SAMPLE && lives->sink->sampled)))
+		return NEED_STACK;
+	return role == ROLE_NONE ? NEED_NOTHING : NEED_RECORD;
+}
+
+static struct error *consume(struct consumer *consumer, const struct batch *batch,
+			     struct outbuf *out)
+{
+	struct schedule *self = (struct schedule *)consumer;
+	struct lives *lives = &self->lives;
+
+	lives->resolver = batch->resolver;
+	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
+	     sample++) {
+		const struct record *record = &sample->record;
+		bool is_sample = record->type == PERF_RECORD_SAMPLE;
+
+		/* Only what this analysis asked for, so that its answer is the same in any company.
+		 */
+		if (is_sample ? lives->events.events[record->event->index].role == ROLE_NONE
+			      : !wants_record(consumer, record->type))
+			continue;
+		if (unlikely(!lives->first_time) && record->time < OFF_CPU_TOTALS_TIME)
+			lives->first_time = record->time;
+		if (is_sample)
+			take_sample(self, sample);
+		else
+			take_record(self, sample);
+	}
+	return lives->sink->flush ? lives->sink->flush(lives->sink, batch->is_idle) : NULL;
+}
+
+static struct error *finish(struct consumer *consumer)
+{
+	struct schedule *self = (struct schedule *)consumer;
+	struct lives *lives = &self->lives;
+
+	lives->resolver = self->session->resolver;
+	vec_each(life, &self->by_thread)
+		if (*life && !self->is_injected)
+			life_outlast_recording(lives, *life, self->session->quality.last_time);
+	return lives->sink->finish ? lives->sink->finish(lives->sink) : NULL;
+}
+
+static void free_schedule(struct consumer *consumer)
+{
+	struct schedule *self = (struct schedule *)consumer;
+
+	if (self->lives.sink->free)
+		self->lives.sink->free(self->lives.sink);
+	free(self->lives.events.events);
+	wait_stacks_free(&self->lives.stacks);
+	vec_free(&self->by_thread);
+	intmap_free(&self->by_pid);
+	intmap_free(&self->strangers);
+	arena_free(&self->arena);
+	free(self);
+}
+
+struct consumer *schedule_open(struct session *session, struct schedule_sink *sink)
+{
+	static const char *const state_names[STATE_COUNT] = {
+		"running", "asleep", "on I/O", "preempted", "waiting", "unknown",
+	};
+	struct schedule *self = xmalloc(sizeof(*self));
+
+	*self = (struct schedule){
+		{ needs, wants_record, .consume = consume, .finish = finish,
+		  .free = free_schedule },
+		session,
+		{ .sink = sink, .unknown_waker = strpool_add(session->strings, "[unknown]") },
+		.interrupt = strpool_add(session->strings, "[interrupt]"),
+	};
+	schedule_events_init(&self->lives.events, session->header);
+	for (size_t i = 0; i < STATE_COUNT; i++)
+		self->lives.state_names[i] = strpool_add(session->strings, state_names[i]);
+	return &self->consumer;
+}

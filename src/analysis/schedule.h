@@ -1,0 +1,60 @@
+/*
+ * Follows each thread on and off the CPU. Its observed life is cut into stretches that leave no
+ * gap and do not overlap. What the recording does not show is called unknown, never guessed.
+ */
+#pragma once
+
+#include "model/consumer.h"
+
+enum thread_state {
+	STATE_RUNNING,
+	STATE_ASLEEP,
+	STATE_ON_IO,	 /* in uninterruptible sleep, which is mostly that */
+	STATE_PREEMPTED, /* runnable */
+	STATE_WAITING,	 /* off the CPU, for a reason that was not recorded */
+	STATE_UNKNOWN,	 /* waiting, running, or some of each */
+	STATE_COUNT,
+};
+
+/* Its strings are interned, and all that it points to lasts as long as the session. */
+struct stretch {
+	const struct thread *thread;
+	const char *comm;
+	enum thread_state state;
+	const char *state_name;
+	int32_t cpu; /* that it ran on, or left */
+	uint64_t start, end;
+	uint64_t length; /* end minus start, but for perf's off-CPU totals, which have no times */
+	bool start_unobserved, end_unobserved;
+	/* Unless running: */
+	const char *waker; /* a thread's name, "[interrupt]" or "[unknown]"; NULL if preempted */
+	const struct stack
+		*stack;	 /* from the function that waited; NULL unless stacks are wanted */
+	bool has_sample; /* it began with the sample last passed to `leaving` */
+};
+
+/* Usually the first member of a larger struct. Only `add` is required. It is not filtered. */
+struct schedule_sink {
+	bool wants_stacks;
+
+	/* In order within a thread, and the same for any number of jobs. */
+	void (*add)(struct schedule_sink *self, const struct stretch *stretch,
+		    struct resolver *resolver);
+	/* A sample of what the CPU ran. It belongs to its thread's next running stretch. */
+	void (*sampled)(struct schedule_sink *self, const struct sample *sample);
+	/* The sample that a thread leaves the CPU with. */
+	void (*leaving)(struct schedule_sink *self, const struct sample *sample);
+	/* After each batch: the time to write, and to fail. */
+	struct error *(*flush)(struct schedule_sink *self, bool is_idle);
+	/* After the last stretch. */
+	struct error *(*finish)(struct schedule_sink *self);
+	/* With the consumer. */
+	void (*free)(struct schedule_sink *self);
+};
+
+/* NULL if the recording shows waits; else an error with the command to record them. */
+struct error *schedule_check(const struct header *header);
+/* Whether it shows switches. Without them there are waits alone, from the kernel's own counts. */
+bool schedule_has_switches(const struct header *header);
+/* Once schedule_check() has passed. The caller runs the consumer and frees it. */
+struct consumer *schedule_open(struct session *session, struct schedule_sink *sink);

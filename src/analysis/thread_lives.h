@@ -1,0 +1,69 @@
+/* The state of each thread in the schedule analysis, and how what is seen of it moves that on. */
+#pragma once
+
+#include "analysis/schedule_events.h"
+#include "analysis/wait_stacks.h"
+
+/* How a thread left the CPU. */
+struct departure {
+	enum thread_state state;
+	const struct stack *stack; /* or NULL */
+	bool has_sample;
+};
+
+struct life {
+	const struct thread *thread;
+	const char *comm;
+	enum {
+		LIFE_UNSEEN,
+		LIFE_ON_CPU,
+		LIFE_OFF_CPU,
+		LIFE_OVER
+	} phase;
+	int32_t pid; /* as tracepoints give it */
+	int32_t cpu;
+	uint64_t since;	    /* when the present stretch began */
+	uint64_t last_seen; /* running */
+	uint64_t losses;    /* how many there had been by `since` or `last_seen` */
+	bool start_unobserved;
+	bool is_early;	      /* seen running ahead of the switch record that says so */
+	unsigned cpu_samples; /* in the present stretch */
+
+	struct departure departure; /* of the present wait */
+	struct departure coming;    /* from a sample whose switch record is yet to come */
+	uint64_t woken_at;	    /* or 0 */
+	const char *waker;
+};
+
+struct lives {
+	struct schedule_events events;
+	struct schedule_sink *sink;
+	struct resolver *resolver; /* the calling thread's */
+	struct wait_stacks stacks;
+	const char *state_names[STATE_COUNT], *unknown_waker;
+	uint64_t first_time; /* of the recording */
+	uint64_t losses;
+};
+
+/* What shows that a thread is running. */
+enum sign {
+	SIGN_LOOSE, /* it may have been for long */
+	SIGN_TIGHT, /* it cannot have been for long */
+	SIGN_LAST,  /* loose, and nothing better will come: it is leaving the CPU */
+};
+
+void life_begin(struct lives *lives, struct life *life, uint64_t time);
+void life_switch_in(struct lives *lives, struct life *life, uint64_t time, int32_t cpu);
+void life_seen_running(struct lives *lives, struct life *life, uint64_t time, enum sign sign);
+/* The kernel says that it has run from `start` up to now. */
+void life_ran(struct lives *lives, struct life *life, uint64_t start, uint64_t now);
+void life_switch_out(struct lives *lives, struct life *life, uint64_t time,
+		     struct departure departure);
+/* Hands over what it has run so far. */
+void life_split_run(struct lives *lives, struct life *life, uint64_t time);
+void life_exit(struct lives *lives, struct life *life, uint64_t time);
+void life_outlast_recording(struct lives *lives, struct life *life, uint64_t time);
+
+/* A wait that the kernel timed itself. */
+void life_report_wait(struct lives *lives, const struct life *life, uint64_t end, uint64_t length,
+		      struct departure departure);

@@ -1,0 +1,228 @@
+/* --weight off-cpu, which weighs waits by their length, and wall, which adds the time between. */
+#include "analysis/schedule.h"
+#include "analysis/weight.h"
+
+/* A CPU sample that is waiting for its share of its thread's running time. */
+struct held_sample {
+	const struct stack *stack;
+	const char *comm;
+	uint64_t time, period;
+	int32_t cpu;
+};
+
+struct runner {
+	const struct thread *thread;
+	VEC(struct held_sample) samples;
+	/* The newest sample that has its share. It also gets whatever is left over in the end. */
+	struct held_sample last;
+	uint64_t last_share;
+	uint64_t unshared; /* from stretches with no sample, which a later sample stands for */
+};
+
+struct wait_weight {
+	struct schedule_sink schedule;
+	struct session *session;
+	struct span_sink *spans;
+	const char *running;
+	VEC(struct runner) runners; /* by thread */
+	uint64_t total, unknown;
+};
+
+static void add_span(struct wait_weight *self, struct span *span, struct resolver *resolver)
+{
+	span->frame = span->stack ? span->stack->frames[0] : NULL;
+	if (self->spans->need < NEED_STACK)
+		span->stack = NULL;
+	self->total += span->weight;
+	self->spans->add(self->spans, span, resolver);
+}
+
+static void add_wait(struct schedule_sink *sink, const struct stretch *stretch,
+		     struct resolver *resolver)
+{
+	struct wait_weight *self = (struct wait_weight *)sink;
+	struct span span = {
+		.thread = stretch->thread,
+		.comm = stretch->comm,
+		.stack = stretch->stack,
+		.start = stretch->start,
+		.end = stretch->end,
+		.weight = stretch->length,
+		.cpu = stretch->cpu,
+		.start_unobserved = stretch->start_unobserved,
+		.end_unobserved = stretch->end_unobserved,
+		.labels[LABEL_STATE] = stretch->state_name,
+		.labels[LABEL_WAKER] = stretch->waker,
+	};
+
+	if (stretch->state == STATE_UNKNOWN)
+		self->unknown += stretch->length;
+	if (stretch->state != STATE_RUNNING)
+		add_span(self, &span, resolver);
+}
+
+static struct runner *runner_of(struct wait_weight *self, const struct thread *thread)
+{
+	vec_extend(&self->runners, (size_t)thread->index + 1);
+	self->runners.items[thread->index].thread = thread;
+	return &self->runners.items[thread->index];
+}
+
+static void hold_sample(struct schedule_sink *sink, const struct sample *sample)
+{
+	const struct record *record = &sample->record;
+	struct runner *runner = runner_of((struct wait_weight *)sink, sample->thread);
+
+	vec_push(&runner->samples,
+		 (struct held_sample){ sink->wants_stacks ? sample->stack : NULL, sample->comm,
+				       record->time, MAX(record->period, 1), record->cpu });
+}
+
+static void release_last(struct wait_weight *self, struct runner *runner, struct resolver *resolver)
+{
+	struct span span = {
+		.thread = runner->thread,
+		.comm = runner->last.comm,
+		.stack = runner->last.stack,
+		.start = runner->last.time,
+		.end = runner->last.time,
+		.weight = runner->last_share,
+		.cpu = runner->last.cpu,
+		.labels[LABEL_STATE] = self->running,
+	};
+
+	if (span.weight)
+		add_span(self, &span, resolver);
+	runner->last_share = 0;
+}
+
+static void share_out(struct wait_weight *self, struct runner *runner, struct resolver *resolver)
+{
+	unsigned __int128 periods = 0;
+
+	vec_each(sample, &runner->samples)
+		periods += sample->period;
+	vec_each(sample, &runner->samples) {
+		release_last(self, runner, resolver);
+		runner->last = *sample;
+		runner->last_share =
+			(uint64_t)((unsigned __int128)runner->unshared * sample->period / periods);
+		runner->unshared -= runner->last_share;
+		periods -= sample->period;
+	}
+	runner->samples.count = 0;
+}
+
+static void add_stretch(struct schedule_sink *sink, const struct stretch *stretch,
+			struct resolver *resolver)
+{
+	struct wait_weight *self = (struct wait_weight *)sink;
+
+	if (stretch->state != STATE_RUNNING) {
+		add_wait(sink, stretch, resolver);
+		return;
+	}
+
+	struct runner *runner = runner_of(self, stretch->thread);
+
+	runner->unshared += stretch->length;
+	share_out(self, runner, resolver);
+	if (!runner->last.period) /* in case no sample ever comes */
+		runner->last = (struct held_sample){ .comm = stretch->comm,
+						     .time = stretch->end,
+						     .cpu = stretch->cpu };
+}
+
+static struct error *finish(struct schedule_sink *sink)
+{
+	struct wait_weight *self = (struct wait_weight *)sink;
+	struct resolver *resolver = self->session->resolver;
+	const struct frame *not_sampled = resolver_marker(resolver, "[not sampled]");
+
+	vec_each(runner, &self->runners) {
+		share_out(self, runner, resolver);
+		runner->last_share += runner->unshared;
+		if (!runner->last.period && sink->wants_stacks)
+			runner->last.stack = resolver_stack(resolver, &not_sampled, 1, STACK_WHOLE);
+		release_last(self, runner, resolver);
+	}
+	if (self->unknown)
+		report_warning(self->session->reporter,
+			       "%.1f%% of the time is shown as [waiting or running], because %s",
+			       100 * (double)self->unknown / (double)self->total,
+			       self->session->quality.lost
+				       ? "events were lost during it"
+				       : "the threads' return to a CPU was not recorded; 'dwell "
+					 "record --off-cpu' records it");
+	return NULL;
+}
+
+static void free_weight(struct schedule_sink *sink)
+{
+	struct wait_weight *self = (struct wait_weight *)sink;
+
+	vec_each(runner, &self->runners)
+		vec_free(&runner->samples);
+	vec_free(&self->runners);
+	free(self);
+}
+
+static struct consumer *open_weight(struct session *session, struct span_sink *spans,
+				    struct schedule_sink sink)
+{
+	struct wait_weight *self = xmalloc(sizeof(*self));
+
+	sink.wants_stacks = spans->need >= NEED_FRAME;
+	sink.finish = finish;
+	sink.free = free_weight;
+	*self = (struct wait_weight){ sink, session, spans,
+				      strpool_add(session->strings, "running") };
+	return schedule_open(session, &self->schedule);
+}
+
+static struct consumer *open_off_cpu(struct session *session, const char *argument,
+				     struct span_sink *spans)
+{
+	return open_weight(session, spans, (struct schedule_sink){ .add = add_wait });
+}
+
+static struct consumer *open_wall(struct session *session, const char *argument,
+				  struct span_sink *spans)
+{
+	return open_weight(session, spans,
+			   (struct schedule_sink){ .add = add_stretch, .sampled = hold_sample });
+}
+
+static struct error *check_off_cpu(const struct header *header, const char *argument)
+{
+	return schedule_check(header);
+}
+
+static struct error *check_wall(const struct header *header, const char *argument)
+{
+	if (schedule_has_switches(header))
+		return NULL;
+	return error_new("%s does not show when threads ran and waited; record that with 'dwell "
+			 "record --off-cpu -- COMMAND'",
+			 header->name);
+}
+
+static const struct weight off_cpu = {
+	.name = "off-cpu",
+	.help = "time off the CPU, at the stack that waited",
+	.unit = UNIT_NANOSECONDS,
+	.labels = 1 << LABEL_STATE | 1 << LABEL_WAKER,
+	.check = check_off_cpu,
+	.open = open_off_cpu,
+};
+REGISTER(dwell_weights, off_cpu);
+
+static const struct weight wall = {
+	.name = "wall",
+	.help = "all of a thread's time, running and waiting",
+	.unit = UNIT_NANOSECONDS,
+	.labels = 1 << LABEL_STATE | 1 << LABEL_WAKER,
+	.check = check_wall,
+	.open = open_wall,
+};
+REGISTER(dwell_weights, wall);

@@ -6,7 +6,8 @@
 #include "analysis/call_tree.h"
 
 enum {
-	COMPARED_AT_ONCE = 8
+	COMPARED_AT_ONCE = 8,
+	FETCH_AHEAD = 8
 };
 
 /* An entry's stack, as the indexes of its places in the table's order. */
@@ -112,6 +113,16 @@ static inline struct path path_of(const struct call_forest *forest, struct trail
 	return path;
 }
 
+/* Paths lie all over memory, so ask for those that a loop over the trails will soon be at. */
+ALWAYS_INLINE void fetch_ahead(const struct call_forest *forest, const struct call_node *node,
+			       size_t at, uint32_t depth)
+{
+	if (at + 2 * FETCH_AHEAD >= node->trail_count)
+		return;
+	__builtin_prefetch(&forest->paths.items[node->trails[at + 2 * FETCH_AHEAD].path]);
+	__builtin_prefetch(path_of(forest, node->trails[at + FETCH_AHEAD]).calls + depth);
+}
+
 /* The depth at which two paths part, given that they agree down to `depth`. */
 static uint32_t parting_depth(struct path a, struct path b, uint32_t depth)
 {
@@ -138,6 +149,7 @@ static void align_trails(struct call_forest *forest, struct call_node *node)
 	for (size_t i = 0; i < node->trail_count; i++) {
 		struct trail trail = node->trails[i];
 
+		fetch_ahead(forest, node, i, node->depth);
 		trail.agreed = (uint16_t)parting_depth(guide, path_of(forest, trail), node->depth);
 		starts[trail.agreed + 1]++;
 		vec_push(&forest->trails, trail);
@@ -246,8 +258,10 @@ void call_node_open(struct call_forest *forest, struct call_node *node)
 
 	node->length = end - node->depth;
 	forest->children.count = forest->trails.count = forest->numbers.count = 0;
-	while (turned < node->trail_count && node->trails[turned].agreed == end)
-		turn_off(forest, node, node->trails[turned++], end);
+	for (; turned < node->trail_count && node->trails[turned].agreed == end; turned++) {
+		fetch_ahead(forest, node, turned, end);
+		turn_off(forest, node, node->trails[turned], end);
+	}
 	deal_trails(forest, node->trails);
 	if (turned < node->trail_count)
 		add_follower(forest, node, turned);

@@ -105,7 +105,7 @@ static struct error *parse(struct settings *settings, struct arguments *argument
 			    "what the recording says about itself"),
 		OPTION_FLAG(0, "header", &report->shows_header, "that, and then the tables"),
 		OPTION_FLAG('I', "show-info", &report->shows_full_header,
-			    "in the header, the machine's topology too"),
+			    "the same, with the machine's topology"),
 		OPTION_HEADING("Rows"),
 		OPTION_STRING(0, "weight", "WEIGHT", &report->weight, outbuf_string(&weights)),
 		OPTION_STRING('s', "sort", "KEYS", &report->sort,
@@ -157,27 +157,42 @@ static struct error *parse(struct settings *settings, struct arguments *argument
 	return options_parse("report [OPTIONS]", options, OPERANDS_NONE, arguments);
 }
 
-/* The first option given that shapes tables alone, or NULL. */
-static const char *table_option(const struct report_options *report)
+enum output {
+	OUTPUT_HEADER = 1 << 0,
+	OUTPUT_STATS = 1 << 1,
+	OUTPUT_FOLDED = 1 << 2,
+};
+
+/* Tables take every option. The other outputs refuse those that would change nothing. */
+static struct error *check_uses(const struct report_options *report, enum output output,
+				const char *output_name)
 {
+	static const struct filter_options no_filter;
 	const struct {
-		bool is_given;
 		const char *name;
-	} options[] = {
-		{ report->graph.is_asked_for, "--call-graph" },
-		{ report->children != CHOICE_DEFAULT, "--children or --no-children" },
-		{ report->percent_limit > 0, "--percent-limit" },
-		{ report->is_relative, "--percentage" },
-		{ report->separator, "--field-separator" },
-		{ report->shows_counts, "--show-nr-samples" },
-		{ report->shows_periods, "--show-total-period" },
-		{ report->shows_header, "--header" },
-		{ report->group != CHOICE_DEFAULT, "--group or --no-group" },
+		bool is_given;
+		unsigned outputs;
+	} uses[] = {
+		{ "--call-graph", report->graph.is_asked_for },
+		{ "--children or --no-children", report->children != CHOICE_DEFAULT },
+		{ "--group or --no-group", report->group != CHOICE_DEFAULT },
+		{ "--percent-limit", report->percent_limit > 0 },
+		{ "--percentage", report->is_relative },
+		{ "--field-separator", report->separator },
+		{ "--show-nr-samples", report->shows_counts },
+		{ "--show-total-period", report->shows_periods },
+		{ "--header or --show-info", report->shows_header, OUTPUT_HEADER | OUTPUT_STATS },
+		{ "--no-skip-empty", report->shows_empty, OUTPUT_STATS },
+		{ "--weight", report->weight, OUTPUT_FOLDED },
+		{ "--sort", report->sort, OUTPUT_FOLDED },
+		{ "--event", report->event, OUTPUT_FOLDED },
+		{ "a filter", memcmp(report->filter, &no_filter, sizeof(no_filter)) != 0,
+		  OUTPUT_FOLDED },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (options[i].is_given)
-			return options[i].name;
+	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
+		if (uses[i].is_given && !(uses[i].outputs & output))
+			return error_new("%s does not go with %s", output_name, uses[i].name);
 	return NULL;
 }
 
@@ -185,10 +200,11 @@ static struct error *check(const struct settings *settings)
 {
 	if (settings->folded + settings->stats + settings->header_only > 1)
 		return error_new("give only one of --folded, --stats and --header-only");
-	if (settings->folded && table_option(&settings->report))
-		return error_new("--folded prints no table, so it does not take %s",
-				 table_option(&settings->report));
-	return NULL;
+	if (settings->header_only)
+		return check_uses(&settings->report, OUTPUT_HEADER, "--header-only");
+	if (settings->stats)
+		return check_uses(&settings->report, OUTPUT_STATS, "--stats");
+	return settings->folded ? check_uses(&settings->report, OUTPUT_FOLDED, "--folded") : NULL;
 }
 
 static struct error *print_header(const struct session *session, bool full, const struct sink *sink)
@@ -206,9 +222,10 @@ static struct error *run(struct invocation *invocation)
 	scoped(close_session) struct session *session = NULL;
 
 	TRY(parse(&settings, &invocation->arguments));
-	TRY(check(&settings));
 	report->filter = &settings.input.pipeline.filter;
 	report->omits_comments = settings.input.quiet;
+	report->shows_header |= report->shows_full_header;
+	TRY(check(&settings));
 	TRY(input_open(&settings.input, &session));
 
 	struct sink sink = *terminal_paged_output();

@@ -1,5 +1,6 @@
 /* --stats: counts of records. */
 #include "pipeline/pipeline.h"
+#include "view/header_text.h"
 #include "view/report/report.h"
 
 struct event_counts {
@@ -78,6 +79,8 @@ struct error *report_stats(struct session *session, const struct report_options 
 	scoped(outbuf_free) struct outbuf out = { 0 };
 
 	TRY(pipeline_run(session, &consumer, 1));
+	if (options->shows_header)
+		header_describe(header, options->shows_full_header, &out);
 	print_totals(&out, session->totals, options->shows_empty);
 	vec_each(event, &header->events) {
 		struct event_counts counts = events[(*event)->index];

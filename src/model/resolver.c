@@ -5,6 +5,7 @@
 
 enum {
 	CACHED_CALLS = 1 << 14,
+	CACHED_FRAMES = 1 << 15,
 	CACHED_STACKS = 1 << 12
 };
 
@@ -29,6 +30,7 @@ struct resolver {
 	VEC(const struct frame *) frames;
 	uint64_t *unwound;
 	struct cached_call cached_calls[CACHED_CALLS];
+	const struct frame *cached_frames[CACHED_FRAMES]; /* these serve every process */
 	struct hash_slot cached_stacks[CACHED_STACKS];
 };
 
@@ -53,17 +55,19 @@ void resolver_free(struct resolver *resolver)
 	free(resolver);
 }
 
-static void tally_uses(struct resolver *resolver, struct cached_call *cached)
+ALWAYS_INLINE void tally_frame(struct resolver *resolver, const struct frame *frame, uint64_t uses)
 {
-	if (!cached->uses)
-		return;
-
-	const struct frame *frame = cached->call.frame;
 	size_t at = frame->binary ? frame->binary->index + 1 : 0;
 
 	vec_extend(&resolver->tally.binaries, at + 1);
-	resolver->tally.binaries.items[at].all += cached->uses;
-	resolver->tally.binaries.items[at].unnamed += frame->function ? 0 : cached->uses;
+	resolver->tally.binaries.items[at].all += uses;
+	resolver->tally.binaries.items[at].unnamed += frame->function ? 0 : uses;
+}
+
+static void tally_uses(struct resolver *resolver, struct cached_call *cached)
+{
+	if (cached->uses)
+		tally_frame(resolver, cached->call.frame, cached->uses);
 	cached->uses = 0;
 }
 
@@ -86,11 +90,29 @@ void resolver_collect(struct resolver *resolver, struct resolver_tally *total)
 	*own = (struct resolver_tally){ 0 };
 }
 
+ALWAYS_INLINE const struct frame *frame_at(struct resolver *resolver, const struct map *map,
+					   unsigned cpumode, uint64_t ip, uint64_t time)
+{
+	static const char levels[PERF_RECORD_MISC_CPUMODE_MASK + 1] = "Hk.HguHH";
+	struct binary *binary = map ? map->binary : NULL;
+	uint64_t address = map ? map_address(map, ip) : ip;
+	const struct frame **cached =
+		&resolver->cached_frames[hash_mix((uintptr_t)binary << 16, address) %
+					 CACHED_FRAMES];
+	const struct frame *frame = *cached;
+
+	if (unlikely(!frame || frame->address != address || frame->binary != binary ||
+		     frame->level != levels[cpumode] ||
+		     (binary && binary->identity.kind == BINARY_JIT)))
+		*cached =
+			frames_at(resolver->options.frames, binary, address, levels[cpumode], time);
+	return *cached;
+}
+
 static NEVER_INLINE void refill(struct resolver *resolver, struct cached_call *cached,
 				const struct maps *maps, unsigned cpumode, uint64_t ip,
 				uint64_t time)
 {
-	static const char levels[PERF_RECORD_MISC_CPUMODE_MASK + 1] = "Hk.HguHH";
 	const struct map *map = maps_find(maps, ip);
 
 	if (map && map->is_backdrop && !binary_symbol(map->binary, map_address(map, ip), time))
@@ -98,9 +120,7 @@ static NEVER_INLINE void refill(struct resolver *resolver, struct cached_call *c
 	tally_uses(resolver, cached);
 	*cached = (struct cached_call){
 		.maps = maps,
-		.call = { frames_at(resolver->options.frames, map ? map->binary : NULL,
-				    map ? map_address(map, ip) : ip, levels[cpumode], time),
-			  map, ip },
+		.call = { frame_at(resolver, map, cpumode, ip, time), map, ip },
 		.cpumode = (uint8_t)cpumode,
 		.is_jit = map && map->binary->identity.kind == BINARY_JIT,
 	};
@@ -184,13 +204,19 @@ static size_t add_chain(struct resolver *resolver, const struct sample *sample, 
 	return user_frames;
 }
 
-static struct binary *find_code(void *self, uint64_t ip, uint64_t *address)
+ALWAYS_INLINE const struct map *code_map(struct resolver *resolver, uint64_t ip)
 {
-	struct resolver *resolver = self;
 	const struct map *map = resolver->code_map;
 
 	if (!map || ip < map->start || ip >= map->end)
-		map = resolver->code_map = maps_find(resolver->sample->user_maps, ip);
+		resolver->code_map = maps_find(resolver->sample->user_maps, ip);
+	return resolver->code_map;
+}
+
+static struct binary *find_code(void *self, uint64_t ip, uint64_t *address)
+{
+	const struct map *map = code_map(self, ip);
+
 	if (!map)
 		return NULL;
 	*address = map_address(map, ip);
@@ -245,10 +271,15 @@ static enum stack_end add_unwound(struct resolver *resolver, const struct sample
 	struct unwind_result result = unwind_stack(resolver->unwinder, &input, resolver->unwound,
 						   resolver->options.max_stack);
 
+	/* Not through look_up(), whose cache starts afresh for each process and each new mapping.
+	 */
 	for (size_t i = 0; i < result.depth; i++) {
-		struct call call =
-			*look_up(resolver, sample, PERF_RECORD_MISC_USER, resolver->unwound[i]);
+		struct call call = { .ip = resolver->unwound[i] };
 
+		call.map = code_map(resolver, call.ip);
+		call.frame = frame_at(resolver, call.map, PERF_RECORD_MISC_USER, call.ip,
+				      sample->record.time);
+		tally_frame(resolver, call.frame, 1);
 		if (resolver->options.expands_inlines)
 			add_with_inlines(resolver, call);
 		else

@@ -6,6 +6,7 @@
 #include "symbols/dwarf_file.h"
 #include "symbols/elf_file.h"
 #include "unwind/cfi.h"
+#include "unwind/step.h"
 
 enum {
 	ENTRY_CODE_SIZE = 128 /* the most that a loader's nameless entry code is taken to span */
@@ -34,7 +35,8 @@ struct code_file {
 	Dwarf_CFI *eh_frame, *debug_frame;
 	struct dwarf_file debug;
 	bool sought_debug_frame;
-	struct intmap rules; /* by address */
+	struct intmap rules;	 /* by address */
+	struct hashset distinct; /* a few hundred serve a whole file, and stay in the cache */
 	struct arena arena;
 };
 
@@ -108,6 +110,7 @@ void code_file_close(struct code_file *file)
 	vec_free(&file->code);
 	vec_free(&file->plts);
 	intmap_free(&file->rules);
+	hashset_free(&file->distinct);
 	arena_free(&file->arena);
 	free(file);
 }
@@ -122,7 +125,8 @@ static Dwarf_CFI *debug_frame(struct code_file *file)
 
 static void clear_draft(const struct code_file *file, struct rule_draft *draft)
 {
-	draft->rule = (struct rule){ .image = &file->image };
+	memset(&draft->rule, 0, sizeof(draft->rule)); /* padding too, as rules are compared whole */
+	draft->rule.image = &file->image;
 	draft->operation_count = 0;
 }
 
@@ -261,19 +265,42 @@ static void draft_rule(struct code_file *file, uint64_t address, struct rule_dra
 		trampoline_rule(file, address, draft);
 }
 
+static size_t rule_size(const struct rule *rule)
+{
+	return sizeof(*rule) + rule->count * sizeof(struct source);
+}
+
+static bool is_same_rule(const void *item, const void *key)
+{
+	return rule_size(item) == rule_size(key) && !memcmp(item, key, rule_size(key));
+}
+
+static struct rule *keep_rule(struct code_file *file, struct rule_draft *draft)
+{
+	step_prepare(&draft->rule, file->machine);
+	if (draft->operation_count)
+		draft->rule.operations = arena_copy(&file->arena, draft->operations,
+						    draft->operation_count * sizeof(Dwarf_Op));
+
+	uint64_t hash = hash_bytes(&draft->rule, rule_size(&draft->rule));
+	struct rule *rule = hashset_find(&file->distinct, hash, is_same_rule, &draft->rule);
+
+	if (!rule) {
+		rule = arena_copy(&file->arena, &draft->rule, rule_size(&draft->rule));
+		hashset_add(&file->distinct, hash, rule);
+	}
+	return rule;
+}
+
 const struct rule *code_file_rule(struct code_file *file, uint64_t address)
 {
 	struct rule *rule = intmap_get(&file->rules, address);
 	struct rule_draft draft;
 
-	if (rule)
-		return rule;
-	draft_rule(file, address, &draft);
-	rule = arena_copy(&file->arena, &draft.rule,
-			  sizeof(*rule) + draft.rule.count * sizeof(struct source));
-	if (draft.operation_count)
-		rule->operations = arena_copy(&file->arena, draft.operations,
-					      draft.operation_count * sizeof(Dwarf_Op));
-	intmap_put(&file->rules, address, rule);
+	if (!rule) {
+		draft_rule(file, address, &draft);
+		rule = keep_rule(file, &draft);
+		intmap_put(&file->rules, address, rule);
+	}
 	return rule;
 }

@@ -35,6 +35,9 @@ struct rule {
 	const struct bytes *image; /* the file's bytes, or NULL */
 	const Dwarf_Op *operations;
 	struct source cfa;
+	bool is_plain; /* the CFA is a register plus an offset, and all else is saved near it */
+	int32_t lowest, highest; /* if so: the offsets that it is saved between */
+	uint64_t targets;	 /* and a bit for each register that is */
 	uint32_t count;
 	struct source sources[]; /* the first is the return address's */
 };

@@ -2,8 +2,25 @@
 
 #include "unwind/expression.h"
 
-ALWAYS_INLINE bool fetch(struct state *state, const struct rule *rule, struct source source,
-			 uint64_t cfa, uint64_t *value)
+void step_prepare(struct rule *rule, const struct machine *machine)
+{
+	rule->is_plain = rule->count && rule->cfa.kind == IS_REGISTER &&
+			 machine->word_size == sizeof(uint64_t);
+	rule->lowest = INT32_MAX;
+	rule->highest = INT32_MIN;
+	rule->targets = REGISTER_BIT(machine->sp);
+	for (uint32_t i = 0; i < rule->count; i++) {
+		struct source source = rule->sources[i];
+
+		rule->is_plain &= source.kind == SAVED_AT_CFA;
+		rule->lowest = MIN(rule->lowest, source.offset);
+		rule->highest = MAX(rule->highest, source.offset);
+		rule->targets |= REGISTER_BIT(source.target);
+	}
+}
+
+static bool fetch(struct state *state, const struct rule *rule, struct source source, uint64_t cfa,
+		  uint64_t *value)
 {
 	uint64_t offset = (uint64_t)(int64_t)source.offset;
 
@@ -56,7 +73,7 @@ static bool was_popped(const struct state *state, struct source source, uint64_t
 	       cfa + (uint64_t)(int64_t)source.offset < state->stack_start;
 }
 
-bool step_by_rule(struct state *state, const struct rule *rule)
+bool step_by_any_rule(struct state *state, const struct rule *rule)
 {
 	const struct machine *machine = state->machine;
 	uint64_t values[REGISTER_COUNT], found = 0, lost = REGISTER_BIT(machine->link), cfa;

@@ -4,5 +4,31 @@
 #include "unwind/rule.h"
 #include "unwind/state.h"
 
+/* Notes in a finished rule whether it is plain. */
+void step_prepare(struct rule *rule, const struct machine *machine);
+bool step_by_any_rule(struct state *state, const struct rule *rule);
+
 /* Makes `state` the caller's. False if the return address cannot be had. */
-bool step_by_rule(struct state *state, const struct rule *rule);
+ALWAYS_INLINE bool step_by_rule(struct state *state, const struct rule *rule)
+{
+	const struct machine *machine = state->machine;
+	uint64_t cfa;
+
+	if (unlikely(!rule->is_plain || !state_register(state, rule->cfa.base, &cfa)))
+		return step_by_any_rule(state, rule);
+	cfa += (uint64_t)(int64_t)rule->cfa.offset;
+
+	uint64_t at = cfa - state->stack_start;
+	uint64_t lowest = at + (uint64_t)(int64_t)rule->lowest;
+	uint64_t end = at + (uint64_t)(int64_t)rule->highest + sizeof(uint64_t);
+
+	if (unlikely(lowest >= end || end > state->stack.size))
+		return step_by_any_rule(state, rule);
+	state->registers[machine->sp] = cfa - machine->cfa_bias;
+	for (uint32_t i = 0; i < rule->count; i++)
+		state->registers[rule->sources[i].target] = load_u64(
+			state->stack.data + (at + (uint64_t)(int64_t)rule->sources[i].offset),
+			state->swap);
+	state->known = (state->known & ~REGISTER_BIT(machine->link)) | rule->targets;
+	return true;
+}

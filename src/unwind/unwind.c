@@ -3,6 +3,11 @@
 #include "unwind/guess.h"
 #include "unwind/step.h"
 
+enum {
+	CACHE_LINE = 64,
+	READ_AHEAD = 1024
+};
+
 static bool follow_rule(struct walk *walk)
 {
 	struct state *state = &walk->state;
@@ -94,7 +99,7 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 				  uint64_t *ips, size_t most)
 {
 	struct walk walk;
-	size_t depth = 0;
+	size_t depth = 0, fetched = 0;
 	uint64_t pc;
 
 	if (!input->registers.count)
@@ -104,6 +109,12 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 		return (struct unwind_result){ .end = STACK_CUT_NO_RULE };
 	walk.place = locate(&walk, pc);
 	do {
+		/* Each frame's place depends on the last, so the processor cannot read ahead
+		 * unaided. */
+		for (size_t end = MIN(walk.floor - walk.state.stack_start + READ_AHEAD,
+				      input->stack.size);
+		     fetched < end; fetched += CACHE_LINE)
+			__builtin_prefetch(input->stack.data + fetched);
 		if (depth == most)
 			return (struct unwind_result){ depth, STACK_CUT_DEPTH };
 		/* No call precedes a signal trampoline: the kernel made its start the return

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from guest import in_guest
 from harness import Lab, dwell, need, need_recording, run
 from symbol_cases import (
     KERNEL_BASE,
@@ -162,3 +163,24 @@ def test_a_real_module_file_agrees_with_kallsyms(tmp_path):
     names = samples.at(*addresses).names(tmp_path, "--symfs", tmp_path)
     assert len(names) > 30
     assert {(f"{at:x}", name) for at, name in zip(addresses, names, strict=True)} <= set(found)
+
+
+@pytest.mark.guest
+def test_a_loaded_module_in_a_guest(tmp_path):
+    out = in_guest("""
+        modprobe loop
+        for recorder in perf dwell; do
+            $recorder record -g -e kmem:kmalloc -o $recorder.data -- losetup -f /lab/burn
+            perf script -i $recorder.data -F ip,sym,symoff >$recorder.theirs
+            dwell script -i $recorder.data -F ip,sym,symoff >$recorder.ours
+            dwell archive $recorder.data
+        done
+    """)
+    for recorder in ("perf", "dwell"):
+        ours, theirs = ((out / f"{recorder}.{whose}").read_text() for whose in ("ours", "theirs"))
+        assert " loop_configure+0x" in ours
+        kernel_frames = re.compile(r"^\sffff.*", re.M)
+        assert kernel_frames.findall(ours) == kernel_frames.findall(theirs)
+        run("tar", "xf", out / f"{recorder}.data.tar.zst", "-C", tmp_path)
+        words = ["-i", out / f"{recorder}.data", "-F", "ip,sym,symoff", "--symfs", tmp_path]
+        assert dwell("script", *words).stdout == ours

@@ -24,7 +24,7 @@ static void add_elf(struct bundle *bundle, const char *path, const struct found_
 static void add_by_id(struct bundle *bundle, const struct found_file *file, const char *entry)
 {
 	struct build_id id = elf_build_id(file->elf);
-	autofree char *path = path_by_build_id("", &id, entry);
+	autofree char *path = path_in_cache("", &id, entry);
 
 	add_elf(bundle, path, file);
 }
@@ -123,7 +123,7 @@ static void add_kallsyms(struct bundle *bundle, struct binaries *binaries)
 	content = (struct bytes){ (const uint8_t *)text->data, text->size };
 	add_file(bundle, KERNEL_LIST_PATH, content);
 	if (identity->build_id.size && kernel->status.state == BINARY_VERIFIED) {
-		autofree char *path = path_by_build_id("", &identity->build_id, "/kallsyms");
+		autofree char *path = path_in_cache("", &identity->build_id, "/kallsyms");
 
 		add_file(bundle, path, content);
 	}

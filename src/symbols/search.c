@@ -139,7 +139,7 @@ static void each_path_by_id(struct search *search, const struct build_id *id,
 
 	for (size_t i = 0; i <= caches->count; i++) {
 		const char *folder = i < caches->count ? caches->items[i] : system;
-		autofree char *entry = path_by_build_id(folder, id, "");
+		autofree char *entry = path_in_cache(folder, id, "");
 		struct stat status;
 
 		if (id == &search->id)
@@ -148,7 +148,7 @@ static void each_path_by_id(struct search *search, const struct build_id *id,
 		if (!stat(entry, &status) && !S_ISDIR(status.st_mode))
 			visit(search, entry, id);
 		for (size_t j = 0; j < ARRAY_SIZE(entries); j++) {
-			autofree char *path = path_by_build_id(folder, id, entries[j]);
+			autofree char *path = path_in_cache(folder, id, entries[j]);
 
 			visit(search, path, id);
 		}

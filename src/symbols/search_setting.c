@@ -63,7 +63,14 @@ char *path_by_build_id(const char *folder, const struct build_id *id, const char
 	char text[BUILD_ID_TEXT_SIZE];
 
 	build_id_text(id, text);
-	return xasprintf("%s/.build-id/%.2s/%s%s", folder, text, text + 2, suffix);
+	return xasprintf("%s/%.2s/%s%s", folder, text, text + 2, suffix);
+}
+
+char *path_in_cache(const char *root, const struct build_id *id, const char *suffix)
+{
+	autofree char *folder = xasprintf("%s/.build-id", root);
+
+	return path_by_build_id(folder, id, suffix);
 }
 
 char *undeleted_path(const char *path)

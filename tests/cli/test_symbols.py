@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import Lab, dwell, need, need_recording, run
+from harness import DWELL, Lab, dwell, need, need_recording, run
 from symbol_cases import BASE, PID, UNKNOWN, Samples, build, examine, split_debug, write
 
 
@@ -106,10 +106,11 @@ def test_a_rebuilt_binary_is_named_from_the_cache(tmp_path, program, entry, vari
     assert samples.warnings == ""
 
 
-def test_the_cache_that_perf_record_fills(tmp_path, program):
+@pytest.mark.parametrize("recorder", ["perf", DWELL], ids=["perf", "dwell"])
+def test_the_cache_that_a_recorder_fills(tmp_path, program, recorder):
     need_recording()
     home, data = {"HOME": str(tmp_path)}, tmp_path / "perf.data"
-    run("perf", "record", "-e", "cpu-clock:u", "-o", data, program.path, 10**8, env=home)
+    run(recorder, "record", "-e", "cpu-clock:u", "-o", data, program.path, 10**8, env=home)
     build(program.path, name="impostor")
     names = dwell("script", "-i", data, "-F", "ip,sym", env=home).stdout
     assert " hidden\n" in names and "impostor" not in names

@@ -107,7 +107,7 @@ def test_a_cut_stack_is_marked_everywhere(tmp_path):
     words = ["report", "-i", recording.file(tmp_path / "perf.data")]
     assert folded(dwell(*words, "--folded")) == {"app;[cut stack];[lib.so]": 1}
     text = dwell(*words).stdout
-    assert "---[cut stack]\n" in text
+    assert re.search(r"---\[cut stack\]\n +lib.so\+0x8\n", text)
     assert ["100.00%", "0.00%", "app", "[unknown]", "[.] [cut stack]"] in rows(text)
 
 
@@ -115,6 +115,8 @@ def test_max_stack_marks_unwound_stacks_and_inlines_can_be_left_out():
     lab = Lab("amd64/dwarf")
     whole = folded(lab.dwell("report", "--folded"))
     assert any(re.search(";_start;.*;has_inlines;inline_outer;inline_inner$", x) for x in whole)
-    assert not any("inline_outer" in x for x in folded(lab.dwell("report", "--folded", "--no-inline")))
+    assert not any(
+        "inline_outer" in x for x in folded(lab.dwell("report", "--folded", "--no-inline"))
+    )
     short = folded(lab.dwell("report", "--folded", "--max-stack", "2"))
     assert "burn-nofp;[cut stack];heavy;shared_leaf" in short

@@ -177,6 +177,15 @@ def test_times_have_units_and_a_plain_report_points_to_them():
     assert rows(done.stdout)
 
 
+def test_waits_go_by_state_and_by_the_users_function():
+    lab = Lab("amd64/sched-stat")
+    words = ["report", "--weight", "off-cpu", "-c", "sleeper"]
+    assert rows(lab.dwell(*words).stdout)[0][2:] == ["asleep", "[.] clock_nanosleep"]
+    by_function = shares(lab.dwell(*words, "--children"))
+    assert by_function["slow_path"][1::2][:2] == ["0.00%", "0 ns"]
+    assert by_function["slow_path"][2].endswith(" ms")
+
+
 def test_time_ranges_share_out_spans_that_straddle_them():
     lab = Lab("amd64/sched-syscalls")
 
@@ -210,7 +219,9 @@ def random_stacks(folder, seed):
     stacks, paths = Stacks(folder), []
     for _ in range(400):
         stem = chance.choice(paths)[0][: chance.randrange(40)] if paths else ()
-        paths.append(((*stem, *chance.choices("abcdefg", k=chance.randint(1, 12))), chance.randint(1, 99)))
+        paths.append(
+            ((*stem, *chance.choices("abcdefg", k=chance.randint(1, 12))), chance.randint(1, 99))
+        )
         stacks.add(*paths[-1])
     return stacks, paths
 

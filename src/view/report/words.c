@@ -49,12 +49,26 @@ static void out_function(struct outbuf *out, const struct frame *frame)
 		out_text(out, INLINED_MARK);
 }
 
+/* An offset means nothing without its file. */
+static void out_address(struct outbuf *out, const struct frame *frame,
+			const struct profile_entry *entry)
+{
+	uint64_t address = frame_address_in(frame, entry);
+	enum binary_kind kind = frame->binary ? frame->binary->identity.kind : BINARY_OTHER;
+
+	if (address == frame->address && (kind == BINARY_FILE || kind == BINARY_VDSO)) {
+		out_name(out, frame->module);
+		out_char(out, '+');
+	}
+	out_printf(out, "%#" PRIx64, address);
+}
+
 void out_call(struct outbuf *out, const struct place *place, const struct profile_entry *entry)
 {
 	if (place->frame->function)
 		out_function(out, place->frame);
 	else
-		out_printf(out, "%#" PRIx64, frame_address_in(place->frame, entry));
+		out_address(out, place->frame, entry);
 	if (!place->line)
 		return;
 

@@ -85,6 +85,13 @@ static bool can_narrow_to_user(const struct live_event *event)
 		!strncmp(event->tracepoint, "syscalls:", strlen("syscalls:")));
 }
 
+/* Newer kernels refuse an ordinary user any stack that might have the kernel's frames. */
+static void match_stacks_to_levels(struct perf_event_attr *attr)
+{
+	if (attr->exclude_kernel && attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		attr->exclude_callchain_kernel = 1;
+}
+
 /* Changes what might make the kernel answer otherwise than `code`; false if nothing is left. */
 static bool fall_back(struct live_event *event, int code)
 {
@@ -94,6 +101,7 @@ static bool fall_back(struct live_event *event, int code)
 		return allow_more_descriptors();
 	if ((code == EACCES || code == EPERM) && can_narrow_to_user(event)) {
 		attr->exclude_kernel = attr->exclude_hv = 1;
+		match_stacks_to_levels(attr);
 		return true;
 	}
 	if (code != EINVAL && code != EOPNOTSUPP)
@@ -172,6 +180,7 @@ static struct error *open_event(struct live_event *event, const struct target *t
 	attr->enable_on_exec = attr->disabled && on_exec && target->kind == TARGET_WORKLOAD;
 	if (event->most_precise && attr->type != PERF_TYPE_SOFTWARE)
 		attr->precise_ip = MOST_PRECISE;
+	match_stacks_to_levels(attr);
 	while ((code = open_handles(event, target))) {
 		event_close(event);
 		if (fall_back(event, code))

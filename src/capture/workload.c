@@ -147,8 +147,12 @@ bool workload_has_ended(struct workload *workload)
 
 void workload_finish(struct workload *workload, struct run_signals *signals)
 {
-	if (workload->is_held)
+	if (workload->is_held) {
 		let_go(workload);
+		kill(workload->pid, SIGKILL); /* Another child may hold the channel open. */
+		TEMP_FAILURE_RETRY(waitpid(workload->pid, NULL, 0));
+		workload->has_ended = true;
+	}
 	if (!workload->pid || workload_has_ended(workload))
 		return;
 	kill(workload->pid, SIGTERM);

@@ -1,6 +1,8 @@
 #include "rewrite/record.h"
 
 #include <poll.h>
+#include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "capture/machine.h"
@@ -13,6 +15,7 @@ enum {
 	/* The longest that a record waits in a ring, and so what a killed recorder loses. */
 	ROUND_MS = 200,
 	LOW_LATENCY_ROUND_MS = 25, /* It takes two rounds to reach a reader's output. */
+	TURN_US = 300,
 };
 
 /* The first entries of what is polled; those of the tracking rings and the sample rings follow. */
@@ -234,11 +237,29 @@ static bool wait_until(struct recorder *recorder, uint64_t deadline)
 	return is_filling;
 }
 
+/* Since Linux 6.12, a thread that asks for short turns runs sooner when it wakes. */
+static void ask_for_short_turns(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attr;
+
+	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) || attr.policy != SCHED_OTHER)
+		return;
+	attr.runtime = TURN_US * NS_PER_US;
+	syscall(SYS_sched_setattr, 0, &attr, 0);
+}
+
 static struct error *follow(struct recorder *recorder)
 {
 	unsigned period = recorder->options.low_latency ? LOW_LATENCY_ROUND_MS : ROUND_MS;
 	uint64_t round_time = now_ms() + period;
 
+	ask_for_short_turns();
 	list_descriptors(recorder);
 	while (!recorder->should_stop && !recorder->drain.is_full) {
 		bool is_filling = wait_until(recorder, MIN(round_time, recorder->enable_time));

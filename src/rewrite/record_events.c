@@ -20,9 +20,14 @@ enum {
 	IN_INTERRUPT = 0x18, /* of common_flags: in a hard or a soft one */
 
 	USUAL_RING = 512 << 10, /* what any user may lock */
+	SMALLEST_DEFAULT_RING = USUAL_RING / 2,
 	LARGEST_DEFAULT_RING = 16 << 20,
 	ALL_DEFAULT_RINGS = 256 << 20,
 	TRACKING_RING = 256 << 10,
+	/* The recorder is woken early, which leaves the rest of a ring for while it is kept
+	 * waiting. */
+	WAKE_SHARE = 4,
+	LATEST_WAKE = 1 << 20,
 };
 
 struct setup {
@@ -80,6 +85,9 @@ static void set_common(const struct record_options *options, struct perf_event_a
 {
 	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	attr->sample_id_all = 1;
+	attr->watermark = 1;
+	attr->wakeup_watermark =
+		(uint32_t)MIN((options->ring_size ?: USUAL_RING) / WAKE_SHARE, LATEST_WAKE);
 	attr->use_clockid = 1;
 	attr->clockid = options->has_clock ? options->clock : CLOCK_MONOTONIC;
 }
@@ -206,7 +214,7 @@ static struct error *open_wait_events(const struct setup *setup)
 	struct event_list *list = &setup->events->sampling;
 
 	TRY(add_tracepoint(setup, "sched:sched_switch", "period=1"));
-	TRY(add_tracepoint(setup, "sched:sched_waking", "period=1,call-graph=no"));
+	TRY(add_tracepoint(setup, "sched:sched_waking", "period=1,call-graph=fp"));
 	if (has_tracepoint(list, "sched:sched_switch"))
 		return NULL;
 
@@ -275,7 +283,6 @@ static struct error *open_tracking(const struct setup *setup)
 	attr->ksymbol = recorded_events_watch_kernel(events);
 	/* perf's unwinder reads its tables through the maps of a binary's data. */
 	attr->mmap_data = any_samples(events, PERF_SAMPLE_ADDR | PERF_SAMPLE_STACK_USER);
-	attr->watermark = 1;
 	attr->wakeup_watermark = 1;
 	return events_open(&events->tracking, &events->tracked, true);
 }
@@ -302,15 +309,16 @@ static struct error *map_rings(struct recorded_events *events, size_t chosen)
 						&events->tracked, tracking)
 					      ?: rings_map(&events->sample_rings, &events->sampling,
 							   &events->target, samples);
-		size_t *larger = chosen || tracking >= samples ? &tracking : &samples;
+		size_t *shrinking =
+			chosen || samples <= SMALLEST_DEFAULT_RING ? &tracking : &samples;
 
 		if (!error || (error->code != EPERM && error->code != ENOMEM) ||
-		    *larger <= (size_t)getpagesize())
+		    *shrinking <= (size_t)getpagesize())
 			return error;
 		error_free(error);
 		rings_unmap(&events->tracking_rings);
 		rings_unmap(&events->sample_rings);
-		*larger /= 2;
+		*shrinking /= 2;
 	}
 }
 

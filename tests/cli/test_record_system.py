@@ -1,0 +1,129 @@
+"""`dwell record` on whole machines, which are lab guests."""
+
+import re
+import tarfile
+from collections import Counter
+
+import pytest
+from guest import in_guest
+from harness import dwell
+from recording import rows
+
+pytestmark = pytest.mark.guest
+
+FIELDS = "comm,pid,tid,cpu,time,event,ip,sym,dso"
+MODULE_RECORDING = """
+export PERF_BUILDID_DIR=/tmp/cache
+dwell record -a -g -e kmem:kmalloc -o module.data allocs
+cp /proc/modules modules
+tar -cf cache.tar -C /tmp cache
+"""
+SCRIPT = f"""
+{MODULE_RECORDING}
+taskset 2 burn 1000000 & spinner=$!
+sleep 1
+dwell record -a -o all.data sleep 1
+dwell record -C 1 -o one.data sleep 1
+dwell record -o interrupted.data 2>interrupted.log & recorder=$!
+until [ -e interrupted.data ]; do sleep 1; done
+sleep 1; kill -INT $recorder; wait $recorder
+kill $spinner
+dwell record -C 1 -o moved.data \\
+	sh -c 'taskset 1 burn 1000000 & sleep 1; taskset -p 2 $!; sleep 1; kill $!'
+dwell record -a -m 16 -z -e 'raw_syscalls:*' -o calls.data syscalls
+dwell record -a --off-cpu -o waits.data sleeper
+for name in all one calls waits module; do
+	perf script -F {FIELDS} -i $name.data >$name.perf
+	dwell script -F {FIELDS} -i $name.data >$name.dwell
+done
+dwell record -C 9 true 2>no-cpu.log || true
+dwell record -a -p 1 true 2>both.log || true
+
+echo 'user:x:1000:1000::/tmp/user:/bin/sh' >>/etc/passwd
+mkdir /tmp/user; chown 1000 /tmp/user; unset PERF_BUILDID_DIR
+as_user() {{ su user -c "cd; PATH=$PATH; $1"; }}
+sysctl kernel.perf_event_paranoid=3
+as_user 'dwell record -o a true' 2>forbidden.log || true
+sysctl kernel.perf_event_paranoid=1
+as_user 'dwell record -a -o a true' 2>no-cpus.log || true
+as_user 'dwell record --off-cpu -o a sleeper && dwell script -i a' >user-waits.txt
+"""
+
+
+@pytest.fixture(scope="module")
+def out():
+    return in_guest(SCRIPT)
+
+
+def cache_of(out):
+    with tarfile.open(out / "cache.tar") as archive:
+        archive.extractall(out)
+    return {"PERF_BUILDID_DIR": str(out / "cache")}
+
+
+def samples(out, name):
+    return [line.split() for line in (out / f"{name}.dwell").read_text().splitlines() if line]
+
+
+@pytest.mark.parametrize("name", ["all", "one", "calls", "waits", "module"])
+def test_perf_gives_the_same_answers(out, name):
+    ours, theirs = ((out / f"{name}.{tool}").read_text() for tool in ("dwell", "perf"))
+    assert ours and ours == theirs
+
+
+def test_processes_that_were_running_have_names_and_symbols(out):
+    seen = Counter((row[0], row[2], row[-2]) for row in samples(out, "all"))
+    assert seen["burn", "[001]", "shared_leaf"] and any(cpu == "[000]" for _, cpu, _ in seen)
+
+
+def test_one_cpu(out):
+    assert {row[2] for row in samples(out, "one")} == {"[001]"}
+
+
+def test_a_process_that_started_on_another_cpu_has_its_maps(out):
+    seen = {(row[0], row[-1]) for row in rows(out / "moved.data", "comm,ip,dso")}
+    assert ("burn", "(/lab/burn)") in seen
+
+
+def test_no_command_records_everything_until_interrupted(out):
+    assert "Captured and wrote" in (out / "interrupted.log").read_text()
+    assert ["burn", "[001]"] in rows(out / "interrupted.data", "comm,cpu")
+
+
+def test_dwells_own_calls_are_left_out(out):
+    calls = rows(out / "calls.data", "comm,pid,trace")
+    workload = next(row[1] for row in calls if row[0] == "syscalls")
+    assert sum(row[2:4] == ["NR", "999"] for row in calls) == 2
+    # Until its exec, the workload too has dwell's name.
+    assert {row[1] for row in calls if row[0] == "dwell"} <= {workload}
+
+
+def test_waits(out):
+    for text, event in [("waits.dwell", "sched:sched_switch"), ("user-waits.txt", "context-switches")]:
+        waits = (out / text).read_text().split("\n\n")
+        pattern = rf"^\s*sleeper .*{event}.* fast_path\b"
+        assert sum(bool(re.search(pattern, wait, re.DOTALL)) for wait in waits) >= 10
+
+
+@pytest.mark.parametrize(
+    ("log", "words"),
+    [
+        ("no-cpu", "there is no CPU 9 online"),
+        ("both", "cannot go with -p or -t"),
+        ("forbidden", "kernel.perf_event_paranoid=2'; it is now 3"),
+        ("no-cpus", "kernel.perf_event_paranoid=0'; it is now 1"),
+    ],
+)
+def test_refusals(out, log, words):
+    assert words in (out / f"{log}.log").read_text()
+
+
+def test_kernel_and_module_names_outlive_a_reboot(out):
+    later = in_guest(f"tar -xf /lab/cache.tar -C /tmp\n{MODULE_RECORDING}", files=[out / "cache.tar"])
+    assert (out / "modules").read_text() != (later / "modules").read_text()
+    env = cache_of(later)
+    text = dwell("script", "-F", FIELDS, "-i", out / "module.data", env=env).stdout
+    assert text == (out / "module.dwell").read_text()
+    for folder in (out, later):
+        text = dwell("script", "-F", "tid,ip,sym", "-i", folder / "module.data", env=env).stdout
+        assert re.search(r" loop_add\n(.*\n)*?.* do_syscall_64\n", text)

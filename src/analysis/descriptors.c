@@ -287,6 +287,19 @@ static bool survives_exec(const struct descriptor_rule *rule, const struct sysca
 	return !(call->arguments[rule->flags_at] & LINUX_O_CLOEXEC);
 }
 
+/* The kernel cuts a long path, and then only its number tells it from its neighbours. */
+static const char *opened_file(const struct syscall_call *call, struct strpool *strings)
+{
+	static const char cut[] = "...";
+	size_t length = call->file ? strlen(call->file) : 0;
+	char name[PATH_MAX + NUMBER_ROOM];
+
+	if (length < strlen(cut) || strcmp(call->file + length - strlen(cut), cut) != 0)
+		return call->file;
+	snprintf(name, sizeof(name), "%s [fd %" PRId32 "]", call->file, (int32_t)call->result);
+	return strpool_add(strings, name);
+}
+
 static void apply_fcntl(struct descriptors *table, const struct syscall_call *call)
 {
 	uint64_t fd = call->arguments[0];
@@ -306,7 +319,7 @@ static void apply_success(struct descriptors **table, const struct descriptor_ru
 
 	switch (rule->effect) {
 	case EFFECT_OPEN:
-		set_file(*table, result, call->file, survives_exec(rule, call));
+		set_file(*table, result, opened_file(call, strings), survives_exec(rule, call));
 		break;
 	case EFFECT_CREATE:
 		set_file(*table, result, strpool_add(strings, rule->file),

@@ -143,6 +143,13 @@ def test_paths_start_from_their_directory(calls, tmp_path):
     assert files_written(calls.trace(tmp_path)) == ["/var/log", "/etc", "[fd 9]/x", "[socket]"]
 
 
+def test_paths_that_the_kernel_cut_stay_apart(calls, tmp_path):
+    calls.open("/long...", 3)
+    calls.open("/long...", 4)
+    write(calls, 3, 4)
+    assert files_written(calls.trace(tmp_path)) == ["/long... [fd 3]", "/long... [fd 4]"]
+
+
 def test_a_path_that_the_kernel_could_not_read(calls, tmp_path):
     calls.call("openat", CWD, 0x1234, result=3)
     write(calls, 3)

@@ -172,3 +172,29 @@ def test_system_wide():
     for name in ("one", "recorded"):
         (call,) = calls_in((out / name).read_text())
         assert "EEXIST" in call.ending
+
+
+def test_the_labs_sleeper_top_down_and_bottom_up(calls, tmp_path):
+    sleeper = built("../../lab/workloads/sleeper.c", "-O2", "-fno-optimize-sibling-calls")
+    dwell("trace", "record", "-o", "perf.data", "--call-graph", "dwarf", sleeper, cwd=tmp_path)
+    report = ["report", "--weight", "syscall-time"]
+    folded = dwell(*report, "--folded", cwd=tmp_path).stdout
+    total = sum(int(line.split()[-1]) for line in folded.splitlines())
+    for order in ("caller", "callee"):
+        options = ["--stdio", "--sort", "comm", "-g", f"graph,0,{order}"]
+        tree = dwell(*report, *options, cwd=tmp_path).stdout
+        for path, least_ms in (("slow_path", 100), ("fast_path", 10), ("poll_path", 30)):
+            assert weights_in(folded, path) >= least_ms * 1e6
+            share = re.search(rf"--([\d.]+)%--(?:\S*poll\n[ |]*)?{path}", tree)[1]
+            assert float(share) == pytest.approx(100 * weights_in(folded, path) / total, abs=0.01)
+
+
+def test_sqlites_commits_wait_in_fdatasync_on_its_files(calls, paths, tmp_path):
+    database = Path(SCRATCH.name) / "app.db"  # The kernel would cut a longer path.
+    commits = "create table t(x);" + "insert into t values (1);" * 9
+    words = ["-o", "perf.data", "--call-graph", "dwarf", need("sqlite3"), database, commits]
+    dwell("trace", "record", *words, cwd=tmp_path)
+    text = dwell("trace", "-i", "perf.data", "-e", "fdatasync", cwd=tmp_path).stderr
+    files = [re.search("<(.*)>", call.arguments)[1] for call in calls_in(text)]
+    assert files.count(str(database)) == 10 and f"{database}-journal" in files
+    assert text.count("sqlite3BtreeCommitPhaseOne") == len(files)

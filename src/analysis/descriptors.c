@@ -244,7 +244,7 @@ void syscall_resolve_path(struct syscall_call *call, struct strpool *strings)
 	if (has_directory && !path.size) {
 		call->file = call->files[at - 1];
 		call->fd = MAX((int32_t)call->arguments[at - 1], -1);
-	} else if (path.size) {
+	} else if (path.data && path.size) {
 		call->file = has_directory && *path.data != '/'
 				     ? path_from(call, at - 1, path, strings)
 				     : strpool_intern(strings, (const char *)path.data, path.size);

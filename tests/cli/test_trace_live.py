@@ -149,7 +149,9 @@ def test_live_stacks(calls, options):
 
 
 def test_one_long_sleep_outweighs_many_short_ones(calls, tmp_path):
-    dwell("trace", "record", "-o", "perf.data", "--call-graph", "dwarf", calls, "sleeps", cwd=tmp_path)
+    dwell(
+        "trace", "record", "-o", "perf.data", "--call-graph", "dwarf", calls, "sleeps", cwd=tmp_path
+    )
     lines = calls_in(dwell("trace", "-i", "perf.data", "-e", "*sleep", cwd=tmp_path).stderr)
     slow, *fast = (float(call.duration) * 1e6 for call in lines)
     folded = dwell("report", "--weight", "syscall-time", "--folded", cwd=tmp_path).stdout

@@ -56,7 +56,9 @@ def native_abis() -> list[Abi]:
 
 def constant_tables(tree: Path) -> list[str]:
     lines: list[str] = []
-    index = ["static const struct constant_set *const sets_by_arch[ARCH_COUNT][CONSTANTS_COUNT] = {"]
+    index = [
+        "static const struct constant_set *const sets_by_arch[ARCH_COUNT][CONSTANTS_COUNT] = {"
+    ]
     # Most sets are the same everywhere, and are written once.
     written: dict[tuple[str, tuple[constants.Row, ...]], str] = {}
     for abi in native_abis():

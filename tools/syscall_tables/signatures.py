@@ -29,7 +29,9 @@ ARM_PRIVATE_CALLS = [
     "get_tls()",
 ]
 UNKNOWN_PARAMETERS = [("void *", f"arg{at}") for at in range(6)]
-DEFINITION = re.compile(r"^(COMPAT_|PPC32_)?SYSCALL(32)?_DEFINE\d\(\s*(\w+)([^{;]*?)\)\s*[{#]", re.M)
+DEFINITION = re.compile(
+    r"^(COMPAT_|PPC32_)?SYSCALL(32)?_DEFINE\d\(\s*(\w+)([^{;]*?)\)\s*[{#]", re.M
+)
 # These macros pass a 64-bit value in two registers.
 HALVES = re.compile(r"(?:compat_arg_u64_dual|SC_ARG64|arg_u32p)\((\w+)\)")
 

@@ -364,6 +364,10 @@ static struct error *finish(struct consumer *consumer)
 	struct schedule *self = (struct schedule *)consumer;
 	struct lives *lives = &self->lives;
 
+	if (self->is_injected && lives->sink->sampled)
+		return error_new("%s was rewritten by inject, and has kept its waits but not the "
+				 "time between; use the original",
+				 self->session->header->name);
 	lives->resolver = self->session->resolver;
 	vec_each(life, &self->by_thread)
 		if (*life && !self->is_injected)

@@ -146,7 +146,7 @@ static struct error *finish(struct schedule_sink *sink)
 			runner->last.stack = resolver_stack(resolver, &not_sampled, 1, STACK_WHOLE);
 		release_last(self, runner, resolver);
 	}
-	if (self->unknown)
+	if (self->unknown > self->total / 100)
 		report_warning(self->session->reporter,
 			       "%.1f%% of the time is shown as [waiting or running], because %s",
 			       100 * (double)self->unknown / (double)self->total,

@@ -214,6 +214,7 @@ void header_free(struct header *header)
 	vec_each(event, &header->events)
 		vec_free(&(*event)->ids);
 	vec_free(&header->events);
+	vec_free(&header->files);
 	vec_free(&header->build_ids);
 	vec_free(&header->command_line);
 	if (header->formats)

@@ -17,6 +17,11 @@ struct build_id_entry {
 	uint16_t cpumode;
 };
 
+struct file_identity {
+	dev_t device;
+	ino_t inode;
+};
+
 /* Ties the recording's clock to the wall clock. */
 struct clock_reference {
 	bool known;
@@ -30,6 +35,7 @@ struct header {
 	bool is_pipe_format, is_directory, swap;
 	bool is_cut; /* it ends early, or was never finished */
 	uint64_t data_offset, data_size;
+	VEC(struct file_identity) files; /* that it is stored in; none for a pipe */
 	time_t modified;
 	mode_t output_mode; /* for what is made from it, so that it is no more readable */
 

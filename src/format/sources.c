@@ -31,6 +31,13 @@ static struct error *map_source(struct scanner *scanner, struct source *source, 
 	return NULL;
 }
 
+static struct error *map_file(struct scanner *scanner, struct source *source, int fd,
+			      const struct stat *status)
+{
+	vec_push(&scanner->header->files, (struct file_identity){ status->st_dev, status->st_ino });
+	return map_source(scanner, source, fd, status->st_size);
+}
+
 static struct error *copy_pipe(struct scanner *scanner, struct stream *pipe,
 			       const struct sink *copy)
 {
@@ -103,7 +110,7 @@ static struct error *open_main_source(struct scanner *scanner, int fd, const str
 	scanner->header->output_mode = output_mode(status);
 	if (S_ISREG(status->st_mode)) {
 		TRY(check_owner(status, options));
-		TRY(map_source(scanner, source, fd, status->st_size));
+		TRY(map_file(scanner, source, fd, status));
 	} else if (isatty(fd)) {
 		return error_new("it is a terminal");
 	} else {
@@ -140,7 +147,7 @@ static struct error *open_directory(struct scanner *scanner,
 
 		source->may_be_cut = true;
 		source->name = xstrdup(path);
-		TRY(map_source(scanner, source, fd, status.st_size));
+		TRY(map_file(scanner, source, fd, &status));
 	}
 }
 

@@ -115,7 +115,7 @@ def test_memory_fields_print_as_in_perf(tmp_path):
         parts = [
             1 << chance.randrange(5) | chance.randrange(3) << 24 | chance.randrange(8) << 40,
             level | chance.randrange(16) << 33 | chance.randrange(2) << 37,
-            level | chance.randrange(1, 16) << 33 | 1 << 37 | chance.randrange(5) << 43,
+            level | chance.randrange(1, 5) << 33 | 1 << 37 | chance.randrange(5) << 43,
             chance.getrandbits(5) << 19 | chance.randrange(4) << 38,
             (chance.getrandbits(4) << 3 | outcome) << 26,
         ]

@@ -1,0 +1,207 @@
+"""--weight off-cpu and wall: every nanosecond of a thread's observed life, in the right place."""
+
+import random
+import struct
+from collections import Counter
+
+import pytest
+from harness import ROOT, Lab, dwell, need, need_recording, run
+from perfdata import CALLCHAIN, CONTEXT_USER, RAW, SWITCH, USUAL, Recording
+
+ASLEEP, ON_IO, PREEMPTED, OUT = 1, 2, 256, 1 << 13
+CONTEXT_SWITCH_FLAG = 26
+
+
+class Schedule(Recording):
+    """Switches of threads whose stacks are one address each."""
+
+    def __init__(self, order="<", sample_type=USUAL | RAW | CALLCHAIN):
+        super().__init__(order)
+        states = '__print_flags(REC->prev_state & 255, "|", {1,"S"}, {2,"D"}, {16,"X"}, {128,"I"})'
+        fields = [("long prev_state", 8, 1), ("pid_t next_pid", 4, 1)]
+        self.switches = self.tracepoint("sched:sched_switch", fields, f'"%s", {states}', sample_type)
+        self.wakeups = self.tracepoint("sched:sched_waking", [("pid_t pid", 4, 1)], '""')
+
+    def switch(self, time, previous, state, following, at=0xA0):
+        fields = self.pack("qi", state, following)
+        self.sample(self.switches, time, previous, chain=[CONTEXT_USER, at], ip=at, fields=fields)
+
+    def wake(self, time, waker, woken):
+        self.sample(self.wakeups, time, waker, fields=self.pack("i", woken))
+
+    def counter(self, name, value):
+        return self.tracepoint(f"sched:{name}", [("pid_t pid", 4, 1), (f"u64 {value}", 8, 0)], '""')
+
+
+def weights(path, weight, keys, *more):
+    words = ["--weight", weight, "--sort", keys, "--no-children", "-g", "none", "-t", "|"]
+    text = dwell("report", "--stdio", "--show-total-period", "-i", path, *words, *more).stdout
+    rows = [line.split("|") for line in text.splitlines() if line and not line.startswith("#")]
+    count = len(keys.split(","))
+    return {" ".join(cell.strip() for cell in row[-count:]): int(row[1]) for row in rows}
+
+
+def folded(*words):
+    lines = dwell("report", "--folded", *words).stdout.splitlines()
+    return {line.rpartition(" ")[0]: int(line.rpartition(" ")[2]) for line in lines}
+
+
+def under(stacks, name):
+    return sum(weight for stack, weight in stacks.items() if name in stack.split(";"))
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_waits_have_their_state_and_waker(order, tmp_path):
+    recording = Schedule(order)
+    recording.comm(0, 1, "one")
+    recording.comm(0, 2, "two")
+    recording.switch(100, 1, ASLEEP, 2)
+    recording.wake(150, 2, 1)
+    recording.switch(200, 2, PREEMPTED, 1)
+    recording.switch(230, 1, ON_IO, 2)
+    recording.switch(300, 2, 128, 0)
+    recording.wake(500, 0, 1)
+    recording.switch(530, 0, 0, 1)
+    recording.exit(600, 1)
+    assert weights(recording.file(tmp_path / "x"), "off-cpu", "comm,state,waker") == {
+        "one asleep two": 100,
+        "two preempted -": 30,
+        "one on I/O [interrupt]": 300,
+        "two asleep [unknown]": 300,
+    }
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_running_and_waiting_add_up_to_each_threads_life(seed, tmp_path):
+    chance, recording = random.Random(seed), Schedule()
+    clock = recording.event()
+    threads, truth = [1, 2, 3, 4], Counter()
+    for tid in threads:
+        recording.comm(0, tid, f"t{tid}")
+    time, running = 1000, 1
+    recording.sample(clock, time, running)
+    for following in threads[1:] + [None] * 300 + threads[:1]:
+        length = chance.randrange(2, 5000)
+        for at in sorted(chance.choices(range(1, length), k=chance.choice([0, 0, 1, 3]))):
+            recording.sample(clock, time + at, running, ip=chance.randrange(9), period=at)
+        time += length
+        truth[f"t{running} running"] += length
+        following = following or chance.choice([tid for tid in threads if tid != running])
+        if following != running:
+            recording.switch(time, running, chance.choice([ASLEEP, ON_IO, PREEMPTED]), following)
+        else:
+            recording.wake(time, running, 99)
+        running = following
+    path = recording.file(tmp_path / "perf.data")
+    assert weights(path, "wall", "comm") == {f"t{tid}": time - 1000 for tid in threads}
+    by_state = weights(path, "wall", "comm,state")
+    assert {key: by_state[key] for key in truth} == truth
+    assert by_state == weights(path, "wall", "comm,state", "--jobs", "1")
+
+
+def test_waits_that_cross_both_ends_count(tmp_path):
+    recording = Recording()
+    recording.event(flags=[18, CONTEXT_SWITCH_FLAG])
+    recording.comm(0, 1, "waiter")
+    recording.comm(1000, 2, "other")
+    recording.side(SWITCH, b"", 5000, 1, misc=0)
+    recording.side(SWITCH, b"", 5010, 1, misc=OUT)
+    recording.exit(9000, 2)
+    path = recording.file(tmp_path / "perf.data")
+    assert weights(path, "wall", "state,sym", "--comms", "waiter") == {
+        "waiting [.] [waiting]": 4000,
+        "running [.] [not sampled]": 10,
+        "asleep [.] [asleep]": 3990,
+    }
+
+
+def test_a_return_that_was_not_observed_is_unknown(tmp_path):
+    recording = Schedule()
+    recording.comm(1000, 1, "holder", is_exec=True)
+    recording.switch(3500, 1, ASLEEP, 77)
+    recording.switch(391_000, 1, ASLEEP, 77)
+    path = recording.file(tmp_path / "perf.data")
+    assert weights(path, "wall", "comm,state") == {"holder running": 2500, "holder unknown": 387_500}
+    assert "was not recorded" in dwell("report", "-i", path, "--weight", "wall").stderr
+
+
+def test_the_kernels_run_times_place_the_return(tmp_path):
+    recording = Schedule()
+    runtime = recording.counter("sched_stat_runtime", "runtime")
+    recording.switch(1000, 1, ASLEEP, 77)
+    recording.wake(8000, 1, 5)
+    recording.sample(runtime, 9000, fields=struct.pack("<iQ", 1, 2500))
+    recording.exit(9000, 1)
+    path = recording.file(tmp_path / "perf.data")
+    assert weights(path, "wall", "state") == {"asleep": 5500, "running": 2500}
+
+
+def test_nothing_is_paired_across_a_loss(tmp_path):
+    recording = Schedule()
+    recording.switch(100, 1, ASLEEP, 0)
+    recording.lost(500, 9)
+    recording.switch(900, 0, 0, 1)
+    assert weights(recording.file(tmp_path / "x"), "off-cpu", "state") == {"unknown": 800}
+
+
+def test_tracepoint_pids_may_differ_from_those_of_a_namespace(tmp_path):
+    recording = Schedule()
+    recording.switch(100, 5001, ASLEEP, 0)
+    recording.records[-1] = recording.records[-1].replace(
+        struct.pack("<ii", 5001, 5001), struct.pack("<ii", 7, 7)
+    )
+    recording.switch(400, 0, 0, 5001)
+    assert weights(recording.file(tmp_path / "x"), "off-cpu", "state") == {"asleep": 300}
+
+
+def test_the_kernels_own_counts_serve_without_switches(tmp_path):
+    recording = Recording()
+    sleep = Schedule.counter(recording, "sched_stat_sleep", "delay")
+    blocked = Schedule.counter(recording, "sched_stat_blocked", "delay")
+    iowait = Schedule.counter(recording, "sched_stat_iowait", "delay")
+    recording.comm(0, 1, "sleeper")
+    recording.comm(0, 2, "waker")
+    for event, delay in (sleep, 70), (blocked, 20), (iowait, 20):
+        recording.sample(event, 1000, 2, fields=struct.pack("<iQ", 1, delay))
+    path = recording.file(tmp_path / "perf.data")
+    assert weights(path, "off-cpu", "comm,state,waker") == {
+        "sleeper asleep waker": 70,
+        "sleeper on I/O waker": 20,
+    }
+    assert "record --off-cpu" in dwell("report", "-i", path, "--weight", "wall", status=1).stderr
+
+
+def test_perfs_off_cpu_totals_serve(tmp_path):
+    recording = Recording()
+    event = recording.event("offcpu-time", USUAL | CALLCHAIN, config=10)
+    for number, period in enumerate([300, 45]):
+        recording.sample(event, 0xFFFFFFFF00000000 + number, period=period, chain=[CONTEXT_USER, 1])
+    assert weights(recording.file(tmp_path / "x"), "off-cpu", "state") == {"waiting": 345}
+
+
+@pytest.mark.parametrize("weight", ["off-cpu", "wall"])
+def test_a_file_with_no_switches_says_what_to_record(weight):
+    done = Lab("amd64/fp").dwell("report", "--weight", weight, status=1)
+    assert "dwell record --off-cpu" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["sched-stat", "sched-stat-dwarf", "sched-stat-injected"])
+def test_the_sleepers_known_waits(name):
+    stacks = folded(*Lab(f"amd64/{name}").options, "--weight", "off-cpu")
+    mine = {stack: weight for stack, weight in stacks.items() if stack.startswith("sleeper")}
+    assert under(mine, "slow_path") == pytest.approx(100e6, rel=0.05)
+    assert 10e6 < under(mine, "fast_path") < 20e6
+    assert under(mine, "do_sys_poll") == pytest.approx(30e6, rel=0.15)
+
+
+def test_a_known_workload_splits_as_it_should(tmp_path):
+    need_recording("sched:sched_switch")
+    program, path = tmp_path / "half", tmp_path / "perf.data"
+    run(need("cc"), "-O1", "-pthread", ROOT / "tests/workloads/half_and_half.c", "-o", program)
+    dwell("record", "--off-cpu", "--call-graph", "dwarf,2048", "-o", path, "--", program)
+    stacks = folded("-i", path, "--weight", "wall")
+    by_state = weights(path, "wall", "comm,state,waker")
+    # A busy machine adds time in the run queue, and its hypervisor some that looks like running.
+    assert 100e6 <= by_state["half running -"] < 300e6
+    assert under(stacks, "compute") > 0.8 * by_state["half running -"]
+    assert under(stacks, "await") >= by_state["half asleep answerer"] >= 190e6

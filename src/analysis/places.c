@@ -57,7 +57,7 @@ static const struct place *intern_place(struct places *places, const struct fram
 {
 	struct place key = { .frame = frame };
 
-	if (places->options.by_line && frame->symbol && frame->function)
+	if (places->options.by_line && frame->symbol)
 		key.line = places_source_line(places, frame, frame->site);
 
 	uint64_t hash = hash_pointer(hash_mix(0, nameless_address(frame)), frame->path);

@@ -69,7 +69,7 @@ void out_call(struct outbuf *out, const struct place *place, const struct profil
 		out_function(out, place->frame);
 	else
 		out_address(out, place->frame, entry);
-	if (!place->line)
+	if (!place->line || !place->frame->function)
 		return;
 
 	/* With no debug information the line is "function+offset". */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/json.h"
 #include "view/stat/metric_text.h"
 
 /* Of the table's columns. */
@@ -250,16 +251,12 @@ static void print_separated_line(const struct line *line)
 	}
 }
 
-/* Takes text that is already free of control characters, and empties it. */
+/* Empties `text`. */
 static void out_json_field(struct outbuf *out, const char *key, struct outbuf *text)
 {
-	out_printf(out, "\"%s\" : \"", key);
-	for (size_t i = 0; i < text->size; i++) {
-		if (text->data[i] == '"' || text->data[i] == '\\')
-			out_char(out, '\\');
-		out_char(out, text->data[i]);
-	}
-	out_text(out, "\", ");
+	out_printf(out, "\"%s\" : ", key);
+	out_json_string(out, text->data, text->size);
+	out_text(out, ", ");
 	text->size = 0;
 }
 

@@ -1,0 +1,167 @@
+/* dwell data convert */
+#include <sys/stat.h>
+
+#include "analysis/profile.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/terminal.h"
+#include "export/export.h"
+
+/* The options that only some formats take. */
+enum {
+	TAKES_ALL = 1 << 0,
+	TAKES_TOD = 1 << 1,
+	TAKES_SYMBOLS = 1 << 2,
+	TAKES_WEIGHT = 1 << 3,
+};
+
+static const struct format {
+	const char *option, *value_name, *help;
+	const char *title; /* in the closing line */
+	unsigned takes;
+	export_function *write;
+} formats[] = {
+	{ 0 },
+};
+
+struct request {
+	struct input_options input;
+	struct export_options output;
+	const char *paths[ARRAY_SIZE(formats)];
+};
+
+static struct error *parse(struct request *request, struct arguments *arguments)
+{
+	struct export_options *output = &request->output;
+	struct filter_options *filter = &request->input.pipeline.filter;
+	const struct option common[] = {
+		OPTION_HEADING("What to write"),
+		OPTION_FLAG('f', "force", &output->replaces,
+			    "replace the target, and read files that belong to another user"),
+		OPTION_STRING(0, "time", "RANGES", &filter->time,
+			      "START,STOP in seconds, or shares such as 10%/2 and 0%-10%"),
+		OPTION_FLAG(0, "all", &output->all_records,
+			    "CTF: also forks, exits, names and mappings"),
+		OPTION_FLAG(0, "tod", &output->wall_clock, "CTF: times by the wall clock"),
+		OPTION_FLAG(0, "symbols", &output->symbols,
+			    "CTF: add each sample's thread name and named stack"),
+		OPTION_STRING(0, "weight", "WEIGHT", &output->weight,
+			      "what to add up, as in 'report' (default: " DEFAULT_WEIGHT ")"),
+		STACK_OPTIONS(&request->input),
+		INPUT_OPTIONS(&request->input),
+		OPTION_END,
+	};
+	struct option options[1 + ARRAY_SIZE(formats) + ARRAY_SIZE(common)] = {
+		OPTION_HEADING("Formats (give one)"),
+	};
+	struct option *next = options + 1;
+
+	for (const struct format *format = formats; format->option; format++)
+		*next++ = (struct option)OPTION_STRING(0, format->option, format->value_name,
+						       &request->paths[format - formats],
+						       format->help);
+	memcpy(next, common, sizeof(common));
+	TRY(options_parse("data convert --to-FORMAT TARGET [OPTIONS]", options, OPERANDS_NONE,
+			  arguments));
+	request->input.pipeline.input.force = output->replaces;
+	return NULL;
+}
+
+static struct error *choose_format(struct request *request, const struct format **chosen)
+{
+	for (const struct format *format = formats; format->option; format++) {
+		if (!request->paths[format - formats])
+			continue;
+		if (*chosen)
+			return error_new("--%s and --%s exclude each other", (*chosen)->option,
+					 format->option);
+		*chosen = format;
+		request->output.path = request->paths[format - formats];
+	}
+	return *chosen ? NULL : error_new("name a format; 'dwell data convert --help' lists them");
+}
+
+static struct error *check_uses(const struct export_options *output, const struct format *format)
+{
+	const struct {
+		const char *name;
+		bool is_given;
+		unsigned bit;
+	} uses[] = {
+		{ "--all", output->all_records, TAKES_ALL },
+		{ "--tod", output->wall_clock, TAKES_TOD },
+		{ "--symbols", output->symbols, TAKES_SYMBOLS },
+		{ "--weight", output->weight, TAKES_WEIGHT },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
+		if (uses[i].is_given && !(format->takes & uses[i].bit))
+			return error_new("--%s does not go with %s", format->option, uses[i].name);
+	return NULL;
+}
+
+/* A device or a FIFO holds nothing that could be lost. */
+static struct error *check_target(const struct export_options *output)
+{
+	struct stat status;
+
+	if (!*output->path)
+		return error_new("the target's name is empty");
+	if (!output->replaces && stat(output->path, &status) == 0 &&
+	    (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+		return error_new("%s exists; name another target, or replace it with --force",
+				 output->path);
+	return NULL;
+}
+
+/* In perf's words, which scripts look for. */
+static struct error *print_totals(const struct header *header, const struct export_options *output,
+				  const struct format *format, const struct export_totals *totals)
+{
+	scoped(outbuf_free) struct outbuf out = { 0 };
+
+	out_text(&out, "[ perf data convert: Converted '");
+	out_name(&out, header->name);
+	out_printf(&out, "' into %s data '", format->title);
+	out_name(&out, output->path);
+	out_printf(&out,
+		   "' ]\n[ perf data convert: Converted and wrote %.3f MB (%" PRIu64 " samples",
+		   (double)totals->bytes / 1024 / 1024, totals->samples);
+	if (totals->other_records)
+		out_printf(&out, ", %" PRIu64 " non-samples", totals->other_records);
+	out_text(&out, ") ]\n");
+	return sink_flush(terminal_errors(), &out);
+}
+
+static struct error *convert(struct arguments *arguments)
+{
+	struct request request = { 0 };
+	const struct format *format = NULL;
+	struct export_totals totals = { 0 };
+	scoped(close_session) struct session *session = NULL;
+
+	TRY(parse(&request, arguments));
+	TRY(choose_format(&request, &format));
+	TRY(check_uses(&request.output, format));
+	TRY(check_target(&request.output));
+	TRY(input_open(&request.input, &session));
+	TRY(format->write(session, &request.output, &totals));
+	return request.input.quiet
+		       ? NULL
+		       : print_totals(session->header, &request.output, format, &totals);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct arguments *arguments = &invocation->arguments;
+	const char *first = arguments->words[0];
+
+	if (first && !strcmp(first, "convert"))
+		return convert(&(struct arguments){ arguments->words + 1, arguments->count - 1 });
+	if (first && (!strcmp(first, "--help") || !strcmp(first, "-h")))
+		return convert(arguments);
+	return error_new("'data' has one subcommand, which comes first: 'dwell data convert'");
+}
+
+static const struct command command = { "data", "convert a recording to another format", run };
+REGISTER(dwell_commands, command);

@@ -1,0 +1,22 @@
+/* What the formats of `data convert` share. */
+#pragma once
+
+#include "model/session.h"
+
+struct export_options {
+	const char *path;
+	const char *weight; /* or NULL for the format's default */
+	bool replaces;	    /* --force: the path may exist */
+	bool all_records;   /* --all */
+	bool wall_clock;    /* --tod */
+	bool symbols;
+};
+
+/* For the closing line. */
+struct export_totals {
+	uint64_t bytes, samples, other_records;
+};
+
+/* Runs the session's pipeline. The output appears at the path whole or not at all. */
+typedef struct error *export_function(struct session *session, const struct export_options *options,
+				      struct export_totals *totals);

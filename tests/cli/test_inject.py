@@ -49,7 +49,9 @@ def test_switches_alone_give_waits(order, has_period, through_pipes, tmp_path):
         path.write_bytes(dwell("inject", "--sched-stat", input=recording.pipe()).bytes)
     else:
         dwell("inject", "-s", "-i", recording.file(tmp_path / "perf.data"), "-o", path)
-    assert periods(dwell, path) == periods(perf, path) == [300, 50, 20]
+    assert periods(dwell, path) == [300, 50, 20]
+    if order == "<" or not through_pipes:  # perf reads no pipe of the other byte order
+        assert periods(perf, path) == [300, 50, 20]
 
 
 def test_declared_counts_that_never_came_give_way_to_switches(tmp_path):
@@ -87,12 +89,18 @@ def test_a_deferred_chain_travels_with_its_sample(tmp_path):
 
 
 def test_perf_reports_syscall_time_as_dwell_weighs_it(tmp_path):
-    lab, path = Lab("amd64/trace"), tmp_path / "out.data"
-    dwell("inject", "--syscall-time", "-i", lab.data, "-o", path)
-    total = sum(folded(*lab.options, "--weight", "syscall-time").values())
-    assert sum(periods(perf, path)) == total > 160e6
-    report = perf("report", "--stdio", "--show-total-period", "-g", "period", "-i", path).stdout
+    demo, path = ROOT / "demo", tmp_path / "out.data"
+    dwell("inject", "--syscall-time", "-i", demo / "naps.data", "-o", path)
+    names = ["--symfs", demo / "symfs", "--kallsyms", demo / "kallsyms"]
+    stacks = folded("-i", demo / "naps.data", *names, "--weight", "syscall-time")
+    total = sum(stacks.values())
+    lines = perf("script", "-F", "event,period", "-G", "-i", path).stdout.splitlines()
+    assert sum(int(line.split()[0]) for line in lines if "raw_syscalls" in line) == total > 400e6
+    words = ["report", "--stdio", "--sort", "comm", "--show-total-period", "-g", "caller,period"]
+    report = perf(*words, *names, "-i", path).stdout
     assert f"Event count (approx.): {total}" in report
+    longest = max(stacks.values())
+    assert re.search(rf"--{longest}--wait_for_database", report)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +136,9 @@ def test_the_input_is_never_overwritten(tmp_path):
     path = tmp_path / "perf.data"
     path.write_bytes(Lab("amd64/fp").data.read_bytes())
     (tmp_path / "link").symlink_to(path)
-    assert "recording itself" in dwell("inject", "-i", path, "-o", tmp_path / "link", status=1).stderr
+    assert (
+        "recording itself" in dwell("inject", "-i", path, "-o", tmp_path / "link", status=1).stderr
+    )
     with path.open() as file:
         assert "itself" in dwell("inject", "-i", "-", "-o", path, stdin=file, status=1).stderr
     assert path.read_bytes() == Lab("amd64/fp").data.read_bytes()

@@ -111,15 +111,16 @@ def test_memory_fields_print_as_in_perf(tmp_path):
     event = recording.event("mem", USUAL | ADDR | bits, type=4)
     for time in range(1, 400):
         outcome = chance.choice([0, 2, 4])
-        level = (1 << chance.randrange(3, 14) | outcome) << 5
+        level = (1 << chance.choice([3, 4, 5, 6, 12]) | outcome) << 5
         parts = [
             1 << chance.randrange(5) | chance.randrange(3) << 24 | chance.randrange(8) << 40,
+            (1 << chance.randrange(3, 14) | outcome) << 5,
             level | chance.randrange(16) << 33 | chance.randrange(2) << 37,
             level | chance.randrange(1, 5) << 33 | 1 << 37 | chance.randrange(5) << 43,
-            chance.getrandbits(5) << 19 | chance.randrange(4) << 38,
+            (chance.getrandbits(5) & chance.choice([7, 28])) << 19 | chance.randrange(4) << 38,
             (chance.getrandbits(4) << 3 | outcome) << 26,
         ]
-        source = parts[time % 5]  # one at a time, as perf cuts a long description short
+        source = parts[time % len(parts)]  # one at a time, as perf cuts a long description short
         sizes = chance.choices([0, 4096, 2**21, 2**30], k=2)
         tail = struct.pack("<5Q", chance.getrandbits(64), source, time, *sizes)
         recording.sample(event, time, addr=time, tail=tail)
@@ -133,7 +134,9 @@ def test_registers_and_branches_print_as_in_perf(fields, tmp_path):
     recording.mmap(1, 1, 0x1000, 0x1000, "/no/file", offset=0x5000)
     for time in range(2, 60):
         flags = chance.getrandbits(20) | chance.randrange(15) << 20
-        recording.sample(event, time, tail=struct.pack("<9Q", 1, 0x1010, 0x9000, flags, 2, *range(4)))
+        recording.sample(
+            event, time, tail=struct.pack("<9Q", 1, 0x1010, 0x9000, flags, 2, *range(4))
+        )
     assert_same_as_perf("script", "-i", recording.file(tmp_path / "perf.data"), "-F", fields)
 
 

@@ -19,7 +19,9 @@ class Schedule(Recording):
         super().__init__(order)
         states = '__print_flags(REC->prev_state & 255, "|", {1,"S"}, {2,"D"}, {16,"X"}, {128,"I"})'
         fields = [("long prev_state", 8, 1), ("pid_t next_pid", 4, 1)]
-        self.switches = self.tracepoint("sched:sched_switch", fields, f'"%s", {states}', sample_type)
+        self.switches = self.tracepoint(
+            "sched:sched_switch", fields, f'"%s", {states}', sample_type
+        )
         self.wakeups = self.tracepoint("sched:sched_waking", [("pid_t pid", 4, 1)], '""')
 
     def switch(self, time, previous, state, following, at=0xA0):
@@ -33,12 +35,17 @@ class Schedule(Recording):
         return self.tracepoint(f"sched:{name}", [("pid_t pid", 4, 1), (f"u64 {value}", 8, 0)], '""')
 
 
+def ns(cell):
+    number, unit = cell.split()
+    return round(float(number) * 1000 ** ["ns", "us", "ms", "s"].index(unit))
+
+
 def weights(path, weight, keys, *more):
     words = ["--weight", weight, "--sort", keys, "--no-children", "-g", "none", "-t", "|"]
-    text = dwell("report", "--stdio", "--show-total-period", "-i", path, *words, *more).stdout
+    text = dwell("report", "--stdio", "-i", path, *words, *more).stdout
     rows = [line.split("|") for line in text.splitlines() if line and not line.startswith("#")]
     count = len(keys.split(","))
-    return {" ".join(cell.strip() for cell in row[-count:]): int(row[1]) for row in rows}
+    return {" ".join(cell.strip() for cell in row[-count:]): ns(row[1]) for row in rows}
 
 
 def folded(*words):
@@ -121,7 +128,10 @@ def test_a_return_that_was_not_observed_is_unknown(tmp_path):
     recording.switch(3500, 1, ASLEEP, 77)
     recording.switch(391_000, 1, ASLEEP, 77)
     path = recording.file(tmp_path / "perf.data")
-    assert weights(path, "wall", "comm,state") == {"holder running": 2500, "holder unknown": 387_500}
+    assert weights(path, "wall", "comm,state") == {
+        "holder running": 2500,
+        "holder unknown": 387_500,
+    }
     assert "was not recorded" in dwell("report", "-i", path, "--weight", "wall").stderr
 
 

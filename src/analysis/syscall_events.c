@@ -101,13 +101,6 @@ struct syscall_event syscall_event_of(const struct header *header, const struct 
 	return plan;
 }
 
-/* With a fixed period in its samples, the kernel reports every tracepoint whatever was asked. */
-static bool skips_calls(const struct event *event)
-{
-	return event->attr.freq ||
-	       (event->attr.sample_period > 1 && !event_has(event, PERF_SAMPLE_PERIOD));
-}
-
 struct error *syscalls_check(const struct header *header)
 {
 	static const char cure[] = "record them with 'dwell trace record -g -- COMMAND'";
@@ -118,7 +111,7 @@ struct error *syscalls_check(const struct header *header)
 
 		if (syscall_event_of(header, event).side == NOT_A_SYSCALL)
 			continue;
-		if (skips_calls(event))
+		if (event_skips_occurrences(event))
 			return error_new("%s holds only a sample of the system calls (-c or -F), "
 					 "which cannot be paired; %s",
 					 header->name, cure);

@@ -48,6 +48,13 @@ static inline bool event_has_stacks(const struct event *event)
 	       event_has(event, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 }
 
+/* With a fixed period in its samples, the kernel reports every tracepoint whatever was asked. */
+static inline bool event_skips_occurrences(const struct event *event)
+{
+	return event->attr.freq ||
+	       (event->attr.sample_period > 1 && !event_has(event, PERF_SAMPLE_PERIOD));
+}
+
 /* Whether it is the tracepoint "system:name", whatever the recorder called it. */
 bool event_is_tracepoint(const struct event *event, const char *name);
 /* A field of its format, or NULL. */

@@ -1,0 +1,44 @@
+/* Finds who called an allocator, and the stack from there outwards. */
+#pragma once
+
+#include "analysis/allocation_events.h"
+
+/* What a worker can tell of one allocation without the others. */
+struct allocation_origin {
+	uint64_t address;
+	const struct stack *stack;
+	bool is_for_slab;
+};
+
+/* One for each worker. All zeros is a new one. */
+struct origin_finder {
+	struct intmap roles; /* by a function's interned name */
+	VEC(const struct frame *) frames;
+};
+
+struct allocation_origin origin_find(struct origin_finder *finder, struct resolver *resolver,
+				     const struct allocation_event *event,
+				     const struct sample *sample, bool wants_stack);
+void origin_finder_free(struct origin_finder *finder);
+
+/* All zeros is an empty set. */
+struct allocation_sites {
+	struct hashset all;	   /* by address and binary */
+	struct intmap most_recent; /* by address */
+	struct arena arena;
+};
+
+struct allocation_site *allocation_sites_add(struct allocation_sites *sites, uint64_t address,
+					     const struct maps *kernel_maps);
+void allocation_sites_free(struct allocation_sites *sites);
+
+static inline struct allocation_site *allocation_sites_get(struct allocation_sites *sites,
+							   uint64_t address,
+							   const struct maps *kernel_maps)
+{
+	struct allocation_site *site = intmap_get(&sites->most_recent, address);
+
+	return likely(site && site->kernel_maps == kernel_maps)
+		       ? site
+		       : allocation_sites_add(sites, address, kernel_maps);
+}

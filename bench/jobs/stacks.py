@@ -25,7 +25,12 @@ SCRIPT = "script -i {data}"
 REPORT = "report -i {data} --stdio --no-inline"
 FOLDED = "dwell report -i {data} --folded --no-inline"
 SAMPLY = "samply import --save-only -o {out}.json.gz {data}"
-SHORT_RUNS, SHORT_SECONDS, MOST_COST_OF_RUNS = 500, 0.005, 1.5
+# It imports nothing that is not built in, so that short runs and a long one do much the same work.
+BUSY_PYTHON = """import sys, time
+while time.process_time() < float(sys.argv[1]):
+    eval(repr(sorted({str(k): [k, k * 1.5] for k in range(100)}.items())))
+"""
+SHORT_RUNS, SHORT_SECONDS, MOST_COST_OF_RUNS = 500, 0.04, 1.5
 MOST_COST_OF_INLINES, MOST_GROWTH = 3, 0.25
 # Under 1% of the samples may fall differently, where one tool has a name that the other lacks.
 PERCENT_TOLERANCE = 1.0
@@ -88,7 +93,8 @@ def sample_count(bench: Bench, data: Path) -> int:
 
 def many_processes(bench: Bench) -> Iterator[Figure]:
     hertz, find_python = 1000, ["python3", "-c", "import sys; print(sys.executable)"]
-    job = [subprocess.check_output(find_python, text=True).strip(), f"{HERE}/workloads/job.py"]
+    python = subprocess.check_output(find_python, text=True).strip()
+    job = [python, "-I", "-S", "-c", BUSY_PYTHON]
     loop = f"for _ in $(seq {SHORT_RUNS}); do {shlex.join(job)} {SHORT_SECONDS}; done"
     many = record(bench, "many", hertz, "sh", "-c", loop)
     count = sample_count(bench, many)

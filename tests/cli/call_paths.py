@@ -40,3 +40,10 @@ def functions_in(source):
 def own_path(stack, functions):
     """The workload's part of a stack, as "main a b"."""
     return " ".join(name for name in stack if name in functions)
+
+
+def section(program, name):
+    """Its offset in the file, and its size."""
+    header = run("readelf", "-SW", program).stdout
+    start, size = re.search(rf" {name} +\w+ +\w+ (\w+) (\w+)", header).groups()
+    return int(start, 16), int(size, 16)

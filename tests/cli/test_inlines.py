@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from call_paths import build, folded, record
+from call_paths import build, folded, record, section
 from harness import dwell, need, run
-from perfdata import CALLCHAIN, USUAL, Recording
+from perfdata import CALLCHAIN, KERNEL, USUAL, Recording
 
 REGS_USER, STACK_USER = 1 << 12, 1 << 13
 SP_AND_IP = 1 << 7 | 1 << 8
@@ -115,6 +115,38 @@ def test_dwz(tmp_path):
     check_every_instruction(tmp_path, program, oracle=original)
 
 
+def test_a_kernel_modules_lines_are_relocated(tmp_path):
+    (tmp_path / "one.c").write_text("int one(int x) { return x + 1; }\n")
+    (tmp_path / "two.c").write_text("\n\nint two(int x) { return x * 2; }\n")
+    run("gcc", "-O2", "-g", "-r", "one.c", "two.c", "-o", "both.ko", cwd=tmp_path)
+    start, recording = 0xFFFF_FFFF_C000_0000, Recording()
+    event = recording.event()
+    recording.kernel_map(start, 0x1000, "/both.ko")
+    for offset in re.findall(r"(\w+) T ", run("nm", "-n", tmp_path / "both.ko").stdout):
+        recording.sample(event, 1, ip=start + int(offset, 16), misc=KERNEL)
+    data = recording.file(tmp_path / "perf.data")
+    assert our_sites(data, "--symfs", tmp_path) == [[("one", "one.c:1"), ("two", "two.c:3")]]
+
+
+def test_lines_of_discarded_code_are_not_shown(tmp_path):
+    """The linker leaves them at address 0, from where a long function's reach the real code."""
+    unused = "void unused(void)\n{\n" + "sink++;\n" * 1000 + "}\n"
+    text = f"volatile long sink;\nint main(void) {{ {'sink--;' * 20} }}\n{unused}"
+    (source := tmp_path / "short.c").write_text(text)
+    program = build(tmp_path / "short", source, "-ffunction-sections", "-Wl,--gc-sections")
+    offsets = [offset for _, offset in instructions(program)]
+    sites = our_sites(sample_each(tmp_path / "perf.data", program, offsets))
+    assert {name for sample in sites for name, _ in sample} == {"main"}
+    assert {comparable(sample)[1][0] for sample in sites} <= {"short.c:2", None}
+
+
+def test_report_sorts_by_line_and_file(recorded):
+    _, data = recorded
+    words = ["report", "-i", data, "--stdio", "--no-children", "-g", "none", "--sort"]
+    assert re.search(r"% +inlined\.cc:\d+", dwell(*words, "srcline").stdout)
+    assert re.search(r"% +inlined\.cc *\n", dwell(*words, "srcfile").stdout)
+
+
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inlined")
@@ -132,12 +164,6 @@ def test_callers_are_expanded_too(recorded):
 def test_no_other_program_is_run(recorded):
     _, data = recorded
     assert "(inlined)" in dwell("script", "-i", data, env={"PATH": "/nowhere"}).stdout
-
-
-def section(program, name):
-    header = run("readelf", "-SW", program).stdout
-    start, size = re.search(rf" {name} +\w+ +\w+ (\w+) (\w+)", header).groups()
-    return int(start, 16), int(size, 16)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 """DWARF stacks against the paths that workloads are known to take."""
 
+import random
 import re
 import struct
 from collections import Counter
 
 import pytest
-from call_paths import CUT, WORKLOADS, build, folded, functions_in, own_path, record
+from call_paths import CUT, WORKLOADS, build, folded, functions_in, own_path, record, section
 from guest import run_tool
 from harness import DWELL, ROOT, Lab, dwell, need, run
 from perfdata import SAMPLE
@@ -168,6 +169,22 @@ def test_many_processes_open_a_binary_no_more_often_than_one(tmp_path):
     assert 0 < opens(30) <= opens(2) + 2
 
 
+@pytest.mark.parametrize("name", [".eh_frame", ".eh_frame_hdr", ".debug_info", ".debug_line"])
+def test_random_damage_loses_no_sample(tmp_path, name):
+    program = build(tmp_path / "paths", "paths.c")
+    data = record(tmp_path / "perf.data", program, 5, "calls", "plt", "realign", "callback")
+    samples = folded("-i", data).total()
+    (start, size), intact, seeded = section(program, name), program.read_bytes(), random.Random(1)
+    for _ in range(10):
+        image = bytearray(intact)
+        for _ in range(1 + size // 100):
+            image[start + seeded.randrange(size)] = seeded.randrange(256)
+        program.write_bytes(image)
+        assert (
+            dwell("script", "-i", data, "-F", "+srcline").stdout.count(" cpu-clock:u:") == samples
+        )
+
+
 def test_any_number_of_jobs_gives_the_same_stacks(tmp_path):
     data = record(tmp_path / "perf.data", build(tmp_path / "paths", "paths.c"), UNITS, *PORTABLE)
     assert len({dwell("script", "-i", data, "--jobs", jobs).stdout for jobs in (1, 2, 7)}) == 1
@@ -243,7 +260,7 @@ GUESTS = {
         list(PATHS),
         {
             "paths-signed": ["-mbranch-protection=standard"],
-            "paths-debug-frame": NO_EH_FRAME,
+            "paths-debug-frame": [*NO_EH_FRAME, "-mbranch-protection=standard"],
         },
     ),
     "s390x": (

@@ -57,20 +57,13 @@ static const struct stack *marker_of(struct syscall_time *self, const struct sys
 	return *marker;
 }
 
-/* A command is recorded from inside its exec, which is no gap to speak of. */
-static bool is_start_of_command(const struct syscall_call *call)
-{
-	return call->outcome == SYSCALL_NO_ENTRY && !strcmp(call->type->name, "execve");
-}
-
 static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		     struct resolver *resolver)
 {
 	struct syscall_time *self = (struct syscall_time *)sink;
 
-	if (call->outcome != SYSCALL_PAIRED && call->outcome != SYSCALL_STILL_OPEN) {
-		self->unpaired +=
-			call->outcome != SYSCALL_NEVER_RETURNS && !is_start_of_command(call);
+	if (!syscall_has_length(call)) {
+		self->unpaired += syscall_is_gap(call);
 		return;
 	}
 

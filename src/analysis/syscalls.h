@@ -51,6 +51,18 @@ static inline bool syscall_has_result(const struct syscall_call *call)
 	return call->outcome == SYSCALL_PAIRED || call->outcome == SYSCALL_NO_ENTRY;
 }
 
+static inline bool syscall_has_length(const struct syscall_call *call)
+{
+	return call->outcome == SYSCALL_PAIRED || call->outcome == SYSCALL_STILL_OPEN;
+}
+
+/* Whether its time is missed. A command is recorded from inside its exec, so that one is not. */
+static inline bool syscall_is_gap(const struct syscall_call *call)
+{
+	return call->outcome == SYSCALL_NO_EXIT ||
+	       (call->outcome == SYSCALL_NO_ENTRY && strcmp(call->type->name, "execve") != 0);
+}
+
 /* Usually the first member of a larger struct. Only `add` is required. It is not filtered. */
 struct syscall_sink {
 	bool wants_stacks;

@@ -1,9 +1,9 @@
 #include <sys/stat.h>
 
-#include "base/atomic_file.h"
 #include "cli/input.h"
 #include "cli/live.h"
 #include "cli/terminal.h"
+#include "format/output.h"
 #include "view/trace/events.h"
 #include "view/trace/trace.h"
 
@@ -113,26 +113,18 @@ static struct error *settle_output(struct trace_command *command)
 	return NULL;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return a && !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-/* Before a command is started, which a mistyped path would waste. */
-static struct error *open_output(const struct trace_command *command, mode_t mode,
-				 struct atomic_file *file, const struct sink **sink)
+/* A live run has no `recording`: it opens this first, as a mistyped path would waste the run. */
+static struct error *open_output(const struct trace_command *command,
+				 const struct header *recording, struct atomic_file *file,
+				 const struct sink **sink)
 {
 	const char *path = command->output;
 
 	*sink = !path ? terminal_errors() : !strcmp(path, "-") ? terminal_output() : &file->sink;
 	if (*sink != &file->sink)
 		return NULL;
-	if (is_same_file(command->input.pipeline.input.path, path))
-		return error_new("-o %s would replace the recording", path);
-	return atomic_file_create(file, path, mode);
+	return recording ? output_create(recording, path, file)
+			 : atomic_file_create(file, path, S_IRUSR | S_IWUSR);
 }
 
 static struct error *check_stacks(const struct trace_command *command, const struct header *header)
@@ -164,7 +156,7 @@ static struct error *trace_file(struct trace_command *command, const struct argu
 								  .cpus = live->target.cpus };
 	TRY(input_open(&command->input, &session));
 	TRY(check_stacks(command, session->header));
-	TRY(open_output(command, session->header->output_mode, &file, &sink));
+	TRY(open_output(command, session->header, &file, &sink));
 	TRY(trace_run(session, &command->trace, sink));
 	return sink == &file.sink ? atomic_file_commit(&file) : NULL;
 }
@@ -200,7 +192,7 @@ static struct error *trace_live(struct trace_command *command, struct invocation
 		terminal_silence_warnings();
 	input->reporter = terminal_reporter();
 	TRY(prepare_recorder(command, invocation));
-	TRY(open_output(command, S_IRUSR | S_IWUSR, &file, &sink));
+	TRY(open_output(command, NULL, &file, &sink));
 	TRY(live_recording_start(&command->record, &live, &input->fd));
 
 	struct error *error = read_live(command, sink);

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "base/atomic_file.h"
+#include "format/output.h"
 #include "pipeline/pipeline.h"
 #include "rewrite/tar.h"
 #include "symbols/bundle.h"
@@ -77,14 +77,6 @@ static struct error *visit_samples(struct session *session)
 	return error;
 }
 
-static bool is_recording(const char *path, const struct header *header)
-{
-	struct stat output, input;
-
-	return !stat(path, &output) && !stat(header->name, &input) &&
-	       output.st_dev == input.st_dev && output.st_ino == input.st_ino;
-}
-
 struct error *archive_write(struct session *session, const char *path, size_t *file_count)
 {
 	const struct header *header = session->header;
@@ -92,9 +84,7 @@ struct error *archive_write(struct session *session, const char *path, size_t *f
 	scoped(bundle_free) struct bundle bundle = { 0 };
 	scoped(tar_free) struct tar tar = { 0 };
 
-	if (is_recording(path, header))
-		return error_new("%s is the recording itself: choose another output", path);
-	TRY(atomic_file_create(&file, path, header->output_mode));
+	TRY(output_create(header, path, &file));
 	TRY(visit_samples(session));
 	bundle_gather(&bundle, session->binaries);
 	tar_start(&tar, &file.sink, header->output_mode & ~(mode_t)(S_IWGRP | S_IWOTH),

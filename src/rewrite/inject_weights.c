@@ -143,9 +143,9 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 {
 	struct injector *self = (struct injector *)sink;
 
-	if (call->outcome == SYSCALL_PAIRED || call->outcome == SYSCALL_STILL_OPEN)
+	if (syscall_has_length(call))
 		write_weighed(self, call->thread->index, call->end, call->end - call->start);
-	else if (call->outcome != SYSCALL_NEVER_RETURNS)
+	else if (syscall_is_gap(call))
 		self->left_out++;
 }
 

@@ -304,7 +304,7 @@ def test_output_is_whole_private_or_refused(calls, tmp_path):
     assert out.read_text() == shown.stderr == dwell("trace", "-i", "-", input=calls.pipe()).stderr
     assert stat.S_IMODE(out.stat().st_mode) == 0o600
     assert "No space" in dwell("trace", "-i", data, "-o", "/dev/full", status=1).stderr
-    assert "replace the recording" in dwell("trace", "-i", data, "-o", data, status=1).stderr
+    assert "the recording itself" in dwell("trace", "-i", data, "-o", data, status=1).stderr
 
 
 @pytest.mark.parametrize(

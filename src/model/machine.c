@@ -70,6 +70,13 @@ void machine_free(struct machine *machine)
 	arena_free(&machine->arena);
 }
 
+static uint64_t era_to_change(struct machine *machine, struct address_space *space)
+{
+	if (space->is_shared || !space->era)
+		*space = (struct address_space){ space->maps, ++machine->eras };
+	return space->era;
+}
+
 static void add_map(struct machine *machine, struct address_space *space, struct map map)
 {
 	const struct map *old = maps_find(space->maps, map.start);
@@ -78,9 +85,40 @@ static void add_map(struct machine *machine, struct address_space *space, struct
 	if (old && old->binary == map.binary && map.end <= old->end && !old->is_backdrop &&
 	    map_address(old, map.start) == map.offset)
 		return;
-	if (space->is_shared || !space->era)
-		*space = (struct address_space){ space->maps, ++machine->eras };
-	space->maps = maps_insert(&machine->arena, space->era, space->maps, map);
+	space->maps = maps_insert(&machine->arena, era_to_change(machine, space), space->maps, map);
+}
+
+static struct binary *identify(void *mappings, struct binary *binary)
+{
+	return mappings_identify(mappings, binary);
+}
+
+static void identify_binaries(struct machine *machine, struct address_space *space)
+{
+	space->maps = maps_rebind(&machine->arena, era_to_change(machine, space), space->maps,
+				  identify, &machine->mappings);
+}
+
+void machine_apply_late_ids(struct machine *machine, struct process *process)
+{
+	identify_binaries(machine, &process->space);
+	if (process->is_in_exec)
+		identify_binaries(machine, &process->since_exec);
+	process->ids_applied = machine->late_ids;
+}
+
+/* Processes catch up when they are next sampled, as most never are. */
+static void apply_build_id(struct machine *machine, const struct record *record)
+{
+	struct mappings *mappings = &machine->mappings;
+
+	mappings_add_build_id(mappings, record);
+	machine->late_ids++;
+	if (record_cpumode(record) != PERF_RECORD_MISC_KERNEL)
+		return;
+	identify_binaries(machine, &machine->kernel);
+	if (mappings->kernel)
+		mappings->kernel = mappings_identify(mappings, mappings->kernel);
 }
 
 static void apply_kernel_mmap(struct machine *machine, const struct mmap_record *record)
@@ -203,7 +241,7 @@ struct task *machine_apply(struct machine *machine, const struct record *record)
 		apply_ksymbol(machine, record);
 		break;
 	case RECORD_BUILD_ID:
-		mappings_add_build_id(&machine->mappings, record);
+		apply_build_id(machine, record);
 		break;
 	default:
 		break;

@@ -20,6 +20,7 @@ struct process {
 	struct address_space since_exec;
 	bool is_in_exec;
 	uint32_t index;
+	uint32_t ids_applied; /* how many of the machine's `late_ids` its maps reflect */
 };
 
 struct task {
@@ -34,6 +35,7 @@ struct machine {
 	struct address_space kernel;
 	uint64_t eras;
 	uint32_t thread_count, process_count;
+	uint32_t late_ids; /* BUILD_ID records so far: in a pipe they may follow their mappings */
 	struct arena arena;
 };
 
@@ -45,6 +47,7 @@ void machine_free(struct machine *machine);
 struct task *machine_apply(struct machine *machine, const struct record *record);
 
 struct task *machine_find_task(struct machine *machine, int32_t pid, int32_t tid);
+void machine_apply_late_ids(struct machine *machine, struct process *process);
 
 static inline struct task *machine_task(struct machine *machine, int32_t pid, int32_t tid)
 {
@@ -59,6 +62,8 @@ static inline void machine_place(struct machine *machine, struct task *task, str
 {
 	struct process *process = task->process;
 
+	if (unlikely(process->ids_applied != machine->late_ids))
+		machine_apply_late_ids(machine, process);
 	if (unlikely(process->is_in_exec) && sample->record.type == PERF_RECORD_SAMPLE &&
 	    record_cpumode(&sample->record) == PERF_RECORD_MISC_USER && process->since_exec.maps) {
 		process->space = process->since_exec;

@@ -57,12 +57,29 @@ void mappings_add_build_id(struct mappings *mappings, const struct record *recor
 	add_build_id(mappings, intern(mappings, entry.path), &entry.id, record_cpumode(record));
 }
 
-static struct build_id build_id_of(struct mappings *mappings, const struct mmap_record *record,
-				   const char *path)
+/* An identity with no build id takes the one that is listed under the interned `path`. */
+static struct binary *listed_binary(struct mappings *mappings, struct binary_identity identity,
+				    const char *path)
 {
+	if (identity.is_32_bit)
+		path = strpool_add(mappings->strings, "[vdso32]");
+
 	const struct build_id *listed = intmap_get(&mappings->build_ids, (uintptr_t)path);
 
-	return record->build_id.size || !listed ? record->build_id : *listed;
+	if (!identity.build_id.size && listed)
+		identity.build_id = *listed;
+	if (!identity.build_id.size && identity.kind == BINARY_KERNEL)
+		identity.build_id = mappings->kernel_build_id;
+	return binaries_get(mappings->binaries, &identity);
+}
+
+struct binary *mappings_identify(struct mappings *mappings, struct binary *binary)
+{
+	const struct binary_identity *identity = &binary->identity;
+
+	if (identity->build_id.size || identity->kind == BINARY_JIT)
+		return binary;
+	return listed_binary(mappings, *identity, strpool_add(mappings->strings, identity->path));
 }
 
 static struct map map_of(uint64_t start, uint64_t size, uint64_t offset, struct binary *binary)
@@ -95,8 +112,7 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 			 struct mapper mapper)
 {
 	const char *path = intern(mappings, record->path);
-	struct binary_identity identity = { BINARY_FILE, path,
-					    build_id_of(mappings, record, path) };
+	struct binary_identity identity = { BINARY_FILE, path, record->build_id };
 	uint64_t offset = record->offset;
 
 	if (is_anonymous(path)) {
@@ -111,9 +127,6 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 		identity.kind = BINARY_VDSO;
 		identity.is_32_bit =
 			record->start <= UINT32_MAX && arch_of_32_bit_processes(arch) != arch;
-		if (identity.is_32_bit)
-			identity.build_id = build_id_of(mappings, record,
-							strpool_add(mappings->strings, "[vdso32]"));
 		offset = 0;
 	} else if (*path != '/') {
 		identity.kind = BINARY_OTHER;
@@ -121,15 +134,13 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 		binary_add_jitdump(jit_binary(mappings, mapper), path);
 		identity.kind = BINARY_OTHER;
 	}
-	return map_of(record->start, record->size, offset,
-		      binaries_get(mappings->binaries, &identity));
+	return map_of(record->start, record->size, offset, listed_binary(mappings, identity, path));
 }
 
 struct map mappings_kernel(struct mappings *mappings, const struct mmap_record *record)
 {
 	const char *path = intern(mappings, record->path);
-	struct binary_identity identity = { BINARY_MODULE, path,
-					    build_id_of(mappings, record, path), record->start,
+	struct binary_identity identity = { BINARY_MODULE, path, record->build_id, record->start,
 					    record->size };
 
 	if (starts_with(path, "[kernel.kallsyms")) {
@@ -137,14 +148,12 @@ struct map mappings_kernel(struct mappings *mappings, const struct mmap_record *
 
 		identity.kind = BINARY_KERNEL;
 		identity.path = KERNEL_NAME;
-		if (!identity.build_id.size)
-			identity.build_id = mappings->kernel_build_id;
 		/* A user who may not see kernel addresses records zeros for all of these. */
 		if (*anchor && record->offset) {
 			identity.anchor = anchor;
 			identity.anchor_address = record->offset;
 		}
-		mappings->kernel = binaries_get(mappings->binaries, &identity);
+		mappings->kernel = listed_binary(mappings, identity, path);
 		return map_of(record->start, record->size ?: UINT64_MAX, record->start,
 			      mappings->kernel);
 	}
@@ -152,7 +161,7 @@ struct map mappings_kernel(struct mappings *mappings, const struct mmap_record *
 	    *path != '[') /* a second view of the kernel, such as its entry trampoline */
 		return map_of(record->start, record->size, record->offset, mappings->kernel);
 	return map_of(record->start, record->size, record->start,
-		      binaries_get(mappings->binaries, &identity));
+		      listed_binary(mappings, identity, path));
 }
 
 struct map mappings_kernel_code(struct mappings *mappings, const struct ksymbol_record *record)

@@ -25,6 +25,8 @@ void mappings_init(struct mappings *mappings, const struct header *header,
 		   struct binaries *binaries, struct strpool *strings);
 void mappings_free(struct mappings *mappings);
 void mappings_add_build_id(struct mappings *mappings, const struct record *record);
+/* The binary that `binary` would have been, had its build id come before its mapping. */
+struct binary *mappings_identify(struct mappings *mappings, struct binary *binary);
 
 struct map mappings_user(struct mappings *mappings, const struct mmap_record *record,
 			 struct mapper mapper);

@@ -111,3 +111,23 @@ struct maps *maps_insert(struct arena *arena, uint64_t era, struct maps *maps, s
 		before = join(&editor, before, new_node(&editor, map));
 	return join(&editor, before, join(&editor, tail, after));
 }
+
+struct maps *maps_rebind(struct arena *arena, uint64_t era, struct maps *maps,
+			 struct binary *(*choose)(void *context, struct binary *binary),
+			 void *context)
+{
+	if (!maps)
+		return NULL;
+
+	struct maps *below = maps_rebind(arena, era, maps->below, choose, context);
+	struct maps *above = maps_rebind(arena, era, maps->above, choose, context);
+	struct binary *binary = choose(context, maps->map.binary);
+
+	if (below == maps->below && above == maps->above && binary == maps->map.binary)
+		return maps;
+	maps = writable(&(struct editor){ arena, era }, maps);
+	maps->below = below;
+	maps->above = above;
+	maps->map.binary = binary;
+	return maps;
+}

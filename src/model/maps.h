@@ -29,3 +29,8 @@ const struct map *maps_find(const struct maps *maps, uint64_t ip);
  * Nodes made in the same `era` are changed in place, so start a new one whenever a tree is shared.
  */
 struct maps *maps_insert(struct arena *arena, uint64_t era, struct maps *maps, struct map map);
+
+/* `maps` with each binary replaced by what `choose` returns for it. Eras are as above. */
+struct maps *maps_rebind(struct arena *arena, uint64_t era, struct maps *maps,
+			 struct binary *(*choose)(void *context, struct binary *binary),
+			 void *context);

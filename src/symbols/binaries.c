@@ -128,7 +128,10 @@ static struct binary_state *add_binary(struct binaries *binaries,
 	pthread_mutex_init(&state->lock, NULL);
 	if (identity->kind == BINARY_JIT)
 		state->jit = jit_new();
-	if (!binaries->kernel && is_host_kernel(identity))
+	/* In a pipe, the kernel's build id may come after its mapping. */
+	if (is_host_kernel(identity) &&
+	    (!binaries->kernel ||
+	     (identity->build_id.size && !binaries->kernel->binary.identity.build_id.size)))
 		binaries->kernel = state;
 	vec_push(&binaries->all, state);
 	return state;

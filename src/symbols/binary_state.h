@@ -35,7 +35,7 @@ struct binaries {
 	pthread_mutex_t lock;
 	VEC(struct binary_state *) all;
 	struct hashset by_identity;
-	struct binary_state *kernel; /* the first that is not a guest's, or NULL */
+	struct binary_state *kernel; /* the host's, with a build id if any has one; or NULL */
 	struct arena arena;
 };
 

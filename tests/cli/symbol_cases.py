@@ -89,9 +89,13 @@ class Samples(perfdata.Recording):
         self.features[4] = self.string(text)
 
     def build_id(self, path, identity, misc=perfdata.KERNEL):
+        self.late_build_id(path, identity, misc)
+        self.features[2] = self.features.get(2, b"") + self.records.pop()
+
+    def late_build_id(self, path, identity, misc=perfdata.KERNEL):
+        """A record among the others, as `perf inject -b` puts in a pipe."""
         body = self.pack("i20sB3x", -1, identity, len(identity)) + perfdata.padded(str(path), 64)
-        entry = self.pack("IHH", 0, misc | 1 << 15, 8 + len(body)) + body
-        self.features[2] = self.features.get(2, b"") + entry
+        self.record(67, body, misc | 1 << 15)
 
     def at(self, *addresses, pid=PID, time=None):
         for address in addresses:

@@ -83,6 +83,17 @@ def test_the_cached_kallsyms_of_the_recorded_build(tmp_path):
     assert samples.names(tmp_path, env={"HOME": str(tmp_path)}) == ["first"]
 
 
+def test_a_build_id_that_follows_the_kernels_map_in_a_pipe(tmp_path):
+    write(tmp_path / ".debug/[kernel.kallsyms]" / ("ab" * 20) / "kallsyms", kallsyms())
+    samples = kernel_samples().at(0x1000)
+    samples.round()
+    samples.round()
+    samples.late_build_id("[kernel.kallsyms]", b"\xab" * 20)
+    stream = samples.at(KERNEL_BASE + 0x104, MODULE_BASE + 4).pipe()
+    done = dwell("script", "-i", "-", "-F", "ip,sym", input=stream, env={"HOME": str(tmp_path)})
+    assert done.stdout.split()[1::2] == [UNKNOWN, "first", "head"]
+
+
 def test_the_running_kernel_only_if_it_is_the_recorded_one(tmp_path):
     need_recording("cpu-clock:k")
     if re.search(r"^0+ T _stext$", Path("/proc/kallsyms").read_text(), re.M):

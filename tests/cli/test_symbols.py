@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import DWELL, Lab, dwell, need, need_recording, run
+from perfdata import USER
 from symbol_cases import BASE, PID, UNKNOWN, Samples, build, examine, split_debug, write
 
 
@@ -120,6 +121,33 @@ def test_with_no_recorded_id_the_file_is_used_and_that_is_said(tmp_path, program
     samples = Samples().within(program, "hidden", with_id=False)
     assert samples.names(tmp_path) == ["hidden"]
     assert "no build id" in samples.warnings
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_build_id_that_follows_its_mapping_in_a_pipe(tmp_path, program, jobs):
+    samples = Samples().within(program, with_id=False)
+    samples.fork(samples.time + 1, PID, PID + 1)
+    samples.round()
+    samples.at(0x1000).round()
+    samples.late_build_id(program.path, program.id, USER)
+    for pid in (PID, PID + 1):
+        samples.at(BASE + program.offset("hidden"), pid=pid)
+    shutil.move(program.path, program.id_path(tmp_path / ".debug", "/elf"))
+    build(program.path, name="impostor")
+    words = ["script", "-i", "-", "-F", "ip,sym", "--jobs", jobs]
+    done = dwell(*words, input=samples.pipe(), env={"HOME": str(tmp_path)})
+    assert done.stdout.split()[1::2] == [UNKNOWN, "hidden", "hidden"]
+    assert "no build id" not in done.stderr
+
+
+def test_perf_injects_build_ids_into_a_pipe(program):
+    need_recording()
+    words = ["-q", "-N", "-e", "cpu-clock:u", "-o", "-", program.path, 10**8]
+    stream = run("perf", "inject", "-b", input=run("perf", "record", *words).bytes).bytes
+    build(program.path, name="impostor")
+    done = dwell("script", "-i", "-", "-F", "ip,sym", input=stream)
+    assert "impostor" not in done.stdout
+    assert f"not the recorded {program.id.hex()}" in " ".join(done.stderr.split())
 
 
 def test_a_file_for_another_architecture_is_refused(tmp_path, program):

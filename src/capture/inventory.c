@@ -1,14 +1,12 @@
 #include "capture/inventory.h"
 
-#include <ctype.h>
-
+#include "base/spelling.h"
 #include "capture/generic_events.h"
 #include "capture/pmu.h"
 #include "capture/tracefs.h"
 #include "capture/vendor_events.h"
 
 enum {
-	LONGEST_NAME = 127,
 	LETTERS_PER_MISTAKE = 4,
 	MOST_MISTAKES = 4,
 };
@@ -67,33 +65,6 @@ void inventory_free(inventory *events)
 	vec_free(events);
 }
 
-static bool same_letter(char a, char b)
-{
-	return tolower((unsigned char)a) == tolower((unsigned char)b);
-}
-
-/* Letters added, dropped, changed or swapped with the next. `a` is at most LONGEST_NAME long. */
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t rows[3][LONGEST_NAME + 1], width = strlen(a), height = strlen(b);
-
-	for (size_t y = 0; y <= height; y++) {
-		size_t *row = rows[y % 3], *above = rows[(y + 2) % 3], *earlier = rows[(y + 1) % 3];
-
-		for (size_t x = 0; x <= width; x++) {
-			if (!x || !y) {
-				row[x] = x + y;
-				continue;
-			}
-			row[x] = MIN(MIN(row[x - 1], above[x]) + 1,
-				     above[x - 1] + !same_letter(a[x - 1], b[y - 1]));
-			if (x > 1 && y > 1 && a[x - 1] == b[y - 2] && a[x - 2] == b[y - 1])
-				row[x] = MIN(row[x], earlier[x - 2] + 1);
-		}
-	}
-	return rows[height % 3][width];
-}
-
 /* A tracepoint is also near to its name without its system. */
 static size_t distance_to(const char *mistyped, const char *name)
 {
@@ -110,7 +81,7 @@ char *inventory_suggest(const char *mistyped)
 	size_t nearest = MIN(length / LETTERS_PER_MISTAKE + 1, MOST_MISTAKES) + 1;
 	const char *best = NULL;
 
-	if (length > LONGEST_NAME)
+	if (length > LONGEST_MISTYPED)
 		return NULL;
 	for (enum event_kind kind = 0; kind < KIND_COUNT; kind++)
 		error_free(inventory_add(&events, kind));

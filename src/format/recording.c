@@ -93,6 +93,21 @@ const struct recording_totals *recording_totals(const struct recording *recordin
 	return &recording->totals;
 }
 
+uint64_t recording_digest(const struct recording *recording)
+{
+	uint64_t digest = 0;
+
+	for (const struct chunk *file = recording->scanner.chunks.mapped; file; file = file->next) {
+		for (size_t at = 0; at < file->capacity; at += WINDOW_SIZE) {
+			size_t size = MIN(WINDOW_SIZE, file->capacity - at);
+
+			digest = hash_mix(digest, hash_bytes(file->data + at, size));
+			chunk_drop_window(file, (uintptr_t)(file->data + at));
+		}
+	}
+	return digest;
+}
+
 bool recording_scan_ahead(struct recording *recording)
 {
 	struct scanner *scanner = &recording->scanner;

@@ -7,8 +7,9 @@
 struct recording_options {
 	const char *path; /* NULL to read `fd`, which stays the caller's */
 	int fd;
-	bool force;	 /* read it whoever owns it */
-	bool file_order; /* do not sort by time */
+	bool force;	  /* read it whoever owns it */
+	bool file_order;  /* do not sort by time */
+	bool stores_pipe; /* copy a pipe to a temporary file first, for recording_digest() */
 	const struct reporter *reporter;
 };
 
@@ -35,6 +36,8 @@ struct error *recording_open(const struct recording_options *options, struct rec
 void recording_close(struct recording *recording);
 const struct header *recording_header(const struct recording *recording);
 const struct recording_totals *recording_totals(const struct recording *recording);
+/* A hash of all its bytes, whatever its name. A pipe must have been opened with `stores_pipe`. */
+uint64_t recording_digest(const struct recording *recording);
 
 /* Decodes the next record. One thread at a time. */
 struct error *recording_next(struct recording *recording, struct record *record,

@@ -62,20 +62,20 @@ static struct error *spool(struct scanner *scanner, struct source *source)
 	return map_source(scanner, source, fd, lseek(fd, 0, SEEK_CUR));
 }
 
-static struct error *read_header(struct scanner *scanner, struct source *source)
+static struct error *read_header(struct scanner *scanner, struct source *source, bool stores_pipe)
 {
 	struct header *header = scanner->header;
 	struct stream *stream = &source->plain;
 
 	TRY(stream_fill(stream, &scanner->chunks, PIPE_HEADER_SIZE));
 	TRY(header_identify(header, (struct bytes){ stream->pos, stream_left(stream) }));
+	if (stream->kind == STREAM_PIPE && (stores_pipe || !header->is_pipe_format))
+		TRY(spool(scanner, source));
 	if (header->is_pipe_format) {
 		stream->pos += PIPE_HEADER_SIZE;
 		source->may_be_cut = true;
 		return NULL;
 	}
-	if (stream->kind == STREAM_PIPE)
-		TRY(spool(scanner, source));
 	TRY(header_read_file(header, (struct bytes){ stream->pos, stream_left(stream) },
 			     scanner->reporter));
 	stream->pos += header->data_offset;
@@ -88,8 +88,9 @@ static struct error *check_owner(const struct stat *status, const struct recordi
 {
 	if (options->force || !options->path || !status->st_uid || status->st_uid == geteuid())
 		return NULL;
-	return error_new("it belongs to user %u, who is neither you nor root; -f reads it anyway",
-			 (unsigned)status->st_uid);
+	return error_new(
+		"it belongs to user %u, who is neither you nor root; --force reads it anyway",
+		(unsigned)status->st_uid);
 }
 
 /* An output's group may not be its input's, so only what everyone may read is shared. */
@@ -117,7 +118,7 @@ static struct error *open_main_source(struct scanner *scanner, int fd, const str
 		fcntl(fd, F_SETPIPE_SZ, PIPE_CAPACITY);
 		source->plain = (struct stream){ .kind = STREAM_PIPE, .fd = fd };
 	}
-	return read_header(scanner, source);
+	return read_header(scanner, source, options->stores_pipe);
 }
 
 /* `record --threads` writes the header to "data", and records to "data.0", "data.1" and so on. */

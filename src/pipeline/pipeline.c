@@ -160,6 +160,11 @@ struct error *pipeline_run(struct session *session, struct consumer *const *cons
 	return NULL;
 }
 
+uint64_t pipeline_digest(const struct session *session)
+{
+	return recording_digest(((const struct pipeline *)session)->reader.recording);
+}
+
 void pipeline_close(struct session *session)
 {
 	struct pipeline *pipeline = (struct pipeline *)session;

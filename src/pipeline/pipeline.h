@@ -22,6 +22,8 @@ struct error *pipeline_open(const struct pipeline_options *options, struct sessi
 /* Feeds the whole recording to the consumers, once, and then tells the reporter of any gaps. */
 struct error *pipeline_run(struct session *session, struct consumer *const *consumers,
 			   size_t count);
+/* See recording_digest(). */
+uint64_t pipeline_digest(const struct session *session);
 /* Free the consumers first. Takes NULL. */
 void pipeline_close(struct session *session);
 

@@ -165,7 +165,7 @@ def test_another_users_recording_needs_force(tmp_path):
     if os.geteuid():
         pytest.skip("only root can give a file away")
     os.chown(path, 4242, 4242)
-    assert "-f reads it anyway" in periods(path, status=1).stderr
+    assert "--force reads it anyway" in periods(path, status=1).stderr
     assert dwell("script", "-f", "-i", path).stdout
 
 

@@ -1,0 +1,14 @@
+/* Finding the name that a mistyped one was meant to be. */
+#pragma once
+
+#include "base/common.h"
+
+enum {
+	LONGEST_MISTYPED = 127
+};
+
+/*
+ * Letters added, dropped, changed or swapped with the next, whatever their case. `mistyped` is at
+ * most LONGEST_MISTYPED long.
+ */
+size_t edit_distance(const char *mistyped, const char *name);

@@ -1,5 +1,7 @@
 #include "analysis/places.h"
 
+#define JIT_MODULE "[JIT]"
+
 struct places {
 	struct session *session;
 	struct place_options options;
@@ -92,6 +94,11 @@ const struct place *places_at(const struct places *places, uint32_t index)
 size_t places_count(const struct places *places)
 {
 	return places->by_index.count;
+}
+
+const char *module_across_recordings(const char *module)
+{
+	return strncmp(module, JIT_MODULE " ", strlen(JIT_MODULE " ")) != 0 ? module : JIT_MODULE;
 }
 
 int place_compare(const struct place *a, const struct place *b)

@@ -24,6 +24,8 @@ void places_free(struct places *places);
 const struct place *places_find(struct places *places, const struct frame *frame);
 const struct place *places_at(const struct places *places, uint32_t index);
 size_t places_count(const struct places *places);
+/* A frame's module as another recording would know it: the name of JIT code holds a pid. */
+const char *module_across_recordings(const char *module);
 /* By name, named places first; for any two, even of different sessions. */
 int place_compare(const struct place *a, const struct place *b);
 

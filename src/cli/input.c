@@ -24,6 +24,7 @@ struct error *input_open(struct input_options *options, struct session **session
 	}
 	if (options->quiet)
 		terminal_silence_warnings();
-	input->reporter = terminal_reporter();
+	if (!input->reporter)
+		input->reporter = terminal_reporter();
 	return pipeline_open(&options->pipeline, session);
 }

@@ -14,6 +14,9 @@ struct input_options {
 	OPTION_HEADING("Input"), \
 	OPTION_STRING('i', "input", "FILE", &(options)->pipeline.input.path, \
 		      "the recording; - or a pipe is standard input (default: perf.data)"), \
+	READING_OPTIONS(options)
+
+#define READING_OPTIONS(options) \
 	OPTION_FLAG('f', "force", &(options)->pipeline.input.force, \
 		    "read files that belong to another user"), \
 	OPTION_STRING(0, "symfs", "DIR", &(options)->pipeline.symbols.symfs, \
@@ -49,5 +52,6 @@ struct input_options {
 /*
  * Opens the recording that the options name: with no -i, a pipe on standard input or else
  * perf.data. Where a command's own letter is one of those above, the earlier row wins.
+ * Warnings go to the terminal unless the options name a reporter.
  */
 struct error *input_open(struct input_options *options, struct session **session);

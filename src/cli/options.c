@@ -57,7 +57,15 @@ struct error *option_append(void *target, const char *value)
 	return NULL;
 }
 
-static void describe(const struct option *option, struct outbuf *out)
+/* A letter belongs to the first row that has it. */
+static bool owns_letter(const struct option *options, const struct option *option)
+{
+	while (options->letter != option->letter)
+		options++;
+	return option->letter && options == option;
+}
+
+static void describe(const struct option *options, const struct option *option, struct outbuf *out)
 {
 	size_t start = out->size;
 
@@ -65,7 +73,7 @@ static void describe(const struct option *option, struct outbuf *out)
 		out_printf(out, "\n%s:\n", option->help);
 		return;
 	}
-	if (option->letter)
+	if (owns_letter(options, option))
 		out_printf(out, "  -%c%s", option->letter, option->name ? ", " : "");
 	else
 		out_repeat(out, ' ', 6);
@@ -95,7 +103,7 @@ static _Noreturn void show_help(const char *usage, const struct option *options)
 
 	out_printf(&out, "usage: dwell %s\n%s", usage, options->set ? "\n" : "");
 	for (const struct option *option = options; option->help; option++)
-		describe(option, &out);
+		describe(options, option, &out);
 
 	struct error *error = sink_flush(terminal_output(), &out);
 

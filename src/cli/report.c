@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/report_options.h"
 #include "cli/terminal.h"
 #include "view/header_text.h"
 
@@ -45,22 +46,6 @@ static struct error *set_percent_limit(void *target, const char *value)
 	return NULL;
 }
 
-static struct error *set_percentage(void *target, const char *value)
-{
-	*(bool *)target = !strcmp(value, "relative");
-	if (!*(bool *)target && strcmp(value, "absolute") != 0)
-		return error_new("'%s' is neither relative nor absolute", value);
-	return NULL;
-}
-
-static struct error *set_separator(void *target, const char *value)
-{
-	if (!*value || *value == '.')
-		return error_new(
-			"the separator cannot be empty or '.', which replaces it in names");
-	return option_set_string(target, value);
-}
-
 static struct error *set_colour(void *target, const char *value)
 {
 	static const char *const names[] = {
@@ -76,24 +61,10 @@ static struct error *set_colour(void *target, const char *value)
 	return error_new("'%s' is not always, never or auto", value);
 }
 
-static void describe_weights(struct outbuf *help)
-{
-	weight_list known = weights_known();
-
-	out_text(help, "what to add up (default: " DEFAULT_WEIGHT "):");
-	vec_each(weight, &known)
-		out_printf(help, "\n  %s%s: %s", (*weight)->name,
-			   weight_takes_argument(*weight) ? "NAME" : "", (*weight)->help);
-	vec_free(&known);
-}
-
 static struct error *parse(struct settings *settings, struct arguments *arguments)
 {
 	scoped(outbuf_free) struct outbuf weights = { 0 };
 	struct report_options *report = &settings->report;
-
-	describe_weights(&weights);
-
 	const struct option options[] = {
 		OPTION_HEADING("What to print"),
 		OPTION_FLAG(0, "stdio", &settings->stdio, "tables and call graphs, as text"),
@@ -107,22 +78,13 @@ static struct error *parse(struct settings *settings, struct arguments *argument
 		OPTION_FLAG('I', "show-info", &report->shows_full_header,
 			    "the same, with the machine's topology"),
 		OPTION_HEADING("Rows"),
-		OPTION_STRING(0, "weight", "WEIGHT", &report->weight, outbuf_string(&weights)),
-		OPTION_STRING('s', "sort", "KEYS", &report->sort,
-			      "what makes a row; +KEYS adds to the default:\n"
-			      "comm, pid, tid, tgid, cpu, dso, sym, user_sym, srcline,\n"
-			      "srcfile, event, trace, [EVENT.]FIELD and, by weight,\n"
-			      "syscall, errno, file, state, waker, call_site, cache"),
-		OPTION_STRING(0, "event", "NAME", &report->event, "only this event"),
+		ROW_OPTIONS(report, &weights),
 		OPTION_CALL(0, "children", VALUE_NONE, NULL, set_yes, &report->children,
 			    "count a stack for each of its callers too (default)"),
 		OPTION_CALL(0, "no-children", VALUE_NONE, NULL, set_no, &report->children,
 			    "count it for its leaf alone"),
 		OPTION_CALL(0, "percent-limit", VALUE_REQUIRED, "PERCENT", set_percent_limit,
 			    report, "leave out rows and calls under this share"),
-		OPTION_CALL(0, "percentage", VALUE_REQUIRED, "BASE", set_percentage,
-			    &report->is_relative,
-			    "absolute (default), or relative to what the filters leave"),
 		OPTION_CALL(0, "group", VALUE_NONE, NULL, set_yes, &report->group,
 			    "show events side by side, even if they were no group"),
 		OPTION_CALL(0, "no-group", VALUE_NONE, NULL, set_no, &report->group,
@@ -132,10 +94,7 @@ static struct error *parse(struct settings *settings, struct arguments *argument
 		OPTION_HEADING("Columns"),
 		OPTION_FLAG('n', "show-nr-samples", &report->shows_counts, "the number of samples"),
 		OPTION_FLAG(0, "show-total-period", &report->shows_periods, "the sum of weights"),
-		OPTION_CALL('t', "field-separator", VALUE_REQUIRED, "TEXT", set_separator,
-			    &report->separator, "put this between columns"),
-		OPTION_FLAG(0, "full-source-path", &report->full_paths,
-			    "name source files by their whole path"),
+		COLUMN_OPTIONS(report),
 		OPTION_CALL(0, "stdio-color", VALUE_OPTIONAL, "WHEN", set_colour, &settings->colour,
 			    "always, never or auto (default)"),
 		OPTION_HEADING("Call graphs"),

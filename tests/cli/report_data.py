@@ -1,4 +1,4 @@
-"""Recordings whose stacks are given by name, for the tests of `report`."""
+"""Recordings whose stacks are given by name, for the tests of `report` and `diff`."""
 
 from harness import dwell
 from perfdata import CALLCHAIN, CONTEXT_USER, USUAL, Recording
@@ -10,15 +10,13 @@ SECOND = 10**9
 class Stacks(Recording):
     """One process, "app", whose functions are named by a perf map."""
 
-    PID = 77
-
-    def __init__(self, folder, events=("cpu-clock",)):
+    def __init__(self, folder, events=("cpu-clock",), pid=77):
         super().__init__()
-        self.folder, self.functions, self.now = folder, {}, 0
+        self.folder, self.pid, self.functions, self.now = folder, pid, {}, 0
         for name in events:
             self.event(name, USUAL | CALLCHAIN)
-        self.comm(1, self.PID, "app")
-        self.mmap(1, self.PID, CODE, 0x1000000, "//anon")
+        self.comm(1, self.pid, "app")
+        self.mmap(1, self.pid, CODE, 0x1000000, "//anon")
 
     def address(self, name):
         return self.functions.setdefault(name, CODE + FUNCTION_SIZE * len(self.functions))
@@ -29,11 +27,13 @@ class Stacks(Recording):
         chain = [self.address(name) + 8 for name in reversed(names)]
         self.now += SECOND
         more = {"ip": chain[0], "period": period, "chain": [CONTEXT_USER, *chain], **more}
-        self.sample(self.events[event], self.now, self.PID, **more)
+        self.sample(self.events[event], self.now, self.pid, **more)
 
-    def report(self, *words, **options):
+    def save(self, name="perf.data"):
         (self.folder / "tmp").mkdir(exist_ok=True)
         lines = (f"{at:x} {FUNCTION_SIZE:x} {name}\n" for name, at in self.functions.items())
-        (self.folder / f"tmp/perf-{self.PID}.map").write_text("".join(lines))
-        data = self.file(self.folder / "perf.data")
-        return dwell("report", "-i", data, "--symfs", self.folder, *words, **options)
+        (self.folder / f"tmp/perf-{self.pid}.map").write_text("".join(lines))
+        return self.file(self.folder / name)
+
+    def report(self, *words, **options):
+        return dwell("report", "-i", self.save(), "--symfs", self.folder, *words, **options)

@@ -57,7 +57,7 @@ def test_known_paths():
 )
 def test_names_survive_and_cannot_break_the_format(tmp_path, name, spelt):
     stacks = Stacks(tmp_path)
-    stacks.comm(2, stacks.PID, "# a;b\nc")
+    stacks.comm(2, stacks.pid, "# a;b\nc")
     stacks.add([name], 7)
     assert stacks.report("--folded").stdout == rf"\x23 a\x3bb\nc;{spelt or name} 7" + "\n"
 

@@ -18,7 +18,7 @@ def app(tmp_path):
     stacks.add("main heavy leaf", 600)
     stacks.add("main light leaf", 200, cpu=1)
     stacks.add("main loop loop loop", 150)
-    stacks.comm(stacks.now, stacks.PID, "helper", tid=78)
+    stacks.comm(stacks.now, stacks.pid, "helper", tid=78)
     stacks.add("main", 50, tid=78)
     return stacks
 
@@ -201,9 +201,9 @@ def test_time_ranges_share_out_spans_that_straddle_them():
 
 def test_names_stay_text_and_whole(tmp_path):
     stacks = Stacks(tmp_path)
-    stacks.comm(2, stacks.PID, "long\x1b[31m\nname")
+    stacks.comm(2, stacks.pid, "long\x1b[31m\nname")
     stacks.add(["a,b\x1b"])
-    stacks.comm(stacks.now + 1, stacks.PID, "x")
+    stacks.comm(stacks.now + 1, stacks.pid, "x")
     text = stacks.report().stdout
     assert "\x1b" not in text and r"long\x1b[31m\nname" in text and r"---a,b\x1b" in text
     assert stacks.report("-t", ",", "-s", "sym", "-g", "none", "-q").stdout.count(",") == 2

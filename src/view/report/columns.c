@@ -45,11 +45,12 @@ static const char *sole_value(const struct sort_key *key, const struct filter_op
 	return list && !strchr(list, ',') && !strstr(list, "file://") ? list : NULL;
 }
 
-static bool keeps_a_key(const sort_keys *keys, const struct filter_options *filter)
+bool is_key_elided(const sort_keys *keys, const struct sort_key *key,
+		   const struct filter_options *filter)
 {
-	vec_each(key, keys)
-		if (!sole_value(key, filter))
-			return true;
+	vec_each(other, keys)
+		if (!sole_value(other, filter))
+			return sole_value(key, filter);
 	return false;
 }
 
@@ -200,7 +201,6 @@ struct columns *columns_new(const struct table *table, const struct report_optio
 			    bool colour)
 {
 	struct columns *columns = xcalloc(1, sizeof(*columns));
-	bool may_elide = keeps_a_key(table->options.keys, options->filter);
 
 	columns->table = table;
 	columns->separator = options->separator;
@@ -208,7 +208,7 @@ struct columns *columns_new(const struct table *table, const struct report_optio
 	columns->colour = colour;
 	add_figures(columns, options);
 	vec_each(key, table->options.keys)
-		if (!(may_elide && sole_value(key, options->filter)) &&
+		if (!is_key_elided(table->options.keys, key, options->filter) &&
 		    !is_vacant(table, key, options))
 			vec_push(
 				&columns->list,

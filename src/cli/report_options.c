@@ -1,0 +1,29 @@
+#include "cli/report_options.h"
+
+struct error *option_set_percentage(void *target, const char *value)
+{
+	*(bool *)target = !strcmp(value, "relative");
+	if (!*(bool *)target && strcmp(value, "absolute") != 0)
+		return error_new("'%s' is neither relative nor absolute", value);
+	return NULL;
+}
+
+struct error *option_set_separator(void *target, const char *value)
+{
+	if (!*value || *value == '.')
+		return error_new(
+			"the separator cannot be empty or '.', which replaces it in names");
+	return option_set_string(target, value);
+}
+
+const char *describe_weights(struct outbuf *help)
+{
+	weight_list known = weights_known();
+
+	out_text(help, "what to add up (default: " DEFAULT_WEIGHT "):");
+	vec_each(weight, &known)
+		out_printf(help, "\n  %s%s: %s", (*weight)->name,
+			   weight_takes_argument(*weight) ? "NAME" : "", (*weight)->help);
+	vec_free(&known);
+	return outbuf_string(help);
+}

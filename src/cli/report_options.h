@@ -1,0 +1,30 @@
+/* The options that `report` and `diff` share. */
+#pragma once
+
+#include "cli/options.h"
+#include "view/report/options.h"
+
+struct error *option_set_percentage(void *target, const char *value); /* bool: is it relative? */
+struct error *option_set_separator(void *target, const char *value);  /* const char * */
+/* The help for --weight, which lasts until `help` changes. */
+const char *describe_weights(struct outbuf *help);
+
+/* clang-format off */
+#define ROW_OPTIONS(options, help) \
+	OPTION_STRING(0, "weight", "WEIGHT", &(options)->weight, describe_weights(help)), \
+	OPTION_STRING('s', "sort", "KEYS", &(options)->sort, \
+		      "what makes a row; +KEYS adds to the default:\n" \
+		      "comm, pid, tid, tgid, cpu, dso, sym, user_sym, srcline,\n" \
+		      "srcfile, event, trace, [EVENT.]FIELD and, by weight,\n" \
+		      "syscall, errno, file, state, waker, call_site, cache"), \
+	OPTION_STRING(0, "event", "NAME", &(options)->event, "only this event"), \
+	OPTION_CALL(0, "percentage", VALUE_REQUIRED, "BASE", option_set_percentage, \
+		    &(options)->is_relative, \
+		    "absolute (default), or relative to what the filters leave")
+
+#define COLUMN_OPTIONS(options) \
+	OPTION_CALL('t', "field-separator", VALUE_REQUIRED, "TEXT", option_set_separator, \
+		    &(options)->separator, "put this between columns"), \
+	OPTION_FLAG(0, "full-source-path", &(options)->full_paths, \
+		    "name source files by their whole path")
+/* clang-format on */

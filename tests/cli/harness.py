@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -44,6 +45,11 @@ def dwell(*words, **options):
     return run(DWELL, *words, **options)
 
 
+@functools.cache
+def is_sanitized():
+    return re.search(rb"__[at]san_init", DWELL.read_bytes()) is not None
+
+
 def need(program):
     """The path of a program, or skip the test."""
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
@@ -66,9 +72,13 @@ class Lab:
     the test is skipped.
     """
 
-    def __init__(self, name):
+    @staticmethod
+    def find(name):
         places = [SHARED / "recordings/lab" / name, FIXTURES / name]
-        self.folder = next((place for place in places if place.is_dir()), None)
+        return next((place for place in places if place.is_dir()), None)
+
+    def __init__(self, name):
+        self.folder = self.find(name)
         if not self.folder:
             pytest.skip(f"the recording {name} is not here")
         self.data = unpacked(self.folder / "perf.data")

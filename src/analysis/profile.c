@@ -25,6 +25,7 @@ struct fold {
 	const struct weight *weight;
 	struct consumer *consumer;
 	const struct filter *filter;
+	struct span_observer *observer;
 	unsigned dimensions, labels;
 	uint32_t text_count, string_count;
 	const char **strings; /* of the span at hand */
@@ -191,6 +192,7 @@ ALWAYS_INLINE struct profile_entry *find_entry(struct fold *fold, size_t tally,
 
 	if (unlikely(!keyed)) {
 		keyed = new_entry(fold, key, span, resolver);
+		keyed->entry.index = (uint32_t)fold->tallies[tally].entries.count;
 		hashset_add(&fold->entries[tally], hash, keyed);
 		vec_push(&fold->tallies[tally].entries, &keyed->entry);
 	}
@@ -224,6 +226,7 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 	size_t index = fold->weight->is_per_event ? span->event->index : 0;
 	struct tally *tally = &fold->tallies[index];
 	struct amount amount = { span->weight, 1 };
+	struct profile_entry *entry = NULL;
 
 	if (unlikely(fold->filter) && !is_counted(fold, span, &amount.weight))
 		return;
@@ -232,8 +235,12 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 		fold->overflowed = true;
 	if (unlikely(span->start_unobserved || span->end_unobserved))
 		amount_add(&tally->unobserved, amount);
-	if (likely(!fold->filter) || is_shown(fold, span))
-		amount_add(&find_entry(fold, index, span, resolver)->amount, amount);
+	if (likely(!fold->filter) || is_shown(fold, span)) {
+		entry = find_entry(fold, index, span, resolver);
+		amount_add(&entry->amount, amount);
+	}
+	if (unlikely(fold->observer))
+		fold->observer->add(fold->observer, index, entry, span, amount.weight);
 }
 
 static enum need need_of(const struct profile *profile)
@@ -259,6 +266,7 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		.profile = profile,
 		.weight = weight,
 		.filter = profile->session->filter,
+		.observer = options->observer,
 		.dimensions = options->dimensions,
 		.labels = options->labels & weight->labels,
 		.text_count = (uint32_t)options->texts.count,

@@ -18,12 +18,22 @@ enum dimension {
 	KEEP_STACK = 1 << 4,
 };
 
+struct profile_entry;
+
+/* For what the fold forgets, such as when each span was. Usually the first member of a struct. */
+struct span_observer {
+	/* `weight` went to that tally's total, and to `entry` unless that is NULL for a filter. */
+	void (*add)(struct span_observer *self, size_t tally, const struct profile_entry *entry,
+		    const struct span *span, uint64_t weight);
+};
+
 struct profile_options {
 	unsigned dimensions; /* KEEP_* */
 	unsigned labels;     /* 1 << LABEL_* */
 	string_list texts;   /* what to keep of tracepoint payloads; see profile_texts.h */
 	/* Spans are kept whatever their leaf: the reader applies --dsos and --symbols itself. */
 	bool ignores_frame_filter;
+	struct span_observer *observer; /* or NULL */
 };
 
 struct amount {
@@ -49,6 +59,7 @@ struct profile_entry {
 	const struct frame *frame;
 	const struct stack *stack; /* if it was cut, its outermost frame is CUT_STACK_NAME */
 	int32_t cpu;
+	uint32_t index;			 /* among its tally's entries */
 	const char *labels[LABEL_COUNT]; /* interned, unescaped; or NULL */
 	const char *const *texts;	 /* as in the options; interned, escaped; or NULL */
 

@@ -7,8 +7,7 @@ static const char *weight_name(const struct report_options *options)
 	return options->weight ? options->weight : DEFAULT_WEIGHT;
 }
 
-/* "cycles" also means "cycles:u", and "sched_switch" means "sched:sched_switch". */
-static bool goes_by(const struct event *event, const char *name)
+bool event_goes_by(const struct event *event, const char *name)
 {
 	size_t length = strlen(name);
 
@@ -25,7 +24,7 @@ static struct error *check_event(const struct reading *reading, const char *name
 		return error_new("--event does not go with the weight %s, which is of no one event",
 				 reading->weight->name);
 	vec_each(event, &reading->session->header->events) {
-		if (goes_by(*event, name))
+		if (event_goes_by(*event, name))
 			return NULL;
 		out_printf(&names, "%s%s", names.size ? ", " : "", (*event)->name);
 	}
@@ -86,7 +85,7 @@ struct error *reading_run(struct reading *reading, const struct report_options *
 
 	for (const struct tally *tally = tallies.items; tally < tallies.items + tallies.count;
 	     tally++) {
-		if (options->event && !goes_by(tally->event, options->event))
+		if (options->event && !event_goes_by(tally->event, options->event))
 			continue;
 		vec_push(&reading->tallies, tally);
 		count += tally->total.count;

@@ -20,3 +20,6 @@ struct error *reading_choose_keys(struct reading *reading, const char *sort, con
 struct error *reading_run(struct reading *reading, const struct report_options *options,
 			  struct profile_options kept);
 void reading_free(struct reading *reading);
+
+/* For --event: "cycles" also means "cycles:u", and "sched_switch" means "sched:sched_switch". */
+bool event_goes_by(const struct event *event, const char *name);

@@ -93,8 +93,9 @@ bool allocations_have_frees(const struct header *header)
 
 static bool names_tasks_or_cpus(const char *word)
 {
-	static const char *const options[] = { "-p",	"-t",	 "-u",	  "-C",	   "-G",
-					       "--pid", "--tid", "--uid", "--cpu", "--cgroup" };
+	static const char *const options[] = { "-p",	"-t",	    "-u",	    "-C",
+					       "-G",	"--pid",    "--tid",	    "--uid",
+					       "--cpu", "--cgroup", "--per-process" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		if (!strncmp(word, options[i], strlen(options[i])))

@@ -5,7 +5,6 @@
 
 enum {
 	ZERO_SIZE_POINTER = 16, /* what kmalloc(0) returns */
-	LARGEST_ORDER = 31,
 	CACHED_NAMES = 256,
 };
 
@@ -182,7 +181,7 @@ static inline void on_sample(struct pairing *pairing, const struct allocation_ev
 	uint64_t pointer = tp_field_integer(event->pointer, payload);
 
 	if (unlikely(payload.size < event->least_size ||
-		     field_or(event->order, payload, 0) > LARGEST_ORDER))
+		     field_or(event->order, payload, 0) > LARGEST_PAGE_ORDER))
 		pairing->malformed++;
 	else if (unlikely(pointer == ZERO_SIZE_POINTER && event->allocator == ALLOCATOR_SLAB))
 		return;

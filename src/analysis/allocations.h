@@ -12,6 +12,10 @@ enum allocator {
 	ALLOCATOR_COUNT,
 };
 
+enum {
+	LARGEST_PAGE_ORDER = 31 /* an event with a larger one is damaged */
+};
+
 /* Only ALLOCATION_LIVE may be shown as memory that is still held. */
 enum allocation_fate {
 	ALLOCATION_FREED,

@@ -51,6 +51,18 @@ struct error *parse_size(const char *text, uint64_t plain_unit, uint64_t *size);
 struct error *record_command(const char *name, struct record_options *defaults,
 			     struct invocation *invocation);
 
+/* For a command whose events depend on options of its own, such as `kmem record`. */
+struct record_additions {
+	const struct option *options;
+	/* Once all the options are parsed and the workload is set. */
+	struct error *(*settle)(void *self, struct record_options *options);
+	void *self;
+};
+
+struct error *record_command_with(const char *name, struct record_options *defaults,
+				  const struct record_additions *additions,
+				  struct invocation *invocation);
+
 /* Whether standard output is a pipe, where a recording goes if no -o is given. */
 bool output_is_pipe(void);
 

@@ -70,8 +70,21 @@ static struct error *set_clock(void *target, const char *value)
 			 value);
 }
 
-static struct error *parse(const char *name, struct record_options *options, bool *quiet,
-			   struct arguments *arguments)
+/* `first` may be NULL. */
+static struct option *join_options(const struct option *first, const struct option *second)
+{
+	VEC(struct option) all = { 0 };
+
+	for (; first && first->help; first++)
+		vec_push(&all, *first);
+	for (; second->help; second++)
+		vec_push(&all, *second);
+	vec_push(&all, *second);
+	return all.items;
+}
+
+static struct error *parse(const char *name, struct record_options *options,
+			   const struct option *more, bool *quiet, struct arguments *arguments)
 {
 	autofree char *usage = xasprintf("%s [OPTIONS] [--] [COMMAND...]", name);
 	const struct option table[] = {
@@ -117,7 +130,9 @@ static struct error *parse(const char *name, struct record_options *options, boo
 		OPTION_END,
 	};
 
-	TRY(options_parse(usage, table, OPERANDS_END_OPTIONS, arguments));
+	autofree struct option *all = join_options(more, table);
+
+	TRY(options_parse(usage, all, OPERANDS_END_OPTIONS, arguments));
 	if (options->frequency && options->period)
 		return error_new("-F and -c both say how often to sample; give one");
 	return NULL;
@@ -156,8 +171,9 @@ static void show_summary(const struct record_summary *summary, const char *path)
 	error_free(sink_flush(terminal_errors(), &out));
 }
 
-struct error *record_command(const char *name, struct record_options *options,
-			     struct invocation *invocation)
+struct error *record_command_with(const char *name, struct record_options *options,
+				  const struct record_additions *additions,
+				  struct invocation *invocation)
 {
 	struct record_summary summary = { 0 };
 	struct recorder *recorder = NULL;
@@ -166,13 +182,16 @@ struct error *record_command(const char *name, struct record_options *options,
 	/* --filter is for the user's own events. */
 	options->events.latest = options->events.all.count;
 	struct error *error =
-		parse(name, options, &quiet, &invocation->arguments) ?: choose_output(options);
+		parse(name, options, additions->options, &quiet, &invocation->arguments)
+			?: choose_output(options);
 
 	if (quiet)
 		terminal_silence_warnings();
 	options->workload = invocation->arguments.words;
 	options->command_line = invocation->command_line;
 	options->reporter = terminal_reporter();
+	if (!error && additions->settle)
+		error = additions->settle(additions->self, options);
 	if (!error)
 		error = recorder_open(options, &recorder) ?: recorder_run(recorder, &summary);
 	if (summary.is_written && !quiet && !(error && error->code))
@@ -181,6 +200,12 @@ struct error *record_command(const char *name, struct record_options *options,
 	events_free(&options->events);
 	invocation->status = summary.status;
 	return error;
+}
+
+struct error *record_command(const char *name, struct record_options *options,
+			     struct invocation *invocation)
+{
+	return record_command_with(name, options, &(struct record_additions){ 0 }, invocation);
 }
 
 static struct error *run(struct invocation *invocation)

@@ -1,6 +1,7 @@
 #include "rewrite/record_events.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -131,11 +132,15 @@ static struct error *configure(const struct setup *setup, struct live_event *eve
 	return NULL;
 }
 
-/* The scheduler's tracepoints tell of other threads even when they fire in one of dwell's. */
+/*
+ * The scheduler's tracepoints tell of other threads even when they fire in one of dwell's, and what
+ * the kernel frees there may be another's, which would then pass for a leak.
+ */
 static bool leaves_dwell_out(const struct recorded_events *events, const struct live_event *event)
 {
 	return events->target.kind == TARGET_CPUS && event->tracepoint &&
-	       strncmp(event->tracepoint, "sched:", strlen("sched:")) != 0;
+	       strncmp(event->tracepoint, "sched:", strlen("sched:")) != 0 &&
+	       fnmatch("kmem:*free*", event->tracepoint, 0) != 0;
 }
 
 /* A filter sees the pids of the first namespace. */

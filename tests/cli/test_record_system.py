@@ -13,6 +13,7 @@ pytestmark = pytest.mark.guest
 
 FIELDS = "comm,pid,tid,cpu,time,event,ip,sym,dso"
 MODULE_RECORDING = """
+modprobe loop
 export PERF_BUILDID_DIR=/tmp/cache
 dwell record -a -g -e kmem:kmalloc -o module.data allocs
 cp /proc/modules modules

@@ -26,7 +26,7 @@ static const struct {
 	int skipped_fields; /* by a line of separated values that holds only a metric */
 } labels[] = {
 	[AGGREGATE_ALL] = { NULL, "", 0, false, 3 },
-	[AGGREGATE_BY_NODE] = { "node", " node   cpus", 5, true, 3 },
+	[AGGREGATE_BY_NODE] = { "node", " node   cpus", 5, true, 4 },
 	[AGGREGATE_BY_SOCKET] = { "socket", " socket cpus", 5, true, 5 },
 	[AGGREGATE_BY_DIE] = { "die", " die          cpus", 8, true, 5 },
 	[AGGREGATE_BY_CORE] = { "core", " core            cpus", 8, true, 5 },
@@ -106,6 +106,12 @@ static int32_t start_label(struct outbuf *out, const struct line *line, int comm
 	}
 }
 
+/* perf stops at the first CPU that has no count. */
+static uint32_t cpu_count_of(const struct sheet_entry *entry)
+{
+	return entry_is_counted(entry) ? entry->cpu_count : 1;
+}
+
 static void out_time_field(const struct line *line, const char *separator)
 {
 	if (line->style->interval == NO_TIME)
@@ -128,7 +134,7 @@ static void out_place_fields(const struct line *line, const char *separator, boo
 		   separator);
 	if (labels[aggregation].shows_cpu_count)
 		out_printf(out, "%*" PRIu32 "%s", is_padded ? CPU_COUNT_WIDTH : 0,
-			   line->entry->cpu_count, separator);
+			   cpu_count_of(line->entry), separator);
 }
 
 static const char *why_uncounted(const struct sheet_entry *entry)
@@ -242,7 +248,6 @@ static void print_separated_line(const struct line *line)
 	end_separated_line(out, separator, &line->metrics[0]);
 	for (size_t i = 1; i < line->metric_count; i++) {
 		out_time_field(line, separator);
-		out_text(out, style->interval != NO_TIME ? separator : "");
 		out_place_fields(line, separator, false);
 		for (int skipped = 0; skipped < labels[style->aggregation].skipped_fields;
 		     skipped++)
@@ -276,7 +281,7 @@ static void start_json_line(const struct line *line, struct outbuf *text)
 	out_signed(text, start_label(text, line, 0));
 	out_json_field(out, labels[style->aggregation].key, text);
 	if (labels[style->aggregation].shows_cpu_count)
-		out_printf(out, "\"aggregate-number\" : %" PRIu32 ", ", line->entry->cpu_count);
+		out_printf(out, "\"aggregate-number\" : %" PRIu32 ", ", cpu_count_of(line->entry));
 }
 
 /* Parsers of perf's output know its spellings for a metric that is missing. */

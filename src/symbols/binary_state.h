@@ -25,7 +25,7 @@ struct binary_state {
 	struct search search;
 	struct outbuf mini_image;
 	Elf *mini_symbols;
-	struct kernel_lists *lists; /* KERNEL */
+	struct kernel_lists *lists; /* KERNEL, MODULE */
 	uint64_t image_bias;	    /* KERNEL: from vmlinux's addresses to those at run time */
 	struct jit *jit;	    /* JIT */
 };

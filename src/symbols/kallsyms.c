@@ -97,6 +97,15 @@ void kallsyms_parse(struct kallsyms *kallsyms)
 		limit_last_symbol(&kallsyms->kernel);
 }
 
+void kallsyms_move_modules(struct kallsyms *kallsyms, uint64_t distance)
+{
+	vec_each(row, &kallsyms->module_rows)
+		row->start += distance;
+	vec_each(module, &kallsyms->modules)
+		if (module->lowest_code != UINT64_MAX)
+			module->lowest_code += distance;
+}
+
 uint64_t kallsyms_module_rows(const struct kallsyms *kallsyms, const char *name, symbol_rows *rows)
 {
 	uint64_t lowest_code = UINT64_MAX;

@@ -21,6 +21,7 @@ struct kallsyms {
 
 /* Passes over lines that are not symbols. */
 void kallsyms_parse(struct kallsyms *kallsyms);
+void kallsyms_move_modules(struct kallsyms *kallsyms, uint64_t distance);
 /* Appends a module's rows, and returns the address of its first function or UINT64_MAX. */
 uint64_t kallsyms_module_rows(const struct kallsyms *kallsyms, const char *name, symbol_rows *rows);
 void kallsyms_free(struct kallsyms *kallsyms);

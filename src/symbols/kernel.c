@@ -374,6 +374,42 @@ static bool starts_before_its_code(const struct binary_state *module)
 	       module->binary.identity.start % SMALLEST_PAGE == 0;
 }
 
+/* Names point into the list's text, so the module keeps it. */
+static bool take_offsets_from(struct binary_state *module, const char *cache)
+{
+	const struct binary_identity *identity = &module->binary.identity;
+	struct kernel_lists *lists = xcalloc(1, sizeof(*lists));
+	struct kernel_list *list = &lists->by_origin[LIST_CACHED];
+
+	list->path = path_in_cache(cache, &identity->build_id, "/kallsyms");
+	list->problem = read_file(list->path, LONGEST_KALLSYMS, &list->kallsyms.text);
+	if (!list->problem) {
+		kallsyms_parse(&list->kallsyms);
+		kallsyms_move_modules(&list->kallsyms, identity->start);
+		search_log_refusal(&module->search.log, take_module_rows(module, list));
+	}
+	if (!module->table.rows.count) {
+		kernel_lists_free(lists);
+		return false;
+	}
+	module->lists = lists;
+	conclude_list(module, true);
+	return true;
+}
+
+/* The recorder keeps a list under the module's own build id, with offsets that hold in any boot. */
+static bool take_cached_offsets(struct binary_state *module)
+{
+	bool is_s390x = module->set->setting.system.arch == ARCH_S390X;
+
+	if (!module->binary.identity.build_id.size || (is_s390x && !starts_before_its_code(module)))
+		return false;
+	vec_each(cache, &module->set->setting.caches)
+		if (take_offsets_from(module, *cache))
+			return true;
+	return false;
+}
+
 void load_module(struct binary_state *state)
 {
 	if (take_module_list(state, LIST_GIVEN) || take_module_list(state, LIST_RUNNING))
@@ -383,8 +419,9 @@ void load_module(struct binary_state *state)
 		search_refuse(
 			&state->search,
 			error_new("the recording does not say where the module's code starts"));
-	/* The cached list comes last: the module may have been rebuilt since it was saved. */
-	if (!state->search.symbols && take_module_list(state, LIST_CACHED))
+	/* The kernel's cached list comes last: the module may have been rebuilt since then. */
+	if (!state->search.symbols &&
+	    (take_cached_offsets(state) || take_module_list(state, LIST_CACHED)))
 		return;
 	add_found_symbols(state);
 	state->table.bias = state->binary.identity.start;

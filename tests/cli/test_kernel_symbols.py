@@ -83,6 +83,15 @@ def test_the_cached_kallsyms_of_the_recorded_build(tmp_path):
     assert samples.names(tmp_path, env={"HOME": str(tmp_path)}) == ["first"]
 
 
+@pytest.mark.parametrize(("build", "name"), [(b"\xcd", "tail"), (b"\xce", UNKNOWN)])
+def test_the_cached_offsets_of_the_recorded_module(tmp_path, build, name):
+    offsets = "0000000000000000 t head\t[my_mod]\n0000000000000040 t tail\t[my_mod]\n"
+    write(tmp_path / ".debug/.build-id/cd" / ("cd" * 19) / "kallsyms", offsets)
+    samples = kernel_samples().at(MODULE_BASE + 0x44)
+    samples.build_id(MODULE_PATH, build * 20)
+    assert samples.names(tmp_path, env={"HOME": str(tmp_path)}) == [name]
+
+
 def test_a_build_id_that_follows_the_kernels_map_in_a_pipe(tmp_path):
     write(tmp_path / ".debug/[kernel.kallsyms]" / ("ab" * 20) / "kallsyms", kallsyms())
     samples = kernel_samples().at(0x1000)

@@ -47,6 +47,7 @@ struct live_event {
 
 	/* Set by events_open(). */
 	bool is_open;
+	bool is_narrowed;		  /* to user code, as the kernel allowed no more */
 	VEC(struct event_handle) handles; /* see event_handle() */
 };
 

@@ -249,14 +249,19 @@ static void describe_event(struct writer *writer, const struct live_event *event
 	vec_free(&ids);
 }
 
-struct error *machine_describe_events(struct writer *writer, const struct event_list *list)
+struct error *machine_describe_tracepoints(struct writer *writer, const struct event_list *list)
 {
 	scoped(outbuf_free) struct outbuf formats = { 0 };
 
-	vec_each(event, &list->all)
-		describe_event(writer, event);
 	TRY(tracefs_encode(list, &formats));
 	if (formats.size)
 		set_feature(writer, FEATURE_TRACING_DATA, &formats);
 	return NULL;
+}
+
+struct error *machine_describe_events(struct writer *writer, const struct event_list *list)
+{
+	vec_each(event, &list->all)
+		describe_event(writer, event);
+	return machine_describe_tracepoints(writer, list);
 }

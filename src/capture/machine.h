@@ -12,6 +12,8 @@ void machine_describe(struct writer *writer, char *const *command_line);
 void machine_describe_clock(struct writer *writer, clockid_t clock);
 /* Adds the events in order, with their ids, units and scales, and the tracepoints' formats. */
 struct error *machine_describe_events(struct writer *writer, const struct event_list *list);
+/* Adds those formats alone. */
+struct error *machine_describe_tracepoints(struct writer *writer, const struct event_list *list);
 
 /* What a clock reads now, in nanoseconds. */
 uint64_t machine_time(clockid_t clock);

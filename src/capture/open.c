@@ -158,13 +158,18 @@ static struct error *apply_filter(const struct live_event *event)
 	return NULL;
 }
 
-static void name_as_narrowed(struct live_event *event)
+static void note_narrowing(struct live_event *event, const struct perf_event_attr *asked)
 {
+	if (event->attr.exclude_kernel == asked->exclude_kernel || event->tracepoint ||
+	    event->is_narrowed)
+		return;
+
 	autofree char *name = event->name;
 	const char *colon = strrchr(name, ':');
 	bool has_modifiers = strchr(name, '/') || (colon && are_modifiers(colon + 1));
 
 	event->name = xasprintf(has_modifiers ? "%su" : "%s:u", name);
+	event->is_narrowed = true;
 }
 
 static struct error *open_event(struct live_event *event, const struct target *target, bool on_exec)
@@ -192,11 +197,13 @@ static struct error *open_event(struct live_event *event, const struct target *t
 		}
 		struct error *error = refusal_explain(event, target, code);
 
+		/* An event that the machine lacks is still listed by `stat`, beside the rest. */
+		if (error->code == EOPNOTSUPP)
+			note_narrowing(event, &asked);
 		*attr = asked;
 		return error;
 	}
-	if (attr->exclude_kernel != asked.exclude_kernel && !event->tracepoint)
-		name_as_narrowed(event);
+	note_narrowing(event, &asked);
 	event->is_open = true;
 	return apply_filter(event);
 }

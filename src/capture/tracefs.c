@@ -14,11 +14,10 @@
 static struct error *not_allowed(const char *root)
 {
 	struct error *error =
-		error_new("this user may not read the tracepoints in %s: run as root, or with "
-			  "CAP_PERFMON and "
-			  "CAP_DAC_READ_SEARCH, or after 'mount -o remount,mode=755 %s' with "
-			  "kernel.perf_event_paranoid at -1",
-			  root, root);
+		error_new("this user may not read the tracepoints in %s: that needs "
+			  "CAP_DAC_READ_SEARCH or 'mount -o remount,mode=750,gid=%u %s'; to record "
+			  "them takes CAP_PERFMON or 'sysctl kernel.perf_event_paranoid=-1' too",
+			  root, getegid(), root);
 
 	error->code = EACCES;
 	return error;

@@ -231,7 +231,7 @@ static struct error *report(struct stat_request *request, struct arguments *argu
 	TRY(options_parse("stat report [OPTIONS]", options, OPERANDS_NONE, arguments));
 	TRY(settle_display(request));
 	TRY(input_open(&input, &session));
-	TRY(stat_log_open(&log, request, false, session->header->output_mode));
+	TRY(stat_log_open(&log, request, session->header));
 	request->view.shows_start = false;
 	TRY(stat_print(session, &request->view, &log.sink));
 	return stat_log_commit(&log);

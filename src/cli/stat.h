@@ -25,9 +25,9 @@ struct stat_log {
 	bool owns_fd;
 };
 
-/* A log that grows as one watches is written in place. */
-struct error *stat_log_open(struct stat_log *log, struct stat_request *request, bool grows,
-			    mode_t mode);
+/* `input` is the recording that is reported, or NULL for a live run. */
+struct error *stat_log_open(struct stat_log *log, struct stat_request *request,
+			    const struct header *input);
 /* Once the text is complete. */
 struct error *stat_log_commit(struct stat_log *log);
 void stat_log_close(struct stat_log *log);

@@ -7,12 +7,30 @@
 
 #include "cli/stat.h"
 #include "cli/terminal.h"
+#include "format/output.h"
 #include "pipeline/pipeline.h"
 
-struct error *stat_log_open(struct stat_log *log, struct stat_request *request, bool grows,
-			    mode_t mode)
+/* What was in the file stays until counting has started. */
+static struct error *open_in_place(struct stat_log *log, struct stat_request *request, mode_t mode)
+{
+	int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (request->appends ? O_APPEND : 0);
+	struct stat status;
+
+	log->sink = (struct sink){ open(request->output, flags, mode), request->output };
+	log->owns_fd = log->sink.fd >= 0;
+	if (!log->owns_fd || fstat(log->sink.fd, &status))
+		return error_errno("cannot write %s", request->output);
+	if (!request->appends && S_ISREG(status.st_mode))
+		request->counting.old_log = &log->sink;
+	return NULL;
+}
+
+struct error *stat_log_open(struct stat_log *log, struct stat_request *request,
+			    const struct header *input)
 {
 	const char *path = request->is_recording ? NULL : request->output;
+	mode_t mode = input ? input->output_mode : DEFFILEMODE;
+	bool grows_as_one_watches = request->counting.interval_ms || !request->counting.runs;
 
 	log->sink = *terminal_errors();
 	if (request->log_fd != STDERR_FILENO) {
@@ -22,17 +40,13 @@ struct error *stat_log_open(struct stat_log *log, struct stat_request *request, 
 	if (!path || !strcmp(path, "-"))
 		return NULL;
 	request->view.shows_start = true;
-	if (!grows && !request->appends) {
-		TRY(atomic_file_create(&log->file, path, mode));
-		log->sink = log->file.sink;
-		return NULL;
-	}
-
-	int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (request->appends ? O_APPEND : O_TRUNC);
-
-	log->sink = (struct sink){ open(path, flags, mode), path };
-	log->owns_fd = log->sink.fd >= 0;
-	return log->owns_fd ? NULL : error_errno("cannot write %s", path);
+	if (input)
+		TRY(output_check(input, path));
+	if (grows_as_one_watches || request->appends)
+		return open_in_place(log, request, mode);
+	TRY(atomic_file_create(&log->file, path, mode));
+	log->sink = log->file.sink;
+	return NULL;
 }
 
 struct error *stat_log_commit(struct stat_log *log)
@@ -75,7 +89,7 @@ static struct error *count_and_print(struct stat_request *request, struct run_si
 	pthread_t thread;
 	int ends[2];
 
-	TRY(stat_log_open(&log, request, counting->interval_ms || !counting->runs, DEFFILEMODE));
+	TRY(stat_log_open(&log, request, NULL));
 	if (pipe2(ends, O_CLOEXEC))
 		return error_errno("cannot make a pipe for the counts");
 
@@ -89,7 +103,7 @@ static struct error *count_and_print(struct stat_request *request, struct run_si
 
 	struct error *error = count_live(counting, signals, summary);
 
-	counting->display = NULL;
+	counting->display = counting->old_log = NULL;
 	close(pipe.fd);
 	pthread_join(thread, NULL);
 	/* Whichever side failed first made the other fail. */

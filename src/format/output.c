@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-struct error *output_create(const struct header *header, const char *path, struct atomic_file *file)
+struct error *output_check(const struct header *header, const char *path)
 {
 	struct stat status;
 
@@ -12,5 +12,11 @@ struct error *output_create(const struct header *header, const char *path, struc
 				return error_new(
 					"%s is the recording itself; name another file to write",
 					path);
+	return NULL;
+}
+
+struct error *output_create(const struct header *header, const char *path, struct atomic_file *file)
+{
+	TRY(output_check(header, path));
 	return atomic_file_create(file, path, header->output_mode);
 }

@@ -4,6 +4,8 @@
 #include "base/atomic_file.h"
 #include "format/header.h"
 
-/* Starts one that is no more readable than the recording. Refuses the recording's own path. */
+/* Refuses a path that is the recording's own. */
+struct error *output_check(const struct header *header, const char *path);
+/* Checks the path, and starts a file there that is no more readable than the recording. */
 struct error *output_create(const struct header *header, const char *path,
 			    struct atomic_file *file);

@@ -335,10 +335,22 @@ static void note_ids_leaving_dwell_out(struct recorded_events *events)
 				intmap_put(&events->leaving_dwell_out, handle->id, event);
 }
 
+static bool any_narrowed(const struct recorded_events *events)
+{
+	vec_each(event, &events->sampling.all)
+		if (event->is_narrowed)
+			return true;
+	return false;
+}
+
 static void warn_of_limits(const struct setup *setup)
 {
 	const struct record_options *options = setup->options;
 
+	if (any_narrowed(setup->events))
+		report_warning(options->reporter,
+			       "what happens in the kernel is left out: that needs CAP_PERFMON or "
+			       "'sysctl kernel.perf_event_paranoid=1'");
 	if (options->frequency > setup->highest_frequency && options->frequency != UINT64_MAX)
 		report_warning(options->reporter,
 			       "sampling at %" PRIu64

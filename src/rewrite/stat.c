@@ -1,6 +1,7 @@
 #include "rewrite/stat.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "capture/machine.h"
@@ -97,6 +98,17 @@ static struct error *find_target(struct counting *counting)
 	return NULL;
 }
 
+/* It is still held, under dwell's own name. */
+static void name_workload(struct counting *counting)
+{
+	const struct workload *workload = &counting->workload;
+
+	vec_each(thread, &counting->target.threads)
+		if (thread->tid == workload->pid)
+			snprintf(thread->comm, sizeof(thread->comm), "%s",
+				 basename(workload->name));
+}
+
 static struct error *prepare_run(struct counting *counting)
 {
 	struct counting_options *options = counting->options;
@@ -108,12 +120,22 @@ static struct error *prepare_run(struct counting *counting)
 		TRY(workload_hold(&counting->workload, options->workload, counting->signals,
 				  options->pipe));
 	TRY(find_target(counting));
+	name_workload(counting);
 	counting_prepare(&options->events);
 	if (!options->times_only)
 		TRY(counting_open(&options->events, &counting->target, !options->delay_ms));
 	return counting->runs_done
 		       ? NULL
 		       : stat_output_open(&counting->output, options, &counting->target);
+}
+
+static struct error *replace_earlier_output(struct counting *counting)
+{
+	const struct sink *log = counting->options->old_log;
+
+	if (log && ftruncate(log->fd, 0))
+		return error_errno("cannot write %s", log->name);
+	return record_output_publish(&counting->output.recording);
 }
 
 static struct error *start_run(struct counting *counting)
@@ -125,7 +147,7 @@ static struct error *start_run(struct counting *counting)
 		events_enable(&options->events);
 	TRY(workload_start(&counting->workload));
 	if (!counting->runs_done)
-		TRY(record_output_publish(&counting->output.recording));
+		TRY(replace_earlier_output(counting));
 	if (!options->delay_ms)
 		return NULL;
 

@@ -23,6 +23,7 @@ struct counting_options {
 	const char *path;	    /* a file to keep */
 	const struct sink *pipe;    /* standard output */
 	const struct sink *display; /* a pipe to whatever prints the counts */
+	const struct sink *old_log; /* a regular file, to empty once counting has started */
 };
 
 /* How the last run of the workload ended. */

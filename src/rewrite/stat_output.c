@@ -44,8 +44,7 @@ static void encode_confined_events(struct outbuf *out, const struct event_list *
 	vec_free(&cpus);
 }
 
-static void encode_maps(struct outbuf *out, const struct counting_options *options,
-			const struct target *target)
+static void encode_maps(struct outbuf *out, const struct target *target)
 {
 	counted_threads threads = { 0 };
 	counted_cpus cpus = { 0 };
@@ -53,10 +52,7 @@ static void encode_maps(struct outbuf *out, const struct counting_options *optio
 	vec_each(thread, &target->threads) {
 		struct counted_thread counted = { thread->tid };
 
-		/* A workload is still held, under dwell's own name. */
-		snprintf(counted.comm, COUNTED_COMM_SIZE, "%s",
-			 target->kind == TARGET_WORKLOAD ? basename(options->workload[0])
-							 : thread->comm);
+		snprintf(counted.comm, COUNTED_COMM_SIZE, "%s", thread->comm);
 		vec_push(&threads, counted);
 	}
 	vec_each(cpu, &target->cpus)
@@ -111,10 +107,17 @@ static struct error *open_recording(struct stat_output *output,
 							   .path = options->path,
 							   .pipe = options->pipe,
 						   }));
-	machine_describe(output->recording.writer, options->command_line);
-	describe_events(output->recording.writer, &options->events,
-			options->path && !output->recording.file.in_place);
-	return writer_begin(output->recording.writer);
+
+	struct writer *writer = output->recording.writer;
+	bool is_file = options->path && !output->recording.file.in_place;
+
+	machine_describe(writer, options->command_line);
+	describe_events(writer, &options->events, is_file);
+	/* Counts need no formats, but perf refuses a file that lacks them and a pipe that has them.
+	 */
+	if (is_file)
+		TRY(machine_describe_tracepoints(writer, &options->events));
+	return writer_begin(writer);
 }
 
 static struct error *open_display(struct stat_output *output,
@@ -137,7 +140,7 @@ struct error *stat_output_open(struct stat_output *output, const struct counting
 	if (options->display)
 		TRY(open_display(output, options));
 	encode_confined_events(&records, &options->events, target);
-	encode_maps(&records, options, target);
+	encode_maps(&records, target);
 	encode_config(&records, options);
 	return stat_output_write(output, &records);
 }

@@ -51,6 +51,15 @@ def symbols(data, **options):
     return Counter(row[1] for row in rows(data, "ip,sym", "-G", **options))
 
 
+def report_rows(text):
+    return sorted(line.split() for line in text.splitlines() if re.match(r" *\d+\.\d\d%", line))
+
+
+def without_names_that_perf_lacks(text):
+    """It has none for some entries of a PLT, and for some of the vDSO."""
+    return re.sub(r"\S*@plt|\S+(?= \(\[vdso\]\))", "[unknown]", text)
+
+
 def attrs(data):
     """Each event's name and attr, as perf reads them."""
     lines = run(need("perf"), "evlist", "-v", "-i", data).stdout.splitlines()

@@ -14,6 +14,7 @@ from recording import (
     WRITES,
     attrs,
     record,
+    report_rows,
     rows,
     running,
     samples_told,
@@ -21,6 +22,7 @@ from recording import (
     two_workers,
     wait_for,
     wait_for_samples,
+    without_names_that_perf_lacks,
     workload,
 )
 
@@ -34,13 +36,11 @@ KINDS = {
     "tracepoints": (["-e", "sched:sched_switch,raw_syscalls:*,cpu-clock"], ("naps", 2)),
     "hundreds of events": (["-e", ",".join([WRITES] + ["page-faults"] * 400)], ("writes", 5)),
     "off-cpu": (["--off-cpu"], ("naps", 3)),
+    "addresses": (["-d", "-e", "page-faults", "-c", 1], ("faults", 20)),
+    "switches on another clock": (["--switch-events", "-k", "realtime"], SPIN),
     "no build ids": (["-B"], SPIN),
 }
 FIELDS = "comm,pid,tid,time,period,event,ip,sym,dso"
-
-
-def report_rows(text):
-    return sorted(line.split() for line in text.splitlines() if re.match(r" +\d+\.\d\d%", line))
 
 
 def both_read(data, is_pipe, *words):
@@ -64,8 +64,7 @@ def test_perf_gives_the_same_answers(tmp_path, kind, is_pipe):
     options, work = KINDS[kind]
     data = record_kind(tmp_path, is_pipe, *options, workload(), *work)
     texts = both_read(data, is_pipe, "script", "-F", FIELDS)
-    # perf has no name for some entries of the PLT.
-    ours, theirs = (re.sub(r"\S*@plt", "@plt", text) for text in texts)
+    ours, theirs = map(without_names_that_perf_lacks, texts)
     assert ours and ours == theirs
     if is_pipe and kind == "hundreds of events":
         return  # perf's report crashes on such a pipe, its own included.

@@ -77,7 +77,9 @@ def need_lost_counts():
 def test_kept_plus_lost_is_the_true_number(tmp_path):
     need_lost_counts()
     options = ["-m", 1, "-e", WRITES, *ONLY_OURS]
-    script = f"kill -STOP $PPID; {workload()} writes 500; kill -CONT $PPID; {workload()} writes 99500"
+    script = (
+        f"kill -STOP $PPID; {workload()} writes 500; kill -CONT $PPID; {workload()} writes 99500"
+    )
     check_kept_and_lost(record(tmp_path, *options, "sh", "-c", script), 200_000)
 
 
@@ -188,7 +190,8 @@ def test_an_unusable_cache_does_not_stop_the_recording(tmp_path):
 
 def test_an_ordinary_user_records_user_code():
     with ordinary_user() as (as_user, folder):
-        as_user("record", "-o", "a", "-g", "./recorded", "spin", 60)
+        done = as_user("record", "-o", "a", "-g", "./recorded", "spin", 60)
+        assert re.search("kernel is left out.*CAP_PERFMON.*paranoid=1", done.stderr)
         assert as_user("evlist", "-i", "a").stdout in ("cpu-clock:u\n", "cycles:u\n")
         as_user("record", "-o", "b", "--call-graph", "dwarf", "./recorded", "spin", 60)
         (folder / "recorded").unlink()

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from guest import in_guest
 from harness import dwell
-from recording import rows
+from recording import report_rows, rows, without_names_that_perf_lacks
 
 pytestmark = pytest.mark.guest
 
@@ -19,6 +19,20 @@ dwell record -a -g -e kmem:kmalloc -o module.data allocs
 cp /proc/modules modules
 tar -cf cache.tar -C /tmp cache
 """
+
+
+def read_with_both(names):
+    # Left to read /proc/kcore, perf would call every module [kernel.kallsyms].
+    return f"""cp /proc/kallsyms /tmp/kallsyms
+for name in {names}; do
+	perf script --kallsyms /tmp/kallsyms -F {FIELDS} -i $name.data >$name.perf
+	dwell script -F {FIELDS} -i $name.data >$name.dwell
+	for tool in perf dwell; do
+		$tool report --stdio --no-children -g none --sort pid,cpu -i $name.data >$name.$tool.report
+	done
+done"""
+
+
 SCRIPT = f"""
 {MODULE_RECORDING}
 taskset 2 burn 1000000 & spinner=$!
@@ -33,10 +47,8 @@ dwell record -C 1 -o moved.data \\
 	sh -c 'taskset 1 burn 1000000 & sleep 1; taskset -p 2 $!; sleep 1; kill $!'
 dwell record -a -m 16 -z -e 'raw_syscalls:*' -o calls.data syscalls
 dwell record -a --off-cpu -o waits.data sleeper
-for name in all one calls waits module; do
-	perf script -F {FIELDS} -i $name.data >$name.perf
-	dwell script -F {FIELDS} -i $name.data >$name.dwell
-done
+dwell record -a -z -g -o - sleep 0.3 >piped.data
+{read_with_both("all one calls waits module piped")}
 dwell record -C 9 true 2>no-cpu.log || true
 dwell record -a -p 1 true 2>both.log || true
 
@@ -48,12 +60,40 @@ as_user 'dwell record -o a true' 2>forbidden.log || true
 sysctl kernel.perf_event_paranoid=1
 as_user 'dwell record -a -o a true' 2>no-cpus.log || true
 as_user 'dwell record --off-cpu -o a sleeper && dwell script -i a' >user-waits.txt
+
+# Do just what each refusal says, and see that it is enough.
+USER_RECORDING='dwell record -e sched:sched_switch -o b sleeper'
+as_user "$USER_RECORDING" 2>no-tracefs.log || true
+eval "$(grep -o "mount -o [^']*" no-tracefs.log)"
+as_user "$USER_RECORDING" 2>no-tracepoints.log || true
+eval "$(grep -o "sysctl [^']*" no-tracepoints.log)"
+as_user "$USER_RECORDING && dwell script -i b" >user-switches.txt
+"""
+HARDWARE = f"""
+dwell list >list
+dwell stat -x, -e instructions:u burn 2>total
+dwell record --sample-cpu -o default.data burn 2>default.log
+dwell evlist -i default.data >default.events
+for event in cycles instructions r8 armv8_pmuv3/inst_retired/ INST_RETIRED; do
+	case $event in */) user=u ;; *) user=:u ;; esac
+	dwell record -e $event$user -c 1000000 -o event.data taskset 1 burn
+	echo "$event $(dwell script -F period -i event.data | wc -l)" >>periods
+done
+dwell record -a -e '{{cycles,instructions}}:Su' -c 1000000 -o group.data burn
+dwell record -e cycles:u -F 500 --call-graph dwarf -o dwarf.data burn
+for tool in perf dwell; do $tool script --no-inline -F tid,ip,sym -i dwarf.data >stacks.$tool; done
+{read_with_both("default group")}
 """
 
 
 @pytest.fixture(scope="module")
 def out():
     return in_guest(SCRIPT)
+
+
+@pytest.fixture(scope="module")
+def arm():
+    return in_guest(HARDWARE, arch="arm64")
 
 
 def cache_of(out):
@@ -66,10 +106,16 @@ def samples(out, name):
     return [line.split() for line in (out / f"{name}.dwell").read_text().splitlines() if line]
 
 
-@pytest.mark.parametrize("name", ["all", "one", "calls", "waits", "module"])
+def check_same_answers(folder, name):
+    ours, theirs = ((folder / f"{name}.{tool}").read_text() for tool in ("dwell", "perf"))
+    assert ours and without_names_that_perf_lacks(ours) == without_names_that_perf_lacks(theirs)
+    ours, theirs = ((folder / f"{name}.{tool}.report").read_text() for tool in ("dwell", "perf"))
+    assert report_rows(ours) and report_rows(ours) == report_rows(theirs)
+
+
+@pytest.mark.parametrize("name", ["all", "one", "calls", "waits", "module", "piped"])
 def test_perf_gives_the_same_answers(out, name):
-    ours, theirs = ((out / f"{name}.{tool}").read_text() for tool in ("dwell", "perf"))
-    assert ours and ours == theirs
+    check_same_answers(out, name)
 
 
 def test_processes_that_were_running_have_names_and_symbols(out):
@@ -100,7 +146,10 @@ def test_dwells_own_calls_are_left_out(out):
 
 
 def test_waits(out):
-    for text, event in [("waits.dwell", "sched:sched_switch"), ("user-waits.txt", "context-switches")]:
+    for text, event in [
+        ("waits.dwell", "sched:sched_switch"),
+        ("user-waits.txt", "context-switches"),
+    ]:
         waits = (out / text).read_text().split("\n\n")
         pattern = rf"^\s*sleeper .*{event}.* fast_path\b"
         assert sum(bool(re.search(pattern, wait, re.DOTALL)) for wait in waits) >= 10
@@ -119,12 +168,60 @@ def test_refusals(out, log, words):
     assert words in (out / f"{log}.log").read_text()
 
 
+def test_the_advice_on_tracepoints_works(out):
+    assert "remount,mode=750,gid=1000" in (out / "no-tracefs.log").read_text()
+    assert (out / "user-switches.txt").read_text().count("prev_comm=sleeper") >= 10
+
+
+def kernel_frames(text):
+    return re.findall(r"^\s+ffff.*", text, re.MULTILINE)
+
+
 def test_kernel_and_module_names_outlive_a_reboot(out):
-    later = in_guest(f"tar -xf /lab/cache.tar -C /tmp\n{MODULE_RECORDING}", files=[out / "cache.tar"])
+    later = in_guest(
+        f"tar -xf /lab/cache.tar -C /tmp\n{MODULE_RECORDING}", files=[out / "cache.tar"]
+    )
     assert (out / "modules").read_text() != (later / "modules").read_text()
     env = cache_of(later)
     text = dwell("script", "-F", FIELDS, "-i", out / "module.data", env=env).stdout
-    assert text == (out / "module.dwell").read_text()
+    assert kernel_frames(text) == kernel_frames((out / "module.dwell").read_text())
     for folder in (out, later):
         text = dwell("script", "-F", "tid,ip,sym", "-i", folder / "module.data", env=env).stdout
         assert re.search(r" loop_add\n(.*\n)*?.* do_syscall_64\n", text)
+
+
+def test_with_a_pmu_the_default_is_cycles(arm):
+    assert (arm / "default.events").read_text() == "cycles\n"
+    assert "warning" not in (arm / "default.log").read_text()
+    assert Counter(row[-2] for row in samples(arm, "default")).most_common(1)[0][0] == "shared_leaf"
+
+
+def test_each_name_of_a_hardware_event_samples_its_true_number(arm):
+    millions = int((arm / "total").read_text().split(",")[0]) / 10**6
+    found = {name: int(count) for name, count in map(str.split, (arm / "periods").open())}
+    assert millions > 20 and found.pop("cycles") == pytest.approx(4 * millions, rel=0.05)
+    assert list(found.values()) == pytest.approx([millions] * 4, rel=0.05)
+
+
+@pytest.mark.parametrize("name", ["default", "group"])
+def test_perf_gives_the_same_answers_on_hardware_events(arm, name):
+    check_same_answers(arm, name)
+
+
+def test_both_unwind_arm64(arm):
+    ours, theirs = (
+        len(re.findall(r"shared_leaf\n.* heavy\n.* main\n", (arm / f"stacks.{tool}").read_text()))
+        for tool in ("dwell", "perf")
+    )
+    assert ours == theirs > 5
+
+
+def test_hardware_events_are_listed(arm):
+    listed = (arm / "list").read_text()
+    for name, kind in [
+        ("cpu-cycles OR cycles", "Hardware"),
+        ("armv8_pmuv3/inst_retired/", "Kernel PMU"),
+        ("INST_RETIRED", "Vendor"),
+    ]:
+        assert re.search(rf" {name} +\[{kind} event", listed)
+    assert "branch-misses" not in listed

@@ -132,7 +132,10 @@ def test_the_layout_is_perfs(options):
 def test_a_running_process_and_its_threads(threads):
     assert counts(watch(threads, "-x,", "-p", threads.pid)) == {CALLS: 400}
     lines = rows(watch(threads, "-x,", "-p", threads.pid, "--per-thread"))
-    assert [(row[0].split("-")[0], row[1]) for row in lines[:2]] == [("many", "300"), ("few", "100")]
+    assert [(row[0].split("-")[0], row[1]) for row in lines[:2]] == [
+        ("many", "300"),
+        ("few", "100"),
+    ]
     few = lines[1][0].split("-")[1]
     text = watch(threads, "-t", few)
     assert f"for thread id '{few}'" in text and re.search(r"\b100 +syscalls", text)
@@ -223,6 +226,24 @@ def test_text_files():
     assert stat("--quiet", "true") == ""
 
 
+def test_a_log_of_intervals_is_replaced_only_by_a_run_that_starts():
+    earlier = "earlier\n" * 1000
+    Path("log").write_text(earlier)
+    words = ["-e", "cs", "-x,", "-I", 9000, "-o"]
+    stat(*words, "log", "no-such-program", status=1)
+    assert Path("log").read_text() == earlier
+    stat(*words, "log", "true")
+    assert [row[3] for row in rows(Path("log").read_text())] == ["cs"]
+    assert stat(*words, "/dev/null", "true") == ""
+
+
+@pytest.mark.parametrize("options", [[], ["--append"]], ids=str)
+def test_report_does_not_print_over_its_recording(options):
+    printed = stat("record", "true")
+    assert "is the recording itself" in stat("report", *options, "-o", "perf.data", status=1)
+    assert stat("report") == printed
+
+
 @pytest.mark.parametrize("words", ["record -e cs,task-clock", "-e cs record -d", "-I 20 record"])
 def test_report_prints_what_the_run_printed(words):
     printed = stat(*words.split(), "sleep", 0.05)
@@ -235,9 +256,12 @@ def without_metrics(text):
     return [line for line in lines if line and not {"Performance", "user", "sys"} & set(line)]
 
 
-@pytest.mark.parametrize("options", ["-d", "-I 20", "-e {task-clock,faults},cs", "--per-thread"])
+@pytest.mark.parametrize(
+    "options", ["-d", "-I 20", "-e {task-clock,faults},cs", "--per-thread", f"-e {CALLS},cs"]
+)
 @pytest.mark.parametrize("to_pipe", [False, True])
 def test_perf_reads_what_dwell_writes(threads, options, to_pipe):
+    need_recording(CALLS if CALLS in options else "cpu-clock")
     target = ["-p", threads.pid] if options == "--per-thread" else []
     output = [] if to_pipe else ["-o", "perf.data"]
     done = dwell("stat", "record", *options.split(), *target, *output, "sleep", 0.05)
@@ -291,7 +315,9 @@ def test_more_threads_than_one_record_lists():
 
 
 def test_only_tables_follow_the_locale(tmp_path):
-    if run(need("localedef"), "-i", "de_DE", "-f", "UTF-8", tmp_path / "de", status=None).returncode:
+    if run(
+        need("localedef"), "-i", "de_DE", "-f", "UTF-8", tmp_path / "de", status=None
+    ).returncode:
         pytest.skip("the sources of locales are not installed")
     env = {"LOCPATH": str(tmp_path), "LC_ALL": "de"}
     words = ["-e", f"task-clock,{FAULTS}", counted(), "faults", 5000]
@@ -310,6 +336,11 @@ def test_a_user_who_is_not_root():
         program, workload = shutil.copy(DWELL, folder), shutil.copy(counted(), folder)
         words = [workload, "nobody", program, "stat", "-x,"]
         assert counts(run(*words, workload, "faults", 999).stderr)["page-faults:u"] > 999
+        ours, theirs = (
+            run(workload, "nobody", tool, "stat", "-x,", "-r2", "-e", "cycles,cs", "true").stderr
+            for tool in (program, need("perf"))
+        )
+        assert list(counts(ours)) == list(counts(theirs)) == ["cycles:u", "cs:u"]
         assert "perf_event_paranoid" in run(*words, "-e", "cs:k", "true", status=1).stderr
 
 

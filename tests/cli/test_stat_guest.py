@@ -117,7 +117,7 @@ def test_report_is_the_live_output_and_perf_agrees(out, name):
 @pytest.mark.parametrize("name", MODES)
 def test_the_layout_is_perfs(out, name):
     def shape(tool):
-        figures = r" *\d+\.\d+| *\d\d+|(?<=[ ,])\d| *[KM]?(?=/sec)"
+        figures = r" *\b\d+(\.\d+)?| *[KM]?(?=/sec)"
         return re.sub(r"[ ~]+", " ", re.sub(figures, "~", text(out, f"{name}.{tool}.layout")))
 
     assert shape("dwell") == shape("perf")
@@ -131,7 +131,7 @@ def test_a_short_last_interval_uses_as_many_cpus(out):
 
 def test_every_thread_that_counted_is_listed(out):
     lines = [(label.split("-")[0], count) for label, count in calls(out, "threads")]
-    assert lines == [("many", 300), ("few", 100)]
+    assert lines == [("many", 300), ("few", 100), ("sh", 1)]
 
 
 def test_with_no_command_it_watches_the_system(out):

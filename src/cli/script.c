@@ -3,6 +3,7 @@
 #include "analysis/counters.h"
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/script_handlers.h"
 #include "cli/terminal.h"
 #include "view/header_text.h"
 #include "view/stat/readings.h"
@@ -10,6 +11,7 @@
 struct request {
 	struct input_options input;
 	struct script_options text;
+	struct handler_options handlers;
 	bool header, header_only, full_header;
 	bool has_fields, deltas, totals;
 	bool no_itrace; /* which is always so */
@@ -21,6 +23,23 @@ static struct error *add_fields(void *target, const char *list)
 
 	request->has_fields = true;
 	return field_choices_add(&request->text.fields, list);
+}
+
+/* A script prints what it likes, so the flags that shape dwell's own text would do nothing. */
+static struct error *refuse_text_options(const struct request *request,
+					 const struct option *options)
+{
+	const char *name = request->has_fields ? "fields" : NULL;
+
+	for (const struct option *option = options; option->letter != 's'; option++)
+		if (option->set == option_set_flag && *(bool *)option->target &&
+		    option->target != &request->no_itrace &&
+		    option->target != &request->input.pipeline.no_inlines)
+			name = option->name;
+	return name ? error_new(
+			      "--%s shapes what dwell prints, and so does not go with -s, -g or -l",
+			      name)
+		    : NULL;
 }
 
 static struct error *parse(struct request *request, struct arguments *arguments)
@@ -67,12 +86,19 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 			    "changes to kernel code"),
 		OPTION_FLAG(0, "show-round-events", &text->show_rounds,
 			    "round markers, with everything in file order"),
+		HANDLER_OPTIONS(&request->handlers),
 		INPUT_OPTIONS(&request->input),
 		FILTER_OPTIONS(&request->input),
 		OPTION_END,
 	};
 
-	TRY(options_parse("script [OPTIONS]", options, OPERANDS_NONE, arguments));
+	TRY(options_parse("script [OPTIONS] [-s SCRIPT [--] [ARGUMENTS]]", options,
+			  OPERANDS_END_OPTIONS, arguments));
+	if (arguments->count && !request->handlers.script)
+		return error_new("unexpected argument '%s'; a script is run with -s",
+				 arguments->words[0]);
+	if (handlers_are_wanted(&request->handlers))
+		TRY(refuse_text_options(request, options));
 	request->input.pipeline.input.file_order = text->show_rounds;
 	return NULL;
 }
@@ -104,6 +130,8 @@ static struct error *run(struct invocation *invocation)
 	TRY(parse(&request, &invocation->arguments));
 	if (!request.no_itrace)
 		return error_new("--itrace: dwell does not decode hardware trace");
+	if (handlers_are_wanted(&request.handlers))
+		return handlers_run(&request.handlers, &request.input, invocation);
 	TRY(input_open(&request.input, &session));
 
 	const struct sink *sink = terminal_paged_output();

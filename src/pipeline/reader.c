@@ -1,5 +1,7 @@
 #include "pipeline/reader.h"
 
+#include "base/threads.h"
+
 /* A batch and its output should stay in one core's cache from reading to writing. */
 enum {
 	BATCH_SAMPLES = 1024,
@@ -20,7 +22,7 @@ static void load_kernel_ahead(struct reader *reader)
 {
 	reader->may_load_ahead = false;
 	reader->loading = reader->machine.mappings.kernel;
-	reader->is_loading_ahead = !pthread_create(&reader->loader, NULL, load_symbols, reader);
+	reader->is_loading_ahead = thread_start(&reader->loader, load_symbols, reader);
 	while (reader->is_loading_ahead && !atomic_load(&reader->has_loaded) &&
 	       recording_scan_ahead(reader->recording))
 		;

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "base/threads.h"
 #include "model/resolver_setup.h"
 
 /* A stage is usually free again within microseconds, and sleeping costs more than that. */
@@ -212,7 +213,7 @@ static void run_workers(struct scheduler *scheduler)
 		workers[i] = (struct worker){ scheduler, i };
 	/* The output is the same with fewer threads, so one that cannot start is no failure. */
 	while (started < count &&
-	       !pthread_create(&workers[started].thread, NULL, take_turns, &workers[started]))
+	       thread_start(&workers[started].thread, take_turns, &workers[started]))
 		started++;
 	take_turns(&workers[0]);
 	for (unsigned i = 1; i < started; i++)

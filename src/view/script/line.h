@@ -77,6 +77,11 @@ void out_symbol(struct outbuf *out, const struct frame *frame, bool with_offset)
 void out_location(const struct line *line, const struct frame *frame, uint32_t fields,
 		  struct outbuf *out);
 
+void out_registers(struct outbuf *out, enum arch arch, const struct register_dump *dump,
+		   uint64_t mask);
+/* Whether the event's data address is one that perf looks a symbol up for. */
+bool is_page_fault(const struct perf_event_attr *attr);
+
 /* The fields that come between the tracepoint's text and the ip, and those after the ip. */
 void print_fields_before_ip(const struct line *line, const struct sample *sample,
 			    const struct sample_details *details);

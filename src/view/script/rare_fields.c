@@ -19,7 +19,7 @@ static void out_column(struct outbuf *out, void (*write)(struct outbuf *, uint64
 	out_pad(out, start, COLUMN_WIDTH);
 }
 
-static bool is_page_fault(const struct perf_event_attr *attr)
+bool is_page_fault(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
 						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
@@ -59,11 +59,9 @@ void print_fields_before_ip(const struct line *line, const struct sample *sample
 		out_column(line->out, out_unsigned, details->instruction_latency);
 }
 
-static void print_registers(const struct line *line, const struct register_dump *dump,
-			    uint64_t mask)
+void out_registers(struct outbuf *out, enum arch arch, const struct register_dump *dump,
+		   uint64_t mask)
 {
-	struct outbuf *out = line->out;
-
 	if (!dump->values.count)
 		return;
 	out_text(out, " ABI:");
@@ -72,9 +70,8 @@ static void print_registers(const struct line *line, const struct register_dump 
 	for (size_t i = 0; i < dump->values.count; i++, mask &= mask - 1) {
 		size_t start = out->size;
 
-		out_text(out, arch_register_name(line->session->header->arch,
-						 (unsigned)__builtin_ctzll(mask))
-				      ?: "unknown");
+		out_text(out,
+			 arch_register_name(arch, (unsigned)__builtin_ctzll(mask)) ?: "unknown");
 		out_pad(out, start, 5);
 		out_text(out, ":0x");
 		out_hex(out, words_at(dump->values, i));
@@ -189,9 +186,11 @@ void print_fields_after_ip(const struct line *line, const struct sample *sample,
 	uint32_t fields = line->plan->fields;
 
 	if (fields & FIELD_IREGS)
-		print_registers(line, &details->interrupt_registers, attr->sample_regs_intr);
+		out_registers(line->out, line->session->header->arch, &details->interrupt_registers,
+			      attr->sample_regs_intr);
 	if (fields & FIELD_UREGS)
-		print_registers(line, &details->user_registers, attr->sample_regs_user);
+		out_registers(line->out, line->session->header->arch, &details->user_registers,
+			      attr->sample_regs_user);
 	if (fields & (FIELD_BRSTACK | FIELD_BRSTACKSYM | FIELD_BRSTACKOFF))
 		print_branches(line, sample, details);
 	if (fields & FIELD_BPF_OUTPUT)

@@ -68,12 +68,22 @@ static const struct source_file *find_file(struct source_code *code, const char 
 	return file;
 }
 
+const char *source_code_line(struct source_code *code, const struct source_site *site)
+{
+	const struct source_file *file = site->file ? find_file(code, site->file) : NULL;
+
+	if (!file || !site->line || site->line > file->starts.count)
+		return NULL;
+	return file->text.data + file->starts.items[site->line - 1];
+}
+
 void source_code_print(struct source_code *code, struct resolver *resolver,
 		       const struct sample *sample, struct outbuf *out)
 {
 	struct source_sites sites = resolver_sources(resolver, resolver_ip(resolver, sample).frame);
+	const char *text = sites.count ? source_code_line(code, &sites.items[0]) : NULL;
 
-	if (!sites.count || !sites.items[0].file)
+	if (!text)
 		return;
 
 	struct position now = { find_file(code, sites.items[0].file), sites.items[0].line };
@@ -82,12 +92,11 @@ void source_code_print(struct source_code *code, struct resolver *resolver,
 
 	struct position *before = &code->threads.items[sample->thread->index];
 
-	if (!now.line || now.line > now.file->starts.count ||
-	    (before->file == now.file && before->line == now.line))
+	if (before->file == now.file && before->line == now.line)
 		return;
 	*before = now;
 	out_printf(out, "|%-8" PRIu32 " ", now.line);
-	for (const char *at = now.file->text.data + now.file->starts.items[now.line - 1];; at++) {
+	for (const char *at = text;; at++) {
 		size_t length = strcspn(at, "\t\r\n");
 
 		out_escaped(out, at, length);

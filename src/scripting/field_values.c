@@ -1,0 +1,39 @@
+#include "scripting/field_values.h"
+
+#include <ctype.h>
+
+/* A character that the end of the text cuts short does not count against it. */
+static bool is_text(const char *text, size_t length)
+{
+	for (size_t at = 0, step; at < length; at += step) {
+		unsigned char first = (unsigned char)text[at];
+
+		step = first < 0x80 ? first >= ' ' || isspace(first)
+				    : utf8_length(text + at, length - at);
+		if (!step)
+			return first >= 0xc2 && length - at < 4;
+	}
+	return true;
+}
+
+static bool is_thread_name(const struct tp_field *field)
+{
+	size_t length = strlen(field->name);
+
+	return length >= strlen("comm") && !strcmp(field->name + length - strlen("comm"), "comm");
+}
+
+struct value describe_array(const struct tp_field *field, struct bytes payload)
+{
+	struct bytes all = tp_field_bytes(field, payload);
+
+	if (field->kind == TP_STRING) {
+		struct bytes text = tp_field_string(field, payload);
+		bool is_ended = all.size && !all.data[all.size - 1];
+
+		if ((is_ended && is_text((const char *)text.data, text.size)) ||
+		    is_thread_name(field))
+			return BYTES_VALUE(VALUE_TEXT, field->name, text);
+	}
+	return BYTES_VALUE(VALUE_BYTE_ARRAY, field->name, all);
+}

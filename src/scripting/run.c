@@ -1,0 +1,103 @@
+#include "scripting/run.h"
+
+#include "base/files.h"
+#include "pipeline/pipeline.h"
+#include "scripting/handlers.h"
+
+enum {
+	LONGEST_SCRIPT = 256 << 20
+};
+
+static struct error *refuse_database_export(const char *path)
+{
+	return error_new("%s sets perf_db_export_mode, and dwell has no database-export mode; "
+			 "'dwell query' and 'dwell data convert' make tables of a recording",
+			 path);
+}
+
+/* perf's export scripts create their database at once, so they are turned away unrun. */
+static struct error *check_script(const char *path)
+{
+	scoped(outbuf_free) struct outbuf text = { 0 };
+
+	out_char(&text, '\n');
+	TRY(read_file(path, LONGEST_SCRIPT, &text));
+	return strstr(outbuf_string(&text), "\nperf_db_export_mode = True")
+		       ? refuse_database_export(path)
+		       : NULL;
+}
+
+static struct error *call_plain(struct running_script *script, const char *name)
+{
+	return script_notify(script, script->engine->open_site(name), NULL, 0);
+}
+
+static struct error *begin(struct running_script *script, const struct session *session,
+			   char *const *arguments, struct consumer **consumer)
+{
+	const struct script_engine *engine = script->engine;
+
+	if (!engine->start(&script->host.contract, arguments))
+		return script_stop(script, SCRIPT_ENDED);
+	if (engine->wants_database_export && engine->wants_database_export())
+		return refuse_database_export(arguments[0]);
+	TRY(call_plain(script, "trace_begin"));
+	*consumer = has_counter_data(session->header) ? counter_handlers_new(script, session)
+						      : sample_handlers_new(script, session);
+	return NULL;
+}
+
+static struct error *run_to_end(struct running_script *script, struct session *session,
+				char *const *arguments)
+{
+	scoped(close_consumer) struct consumer *consumer = NULL;
+	struct error *error = script_leave(script, begin(script, session, arguments, &consumer));
+
+	error = error ?: pipeline_run(session, &consumer, 1);
+	if (error && script->state != SCRIPT_INTERRUPTED)
+		return error;
+	error_free(error);
+	script->state = SCRIPT_INTERRUPTED; /* It is too late for that to matter. */
+	script_enter(script);
+	return script_leave(script, call_plain(script, "trace_end"));
+}
+
+struct error *script_run(struct session *session, const struct run_options *options, int *status)
+{
+	autofree char *home = NULL;
+	autofree char *path = NULL;
+	const struct language *language;
+	struct running_script script = { .is_interrupted = options->is_interrupted };
+
+	if (has_counter_data(session->header) && session->filter)
+		return error_new(
+			"%s holds counts, and a script gets them all: filters are for samples",
+			session->header->name);
+	TRY(script_home(&home));
+	TRY(script_find(home, options->script, &language, &path));
+	TRY(check_script(path));
+	TRY(language_load(home, language, &script.engine));
+	if (setenv("PERF_EXEC_PATH", home, 1))
+		return error_errno("cannot set PERF_EXEC_PATH");
+
+	autofree char *support_folder =
+		xasprintf("%s/scripts/%s/%s", home, language->name, language->support_folder);
+	VEC(char *) arguments = { 0 };
+
+	vec_push(&arguments, path);
+	for (char *const *word = options->arguments; vec_last(&arguments); word++)
+		vec_push(&arguments, *word);
+	host_init(&script.host, session, language, support_folder);
+
+	struct error *error = run_to_end(&script, session, arguments.items);
+
+	script_enter(&script);
+	output_is_closed();
+	*status = script.engine->stop();
+	host_free(&script.host);
+	vec_free(&arguments);
+	if (script.state != SCRIPT_ENDED)
+		return error;
+	error_free(error);
+	return NULL;
+}

@@ -51,7 +51,10 @@ core = declare_dependency(link_whole: core_library,
 
 dwell = executable('dwell', cli_sources, dependencies: core, install: true)
 
-foreach folder : ['src/python', 'tests']
+install_data('completion/dwell', install_dir: get_option('datadir') / 'bash-completion/completions')
+install_subdir('docs', strip_directory: true, install_dir: get_option('datadir') / 'doc/dwell')
+
+foreach folder : ['src/python', 'man', 'tests']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

@@ -15,7 +15,13 @@ from xml.etree import ElementTree
 ROOT = Path(__file__).resolve().parents[1]
 VERDICTS = ("passed", "failed", "skipped")
 SECONDS_A_PROGRAM = 900
-SANITIZED = ["-Db_sanitize=address,undefined", "-Doptimization=1", "-Db_lundef=false"]
+SANITIZED = ["-Doptimization=1", "-Db_lundef=false"]
+BUILDS = {
+    "build": [],
+    "build-asan": ["-Db_sanitize=address,undefined", *SANITIZED],
+    "build-tsan": ["-Db_sanitize=thread", *SANITIZED],
+    "build-coverage": ["-Db_coverage=true", "-Doptimization=0", "-Dc_args=-fprofile-update=atomic"],
+}
 GUEST_ARCHITECTURES = ("amd64", "arm64")
 
 
@@ -116,7 +122,12 @@ def summarise(results: list[Result]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev test", description=__doc__)
     parser.add_argument("--no-guests", action="store_true", help="skip the tests that boot a guest")
-    parser.add_argument("--sanitize", action="store_true", help="test under ASan and UBSan")
+    for flag, build, text in [
+        ("--sanitize", "build-asan", "test under ASan and UBSan"),
+        ("--races", "build-tsan", "test under ThreadSanitizer"),
+        ("--coverage", "build-coverage", "leave gcov's counts in build-coverage"),
+    ]:
+        parser.add_argument(flag, dest="build", action="store_const", const=build, help=text)
     parser.add_argument("words", nargs="*", metavar="WORD", help="only files with it in their name")
     arguments = parser.parse_intermixed_args()
     os.chdir(ROOT)
@@ -125,8 +136,8 @@ def main() -> int:
     if not programs and not files:
         parser.error("no file of tests has such a name")
 
-    build, options = ("build-asan", SANITIZED) if arguments.sanitize else ("build", [])
-    if subprocess.call(["tools/build", build, *options, "all", *programs]):
+    build = arguments.build or "build"
+    if subprocess.call(["tools/build", build, *BUILDS[build], "all", *programs]):
         return 1
     os.environ["DWELL"] = str(ROOT / build / "dwell")
     os.environ["UBSAN_OPTIONS"] = "halt_on_error=1:print_stacktrace=1"

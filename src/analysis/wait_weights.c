@@ -105,8 +105,11 @@ static void share_out(struct wait_weight *self, struct runner *runner, struct re
 	vec_each(sample, &runner->samples) {
 		release_last(self, runner, resolver);
 		runner->last = *sample;
-		runner->last_share =
-			(uint64_t)((unsigned __int128)runner->unshared * sample->period / periods);
+
+		unsigned __int128 product = (unsigned __int128)runner->unshared * sample->period;
+
+		/* NOLINTNEXTLINE(*DivideZero): every held sample has a period of at least 1. */
+		runner->last_share = (uint64_t)(product / periods);
 		runner->unshared -= runner->last_share;
 		periods -= sample->period;
 	}

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -63,10 +64,17 @@ static struct error *run_help(struct invocation *invocation)
 	return run_command(name, &(struct invocation){ { words, 1 }, invocation->command_line });
 }
 
+static bool is_linked_as(const char *name)
+{
+	return !strcmp(program_invocation_short_name, name);
+}
+
 static struct error *run_version(struct invocation *invocation)
 {
-	static const char text[] = "dwell version " DWELL_VERSION "\n";
 	static const struct option none[] = { OPTION_END };
+	/* A tool that calls perf reads this to learn which output to expect. */
+	const char *text = is_linked_as("perf") ? "perf version 6.1 (dwell " DWELL_VERSION ")\n"
+						: "dwell version " DWELL_VERSION "\n";
 
 	TRY(options_parse("version", none, OPERANDS_NONE, &invocation->arguments));
 	return sink_write(terminal_output(), text, strlen(text));
@@ -96,9 +104,13 @@ int main(int argc, char **argv)
 	for (; at < argc && !strcmp(words[at], "--no-pager"); at++)
 		terminal_forbid_pager();
 
-	const char *name = command_name(words[at]);
+	const char *name = "trace";
 
-	at = MIN(at + 1, argc);
+	if (!is_linked_as("trace")) {
+		name = command_name(words[at]);
+		at = MIN(at + 1, argc);
+	}
+
 	struct invocation invocation = { { words + at, argc - at }, argv };
 
 	return terminal_finish(run_command(name, &invocation)) ?: invocation.status;

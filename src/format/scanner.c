@@ -15,19 +15,22 @@ enum {
 	HIGHEST_PLAUSIBLE_TYPE = UINT16_MAX,
 };
 
+static bool carries_on(const struct run *last, const struct run *run)
+{
+	return last->end == run->pos && last->chunk == run->chunk && last->kind == run->kind &&
+	       run->kind <= RUN_AT_ONCE && last->last_time <= run->time;
+}
+
 static void add_run(struct scanner *scanner, struct stream *stream, struct run run)
 {
-	struct run *last = scanner->runs.count > scanner->taken ? &vec_last(&scanner->runs) : NULL;
-
 	run.chunk = stream->chunk;
 	scanner->unmerged_bytes += (uint64_t)(run.end - run.pos);
 	if (window_end(run.pos) <= run.end && scanner->unmerged_bytes > RESIDENT_BYTES)
 		chunk_drop_window(run.chunk, (uintptr_t)run.pos);
 	stream->pos = run.end;
-	if (last && last->end == run.pos && last->chunk == run.chunk && last->kind == run.kind &&
-	    run.kind <= RUN_AT_ONCE && last->last_time <= run.time) {
-		last->end = run.end;
-		last->last_time = run.last_time;
+	if (scanner->runs.count > scanner->taken && carries_on(&vec_last(&scanner->runs), &run)) {
+		vec_last(&scanner->runs).end = run.end;
+		vec_last(&scanner->runs).last_time = run.last_time;
 		return;
 	}
 	run.number = scanner->run_count++;

@@ -1,0 +1,18 @@
+Samples a command, running processes or the whole system into a file that both
+dwell and perf read. With no command it runs until Ctrl-C. Its exit status is
+the command's.
+
+The file has mode 0600, since stacks hold secrets. The binaries that were sampled
+are kept in the build-id cache, so names stay right after a rebuild.
+
+# EXAMPLES
+
+```
+dwell record -g -- ./server
+dwell record --call-graph dwarf -p 4242
+dwell record --off-cpu -- ./server
+```
+
+# SEE ALSO
+
+*dwell*(1), and _record.md_ in dwell's documentation folder.

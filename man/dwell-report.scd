@@ -1,0 +1,18 @@
+Adds up a recording by function, thread or any other key. *--weight* says what is
+added up: periods, time in system calls, waits or allocated bytes.
+
+On a terminal it opens a browser, in which *?* lists the keys. Otherwise it prints
+perf's tables and call graphs.
+
+# EXAMPLES
+
+```
+dwell report --stdio --no-children
+dwell report --weight syscall-time
+dwell report --folded | flamegraph.pl >flame.svg
+dwell report --html profile.html
+```
+
+# SEE ALSO
+
+*dwell*(1), and _report.md_ in dwell's documentation folder.

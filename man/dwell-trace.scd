@@ -1,0 +1,14 @@
+Prints a line for each system call, or a summary, to standard error: live, or from
+a recording by *trace record* or by perf.
+
+# EXAMPLES
+
+```
+dwell trace -s -- make
+dwell trace record -g -- ./server
+dwell trace -i perf.data --failure
+```
+
+# SEE ALSO
+
+*dwell*(1), and _system-calls.md_ in dwell's documentation folder.

@@ -1,0 +1,30 @@
+dwell takes perf's commands, flags, files and scripts. Beyond perf, it weighs call
+paths by the time that they spend in system calls and in waits.
+
+An option of perf's that dwell lacks is refused by name. Through a link named
+_perf_, dwell serves tools that call perf; through one named _trace_, it is
+*dwell trace*.
+
+# ENVIRONMENT
+
+*PERF_PAGER*, *PAGER*
+	the pager for output to a terminal (default: less); *--no-pager* turns it off
+
+*NO_COLOR*
+	if it is not empty, there is no colour
+
+*PERF_BUILDID_DIR*
+	the build-id cache (default: ~/.debug)
+
+*DEBUGINFOD_URLS*
+	servers to ask for debug files; without it, dwell uses no network
+
+# EXIT STATUS
+
+0 on success, and 1 after an error. A command that runs a program exits as that
+program does.
+
+# SEE ALSO
+
+*perf_event_open*(2), and the manual in dwell's documentation folder, usually
+_/usr/share/doc/dwell_.

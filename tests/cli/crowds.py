@@ -1,0 +1,63 @@
+"""crowds.py threads|mappings COUNT FILE: a recording with that many, each of which does something.
+
+The threads are those of a process for every ten, all alive at once. The mappings are of as many
+files, in one process that forks now and then.
+"""
+
+import sys
+from pathlib import Path
+
+from perfdata import CALLCHAIN, CONTEXT_USER, RAW, USUAL, Recording
+
+GETPID, ASLEEP = 39, 1
+
+
+class Crowd(Recording):
+    def __init__(self):
+        super().__init__()
+        self.now, bits = 1000, USUAL | RAW | CALLCHAIN
+        number, result = ("long id", 8, 1), ("long ret", 8, 1)
+        arguments, following = ("unsigned long args[6]", 48, 0), ("pid_t next_pid", 4, 1)
+        self.entries = self.tracepoint("raw_syscalls:sys_enter", [number, arguments], '""', bits)
+        self.exits = self.tracepoint("raw_syscalls:sys_exit", [number, result], '""', bits)
+        state = ("long prev_state", 8, 1)
+        self.switches = self.tracepoint("sched:sched_switch", [state, following], '""', bits)
+        self.comm(self.now, 1, "crowd")
+
+    def act(self, pid, tid, ip):
+        """A system call, in which the thread sleeps."""
+        for event, fields in [
+            (self.entries, self.pack("q48x", GETPID)),
+            (self.switches, self.pack("qi", ASLEEP, 0)),
+            (self.exits, self.pack("qq", GETPID, 0)),
+        ]:
+            self.now += 100
+            self.sample(event, self.now, pid, tid, ip=ip, chain=[CONTEXT_USER, ip], fields=fields)
+        if self.now % 1000 == 0:
+            self.round()
+
+
+def threads(count):
+    crowd = Crowd()
+    crowd.mmap(crowd.now, 1, 0x1000, 0x1000, "/no/crowd")
+    for tid in range(10, 10 + count):
+        pid = tid // 10 * 10
+        crowd.fork(crowd.now, 1 if tid == pid else pid, pid, tid)
+        crowd.comm(crowd.now, pid, f"worker {tid}", tid)
+        crowd.act(pid, tid, 0x1000 + tid % 64)
+    return crowd
+
+
+def mappings(count):
+    crowd = Crowd()
+    for number in range(1, 1 + count):
+        crowd.mmap(crowd.now, 1, number << 12, 0x1000, f"/no/library{number}")
+        if number % 100 == 0:
+            crowd.fork(crowd.now, 1, number)
+        crowd.act(1, 1, number << 12)
+    return crowd
+
+
+if __name__ == "__main__":
+    what, count, path = sys.argv[1:]
+    {"threads": threads, "mappings": mappings}[what](int(count)).file(Path(path))

@@ -6,7 +6,7 @@ import sys
 import pytest
 from harness import DWELL, ROOT, SHARED, run
 
-GROUPS = ["public", "script", "report", "stat", "stacks", "trace"]
+GROUPS = ["public", "script", "report", "stat", "stacks", "trace", "kmem"]
 EXCEPTIONS = ROOT / "tests/parity-exceptions.tsv"
 
 

@@ -100,9 +100,9 @@ bool allocations_are_recorded(const struct header *header, enum allocator alloca
 bool allocations_have_frees(const struct header *header);
 /* Whether only some tasks or CPUs were recorded, so that others may have freed what is LIVE. */
 bool allocations_are_partial(const struct header *header);
-#define PARTIAL_RECORDING_WARNING \
+#define PARTIAL_RECORDING_WARNING                                                                  \
 	"what is shown as live may have been freed: only some tasks or CPUs were recorded, which " \
-	"misses the frees at a process's exit and those of other tasks; 'dwell kmem record' " \
+	"misses the frees at a process's exit and those of other tasks; 'dwell kmem record' "      \
 	"without --per-process sees them"
 /* Once allocations_check() has passed. The caller runs the consumer and frees it. */
 struct consumer *allocations_open(struct session *session, struct allocation_sink *sink);

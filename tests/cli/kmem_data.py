@@ -41,7 +41,10 @@ class Allocations(Recording):
             shown = f'"%s", __print_flags(REC->gfp_flags, "|", {table})'
             event = self.tracepoint(
                 f"kmem:{name}",
-                [(declaration, size, declaration.startswith("int") * 1) for declaration, size in fields],
+                [
+                    (declaration, size, declaration.startswith("int") * 1)
+                    for declaration, size in fields
+                ],
                 shown if "alloc" in name else '""',
                 USUAL | RAW | CALLCHAIN * stacks,
             )

@@ -75,7 +75,10 @@ def test_sort_and_lines_apply_to_the_table_before_them_or_else_to_all(three_site
     each = three_sites.stat("--caller", "-s", "hit", "-l", 1, "--alloc", "-s", "ptr", "--line", 2)
     assert names(each) == ["often", "0x3000", "0x2000"]
     assert each.count("\n ... ") == 2
-    assert names(three_sites.stat("-s", "hit", "-l", 1, "--caller", "--alloc")) == ["often", "0x2000"]
+    assert names(three_sites.stat("-s", "hit", "-l", 1, "--caller", "--alloc")) == [
+        "often",
+        "0x2000",
+    ]
     assert "..." not in three_sites.stat("--caller", "-l", 3)
 
 
@@ -141,7 +144,12 @@ def test_nothing_is_live_whose_free_was_not_recorded(tmp_path):
 
 @pytest.mark.parametrize(
     "command, is_partial",
-    [("", True), ("perf record -p 1", True), ("perf record -C0", True), ("kmem record -- ls -t", False)],
+    [
+        ("", True),
+        ("perf record -p 1", True),
+        ("perf record -C0", True),
+        ("kmem record -- ls -t", False),
+    ],
 )
 def test_a_recording_of_some_tasks_claims_no_leaks(tmp_path, command, is_partial):
     made = Allocations(tmp_path)
@@ -374,7 +382,9 @@ def test_mistakes_are_named(three_sites, words, message):
     assert message in done.stderr and not done.stdout
 
 
-@pytest.mark.parametrize("words", ["kmem stat", "report --weight alloc-bytes", "report --weight live-bytes"])
+@pytest.mark.parametrize(
+    "words", ["kmem stat", "report --weight alloc-bytes", "report --weight live-bytes"]
+)
 def test_a_file_without_allocations_says_what_to_record(words):
     assert "dwell kmem record" in Lab("amd64/cpu-clock").dwell(*words.split(), status=1).stderr
 

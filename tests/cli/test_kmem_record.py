@@ -95,7 +95,9 @@ def bytes_under(path, pattern):
 def test_the_whole_system_gives_the_known_answer_for_slabs(out):
     text = (out / "slab.txt").read_text()
     rows = slab_rows(text)
-    assert {row[:4] for row in rows} == {row[:4] for row in slab_rows((out / "slab.perf").read_text())}
+    assert {row[:4] for row in rows} == {
+        row[:4] for row in slab_rows((out / "slab.perf").read_text())
+    }
     assert [row.hits for row in rows if row.name.startswith("loop_add+")] == [3]
     pipes = [row for row in rows if row.name.startswith("alloc_pipe_info+")]
     one_pipe = sum(row.bytes // row.hits for row in pipes)

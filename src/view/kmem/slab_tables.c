@@ -88,7 +88,8 @@ static void out_summary(struct outbuf *out, const struct allocator_tally *tally,
 		out_printf(out, "Cross node allocations: %" PRIu64 "/%" PRIu64 "\n",
 			   tally->cross_node, all.count);
 	out_char(out, '\n');
-	out_volume(out, is_partial ? "Live, or freed unobserved" : "Live at the end", fates[ALLOCATION_LIVE]);
+	out_volume(out, is_partial ? "Live, or freed unobserved" : "Live at the end",
+		   fates[ALLOCATION_LIVE]);
 	out_volume(out, REUSED_LABEL, fates[ALLOCATION_REUSED]);
 	out_volume(out, UNKNOWN_LABEL, fates[ALLOCATION_UNKNOWN]);
 	out_volume(out, "Allocation failures", fates[ALLOCATION_FAILED]);
@@ -102,6 +103,7 @@ struct error *print_slab_tables(struct kmem_tally *tally, struct outbuf *out,
 	for (enum kmem_table table = 0; table < KMEM_TABLE_COUNT; table++)
 		if (tally->options->tables[table])
 			TRY(print_table(tally, table, out, output));
-	out_summary(out, &tally->of[ALLOCATOR_SLAB], allocations_are_partial(tally->session->header));
+	out_summary(out, &tally->of[ALLOCATOR_SLAB],
+		    allocations_are_partial(tally->session->header));
 	return sink_flush(output, out);
 }

@@ -366,3 +366,10 @@ struct consumer *counters_new(const struct session *session, const struct counte
 	};
 	return &counters->consumer;
 }
+
+bool filter_admits_place(const struct filter *filter, const struct counter_place *place)
+{
+	return filter_admits_cpu(filter, place->cpu) &&
+	       filter_admits_thread(filter, &(struct thread){ place->tid, place->tid },
+				    place->comm);
+}

@@ -58,6 +58,9 @@ uint64_t count_scaled(const struct count *count, bool scales);
 /* Whether a recording holds counter data rather than samples. */
 bool has_counter_data(const struct header *header);
 
+/* By CPU and by thread. */
+bool filter_admits_place(const struct filter *filter, const struct counter_place *place);
+
 /* It ignores samples and the session's filter. */
 struct consumer *counters_new(const struct session *session,
 			      const struct counters_options *options);

@@ -41,6 +41,15 @@ static const struct {
 	{ 1 << LABEL_CALL_SITE, "comm,call_site" },
 };
 
+const char *label_name(enum label label)
+{
+	const struct sort_key *key = known_keys;
+
+	while (key->kind != KEY_LABEL || key->index != label)
+		key++;
+	return key->name;
+}
+
 static bool has_only_tracepoints(const struct header *header)
 {
 	vec_each(event, &header->events)

@@ -42,6 +42,9 @@ struct cell {
 	int64_t number;
 };
 
+/* The name of the label's key. */
+const char *label_name(enum label label);
+
 /* The keys that suit a weight. `by_function` asks for rows that callers add up in. */
 const char *sort_keys_default(const struct header *header, const struct weight *weight,
 			      bool by_function);

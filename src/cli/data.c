@@ -21,6 +21,13 @@ static const struct format {
 	unsigned takes;
 	export_function *write;
 } formats[] = {
+	{ "to-ctf", "DIR", "CTF 1.8, for babeltrace and Trace Compass", "CTF",
+	  TAKES_ALL | TAKES_TOD | TAKES_SYMBOLS, export_ctf },
+	{ "to-pprof", "FILE", "a profile, for pprof, Pyroscope and Parca", "pprof", TAKES_WEIGHT,
+	  export_pprof },
+	{ "to-json", "FILE", "the samples, in perf's JSON schema", "JSON", 0, export_json },
+	{ "to-trace-json", "FILE", "a timeline of trace events, for Perfetto", "trace-event", 0,
+	  export_trace_json },
 	{ 0 },
 };
 
@@ -64,6 +71,7 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 	TRY(options_parse("data convert --to-FORMAT TARGET [OPTIONS]", options, OPERANDS_NONE,
 			  arguments));
 	request->input.pipeline.input.force = output->replaces;
+	output->no_inlines = request->input.pipeline.no_inlines;
 	return NULL;
 }
 
@@ -107,6 +115,8 @@ static struct error *check_target(const struct export_options *output)
 
 	if (!*output->path)
 		return error_new("the target's name is empty");
+	if (!strcmp(output->path, "-"))
+		return error_new("for standard output, name /dev/stdout; for a file, ./-");
 	if (!output->replaces && stat(output->path, &status) == 0 &&
 	    (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		return error_new("%s exists; name another target, or replace it with --force",

@@ -10,6 +10,7 @@ struct export_options {
 	bool all_records;   /* --all */
 	bool wall_clock;    /* --tod */
 	bool symbols;
+	bool no_inlines;
 };
 
 /* For the closing line. */
@@ -20,3 +21,5 @@ struct export_totals {
 /* Runs the session's pipeline. The output appears at the path whole or not at all. */
 typedef struct error *export_function(struct session *session, const struct export_options *options,
 				      struct export_totals *totals);
+
+export_function export_ctf, export_pprof, export_json, export_trace_json;

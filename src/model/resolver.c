@@ -423,6 +423,15 @@ struct source_sites resolver_sources(struct resolver *resolver, const struct fra
 	return frames_sources(resolver->options.frames, frame);
 }
 
+struct source_sites resolver_sources_of_call(struct resolver *resolver, const struct frame *frame)
+{
+	/* What lies at a JIT address goes by a time, which a frame does not keep. */
+	if (frame->binary && frame->binary->identity.kind != BINARY_JIT)
+		frame = frames_at(resolver->options.frames, frame->binary, frame->address - 1,
+				  frame->level, 0);
+	return resolver_sources(resolver, frame);
+}
+
 static const char *find_kernel_symbol(void *self, uint64_t address, uint64_t *offset)
 {
 	struct resolver *resolver = self;

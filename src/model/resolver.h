@@ -37,6 +37,8 @@ const struct stack *resolver_stack(struct resolver *resolver, const struct frame
 const struct frame *resolver_marker(struct resolver *resolver, const char *name);
 /* Every source site at the frame's address; `frame->site` is its own. */
 struct source_sites resolver_sources(struct resolver *resolver, const struct frame *frame);
+/* Likewise of the call that returns to the frame's address, which is not its function's first. */
+struct source_sites resolver_sources_of_call(struct resolver *resolver, const struct frame *frame);
 /* For tp_print(), with the kernel's maps at the sample's time. Valid until the next such call. */
 const struct tp_symbols *resolver_kernel_symbols(struct resolver *resolver,
 						 const struct sample *sample);

@@ -48,13 +48,6 @@ static void out_number(struct outbuf *out, uint64_t number)
 	end_column(out, start, NUMBER_WIDTH);
 }
 
-static bool admits(const struct filter *filter, const struct counter_place *place)
-{
-	return filter_admits_cpu(filter, place->cpu) &&
-	       filter_admits_thread(filter, &(struct thread){ place->tid, place->tid },
-				    place->comm);
-}
-
 static struct error *take_round(void *self, const struct counter_round *round)
 {
 	struct readings *readings = self;
@@ -70,7 +63,7 @@ static struct error *take_round(void *self, const struct counter_round *round)
 		const struct counter_row *row = &round->cells.rows[i];
 		struct count count = count_to_show(readings, round, row);
 
-		if (readings->filter && !admits(readings->filter, row->place))
+		if (!filter_admits_place(readings->filter, row->place))
 			continue;
 		out_place(out, row->place->cpu, CPU_WIDTH);
 		out_place(out, row->place->tid, THREAD_WIDTH);

@@ -1,0 +1,169 @@
+#include "export/json/lines.h"
+
+#include "analysis/counters.h"
+#include "export/json/details.h"
+#include "export/json/members.h"
+#include "export/json/printer.h"
+#include "pipeline/pipeline.h"
+
+struct lines {
+	struct printer printer;
+	const struct json_lines_options *options;
+	struct outbuf readings;
+};
+
+static bool wants_record(struct consumer *self, uint32_t type)
+{
+	const struct json_lines_options *options = ((struct lines *)self)->options;
+
+	if (type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT)
+		return options->show_tasks;
+	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
+		return options->show_maps;
+	if (type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE)
+		return options->show_switches;
+	return type == PERF_RECORD_LOST && options->show_lost;
+}
+
+static void spell_frame(struct outbuf *out, const struct frame *frame)
+{
+	out_key(out, "symbol");
+	out_json_text(out, frame->function);
+	if (frame->symbol)
+		member_unsigned(out, "offset", frame->address - frame->symbol->start);
+	out_key(out, "dso");
+	out_json_text(out, frame->binary ? frame->path : NULL);
+	if (frame->is_inlined)
+		member_flag(out, "inlined", true);
+}
+
+static void print_stack(const struct sample *sample, const struct page *page)
+{
+	struct calls calls = resolver_walk(page->resolver, sample);
+
+	out_text(page->out, ",\"stack\":[");
+	for (size_t i = 0; i < calls.count; i++) {
+		if (i)
+			out_char(page->out, ',');
+		out_text(page->out, "{\"ip\":");
+		out_json_hex(page->out, calls.items[i].ip);
+		out_frame_text(page->out, page->frames, calls.items[i].frame, spell_frame);
+		out_char(page->out, '}');
+	}
+	out_char(page->out, ']');
+	if (calls.end != STACK_WHOLE)
+		member_flag(page->out, "stack_cut", true);
+}
+
+static void out_context(struct outbuf *out, const struct sample *sample)
+{
+	const struct record *record = &sample->record;
+
+	if (record->time != NO_TIME)
+		member_unsigned(out, "time", record->time);
+	if (record->cpu >= 0)
+		member_signed(out, "cpu", record->cpu);
+	member_signed(out, "pid", record->pid);
+	member_signed(out, "tid", record->tid);
+	member_text(out, "comm", sample->comm);
+}
+
+static void print_sample(const struct lines *lines, const struct sample *sample,
+			 const struct page *page)
+{
+	const struct record *record = &sample->record;
+	const struct json_fields *fields = &lines->printer.fields[record->event->index];
+	struct outbuf *out = page->out;
+
+	out_text(out, "{\"event\":");
+	out_json_event(out, fields);
+	out_context(out, sample);
+	member_unsigned(out, "period", record->period);
+	if (event_has(record->event, PERF_SAMPLE_IP)) {
+		member_hex(out, "ip", record->ip);
+		out_frame_text(out, page->frames, resolver_ip(page->resolver, sample).frame,
+			       spell_frame);
+	}
+	if (fields->fields.count) {
+		out_key(out, "fields");
+		out_json_fields(out, fields, record->raw);
+	}
+	out_sample_details(out, record, lines->printer.session->header->arch);
+	if (event_has_stacks(record->event) && !lines->options->hide_stacks)
+		print_stack(sample, page);
+}
+
+static void print_line(const struct printer *self, const struct sample *sample,
+		       const struct page *page)
+{
+	if (likely(sample->record.type == PERF_RECORD_SAMPLE)) {
+		print_sample((const struct lines *)self, sample, page);
+	} else {
+		out_text(page->out, "{\"record\":");
+		out_json_text(page->out, record_type_name(sample->record.type));
+		out_context(page->out, sample);
+		out_key(page->out, "fields");
+		out_record_fields(page->out, &sample->record);
+	}
+	out_text(page->out, "}\n");
+}
+
+static void out_reading(struct outbuf *out, const struct counter_row *row, uint64_t time)
+{
+	out_text(out, "{\"event\":");
+	out_json_text(out, row->event->name);
+	member_unsigned(out, "time", time);
+	if (row->place->cpu >= 0)
+		member_signed(out, "cpu", row->place->cpu);
+	if (row->place->tid >= 0) {
+		member_signed(out, "tid", row->place->tid);
+		member_text(out, "comm", row->place->comm);
+	}
+	member_unsigned(out, "count", row->scaled);
+	out_key(out, "value");
+	out_json_double(out, (double)row->scaled * row->event->scale);
+	member_text(out, "unit", row->event->unit ?: "");
+	member_unsigned(out, "total", row->total.value);
+	member_unsigned(out, "enabled", row->total.enabled);
+	member_unsigned(out, "running", row->total.running);
+	out_text(out, "}\n");
+}
+
+static struct error *take_round(void *self, const struct counter_round *round)
+{
+	struct lines *lines = self;
+	const struct filter *filter = lines->printer.session->filter;
+
+	if (!filter_admits_time(filter, round->end.time))
+		return NULL;
+	for (size_t i = 0; i < round->cells.count; i++) {
+		const struct counter_row *row = &round->cells.rows[i];
+
+		if (row->is_supported && filter_admits_place(filter, row->place))
+			out_reading(&lines->readings, row, round->end.time);
+	}
+	return printer_write(&lines->printer, &lines->readings);
+}
+
+static void lines_free(struct lines *lines)
+{
+	printer_free(&lines->printer);
+	outbuf_free(&lines->readings);
+}
+
+struct error *json_lines_print(struct session *session, const struct json_lines_options *options,
+			       const struct sink *sink)
+{
+	scoped(lines_free) struct lines lines = { .options = options };
+	scoped(close_consumer) struct consumer *counters = NULL;
+
+	printer_init(&lines.printer, session, sink, print_line);
+	lines.printer.consumer.wants_record = wants_record;
+	if (has_counter_data(session->header))
+		counters = counters_new(
+			session, &(struct counters_options){ AGGREGATE_ALL, &lines, take_round });
+
+	struct consumer *consumer = counters ?: &lines.printer.consumer;
+
+	return pipeline_run(session, &consumer, 1);
+}

@@ -1,0 +1,14 @@
+/* `script --json`: an object a line for each sample, record or counter's reading. */
+#pragma once
+
+#include "base/sink.h"
+#include "model/session.h"
+
+struct json_lines_options {
+	bool hide_stacks;
+	bool show_tasks, show_maps, show_switches, show_lost;
+};
+
+/* Runs the session's pipeline. */
+struct error *json_lines_print(struct session *session, const struct json_lines_options *options,
+			       const struct sink *sink);

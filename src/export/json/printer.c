@@ -1,0 +1,87 @@
+#include "export/json/printer.h"
+
+#include "export/stacks.h"
+
+static enum need needs(struct consumer *self, const struct event *event)
+{
+	return filter_needs_frames(((struct printer *)self)->session->filter) ? NEED_FRAME
+									      : NEED_RECORD;
+}
+
+/* A batch also holds what the pass's other consumers asked for. */
+static bool is_wanted(struct consumer *self, const struct record *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE)
+		return self->needs(self, record->event) != NEED_NOTHING;
+	return self->wants_record && self->wants_record(self, record->type);
+}
+
+static struct error *print_batch(struct consumer *self, const struct batch *batch,
+				 struct outbuf *out)
+{
+	const struct printer *printer = (struct printer *)self;
+	const struct filter *filter = printer->session->filter;
+	const struct page page = { out, batch->resolver, &printer->frames[batch->worker] };
+	size_t count = 0;
+
+	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
+	     sample++) {
+		if (!is_wanted(self, &sample->record) ||
+		    (unlikely(filter) && !filter_admits(filter, sample)))
+			continue;
+		printer->print(printer, sample, &page);
+		count += sample->record.type == PERF_RECORD_SAMPLE;
+	}
+	printer->slot_samples[batch->slot] = count;
+	return NULL;
+}
+
+struct error *printer_write(struct printer *printer, struct outbuf *text)
+{
+	size_t skipped = printer->omits_comma, size = text->size;
+
+	if (!size)
+		return NULL;
+	text->size = 0;
+	printer->omits_comma = false;
+	printer->bytes += size - skipped;
+	return sink_write(printer->sink, text->data + skipped, size - skipped);
+}
+
+static struct error *write_batch(struct consumer *self, const struct batch *batch,
+				 struct outbuf *out)
+{
+	struct printer *printer = (struct printer *)self;
+
+	printer->samples += printer->slot_samples[batch->slot];
+	return printer_write(printer, out);
+}
+
+void printer_init(struct printer *printer, const struct session *session, const struct sink *sink,
+		  void (*print)(const struct printer *self, const struct sample *sample,
+				const struct page *page))
+{
+	const struct header *header = session->header;
+
+	*printer = (struct printer){
+		{ needs, NULL, print_batch, write_batch,
+		  .wants_kernel_symbols = may_sample_kernel(header) },
+		session,
+		sink,
+		print,
+		.fields = xcalloc(header->events.count, sizeof(*printer->fields)),
+		.frames = xcalloc(session->workers, sizeof(*printer->frames)),
+		.slot_samples = xcalloc(session->slots, sizeof(*printer->slot_samples)),
+	};
+	vec_each(event, &header->events)
+		json_fields_init(&printer->fields[(*event)->index], *event);
+}
+
+void printer_free(struct printer *printer)
+{
+	for (size_t i = 0; i < printer->session->header->events.count; i++)
+		json_fields_free(&printer->fields[i]);
+	free(printer->fields);
+	frame_texts_free(printer->frames, printer->session->workers);
+	free(printer->slot_samples);
+}

@@ -1,0 +1,38 @@
+/* A consumer that turns samples into text on the workers, and writes it in order. */
+#pragma once
+
+#include "base/sink.h"
+#include "export/frame_texts.h"
+#include "export/json/fields.h"
+#include "model/consumer.h"
+
+/* What a worker prints with. */
+struct page {
+	struct outbuf *out;
+	struct resolver *resolver;
+	struct frame_texts *frames;
+};
+
+/* Usually the first member of a larger struct. It applies the session's filter. */
+struct printer {
+	struct consumer consumer;
+	const struct session *session;
+	const struct sink *sink;
+	/* Takes samples, and the records that the consumer wants. On any thread. */
+	void (*print)(const struct printer *self, const struct sample *sample,
+		      const struct page *page);
+	bool omits_comma;	 /* the next text is a list's first, so its first byte is dropped */
+	uint64_t bytes, samples; /* written so far */
+
+	struct json_fields *fields; /* for each event */
+	struct frame_texts *frames; /* for each worker */
+	size_t *slot_samples;
+};
+
+/* The caller may then replace the consumer's `needs`, and set its `wants_record`. */
+void printer_init(struct printer *printer, const struct session *session, const struct sink *sink,
+		  void (*print)(const struct printer *self, const struct sample *sample,
+				const struct page *page));
+void printer_free(struct printer *printer);
+/* Writes the text and empties it. Serial. */
+struct error *printer_write(struct printer *printer, struct outbuf *text);

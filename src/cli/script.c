@@ -5,6 +5,7 @@
 #include "cli/input.h"
 #include "cli/script_handlers.h"
 #include "cli/terminal.h"
+#include "export/json/lines.h"
 #include "view/header_text.h"
 #include "view/stat/readings.h"
 
@@ -13,7 +14,7 @@ struct request {
 	struct script_options text;
 	struct handler_options handlers;
 	bool header, header_only, full_header;
-	bool has_fields, deltas, totals;
+	bool has_fields, json, deltas, totals;
 	bool no_itrace; /* which is always so */
 };
 
@@ -42,6 +43,29 @@ static struct error *refuse_text_options(const struct request *request,
 		    : NULL;
 }
 
+static struct error *refuse_with_json(const struct request *request, const struct option *options)
+{
+	const struct script_options *text = &request->text;
+	const bool *const refused[] = {
+		&text->relative_time, &text->delta_time,     &text->full_source_paths,
+		&request->header,     &request->header_only, &request->full_header,
+		&request->deltas,     &request->totals,	     &text->show_namespaces,
+		&text->show_cgroups,  &text->show_bpf,	     &text->show_text_pokes,
+		&text->show_rounds,
+	};
+
+	if (request->has_fields)
+		return error_new(
+			"--json does not go with --fields: it prints them all, for a reader "
+			"such as jq to choose from");
+	for (const struct option *option = options; option->help; option++)
+		for (size_t i = 0; i < ARRAY_SIZE(refused); i++)
+			if (option->target == refused[i] && option->set == option_set_flag &&
+			    *refused[i])
+				return error_new("--json does not go with --%s", option->name);
+	return NULL;
+}
+
 static struct error *parse(struct request *request, struct arguments *arguments)
 {
 	struct script_options *text = &request->text;
@@ -54,6 +78,8 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 			    "weight, ins_lat, ip, sym, symoff, dso, srcline, iregs, uregs,\n"
 			    "brstack, brstacksym, brstackoff, bpf-output, phys_addr,\n"
 			    "data_page_size, code_page_size, srccode, metric"),
+		OPTION_FLAG(0, "json", &request->json,
+			    "print a JSON object a line, with every field"),
 		OPTION_FLAG(0, "ns", &text->nanoseconds, "print times to the nanosecond"),
 		OPTION_FLAG(0, "reltime", &text->relative_time, "print times from the first line"),
 		OPTION_FLAG(0, "deltatime", &text->delta_time, "print times from the line before"),
@@ -99,8 +125,20 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 				 arguments->words[0]);
 	if (handlers_are_wanted(&request->handlers))
 		TRY(refuse_text_options(request, options));
+	if (request->json)
+		TRY(refuse_with_json(request, options));
 	request->input.pipeline.input.file_order = text->show_rounds;
 	return NULL;
+}
+
+static struct error *print_json(const struct script_options *text, struct session *session,
+				const struct sink *sink)
+{
+	const struct json_lines_options options = { text->hide_stacks, text->show_tasks,
+						    text->show_maps, text->show_switches,
+						    text->show_lost };
+
+	return json_lines_print(session, &options, sink);
 }
 
 static struct error *print_counts(const struct request *request, struct session *session,
@@ -112,6 +150,8 @@ static struct error *print_counts(const struct request *request, struct session 
 			"%s holds counts, and -F, -d, -S, --reltime and --deltatime are for "
 			"samples",
 			session->header->name);
+	if (request->json)
+		return print_json(&request->text, session, sink);
 	if (request->deltas && request->totals)
 		return error_new("--deltas and --totals exclude each other");
 	if (request->deltas)
@@ -146,6 +186,8 @@ static struct error *run(struct invocation *invocation)
 	if (request.deltas || request.totals)
 		return error_new("%s holds samples, and --deltas and --totals are for counts",
 				 session->header->name);
+	if (request.json)
+		return print_json(&request.text, session, sink);
 	TRY(script_new(session, &request.text, sink, &consumer));
 	return pipeline_run(session, &consumer, 1);
 }

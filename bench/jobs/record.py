@@ -43,7 +43,9 @@ def cost(bench: Bench, tool: str, buffer: str) -> tuple[float, int]:
 def under_load(bench: Bench) -> Iterator[Figure]:
     bench.need("perf")
     for buffer in BUFFERS:
-        runs = [[cost(bench, tool, buffer) for tool in ("dwell", "perf")] for _ in range(bench.runs)]
+        runs = [
+            [cost(bench, tool, buffer) for tool in ("dwell", "perf")] for _ in range(bench.runs)
+        ]
         for index, (what, style) in enumerate([("CPU seconds", ".2f"), ("events lost", ",.0f")]):
             ours, theirs = (statistics.median(run[tool][index] for run in runs) for tool in (0, 1))
             yield Figure(

@@ -38,7 +38,9 @@ def test_pmu_events(tmp_path):
     for name in ("energy-pkg", "energy-pkg.unit", "energy-pkg.scale"):
         (events / name).touch()
     lines = listed("pmu", env={"SYSFS_PATH": str(tmp_path)})
-    assert [line.split(maxsplit=1) for line in lines] == [["power/energy-pkg/", "[Kernel PMU event]"]]
+    assert [line.split(maxsplit=1) for line in lines] == [
+        ["power/energy-pkg/", "[Kernel PMU event]"]
+    ]
 
 
 def test_vendor_events():

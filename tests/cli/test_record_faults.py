@@ -7,10 +7,11 @@ import stat
 from pathlib import Path
 
 import pytest
-from harness import DWELL, SCRATCH, dwell, need, need_recording, run
+from harness import DWELL, ROOT, SCRATCH, dwell, need, need_recording, run
 from recording import (
     ONLY_OURS,
     WRITES,
+    attrs,
     compile_workload,
     in_private_mounts,
     lost_in,
@@ -186,6 +187,19 @@ def test_an_unusable_cache_does_not_stop_the_recording(tmp_path):
     done = record(tmp_path, workload(), "spin", 40, env={"HOME": "/no/such/home"})
     assert "no binaries will be kept in the build-id cache" in done.stderr
     assert hottest(done.data) == "spinner"
+
+
+def test_an_old_kernel_still_gives_names_that_outlive_the_binary(tmp_path):
+    shim, source = tmp_path / "shim.so", ROOT / "tests/workloads/old_kernel.c"
+    run(need("cc"), "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", shim)
+    program, env = compile_workload(tmp_path / "a", "-DSPINNER=original"), {"HOME": str(tmp_path)}
+    preload = {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    done = record(tmp_path, "--switch-events", program, "spin", 60, env=env | preload)
+    assert "this kernel has no records of switches" in done.stderr
+    assert not re.search("LOST|build_id|ksymbol", str(attrs(done.data)))
+    program.unlink()
+    assert hottest(done.data, env=env) == "original"
+    assert " original+" in run(need("perf"), "script", "-i", done.data, env=env).stdout
 
 
 def test_an_ordinary_user_records_user_code():

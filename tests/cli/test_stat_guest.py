@@ -67,7 +67,11 @@ burner=$!
 taskset -p 1 $burner
 mkfifo /tmp/lines
 dwell stat -e $EVENTS -a -I 1000 record 2>/tmp/lines &
-{ for line in 1 2 3 4 5; do read -r line; echo "$line"; done; kill -INT $!; cat; } </tmp/lines >all.live
+{
+    for line in 1 2 3 4 5; do read -r line; echo "$line"; done
+    kill -INT $!
+    cat
+} </tmp/lines >all.live
 wait $!
 dwell stat report 2>all.report
 for tool in dwell perf; do $tool script >all.$tool; done

@@ -56,5 +56,7 @@ struct schedule_sink {
 struct error *schedule_check(const struct header *header);
 /* Whether it shows switches. Without them there are waits alone, from the kernel's own counts. */
 bool schedule_has_switches(const struct header *header);
+/* Whether any of its events samples what the CPU ran. */
+bool schedule_has_cpu_samples(const struct header *header);
 /* Once schedule_check() has passed. The caller runs the consumer and frees it. */
 struct consumer *schedule_open(struct session *session, struct schedule_sink *sink);

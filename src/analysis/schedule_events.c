@@ -156,6 +156,15 @@ bool schedule_has_switches(const struct header *header)
 	return follows_switches(&events);
 }
 
+bool schedule_has_cpu_samples(const struct header *header)
+{
+	struct schedule_events events;
+
+	schedule_events_init(&events, header);
+	free(events.events);
+	return events.has_cpu_samples;
+}
+
 struct error *schedule_check(const struct header *header)
 {
 	struct schedule_events events;

@@ -24,7 +24,8 @@ struct wait_weight {
 	struct session *session;
 	struct span_sink *spans;
 	const char *running;
-	VEC(struct runner) runners; /* by thread */
+	const struct stack *not_sampled; /* NULL unless stacks are wanted */
+	VEC(struct runner) runners;	 /* by thread */
 	uint64_t total, unknown;
 };
 
@@ -136,17 +137,38 @@ static void add_stretch(struct schedule_sink *sink, const struct stretch *stretc
 						     .cpu = stretch->cpu };
 }
 
+/* With no samples to stand for it, running time stays when it was, for --time and timelines. */
+static void add_unsampled(struct schedule_sink *sink, const struct stretch *stretch,
+			  struct resolver *resolver)
+{
+	struct wait_weight *self = (struct wait_weight *)sink;
+	struct span span = {
+		.thread = stretch->thread,
+		.comm = stretch->comm,
+		.stack = self->not_sampled,
+		.start = stretch->start,
+		.end = stretch->end,
+		.weight = stretch->length,
+		.cpu = stretch->cpu,
+		.labels[LABEL_STATE] = self->running,
+	};
+
+	if (stretch->state != STATE_RUNNING)
+		add_wait(sink, stretch, resolver);
+	else if (span.weight)
+		add_span(self, &span, resolver);
+}
+
 static struct error *finish(struct schedule_sink *sink)
 {
 	struct wait_weight *self = (struct wait_weight *)sink;
 	struct resolver *resolver = self->session->resolver;
-	const struct frame *not_sampled = resolver_marker(resolver, "[not sampled]");
 
 	vec_each(runner, &self->runners) {
 		share_out(self, runner, resolver);
 		runner->last_share += runner->unshared;
-		if (!runner->last.period && sink->wants_stacks)
-			runner->last.stack = resolver_stack(resolver, &not_sampled, 1, STACK_WHOLE);
+		if (!runner->last.period)
+			runner->last.stack = self->not_sampled;
 		release_last(self, runner, resolver);
 	}
 	if (self->unknown > self->total / 100)
@@ -174,12 +196,15 @@ static struct consumer *open_weight(struct session *session, struct span_sink *s
 				    struct schedule_sink sink)
 {
 	struct wait_weight *self = xmalloc(sizeof(*self));
+	const struct frame *marker = resolver_marker(session->resolver, "[not sampled]");
 
 	sink.wants_stacks = spans->need >= NEED_FRAME;
 	sink.finish = finish;
 	sink.free = free_weight;
 	*self = (struct wait_weight){ sink, session, spans,
 				      strpool_add(session->strings, "running") };
+	if (sink.wants_stacks)
+		self->not_sampled = resolver_stack(session->resolver, &marker, 1, STACK_WHOLE);
 	return schedule_open(session, &self->schedule);
 }
 
@@ -192,8 +217,11 @@ static struct consumer *open_off_cpu(struct session *session, const char *argume
 static struct consumer *open_wall(struct session *session, const char *argument,
 				  struct span_sink *spans)
 {
+	bool is_sampled = schedule_has_cpu_samples(session->header);
+
 	return open_weight(session, spans,
-			   (struct schedule_sink){ .add = add_stretch, .sampled = hold_sample });
+			   (struct schedule_sink){ .add = is_sampled ? add_stretch : add_unsampled,
+						   .sampled = hold_sample });
 }
 
 static struct error *check_off_cpu(const struct header *header, const char *argument)

@@ -78,6 +78,18 @@ def test_waits_have_their_state_and_waker(order, tmp_path):
     }
 
 
+def test_running_time_with_no_samples_stays_when_it_was(tmp_path):
+    recording = Schedule()
+    recording.switch(100, 1, ASLEEP, 0)
+    recording.switch(200, 0, 0, 1)
+    recording.switch(300, 1, ASLEEP, 0)
+    recording.switch(400, 0, 0, 1)
+    recording.exit(900, 1)
+    times = ["--time", "0.000000150,0.000000450"]
+    found = weights(recording.file(tmp_path / "x"), "wall", "state", *times)
+    assert found == {"asleep": 150, "running": 150}
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_running_and_waiting_add_up_to_each_threads_life(seed, tmp_path):
     chance, recording = random.Random(seed), Schedule()

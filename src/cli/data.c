@@ -6,6 +6,7 @@
 #include "cli/input.h"
 #include "cli/terminal.h"
 #include "export/export.h"
+#include "query/convert.h"
 
 /* The options that only some formats take. */
 enum {
@@ -20,6 +21,8 @@ static const struct format {
 	const char *title; /* in the closing line */
 	unsigned takes;
 	export_function *write;
+	bool is_tables;	 /* which stand for the whole recording, under the hash of its bytes */
+	bool is_dataset; /* it adds to a target that exists */
 } formats[] = {
 	{ "to-ctf", "DIR", "CTF 1.8, for babeltrace and Trace Compass", "CTF",
 	  TAKES_ALL | TAKES_TOD | TAKES_SYMBOLS, export_ctf },
@@ -28,6 +31,10 @@ static const struct format {
 	{ "to-json", "FILE", "the samples, in perf's JSON schema", "JSON", 0, export_json },
 	{ "to-trace-json", "FILE", "a timeline of trace events, for Perfetto", "trace-event", 0,
 	  export_trace_json },
+	{ "to-sqlite", "FILE", "the tables of 'dwell sql', as a database", "SQLite", 0,
+	  export_sqlite, .is_tables = true },
+	{ "to-parquet", "DIR", "the same tables, added to a dataset for DuckDB and Spark",
+	  "Parquet", 0, export_parquet, .is_tables = true, .is_dataset = true },
 	{ 0 },
 };
 
@@ -109,7 +116,7 @@ static struct error *check_uses(const struct export_options *output, const struc
 }
 
 /* A device or a FIFO holds nothing that could be lost. */
-static struct error *check_target(const struct export_options *output)
+static struct error *check_target(const struct export_options *output, const struct format *format)
 {
 	struct stat status;
 
@@ -117,7 +124,7 @@ static struct error *check_target(const struct export_options *output)
 		return error_new("the target's name is empty");
 	if (!strcmp(output->path, "-"))
 		return error_new("for standard output, name /dev/stdout; for a file, ./-");
-	if (!output->replaces && stat(output->path, &status) == 0 &&
+	if (!output->replaces && !format->is_dataset && stat(output->path, &status) == 0 &&
 	    (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 		return error_new("%s exists; name another target, or replace it with --force",
 				 output->path);
@@ -153,7 +160,11 @@ static struct error *convert(struct arguments *arguments)
 	TRY(parse(&request, arguments));
 	TRY(choose_format(&request, &format));
 	TRY(check_uses(&request.output, format));
-	TRY(check_target(&request.output));
+	if (format->is_tables && request.input.pipeline.filter.time)
+		return error_new("--%s does not go with --time; choose rows in the query",
+				 format->option);
+	TRY(check_target(&request.output, format));
+	request.input.pipeline.input.stores_pipe = format->is_tables;
 	TRY(input_open(&request.input, &session));
 	TRY(format->write(session, &request.output, &totals));
 	return request.input.quiet

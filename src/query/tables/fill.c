@@ -1,0 +1,153 @@
+#include "query/tables/fill.h"
+
+#include <stdio.h>
+
+#include "analysis/allocations.h"
+#include "analysis/counters.h"
+#include "analysis/schedule.h"
+#include "analysis/syscalls.h"
+#include "pipeline/pipeline.h"
+#include "query/tables/filler.h"
+#include "query/tables/tracepoints.h"
+
+static struct consumer *(*const makers[])(struct filler *) = {
+	fill_threads, fill_samples, fill_syscalls, fill_waits, fill_allocations, fill_counters,
+};
+
+struct recording_id recording_id_of(const struct session *session)
+{
+	struct recording_id id;
+
+	snprintf(id.text, sizeof(id.text), "%016" PRIx64, pipeline_digest(session));
+	return id;
+}
+
+bool tables_want_ids(const struct tables *tables)
+{
+	vec_each(table, &tables->list)
+		vec_each(column, &(*table)->columns)
+			if (column->is_wanted &&
+			    (!strcmp(column->name, "recording") ||
+			     !strcmp(column->name, "thread") || !strcmp(column->name, "stack")))
+				return true;
+	return false;
+}
+
+struct error *table_check(const struct table *table, const struct header *header)
+{
+	switch (table->index) {
+	case TABLE_SYSCALLS:
+	case TABLE_UNPAIRED_SYSCALLS:
+		return syscalls_check(header);
+	case TABLE_WAITS:
+		return schedule_check(header);
+	case TABLE_ALLOCATIONS:
+		return allocations_check(header);
+	case TABLE_COUNTERS:
+		if (has_counter_data(header))
+			return NULL;
+		return error_new("%s holds no counter data; record some with 'dwell stat record -I "
+				 "1000 -- COMMAND'",
+				 header->name);
+	default:
+		return NULL;
+	}
+}
+
+static void set_command(struct filler *filler, struct table *table)
+{
+	scoped(outbuf_free) struct outbuf line = { 0 };
+
+	vec_each(word, &filler->session->header->command_line) {
+		out_text(&line, line.size ? " " : "");
+		out_text(&line, *word);
+	}
+	row_set_text(table, RECORDING_COMMAND,
+		     line.size ? texts_add(&filler->tables->texts, line.data, line.size) : NULL);
+}
+
+static void add_recording(struct filler *filler)
+{
+	const struct header *header = filler->session->header;
+	const struct quality *quality = &filler->session->quality;
+	struct table *table = filler_table(filler, TABLE_RECORDINGS);
+
+	row_set_text(table, COLUMN_RECORDING, filler->recording);
+	row_set_name(filler, table, RECORDING_FILE, header->name);
+	row_set_name(filler, table, RECORDING_HOST, header->hostname);
+	row_set_name(filler, table, RECORDING_KERNEL, header->release);
+	row_set_name(filler, table, RECORDING_ARCH, header->machine);
+	row_set_name(filler, table, RECORDING_CPU_MODEL, header->cpu_description);
+	row_set_if(table, RECORDING_CPUS, header->cpus_online, header->cpus_online);
+	row_set_if(table, RECORDING_MEMORY, header->memory_kb, header->memory_kb * 1024);
+	set_command(filler, table);
+	row_set_name(filler, table, RECORDING_RECORDER, header->recorder_version);
+	row_set_if(table, RECORDING_CLOCK_OFFSET, header->clock.known,
+		   header->clock.wall_ns - header->clock.clock_ns);
+	row_set_time(table, RECORDING_FIRST_TIME, quality->first_time);
+	row_set_time(table, RECORDING_LAST_TIME, quality->last_time ?: NO_TIME);
+	row_set(table, RECORDING_SAMPLES, quality->samples);
+	row_set(table, RECORDING_LOST, quality->lost);
+	row_end(table);
+}
+
+static bool wants_totals(const struct table *recordings)
+{
+	for (size_t i = RECORDING_FIRST_TIME; i < recordings->columns.count; i++)
+		if (row_wants(recordings, i))
+			return true;
+	return false;
+}
+
+/* Stops the pass once the destination has failed. */
+struct watcher {
+	struct consumer consumer;
+	struct tables *tables;
+};
+
+static enum need needs_nothing(struct consumer *consumer, const struct event *event)
+{
+	return NEED_NOTHING;
+}
+
+static struct error *watch(struct consumer *consumer, const struct batch *batch, struct outbuf *out)
+{
+	return tables_check(((struct watcher *)consumer)->tables);
+}
+
+struct error *tables_fill(struct tables *tables, struct session *session,
+			  const struct recording_id *id)
+{
+	scoped(filler_free) struct filler filler = {
+		tables,
+		session,
+		texts_add(&tables->texts, id->text, strlen(id->text)),
+		.lists_stacks = tables->list.items[TABLE_STACKS]->is_wanted ||
+				tables->list.items[TABLE_FRAMES]->is_wanted,
+	};
+	struct watcher watcher = { { .needs = needs_nothing, .consume = watch }, tables };
+	struct consumer *consumers[ARRAY_SIZE(makers) + 1];
+	size_t count = 0;
+	struct error *error = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(makers); i++) {
+		consumers[count] = makers[i](&filler);
+		count += consumers[count] != NULL;
+	}
+	consumers[count] = &watcher.consumer;
+	if (count || wants_totals(filler_table(&filler, TABLE_RECORDINGS)))
+		error = pipeline_run(session, consumers, count + 1);
+	add_recording(&filler);
+	while (count)
+		consumer_free(consumers[--count]);
+	return error_first(error, tables_check(tables));
+}
+
+struct error *tables_declare_whole(struct tables *tables, const struct session *session)
+{
+	schema_declare(tables);
+	TRY(tracepoints_declare(tables, session->header));
+	tracepoints_give_short_names(tables);
+	tables_want_all(tables);
+	return NULL;
+}

@@ -1,0 +1,237 @@
+/* The rows that the analyses yield: system calls, waits, allocations and counter intervals. */
+#include <math.h>
+
+#include "analysis/allocations.h"
+#include "analysis/counters.h"
+#include "analysis/schedule.h"
+#include "analysis/syscalls.h"
+#include "query/tables/filler.h"
+
+/* Whether an analysis is to run. `lack` is its check's answer, which this frees. */
+static bool is_to_run(const struct filler *filler, bool is_wanted, struct error *lack)
+{
+	bool is_recorded = !lack;
+
+	error_free(lack);
+	return is_recorded && (is_wanted || filler->lists_stacks);
+}
+
+struct call_rows {
+	struct syscall_sink sink;
+	struct filler *filler;
+	struct table *paired, *unpaired;
+};
+
+static void set_errno(struct filler *filler, struct table *table, int error)
+{
+	const char *name = error ? errno_name(error) : NULL;
+
+	if (error && !name) {
+		autofree char *number = xasprintf("errno %d", error);
+
+		name = strpool_add(filler->session->strings, number);
+	}
+	row_set_name(filler, table, CALL_ERRNO, name);
+}
+
+static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
+		     struct resolver *resolver)
+{
+	static const char *const outcomes[] = {
+		[SYSCALL_NEVER_RETURNS] = "never returns",
+		[SYSCALL_STILL_OPEN] = "still open",
+		[SYSCALL_NO_EXIT] = "no exit",
+		[SYSCALL_NO_ENTRY] = "no entry",
+	};
+	struct call_rows *self = (struct call_rows *)sink;
+	struct filler *filler = self->filler;
+	struct table *table = call->outcome == SYSCALL_PAIRED ? self->paired : self->unpaired;
+	size_t arguments =
+		call->outcome == SYSCALL_NO_ENTRY ? 0 : call->type->signature->argument_count;
+
+	row_set_moment(
+		filler, table,
+		(struct moment){ call->thread, call->comm, call->stack, call->start, call->cpu });
+	row_set_if(table, CALL_DURATION, syscall_has_length(call), call->end - call->start);
+	row_set_name(filler, table, CALL_NAME, call->type->name);
+	row_set_if(table, CALL_RESULT, syscall_has_result(call), (uint64_t)call->result);
+	if (row_wants(table, CALL_ERRNO))
+		set_errno(filler, table, call->error);
+	row_set_natural(table, CALL_FD, call->fd);
+	row_set_name(filler, table, CALL_FILE, call->file);
+	for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
+		if (row_wants(table, CALL_ARG0 + i))
+			row_set_if(table, CALL_ARG0 + i, i < arguments, call->arguments[i]);
+	if (table == self->unpaired)
+		row_set_name(filler, table, CALL_OUTCOME, outcomes[call->outcome]);
+	row_end(table);
+}
+
+static void free_call_rows(struct syscall_sink *sink)
+{
+	free(sink);
+}
+
+struct consumer *fill_syscalls(struct filler *filler)
+{
+	struct call_rows self = { { .add = add_call, .free = free_call_rows },
+				  filler,
+				  filler_table(filler, TABLE_SYSCALLS),
+				  filler_table(filler, TABLE_UNPAIRED_SYSCALLS) };
+
+	if (!is_to_run(filler, self.paired->is_wanted || self.unpaired->is_wanted,
+		       syscalls_check(filler->session->header)))
+		return NULL;
+	self.sink.wants_stacks = filler_wants_stacks(filler, self.paired) ||
+				 filler_wants_stacks(filler, self.unpaired);
+	return syscalls_open(filler->session, xmemdup(&self, sizeof(self)));
+}
+
+struct wait_rows {
+	struct schedule_sink sink;
+	struct filler *filler;
+};
+
+static void add_wait(struct schedule_sink *sink, const struct stretch *stretch,
+		     struct resolver *resolver)
+{
+	struct filler *filler = ((struct wait_rows *)sink)->filler;
+	struct table *table = filler_table(filler, TABLE_WAITS);
+
+	if (stretch->state == STATE_RUNNING)
+		return;
+	row_set_moment(filler, table,
+		       (struct moment){ stretch->thread, stretch->comm, stretch->stack,
+					stretch->start ?: NO_TIME, stretch->cpu });
+	row_set(table, WAIT_DURATION, stretch->length);
+	row_set_name(filler, table, WAIT_STATE, stretch->state_name);
+	row_set_name(filler, table, WAIT_WAKER, stretch->waker);
+	row_set(table, WAIT_START_UNOBSERVED, stretch->start_unobserved);
+	row_set(table, WAIT_END_UNOBSERVED, stretch->end_unobserved);
+	row_end(table);
+}
+
+static void free_wait_rows(struct schedule_sink *sink)
+{
+	free(sink);
+}
+
+struct consumer *fill_waits(struct filler *filler)
+{
+	const struct table *table = filler_table(filler, TABLE_WAITS);
+	const struct wait_rows self = { { .wants_stacks = filler_wants_stacks(filler, table),
+					  .add = add_wait,
+					  .free = free_wait_rows },
+					filler };
+
+	if (!is_to_run(filler, table->is_wanted, schedule_check(filler->session->header)))
+		return NULL;
+	return schedule_open(filler->session, xmemdup(&self, sizeof(self)));
+}
+
+struct allocation_rows {
+	struct allocation_sink sink;
+	struct filler *filler;
+};
+
+static void add_allocation(struct allocation_sink *sink, const struct allocation *allocation,
+			   struct resolver *resolver)
+{
+	static const char *const allocators[ALLOCATOR_COUNT] = {
+		[ALLOCATOR_SLAB] = "slab", [ALLOCATOR_PAGE] = "page"
+	};
+	static const char *const fates[ALLOCATION_FATE_COUNT] = {
+		[ALLOCATION_FREED] = "freed",	[ALLOCATION_LIVE] = "live",
+		[ALLOCATION_REUSED] = "reused", [ALLOCATION_UNKNOWN] = "unknown",
+		[ALLOCATION_FAILED] = "failed",
+	};
+	struct filler *filler = ((struct allocation_rows *)sink)->filler;
+	struct table *table = filler_table(filler, TABLE_ALLOCATIONS);
+
+	row_set_moment(filler, table,
+		       (struct moment){ allocation->thread, allocation->comm, allocation->stack,
+					allocation->time, allocation->cpu });
+	row_set_name(filler, table, ALLOCATED_BY, allocators[allocation->allocator]);
+	row_set(table, ALLOCATED_POINTER, allocation->pointer);
+	row_set(table, ALLOCATED_REQUESTED, allocation->requested);
+	row_set(table, ALLOCATED_BYTES, allocation->bytes);
+	row_set(table, ALLOCATED_CALL_SITE, allocation->site->address);
+	if (row_wants(table, ALLOCATED_FUNCTION))
+		row_set_name(filler, table, ALLOCATED_FUNCTION,
+			     allocation_site_frame(allocation->site, resolver)->function);
+	row_set_name(filler, table, ALLOCATED_CACHE, allocation->cache);
+	row_set(table, ALLOCATED_GFP_FLAGS, allocation->gfp_flags);
+	row_set_name(filler, table, ALLOCATED_FATE, fates[allocation->fate]);
+	row_set_if(table, ALLOCATED_LIFETIME, allocation->fate == ALLOCATION_FREED,
+		   allocation->end - allocation->time);
+	row_set_natural(table, ALLOCATED_FREE_CPU, allocation->free_cpu);
+	row_end(table);
+}
+
+static void free_allocation_rows(struct allocation_sink *sink)
+{
+	free(sink);
+}
+
+struct consumer *fill_allocations(struct filler *filler)
+{
+	const struct header *header = filler->session->header;
+	const struct table *table = filler_table(filler, TABLE_ALLOCATIONS);
+	const struct allocation_rows self = {
+		{ .wants_stacks = filler_wants_stacks(filler, table),
+		  .ignores_caches = !row_wants(table, ALLOCATED_CACHE),
+		  .names_no_sites = !row_wants(table, ALLOCATED_FUNCTION),
+		  .add = add_allocation,
+		  .free = free_allocation_rows },
+		filler,
+	};
+
+	if (!is_to_run(filler, table->is_wanted, allocations_check(header)))
+		return NULL;
+	if (row_wants(table, ALLOCATED_FATE) && allocations_are_partial(header))
+		report_warning(filler->session->reporter, PARTIAL_RECORDING_WARNING);
+	return allocations_open(filler->session, xmemdup(&self, sizeof(self)));
+}
+
+static const char *unless_empty(const char *text)
+{
+	return text && *text ? text : NULL;
+}
+
+static struct error *add_round(void *self, const struct counter_round *round)
+{
+	struct filler *filler = self;
+	struct table *table = filler_table(filler, TABLE_COUNTERS);
+
+	for (size_t i = 0; i < round->cells.count; i++) {
+		const struct counter_row *cell = &round->cells.rows[i];
+		double value = (double)cell->scaled * cell->event->scale;
+
+		if (!cell->is_supported)
+			continue;
+		row_set_text(table, COLUMN_RECORDING, filler->recording);
+		row_set(table, COUNTER_TIME, round->end.time);
+		row_set(table, COUNTER_DURATION, round->duration);
+		row_set_natural(table, COUNTER_CPU, cell->place->cpu);
+		row_set_natural(table, COUNTER_TID, cell->place->tid);
+		row_set_name(filler, table, COUNTER_COMM, unless_empty(cell->place->comm));
+		row_set_name(filler, table, COUNTER_EVENT, cell->event->name);
+		row_set_if(table, COUNTER_VALUE, cell->delta.running && isfinite(value),
+			   word_of_real(value));
+		row_set_name(filler, table, COUNTER_UNIT, unless_empty(cell->event->unit));
+		row_set(table, COUNTER_RAW, cell->delta.value);
+		row_set(table, COUNTER_ENABLED, cell->delta.enabled);
+		row_set(table, COUNTER_RUNNING, cell->delta.running);
+		row_end(table);
+	}
+	return NULL;
+}
+
+struct consumer *fill_counters(struct filler *filler)
+{
+	if (!filler_table(filler, TABLE_COUNTERS)->is_wanted ||
+	    !has_counter_data(filler->session->header))
+		return NULL;
+	return counters_new(filler->session,
+			    &(struct counters_options){ AGGREGATE_ALL, filler, add_round });
+}

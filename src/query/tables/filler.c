@@ -1,0 +1,143 @@
+#include "query/tables/filler.h"
+
+static const char *const cut_reasons[STACK_END_COUNT] = {
+	[STACK_CUT_DUMP] = "dump too small",
+	[STACK_CUT_NO_RULE] = "no unwind rule",
+	[STACK_CUT_NO_BINARY] = "no binary",
+	[STACK_CUT_DEPTH] = "too deep",
+};
+
+const struct text *filler_add_name(struct filler *filler, const char *name)
+{
+	struct text *text = texts_add(&filler->tables->texts, name, strlen(name));
+
+	intmap_put(&filler->names, (uintptr_t)name, text);
+	return text;
+}
+
+static struct text *scratch_text(struct filler *filler)
+{
+	struct outbuf *scratch = &filler->scratch;
+	struct text *text =
+		texts_add(&filler->tables->texts, outbuf_string(scratch), scratch->size);
+
+	scratch->size = 0;
+	return text;
+}
+
+const struct known_thread *filler_add_thread(struct filler *filler, const struct thread *thread,
+					     const char *comm)
+{
+	vec_extend(&filler->threads, (size_t)thread->index + 1);
+	out_printf(&filler->scratch, "%s-%" PRIu32, filler->recording->data, thread->index);
+	filler->threads.items[thread->index] =
+		(struct known_thread){ scratch_text(filler), filler_name(filler, comm), comm };
+	return &filler->threads.items[thread->index];
+}
+
+static uint64_t hash_name(uint64_t hash, const char *name)
+{
+	return hash_mix(hash, name ? hash_bytes(name, strlen(name)) : 0);
+}
+
+/* A number given in turn would depend on which tables were read, and so on the query. */
+static struct text *id_of(struct filler *filler, const struct stack *stack)
+{
+	uint64_t hash = hash_mix(0, stack->end);
+
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct frame *frame = stack->frames[i];
+
+		hash = hash_name(hash_name(hash, frame->function), frame->path);
+		hash = hash_mix(hash, frame->address);
+		hash = hash_mix(hash, (uint64_t)frame->level << 1 | frame->is_inlined);
+	}
+	out_printf(&filler->scratch, "%s-%016" PRIx64, filler->recording->data, hash);
+	return scratch_text(filler);
+}
+
+static void note_functions(struct filler *filler, struct text *id, const struct stack *stack)
+{
+	uint32_t *functions =
+		arena_alloc(&filler->tables->texts.arena, (stack->depth + 1) * sizeof(uint32_t));
+
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct text *name = filler_name(filler, stack->frames[i]->function);
+
+		if (name)
+			functions[id->function_count++] = name->id;
+	}
+	id->functions = functions;
+}
+
+/* Code with no name goes by its file, as in report --folded. */
+static const struct text *folded(struct filler *filler, const struct stack *stack)
+{
+	for (uint32_t i = stack->depth; i--;) {
+		const struct frame *frame = stack->frames[i];
+		bool needs_brackets = !frame->function && *frame->module != '[';
+
+		out_text(&filler->scratch, needs_brackets ? "[" : "");
+		out_text(&filler->scratch, frame->function ?: frame->module);
+		out_text(&filler->scratch, needs_brackets ? "]" : "");
+		out_text(&filler->scratch, i ? ";" : "");
+	}
+	return scratch_text(filler);
+}
+
+static void add_stack_row(struct filler *filler, const struct text *id, const struct stack *stack)
+{
+	struct table *table = filler_table(filler, TABLE_STACKS);
+
+	row_set_text(table, COLUMN_RECORDING, filler->recording);
+	row_set_text(table, STACK_ID, id);
+	row_set(table, STACK_DEPTH, stack->depth);
+	row_set_name(filler, table, STACK_LEAF, stack->depth ? stack->frames[0]->function : NULL);
+	if (row_wants(table, STACK_FOLDED))
+		row_set_text(table, STACK_FOLDED, folded(filler, stack));
+	row_set_name(filler, table, STACK_CUT, cut_reasons[stack->end]);
+	row_end(table);
+}
+
+static void add_frame_rows(struct filler *filler, const struct text *id, const struct stack *stack)
+{
+	struct table *table = filler_table(filler, TABLE_FRAMES);
+
+	for (uint32_t i = 0; table->is_wanted && i < stack->depth; i++) {
+		const struct frame *frame = stack->frames[i];
+
+		row_set_text(table, COLUMN_RECORDING, filler->recording);
+		row_set_text(table, FRAME_STACK, id);
+		row_set(table, FRAME_DEPTH, i);
+		row_set_name(filler, table, FRAME_FUNCTION, frame->function);
+		row_set_name(filler, table, FRAME_MODULE, frame->binary ? frame->module : NULL);
+		row_set_name(filler, table, FRAME_PATH, frame->binary ? frame->path : NULL);
+		row_set(table, FRAME_ADDRESS, frame->address);
+		row_set(table, FRAME_IN_KERNEL, frame->level == 'k');
+		row_set(table, FRAME_INLINED, frame->is_inlined);
+		row_end(table);
+	}
+}
+
+const struct text *filler_add_stack(struct filler *filler, const struct stack *stack)
+{
+	struct text *id = id_of(filler, stack);
+
+	/* Two binaries with one path can make stacks that differ in nothing that a table shows. */
+	if (!id->functions) {
+		note_functions(filler, id, stack);
+		add_stack_row(filler, id, stack);
+		add_frame_rows(filler, id, stack);
+	}
+	vec_extend(&filler->stacks, (size_t)stack->index + 1);
+	filler->stacks.items[stack->index] = id;
+	return id;
+}
+
+void filler_free(struct filler *filler)
+{
+	intmap_free(&filler->names);
+	vec_free(&filler->threads);
+	vec_free(&filler->stacks);
+	outbuf_free(&filler->scratch);
+}

@@ -1,0 +1,185 @@
+#include "query/tables/schema.h"
+
+static const struct column recording = { "recording", TYPE_TEXT,
+					 "the recording's id: a hash of its bytes" };
+
+static const struct column moments[] = {
+	[MOMENT_THREAD] = { "thread", TYPE_TEXT, "joins threads" },
+	[MOMENT_STACK] = { "stack", TYPE_TEXT, "joins stacks and frames" },
+	[MOMENT_TIME] = { "time", TYPE_INTEGER, "when it happened or began, in nanoseconds" },
+	[MOMENT_CPU] = { "cpu", TYPE_INTEGER, "the CPU" },
+	[MOMENT_PID] = { "pid", TYPE_INTEGER, "the process" },
+	[MOMENT_TID] = { "tid", TYPE_INTEGER, "the thread's number" },
+	[MOMENT_COMM] = { "comm", TYPE_TEXT, "the thread's name at the time" },
+};
+
+static const struct column recordings[] = {
+	[RECORDING_FILE] = { "file", TYPE_TEXT, "the path that it was read from" },
+	[RECORDING_HOST] = { "host", TYPE_TEXT, "the machine's name" },
+	[RECORDING_KERNEL] = { "kernel", TYPE_TEXT, "the kernel's release" },
+	[RECORDING_ARCH] = { "arch", TYPE_TEXT, "the architecture" },
+	[RECORDING_CPU_MODEL] = { "cpu_model", TYPE_TEXT, "the processor" },
+	[RECORDING_CPUS] = { "cpus", TYPE_INTEGER, "how many were online" },
+	[RECORDING_MEMORY] = { "memory", TYPE_INTEGER, "in bytes" },
+	[RECORDING_COMMAND] = { "command", TYPE_TEXT, "the command line that recorded it" },
+	[RECORDING_RECORDER] = { "recorder", TYPE_TEXT, "the version of that program" },
+	[RECORDING_CLOCK_OFFSET] = { "clock_offset", TYPE_INTEGER,
+				     "added to a time, gives nanoseconds since 1970" },
+	[RECORDING_FIRST_TIME] = { "first_time", TYPE_INTEGER, "of its first record" },
+	[RECORDING_LAST_TIME] = { "last_time", TYPE_INTEGER, "of its last record" },
+	[RECORDING_SAMPLES] = { "samples", TYPE_INTEGER, "how many it holds" },
+	[RECORDING_LOST] = { "lost", TYPE_INTEGER, "how many the kernel dropped" },
+};
+
+static const struct column threads[] = {
+	[THREAD_ID] = { "thread", TYPE_TEXT, "its id; a tid that is used again gets a new one" },
+	[THREAD_PID] = { "pid", TYPE_INTEGER, "the process" },
+	[THREAD_TID] = { "tid", TYPE_INTEGER, "the thread's number" },
+	[THREAD_COMM] = { "comm", TYPE_TEXT, "its last name" },
+	[THREAD_PARENT_TID] = { "parent_tid", TYPE_INTEGER, "of the thread that started it" },
+	[THREAD_FORK_TIME] = { "fork_time", TYPE_INTEGER, "when it started" },
+	[THREAD_EXIT_TIME] = { "exit_time", TYPE_INTEGER, "when it ended" },
+};
+
+static const struct column samples[] = {
+	[SAMPLE_EVENT] = { "event", TYPE_TEXT, "the event's name" },
+	[SAMPLE_PERIOD] = { "period", TYPE_UNSIGNED, "how many events it stands for" },
+	[SAMPLE_IP] = { "ip", TYPE_ADDRESS, "the instruction, at run time" },
+	[SAMPLE_FUNCTION] = { "function", TYPE_TEXT, "the symbol that holds the instruction" },
+	[SAMPLE_MODULE] = { "module", TYPE_TEXT, "the short name of its binary" },
+	[SAMPLE_IN_KERNEL] = { "in_kernel", TYPE_INTEGER, "1 or 0" },
+	[SAMPLE_ADDR] = { "addr", TYPE_ADDRESS, "the data's address, from record -d" },
+	[SAMPLE_WEIGHT] = { "weight", TYPE_UNSIGNED, "the hardware's cost, from record -W" },
+};
+
+static const struct column stacks[] = {
+	[STACK_ID] = { "stack", TYPE_TEXT, "its id" },
+	[STACK_DEPTH] = { "frames", TYPE_INTEGER, "how many it has" },
+	[STACK_LEAF] = { "leaf", TYPE_TEXT, "the innermost function" },
+	[STACK_FOLDED] = { "folded", TYPE_TEXT, "the functions from the root, joined by ';'" },
+	[STACK_CUT] = { "cut", TYPE_TEXT, "why it stops short of the root, if it does" },
+};
+
+static const struct column frames[] = {
+	[FRAME_STACK] = { "stack", TYPE_TEXT, "joins stacks" },
+	[FRAME_DEPTH] = { "depth", TYPE_INTEGER, "0 for the leaf, 1 for its caller, and so on" },
+	[FRAME_FUNCTION] = { "function", TYPE_TEXT, "its name" },
+	[FRAME_MODULE] = { "module", TYPE_TEXT, "the short name of its binary" },
+	[FRAME_PATH] = { "path", TYPE_TEXT, "the long name of its binary" },
+	[FRAME_ADDRESS] = { "address", TYPE_ADDRESS, "the offset in a file; else as at run time" },
+	[FRAME_IN_KERNEL] = { "in_kernel", TYPE_INTEGER, "1 or 0" },
+	[FRAME_INLINED] = { "inlined", TYPE_INTEGER, "1 if it was inlined into the next" },
+};
+
+static const struct column calls[] = {
+	[CALL_DURATION] = { "duration", TYPE_INTEGER, "in nanoseconds" },
+	[CALL_NAME] = { "name", TYPE_TEXT, "of the system call" },
+	[CALL_RESULT] = { "result", TYPE_INTEGER, "what it returned" },
+	[CALL_ERRNO] = { "errno", TYPE_TEXT, "such as ENOENT, if it failed" },
+	[CALL_FD] = { "fd", TYPE_INTEGER, "the descriptor that it acts on" },
+	[CALL_FILE] = { "file", TYPE_TEXT, "the path that it acts on, if the recording tells" },
+	[CALL_ARG0] = { "arg0", TYPE_UNSIGNED, "the first argument, as in its register" },
+	{ "arg1", TYPE_UNSIGNED, "the second, if the call has one" },
+	{ "arg2", TYPE_UNSIGNED, "the third" },
+	{ "arg3", TYPE_UNSIGNED, "the fourth" },
+	{ "arg4", TYPE_UNSIGNED, "the fifth" },
+	{ "arg5", TYPE_UNSIGNED, "the sixth" },
+	[CALL_OUTCOME] = { "outcome", TYPE_TEXT, "still open, no entry, no exit or never returns" },
+};
+
+static const struct column waits[] = {
+	[WAIT_DURATION] = { "duration", TYPE_INTEGER, "in nanoseconds" },
+	[WAIT_STATE] = { "state", TYPE_TEXT,
+			 "why it was off the CPU, as report --sort state says" },
+	[WAIT_WAKER] = { "waker", TYPE_TEXT, "the name of the thread that woke it" },
+	[WAIT_START_UNOBSERVED] = { "start_unobserved", TYPE_INTEGER,
+				    "1 if it was under way when observation began" },
+	[WAIT_END_UNOBSERVED] = { "end_unobserved", TYPE_INTEGER,
+				  "1 if it was under way when observation ended" },
+};
+
+static const struct column allocations[] = {
+	[ALLOCATED_BY] = { "allocator", TYPE_TEXT, "slab or page" },
+	[ALLOCATED_POINTER] = { "pointer", TYPE_ADDRESS, "the object, or the first page's frame" },
+	[ALLOCATED_REQUESTED] = { "requested", TYPE_UNSIGNED, "bytes asked for" },
+	[ALLOCATED_BYTES] = { "bytes", TYPE_UNSIGNED, "bytes given" },
+	[ALLOCATED_CALL_SITE] = { "call_site", TYPE_ADDRESS, "the code that asked" },
+	[ALLOCATED_FUNCTION] = { "function", TYPE_TEXT, "the function that holds that code" },
+	[ALLOCATED_CACHE] = { "cache", TYPE_TEXT, "the slab cache, if the kernel names it" },
+	[ALLOCATED_GFP_FLAGS] = { "gfp_flags", TYPE_UNSIGNED,
+				  "in the recorded kernel's numbering" },
+	[ALLOCATED_FATE] = { "fate", TYPE_TEXT, "freed, live, reused, unknown or failed" },
+	[ALLOCATED_LIFETIME] = { "lifetime", TYPE_INTEGER, "nanoseconds until it was freed" },
+	[ALLOCATED_FREE_CPU] = { "free_cpu", TYPE_INTEGER, "the CPU that freed it" },
+};
+
+static const struct column counters[] = {
+	[COUNTER_TIME] = { "time", TYPE_INTEGER,
+			   "the interval's end, in nanoseconds since counting began" },
+	[COUNTER_DURATION] = { "duration", TYPE_INTEGER, "of the interval, in nanoseconds" },
+	[COUNTER_CPU] = { "cpu", TYPE_INTEGER, "if CPUs were counted apart" },
+	[COUNTER_TID] = { "tid", TYPE_INTEGER, "if threads were counted apart" },
+	[COUNTER_COMM] = { "comm", TYPE_TEXT, "that thread's name" },
+	[COUNTER_EVENT] = { "event", TYPE_TEXT, "the event's name" },
+	[COUNTER_VALUE] = { "value", TYPE_REAL, "as stat shows it: made up for multiplexing" },
+	[COUNTER_UNIT] = { "unit", TYPE_TEXT, "of the value" },
+	[COUNTER_RAW] = { "raw", TYPE_UNSIGNED, "the count, as the kernel gave it" },
+	[COUNTER_ENABLED] = { "enabled", TYPE_UNSIGNED, "nanoseconds that it should have counted" },
+	[COUNTER_RUNNING] = { "running", TYPE_UNSIGNED, "nanoseconds that it did" },
+};
+
+#define COLUMNS(array) array, ARRAY_SIZE(array)
+
+static const struct definition {
+	const char *name, *meaning;
+	const struct column *columns; /* with a gap at the start, for those that it shares */
+	size_t count;
+} definitions[FIXED_TABLE_COUNT] = {
+	[TABLE_RECORDINGS] = { "recordings", "each recording", COLUMNS(recordings) },
+	[TABLE_THREADS] = { "threads", "each thread", COLUMNS(threads) },
+	[TABLE_SAMPLES] = { "samples", "each sample of any event", COLUMNS(samples) },
+	[TABLE_STACKS] = { "stacks", "each distinct stack of a recording", COLUMNS(stacks) },
+	[TABLE_FRAMES] = { "frames", "each frame of each stack", COLUMNS(frames) },
+	[TABLE_SYSCALLS] = { "syscalls", "each system call with both ends recorded", calls,
+			     CALL_OUTCOME },
+	[TABLE_UNPAIRED_SYSCALLS] = { "unpaired_syscalls", "each system call with one end missing",
+				      COLUMNS(calls) },
+	[TABLE_WAITS] = { "waits", "each stay of a thread off the CPU", COLUMNS(waits) },
+	[TABLE_ALLOCATIONS] = { "allocations", "each allocation in the kernel",
+				COLUMNS(allocations) },
+	[TABLE_COUNTERS] = { "counters", "each counter in each interval of stat record",
+			     COLUMNS(counters) },
+};
+
+static struct table *declare(struct tables *tables, const struct definition *definition)
+{
+	struct table *table = tables_add(tables, definition->name, definition->meaning);
+
+	vec_push(&table->columns, recording);
+	for (size_t i = COLUMN_RECORDING + 1; i < definition->count; i++)
+		vec_push(&table->columns,
+			 definition->columns[i].name ? definition->columns[i] : moments[i]);
+	return table;
+}
+
+void schema_declare(struct tables *tables)
+{
+	for (size_t i = 0; i < FIXED_TABLE_COUNT; i++)
+		declare(tables, &definitions[i]);
+}
+
+struct table *schema_add_moments(struct tables *tables, const char *name, const char *meaning)
+{
+	return declare(tables, &(struct definition){ name, meaning, COLUMNS(moments) });
+}
+
+const char *type_name(enum column_type type)
+{
+	static const char *const names[] = {
+		[TYPE_INTEGER] = "INTEGER", [TYPE_UNSIGNED] = "UNSIGNED",
+		[TYPE_ADDRESS] = "ADDRESS", [TYPE_REAL] = "REAL",
+		[TYPE_TEXT] = "TEXT",
+	};
+
+	return names[type];
+}

@@ -1,0 +1,63 @@
+#include "query/tables/texts.h"
+
+static bool has_content(const void *item, const void *key)
+{
+	const struct text *text = item;
+	const struct bytes *content = key;
+
+	return text->length == content->size && !memcmp(text->data, content->data, content->size);
+}
+
+struct text *texts_find(const struct texts *texts, const char *data, size_t length)
+{
+	return hashset_find(&texts->by_content, hash_bytes(data, length), has_content,
+			    &(struct bytes){ (const uint8_t *)data, length });
+}
+
+static void out_utf8(struct outbuf *out, const char *data, size_t length)
+{
+	for (size_t at = 0; at < length;) {
+		size_t valid = utf8_length(data + at, length - at);
+
+		if (valid)
+			out_bytes(out, data + at, valid);
+		else
+			out_escaped(out, data + at, 1);
+		at += valid ?: 1;
+	}
+}
+
+struct text *texts_add(struct texts *texts, const char *data, size_t length)
+{
+	struct text *text = texts_find(texts, data, length);
+
+	if (likely(text))
+		return text;
+	texts->mended.size = 0;
+	out_utf8(&texts->mended, data, length);
+	data = outbuf_string(&texts->mended);
+	length = texts->mended.size;
+	text = texts_find(texts, data, length);
+	if (text)
+		return text;
+	text = arena_alloc(&texts->arena, sizeof(*text) + length + 1);
+	text->id = (uint32_t)texts->by_id.count;
+	text->length = (uint32_t)length;
+	memcpy(text->data, data, length);
+	vec_push(&texts->by_id, text);
+	hashset_add(&texts->by_content, hash_bytes(data, length), text);
+	return text;
+}
+
+void texts_free(struct texts *texts)
+{
+	vec_free(&texts->by_id);
+	hashset_free(&texts->by_content);
+	outbuf_free(&texts->mended);
+	arena_free(&texts->arena);
+}
+
+int text_compare(const struct text *a, const struct text *b)
+{
+	return memcmp(a->data, b->data, MIN(a->length, b->length)) ?: ORDER(a->length, b->length);
+}

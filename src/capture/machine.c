@@ -209,6 +209,22 @@ uint64_t machine_time(clockid_t clock)
 	return nanoseconds(now);
 }
 
+static void tie_to_wall_clock(struct writer *writer, clockid_t clock, uint64_t wall, uint64_t time)
+{
+	scoped(outbuf_free) struct outbuf out = { 0 };
+
+	put_u32(&out, CLOCK_DATA_VERSION);
+	put_u32(&out, (uint32_t)clock);
+	encode_u64(&out, wall, false);
+	encode_u64(&out, time, false);
+	set_feature(writer, FEATURE_CLOCK_DATA, &out);
+}
+
+void machine_describe_start(struct writer *writer, uint64_t delay)
+{
+	tie_to_wall_clock(writer, CLOCK_MONOTONIC, machine_time(CLOCK_REALTIME) + delay, 0);
+}
+
 void machine_describe_clock(struct writer *writer, clockid_t clock)
 {
 	scoped(outbuf_free) struct outbuf out = { 0 };
@@ -221,11 +237,7 @@ void machine_describe_clock(struct writer *writer, clockid_t clock)
 	uint64_t before = machine_time(clock), wall = machine_time(CLOCK_REALTIME);
 	uint64_t between = before + (machine_time(clock) - before) / 2;
 
-	put_u32(&out, CLOCK_DATA_VERSION);
-	put_u32(&out, (uint32_t)clock);
-	encode_u64(&out, wall, false);
-	encode_u64(&out, between, false);
-	set_feature(writer, FEATURE_CLOCK_DATA, &out);
+	tie_to_wall_clock(writer, clock, wall, between);
 }
 
 static void describe_event(struct writer *writer, const struct live_event *event)

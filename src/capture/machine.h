@@ -10,6 +10,8 @@
 void machine_describe(struct writer *writer, char *const *command_line);
 /* The clock that the records' times are on, and what it reads now beside the wall clock. */
 void machine_describe_clock(struct writer *writer, clockid_t clock);
+/* For counter data instead, whose times are since a start that is `delay` nanoseconds from now. */
+void machine_describe_start(struct writer *writer, uint64_t delay);
 /* Adds the events in order, with their ids, units and scales, and the tracepoints' formats. */
 struct error *machine_describe_events(struct writer *writer, const struct event_list *list);
 /* Adds those formats alone. */

@@ -112,6 +112,7 @@ static struct error *open_recording(struct stat_output *output,
 	bool is_file = options->path && !output->recording.file.in_place;
 
 	machine_describe(writer, options->command_line);
+	machine_describe_start(writer, options->delay_ms * NS_PER_MS);
 	describe_events(writer, &options->events, is_file);
 	/* Counts need no formats, but perf refuses a file that lacks them and a pipe that has them.
 	 */

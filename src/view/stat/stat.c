@@ -223,7 +223,8 @@ static void begin(struct printer *printer, const struct counter_round *round)
 	char date[sizeof("Thu Jan  1 00:00:00 1970\n")];
 
 	vec_each(event, &printer->header->events)
-		unit_width = MAX(unit_width, strnlen((*event)->unit ?: "", MOST_UNIT_WIDTH));
+		if ((*event)->unit)
+			unit_width = MAX(unit_width, strnlen((*event)->unit, MOST_UNIT_WIDTH));
 	printer->config = round->config;
 	printer->style = (struct sheet_style){ printer->options, round->aggregation,
 					       (int)unit_width, printer->options->averages_runs };

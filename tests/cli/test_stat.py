@@ -319,7 +319,8 @@ def test_only_tables_follow_the_locale(tmp_path):
         need("localedef"), "-i", "de_DE", "-f", "UTF-8", tmp_path / "de", status=None
     ).returncode:
         pytest.skip("the sources of locales are not installed")
-    env = {"LOCPATH": str(tmp_path), "LC_ALL": "de"}
+    # glibc's newlocale() leaks its copy of LOCPATH.
+    env = {"LOCPATH": str(tmp_path), "LC_ALL": "de", "ASAN_OPTIONS": "detect_leaks=0"}
     words = ["-e", f"task-clock,{FAULTS}", counted(), "faults", 5000]
     assert re.search(r"\d,\d\d msec.*\n +5\.\d\d\d +faults", stat(*words, env=env))
     assert re.search(r" 5\d\d\d +faults", stat("--no-big-num", *words, env=env))

@@ -14,10 +14,10 @@ static bool ends_with_sample(const struct tp_format *format, const struct signat
 {
 	const char *last = signature->count ? signature->names[signature->count - 1] : "";
 
-	/* Perl's handlers get every field whatever they declare, so theirs must stand last. */
-	if (!signature->takes_more && signature->count > COMMON_ARGUMENTS &&
-	    !strcmp(last, SAMPLE_PARAMETER))
-		return true;
+	/* One that takes more gets every field whatever it declares, so the sample follows them
+	 * all. */
+	if (!strcmp(last, SAMPLE_PARAMETER) && signature->count > COMMON_ARGUMENTS)
+		return !signature->takes_more || asks_for_sample(signature, usual_count);
 	return asks_for_sample(signature, usual_count) && !own_field(format, last);
 }
 

@@ -25,6 +25,7 @@ def run(*words, status=0, input=None, timeout=120, env=None, **options):
     options.setdefault("stderr", subprocess.PIPE)
     # The user's build-id cache, servers and locale must neither help nor be touched.
     base = {**os.environ, "HOME": SCRATCH.name, "LC_ALL": "C", "DEBUGINFOD_URLS": ""}
+    base["LSAN_OPTIONS"] = f"suppressions={ROOT}/tests/interpreters.supp:print_suppressions=0"
     done = subprocess.run(
         [str(word) for word in words],
         input=input,

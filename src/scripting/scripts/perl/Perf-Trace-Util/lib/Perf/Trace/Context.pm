@@ -15,9 +15,9 @@ our %EXPORT_TAGS = (all => \@EXPORT);
 # Any field of the tracepoint, with the sign that the kernel declares; undef if it has none.
 sub common_field { Dwell::Host::ask("field", $_[1], 0) }
 
-sub common_pc         { common_field($_[0], "common_preempt_count") // -1 }
-sub common_flags      { common_field($_[0], "common_flags") // -1 }
-sub common_lock_depth { common_field($_[0], "common_lock_depth") // -1 }
+sub common_pc         { common_field($_[0], "common_preempt_count") // 0 }
+sub common_flags      { common_field($_[0], "common_flags") // 0 }
+sub common_lock_depth { common_field($_[0], "common_lock_depth") // 0 }
 
 # What Python knows as perf_sample_dict.
 sub common_sample    { Dwell::Host::ask("event", "", 0) }

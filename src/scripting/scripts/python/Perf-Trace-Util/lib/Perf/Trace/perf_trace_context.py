@@ -14,7 +14,7 @@ def common_field(context: object, name: str) -> Any:
 
 def _common(name: str) -> int:
     value: int | None = _dwell_host.ask("field", name)
-    return -1 if value is None else value
+    return value or 0
 
 
 def common_pc(context: object) -> int:
@@ -27,7 +27,7 @@ def common_flags(context: object) -> int:
 
 
 def common_lock_depth(context: object) -> int:
-    """-1 on any kernel since 2.6.39."""
+    """0 on any kernel since 2.6.39."""
     return _common("common_lock_depth")
 
 

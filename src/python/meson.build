@@ -1,0 +1,17 @@
+# `import dwell`, for the Python that scripts run in. In a build, it is under src/python.
+if not python_embedded.found()
+  subdir_done()
+endif
+
+python = import('python').find_installation(python_program, pure: false)
+native_sources = files('module.c', 'pass.c', 'profiles.c', 'samples.c',
+  '../scripting/field_values.c')
+subdir('dwell')
+
+# Scripts can import it too, wherever the tree lies.
+run_command('mkdir', '-p', meson.current_build_dir() / '../scripting/packages', check: true)
+run_command('ln', '-sfn', '../../python/dwell',
+  meson.current_build_dir() / '../scripting/packages/dwell', check: true)
+install_symlink('dwell', install_dir: script_home / 'packages',
+  pointing_to: run_command(relative_path, get_option('prefix') / python.get_install_dir() / 'dwell',
+    '--relative-to', script_home / 'packages', check: true).stdout().strip())

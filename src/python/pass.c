@@ -1,0 +1,178 @@
+#include "python/pass.h"
+
+static void keep_warning(void *self, const char *message)
+{
+	struct pass *pass = self;
+
+	pthread_mutex_lock(&pass->lock);
+	vec_push(&pass->warnings, xstrdup(message));
+	pthread_mutex_unlock(&pass->lock);
+}
+
+/* A message may hold text from the recording, and is on its way to a terminal. */
+static PyObject *message_object(const char *message)
+{
+	scoped(outbuf_free) struct outbuf text = { 0 };
+
+	for (size_t length; *message; message += length + !!message[length]) {
+		length = strcspn(message, "\n");
+		out_escaped(&text, message, length);
+		out_bytes(&text, message + length, !!message[length]);
+	}
+	return python_string(outbuf_string(&text));
+}
+
+static bool parse_options(PyObject *dict, struct pipeline_options *options)
+{
+	static char *keys[] = { "path",	  "symfs",     "kallsyms", "vmlinux", "force", "demangle",
+				"inline", "max_stack", "jobs",	   "time",    "cpus",  "pids",
+				"tids",	  "comms",     "dsos",	   "symbols", NULL };
+	struct symbol_options *symbols = &options->symbols;
+	struct filter_options *filter = &options->filter;
+	int force = false, demangle = true, inlines = true, max_stack = 0, jobs = 0;
+	owned PyObject *none = PyTuple_New(0);
+
+	if (!PyArg_ParseTupleAndKeywords(
+		    none, dict, "y|yyypppiiyyyyyyy:open", keys, &options->input.path,
+		    &symbols->symfs, &symbols->kallsyms, &symbols->vmlinux, &force, &demangle,
+		    &inlines, &max_stack, &jobs, &filter->time, &filter->cpus, &filter->pids,
+		    &filter->tids, &filter->comms, &filter->dsos, &filter->symbols))
+		return false;
+	if (max_stack < 0 || jobs < 0)
+		return PyErr_Format(PyExc_ValueError, "max_stack and jobs cannot be negative");
+	options->input.force = force;
+	options->no_inlines = !inlines;
+	options->max_stack = (unsigned)max_stack;
+	options->jobs = (unsigned)jobs;
+	symbols->keep_mangled = !demangle;
+	return true;
+}
+
+bool pass_open(struct pass *pass, PyObject *options, PyObject *warning_list)
+{
+	struct pipeline_options parsed = { .input.reporter = &pass->reporter };
+
+	*pass = (struct pass){
+		.types = PyImport_ImportModule("dwell._types"),
+		.reporter = { pass, keep_warning },
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.warning_list = warning_list,
+	};
+	return pass->types && parse_options(options, &parsed) &&
+	       pass_check(pass, pipeline_open(&parsed, &pass->session));
+}
+
+void pass_close(struct pass *pass)
+{
+	pipeline_close(pass->session);
+	vec_each(warning, &pass->warnings) {
+		if (!PyErr_Occurred() && !append_new(pass->warning_list, message_object(*warning)))
+			PyErr_WriteUnraisable(NULL);
+		free(*warning);
+	}
+	vec_free(&pass->warnings);
+	intmap_each(slot, &pass->objects)
+		Py_DECREF(slot->value);
+	intmap_free(&pass->objects);
+	Py_XDECREF(pass->types);
+}
+
+bool pass_check(struct pass *pass, struct error *error)
+{
+	if (error && !PyErr_Occurred()) {
+		owned PyObject *type = PyObject_GetAttrString(pass->types, "Error");
+		owned PyObject *message = type ? message_object(error->message) : NULL;
+
+		if (message)
+			PyErr_SetObject(type, message);
+	}
+
+	bool is_fine = !error;
+
+	error_free(error);
+	return is_fine;
+}
+
+bool pass_run(struct pass *pass, struct consumer *const *consumers, size_t count)
+{
+	pass->thread = PyEval_SaveThread();
+
+	struct error *error = pipeline_run(pass->session, consumers, count);
+
+	pass_enter(pass);
+	return pass_check(pass, error);
+}
+
+void pass_enter(struct pass *pass)
+{
+	PyEval_RestoreThread(pass->thread);
+}
+
+struct error *pass_leave(struct pass *pass)
+{
+	bool has_failed = PyErr_Occurred();
+
+	pass->thread = PyEval_SaveThread();
+	return has_failed ? error_new("Python has raised an exception") : NULL;
+}
+
+static PyObject *remember(struct pass *pass, const void *address, PyObject *object)
+{
+	if (object)
+		intmap_put(&pass->objects, (uintptr_t)address, object);
+	return object;
+}
+
+static PyObject *recall(const struct pass *pass, const void *address)
+{
+	return intmap_get(&pass->objects, (uintptr_t)address);
+}
+
+PyObject *name_object(struct pass *pass, const char *interned)
+{
+	if (!interned)
+		return Py_None;
+	return recall(pass, interned) ?: remember(pass, interned, python_string(interned));
+}
+
+PyObject *named_tuple(struct pass *pass, const char *type, PyObject *items)
+{
+	owned PyObject *arguments = Py_BuildValue("(N)", items);
+	PyObject *name = arguments ? name_object(pass, type) : NULL;
+	owned PyObject *class = name ? PyObject_GetAttr(pass->types, name) : NULL;
+
+	/* As its _make() does, which spares a call into Python. */
+	return class ? PyTuple_Type.tp_new((PyTypeObject *)class, arguments, NULL) : NULL;
+}
+
+static PyObject *new_frame(struct pass *pass, const struct frame *frame)
+{
+	return named_tuple(pass, "Frame",
+			   Py_BuildValue("OOOKNN", name_object(pass, frame->function),
+					 name_object(pass, frame->module),
+					 name_object(pass, frame->path),
+					 (unsigned long long)frame->address,
+					 PyBool_FromLong(frame->level == 'k'),
+					 PyBool_FromLong(frame->is_inlined)));
+}
+
+static PyObject *new_stack(struct pass *pass, const struct stack *stack)
+{
+	owned PyObject *tuple = PyTuple_New(stack ? stack->depth : 0);
+
+	for (size_t i = 0; tuple && stack && i < stack->depth; i++) {
+		const struct frame *frame = stack->frames[i];
+		PyObject *object =
+			recall(pass, frame) ?: remember(pass, frame, new_frame(pass, frame));
+
+		if (!object)
+			return NULL;
+		PyTuple_SET_ITEM(tuple, i, Py_NewRef(object));
+	}
+	return Py_XNewRef(tuple);
+}
+
+PyObject *stack_object(struct pass *pass, const struct stack *stack)
+{
+	return recall(pass, stack) ?: remember(pass, stack, new_stack(pass, stack));
+}

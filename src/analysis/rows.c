@@ -74,8 +74,10 @@ static NEVER_INLINE struct row *
 learn_row(struct builder *builder, const struct profile_entry *entry, const struct frame *caller)
 {
 	const struct table_options *options = &builder->table.options;
+	const struct frame *frame = caller ? caller : entry->frame;
 
-	if (!filter_admits_frame(options->frame_filter, caller ? caller : entry->frame))
+	if (!filter_admits_frame(options->frame_filter, frame) ||
+	    (options->module && frame->module != options->module))
 		return NULL;
 	for (size_t i = 0; i < builder->key_count; i++)
 		if (key_is_of_frame(&options->keys->items[i]))

@@ -20,6 +20,7 @@ struct table_options {
 	enum call_order order;
 	bool is_relative;		   /* totals leave out what a filter hides */
 	const struct filter *frame_filter; /* for rows, if the profile ignored it; or NULL */
+	const char *module; /* interned: only frames of this one have rows; or NULL */
 	bool full_paths;
 };
 

@@ -4,10 +4,12 @@
 
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "view/browser/screen.h"
 
 /* Safe in a signal handler. Output files have no name yet, so nothing needs cleaning up. */
 static _Noreturn void die(const char *message)
 {
+	screen_rescue();
 	_exit(write(STDERR_FILENO, message, strlen(message)) < 0 ? 2 : 1);
 }
 

@@ -5,13 +5,15 @@
 #include "cli/input.h"
 #include "cli/report_options.h"
 #include "cli/terminal.h"
+#include "view/browser/browser.h"
+#include "view/browser/screen.h"
 #include "view/header_text.h"
 
 struct settings {
 	struct input_options input;
 	struct report_options report;
 	enum choice colour;
-	bool stdio, folded, stats, header_only;
+	bool tui, stdio, folded, stats, header_only;
 };
 
 static struct error *set_graph(void *target, const char *value)
@@ -43,6 +45,7 @@ static struct error *set_percent_limit(void *target, const char *value)
 
 	TRY(option_set_double(&options->percent_limit, value));
 	options->graph.threshold = options->percent_limit;
+	options->graph.has_threshold = true;
 	return NULL;
 }
 
@@ -67,6 +70,7 @@ static struct error *parse(struct settings *settings, struct arguments *argument
 	struct report_options *report = &settings->report;
 	const struct option options[] = {
 		OPTION_HEADING("What to print"),
+		OPTION_FLAG(0, "tui", &settings->tui, "a browser (default on a terminal)"),
 		OPTION_FLAG(0, "stdio", &settings->stdio, "tables and call graphs, as text"),
 		OPTION_FLAG(0, "folded", &settings->folded,
 			    "a line for each stack, for flame graphs"),
@@ -166,6 +170,57 @@ static struct error *check(const struct settings *settings)
 	return settings->folded ? check_uses(&settings->report, OUTPUT_FOLDED, "--folded") : NULL;
 }
 
+/* The first option that only text can honour, or NULL. */
+static const char *text_option(const struct settings *settings)
+{
+	const struct report_options *report = &settings->report;
+	const struct {
+		const char *name;
+		bool is_given;
+	} options[] = {
+		{ "--stdio", settings->stdio },
+		{ "--folded", settings->folded },
+		{ "--stats", settings->stats },
+		{ "--header-only", settings->header_only },
+		{ "--header or --show-info", report->shows_header },
+		{ "--field-separator", report->separator },
+		{ "--stdio-color", settings->colour != CHOICE_DEFAULT },
+		{ "-g flat", report->graph.style == GRAPH_FLAT },
+		{ "-g folded", report->graph.style == GRAPH_FOLDED },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (options[i].is_given)
+			return options[i].name;
+	return NULL;
+}
+
+/* Without --tui, whatever stands in the browser's way just leaves the report as text. */
+static struct error *choose_browser(struct settings *settings)
+{
+	const char *option = text_option(settings);
+	struct error *obstacle =
+		option ? error_new("it does not go with %s", option) : screen_check();
+
+	if (obstacle && settings->tui)
+		return error_wrap(obstacle, "--tui");
+	settings->tui = !obstacle;
+	error_free(obstacle);
+	return NULL;
+}
+
+static struct error *run_browser(struct settings *settings)
+{
+	scoped(notices_free) struct notices notices;
+	scoped(close_session) struct session *session = NULL;
+
+	notices_init(&notices, terminal_reporter());
+	if (!settings->input.quiet)
+		settings->input.pipeline.input.reporter = &notices.reporter;
+	TRY(input_open(&settings->input, &session));
+	return browse(session, &settings->report, &notices, terminal_output()->colour);
+}
+
 static struct error *print_header(const struct session *session, bool full, const struct sink *sink)
 {
 	scoped(outbuf_free) struct outbuf out = { 0 };
@@ -185,6 +240,9 @@ static struct error *run(struct invocation *invocation)
 	report->omits_comments = settings.input.quiet;
 	report->shows_header |= report->shows_full_header;
 	TRY(check(&settings));
+	TRY(choose_browser(&settings));
+	if (settings.tui)
+		return run_browser(&settings);
 	TRY(input_open(&settings.input, &session));
 
 	struct sink sink = *terminal_paged_output();

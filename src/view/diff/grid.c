@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "view/report/columns.h"
+#include "view/report/elision.h"
 #include "view/report/words.h"
 
 enum content {

@@ -1,6 +1,7 @@
 #include "view/report/columns.h"
 
 #include "analysis/profile_texts.h"
+#include "view/report/elision.h"
 #include "view/report/words.h"
 
 enum {
@@ -11,60 +12,6 @@ enum {
 
 /* The recorder's name for its workload until that runs. perf lets no column grow for it. */
 #define PLACEHOLDER_COMM "perf-exec"
-
-enum figure {
-	FIGURE_SHARE,
-	FIGURE_WEIGHT, /* with its unit */
-	FIGURE_COUNT,
-	FIGURE_PERIOD,
-};
-
-struct column {
-	const char *heading;
-	int width;
-	const struct sort_key *key; /* NULL for figures, of which it has one for each event */
-	enum figure figure;
-	bool is_total;
-};
-
-struct columns {
-	const struct table *table;
-	const char *separator;
-	enum weight_unit unit;
-	bool colour;
-	VEC(struct column) list;
-};
-
-static const char *sole_value(const struct sort_key *key, const struct filter_options *filter)
-{
-	const char *list = key->kind == KEY_COMM     ? filter->comms
-			   : key->kind == KEY_DSO    ? filter->dsos
-			   : key->kind == KEY_SYMBOL ? filter->symbols
-						     : NULL;
-
-	return list && !strchr(list, ',') && !strstr(list, "file://") ? list : NULL;
-}
-
-bool is_key_elided(const sort_keys *keys, const struct sort_key *key,
-		   const struct filter_options *filter)
-{
-	vec_each(other, keys)
-		if (!sole_value(other, filter))
-			return sole_value(key, filter);
-	return false;
-}
-
-void print_elided_keys(const sort_keys *keys, const struct filter_options *filter,
-		       struct outbuf *out)
-{
-	vec_each(key, keys) {
-		if (!sole_value(key, filter))
-			continue;
-		out_printf(out, "# %s: ", key->kind == KEY_SYMBOL ? "symbol" : key->name);
-		out_name(out, sole_value(key, filter));
-		out_char(out, '\n');
-	}
-}
 
 static int figure_width(enum figure figure)
 {
@@ -229,7 +176,7 @@ static void print_gap(const struct columns *columns, const struct column *column
 		out_text(out, columns->separator ? columns->separator : "  ");
 }
 
-static bool is_right_aligned(const struct column *column)
+bool column_is_right_aligned(const struct column *column)
 {
 	return !column->key || column->key->kind == KEY_FIELD;
 }
@@ -243,7 +190,8 @@ void columns_print_headings(const struct columns *columns, struct outbuf *out)
 		size_t start = out->size;
 
 		out_name(out, column->heading);
-		out_pad(out, start, is_right_aligned(column) ? column->width : -column->width);
+		out_pad(out, start,
+			column_is_right_aligned(column) ? column->width : -column->width);
 	}
 	out_char(out, '\n');
 	if (columns->separator)
@@ -311,6 +259,21 @@ static void print_key(const struct columns *columns, const struct column *column
 		out_pad(out, start, column->width);
 	else if (kind == KEY_COMM || kind == KEY_THREAD || kind == KEY_DSO)
 		out_pad(out, start, -column->width);
+}
+
+double columns_print_cell(const struct columns *columns, const struct column *column,
+			  const struct row *row, struct outbuf *out)
+{
+	struct amount first = column->is_total ? row->amounts->total : row->amounts->self;
+
+	if (column->key) {
+		out_cell(out, column->key, cell_in(columns->table, row, column->key), row->entry);
+		return 0;
+	}
+	print_figures(columns, column, row, out);
+	return column->figure == FIGURE_SHARE
+		       ? percent_of(first.weight, columns->table->totals->weight)
+		       : 0;
 }
 
 void columns_print_row(const struct columns *columns, const struct row *row, struct outbuf *out)

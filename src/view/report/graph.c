@@ -69,17 +69,10 @@ void graph_free(struct graph *graph)
 static void print_value(struct graph *graph, struct amount amount, uint64_t whole)
 {
 	size_t start = graph->out->size;
-	double percent = percent_of(amount.weight, whole);
 
-	if (graph->options.value == GRAPH_PERIOD) {
-		out_weight(graph->out, amount.weight, graph->unit);
-	} else if (graph->options.value == GRAPH_COUNT) {
-		out_unsigned(graph->out, amount.count);
-	} else {
-		out_printf(graph->out, "%.2f%%", percent);
-		if (graph->sink->colour)
-			colour_share(graph->out, start, percent);
-	}
+	out_graph_value(graph->out, amount, whole, graph->options.value, graph->unit);
+	if (graph->sink->colour && graph->options.value == GRAPH_PERCENT)
+		colour_share(graph->out, start, percent_of(amount.weight, whole));
 }
 
 static void print_call(struct graph *graph, const struct call_node *node, uint32_t index)

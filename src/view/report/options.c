@@ -63,6 +63,7 @@ static bool apply_number(const char *text, unsigned ordinal, struct graph_option
 		return false;
 	if (!ordinal) {
 		options->threshold = number;
+		options->has_threshold = true;
 		return true;
 	}
 	options->print_limit = (unsigned)number;

@@ -24,7 +24,7 @@ struct graph_options {
 	double threshold;     /* a percentage */
 	unsigned print_limit; /* 0 for none */
 	bool by_line;
-	bool is_asked_for, has_order; /* by the user */
+	bool is_asked_for, has_order, has_threshold; /* by the user */
 };
 
 enum choice {

@@ -68,32 +68,41 @@ static void suggest_weights(const struct session *session)
 			       outbuf_string(&names));
 }
 
-struct error *reading_run(struct reading *reading, const struct report_options *options,
-			  struct profile_options kept)
+struct error *reading_prepare(struct reading *reading, const struct report_options *options,
+			      struct profile_options kept, struct consumer **consumer)
 {
-	struct consumer *consumer;
 	struct tallies tallies;
 
 	sort_keys_require(&reading->keys, &kept);
 	reading->profile = profile_new(reading->session, &kept);
 	vec_free(&kept.texts);
-	TRY(profile_add_weight(reading->profile, weight_name(options), &tallies, &consumer));
-	TRY(pipeline_run(reading->session, &consumer, 1));
+	TRY(profile_add_weight(reading->profile, weight_name(options), &tallies, consumer));
+	for (size_t i = 0; i < tallies.count; i++)
+		if (!options->event || event_goes_by(tallies.items[i].event, options->event))
+			vec_push(&reading->tallies, &tallies.items[i]);
+	return NULL;
+}
+
+struct error *reading_check(const struct reading *reading)
+{
 	TRY(profile_check(reading->profile));
+	vec_each(tally, &reading->tallies)
+		if ((*tally)->total.count)
+			return NULL;
+	report_warning(reading->session->reporter, "%s has no samples%s",
+		       reading->session->header->name,
+		       reading->session->quality.samples ? " that this report counts" : "");
+	return NULL;
+}
 
-	uint64_t count = 0;
+struct error *reading_run(struct reading *reading, const struct report_options *options,
+			  struct profile_options kept)
+{
+	struct consumer *consumer;
 
-	for (const struct tally *tally = tallies.items; tally < tallies.items + tallies.count;
-	     tally++) {
-		if (options->event && !event_goes_by(tally->event, options->event))
-			continue;
-		vec_push(&reading->tallies, tally);
-		count += tally->total.count;
-	}
-	if (!count)
-		report_warning(reading->session->reporter, "%s has no samples%s",
-			       reading->session->header->name,
-			       reading->session->quality.samples ? " that this report counts" : "");
+	TRY(reading_prepare(reading, options, kept, &consumer));
+	TRY(pipeline_run(reading->session, &consumer, 1));
+	TRY(reading_check(reading));
 	if (!options->weight)
 		suggest_weights(reading->session);
 	return NULL;

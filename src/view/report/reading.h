@@ -19,6 +19,10 @@ struct error *reading_choose_keys(struct reading *reading, const char *sort, con
 /* Builds a profile with what the keys need and what `kept` asks for. */
 struct error *reading_run(struct reading *reading, const struct report_options *options,
 			  struct profile_options kept);
+/* The same in two halves, around a pass that others share. */
+struct error *reading_prepare(struct reading *reading, const struct report_options *options,
+			      struct profile_options kept, struct consumer **consumer);
+struct error *reading_check(const struct reading *reading);
 void reading_free(struct reading *reading);
 
 /* For --event: "cycles" also means "cycles:u", and "sched_switch" means "sched:sched_switch". */

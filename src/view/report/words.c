@@ -1,7 +1,5 @@
 #include "view/report/words.h"
 
-#define RED_FROM 5.0
-#define GREEN_ABOVE 0.5
 #define INLINED_MARK " (inlined)"
 
 enum {
@@ -29,6 +27,17 @@ void out_weight(struct outbuf *out, uint64_t weight, enum weight_unit unit)
 	for (; value >= scale->step && name[1]; name++)
 		value /= scale->step;
 	out_printf(out, "%.*f %s", name == scale->names ? 0 : (int)scale->decimals, value, *name);
+}
+
+void out_graph_value(struct outbuf *out, struct amount amount, uint64_t whole,
+		     enum graph_value value, enum weight_unit unit)
+{
+	if (value == GRAPH_PERIOD)
+		out_weight(out, amount.weight, unit);
+	else if (value == GRAPH_COUNT)
+		out_unsigned(out, amount.count);
+	else
+		out_printf(out, "%.2f%%", percent_of(amount.weight, whole));
 }
 
 void colour_share(struct outbuf *out, size_t start, double percent)

@@ -1,0 +1,42 @@
+#include "view/browser/notices.h"
+
+static void pass_on(struct notices *notices)
+{
+	while (!notices->is_holding && notices->passed_on < notices->warnings.count)
+		report_warning(notices->next, "%s", notices->warnings.items[notices->passed_on++]);
+}
+
+static void warn(void *self, const char *message)
+{
+	struct notices *notices = self;
+
+	pthread_mutex_lock(&notices->lock);
+	vec_push(&notices->warnings, xstrdup(message));
+	pass_on(notices);
+	pthread_mutex_unlock(&notices->lock);
+}
+
+static void show_progress(void *self, uint64_t done, uint64_t total)
+{
+	report_progress(((struct notices *)self)->next, done, total);
+}
+
+void notices_init(struct notices *notices, const struct reporter *next)
+{
+	*notices = (struct notices){ { notices, warn, show_progress },
+				     next,
+				     PTHREAD_MUTEX_INITIALIZER };
+}
+
+void notices_free(struct notices *notices)
+{
+	vec_each(warning, &notices->warnings)
+		free(*warning);
+	vec_free(&notices->warnings);
+}
+
+void notices_hold(struct notices *notices, bool is_holding)
+{
+	notices->is_holding = is_holding;
+	pass_on(notices);
+}

@@ -1,0 +1,22 @@
+/* A reporter that keeps a copy of each warning, since the browser's screen covers them. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/reporter.h"
+#include "base/vec.h"
+
+struct notices {
+	struct reporter reporter;
+	const struct reporter *next;
+	pthread_mutex_t lock;
+	VEC(char *) warnings;
+	size_t passed_on;
+	bool is_holding;
+};
+
+/* The notices must not move afterwards. */
+void notices_init(struct notices *notices, const struct reporter *next);
+void notices_free(struct notices *notices);
+/* While they are held, warnings do not reach the next reporter; they do when that ends. */
+void notices_hold(struct notices *notices, bool is_holding);

@@ -1,0 +1,232 @@
+#include "view/browser/window.h"
+
+#include "view/browser/dialogs.h"
+#include "view/browser/screen.h"
+#include "view/report/title.h"
+#include "view/report/words.h"
+
+enum {
+	TABLE_TOP = 2,	 /* under the title and the headings */
+	OTHER_LINES = 3, /* those two, and the status */
+	MARK_WIDTH = 2,
+	GAP = 2,
+	INDENT = 2,
+	SHIFT_STEP = 16,
+	ROWS_MEASURED = 100,
+};
+
+/* What one drawing of the table shares. */
+struct pen {
+	struct window *window;
+	int left; /* where lines start: 0, or off the screen */
+	int y;
+	bool is_selected;
+	struct outbuf text;
+};
+
+void window_free(struct window *window)
+{
+	outline_free(window->outline);
+	listing_free(window->listing);
+}
+
+/* One long name far down should not push every row's function off the screen. */
+static void fit_keys(const struct listing *listing)
+{
+	scoped(outbuf_free) struct outbuf text = { 0 };
+
+	vec_each(column, &listing->columns->list) {
+		if (!column->key)
+			continue;
+		column->width = screen_measure(column->heading);
+		for (size_t i = 0; i < MIN(listing->rows.count, ROWS_MEASURED); i++) {
+			text.size = 0;
+			columns_print_cell(listing->columns, column, listing->rows.items[i], &text);
+
+			int width = screen_measure(outbuf_string(&text));
+
+			column->width = MAX(column->width, width);
+		}
+	}
+}
+
+void window_show(struct window *window, struct listing *listing, size_t row)
+{
+	window_free(window);
+	fit_keys(listing);
+	window->listing = listing;
+	window->outline = outline_new(listing);
+	window->cursor = outline_row(window->outline, row);
+	window->shift = 0;
+}
+
+static int table_height(void)
+{
+	return MAX(screen_height() - OTHER_LINES, 1);
+}
+
+bool window_move(struct window *window, int key)
+{
+	int distance = distance_of_key(key, table_height());
+
+	if (key == PRESS_LEFT)
+		window->shift = MAX(window->shift - SHIFT_STEP, 0);
+	else if (key == PRESS_RIGHT)
+		window->shift += SHIFT_STEP;
+	else if (key == PRESS_HOME)
+		window->cursor = outline_row(window->outline, 0);
+	else if (key == PRESS_END)
+		window->cursor = outline_last(window->outline);
+	else if (key == PRESS_UP || key == PRESS_DOWN)
+		window->cursor_y += outline_move(window->outline, &window->cursor, distance);
+	else if (distance)
+		outline_move(window->outline, &window->cursor, distance);
+	else
+		return false;
+	return true;
+}
+
+/* The cursor keeps its place on the screen, unless that would leave room unused. */
+static struct line find_top(struct window *window)
+{
+	struct line top = window->cursor, bottom = window->cursor;
+	int last = table_height() - 1, y = MAX(MIN(window->cursor_y, last), 0);
+
+	y = last - outline_move(window->outline, &bottom, last - y);
+	window->cursor_y = -outline_move(window->outline, &top, -y);
+	return top;
+}
+
+static enum style style_of(const struct pen *pen, double share)
+{
+	if (pen->is_selected)
+		return STYLE_SELECTED;
+	return share >= RED_FROM ? STYLE_HOT : share > GREEN_ABOVE ? STYLE_WARM : STYLE_PLAIN;
+}
+
+/* Draws the pen's text and empties it. Returns where it ended. */
+static int put(struct pen *pen, int x, enum style style)
+{
+	x = screen_put(pen->y, x, outbuf_string(&pen->text), style);
+	pen->text.size = 0;
+	return x;
+}
+
+/* A text that is too wide moves the rest of its line along. */
+static int put_cell(struct pen *pen, int x, const struct column *column, enum style style)
+{
+	const char *text = outbuf_string(&pen->text);
+	int spare = column_is_right_aligned(column) ? column->width - screen_measure(text) : 0;
+
+	int end = put(pen, x + MAX(spare, 0), style);
+
+	return column == &vec_last(&pen->window->listing->columns->list)
+		       ? end
+		       : MAX(end, x + column->width) + GAP;
+}
+
+static void draw_headings(struct pen *pen)
+{
+	int x = pen->left + MARK_WIDTH;
+
+	vec_each(column, &pen->window->listing->columns->list) {
+		out_name(&pen->text, column->heading);
+		x = put_cell(pen, x, column, STYLE_HEADING);
+	}
+}
+
+static int draw_row(struct pen *pen, int x, const struct row *row)
+{
+	const struct columns *columns = pen->window->listing->columns;
+
+	vec_each(column, &columns->list) {
+		double share = columns_print_cell(columns, column, row, &pen->text);
+
+		x = put_cell(pen, x, column, style_of(pen, share));
+	}
+	return x;
+}
+
+static int draw_call(struct pen *pen, int x, struct line line)
+{
+	const struct listing *listing = pen->window->listing;
+	const struct item *item = line.item;
+
+	if (!line.call) {
+		out_graph_value(&pen->text, item->node->total, item->whole,
+				listing->options.graph.value, listing->columns->unit);
+		x = put(pen, x, style_of(pen, percent_of(item->node->total.weight, item->whole))) +
+		    1;
+	}
+	out_call(&pen->text, outline_place(pen->window->outline, line), item->node->entry);
+	return put(pen, x, style_of(pen, 0));
+}
+
+static int indent_of(struct line line)
+{
+	return line.item ? INDENT * (int)line.item->level : 0;
+}
+
+/* Returns where it ended. */
+static int draw_line(struct pen *pen, struct line line)
+{
+	int x = pen->left + indent_of(line);
+
+	screen_fill(pen->y, style_of(pen, 0));
+	if (!line.call && outline_can_fold(pen->window->outline, line.item))
+		screen_put(pen->y, x, line.item->is_unfolded ? "-" : "+", style_of(pen, 0));
+	x += MARK_WIDTH;
+	return line.item->level ? draw_call(pen, x, line) : draw_row(pen, x, line.item->row);
+}
+
+/* A deep call would be out of sight, so the table slides to follow the cursor. */
+static int slide_for(struct line cursor)
+{
+	int excess = indent_of(cursor) - screen_width() / 2;
+
+	return excess > 0 ? roundup(excess, SHIFT_STEP) : 0;
+}
+
+/* Returns where the longest line ended. */
+static int draw_table(struct pen *pen)
+{
+	struct window *window = pen->window;
+	struct line line = find_top(window);
+	int end = 0;
+
+	if (!line.item)
+		screen_put(TABLE_TOP, MARK_WIDTH, "No rows", STYLE_PLAIN);
+	for (int y = 0; line.item && y < table_height(); y++) {
+		pen->y = TABLE_TOP + y;
+		pen->is_selected = y == window->cursor_y;
+
+		int own_end = draw_line(pen, line);
+
+		end = MAX(end, own_end);
+		if (!outline_move(window->outline, &line, 1))
+			break;
+	}
+	return end;
+}
+
+void window_draw(struct window *window)
+{
+	struct pen pen = { window, -window->shift - slide_for(window->cursor) };
+
+	screen_erase();
+	screen_fill(0, STYLE_BAR);
+	out_title(&pen.text, window->listing->table, window->listing->options.filter, ", ");
+	put(&pen, 0, STYLE_BAR);
+	pen.y++;
+	draw_headings(&pen);
+
+	int end = draw_table(&pen);
+
+	outbuf_free(&pen.text);
+	/* Scrolling stops once the longest line has ended. */
+	if (window->shift && end + SHIFT_STEP <= screen_width()) {
+		window->shift =
+			MAX(window->shift - (screen_width() - end) / SHIFT_STEP * SHIFT_STEP, 0);
+		window_draw(window);
+	}
+}

@@ -1,0 +1,116 @@
+#include "view/report/plan.h"
+
+bool header_has_stacks(const struct header *header)
+{
+	vec_each(event, &header->events)
+		if (event_has_stacks(*event))
+			return true;
+	return false;
+}
+
+struct error *plan_keys(struct reading *reading, const struct report_options *options)
+{
+	const struct header *header = reading->session->header;
+
+	if (options->graph.style != GRAPH_NONE && options->graph.is_asked_for &&
+	    !header_has_stacks(header))
+		return error_new("-g needs call stacks, and %s has none; record with -g or "
+				 "--call-graph dwarf",
+				 header->name);
+	return reading_choose_keys(
+		reading, options->sort,
+		sort_keys_default(header, reading->weight, options->children == CHOICE_YES));
+}
+
+/* A function's row must hold its callees, though they are not what was asked for. */
+bool plan_filters_rows(const struct table_options *table)
+{
+	return table->has_children && sort_keys_have_frames(table->keys) && !table->is_relative;
+}
+
+struct table_options plan_table(const struct reading *reading, const struct report_options *options)
+{
+	const struct header *header = reading->session->header;
+	/* perf shows no children for a pipe, whose events it does not know in time. */
+	bool has_usual_children = reading->weight->is_per_event
+					  ? !header->is_pipe_format
+					  : sort_keys_have_frames(&reading->keys);
+	bool wants_children = options->children == CHOICE_DEFAULT ? has_usual_children
+								  : options->children == CHOICE_YES;
+	enum call_order usual_order = options->children == CHOICE_NO ? ORDER_CALLEE : ORDER_CALLER;
+	struct table_options table = {
+		.keys = &reading->keys,
+		.has_children = wants_children && header_has_stacks(header),
+		.has_trees = options->graph.style != GRAPH_NONE && header_has_stacks(header),
+		.order = options->graph.has_order ? options->graph.order : usual_order,
+		.is_relative = options->is_relative,
+		.full_paths = options->full_paths,
+	};
+
+	if (plan_filters_rows(&table))
+		table.frame_filter = reading->session->filter;
+	return table;
+}
+
+/* Periods of different events do not add up, but counts do. */
+static bool are_all_counts(const struct reading *reading)
+{
+	vec_each(tally, &reading->tallies)
+		if ((*tally)->total.weight != (*tally)->total.count)
+			return false;
+	return true;
+}
+
+static bool has_groups(const struct header *header)
+{
+	vec_each(event, &header->events)
+		if ((*event)->group_size > 1)
+			return true;
+	return false;
+}
+
+/* As in perf, --group makes one group of all the events of a recording that has none. */
+static bool share_a_table(const struct reading *reading, enum choice group, const struct tally *a,
+			  const struct tally *b)
+{
+	if (has_groups(reading->session->header))
+		return group != CHOICE_NO && a->event->leader == b->event->leader;
+	return group == CHOICE_YES;
+}
+
+section_list plan_sections(const struct reading *reading, const struct report_options *options)
+{
+	const struct tally *const *tallies = reading->tallies.items;
+	size_t count = reading->tallies.count;
+	bool is_merged = options->group != CHOICE_YES &&
+			 sort_keys_have(&reading->keys, KEY_EVENT) && are_all_counts(reading);
+	section_list sections = { 0 };
+
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		bool is_shown = options->shows_empty;
+
+		do
+			is_shown |= tallies[end++]->total.count > 0;
+		while (end < count && (is_merged || share_a_table(reading, options->group,
+								  tallies[first], tallies[end])));
+		if (is_shown)
+			vec_push(&sections,
+				 (struct section){ tallies + first, end - first, is_merged });
+	}
+	return sections;
+}
+
+struct table_options plan_section(struct table_options table, const struct section *section)
+{
+	table.tallies = section->tallies;
+	table.tally_count = section->count;
+	table.is_merged = section->is_merged;
+	return table;
+}
+
+bool plan_has_graphs(const struct table_options *table)
+{
+	const struct event *event = table->tallies[0]->event;
+
+	return table->has_trees && (!event || table->is_merged || event_has_stacks(event));
+}

@@ -1,0 +1,60 @@
+#include "view/report/title.h"
+
+#include "view/report/words.h"
+
+/* "346 ", "4K", "12M" */
+static void print_rounded(struct outbuf *out, uint64_t count)
+{
+	const char *unit = " KMG";
+
+	for (; count > 1000 && unit[1]; unit++)
+		count /= 1000;
+	out_printf(out, "%" PRIu64 "%c", count, *unit);
+}
+
+static void print_events(struct outbuf *out, const struct table_options *table)
+{
+	const struct event *first = table->tallies[0]->event;
+	bool is_group = table->tally_count > 1 && !table->is_merged && first->group_size > 1;
+
+	out_printf(out, " of event%s '", table->tally_count > 1 ? "s" : "");
+	if (is_group) {
+		out_name(out, first->group_name && strcmp(first->group_name, "{anon_group}") != 0
+				      ? first->group_name
+				      : "anon group");
+		out_text(out, " { ");
+	}
+	for (size_t i = 0; i < table->tally_count; i++) {
+		out_text(out, i ? ", " : "");
+		out_name(out, table->tallies[i]->event->name);
+	}
+	out_text(out, is_group ? " }'" : "'");
+}
+
+void out_title(struct outbuf *out, const struct table *table, const struct filter_options *filter,
+	       const char *between)
+{
+	const struct tally *first = table->options.tallies[0];
+	struct amount total = { 0 };
+
+	for (size_t i = 0; i < table->column_count; i++)
+		amount_add(&total, table->totals[i]);
+	out_text(out, "Samples: ");
+	print_rounded(out, total.count);
+	if (first->event)
+		print_events(out, &table->options);
+	else
+		out_printf(out, " of weight '%s'", first->weight_name);
+	if (filter->time)
+		out_printf(out, " (time slices: %s)", filter->time);
+	if (!strcmp(first->weight_name, DEFAULT_WEIGHT))
+		out_printf(out, "%sEvent count (approx.): ", between);
+	else
+		out_printf(out, "%sTotal %s: ", between, first->weight_name);
+	out_weight(out, total.weight, first->weight->unit);
+	if (first->unobserved.count) {
+		out_printf(out, "%sWith a start or an end that was not recorded: ", between);
+		out_weight(out, first->unobserved.weight, first->weight->unit);
+		out_printf(out, " in %" PRIu64, first->unobserved.count);
+	}
+}

@@ -54,7 +54,7 @@ JOBS = [
         "syscall-time-stacks",
         "stacks",
         f"{REPORT} --weight syscall-time",
-        REPORT,
+        f"{REPORT} --sort comm,dso,sym",
         both_name_the_workload,
         goal=0.5,
     ),

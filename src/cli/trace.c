@@ -232,6 +232,9 @@ static struct error *run_trace(struct invocation *invocation)
 {
 	scoped(free_command) struct trace_command command = { 0 };
 
+	/* perf traces everything then, and on a terminal its own output without end. */
+	if (!invocation->arguments.count)
+		return error_new("trace needs a command, -p PID, -a for every process, or -i FILE");
 	if (starts_with_record(&invocation->arguments))
 		return trace_record(invocation);
 	TRY(parse(&command, &invocation->arguments));

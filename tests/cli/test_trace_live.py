@@ -167,7 +167,9 @@ def test_system_wide():
         "dwell trace -C 1 -e mkdirat -o one -- sh -c 'taskset 1 syscalls; taskset 2 syscalls'\n"
         "dwell trace record -a -- syscalls\n"
         "dwell trace -i perf.data -e mkdirat -o recorded\n"
+        "timeout 20 dwell trace 2>bare || true\n"
     )
+    assert "trace needs a command" in (out / "bare").read_text()
     everything = calls_in((out / "all").read_text())
     assert sum(c.name == "clock_nanosleep" and c.comm == "syscalls" for c in everything) == 13
     assert sum(call.comm == "dwell" for call in everything) < 20  # The held command is one.

@@ -6,7 +6,7 @@ import sys
 import pytest
 from harness import DWELL, ROOT, SHARED, run
 
-GROUPS = ["public", "script", "report", "stat", "stacks", "scripts", "trace", "kmem"]
+GROUPS = ["public", "script", "report", "stat", "stacks", "scripts", "trace", "kmem", "ctf"]
 EXCEPTIONS = ROOT / "tests/parity-exceptions.tsv"
 
 

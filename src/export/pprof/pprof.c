@@ -282,7 +282,7 @@ struct error *export_pprof(struct session *session, const struct export_options 
 					      (1U << LABEL_COUNT) - 1 };
 	scoped(free_profile) struct profile *profile = profile_new(session, &kept);
 	scoped(pprof_free) struct pprof pprof = { session };
-	struct consumer *consumer;
+	struct consumer *consumers[2];
 	struct tallies tallies;
 
 	pprof.tables = pprof_tables_new(session, !options->no_inlines, &pprof.out);
@@ -293,9 +293,11 @@ struct error *export_pprof(struct session *session, const struct export_options 
 			header->name);
 	vec_each(event, &header->events)
 		pprof.has_exact_user_frames |= has_exact_user_frames(*event);
-	TRY(profile_add_weight(profile, options->weight ?: DEFAULT_WEIGHT, &tallies, &consumer));
+	TRY(profile_add_weight(profile, options->weight ?: DEFAULT_WEIGHT, &tallies,
+			       &consumers[0]));
+	consumers[1] = pprof_map_watcher(pprof.tables);
 	TRY(output_create(header, options->path, &pprof.file));
-	TRY(pipeline_run(session, &consumer, 1));
+	TRY(pipeline_run(session, consumers, ARRAY_SIZE(consumers)));
 	TRY(profile_check(profile));
 	TRY(choose_tallies(&pprof, tallies));
 	TRY(write_profile(&pprof, totals));

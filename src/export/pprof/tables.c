@@ -37,7 +37,6 @@ enum {
 enum {
 	/* Processes share a file's frames, so each file is given an address of its own. */
 	FILE_BASE_SHIFT = 40,
-	MAPPING_ALIGNMENT = 4096,
 };
 
 struct mapping {
@@ -53,7 +52,13 @@ struct function {
 	uint64_t id;
 };
 
+/* The part of a file that was first mapped as code. */
+struct file_range {
+	uint64_t offset, size;
+};
+
 struct pprof_tables {
+	struct consumer map_watcher;
 	struct session *session;
 	bool with_inlines;
 	struct outbuf *out;
@@ -61,17 +66,60 @@ struct pprof_tables {
 	struct hashset functions;
 	VEC(uint64_t) locations; /* their ids, two for each frame */
 	VEC(struct mapping *) mappings, mappings_by_binary;
+	VEC(struct file_range) code_by_binary;
 	uint64_t function_count, location_count;
 	struct outbuf text, function, line, message; /* scratch */
 	struct arena arena;
 };
+
+static enum need needs_no_samples(struct consumer *self, const struct event *event)
+{
+	return NEED_NOTHING;
+}
+
+static bool is_mapping(struct consumer *self, uint32_t type)
+{
+	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
+}
+
+static struct error *note_code(struct consumer *self, const struct batch *batch, struct outbuf *out)
+{
+	struct pprof_tables *tables = (struct pprof_tables *)self;
+
+	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
+	     sample++) {
+		const struct record *record = &sample->record;
+
+		if (!is_mapping(self, record->type) || record->misc & PERF_RECORD_MISC_MMAP_DATA)
+			continue;
+
+		const struct map *map = maps_find(sample->user_maps, record_mmap(record).start);
+
+		if (!map)
+			continue;
+		vec_extend(&tables->code_by_binary, (size_t)map->binary->index + 1);
+
+		struct file_range *code = &tables->code_by_binary.items[map->binary->index];
+
+		if (!code->size)
+			*code = (struct file_range){ map->offset, map->end - map->start };
+	}
+	return NULL;
+}
+
+struct consumer *pprof_map_watcher(struct pprof_tables *tables)
+{
+	return &tables->map_watcher;
+}
 
 struct pprof_tables *pprof_tables_new(struct session *session, bool with_inlines,
 				      struct outbuf *out)
 {
 	struct pprof_tables *tables = xmalloc(sizeof(*tables));
 
-	*tables = (struct pprof_tables){ session, with_inlines, out };
+	*tables = (struct pprof_tables){
+		{ needs_no_samples, is_mapping, .consume = note_code }, session, with_inlines, out
+	};
 	pprof_string(tables, ""); /* must be the first */
 	return tables;
 }
@@ -83,6 +131,7 @@ void pprof_tables_free(struct pprof_tables *tables)
 	vec_free(&tables->locations);
 	vec_free(&tables->mappings);
 	vec_free(&tables->mappings_by_binary);
+	vec_free(&tables->code_by_binary);
 	outbuf_free(&tables->text);
 	outbuf_free(&tables->function);
 	outbuf_free(&tables->line);
@@ -169,7 +218,13 @@ static struct mapping *new_mapping(struct pprof_tables *tables, const struct bin
 	vec_push(&tables->mappings, mapping);
 	*mapping = (struct mapping){ binary, tables->mappings.count, .start = UINT64_MAX };
 	if (identity->kind == BINARY_FILE || identity->kind == BINARY_VDSO) {
-		mapping->start = mapping->base = mapping->id << FILE_BASE_SHIFT;
+		vec_extend(&tables->code_by_binary, (size_t)binary->index + 1);
+
+		struct file_range code = tables->code_by_binary.items[binary->index];
+
+		mapping->base = mapping->id << FILE_BASE_SHIFT;
+		mapping->start = mapping->base + code.offset;
+		mapping->limit = mapping->start + code.size;
 	} else if (identity->size) {
 		mapping->start = identity->start;
 		mapping->limit = identity->start + identity->size;
@@ -188,7 +243,7 @@ static struct mapping *mapping_for(struct pprof_tables *tables, const struct bin
 
 	address += mapping->base;
 	mapping->start = MIN(mapping->start, address);
-	mapping->limit = MAX(mapping->limit, (address | (MAPPING_ALIGNMENT - 1)) + 1 ?: UINT64_MAX);
+	mapping->limit = MAX(mapping->limit, address + 1 ?: UINT64_MAX);
 	return mapping;
 }
 
@@ -244,6 +299,7 @@ static void write_mapping(struct pprof_tables *tables, const struct mapping *map
 	proto_number(message, MAPPING_ID, mapping->id);
 	proto_number(message, MAPPING_START, mapping->start);
 	proto_number(message, MAPPING_LIMIT, mapping->limit);
+	proto_number(message, MAPPING_OFFSET, mapping->base ? mapping->start - mapping->base : 0);
 	proto_number(message, MAPPING_FILE, pprof_string(tables, identity->path));
 	proto_number(message, MAPPING_BUILD_ID,
 		     pprof_string(tables, build_id_text(&identity->build_id, id)));

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/session.h"
+#include "model/consumer.h"
 
 /* The fields of profile.proto's Profile. */
 enum {
@@ -27,6 +27,8 @@ struct pprof_tables;
 struct pprof_tables *pprof_tables_new(struct session *session, bool with_inlines,
 				      struct outbuf *out);
 void pprof_tables_free(struct pprof_tables *tables);
+/* To be run in the pass that makes the profile. The tables own it. */
+struct consumer *pprof_map_watcher(struct pprof_tables *tables);
 
 uint64_t pprof_string(struct pprof_tables *tables, const char *text);
 /*

@@ -3,7 +3,7 @@
 /* The rows whose keys differ only in those that describe a frame. */
 struct context {
 	struct cell *cells;
-	struct intmap by_caller, by_leaf; /* from a frame's index to its row */
+	struct intmap by_caller, by_leaf; /* from a frame to its row */
 };
 
 struct builder {
@@ -89,11 +89,11 @@ learn_row(struct builder *builder, const struct profile_entry *entry, const stru
 static inline struct row *find_row(struct builder *builder, struct intmap *known,
 				   const struct profile_entry *entry, const struct frame *caller)
 {
-	uint32_t index = (caller ? caller : entry->frame)->index;
-	struct row *row = intmap_get(known, index);
+	uintptr_t frame = (uintptr_t)(caller ? caller : entry->frame);
+	struct row *row = intmap_get(known, frame);
 
 	if (unlikely(!row) && (row = learn_row(builder, entry, caller)))
-		intmap_put(known, index, row);
+		intmap_put(known, frame, row);
 	return row;
 }
 

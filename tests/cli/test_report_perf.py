@@ -7,30 +7,35 @@ import pytest
 from harness import Lab, need, run
 from report_text import comparable
 
+PERIODS = ("report-show-total-period-g-period", "--show-total-period -g period")
 EXPECTED = [
     ("amd64/compressed", "report", ""),
     ("amd64/cpu-clock", "report", ""),
     ("amd64/cpu-clock", "report-n-sort-sym", "-n --sort sym"),
     ("amd64/family-fp", "report", ""),
+    ("amd64/family-fp", "report-no-children-g-none-sort-comm-dso-sym",
+     "--no-children -g none --sort comm,dso,sym"),
     ("amd64/fp", "report", ""),
     ("amd64/fp", "report-no-children", "--no-children"),
     ("amd64/fp", "report-no-children-g-folded", "--no-children -g folded"),
-    ("amd64/fp", "report-show-total-period-g-period", "--show-total-period -g period"),
+    ("amd64/fp", *PERIODS),
     ("amd64/group", "report", ""),
     ("amd64/group", "report-group", "--group"),
     ("amd64/kmem-slab", "report", ""),
+    ("amd64/kmem-slab", "report-sort-trace", "--sort trace"),
     ("amd64/lost", "report", ""),
     ("amd64/page-faults", "report", ""),
     ("amd64/pipe", "report-stdin", ""),
     ("amd64/sched-stat", "report", ""),
-    ("amd64/sched-stat-injected", "report-show-total-period-g-period",
-     "--show-total-period -g period"),
+    ("amd64/sched-stat", *PERIODS),
+    ("amd64/sched-stat-injected", *PERIODS),
     ("amd64/sched-syscalls", "report", ""),
     ("amd64/templates", "report", ""),
     ("amd64/threads", "report", ""),
     ("amd64/trace", "report", ""),
     ("arm64/cycles-fp", "report", ""),
     ("s390x/fp", "report", ""),
+    ("s390x/sched-syscalls", "report", ""),
 ]  # fmt: skip
 
 # In these no two rows or branches tie, but for those that perf too puts in order of name.
@@ -80,6 +85,8 @@ ALIKE = [
     "family-fp -c exe,family",
     "sched-stat --group -g none",
     "sched-stat -C 0 --sort cpu,comm",
+    "sched-stat --sort prev_comm,next_pid -g none",
+    "sched-stat --sort sched:sched_switch.prev_state -g none",
     "kmem-slab --sort bytes_req,gfp_flags",
     "kmem-page --sort order,migratetype -g none",
 ]
@@ -90,6 +97,32 @@ def test_tables_and_trees_are_the_guests(name, file, words):
     lab = Lab(name)
     ours = lab.dwell("report", "--stdio", *words.split()).stdout
     assert comparable(ours) == comparable(lab.expected(f"{file}.stdout"))
+
+
+def without_addresses(text):
+    """The rows with names and their trees, as dwell has no run-time addresses in unwound stacks."""
+    text = re.sub(r"\] \[cut stack\]$", "] 0x0", text, flags=re.M)
+    text = re.sub(r"(?<!\] )0xffffffffffffffff$", "[cut stack]", text, flags=re.M)
+    text = re.sub(r"([a-z][\w.-]*\+)?0x[0-9a-f]+$", "0x0", text, flags=re.M)
+    # perf takes a function that has two names for one that was inlined.
+    text = re.sub(r"\b_*(nanosleep|poll)( \(inlined\))?$", r"\1", text, flags=re.M)
+    rows = (row for _, rows in comparable(text) for row in rows)
+    return sorted((row.split(), graph) for row, graph in rows if not row.endswith("] 0x0"))
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "words"),
+    [
+        ("amd64/dwarf", "report", ""),
+        ("amd64/dwarf", "report-no-children", "--no-children"),
+        ("amd64/sched-stat-dwarf-injected", *PERIODS),
+        ("arm64/cycles-dwarf", "report", ""),
+    ],
+)
+def test_unwound_trees_are_the_guests(name, file, words):
+    lab = Lab(name)
+    ours = without_addresses(lab.dwell("report", "--stdio", *words.split()).stdout)
+    assert ours and ours == without_addresses(lab.expected(f"{file}.stdout"))
 
 
 def test_stats_are_the_guests():
@@ -117,6 +150,31 @@ def test_output_is_perfs_but_for_ties(case):
     theirs, ours = both(case)
     assert comparable(ours) == comparable(theirs)
     assert comparable(ours)[1][1]
+
+
+@pytest.mark.parametrize("style", ["graph", "fractal", "flat", "folded"])
+@pytest.mark.parametrize("order", ["caller", "callee"])
+@pytest.mark.parametrize("value", ["percent", "period", "count"])
+def test_every_kind_of_graph_is_perfs(style, order, value):
+    theirs, ours = both(f"fp -g {style},0.5,{order},{value}")
+    assert comparable(ours) == comparable(theirs)
+    assert any(graph for _, graph in comparable(ours)[1][1])
+
+
+def test_the_header_is_the_guests_but_for_the_files_date():
+    lab = Lab("amd64/cpu-clock")
+    texts = lab.dwell("report", "--header-only").stdout, lab.expected("report-header-only.stdout")
+    ours, theirs = (re.sub("# captured on.*", "", text) for text in texts)
+    assert ours == theirs
+
+
+def test_a_tracepoints_text_is_whole():
+    text = (
+        Lab("amd64/sched-stat")
+        .dwell("report", "--event", "sched_process_exit", "-s", "trace")
+        .stdout
+    )
+    assert re.search(r"comm=sleeper pid=\d+ prio=120\n", text)
 
 
 def test_header_goes_before_the_tables_and_the_stats():

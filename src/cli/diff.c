@@ -5,10 +5,12 @@
 #include "cli/input.h"
 #include "cli/report_options.h"
 #include "cli/terminal.h"
+#include "view/page/page.h"
 
 struct settings {
 	struct input_options input;
 	struct diff_options diff;
+	const char *page;
 };
 
 /* One recording. Its warnings say which it is. */
@@ -43,6 +45,9 @@ static struct error *parse(struct settings *settings, struct arguments *argument
 	scoped(outbuf_free) struct outbuf weights = { 0 };
 	struct diff_options *diff = &settings->diff;
 	const struct option options[] = {
+		OPTION_HEADING("What to write (default: a table)"),
+		OPTION_CALL(0, "html", VALUE_REQUIRED, "FILE", option_set_page, &settings->page,
+			    "a page with a differential flame graph"),
 		OPTION_HEADING("Rows"),
 		ROW_OPTIONS(&diff->report, &weights),
 		OPTION_FLAG('b', "baseline-only", &diff->baseline_only,
@@ -134,6 +139,21 @@ static struct error *open_sides(struct sides *sides, const struct settings *sett
 	return NULL;
 }
 
+static struct error *check_page(const struct diff_options *diff, size_t side_count)
+{
+	const struct report_options *report = &diff->report;
+
+	if (side_count != 2)
+		return error_new("--html compares two recordings, not %zu", side_count);
+	if (report->sort || report->is_relative || report->separator || report->full_paths ||
+	    report->shows_periods || diff->baseline_only || diff->shows_formula ||
+	    diff->order != 1 || diff->computation.method != DIFF_DELTA_ABS)
+		return error_new(
+			"--html does not go with the options that shape the table: -s, -b, "
+			"-o, -c, -p, -F, -t, --percentage and --full-source-path");
+	return NULL;
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	struct settings settings = { .diff.order = 1 };
@@ -146,7 +166,12 @@ static struct error *run(struct invocation *invocation)
 	TRY(name_sides(&sides, &invocation->arguments));
 	if (filter->time)
 		TRY(share_times(&sides, filter->time));
+	if (settings.page)
+		TRY(check_page(&settings.diff, sides.list.count));
 	TRY(open_sides(&sides, &settings));
+	if (settings.page)
+		return page_of_difference(sides.sessions.items[0], sides.sessions.items[1],
+					  &settings.diff.report, settings.page);
 	return diff_tables(sides.sessions.items, sides.sessions.count, &settings.diff,
 			   terminal_paged_output());
 }

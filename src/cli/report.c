@@ -8,11 +8,13 @@
 #include "view/browser/browser.h"
 #include "view/browser/screen.h"
 #include "view/header_text.h"
+#include "view/page/page.h"
 
 struct settings {
 	struct input_options input;
 	struct report_options report;
 	enum choice colour;
+	const char *page;
 	bool tui, stdio, folded, stats, header_only;
 };
 
@@ -72,6 +74,8 @@ static struct error *parse(struct settings *settings, struct arguments *argument
 		OPTION_HEADING("What to print"),
 		OPTION_FLAG(0, "tui", &settings->tui, "a browser (default on a terminal)"),
 		OPTION_FLAG(0, "stdio", &settings->stdio, "tables and call graphs, as text"),
+		OPTION_CALL(0, "html", VALUE_REQUIRED, "FILE", option_set_page, &settings->page,
+			    "one page, with a flame graph, trees and a timeline"),
 		OPTION_FLAG(0, "folded", &settings->folded,
 			    "a line for each stack, for flame graphs"),
 		OPTION_FLAG(0, "stats", &settings->stats,
@@ -124,6 +128,7 @@ enum output {
 	OUTPUT_HEADER = 1 << 0,
 	OUTPUT_STATS = 1 << 1,
 	OUTPUT_FOLDED = 1 << 2,
+	OUTPUT_PAGE = 1 << 3,
 };
 
 /* Tables take every option. The other outputs refuse those that would change nothing. */
@@ -146,11 +151,11 @@ static struct error *check_uses(const struct report_options *report, enum output
 		{ "--show-total-period", report->shows_periods },
 		{ "--header or --show-info", report->shows_header, OUTPUT_HEADER | OUTPUT_STATS },
 		{ "--no-skip-empty", report->shows_empty, OUTPUT_STATS },
-		{ "--weight", report->weight, OUTPUT_FOLDED },
+		{ "--weight", report->weight, OUTPUT_FOLDED | OUTPUT_PAGE },
 		{ "--sort", report->sort, OUTPUT_FOLDED },
-		{ "--event", report->event, OUTPUT_FOLDED },
+		{ "--event", report->event, OUTPUT_FOLDED | OUTPUT_PAGE },
 		{ "a filter", memcmp(report->filter, &no_filter, sizeof(no_filter)) != 0,
-		  OUTPUT_FOLDED },
+		  OUTPUT_FOLDED | OUTPUT_PAGE },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
@@ -161,8 +166,14 @@ static struct error *check_uses(const struct report_options *report, enum output
 
 static struct error *check(const struct settings *settings)
 {
-	if (settings->folded + settings->stats + settings->header_only > 1)
-		return error_new("give only one of --folded, --stats and --header-only");
+	if (settings->folded + settings->stats + settings->header_only + !!settings->page > 1)
+		return error_new("give only one of --html, --folded, --stats and --header-only");
+	if (settings->page &&
+	    (settings->stdio || settings->colour != CHOICE_DEFAULT || settings->report.full_paths))
+		return error_new(
+			"--html does not go with --stdio, --stdio-color or --full-source-path");
+	if (settings->page)
+		return check_uses(&settings->report, OUTPUT_PAGE, "--html");
 	if (settings->header_only)
 		return check_uses(&settings->report, OUTPUT_HEADER, "--header-only");
 	if (settings->stats)
@@ -179,6 +190,7 @@ static const char *text_option(const struct settings *settings)
 		bool is_given;
 	} options[] = {
 		{ "--stdio", settings->stdio },
+		{ "--html", settings->page },
 		{ "--folded", settings->folded },
 		{ "--stats", settings->stats },
 		{ "--header-only", settings->header_only },
@@ -244,6 +256,8 @@ static struct error *run(struct invocation *invocation)
 	if (settings.tui)
 		return run_browser(&settings);
 	TRY(input_open(&settings.input, &session));
+	if (settings.page)
+		return page_of_profile(session, report, settings.page);
 
 	struct sink sink = *terminal_paged_output();
 

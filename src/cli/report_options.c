@@ -16,6 +16,14 @@ struct error *option_set_separator(void *target, const char *value)
 	return option_set_string(target, value);
 }
 
+/* "--html --weight wall" would otherwise make a file that is awkward to remove. */
+struct error *option_set_page(void *target, const char *value)
+{
+	if (!*value || *value == '-')
+		return error_new("give the name of a file to write, not '%s'", value);
+	return option_set_string(target, value);
+}
+
 const char *describe_weights(struct outbuf *help)
 {
 	weight_list known = weights_known();

@@ -6,6 +6,7 @@
 
 struct error *option_set_percentage(void *target, const char *value); /* bool: is it relative? */
 struct error *option_set_separator(void *target, const char *value);  /* const char * */
+struct error *option_set_page(void *target, const char *value);	      /* const char * */
 /* The help for --weight, which lasts until `help` changes. */
 const char *describe_weights(struct outbuf *help);
 

@@ -5,7 +5,9 @@
 
 #include "cli/input.h"
 #include "cli/live.h"
+#include "cli/report_options.h"
 #include "cli/terminal.h"
+#include "view/page/page.h"
 
 #define DEFINE_AGGREGATION(name, chosen)                                                           \
 	static struct error *name(void *target, const char *value)                                 \
@@ -56,6 +58,10 @@ static struct error *set_separator(void *target, const char *value)
 		      "(default: standard output if it is a pipe, or perf.data)"), \
 	OPTION_FLAG(0, "append", &(request)->appends, "add to that text file"), \
 	OPTION_UNSIGNED(0, "log-fd", "N", &(request)->log_fd, "print to this descriptor")
+
+#define PAGE_OPTION(request) \
+	OPTION_CALL(0, "html", VALUE_REQUIRED, "FILE", option_set_page, &(request)->page, \
+		    "for 'stat report', write a page with plots instead")
 /* clang-format on */
 
 static struct error *parse(struct stat_request *request, struct arguments *arguments)
@@ -94,6 +100,7 @@ static struct error *parse(struct stat_request *request, struct arguments *argum
 
 		DISPLAY_OPTIONS(request),
 		OPTION_FLAG(0, "quiet", &request->quiet, "print nothing but errors"),
+		PAGE_OPTION(request),
 		OPTION_END,
 	};
 
@@ -117,13 +124,19 @@ static struct error *first_conflict(const struct conflict *conflicts, size_t cou
 
 static struct error *settle_display(struct stat_request *request)
 {
+	const struct stat_options *view = &request->view;
 	bool has_text_file = request->output && !request->is_recording;
 	const struct conflict conflicts[] = {
-		{ request->view.json && request->view.separator, "-x and -j exclude each other" },
+		{ view->json && view->separator, "-x and -j exclude each other" },
 		{ has_text_file && request->log_fd != STDERR_FILENO,
 		  "-o and --log-fd exclude each other" },
 		{ request->appends && !has_text_file && request->log_fd == STDERR_FILENO,
 		  "--append needs a text file, from -o" },
+		{ request->page && (view->json || view->separator || view->summary ||
+				    view->unlabelled_summary || view->clears_screen ||
+				    request->output || request->log_fd != STDERR_FILENO),
+		  "--html prints no text, so it cannot go with -x, -j, -o, --log-fd, --summary, "
+		  "--no-csv-summary or --interval-clear" },
 	};
 
 	request->view.plain_numbers = !request->separators;
@@ -139,6 +152,8 @@ static struct error *check_counting(const struct stat_request *request)
 	bool by_thread = counting->aggregation == AGGREGATE_BY_THREAD;
 	bool by_cpus = !by_thread && counting->aggregation != AGGREGATE_ALL;
 	const struct conflict conflicts[] = {
+		{ request->page,
+		  "--html reads a recording: run 'stat record', then 'stat report --html FILE'" },
 		{ by_cpus && !target->all_cpus && !target->cpus,
 		  "showing each CPU, core, die, socket or node needs -a or -C" },
 		{ by_thread && (target->all_cpus ? has_tasks || target->cpus : !has_tasks),
@@ -225,12 +240,15 @@ static struct error *report(struct stat_request *request, struct arguments *argu
 		OPTION_FLAG('f', "force", &input.pipeline.input.force,
 			    "read a file that belongs to another user"),
 		DISPLAY_OPTIONS(request),
+		PAGE_OPTION(request),
 		OPTION_END,
 	};
 
 	TRY(options_parse("stat report [OPTIONS]", options, OPERANDS_NONE, arguments));
 	TRY(settle_display(request));
 	TRY(input_open(&input, &session));
+	if (request->page)
+		return page_of_counters(session, request->view.aggregation, request->page);
 	TRY(stat_log_open(&log, request, session->header));
 	request->view.shows_start = false;
 	TRY(stat_print(session, &request->view, &log.sink));

@@ -14,6 +14,7 @@ struct stat_request {
 	bool all_user, all_kernel, unscaled;
 
 	const char *output; /* the text's file; with `record`, the recording's */
+	const char *page;   /* of --html; or NULL */
 	bool appends;
 	unsigned log_fd;
 };

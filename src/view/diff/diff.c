@@ -66,9 +66,8 @@ static bool counts_the_same(const struct event *a, const struct event *b)
 	       a->attr.type != PERF_TYPE_TRACEPOINT && a->attr.type < PERF_TYPE_MAX;
 }
 
-/* The tally of the event with the same name or else, as for cycles:P and cycles, the same kind. */
-static const struct tally *counterpart(const struct tally *wanted, const struct reading *baseline,
-				       const struct reading *reading)
+const struct tally *diff_counterpart(const struct tally *wanted, const struct reading *baseline,
+				     const struct reading *reading)
 {
 	const struct tally *alike = NULL;
 
@@ -134,7 +133,7 @@ static bool check_events(const struct reading *reading, const struct reading *ot
 	bool shares_one = false;
 
 	vec_each(tally, &reading->tallies) {
-		if (counterpart(*tally, reading, other))
+		if (diff_counterpart(*tally, reading, other))
 			shares_one = true;
 		else if ((*tally)->total.count)
 			report_warning(reading->session->reporter,
@@ -144,25 +143,29 @@ static bool check_events(const struct reading *reading, const struct reading *ot
 	return shares_one;
 }
 
+struct error *diff_check_events(const struct reading *baseline, const struct reading *other)
+{
+	check_events(other, baseline);
+	if (check_events(baseline, other))
+		return NULL;
+	return error_new("%s and %s have no event in common", baseline->session->header->name,
+			 other->session->header->name);
+}
+
 static struct error *print_tables(struct diff *diff)
 {
 	const struct reading *baseline = diff->readings.items;
 	size_t count = diff->readings.count;
 	autofree const struct tally **tallies = xcalloc(count, sizeof(const struct tally *));
 
-	for (const struct reading *other = baseline + 1; other < baseline + count; other++) {
-		check_events(other, baseline);
-		if (!check_events(baseline, other))
-			return error_new("%s and %s have no event in common",
-					 baseline->session->header->name,
-					 other->session->header->name);
-	}
+	for (const struct reading *other = baseline + 1; other < baseline + count; other++)
+		TRY(diff_check_events(baseline, other));
 	vec_each(tally, &baseline->tallies) {
 		bool has_samples = (*tally)->total.count, has_match = false;
 
 		tallies[0] = *tally;
 		for (size_t side = 1; side < count; side++) {
-			tallies[side] = counterpart(*tally, baseline, baseline + side);
+			tallies[side] = diff_counterpart(*tally, baseline, baseline + side);
 			has_match |= tallies[side] != NULL;
 			has_samples |= tallies[side] && tallies[side]->total.count;
 		}

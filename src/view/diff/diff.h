@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/sink.h"
-#include "view/report/options.h"
+#include "view/report/reading.h"
 
 enum diff_method {
 	DIFF_DELTA_ABS,
@@ -25,6 +25,12 @@ struct diff_options {
 
 /* Applies the argument of -c, such as "wdiff:1,2". */
 struct error *diff_computation_parse(const char *text, struct diff_computation *computation);
+
+/* The tally of the event with the same name or else, as for cycles:P and cycles, the same kind. */
+const struct tally *diff_counterpart(const struct tally *wanted, const struct reading *baseline,
+				     const struct reading *reading);
+/* Warns of the events that only one of the two has, and fails if they have none in common. */
+struct error *diff_check_events(const struct reading *baseline, const struct reading *other);
 
 /* The first session is the baseline. Reads each recording to its end. */
 struct error *diff_tables(struct session *const *sessions, size_t count,

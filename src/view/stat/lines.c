@@ -79,11 +79,10 @@ static void out_interval(struct outbuf *out, uint64_t time, int width)
 }
 
 /* Writes the label of a place up to its last number, and returns that. */
-static int32_t start_label(struct outbuf *out, const struct line *line, int comm_width)
+static int32_t start_label(struct outbuf *out, enum aggregation aggregation,
+			   const struct counter_place *place, int comm_width, bool is_json)
 {
-	const struct counter_place *place = line->place;
-
-	switch (line->style->aggregation) {
+	switch (aggregation) {
 	case AGGREGATE_BY_NODE:
 		out_char(out, 'N');
 		return place->node;
@@ -101,9 +100,16 @@ static int32_t start_label(struct outbuf *out, const struct line *line, int comm
 		out_char(out, '-');
 		return place->tid;
 	default:
-		out_text(out, line->style->options->json ? "" : "CPU");
+		out_text(out, is_json ? "" : "CPU");
 		return place->cpu;
 	}
+}
+
+void out_place_name(struct outbuf *out, enum aggregation aggregation,
+		    const struct counter_place *place)
+{
+	if (aggregation != AGGREGATE_ALL)
+		out_signed(out, start_label(out, aggregation, place, 0, false));
 }
 
 /* perf stops at the first CPU that has no count. */
@@ -128,7 +134,8 @@ static void out_place_fields(const struct line *line, const char *separator, boo
 	if (aggregation == AGGREGATE_ALL)
 		return;
 
-	int32_t number = start_label(out, line, is_padded ? COMM_WIDTH : 0);
+	int32_t number =
+		start_label(out, aggregation, line->place, is_padded ? COMM_WIDTH : 0, false);
 
 	out_printf(out, "%-*" PRId32 "%s", is_padded ? labels[aggregation].number_width : 0, number,
 		   separator);
@@ -278,7 +285,7 @@ static void start_json_line(const struct line *line, struct outbuf *text)
 	}
 	if (style->aggregation == AGGREGATE_ALL)
 		return;
-	out_signed(text, start_label(text, line, 0));
+	out_signed(text, start_label(text, style->aggregation, line->place, 0, true));
 	out_json_field(out, labels[style->aggregation].key, text);
 	if (labels[style->aggregation].shows_cpu_count)
 		out_printf(out, "\"aggregate-number\" : %" PRIu32 ", ", cpu_count_of(line->entry));

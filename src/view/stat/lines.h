@@ -1,5 +1,4 @@
-/* The line for one event in one place, as a table, separated values or JSON. For this folder alone.
- */
+/* The line for one event in one place, as a table, separated values or JSON. */
 #pragma once
 
 #include "analysis/counter_sheet.h"
@@ -21,3 +20,6 @@ void print_entry(struct outbuf *out, const struct sheet_style *style,
 void print_column_names(struct outbuf *out, const struct sheet_style *style);
 /* "  ( +-  1.25% )", unless it is 0. */
 void print_relative_error(struct outbuf *out, const struct mean *mean);
+/* "CPU3", "S0-D0-C1", or nothing for the sum of all places. */
+void out_place_name(struct outbuf *out, enum aggregation aggregation,
+		    const struct counter_place *place);

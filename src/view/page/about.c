@@ -1,0 +1,98 @@
+#include "view/page/about.h"
+
+#include "view/page/document.h"
+
+static void keep_warning(void *self, const char *message)
+{
+	struct about *about = self;
+	bool is_new = true;
+
+	pthread_mutex_lock(&about->lock);
+	vec_each(known, &about->warnings)
+		is_new &= strcmp(*known, message) != 0;
+	if (is_new)
+		vec_push(&about->warnings, xstrdup(message));
+	pthread_mutex_unlock(&about->lock);
+	if (is_new)
+		report_warning(about->outer, "%s", message);
+}
+
+static void pass_on_progress(void *self, uint64_t done, uint64_t total)
+{
+	report_progress(((struct about *)self)->outer, done, total);
+}
+
+void about_start(struct about *about, struct session *session)
+{
+	*about = (struct about){ session,
+				 { about, keep_warning, pass_on_progress },
+				 session->reporter,
+				 PTHREAD_MUTEX_INITIALIZER };
+	session->reporter = &about->reporter;
+}
+
+void about_free(struct about *about)
+{
+	if (about->session)
+		about->session->reporter = about->outer;
+	vec_each(warning, &about->warnings)
+		free(*warning);
+	vec_free(&about->warnings);
+}
+
+static void out_machine(struct outbuf *out, const struct header *header)
+{
+	out_label_member(out, "host", header->hostname);
+	out_label_member(out, "kernel", header->release);
+	out_label_member(out, "architecture", header->machine);
+	out_label_member(out, "processor", header->cpu_description);
+	out_number_member(out, "cpus", header->cpus_online);
+	out_number_member(out, "memoryKiB", header->memory_kb);
+	out_label_member(out, "recorder", header->recorder_version);
+}
+
+static void out_quality(struct outbuf *out, const struct session *session)
+{
+	const struct quality *quality = &session->quality;
+	const uint64_t *stacks = quality->stacks;
+	uint64_t cut =
+		stacks[STACK_CUT_DUMP] + stacks[STACK_CUT_NO_RULE] + stacks[STACK_CUT_NO_BINARY];
+
+	out_number_member(out, "duration",
+			  quality->last_time ? quality->last_time - quality->first_time : 0);
+	out_number_member(out, "samples", quality->samples);
+	out_number_member(out, "lost", quality->lost);
+	out_number_member(out, "stacks", cut + stacks[STACK_WHOLE] + stacks[STACK_CUT_DEPTH]);
+	out_number_member(out, "cutStacks", cut);
+	out_number_member(out, "frames", quality->frames);
+	out_number_member(out, "unnamedFrames", quality->unnamed_frames);
+	out_flag_member(out, "endsEarly", session->header->is_cut);
+}
+
+void out_about(struct outbuf *out, const struct about *about)
+{
+	const struct header *header = about->session->header;
+
+	out_char(out, '{');
+	out_label_member(out, "file", header->name);
+	out_key(out, "command");
+	out_char(out, '[');
+	vec_each(word, &header->command_line) {
+		out_comma(out);
+		out_label(out, *word);
+	}
+	out_text(out, "],\"events\":[");
+	vec_each(event, &header->events) {
+		out_comma(out);
+		out_label(out, (*event)->name);
+	}
+	out_text(out, "],\"warnings\":[");
+	vec_each(warning, &about->warnings) {
+		out_comma(out);
+		out_json_text(out, *warning);
+	}
+	out_char(out, ']');
+	out_machine(out, header);
+	out_quality(out, about->session);
+	out_char(out, '}');
+}

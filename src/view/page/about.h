@@ -1,0 +1,21 @@
+/* What a page says of a recording: the command, the machine, and what is missing. */
+#pragma once
+
+#include <pthread.h>
+
+#include "model/session.h"
+
+/* All zeros is one that has not been started. */
+struct about {
+	struct session *session;
+	struct reporter reporter;
+	const struct reporter *outer;
+	pthread_mutex_t lock;
+	VEC(char *) warnings;
+};
+
+/* From now on the session's warnings are kept for the page too, and each is given only once. */
+void about_start(struct about *about, struct session *session);
+void about_free(struct about *about);
+/* After the pass. */
+void out_about(struct outbuf *out, const struct about *about);

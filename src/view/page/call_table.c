@@ -1,0 +1,96 @@
+#include "view/page/call_table.h"
+
+#include "view/page/document.h"
+
+enum {
+	HISTOGRAM_BARS = 64,
+	MOST_ROWS = 2000, /* more than any kernel has */
+	MOST_ERRNOS = 32,
+};
+
+static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
+		     struct resolver *resolver)
+{
+	struct call_table *table = (struct call_table *)sink;
+	const struct filter *filter = table->lanes->slicer->filter;
+
+	if (!filter_admits_cpu(filter, call->cpu) ||
+	    !filter_admits_thread(filter, call->thread, call->comm))
+		return;
+	lanes_add(table->lanes, call->thread, TRACK_SYSCALL, call->start, call->end);
+	if (filter_admits_time(filter, call->start))
+		syscall_summary_add(&table->summary, call);
+}
+
+static struct error *finish(struct syscall_sink *sink)
+{
+	syscall_summary_finish(&((struct call_table *)sink)->summary);
+	return NULL;
+}
+
+static void free_table(struct syscall_sink *sink)
+{
+	syscall_summary_free(&((struct call_table *)sink)->summary);
+}
+
+struct consumer *call_table_open(struct call_table *table, struct session *session,
+				 struct lanes *lanes)
+{
+	struct error *error = syscalls_check(session->header);
+
+	*table = (struct call_table){ { .add = add_call, .finish = finish, .free = free_table },
+				      lanes };
+	if (!error)
+		return syscalls_open(session, &table->calls);
+	error_free(error);
+	return NULL;
+}
+
+static void out_latency(struct outbuf *out, const struct latency *latency)
+{
+	uint64_t counts[HISTOGRAM_BARS];
+
+	out_number_member(out, "calls", latency->count);
+	out_number_member(out, "total", latency->total);
+	out_number_member(out, "min", latency->min);
+	out_number_member(out, "max", latency->max);
+	out_number_member(out, "p50", latency_percentile(latency, 50));
+	out_number_member(out, "p99", latency_percentile(latency, 99));
+	latency_histogram(latency, counts);
+	out_text(out, ",\"histogram\":[");
+	for (size_t i = 0; i < HISTOGRAM_BARS; i++) {
+		out_comma(out);
+		out_unsigned(out, counts[i]);
+	}
+	out_char(out, ']');
+}
+
+static void out_row(struct outbuf *out, const struct syscall_statistics *row)
+{
+	out_comma(out);
+	out_char(out, '{');
+	out_label_member(out, "name", row->name);
+	out_latency(out, &row->latency);
+	out_number_member(out, "unpaired", row->no_entry + row->no_exit + row->still_open);
+	out_number_member(out, "errors", row->errors);
+	out_text(out, ",\"errnos\":{");
+	for (size_t i = 0; i < MIN(row->errnos.count, MOST_ERRNOS); i++) {
+		const struct errno_count *error = &row->errnos.items[i];
+		autofree char *number = xasprintf("errno %d", error->error);
+
+		out_number_member(out, errno_name(error->error) ?: number, error->count);
+	}
+	out_text(out, "}}");
+}
+
+void out_call_table(struct outbuf *out, const struct call_table *table)
+{
+	const syscall_rows *rows = &table->summary.all.rows;
+
+	out_text(out, "{\"rows\":[");
+	for (size_t i = 0; i < MIN(rows->count, MOST_ROWS); i++)
+		out_row(out, rows->items[i]);
+	out_char(out, ']');
+	out_number_member(out, "leftOut", rows->count - MIN(rows->count, MOST_ROWS));
+	out_char(out, '}');
+}

@@ -1,0 +1,14 @@
+# The scripts share one scope, and run in this order.
+page_scripts = files(
+  'web/data.js', 'web/dom.js', 'web/words.js', 'web/state.js', 'web/selection.js',
+  'web/branches.js', 'web/colours.js', 'web/timeline.js', 'web/flame.js', 'web/trees.js',
+  'web/tables.js', 'web/functions.js', 'web/counters.js', 'web/about.js', 'web/main.js')
+
+foreach name, inputs : {
+  'page_markup': files('web/page.html'),
+  'page_style': files('web/page.css'),
+  'page_script': page_scripts,
+}
+  core_sources += custom_target(name, input: inputs, output: name + '.c', capture: true,
+    command: [find_program('../../../tools/embed'), name, '@INPUT@'])
+endforeach

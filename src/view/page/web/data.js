@@ -1,0 +1,179 @@
+// What dwell wrote into the page. Times are nanoseconds.
+
+/**
+ * A weight over time: the part that has no time, then pairs of a step in slices and a weight.
+ * @typedef {number[]} Series
+ */
+
+/**
+ * User, kernel, inlined, all of a file's unnamed code, a thread's name, or a marker.
+ * @typedef {"u" | "k" | "i" | "n" | "t" | "m"} Kind
+ */
+
+/**
+ * @typedef {object} Recording
+ * @property {string} file
+ * @property {string[]} command
+ * @property {string[]} events
+ * @property {string[]} warnings
+ * @property {?string} host
+ * @property {?string} kernel
+ * @property {?string} architecture
+ * @property {?string} processor
+ * @property {?string} recorder
+ * @property {number} cpus
+ * @property {number} memoryKiB
+ * @property {number} duration
+ * @property {number} samples
+ * @property {number} lost
+ * @property {number} stacks those that were unwound
+ * @property {number} cutStacks
+ * @property {number} frames
+ * @property {number} unnamedFrames
+ * @property {boolean} endsEarly
+ */
+
+/**
+ * @typedef {object} Tally
+ * @property {number[][]} rows each a path, a lane, and then the numbers of a Series
+ * @property {Series} hidden what filters left out, though it counts towards 100%
+ * @property {number} merged the weight whose paths were shortened to fit the page
+ * @property {number} unobserved the weight whose start or end was not recorded
+ */
+
+/** @typedef {"count" | "time" | "bytes"} Unit */
+
+/**
+ * @typedef {object} Profile
+ * @property {string} weight
+ * @property {string} help
+ * @property {Unit} unit
+ * @property {string} event empty unless the weight is of one event
+ * @property {Tally[]} tallies one for each recording
+ */
+
+/**
+ * @typedef {object} Lane
+ * @property {string} name
+ * @property {number} tid
+ * @property {number} threads more than 1 in the last lane, if there were too many
+ * @property {Record<string, Series | undefined>} tracks the time in each state, and in "syscall"
+ */
+
+/**
+ * @typedef {object} Timeline
+ * @property {string} start on the recording's clock
+ * @property {number} sliceLength
+ * @property {number} slices
+ * @property {Lane[]} lanes
+ */
+
+/**
+ * @typedef {object} Syscall
+ * @property {string} name
+ * @property {number} calls
+ * @property {number} errors
+ * @property {number} unpaired
+ * @property {number} total
+ * @property {number} min
+ * @property {number} max
+ * @property {number} p50
+ * @property {number} p99
+ * @property {number[]} histogram at N, how many took from 2^N up to 2^(N+1)
+ * @property {Record<string, number>} errnos
+ */
+
+/**
+ * @typedef {object} Site
+ * @property {string} name
+ * @property {string} cache
+ * @property {number} bytes
+ * @property {number} count
+ * @property {number} liveBytes
+ * @property {number} liveCount
+ */
+
+/**
+ * One event in one place. A count is null where the counter never ran.
+ * @typedef {object} CounterLine
+ * @property {number} place
+ * @property {boolean} isSupported
+ * @property {?number} total
+ * @property {number} running the share of the time that it had a counter
+ * @property {(?number)[]} counts
+ * @property {{unit: string, total: ?number, values: (?number)[]}} [metric]
+ */
+
+/** @typedef {{name: string, unit: string, scale: number, lines: CounterLine[]}} CounterEvent */
+
+/**
+ * @typedef {object} Counters
+ * @property {boolean} hasIntervals
+ * @property {number} intervalsAPoint
+ * @property {number[]} ends of each point
+ * @property {string[]} places
+ * @property {CounterEvent[]} events
+ */
+
+/**
+ * Path 0 is the root of all call paths, and a path's caller comes before it.
+ * @typedef {object} PageData
+ * @property {Recording[]} recordings one; or the one before and the one after
+ * @property {Profile[]} profiles
+ * @property {[name: string, file: string, kind: Kind][]} functions
+ * @property {number[]} callers for each path, how far back its caller is
+ * @property {number[]} callees for each path, its last function
+ * @property {number} leastShare paths with less of every profile were merged
+ * @property {Timeline} timeline
+ * @property {{rows: Syscall[], leftOut: number}} syscalls
+ * @property {{rows: Site[], leftOut: number}} allocations
+ * @property {Counters} [counters]
+ */
+
+/** @type {PageData} */
+const data = {
+  profiles: [],
+  functions: [],
+  callers: [],
+  callees: [],
+  leastShare: 0,
+  timeline: { start: "0", sliceLength: 1, slices: 0, lanes: [] },
+  syscalls: { rows: [], leftOut: 0 },
+  allocations: { rows: [], leftOut: 0 },
+  ...JSON.parse(document.getElementById("data")?.textContent ?? ""),
+};
+
+const isDifference = data.recordings.length === 2;
+/** The recording that a single figure speaks of. */
+const AFTER = data.recordings.length - 1;
+
+/** @param {Iterable<number>} numbers */
+function sum(numbers) {
+  let total = 0;
+  for (const number of numbers) total += number;
+  return total;
+}
+
+/** @param {Iterable<?number>} numbers */
+function largest(numbers) {
+  let most = 0;
+  for (const number of numbers) most = Math.max(most, number ?? 0);
+  return most;
+}
+
+/** @param {number} value @param {number} least @param {number} most */
+function clamp(value, least, most) {
+  return Math.max(least, Math.min(most, value));
+}
+
+/**
+ * Adds to each of `slices` the series that starts at `from` in `numbers`.
+ * @param {Float64Array} slices @param {number[]} numbers @param {number} from
+ */
+function addSeries(slices, numbers, from = 0) {
+  for (let at = from + 1, slice = 0; at < numbers.length; at += 2) {
+    slice += numbers[at];
+    slices[slice] += numbers[at + 1];
+  }
+  return slices;
+}

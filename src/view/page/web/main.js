@@ -1,0 +1,274 @@
+// The page's frame: the heading, the choice of profile, the tabs, and what keeps them up to date.
+
+const hasProfiles = data.profiles.length > 0;
+/** Those that count events come first. */
+const weightNames = [
+  ...new Set(
+    [...data.profiles.filter(({ event }) => event), ...data.profiles].map(({ weight }) => weight),
+  ),
+];
+
+/**
+ * @typedef {object} Tab
+ * @property {string} id
+ * @property {boolean} showsProfile so the weight, the range and the thread apply to it
+ * @property {HTMLButtonElement} element
+ * @property {() => View} view made when it is first shown
+ */
+
+/** @param {string} id @param {string} text @param {() => View} make @returns {Tab} */
+function tab(id, text, make, showsProfile = false) {
+  const element = button({ role: "tab", value: id }, () => go({ view: id, sort: "" }), text);
+  return { id, showsProfile, element, view: remembered(() => [], make) };
+}
+
+const tabs = [
+  hasProfiles && tab("flame", "Flame graph", () => new FlameGraph(), true),
+  hasProfiles && tab("top-down", "Top-down", topDownView, true),
+  hasProfiles && tab("bottom-up", "Bottom-up", bottomUpView, true),
+  hasProfiles && tab("functions", "Functions", functionsView, true),
+  data.syscalls.rows.length > 0 && tab("syscalls", "System calls", syscallsView),
+  data.allocations.rows.length > 0 && tab("allocations", "Allocations", allocationsView),
+  !!data.counters && tab("counters", "Counters", countersView.bind(null, data.counters)),
+  tab("about", isDifference ? "Recordings" : "Recording", aboutView),
+].filter((each) => each !== false);
+
+function currentTab() {
+  return tabs.find(({ id }) => id === state.view) ?? tabs[0];
+}
+
+/** Lost samples are always worth a word; a few cut stacks or unnamed frames are not. */
+function qualityBadges() {
+  return data.recordings.flatMap((recording, side) => {
+    const gaps = gapsOf(recording)
+      .filter(({ part, whole, short }) => part && (short === "lost" || part >= whole / 100))
+      .map(
+        ({ part, whole, short }) => `${Number(((100 * part) / whole).toPrecision(2))}% ${short}`,
+      );
+    if (recording.endsEarly) gaps.push("ends early");
+    if (!gaps.length && recording.warnings.length)
+      gaps.push(spellSeveral(recording.warnings.length, "warning"));
+    const text = (isDifference ? ["Before: ", "After: "][side] : "") + gaps.join(" · ");
+    return gaps.length ? [button({ class: "badge" }, () => go({ view: "about" }), text)] : [];
+  });
+}
+
+function heading() {
+  const { command, host, kernel, architecture, cpus, duration } = data.recordings[AFTER];
+  const files = data.recordings.map((_, side) => fileName(side)).join(" → ");
+  const length = duration || (data.counters?.ends.at(-1) ?? 0);
+  const machine = [
+    host,
+    kernel && `Linux ${kernel}`,
+    architecture,
+    cpus && spellSeveral(cpus, "CPU"),
+    length && spellRoughly(length, "time"),
+  ];
+  const bars = [16, 11, 5].map((width, row) =>
+    svg("rect", { width, height: 4, y: 1 + 5 * row, rx: 1.5 }),
+  );
+  const flip = () => go({ theme: isDark() ? "light" : "dark" });
+  document.title = `${files} · dwell`;
+  return html(
+    "header",
+    { id: "top" },
+    html("span", { class: "brand" }, svg("svg", { viewBox: "0 0 16 16" }, ...bars), "dwell"),
+    html("h1", {}, files),
+    html("code", { title: spellCommand(command) }, spellCommand(command)),
+    html("span", { class: "hint" }, machine.filter(Boolean).join(" · ")),
+    ...qualityBadges(),
+    button({ id: "theme", title: "Light or dark", "aria-label": "Light or dark" }, flip, html("i")),
+  );
+}
+
+/** The total in sight: with the one before it, or with what is 100% if that is more. */
+function totalText() {
+  const { unit } = currentProfile();
+  const totals = selection().map(({ total }) => total[0]);
+  const { whole } = selection()[AFTER];
+  const shown = html("b", {}, amountElement(totals[AFTER], unit));
+  if (!isDifference) return [shown, whole > totals[0] && ` of ${spellAmount(whole, unit)}`];
+  const growth = totals[0] > 0 && ` (${spellSigned(totals[1] / totals[0] - 1, spellShare)})`;
+  return [html("b", {}, amountElement(totals[0], unit)), " → ", shown, growth];
+}
+
+/** What narrows the profile; each can be taken away. */
+function chips() {
+  const [range, lane] = [currentRange(), data.timeline.lanes[currentLane()]];
+  return [
+    range &&
+      button(
+        { id: "range", class: "chip", title: spellTimeOption(range) },
+        () => go({ range: "" }),
+        range.map(spellSliceTime).join(" – "),
+      ),
+    lane && button({ id: "thread", class: "chip" }, () => go({ thread: "" }), laneName(lane)),
+  ];
+}
+
+/** @returns {View} */
+function profileBar() {
+  const choices = weightNames.map((value) => {
+    const help = data.profiles.find(({ weight }) => weight === value)?.help;
+    return { value, text: value, help };
+  });
+  const weights = segmented("Weight", choices, (weight) => go({ weight }));
+  const comparisons = segmented(
+    "Compare",
+    [
+      { value: "", text: "Compare shares", help: "Each as a part of its own recording" },
+      { value: "amounts", text: "amounts", help: "The weights themselves" },
+    ],
+    (compare) => go({ compare }),
+  );
+  const events = html("select", { id: "event", "aria-label": "Event" });
+  const [help, total, narrowing] = [
+    html("span", { class: "hint" }),
+    html("span", { id: "total" }),
+    html("span", { class: "legend" }),
+  ];
+  events.addEventListener("change", () => go({ event: events.value }));
+  return {
+    panel: html(
+      "div",
+      { id: "profile" },
+      weights.element,
+      events,
+      help,
+      isDifference && comparisons.element,
+      narrowing,
+      total,
+    ),
+    update() {
+      const profile = currentProfile();
+      const siblings = data.profiles.filter(({ weight }) => weight === profile.weight);
+      weights.show(profile.weight);
+      comparisons.show(state.compare === "amounts" ? "amounts" : "");
+      refill(
+        events,
+        siblings.map(({ event }) => html("option", { value: event }, event)),
+      );
+      events.value = profile.event;
+      events.hidden = !profile.event;
+      help.textContent = profile.help;
+      refill(narrowing, chips());
+      refill(total, totalText());
+    },
+  };
+}
+
+const frame = {
+  profileViews: hasProfiles
+    ? [profileBar(), ...(data.timeline.slices > 1 ? [timelineView()] : [])]
+    : [],
+  notice: html("p", { id: "notice", role: "note" }),
+  tabs: html("div", { role: "tablist" }, ...tabs.map(({ element }) => element)),
+  found: html("span", { id: "found", class: "hint", "aria-live": "polite" }),
+  tools: html("span", { class: "legend" }),
+  search: html("input", {
+    id: "search",
+    type: "search",
+    placeholder: "Search",
+    "aria-label": "Search",
+    spellcheck: "false",
+  }),
+  panel: html("main", { class: "card", role: "tabpanel" }),
+};
+
+/** Moves the focus along with the view, if it was in the one that goes. */
+const showView = remembered(
+  () => [currentTab()],
+  () => {
+    const { panel, tools = [] } = currentTab().view();
+    const hadFocus = frame.panel.contains(document.activeElement);
+    refill(frame.panel, [panel]);
+    refill(frame.tools, tools);
+    for (const { element } of tabs) {
+      element.ariaSelected = String(element === currentTab().element);
+      element.tabIndex = element === currentTab().element ? 0 : -1;
+    }
+    if (hadFocus) focusView();
+  },
+);
+
+function focusView() {
+  /** @type {?HTMLElement} */ (frame.panel.querySelector("[tabindex], button"))?.focus();
+}
+
+function render() {
+  const { id, showsProfile, view } = currentTab();
+  const isEmpty = !hasProfiles && !data.counters;
+  const notices = [
+    ...(isEmpty ? ["This recording has nothing to show under any weight."] : []),
+    ...(id === "about" ? [] : mergers()),
+    ...(showsProfile ? profileRemarks() : []),
+  ];
+  document.documentElement.dataset.theme = isDark() ? "dark" : "light";
+  tooltip.hide();
+  frame.notice.textContent = notices.join(" ");
+  for (const { panel, update } of frame.profileViews) {
+    panel.hidden = !showsProfile;
+    if (showsProfile) update();
+  }
+  frame.search.hidden = id === "about";
+  if (frame.search.value !== state.search) frame.search.value = state.search;
+  frame.found.textContent =
+    showsProfile && state.search ? `${spellShare(shareOfWhole(searchedWeight()))} matches` : "";
+  showView();
+  view().update();
+}
+
+function listenToKeys() {
+  /** @param {number} index */
+  const chooseTab = (index) => {
+    const { element } = tabs[(index + tabs.length) % tabs.length];
+    element.click();
+    return element;
+  };
+  onKeys(frame.tabs, {
+    ArrowLeft: () => chooseTab(tabs.indexOf(currentTab()) - 1).focus(),
+    ArrowRight: () => chooseTab(tabs.indexOf(currentTab()) + 1).focus(),
+  });
+  onKeys(frame.search, { Enter: focusView, Escape: () => go({ search: "" }) });
+  // What is typed into a field is no command.
+  for (const field of document.querySelectorAll("input, select")) {
+    field.addEventListener("keydown", (event) => event.stopPropagation());
+  }
+  /** @type {Record<string, () => void>} */
+  const keys = { "/": () => frame.search.focus(), "?": () => go({ view: "about" }) };
+  tabs.forEach((_, index) => {
+    keys[index + 1] = () => {
+      chooseTab(index);
+      focusView();
+    };
+  });
+  if (hasProfiles) {
+    const next = () => (weightNames.indexOf(currentProfile().weight) + 1) % weightNames.length;
+    keys.w = () => go({ weight: weightNames[next()] });
+  }
+  onKeys(document.body, keys);
+}
+
+function start() {
+  const bar = html("nav", {}, frame.tabs, frame.found, frame.tools, frame.search);
+
+  const above = frame.profileViews.map(({ panel }) => panel);
+  document.body.append(heading(), bar, ...above, frame.notice, frame.panel, tooltip.element);
+  frame.search.addEventListener("input", () =>
+    go({ search: frame.search.value }, { isSmallStep: true }),
+  );
+  addEventListener("hashchange", () => {
+    const shown = spellState();
+    readState();
+    if (spellState() !== shown) render();
+  });
+  addEventListener("resize", render);
+  prefersDark.addEventListener("change", render);
+  readState();
+  render();
+  listenToKeys();
+  // A task queued from a frame's callback runs once that frame is painted.
+  requestAnimationFrame(() => setTimeout(() => performance.mark("ready")));
+}
+
+start();

@@ -1,0 +1,104 @@
+// The current view. It lives in the URL's fragment, so a link or the Back button restores it.
+
+/** Each is empty for its default. Whoever reads one makes do with the default if it is invalid. */
+const state = {
+  view: "",
+  weight: "",
+  event: "",
+  /** The first slice and the one after the last, as "FROM-TO". */
+  range: "",
+  /** The number of a lane. */
+  thread: "",
+  invert: "",
+  /** The numbers of the functions that lead to the flame graph's root, with dots between. */
+  zoom: "",
+  search: "",
+  function: "",
+  call: "",
+  /** A table's column, after a minus sign if the order is reversed. */
+  sort: "",
+  compare: "",
+  widths: "",
+  place: "",
+  theme: "",
+};
+
+/** @typedef {typeof state} State */
+
+const STATE_KEYS = /** @type {(keyof State)[]} */ (Object.keys(state));
+
+function readState() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  for (const key of STATE_KEYS) state[key] = given.get(key) ?? "";
+}
+
+function spellState() {
+  return `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+}
+
+/**
+ * A small step, such as a letter typed, leaves nothing for the Back button.
+ * @param {Partial<State>} changes
+ */
+function go(changes, { isSmallStep = false } = {}) {
+  Object.assign(state, changes);
+  if (isSmallStep) location.replace(spellState());
+  else location.assign(spellState());
+  render();
+}
+
+/** A number under `limit`, or -1. @param {string} text @param {number} limit */
+function indexIn(text, limit) {
+  return /^\d+$/.test(text) && Number(text) < limit ? Number(text) : -1;
+}
+
+function currentProfile() {
+  const wanted = data.profiles.filter(({ weight }) => weight === state.weight);
+  const choices = wanted.length
+    ? wanted
+    : data.profiles.filter(({ weight }) => weight === data.profiles[0].weight);
+  return choices.find(({ event }) => event === state.event) ?? choices[0];
+}
+
+/** @typedef {[from: number, to: number]} SliceRange */
+
+/** @returns {?SliceRange} */
+function currentRange() {
+  const [from, to = -1] = state.range
+    .split("-")
+    .map((end) => indexIn(end, data.timeline.slices + 1));
+  return from >= 0 && to > from ? [from, to] : null;
+}
+
+function currentLane() {
+  return indexIn(state.thread, data.timeline.lanes.length);
+}
+
+/**
+ * Keeps a function's result for as long as the values that it depends on stay the same.
+ * @template T
+ * @param {() => unknown[]} inputs @param {() => T} work
+ */
+function remembered(inputs, work) {
+  /** @type {?{inputs: unknown[], result: T}} */
+  let last = null;
+  return () => {
+    const now = inputs();
+    if (!last || last.inputs.some((input, at) => input !== now[at])) {
+      last = { inputs: now, result: work() };
+    }
+    return last.result;
+  };
+}
+
+/** @param {string} name */
+function matchesSearch(name) {
+  return name.toLowerCase().includes(state.search.toLowerCase());
+}
+
+/**
+ * @typedef {object} View
+ * @property {HTMLElement} panel
+ * @property {() => void} update called when it is shown, and whenever the state then changes
+ * @property {Child[]} [tools] shown beside the tabs
+ */

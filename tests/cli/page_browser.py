@@ -1,0 +1,144 @@
+"""Drives a page in Chromium as a reader would.
+
+Run as a program on a page, it prints the median of the seconds that the page takes to be ready.
+"""
+
+import os
+import shutil
+import statistics
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.webdriver import ActionChains
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+FLAME_ROW = 20
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    # No name resolves, so nothing can leave the machine.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
+READY = """
+const done = arguments[0];
+new PerformanceObserver((marks) => done(marks.getEntries()[0].startTime))
+    .observe({ type: "mark", buffered: true });
+"""
+
+
+class Browser:
+    def __init__(self, width=1366, height=768):
+        options = webdriver.ChromeOptions()
+        options.binary_location = shutil.which("chromium")
+        for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+        self.driver = webdriver.Chrome(
+            service=Service(shutil.which("chromedriver")), options=options
+        )
+        self.driver.set_script_timeout(120)
+        self.resize(width, height)
+
+    def close(self):
+        self.driver.quit()
+
+    def resize(self, width, height):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+
+    def open(self, path, fragment=""):
+        """Returns the seconds from the start of loading to the first view's being painted."""
+        self.driver.get("about:blank")
+        self.driver.get(f"{path.as_uri()}#{fragment}")
+        assert not (errors := self.errors()), errors
+        return self.driver.execute_async_script(READY) / 1000
+
+    def errors(self):
+        """What the console has shown since the last call. A refused load is among it."""
+        return [entry["message"] for entry in self.driver.get_log("browser")]
+
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def one(self, selector):
+        return self.driver.find_element(By.CSS_SELECTOR, selector)
+
+    def all(self, selector):
+        return self.driver.find_elements(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
+        return self.run(script, selector)
+
+    def text(self, selector):
+        return self.texts(selector)[0]
+
+    def amounts(self, selector):
+        """The exact numbers behind the amounts that are shown there."""
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.value)"
+        return [float(value) for value in self.run(script, f"{selector} data")]
+
+    def click(self, selector, text=None):
+        """The first that matches, or the first whose text is `text`."""
+        self.all(selector)[0 if text is None else self.texts(selector).index(text)].click()
+
+    def tab(self, text):
+        self.click("[role=tab]", text)
+
+    def weight(self, name):
+        self.click("[aria-label=Weight] button", name)
+
+    def keys(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def point(self, selector, share, y=None, actions=None):
+        """Moves to a share of an element's width, and `y` pixels down it or else half way."""
+        box = self.run("return arguments[0].getBoundingClientRect()", self.one(selector))
+        actions = actions or ActionChains(self.driver, duration=0)
+        down = box["height"] / 2 if y is None else y
+        actions.w3c_actions.pointer_action.move_to_location(
+            round(box["x"] + share * box["width"]), round(box["y"] + down)
+        )
+        return actions
+
+    def point_at_box(self, share, row):
+        return self.point("#flame canvas", share, (row + 0.5) * FLAME_ROW)
+
+    def box(self, share, row):
+        """The name in the tooltip of the flame graph's box there, or None."""
+        self.point_at_box(share, row).perform()
+        return self.text("#tooltip h3") if self.one("#tooltip").is_displayed() else None
+
+    def drag(self, selector, start, end):
+        self.point(
+            selector, end, actions=self.point(selector, start).click_and_hold()
+        ).release().perform()
+
+    def tree(self, name):
+        """The rows in sight, as (level, function, the texts of its figures)."""
+        script = """return [...document.querySelectorAll(arguments[0])].map((row) => [
+            Number(row.ariaLevel), row.querySelector("code, mark").textContent,
+            ...[...row.children].slice(0, -1).map((cell) => cell.textContent)])"""
+        return [tuple(row) for row in self.run(script, f"#{name} .rows .row")]
+
+    def table(self, name):
+        script = """return [...document.querySelectorAll(arguments[0])].map((row) => [...row.cells]
+            .map((cell) => [cell.querySelector("data"), cell.textContent])
+            .map(([amount, text]) => (amount ? Number(amount.value) : text)))"""
+        return self.run(script, f"#{name} tbody tr")
+
+    def fragment(self):
+        return self.driver.current_url.partition("#")[2]
+
+
+if __name__ == "__main__":
+    with closing(Browser()) as browser:
+        print(statistics.median(browser.open(Path(sys.argv[1]).resolve()) for _ in range(5)))

@@ -45,7 +45,7 @@ struct error *atomic_file_create(struct atomic_file *file, const char *path, mod
 		free(target);
 		return error;
 	}
-	*file = (struct atomic_file){ .sink = { .fd = fd, .name = target },
+	*file = (struct atomic_file){ .sink = { .fd = fd, .name = target, .is_unseen = !in_place },
 				      .path = target,
 				      .mode = mode,
 				      .in_place = in_place };

@@ -33,5 +33,14 @@ struct error *sink_flush(const struct sink *sink, struct outbuf *out)
 
 struct error *sink_flush_if_full(const struct sink *sink, struct outbuf *out)
 {
-	return out->size >= WORTH_WRITING ? sink_flush(sink, out) : NULL;
+	if (out->size < WORTH_WRITING)
+		return NULL;
+
+	/* Aligned writes let the page cache use large folios, which cost a third less to fill. */
+	size_t rest = sink->is_unseen ? out->size % WORTH_WRITING : 0, size = out->size - rest;
+	struct error *error = sink_write(sink, out->data, size);
+
+	memmove(out->data, out->data + size, rest);
+	out->size = rest;
+	return error;
 }

@@ -8,11 +8,12 @@ struct sink {
 	int fd;
 	const char *name; /* for messages */
 	bool colour;	  /* a person is reading, and wants it */
+	bool is_unseen;	  /* nobody reads it until it is whole, so a write may end inside a line */
 };
 
 /* Writes everything or fails. A reader that went away gives the code EPIPE. */
 struct error *sink_write(const struct sink *sink, const void *data, size_t size);
 /* Writes the buffer and empties it. */
 struct error *sink_flush(const struct sink *sink, struct outbuf *out);
-/* Likewise, but only once enough has gathered to be worth a system call. */
+/* Writes once enough has gathered to be worth a system call. It may leave the end for later. */
 struct error *sink_flush_if_full(const struct sink *sink, struct outbuf *out);

@@ -331,6 +331,15 @@ def test_a_recording_without_calls_says_how_to_make_one():
     assert "dwell trace record" in Lab("amd64/fp").dwell("trace", status=1).stderr
 
 
+def test_a_long_output_file_holds_every_line(calls, tmp_path):
+    for _ in range(5000):
+        calls.call("getpid")
+    data, out = calls.file(tmp_path / "calls.data"), tmp_path / "out"
+    dwell("trace", "-i", data, "--with-summary", "-o", out)
+    assert out.read_text() == dwell("trace", "-i", data, "-S").stderr
+    assert len(calls_in(out.read_text())) == 5000
+
+
 def test_random_threads_add_up_for_any_number_of_jobs(calls, tmp_path):
     chance, open_calls, lengths = random.Random(1), {}, {}
     for _ in range(20000):

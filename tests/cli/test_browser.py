@@ -185,17 +185,20 @@ def normal(rows):
     ("name", "opening", "keys", "printing"),
     [
         ("fp", "", "", "-g 0"),
-        ("fp", "-n --show-total-period -g count", "f", "-n --show-total-period -g 0,count --no-children"),
+        ("fp", "-n --show-total-period -g count", "f",
+         "-n --show-total-period -g 0,count --no-children"),
         ("fp", "--no-children --percent-limit 2", "f", "--children --percent-limit 2"),
         ("fp", "-g fractal,0,callee", "", "-g fractal,0,callee"),
         ("fp", "-g 1,3 -S main,own_work", "", "-g 1,3 -S main,own_work"),
-        ("fp", "-S main,own_work -s comm,sym", "f", "-g 0 -S main,own_work -s comm,sym --no-children"),
+        ("fp", "-S main,own_work -s comm,sym", "f",
+         "-g 0 -S main,own_work -s comm,sym --no-children"),
         ("fp", "-g none -s cpu,dso", "k", "-g none -s cpu,dso -d [kernel.kallsyms],none"),
         ("fp", "", "f k F", "-g 0 --no-children -d [kernel.kallsyms],none --percentage relative"),
         ("group", "-s comm,dso", "", "-s comm,dso"),
         ("sched-syscalls", "", "w w", "--weight syscall-time"),
         ("sched-syscalls", "--weight syscall-time -s errno", "W", "--weight samples"),
-        ("sched-stat", "-c sleeper,none -g period", "W", "-c sleeper,none -g 0,period --weight off-cpu"),
+        ("sched-stat", "-c sleeper,none -g period", "W",
+         "-c sleeper,none -g 0,period --weight off-cpu"),
         ("kmem-slab", "--weight alloc-bytes -s cache", "w", "--weight live-bytes -s cache"),
     ],
 )  # fmt: skip
@@ -244,7 +247,7 @@ def test_moving_and_resizing(start, tmp_path):
     browser.press("End", "Down", "NPage").until(names, [*range(40, 50)]).has_cursor_on("f49")
     browser.tmux("resize-window", "-x", 60, "-y", 33)
     browser.until(names, [*range(20, 50)]).has_cursor_on("f49")
-    assert len(browser.lines()[-1]) == 60
+    browser.until(lambda: len(browser.lines()[-1]), 60)
     browser.tmux("resize-window", "-x", 1, "-y", 1)
     browser.press("?", "Down", "q", "/", "f0", "Enter", "Right", "Home")
     browser.tmux("resize-window", "-x", 80, "-y", 8)
@@ -278,10 +281,10 @@ def test_the_cursor_stays_in_sight_in_a_deep_graph(start, tmp_path):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_any_keys_leave_it_whole(start, seed):
-    keys = "Up Down Down Down NPage PPage Home End Left Right Tab + e E c C f w W d k F".split()
+    keys = ["Up", "NPage", "PPage", "Home", "End", "Left", "Right", "Tab", *["Down"] * 3]
     chance = random.Random(seed)
     browser = start(command("report", *Lab("amd64/sched-stat").options)).shows("? help")
-    browser.press(*chance.choices(keys, k=300), "z").shows("does nothing here")
+    browser.press(*chance.choices([*keys, *"+eEcCfwWdkF"], k=300), "z").shows("does nothing here")
 
 
 def test_colour_and_no_color(start, app):
@@ -298,7 +301,7 @@ def test_help_header_and_warnings(start, app):
     browser.press("i").shows("# hostname : test").press("Enter")
     browser.press("!").shows("(50.00%) were lost").shows("would keep them").press("q", "q")
     browser.ends_with(0).shows("dwell: warning: 5 of 10 samples")
-    start(report(app, "-q")).press("!").shows("There are none").press("q")
+    start(report(app, "-q")).shows("? help").press("!").shows("There are none").press("q")
 
 
 def test_a_recording_from_a_pipe(start, app):

@@ -67,7 +67,9 @@ static void choose_equalities(struct planner *planner)
 
 		bool is_list = sqlite3_vtab_in(info, i, -1);
 
-		if (is_list && planner->has_list)
+		/* Handed an IN, SQLite forgets that '01' equals a 1 from a column of numbers. */
+		if (is_list && (planner->has_list ||
+				type_at(planner->table, info->aConstraint[i].iColumn) == TYPE_TEXT))
 			continue;
 		planner->has_list |= is_list;
 		use(planner, i);

@@ -105,10 +105,15 @@ static bool takes_numbers(struct token function)
 	return false;
 }
 
+static bool is_whole_argument(struct token previous, struct token next)
+{
+	return strchr("(,", *previous.start) && strchr(",)", *next.start);
+}
+
 struct wording wording_of(const char *query)
 {
 	struct wording wording = { 0 };
-	struct token previous = { 0 };
+	struct token previous = { .start = "" };
 	uint64_t calls = 0; /* a bit for each open bracket, set if its function takes numbers */
 	uint64_t value;
 
@@ -126,7 +131,8 @@ struct wording wording_of(const char *query)
 			out_bytes(&wording.text, token.start, token.length);
 		if (token.kind == TOKEN_SPACE || is_qualifier)
 			continue;
-		if (token.kind == TOKEN_NAME && (is_operand || calls & 1))
+		if (token.kind == TOKEN_NAME &&
+		    (is_operand || (calls & 1 && is_whole_argument(previous, next))))
 			vec_push(&wording.operands,
 				 arena_string(&wording.arena, token.start, token.length));
 		if (*token.start == '(')

@@ -165,6 +165,7 @@ static void add_allocation(struct allocation_sink *sink, const struct allocation
 	row_set_if(table, ALLOCATED_LIFETIME, allocation->fate == ALLOCATION_FREED,
 		   allocation->end - allocation->time);
 	row_set_natural(table, ALLOCATED_FREE_CPU, allocation->free_cpu);
+	row_set(table, ALLOCATED_BACKS_SLAB, allocation->backs_recorded_objects);
 	row_end(table);
 }
 

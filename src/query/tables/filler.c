@@ -1,5 +1,7 @@
 #include "query/tables/filler.h"
 
+#include "analysis/profile.h"
+
 static const char *const cut_reasons[STACK_END_COUNT] = {
 	[STACK_CUT_DUMP] = "dump too small",
 	[STACK_CUT_NO_RULE] = "no unwind rule",
@@ -70,9 +72,10 @@ static void note_functions(struct filler *filler, struct text *id, const struct 
 	id->functions = functions;
 }
 
-/* Code with no name goes by its file, as in report --folded. */
+/* As in report --folded, code with no name goes by its file, and a lost root is marked. */
 static const struct text *folded(struct filler *filler, const struct stack *stack)
 {
+	out_text(&filler->scratch, stack->end == STACK_WHOLE ? "" : CUT_STACK_NAME ";");
 	for (uint32_t i = stack->depth; i--;) {
 		const struct frame *frame = stack->frames[i];
 		bool needs_brackets = !frame->function && *frame->module != '[';

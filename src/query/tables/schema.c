@@ -111,6 +111,8 @@ static const struct column allocations[] = {
 	[ALLOCATED_FATE] = { "fate", TYPE_TEXT, "freed, live, reused, unknown or failed" },
 	[ALLOCATED_LIFETIME] = { "lifetime", TYPE_INTEGER, "nanoseconds until it was freed" },
 	[ALLOCATED_FREE_CPU] = { "free_cpu", TYPE_INTEGER, "the CPU that freed it" },
+	[ALLOCATED_BACKS_SLAB] = { "backs_slab", TYPE_INTEGER,
+				   "1 for pages whose slab objects have rows too" },
 };
 
 static const struct column counters[] = {

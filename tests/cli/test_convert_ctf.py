@@ -274,7 +274,8 @@ def test_what_trace_compass_reads_to_draw_control_flow_and_resources():
     assert '\tdomain = "kernel";' in metadata and '\ttracer_name = "perf";' in metadata
     assert {(p.magic, p.cpu) for p in ctf_packets(trace / "perf_stream_1")} == {(0xC1FC1FC1, 1)}
     needed = {
-        "sched:sched_switch": "prev_comm prev_pid prev_prio prev_state next_comm next_pid next_prio",
+        "sched:sched_switch": "prev_comm prev_pid prev_prio prev_state "
+        "next_comm next_pid next_prio",
         "sched:sched_wakeup": "pid prio target_cpu",
         "sched:sched_wakeup_new": "pid prio target_cpu",
         "sched:sched_waking": "pid prio target_cpu",

@@ -293,10 +293,13 @@ static struct error *draw_samples(struct timeline *timeline, struct session *ses
 		vec_each(event, &header->events)
 			timeline->is_call_end[(*event)->index] =
 				syscall_event_of(header, *event).side != NOT_A_SYSCALL;
-		consumers[count++] = calls = syscalls_open(session, &timeline->calls);
+		calls = syscalls_open(session, &timeline->calls);
+		consumers[count++] = calls;
 	}
-	if (!lacks_waits)
-		consumers[count++] = stretches = schedule_open(session, &timeline->stretches);
+	if (!lacks_waits) {
+		stretches = schedule_open(session, &timeline->stretches);
+		consumers[count++] = stretches;
+	}
 	error_free(lacks_waits);
 	timeline->printer.consumer.needs = needs_instants;
 	timeline->printer.consumer.wants_record = wants_losses;

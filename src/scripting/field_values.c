@@ -23,17 +23,20 @@ static bool is_thread_name(const struct tp_field *field)
 	return length >= strlen("comm") && !strcmp(field->name + length - strlen("comm"), "comm");
 }
 
-struct value describe_array(const struct tp_field *field, struct bytes payload)
+void put_array(struct value *at, const struct tp_field *field, struct bytes payload)
 {
-	struct bytes all = tp_field_bytes(field, payload);
+	struct bytes bytes = tp_field_bytes(field, payload);
+	enum value_kind kind = VALUE_BYTE_ARRAY;
 
 	if (field->kind == TP_STRING) {
 		struct bytes text = tp_field_string(field, payload);
-		bool is_ended = all.size && !all.data[all.size - 1];
+		bool is_ended = bytes.size && !bytes.data[bytes.size - 1];
 
 		if ((is_ended && is_text((const char *)text.data, text.size)) ||
-		    is_thread_name(field))
-			return BYTES_VALUE(VALUE_TEXT, field->name, text);
+		    is_thread_name(field)) {
+			bytes = text;
+			kind = VALUE_TEXT;
+		}
 	}
-	return BYTES_VALUE(VALUE_BYTE_ARRAY, field->name, all);
+	*at = BYTES_VALUE(kind, field->name, bytes);
 }

@@ -23,13 +23,17 @@ static struct value name_or_nothing(const char *name)
 
 static struct value whole_event(struct host *host, const struct question *question)
 {
-	return describe_event(&host->values, host->subject);
+	struct value event;
+
+	put_event(&host->values, host->subject, &event);
+	return event;
 }
 
 static struct value sample_part(struct host *host, const struct question *question)
 {
-	struct value sample = describe_sample(&host->values, host->subject);
+	struct value sample;
 
+	put_sample(&host->values, host->subject, &sample);
 	if (!*question->text)
 		return sample;
 	for (size_t i = 0; i < sample.count; i++)
@@ -40,7 +44,7 @@ static struct value sample_part(struct host *host, const struct question *questi
 
 static struct value call_chain(struct host *host, const struct question *question)
 {
-	return describe_calls(NULL, host->subject->calls);
+	return CALLS_VALUE(NULL, host->subject->calls);
 }
 
 static struct value named_field(struct host *host, const struct question *question)
@@ -94,13 +98,16 @@ static void add_names(struct host *host, const char *event, const struct tp_fiel
 		      const struct tp_names *names)
 {
 	for (size_t i = 0; names && i < names->count; i++) {
-		const struct value row[] = {
+		struct value row[] = {
 			NAME_VALUE(NULL, event),
 			NAME_VALUE(NULL, field->name),
 			name_or_nothing(names->delimiter),
-			narrowed_value(field, names->items[i].value),
+			nothing,
 			NAME_VALUE(NULL, names->items[i].name),
 		};
+
+		put_narrowed(&row[3], field, names->items[i].value);
+
 		const struct value *kept = arena_copy(&host->arena, row, sizeof(row));
 
 		vec_push(&host->field_names,

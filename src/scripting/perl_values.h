@@ -22,18 +22,19 @@ void describe_packed(const struct record *record, struct packed_sample *packed,
 		     struct value arguments[PACKED_ARGUMENTS]);
 
 /* Any char array is text, and any other array is read as one number, or is 0 if it is too long. */
-static inline struct value describe_perl_field(const struct tp_field *field, struct bytes payload)
+ALWAYS_INLINE void put_perl_field(struct value *at, const struct tp_field *field,
+				  struct bytes payload)
 {
-	if (field->kind == TP_INTEGER)
-		return describe_field(field, payload);
-	if (field->kind == TP_ARRAY) {
+	if (field->kind == TP_INTEGER) {
+		put_field(at, field, payload);
+	} else if (field->kind == TP_ARRAY) {
 		struct tp_field whole = *field;
 
 		whole.is_signed = false;
-		return UNSIGNED_VALUE(field->name, tp_field_integer(&whole, payload));
+		*at = UNSIGNED_VALUE(field->name, tp_field_integer(&whole, payload));
+	} else {
+		struct bytes text = tp_field_string(field, payload);
+
+		*at = BYTES_VALUE(VALUE_TEXT, field->name, text);
 	}
-
-	struct bytes text = tp_field_string(field, payload);
-
-	return BYTES_VALUE(VALUE_TEXT, field->name, text);
 }

@@ -17,6 +17,10 @@ enum {
 	UNHANDLED_ARGUMENTS = 3
 };
 
+enum {
+	SAMPLES_AHEAD = 4
+};
+
 struct handler {
 	struct call_site *site; /* NULL if the event has no use for the role */
 	const void *function;	/* that `binding` was made for */
@@ -114,16 +118,20 @@ static void put_common(struct value *at, const struct event_plan *plan,
 				     ? (int32_t)tp_field_integer(plan->pid, record->raw)
 				     : record->tid);
 	at[6] = NAME_VALUE("common_comm", subject->sample->comm);
-	at[7] = describe_calls("common_callchain", subject->calls);
+	at[7] = CALLS_VALUE("common_callchain", subject->calls);
 }
 
 static struct value *put_bound_fields(struct value *at, const struct binding *binding,
 				      struct bytes payload, bool is_perl)
 {
-	vec_each(field, &binding->fields)
-		*at++ = !*field	  ? VALUE_OF(VALUE_NOTHING, NULL)
-			: is_perl ? describe_perl_field(*field, payload)
-				  : describe_field(*field, payload);
+	vec_each(field, &binding->fields) {
+		if (!*field)
+			*at++ = VALUE_OF(VALUE_NOTHING, NULL);
+		else if (is_perl)
+			put_perl_field(at++, *field, payload);
+		else
+			put_field(at++, *field, payload);
+	}
 	return at;
 }
 
@@ -131,9 +139,12 @@ static struct value *put_all_fields(struct value *at, const struct record *recor
 {
 	const struct tp_format *format = record->event->format;
 
-	for (size_t i = format->common_count; i < format->field_count; i++)
-		*at++ = is_perl ? describe_perl_field(&format->fields[i], record->raw)
-				: describe_field(&format->fields[i], record->raw);
+	for (size_t i = format->common_count; i < format->field_count; i++) {
+		if (is_perl)
+			put_perl_field(at++, &format->fields[i], record->raw);
+		else
+			put_field(at++, &format->fields[i], record->raw);
+	}
 	return at;
 }
 
@@ -146,8 +157,8 @@ static struct value *put_unhandled(struct value *arguments, const struct event_p
 		put_all_fields(common + COMMON_ARGUMENTS, &subject->sample->record, false);
 
 	put_common(common, plan, subject);
-	arguments[0] = common[0];
-	arguments[1] = common[1];
+	arguments[0] = NAME_VALUE(NULL, plan->name);
+	arguments[1] = VALUE_OF(VALUE_CONTEXT, NULL);
 	arguments[2] = ITEMS_VALUE(wants_sample ? VALUE_DICT : VALUE_FIELDS, NULL, common + 2, at);
 	return arguments + UNHANDLED_ARGUMENTS;
 }
@@ -177,7 +188,7 @@ static struct error *call_handler(struct sample_handlers *handlers, const struct
 		at += PACKED_ARGUMENTS;
 	}
 	if (handler->binding.wants_sample)
-		*at++ = describe_event(&handlers->values, subject);
+		put_event(&handlers->values, subject, at++);
 	script->host.subject = subject;
 
 	bool goes_on = script->engine->call(handler->site, arguments, (size_t)(at - arguments));
@@ -260,6 +271,14 @@ static struct error *hand_side_record(struct sample_handlers *handlers, const st
 				       : hand_throttle(handlers, record);
 }
 
+/* Another core has read the batch, and so its samples and their payloads are not in this cache. */
+static void fetch_ahead(const struct sample *sample)
+{
+	__builtin_prefetch(sample->record.raw.data);
+	__builtin_prefetch(sample + SAMPLES_AHEAD);
+	__builtin_prefetch((const char *)(sample + SAMPLES_AHEAD) + sizeof(*sample) / 2);
+}
+
 static struct error *hand_batch(struct sample_handlers *handlers, const struct batch *batch,
 				const char *walked)
 {
@@ -267,6 +286,8 @@ static struct error *hand_batch(struct sample_handlers *handlers, const struct b
 	     sample++) {
 		struct script_sample subject = { sample, batch->resolver };
 
+		if (sample + 2 * SAMPLES_AHEAD < batch->samples + batch->count)
+			fetch_ahead(sample + SAMPLES_AHEAD);
 		if (unlikely(sample->record.type != PERF_RECORD_SAMPLE)) {
 			TRY(hand_side_record(handlers, &sample->record));
 		} else if (is_admitted(handlers, sample)) {

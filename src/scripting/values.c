@@ -117,7 +117,8 @@ static struct value *put_data_source(struct sample_values *values, struct value 
 	return at;
 }
 
-struct value describe_sample(struct sample_values *values, const struct script_sample *subject)
+void put_sample(struct sample_values *values, const struct script_sample *subject,
+		struct value *dict)
 {
 	const struct record *record = &subject->sample->record;
 	const struct event *event = record->event;
@@ -148,7 +149,7 @@ struct value describe_sample(struct sample_values *values, const struct script_s
 			values, at, LOCATION_KEYS("addr_"),
 			resolver_address(subject->resolver, subject->sample, record->addr));
 	}
-	return ITEMS_VALUE(VALUE_DICT, "sample", values->sample, at);
+	*dict = ITEMS_VALUE(VALUE_DICT, "sample", values->sample, at);
 }
 
 static const char *symbol_with_offset(struct sample_values *values, const struct frame *frame)
@@ -214,7 +215,8 @@ static struct value describe_registers(const char *key, enum arch arch, struct o
 	return BYTES_VALUE(VALUE_TEXT, key, *text);
 }
 
-struct value describe_event(struct sample_values *values, const struct script_sample *subject)
+void put_event(struct sample_values *values, const struct script_sample *subject,
+	       struct value *dict)
 {
 	const struct sample *sample = subject->sample;
 	const struct event *event = sample->record.event;
@@ -224,18 +226,18 @@ struct value describe_event(struct sample_values *values, const struct script_sa
 	*at++ = NAME_VALUE("ev_name", event->name);
 	*at++ = VALUE_OF(VALUE_FIXED_BYTES, "attr", .text = (const char *)&event->attr,
 			 .count = sizeof(event->attr));
-	*at++ = describe_sample(values, subject);
+	put_sample(values, subject, at++);
 	*at++ = BYTES_VALUE(VALUE_BYTES, "raw_buf", sample->record.raw);
 	*at++ = NAME_VALUE("comm", sample->comm);
 	at = put_location(values, at, LOCATION_KEYS(""), resolver_ip(subject->resolver, sample));
-	*at++ = describe_calls("callchain", subject->calls);
+	*at++ = CALLS_VALUE("callchain", subject->calls);
 	at = put_branches(values, subject, at);
 	*at++ = describe_registers("iregs", arch, &values->interrupt_registers,
 				   &values->details.interrupt_registers,
 				   event->attr.sample_regs_intr);
 	*at++ = describe_registers("uregs", arch, &values->user_registers,
 				   &values->details.user_registers, event->attr.sample_regs_user);
-	return ITEMS_VALUE(VALUE_DICT, NULL, values->event, at);
+	*dict = ITEMS_VALUE(VALUE_DICT, NULL, values->event, at);
 }
 
 /* perf has the source lines of a call chain only where it has unwound one. */

@@ -37,14 +37,14 @@ void sample_values_free(struct sample_values *values);
 uint64_t data_source_of(const struct event *event, const struct sample_details *details);
 
 /* perf_sample_dict. */
-struct value describe_event(struct sample_values *values, const struct script_sample *subject);
+void put_event(struct sample_values *values, const struct script_sample *subject,
+	       struct value *dict);
 /* What that has under "sample". */
-struct value describe_sample(struct sample_values *values, const struct script_sample *subject);
+void put_sample(struct sample_values *values, const struct script_sample *subject,
+		struct value *dict);
 /* One entry of a call chain. */
 struct value describe_call(struct sample_values *values, const struct call *call);
 
-static inline struct value describe_calls(const char *key, struct calls calls)
-{
-	return VALUE_OF(calls.count ? VALUE_CALLS : VALUE_LIST, key, .calls = calls.items,
-			.count = (uint32_t)calls.count);
-}
+#define CALLS_VALUE(key, stack)                                                                    \
+	VALUE_OF((stack).count ? VALUE_CALLS : VALUE_LIST, key, .calls = (stack).items,            \
+		 .count = (uint32_t)(stack).count)

@@ -97,7 +97,7 @@ def test_the_sample_is_hidden_among_the_fields_and_stays_with_them(tmp_path):
 
 
 MEDDLER = """
-    import copy, random, sys
+    import random, sys
     chance, kept = random.Random(1), []
     def parts(thing):
         if isinstance(thing, (dict, list, bytearray)):
@@ -118,14 +118,16 @@ MEDDLER = """
         print(repr([fields, event]))
         if sys.argv[1:] == ["meddle"]:
             found = [*parts(fields), *parts(event)]
+            numbers = [fields["common_ns"], event["sample"]["time"], fields["count"]]
             for part in chance.sample(found, chance.randrange(3)):
                 spoil(part)
-            for part in chance.sample(found, chance.randrange(3)):
-                kept.append((part, copy.deepcopy(part)))
+            found += numbers
+            for part in chance.sample(found, chance.randrange(4)):
+                kept.append((part, repr(part)))
         else:
-            kept.append(((fields, event), None))
+            kept.append(((fields, event), repr((fields, event))))
     def trace_end():
-        assert all(was is None or part == was for part, was in kept) and len(kept) > 500
+        assert all(repr(part) == was for part, was in kept) and len(kept) > 500
 """
 
 
@@ -134,10 +136,20 @@ def test_keeping_and_changing_objects_touches_no_other_call(tmp_path):
     for _ in range(1500):
         chain = [chance.randrange(1, 4) for _ in range(chance.choice([0, 2, 2, 2, 5]))]
         label = chance.choice([b"a", b"b", b"\1\2\3", b"\4\5\6"])
-        data.tick(chance.randrange(3), label, chain=chain, period=chance.randrange(1, 3))
+        period = chance.choice([1, 256, 257, 2**30 - 1, 2**30, 2**60 - 1, 2**60, 2**64 - 1])
+        data.tick(chance.randrange(3), label, chain=chain, period=period)
     all_new = python(tmp_path, MEDDLER, data).stdout
     assert all_new.count("\n") == 1500 and "bytearray" in all_new
     assert python(tmp_path, MEDDLER, data, "meddle").stdout == all_new
+
+
+def test_two_fields_of_one_name(tmp_path):
+    data = Recording()
+    event = data.tracepoint("demo:twins", [("u32 twin", 4, 0)] * 2, '""')
+    for time in (1, 2, 3):
+        data.sample(event, time, fields=data.pack("II", 1000 + time, 2000))
+    script = "def trace_unhandled(name, context, fields): print(fields['twin'])"
+    assert python(tmp_path, script, data).stdout == "2000\n" * 3
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@
 
 struct call_site {
 	PyObject *name, *handler;
-	PyObject *parameters; /* owns the signature's names; NULL until it is asked for */
+	uint64_t globals_version; /* when the name was last looked up */
+	PyObject *parameters;	  /* owns the signature's names; NULL until it is asked for */
 	struct signature signature;
 	struct mirror arguments;
 	PyObject **vector; /* with a free place before the arguments, for a method's `self` */
@@ -156,6 +157,12 @@ static struct call_site *open_site(const char *name)
 
 static const void *find_handler(struct call_site *site)
 {
+	uint64_t version = dict_version(python.globals);
+
+	if (version && version == site->globals_version)
+		return site->handler;
+	site->globals_version = version;
+
 	PyObject *found = PyDict_GetItemWithError(python.globals, site->name);
 
 	if (unlikely(found != site->handler)) {

@@ -67,23 +67,28 @@ static bool replace(struct mirror *mirror, PyObject *object)
 	return object;
 }
 
-/* Whether the dict is as we left it, and is to have the same keys again. */
-static bool dict_fits(const struct mirror *mirror, const struct value *value)
+static bool dict_is_as_left(const struct mirror *mirror)
 {
+	const struct mirror *item = mirror->items;
 	PyObject *key, *object;
-	Py_ssize_t position = 0;
 
-	if (mirror->count != value->count || PyDict_GET_SIZE(mirror->object) != value->count)
+	if (mirror->number)
+		return mirror->number == dict_version(mirror->object);
+	if (PyDict_GET_SIZE(mirror->object) != mirror->count)
 		return false;
-	for (size_t i = 0; i < value->count; i++) {
-		const struct mirror *item = &mirror->items[i];
-
-		PyDict_Next(mirror->object, &position, &key, &object);
-		if (key != item->key || object != item->object ||
-		    item->key_text != value->items[i].key)
+	for (Py_ssize_t at = 0; PyDict_Next(mirror->object, &at, &key, &object); item++)
+		if (key != item->key || object != item->object)
 			return false;
-	}
 	return true;
+}
+
+static bool has_same_keys(const struct mirror *mirror, const struct value *value)
+{
+	bool is_same = mirror->count == value->count;
+
+	for (size_t i = 0; is_same && i < value->count; i++)
+		is_same = mirror->items[i].key_text == value->items[i].key;
+	return is_same;
 }
 
 static bool mend_dict(struct mirror *mirror, const struct value *value)
@@ -116,9 +121,9 @@ static bool fill_dict(struct mirror *mirror, const struct value *value)
 	return true;
 }
 
-static bool update_dict(struct mirror *mirror, const struct value *value, bool is_ours)
+static NEVER_INLINE bool update_dict(struct mirror *mirror, const struct value *value, bool is_ours)
 {
-	if (is_ours && dict_fits(mirror, value))
+	if (is_ours && dict_is_as_left(mirror) && has_same_keys(mirror, value))
 		return mend_dict(mirror, value);
 	if (is_ours)
 		PyDict_Clear(mirror->object);
@@ -128,7 +133,7 @@ static bool update_dict(struct mirror *mirror, const struct value *value, bool i
 	return fill_dict(mirror, value);
 }
 
-static bool update_list(struct mirror *mirror, const struct value *value, bool is_ours)
+static NEVER_INLINE bool update_list(struct mirror *mirror, const struct value *value, bool is_ours)
 {
 	if (!is_ours && !replace(mirror, PyList_New(0)))
 		return false;
@@ -158,7 +163,8 @@ static bool update_list(struct mirror *mirror, const struct value *value, bool i
 }
 
 /* A tuple holds only scalars, so one that shows the right ones may be shared. */
-static bool update_tuple(struct mirror *mirror, const struct value *value, bool is_same_kind)
+static NEVER_INLINE bool update_tuple(struct mirror *mirror, const struct value *value,
+				      bool is_same_kind)
 {
 	bool is_right = is_same_kind && mirror->count == value->count;
 
@@ -186,7 +192,8 @@ static bool update_byte_array(struct mirror *mirror, const struct value *value, 
 	return true;
 }
 
-static bool update_object(struct mirror *mirror, const struct value *value, Py_ssize_t holders)
+ALWAYS_INLINE bool update_object(struct mirror *mirror, const struct value *value,
+				 Py_ssize_t holders)
 {
 	bool is_same_kind = mirror->object && mirror->kind == value->kind;
 	bool is_ours = is_same_kind && Py_REFCNT(mirror->object) == holders;
@@ -217,6 +224,11 @@ bool mirror_rebuild(struct mirror *mirror, const struct value *value, Py_ssize_t
 		return replace(mirror, NULL);
 	mirror->kind = value->kind;
 	mirror->number = value->number;
+	/* A format may name two fields alike, and then the dict lacks one and cannot be mended. */
+	if (value->kind >= VALUE_DICT)
+		mirror->number = PyDict_GET_SIZE(mirror->object) == value->count
+					 ? dict_version(mirror->object)
+					 : 0;
 	mirror->count = value->count;
 	return true;
 }

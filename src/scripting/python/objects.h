@@ -5,13 +5,13 @@
  */
 #pragma once
 
-#include "scripting/python/scalars.h"
+#include "scripting/python/shortcuts.h"
 
 /* The object that was last made for one place in a call. All zeros has none. */
 struct mirror {
 	PyObject *object, *key;
 	const char *key_text;
-	uint64_t number; /* of the value, if it has no more to it */
+	uint64_t number; /* of the value, if it has no more to it; of a dict, its version */
 	enum value_kind kind;
 	uint32_t count, capacity;
 	struct mirror *items;
@@ -28,12 +28,23 @@ PyObject *context_object(void);
  */
 bool mirror_rebuild(struct mirror *mirror, const struct value *value, Py_ssize_t holders);
 
-static inline bool mirror_update(struct mirror *mirror, const struct value *value,
+ALWAYS_INLINE bool mirror_update(struct mirror *mirror, const struct value *value,
 				 Py_ssize_t holders)
 {
-	return (value->kind <= VALUE_FIXED_BYTES && value->number == mirror->number &&
-		value->kind == mirror->kind && mirror->object) ||
-	       mirror_rebuild(mirror, value, holders);
+	if (value->kind == mirror->kind && likely(mirror->object)) {
+		if (value->kind <= VALUE_FIXED_BYTES && value->number == mirror->number)
+			return true;
+		if (value->kind == VALUE_UNSIGNED && Py_REFCNT(mirror->object) == holders &&
+		    int_overwrite(mirror->object, value->number)) {
+			mirror->number = value->number;
+			return true;
+		}
+		/* Most samples have no stack and no branches. */
+		if (value->kind == VALUE_LIST && !value->count &&
+		    !PyList_GET_SIZE(mirror->object) && Py_REFCNT(mirror->object) == holders)
+			return true;
+	}
+	return mirror_rebuild(mirror, value, holders);
 }
 
 /* Makes room for that many `items`. */

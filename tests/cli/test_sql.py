@@ -216,6 +216,7 @@ SCRIPT = (
     "\ufeff-- it's 0xffffffff81000000\r\n\r\n"
     "create view slow as select * from syscalls where duration > 1e6;\r\n"
     "create table names as select name from slow;\r\n"
+    "create table last(time not null); insert into last select max(time) from slow;\r\n"
     "select count(*) n from names;\r\nselect max(result) r from slow\r\n"
 )
 
@@ -274,6 +275,7 @@ def test_ids_of_many_recordings_do_not_collide(tmp_path):
         ("create view mine as select 1; select * from mien", "the nearest is mine"),
         ("select 1;\n\nselect\n from", 'line 4: near "from": syntax error'),
         ("select stack_has(name, 'a') from syscalls", "a column named stack"),
+        ("create table t as select u64_hex('a'); select * from t", "take integers"),
         ("delete from syscalls", "may not be modified"),
         ("vacuum into 'copy'", "too many attached"),
         (" /* nothing */ ;", "the query is empty"),

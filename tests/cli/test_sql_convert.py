@@ -75,6 +75,15 @@ def test_duckdb_agrees_with_sqlite_at_the_edges_of_pages_and_types(tmp_path, cou
     assert select(tmp_path / "db", f"select {COLUMNS} from kinds") == recording.rows
 
 
+def test_a_page_of_nulls_may_lie_between_others(tmp_path):
+    recording = Recording()
+    event = recording.event()
+    for row in range(2 * 8192 + 10):
+        recording.sample(event, row + 1, cpu=2**32 - 1 if row // 8192 == 1 else row % 3)
+    assert "samples" in assert_forms_agree(tmp_path, "-i", recording.file(tmp_path / "data"))
+    assert select(tmp_path / "db", "select count(cpu) from samples") == [(8202,)]
+
+
 def test_row_groups_have_dictionaries_and_true_statistics(tmp_path):
     """`late` repeats for two pages, and then outgrows its dictionary."""
     pick, recording, rows = random.Random(1), Recording(), []
@@ -93,7 +102,8 @@ def test_row_groups_have_dictionaries_and_true_statistics(tmp_path):
         f"select late, walk, word from {files}",
         "select path_in_schema, compression, encodings, stats_min_value, stats_max_value,"
         f" stats_null_count from parquet_metadata({files})"
-        " where path_in_schema in ('late', 'walk', 'word', 'stack') order by row_group_id, column_id",
+        " where path_in_schema in ('late', 'walk', 'word', 'stack')"
+        " order by row_group_id, column_id",
         f"select count(*) from {files} where late >= {2**63} or word = 'w9999' or walk < 0",
     )
     assert read == [(stored(late), walk, word) for late, walk, word in rows]

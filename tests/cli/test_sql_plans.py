@@ -11,14 +11,9 @@ from sql_data import TOP, answers, ask, random_kinds
 from syscall_data import Calls
 
 COLUMNS = ["small", "wide", "big", "huge", "ptr", "word", "note", "cpu", "pid", "time", "stack"]
-VALUES = [
-    *("-7 -1 0 1 5 1100 2.5 -2.5 5.0 1e19 -1e19 9007199254740993 9007199254740992.0".split()),
-    *(
-        "9223372036854775807 9.223372036854775807e18 null x'61' '' 'a' '1' '5' '5.5' 'absent'".split()
-    ),
-    *(f"'{value:#x}'" for value in (5, TOP, TOP + 1, TOP + 2, 2**64 - 1)),
-    "'0XFFFFFFFFFFFFFFFF'",
-]
+VALUES = [-7, -1, 0, 1, 5, 1100, 2.5, -2.5, 5.0, 1e19, -1e19, 2**53 + 1, 2.0**53, TOP - 1, 2.0**63]
+VALUES += ["null", "x'61'", "''", "'a'", "'1'", "'5'", "'5.5'", "'absent'", "'0XFFFFFFFFFFFFFFFF'"]
+VALUES += [f"'{value:#x}'" for value in (5, TOP, TOP + 1, TOP + 2, 2**64 - 1)]
 OPERATORS = ["=", "=", "=", "<", "<=", ">", ">=", "is", "!="]
 
 
@@ -45,13 +40,14 @@ def random_query(pick):
     where = pick.choice([where, where, ""])
     keys = pick.sample(COLUMNS, pick.randint(1, 3))
     order = ", ".join(key + pick.choice(["", " desc", " nulls last"]) for key in keys)
+    listed = ", ".join(keys)
     joined = conditions(pick, lambda: f"b.{pick.choice(COLUMNS)}")
     return pick.choice(
         [
             f"select time from kinds a {where} order by {order}, time",
-            f"select min(time), count(*) from kinds a {where} group by {', '.join(keys)} order by 1",
-            f"select min(time) from kinds a {where} group by {', '.join(keys)} order by {order}",
-            f"select count(*) from (select distinct {', '.join(keys)} from kinds a {where})",
+            f"select min(time), count(*) from kinds a {where} group by {listed} order by 1",
+            f"select min(time) from kinds a {where} group by {listed} order by {order}",
+            f"select count(*) from (select distinct {listed} from kinds a {where})",
             f"select count(*), sum(a.time * b.time) from kinds b left join kinds a on {joined}",
             f"select b.cpu, count(*) from kinds b join kinds a on {joined} group by 1 order by 1",
             f"select count(*) from kinds a where a.{keys[0]} in (select {keys[-1]} from kinds)",

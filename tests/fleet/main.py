@@ -6,6 +6,7 @@ The recordings are the lab's, and those of some made-up hosts whose right answer
 import argparse
 import json
 import random
+import re
 import shutil
 import sqlite3
 import sys
@@ -15,13 +16,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from harness import FIXTURES, Lab, dwell, run
+from harness import FIXTURES, ROOT, Lab, dwell, run
 from perfdata import CONTEXT_USER
-from sql_data import duckdb, random_kinds, stored
+from sql_data import ask, duckdb, random_kinds, stored
 from syscall_data import MS, Calls
 
 HERE = Path(__file__).resolve().parent
-QUESTION = (HERE / "slowest-paths.sql").read_text()
+DEMO = ROOT / "demo"
+QUESTION = re.search(r"```sql\n(.*?)```", (ROOT / "docs/fleet.md").read_text(), re.S)[1]
 HOSTS = [f"{role}-{number}" for role in ("db", "web") for number in (1, 2, 3)]
 RECORDINGS_A_HOST = 4
 PROGRAM, LOADED_AT = "/lab/burn", 0x55550000
@@ -61,7 +63,8 @@ def made_up_recordings(folder):
 
 def lab_recordings():
     folders = sorted({path.parent for path in FIXTURES.glob("*/*/perf.data*")})
-    return [Lab(str(folder.relative_to(FIXTURES))).options for folder in folders]
+    demo = ["-i", DEMO / "naps.data", "--symfs", DEMO / "symfs", "--kallsyms", DEMO / "kallsyms"]
+    return [demo, *(Lab(str(folder.relative_to(FIXTURES))).options for folder in folders)]
 
 
 def summary_queries(folder, data):
@@ -120,6 +123,8 @@ def main():
         folder = Path(scratch)
         dataset = folder / "fleet"
         inputs, known = made_up_recordings(folder)
+        files = (word for options in inputs for word in options[:2])
+        own_answer = ask(QUESTION, *files, *inputs[0][2:])
         kinds = random_kinds(1, 20000).file(folder / "kinds.data")
         inputs += [*lab_recordings(), ["-i", kinds]]
         print(f"Converting {len(inputs)} recordings at once, and ten of them twice", flush=True)
@@ -138,6 +143,7 @@ def main():
     verdicts = [
         check("each recording counts once", summaries[0][0][0], len(inputs)),
         check("DuckDB has the known answer", [row for row in answer if row[0] in HOSTS], known),
+        check("dwell sql has it too", own_answer, known),
         check("Spark ran on two executors", executors, 2),
         check("Spark has DuckDB's answer", spark_answer, answer),
         *(

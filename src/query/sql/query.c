@@ -233,8 +233,9 @@ static struct error *run_statements(struct query *query, struct result_sink *sin
 		if (sink)
 			TRY(answer_to(statement, sink, &status));
 		else if (!sqlite3_column_count(statement))
-			sqlite3_step(statement); /* It may fail for want of rows. */
-		if (status != SQLITE_DONE)
+			status = sqlite3_step(statement);
+		/* For want of rows, the rehearsal may break a constraint that the run will keep. */
+		if (status != SQLITE_DONE && (sink || status != SQLITE_CONSTRAINT))
 			return refusal(query, connection.database, start, end);
 	}
 	return is_empty ? error_new("the query is empty") : NULL;

@@ -387,6 +387,12 @@ def test_what_is_merged_is_disclosed_and_totals_stay_exact(browser, tmp_path):
     assert browser.tree("bottom-up") == [(1, "copy", "100.00%", f"{whole:,}")]
 
 
+def test_what_a_filter_hides_is_disclosed_and_stays_in_the_whole(browser, tmp_path):
+    browser.open(page_of(server(tmp_path), "--symbols", "lex"), "view=bottom-up")
+    assert browser.tree("bottom-up") == [(1, "lex", "50.00%", "50")]
+    assert re.match("50.00% .* hidden by the command's filters", browser.text("#notice"))
+
+
 def test_a_very_deep_stack(browser, tmp_path):
     stacks = Stacks(tmp_path)
     stacks.add(["main", *["again"] * 8000, "last"])

@@ -13,7 +13,7 @@
 #include "base/vec.h"
 
 enum {
-	ESCAPE_DELAY_MS = 25,
+	ESCAPE_DELAY_MS = 10,
 	PAIR_WARM = 1,
 	PAIR_HOT = 2,
 };

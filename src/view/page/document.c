@@ -9,7 +9,7 @@ struct error *document_write(struct atomic_file *file, const struct outbuf *data
 		const char *mark, *text;
 		size_t size;
 	} parts[] = {
-		{ "/* page.css */", page_style, strlen(page_style) },
+		{ "/* *.css */", page_style, strlen(page_style) },
 		{ "{ \"data\": null }", data->data, data->size },
 		{ "/* *.js */", page_script, strlen(page_script) },
 	};

@@ -3,10 +3,13 @@ page_scripts = files(
   'web/data.js', 'web/dom.js', 'web/words.js', 'web/state.js', 'web/selection.js',
   'web/branches.js', 'web/colours.js', 'web/timeline.js', 'web/flame.js', 'web/trees.js',
   'web/tables.js', 'web/functions.js', 'web/counters.js', 'web/about.js', 'web/main.js')
+page_styles = files(
+  'web/theme.css', 'web/frame.css', 'web/controls.css', 'web/timeline.css', 'web/views.css',
+  'web/cards.css', 'web/narrow.css')
 
 foreach name, inputs : {
   'page_markup': files('web/page.html'),
-  'page_style': files('web/page.css'),
+  'page_style': page_styles,
   'page_script': page_scripts,
 }
   core_sources += custom_target(name, input: inputs, output: name + '.c', capture: true,

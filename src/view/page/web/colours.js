@@ -1,4 +1,4 @@
-// Colours for what is drawn on a canvas. The style sheet has the rest.
+// Colours for what is drawn on a canvas. The style sheets have the rest.
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
@@ -6,7 +6,7 @@ function isDark() {
   return state.theme === "dark" || (state.theme !== "light" && prefersDark.matches);
 }
 
-/** One of the style sheet's variables. @param {string} name */
+/** One of the variables in theme.css. @param {string} name */
 function styled(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }

@@ -1,8 +1,10 @@
 #include "cli/script_handlers.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "cli/terminal.h"
+#include "scripting/host.h"
 #include "scripting/run.h"
 #include "scripting/starter.h"
 
@@ -55,6 +57,9 @@ static struct error *run_script(const char *script, struct input_options *input,
 	struct reporter without_bar = *terminal_reporter();
 	scoped(close_session) struct session *session = NULL;
 
+	/* Else the recording would get the descriptor that the script prints to. */
+	if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
+		discard_output();
 	TRY(input_open(input, &session));
 	/* The script writes to the terminal behind dwell's back, and would run into the bar. */
 	without_bar.progress = NULL;

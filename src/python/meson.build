@@ -4,6 +4,10 @@ if not python_embedded.found()
 endif
 
 python = import('python').find_installation(python_program, pure: false)
+# meson's own choice under /usr/local is a folder that Debian's Python does not search.
+site_packages = run_command(python, files('site_packages.py'), get_option('prefix'),
+  check: true).stdout().strip()
+package_home = site_packages / 'dwell'
 native_sources = files('module.c', 'pass.c', 'profiles.c', 'samples.c',
   '../scripting/field_values.c')
 subdir('dwell')
@@ -13,5 +17,5 @@ run_command('mkdir', '-p', meson.current_build_dir() / '../scripting/packages', 
 run_command('ln', '-sfn', '../../python/dwell',
   meson.current_build_dir() / '../scripting/packages/dwell', check: true)
 install_symlink('dwell', install_dir: script_home / 'packages',
-  pointing_to: run_command(relative_path, get_option('prefix') / python.get_install_dir() / 'dwell',
+  pointing_to: run_command(relative_path, package_home,
     '--relative-to', script_home / 'packages', check: true).stdout().strip())

@@ -175,9 +175,12 @@ static struct value give_call(struct script_host *self, const struct call *call)
 
 void discard_output(void)
 {
-	scoped(close_fd) int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	int nowhere = open("/dev/null", O_WRONLY);
 
-	dup2(nowhere, STDOUT_FILENO);
+	if (nowhere != STDOUT_FILENO) {
+		dup2(nowhere, STDOUT_FILENO);
+		close_fd(&nowhere);
+	}
 }
 
 bool output_is_closed(void)

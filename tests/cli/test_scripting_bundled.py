@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from counterdata import BY_CPU, Counters
 from harness import DWELL, Lab, dwell, need_recording, run
-from perfdata import Recording
+from perfdata import SWITCH, Recording
 from recording import running
 from script_cases import Ticks, fixture, futex_waits, needs_language, write
 
@@ -84,6 +84,18 @@ def test_sleep_time_by_stack(name):
         assert least <= sum(float(line.split()[0]) for line in lines if path in line) <= most
     sleeper = sum(float(line.split()[0]) for line in lines if " sleeper;" in line)
     assert 140 <= sleeper <= 160
+
+
+def test_sleep_time_of_one_process_ends_at_its_switch_records(tmp_path):
+    data = Recording()
+    fields = [(f"long {name}", 8, 1) for name in ("prev_pid", "prev_state", "next_pid")]
+    switch = data.tracepoint("sched:sched_switch", fields, '""')
+    data.comm(1, 1, "napper")
+    for start, state, length in [(10, 1, 3), (20, 256, 5), (30, 2, 4)]:
+        data.sample(switch, start * 10**6, fields=data.pack("3q", 1, state, 0))
+        data.side(SWITCH, b"", (start + length) * 10**6, 1)
+    done = dwell("script", "-i", data.file(tmp_path / "d"), "-s", "sleep-time")
+    assert done.stdout.split() == ["7.000", "ms", "napper"]
 
 
 def test_futex_contention(tmp_path):

@@ -1,6 +1,7 @@
 """An installed dwell finds its modules and scripts wherever its tree is, and however it is run."""
 
 import shutil
+import site
 
 import pytest
 from harness import DWELL, need, run
@@ -33,6 +34,8 @@ def test_through_a_symbolic_link(tmp_path, tree, is_installed):
 
 def test_the_python_package_is_installed_with_its_types(tmp_path, tree):
     (package,) = (marker.parent for marker in tree.rglob("*-packages/dwell/py.typed"))
+    if program_in(tree) == tree / "usr/local/bin/dwell":
+        assert f"/{package.parent.relative_to(tree)}" in site.getsitepackages()
     code = "import dwell, sys; print(dwell.open(sys.argv[1]).profile().total)"
     assert plain_python(code, Ticks(2).file(tmp_path / "d"), path=package.parent).stdout == "201\n"
 

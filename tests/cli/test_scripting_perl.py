@@ -188,6 +188,7 @@ def test_a_closed_output_is_a_quiet_end_and_a_full_one_is_not(tmp_path, body):
     os.close(reader)
     assert perl(tmp_path, script, stdout=writer).stderr == ""
     os.close(writer)
+    assert perl(tmp_path, script, preexec_fn=lambda: os.close(1)).stderr == ""
     with open("/dev/full", "w") as full:
         assert "No space left" in perl(tmp_path, script, stdout=full, status=1).stderr
 

@@ -343,6 +343,7 @@ def test_a_closed_output_is_a_quiet_end_and_a_full_one_is_not(tmp_path, handler,
     os.close(reader)
     assert python(tmp_path, script, stdout=writer).stderr == ""
     os.close(writer)
+    assert python(tmp_path, script, preexec_fn=lambda: os.close(1)).stderr == ""
     with open("/dev/full", "w") as full:
         assert "No space left" in python(tmp_path, script, stdout=full, status=1).stderr
 

@@ -30,6 +30,7 @@ enum {
 	/* Numbers keep their dictionary while it is small, or while they repeat this often. */
 	SMALL_DICTIONARY = 256,
 	LEAST_REPEATS = 4,
+	RECENT_BITS = 9,
 	LONGEST_STATISTIC = 1024,
 };
 
@@ -123,25 +124,49 @@ static const uint64_t *write_levels(const struct column *column, size_t rows,
 	return is_mixed ? room->present : column->values;
 }
 
-/* Fills `indexes`. Fails, and adds nothing, if the dictionary would pass `most` entries. */
+struct entry {
+	uint64_t value, index;
+};
+
+/* Adds the value if it is new. Fails if the dictionary would then pass `most` entries. */
+static bool find_entry(struct parquet_column *self, uint64_t value, size_t most,
+		       struct entry *entry)
+{
+	uintptr_t place = (uintptr_t)intmap_get(&self->indexes, value);
+
+	if (unlikely(!place)) {
+		if (self->dictionary.count >= most)
+			return false;
+		vec_push(&self->dictionary, value);
+		place = self->dictionary.count;
+		intmap_put(&self->indexes, value, (void *)place);
+	}
+	*entry = (struct entry){ value, place - 1 };
+	return true;
+}
+
+/* Fills `indexes`, or fails and adds nothing. */
 static bool look_up(struct parquet_column *self, const uint64_t *values, size_t count, size_t most,
 		    uint64_t *indexes)
 {
 	size_t before = self->dictionary.count;
+	/* A few values collide in a table that just fits them, and each time a branch is missed. */
+	struct entry recent[1 << RECENT_BITS];
 
-	for (size_t i = 0; i < count; i++) {
-		uintptr_t place = (uintptr_t)intmap_get(&self->indexes, values[i]);
+	if (!find_entry(self, values[0], most, &recent[0]))
+		return false;
+	for (size_t i = 1; count > 1 && i < ARRAY_SIZE(recent); i++)
+		recent[i] = recent[0];
+	indexes[0] = recent[0].index;
+	for (size_t i = 1; i < count; i++) {
+		struct entry *entry = &recent[hash_mix(0, values[i]) >> (64 - RECENT_BITS)];
 
-		if (unlikely(!place)) {
-			if (self->dictionary.count >= most) {
-				self->dictionary.count = before;
-				return false;
-			}
-			vec_push(&self->dictionary, values[i]);
-			place = self->dictionary.count;
-			intmap_put(&self->indexes, values[i], (void *)place);
+		if (unlikely(entry->value != values[i]) &&
+		    !find_entry(self, values[i], most, entry)) {
+			self->dictionary.count = before;
+			return false;
 		}
-		indexes[i] = place - 1;
+		indexes[i] = entry->index;
 	}
 	return true;
 }
@@ -155,9 +180,9 @@ static unsigned index_width(size_t entries)
 }
 
 static bool write_indexes(struct parquet_column *self, const struct column *column,
-			  const uint64_t *values, size_t count, bool is_constant,
-			  struct parquet_room *room)
+			  const uint64_t *values, size_t count, struct parquet_room *room)
 {
+	bool is_constant = are_all_equal(values, count);
 	size_t most = column->type == TYPE_TEXT
 			      ? SIZE_MAX
 			      : MAX(SMALL_DICTIONARY,
@@ -177,16 +202,22 @@ static bool write_indexes(struct parquet_column *self, const struct column *colu
 	return true;
 }
 
-static enum encoding write_values(struct parquet_column *self, const struct column *column,
-				  const uint64_t *values, size_t count, struct parquet_room *room)
+static void widen_range(struct parquet_column *self, const struct column *column,
+			const uint64_t *values, size_t count)
 {
 	struct key_range range = key_range_of(column->type, values, count);
 
 	self->range.least = MIN(self->range.least, range.least);
 	self->range.greatest = MAX(self->range.greatest, range.greatest);
-	if (write_indexes(self, column, values, count, range.least == range.greatest, room))
+}
+
+static enum encoding write_values(struct parquet_column *self, const struct column *column,
+				  const uint64_t *values, size_t count, struct parquet_room *room)
+{
+	if (write_indexes(self, column, values, count, room))
 		return ENCODING_DICTIONARY;
 	self->has_left_dictionary = true;
+	widen_range(self, column, values, count);
 	if (direct_encoding(column) == ENCODING_DELTA)
 		encode_deltas(&room->page, values, count);
 	else
@@ -282,6 +313,7 @@ void parquet_column_end(struct parquet_column *self, const struct table *table,
 {
 	size_t start = output->data->size;
 
+	widen_range(self, column, self->dictionary.items, self->dictionary.count);
 	if (self->dictionary.count)
 		write_dictionary(self, table, column, room, output->data);
 

@@ -20,7 +20,7 @@ void parquet_room_free(struct parquet_room *room);
 struct parquet_column {
 	struct outbuf pages;
 	uint64_t uncompressed_size, row_count, null_count;
-	struct key_range range; /* of numbers, once there is one */
+	struct key_range range; /* of the numbers that are not in the dictionary */
 	VEC(uint64_t) dictionary;
 	struct intmap indexes; /* by value: its place in the dictionary, plus 1 */
 	size_t text_size;      /* of the dictionary */

@@ -44,13 +44,32 @@ void encode_repeated(struct outbuf *out, uint64_t value, size_t count, unsigned 
 	out->size += (width + 7) / 8;
 }
 
+/* The same as pack(), where a group fits a word. */
+static void pack_narrow(struct outbuf *out, const uint64_t *values, size_t count, unsigned width)
+{
+	char *to = out_reserve(out, count / GROUP * width + sizeof(uint64_t));
+
+	for (const uint64_t *group = values; group < values + count; group += GROUP, to += width) {
+		uint64_t word = 0;
+
+#pragma GCC unroll 8
+		for (unsigned i = 0; i < GROUP; i++)
+			word |= group[i] << i * width;
+		store_word(to, word);
+	}
+	out_commit(out, to);
+}
+
 /* Runs among them are left to the compressor. */
 void encode_packed(struct outbuf *out, uint64_t *values, size_t count, unsigned width)
 {
 	while (count % GROUP)
 		values[count++] = 0;
 	out_varint(out, count / GROUP << 1 | 1);
-	pack(out, values, count, width);
+	if (width <= 8)
+		pack_narrow(out, values, count, width);
+	else
+		pack(out, values, count, width);
 }
 
 /* The `count` values that follow `values[0]`. Differences wrap around, as the format has it. */

@@ -115,8 +115,7 @@ struct key_range key_range_of(enum column_type type, const uint64_t *values, siz
 {
 	struct key_range range = EMPTY_KEY_RANGE;
 
-	/* Most columns of most chunks hold one value, which memcmp() is the quickest to see. */
-	if (count > 1 && !memcmp(values, values + 1, (count - 1) * sizeof(*values)))
+	if (count && are_all_equal(values, count))
 		count = 1;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t key = key_of_value(type, values[i]);

@@ -153,6 +153,12 @@ static inline uint64_t value_of_key(enum column_type type, uint64_t key)
 	return key_of_value(type, key);
 }
 
+/* Of at least one. It is so in most columns of most chunks, and memcmp() is the quickest to see. */
+static inline bool are_all_equal(const uint64_t *values, size_t count)
+{
+	return !memcmp(values, values + 1, (count - 1) * sizeof(*values));
+}
+
 /* The least and the greatest key among some values. Texts go by their ids here. */
 struct key_range {
 	uint64_t least, greatest;

@@ -148,6 +148,15 @@ def test_live_stacks(calls, options):
     assert options == ["-g"] or "slow_path" in dict(frames)
 
 
+@pytest.mark.parametrize(
+    "options, is_marked",
+    [(["dwarf,64"], True), (["dwarf"], False), (["dwarf,64", "--max-stack", "1"], False)],
+)
+def test_a_cut_stack_is_marked(calls, options, is_marked):
+    text = trace("-q", "-e", "exit_group", "--call-graph", *options, calls, "nothing")
+    assert "_exit (" in text and text.endswith(f"{' ' * 39}[cut stack]\n") == is_marked
+
+
 def test_one_long_sleep_outweighs_many_short_ones(calls, tmp_path):
     dwell(
         "trace", "record", "-o", "perf.data", "--call-graph", "dwarf", calls, "sleeps", cwd=tmp_path

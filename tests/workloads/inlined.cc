@@ -32,7 +32,10 @@ template <typename T> __attribute__((noinline)) T churn(Mixer<T> &mixer)
 int main(int argc, char **argv)
 {
 	shapes::Mixer<unsigned long> mixer{ 1 };
-	auto round = [&]() __attribute__((noinline)) { return shapes::churn(mixer); };
+	auto round = [&]() __attribute__((noinline))
+	{
+		return shapes::churn(mixer);
+	};
 	unsigned long total = 0;
 
 	for (long left = argc > 1 ? std::atol(argv[1]) : 1; left > 0; left--)

@@ -1,6 +1,7 @@
 /*
  * Known call paths through each kind of frame. `paths UNITS SCENE...` plays the scenes that it
- * names; test_unwind.py lists the paths. Build it with -fno-optimize-sibling-calls and -fno-builtin.
+ * names; test_unwind.py lists the paths. Build it with -fno-optimize-sibling-calls and
+ * -fno-builtin.
  */
 #include <pthread.h>
 #include <signal.h>
@@ -189,10 +190,17 @@ static const struct {
 	const char *name;
 	void (*play)(void);
 } scenes[] = {
-	{ "calls", calls },	  { "plt", plt },	    { "vdso", vdso },
-	{ "realign", realign },	  { "callback", callback }, { "signals", signals },
-	{ "thread", thread },	  { "deep", deep },	    { "jit", jit },
-	{ "assembly", assembly }, { "other_stack", other_stack },
+	{ "calls", calls },
+	{ "plt", plt },
+	{ "vdso", vdso },
+	{ "realign", realign },
+	{ "callback", callback },
+	{ "signals", signals },
+	{ "thread", thread },
+	{ "deep", deep },
+	{ "jit", jit },
+	{ "assembly", assembly },
+	{ "other_stack", other_stack },
 };
 
 int main(int argc, char **argv)

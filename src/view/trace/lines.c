@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "analysis/profile.h"
 #include "view/trace/arguments.h"
 
 enum {
@@ -168,6 +169,11 @@ static void out_stack(struct line_printer *printer, const struct stack *stack, s
 		if (unlikely(!text->size))
 			describe_frame(frame, text);
 		out_cached(out, text);
+	}
+	/* Whoever set --max-stack knows why the frames stop there. */
+	if (stack->end != STACK_WHOLE && depth != printer->options.max_stack) {
+		out_repeat(out, ' ', STACK_INDENT);
+		out_text(out, CUT_STACK_NAME "\n");
 	}
 }
 

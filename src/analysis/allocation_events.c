@@ -1,5 +1,7 @@
 #include "analysis/allocation_events.h"
 
+#include "base/text.h"
+
 const struct allocation_tracepoint allocation_tracepoints[] = {
 	{ "kmem:kmalloc", ALLOCATOR_SLAB, "kmem:kfree" },
 	{ "kmem:kmalloc_node", ALLOCATOR_SLAB, "kmem:kfree", .is_optional = true },
@@ -98,7 +100,7 @@ static bool names_tasks_or_cpus(const char *word)
 					       "--cpu", "--cgroup", "--per-process" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (!strncmp(word, options[i], strlen(options[i])))
+		if (starts_with(word, options[i]))
 			return true;
 	return false;
 }

@@ -1,5 +1,7 @@
 #include "analysis/places.h"
 
+#include "base/text.h"
+
 #define JIT_MODULE "[JIT]"
 
 struct places {
@@ -98,7 +100,7 @@ size_t places_count(const struct places *places)
 
 const char *module_across_recordings(const char *module)
 {
-	return strncmp(module, JIT_MODULE " ", strlen(JIT_MODULE " ")) != 0 ? module : JIT_MODULE;
+	return starts_with(module, JIT_MODULE " ") ? JIT_MODULE : module;
 }
 
 int place_compare(const struct place *a, const struct place *b)

@@ -1,5 +1,6 @@
 #include "analysis/schedule_events.h"
 
+#include "base/text.h"
 #include "tracepoint/printer.h"
 
 static const struct {
@@ -48,7 +49,7 @@ static bool records_every_time(const struct event *event)
 static void plan_tracepoint(struct schedule_event *plan, const struct event *event)
 {
 	bool is_exit = event_is_tracepoint(event, "raw_syscalls:sys_exit") ||
-		       !strncmp(event->format->name, "sys_exit_", strlen("sys_exit_"));
+		       starts_with(event->format->name, "sys_exit_");
 
 	plan->role = is_exit ? ROLE_SYSCALL_EXIT : ROLE_SIGN;
 	if (!event_has(event, PERF_SAMPLE_RAW) || !records_every_time(event))

@@ -1,6 +1,7 @@
 #include "analysis/syscall_events.h"
 
 #include "analysis/syscalls.h"
+#include "base/text.h"
 
 #define ENTRY_PREFIX "sys_enter"
 #define EXIT_PREFIX "sys_exit"
@@ -22,12 +23,6 @@ static bool has_end(const struct header *header, const char *prefix, const char 
 bool syscall_is_recorded(const struct header *header, const char *name)
 {
 	return has_end(header, ENTRY_PREFIX, name) && has_end(header, EXIT_PREFIX, name);
-}
-
-/* What follows `prefix` in `text`, or NULL. */
-static const char *after(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
 }
 
 /* An event that was asked for twice reports everything twice. */
@@ -68,8 +63,8 @@ struct syscall_event syscall_event_from_format(const struct tp_format *format)
 {
 	struct syscall_event plan = { 0 };
 	bool is_raw = !strcmp(format->system, "raw_syscalls");
-	const char *entry = after(format->name, is_raw ? ENTRY_PREFIX : ENTRY_PREFIX "_");
-	const char *exit = after(format->name, is_raw ? EXIT_PREFIX : EXIT_PREFIX "_");
+	const char *entry = after_prefix(format->name, is_raw ? ENTRY_PREFIX : ENTRY_PREFIX "_");
+	const char *exit = after_prefix(format->name, is_raw ? EXIT_PREFIX : EXIT_PREFIX "_");
 
 	if ((!is_raw && strcmp(format->system, "syscalls") != 0) ||
 	    format->field_count <= format->common_count)

@@ -2,6 +2,7 @@
 
 #include <linux/hw_breakpoint.h>
 
+#include "base/text.h"
 #include "capture/event_terms.h"
 #include "capture/generic_events.h"
 #include "capture/inventory.h"
@@ -163,7 +164,7 @@ static struct error *try_tracepoint(const struct request *request)
 
 bool event_is_breakpoint(const char *text)
 {
-	return !strncmp(text, BREAKPOINT_PREFIX, strlen(BREAKPOINT_PREFIX));
+	return starts_with(text, BREAKPOINT_PREFIX);
 }
 
 static uint32_t breakpoint_type(const char *access)

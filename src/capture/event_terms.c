@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "base/text.h"
 #include "capture/generic_events.h"
 #include "capture/pmu.h"
 
@@ -17,7 +18,7 @@ bool event_number(const char *text, uint64_t *number)
 	char *end;
 
 	errno = 0;
-	*number = strtoull(text, &end, strncmp(text, "0x", 2) == 0 ? 16 : 10);
+	*number = strtoull(text, &end, starts_with(text, "0x") ? 16 : 10);
 	return isdigit((unsigned char)*text) && !*end && !errno;
 }
 

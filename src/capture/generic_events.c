@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "base/text.h"
+
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
 
@@ -103,7 +105,7 @@ static bool encode_raw_event(const char *name, struct perf_event_attr *attr)
 {
 	if (*name++ != 'r')
 		return false;
-	name += strncmp(name, "0x", 2) == 0 ? 2 : 0;
+	name += starts_with(name, "0x") ? 2 : 0;
 
 	size_t digits = strspn(name, "0123456789abcdefABCDEF");
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "capture/event_terms.h"
 #include "capture/refusal.h"
 
@@ -81,8 +82,7 @@ bool allow_more_descriptors(void)
 static bool can_narrow_to_user(const struct live_event *event)
 {
 	return !event->has_privilege_levels && !event->attr.exclude_kernel &&
-	       (!event->tracepoint ||
-		!strncmp(event->tracepoint, "syscalls:", strlen("syscalls:")));
+	       (!event->tracepoint || starts_with(event->tracepoint, "syscalls:"));
 }
 
 /* Newer kernels refuse an ordinary user any stack that might have the kernel's frames. */

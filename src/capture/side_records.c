@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "base/text.h"
 #include "capture/kernel_files.h"
 #include "format/writer.h"
 
@@ -106,7 +107,7 @@ static const char *parse_map(char *line, struct mmap2_head *map)
 	map->inode = take_number(&line, 10);
 	line += strspn(line, " ");
 	/* The kernel's own records give no name to memory that a program named with prctl(2). */
-	return *line && strncmp(line, "[anon:", strlen("[anon:")) != 0 ? line : "//anon";
+	return *line && !starts_with(line, "[anon:") ? line : "//anon";
 }
 
 /* A main thread that has exited shows no maps, though the others go on. */

@@ -1,5 +1,6 @@
 #include "rewrite/archive.h"
 
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
@@ -19,7 +20,7 @@ static struct error *tell_next_steps(const char *path, size_t file_count)
 {
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
-	out_printf(&text, "Packed %zu file%s into ", file_count, file_count == 1 ? "" : "s");
+	out_printf(&text, "Packed %zu file%s into ", file_count, plural(file_count));
 	out_name(&text, path);
 	out_text(&text, ". On the other machine, unpack it into an\n"
 			"empty folder with `tar xf`, and give that folder as --symfs.\n");

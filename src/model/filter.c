@@ -1,6 +1,7 @@
 #include "model/filter.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "model/time_ranges.h"
 
 enum {
@@ -8,7 +9,6 @@ enum {
 	HIGHEST_CPU = 1 << 16
 };
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define FILE_PREFIX "file://"
 
 struct name_set {
@@ -64,9 +64,7 @@ static struct error *read_list_file(struct filter *filter, const char *path, str
 
 	if (strlen(text) != contents.size)
 		return error_new("%s is not UTF-8 text", path);
-	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		text += strlen(BYTE_ORDER_MARK);
-	split_list(filter, text, "\r\n", items);
+	split_list(filter, after_prefix(text, BYTE_ORDER_MARK) ?: text, "\r\n", items);
 	return NULL;
 }
 
@@ -81,7 +79,7 @@ static struct error *expand_list(struct filter *filter, const char *text, string
 
 	split_list(filter, text ?: "", ",", &words);
 	vec_each(word, &words) {
-		if (!strncmp(*word, FILE_PREFIX, strlen(FILE_PREFIX)))
+		if (starts_with(*word, FILE_PREFIX))
 			TRY(read_list_file(filter, *word + strlen(FILE_PREFIX), items));
 		else
 			vec_push(items, *word);

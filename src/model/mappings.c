@@ -3,12 +3,9 @@
 #include <fnmatch.h>
 #include <sys/mman.h>
 
-#define KERNEL_NAME "[kernel.kallsyms]"
+#include "base/text.h"
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
+#define KERNEL_NAME "[kernel.kallsyms]"
 
 static const char *intern(struct mappings *mappings, struct bytes text)
 {

@@ -1,5 +1,7 @@
 #include "pipeline/gaps.h"
 
+#include "base/text.h"
+
 enum {
 	LARGEST_DUMP = 65528, /* a record's size is 16 bits */
 	FILES_NAMED = 5,
@@ -11,11 +13,6 @@ static const double NOTABLE_PERCENT = 1;
 static double percent(uint64_t part, uint64_t whole)
 {
 	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
 }
 
 /* The size that would complete nine in ten of the cut stacks whose need is known. */

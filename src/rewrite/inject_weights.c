@@ -2,6 +2,7 @@
 
 #include "analysis/schedule_events.h"
 #include "analysis/syscalls.h"
+#include "base/text.h"
 #include "pipeline/pipeline.h"
 #include "rewrite/kept_samples.h"
 
@@ -225,8 +226,7 @@ bool injection_replaces(enum injection injection, const struct event *event)
 		       event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES;
 	return event_is_tracepoint(event, "sched:sched_switch") ||
 	       event_is_tracepoint(event, "sched:sched_process_exit") ||
-	       (!strcmp(format->system, "sched") &&
-		!strncmp(format->name, "sched_stat_", strlen("sched_stat_")));
+	       (!strcmp(format->system, "sched") && starts_with(format->name, "sched_stat_"));
 }
 
 bool inject_declares_counted_waits(const struct header *header)

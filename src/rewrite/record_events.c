@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "arch/registers.h"
+#include "base/text.h"
 #include "capture/machine.h"
 #include "capture/open.h"
 #include "capture/refusal.h"
@@ -139,7 +140,7 @@ static struct error *configure(const struct setup *setup, struct live_event *eve
 static bool leaves_dwell_out(const struct recorded_events *events, const struct live_event *event)
 {
 	return events->target.kind == TARGET_CPUS && event->tracepoint &&
-	       strncmp(event->tracepoint, "sched:", strlen("sched:")) != 0 &&
+	       !starts_with(event->tracepoint, "sched:") &&
 	       fnmatch("kmem:*free*", event->tracepoint, 0) != 0;
 }
 

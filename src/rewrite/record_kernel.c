@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "capture/kernel_files.h"
 #include "capture/side_records.h"
 #include "symbols/host.h"
@@ -221,7 +222,7 @@ static bool is_file_of(const char *file, const char *module)
 	for (; *module; file++, module++)
 		if (*file != *module && (*file != '-' || *module != '_'))
 			return false;
-	return !strncmp(file, ".ko", strlen(".ko"));
+	return starts_with(file, ".ko");
 }
 
 /* `index` is modules.dep, whose lines start with "PATH:". A module that it lacks is "[NAME]". */

@@ -4,6 +4,7 @@
 #include <setjmp.h>
 
 #include "base/outbuf.h"
+#include "base/text.h"
 
 /* Keeps out libiberty.h, whose allocators have the names of ours. */
 #define LIBIBERTY_H
@@ -48,7 +49,7 @@ static bool demangle_ocaml(const char *name, struct outbuf *out)
 {
 	static const char prefix[] = "caml";
 
-	if (strncmp(name, prefix, strlen(prefix)) != 0 || !isupper((uint8_t)name[strlen(prefix)]))
+	if (!starts_with(name, prefix) || !isupper((uint8_t)name[strlen(prefix)]))
 		return false;
 	for (const char *at = name + strlen(prefix); *at; at++) {
 		if (at[0] == '_' && at[1] == '_') {

@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "symbols/elf_file.h"
 
 enum {
@@ -34,7 +35,7 @@ static const char *dwarf_section_name(const char *name)
 	static const char *const prefixes[] = { ".debug_", ".zdebug_", ".gnu_debug" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+		if (starts_with(name, prefixes[i]))
 			return name + strlen(prefixes[i]);
 	return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf_file.h"
 #include "symbols/dwarf_scopes.h"
@@ -177,7 +178,7 @@ static const char *whole_path(struct dwarf_units *units, struct unit *unit, cons
 		return known;
 	folder = dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &attribute));
 	known = path;
-	if (folder && strncmp(path, folder, strlen(folder)) != 0) {
+	if (folder && !starts_with(path, folder)) {
 		autofree char *joined = xasprintf("%s/%s", folder, path);
 
 		known = arena_string(&units->arena, joined, strlen(joined));

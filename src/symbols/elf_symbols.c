@@ -1,5 +1,6 @@
 #include "symbols/elf_symbols.h"
 
+#include "base/text.h"
 #include "symbols/unpack.h"
 
 enum {
@@ -14,11 +15,6 @@ struct placement {
 };
 
 typedef VEC(struct placement) placement_list;
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
 
 /*
  * The kernel lays out a module's lasting code from its start, in the order of the sections. It

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "symbols/binary_state.h"
 #include "symbols/host.h"
 #include "symbols/kallsyms.h"
@@ -235,8 +236,7 @@ static void read_marks(Elf *elf, const char *anchor, symbol_rows *marks)
 	reader = elf_symbol_reader(elf, section.handle);
 	for (size_t i = 0; i < reader.count; i++)
 		if (elf_read_symbol(&reader, i, &symbol) &&
-		    (!strncmp(symbol.name, "_e", strlen("_e")) ||
-		     (anchor && !strcmp(symbol.name, anchor))))
+		    (starts_with(symbol.name, "_e") || (anchor && !strcmp(symbol.name, anchor))))
 			vec_push(marks, (struct symbol_row){ .start = symbol.entry.st_value,
 							     .name = symbol.name });
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libgen.h>
 
+#include "base/text.h"
 #include "symbols/debug_server.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -124,7 +125,7 @@ static void try_recorded_path(struct search *search, const char *path)
 		return;
 	}
 	/* Where /lib is a link to /usr/lib, a copy of the system may have just the one. */
-	if (!search->code && !strncmp(path, "/lib", strlen("/lib")))
+	if (!search->code && starts_with(path, "/lib"))
 		try_pattern(search, (struct pattern){ "/usr", "" }, path);
 }
 
@@ -200,7 +201,7 @@ static void try_debug_paths(struct search *search, const char *path)
 		packing[strlen(".ko")] = '\0';
 	try_pattern(search, (struct pattern){ DEBUG_ROOT, ".debug" }, plain);
 	try_pattern(search, (struct pattern){ DEBUG_ROOT, "" }, plain);
-	if (!strncmp(plain, "/usr/", strlen("/usr/")))
+	if (starts_with(plain, "/usr/"))
 		try_pattern(search, (struct pattern){ DEBUG_ROOT, "" }, plain + strlen("/usr"));
 	try_pattern(search, (struct pattern){ "", ".debug" }, plain);
 	try_pattern(search, (struct pattern){ beside, "" }, name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/outbuf.h"
+#include "base/text.h"
 #include "symbols/found_file.h"
 #include "symbols/search_setting.h"
 
@@ -37,6 +38,5 @@ void search_free(struct search *search);
 /* As opposed to that of a virtual machine, which the options and this machine say nothing of. */
 static inline bool is_host_kernel(const struct binary_identity *identity)
 {
-	return identity->kind == BINARY_KERNEL &&
-	       strncmp(identity->path, "[guest", strlen("[guest")) != 0;
+	return identity->kind == BINARY_KERNEL && !starts_with(identity->path, "[guest");
 }

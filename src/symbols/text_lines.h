@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/outbuf.h"
+#include "base/text.h"
 
 /* Lines are ended by a NUL where they lie, so that names can point into the text. */
 struct text_lines {
@@ -10,12 +11,10 @@ struct text_lines {
 
 static inline struct text_lines text_lines_over(struct outbuf *text)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
-	size_t mark_size = strlen(byte_order_mark);
-	bool has_mark = !strncmp(outbuf_string(text), byte_order_mark, mark_size);
+	size_t skipped =
+		starts_with(outbuf_string(text), BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 
-	return (struct text_lines){ text->data + (has_mark ? mark_size : 0),
-				    text->data + text->size };
+	return (struct text_lines){ text->data + skipped, text->data + text->size };
 }
 
 /* The next line, or NULL. `end` is set to its NUL. */

@@ -3,6 +3,7 @@
 #include <endian.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "base/vec.h"
 #include "tracepoint/format_text.h"
 
@@ -100,7 +101,7 @@ static void read_strings(struct tp_catalog *catalog, struct bytes text)
 		char *line = strsep(&rest, "\n");
 		uint64_t address = strtoull(line, &line, 16);
 
-		if (strncmp(line, separator, strlen(separator)) != 0)
+		if (!starts_with(line, separator))
 			continue;
 		line += strlen(separator);
 		unquote(line);

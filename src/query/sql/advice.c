@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/spelling.h"
+#include "base/text.h"
 
 enum {
 	SHORTEST_PART = 3
@@ -68,9 +69,9 @@ static void consider_columns(struct search *search, const struct tables *tables,
 static void find_nearest(struct search *search, const char *kind, sqlite3 *database,
 			 const struct tables *tables, const char *statement)
 {
-	if (!strncmp(kind, "function", strlen("function"))) {
+	if (starts_with(kind, "function")) {
 		consider_answers(search, database, "SELECT name FROM pragma_function_list");
-	} else if (!strncmp(kind, "table", strlen("table"))) {
+	} else if (starts_with(kind, "table")) {
 		vec_each(table, &tables->list) {
 			if ((*table)->short_name)
 				consider(search, (*table)->short_name, NULL);
@@ -93,7 +94,7 @@ struct error *advice_for(sqlite3 *database, const struct tables *tables, const c
 	autofree char *message = xstrdup(sqlite3_errmsg(database));
 	const char *name = strstr(message, ": ");
 
-	if (strncmp(message, unknown, strlen(unknown)) != 0 || !name)
+	if (!starts_with(message, unknown) || !name)
 		return error_new("%s", message);
 	name += strlen(": ");
 
@@ -102,7 +103,7 @@ struct error *advice_for(sqlite3 *database, const struct tables *tables, const c
 	autofree char *quoted = xasprintf("\"%s\"", name);
 	struct search search = { wrong };
 
-	if (strchr("tcf", *kind) && strncmp(kind, "collation", strlen("collation")) != 0)
+	if (strchr("tcf", *kind) && !starts_with(kind, "collation"))
 		find_nearest(&search, kind, database, tables, statement);
 
 	autofree char *best = search.best;

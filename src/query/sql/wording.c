@@ -4,9 +4,8 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "query/sql/unsigned.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct token {
 	enum {
@@ -24,11 +23,6 @@ static bool is_in_name(char character)
 {
 	return isalnum((unsigned char)character) || character == '_' || character == '$' ||
 	       character & 0x80;
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
 }
 
 /* From `at` to the end of the first `closer` that follows `opening` characters. */

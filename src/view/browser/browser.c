@@ -1,6 +1,7 @@
 /* What each key does. */
 #include "view/browser/browser.h"
 
+#include "base/text.h"
 #include "view/browser/dialogs.h"
 #include "view/browser/screen.h"
 #include "view/browser/window.h"
@@ -78,7 +79,7 @@ static void draw(void *self)
 	else
 		describe_view(browser, &status);
 	if (warnings)
-		out_printf(&hint, "  ! %zu warning%s", warnings, warnings == 1 ? "" : "s");
+		out_printf(&hint, "  ! %zu warning%s", warnings, plural(warnings));
 	out_text(&hint, "  ? help");
 	screen_fill(y, STYLE_BAR);
 

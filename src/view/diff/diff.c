@@ -2,10 +2,9 @@
 
 #include <ctype.h>
 
+#include "base/text.h"
 #include "view/diff/grid.h"
 #include "view/report/words.h"
-
-#define WEIGHTED_PREFIX "wdiff:"
 
 struct diff {
 	const struct diff_options *options;
@@ -46,9 +45,10 @@ struct error *diff_computation_parse(const char *text, struct diff_computation *
 			return NULL;
 		}
 	}
-	if (!strncmp(text, WEIGHTED_PREFIX, strlen(WEIGHTED_PREFIX))) {
-		const char *factors = text + strlen(WEIGHTED_PREFIX);
 
+	const char *factors = after_prefix(text, "wdiff:");
+
+	if (factors) {
 		computation->method = DIFF_WEIGHTED;
 		if (take_factor(&factors, ',', &computation->base_factor) &&
 		    take_factor(&factors, '\0', &computation->factor))

@@ -1,10 +1,12 @@
 #include "view/kmem/page_names.h"
 
+#include "base/text.h"
+
 /* "KERNEL" for GFP_KERNEL, "ZERO" for __GFP_ZERO. Older kernels print no underscores. */
 static const char *bare(const char *name)
 {
 	name += strspn(name, "_");
-	return strncmp(name, "GFP_", strlen("GFP_")) ? name : name + strlen("GFP_");
+	return after_prefix(name, "GFP_") ?: name;
 }
 
 static uint64_t flag_value(const struct tp_names *flags, const char *name)

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "arch/syscalls.h"
+#include "base/text.h"
 
 #define NAMELESS_PREFIX "syscall_"
 
@@ -42,7 +43,7 @@ static bool matches_a_call(const char *pattern, const struct syscall_table *tabl
 
 static struct error *check_pattern(const char *pattern, enum arch arch)
 {
-	if (arch == ARCH_UNKNOWN || !strncmp(pattern, NAMELESS_PREFIX, strlen(NAMELESS_PREFIX)) ||
+	if (arch == ARCH_UNKNOWN || starts_with(pattern, NAMELESS_PREFIX) ||
 	    matches_a_call(pattern, arch_syscalls(arch, false)) ||
 	    matches_a_call(pattern, arch_syscalls(arch, true)))
 		return NULL;

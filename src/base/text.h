@@ -1,0 +1,23 @@
+/* Small questions about C strings, and pieces of wording. */
+#pragma once
+
+#include "base/common.h"
+
+/* Some editors start a UTF-8 file with it. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* What follows `prefix` in `text`, or NULL if it does not start with that. */
+static inline const char *after_prefix(const char *text, const char *prefix)
+{
+	return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}

@@ -17,6 +17,7 @@ struct runner {
 	struct held_sample last;
 	uint64_t last_share;
 	uint64_t unshared; /* from stretches with no sample, which a later sample stands for */
+	VEC(struct span) unsampled; /* its stretches so far, in case no sample ever comes */
 };
 
 struct wait_weight {
@@ -117,6 +118,21 @@ static void share_out(struct wait_weight *self, struct runner *runner, struct re
 	runner->samples.count = 0;
 }
 
+/* With no samples to stand for it, running time stays when it was, for --time and timelines. */
+static struct span unsampled_span(const struct wait_weight *self, const struct stretch *stretch)
+{
+	return (struct span){
+		.thread = stretch->thread,
+		.comm = stretch->comm,
+		.stack = self->not_sampled,
+		.start = stretch->start,
+		.end = stretch->end,
+		.weight = stretch->length,
+		.cpu = stretch->cpu,
+		.labels[LABEL_STATE] = self->running,
+	};
+}
+
 static void add_stretch(struct schedule_sink *sink, const struct stretch *stretch,
 			struct resolver *resolver)
 {
@@ -131,27 +147,17 @@ static void add_stretch(struct schedule_sink *sink, const struct stretch *stretc
 
 	runner->unshared += stretch->length;
 	share_out(self, runner, resolver);
-	if (!runner->last.period) /* in case no sample ever comes */
-		runner->last = (struct held_sample){ .comm = stretch->comm,
-						     .time = stretch->end,
-						     .cpu = stretch->cpu };
+	if (runner->last.period)
+		vec_free(&runner->unsampled);
+	else if (stretch->length)
+		vec_push(&runner->unsampled, unsampled_span(self, stretch));
 }
 
-/* With no samples to stand for it, running time stays when it was, for --time and timelines. */
 static void add_unsampled(struct schedule_sink *sink, const struct stretch *stretch,
 			  struct resolver *resolver)
 {
 	struct wait_weight *self = (struct wait_weight *)sink;
-	struct span span = {
-		.thread = stretch->thread,
-		.comm = stretch->comm,
-		.stack = self->not_sampled,
-		.start = stretch->start,
-		.end = stretch->end,
-		.weight = stretch->length,
-		.cpu = stretch->cpu,
-		.labels[LABEL_STATE] = self->running,
-	};
+	struct span span = unsampled_span(self, stretch);
 
 	if (stretch->state != STATE_RUNNING)
 		add_wait(sink, stretch, resolver);
@@ -166,10 +172,13 @@ static struct error *finish(struct schedule_sink *sink)
 
 	vec_each(runner, &self->runners) {
 		share_out(self, runner, resolver);
-		runner->last_share += runner->unshared;
-		if (!runner->last.period)
-			runner->last.stack = self->not_sampled;
-		release_last(self, runner, resolver);
+		if (runner->last.period) {
+			runner->last_share += runner->unshared;
+			release_last(self, runner, resolver);
+		} else {
+			vec_each(span, &runner->unsampled)
+				add_span(self, span, resolver);
+		}
 	}
 	if (self->unknown > self->total / 100)
 		report_warning(self->session->reporter,
@@ -186,8 +195,10 @@ static void free_weight(struct schedule_sink *sink)
 {
 	struct wait_weight *self = (struct wait_weight *)sink;
 
-	vec_each(runner, &self->runners)
+	vec_each(runner, &self->runners) {
 		vec_free(&runner->samples);
+		vec_free(&runner->unsampled);
+	}
 	vec_free(&self->runners);
 	free(self);
 }

@@ -31,7 +31,8 @@ struct error *atomic_directory_add(struct atomic_directory *directory, const cha
 		error_free(error);
 		return error_errno("cannot create %s", directory->path);
 	}
-	vec_push(&directory->entries, (struct directory_entry){ xstrdup(name), file });
+	/* Named now, since running out of memory in the midst of a commit would leave half of it. */
+	vec_push(&directory->entries, (struct directory_entry){ xasprintf("%s/%s", directory->staging_path, name), file });
 	*sink = (struct sink){ file.sink.fd, directory->path };
 	return NULL;
 }
@@ -51,11 +52,8 @@ static struct error *remove_flat(const char *path)
 
 static struct error *link_entries(struct atomic_directory *directory)
 {
-	vec_each(entry, &directory->entries) {
-		autofree char *name = xasprintf("%s/%s", directory->staging_path, entry->name);
-
-		TRY(atomic_file_link(&entry->file, name));
-	}
+	vec_each(entry, &directory->entries)
+		TRY(atomic_file_link(&entry->file, entry->staged_path));
 	return NULL;
 }
 
@@ -105,7 +103,7 @@ struct error *atomic_directory_commit(struct atomic_directory *directory, bool r
 void atomic_directory_close(struct atomic_directory *directory)
 {
 	vec_each(entry, &directory->entries) {
-		free(entry->name);
+		free(entry->staged_path);
 		atomic_file_close(&entry->file);
 	}
 	vec_free(&directory->entries);

@@ -8,7 +8,7 @@
 #include "base/vec.h"
 
 struct directory_entry {
-	char *name;
+	char *staged_path;
 	struct atomic_file file;
 };
 

@@ -74,7 +74,9 @@ static struct error *copy_to(struct atomic_file *file, const char *name)
 
 struct error *atomic_file_link(struct atomic_file *file, const char *name)
 {
-	autofree char *handle = xasprintf("/proc/self/fd/%d", file->sink.fd);
+	char handle[sizeof("/proc/self/fd/2147483647")];
+
+	snprintf(handle, sizeof(handle), "/proc/self/fd/%d", file->sink.fd);
 
 	if (linkat(AT_FDCWD, handle, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0)
 		return NULL;

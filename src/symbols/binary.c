@@ -30,6 +30,7 @@ void binary_load(struct binary *binary)
 	pthread_mutex_lock(&state->lock);
 	if (!state->is_loaded) {
 		loaders[kind](state);
+		elfutils_check_memory();
 		if (state->table.rows.count) {
 			state->table.keep_mangled = state->set->setting.options.keep_mangled;
 			symbol_table_finish(&state->table);

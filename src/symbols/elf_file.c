@@ -1,11 +1,22 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <limits.h>
 
 enum {
 	MOST_SEGMENTS = 256 /* each symbol searches them, and linkers make a handful */
 };
+
+void elfutils_check_memory(void)
+{
+	/* Its error numbers are private, but for their texts. */
+	const char *errors[] = { elf_errmsg(0), dwarf_errmsg(0) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
+		if (errors[i] && !strcmp(errors[i], "out of memory"))
+			out_of_memory();
+}
 
 Elf *elf_of_fd(int fd)
 {
@@ -13,6 +24,7 @@ Elf *elf_of_fd(int fd)
 
 	elf_version(EV_CURRENT);
 	elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	elfutils_check_memory();
 	if (elf_kind(elf) == ELF_K_ELF)
 		return elf;
 	elf_end(elf);
@@ -40,8 +52,13 @@ bool elf_next_section(Elf *elf, struct elf_section *section)
 	size_t names;
 
 	section->handle = elf_nextscn(elf, section->handle);
-	if (!section->handle || !gelf_getshdr(section->handle, &section->header))
+	if (!section->handle)
 		return false;
+	if (!gelf_getshdr(section->handle, &section->header)) {
+		if (errno == ENOMEM) /* Its own error says "invalid operand". */
+			out_of_memory();
+		return false;
+	}
 	if (!elf_getshdrstrndx(elf, &names))
 		name = elf_strptr(elf, names, section->header.sh_name);
 	section->name = name ? name : "";

@@ -7,6 +7,9 @@
 #include "base/cursor.h"
 #include "base/vec.h"
 
+/* elfutils answers "none" when it runs out of memory. This ends the program if it last did. */
+void elfutils_check_memory(void);
+
 /* NULL unless the descriptor is that of an ELF file. */
 Elf *elf_of_fd(int fd);
 struct build_id elf_build_id(Elf *elf);

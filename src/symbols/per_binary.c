@@ -1,6 +1,7 @@
 #include "symbols/per_binary.h"
 
 #include "base/memory.h"
+#include "symbols/elf_file.h"
 
 void per_binary_init(struct per_binary *table)
 {
@@ -41,6 +42,7 @@ struct binary_slot *per_binary_lock(struct per_binary *table, const struct binar
 
 void per_binary_unlock(struct binary_slot *slot)
 {
+	elfutils_check_memory();
 	slot->is_new = false;
 	pthread_mutex_unlock(&slot->lock);
 }

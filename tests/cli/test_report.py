@@ -305,3 +305,7 @@ def test_call_graphs_need_stacks(writes):
 def test_a_failed_write_is_an_error(app):
     with open("/dev/full", "w") as full:
         assert "No space" in app.report(stdout=full, status=1).stderr
+
+
+def test_counter_data_is_sent_to_stat_report():
+    assert "'dwell stat report' shows them" in Lab("amd64/stat").dwell("report").stderr

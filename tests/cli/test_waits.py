@@ -118,6 +118,20 @@ def test_running_and_waiting_add_up_to_each_threads_life(seed, tmp_path):
     assert by_state == weights(path, "wall", "comm,state", "--jobs", "1")
 
 
+def test_a_thread_that_was_never_sampled_ran_when_it_ran(tmp_path):
+    recording = Schedule()
+    clock = recording.event()
+    recording.sample(clock, 1000, 2)
+    for time in (2000, 4000):
+        recording.switch(time, 2, PREEMPTED, 1)
+        recording.switch(time + time // 10, 1, ASLEEP, 2)
+    recording.switch(6000, 2, PREEMPTED, 1)
+    recording.switch(6600, 1, ASLEEP, 2)
+    path = recording.file(tmp_path / "perf.data")
+    found = weights(path, "wall", "state", "--tid", "1", "--time", "0.000003,0.000005")
+    assert found["running"] == 400
+
+
 def test_waits_that_cross_both_ends_count(tmp_path):
     recording = Recording()
     recording.event(flags=[18, CONTEXT_SWITCH_FLAG])

@@ -89,9 +89,11 @@ struct error *reading_check(const struct reading *reading)
 	vec_each(tally, &reading->tallies)
 		if ((*tally)->total.count)
 			return NULL;
-	report_warning(reading->session->reporter, "%s has no samples%s",
-		       reading->session->header->name,
-		       reading->session->quality.samples ? " that this report counts" : "");
+	
+	const struct session *session = reading->session;
+
+	report_warning(session->reporter, "%s has no samples%s", session->header->name,
+		       session->quality.samples ? " that this report counts" : header_has(session->header, FEATURE_STAT) ? ", but counts: 'dwell stat report' shows them" : "");
 	return NULL;
 }
 

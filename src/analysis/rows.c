@@ -211,9 +211,7 @@ struct table *table_new(struct session *session, const struct table_options *opt
 	for (size_t i = 0; i < options->tally_count; i++)
 		add_tally(builder, options->tallies[i], options->is_merged ? 0 : i);
 	number_rows(table);
-	if (table->rows.count)
-		qsort_r(table->rows.items, table->rows.count, sizeof(struct row *), compare_rows,
-			table);
+	vec_sort_with(&table->rows, compare_rows, table);
 	number_rows(table);
 	return table;
 }

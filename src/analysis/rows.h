@@ -62,8 +62,3 @@ typedef void row_visitor(void *self, struct row *row, const struct profile_entry
 			 uint32_t position);
 /* For each entry of the first column in turn, visits every row that it counts for. */
 void table_visit(struct table *table, row_visitor *visit, void *self);
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}

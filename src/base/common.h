@@ -26,3 +26,8 @@ struct bytes {
 	const uint8_t *data;
 	size_t size;
 };
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}

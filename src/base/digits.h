@@ -112,3 +112,15 @@ static inline char *put_hex(char *to, uint64_t value)
 	}
 	return put_characters(to, hex_characters((uint32_t)value), count);
 }
+
+/* The same after "0x". */
+static inline char *put_address(char *to, uint64_t value)
+{
+	return put_hex(mempcpy(to, "0x", 2), value);
+}
+
+/* Two digits. */
+static inline char *put_hex_byte(char *to, uint8_t byte)
+{
+	return put_characters(to, hex_characters(byte), 2);
+}

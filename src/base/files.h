@@ -1,4 +1,4 @@
-/* Reading files whose paths may come from a recording. */
+/* Descriptors, and reading files whose paths may come from a recording. */
 #pragma once
 
 #include <sys/stat.h>
@@ -14,3 +14,6 @@ struct error *read_file(const char *path, size_t most, struct outbuf *contents);
 struct error *read_to_end(int fd, const char *name, size_t most, struct outbuf *contents);
 /* For scoped(); ignores a negative descriptor. */
 void close_fd(const int *fd);
+
+/* Raises the limit on open files as far as it goes; false if it was there already. */
+bool allow_more_descriptors(void);

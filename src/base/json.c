@@ -42,7 +42,7 @@ static char *put_wide(char *to, const char **at, const char *end)
 
 	*at += length ?: 1;
 	if (!length)
-		return put_characters(stpcpy(to, "\\\\x"), hex_characters(bytes[0]), 2);
+		return put_hex_byte(stpcpy(to, "\\\\x"), bytes[0]);
 	/* Terminals act on C1 controls, and some readers end a line at U+2028 and U+2029. */
 	if (bytes[0] == 0xc2 && bytes[1] < 0xa0)
 		return put_code(to, bytes[1]);

@@ -101,7 +101,7 @@ static char *put_escape(char *to, uint8_t byte)
 		return to + 1;
 	}
 	*to++ = 'x';
-	return put_characters(to, hex_characters(byte), 2);
+	return put_hex_byte(to, byte);
 }
 
 void out_escaped(struct outbuf *out, const char *text, size_t length)

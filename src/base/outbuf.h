@@ -14,6 +14,12 @@ void outbuf_free(struct outbuf *out);
 /* The contents as a C string, until the next write. */
 const char *outbuf_string(struct outbuf *out);
 
+/* Likewise as bytes. */
+static inline struct bytes outbuf_bytes(const struct outbuf *out)
+{
+	return (struct bytes){ (const uint8_t *)out->data, out->size };
+}
+
 /* For hot paths: get room for `more` bytes, write there, then hand the end to out_commit(). */
 static inline char *out_reserve(struct outbuf *out, size_t more)
 {
@@ -69,6 +75,13 @@ static inline void out_hex(struct outbuf *out, uint64_t value)
 	out_commit(out, put_hex(out_reserve(out, NUMBER_ROOM), value));
 }
 
+/* Two digits for each byte. */
+static inline void out_hex_bytes(struct outbuf *out, struct bytes bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++)
+		out_commit(out, put_hex_byte(out_reserve(out, NUMBER_ROOM), bytes.data[i]));
+}
+
 /* Pads what was written since `start` with spaces, as printf does: on the right if width < 0. */
 void out_pad(struct outbuf *out, size_t start, int width);
 
@@ -83,6 +96,11 @@ void out_escaped(struct outbuf *out, const char *text, size_t length);
 static inline void out_name(struct outbuf *out, const char *text)
 {
 	out_escaped(out, text, strlen(text));
+}
+
+static inline void out_escaped_bytes(struct outbuf *out, struct bytes text)
+{
+	out_escaped(out, (const char *)text.data, text.size);
 }
 
 /* The length of the valid UTF-8 character that starts `text`, or 0. */

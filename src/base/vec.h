@@ -49,6 +49,12 @@ RETURNS_MEMORY void *vec_grow(void *items, size_t *capacity, size_t wanted, size
 	((vec)->count > 1 ? qsort((vec)->items, (vec)->count, vec_item_size(vec), compare)         \
 			  : (void)0)
 
+/* `compare` takes `context` as its third argument. */
+#define vec_sort_with(vec, compare, context)                                                       \
+	((vec)->count > 1                                                                          \
+		 ? qsort_r((vec)->items, (vec)->count, vec_item_size(vec), compare, context)       \
+		 : (void)0)
+
 #define vec_free(vec) (free((vec)->items), (void)memset(vec, 0, sizeof(*(vec))))
 
 /* -1, 0 or 1, for comparison functions. */

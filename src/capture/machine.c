@@ -24,7 +24,7 @@ static void put_u32(struct outbuf *out, uint64_t value)
 /* Hands over the feature, and empties the buffer for the next. */
 static void set_feature(struct writer *writer, enum feature feature, struct outbuf *out)
 {
-	writer_set_feature(writer, feature, encoded(out));
+	writer_set_feature(writer, feature, outbuf_bytes(out));
 	out->size = 0;
 }
 

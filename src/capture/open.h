@@ -30,5 +30,3 @@ event_handle(const struct live_event *event, const struct target *target, size_t
 
 /* Whether this user could open all the events of a string on a process, if only as ":u". */
 bool events_available(const char *text);
-/* Raises the limit on open files as far as it goes; false if it was there already. */
-bool allow_more_descriptors(void);

@@ -130,7 +130,7 @@ struct error *writer_begin(struct writer *writer)
 		if (writer->options.make_extension)
 			encode_feature_records(description, &made);
 		encode_file_start(description,
-				  made.size ? encoded(&made) : writer->options.extension,
+				  made.size ? outbuf_bytes(&made) : writer->options.extension,
 				  &writer->buffer);
 	}
 	writer->data_offset = writer->buffer.size;

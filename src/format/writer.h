@@ -87,8 +87,3 @@ void encode_string(struct outbuf *out, const char *text, bool swap);
 /* Starts a record and returns where; encode_record_end() pads it and fills in its size. */
 size_t encode_record(struct outbuf *out, uint32_t type, uint16_t misc, bool swap);
 void encode_record_end(struct outbuf *out, size_t start, bool swap);
-
-static inline struct bytes encoded(const struct outbuf *out)
-{
-	return (struct bytes){ (const uint8_t *)out->data, out->size };
-}

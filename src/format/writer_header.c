@@ -204,11 +204,11 @@ void encode_feature_records(const struct description *description, struct outbuf
 
 	for (size_t feature = FEATURE_HOSTNAME; feature < END_OF_FEATURES; feature++)
 		if (description->has_feature[feature])
-			put_feature_record(out, feature, encoded(&features[feature]), swap);
+			put_feature_record(out, feature, outbuf_bytes(&features[feature]), swap);
 	put_feature_record(out, END_OF_FEATURES, (struct bytes){ 0 }, swap);
 	if (description->has_feature[FEATURE_TRACING_DATA])
-		put_tracing_data(out, encoded(&features[FEATURE_TRACING_DATA]), swap);
-	put_build_id_records(out, encoded(&features[FEATURE_BUILD_ID]), swap);
+		put_tracing_data(out, outbuf_bytes(&features[FEATURE_TRACING_DATA]), swap);
+	put_build_id_records(out, outbuf_bytes(&features[FEATURE_BUILD_ID]), swap);
 	/* With some hundreds of events, EVENT_DESC is too long for a record. */
 	vec_each(event, &description->events)
 		if (*event->name)

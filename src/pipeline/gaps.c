@@ -10,11 +10,6 @@ enum {
 /* Below this share of frames or stacks, a gap does not change what a profile says. */
 static const double NOTABLE_PERCENT = 1;
 
-static double percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 /* The size that would complete nine in ten of the cut stacks whose need is known. */
 static uint64_t helpful_dump(const struct resolver_tally *tally)
 {
@@ -53,7 +48,7 @@ static void report_skipped(const struct session *session)
 			       " samples (%.2f%%) were lost while recording; "
 			       "a larger buffer (record -m) or a lower rate would keep them",
 			       quality->lost, quality->lost + quality->samples,
-			       percent(quality->lost, quality->lost + quality->samples));
+			       percent_of(quality->lost, quality->lost + quality->samples));
 	if (totals->records[PERF_RECORD_THROTTLE])
 		report_warning(reporter,
 			       "the kernel paused sampling %" PRIu64
@@ -112,19 +107,19 @@ static void report_cut_stacks(const struct session *session)
 	uint64_t total = cut + stacks[STACK_WHOLE] + stacks[STACK_CUT_DEPTH];
 	scoped(outbuf_free) struct outbuf out = { 0 };
 
-	if (percent(cut, total) < NOTABLE_PERCENT)
+	if (percent_of(cut, total) < NOTABLE_PERCENT)
 		return;
 	for (enum stack_end end = STACK_CUT_DUMP; end < STACK_CUT_DEPTH; end++) {
 		if (!stacks[end])
 			continue;
-		out_printf(&out, "\n%.1f%% ", percent(stacks[end], total));
+		out_printf(&out, "\n%.1f%% ", percent_of(stacks[end], total));
 		if (end == STACK_CUT_DUMP)
 			out_dump_advice(&out, session);
 		else
 			out_text(&out, causes[end]);
 	}
 	report_warning(session->reporter, "%.1f%% of user stacks are cut short:%s",
-		       percent(cut, total), outbuf_string(&out));
+		       percent_of(cut, total), outbuf_string(&out));
 }
 
 struct troubled_binary {
@@ -154,7 +149,8 @@ static void report_unnamed(const struct session *session, const trouble_list *tr
 
 		out_char(&out, '\n');
 		out_name(&out, trouble->binary->identity.path);
-		out_printf(&out, " (%.1f%%): ", percent(trouble->counts.unnamed, quality->frames));
+		out_printf(&out,
+			   " (%.1f%%): ", percent_of(trouble->counts.unnamed, quality->frames));
 		out_name(&out, trouble->status.advice ?: "no symbols");
 	}
 	if (troubles->count > FILES_NAMED)
@@ -162,7 +158,7 @@ static void report_unnamed(const struct session *session, const trouble_list *tr
 			   plural(troubles->count - FILES_NAMED));
 	if (troubles->count)
 		report_warning(session->reporter, "%.1f%% of frames have no name:%s",
-			       percent(quality->unnamed_frames, quality->frames),
+			       percent_of(quality->unnamed_frames, quality->frames),
 			       outbuf_string(&out));
 }
 
@@ -192,8 +188,8 @@ static void report_binaries(const struct session *session, const struct resolver
 		struct binary *binary = binaries_at(session->binaries, at - 1);
 		struct troubled_binary trouble = { binary, binary_status(binary),
 						   tally->binaries.items[at] };
-		bool is_notable =
-			percent(trouble.counts.unnamed, session->quality.frames) >= NOTABLE_PERCENT;
+		bool is_notable = percent_of(trouble.counts.unnamed, session->quality.frames) >=
+				  NOTABLE_PERCENT;
 
 		if (!trouble.counts.all || binary->identity.kind == BINARY_OTHER)
 			continue;

@@ -25,11 +25,11 @@ static void describe_events(struct copier *self)
 			injection_replaces(self->options->injection, event);
 		if (self->is_replaced[event->index])
 			attr_with_period(event, &attr);
-		writer_add_event(
-			self->writer,
-			&(struct writer_event){ attr.size ? encoded(&attr) : event->recorded_attr,
-						event->ids.items, event->ids.count, event->name,
-						event->group_size, event->group_name });
+		writer_add_event(self->writer,
+				 &(struct writer_event){
+					 attr.size ? outbuf_bytes(&attr) : event->recorded_attr,
+					 event->ids.items, event->ids.count, event->name,
+					 event->group_size, event->group_name });
 	}
 }
 

@@ -71,7 +71,7 @@ struct bytes kept_samples_weigh(const struct intmap *kept, uint64_t key, uint64_
 		store_u64(entry->bytes.data + layout->sample.time, time, layout->swap);
 	store_u64(entry->bytes.data + (layout->sample.period ?: layout->fixed_size), period,
 		  layout->swap);
-	return encoded(&entry->bytes);
+	return outbuf_bytes(&entry->bytes);
 }
 
 void kept_samples_free(struct intmap *kept)

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "capture/machine.h"
 #include "capture/open.h"
 #include "capture/workload.h"

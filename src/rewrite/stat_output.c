@@ -91,7 +91,7 @@ static void encode_config(struct outbuf *out, const struct counting_options *opt
 					   .interval_ms = options->interval_ms,
 					   .scales = options->scales,
 					   .hides_idle_threads = options->target.all_cpus,
-					   .subject = encoded(&subject),
+					   .subject = outbuf_bytes(&subject),
 				   });
 }
 

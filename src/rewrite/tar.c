@@ -101,8 +101,7 @@ struct error *tar_add(struct tar *tar, const char *name, struct bytes content)
 	if (content.size > LARGEST_PLAIN_NUMBER)
 		add_record(&records, "size", size);
 	if (records.size)
-		TRY(write_member(tar, EXTENDED_HEADER, "extended-header",
-				 (struct bytes){ (const uint8_t *)records.data, records.size }));
+		TRY(write_member(tar, EXTENDED_HEADER, "extended-header", outbuf_bytes(&records)));
 	return write_member(tar, REGTYPE, name, content);
 }
 

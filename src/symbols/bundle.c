@@ -120,7 +120,7 @@ static void add_kallsyms(struct bundle *bundle, struct binaries *binaries)
 	vec_each(module, &modules)
 		list_symbols(text, *module, (*module)->binary.short_name);
 	vec_free(&modules);
-	content = (struct bytes){ (const uint8_t *)text->data, text->size };
+	content = outbuf_bytes(text);
 	add_file(bundle, KERNEL_LIST_PATH, content);
 	if (identity->build_id.size && kernel->status.state == BINARY_VERIFIED) {
 		autofree char *path = path_in_cache("", &identity->build_id, "/kallsyms");

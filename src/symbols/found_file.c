@@ -13,10 +13,9 @@ static struct error *open_packed(struct elf_handle *handle)
 	scoped(outbuf_free) struct outbuf packed = { 0 }, image = { 0 };
 
 	TRY(read_to_end(handle->fd, handle->path, LONGEST_UNPACKED, &packed));
-	if (unpack((struct bytes){ (const uint8_t *)packed.data, packed.size }, &image)) {
+	if (unpack(outbuf_bytes(&packed), &image)) {
 		close_fd(&handle->fd);
-		handle->fd =
-			nameless_file((struct bytes){ (const uint8_t *)image.data, image.size });
+		handle->fd = nameless_file(outbuf_bytes(&image));
 		handle->elf = elf_of_fd(handle->fd);
 	}
 	return NULL;

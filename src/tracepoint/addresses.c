@@ -27,11 +27,6 @@ enum {
 
 static const bool swap_network = BYTE_ORDER != BIG_ENDIAN;
 
-static char *put_byte(char *to, uint8_t byte)
-{
-	return put_characters(to, hex_characters(byte), 2);
-}
-
 static char *put_ip4(char *to, const uint8_t *bytes, bool padded, bool reversed)
 {
 	for (size_t i = 0; i < IP4_SIZE; i++) {
@@ -134,7 +129,7 @@ static char *put_mac(char *to, const uint8_t *bytes, const char *extension)
 	for (size_t i = 0; i < MAC_SIZE; i++) {
 		if (i && extension[0] == 'M')
 			*to++ = extension[1] == 'F' ? '-' : ':';
-		to = put_byte(to, bytes[extension[1] == 'R' ? MAC_SIZE - 1 - i : i]);
+		to = put_hex_byte(to, bytes[extension[1] == 'R' ? MAC_SIZE - 1 - i : i]);
 	}
 	return to;
 }
@@ -148,7 +143,7 @@ static char *put_uuid(char *to, const uint8_t *bytes, char variant)
 	for (size_t i = 0; i < UUID_SIZE; i++) {
 		if (i == 4 || i == 6 || i == 8 || i == 10)
 			*to++ = '-';
-		to = put_byte(to, bytes[variant == 'l' || variant == 'L' ? guid_order[i] : i]);
+		to = put_hex_byte(to, bytes[variant == 'l' || variant == 'L' ? guid_order[i] : i]);
 	}
 	for (; (variant == 'B' || variant == 'L') && start < to; start++)
 		*start = (char)toupper((unsigned char)*start);

@@ -31,7 +31,7 @@ ALWAYS_INLINE uint64_t integer_of(const struct tp_step *step, struct bytes paylo
 
 static inline char *put_pointer(char *to, uint64_t address)
 {
-	return address ? put_hex(mempcpy(to, "0x", 2), address) : mempcpy(to, "(nil)", 5);
+	return address ? put_address(to, address) : mempcpy(to, "(nil)", 5);
 }
 
 static NEVER_INLINE void put_function(struct outbuf *out, const struct tp_step *step,

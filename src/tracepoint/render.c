@@ -119,8 +119,7 @@ static void put_hex_bytes(struct outbuf *out, const struct tp_node *node, struct
 
 	for (size_t i = 0; i < count; i++) {
 		out_bytes(out, node->text.data, i ? node->text.size : 0);
-		out_commit(out, put_characters(out_reserve(out, NUMBER_ROOM),
-					       hex_characters(bytes.data[i]), 2));
+		out_commit(out, put_hex_byte(out_reserve(out, NUMBER_ROOM), bytes.data[i]));
 	}
 }
 

@@ -2,9 +2,7 @@
 
 void out_feature_string(struct outbuf *out, struct cursor *feature)
 {
-	struct bytes text = feature_string(feature);
-
-	out_escaped(out, (const char *)text.data, text.size);
+	out_escaped_bytes(out, feature_string(feature));
 }
 
 void out_binary_size(struct outbuf *out, uint64_t bytes)

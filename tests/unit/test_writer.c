@@ -37,7 +37,7 @@ static void add_event(struct writer *writer, uint64_t index, bool swap)
 	encode_u64(&attr, 1, swap);
 	encode_u64(&attr, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN, swap);
 	out_repeat(&attr, '\0', (ptrdiff_t)(size - attr.size));
-	writer_add_event(writer, &(struct writer_event){ .attr = encoded(&attr),
+	writer_add_event(writer, &(struct writer_event){ .attr = outbuf_bytes(&attr),
 							 .ids = &(uint64_t){ FIRST_ID + index },
 							 .id_count = 1,
 							 .name = names[index],
@@ -80,7 +80,7 @@ static void write_recording(int fd, enum form form)
 	add_event(writer, 0, swap);
 	add_event(writer, 1, swap);
 	encode_string(&host, "here", swap);
-	writer_set_feature(writer, FEATURE_HOSTNAME, encoded(&host));
+	writer_set_feature(writer, FEATURE_HOSTNAME, outbuf_bytes(&host));
 	writer_add_build_id(writer, "/lib", &library, HOST_PID, PERF_RECORD_MISC_USER);
 	assert_succeeds(writer_begin(writer));
 	write_samples(writer, swap);

@@ -174,8 +174,7 @@ static struct error *take_round(void *self, const struct counter_round *round)
 		fields->size = 0;
 		ctf_out_counter(fields, row);
 		TRY(ctf_add_event(&ctf->streams, row->place->cpu, row->event->index,
-				  round->end.time,
-				  (struct bytes){ (const uint8_t *)fields->data, fields->size }));
+				  round->end.time, outbuf_bytes(fields)));
 		ctf->totals->samples++;
 	}
 	return NULL;

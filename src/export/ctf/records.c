@@ -13,8 +13,8 @@ static void out_comm(struct outbuf *out, const struct record *record)
 {
 	struct comm_record comm = record_comm(record);
 
-	out_32(out, (uint32_t)comm.pid);
-	out_32(out, (uint32_t)comm.tid);
+	out_le32(out, (uint32_t)comm.pid);
+	out_le32(out, (uint32_t)comm.tid);
 	out_string(out, comm.name);
 }
 
@@ -31,11 +31,11 @@ static void out_task(struct outbuf *out, const struct record *record)
 {
 	struct task_record task = record_task(record);
 
-	out_32(out, (uint32_t)task.pid);
-	out_32(out, (uint32_t)task.parent_pid);
-	out_32(out, (uint32_t)task.tid);
-	out_32(out, (uint32_t)task.parent_tid);
-	out_64(out, task.time);
+	out_le32(out, (uint32_t)task.pid);
+	out_le32(out, (uint32_t)task.parent_pid);
+	out_le32(out, (uint32_t)task.tid);
+	out_le32(out, (uint32_t)task.parent_tid);
+	out_le64(out, task.time);
 }
 
 static void declare_mmap(struct ctf_metadata *metadata)
@@ -50,9 +50,9 @@ static void out_mmap(struct outbuf *out, const struct record *record)
 {
 	struct mmap_record map = record_mmap(record);
 
-	out_32(out, (uint32_t)map.pid);
-	out_32(out, (uint32_t)map.tid);
-	out_64(out, map.start);
+	out_le32(out, (uint32_t)map.pid);
+	out_le32(out, (uint32_t)map.tid);
+	out_le64(out, map.start);
 	out_string(out, map.path);
 }
 
@@ -110,11 +110,11 @@ void ctf_out_counter(struct outbuf *out, const struct counter_row *row)
 	uint64_t value_bits;
 
 	memcpy(&value_bits, &value, sizeof(value));
-	out_32(out, (uint32_t)row->place->tid);
-	out_64(out, row->scaled);
-	out_64(out, value_bits);
+	out_le32(out, (uint32_t)row->place->tid);
+	out_le64(out, row->scaled);
+	out_le64(out, value_bits);
 	out_c_string(out, row->event->unit ?: "");
-	out_64(out, row->total.value);
-	out_64(out, row->total.enabled);
-	out_64(out, row->total.running);
+	out_le64(out, row->total.value);
+	out_le64(out, row->total.enabled);
+	out_le64(out, row->total.running);
 }

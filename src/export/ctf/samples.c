@@ -57,7 +57,7 @@ static void declare_common(struct ctf_metadata *metadata, uint64_t sample_type)
 
 static char *put_if(char *to, uint64_t is_present, uint64_t value)
 {
-	return put_integer(to, value, is_present ? sizeof(value) : 0);
+	return put_little(to, value, is_present ? sizeof(value) : 0);
 }
 
 static void out_common(struct outbuf *out, uint64_t type, const struct record *sample)
@@ -85,7 +85,7 @@ static void out_words(struct outbuf *out, struct words words)
 	char *to = out_reserve(out, words.count * sizeof(uint64_t));
 
 	for (size_t i = 0; i < words.count; i++)
-		to = put_integer(to, words_at(words, i), sizeof(uint64_t));
+		to = put_little(to, words_at(words, i), sizeof(uint64_t));
 	out_commit(out, to);
 }
 
@@ -94,10 +94,10 @@ static void out_call_chain(struct outbuf *out, const struct record *sample)
 {
 	struct words deferred = sample_deferred_chain(sample);
 
-	out_32(out, sample->callchain.count + (deferred.count ? 1 + deferred.count : 0));
+	out_le32(out, sample->callchain.count + (deferred.count ? 1 + deferred.count : 0));
 	out_words(out, sample->callchain);
 	if (deferred.count) {
-		out_64(out, PERF_CONTEXT_USER);
+		out_le64(out, PERF_CONTEXT_USER);
 		out_words(out, deferred);
 	}
 }
@@ -148,14 +148,14 @@ static void out_elements(struct outbuf *out, const struct payload_field *plan, s
 	char *to = out_reserve(out, (count + 2) * sizeof(uint64_t));
 
 	if (plan->shape == SHAPE_SEQUENCE)
-		to = put_integer(to, count, sizeof(uint32_t));
+		to = put_little(to, count, sizeof(uint32_t));
 	for (size_t i = 0; i < present; i++)
-		to = put_integer(to,
-				 tp_load(data.data + (i << shift), field->element_size,
-					 field->is_signed, field->swap),
-				 plan->width);
+		to = put_little(to,
+				tp_load(data.data + (i << shift), field->element_size,
+					field->is_signed, field->swap),
+				plan->width);
 	for (size_t i = present; i < count; i++)
-		to = put_integer(to, 0, plan->width);
+		to = put_little(to, 0, plan->width);
 	out_commit(out, to);
 }
 
@@ -164,7 +164,7 @@ static void out_payload(struct outbuf *out, const struct ctf_class *plan, struct
 	for (const struct payload_field *field = plan->fields, *end = field + plan->field_count;
 	     field < end; field++) {
 		if (likely(field->shape == SHAPE_INTEGER))
-			out_integer(out, tp_field_integer(&field->source, payload), field->width);
+			out_little(out, tp_field_integer(&field->source, payload), field->width);
 		else if (field->shape == SHAPE_STRING)
 			out_string(out, tp_field_string(&field->source, payload));
 		else
@@ -176,9 +176,9 @@ static void out_raw_words(struct outbuf *out, const struct record *sample)
 {
 	struct cursor raw = cursor_over(sample->raw.data, sample->raw.size, sample->swap);
 
-	out_32(out, (uint32_t)(sample->raw.size / sizeof(uint32_t)));
+	out_le32(out, (uint32_t)(sample->raw.size / sizeof(uint32_t)));
 	while (cursor_left(&raw) >= sizeof(uint32_t))
-		out_32(out, cursor_u32(&raw));
+		out_le32(out, cursor_u32(&raw));
 }
 
 /* Every sample is written at its declared size, so a damaged format must not set that freely. */
@@ -249,9 +249,9 @@ void ctf_out_symbols(struct outbuf *out, const struct sample *sample, struct res
 	struct calls calls = calls_or_ip(resolver, sample, &leaf);
 
 	out_c_string(out, sample->comm);
-	out_32(out, (uint32_t)calls.count);
+	out_le32(out, (uint32_t)calls.count);
 	for (size_t i = 0; i < calls.count; i++) {
-		out_64(out, calls.items[i].ip);
+		out_le64(out, calls.items[i].ip);
 		out_frame_text(out, texts, calls.items[i].frame, spell_frame);
 	}
 }

@@ -7,7 +7,7 @@
 
 #include <limits.h>
 
-#include "capture/open.h"
+#include "base/files.h"
 #include "export/ctf/values.h"
 
 enum {
@@ -70,15 +70,15 @@ static void fill_header(char header[PACKET_HEADER_SIZE], const struct ctf_stream
 			uint64_t end_time, size_t size)
 {
 	char fields[PACKET_HEADER_SIZE + sizeof(uint64_t)];
-	char *to = put_integer(fields, CTF_PACKET_MAGIC, sizeof(uint32_t));
+	char *to = put_little(fields, CTF_PACKET_MAGIC, sizeof(uint32_t));
 
-	to = put_integer(to, 0, sizeof(uint32_t));
-	to = put_integer(to, stream->first_time, sizeof(uint64_t));
-	to = put_integer(to, end_time, sizeof(uint64_t));
-	to = put_integer(to, size * CHAR_BIT, sizeof(uint64_t));
-	to = put_integer(to, size * CHAR_BIT, sizeof(uint64_t));
-	to = put_integer(to, stream->discarded, sizeof(uint64_t));
-	put_integer(to, stream->cpu, sizeof(uint32_t));
+	to = put_little(to, 0, sizeof(uint32_t));
+	to = put_little(to, stream->first_time, sizeof(uint64_t));
+	to = put_little(to, end_time, sizeof(uint64_t));
+	to = put_little(to, size * CHAR_BIT, sizeof(uint64_t));
+	to = put_little(to, size * CHAR_BIT, sizeof(uint64_t));
+	to = put_little(to, stream->discarded, sizeof(uint64_t));
+	put_little(to, stream->cpu, sizeof(uint32_t));
 	memcpy(header, fields, PACKET_HEADER_SIZE);
 }
 
@@ -134,7 +134,7 @@ struct error *ctf_add_event(struct ctf_streams *streams, int32_t cpu, uint32_t i
 
 	char *to = out_reserve(&stream->packet, EVENT_HEADER_SIZE + fields.size);
 
-	to = put_integer(put_integer(to, id, sizeof(id)), time, sizeof(time));
+	to = put_little(put_little(to, id, sizeof(id)), time, sizeof(time));
 	out_commit(&stream->packet, mempcpy(to, fields.data, fields.size));
 	return NULL;
 }

@@ -55,9 +55,7 @@ static void out_registers(struct outbuf *out, const char *key, struct register_d
 static void out_raw(struct outbuf *out, struct bytes raw)
 {
 	out_text(out, ",\"raw\":\"");
-	for (size_t i = 0; i < raw.size; i++)
-		out_commit(out, put_characters(out_reserve(out, NUMBER_ROOM),
-					       hex_characters(raw.data[i]), 2));
+	out_hex_bytes(out, raw);
 	out_char(out, '"');
 }
 

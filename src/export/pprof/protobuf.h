@@ -1,19 +1,12 @@
 /* Protocol Buffers' wire format, for writing. */
 #pragma once
 
-#include "base/outbuf.h"
+#include "base/binary_out.h"
 
 enum wire_type {
 	WIRE_VARINT = 0,
 	WIRE_BYTES = 2,
 };
-
-static inline void out_varint(struct outbuf *out, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		out_char(out, (char)(value | 0x80));
-	out_char(out, (char)value);
-}
 
 /* Zero is every number's default, and is left out. */
 static inline void proto_number(struct outbuf *out, unsigned field, uint64_t value)

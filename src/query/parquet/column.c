@@ -119,7 +119,7 @@ static const uint64_t *write_levels(const struct column *column, size_t rows,
 		encode_packed(&room->levels, room->words, rows, 1);
 	else
 		encode_repeated(&room->levels, !column->null_count, rows, 1);
-	encode_length(&room->page, room->levels.size);
+	out_le32(&room->page, (uint32_t)room->levels.size);
 	out_bytes(&room->page, room->levels.data, room->levels.size);
 	return is_mixed ? room->present : column->values;
 }
@@ -222,7 +222,7 @@ static enum encoding write_values(struct parquet_column *self, const struct colu
 		encode_deltas(&room->page, values, count);
 	else
 		for (size_t i = 0; i < count; i++)
-			encode_word(&room->page, values[i]);
+			out_le64(&room->page, values[i]);
 	return direct_encoding(column);
 }
 
@@ -250,10 +250,10 @@ static void write_dictionary(struct parquet_column *self, const struct table *ta
 		if (column->type == TYPE_TEXT) {
 			const struct text *text = text_at(table, *value);
 
-			encode_length(&room->page, text->length);
+			out_le32(&room->page, (uint32_t)text->length);
 			out_bytes(&room->page, text->data, text->length);
 		} else {
-			encode_word(&room->page, *value);
+			out_le64(&room->page, *value);
 		}
 	}
 	write_page(self, room, out, PAGE_DICTIONARY, self->dictionary.count, ENCODING_PLAIN);

@@ -9,12 +9,6 @@ enum {
 	BLOCK = MINIBLOCK * MINIBLOCKS,
 };
 
-static void store_word(char *to, uint64_t word)
-{
-	word = htole64(word);
-	memcpy(to, &word, sizeof(word));
-}
-
 /* From the lowest bit up. `count` is a multiple of GROUP. */
 static void pack(struct outbuf *out, const uint64_t *values, size_t count, unsigned width)
 {
@@ -27,21 +21,19 @@ static void pack(struct outbuf *out, const uint64_t *values, size_t count, unsig
 		word |= values[i] << used;
 		used += width;
 		if (used >= 64) {
-			store_word(to, word);
-			to += sizeof(word);
+			to = put_little(to, word, sizeof(word));
 			used -= 64;
 			word = used ? values[i] >> (width - used) : 0;
 		}
 	}
-	store_word(to, word);
+	put_little(to, word, sizeof(word));
 	out->size += size;
 }
 
 void encode_repeated(struct outbuf *out, uint64_t value, size_t count, unsigned width)
 {
 	out_varint(out, count << 1);
-	store_word(out_reserve(out, sizeof(value)), value);
-	out->size += (width + 7) / 8;
+	out_little(out, value, (width + 7) / 8);
 }
 
 /* The same as pack(), where a group fits a word. */
@@ -55,7 +47,7 @@ static void pack_narrow(struct outbuf *out, const uint64_t *values, size_t count
 #pragma GCC unroll 8
 		for (unsigned i = 0; i < GROUP; i++)
 			word |= group[i] << i * width;
-		store_word(to, word);
+		put_little(to, word, sizeof(word));
 	}
 	out_commit(out, to);
 }
@@ -102,16 +94,4 @@ void encode_deltas(struct outbuf *out, const uint64_t *values, size_t count)
 	out_zigzag(out, (int64_t)values[0]);
 	for (size_t at = 0; at + 1 < count; at += BLOCK)
 		encode_block(out, values + at, MIN(BLOCK, count - 1 - at));
-}
-
-void encode_word(struct outbuf *out, uint64_t value)
-{
-	store_word(out_reserve(out, sizeof(value)), value);
-	out->size += sizeof(value);
-}
-
-void encode_length(struct outbuf *out, size_t length)
-{
-	encode_word(out, length);
-	out->size -= sizeof(uint32_t);
 }

@@ -9,10 +9,6 @@ void encode_repeated(struct outbuf *out, uint64_t value, size_t count, unsigned 
 void encode_packed(struct outbuf *out, uint64_t *values, size_t count, unsigned width);
 /* DELTA_BINARY_PACKED, of at least one value. */
 void encode_deltas(struct outbuf *out, const uint64_t *values, size_t count);
-/* PLAIN, of a 64-bit word. */
-void encode_word(struct outbuf *out, uint64_t value);
-/* The length that stands before text, levels and the end of the file. */
-void encode_length(struct outbuf *out, size_t length);
 
 static inline unsigned bits_of(uint64_t value)
 {

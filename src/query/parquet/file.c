@@ -111,7 +111,7 @@ void parquet_file_end(struct parquet_file *file, struct parquet_room *room)
 	thrift_binary(&footer, 6, WRITER, strlen(WRITER));
 	write_column_orders(file->table, &footer);
 	thrift_end(&footer);
-	encode_length(out, out->size - start);
+	out_le32(out, (uint32_t)(out->size - start));
 	out_text(out, MAGIC);
 	file->size += out->size - start;
 }

@@ -1,10 +1,9 @@
 /* Thrift's compact protocol, as much of it as Parquet's metadata takes. Write-only. */
 #pragma once
 
-#include "export/pprof/protobuf.h" /* The two share their varint. */
+#include "base/binary_out.h"
 
 enum thrift_type {
-	THRIFT_TRUE = 1,
 	THRIFT_FALSE = 2,
 	THRIFT_BYTE = 3,
 	THRIFT_I32 = 5,

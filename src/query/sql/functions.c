@@ -171,13 +171,6 @@ static bool take_words(sqlite3_context *context, int count, sqlite3_value **argu
 	return true;
 }
 
-static void result_address(sqlite3_context *context, uint64_t value)
-{
-	char text[2 + NUMBER_ROOM];
-
-	sqlite3_result_text(context, text, put_address(text, value), SQLITE_TRANSIENT);
-}
-
 #define WORD_FUNCTION(name, set_result, expression)                                                \
 	static void name(sqlite3_context *context, int count, sqlite3_value **arguments)           \
 	{                                                                                          \

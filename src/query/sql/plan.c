@@ -190,7 +190,7 @@ static struct key_range keys_around_text(enum column_type type, sqlite3_value *v
 	uint64_t key;
 
 	if (type_is_unsigned(type) && parse_address(text, length, &key) && key & TOP_BIT &&
-	    !memcmp(text, usual, (size_t)put_address(usual, key)))
+	    !memcmp(text, usual, (size_t)(put_address(usual, key) - usual)))
 		return (struct key_range){ key, key };
 
 	/* A column of numbers turns text that spells a number into one. */

@@ -154,8 +154,7 @@ static struct result_cell cell_of(struct answer *answer, int column)
 
 		if (!answer->is_address[column] || integer < 0)
 			return (struct result_cell){ CELL_INTEGER, integer };
-		spelling->size =
-			(size_t)put_address(out_reserve(spelling, 2 + NUMBER_ROOM), integer);
+		out_commit(spelling, put_address(out_reserve(spelling, 2 + NUMBER_ROOM), integer));
 		return spelt_cell(spelling);
 	}
 
@@ -166,8 +165,7 @@ static struct result_cell cell_of(struct answer *answer, int column)
 	if (type == SQLITE_TEXT)
 		return (struct result_cell){ CELL_TEXT, .text = (const char *)data,
 					     .length = size };
-	for (size_t i = 0; i < size; i++)
-		out_printf(spelling, "%02x", data[i]);
+	out_hex_bytes(spelling, (struct bytes){ data, size });
 	return spelt_cell(spelling);
 }
 

@@ -2,12 +2,18 @@
 
 #include <ctype.h>
 
-void result_unsigned(sqlite3_context *context, uint64_t value)
+void result_address(sqlite3_context *context, uint64_t value)
 {
 	char text[2 + NUMBER_ROOM];
 
+	sqlite3_result_text(context, text, (int)(put_address(text, value) - text),
+			    SQLITE_TRANSIENT);
+}
+
+void result_unsigned(sqlite3_context *context, uint64_t value)
+{
 	if (value & TOP_BIT)
-		sqlite3_result_text(context, text, put_address(text, value), SQLITE_TRANSIENT);
+		result_address(context, value);
 	else
 		sqlite3_result_int64(context, (int64_t)value);
 }
@@ -18,7 +24,7 @@ int bind_unsigned(sqlite3_stmt *statement, int parameter, uint64_t value)
 
 	if (!(value & TOP_BIT))
 		return sqlite3_bind_int64(statement, parameter, (int64_t)value);
-	return sqlite3_bind_text(statement, parameter, text, put_address(text, value),
+	return sqlite3_bind_text(statement, parameter, text, (int)(put_address(text, value) - text),
 				 SQLITE_TRANSIENT);
 }
 

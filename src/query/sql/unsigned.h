@@ -12,14 +12,8 @@ enum {
 	HIGH_UNSIGNED_LENGTH = 18
 };
 
-/* Any value, as "0x" and as few digits as it takes. Returns the length. */
-static inline int put_address(char text[static 2 + NUMBER_ROOM], uint64_t value)
-{
-	text[0] = '0';
-	text[1] = 'x';
-	return (int)(put_hex(text + 2, value) - text);
-}
-
+/* Any value as such text, with as few digits as it takes. */
+void result_address(sqlite3_context *context, uint64_t value);
 void result_unsigned(sqlite3_context *context, uint64_t value);
 int bind_unsigned(sqlite3_stmt *statement, int parameter, uint64_t value);
 /* Takes "0x" and 1 to 16 digits. */

@@ -280,9 +280,8 @@ static const struct text *text_of(struct tracepoint_plan *plan, const struct fie
 	out->size = 0;
 	if (source->form == FORM_LIST)
 		out_list(out, source->field, bytes);
-	for (size_t i = 0; source->form == FORM_BYTES && i < bytes.size; i++)
-		out_commit(out, put_characters(out_reserve(out, NUMBER_ROOM),
-					       hex_characters(bytes.data[i]), 2));
+	else
+		out_hex_bytes(out, bytes);
 	return texts_add(texts, outbuf_string(out), out->size);
 }
 

@@ -153,9 +153,7 @@ struct comparison compare_tallies(const struct reading *readings,
 		if (side && options->baseline_only)
 			comparison.rows.count = known;
 	}
-	if (comparison.rows.count)
-		qsort_r(comparison.rows.items, comparison.rows.count, sizeof(struct compared_row *),
-			compare_rows, &comparison);
+	vec_sort_with(&comparison.rows, compare_rows, &comparison);
 	return comparison;
 }
 

@@ -113,7 +113,5 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 void rows_sort(struct kmem_rows *rows, const row_orders *orders)
 {
-	if (rows->all.count)
-		qsort_r(rows->all.items, rows->all.count, vec_item_size(&rows->all), compare_rows,
-			(void *)orders);
+	vec_sort_with(&rows->all, compare_rows, (void *)orders);
 }

@@ -3,11 +3,6 @@
 
 #include "view/script/line.h"
 
-static void out_recorded(struct outbuf *out, struct bytes text)
-{
-	out_escaped(out, (const char *)text.data, text.size);
-}
-
 static void out_mmap(struct outbuf *out, const struct record *record)
 {
 	struct mmap_record map = record_mmap(record);
@@ -28,7 +23,7 @@ static void out_mmap(struct outbuf *out, const struct record *record)
 			   map.protection & PROT_EXEC ? 'x' : '-',
 			   map.flags & MAP_SHARED ? 's' : 'p');
 	}
-	out_recorded(out, map.path);
+	out_escaped_bytes(out, map.path);
 }
 
 static void out_comm(struct outbuf *out, const struct record *record)
@@ -36,7 +31,7 @@ static void out_comm(struct outbuf *out, const struct record *record)
 	struct comm_record comm = record_comm(record);
 
 	out_text(out, comm.is_exec ? " exec: " : ": ");
-	out_recorded(out, comm.name);
+	out_escaped_bytes(out, comm.name);
 	out_printf(out, ":%" PRId32 "/%" PRId32, comm.pid, comm.tid);
 }
 
@@ -95,7 +90,7 @@ static void out_cgroup(struct outbuf *out, const struct record *record)
 	struct cursor body = record_body(record);
 
 	out_printf(out, " cgroup: %" PRIu64 " ", cursor_u64(&body));
-	out_recorded(out, record_name(&body));
+	out_escaped_bytes(out, record_name(&body));
 }
 
 static void out_ksymbol(struct outbuf *out, const struct record *record)
@@ -104,7 +99,7 @@ static void out_ksymbol(struct outbuf *out, const struct record *record)
 
 	out_printf(out, " addr %" PRIx64 " len %" PRIu32 " type %u flags 0x%x name ", symbol.start,
 		   symbol.size, symbol.type, symbol.flags);
-	out_recorded(out, symbol.name);
+	out_escaped_bytes(out, symbol.name);
 }
 
 static void out_bpf_event(struct outbuf *out, const struct record *record)

@@ -96,7 +96,7 @@ static void print_subject(struct printer *printer)
 	struct outbuf *out = &printer->out;
 
 	if (subject.data) {
-		out_escaped(out, (const char *)subject.data, subject.size);
+		out_escaped_bytes(out, subject);
 		return;
 	}
 	out_text(out, words->count ? "'" : "'pipe");

@@ -192,12 +192,6 @@ static NEVER_INLINE void out_new_constants(struct outbuf *out, struct argument_p
 	}
 }
 
-static inline char *put_address(char *to, uint64_t value)
-{
-	memcpy(to, "0x", 2);
-	return put_hex(to + 2, value);
-}
-
 static char *put_mode(char *to, uint64_t mode)
 {
 	*to++ = '0';

@@ -87,7 +87,7 @@ static struct error *add_string_events(struct chooser *chooser, struct event_lis
 	if (list->all.count == first)
 		return NULL;
 	TRY(tracefs_encode(list, &formats));
-	TRY(tp_catalog_parse((struct bytes){ (uint8_t *)formats.data, formats.size }, &catalog));
+	TRY(tp_catalog_parse(outbuf_bytes(&formats), &catalog));
 	for (size_t i = list->all.count; i-- > first;) {
 		const struct tp_format *format =
 			tp_catalog_find(catalog, list->all.items[i].attr.config);

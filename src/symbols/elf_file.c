@@ -168,16 +168,25 @@ bool segments_address(const segment_list *segments, uint64_t offset, uint64_t *a
 	return false;
 }
 
+/* libelf hands over a compressed section as it is. NULL if it cannot be decompressed. */
+static Elf_Scn *decompressed(Elf_Scn *section)
+{
+	GElf_Shdr header;
+	bool is_compressed = gelf_getshdr(section, &header) && header.sh_flags & SHF_COMPRESSED;
+
+	return is_compressed && elf_compress(section, 0, 0) < 0 ? NULL : section;
+}
+
 struct elf_symbol_reader elf_symbol_reader(Elf *elf, Elf_Scn *section)
 {
-	struct elf_symbol_reader reader = { .symbols = elf_getdata(section, NULL) };
+	struct elf_symbol_reader reader = { .symbols = elf_getdata(decompressed(section), NULL) };
 	struct elf_section indexes;
 	const uint8_t *last_end;
 	GElf_Shdr header;
 
 	if (!reader.symbols || !reader.symbols->d_buf || !gelf_getshdr(section, &header))
 		return reader;
-	reader.names = raw_bytes(elf_getscn(elf, header.sh_link));
+	reader.names = raw_bytes(decompressed(elf_getscn(elf, header.sh_link)));
 	last_end = reader.names.data ? memrchr(reader.names.data, '\0', reader.names.size) : NULL;
 	if (!last_end)
 		return reader;
@@ -186,7 +195,7 @@ struct elf_symbol_reader elf_symbol_reader(Elf *elf, Elf_Scn *section)
 		MIN(reader.symbols->d_size / gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT), INT_MAX);
 	if (elf_section_of_type(elf, SHT_SYMTAB_SHNDX, &indexes) &&
 	    indexes.header.sh_link == elf_ndxscn(section))
-		reader.large_indexes = elf_getdata(indexes.handle, NULL);
+		reader.large_indexes = elf_getdata(decompressed(indexes.handle), NULL);
 	return reader;
 }
 

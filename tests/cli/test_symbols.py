@@ -6,8 +6,10 @@ import re
 import resource
 import shutil
 import socket
+import struct
 import subprocess
 import time
+import zlib
 from pathlib import Path
 
 import pytest
@@ -45,6 +47,25 @@ def test_functions_and_plt_entries(tmp_path, compiler, flags):
     expected = ["hidden+0x0", "main+0x0", *(f"{name}+0x4" for name in entries.values())]
     assert samples.names(tmp_path, offsets=True) == expected
     assert samples.warnings == ""
+
+
+def compress_section(path, name):
+    """The gABI allows it of any section that is not loaded; objcopy does debug sections alone."""
+    number = re.search(rf"\[ *(\d+)\] {name} ", run("readelf", "-SW", path).stdout)[1]
+    image = bytearray(path.read_bytes())
+    image += bytes(-len(image) % 8)
+    fields_at = struct.unpack_from("<Q", image, 40)[0] + 64 * int(number) + 8
+    flags, address, offset, size = struct.unpack_from("<4Q", image, fields_at)
+    packed = struct.pack("<3Q", 1, size, 8) + zlib.compress(image[offset : offset + size])
+    struct.pack_into("<4Q", image, fields_at, flags | 0x800, address, len(image), len(packed))
+    path.write_bytes(image + packed)
+
+
+@pytest.mark.parametrize("sections", [".strtab", ".symtab", ".strtab .symtab"])
+def test_symbol_tables_may_be_compressed(tmp_path, program, sections):
+    for name in sections.split():
+        compress_section(program.path, name)
+    assert Samples().within(program, "hidden", "main").names(tmp_path) == ["hidden", "main"]
 
 
 def test_a_static_program_names_its_indirect_functions(tmp_path):

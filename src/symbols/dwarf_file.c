@@ -45,9 +45,10 @@ static void unpack_zstd(struct dwarf_file *file, struct elf_section *section)
 {
 	size_t skipped = gelf_fsize(file->handle.elf, ELF_T_CHDR, 1, EV_CURRENT);
 	Elf_Data *data = elf_getdata(section->handle, NULL);
+	Elf_Data *raw = elf_rawdata(section->handle, NULL); /* which relocation works on */
 	GElf_Chdr packed;
 
-	if (!data || !gelf_getchdr(section->handle, &packed) ||
+	if (!data || !raw || !gelf_getchdr(section->handle, &packed) ||
 	    packed.ch_type != PACKED_WITH_ZSTD || packed.ch_size / MOST_COMPRESSION > data->d_size)
 		return;
 
@@ -56,9 +57,9 @@ static void unpack_zstd(struct dwarf_file *file, struct elf_section *section)
 	if (ZSTD_decompress(bytes, packed.ch_size, (const char *)data->d_buf + skipped,
 			    data->d_size - skipped) != packed.ch_size)
 		return;
-	data->d_buf = bytes;
-	data->d_type = ELF_T_BYTE;
-	section->header.sh_size = data->d_size = packed.ch_size;
+	raw->d_buf = data->d_buf = bytes;
+	raw->d_type = data->d_type = ELF_T_BYTE;
+	section->header.sh_size = raw->d_size = data->d_size = packed.ch_size;
 	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
 }
 
@@ -66,11 +67,11 @@ static void unpack_zstd(struct dwarf_file *file, struct elf_section *section)
  * libdw decompresses every section that it knows, and follows .gnu_debugaltlink to the host's
  * files. Returns whether the first of those wanted is there.
  */
-static bool choose_sections(struct dwarf_file *file, const char *const *wanted)
+static bool choose_sections(struct dwarf_file *file, Elf *elf, const char *const *wanted)
 {
 	bool has_first = false;
 
-	for (struct elf_section section = { 0 }; elf_next_section(file->handle.elf, &section);) {
+	for (struct elf_section section = { 0 }; elf_next_section(elf, &section);) {
 		const char *name = dwarf_section_name(section.name);
 		const char *const *match = wanted;
 
@@ -94,43 +95,88 @@ static int find_no_other_file(Dwfl_Module *module, void **user, const char *name
 	return -1;
 }
 
-static Dwarf *relocate(struct dwarf_file *file)
+/* libdwfl relocates a handle of its own. Only a symbol gives that away before it is relocated. */
+static Elf *load_module_to_relocate(struct dwarf_file *file, Dwfl_Module **module)
 {
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_no_other_file,
 						  .section_address = dwfl_offline_section_address };
 	int fd = fcntl(file->handle.fd, F_DUPFD_CLOEXEC, 0);
-	Dwfl_Module *module;
-	Dwarf_Addr bias;
-	Dwarf *dwarf;
+	GElf_Addr address;
+	GElf_Sym symbol;
+	Elf *elf = NULL;
 
 	file->linker = dwfl_begin(&callbacks);
-	if (fd < 0 || !(module = dwfl_report_offline(file->linker, "", "", fd))) {
+	if (fd < 0 || !(*module = dwfl_report_offline(file->linker, "", "", fd))) {
 		close_fd(&fd);
 		return NULL;
 	}
 	dwfl_report_end(file->linker, NULL, NULL);
-	dwarf = dwfl_module_getdwarf(module, &bias);
+	dwfl_module_getsym_info(*module, STN_UNDEF, &symbol, &address, NULL, &elf, NULL);
+	return elf;
+}
+
+static Dwarf *relocate(struct dwarf_file *file, Dwfl_Module *module)
+{
+	Dwarf_Addr bias;
+	Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
+
 	for (struct elf_section text = { 0 }; elf_next_section(dwarf_getelf(dwarf), &text);)
 		if (!strcmp(text.name, ".text"))
 			file->text_start = text.header.sh_addr;
 	return dwarf;
 }
 
+static bool append_to_section(Elf_Scn *section, const char *bytes, size_t size)
+{
+	GElf_Shdr header;
+	Elf_Data *data;
+
+	if (!gelf_getshdr(section, &header) || !(data = elf_newdata(section)))
+		return false;
+	data->d_buf = (void *)bytes;
+	data->d_size = size;
+	data->d_off = (int64_t)header.sh_size;
+	header.sh_size += size;
+	return gelf_update_shdr(section, &header);
+}
+
+/* libdw refuses a file with no units, lines or frames, and a dwz file may hold strings alone. */
+static void add_empty_frames(Elf *elf)
+{
+	static const char name[] = ".debug_frame", end_of_frames[sizeof(uint32_t)];
+	GElf_Shdr names;
+	Elf_Scn *frames;
+	size_t index;
+
+	if (elf_getshdrstrndx(elf, &index) || !gelf_getshdr(elf_getscn(elf, index), &names) ||
+	    !append_to_section(elf_getscn(elf, index), name, sizeof(name)))
+		return;
+	frames = elf_newscn(elf);
+	gelf_update_shdr(frames, &(GElf_Shdr){ (GElf_Word)names.sh_size, SHT_PROGBITS });
+	append_to_section(frames, end_of_frames, sizeof(end_of_frames));
+}
+
 /* Takes over the file's handle, and closes it on failure. */
 static enum dwarf_outcome begin(struct dwarf_file *file, const char *const *sections,
 				bool is_shared)
 {
+	Elf *elf = file->handle.elf;
+	Dwfl_Module *module = NULL;
 	GElf_Ehdr header;
 
-	/* A dwz file may hold strings alone, and calls itself relocatable though it is not. */
-	if (!choose_sections(file, sections) && !is_shared) {
-		dwarf_file_close(file);
-		return DWARF_ABSENT;
+	/* A dwz file calls itself relocatable, though it is not. */
+	if (!is_shared && gelf_getehdr(elf, &header) && header.e_type == ET_REL)
+		elf = load_module_to_relocate(file, &module);
+	if (elf && !choose_sections(file, elf, sections)) {
+		if (!is_shared) {
+			dwarf_file_close(file);
+			return DWARF_ABSENT;
+		}
+		add_empty_frames(elf);
 	}
-	if (!is_shared && gelf_getehdr(file->handle.elf, &header) && header.e_type == ET_REL)
-		file->dwarf = relocate(file);
-	else
-		file->dwarf = dwarf_begin_elf(file->handle.elf, DWARF_C_READ, NULL);
+	if (elf)
+		file->dwarf =
+			module ? relocate(file, module) : dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!file->dwarf) {
 		dwarf_file_close(file);
 		return DWARF_DAMAGED;

@@ -115,10 +115,28 @@ def test_dwz(tmp_path):
     check_every_instruction(tmp_path, program, oracle=original)
 
 
-def test_a_kernel_modules_lines_are_relocated(tmp_path):
+@pytest.mark.parametrize("compression", ["none", "zlib"])
+def test_a_dwz_file_may_hold_strings_alone(tmp_path, compression):
+    name, common = "a_name_that_is_long_enough_to_be_worth_sharing", tmp_path / "common.debug"
+    (source := tmp_path / "small.c").write_text(
+        f"static inline int {name}(int x) {{ return x * x + 3; }}\n"
+        f"int main(int count) {{ return {name}(count); }}\n"
+    )
+    program = build(tmp_path / "small", source)
+    run(need("dwz"), "-m", common, program, shutil.copy(program, tmp_path / "twin"))
+    run("objcopy", f"--compress-debug-sections={compression}", common)
+    assert re.findall(r"\.debug_\w+", run("readelf", "-SW", common).stdout) == [".debug_str"]
+    offsets = [offset for _, offset in instructions(program)]
+    sites = our_sites(sample_each(tmp_path / "perf.data", program, offsets))
+    assert [(name, "small.c:1"), ("main", "small.c:2")] in sites
+
+
+@pytest.mark.parametrize("compression", ["none", "zlib", "zstd"])
+def test_a_kernel_modules_lines_are_relocated(tmp_path, compression):
     (tmp_path / "one.c").write_text("int one(int x) { return x + 1; }\n")
     (tmp_path / "two.c").write_text("\n\nint two(int x) { return x * 2; }\n")
     run("gcc", "-O2", "-g", "-r", "one.c", "two.c", "-o", "both.ko", cwd=tmp_path)
+    run("objcopy", f"--compress-debug-sections={compression}", tmp_path / "both.ko")
     start, recording = 0xFFFF_FFFF_C000_0000, Recording()
     event = recording.event()
     recording.kernel_map(start, 0x1000, "/both.ko")

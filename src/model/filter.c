@@ -205,6 +205,18 @@ uint64_t filter_overlap(const struct filter *filter, uint64_t start, uint64_t en
 	return overlap;
 }
 
+uint64_t filter_first_time(const struct filter *filter, uint64_t start)
+{
+	uint64_t first = NO_TIME;
+
+	if (!filter)
+		return start;
+	vec_each(range, &filter->times)
+		if (range->last >= start)
+			first = MIN(first, MAX(range->first, start));
+	return first == NO_TIME ? start : first;
+}
+
 bool filter_admits_cpu(const struct filter *filter, int32_t cpu)
 {
 	return !filter || admits_number(&filter->cpus, cpu);

@@ -22,6 +22,8 @@ void filter_free(struct filter *filter);
 bool filter_admits_time(const struct filter *filter, uint64_t time);
 /* How much of the time from `start` to `end` is admitted. */
 uint64_t filter_overlap(const struct filter *filter, uint64_t start, uint64_t end);
+/* The first time from `start` on that is admitted; `start` if there is none. */
+uint64_t filter_first_time(const struct filter *filter, uint64_t start);
 bool filter_admits_cpu(const struct filter *filter, int32_t cpu);
 bool filter_admits_thread(const struct filter *filter, const struct thread *thread,
 			  const char *comm);

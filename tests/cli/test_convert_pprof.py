@@ -43,6 +43,16 @@ def test_stacks_labels_and_times(tmp_path):
     assert re.search(r"Time: 2023-11-1\d \d\d:\d\d:20 ", found.text)
 
 
+@pytest.mark.parametrize("times", ["20,40", "20,30 50,60"])
+def test_a_profile_of_some_times_starts_with_the_first(tmp_path, times):
+    recording = tie_to_wall_clock(Recording(), 1_700_000_000 * SECOND, 0)
+    event = recording.event()
+    for second in (1, 25, 100):
+        recording.sample(event, second * SECOND)
+    text = profile(recording, "--time", times).text
+    assert re.search(r"Time: 2023-11-1\d \d\d:\d\d:40 .*\nDuration: 20s", text)
+
+
 def test_events_have_columns_of_their_own():
     recording = Recording()
     for period, name in enumerate(["cycles:u", "cycles/u", "unused", "samples"], 5):

@@ -155,7 +155,8 @@ static void write_times(struct pprof *pprof)
 {
 	const struct header *header = pprof->session->header;
 	const struct quality *quality = &pprof->session->quality;
-	uint64_t first = MIN(quality->first_time, quality->last_time);
+	const struct filter *filter = pprof->session->filter;
+	uint64_t first = MIN(filter_first_time(filter, quality->first_time), quality->last_time);
 	uint64_t span = quality->last_time - first;
 	uint64_t end = (uint64_t)MAX(header->modified, 0) * NS_PER_SECOND;
 
@@ -164,7 +165,7 @@ static void write_times(struct pprof *pprof)
 			     ? header->clock.wall_ns + (first - header->clock.clock_ns)
 			     : end - MIN(span, end));
 	proto_number(&pprof->out, PROFILE_DURATION,
-		     filter_overlap(pprof->session->filter, first, quality->last_time));
+		     filter_overlap(filter, first, quality->last_time));
 }
 
 static void add_label(struct pprof *pprof, const char *key, unsigned kind, uint64_t value)

@@ -1,6 +1,7 @@
 #include "capture/refusal.h"
 
 #include <errno.h>
+#include <time.h>
 
 #include "capture/kernel_files.h"
 
@@ -23,6 +24,9 @@ static struct error *explain_denial(const struct live_event *event, const struct
 	int64_t needed = event->attr.exclude_kernel ? ALLOWS_USER : ALLOWS_KERNEL;
 	const char *what = event->attr.exclude_kernel ? "any event" : "watching the kernel";
 
+	/* Neither CAP_PERFMON nor any setting will do. The kernel has the upper addresses. */
+	if (event->attr.type == PERF_TYPE_BREAKPOINT && event->attr.bp_addr > INT64_MAX)
+		return error_new("a breakpoint in the kernel needs CAP_SYS_ADMIN");
 	if (event->tracepoint && event->attr.sample_type & PERF_SAMPLE_RAW &&
 	    !(event->attr.exclude_kernel && target->kind != TARGET_CPUS)) {
 		needed = ALLOWS_TRACEPOINTS;
@@ -55,6 +59,13 @@ static struct error *explain_absence(const struct live_event *event, int code)
 			 "'dwell list' shows what it can");
 }
 
+/* Most clocks cannot be read in an NMI, and only software events promise never to fire in one. */
+static bool has_unsafe_clock(const struct perf_event_attr *attr)
+{
+	return attr->use_clockid && attr->clockid != CLOCK_MONOTONIC &&
+	       attr->clockid != CLOCK_MONOTONIC_RAW && attr->type != PERF_TYPE_SOFTWARE;
+}
+
 static struct error *explain_invalid(const struct live_event *event, const struct target *target)
 {
 	int64_t most_often = kernel_setting("perf_event_max_sample_rate", INT64_MAX);
@@ -64,6 +75,9 @@ static struct error *explain_invalid(const struct live_event *event, const struc
 			"its frequency is over kernel.perf_event_max_sample_rate, which is "
 			"%" PRId64,
 			most_often);
+	if (has_unsafe_clock(&event->attr))
+		return error_new("only software events can have that clock; use -k monotonic or "
+				 "monotonic_raw");
 	if (event->is_member)
 		return error_new(
 			"it cannot join its group, which may have more events than the PMU "

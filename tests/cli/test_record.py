@@ -340,3 +340,18 @@ def test_tracepoint_refusals(tmp_path):
         (["-e", WRITES, "--filter", "nofield == 1"], "refuses the filter 'nofield == 1'"),
     ]:
         assert message in record(tmp_path, *options, "true", status=1).stderr
+
+
+def test_a_clock_that_the_event_cannot_have_is_named(tmp_path):
+    need_recording(WRITES)
+    done = record(tmp_path, "-k", "realtime", "-e", WRITES, "true", status=1)
+    assert "only software events can have that clock" in done.stderr
+
+
+def test_a_breakpoint_in_the_kernel_names_its_capability(tmp_path):
+    need_recording()
+    less = [need("setpriv"), "--bounding-set=-sys_admin"] if os.geteuid() == 0 else []
+    words = ["record", "-o", tmp_path / "data", "-e", "mem:0xffffffff81000000:w", "true"]
+    if not os.path.exists("/sys/bus/event_source/devices/breakpoint"):
+        pytest.skip("this machine has no breakpoints")
+    assert "in the kernel needs CAP_SYS_ADMIN" in run(*less, DWELL, *words, status=1).stderr

@@ -6,7 +6,7 @@ static const struct counter_place everywhere = { -1, -1, -1, -1, -1, -1, "" };
 
 static void skip_strings(struct cursor *feature)
 {
-	for (uint32_t left = cursor_u32(feature); left && cursor_left(feature); left--)
+	feature_each(feature)
 		feature_string(feature);
 }
 
@@ -49,23 +49,21 @@ static void find_nodes(const struct header *header, place_list *places)
 	struct cursor feature = header_feature(header, FEATURE_NUMA_TOPOLOGY);
 	size_t unplaced = header->cpus_available;
 
-	for (uint32_t left = cursor_u32(&feature); left && cursor_left(&feature) && unplaced;
-	     left--) {
-		int32_t node = (int32_t)cursor_u32(&feature);
+	feature_each(&feature) {
+		if (!unplaced)
+			break;
 
-		cursor_take(&feature, 2 * sizeof(uint64_t)); /* its memory */
-		struct bytes list = feature_string(&feature);
-		autofree char *text = xstrndup((const char *)list.data, list.size);
+		struct numa_node node = feature_numa_node(&feature);
 		cpu_list cpus = { 0 };
 
-		error_free(cpus_parse(text, &cpus));
+		cpus_parse_recorded(node.cpus, &cpus);
 		vec_each(cpu, &cpus) {
 			struct counter_place *place =
 				bsearch(&(struct counter_place){ .cpu = *cpu }, places->items,
 					places->count, sizeof(*place), compare_cpus);
 
 			if (place)
-				place->node = node;
+				place->node = (int32_t)node.number;
 		}
 		unplaced -= MIN(unplaced, cpus.count);
 		vec_free(&cpus);

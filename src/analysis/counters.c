@@ -294,11 +294,6 @@ static struct error *deliver_round(struct counters *counters)
 	return NULL;
 }
 
-static enum need needs(struct consumer *self, const struct event *event)
-{
-	return NEED_NOTHING;
-}
-
 static bool wants_record(struct consumer *self, uint32_t type)
 {
 	return type >= RECORD_THREAD_MAP && type <= RECORD_STAT_ROUND;
@@ -358,8 +353,8 @@ struct consumer *counters_new(const struct session *session, const struct counte
 	struct counters *counters = xmalloc(sizeof(*counters));
 
 	*counters = (struct counters){
-		{ needs, wants_record, .consume = consume, .finish = flush, .free = free_counters,
-		  .stays_on_caller = true },
+		{ needs_no_samples, wants_record, .consume = consume, .finish = flush,
+		  .free = free_counters, .stays_on_caller = true },
 		session,
 		*options,
 		.config = { .aggregation = AGGREGATE_ALL, .scales = true },

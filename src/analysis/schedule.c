@@ -6,7 +6,6 @@
 enum {
 	/* Bounds what a sink holds for a thread that never leaves its CPU. */
 	SAMPLES_PER_STRETCH = 4096,
-	IN_INTERRUPT = 0x08 | 0x10, /* of common_flags: hard and soft */
 };
 
 /* What was seen of a thread before anything showed which one it is. */
@@ -93,8 +92,8 @@ static struct life *observed_life(const struct schedule *self, int32_t pid)
 static const char *waker_of(const struct schedule *self, const struct schedule_event *event,
 			    const struct sample *sample)
 {
-	bool in_interrupt =
-		event->flags && tp_field_integer(event->flags, sample->record.raw) & IN_INTERRUPT;
+	bool in_interrupt = event->flags &&
+			    tp_field_integer(event->flags, sample->record.raw) & TP_IN_INTERRUPT;
 
 	return in_interrupt || !sample->thread->tid ? self->interrupt : sample->comm;
 }
@@ -314,9 +313,8 @@ static void take_record(struct schedule *self, const struct sample *sample)
 
 static bool wants_record(struct consumer *consumer, uint32_t type)
 {
-	return type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE ||
-	       type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT || type == PERF_RECORD_COMM ||
-	       type == PERF_RECORD_LOST;
+	return is_switch_type(type) || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT ||
+	       type == PERF_RECORD_COMM || type == PERF_RECORD_LOST;
 }
 
 static enum need needs(struct consumer *consumer, const struct event *event)

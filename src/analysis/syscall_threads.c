@@ -99,7 +99,7 @@ void syscall_threads_map(struct syscall_threads *threads, const struct record *m
 	/* Only files count, as any exec starts with a stack that lies high. */
 	process->has_high_map |= map.start >= FOUR_GIB && (map.inode || map.build_id.size);
 	process->is_32_bit |= map.start < FOUR_GIB &&
-			      (is_named(map.path, "[vdso]") || is_named(map.path, "[sigpage]"));
+			      (is_named(map.path, VDSO_NAME) || is_named(map.path, "[sigpage]"));
 	process->is_32_bit &= !process->has_high_map;
 }
 

@@ -294,7 +294,7 @@ static void on_side_record(struct pairing *pairing, const struct sample *side)
 
 	if (type == PERF_RECORD_LOST)
 		pairing->losses++;
-	else if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
+	else if (is_mmap_type(type))
 		syscall_threads_map(&pairing->threads, &side->record);
 	else if (type == PERF_RECORD_FORK && side->thread)
 		syscall_threads_fork(&pairing->threads, side);
@@ -336,8 +336,8 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 
 static bool wants_record(struct consumer *consumer, uint32_t type)
 {
-	return type == PERF_RECORD_LOST || type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 ||
-	       type == PERF_RECORD_FORK || type == PERF_RECORD_COMM || type == PERF_RECORD_EXIT;
+	return type == PERF_RECORD_LOST || is_mmap_type(type) || type == PERF_RECORD_FORK ||
+	       type == PERF_RECORD_COMM || type == PERF_RECORD_EXIT;
 }
 
 static struct error *finish(struct consumer *consumer)

@@ -46,6 +46,13 @@ struct error *cpus_parse(const char *text, cpu_list *cpus)
 	return NULL;
 }
 
+void cpus_parse_recorded(struct bytes text, cpu_list *cpus)
+{
+	autofree char *copy = xstrndup(text.size ? (const char *)text.data : "", text.size);
+
+	error_free(cpus_parse(copy, cpus));
+}
+
 struct error *cpus_read(const char *path, cpu_list *cpus)
 {
 	autofree char *text = kernel_text("%s", path);

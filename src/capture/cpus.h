@@ -13,6 +13,8 @@ typedef VEC(int) cpu_list;
 struct error *cpus_parse(const char *text, cpu_list *cpus);
 /* Likewise from a file of sysfs. */
 struct error *cpus_read(const char *path, cpu_list *cpus);
+/* Likewise from a recording. It stays empty if the text is, or is damaged. */
+void cpus_parse_recorded(struct bytes text, cpu_list *cpus);
 struct error *cpus_online(cpu_list *cpus);
 bool cpus_contain(const cpu_list *cpus, int cpu);
 

@@ -129,11 +129,8 @@ static struct error *open_output(const struct trace_command *command,
 
 static struct error *check_stacks(const struct trace_command *command, const struct header *header)
 {
-	if (command->record.call_graph.mode <= CALL_GRAPH_NONE)
+	if (command->record.call_graph.mode <= CALL_GRAPH_NONE || header_has_stacks(header))
 		return NULL;
-	vec_each(event, &header->events)
-		if (event_has_stacks(*event))
-			return NULL;
 	return error_new("%s has no stacks; record them with 'dwell trace record -g -- COMMAND'",
 			 header->name);
 }

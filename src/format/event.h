@@ -41,11 +41,25 @@ static inline bool event_has(const struct event *event, uint64_t sample_bits)
 	return (event->attr.sample_type & sample_bits) == sample_bits;
 }
 
+/* `config` is a PERF_COUNT_SW_*. */
+static inline bool event_is_software(const struct event *event, uint64_t config)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;
+}
+
 /* Whether its samples carry a call chain, or what it takes to unwind one. */
 static inline bool event_has_stacks(const struct event *event)
 {
 	return event_has(event, PERF_SAMPLE_CALLCHAIN) || event->layout.is_off_cpu ||
 	       event_has(event, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+}
+
+/* As in perf, these are the events whose data address is looked up as a symbol. */
+static inline bool event_is_page_fault(const struct event *event)
+{
+	return event_is_software(event, PERF_COUNT_SW_PAGE_FAULTS) ||
+	       event_is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+	       event_is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
 /* With a fixed period in its samples, the kernel reports every tracepoint whatever was asked. */

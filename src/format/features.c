@@ -170,8 +170,7 @@ static void complete_event(struct header *header, struct event *event)
 
 		event->name = arena_string(&header->arena, name, strlen(name));
 	}
-	event->layout.is_off_cpu = event->attr.type == PERF_TYPE_SOFTWARE &&
-				   event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+	event->layout.is_off_cpu = event_is_software(event, PERF_COUNT_SW_BPF_OUTPUT) &&
 				   !strcmp(event->name, "offcpu-time");
 	if (event->attr.branch_sample_type & BRANCH_HAS_COUNTERS)
 		header->events.items[event->leader->index]->layout.has_branch_counters = true;

@@ -24,6 +24,24 @@ struct bytes feature_string(struct cursor *cursor)
 	return record_name(&padded);
 }
 
+struct numa_node feature_numa_node(struct cursor *cursor)
+{
+	struct numa_node node = { cursor_u32(cursor) };
+
+	node.total_kb = cursor_u64(cursor);
+	node.free_kb = cursor_u64(cursor);
+	node.cpus = feature_string(cursor);
+	return node;
+}
+
+bool header_has_stacks(const struct header *header)
+{
+	vec_each(event, &header->events)
+		if (event_has_stacks(*event))
+			return true;
+	return false;
+}
+
 const struct event *header_event_by_id(const struct header *header, uint64_t id)
 {
 	return intmap_get(&header->events_by_id, id);

@@ -75,7 +75,22 @@ static inline struct cursor header_feature(const struct header *header, enum fea
 /* A feature's string: a u32 length and padded bytes. Borrowed, and not ended by a NUL. */
 struct bytes feature_string(struct cursor *cursor);
 
+/* Runs once for each of the entries that a u32 count announces, while the feature lasts. */
+#define feature_each(feature)                                                                      \
+	for (uint32_t left_ = cursor_u32(feature); left_ && cursor_left(feature); left_--)
+
+/* An entry of FEATURE_NUMA_TOPOLOGY. */
+struct numa_node {
+	uint32_t number;
+	uint64_t total_kb, free_kb;
+	struct bytes cpus; /* as text, such as "0,2-3" */
+};
+
+struct numa_node feature_numa_node(struct cursor *cursor);
+
 /* NULL if there is none. */
 const struct event *header_event_by_id(const struct header *header, uint64_t id);
 /* The first event that is the tracepoint "system:name", or NULL. */
 const struct event *header_tracepoint(const struct header *header, const char *name);
+/* See event_has_stacks(). */
+bool header_has_stacks(const struct header *header);

@@ -41,6 +41,16 @@ static inline struct cursor record_body(const struct record *record)
 			   record->swap);
 }
 
+static inline bool is_mmap_type(uint32_t type)
+{
+	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
+}
+
+static inline bool is_switch_type(uint32_t type)
+{
+	return type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
 /* "MMAP2", "FINISHED_ROUND"; NULL for an unknown type. */
 const char *record_type_name(uint32_t type);
 
@@ -82,6 +92,11 @@ struct branch {
 	uint16_t cycles;
 	uint8_t type, new_type;
 };
+
+static inline size_t sample_branch_count(const struct sample_details *details)
+{
+	return details->branches.count / 3;
+}
 
 struct branch sample_branch(const struct sample_details *details, size_t index);
 

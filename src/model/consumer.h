@@ -27,8 +27,7 @@ struct consumer {
 	enum need (*needs)(struct consumer *self, const struct event *event);
 	/* Asked once for each record type other than SAMPLE. */
 	bool (*wants_record)(struct consumer *self, uint32_t type);
-	/* On any thread, several batches at once. `out` is empty; consume() gets what it then
-	 * holds. */
+	/* On any thread, several batches at once. `out` starts empty, and goes on to consume(). */
 	struct error *(*work)(struct consumer *self, const struct batch *batch, struct outbuf *out);
 	/* One batch at a time, in order, though not always on the same thread. */
 	struct error *(*consume)(struct consumer *self, const struct batch *batch,
@@ -41,6 +40,17 @@ struct consumer {
 	bool wants_kernel_symbols; /* it will name kernel addresses, so load them ahead */
 	bool wants_whole_groups;   /* leader samples as recorded; such a consumer runs alone */
 };
+
+/* For `needs`, where the answer is the same for every event. */
+static inline enum need needs_no_samples(struct consumer *self, const struct event *event)
+{
+	return NEED_NOTHING;
+}
+
+static inline enum need needs_every_sample(struct consumer *self, const struct event *event)
+{
+	return NEED_RECORD;
+}
 
 static inline void consumer_free(struct consumer *consumer)
 {

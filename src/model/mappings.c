@@ -5,8 +5,6 @@
 
 #include "base/text.h"
 
-#define KERNEL_NAME "[kernel.kallsyms]"
-
 static const char *intern(struct mappings *mappings, struct bytes text)
 {
 	return strpool_intern(mappings->strings, (const char *)text.data ?: "", text.size);
@@ -118,7 +116,7 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 				      jit_binary(mappings, mapper));
 		identity.kind = BINARY_OTHER;
 		offset = record->start;
-	} else if (!strcmp(path, "[vdso]")) {
+	} else if (!strcmp(path, VDSO_NAME)) {
 		enum arch arch = mappings->header->arch;
 
 		identity.kind = BINARY_VDSO;

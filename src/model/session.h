@@ -15,6 +15,20 @@ struct quality {
 	uint64_t frames, unnamed_frames;  /* of those that were looked up */
 };
 
+/* Those that could not be unwound to their root, as against those that a limit of depth cut. */
+static inline uint64_t quality_cut_stacks(const struct quality *quality)
+{
+	const uint64_t *stacks = quality->stacks;
+
+	return stacks[STACK_CUT_DUMP] + stacks[STACK_CUT_NO_RULE] + stacks[STACK_CUT_NO_BINARY];
+}
+
+static inline uint64_t quality_unwound_stacks(const struct quality *quality)
+{
+	return quality_cut_stacks(quality) + quality->stacks[STACK_WHOLE] +
+	       quality->stacks[STACK_CUT_DEPTH];
+}
+
 struct session {
 	const struct header *header;
 	const struct recording_totals *totals; /* look only after the last batch */

@@ -102,9 +102,8 @@ static void report_cut_stacks(const struct session *session)
 			"ended in a file that is missing, or at an address that is not mapped",
 	};
 	const uint64_t *stacks = session->quality.stacks;
-	uint64_t cut =
-		stacks[STACK_CUT_DUMP] + stacks[STACK_CUT_NO_RULE] + stacks[STACK_CUT_NO_BINARY];
-	uint64_t total = cut + stacks[STACK_WHOLE] + stacks[STACK_CUT_DEPTH];
+	uint64_t cut = quality_cut_stacks(&session->quality);
+	uint64_t total = quality_unwound_stacks(&session->quality);
 	scoped(outbuf_free) struct outbuf out = { 0 };
 
 	if (percent_of(cut, total) < NOTABLE_PERCENT)

@@ -15,11 +15,6 @@ struct watcher {
 	unsigned batches;
 };
 
-static enum need needs_nothing(struct consumer *self, const struct event *event)
-{
-	return NEED_NOTHING;
-}
-
 static struct error *look_for_signals(struct consumer *self, const struct batch *batch,
 				      struct outbuf *out)
 {
@@ -86,7 +81,7 @@ static PyObject *weigh(struct pass *pass, const char *name)
 	struct profile_options kept = { KEEP_COMM | KEEP_THREAD | KEEP_STACK, weight->labels };
 	scoped(free_profile) struct profile *profile = profile_new(pass->session, &kept);
 	struct watcher watcher = {
-		{ needs_nothing, .consume = look_for_signals, .stays_on_caller = true }, pass
+		{ needs_no_samples, .consume = look_for_signals, .stays_on_caller = true }, pass
 	};
 	struct consumer *consumers[] = { NULL, &watcher.consumer };
 	struct tallies tallies;

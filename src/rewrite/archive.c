@@ -28,13 +28,10 @@ static enum need need_stacks(struct consumer *self, const struct event *event)
 
 static void visit_branches(struct resolver *resolver, const struct sample *sample)
 {
-	enum {
-		WORDS_PER_BRANCH = 3
-	};
 	struct sample_details details;
 
 	sample_details(&sample->record, &details);
-	for (size_t i = 0; i < details.branches.count / WORDS_PER_BRANCH; i++) {
+	for (size_t i = 0; i < sample_branch_count(&details); i++) {
 		struct branch branch = sample_branch(&details, i);
 
 		resolver_address(resolver, sample, branch.from);

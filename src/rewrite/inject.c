@@ -53,11 +53,6 @@ static void copy_features(struct copier *self)
 				    entry->cpumode);
 }
 
-static enum need needs(struct consumer *consumer, const struct event *event)
-{
-	return NEED_RECORD;
-}
-
 /* The writer has its own way with what describes the recording, and with rounds. */
 static bool wants_record(struct consumer *consumer, uint32_t type)
 {
@@ -79,15 +74,13 @@ static void copy_build_id(struct copier *self, const struct record *record)
 
 static struct error *copy_record(struct copier *self, const struct record *record)
 {
-	bool is_map = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
-
 	if (record->type == PERF_RECORD_SAMPLE && self->is_replaced[record->event->index])
 		return NULL;
 	if (record->type == RECORD_BUILD_ID) {
 		copy_build_id(self, record);
 		return NULL;
 	}
-	if (is_map && self->options->build_ids)
+	if (is_mmap_type(record->type) && self->options->build_ids)
 		build_id_injector_see(&self->build_ids, record);
 	return writer_write(self->writer, record->bytes, record->size);
 }
@@ -131,7 +124,8 @@ struct error *inject(struct session *session, const struct inject_options *optio
 	TRY(injection_check(header, options->injection));
 
 	struct copier copier = {
-		{ needs, wants_record, .consume = copy_batch, .wants_whole_groups = true },
+		{ needs_every_sample, wants_record, .consume = copy_batch,
+		  .wants_whole_groups = true },
 		header,
 		options,
 		writer_new(&(struct writer_options){ options->sink, options->pipe_format,

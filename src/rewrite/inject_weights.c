@@ -60,11 +60,6 @@ static void free_injector(struct injector *self)
 	free(self);
 }
 
-static enum need need_record(struct consumer *self, const struct event *event)
-{
-	return NEED_RECORD;
-}
-
 static struct error *merge_counted_waits(struct consumer *consumer, const struct batch *batch,
 					 struct outbuf *out)
 {
@@ -190,7 +185,7 @@ struct consumer *injection_open(struct session *session, enum injection injectio
 	}
 	schedule_events_init(&self->events, session->header);
 	self->counted =
-		(struct consumer){ need_record, .consume = merge_counted_waits,
+		(struct consumer){ needs_every_sample, .consume = merge_counted_waits,
 				   .finish = finish_counted_waits, .free = free_counted_waits };
 	return &self->counted;
 }
@@ -222,8 +217,7 @@ bool injection_replaces(enum injection injection, const struct event *event)
 		return format && (!strcmp(format->system, "raw_syscalls") ||
 				  !strcmp(format->system, "syscalls"));
 	if (!format)
-		return event->attr.type == PERF_TYPE_SOFTWARE &&
-		       event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+		return event_is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES);
 	return event_is_tracepoint(event, "sched:sched_switch") ||
 	       event_is_tracepoint(event, "sched:sched_process_exit") ||
 	       (!strcmp(format->system, "sched") && starts_with(format->name, "sched_stat_"));

@@ -11,6 +11,7 @@
 #include "capture/machine.h"
 #include "capture/open.h"
 #include "capture/refusal.h"
+#include "tracepoint/format.h"
 
 #define TRAILER_FIELDS                                                                             \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
@@ -19,7 +20,6 @@
 enum {
 	DEFAULT_FREQUENCY = 4000,
 	DEFAULT_STACK_BYTES = 8192,
-	IN_INTERRUPT = 0x18, /* of common_flags: in a hard or a soft one */
 
 	USUAL_RING = 512 << 10, /* what any user may lock */
 	SMALLEST_DEFAULT_RING = USUAL_RING / 2,
@@ -159,7 +159,7 @@ static struct error *open_sampling(const struct setup *setup)
 	struct recorded_events *events = setup->events;
 	struct event_list *list = &events->sampling;
 	autofree char *not_dwell =
-		xasprintf("common_pid != %d || common_flags & %d", getpid(), IN_INTERRUPT);
+		xasprintf("common_pid != %d || common_flags & %d", getpid(), TP_IN_INTERRUPT);
 
 	vec_each(event, &list->all) {
 		if (event->is_open)

@@ -6,10 +6,8 @@
 #include "base/text.h"
 #include "capture/kernel_files.h"
 #include "capture/side_records.h"
+#include "symbols/binary.h"
 #include "symbols/host.h"
-
-#define KERNEL_NAME "[kernel.kallsyms]"
-#define VDSO_NAME "[vdso]"
 
 struct module {
 	char *name;

@@ -256,19 +256,14 @@ static struct error *hand_throttle(struct sample_handlers *handlers, const struc
 			     arguments, ARRAY_SIZE(arguments));
 }
 
-static bool is_switch(uint32_t type)
-{
-	return type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
-}
-
 static struct error *hand_side_record(struct sample_handlers *handlers, const struct record *record)
 {
 	const struct filter *filter = handlers->session->filter;
 
 	if (!filter_admits_cpu(filter, record->cpu) || !filter_admits_time(filter, record->time))
 		return NULL;
-	return is_switch(record->type) ? hand_switch(handlers, record)
-				       : hand_throttle(handlers, record);
+	return is_switch_type(record->type) ? hand_switch(handlers, record)
+					    : hand_throttle(handlers, record);
 }
 
 /* Another core has read the batch, and so its samples and their payloads are not in this cache. */
@@ -316,7 +311,8 @@ static enum need needs(struct consumer *self, const struct event *event)
 
 static bool wants_record(struct consumer *self, uint32_t type)
 {
-	return is_switch(type) || type == PERF_RECORD_THROTTLE || type == PERF_RECORD_UNTHROTTLE;
+	return is_switch_type(type) || type == PERF_RECORD_THROTTLE ||
+	       type == PERF_RECORD_UNTHROTTLE;
 }
 
 static void free_handlers(struct consumer *self)

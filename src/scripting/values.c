@@ -143,7 +143,7 @@ void put_sample(struct sample_values *values, const struct script_sample *subjec
 	*at++ = UNSIGNED_VALUE("transaction", details->transaction);
 	at = put_data_source(values, at, event);
 	*at++ = UNSIGNED_VALUE("cpumode", record_cpumode(record));
-	if (event_has(event, PERF_SAMPLE_ADDR) && is_page_fault(&event->attr)) {
+	if (event_has(event, PERF_SAMPLE_ADDR) && event_is_page_fault(event)) {
 		*at++ = BOOL_VALUE("addr_correlates_sym", true);
 		at = put_location(
 			values, at, LOCATION_KEYS("addr_"),
@@ -191,7 +191,7 @@ static struct value *put_branch(struct sample_values *values, const struct scrip
 static struct value *put_branches(struct sample_values *values, const struct script_sample *subject,
 				  struct value *at)
 {
-	size_t count = values->details.branches.count / 3;
+	size_t count = sample_branch_count(&values->details);
 
 	vec_reserve(&values->branches, count * (2 + BRANCH_KEYS + BRANCH_SYMBOL_KEYS) + 1);
 

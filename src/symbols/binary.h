@@ -12,6 +12,10 @@
 #include "base/build_id.h"
 #include "base/error.h"
 
+/* What recordings and the build-id cache call the two binaries that have no path. */
+#define KERNEL_NAME "[kernel.kallsyms]"
+#define VDSO_NAME "[vdso]"
+
 struct symbol_options {
 	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
 	bool keep_mangled;

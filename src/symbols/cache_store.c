@@ -14,6 +14,7 @@
 #include "base/atomic_file.h"
 #include "base/files.h"
 #include "capture/kernel_files.h"
+#include "symbols/binary.h"
 #include "symbols/host.h"
 #include "symbols/search_setting.h"
 
@@ -244,7 +245,7 @@ static bool is_held(const char *place, const struct build_id *id, off_t size)
 struct error *cache_store_binary(struct cache_store *cache, const char *path,
 				 const struct build_id *id, int fd)
 {
-	const char *name = strcmp(path, "[vdso]") != 0 ? "elf" : "vdso";
+	const char *name = strcmp(path, VDSO_NAME) != 0 ? "elf" : "vdso";
 	autofree char *place = cache_store_find(cache, id, name);
 	scoped(atomic_file_close) struct atomic_file file = { 0 };
 	struct stat status;

@@ -16,6 +16,11 @@ enum tp_storage {
 	TP_REL_LOC,  /* likewise, with the offset from this field's end */
 };
 
+/* The bits of common_flags for a hard and a soft interrupt. */
+enum {
+	TP_IN_INTERRUPT = 0x08 | 0x10
+};
+
 struct tp_field {
 	const char *name;
 	const char *type; /* as declared, without the name: "const char *", "char[16]" */

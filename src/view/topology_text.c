@@ -52,15 +52,14 @@ void describe_cpu_topology(const struct header *header, struct cursor *feature, 
 void describe_numa_topology(const struct header *header, struct cursor *feature, struct outbuf *out)
 {
 	feature_each(feature) {
-		uint32_t node = cursor_u32(feature);
-		uint64_t total = cursor_u64(feature), unused = cursor_u64(feature);
+		struct numa_node node = feature_numa_node(feature);
 
 		out_printf(out,
 			   "# node%" PRIu32 " meminfo  : total = %" PRIu64 " kB, free = %" PRIu64
 			   " kB\n",
-			   node, total, unused);
-		out_printf(out, "# node%" PRIu32 " cpu list : ", node);
-		out_feature_string(out, feature);
+			   node.number, node.total_kb, node.free_kb);
+		out_printf(out, "# node%" PRIu32 " cpu list : ", node.number);
+		out_escaped_bytes(out, node.cpus);
 		out_char(out, '\n');
 	}
 }

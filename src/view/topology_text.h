@@ -15,7 +15,3 @@ void describe_hybrid_cpus(const struct header *header, struct cursor *feature, s
 void out_feature_string(struct outbuf *out, struct cursor *feature);
 /* "4K", "1024M", "2G": in the largest binary unit of which there are at least two. */
 void out_binary_size(struct outbuf *out, uint64_t bytes);
-
-/* Runs once for each of the entries that a u32 count announces, while the feature lasts. */
-#define feature_each(feature)                                                                      \
-	for (uint32_t left_ = cursor_u32(feature); left_ && cursor_left(feature); left_--)

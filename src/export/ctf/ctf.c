@@ -40,11 +40,6 @@ static void ctf_free(struct ctf *ctf)
 	arena_free(&ctf->arena);
 }
 
-static enum need needs(struct consumer *self, const struct event *event)
-{
-	return NEED_RECORD;
-}
-
 static bool wants_record(struct consumer *self, uint32_t type)
 {
 	return type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES ||
@@ -223,9 +218,11 @@ static struct error *describe_trace(struct ctf *ctf)
 struct error *export_ctf(struct session *session, const struct export_options *options,
 			 struct export_totals *totals)
 {
-	scoped(ctf_free) struct ctf ctf = {
-		{ needs, wants_record, encode_batch, deal_batch }, session, options, totals
-	};
+	scoped(ctf_free) struct ctf ctf = { { needs_every_sample, wants_record, encode_batch,
+					      deal_batch },
+					    session,
+					    options,
+					    totals };
 	struct sink metadata;
 	bool exists;
 

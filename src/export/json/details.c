@@ -16,7 +16,7 @@ static void out_branches(struct outbuf *out, const struct sample_details *detail
 {
 	out_key(out, "branches");
 	out_char(out, '[');
-	for (size_t i = 0; i < details->branches.count / 3; i++) {
+	for (size_t i = 0; i < sample_branch_count(details); i++) {
 		struct branch branch = sample_branch(details, i);
 
 		out_text(out, i ? ",{\"from\":" : "{\"from\":");

@@ -18,9 +18,9 @@ static bool wants_record(struct consumer *self, uint32_t type)
 
 	if (type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT)
 		return options->show_tasks;
-	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
+	if (is_mmap_type(type))
 		return options->show_maps;
-	if (type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE)
+	if (is_switch_type(type))
 		return options->show_switches;
 	return type == PERF_RECORD_LOST && options->show_lost;
 }

@@ -225,11 +225,6 @@ static void add_stretch(struct schedule_sink *sink, const struct stretch *stretc
 	write_if_full(timeline);
 }
 
-static enum need needs_threads(struct consumer *self, const struct event *event)
-{
-	return NEED_RECORD;
-}
-
 static struct error *note_threads(struct consumer *self, const struct batch *batch,
 				  struct outbuf *out)
 {
@@ -378,7 +373,7 @@ struct error *export_trace_json(struct session *session, const struct export_opt
 	scoped(timeline_free) struct timeline timeline = {
 		.calls = { .wants_stacks = true, .add = add_call },
 		.stretches = { .wants_stacks = true, .add = add_stretch },
-		.namer = { needs_threads, .consume = note_threads },
+		.namer = { needs_every_sample, .consume = note_threads },
 		.is_call_end = xcalloc(session->header->events.count, sizeof(bool)),
 		.names = xcalloc(1, sizeof(struct frame_texts)),
 	};

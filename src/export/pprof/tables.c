@@ -72,14 +72,9 @@ struct pprof_tables {
 	struct arena arena;
 };
 
-static enum need needs_no_samples(struct consumer *self, const struct event *event)
-{
-	return NEED_NOTHING;
-}
-
 static bool is_mapping(struct consumer *self, uint32_t type)
 {
-	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
+	return is_mmap_type(type);
 }
 
 static struct error *note_code(struct consumer *self, const struct batch *batch, struct outbuf *out)

@@ -105,11 +105,6 @@ struct watcher {
 	struct tables *tables;
 };
 
-static enum need needs_nothing(struct consumer *consumer, const struct event *event)
-{
-	return NEED_NOTHING;
-}
-
 static struct error *watch(struct consumer *consumer, const struct batch *batch, struct outbuf *out)
 {
 	return tables_check(((struct watcher *)consumer)->tables);
@@ -125,7 +120,7 @@ struct error *tables_fill(struct tables *tables, struct session *session,
 		.lists_stacks = tables->list.items[TABLE_STACKS]->is_wanted ||
 				tables->list.items[TABLE_FRAMES]->is_wanted,
 	};
-	struct watcher watcher = { { .needs = needs_nothing, .consume = watch }, tables };
+	struct watcher watcher = { { .needs = needs_no_samples, .consume = watch }, tables };
 	struct consumer *consumers[ARRAY_SIZE(makers) + 1];
 	size_t count = 0;
 	struct error *error = NULL;

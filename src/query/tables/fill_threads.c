@@ -11,15 +11,10 @@ struct thread_rows {
 	VEC(struct seen_thread) seen; /* by index, with gaps */
 };
 
-static enum need needs(struct consumer *consumer, const struct event *event)
-{
-	return NEED_RECORD;
-}
-
 static bool wants_record(struct consumer *consumer, uint32_t type)
 {
 	return type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT ||
-	       type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
+	       is_switch_type(type);
 }
 
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
@@ -79,7 +74,7 @@ static void free_rows(struct consumer *consumer)
 struct consumer *fill_threads(struct filler *filler)
 {
 	const struct thread_rows self = {
-		{ .needs = needs,
+		{ .needs = needs_every_sample,
 		  .wants_record = wants_record,
 		  .consume = consume,
 		  .finish = finish,

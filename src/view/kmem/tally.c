@@ -1,7 +1,6 @@
 #include "view/kmem/tally.h"
 
 #include "capture/cpus.h"
-#include "view/topology_text.h"
 
 static inline void volume_add(struct volume *volume, uint64_t bytes)
 {
@@ -124,18 +123,13 @@ static void read_nodes(struct kmem_tally *tally)
 	struct cursor feature = header_feature(tally->session->header, FEATURE_NUMA_TOPOLOGY);
 
 	feature_each(&feature) {
-		int64_t node = cursor_u32(&feature);
-
-		cursor_take(&feature, 2 * sizeof(uint64_t)); /* its memory, in all and free */
-
-		struct bytes list = feature_string(&feature);
-		autofree char *text = xstrndup(list.size ? (const char *)list.data : "", list.size);
+		struct numa_node node = feature_numa_node(&feature);
 		cpu_list cpus = { 0 };
 
-		error_free(cpus_parse(text, &cpus)); /* A node may have none. */
+		cpus_parse_recorded(node.cpus, &cpus);
 		vec_each(cpu, &cpus) {
 			vec_extend(&tally->nodes, (size_t)*cpu + 1);
-			tally->nodes.items[*cpu] = node + 1;
+			tally->nodes.items[*cpu] = (int64_t)node.number + 1;
 		}
 		vec_free(&cpus);
 	}

@@ -54,16 +54,13 @@ static void out_machine(struct outbuf *out, const struct header *header)
 static void out_quality(struct outbuf *out, const struct session *session)
 {
 	const struct quality *quality = &session->quality;
-	const uint64_t *stacks = quality->stacks;
-	uint64_t cut =
-		stacks[STACK_CUT_DUMP] + stacks[STACK_CUT_NO_RULE] + stacks[STACK_CUT_NO_BINARY];
 
 	out_number_member(out, "duration",
 			  quality->last_time ? quality->last_time - quality->first_time : 0);
 	out_number_member(out, "samples", quality->samples);
 	out_number_member(out, "lost", quality->lost);
-	out_number_member(out, "stacks", cut + stacks[STACK_WHOLE] + stacks[STACK_CUT_DEPTH]);
-	out_number_member(out, "cutStacks", cut);
+	out_number_member(out, "stacks", quality_unwound_stacks(quality));
+	out_number_member(out, "cutStacks", quality_cut_stacks(quality));
 	out_number_member(out, "frames", quality->frames);
 	out_number_member(out, "unnamedFrames", quality->unnamed_frames);
 	out_flag_member(out, "endsEarly", session->header->is_cut);

@@ -36,11 +36,6 @@ static void time_span(struct span_observer *observer, size_t tally,
 	slicer_add(timer->slicer, series, span->start, is_spread ? span->end : span->start, weight);
 }
 
-static enum need needs_nothing(struct consumer *consumer, const struct event *event)
-{
-	return NEED_NOTHING;
-}
-
 /* Some recordings show only at their end that they cannot give a weight. */
 static struct error *finish_weighing(struct consumer *finisher)
 {
@@ -69,7 +64,7 @@ static struct error *add_weighing(struct survey *survey, const char *name)
 	};
 
 	*weighing = (struct weighing){
-		.finisher = { needs_nothing, .finish = finish_weighing },
+		.finisher = { needs_no_samples, .finish = finish_weighing },
 		.timer = { { time_span }, &survey->slicer },
 		.reading = { session, .profile = profile_new(session, &kept) },
 		.name = name,

@@ -1,13 +1,5 @@
 #include "view/report/plan.h"
 
-bool header_has_stacks(const struct header *header)
-{
-	vec_each(event, &header->events)
-		if (event_has_stacks(*event))
-			return true;
-	return false;
-}
-
 struct error *plan_keys(struct reading *reading, const struct report_options *options)
 {
 	const struct header *header = reading->session->header;

@@ -12,8 +12,6 @@ struct section {
 
 typedef VEC(struct section) section_list;
 
-bool header_has_stacks(const struct header *header);
-
 /* Before the pass. */
 struct error *plan_keys(struct reading *reading, const struct report_options *options);
 /* Once there are keys. The result lacks its tallies, which plan_section() adds. */

@@ -12,11 +12,6 @@ struct counter {
 	struct event_counts *events;
 };
 
-static enum need needs(struct consumer *consumer, const struct event *event)
-{
-	return NEED_RECORD;
-}
-
 static bool wants_record(struct consumer *consumer, uint32_t type)
 {
 	return type == PERF_RECORD_LOST_SAMPLES;
@@ -72,7 +67,9 @@ struct error *report_stats(struct session *session, const struct report_options 
 	const struct header *header = session->header;
 	autofree struct event_counts *events = xcalloc(header->events.count, sizeof(*events));
 	struct counter counter = {
-		.consumer = { .needs = needs, .wants_record = wants_record, .consume = consume },
+		.consumer = { .needs = needs_every_sample,
+			      .wants_record = wants_record,
+			      .consume = consume },
 		.events = events,
 	};
 	struct consumer *consumer = &counter.consumer;

@@ -144,18 +144,13 @@ static struct error *check_combination(const struct header *header, uint32_t fie
 	return NULL;
 }
 
-static bool is_software(const struct event *event, uint64_t config)
-{
-	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == config;
-}
-
 struct error *fields_for_event(const struct field_choices *choices, const struct header *header,
 			       const struct event *event, bool shows_stacks, uint32_t *fields)
 {
 	const typeof(choices->classes[0]) *choice =
 		&choices->classes[MIN(event->attr.type, PERF_TYPE_MAX)];
 	/* A dummy event has no samples: it only carries the side records. */
-	uint32_t required = is_software(event, PERF_COUNT_SW_DUMMY) ? 0 : choice->added;
+	uint32_t required = event_is_software(event, PERF_COUNT_SW_DUMMY) ? 0 : choice->added;
 
 	/* Once a list is changed at all, a tracepoint shows its stack only if that is asked for. */
 	shows_stacks &= !choice->added && !choice->removed;

@@ -102,12 +102,11 @@ static void out_misc(struct outbuf *out, const struct record *record)
 	size_t start = out->size;
 
 	out_text(out, modes[record_cpumode(record)]);
-	if (is_marked && (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2))
+	if (is_marked && is_mmap_type(record->type))
 		out_char(out, 'M');
 	else if (is_marked && record->type == PERF_RECORD_COMM)
 		out_char(out, 'E');
-	else if (is_marked && (record->type == PERF_RECORD_SWITCH ||
-			       record->type == PERF_RECORD_SWITCH_CPU_WIDE))
+	else if (is_marked && is_switch_type(record->type))
 		out_text(out, record_switch(record).preempted ? "Sp" : "S");
 	out_pad(out, start, -MISC_WIDTH);
 }

@@ -1,4 +1,4 @@
-/* What the parts of a `script` line are printed from. For this folder alone. */
+/* What the parts of a `script` line are printed from.  Scripts get some of them as text too. */
 #pragma once
 
 #include "view/script/script.h"
@@ -79,8 +79,6 @@ void out_location(const struct line *line, const struct frame *frame, uint32_t f
 
 void out_registers(struct outbuf *out, enum arch arch, const struct register_dump *dump,
 		   uint64_t mask);
-/* Whether the event's data address is one that perf looks a symbol up for. */
-bool is_page_fault(const struct perf_event_attr *attr);
 
 /* The fields that come between the tracepoint's text and the ip, and those after the ip. */
 void print_fields_before_ip(const struct line *line, const struct sample *sample,

@@ -19,13 +19,6 @@ static void out_column(struct outbuf *out, void (*write)(struct outbuf *, uint64
 	out_pad(out, start, COLUMN_WIDTH);
 }
 
-bool is_page_fault(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
-						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
-}
-
 /* The column grows to the widest that it has had to be. */
 static void print_data_source(const struct line *line, uint64_t source)
 {
@@ -45,7 +38,7 @@ void print_fields_before_ip(const struct line *line, const struct sample *sample
 
 	if (fields & FIELD_ADDR) {
 		out_column(line->out, out_hex, sample->record.addr);
-		if (is_page_fault(&sample->record.event->attr) && fields & (FIELD_SYM | FIELD_DSO))
+		if (event_is_page_fault(sample->record.event) && fields & (FIELD_SYM | FIELD_DSO))
 			out_location(
 				line,
 				resolver_address(line->resolver, sample, sample->record.addr).frame,
@@ -120,7 +113,7 @@ static void print_branches(const struct line *line, const struct sample *sample,
 	bool shows_numbers =
 		line->plan->fields & FIELD_BRSTACK || !(line->plan->fields & FIELD_BRSTACKSYM);
 
-	for (size_t i = 0; i < details->branches.count / 3; i++) {
+	for (size_t i = 0; i < sample_branch_count(details); i++) {
 		struct branch branch = sample_branch(details, i);
 
 		out_text(out, shows_numbers ? " " : "");

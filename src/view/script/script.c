@@ -126,9 +126,8 @@ static struct error *make_plan(struct script *script, const struct event *event,
 {
 	struct line_plan *plan = &script->plans[event->index];
 	bool shows_stacks = !script->options->hide_stacks && event_has_stacks(event);
-	bool is_bpf_output = event->attr.type == PERF_TYPE_SOFTWARE &&
-			     event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
-			     !event->layout.is_off_cpu;
+	bool is_bpf_output =
+		event_is_software(event, PERF_COUNT_SW_BPF_OUTPUT) && !event->layout.is_off_cpu;
 
 	TRY(fields_for_event(&script->options->fields, script->session->header, event, shows_stacks,
 			     &plan->fields));

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "view/report/elision.h"
+#include "view/report/layout.h"
 #include "view/report/words.h"
 
 enum content {
@@ -72,8 +73,10 @@ static void print_value(const struct grid *grid, long double value, struct outbu
 
 static void print_key(const struct grid *grid, const char *text, struct outbuf *out)
 {
-	for (text = text ? text : "-"; *text; text++)
-		out_char(out, grid->separator && *text == *grid->separator ? '.' : *text);
+	size_t start = out->size;
+
+	out_text(out, text ?: "-");
+	hide_separator(out, start, grid->separator);
 }
 
 /* Unpadded. Returns the share that decides its colour. */
@@ -173,40 +176,22 @@ static void add_keys(struct grid *grid, const sort_keys *keys)
 			add_column(grid, SHOWS_KEY, i, keys->items[i].heading);
 }
 
-static void print_gap(const struct grid *grid, const struct column *column, struct outbuf *out)
-{
-	if (column != grid->columns.items)
-		out_text(out, grid->separator ? grid->separator : "  ");
-}
-
 static void print_headings(const struct grid *grid, struct outbuf *out)
 {
-	out_text(out, "# ");
-	vec_each(column, &grid->columns) {
-		print_gap(grid, column, out);
+	heading_list headings = { 0 };
 
-		size_t start = out->size;
-
-		out_name(out, column->heading);
-		out_pad(out, start, column->content == SHOWS_KEY ? -column->width : column->width);
-	}
-	out_char(out, '\n');
-	if (grid->separator)
-		return;
-	out_text(out, "# ");
-	vec_each(column, &grid->columns) {
-		print_gap(grid, column, out);
-		out_repeat(out, '.', column->width);
-	}
-	out_text(out, "\n#\n");
+	vec_each(column, &grid->columns)
+		vec_push(&headings, (struct heading){ column->heading, column->content == SHOWS_KEY
+									       ? -column->width
+									       : column->width });
+	out_headings(out, &headings, grid->separator);
+	vec_free(&headings);
 }
 
 static void print_row(const struct grid *grid, const struct compared_row *row, struct outbuf *out)
 {
-	if (!grid->separator)
-		out_text(out, "  ");
 	vec_each(column, &grid->columns) {
-		print_gap(grid, column, out);
+		out_cell_gap(out, column == grid->columns.items, grid->separator);
 
 		size_t start = out->size;
 		double share = print_cell(grid, column, row, out);

@@ -2,6 +2,7 @@
 
 #include "analysis/profile_texts.h"
 #include "view/report/elision.h"
+#include "view/report/layout.h"
 #include "view/report/words.h"
 
 enum {
@@ -169,13 +170,6 @@ void columns_free(struct columns *columns)
 	free(columns);
 }
 
-static void print_gap(const struct columns *columns, const struct column *column,
-		      struct outbuf *out)
-{
-	if (column != columns->list.items)
-		out_text(out, columns->separator ? columns->separator : "  ");
-}
-
 bool column_is_right_aligned(const struct column *column)
 {
 	return !column->key || column->key->kind == KEY_FIELD;
@@ -183,25 +177,15 @@ bool column_is_right_aligned(const struct column *column)
 
 void columns_print_headings(const struct columns *columns, struct outbuf *out)
 {
-	out_text(out, "# ");
-	vec_each(column, &columns->list) {
-		print_gap(columns, column, out);
+	heading_list headings = { 0 };
 
-		size_t start = out->size;
-
-		out_name(out, column->heading);
-		out_pad(out, start,
-			column_is_right_aligned(column) ? column->width : -column->width);
-	}
-	out_char(out, '\n');
-	if (columns->separator)
-		return;
-	out_text(out, "# ");
-	vec_each(column, &columns->list) {
-		print_gap(columns, column, out);
-		out_repeat(out, '.', column->width);
-	}
-	out_text(out, "\n#\n");
+	vec_each(column, &columns->list)
+		vec_push(&headings,
+			 (struct heading){ column->heading, column_is_right_aligned(column)
+								    ? column->width
+								    : -column->width });
+	out_headings(out, &headings, columns->separator);
+	vec_free(&headings);
 }
 
 /* Returns how many of the bytes that it wrote take no room. */
@@ -251,9 +235,7 @@ static void print_key(const struct columns *columns, const struct column *column
 	out_cell(out, column->key, cell, row->entry);
 	if (is_placeholder(column->key, cell))
 		out->size = MIN(out->size, start + (size_t)column->width);
-	for (size_t at = start; columns->separator && at < out->size; at++)
-		if (out->data[at] == *columns->separator)
-			out->data[at] = '.';
+	hide_separator(out, start, columns->separator);
 	/* These fill their column even at the end of a line. */
 	if (kind == KEY_FIELD)
 		out_pad(out, start, column->width);
@@ -278,10 +260,8 @@ double columns_print_cell(const struct columns *columns, const struct column *co
 
 void columns_print_row(const struct columns *columns, const struct row *row, struct outbuf *out)
 {
-	if (!columns->separator)
-		out_text(out, "  ");
 	vec_each(column, &columns->list) {
-		print_gap(columns, column, out);
+		out_cell_gap(out, column == columns->list.items, columns->separator);
 
 		size_t start = out->size;
 

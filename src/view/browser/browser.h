@@ -1,7 +1,7 @@
 /* The report as a browser in the terminal. */
 #pragma once
 
-#include "view/browser/notices.h"
+#include "view/notices.h"
 #include "view/report/options.h"
 
 /*

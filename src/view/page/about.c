@@ -2,42 +2,19 @@
 
 #include "view/page/document.h"
 
-static void keep_warning(void *self, const char *message)
-{
-	struct about *about = self;
-	bool is_new = true;
-
-	pthread_mutex_lock(&about->lock);
-	vec_each(known, &about->warnings)
-		is_new &= strcmp(*known, message) != 0;
-	if (is_new)
-		vec_push(&about->warnings, xstrdup(message));
-	pthread_mutex_unlock(&about->lock);
-	if (is_new)
-		report_warning(about->outer, "%s", message);
-}
-
-static void pass_on_progress(void *self, uint64_t done, uint64_t total)
-{
-	report_progress(((struct about *)self)->outer, done, total);
-}
-
 void about_start(struct about *about, struct session *session)
 {
-	*about = (struct about){ session,
-				 { about, keep_warning, pass_on_progress },
-				 session->reporter,
-				 PTHREAD_MUTEX_INITIALIZER };
-	session->reporter = &about->reporter;
+	about->session = session;
+	notices_init(&about->notices, session->reporter);
+	about->notices.drops_repeats = true;
+	session->reporter = &about->notices.reporter;
 }
 
 void about_free(struct about *about)
 {
 	if (about->session)
-		about->session->reporter = about->outer;
-	vec_each(warning, &about->warnings)
-		free(*warning);
-	vec_free(&about->warnings);
+		about->session->reporter = about->notices.next;
+	notices_free(&about->notices);
 }
 
 static void out_machine(struct outbuf *out, const struct header *header)
@@ -84,7 +61,7 @@ void out_about(struct outbuf *out, const struct about *about)
 		out_label(out, (*event)->name);
 	}
 	out_text(out, "],\"warnings\":[");
-	vec_each(warning, &about->warnings) {
+	vec_each(warning, &about->notices.warnings) {
 		out_comma(out);
 		out_json_text(out, *warning);
 	}

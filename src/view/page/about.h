@@ -1,17 +1,13 @@
 /* What a page says of a recording: the command, the machine, and what is missing. */
 #pragma once
 
-#include <pthread.h>
-
 #include "model/session.h"
+#include "view/notices.h"
 
 /* All zeros is one that has not been started. */
 struct about {
 	struct session *session;
-	struct reporter reporter;
-	const struct reporter *outer;
-	pthread_mutex_t lock;
-	VEC(char *) warnings;
+	struct notices notices;
 };
 
 /* From now on the session's warnings are kept for the page too, and each is given only once. */

@@ -1,4 +1,4 @@
-#include "view/browser/notices.h"
+#include "view/notices.h"
 
 static void pass_on(struct notices *notices)
 {
@@ -6,12 +6,21 @@ static void pass_on(struct notices *notices)
 		report_warning(notices->next, "%s", notices->warnings.items[notices->passed_on++]);
 }
 
+static bool is_repeat(const struct notices *notices, const char *message)
+{
+	vec_each(known, &notices->warnings)
+		if (!strcmp(*known, message))
+			return true;
+	return false;
+}
+
 static void warn(void *self, const char *message)
 {
 	struct notices *notices = self;
 
 	pthread_mutex_lock(&notices->lock);
-	vec_push(&notices->warnings, xstrdup(message));
+	if (!notices->drops_repeats || !is_repeat(notices, message))
+		vec_push(&notices->warnings, xstrdup(message));
 	pass_on(notices);
 	pthread_mutex_unlock(&notices->lock);
 }

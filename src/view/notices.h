@@ -1,4 +1,4 @@
-/* A reporter that keeps a copy of each warning, since the browser's screen covers them. */
+/* A reporter that keeps a copy of each warning, for the browser and the page to show. */
 #pragma once
 
 #include <pthread.h>
@@ -13,10 +13,12 @@ struct notices {
 	VEC(char *) warnings;
 	size_t passed_on;
 	bool is_holding;
+	bool drops_repeats;
 };
 
 /* The notices must not move afterwards. */
 void notices_init(struct notices *notices, const struct reporter *next);
+/* Safe on all zeros. */
 void notices_free(struct notices *notices);
 /* While they are held, warnings do not reach the next reporter; they do when that ends. */
 void notices_hold(struct notices *notices, bool is_holding);

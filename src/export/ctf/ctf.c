@@ -35,7 +35,7 @@ static void ctf_free(struct ctf *ctf)
 	atomic_directory_close(&ctf->directory);
 	ctf_metadata_free(&ctf->metadata);
 	ctf_streams_free(&ctf->streams);
-	frame_texts_free(ctf->frames, ctf->session->workers);
+	frame_texts_free_array(ctf->frames, ctf->session->workers);
 	outbuf_free(&ctf->counter_fields);
 	arena_free(&ctf->arena);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/ctf/metadata.h"
-#include "export/frame_texts.h"
+#include "model/frame_texts.h"
 #include "model/resolver.h"
 
 struct ctf_class;

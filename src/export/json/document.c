@@ -66,28 +66,28 @@ static void spell_frame(struct outbuf *out, const struct frame *frame)
 	out_text(out, "\n\t\t\t\t}");
 }
 
-static void print_call_chain(const struct sample *sample, const struct page *page)
+static void print_call_chain(const struct sample *sample, const struct pen *pen)
 {
 	struct call leaf;
-	struct calls calls = calls_or_ip(page->resolver, sample, &leaf);
+	struct calls calls = calls_or_ip(pen->resolver, sample, &leaf);
 
-	out_text(page->out, SAMPLE_KEY("callchain") "[");
+	out_text(pen->out, SAMPLE_KEY("callchain") "[");
 	for (size_t i = 0; i < calls.count; i++) {
 		if (i)
-			out_char(page->out, ',');
-		out_text(page->out, "\n\t\t\t\t{\n\t\t\t\t\t\"ip\": ");
-		out_json_hex(page->out, calls.items[i].ip);
-		out_frame_text(page->out, page->frames, calls.items[i].frame, spell_frame);
+			out_char(pen->out, ',');
+		out_text(pen->out, "\n\t\t\t\t{\n\t\t\t\t\t\"ip\": ");
+		out_json_hex(pen->out, calls.items[i].ip);
+		out_frame_text(pen->out, pen->frames, calls.items[i].frame, spell_frame);
 	}
-	out_text(page->out, "\n\t\t\t]");
+	out_text(pen->out, "\n\t\t\t]");
 }
 
 static void print_sample(const struct printer *printer, const struct sample *sample,
-			 const struct page *page)
+			 const struct pen *pen)
 {
 	const struct record *record = &sample->record;
 	const struct json_fields *fields = &printer->fields[record->event->index];
-	struct outbuf *out = page->out;
+	struct outbuf *out = pen->out;
 
 	out_text(out, ",\n\t\t{\n\t\t\t\"timestamp\": ");
 	out_json_signed(out, (int64_t)record->time);
@@ -98,7 +98,7 @@ static void print_sample(const struct printer *printer, const struct sample *sam
 	if (record->cpu >= 0)
 		out_number(out, SAMPLE_KEY("cpu"), (uint64_t)record->cpu);
 	out_string(out, SAMPLE_KEY("comm"), sample->comm);
-	print_call_chain(sample, page);
+	print_call_chain(sample, pen);
 	out_text(out, SAMPLE_KEY("event"));
 	out_json_event(out, fields);
 	out_number(out, SAMPLE_KEY("period"), record->period);

@@ -37,22 +37,22 @@ static void spell_frame(struct outbuf *out, const struct frame *frame)
 		member_flag(out, "inlined", true);
 }
 
-static void print_stack(const struct sample *sample, const struct page *page)
+static void print_stack(const struct sample *sample, const struct pen *pen)
 {
-	struct calls calls = resolver_walk(page->resolver, sample);
+	struct calls calls = resolver_walk(pen->resolver, sample);
 
-	out_text(page->out, ",\"stack\":[");
+	out_text(pen->out, ",\"stack\":[");
 	for (size_t i = 0; i < calls.count; i++) {
 		if (i)
-			out_char(page->out, ',');
-		out_text(page->out, "{\"ip\":");
-		out_json_hex(page->out, calls.items[i].ip);
-		out_frame_text(page->out, page->frames, calls.items[i].frame, spell_frame);
-		out_char(page->out, '}');
+			out_char(pen->out, ',');
+		out_text(pen->out, "{\"ip\":");
+		out_json_hex(pen->out, calls.items[i].ip);
+		out_frame_text(pen->out, pen->frames, calls.items[i].frame, spell_frame);
+		out_char(pen->out, '}');
 	}
-	out_char(page->out, ']');
+	out_char(pen->out, ']');
 	if (calls.end != STACK_WHOLE)
-		member_flag(page->out, "stack_cut", true);
+		member_flag(pen->out, "stack_cut", true);
 }
 
 static void out_context(struct outbuf *out, const struct sample *sample)
@@ -69,11 +69,11 @@ static void out_context(struct outbuf *out, const struct sample *sample)
 }
 
 static void print_sample(const struct lines *lines, const struct sample *sample,
-			 const struct page *page)
+			 const struct pen *pen)
 {
 	const struct record *record = &sample->record;
 	const struct json_fields *fields = &lines->printer.fields[record->event->index];
-	struct outbuf *out = page->out;
+	struct outbuf *out = pen->out;
 
 	out_text(out, "{\"event\":");
 	out_json_event(out, fields);
@@ -81,7 +81,7 @@ static void print_sample(const struct lines *lines, const struct sample *sample,
 	member_unsigned(out, "period", record->period);
 	if (event_has(record->event, PERF_SAMPLE_IP)) {
 		member_hex(out, "ip", record->ip);
-		out_frame_text(out, page->frames, resolver_ip(page->resolver, sample).frame,
+		out_frame_text(out, pen->frames, resolver_ip(pen->resolver, sample).frame,
 			       spell_frame);
 	}
 	if (fields->fields.count) {
@@ -90,22 +90,22 @@ static void print_sample(const struct lines *lines, const struct sample *sample,
 	}
 	out_sample_details(out, record, lines->printer.session->header->arch);
 	if (event_has_stacks(record->event) && !lines->options->hide_stacks)
-		print_stack(sample, page);
+		print_stack(sample, pen);
 }
 
 static void print_line(const struct printer *self, const struct sample *sample,
-		       const struct page *page)
+		       const struct pen *pen)
 {
 	if (likely(sample->record.type == PERF_RECORD_SAMPLE)) {
-		print_sample((const struct lines *)self, sample, page);
+		print_sample((const struct lines *)self, sample, pen);
 	} else {
-		out_text(page->out, "{\"record\":");
-		out_json_text(page->out, record_type_name(sample->record.type));
-		out_context(page->out, sample);
-		out_key(page->out, "fields");
-		out_record_fields(page->out, &sample->record);
+		out_text(pen->out, "{\"record\":");
+		out_json_text(pen->out, record_type_name(sample->record.type));
+		out_context(pen->out, sample);
+		out_key(pen->out, "fields");
+		out_record_fields(pen->out, &sample->record);
 	}
-	out_text(page->out, "}\n");
+	out_text(pen->out, "}\n");
 }
 
 static void out_reading(struct outbuf *out, const struct counter_row *row, uint64_t time)

@@ -21,7 +21,7 @@ static struct error *print_batch(struct consumer *self, const struct batch *batc
 {
 	const struct printer *printer = (struct printer *)self;
 	const struct filter *filter = printer->session->filter;
-	const struct page page = { out, batch->resolver, &printer->frames[batch->worker] };
+	const struct pen pen = { out, batch->resolver, &printer->frames[batch->worker] };
 	size_t count = 0;
 
 	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
@@ -29,7 +29,7 @@ static struct error *print_batch(struct consumer *self, const struct batch *batc
 		if (!is_wanted(self, &sample->record) ||
 		    (unlikely(filter) && !filter_admits(filter, sample)))
 			continue;
-		printer->print(printer, sample, &page);
+		printer->print(printer, sample, &pen);
 		count += sample->record.type == PERF_RECORD_SAMPLE;
 	}
 	printer->slot_samples[batch->slot] = count;
@@ -59,7 +59,7 @@ static struct error *write_batch(struct consumer *self, const struct batch *batc
 
 void printer_init(struct printer *printer, const struct session *session, const struct sink *sink,
 		  void (*print)(const struct printer *self, const struct sample *sample,
-				const struct page *page))
+				const struct pen *pen))
 {
 	const struct header *header = session->header;
 
@@ -82,6 +82,6 @@ void printer_free(struct printer *printer)
 	for (size_t i = 0; i < printer->session->header->events.count; i++)
 		json_fields_free(&printer->fields[i]);
 	free(printer->fields);
-	frame_texts_free(printer->frames, printer->session->workers);
+	frame_texts_free_array(printer->frames, printer->session->workers);
 	free(printer->slot_samples);
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/sink.h"
-#include "export/frame_texts.h"
 #include "export/json/fields.h"
 #include "model/consumer.h"
+#include "model/frame_texts.h"
 
 /* What a worker prints with. */
-struct page {
+struct pen {
 	struct outbuf *out;
 	struct resolver *resolver;
 	struct frame_texts *frames;
@@ -20,7 +20,7 @@ struct printer {
 	const struct sink *sink;
 	/* Takes samples, and the records that the consumer wants. On any thread. */
 	void (*print)(const struct printer *self, const struct sample *sample,
-		      const struct page *page);
+		      const struct pen *pen);
 	bool omits_comma;	 /* the next text is a list's first, so its first byte is dropped */
 	uint64_t bytes, samples; /* written so far */
 
@@ -32,7 +32,7 @@ struct printer {
 /* The caller may then replace the consumer's `needs`, and set its `wants_record`. */
 void printer_init(struct printer *printer, const struct session *session, const struct sink *sink,
 		  void (*print)(const struct printer *self, const struct sample *sample,
-				const struct page *page));
+				const struct pen *pen));
 void printer_free(struct printer *printer);
 /* Writes the text and empties it. Serial. */
 struct error *printer_write(struct printer *printer, struct outbuf *text);

@@ -28,10 +28,10 @@ struct timeline {
 	struct syscall_sink calls;
 	struct schedule_sink stretches;
 	struct consumer namer;
-	bool *is_call_end;	   /* for each event: its samples become slices */
-	VEC(struct track) tracks;  /* by thread */
-	struct outbuf out;	   /* of what is made serially */
-	struct frame_texts *names; /* likewise */
+	bool *is_call_end;	  /* for each event: its samples become slices */
+	VEC(struct track) tracks; /* by thread */
+	struct outbuf out;	  /* of what is made serially */
+	struct frame_texts names; /* likewise */
 	struct error *write_error;
 	uint64_t other_samples; /* that became slices or counters' values */
 };
@@ -105,10 +105,10 @@ static void out_sampled_counter(struct outbuf *out, const struct record *record)
 }
 
 static void print_instant(const struct printer *self, const struct sample *sample,
-			  const struct page *page)
+			  const struct pen *pen)
 {
 	const struct record *record = &sample->record;
-	struct outbuf *out = page->out;
+	struct outbuf *out = pen->out;
 
 	if (record->type == PERF_RECORD_LOST) {
 		begin_event(out, "\"ph\":\"i\",\"s\":\"g\",\"cat\":\"lost\"", 0, 0, record->time);
@@ -128,7 +128,7 @@ static void print_instant(const struct printer *self, const struct sample *sampl
 			out_key(out, "fields");
 			out_json_fields(out, fields, record->raw);
 		}
-		out_stack(out, page->frames, sample->stack);
+		out_stack(out, pen->frames, sample->stack);
 	}
 	if (record->cpu >= 0)
 		member_signed(out, "cpu", record->cpu);
@@ -195,7 +195,7 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 	member_text(out, "errno", call->error ? errno_name(call->error) : NULL);
 	member_text(out, "file", call->file);
 	member_text(out, "unobserved", gaps[call->outcome]);
-	out_stack(out, timeline->names, call->stack);
+	out_stack(out, &timeline->names, call->stack);
 	out_text(out, "}}");
 	write_if_full(timeline);
 }
@@ -219,7 +219,7 @@ static void add_stretch(struct schedule_sink *sink, const struct stretch *stretc
 	member_text(out, "unobserved", gaps[stretch->start_unobserved][stretch->end_unobserved]);
 	if (stretch->state != STATE_RUNNING) {
 		member_text(out, "waker", stretch->waker);
-		out_stack(out, timeline->names, stretch->stack);
+		out_stack(out, &timeline->names, stretch->stack);
 	}
 	out_text(out, "}}");
 	write_if_full(timeline);
@@ -362,7 +362,7 @@ static void timeline_free(struct timeline *timeline)
 	free(timeline->is_call_end);
 	vec_free(&timeline->tracks);
 	outbuf_free(&timeline->out);
-	frame_texts_free(timeline->names, 1);
+	frame_texts_free(&timeline->names);
 	error_free(timeline->write_error);
 }
 
@@ -375,7 +375,6 @@ struct error *export_trace_json(struct session *session, const struct export_opt
 		.stretches = { .wants_stacks = true, .add = add_stretch },
 		.namer = { needs_every_sample, .consume = note_threads },
 		.is_call_end = xcalloc(session->header->events.count, sizeof(bool)),
-		.names = xcalloc(1, sizeof(struct frame_texts)),
 	};
 	struct printer *printer = &timeline.printer;
 

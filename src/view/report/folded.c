@@ -1,4 +1,5 @@
 /* Folded stacks, as flamegraph.pl and inferno read them. */
+#include "model/frame_texts.h"
 #include "view/report/reading.h"
 #include "view/report/report.h"
 #include "view/report/words.h"
@@ -12,7 +13,7 @@ struct line {
 struct folder {
 	struct reading reading;
 	struct places *places;
-	VEC(struct bytes) names; /* by frame: ";name", ready to be copied */
+	struct frame_texts names;
 	VEC(struct line *) lines;
 	struct hashset by_text;
 	struct outbuf text, name, out;
@@ -24,7 +25,7 @@ static void folder_free(struct folder *folder)
 	if (folder->places)
 		places_free(folder->places);
 	reading_free(&folder->reading);
-	vec_free(&folder->names);
+	frame_texts_free(&folder->names);
 	vec_free(&folder->lines);
 	hashset_free(&folder->by_text);
 	outbuf_free(&folder->text);
@@ -64,25 +65,13 @@ static void spell_frame(const struct frame *frame, struct outbuf *out)
 	out_text(out, needs_brackets ? "]" : "");
 }
 
-static void add_frame(struct folder *folder, const struct frame *frame)
+static void spell_call(struct outbuf *out, const struct frame *frame)
 {
-	struct outbuf *text = &folder->text;
-	size_t start = text->size;
+	scoped(outbuf_free) struct outbuf name = { 0 };
 
-	vec_extend(&folder->names, (size_t)frame->index + 1);
-
-	struct bytes *known = &folder->names.items[frame->index];
-
-	if (known->size) {
-		out_bytes(text, known->data, known->size);
-		return;
-	}
-	folder->name.size = 0;
-	spell_frame(frame, &folder->name);
-	out_char(text, ';');
-	add_name(text, outbuf_string(&folder->name));
-	known->size = text->size - start;
-	known->data = arena_copy(&folder->arena, text->data + start, known->size);
+	spell_frame(frame, &name);
+	out_char(out, ';');
+	add_name(out, outbuf_string(&name));
 }
 
 static void add_key(struct folder *folder, const struct sort_key *key, const struct tally *tally,
@@ -122,7 +111,7 @@ static void add_entry(struct folder *folder, const struct tally *tally,
 	vec_each(key, &folder->reading.keys)
 		add_key(folder, key, tally, entry);
 	for (uint32_t i = entry->stack->depth; i--;)
-		add_frame(folder, entry->stack->frames[i]);
+		out_frame_text(text, &folder->names, entry->stack->frames[i], spell_call);
 
 	uint64_t hash = hash_bytes(text->data, text->size);
 	struct line *line = hashset_find(&folder->by_text, hash, has_text, text);

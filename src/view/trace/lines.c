@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/profile.h"
+#include "model/frame_texts.h"
 #include "view/trace/arguments.h"
 
 enum {
@@ -27,8 +28,9 @@ struct typed_plan {
 struct line_printer {
 	struct line_options options;
 	VEC(struct thread_label) threads;
-	VEC(struct typed_plan *) plans[2];  /* by is_32_bit and type */
-	VEC(struct outbuf) frames, results; /* as text, by frame index and by errno */
+	VEC(struct typed_plan *) plans[2]; /* by is_32_bit and type */
+	struct frame_texts frames;
+	VEC(struct outbuf) results; /* as text, by errno */
 	VEC(struct tp_printer *) events;
 };
 
@@ -54,15 +56,13 @@ void line_printer_free(struct line_printer *printer)
 		}
 		vec_free(&printer->plans[i]);
 	}
-	vec_each(text, &printer->frames)
-		outbuf_free(text);
 	vec_each(text, &printer->results)
 		outbuf_free(text);
 	vec_each(event, &printer->events)
 		if (*event)
 			tp_printer_free(*event);
 	vec_free(&printer->threads);
-	vec_free(&printer->frames);
+	frame_texts_free(&printer->frames);
 	vec_free(&printer->results);
 	vec_free(&printer->events);
 	free(printer);
@@ -143,7 +143,7 @@ static inline struct typed_plan *plan_of(struct line_printer *printer,
 	return *slot;
 }
 
-static void describe_frame(const struct frame *frame, struct outbuf *out)
+static void spell_frame(struct outbuf *out, const struct frame *frame)
 {
 	out_repeat(out, ' ', STACK_INDENT);
 	if (frame->function)
@@ -159,17 +159,8 @@ static void out_stack(struct line_printer *printer, const struct stack *stack, s
 {
 	uint32_t depth = MIN(stack->depth, printer->options.max_stack ?: UINT32_MAX);
 
-	for (uint32_t i = 0; i < depth; i++) {
-		const struct frame *frame = stack->frames[i];
-
-		vec_extend(&printer->frames, (size_t)frame->index + 1);
-
-		struct outbuf *text = &printer->frames.items[frame->index];
-
-		if (unlikely(!text->size))
-			describe_frame(frame, text);
-		out_cached(out, text);
-	}
+	for (uint32_t i = 0; i < depth; i++)
+		out_frame_text(out, &printer->frames, stack->frames[i], spell_frame);
 	/* Whoever set --max-stack knows why the frames stop there. */
 	if (stack->end != STACK_WHOLE && depth != printer->options.max_stack) {
 		out_repeat(out, ' ', STACK_INDENT);

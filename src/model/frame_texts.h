@@ -32,12 +32,16 @@ ALWAYS_INLINE void out_frame_text(struct outbuf *out, struct frame_texts *texts,
 	out_bytes(out, texts->all.data + text->start, text->size);
 }
 
-/* Frees an array of them. Takes NULL. */
-static inline void frame_texts_free(struct frame_texts *texts, size_t count)
+static inline void frame_texts_free(struct frame_texts *texts)
 {
-	for (size_t i = 0; texts && i < count; i++) {
-		vec_free(&texts[i].by_frame);
-		outbuf_free(&texts[i].all);
-	}
+	vec_free(&texts->by_frame);
+	outbuf_free(&texts->all);
+}
+
+/* And the array itself. Takes NULL. */
+static inline void frame_texts_free_array(struct frame_texts *texts, size_t count)
+{
+	for (size_t i = 0; texts && i < count; i++)
+		frame_texts_free(&texts[i]);
 	free(texts);
 }

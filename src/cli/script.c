@@ -47,11 +47,11 @@ static struct error *refuse_with_json(const struct request *request, const struc
 {
 	const struct script_options *text = &request->text;
 	const bool *const refused[] = {
-		&text->relative_time, &text->delta_time,     &text->full_source_paths,
-		&request->header,     &request->header_only, &request->full_header,
-		&request->deltas,     &request->totals,	     &text->show_namespaces,
-		&text->show_cgroups,  &text->show_bpf,	     &text->show_text_pokes,
-		&text->show_rounds,
+		&text->relative_time,	&text->delta_time,     &text->full_source_paths,
+		&request->header,	&request->header_only, &request->full_header,
+		&request->deltas,	&request->totals,      &text->records.namespaces,
+		&text->records.cgroups, &text->records.bpf,    &text->records.text_pokes,
+		&text->records.rounds,
 	};
 
 	if (request->has_fields)
@@ -99,18 +99,18 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 		OPTION_FLAG(0, "totals", &request->totals,
 			    "print running totals, even of a recording made with -A"),
 		OPTION_HEADING("Records to print besides samples"),
-		OPTION_FLAG(0, "show-task-events", &text->show_tasks,
+		OPTION_FLAG(0, "show-task-events", &text->records.tasks,
 			    "forks, exits and changes of name"),
-		OPTION_FLAG(0, "show-mmap-events", &text->show_maps, "mappings"),
-		OPTION_FLAG(0, "show-switch-events", &text->show_switches, "context switches"),
-		OPTION_FLAG(0, "show-namespace-events", &text->show_namespaces, "namespaces"),
-		OPTION_FLAG(0, "show-cgroup-events", &text->show_cgroups, "control groups"),
-		OPTION_FLAG(0, "show-lost-events", &text->show_lost, "losses"),
-		OPTION_FLAG(0, "show-bpf-events", &text->show_bpf,
+		OPTION_FLAG(0, "show-mmap-events", &text->records.maps, "mappings"),
+		OPTION_FLAG(0, "show-switch-events", &text->records.switches, "context switches"),
+		OPTION_FLAG(0, "show-namespace-events", &text->records.namespaces, "namespaces"),
+		OPTION_FLAG(0, "show-cgroup-events", &text->records.cgroups, "control groups"),
+		OPTION_FLAG(0, "show-lost-events", &text->records.lost, "losses"),
+		OPTION_FLAG(0, "show-bpf-events", &text->records.bpf,
 			    "BPF programs and their symbols"),
-		OPTION_FLAG(0, "show-text-poke-events", &text->show_text_pokes,
+		OPTION_FLAG(0, "show-text-poke-events", &text->records.text_pokes,
 			    "changes to kernel code"),
-		OPTION_FLAG(0, "show-round-events", &text->show_rounds,
+		OPTION_FLAG(0, "show-round-events", &text->records.rounds,
 			    "round markers, with everything in file order"),
 		HANDLER_OPTIONS(&request->handlers),
 		INPUT_OPTIONS(&request->input),
@@ -127,16 +127,14 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 		TRY(refuse_text_options(request, options));
 	if (request->json)
 		TRY(refuse_with_json(request, options));
-	request->input.pipeline.input.file_order = text->show_rounds;
+	request->input.pipeline.input.file_order = text->records.rounds;
 	return NULL;
 }
 
 static struct error *print_json(const struct script_options *text, struct session *session,
 				const struct sink *sink)
 {
-	const struct json_lines_options options = { text->hide_stacks, text->show_tasks,
-						    text->show_maps, text->show_switches,
-						    text->show_lost };
+	const struct json_lines_options options = { text->hide_stacks, text->records };
 
 	return json_lines_print(session, &options, sink);
 }

@@ -14,15 +14,7 @@ struct lines {
 
 static bool wants_record(struct consumer *self, uint32_t type)
 {
-	const struct json_lines_options *options = ((struct lines *)self)->options;
-
-	if (type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT)
-		return options->show_tasks;
-	if (is_mmap_type(type))
-		return options->show_maps;
-	if (is_switch_type(type))
-		return options->show_switches;
-	return type == PERF_RECORD_LOST && options->show_lost;
+	return shows_record(&((struct lines *)self)->options->records, type);
 }
 
 static void spell_frame(struct outbuf *out, const struct frame *frame)

@@ -3,10 +3,11 @@
 
 #include "base/sink.h"
 #include "model/session.h"
+#include "model/shown_records.h"
 
 struct json_lines_options {
 	bool hide_stacks;
-	bool show_tasks, show_maps, show_switches, show_lost;
+	struct shown_records records; /* tasks, maps, switches and losses alone */
 };
 
 /* Runs the session's pipeline. */

@@ -36,36 +36,7 @@ static enum need needs(struct consumer *self, const struct event *event)
 
 static bool wants_record(struct consumer *self, uint32_t type)
 {
-	const struct script_options *options = ((struct script *)self)->options;
-
-	switch (type) {
-	case PERF_RECORD_COMM:
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		return options->show_tasks;
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-		return options->show_maps;
-	case PERF_RECORD_SWITCH:
-	case PERF_RECORD_SWITCH_CPU_WIDE:
-		return options->show_switches;
-	case PERF_RECORD_NAMESPACES:
-		return options->show_namespaces;
-	case PERF_RECORD_CGROUP:
-		return options->show_cgroups;
-	case PERF_RECORD_LOST:
-		return options->show_lost;
-	case RECORD_FINISHED_ROUND:
-		return options->show_rounds;
-	case PERF_RECORD_KSYMBOL:
-		return options->show_bpf || options->show_text_pokes;
-	case PERF_RECORD_BPF_EVENT:
-		return options->show_bpf;
-	case PERF_RECORD_TEXT_POKE:
-		return options->show_text_pokes;
-	default:
-		return false;
-	}
+	return shows_record(&((struct script *)self)->options->records, type);
 }
 
 static struct error *print_batch(struct consumer *self, const struct batch *batch,

@@ -3,14 +3,14 @@
 
 #include "base/sink.h"
 #include "model/consumer.h"
+#include "model/shown_records.h"
 #include "view/script/fields.h"
 
 struct script_options {
 	struct field_choices fields;
 	bool nanoseconds, relative_time, delta_time;
 	bool hide_stacks, full_source_paths;
-	bool show_tasks, show_maps, show_switches, show_namespaces, show_cgroups, show_lost,
-		show_rounds, show_bpf, show_text_pokes;
+	struct shown_records records;
 };
 
 /* The options and the sink must outlive the consumer. */

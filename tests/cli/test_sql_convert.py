@@ -5,10 +5,12 @@ import random
 import resource
 import sqlite3
 import stat
+import struct
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from counterdata import Counters
 from harness import Lab, dwell
 from perfdata import Recording
 from sql_data import COLUMNS, ask, duckdb, random_kinds, stored
@@ -118,6 +120,20 @@ def test_row_groups_have_dictionaries_and_true_statistics(tmp_path):
         (True, False),
         (False, True),
     ]
+
+
+def test_bounds_of_reals_admit_both_zeros_and_count_nans(tmp_path):
+    recording = Counters(["faults"]).begin()
+    recording.reading(recording.events[0], 0)
+    recording.end_round(1000)
+    convert("parquet", tmp_path / "set", "-i", recording.file(tmp_path / "data"))
+    (part,) = (tmp_path / "set/counters").iterdir()
+    bounds = "select stats_min_value, stats_max_value from parquet_metadata"
+    assert duckdb(tmp_path, f"{bounds}('{part}') where path_in_schema = 'value'") == [
+        [("-0.0", "0.0")]
+    ]
+    # DuckDB does not show nan_count: three fields after the minimum, an i64 of 0, then the end.
+    assert struct.pack("<d", -0.0) + b"\x36\0\0" in part.read_bytes()
 
 
 def test_a_dataset_grows_and_counts_each_recording_once(tmp_path):

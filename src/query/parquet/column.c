@@ -276,19 +276,32 @@ static void write_text_bounds(const struct parquet_column *self, const struct ta
 	thrift_binary(statistics, 6, least->data, least->length);
 }
 
+static void write_number_bounds(const struct parquet_column *self, const struct column *column,
+				struct thrift *statistics)
+{
+	uint64_t least = value_of_key(column->type, self->range.least);
+	uint64_t greatest = value_of_key(column->type, self->range.greatest);
+
+	/* The two zeros are equal, so a bound at either must admit both. */
+	if (column->type == TYPE_REAL && real_of_word(least) == 0)
+		least = word_of_real(-0.0);
+	if (column->type == TYPE_REAL && real_of_word(greatest) == 0)
+		greatest = word_of_real(0.0);
+	thrift_binary(statistics, 5, &(uint64_t){ htole64(greatest) }, sizeof(greatest));
+	thrift_binary(statistics, 6, &(uint64_t){ htole64(least) }, sizeof(least));
+}
+
 static void write_statistics(const struct parquet_column *self, const struct table *table,
 			     const struct column *column, struct thrift statistics)
 {
-	uint64_t least = htole64(value_of_key(column->type, self->range.least));
-	uint64_t greatest = htole64(value_of_key(column->type, self->range.greatest));
-
 	thrift_i64(&statistics, 3, self->null_count);
-	if (column->type == TYPE_TEXT && self->dictionary.count) {
+	if (column->type == TYPE_TEXT && self->dictionary.count)
 		write_text_bounds(self, table, &statistics);
-	} else if (self->null_count < self->row_count) {
-		thrift_binary(&statistics, 5, &greatest, sizeof(greatest));
-		thrift_binary(&statistics, 6, &least, sizeof(least));
-	}
+	else if (self->null_count < self->row_count)
+		write_number_bounds(self, column, &statistics);
+	/* The count of NaNs. A table has none: as in SQLite, they are NULL. */
+	if (column->type == TYPE_REAL)
+		thrift_i64(&statistics, 9, 0);
 	thrift_end(&statistics);
 }
 

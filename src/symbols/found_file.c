@@ -53,7 +53,10 @@ struct error *found_file_new(const char *path, bool may_be_packed, struct found_
 	struct elf_section symbols;
 
 	TRY(open_elf(&found, &handle));
-	elf_cntl(handle.elf, ELF_C_FDREAD);
+	/* Otherwise libelf would go on reading a descriptor that is closed, or another file's. */
+	if (elf_cntl(handle.elf, ELF_C_FDREAD))
+		return error_new("cannot read %s: %s", path ?: "this machine's vDSO",
+				 elf_errmsg(-1));
 	found.elf = handle.elf;
 	handle.elf = NULL;
 	found.path = path ? xstrdup(path) : NULL;

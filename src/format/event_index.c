@@ -1,5 +1,19 @@
 #include "format/event_index.h"
 
+/* A record's id must be found before its event, and so its layout, is known. */
+static struct error *check_ids(const struct event *first, const struct event *other)
+{
+	const struct event_layout *a = &first->layout, *b = &other->layout;
+
+	if (a->sample.id != b->sample.id ||
+	    (a->trailer.id && b->trailer.id && a->trailer.id != b->trailer.id))
+		return error_new("its events keep their ids in different places, so their "
+				 "records cannot be told apart");
+	if (!a->sample.id && first->attr.sample_period && other->attr.sample_period)
+		return error_new("its samples have no ids, so its events cannot be told apart");
+	return NULL;
+}
+
 struct error *event_index_update(struct event_index *index)
 {
 	const struct header *header = index->header;
@@ -18,9 +32,7 @@ struct error *event_index_update(struct event_index *index)
 		}
 		index->sample_id = index->first->layout.sample.id;
 		index->side_id = index->first->layout.trailer.id;
-		if (layout->sample.id != index->sample_id)
-			return error_new("its events keep their ids in different places, so their "
-					 "samples cannot be told apart");
+		TRY(check_ids(index->first, event));
 		if (layout->sample.time != index->sample_time)
 			index->sample_time = 0;
 	}

@@ -233,6 +233,9 @@ static NEVER_INLINE const char *decode_side_record(struct recording *recording,
 
 	const char *fault = side_record_decode(record);
 
+	if (record->type == PERF_RECORD_MMAP2 &&
+	    record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT)
+		recording->totals.partly_mapped_processes++;
 	if (!fault && record->type == RECORD_CALLCHAIN_DEFERRED) {
 		uint64_t cookie = load_u64(record->bytes + RECORD_HEADER_SIZE, record->swap);
 

@@ -21,6 +21,7 @@ struct recording_totals {
 	uint64_t hardware_trace_bytes;	  /* not decoded */
 	uint64_t out_of_order;		  /* delivered after a later record */
 	uint64_t missing_user_chains;	  /* deferred, and never delivered */
+	uint64_t partly_mapped_processes; /* whose maps the recorder gave up reading */
 	uint64_t bytes_read, bytes_total; /* the total is 0 for a pipe */
 };
 

@@ -56,6 +56,13 @@ static void report_skipped(const struct session *session)
 			       "a lower rate (record -F) would avoid that",
 			       totals->records[PERF_RECORD_THROTTLE],
 			       plural(totals->records[PERF_RECORD_THROTTLE]));
+	if (totals->partly_mapped_processes)
+		report_warning(reporter,
+			       "perf gave up on the maps of %" PRIu64
+			       " process%s, so some frames have no name; "
+			       "a longer 'perf record --proc-map-timeout' would keep them",
+			       totals->partly_mapped_processes,
+			       totals->partly_mapped_processes == 1 ? "" : "es");
 	if (totals->unknown_records)
 		report_warning(reporter, "skipped %" PRIu64 " record%s of unknown type",
 			       totals->unknown_records, plural(totals->unknown_records));

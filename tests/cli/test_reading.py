@@ -9,7 +9,21 @@ import threading
 import perfdata
 import pytest
 from harness import DWELL, Lab, dwell, need, run
-from perfdata import CALLCHAIN, CONTEXT_KERNEL, CONTEXT_USER, KERNEL, READ, USUAL, Recording
+from perfdata import (
+    CALLCHAIN,
+    CONTEXT_KERNEL,
+    CONTEXT_USER,
+    CPU,
+    ID,
+    KERNEL,
+    MMAP2,
+    READ,
+    TID,
+    TIME,
+    USER,
+    USUAL,
+    Recording,
+)
 
 
 def lines(*words, **options):
@@ -112,6 +126,28 @@ def test_unknown_records_and_hardware_trace_are_skipped_and_counted(tmp_path):
     assert done.stdout.split() == ["7", "8"]
     assert "2 records of unknown type" in done.stderr
     assert "24 bytes of hardware trace" in done.stderr
+
+
+def test_maps_that_the_recorder_gave_up_on_are_told(tmp_path):
+    recording = Recording()
+    event = recording.event()
+    body = struct.pack("<iiQQQ24xII8s", 1, 1, 0x1000, 0x1000, 0, 5, 2, b"/app")
+    for misc in (USER, USER | 1 << 12):
+        recording.side(MMAP2, body, 0, 1, misc=misc)
+    recording.sample(event, 1)
+    words = ["script", "-i", recording.file(tmp_path / "x"), "-F", "period"]
+    assert "1 map information files" in run(need("perf"), *words).stderr
+    assert "gave up on the maps of 1 process," in dwell(*words).stderr
+
+
+@pytest.mark.parametrize("types", [(TID | TIME, TID | TIME), (TID | ID, TID | ID | CPU)])
+def test_events_whose_records_cannot_be_told_apart_are_refused(tmp_path, types):
+    recording = Recording()
+    for number, sample_type in enumerate(types):
+        recording.sample(recording.event(f"e{number}", sample_type), 1)
+    words = ["script", "-i", recording.file(tmp_path / "x"), "-F", "event"]
+    assert run(need("perf"), *words, status=None).returncode
+    assert "cannot be told apart" in dwell(*words, status=1).stderr
 
 
 def test_a_leader_sample_is_one_sample_for_each_member_that_counted(tmp_path):

@@ -12,6 +12,7 @@ struct error *open_regular(const char *path, int *fd, struct stat *status);
 struct error *read_file(const char *path, size_t most, struct outbuf *contents);
 /* Likewise from a descriptor of any kind. */
 struct error *read_to_end(int fd, const char *name, size_t most, struct outbuf *contents);
+bool is_pipe(int fd);
 /* For scoped(); ignores a negative descriptor. */
 void close_fd(const int *fd);
 

@@ -10,7 +10,7 @@ static char *default_output(const char *input)
 	size_t length;
 
 	if (!input || !strcmp(input, "-"))
-		input = "perf.data";
+		input = DEFAULT_RECORDING;
 	for (length = strlen(input); length > 1 && input[length - 1] == '/';)
 		length--;
 	return xasprintf("%.*s.tar.zst", (int)length, input);

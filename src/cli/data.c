@@ -47,13 +47,11 @@ struct request {
 static struct error *parse(struct request *request, struct arguments *arguments)
 {
 	struct export_options *output = &request->output;
-	struct filter_options *filter = &request->input.pipeline.filter;
 	const struct option common[] = {
 		OPTION_HEADING("What to write"),
 		OPTION_FLAG('f', "force", &output->replaces,
 			    "replace the target, and read files that belong to another user"),
-		OPTION_STRING(0, "time", "RANGES", &filter->time,
-			      "START,STOP in seconds, or shares such as 10%/2 and 0%-10%"),
+		TIME_OPTION(&request->input),
 		OPTION_FLAG(0, "all", &output->all_records,
 			    "CTF: also forks, exits, names and mappings"),
 		OPTION_FLAG(0, "tod", &output->wall_clock, "CTF: times by the wall clock"),

@@ -93,9 +93,9 @@ static struct error *name_sides(struct sides *sides, const struct arguments *arg
 	int piped = 0;
 
 	if (arguments->count < 2)
-		vec_push(&sides->list, (struct side){ .path = "perf.data.old" });
+		vec_push(&sides->list, (struct side){ .path = DEFAULT_RECORDING ".old" });
 	if (!arguments->count)
-		vec_push(&sides->list, (struct side){ .path = "perf.data" });
+		vec_push(&sides->list, (struct side){ .path = DEFAULT_RECORDING });
 	for (int i = 0; i < arguments->count; i++) {
 		vec_push(&sides->list, (struct side){ .path = arguments->words[i] });
 		piped += !strcmp(arguments->words[i], "-");

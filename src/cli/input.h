@@ -4,16 +4,21 @@
 #include "cli/options.h"
 #include "pipeline/pipeline.h"
 
+#define DEFAULT_RECORDING "perf.data"
+
 struct input_options {
 	struct pipeline_options pipeline;
 	bool quiet;
 };
 
 /* clang-format off */
-#define INPUT_OPTIONS(options) \
+#define RECORDING_OPTION(options) \
 	OPTION_HEADING("Input"), \
 	OPTION_STRING('i', "input", "FILE", &(options)->pipeline.input.path, \
-		      "the recording; - or a pipe is standard input (default: perf.data)"), \
+		      "the recording; - or a pipe is standard input (default: perf.data)")
+
+#define INPUT_OPTIONS(options) \
+	RECORDING_OPTION(options), \
 	READING_OPTIONS(options)
 
 #define READING_OPTIONS(options) \
@@ -31,16 +36,22 @@ struct input_options {
 			"threads to use (default: one for each CPU)"), \
 	OPTION_FLAG('q', "quiet", &(options)->quiet, "show no warnings and no progress")
 
-#define STACK_OPTIONS(options) \
-	OPTION_UNSIGNED(0, "max-stack", "N", &(options)->pipeline.max_stack, \
-			"keep the innermost N frames of each stack"), \
+#define INLINE_OPTION(options) \
 	OPTION_FLAG(0, "no-inline", &(options)->pipeline.no_inlines, \
 		    "leave inlined calls out of unwound stacks")
 
+#define STACK_OPTIONS(options) \
+	OPTION_UNSIGNED(0, "max-stack", "N", &(options)->pipeline.max_stack, \
+			"keep the innermost N frames of each stack"), \
+	INLINE_OPTION(options)
+
+#define TIME_OPTION(options) \
+	OPTION_STRING(0, "time", "RANGES", &(options)->pipeline.filter.time, \
+		      "START,STOP in seconds, or shares such as 10%/2 and 0%-10%")
+
 #define FILTER_OPTIONS(options) \
 	OPTION_HEADING("Filters (a LIST is comma-separated, or file://PATH with one a line)"), \
-	OPTION_STRING(0, "time", "RANGES", &(options)->pipeline.filter.time, \
-		      "START,STOP in seconds, or shares such as 10%/2 and 0%-10%"), \
+	TIME_OPTION(options), \
 	OPTION_STRING('C', "cpu", "LIST", &(options)->pipeline.filter.cpus, "CPUs, such as 0,2-3"), \
 	OPTION_STRING('c', "comms", "LIST", &(options)->pipeline.filter.comms, "thread names"), \
 	OPTION_STRING(0, "pid", "LIST", &(options)->pipeline.filter.pids, "processes"), \

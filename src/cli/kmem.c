@@ -87,8 +87,7 @@ static struct error *parse_stat(struct kmem_command *command, struct arguments *
 		OPTION_FLAG(0, "live", &command->kmem.only_live,
 			    "in the tables, only what was not freed by the end"),
 		OPTION_FLAG(0, "raw-ip", &command->kmem.raw_addresses, "call sites as addresses"),
-		OPTION_STRING(0, "time", "RANGES", &command->input.pipeline.filter.time,
-			      "START,STOP in seconds, or shares such as 10%/2 and 0%-10%"),
+		TIME_OPTION(&command->input),
 		OPTION_HEADING("Rows (of the table named last before the option; with none, of all)"),
 		OPTION_CALL('s', "sort", VALUE_REQUIRED, "KEYS", add_sort, command,
 			    "bytes (default), hit, callsite; for --slab, ptr, frag,\n"

@@ -3,8 +3,11 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/files.h"
+#include "cli/input.h"
+#include "cli/terminal.h"
 
 #define LARGEST_RING (UINT64_C(1) << 32)
 
@@ -65,9 +68,20 @@ struct error *option_set_ring_size(void *target, const char *value)
 	return NULL;
 }
 
+struct error *choose_recording_output(const char **path, const struct sink **pipe)
+{
+	if (*path ? strcmp(*path, "-") != 0 : !output_is_pipe()) {
+		*path = *path ?: DEFAULT_RECORDING;
+		return NULL;
+	}
+	if (isatty(STDOUT_FILENO))
+		return error_new("a recording is not text: send -o - to a pipe or a file");
+	*path = NULL;
+	*pipe = terminal_output();
+	return NULL;
+}
+
 bool output_is_pipe(void)
 {
-	struct stat status;
-
-	return fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+	return is_pipe(STDOUT_FILENO);
 }

@@ -63,8 +63,12 @@ struct error *record_command_with(const char *name, struct record_options *defau
 				  const struct record_additions *additions,
 				  struct invocation *invocation);
 
-/* Whether standard output is a pipe, where a recording goes if no -o is given. */
 bool output_is_pipe(void);
+/*
+ * Where a new recording goes, given the value of -o or NULL in `path`. Either that becomes a
+ * file's, or it becomes NULL and `pipe` is set to standard output.
+ */
+struct error *choose_recording_output(const char **path, const struct sink **pipe);
 
 /* A recorder on a thread of its own, whose recording is read as it is made. */
 struct live_recording;

@@ -13,8 +13,8 @@ enum option_value {
 
 struct option {
 	char letter; /* or 0 */
-	const char
-		*name; /* or NULL. A flag also answers to its name with "no-" added or removed. */
+	/* Or NULL. A flag also answers to its name with "no-" added or removed. */
+	const char *name;
 	enum option_value takes;
 	const char *value_name, *help;
 	/* `value` is NULL if none was given, and otherwise lives as long as the process. */

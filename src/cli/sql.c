@@ -8,7 +8,6 @@
 #include "view/results.h"
 
 #define USAGE "sql [-i FILE]... [OPTIONS] [QUERY]"
-#define DEFAULT_RECORDING "perf.data"
 
 enum {
 	LONGEST_QUERY = 16 << 20

@@ -192,19 +192,6 @@ static struct error *choose_events(struct stat_request *request)
 	return NULL;
 }
 
-static struct error *choose_recording(struct stat_request *request)
-{
-	const char *path = request->output ?: output_is_pipe() ? "-" : "perf.data";
-
-	if (strcmp(path, "-") != 0)
-		request->counting.path = path;
-	else if (isatty(STDOUT_FILENO))
-		return error_new("a recording is not text: send -o - to a pipe or a file");
-	else
-		request->counting.pipe = terminal_output();
-	return NULL;
-}
-
 static struct error *count(struct stat_request *request, struct invocation *invocation)
 {
 	struct counting_options *counting = &request->counting;
@@ -223,8 +210,10 @@ static struct error *count(struct stat_request *request, struct invocation *invo
 	TRY(settle_display(request));
 	TRY(check_counting(request));
 	TRY(choose_events(request));
-	if (request->is_recording)
-		TRY(choose_recording(request));
+	if (request->is_recording) {
+		counting->path = request->output;
+		TRY(choose_recording_output(&counting->path, &counting->pipe));
+	}
 	return stat_live(request, &invocation->status);
 }
 
@@ -234,9 +223,7 @@ static struct error *report(struct stat_request *request, struct arguments *argu
 	scoped(close_session) struct session *session = NULL;
 	scoped(stat_log_close) struct stat_log log = { 0 };
 	const struct option options[] = {
-		OPTION_HEADING("Input"),
-		OPTION_STRING('i', "input", "FILE", &input.pipeline.input.path,
-			      "the recording; - or a pipe is standard input (default: perf.data)"),
+		RECORDING_OPTION(&input),
 		OPTION_FLAG('f', "force", &input.pipeline.input.force,
 			    "read a file that belongs to another user"),
 		DISPLAY_OPTIONS(request),

@@ -1,5 +1,6 @@
 #include "analysis/allocations.h"
 
+#include "analysis/allocation_origins.h"
 #include "analysis/allocation_sites.h"
 #include "tracepoint/catalog.h"
 

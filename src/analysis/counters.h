@@ -23,6 +23,12 @@ struct counter_row {
 	bool is_supported;  /* if not, the machine lacked the event, and the counts are 0 */
 };
 
+/* In the event's unit. */
+static inline double counter_row_value(const struct counter_row *row)
+{
+	return (double)row->scaled * row->event->scale;
+}
+
 /* Event by event, and within an event by thread and then by CPU or by what holds the CPU. */
 struct counter_table {
 	const struct counter_row *rows;

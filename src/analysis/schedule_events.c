@@ -148,30 +148,32 @@ void schedule_events_init(struct schedule_events *events, const struct header *h
 	events->has_switch_records &= !has_off_cpu_samples || events->has_switch_samples;
 }
 
-bool schedule_has_switches(const struct header *header)
+struct schedule_events schedule_events_summary(const struct header *header)
 {
 	struct schedule_events events;
 
 	schedule_events_init(&events, header);
 	free(events.events);
+	events.events = NULL;
+	return events;
+}
+
+bool schedule_has_switches(const struct header *header)
+{
+	struct schedule_events events = schedule_events_summary(header);
+
 	return follows_switches(&events);
 }
 
 bool schedule_has_cpu_samples(const struct header *header)
 {
-	struct schedule_events events;
-
-	schedule_events_init(&events, header);
-	free(events.events);
-	return events.has_cpu_samples;
+	return schedule_events_summary(header).has_cpu_samples;
 }
 
 struct error *schedule_check(const struct header *header)
 {
-	struct schedule_events events;
+	struct schedule_events events = schedule_events_summary(header);
 
-	schedule_events_init(&events, header);
-	free(events.events);
 	if (follows_switches(&events) || events.has_wait_samples)
 		return NULL;
 	return error_new("%s does not show when threads waited; record that with 'dwell record "

@@ -33,6 +33,9 @@ struct schedule_events {
 
 void schedule_events_init(struct schedule_events *events, const struct header *header);
 
+/* What the recording has, without the array. */
+struct schedule_events schedule_events_summary(const struct header *header);
+
 static inline bool follows_switches(const struct schedule_events *events)
 {
 	return events->has_switch_records || events->has_switch_samples;

@@ -11,14 +11,14 @@ struct syscall_time {
 	uint64_t unpaired;
 };
 
-static const char *errno_label(struct syscall_time *self, int error)
+static const char *error_label(struct syscall_time *self, int error)
 {
 	const char *label = intmap_get(&self->errnos, (uint64_t)error);
 
 	if (unlikely(!label)) {
-		autofree char *number = xasprintf("errno %d", error);
+		char room[ERRNO_LABEL_SIZE];
 
-		label = strpool_add(self->session->strings, errno_name(error) ?: number);
+		label = strpool_add(self->session->strings, errno_label(error, room));
 		intmap_put(&self->errnos, (uint64_t)error, (void *)label);
 	}
 	return label;
@@ -76,7 +76,7 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		.cpu = call->cpu,
 		.end_unobserved = call->outcome == SYSCALL_STILL_OPEN,
 		.labels[LABEL_SYSCALL] = call->type->name,
-		.labels[LABEL_ERRNO] = call->error ? errno_label(self, call->error) : NULL,
+		.labels[LABEL_ERRNO] = call->error ? error_label(self, call->error) : NULL,
 		.labels[LABEL_FILE] = file_label(self, call),
 	};
 

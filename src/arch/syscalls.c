@@ -1,5 +1,7 @@
 #include "arch/syscalls.h"
 
+#include <stdio.h>
+
 enum {
 	ARM_PRIVATE_BASE = 0x0f0001,
 	FIRST_KERNEL_ERRNO = 512,
@@ -56,6 +58,15 @@ static const struct kernel_errno *kernel_errno(int code)
 const char *errno_name(int code)
 {
 	return kernel_errno(code) ? kernel_errno(code)->name : strerrorname_np(code);
+}
+
+const char *errno_label(int code, char room[ERRNO_LABEL_SIZE])
+{
+	const char *name = errno_name(code);
+
+	if (!name)
+		snprintf(room, ERRNO_LABEL_SIZE, "errno %d", code);
+	return name ?: room;
 }
 
 const char *errno_text(int code)

@@ -6,6 +6,7 @@
 enum {
 	SYSCALL_ARGUMENTS = 6,
 	MAX_ERRNO = 4095,
+	ERRNO_LABEL_SIZE = sizeof("errno -2147483648"),
 };
 
 enum argument_kind {
@@ -56,5 +57,7 @@ int syscall_number(const struct syscall_table *table, const char *name);
 
 /* "ENOENT", "ERESTARTSYS"; NULL if it has none. Every known architecture numbers them alike. */
 const char *errno_name(int code);
+/* That name, or else "errno 600", which is written to `room`. */
+const char *errno_label(int code, char room[ERRNO_LABEL_SIZE]);
 /* "No such file or directory"; NULL if it has none. */
 const char *errno_text(int code);

@@ -192,19 +192,13 @@ struct consumer *injection_open(struct session *session, enum injection injectio
 
 struct error *injection_check(const struct header *header, enum injection injection)
 {
-	struct schedule_events events;
-
-	if (injection == INJECT_NOTHING)
-		return NULL;
 	if (injection == INJECT_SYSCALL_TIME)
 		return syscalls_check(header);
-	schedule_events_init(&events, header);
-	free(events.events);
-	return events.has_switch_samples ? NULL
-					 : error_new("%s has no sample at each switch to carry a "
-						     "wait's length; record with "
-						     "'dwell record --off-cpu -- COMMAND'",
-						     header->name);
+	if (injection == INJECT_NOTHING || schedule_events_summary(header).has_switch_samples)
+		return NULL;
+	return error_new("%s has no sample at each switch to carry a wait's length; record with "
+			 "'dwell record --off-cpu -- COMMAND'",
+			 header->name);
 }
 
 bool injection_replaces(enum injection injection, const struct event *event)
@@ -225,10 +219,8 @@ bool injection_replaces(enum injection injection, const struct event *event)
 
 bool inject_declares_counted_waits(const struct header *header)
 {
-	struct schedule_events events;
+	struct schedule_events events = schedule_events_summary(header);
 
-	schedule_events_init(&events, header);
-	free(events.events);
 	return events.has_wait_samples && header_tracepoint(header, "sched:sched_switch");
 }
 

@@ -106,7 +106,7 @@ void ctf_declare_counter(struct ctf_metadata *metadata, const struct event *even
 
 void ctf_out_counter(struct outbuf *out, const struct counter_row *row)
 {
-	double value = (double)row->scaled * row->event->scale;
+	double value = counter_row_value(row);
 	uint64_t value_bits;
 
 	memcpy(&value_bits, &value, sizeof(value));

@@ -113,7 +113,7 @@ static void out_reading(struct outbuf *out, const struct counter_row *row, uint6
 	}
 	member_unsigned(out, "count", row->scaled);
 	out_key(out, "value");
-	out_json_double(out, (double)row->scaled * row->event->scale);
+	out_json_double(out, counter_row_value(row));
 	member_text(out, "unit", row->event->unit ?: "");
 	member_unsigned(out, "total", row->total.value);
 	member_unsigned(out, "enabled", row->total.enabled);

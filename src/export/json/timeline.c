@@ -322,7 +322,7 @@ static void out_counters(struct outbuf *out, const struct counter_table *table, 
 		out_text(out, "\",\"args\":{");
 		out_json_text(out, unit && *unit ? unit : "count");
 		out_char(out, ':');
-		out_json_double(out, (double)row->scaled * row->event->scale);
+		out_json_double(out, counter_row_value(row));
 		out_text(out, "}}");
 	}
 }

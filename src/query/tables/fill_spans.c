@@ -24,14 +24,11 @@ struct call_rows {
 
 static void set_errno(struct filler *filler, struct table *table, int error)
 {
-	const char *name = error ? errno_name(error) : NULL;
+	char room[ERRNO_LABEL_SIZE];
+	const char *name = error ? errno_label(error, room) : NULL;
 
-	if (error && !name) {
-		autofree char *number = xasprintf("errno %d", error);
-
-		name = strpool_add(filler->session->strings, number);
-	}
-	row_set_name(filler, table, CALL_ERRNO, name);
+	row_set_name(filler, table, CALL_ERRNO,
+		     name == room ? strpool_add(filler->session->strings, room) : name);
 }
 
 static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
@@ -206,7 +203,7 @@ static struct error *add_round(void *self, const struct counter_round *round)
 
 	for (size_t i = 0; i < round->cells.count; i++) {
 		const struct counter_row *cell = &round->cells.rows[i];
-		double value = (double)cell->scaled * cell->event->scale;
+		double value = counter_row_value(cell);
 
 		if (!cell->is_supported)
 			continue;

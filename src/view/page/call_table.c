@@ -76,9 +76,9 @@ static void out_row(struct outbuf *out, const struct syscall_statistics *row)
 	out_text(out, ",\"errnos\":{");
 	for (size_t i = 0; i < MIN(row->errnos.count, MOST_ERRNOS); i++) {
 		const struct errno_count *error = &row->errnos.items[i];
-		autofree char *number = xasprintf("errno %d", error->error);
+		char room[ERRNO_LABEL_SIZE];
 
-		out_number_member(out, errno_name(error->error) ?: number, error->count);
+		out_number_member(out, errno_label(error->error, room), error->count);
 	}
 	out_text(out, "}}");
 }

@@ -273,11 +273,9 @@ void out_arguments(struct outbuf *out, struct call_plan *plan, const struct sysc
 
 void out_errno(struct outbuf *out, int error)
 {
-	const char *name = errno_name(error);
+	char room[ERRNO_LABEL_SIZE];
 
-	out_text(out, name ?: "errno ");
-	if (!name)
-		out_signed(out, error);
+	out_text(out, errno_label(error, room));
 }
 
 void out_result(struct outbuf *out, const struct syscall_call *call)

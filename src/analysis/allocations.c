@@ -212,7 +212,7 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 			on_sample(pairing, event, at,
 				  has_origin(pairing, event) ? origins++ : NULL);
 	}
-	return pairing->sink->flush ? pairing->sink->flush(pairing->sink, batch->is_idle) : NULL;
+	return NULL;
 }
 
 static enum need needs(struct consumer *consumer, const struct event *event)

@@ -85,8 +85,6 @@ struct allocation_sink {
 	void (*add)(struct allocation_sink *self, const struct allocation *allocation,
 		    struct resolver *resolver);
 	void (*add_stray_free)(struct allocation_sink *self, const struct stray_free *stray);
-	/* After each batch: the time to write, and to fail. */
-	struct error *(*flush)(struct allocation_sink *self, bool is_idle);
 	/* After the last allocation. */
 	struct error *(*finish)(struct allocation_sink *self);
 	/* With the consumer. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Welford's method, which loses nothing to large counts that differ little. */
-void mean_add(struct mean *mean, double value)
+static void mean_add(struct mean *mean, double value)
 {
 	double deviation = value - mean->value;
 

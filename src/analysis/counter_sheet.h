@@ -10,7 +10,6 @@ struct mean {
 	uint64_t count;
 };
 
-void mean_add(struct mean *mean, double value);
 /* The standard error of the mean; 0 with fewer than two values. */
 double mean_error(const struct mean *mean);
 

@@ -69,8 +69,7 @@ struct profile_texts *profile_texts_new(struct session *session, const string_li
 void profile_texts_free(struct profile_texts *texts)
 {
 	vec_each(source, &texts->sources)
-		if (source->printer)
-			tp_printer_free(source->printer);
+		tp_printer_free(source->printer);
 	vec_free(&texts->sources);
 	outbuf_free(&texts->line);
 	free(texts);

@@ -97,7 +97,6 @@ static inline void begin(struct pairing *pairing, struct syscall_thread *thread,
 	call->fd = -1;
 	call->file = NULL;
 	call->stack = NULL;
-	call->exit_sample = NULL;
 	if (pairing->has_strings) {
 		memset(call->strings, 0, sizeof(call->strings));
 		memset(call->files, 0, sizeof(call->files));
@@ -204,7 +203,6 @@ static inline void complete(struct pairing *pairing, struct syscall_thread *thre
 	    pending->known->role != ROLE_SIGRETURN)
 		call->error = (int)-call->result;
 	call->exit_comm = sample->comm;
-	call->exit_sample = sample;
 	pending->exits = event->source;
 	/* After exec the stack is another program's. */
 	if (pending->known->role != ROLE_EXEC)

@@ -43,7 +43,6 @@ struct syscall_call {
 
 	/* The user's frames, with no kernel frame above them; NULL if not wanted or recorded. */
 	const struct stack *stack;
-	const struct sample *exit_sample; /* NULL unless it has a result */
 };
 
 static inline bool syscall_has_result(const struct syscall_call *call)

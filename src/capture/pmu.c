@@ -81,7 +81,7 @@ name_list pmu_event_names(const char *pmu)
 	return names;
 }
 
-name_list pmu_term_names(const char *pmu)
+static name_list pmu_term_names(const char *pmu)
 {
 	return kernel_folder(DEVICES "/%s/format", sysfs(), pmu);
 }

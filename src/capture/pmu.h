@@ -12,8 +12,6 @@ name_list pmu_hybrid_cores(void);
 /* The type of its attrs, or -1. */
 int64_t pmu_type(const char *pmu);
 name_list pmu_event_names(const char *pmu);
-/* The names of its terms. */
-name_list pmu_term_names(const char *pmu);
 /* The terms of one of its named events, for the caller to free; or NULL. */
 char *pmu_event_terms(const char *pmu, const char *name);
 

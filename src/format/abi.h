@@ -103,7 +103,6 @@ enum {
 	MISC_BUILD_ID_HAS_SIZE = 1 << 15,
 	MISC_LOST_BY_FILTER = 1 << 15, /* dropped on purpose by a BPF filter */
 	BRANCH_HAS_COUNTERS = 1 << 19,
-	ATTR_FLAG_DEFER_CALLCHAIN = 38,
 };
 
 /* In a call chain: the user frames come later, in the record whose cookie follows this mark. */

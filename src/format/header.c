@@ -55,7 +55,7 @@ const struct event *header_tracepoint(const struct header *header, const char *n
 	return NULL;
 }
 
-struct error *header_add_id(struct header *header, struct event *event, uint64_t id)
+static struct error *header_add_id(struct header *header, struct event *event, uint64_t id)
 {
 	if (header->events_by_id.count >= MAX_EVENT_IDS)
 		return error_new("it has more than %d event ids", MAX_EVENT_IDS);

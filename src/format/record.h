@@ -21,8 +21,8 @@ struct record {
 	uint64_t ip, addr, period;
 	struct words callchain;
 	struct bytes raw;
-	const uint8_t
-		*deferred; /* the record that holds the user part of the call chain, or NULL */
+	/* The record that holds the user part of the call chain, or NULL. */
+	const uint8_t *deferred;
 };
 
 static inline unsigned record_cpumode(const struct record *record)
@@ -71,15 +71,13 @@ struct read_values {
 struct sample_details {
 	uint64_t stream_id;
 	struct read_values read;
-	uint64_t branch_hw_index;
 	struct words branches; /* from, to and flags of each */
 	struct register_dump user_registers, interrupt_registers;
 	struct bytes user_stack; /* the bytes that are real */
 	uint64_t user_stack_room;
 	uint64_t weight;
-	uint16_t instruction_latency, pipeline_cycles;
+	uint16_t instruction_latency;
 	uint64_t data_source, transaction, physical_address, cgroup, data_page_size, code_page_size;
-	struct bytes aux;
 };
 
 void sample_details(const struct record *sample, struct sample_details *details);

@@ -37,8 +37,7 @@ static void take_branches(struct cursor *body, const struct event *event,
 {
 	uint64_t count = cursor_u64(body);
 
-	details->branch_hw_index =
-		word_if(body, event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+	word_if(body, event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
 	details->branches = cursor_words(body, count, 3);
 	if (event->layout.has_branch_counters)
 		cursor_words(body, count, 1);
@@ -80,7 +79,6 @@ static void take_weight(struct cursor *body, const struct event *event,
 	details->weight = word_if(body, event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE);
 	if (event_has(event, PERF_SAMPLE_WEIGHT_STRUCT)) {
 		details->instruction_latency = (uint16_t)(details->weight >> 32);
-		details->pipeline_cycles = (uint16_t)(details->weight >> 48);
 		details->weight = (uint32_t)details->weight;
 	}
 }
@@ -115,7 +113,7 @@ static bool take_variable_fields(struct record *sample, struct sample_details *d
 	details->data_page_size = word_if(&body, event_has(event, PERF_SAMPLE_DATA_PAGE_SIZE));
 	details->code_page_size = word_if(&body, event_has(event, PERF_SAMPLE_CODE_PAGE_SIZE));
 	if (event_has(event, PERF_SAMPLE_AUX))
-		details->aux = cursor_bytes(&body, cursor_u64(&body));
+		cursor_take(&body, cursor_u64(&body));
 	return !body.overrun;
 }
 

@@ -21,7 +21,7 @@ static enum need need_stacks(struct consumer *self, const struct event *event)
 	vec_extend(&visitor->printers, event->index + 1);
 	if (printer && tp_printer_needs_symbols(printer))
 		visitor->printers.items[event->index] = printer;
-	else if (printer)
+	else
 		tp_printer_free(printer);
 	return NEED_STACK;
 }
@@ -66,10 +66,8 @@ static struct error *visit_samples(struct session *session)
 	struct visitor visitor = { .consumer = { .needs = need_stacks, .work = visit_batch } };
 	struct error *error = pipeline_run(session, (struct consumer *[]){ &visitor.consumer }, 1);
 
-	vec_each(printer, &visitor.printers) {
-		if (*printer)
-			tp_printer_free(*printer);
-	}
+	vec_each(printer, &visitor.printers)
+		tp_printer_free(*printer);
 	vec_free(&visitor.printers);
 	return error;
 }

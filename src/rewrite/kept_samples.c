@@ -30,7 +30,7 @@ static const uint8_t *copy_joined_chain(struct outbuf *out, const struct record 
 	       (kernel.count + 2) * sizeof(uint64_t); /* past the mark and the cookie */
 }
 
-bool kept_samples_put(struct intmap *kept, uint64_t key, const struct record *sample)
+void kept_samples_put(struct intmap *kept, uint64_t key, const struct record *sample)
 {
 	struct kept_sample *entry = intmap_get(kept, key);
 	const uint8_t *rest = sample->bytes + sample->event->layout.fixed_size;
@@ -54,7 +54,6 @@ bool kept_samples_put(struct intmap *kept, uint64_t key, const struct record *sa
 	entry->event = out->size <= LARGEST_RECORD ? sample->event : NULL;
 	if (entry->event)
 		encode_record_end(out, 0, sample->swap);
-	return entry->event;
 }
 
 struct bytes kept_samples_weigh(const struct intmap *kept, uint64_t key, uint64_t time,

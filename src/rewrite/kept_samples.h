@@ -13,8 +13,8 @@ struct kept_sample {
 /* The event's attr as it is once its samples have a period. */
 void attr_with_period(const struct event *event, struct outbuf *attr);
 
-/* Holds the sample that `key` now stands for. False if it has no room for a period. */
-bool kept_samples_put(struct intmap *kept, uint64_t key, const struct record *sample);
+/* Holds the sample that `key` now stands for. One with no room for a period is dropped. */
+void kept_samples_put(struct intmap *kept, uint64_t key, const struct record *sample);
 /* The held sample with this time and period, until the next put; empty if there is none. */
 struct bytes kept_samples_weigh(const struct intmap *kept, uint64_t key, uint64_t time,
 				uint64_t period);

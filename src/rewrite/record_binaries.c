@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/threads.h"
 #include "symbols/host.h"
 #include "symbols/search_setting.h"
 
@@ -110,7 +111,7 @@ struct mapped_files *mapped_files_new(struct writer *writer, struct cache_store 
 					.reporter = reporter,
 					.lock = PTHREAD_MUTEX_INITIALIZER,
 					.changed = PTHREAD_COND_INITIALIZER };
-	files->has_copier = cache && !pthread_create(&files->copier, NULL, copy_files, files);
+	files->has_copier = cache && thread_start(&files->copier, copy_files, files);
 	return files;
 }
 

@@ -57,13 +57,6 @@ void cache_store_close(struct cache_store *cache)
 	cache->root = NULL;
 }
 
-static char *link_path(const struct cache_store *cache, const struct build_id *id)
-{
-	autofree char *links = xasprintf("%s/.build-id", cache->root);
-
-	return path_by_build_id(links, id, "");
-}
-
 static char *mark_path(const struct cache_store *cache, const struct build_id *id)
 {
 	char text[BUILD_ID_TEXT_SIZE];
@@ -73,7 +66,7 @@ static char *mark_path(const struct cache_store *cache, const struct build_id *i
 
 char *cache_store_find(const struct cache_store *cache, const struct build_id *id, const char *name)
 {
-	autofree char *link = link_path(cache, id), *mark = mark_path(cache, id);
+	autofree char *link = path_in_cache(cache->root, id, ""), *mark = mark_path(cache, id);
 
 	utimensat(AT_FDCWD, mark, NULL, AT_SYMLINK_NOFOLLOW);
 	return xasprintf("%s/%s", link, name);
@@ -192,7 +185,7 @@ static struct error *make_link(const struct cache_store *cache, char *link, cons
 static struct error *make_entry(const struct cache_store *cache, const char *path,
 				const struct build_id *id)
 {
-	autofree char *link = link_path(cache, id), *mark = mark_path(cache, id);
+	autofree char *link = path_in_cache(cache->root, id, ""), *mark = mark_path(cache, id);
 	autofree char *parent = path_under(cache->root, path);
 	char text[BUILD_ID_TEXT_SIZE];
 	autofree char *folder = xasprintf("%s/%s", parent, build_id_text(id, text));

@@ -126,7 +126,7 @@ static char *cached_list_path(const struct binary_state *kernel)
 	build_id_text(&identity->build_id, id);
 	vec_each(cache, &kernel->set->setting.caches) {
 		autofree char *linked = path_in_cache(*cache, &identity->build_id, "/kallsyms");
-		autofree char *named = xasprintf("%s/[kernel.kallsyms]/%s/kallsyms", *cache, id);
+		autofree char *named = xasprintf("%s/" KERNEL_NAME "/%s/kallsyms", *cache, id);
 
 		if (!stat(linked, &status))
 			return xstrdup(linked);

@@ -58,19 +58,12 @@ char *path_under(const char *root, const char *path)
 	return xasprintf("%s%s", root, outbuf_string(&inner));
 }
 
-char *path_by_build_id(const char *folder, const struct build_id *id, const char *suffix)
+char *path_in_cache(const char *root, const struct build_id *id, const char *suffix)
 {
 	char text[BUILD_ID_TEXT_SIZE];
 
 	build_id_text(id, text);
-	return xasprintf("%s/%.2s/%s%s", folder, text, text + 2, suffix);
-}
-
-char *path_in_cache(const char *root, const struct build_id *id, const char *suffix)
-{
-	autofree char *folder = xasprintf("%s/.build-id", root);
-
-	return path_by_build_id(folder, id, suffix);
+	return xasprintf("%s/.build-id/%.2s/%s%s", root, text, text + 2, suffix);
 }
 
 char *undeleted_path(const char *path)

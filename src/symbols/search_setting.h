@@ -23,10 +23,7 @@ void search_setting_free(struct search_setting *setting);
 RETURNS_MEMORY char *path_under(const char *root, const char *path);
 /* Where a path of the recorded machine is here: under --symfs, if that was given. */
 RETURNS_MEMORY char *rooted_path(const struct search_setting *setting, const char *path);
-/* "FOLDER/ab/cdef...SUFFIX" */
-RETURNS_MEMORY char *path_by_build_id(const char *folder, const struct build_id *id,
-				      const char *suffix);
-/* Likewise in "ROOT/.build-id". */
+/* "ROOT/.build-id/ab/cdef...SUFFIX" */
 RETURNS_MEMORY char *path_in_cache(const char *root, const struct build_id *id, const char *suffix);
 /* The path without the " (deleted)" that the kernel adds to a file that was unlinked. */
 RETURNS_MEMORY char *undeleted_path(const char *path);

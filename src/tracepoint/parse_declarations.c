@@ -16,7 +16,8 @@ static struct tp_type type_named(const struct tp_builder *builder, const char *t
 	return type;
 }
 
-struct tp_type_name tp_parser_type(const struct tp_parser *parser, const char *text, size_t length)
+static struct tp_type_name spelled_type(const struct tp_parser *parser, const char *text,
+					size_t length)
 {
 	while (length && text[length - 1] == ' ')
 		length--;
@@ -104,7 +105,7 @@ bool tp_parse_cast(struct tp_parser *parser, struct tp_type_name *name)
 	if (!tp_lexer_accept(&ahead, ")") ||
 	    (!is_typeof && tokens == 1 && !names_type(parser, &first, &ahead)))
 		return false;
-	*name = is_typeof ? (struct tp_type_name){ 0 } : tp_parser_type(parser, first.text, length);
+	*name = is_typeof ? (struct tp_type_name){ 0 } : spelled_type(parser, first.text, length);
 	parser->lexer = ahead;
 	return true;
 }
@@ -144,7 +145,7 @@ static bool parse_declaration(struct tp_parser *parser)
 
 	if (!is_typeof)
 		value = tp_parser_cast(
-			parser, tp_parser_type(parser, start, (size_t)(name.text - start)), value);
+			parser, spelled_type(parser, start, (size_t)(name.text - start)), value);
 	if (parser->variable_count == TP_MOST_VARIABLES)
 		tp_build_failure(&parser->builder);
 	else

@@ -45,7 +45,6 @@ struct tp_type_name {
 	bool is_pointer, is_bool;
 };
 
-struct tp_type_name tp_parser_type(const struct tp_parser *parser, const char *text, size_t length);
 const struct tp_node *tp_parser_cast(struct tp_parser *parser, struct tp_type_name name,
 				     const struct tp_node *node);
 /* Takes a cast's "(TYPE)" if one is next. */

@@ -15,6 +15,7 @@ struct tp_printer;
 
 /* Never fails: a format that the recording alone cannot render prints its fields by name. */
 struct tp_printer *tp_printer_compile(const struct tp_format *format);
+/* Takes NULL. */
 void tp_printer_free(struct tp_printer *printer);
 
 enum tp_rendering {

@@ -48,8 +48,7 @@ void page_names_free(struct page_names *names)
 	}
 	vec_free(&names->texts);
 	intmap_free(&names->texts_by_flags);
-	if (names->printer)
-		tp_printer_free(names->printer);
+	tp_printer_free(names->printer);
 }
 
 enum migrate_type page_names_migrate_type(const struct page_names *names, uint8_t recorded)

@@ -81,8 +81,7 @@ static void free_script(struct consumer *self)
 
 	for (size_t i = 0; i < script->session->header->events.count; i++) {
 		outbuf_free(&script->plans[i].name);
-		if (script->plans[i].trace)
-			tp_printer_free(script->plans[i].trace);
+		tp_printer_free(script->plans[i].trace);
 	}
 	for (unsigned i = 0; i < script->session->workers; i++)
 		line_cache_free(&script->caches[i]);

@@ -59,8 +59,7 @@ void line_printer_free(struct line_printer *printer)
 	vec_each(text, &printer->results)
 		outbuf_free(text);
 	vec_each(event, &printer->events)
-		if (*event)
-			tp_printer_free(*event);
+		tp_printer_free(*event);
 	vec_free(&printer->threads);
 	frame_texts_free(&printer->frames);
 	vec_free(&printer->results);

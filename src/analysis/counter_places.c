@@ -158,21 +158,15 @@ static struct error *check_divisible(const struct counter_place *cell, enum aggr
 struct error *places_of_sums(const place_list *cells, enum aggregation aggregation,
 			     place_list *sums, uint32_t *sum_of_cell)
 {
-	size_t kept = 0;
-
 	vec_each(cell, cells) {
 		TRY(check_divisible(cell, aggregation));
 		vec_push(sums, holder_of(cell, aggregation));
 	}
-	vec_sort(sums, compare_places);
-	vec_each(place, sums)
-		if (!kept || compare_places(&sums->items[kept - 1], place))
-			sums->items[kept++] = *place;
-	sums->count = kept;
+	vec_sort_distinct(sums, compare_places);
 	vec_each(cell, cells) {
 		struct counter_place holder = holder_of(cell, aggregation);
 		const struct counter_place *sum =
-			bsearch(&holder, sums->items, kept, sizeof(holder), compare_places);
+			bsearch(&holder, sums->items, sums->count, sizeof(holder), compare_places);
 
 		*sum_of_cell++ = (uint32_t)(sum - sums->items);
 	}

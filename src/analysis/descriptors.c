@@ -5,6 +5,7 @@
 
 #include "analysis/syscall_events.h"
 #include "arch/abi_values.h"
+#include "base/text.h"
 
 struct descriptors {
 	unsigned references;
@@ -290,11 +291,9 @@ static bool survives_exec(const struct descriptor_rule *rule, const struct sysca
 /* The kernel cuts a long path, and then only its number tells it from its neighbours. */
 static const char *opened_file(const struct syscall_call *call, struct strpool *strings)
 {
-	static const char cut[] = "...";
-	size_t length = call->file ? strlen(call->file) : 0;
 	char name[PATH_MAX + NUMBER_ROOM];
 
-	if (length < strlen(cut) || strcmp(call->file + length - strlen(cut), cut) != 0)
+	if (!call->file || !ends_with(call->file, "..."))
 		return call->file;
 	snprintf(name, sizeof(name), "%s [fd %" PRId32 "]", call->file, (int32_t)call->result);
 	return strpool_add(strings, name);

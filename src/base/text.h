@@ -11,6 +11,13 @@ static inline bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
+static inline bool ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text);
+
+	return length >= strlen(suffix) && !strcmp(text + length - strlen(suffix), suffix);
+}
+
 /* What follows `prefix` in `text`, or NULL if it does not start with that. */
 static inline const char *after_prefix(const char *text, const char *prefix)
 {

@@ -11,6 +11,10 @@
 
 RETURNS_MEMORY void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 
+/* Returns how many are left. */
+size_t sort_distinct(void *items, size_t count, size_t item_size,
+		     int (*compare)(const void *, const void *));
+
 #define vec_item_size(vec) sizeof(typeof(*(vec)->items))
 
 #define vec_reserve(vec, wanted)                                                                   \
@@ -54,6 +58,10 @@ RETURNS_MEMORY void *vec_grow(void *items, size_t *capacity, size_t wanted, size
 	((vec)->count > 1                                                                          \
 		 ? qsort_r((vec)->items, (vec)->count, vec_item_size(vec), compare, context)       \
 		 : (void)0)
+
+/* Sorts, and keeps one of each run of items that compare equal. */
+#define vec_sort_distinct(vec, compare)                                                            \
+	((vec)->count = sort_distinct((vec)->items, (vec)->count, vec_item_size(vec), compare))
 
 #define vec_free(vec) (free((vec)->items), (void)memset(vec, 0, sizeof(*(vec))))
 

@@ -62,18 +62,6 @@ static int compare_threads(const void *a, const void *b)
 		     ((const struct target_thread *)b)->tid);
 }
 
-/* A thread named twice would be counted twice. */
-static void drop_repeats(struct target *target)
-{
-	size_t kept = 0;
-
-	vec_sort(&target->threads, compare_threads);
-	vec_each(thread, &target->threads)
-		if (!kept || target->threads.items[kept - 1].tid != thread->tid)
-			target->threads.items[kept++] = *thread;
-	target->threads.count = kept;
-}
-
 static struct error *resolve_threads(const struct target_options *options, pid_t workload,
 				     struct target *target)
 {
@@ -83,7 +71,8 @@ static struct error *resolve_threads(const struct target_options *options, pid_t
 		target->kind = TARGET_TASKS;
 		TRY(add_tasks(target, options->pids, "process", add_process));
 		TRY(add_tasks(target, options->tids, "thread", add_thread));
-		drop_repeats(target);
+		/* A thread named twice would be counted twice. */
+		vec_sort_distinct(&target->threads, compare_threads);
 		/* -t means these threads alone. */
 		target->inherit = options->pids && !options->no_inherit;
 	} else if (options->all_cpus || options->cpus || !workload) {

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/text.h"
+
 /* A character that the end of the text cuts short does not count against it. */
 static bool is_text(const char *text, size_t length)
 {
@@ -18,9 +20,7 @@ static bool is_text(const char *text, size_t length)
 
 static bool is_thread_name(const struct tp_field *field)
 {
-	size_t length = strlen(field->name);
-
-	return length >= strlen("comm") && !strcmp(field->name + length - strlen("comm"), "comm");
+	return ends_with(field->name, "comm");
 }
 
 void put_array(struct value *at, const struct tp_field *field, struct bytes payload)

@@ -24,18 +24,11 @@ static int compare_addresses(const void *a, const void *b)
 
 static void collect_bounds(struct jit_table *table)
 {
-	size_t kept = 0;
-
 	vec_each(load, &table->loads) {
 		vec_push(&table->bounds, load->symbol.start);
 		vec_push(&table->bounds, load->symbol.end);
 	}
-	vec_sort(&table->bounds, compare_addresses);
-	vec_each(bound, &table->bounds) {
-		if (!kept || *bound != table->bounds.items[kept - 1])
-			table->bounds.items[kept++] = *bound;
-	}
-	table->bounds.count = kept;
+	vec_sort_distinct(&table->bounds, compare_addresses);
 }
 
 /* The node of the gap that holds the address; 0, which is no node, if it is below them all. */

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/outbuf.h"
+#include "base/text.h"
 #include "symbols/cache_store.h"
 
 static bool is_recorded_system(const struct recorded_system *system)
@@ -71,7 +72,7 @@ char *undeleted_path(const char *path)
 	static const char suffix[] = " (deleted)";
 	size_t length = strlen(path);
 
-	if (length > strlen(suffix) && !strcmp(path + length - strlen(suffix), suffix))
+	if (length > strlen(suffix) && ends_with(path, suffix))
 		length -= strlen(suffix);
 	return xstrndup(path, length);
 }

@@ -28,8 +28,8 @@ struct stretch {
 	bool start_unobserved, end_unobserved;
 	/* Unless running: */
 	const char *waker; /* a thread's name, "[interrupt]" or "[unknown]"; NULL if preempted */
-	const struct stack
-		*stack;	 /* from the function that waited; NULL unless stacks are wanted */
+			   /* From the function that waited; NULL unless stacks are wanted. */
+	const struct stack *stack;
 	bool has_sample; /* it began with the sample last passed to `leaving` */
 };
 

@@ -55,7 +55,7 @@ const struct event *header_tracepoint(const struct header *header, const char *n
 	return NULL;
 }
 
-static struct error *header_add_id(struct header *header, struct event *event, uint64_t id)
+static struct error *add_id(struct header *header, struct event *event, uint64_t id)
 {
 	if (header->events_by_id.count >= MAX_EVENT_IDS)
 		return error_new("it has more than %d event ids", MAX_EVENT_IDS);
@@ -78,11 +78,12 @@ struct error *header_add_event(struct header *header, struct bytes attr, struct 
 	event->scale = 1;
 	vec_push(&header->events, event);
 	while (cursor_left(&ids) >= sizeof(uint64_t))
-		TRY(header_add_id(header, event, cursor_u64(&ids)));
+		TRY(add_id(header, event, cursor_u64(&ids)));
 	return NULL;
 }
 
-void header_add_feature(struct header *header, uint64_t feature, struct bytes bytes)
+/* Copies `bytes`. Does nothing if the feature is there already. */
+static void add_feature(struct header *header, uint64_t feature, struct bytes bytes)
 {
 	if (feature >= FEATURE_BITS || header->features[feature].data)
 		return;
@@ -147,8 +148,8 @@ static struct error *apply_simpleperf_ids(struct header *header, struct cursor b
 
 	for (size_t at = 0; at < pairs.count; at += 2)
 		if (words_at(pairs, at) < header->events.count)
-			TRY(header_add_id(header, header->events.items[words_at(pairs, at)],
-					  words_at(pairs, at + 1)));
+			TRY(add_id(header, header->events.items[words_at(pairs, at)],
+				   words_at(pairs, at + 1)));
 	return NULL;
 }
 
@@ -157,7 +158,7 @@ static void apply_inline_tracing_data(struct header *header, struct cursor body)
 	struct bytes data = cursor_bytes(&body, cursor_u32(&body));
 
 	if (data.size)
-		header_add_feature(header, FEATURE_TRACING_DATA, data);
+		add_feature(header, FEATURE_TRACING_DATA, data);
 }
 
 static void apply_split_record(struct header *header)
@@ -195,15 +196,14 @@ struct error *header_apply_record(struct header *header, const struct record *re
 		feature = cursor_u64(&body);
 		/* An empty one ends the list, unless its feature says all by being there. */
 		if (cursor_left(&body) || (feature && feature <= FEATURE_STAT))
-			header_add_feature(header, feature,
-					   cursor_bytes(&body, cursor_left(&body)));
+			add_feature(header, feature, cursor_bytes(&body, cursor_left(&body)));
 		break;
 	case RECORD_TRACING_DATA:
 	case SIMPLEPERF_TRACING_DATA:
 		if (record->size > own_size)
-			header_add_feature(header, FEATURE_TRACING_DATA,
-					   (struct bytes){ record->bytes + own_size,
-							   record->size - own_size });
+			add_feature(header, FEATURE_TRACING_DATA,
+				    (struct bytes){ record->bytes + own_size,
+						    record->size - own_size });
 		else
 			apply_inline_tracing_data(header, body);
 		break;

@@ -18,8 +18,6 @@ struct error *header_read_file(struct header *header, struct bytes file,
 
 /* Copies `attr`. `ids` holds its 64-bit ids. */
 struct error *header_add_event(struct header *header, struct bytes attr, struct cursor ids);
-/* Copies `bytes`. Does nothing if the feature is there already. */
-void header_add_feature(struct header *header, uint64_t feature, struct bytes bytes);
 /* Takes in a record that describes the recording, with its payload; ignores any other. */
 struct error *header_apply_record(struct header *header, const struct record *record);
 void header_add_build_id(struct header *header, const struct record *record);

@@ -26,8 +26,7 @@ enum {
 	LARGEST_DEFAULT_RING = 16 << 20,
 	ALL_DEFAULT_RINGS = 256 << 20,
 	TRACKING_RING = 256 << 10,
-	/* The recorder is woken early, which leaves the rest of a ring for while it is kept
-	 * waiting. */
+	/* The recorder is woken early, which leaves the rest of a ring for its delays. */
 	WAKE_SHARE = 4,
 	LATEST_WAKE = 1 << 20,
 };

@@ -14,8 +14,7 @@ static bool ends_with_sample(const struct tp_format *format, const struct signat
 {
 	const char *last = signature->count ? signature->names[signature->count - 1] : "";
 
-	/* One that takes more gets every field whatever it declares, so the sample follows them
-	 * all. */
+	/* One that takes more gets every field whatever it declares, and then the sample. */
 	if (!strcmp(last, SAMPLE_PARAMETER) && signature->count > COMMON_ARGUMENTS)
 		return !signature->takes_more || asks_for_sample(signature, usual_count);
 	return asks_for_sample(signature, usual_count) && !own_field(format, last);

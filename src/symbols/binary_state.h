@@ -13,8 +13,8 @@ struct binary_state {
 	struct binary binary; /* first, so that a pointer to one is a pointer to the other */
 	struct binaries *set;
 	atomic_bool was_asked, is_loaded;
-	pthread_mutex_t
-		lock; /* a module's is taken before the kernel's, and both before the set's */
+	/* A module's is taken before the kernel's, and both before the set's. */
+	pthread_mutex_t lock;
 
 	/* These do not change once it is loaded, and are then read without the lock. */
 	struct symbol_table table;

@@ -82,8 +82,7 @@ bool step_by_any_rule(struct state *state, const struct rule *rule)
 		return false;
 	if (!fetch(state, rule, rule->sources[0], cfa, &values[0]))
 		return false;
-	/* Every source speaks of the registers as they were, so none is changed before all are
-	 * read. */
+	/* Sources speak of the registers as they were, so all are read before any changes. */
 	for (uint32_t i = 1; i < rule->count; i++) {
 		if (likely(fetch(state, rule, rule->sources[i], cfa, &values[i])))
 			found |= REGISTER_BIT(i);

@@ -109,16 +109,14 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 		return (struct unwind_result){ .end = STACK_CUT_NO_RULE };
 	walk.place = locate(&walk, pc);
 	do {
-		/* Each frame's place depends on the last, so the processor cannot read ahead
-		 * unaided. */
+		/* Each frame's place depends on the last, so the processor cannot read ahead. */
 		for (size_t end = MIN(walk.floor - walk.state.stack_start + READ_AHEAD,
 				      input->stack.size);
 		     fetched < end; fetched += CACHE_LINE)
 			__builtin_prefetch(input->stack.data + fetched);
 		if (depth == most)
 			return (struct unwind_result){ depth, STACK_CUT_DEPTH };
-		/* No call precedes a signal trampoline: the kernel made its start the return
-		 * address. */
+		/* No call precedes a signal trampoline: the return address is its start. */
 		ips[depth++] =
 			walk.place.ip + (!walk.was_stopped && walk.place.rule->kind == RULE_SIGNAL);
 	} while (step(&walk));

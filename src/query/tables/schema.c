@@ -49,7 +49,7 @@ static const struct column samples[] = {
 	[SAMPLE_MODULE] = { "module", TYPE_TEXT, "the short name of its binary" },
 	[SAMPLE_IN_KERNEL] = { "in_kernel", TYPE_INTEGER, "1 or 0" },
 	[SAMPLE_ADDR] = { "addr", TYPE_ADDRESS, "the data's address, from record -d" },
-	[SAMPLE_WEIGHT] = { "weight", TYPE_UNSIGNED, "the hardware's cost, from record -W" },
+	[SAMPLE_WEIGHT] = { "weight", TYPE_UNSIGNED, "the hardware's cost, from perf record -W" },
 };
 
 static const struct column stacks[] = {

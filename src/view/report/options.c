@@ -81,9 +81,8 @@ struct error *graph_options_parse(const char *text, struct graph_options *option
 		if (!apply_word(word, options) && !apply_number(word, numbers++, options))
 			return error_new(
 				"cannot use '%s'; give any of graph, fractal, flat, folded or "
-				"none; "
-				"a threshold and then a print limit; caller or callee; function or "
-				"address; percent, period or count",
+				"none; a threshold and then a print limit; caller or callee; "
+				"function or address; percent, period or count",
 				word);
 	return NULL;
 }

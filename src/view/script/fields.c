@@ -109,8 +109,8 @@ struct error *field_choices_add(struct field_choices *choices, const char *list)
 			"a list either names every field, or changes the default with + and -");
 	if (!plain && !added && !removed && first != last)
 		return error_new("the list is empty");
-	for (size_t class = first; class <= last; class ++) {
-		typeof(choices->classes[0]) *choice = &choices->classes[class];
+	for (size_t at = first; at <= last; at++) {
+		typeof(choices->classes[0]) *choice = &choices->classes[at];
 
 		if (added || removed) {
 			choice->added = (choice->added | added) & ~removed;
@@ -134,8 +134,7 @@ static struct error *check_combination(const struct header *header, uint32_t fie
 {
 	if (fields & FIELD_TOD && !header->clock.known)
 		return error_new("-F tod needs a wall-clock reference, which %s lacks; record with "
-				 "dwell, or "
-				 "with perf record -k",
+				 "dwell, or with perf record -k",
 				 header->name);
 	if (fields & FIELD_SYMOFF && !(fields & FIELD_SYM))
 		return error_new("-F symoff needs sym too");

@@ -97,8 +97,8 @@ static void out_misc(struct outbuf *out, const struct record *record)
 {
 	static const char *const modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = { "",  "K", "U", "H",
 									      "G", "g", "",  "" };
-	bool is_marked =
-		record->misc & PERF_RECORD_MISC_MMAP_DATA; /* Its meaning goes by the type. */
+	/* What this bit means goes by the type. */
+	bool is_marked = record->misc & PERF_RECORD_MISC_MMAP_DATA;
 	size_t start = out->size;
 
 	out_text(out, modes[record_cpumode(record)]);

@@ -2,12 +2,19 @@
 
 #include "arch/abi_values.h"
 
-struct short_text short_text_of(const char *text, size_t length)
+/* Cuts what does not fit. */
+static struct short_text short_text_of(const char *text, size_t length)
 {
 	struct short_text made = { .length = (uint8_t)MIN(length, sizeof(made.bytes)) };
 
 	memcpy(made.bytes, text, made.length);
 	return made;
+}
+
+static inline char *put_short_text(char *to, const struct short_text *text)
+{
+	memcpy(to, text, sizeof(*text));
+	return to + text->length;
 }
 
 static void use_constants(struct argument_plan *plan, const struct syscall_type *type,

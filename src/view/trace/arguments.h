@@ -33,15 +33,6 @@ struct call_plan {
 	struct argument_plan arguments[SYSCALL_ARGUMENTS];
 };
 
-/* Cuts what does not fit. */
-struct short_text short_text_of(const char *text, size_t length);
-
-static inline char *put_short_text(char *to, const struct short_text *text)
-{
-	memcpy(to, text, sizeof(*text));
-	return to + text->length;
-}
-
 void call_plan_compile(struct call_plan *plan, const struct syscall_type *type);
 /* "fd: 3</etc/passwd>, buf: 0x7ffc05412808, count: 832". Most arguments are left out when zero. */
 void out_arguments(struct outbuf *out, struct call_plan *plan, const struct syscall_call *call);

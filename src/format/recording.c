@@ -36,8 +36,13 @@ static struct error *read_preamble(struct recording *recording,
 	TRY(sources_open(scanner, options, &recording->owned_fd));
 	while (scanner->in_preamble && !scanner_has_ended(scanner))
 		scanner_advance(scanner, true);
+
+	/* A pipe's preamble is its header, and some commands read no further. */
+	bool lacks_header =
+		scanner->in_preamble && scanner->failure && recording->header.is_pipe_format;
+
 	scanner->in_preamble = false;
-	if (!recording->header.events.count) {
+	if (lacks_header || !recording->header.events.count) {
 		struct error *failure = scanner->failure;
 
 		scanner->failure = NULL;

@@ -15,6 +15,17 @@ enum {
 	HIGHEST_PLAUSIBLE_TYPE = UINT16_MAX,
 };
 
+/*
+ * What compressed records may cost: an allowance, and then so much for each byte of the recording.
+ * One ratio of sizes would not do, as copies of an idle stack shrink nearly as well as a bomb.
+ */
+enum {
+	HELD_ALLOWANCE = 512 << 20,
+	MAX_HELD_PER_BYTE = 2048,
+	RECORD_ALLOWANCE = 1 << 22,
+	MAX_RECORDS_PER_BYTE = 64,
+};
+
 static bool carries_on(const struct run *last, const struct run *run)
 {
 	return last->end == run->pos && last->chunk == run->chunk && last->kind == run->kind &&
@@ -108,6 +119,25 @@ static struct error *start_unpacking(struct scanner *scanner, struct source *sou
 	/* Its page is wanted once more, but the window before it is not. */
 	if (window_end(record->bytes) <= source->plain.pos)
 		chunks_leave_window(&scanner->chunks, source->plain.chunk, record->bytes);
+	return NULL;
+}
+
+static struct error *check_expansion(const struct scanner *scanner, const struct stream *stream)
+{
+	const struct recording_totals *totals = scanner->totals;
+	uint64_t records = totals->unknown_records + totals->orphan_samples;
+
+	for (size_t type = 0; type < RECORD_TYPE_COUNT; type++)
+		records += totals->records[type];
+	if (scanner->chunks.held_bytes > HELD_ALLOWANCE + MAX_HELD_PER_BYTE * totals->bytes_read)
+		return error_at(stream->compressed_offset,
+				"its compressed records expand past the limit of %d times their "
+				"size between round markers",
+				MAX_HELD_PER_BYTE);
+	if (records > RECORD_ALLOWANCE + MAX_RECORDS_PER_BYTE * totals->bytes_read)
+		return error_at(stream->compressed_offset,
+				"its compressed records expand past the limit of %d records a byte",
+				MAX_RECORDS_PER_BYTE);
 	return NULL;
 }
 
@@ -242,6 +272,8 @@ static struct error *scan_next(struct scanner *scanner, struct source *source, b
 		scanner->is_idle = true;
 		return NULL;
 	}
+	if (source->is_unpacking)
+		TRY(check_expansion(scanner, stream));
 	TRY(stream_fill(stream, &scanner->chunks, wanted));
 	return stream_left(stream) < wanted ? run_dry(scanner, source) : NULL;
 }

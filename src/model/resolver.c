@@ -87,6 +87,7 @@ void resolver_collect(struct resolver *resolver, struct resolver_tally *total)
 		total->binaries.items[i].unnamed += own->binaries.items[i].unnamed;
 	}
 	vec_free(&own->binaries);
+	total->deep_stacks += own->deep_stacks;
 	*own = (struct resolver_tally){ 0 };
 }
 
@@ -360,6 +361,7 @@ struct calls resolver_walk(struct resolver *resolver, const struct sample *sampl
 		resolver->calls.count = resolver->options.max_stack;
 		end = STACK_CUT_DEPTH;
 	}
+	resolver->tally.deep_stacks += end == STACK_CUT_DEPTH;
 	return (struct calls){ resolver->calls.items, resolver->calls.count, end };
 }
 

@@ -23,6 +23,7 @@ struct frame_counts {
 
 struct resolver_tally {
 	uint64_t stacks[STACK_END_COUNT];
+	uint64_t deep_stacks; /* unwound or not, that were cut at `max_stack` */
 	uint64_t dumps_wanted[DUMP_SIZE_CLASSES];
 	VEC(struct frame_counts) binaries; /* at a binary's index plus one; first, the unmapped */
 };

@@ -26,6 +26,7 @@ struct pipeline {
 	struct unwind_rules *rules;
 	struct resolver *resolvers[MAX_JOBS];
 	struct resolver_tally tally;
+	bool has_own_depth; /* --max-stack cuts on purpose */
 };
 
 static unsigned usable_cpus(void)
@@ -51,6 +52,7 @@ static void make_resolvers(struct pipeline *pipeline, const struct pipeline_opti
 		.expands_inlines = !options->no_inlines,
 	};
 
+	pipeline->has_own_depth = shared.max_stack == options->max_stack;
 	for (unsigned i = 0; i < session->workers; i++)
 		pipeline->resolvers[i] = resolver_new(&shared);
 	session->resolver = pipeline->resolvers[0];
@@ -157,6 +159,11 @@ struct error *pipeline_run(struct session *session, struct consumer *const *cons
 			TRY(consumers[i]->finish(consumers[i]));
 	measure(pipeline); /* Finishing may have looked up more. */
 	gaps_report(session, &pipeline->tally);
+	if (!pipeline->has_own_depth && pipeline->tally.deep_stacks)
+		report_warning(
+			session->reporter,
+			"stacks deeper than the limit of %d frames lack their outermost calls",
+			MAX_STACK_DEPTH);
 	return NULL;
 }
 

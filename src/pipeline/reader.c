@@ -8,6 +8,12 @@ enum {
 	BATCH_BYTES = 1 << 19
 };
 
+/* Each is remembered to the end, so these bound the memory of the recorded machine's state. */
+enum {
+	MAX_THREADS = 1 << 23,
+	MAX_MAPPINGS = 1 << 25,
+};
+
 static void *load_symbols(void *argument)
 {
 	struct reader *reader = argument;
@@ -86,6 +92,19 @@ static NEVER_INLINE void take_group(struct reader *reader, struct task *task, sa
 	}
 }
 
+static struct error *check_machine_size(const struct reader *reader)
+{
+	const uint64_t *records = recording_totals(reader->recording)->records;
+	const char *name = recording_header(reader->recording)->name;
+
+	if (reader->machine.thread_count > MAX_THREADS)
+		return error_new("%s: it has more threads than the limit of %d", name, MAX_THREADS);
+	if (records[PERF_RECORD_MMAP] + records[PERF_RECORD_MMAP2] > MAX_MAPPINGS)
+		return error_new("%s: it has more mappings than the limit of %d", name,
+				 MAX_MAPPINGS);
+	return NULL;
+}
+
 struct error *reader_fill(struct reader *reader, sample_list *samples, enum read_state *state)
 {
 	samples->count = 0;
@@ -115,7 +134,7 @@ struct error *reader_fill(struct reader *reader, sample_list *samples, enum read
 		reader->quality->samples++;
 		samples->count += reader->demand.needs[record->event->index] != NEED_NOTHING;
 	}
-	return NULL;
+	return check_machine_size(reader);
 }
 
 void reader_finish(struct reader *reader)

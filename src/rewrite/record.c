@@ -315,11 +315,12 @@ static void warn_of_losses(const struct recorder *recorder)
 
 	/* Whoever reads a live recording tells of its losses. */
 	if (drain->lost && !recorder->options.low_latency)
-		report_warning(reporter,
-			       "%" PRIu64 " events were lost, and %" PRIu64
-			       " samples kept, because "
-			       "the buffers filled; use a larger -m, or record less",
-			       drain->lost, drain->samples);
+		report_warning(
+			reporter,
+			"%" PRIu64 " events were lost, and %" PRIu64
+			" samples kept, because the buffers filled or the rate was too high; "
+			"use a larger -m, or record less",
+			drain->lost, drain->samples);
 	if (drain->lost_tracking)
 		report_warning(reporter,
 			       "%" PRIu64 " records of maps and threads were lost, so some samples "

@@ -115,7 +115,9 @@ def test_it_is_no_more_readable_than_its_recordings_and_never_replaces_one(tmp_p
     private.chmod(0o600)
     for words in (["report", "-i", private], ["diff", shared, private], ["diff", private, shared]):
         assert stat.S_IMODE(write_page(tmp_path, *words).stat().st_mode) == 0o600
-        assert "recording itself" in dwell(*words, "--html", private, status=1).stderr
+        assert "is not a page" in dwell(*words, "--html", private, status=1).stderr
+    # With the page's name left out, the first recording would be taken for it.
+    assert "is not a page" in dwell("diff", "--html", private, shared, status=1).stderr
     assert private.read_bytes() == shared.read_bytes()
 
 
@@ -145,11 +147,11 @@ def test_refusals_leave_the_old_page(words, message, tmp_path):
     other.sample(other.event("faults", config=2), 5)
     other.file(tmp_path / "other")
     Counters(["faults"]).begin().file(tmp_path / "counts")
-    (tmp_path / "old").write_text("old")
+    (tmp_path / "old").write_text("<old>")
     command, rest = re.match(r"(stat report|\w+) ?(.*)", words).groups()
     done = dwell(*command.split(), "--html", "old", *rest.split(), cwd=tmp_path, status=None)
     assert done.returncode and message in done.stderr
-    assert (tmp_path / "old").read_text() == "old"
+    assert (tmp_path / "old").read_text() == "<old>"
 
 
 def test_samples_with_no_time_make_no_timeline(tmp_path):

@@ -192,7 +192,8 @@ static struct error *open_default_event(struct setup *setup)
 	TRY(events_parse(list, "cpu-clock"));
 	TRY(open_sampling(setup));
 	report_warning(setup->options->reporter,
-		       "this machine cannot sample cycles, so dwell samples cpu-clock");
+		       "this machine cannot sample cycles%s, so dwell samples cpu-clock",
+		       setup->options->has_clock ? " with that -k" : "");
 	return NULL;
 }
 

@@ -1,6 +1,8 @@
 #include "symbols/dwarf_units.h"
 
 #include <dwarf.h>
+#include <libgen.h>
+#include <sys/stat.h>
 
 #include "base/arena.h"
 #include "base/hash.h"
@@ -130,6 +132,38 @@ void dwarf_units_close(struct dwarf_units *units)
 	free(units);
 }
 
+static char *path_from(const char *folder, const char *path)
+{
+	return *path == '/' ? xstrdup(path) : xasprintf("%s/%s", folder, path);
+}
+
+/* libdw opens whatever it finds in these two places, and would wait for ever on a FIFO. */
+static bool may_open_split(const struct dwarf_units *units, Dwarf_Die *skeleton)
+{
+	Dwarf_Attribute attribute;
+	const char *name =
+		dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute)
+					 ?: dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
+	const char *built_in = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
+	autofree char *own_path = realpath(units->file.handle.path ?: "", NULL);
+
+	if (!name || !own_path)
+		return false;
+
+	const char *beside = dirname(own_path);
+	autofree char *build_folder = path_from(beside, built_in ?: ".");
+	const char *const folders[] = { beside, build_folder };
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
+		autofree char *path = path_from(folders[i], name);
+		struct stat status;
+
+		if (!stat(path, &status) && !S_ISREG(status.st_mode))
+			return false;
+	}
+	return true;
+}
+
 static void read_unit(struct dwarf_units *units, struct unit *unit)
 {
 	Dwarf_Die split = { 0 };
@@ -143,7 +177,7 @@ static void read_unit(struct dwarf_units *units, struct unit *unit)
 		return;
 	}
 	/* libdw looks for a .dwo file on the host. */
-	if (type == DW_UT_skeleton && !units->options->symfs)
+	if (type == DW_UT_skeleton && !units->options->symfs && may_open_split(units, &unit->entry))
 		dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	if (!scope_table_read(&unit->scopes, split.addr ? &split : &unit->entry))
 		warn_of_damage(units);

@@ -1,5 +1,6 @@
 """Inlined calls and source lines, at every instruction of a program, against addr2line."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -99,6 +100,16 @@ def test_against_llvm(tmp_path, command):
     compiler, *flags = command.split()
     program = build(tmp_path / "inlined", "inlined.cc", *flags, compiler=compiler)
     check_every_instruction(tmp_path, program, addr2line="llvm-addr2line")
+
+
+def test_a_fifo_in_place_of_a_dwo_file_is_not_opened(tmp_path):
+    program = build(tmp_path / "inlined", "inlined.cc", "-gsplit-dwarf", compiler="g++")
+    (split,) = tmp_path.glob("*.dwo")
+    split.unlink()
+    os.mkfifo(split)
+    offsets = [offset for _, offset in instructions(program)]
+    sites = our_sites(sample_each(tmp_path / "perf.data", program, offsets))
+    assert len(sites) == len(offsets) and max(map(len, sites)) == 1
 
 
 def test_zstd(tmp_path):

@@ -23,6 +23,8 @@ HERE = Path(__file__).resolve().parent
 # A command is run again while its runs so far have taken less than this, so a slow one runs once.
 SECONDS_FOR_REPEATS = 5
 READ_SIZE = 1 << 24
+# Of peak memory, on a recording several times as large.
+MOST_GROWTH = 0.25
 
 
 class Failed(Exception):
@@ -190,3 +192,15 @@ same_stdout = same(stdout_lines)
 
 def megabytes(size: int) -> str:
     return f"{size / 1e6:.0f} MB"
+
+
+def memory_figure(bench: Bench, command: str, small: Path, large: Path, title: str) -> Figure:
+    """How much more memory dwell takes for the larger recording. `title` has a field, `scale`."""
+    before, after = (bench.time(f"dwell {command}", data).memory for data in (small, large))
+    growth = after / before - 1
+    return Figure(
+        title.format(scale=large.stat().st_size / small.stat().st_size),
+        f"{megabytes(before)} to {megabytes(after)}, {growth:+.0%}",
+        f"under {MOST_GROWTH:+.0%}",
+        growth < MOST_GROWTH,
+    )

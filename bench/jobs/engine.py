@@ -3,11 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from benchmark import Bench, Figure, Job, Measurement, Output, lines, megabytes, same, same_stdout
+from benchmark import (
+    Bench,
+    Figure,
+    Job,
+    Measurement,
+    Output,
+    lines,
+    memory_figure,
+    same,
+    same_stdout,
+)
 
 SCRIPT = "script -i {data}"
 REPORT = "report -i {data} --stdio --sort comm,dso,sym"
-MOST_GROWTH = 0.25
 
 
 def report_rows(output: Output) -> list[str]:
@@ -28,16 +37,9 @@ def report(recording: str, goal: float, memory_goal: float | None = None) -> Job
 
 def memory_growth(bench: Bench) -> Iterator[Figure]:
     small, large = bench.recording("syscalls"), bench.recording("syscalls", percent=1000)
-    scale = large.stat().st_size / small.stat().st_size
     for command in (SCRIPT, REPORT):
-        before, after = (bench.time(f"dwell {command}", data).memory for data in (small, large))
-        growth = after / before - 1
-        yield Figure(
-            f"peak memory of `{command.split()[0]}` on {scale:.1f} times the input",
-            f"{megabytes(before)} to {megabytes(after)}, {growth:+.0%}",
-            f"under {MOST_GROWTH:+.0%}",
-            growth < MOST_GROWTH,
-        )
+        title = f"peak memory of `{command.split()[0]}` on {{scale:.1f}} times the input"
+        yield memory_figure(bench, command, small, large, title)
 
 
 JOBS = [

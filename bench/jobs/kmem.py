@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from benchmark import Bench, Figure, Job, Measurement, Output, lines, megabytes, same
+from benchmark import Bench, Figure, Job, Measurement, Output, lines, memory_figure, same
 
 CALLERS = "kmem -i {data} --caller stat"
-MOST_GROWTH = 0.25
 
 
 def sites(output: Output) -> list[tuple[str, ...]]:
@@ -18,15 +17,8 @@ def sites(output: Output) -> list[tuple[str, ...]]:
 def memory_growth(bench: Bench) -> Iterator[Figure]:
     """The workload frees what it allocates, so a longer run has no more that is live."""
     small, large = bench.recording("kmem"), bench.recording("kmem", percent=400)
-    before, after = (bench.time(f"dwell {CALLERS}", data).memory for data in (small, large))
-    growth = after / before - 1
-    scale = large.stat().st_size / small.stat().st_size
-    yield Figure(
-        f"peak memory of `kmem stat` on {scale:.1f} times the allocations",
-        f"{megabytes(before)} to {megabytes(after)}, {growth:+.0%}",
-        f"under {MOST_GROWTH:+.0%}",
-        growth < MOST_GROWTH,
-    )
+    title = "peak memory of `kmem stat` on {scale:.1f} times the allocations"
+    yield memory_figure(bench, CALLERS, small, large, title)
 
 
 JOBS = [

@@ -134,7 +134,6 @@ static int compare_cpus(const void *a, const void *b)
 struct error *decode_cpu_map(struct cursor body, counted_cpus *cpus)
 {
 	unsigned kind = cursor_u16(&body);
-	size_t kept = 0;
 
 	if (kind == CPU_MAP_LIST)
 		decode_cpu_list(&body, cpus);
@@ -144,11 +143,7 @@ struct error *decode_cpu_map(struct cursor body, counted_cpus *cpus)
 		decode_cpu_range(&body, cpus);
 	else
 		return error_new("it is of the unknown kind %u", kind);
-	vec_sort(cpus, compare_cpus);
-	vec_each(cpu, cpus)
-		if (!kept || cpus->items[kept - 1] != *cpu)
-			cpus->items[kept++] = *cpu;
-	cpus->count = kept;
+	vec_sort_distinct(cpus, compare_cpus);
 	return check_length(&body);
 }
 

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
-from harness import ROOT, dwell, need, need_recording, run
+from harness import WORKLOADS, dwell, need, need_recording, run
+from report_text import folded_weights
 
-WORKLOADS = ROOT / "tests/workloads"
 FLAGS = ["-O2", "-g", "-pthread", "-fno-optimize-sibling-calls", "-fno-builtin", "-Wl,--build-id"]
 CUT = "[cut stack]"
 
@@ -26,9 +26,8 @@ def folded(*options, inline=False):
     """Samples by stack: a tuple of names, root first, without the thread's."""
     words = ["--folded", "--weight", "samples", "--inline" if inline else "--no-inline"]
     stacks = Counter()
-    for line in dwell("report", *words, *options).stdout.splitlines():
-        stack, count = line.rsplit(" ", 1)
-        stacks[tuple(stack.split(";")[1:])] += int(count)
+    for stack, count in folded_weights(dwell("report", *words, *options)).items():
+        stacks[tuple(stack.split(";")[1:])] += count
     return stacks
 
 

@@ -3,7 +3,7 @@
 import functools
 from pathlib import Path
 
-from harness import ROOT, SCRATCH, need, run
+from harness import SCRATCH, WORKLOADS, need, run
 from perfdata import IDENTIFIER, Recording
 
 THREAD_MAP, CPU_MAP, STAT_CONFIG, STAT, STAT_ROUND, EVENT_UPDATE = range(73, 79)
@@ -93,7 +93,7 @@ class Counters(Recording):
 @functools.cache
 def counted():
     """The workload whose counts are known."""
-    program, source = Path(SCRATCH.name) / "counted", ROOT / "tests/workloads/counted.c"
+    program, source = Path(SCRATCH.name) / "counted", WORKLOADS / "counted.c"
     run(need("cc"), "-O1", "-pthread", source, "-o", program)
     return program
 

@@ -6,7 +6,7 @@ import shutil
 from dataclasses import dataclass
 
 import pytest
-from harness import ROOT, Lab, dwell
+from harness import WORKLOADS, Lab, dwell
 
 PROFILES = ["amd64/family-fp", "amd64/compressed", "amd64/pipe", "amd64/group", "s390x/fp"]
 UNWOUND = ["amd64/dwarf", "arm64/cycles-dwarf", "s390x/dwarf"]
@@ -33,9 +33,7 @@ class Command:
 
     def run(self, lab, folder, *more, **options):
         symbols = ["--symfs", lab.symfs, "--kallsyms", lab.kallsyms] * self.takes_symbols
-        words = [
-            word.format(WORKLOADS=ROOT / "tests/workloads") for word in shlex.split(self.words)
-        ]
+        words = [word.format(WORKLOADS=WORKLOADS) for word in shlex.split(self.words)]
         return dwell(*words, *symbols, *more, cwd=folder, **options)
 
 

@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 DWELL = Path(os.environ.get("DWELL", ROOT / "build/dwell")).resolve()
 SHARED = Path(os.environ.get("DWELL_SHARED", ROOT.parent / "shared")).resolve()
 FIXTURES = ROOT / "tests/fixtures"
+WORKLOADS = ROOT / "tests/workloads"
 SCRATCH = tempfile.TemporaryDirectory(prefix="dwell-tests-")
 
 

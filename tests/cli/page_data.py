@@ -7,6 +7,7 @@ from collections import Counter
 
 from harness import ROOT, dwell
 from report_data import Stacks
+from report_text import folded_weights
 
 DEMO = ["-i", ROOT / "demo/naps.data", "--symfs", ROOT / "demo/symfs"]
 DEMO += ["--kallsyms", ROOT / "demo/kallsyms"]
@@ -64,10 +65,7 @@ def stacks_in(data, profile, *slices, side=0):
 
 
 def folded(*words):
-    lines = (
-        line.rpartition(" ") for line in dwell("report", "--folded", *words).stdout.splitlines()
-    )
-    return +Counter({stack: int(weight) for stack, _, weight in lines})
+    return +Counter(folded_weights(dwell("report", "--folded", *words)))
 
 
 def choosing(profile):

@@ -13,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import DWELL, ROOT, SCRATCH, dwell, need, need_recording, run
+from harness import DWELL, SCRATCH, WORKLOADS, dwell, need, need_recording, run
 
 WRITES = "syscalls:sys_enter_write"
 ONLY_OURS = ("--filter", "fd == 9")
@@ -22,7 +22,7 @@ LOST = 2
 
 
 def compile_workload(path, *flags):
-    source = ROOT / "tests/workloads/recorded.c"
+    source = WORKLOADS / "recorded.c"
     run(need("cc"), "-O0", "-g", "-pthread", "-Wl,--build-id", *flags, source, "-o", path)
     return path
 

@@ -67,3 +67,11 @@ def comparable(text):
 def rows(text):
     """The rows in order, each split into its columns."""
     return [re.split(r" {2,}", x.strip()) for x in text.splitlines() if ROW.match(x)]
+
+
+def folded_weights(done):
+    """The weight of each stack that `report --folded` printed, in its order."""
+    pairs = [line.rsplit(" ", 1) for line in done.stdout.splitlines()]
+    weights = {stack: int(weight) for stack, weight in pairs}
+    assert len(weights) == len(pairs)
+    return weights

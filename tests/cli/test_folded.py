@@ -6,15 +6,14 @@ import pytest
 from harness import Lab, dwell
 from perfdata import CALLCHAIN, CONTEXT_USER, USER, USUAL, Recording
 from report_data import Stacks
-from report_text import rows
+from report_text import folded_weights, rows
 
 REGS_USER, STACK_USER = 1 << 12, 1 << 13
 
 
 def folded(done):
-    pairs = [line.rsplit(" ", 1) for line in done.stdout.splitlines()]
-    stacks = {stack: int(weight) for stack, weight in pairs}
-    assert list(stacks) == sorted(stack for stack, _ in pairs)
+    stacks = folded_weights(done)
+    assert list(stacks) == sorted(stacks)
     return stacks
 
 

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from harness import ROOT, Lab, dwell, need, need_recording, run
+from harness import ROOT, WORKLOADS, Lab, dwell, need, need_recording, run
 from perfdata import CALLCHAIN, CONTEXT_KERNEL, PERIOD, RAW, USUAL, Recording
 from test_waits import ASLEEP, PREEMPTED, Schedule, folded
 
@@ -147,7 +147,7 @@ def test_the_input_is_never_overwritten(tmp_path):
 def test_what_dwell_added_is_carried_over(tmp_path):
     need_recording("sched:sched_switch")
     program, path, out = tmp_path / "half", tmp_path / "perf.data", tmp_path / "out.data"
-    run(need("cc"), "-O1", "-pthread", ROOT / "tests/workloads/half_and_half.c", "-o", program)
+    run(need("cc"), "-O1", "-pthread", WORKLOADS / "half_and_half.c", "-o", program)
     dwell("record", "--off-cpu", "-o", path, "--", program)
     dwell("inject", "-s", "-i", path, "-o", out)
     assert out.stat().st_mode & 0o777 == 0o600

@@ -7,7 +7,7 @@ import stat
 from pathlib import Path
 
 import pytest
-from harness import DWELL, ROOT, SCRATCH, dwell, need, need_recording, run
+from harness import DWELL, SCRATCH, WORKLOADS, dwell, need, need_recording, run
 from recording import (
     ONLY_OURS,
     WRITES,
@@ -190,7 +190,7 @@ def test_an_unusable_cache_does_not_stop_the_recording(tmp_path):
 
 
 def test_an_old_kernel_still_gives_names_that_outlive_the_binary(tmp_path):
-    shim, source = tmp_path / "shim.so", ROOT / "tests/workloads/old_kernel.c"
+    shim, source = tmp_path / "shim.so", WORKLOADS / "old_kernel.c"
     run(need("cc"), "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", shim)
     program, env = compile_workload(tmp_path / "a", "-DSPINNER=original"), {"HOME": str(tmp_path)}
     preload = {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"}

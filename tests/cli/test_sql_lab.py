@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 from harness import Lab, dwell
+from report_text import folded_weights
 from sql_data import answers, ask
 from syscall_data import summary_in, weights_in
 
@@ -15,8 +16,7 @@ WITH_WAITS = ["amd64/sched-stat", "amd64/sched-syscalls", "amd64/switch-events"]
 
 
 def folded(lab, *options):
-    lines = lab.dwell("report", "--folded", *options).stdout.splitlines()
-    return {stack: int(weight) for stack, weight in (line.rsplit(" ", 1) for line in lines)}
+    return folded_weights(lab.dwell("report", "--folded", *options))
 
 
 def total(lab, weight):

@@ -7,7 +7,7 @@ import resource
 
 import pytest
 from every_command import COMMANDS, EFFORT, each, place, written
-from harness import ROOT, is_sanitized, need, run
+from harness import WORKLOADS, is_sanitized, need, run
 
 
 def damaged(whole, chance):
@@ -63,7 +63,7 @@ def failing_allocator(tmp_path_factory):
     if is_sanitized():
         pytest.skip("a sanitizer brings an allocator of its own")
     library = tmp_path_factory.mktemp("allocator") / "fail_allocation.so"
-    run(need("cc"), "-shared", "-fPIC", ROOT / "tests/workloads/fail_allocation.c", "-o", library)
+    run(need("cc"), "-shared", "-fPIC", WORKLOADS / "fail_allocation.c", "-o", library)
     return {"LD_PRELOAD": str(library)}
 
 

@@ -10,10 +10,9 @@ from pathlib import Path
 
 import pytest
 from guest import in_guest
-from harness import DWELL, ROOT, SCRATCH, dwell, need, need_recording, run
+from harness import DWELL, SCRATCH, WORKLOADS, dwell, need, need_recording, run
 from syscall_data import brief, calls_in, files_written, summary_in, weights_in
 
-WORKLOADS = ROOT / "tests/workloads"
 OPENAT_FORMAT = Path("/sys/kernel/tracing/events/syscalls/sys_enter_openat/format")
 
 

@@ -5,8 +5,9 @@ import struct
 from collections import Counter
 
 import pytest
-from harness import ROOT, Lab, dwell, need, need_recording, run
+from harness import WORKLOADS, Lab, dwell, need, need_recording, run
 from perfdata import CALLCHAIN, CONTEXT_USER, RAW, SWITCH, USUAL, Recording
+from report_text import folded_weights
 
 ASLEEP, ON_IO, PREEMPTED, OUT = 1, 2, 256, 1 << 13
 CONTEXT_SWITCH_FLAG = 26
@@ -49,8 +50,7 @@ def weights(path, weight, keys, *more):
 
 
 def folded(*words):
-    lines = dwell("report", "--folded", *words).stdout.splitlines()
-    return {line.rpartition(" ")[0]: int(line.rpartition(" ")[2]) for line in lines}
+    return folded_weights(dwell("report", "--folded", *words))
 
 
 def under(stacks, name):
@@ -233,7 +233,7 @@ def test_the_sleepers_known_waits(name):
 def test_a_known_workload_splits_as_it_should(tmp_path):
     need_recording("sched:sched_switch")
     program, path = tmp_path / "half", tmp_path / "perf.data"
-    run(need("cc"), "-O1", "-pthread", ROOT / "tests/workloads/half_and_half.c", "-o", program)
+    run(need("cc"), "-O1", "-pthread", WORKLOADS / "half_and_half.c", "-o", program)
     dwell("record", "--off-cpu", "--call-graph", "dwarf,2048", "-o", path, "--", program)
     stacks = folded("-i", path, "--weight", "wall")
     by_state = weights(path, "wall", "comm,state,waker")

@@ -176,6 +176,27 @@ struct error *counting_read(const struct event_list *list, const struct target *
 	return NULL;
 }
 
+void counting_set_times(const struct event_list *list, const uint64_t times[TOOL_COUNT],
+			struct counting_tally *tally)
+{
+	vec_each(event, &list->all) {
+		size_t first = (size_t)(event - list->all.items) * event->handles.count;
+		bool is_given = false;
+
+		/* Counts are summed over CPUs and threads, so just one of those has the time. */
+		for (size_t handle = 0; event->tool && handle < event->handles.count; handle++) {
+			struct count count = tally->earlier_runs.items[first + handle];
+
+			if (!is_given && is_open_at(event, handle)) {
+				count.value += times[event->tool];
+				count.running = count.enabled += times[TOOL_DURATION];
+				is_given = true;
+			}
+			tally->latest.items[first + handle] = count;
+		}
+	}
+}
+
 void counting_encode(const struct event_list *list, const struct target *target,
 		     const struct counting_tally *tally, struct outbuf *records)
 {

@@ -32,6 +32,9 @@ struct counting_tally {
 /* Reads the counters. What they had counted in earlier runs is added. */
 struct error *counting_read(const struct event_list *list, const struct target *target,
 			    struct counting_tally *tally);
+/* After a reading, gives the tool events these times of the present run. */
+void counting_set_times(const struct event_list *list, const uint64_t times[TOOL_COUNT],
+			struct counting_tally *tally);
 /* Appends a STAT record for each counter that is open. */
 void counting_encode(const struct event_list *list, const struct target *target,
 		     const struct counting_tally *tally, struct outbuf *records);

@@ -95,6 +95,24 @@ static struct error *try_generic(const struct request *request)
 	return cores.count ? add_named_events(request, &cores) : add_encoded(request, &attr);
 }
 
+static struct error *try_tool(const struct request *request)
+{
+	for (enum tool_event tool = TOOL_DURATION; tool < TOOL_COUNT; tool++) {
+		if (strcmp(request->base, tool_event_names[tool]) != 0)
+			continue;
+
+		struct live_event *event = add_event(request->list, xstrdup(request->text));
+
+		event->tool = tool;
+		event->unit = xstrdup("ns");
+		event->attr.type = PERF_TYPE_SOFTWARE;
+		event->attr.config = PERF_COUNT_SW_DUMMY;
+		event->attr.exclude_kernel = 1;
+		return qualify(request, event);
+	}
+	return NULL;
+}
+
 static struct error *try_pmu(const struct request *request)
 {
 	if (!request->terms)
@@ -223,7 +241,7 @@ static struct error *split(char *copy, struct request *request)
 static struct error *look_up(struct request *request)
 {
 	static struct error *(*const kinds[])(const struct request *request) = {
-		try_generic, try_pmu, try_tracepoint, try_pmu_event, try_vendor,
+		try_generic, try_tool, try_pmu, try_tracepoint, try_pmu_event, try_vendor,
 	};
 	size_t before = request->list->all.count;
 

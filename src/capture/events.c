@@ -160,6 +160,13 @@ struct error *events_add_filter(struct event_list *list, const char *filter)
 	return NULL;
 }
 
+void event_keep_one_level(struct live_event *event, bool is_user)
+{
+	event->attr.exclude_kernel = is_user;
+	event->attr.exclude_user = !is_user;
+	event->has_privilege_levels = true;
+}
+
 void event_close(struct live_event *event)
 {
 	vec_each(handle, &event->handles)

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "capture/cpus.h"
+#include "capture/tool_events.h"
 #include "format/abi.h"
 
 struct call_graph {
@@ -33,6 +34,7 @@ struct live_event {
 	double scale;		     /* a count times this is in `unit` */
 	cpu_list cpus;		     /* those its PMU counts on; empty for all */
 	struct call_graph call_graph;
+	enum tool_event tool;
 
 	/* A group is a leader and the events straight after it. */
 	uint32_t group_size; /* of a leader, itself included; otherwise 0 */
@@ -69,6 +71,8 @@ void events_free(struct event_list *list);
 
 /* Narrows one tracepoint, on top of any filter that it has. */
 void event_add_filter(struct live_event *event, const char *filter);
+/* For --all-user, or else --all-kernel. */
+void event_keep_one_level(struct live_event *event, bool is_user);
 /* Makes each event of a leader's group stand alone. */
 void event_break_group(struct live_event *leader);
 void event_close(struct live_event *event);

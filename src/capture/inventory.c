@@ -3,6 +3,7 @@
 #include "base/spelling.h"
 #include "capture/generic_events.h"
 #include "capture/pmu.h"
+#include "capture/tool_events.h"
 #include "capture/tracefs.h"
 #include "capture/vendor_events.h"
 
@@ -46,6 +47,9 @@ struct error *inventory_add(inventory *events, enum event_kind kind)
 	if (kind == KIND_HARDWARE || kind == KIND_SOFTWARE)
 		add_generic(events,
 			    kind == KIND_HARDWARE ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE);
+	else if (kind == KIND_TOOL)
+		for (enum tool_event tool = TOOL_DURATION; tool < TOOL_COUNT; tool++)
+			vec_push(&names, xstrdup(tool_event_names[tool]));
 	else if (kind == KIND_PMU)
 		add_pmu_events(events);
 	else if (kind == KIND_CACHE)

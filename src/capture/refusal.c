@@ -51,6 +51,9 @@ static struct error *explain_absence(const struct live_event *event, int code)
 	if (code == ENOSYS)
 		return error_new("this kernel was built without CONFIG_PERF_EVENTS, or a sandbox "
 				 "hides it");
+	if (event->attr.branch_sample_type)
+		return error_new(
+			"this machine keeps no branch stacks for it, or none of that kind");
 	if (code == EOPNOTSUPP && event->attr.precise_ip)
 		return error_new("its PMU is not that precise; try fewer p, or :P");
 	if (code == EOPNOTSUPP && event->attr.sample_period)

@@ -47,6 +47,12 @@ static struct error *write_output(struct session *session, const char *path,
 	return atomic_file_commit(&file);
 }
 
+static struct error *explain_jit(void *target, const char *value)
+{
+	return error_new("dwell reads jitdumps directly, so leave this step out, and give the "
+			 "recording itself to report or script");
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	struct input_options input = { 0 };
@@ -62,6 +68,8 @@ static struct error *run(struct invocation *invocation)
 			    "give each system call its length as its period"),
 		OPTION_FLAG('b', "build-ids", &injection.build_ids,
 			    "add the build ids of the mapped files"),
+		OPTION_CALL('j', "jit", VALUE_NONE, NULL, explain_jit, NULL,
+			    "refused: every command reads jitdumps directly"),
 		INPUT_OPTIONS(&input),
 		OPTION_END,
 	};

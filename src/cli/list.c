@@ -18,6 +18,7 @@ static const struct {
 } kinds[KIND_COUNT] = {
 	[KIND_HARDWARE] = { "Hardware event", { "hw", "hardware" }, true },
 	[KIND_SOFTWARE] = { "Software event", { "sw", "software" } },
+	[KIND_TOOL] = { "Tool event", { "tool", "tool" } },
 	[KIND_CACHE] = { "Hardware cache event", { "cache", "hwcache" }, true },
 	[KIND_PMU] = { "Kernel PMU event", { "pmu", "pmu" } },
 	[KIND_VENDOR] = { "Vendor event", { "vendor", "pfm" } },
@@ -111,7 +112,7 @@ static struct error *run(struct invocation *invocation)
 		OPTION_END,
 	};
 
-	TRY(options_parse("list [OPTIONS] [hw|sw|cache|pmu|vendor|tracepoint|WORD|GLOB]...",
+	TRY(options_parse("list [OPTIONS] [hw|sw|tool|cache|pmu|vendor|tracepoint|WORD|GLOB]...",
 			  options, OPERANDS_ANYWHERE, words));
 	for (enum event_kind kind = 0; kind < KIND_COUNT; kind++) {
 		if (kind == KIND_TRACEPOINT && !words->count && !names_only)

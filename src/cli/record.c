@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "capture/branch_filter.h"
 #include "capture/event_terms.h"
 #include "cli/live.h"
 #include "cli/terminal.h"
@@ -36,6 +37,17 @@ static struct error *set_compression(void *target, const char *value)
 	if (value && (!event_number(value, &level) || level > (uint64_t)ZSTD_maxCLevel()))
 		return error_new("'%s' is not a level from 0 to %d", value, ZSTD_maxCLevel());
 	*(int *)target = (int)level;
+	return NULL;
+}
+
+static struct error *set_branch_filter(void *target, const char *value)
+{
+	return branch_filter_parse(value ?: "any", target);
+}
+
+/* For what perf does on request, and dwell always. */
+static struct error *keep_default(void *target, const char *value)
+{
 	return NULL;
 }
 
@@ -101,13 +113,27 @@ static struct error *parse(const char *name, struct record_options *options,
 			    "samples a second, or max (default: 4000)"),
 		OPTION_CALL('c', "count", VALUE_REQUIRED, "N", set_positive, &options->period,
 			    "take a sample every N events"),
+		OPTION_FLAG(0, "all-user", &options->all_user, "sample only user code"),
+		OPTION_FLAG(0, "all-kernel", &options->all_kernel, "sample only the kernel"),
 		OPTION_FLAG(0, "off-cpu", &options->off_cpu,
 			    "record waits too, for --weight off-cpu and wall; implies -g"),
 		OPTION_FLAG(0, "switch-events", &options->switch_events, "record context switches"),
 
 		OPTION_HEADING("What a sample holds"),
 		CALL_GRAPH_OPTIONS(options),
+		OPTION_FLAG(0, "user-callchains", &options->user_stacks_only,
+			    "only the user's part of each stack"),
+		OPTION_FLAG(0, "kernel-callchains", &options->kernel_stacks_only,
+			    "only the kernel's part"),
+		OPTION_CALL('b', "branch-any", VALUE_NONE, NULL, set_branch_filter,
+			    &options->branch_filter, "the latest branches, if the PMU keeps them"),
+		OPTION_CALL('j', "branch-filter", VALUE_REQUIRED, "LIST", set_branch_filter,
+			    &options->branch_filter, "just some of them, as in any_call,u"),
 		OPTION_FLAG('d', "data", &options->data_addresses, "the address of the data"),
+		OPTION_FLAG(0, "phys-data", &options->physical_addresses, "its physical address"),
+		OPTION_FLAG('W', "weight", &options->weights, "the PMU's cost, such as a latency"),
+		OPTION_CALL('T', "timestamp", VALUE_NONE, NULL, keep_default, NULL,
+			    "the time, as it always does"),
 		OPTION_FLAG(0, "sample-cpu", &options->sample_cpu, "the CPU"),
 		OPTION_FLAG('R', "raw-samples", &options->raw_samples, "the event's raw record"),
 		OPTION_CALL('k', "clockid", VALUE_REQUIRED, "CLOCK", set_clock, options,
@@ -126,6 +152,8 @@ static struct error *parse(const char *name, struct record_options *options,
 			    "keep no binaries in the build-id cache"),
 		OPTION_FLAG('B', "no-buildid", &options->no_build_ids,
 			    "record no build ids either"),
+		OPTION_CALL(0, "buildid-mmap", VALUE_NONE, NULL, keep_default, NULL,
+			    "record build ids as files are mapped (the default)"),
 		OPTION_FLAG('q', "quiet", quiet, "print nothing but errors"),
 		OPTION_END,
 	};
@@ -135,6 +163,10 @@ static struct error *parse(const char *name, struct record_options *options,
 	TRY(options_parse(usage, all, OPERANDS_END_OPTIONS, arguments));
 	if (options->frequency && options->period)
 		return error_new("-F and -c both say how often to sample; give one");
+	if (options->all_user && options->all_kernel)
+		return error_new("--all-user and --all-kernel exclude each other");
+	if (options->user_stacks_only && options->kernel_stacks_only)
+		return error_new("--user-callchains and --kernel-callchains exclude each other");
 	return NULL;
 }
 

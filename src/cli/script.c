@@ -114,6 +114,8 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 			    "round markers, with everything in file order"),
 		HANDLER_OPTIONS(&request->handlers),
 		INPUT_OPTIONS(&request->input),
+		OPTION_STRING('k', NULL, "FILE", &request->input.pipeline.symbols.vmlinux,
+			      "the same as --vmlinux"),
 		FILTER_OPTIONS(&request->input),
 		OPTION_END,
 	};

@@ -46,6 +46,7 @@ static struct error *set_separator(void *target, const char *value)
 	OPTION_CALL('x', "field-separator", VALUE_REQUIRED, "TEXT", set_separator, \
 		    &(request)->view.separator, "print values with this between them"), \
 	OPTION_FLAG('j', "json-output", &(request)->view.json, "print a JSON object a line"), \
+	OPTION_FLAG(0, "json", &(request)->view.json, "the same"), \
 	OPTION_FLAG('B', "big-num", &(request)->separators, \
 		    "group digits as the locale does (the default)"), \
 	OPTION_FLAG(0, "summary", &(request)->view.summary, "follow intervals with the totals"), \
@@ -143,6 +144,14 @@ static struct error *settle_display(struct stat_request *request)
 	return first_conflict(conflicts, ARRAY_SIZE(conflicts));
 }
 
+static bool counts_usage(const struct event_list *events)
+{
+	vec_each(event, &events->all)
+		if (event->tool == TOOL_USER_TIME || event->tool == TOOL_SYSTEM_TIME)
+			return true;
+	return false;
+}
+
 static struct error *check_counting(const struct stat_request *request)
 {
 	const struct counting_options *counting = &request->counting;
@@ -168,6 +177,11 @@ static struct error *check_counting(const struct stat_request *request)
 		{ counting->times_only && (counting->events.all.count || request->detail ||
 					   counting->interval_ms || request->is_recording),
 		  "-n counts nothing, so it cannot go with -e, -d, -I or record" },
+		{ counts_usage(&counting->events) &&
+			  (has_tasks || target->all_cpus || target->cpus || counting->interval_ms ||
+			   counting->delay_ms),
+		  "user_time and system_time are those of a whole command, so they cannot go with "
+		  "-p, -t, -a, -C, -I or -D" },
 		{ request->all_user && request->all_kernel,
 		  "--all-user and --all-kernel exclude each other" },
 	};
@@ -184,11 +198,8 @@ static struct error *choose_events(struct stat_request *request)
 	TRY(counting_add_details(events, request->detail));
 	if (!request->all_user && !request->all_kernel)
 		return NULL;
-	vec_each(event, &events->all) {
-		event->attr.exclude_kernel = request->all_user;
-		event->attr.exclude_user = request->all_kernel;
-		event->has_privilege_levels = true;
-	}
+	vec_each(event, &events->all)
+		event_keep_one_level(event, request->all_user);
 	return NULL;
 }
 

@@ -25,6 +25,10 @@ struct record_options {
 	uint64_t period;
 	struct call_graph call_graph;
 	bool data_addresses; /* -d */
+	bool physical_addresses, weights;
+	uint64_t branch_filter; /* PERF_SAMPLE_BRANCH_* bits */
+	bool all_user, all_kernel;
+	bool user_stacks_only, kernel_stacks_only;
 	bool sample_cpu;
 	bool raw_samples;
 	bool switch_events;

@@ -71,6 +71,9 @@ static struct error *set_stacks(const struct setup *setup, struct live_event *ev
 	} else if (call_graph.mode == CALL_GRAPH_DWARF) {
 		if (!setup->unwind_registers)
 			return error_new("dwell cannot unwind this architecture; use -g");
+		if (setup->options->kernel_stacks_only)
+			return error_new(
+				"dwarf is for the user's stack; use -g with --kernel-callchains");
 		attr->sample_type |=
 			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->exclude_callchain_user = 1;
@@ -78,7 +81,18 @@ static struct error *set_stacks(const struct setup *setup, struct live_event *ev
 		attr->sample_stack_user =
 			event->call_graph.size ?: call_graph.size ?: DEFAULT_STACK_BYTES;
 	}
+	attr->exclude_callchain_kernel |= setup->options->user_stacks_only;
+	attr->exclude_callchain_user |= setup->options->kernel_stacks_only;
 	return NULL;
+}
+
+static void set_branches(const struct record_options *options, struct perf_event_attr *attr)
+{
+	if (!options->branch_filter || attr->type == PERF_TYPE_SOFTWARE ||
+	    attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT)
+		return;
+	attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	attr->branch_sample_type = options->branch_filter;
 }
 
 /* What events that share a file must agree on. */
@@ -106,6 +120,7 @@ static void set_counts(struct live_event *event)
 	if (event->is_member) {
 		attr->freq = attr->sample_period = 0;
 		attr->sample_type = leader->attr.sample_type;
+		attr->branch_sample_type = leader->attr.branch_sample_type;
 		attr->sample_regs_user = leader->attr.sample_regs_user;
 		attr->sample_stack_user = leader->attr.sample_stack_user;
 	}
@@ -116,6 +131,11 @@ static struct error *configure(const struct setup *setup, struct live_event *eve
 	const struct record_options *options = setup->options;
 	struct perf_event_attr *attr = &event->attr;
 
+	if (event->tool)
+		return error_new("%s has no samples; 'dwell stat' counts it", event->name);
+	/* The optional events are dwell's own, such as those for waits, which need the kernel. */
+	if ((options->all_user || options->all_kernel) && !event->is_optional)
+		event_keep_one_level(event, options->all_user);
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	if (setup->has_several_events)
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
@@ -125,6 +145,11 @@ static struct error *configure(const struct setup *setup, struct live_event *eve
 		attr->sample_type |= PERF_SAMPLE_CPU;
 	if (options->data_addresses)
 		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+	if (options->physical_addresses)
+		attr->sample_type |= PERF_SAMPLE_PHYS_ADDR;
+	if (options->weights)
+		attr->sample_type |= PERF_SAMPLE_WEIGHT;
+	set_branches(options, attr);
 	set_common(options, attr);
 	set_rate(setup, event);
 	TRY(set_stacks(setup, event));
@@ -185,7 +210,7 @@ static struct error *open_default_event(struct setup *setup)
 
 	struct error *error = open_sampling(setup);
 
-	if (!error || error->code != EOPNOTSUPP)
+	if (!error || error->code != EOPNOTSUPP || setup->options->branch_filter)
 		return error;
 	error_free(error);
 	events_free(list);
@@ -195,6 +220,35 @@ static struct error *open_default_event(struct setup *setup)
 		       "this machine cannot sample cycles%s, so dwell samples cpu-clock",
 		       setup->options->has_clock ? " with that -k" : "");
 	return NULL;
+}
+
+/* Tools and habit name cycles where they mean any CPU profile. A period in cycles has no such twin.
+ */
+static void replace_missing_cycles(const struct setup *setup)
+{
+	vec_each(event, &setup->events->sampling.all) {
+		struct perf_event_attr *attr = &event->attr;
+		bool has_period = attr->sample_period ? !attr->freq : setup->options->period;
+
+		if (attr->type != PERF_TYPE_HARDWARE || attr->config != PERF_COUNT_HW_CPU_CYCLES ||
+		    has_period || event_leader(event)->group_size ||
+		    setup->options->branch_filter || events_available("cycles:u"))
+			continue;
+		attr->type = PERF_TYPE_SOFTWARE;
+		attr->config = PERF_COUNT_SW_CPU_CLOCK;
+		attr->precise_ip = 0;
+		free(event->name);
+		event->name = xasprintf("cpu-clock%s", attr->exclude_user     ? ":k"
+						       : attr->exclude_kernel ? ":u"
+									      : "");
+		report_warning(setup->options->reporter, "this machine has no cycles, so dwell samples cpu-clock");
+	}
+}
+
+static struct error *open_named_events(const struct setup *setup)
+{
+	replace_missing_cycles(setup);
+	return open_sampling(setup);
 }
 
 static bool has_tracepoint(const struct event_list *list, const char *name)
@@ -363,6 +417,19 @@ static void warn_of_limits(const struct setup *setup)
 			"events with :S leave out the threads and processes that start later");
 }
 
+static struct error *check_options_took_effect(const struct setup *setup)
+{
+	const struct record_options *options = setup->options;
+
+	if (options->branch_filter && !any_samples(setup->events, PERF_SAMPLE_BRANCH_STACK))
+		return error_new("-b and -j need a hardware event, such as cycles");
+	if ((options->user_stacks_only || options->kernel_stacks_only) &&
+	    !any_samples(setup->events, PERF_SAMPLE_CALLCHAIN))
+		return error_new(
+			"--user-callchains and --kernel-callchains need -g or --call-graph");
+	return NULL;
+}
+
 struct error *recorded_events_open(struct recorded_events *events, struct record_options *options,
 				   pid_t workload)
 {
@@ -383,12 +450,13 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 	options->events = (struct event_list){ 0 };
 	events->kernel_leaves_out_main_thread = own_pid_is_global();
 	TRY(target_resolve(&options->target, workload, true, &events->target));
-	TRY(events->sampling.all.count ? open_sampling(&setup) : open_default_event(&setup));
+	TRY(events->sampling.all.count ? open_named_events(&setup) : open_default_event(&setup));
 	if (options->off_cpu)
 		TRY(open_wait_events(&setup));
 	events->listed = events->sampling.all.count;
 	if (!events->listed)
 		return error_new("this kernel, or this user, has none of the events to record");
+	TRY(check_options_took_effect(&setup));
 	if (options->switch_events || options->off_cpu)
 		TRY(open_switches(&setup));
 	TRY(open_tracking(&setup));

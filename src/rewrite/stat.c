@@ -181,7 +181,13 @@ static struct error *write_round(struct counting *counting)
 		.user_time = nanoseconds(workload->usage.ru_utime),
 		.system_time = nanoseconds(workload->usage.ru_stime),
 	};
+	const uint64_t times[TOOL_COUNT] = {
+		[TOOL_DURATION] = counting->read_time - counting->start,
+		[TOOL_USER_TIME] = end.user_time,
+		[TOOL_SYSTEM_TIME] = end.system_time,
+	};
 
+	counting_set_times(&counting->options->events, times, &counting->tally);
 	counting_encode(&counting->options->events, &counting->target, &counting->tally,
 			&counting->records);
 	encode_counter_round_end(&counting->records, &end);

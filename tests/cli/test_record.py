@@ -323,7 +323,7 @@ def test_max_size(tmp_path, options):
         (["-p", "2147483647"], "there is no process 2147483647"),
         (["-t", "1,,2"], "not a list of thread ids"),
         (["-o", "/no/such/folder/x"], "cannot create /no/such/folder/x"),
-        (["--branch-any"], "record has no option --branch-any"),
+        (["--aio"], "record has no option --aio"),
     ],
     ids=str,
 )

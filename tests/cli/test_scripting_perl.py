@@ -4,7 +4,7 @@ import os
 
 import pytest
 from counterdata import Counters
-from harness import Lab
+from harness import Lab, dwell
 from perfdata import SWITCH, Recording
 from script_cases import PERL_COMMON, Ticks, needs_language, perl
 
@@ -208,3 +208,10 @@ def test_signals_reach_only_the_interpreters_thread(tmp_path):
         sub trace_end { print $alarms }
     """
     assert perl(tmp_path, script, Ticks(20_000), "--jobs", 4).stdout == "1"
+
+
+def test_a_perl_script_from_windows(tmp_path):
+    script = b'\xef\xbb\xbf\r\nsub trace_end {\r\n\r\n    print "1\\n";\r\n}\r\n'
+    (tmp_path / "s.pl").write_bytes(script)
+    data = Ticks(1).file(tmp_path / "x")
+    assert dwell("script", "-i", data, "-s", tmp_path / "s.pl").stdout == "1\n"

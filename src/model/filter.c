@@ -64,8 +64,11 @@ static struct error *read_list_file(struct filter *filter, const char *path, str
 
 	if (strlen(text) != contents.size)
 		return error_new("%s is not UTF-8 text", path);
+
+	size_t before = items->count;
+
 	split_list(filter, after_prefix(text, BYTE_ORDER_MARK) ?: text, "\r\n", items);
-	return NULL;
+	return items->count > before ? NULL : error_new("%s lists nothing", path);
 }
 
 static void free_list(string_list *list)
@@ -87,6 +90,21 @@ static struct error *expand_list(struct filter *filter, const char *text, string
 	return NULL;
 }
 
+static void add_name(struct name_set *set, const char *name)
+{
+	if (!has_name(set, name))
+		hashset_add(&set->names, hash_bytes(name, strlen(name)), (void *)name);
+}
+
+static const char *without_blanks(struct filter *filter, const char *text)
+{
+	const char *start = text + strspn(text, " \t"), *end = start + strlen(start);
+
+	while (end > start && strchr(" \t", end[-1]))
+		end--;
+	return arena_string(&filter->arena, start, (size_t)(end - start));
+}
+
 static struct error *parse_names(struct filter *filter, const char *text, struct name_set *set)
 {
 	scoped(free_list) string_list items = { 0 };
@@ -96,9 +114,11 @@ static struct error *parse_names(struct filter *filter, const char *text, struct
 	/* A C++ name may have commas of its own. */
 	if (text)
 		vec_push(&items, arena_string(&filter->arena, text, strlen(text)));
-	vec_each(item, &items)
-		if (!has_name(set, *item))
-			hashset_add(&set->names, hash_bytes(*item, strlen(*item)), (void *)*item);
+	/* Blanks around a name are usually stray, but a thread's may be cut just after one. */
+	vec_each(item, &items) {
+		add_name(set, *item);
+		add_name(set, without_blanks(filter, *item));
+	}
 	return NULL;
 }
 

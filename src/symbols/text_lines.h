@@ -17,7 +17,7 @@ static inline struct text_lines text_lines_over(struct outbuf *text)
 	return (struct text_lines){ text->data + skipped, text->data + text->size };
 }
 
-/* The next line, or NULL. `end` is set to its NUL. */
+/* The next line without its trailing blanks, or NULL. `end` is set to its NUL. */
 static inline char *text_lines_next(struct text_lines *lines, char **end)
 {
 	char *line = lines->next, *newline;
@@ -27,7 +27,7 @@ static inline char *text_lines_next(struct text_lines *lines, char **end)
 	newline = memchr(line, '\n', (size_t)(lines->end - line));
 	*end = newline ? newline : lines->end;
 	lines->next = *end + !!newline;
-	if (*end > line && (*end)[-1] == '\r')
+	while (*end > line && ((*end)[-1] == '\r' || (*end)[-1] == ' ' || (*end)[-1] == '\t'))
 		--*end;
 	**end = '\0';
 	return line;

@@ -21,7 +21,7 @@ def test_a_perf_map(tmp_path):
         f"0x{BASE + 0x40:X} 0x10 a later\x1b line",
         f"{BASE + 0x200:x} 0 empty",
     ]
-    write(tmp_path / MAP, "\r\n".join(lines))
+    write(tmp_path / MAP, " \r\n".join(lines))
     samples = jit_samples().at(BASE + 1, BASE + 0x44, BASE + 0x50, BASE + 0x100, BASE + 0x200)
     assert samples.names(tmp_path, "--symfs", tmp_path, offsets=True) == [
         "JS:*outer /app/main.js:1:1+0x1",

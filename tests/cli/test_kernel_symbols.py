@@ -32,7 +32,7 @@ def test_kallsyms_of_any_boot_is_relocated(tmp_path, base):
 
 def test_kallsyms_as_an_editor_saves_it(tmp_path):
     lines = kallsyms().splitlines()
-    text = "\ufeff" + "\r\n\r\n".join([lines[0], *reversed(lines[1:])])
+    text = "\ufeff" + " \r\n\r\n".join([lines[0], *reversed(lines[1:])])
     samples = kernel_samples().at(KERNEL_BASE + 0x104, MODULE_BASE + 0x44)
     assert samples.names(tmp_path, "--kallsyms", write(tmp_path / "k", text)) == ["first", "tail"]
 

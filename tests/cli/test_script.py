@@ -167,12 +167,18 @@ def test_srccode_shows_each_line_once(tmp_path):
 
 
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
-@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\n\n"])
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\n\n", b" \t\n "])
 def test_a_list_file_works_however_it_was_saved(start, newline, tmp_path):
     lab, path = Lab("amd64/fp"), tmp_path / "symbols"
     path.write_bytes(start + newline.join([b"recurse", b"own_work", b""]))
     wanted = lab.dwell("script", "-S", "recurse,own_work").stdout
     assert wanted and lab.dwell("script", "-S", f"file://{path}").stdout == wanted
+
+
+def test_an_empty_list_file_is_refused(tmp_path):
+    (tmp_path / "names").write_text("\n")
+    done = Lab("amd64/fp").dwell("script", "-S", f"file://{tmp_path}/names", status=1)
+    assert "lists nothing" in done.stderr
 
 
 @pytest.mark.parametrize(

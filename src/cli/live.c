@@ -70,7 +70,7 @@ struct error *option_set_ring_size(void *target, const char *value)
 
 struct error *choose_recording_output(const char **path, const struct sink **pipe)
 {
-	if (*path ? strcmp(*path, "-") != 0 : !output_is_pipe()) {
+	if (*path ? strcmp(*path, "-") != 0 : !is_pipe(STDOUT_FILENO)) {
 		*path = *path ?: DEFAULT_RECORDING;
 		return NULL;
 	}
@@ -79,9 +79,4 @@ struct error *choose_recording_output(const char **path, const struct sink **pip
 	*path = NULL;
 	*pipe = terminal_output();
 	return NULL;
-}
-
-bool output_is_pipe(void)
-{
-	return is_pipe(STDOUT_FILENO);
 }

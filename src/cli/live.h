@@ -63,7 +63,6 @@ struct error *record_command_with(const char *name, struct record_options *defau
 				  const struct record_additions *additions,
 				  struct invocation *invocation);
 
-bool output_is_pipe(void);
 /*
  * Where a new recording goes, given the value of -o or NULL in `path`. Either that becomes a
  * file's, or it becomes NULL and `pipe` is set to standard output.

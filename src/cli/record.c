@@ -1,6 +1,5 @@
 /* dwell record */
 #include <strings.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #include "capture/branch_filter.h"
@@ -170,19 +169,6 @@ static struct error *parse(const char *name, struct record_options *options,
 	return NULL;
 }
 
-static struct error *choose_output(struct record_options *options)
-{
-	if (options->path ? strcmp(options->path, "-") != 0 : !output_is_pipe()) {
-		options->path = options->path ?: "perf.data";
-		return NULL;
-	}
-	if (isatty(STDOUT_FILENO))
-		return error_new("a recording is not text: send -o - to a pipe or a file");
-	options->path = NULL;
-	options->pipe = terminal_output();
-	return NULL;
-}
-
 /* Scripts look for these lines, so they are perf's to the letter. */
 static void show_summary(const struct record_summary *summary, const char *path)
 {
@@ -215,7 +201,7 @@ struct error *record_command_with(const char *name, struct record_options *optio
 	options->events.latest = options->events.all.count;
 	struct error *error =
 		parse(name, options, additions->options, &quiet, &invocation->arguments)
-			?: choose_output(options);
+			?: choose_recording_output(&options->path, &options->pipe);
 
 	if (quiet)
 		terminal_silence_warnings();

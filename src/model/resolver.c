@@ -317,7 +317,7 @@ static void add_branch_calls(struct resolver *resolver, const struct sample *sam
 			     const struct sample_details *details, size_t user_frames)
 {
 	resolver->calls.count -= user_frames - 1;
-	for (size_t i = 0; i < details->branches.count / 3; i++)
+	for (size_t i = 0; i < sample_branch_count(details); i++)
 		add_call(resolver, sample, PERF_RECORD_MISC_USER, sample_branch(details, i).from);
 }
 

@@ -356,7 +356,6 @@ struct error *recorder_run(struct recorder *recorder, struct record_summary *sum
 
 	summary->size = totals.size;
 	summary->samples = recorder->drain.samples;
-	summary->lost = recorder->drain.lost;
 	summary->wakeups = recorder->wakeups + 1; /* the last round */
 	summary->before_compression = totals.before_compression;
 	summary->after_compression = totals.after_compression;

@@ -43,7 +43,7 @@ struct record_options {
 };
 
 struct record_summary {
-	uint64_t size, samples, lost, wakeups;
+	uint64_t size, samples, wakeups;
 	uint64_t before_compression, after_compression;
 	int status;	 /* the workload's */
 	bool is_written; /* there is a recording, even if an error cut it short */

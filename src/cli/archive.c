@@ -1,4 +1,4 @@
-#include "rewrite/archive.h"
+#include "rewrite/archive/archive.h"
 
 #include "base/text.h"
 #include "cli/command.h"

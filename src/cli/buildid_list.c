@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
-#include "view/build_id_list.h"
+#include "view/header/build_id_list.h"
 
 static struct error *run(struct invocation *invocation)
 {

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
-#include "view/event_list.h"
+#include "view/header/event_list.h"
 
 static struct error *run(struct invocation *invocation)
 {

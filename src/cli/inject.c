@@ -1,4 +1,4 @@
-#include "rewrite/inject.h"
+#include "rewrite/inject/inject.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "rewrite/record.h"
+#include "rewrite/record/record.h"
 
 struct error *option_add_events(void *target, const char *value);	  /* struct event_list */
 struct error *option_add_filter(void *target, const char *value);	  /* struct event_list */

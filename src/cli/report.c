@@ -7,7 +7,7 @@
 #include "cli/terminal.h"
 #include "view/browser/browser.h"
 #include "view/browser/screen.h"
-#include "view/header_text.h"
+#include "view/header/header_text.h"
 #include "view/page/page.h"
 
 struct settings {

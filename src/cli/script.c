@@ -6,7 +6,7 @@
 #include "cli/script_handlers.h"
 #include "cli/terminal.h"
 #include "export/json/lines.h"
-#include "view/header_text.h"
+#include "view/header/header_text.h"
 #include "view/stat/readings.h"
 
 struct request {

@@ -5,7 +5,8 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
-#include "view/results.h"
+#include "view/sql/results.h"
+#include "view/sql/schema_text.h"
 
 #define USAGE "sql [-i FILE]... [OPTIONS] [QUERY]"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/atomic_file.h"
-#include "rewrite/stat.h"
+#include "rewrite/stat/stat.h"
 #include "view/stat/stat.h"
 
 struct stat_request {

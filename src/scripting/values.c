@@ -1,6 +1,6 @@
 #include "scripting/values.h"
 
-#include "view/data_source.h"
+#include "view/script/data_source.h"
 #include "view/script/line.h"
 
 enum {

@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "pipeline/pipeline.h"
-#include "view/header_text.h"
+#include "view/header/header_text.h"
 #include "view/script/script.h"
 
 static struct error *print_all(int input, const struct sink *sink)

@@ -5,7 +5,7 @@
 #include "view/browser/dialogs.h"
 #include "view/browser/screen.h"
 #include "view/browser/window.h"
-#include "view/header_text.h"
+#include "view/header/header_text.h"
 
 enum {
 	KEYS_WIDTH = 14,

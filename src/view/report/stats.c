@@ -1,6 +1,6 @@
 /* --stats: counts of records. */
 #include "pipeline/pipeline.h"
-#include "view/header_text.h"
+#include "view/header/header_text.h"
 #include "view/report/report.h"
 
 struct event_counts {

@@ -1,5 +1,5 @@
 /* The report for people: comments, then each table with its call graphs. */
-#include "view/header_text.h"
+#include "view/header/header_text.h"
 #include "view/report/columns.h"
 #include "view/report/elision.h"
 #include "view/report/graph.h"

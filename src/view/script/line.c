@@ -1,7 +1,7 @@
 /* The fields of nearly every line. This is the hot path of `script`. */
 #include "view/script/line.h"
 
-#include "view/header_text.h"
+#include "view/header/header_text.h"
 #include "view/script/source_code.h"
 
 enum {

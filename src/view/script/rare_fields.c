@@ -2,9 +2,9 @@
 #include <ctype.h>
 
 #include "arch/registers.h"
-#include "view/data_source.h"
+#include "view/header/topology_text.h"
+#include "view/script/data_source.h"
 #include "view/script/line.h"
-#include "view/topology_text.h"
 
 enum {
 	COLUMN_WIDTH = 16,

@@ -1,4 +1,4 @@
-#include "view/data_source.h"
+#include "view/script/data_source.h"
 
 #include <linux/perf_event.h>
 

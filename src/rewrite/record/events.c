@@ -1,4 +1,4 @@
-#include "rewrite/record_events.h"
+#include "rewrite/record/events.h"
 
 #include <errno.h>
 #include <fnmatch.h>

@@ -1,8 +1,8 @@
 /* The same counter records, to a recording and to whatever prints them. For stat.c alone. */
 #pragma once
 
-#include "rewrite/record_output.h"
-#include "rewrite/stat.h"
+#include "rewrite/record/output.h"
+#include "rewrite/stat/stat.h"
 
 /* All zeros is one that has not been opened. */
 struct stat_output {

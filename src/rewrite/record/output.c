@@ -1,4 +1,4 @@
-#include "rewrite/record_output.h"
+#include "rewrite/record/output.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,9 +1,8 @@
-#include "view/results.h"
+#include "view/sql/results.h"
 
 #include <math.h>
 
 #include "base/json.h"
-#include "query/tables/schema.h"
 
 enum {
 	MEASURED_ROWS = 10000, /* a table's widths come from so many, and later rows stream */
@@ -47,11 +46,6 @@ static void take_columns(struct results *self, const char *const *names, size_t 
 		vec_push(&self->columns, (struct result_column){ xstrdup(names[i]) });
 	self->row_count = 0;
 	self->answer_count++;
-}
-
-static struct result_cell text_cell(const char *text)
-{
-	return (struct result_cell){ CELL_TEXT, .text = text, .length = strlen(text) };
 }
 
 static size_t character_count(const char *text, size_t length)
@@ -304,48 +298,4 @@ void results_close(struct result_sink **results)
 	outbuf_free(&self->held);
 	vec_free(&self->cells);
 	free(self);
-}
-
-static struct error *describe_tables(const struct tables *tables, const struct sink *sink)
-{
-	scoped(outbuf_free) struct outbuf out = { 0 };
-
-	vec_each(table, &tables->list) {
-		out_printf(&out, "%s%s", (*table)->index ? "\n" : "", (*table)->name);
-		if ((*table)->short_name)
-			out_printf(&out, ", or %s", (*table)->short_name);
-		out_text(&out, ": ");
-		out_name(&out, (*table)->meaning);
-		out_char(&out, '\n');
-		vec_each(column, &(*table)->columns) {
-			out_printf(&out, "  %-21s %-9s ", column->name, type_name(column->type));
-			out_name(&out, column->meaning);
-			out_char(&out, '\n');
-		}
-	}
-	return sink_flush(sink, &out);
-}
-
-struct error *print_schema(const struct tables *tables, enum result_form form,
-			   const struct sink *sink)
-{
-	static const char *const names[] = { "table", "column", "type", "meaning" };
-
-	if (form == RESULTS_TABLE)
-		return describe_tables(tables, sink);
-
-	scoped(results_close) struct result_sink *results = results_new(form, sink);
-
-	results->begin(results, names, ARRAY_SIZE(names));
-	vec_each(table, &tables->list) {
-		vec_each(column, &(*table)->columns) {
-			const struct result_cell cells[] = { text_cell((*table)->name),
-							     text_cell(column->name),
-							     text_cell(type_name(column->type)),
-							     text_cell(column->meaning) };
-
-			TRY(results->add_row(results, cells));
-		}
-	}
-	return results->end(results);
 }

@@ -1,4 +1,4 @@
-#include "rewrite/record_binaries.h"
+#include "rewrite/record/binaries.h"
 
 #include <pthread.h>
 #include <sys/mman.h>

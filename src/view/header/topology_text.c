@@ -1,4 +1,4 @@
-#include "view/topology_text.h"
+#include "view/header/topology_text.h"
 
 void out_feature_string(struct outbuf *out, struct cursor *feature)
 {

@@ -1,10 +1,10 @@
-#include "rewrite/inject_weights.h"
+#include "rewrite/inject/weights.h"
 
 #include "analysis/schedule_events.h"
 #include "analysis/syscalls.h"
 #include "base/text.h"
 #include "pipeline/pipeline.h"
-#include "rewrite/kept_samples.h"
+#include "rewrite/inject/kept_samples.h"
 
 struct injector {
 	union { /* whichever feeds it */

@@ -1,4 +1,4 @@
-#include "rewrite/kept_samples.h"
+#include "rewrite/inject/kept_samples.h"
 
 #include "format/writer.h"
 

@@ -1,4 +1,4 @@
-#include "rewrite/tar.h"
+#include "rewrite/archive/tar.h"
 
 #include <stdio.h>
 #include <tar.h>

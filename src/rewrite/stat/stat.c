@@ -1,11 +1,11 @@
-#include "rewrite/stat.h"
+#include "rewrite/stat/stat.h"
 
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "capture/machine.h"
-#include "rewrite/stat_output.h"
+#include "rewrite/stat/output.h"
 
 #define NEVER UINT64_MAX
 /* Nothing tells of the end of a process that is not a child, so it is looked for this often. */

@@ -1,4 +1,4 @@
-/* The answers of `sql`, and its schema, as text. */
+/* The answers of `sql` as text. */
 #pragma once
 
 #include "base/sink.h"
@@ -14,5 +14,7 @@ struct result_sink *results_new(enum result_form form, const struct sink *sink);
 /* For scoped(). */
 void results_close(struct result_sink **results);
 
-struct error *print_schema(const struct tables *tables, enum result_form form,
-			   const struct sink *sink);
+static inline struct result_cell text_cell(const char *text)
+{
+	return (struct result_cell){ CELL_TEXT, .text = text, .length = strlen(text) };
+}

@@ -1,7 +1,7 @@
-#include "view/header_text.h"
+#include "view/header/header_text.h"
 
-#include "view/attr_text.h"
-#include "view/topology_text.h"
+#include "view/header/attr_text.h"
+#include "view/header/topology_text.h"
 
 static void out_line(struct outbuf *out, const char *label, struct cursor *feature)
 {

@@ -1,9 +1,9 @@
-#include "rewrite/inject.h"
+#include "rewrite/inject/inject.h"
 
 #include "pipeline/pipeline.h"
-#include "rewrite/inject_build_ids.h"
-#include "rewrite/inject_weights.h"
-#include "rewrite/kept_samples.h"
+#include "rewrite/inject/build_ids.h"
+#include "rewrite/inject/kept_samples.h"
+#include "rewrite/inject/weights.h"
 
 struct copier {
 	struct consumer consumer;

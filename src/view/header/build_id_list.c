@@ -1,4 +1,4 @@
-#include "view/build_id_list.h"
+#include "view/header/build_id_list.h"
 
 struct listed {
 	const char *path; /* interned */

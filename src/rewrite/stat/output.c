@@ -1,4 +1,4 @@
-#include "rewrite/stat_output.h"
+#include "rewrite/stat/output.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "rewrite/record.h"
+#include "rewrite/record/record.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -9,8 +9,8 @@
 #include "capture/machine.h"
 #include "capture/open.h"
 #include "capture/workload.h"
-#include "rewrite/record_drain.h"
-#include "rewrite/record_kernel.h"
+#include "rewrite/record/drain.h"
+#include "rewrite/record/kernel.h"
 
 enum {
 	/* The longest that a record waits in a ring, and so what a killed recorder loses. */

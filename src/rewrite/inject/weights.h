@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/writer.h"
-#include "rewrite/inject.h"
+#include "rewrite/inject/inject.h"
 
 /* NULL if the recording has what it takes. */
 struct error *injection_check(const struct header *header, enum injection injection);

@@ -1,4 +1,4 @@
-#include "rewrite/record_kernel.h"
+#include "rewrite/record/kernel.h"
 
 #include <sys/utsname.h>
 

@@ -1,10 +1,10 @@
-#include "rewrite/archive.h"
+#include "rewrite/archive/archive.h"
 
 #include <sys/stat.h>
 
 #include "format/output.h"
 #include "pipeline/pipeline.h"
-#include "rewrite/tar.h"
+#include "rewrite/archive/tar.h"
 #include "symbols/bundle.h"
 
 /* Looks up every address that any command could show, which marks its binary as needed. */

@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "capture/ring.h"
 #include "format/writer.h"
-#include "rewrite/record.h"
+#include "rewrite/record/record.h"
 
 /*
  * Names, maps and forks come from a dummy event with rings of its own, so that a flood of samples

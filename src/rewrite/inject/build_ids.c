@@ -1,4 +1,4 @@
-#include "rewrite/inject_build_ids.h"
+#include "rewrite/inject/build_ids.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>

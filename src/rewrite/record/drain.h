@@ -1,9 +1,9 @@
 /* Moves records from the kernel's rings to the output, and counts what is kept and lost. */
 #pragma once
 
-#include "rewrite/record_binaries.h"
-#include "rewrite/record_events.h"
-#include "rewrite/record_output.h"
+#include "rewrite/record/binaries.h"
+#include "rewrite/record/events.h"
+#include "rewrite/record/output.h"
 
 struct drain {
 	struct recorded_events *events;

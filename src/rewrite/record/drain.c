@@ -1,4 +1,4 @@
-#include "rewrite/record_drain.h"
+#include "rewrite/record/drain.h"
 
 #include <unistd.h>
 

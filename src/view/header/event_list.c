@@ -1,7 +1,7 @@
-#include "view/event_list.h"
+#include "view/header/event_list.h"
 
-#include "view/attr_text.h"
-#include "view/header_text.h"
+#include "view/header/attr_text.h"
+#include "view/header/header_text.h"
 
 static void out_trace_fields(struct outbuf *out, const struct event *event)
 {

@@ -1,4 +1,4 @@
-#include "view/attr_text.h"
+#include "view/header/attr_text.h"
 
 struct bit_name {
 	uint64_t bit;

@@ -3,7 +3,7 @@
 
 #include "base/atomic_file.h"
 #include "format/writer.h"
-#include "rewrite/record.h"
+#include "rewrite/record/record.h"
 
 enum size_limit {
 	LIMIT_NONE,

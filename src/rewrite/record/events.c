@@ -241,7 +241,8 @@ static void replace_missing_cycles(const struct setup *setup)
 		event->name = xasprintf("cpu-clock%s", attr->exclude_user     ? ":k"
 						       : attr->exclude_kernel ? ":u"
 									      : "");
-		report_warning(setup->options->reporter, "this machine has no cycles, so dwell samples cpu-clock");
+		report_warning(setup->options->reporter,
+			       "this machine has no cycles, so dwell samples cpu-clock");
 	}
 }
 

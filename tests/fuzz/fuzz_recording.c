@@ -15,15 +15,15 @@ static struct error *print_all(int input, const struct sink *sink)
 						  .symbols.symfs = "/proc/self/attr",
 						  .jobs = 1 };
 	const struct script_options text = {
-		.show_tasks = true,
-		.show_maps = true,
-		.show_switches = true,
-		.show_namespaces = true,
-		.show_cgroups = true,
-		.show_lost = true,
-		.show_rounds = true,
-		.show_bpf = true,
-		.show_text_pokes = true,
+		.records = { .tasks = true,
+			     .maps = true,
+			     .switches = true,
+			     .namespaces = true,
+			     .cgroups = true,
+			     .lost = true,
+			     .rounds = true,
+			     .bpf = true,
+			     .text_pokes = true },
 	};
 	scoped(close_session) struct session *session = NULL;
 	scoped(close_consumer) struct consumer *script = NULL;

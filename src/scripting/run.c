@@ -11,7 +11,7 @@ enum {
 static struct error *refuse_database_export(const char *path)
 {
 	return error_new("%s sets perf_db_export_mode, and dwell has no database-export mode; "
-			 "'dwell query' and 'dwell data convert' make tables of a recording",
+			 "'dwell sql' and 'dwell data convert' make tables of a recording",
 			 path);
 }
 

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from harness import DWELL, Lab, dwell
+from harness import DWELL, ROOT, Lab, dwell
 from perfdata import Recording
 
 
@@ -23,6 +23,12 @@ def screen_of(master):
             text += piece
     os.close(master)
     return text.decode()
+
+
+def test_messages_name_only_commands_that_exist():
+    sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.[ch]"))
+    named = set(re.findall(r"['`]dwell ([a-z][a-z-]*)", re.sub(r'"\s+"', "", sources)))
+    assert "record" in named and named <= set(commands())
 
 
 def test_every_command_has_help():

@@ -52,7 +52,7 @@ static struct error *find_origins(struct consumer *consumer, const struct batch 
 {
 	const struct pairing *pairing = (struct pairing *)consumer;
 
-	for (const struct sample *at = batch->samples; at < batch->samples + batch->count; at++) {
+	batch_each(at, batch) {
 		if (at->record.type != PERF_RECORD_SAMPLE ||
 		    !has_origin(pairing, event_of(pairing, at)))
 			continue;
@@ -199,7 +199,7 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 	const struct allocation_origin *origins = (const struct allocation_origin *)out->data;
 
 	pairing->resolver = batch->resolver;
-	for (const struct sample *at = batch->samples; at < batch->samples + batch->count; at++) {
+	batch_each(at, batch) {
 		if (unlikely(at->record.type != PERF_RECORD_SAMPLE)) {
 			if (at->record.type == PERF_RECORD_LOST)
 				pairing->lost += record_lost_count(&at->record);

@@ -249,9 +249,8 @@ static enum need need_of(const struct profile *profile)
 
 	if (options->dimensions & KEEP_STACK)
 		return NEED_STACK;
-	if (options->dimensions & KEEP_FRAME || filter_needs_frames(profile->session->filter))
-		return NEED_FRAME;
-	return NEED_RECORD;
+	return options->dimensions & KEEP_FRAME ? NEED_FRAME
+						: filter_need(profile->session->filter);
 }
 
 static struct fold *new_fold(struct profile *profile, const struct weight *weight, const char *name)

@@ -337,8 +337,7 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 	struct lives *lives = &self->lives;
 
 	lives->resolver = batch->resolver;
-	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
+	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
 		bool is_sample = record->type == PERF_RECORD_SAMPLE;
 

@@ -23,7 +23,7 @@ static struct error *find_stacks(struct consumer *consumer, const struct batch *
 {
 	const struct pairing *pairing = (struct pairing *)consumer;
 
-	for (const struct sample *at = batch->samples; at < batch->samples + batch->count; at++) {
+	batch_each(at, batch) {
 		const struct stack *stack = NULL;
 
 		if (at->record.type == PERF_RECORD_SAMPLE &&
@@ -306,7 +306,7 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 	struct pairing *pairing = (struct pairing *)consumer;
 
 	pairing->resolver = batch->resolver;
-	for (const struct sample *at = batch->samples; at < batch->samples + batch->count; at++) {
+	batch_each(at, batch) {
 		if (out->size)
 			pairing->stack = ((const struct stack **)out->data)[at - batch->samples];
 		if (likely(at->record.type == PERF_RECORD_SAMPLE))

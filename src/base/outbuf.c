@@ -118,3 +118,12 @@ void out_escaped(struct outbuf *out, const char *text, size_t length)
 	}
 	out_commit(out, to);
 }
+
+void out_escaped_lines(struct outbuf *out, const char *text)
+{
+	for (size_t length; *text; text += length + !!text[length]) {
+		length = strcspn(text, "\n");
+		out_escaped(out, text, length);
+		out_bytes(out, text + length, !!text[length]);
+	}
+}

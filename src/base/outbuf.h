@@ -93,6 +93,9 @@ PRINTF_LIKE(2, 3) void out_printf(struct outbuf *out, const char *format, ...);
  */
 void out_escaped(struct outbuf *out, const char *text, size_t length);
 
+/* Likewise, but its newlines stay. */
+void out_escaped_lines(struct outbuf *out, const char *text);
+
 static inline void out_name(struct outbuf *out, const char *text)
 {
 	out_escaped(out, text, strlen(text));

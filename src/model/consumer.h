@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/outbuf.h"
+#include "model/filter.h"
 #include "model/session.h"
 
 enum need {
@@ -20,6 +21,11 @@ struct batch {
 	struct resolver *resolver; /* the calling thread's */
 	bool is_idle;		   /* a pipe has run dry for now, so show what is ready */
 };
+
+/* `each` is declared here and points at each sample in turn. */
+#define batch_each(each, batch)                                                                    \
+	for (const struct sample *each = (batch)->samples;                                         \
+	     each < (batch)->samples + (batch)->count; each++)
 
 /* Only `needs` is required. A consumer usually is the first member of a larger struct. */
 struct consumer {
@@ -40,6 +46,12 @@ struct consumer {
 	bool wants_kernel_symbols; /* it will name kernel addresses, so load them ahead */
 	bool wants_whole_groups;   /* leader samples as recorded; such a consumer runs alone */
 };
+
+/* What a consumer needs of a sample to ask filter_admits(). */
+static inline enum need filter_need(const struct filter *filter)
+{
+	return filter_needs_frames(filter) ? NEED_FRAME : NEED_RECORD;
+}
 
 /* For `needs`, where the answer is the same for every event. */
 static inline enum need needs_no_samples(struct consumer *self, const struct event *event)

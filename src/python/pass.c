@@ -1,24 +1,11 @@
 #include "python/pass.h"
 
-static void keep_warning(void *self, const char *message)
-{
-	struct pass *pass = self;
-
-	pthread_mutex_lock(&pass->lock);
-	vec_push(&pass->warnings, xstrdup(message));
-	pthread_mutex_unlock(&pass->lock);
-}
-
 /* A message may hold text from the recording, and is on its way to a terminal. */
 static PyObject *message_object(const char *message)
 {
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
-	for (size_t length; *message; message += length + !!message[length]) {
-		length = strcspn(message, "\n");
-		out_escaped(&text, message, length);
-		out_bytes(&text, message + length, !!message[length]);
-	}
+	out_escaped_lines(&text, message);
 	return python_string(outbuf_string(&text));
 }
 
@@ -50,14 +37,13 @@ static bool parse_options(PyObject *dict, struct pipeline_options *options)
 
 bool pass_open(struct pass *pass, PyObject *options, PyObject *warning_list)
 {
-	struct pipeline_options parsed = { .input.reporter = &pass->reporter };
+	struct pipeline_options parsed = { .input.reporter = &pass->notices.reporter };
 
 	*pass = (struct pass){
 		.types = PyImport_ImportModule("dwell._types"),
-		.reporter = { pass, keep_warning },
-		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.warning_list = warning_list,
 	};
+	notices_init(&pass->notices, NULL);
 	return pass->types && parse_options(options, &parsed) &&
 	       pass_check(pass, pipeline_open(&parsed, &pass->session));
 }
@@ -65,12 +51,10 @@ bool pass_open(struct pass *pass, PyObject *options, PyObject *warning_list)
 void pass_close(struct pass *pass)
 {
 	pipeline_close(pass->session);
-	vec_each(warning, &pass->warnings) {
+	vec_each(warning, &pass->notices.warnings)
 		if (!PyErr_Occurred() && !append_new(pass->warning_list, message_object(*warning)))
 			PyErr_WriteUnraisable(NULL);
-		free(*warning);
-	}
-	vec_free(&pass->warnings);
+	notices_free(&pass->notices);
 	intmap_each(slot, &pass->objects)
 		Py_DECREF(slot->value);
 	intmap_free(&pass->objects);

@@ -3,18 +3,15 @@
 
 #include "scripting/python/scalars.h"
 
-#include <pthread.h>
-
 #include "pipeline/pipeline.h"
+#include "view/notices.h"
 
 /* As everywhere in this folder, false and NULL come with a Python exception. */
 struct pass {
 	struct session *session;
 	PyObject *types; /* the module dwell._types */
-	struct reporter reporter;
-	pthread_mutex_t lock; /* guards `warnings` */
-	VEC(char *) warnings;
-	PyObject *warning_list; /* which gets them at the end */
+	struct notices notices;
+	PyObject *warning_list; /* which gets those at the end */
 	struct intmap objects;	/* by the address of an interned name, frame or stack */
 	PyThreadState *thread;	/* while other Python threads may run */
 };

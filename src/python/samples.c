@@ -17,7 +17,7 @@ static enum need needs(struct consumer *self, const struct event *event)
 
 	if (reader->wants_stacks)
 		return NEED_STACK;
-	return filter_needs_frames(reader->pass.session->filter) ? NEED_FRAME : NEED_RECORD;
+	return filter_need(reader->pass.session->filter);
 }
 
 static PyObject *new_fields(struct pass *pass, const struct record *record)

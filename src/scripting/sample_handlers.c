@@ -58,8 +58,7 @@ static struct error *walk_stacks(struct consumer *self, const struct batch *batc
 {
 	const struct sample_handlers *handlers = (struct sample_handlers *)self;
 
-	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
+	batch_each(sample, batch) {
 		if (sample->record.type != PERF_RECORD_SAMPLE ||
 		    !handlers->plans[sample->record.event->index].walks_ahead ||
 		    !is_admitted(handlers, sample))
@@ -277,8 +276,7 @@ static void fetch_ahead(const struct sample *sample)
 static struct error *hand_batch(struct sample_handlers *handlers, const struct batch *batch,
 				const char *walked)
 {
-	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
+	batch_each(sample, batch) {
 		struct script_sample subject = { sample, batch->resolver };
 
 		if (sample + 2 * SAMPLES_AHEAD < batch->samples + batch->count)
@@ -306,7 +304,7 @@ static enum need needs(struct consumer *self, const struct event *event)
 {
 	const struct session *session = ((struct sample_handlers *)self)->session;
 
-	return filter_needs_frames(session->filter) ? NEED_FRAME : NEED_RECORD;
+	return filter_need(session->filter);
 }
 
 static bool wants_record(struct consumer *self, uint32_t type)

@@ -1,4 +1,4 @@
-/* A reporter that keeps a copy of each warning, for the browser and the page to show. */
+/* A reporter that keeps a copy of each warning, for the browser, the page and Python. */
 #pragma once
 
 #include <pthread.h>
@@ -16,7 +16,7 @@ struct notices {
 	bool drops_repeats;
 };
 
-/* The notices must not move afterwards. */
+/* `next` may be NULL. The notices must not move afterwards. */
 void notices_init(struct notices *notices, const struct reporter *next);
 /* Safe on all zeros. */
 void notices_free(struct notices *notices);

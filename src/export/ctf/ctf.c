@@ -78,8 +78,7 @@ static struct error *encode_batch(struct consumer *self, const struct batch *bat
 	const struct ctf *ctf = (struct ctf *)self;
 	const struct filter *filter = ctf->session->filter;
 
-	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
+	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
 		struct entry entry = { .time = record->time, .cpu = record->cpu };
 		size_t start = out->size;

@@ -4,8 +4,7 @@
 
 static enum need needs(struct consumer *self, const struct event *event)
 {
-	return filter_needs_frames(((struct printer *)self)->session->filter) ? NEED_FRAME
-									      : NEED_RECORD;
+	return filter_need(((struct printer *)self)->session->filter);
 }
 
 /* A batch also holds what the pass's other consumers asked for. */
@@ -24,8 +23,7 @@ static struct error *print_batch(struct consumer *self, const struct batch *batc
 	const struct pen pen = { out, batch->resolver, &printer->frames[batch->worker] };
 	size_t count = 0;
 
-	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
+	batch_each(sample, batch) {
 		if (!is_wanted(self, &sample->record) ||
 		    (unlikely(filter) && !filter_admits(filter, sample)))
 			continue;

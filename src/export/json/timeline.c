@@ -230,8 +230,7 @@ static struct error *note_threads(struct consumer *self, const struct batch *bat
 {
 	struct timeline *timeline = TIMELINE_OF(self, namer);
 
-	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
+	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
 
 		if (record->type != PERF_RECORD_SAMPLE ||

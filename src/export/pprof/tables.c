@@ -81,8 +81,7 @@ static struct error *note_code(struct consumer *self, const struct batch *batch,
 {
 	struct pprof_tables *tables = (struct pprof_tables *)self;
 
-	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
+	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
 
 		if (!is_mapping(self, record->type) || record->misc & PERF_RECORD_MISC_MMAP_DATA)

@@ -68,7 +68,7 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 {
 	struct sample_rows *self = (struct sample_rows *)consumer;
 
-	for (const struct sample *at = batch->samples; at < batch->samples + batch->count; at++) {
+	batch_each(at, batch) {
 		if (at->record.type != PERF_RECORD_SAMPLE)
 			continue;
 

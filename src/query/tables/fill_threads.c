@@ -22,7 +22,7 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 {
 	struct thread_rows *self = (struct thread_rows *)consumer;
 
-	for (const struct sample *at = batch->samples; at < batch->samples + batch->count; at++) {
+	batch_each(at, batch) {
 		uint32_t type = at->record.type;
 
 		if (!at->thread || (type != PERF_RECORD_SAMPLE && !wants_record(consumer, type)))

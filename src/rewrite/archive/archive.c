@@ -44,8 +44,7 @@ static struct error *visit_batch(struct consumer *self, const struct batch *batc
 {
 	const struct visitor *visitor = (struct visitor *)self;
 
-	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
+	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
 		const struct tp_printer *printer = visitor->printers.items[record->event->index];
 

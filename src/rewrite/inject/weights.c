@@ -65,8 +65,7 @@ static struct error *merge_counted_waits(struct consumer *consumer, const struct
 {
 	struct injector *self = (struct injector *)consumer;
 
-	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
+	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
 
 		if (record->type != PERF_RECORD_SAMPLE)

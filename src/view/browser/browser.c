@@ -328,14 +328,8 @@ static void show_warnings(struct browser *browser, int key)
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
 	vec_each(warning, &browser->notices->warnings) {
-		for (const char *line = *warning; *line; line += *line == '\n') {
-			size_t length = strcspn(line, "\n");
-
-			out_escaped(&text, line, length);
-			out_char(&text, '\n');
-			line += length;
-		}
-		out_char(&text, '\n');
+		out_escaped_lines(&text, *warning);
+		out_text(&text, "\n\n");
 	}
 	dialog_show("Warnings", text.size ? outbuf_string(&text) : "There are none.\n");
 }

@@ -57,8 +57,7 @@ static struct error *note_hits(struct consumer *self, const struct batch *batch,
 {
 	struct build_id_list *list = (struct build_id_list *)self;
 
-	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
+	batch_each(sample, batch) {
 		bool in_kernel = record_cpumode(&sample->record) == PERF_RECORD_MISC_KERNEL;
 		const struct map *map = maps_find(
 			in_kernel ? sample->kernel_maps : sample->user_maps, sample->record.ip);

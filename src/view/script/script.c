@@ -31,7 +31,7 @@ static enum need needs(struct consumer *self, const struct event *event)
 
 	if (!script->plans[event->index].fields)
 		return NEED_NOTHING;
-	return filter_needs_frames(script->session->filter) ? NEED_FRAME : NEED_RECORD;
+	return filter_need(script->session->filter);
 }
 
 static bool wants_record(struct consumer *self, uint32_t type)
@@ -49,8 +49,7 @@ static struct error *print_batch(struct consumer *self, const struct batch *batc
 		&script->history, batch->resolver, out
 	};
 
-	for (const struct sample *sample = batch->samples; sample < batch->samples + batch->count;
-	     sample++) {
+	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
 
 		line.plan = &script->plans[record->event ? record->event->index : 0];

@@ -39,6 +39,7 @@ struct error *stat_log_open(struct stat_log *log, struct stat_request *request,
 	request->view.shows_start = true;
 	if (input)
 		TRY(output_check(input, path));
+	TRY(output_check_text(path));
 	if (grows_as_one_watches || request->appends)
 		return open_in_place(log, request, mode);
 	TRY(atomic_file_create(&log->file, path, mode));

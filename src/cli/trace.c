@@ -122,8 +122,11 @@ static struct error *open_output(const struct trace_command *command,
 	*sink = !path ? terminal_errors() : !strcmp(path, "-") ? terminal_output() : &file->sink;
 	if (*sink != &file->sink)
 		return NULL;
-	return recording ? output_create(recording, path, file)
-			 : atomic_file_create(file, path, S_IRUSR | S_IWUSR);
+	if (recording)
+		TRY(output_check(recording, path));
+	TRY(output_check_text(path));
+	return atomic_file_create(file, path,
+				  recording ? recording->output_mode : S_IRUSR | S_IWUSR);
 }
 
 static struct error *check_stacks(const struct trace_command *command, const struct header *header)

@@ -1,6 +1,10 @@
 #include "format/output.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "format/abi.h"
 
 struct error *output_check(const struct header *header, const char *path)
 {
@@ -13,6 +17,21 @@ struct error *output_check(const struct header *header, const char *path)
 					"%s is the recording itself; name another file to write",
 					path);
 	return NULL;
+}
+
+struct error *output_check_text(const char *path)
+{
+	scoped(close_fd) int fd = -1;
+	struct stat status;
+	uint64_t magic;
+
+	error_free(open_regular(path, &fd, &status));
+	if (fd < 0 || read(fd, &magic, sizeof(magic)) != sizeof(magic) ||
+	    (magic != PERF_FILE_MAGIC && magic != bswap_64(PERF_FILE_MAGIC)))
+		return NULL;
+	return error_new("%s is a recording, and this would replace it with text; name another "
+			 "file to write",
+			 path);
 }
 
 struct error *output_create(const struct header *header, const char *path, struct atomic_file *file)

@@ -183,3 +183,11 @@ def test_a_hundred_thousand_threads_and_mappings_stay_cheap(tmp_path):
     path = recording.file(tmp_path / "perf.data")
     names = dwell("script", "-F", "ip,dso", "-i", path, preexec_fn=cap_time).stdout.split()[1::2]
     assert names == [f"(/no/{(number + 1) // 2 % 7})" for number in range(1, 100_001)]
+
+
+@pytest.mark.parametrize("command", ["stat", "trace"])
+def test_text_never_replaces_a_recording(command, tmp_path):
+    path = counting().file(tmp_path / "perf.data")
+    before = path.read_bytes()
+    assert "is a recording" in dwell(command, "-o", path, "--", "true", status=1).stderr
+    assert path.read_bytes() == before

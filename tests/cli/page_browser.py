@@ -14,9 +14,11 @@ from selenium import webdriver
 from selenium.webdriver import ActionChains
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.utils import is_connectable
 
 FLAME_ROW = 20
 FLAGS = [
+    "--remote-debugging-pipe",  # the default reaches the browser by the name localhost
     "--headless",
     "--disable-gpu",
     "--disable-quic",
@@ -34,6 +36,17 @@ new PerformanceObserver((marks) => done(marks.getEntries()[0].startTime))
 """
 
 
+class Driver(Service):
+    """Reached by address, since a bare system has no /etc/hosts to name localhost."""
+
+    @property
+    def service_url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def is_connectable(self):
+        return is_connectable(self.port, "127.0.0.1")
+
+
 class Browser:
     def __init__(self, width=1366, height=768):
         options = webdriver.ChromeOptions()
@@ -42,7 +55,7 @@ class Browser:
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
         self.driver = webdriver.Chrome(
-            service=Service(shutil.which("chromedriver")), options=options
+            service=Driver(shutil.which("chromedriver")), options=options
         )
         self.driver.set_script_timeout(120)
         self.resize(width, height)

@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 VERDICTS = ("passed", "failed", "skipped")
 SECONDS_A_PROGRAM = 900
 SANITIZED = ["-Doptimization=1", "-Db_lundef=false"]
-BUILDS = {
+BUILDS: dict[str, list[str]] = {
     "build": [],
     "build-asan": ["-Db_sanitize=address,undefined", *SANITIZED],
     "build-tsan": ["-Db_sanitize=thread", *SANITIZED],

@@ -31,8 +31,11 @@ struct error *atomic_directory_add(struct atomic_directory *directory, const cha
 		error_free(error);
 		return error_errno("cannot create %s", directory->path);
 	}
-	/* Named now, since running out of memory in the midst of a commit would leave half of it. */
-	vec_push(&directory->entries, (struct directory_entry){ xasprintf("%s/%s", directory->staging_path, name), file });
+
+	/* Named now: to run out of memory in the midst of a commit would leave half of it. */
+	char *staged_path = xasprintf("%s/%s", directory->staging_path, name);
+
+	vec_push(&directory->entries, (struct directory_entry){ staged_path, file });
 	*sink = (struct sink){ file.sink.fd, directory->path };
 	return NULL;
 }

@@ -89,11 +89,13 @@ struct error *reading_check(const struct reading *reading)
 	vec_each(tally, &reading->tallies)
 		if ((*tally)->total.count)
 			return NULL;
-	
-	const struct session *session = reading->session;
 
-	report_warning(session->reporter, "%s has no samples%s", session->header->name,
-		       session->quality.samples ? " that this report counts" : header_has(session->header, FEATURE_STAT) ? ", but counts: 'dwell stat report' shows them" : "");
+	const struct session *session = reading->session;
+	bool has_counts = header_has(session->header, FEATURE_STAT);
+
+	report_warning(session->reporter, "%s has no samples%s%s", session->header->name,
+		       session->quality.samples ? " that this report counts" : "",
+		       has_counts ? ", but counts: 'dwell stat report' shows them" : "");
 	return NULL;
 }
 

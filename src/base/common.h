@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <sys/param.h> /* MIN, MAX */
 
+#define CACHE_LINE 64
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)

@@ -50,14 +50,26 @@ void chunks_leave(struct chunks *chunks, struct chunk *chunk)
 	chunks->newest_retired = chunk;
 }
 
-void chunk_drop_window(const struct chunk *chunk, uintptr_t at)
+static void page_window(struct chunks *chunks, const struct chunk *chunk, uintptr_t at,
+			bool maps_in)
 {
 	uintptr_t base = (uintptr_t)chunk->data, window = at - at % WINDOW_SIZE;
 	uintptr_t start = MAX(window, base),
 		  end = MIN(window + WINDOW_SIZE, base + chunk->capacity);
 
 	if (chunk->is_mapped && start < end)
-		madvise(chunk->data + (start - base), end - start, MADV_DONTNEED);
+		paging_add(&chunks->paging,
+			   (struct errand){ chunk->data + (start - base), end - start, maps_in });
+}
+
+void chunks_drop_window(struct chunks *chunks, const struct chunk *chunk, uintptr_t at)
+{
+	page_window(chunks, chunk, at, false);
+}
+
+void chunks_want_window(struct chunks *chunks, const struct chunk *chunk, uintptr_t at)
+{
+	page_window(chunks, chunk, at, true);
 }
 
 static void forget_windows(struct chunks *chunks, size_t first, size_t count)
@@ -91,7 +103,7 @@ void chunks_release(struct chunks *chunks, uint64_t mark)
 
 	for (; dropped + WINDOWS_KEPT < chunks->windows.count && windows[dropped].left_at <= mark;
 	     dropped++)
-		chunk_drop_window(windows[dropped].chunk, windows[dropped].start);
+		chunks_drop_window(chunks, windows[dropped].chunk, windows[dropped].start);
 	if (dropped)
 		forget_windows(chunks, 0, dropped);
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "format/paging.h"
 
 /* The pages of a mapped file are given back a window at a time; they return if touched again. */
 #define WINDOW_SIZE ((uintptr_t)2 << 20)
@@ -35,6 +36,7 @@ struct chunks {
 	struct chunk *mapped, *spare;
 	struct chunk *oldest_retired, *newest_retired;
 	VEC(struct window) windows; /* least recently left first */
+	struct paging paging;
 };
 
 /* These two give the chunk one user. A mapped chunk lasts until chunks_free(). */
@@ -45,8 +47,10 @@ void chunks_leave(struct chunks *chunks, struct chunk *chunk);
 
 /* Notes that reading has left the window around `at`, to give its pages back in due course. */
 void chunks_leave_window(struct chunks *chunks, const struct chunk *chunk, const uint8_t *at);
-/* Gives them back now. */
-void chunk_drop_window(const struct chunk *chunk, uintptr_t at);
+/* Gives them back soon. */
+void chunks_drop_window(struct chunks *chunks, const struct chunk *chunk, uintptr_t at);
+/* Notes that reading will come to the window around `at`. */
+void chunks_want_window(struct chunks *chunks, const struct chunk *chunk, uintptr_t at);
 
 void chunks_release(struct chunks *chunks, uint64_t mark);
 void chunks_free(struct chunks *chunks);

@@ -98,7 +98,7 @@ const struct recording_totals *recording_totals(const struct recording *recordin
 	return &recording->totals;
 }
 
-uint64_t recording_digest(const struct recording *recording)
+uint64_t recording_digest(struct recording *recording)
 {
 	uint64_t digest = 0;
 
@@ -107,7 +107,8 @@ uint64_t recording_digest(const struct recording *recording)
 			size_t size = MIN(WINDOW_SIZE, file->capacity - at);
 
 			digest = hash_mix(digest, hash_bytes(file->data + at, size));
-			chunk_drop_window(file, (uintptr_t)(file->data + at));
+			chunks_drop_window(&recording->scanner.chunks, file,
+					   (uintptr_t)(file->data + at));
 		}
 	}
 	return digest;
@@ -121,6 +122,11 @@ bool recording_scan_ahead(struct recording *recording)
 		return false;
 	scanner_advance(scanner, true);
 	return true;
+}
+
+bool recording_lend_a_hand(struct recording *recording)
+{
+	return paging_run_one(&recording->scanner.chunks.paging);
 }
 
 uint64_t recording_mark(struct recording *recording)
@@ -178,8 +184,11 @@ ALWAYS_INLINE bool step_over(struct recording *recording, struct run *run,
 	recording->scanner.unmerged_bytes -= record->size;
 	if (likely(!run->chunk->is_decompressed))
 		recording->totals.bytes_read += record->size;
-	if (unlikely(run->pos == run->end || run->pos >= window_end(record->bytes)))
+	if (unlikely(run->pos == run->end || run->pos >= window_end(record->bytes))) {
 		chunks_leave_window(chunks, run->chunk, record->bytes);
+		if (window_end(run->pos) < run->end)
+			chunks_want_window(chunks, run->chunk, (uintptr_t)window_end(run->pos));
+	}
 	if (likely(run->pos < run->end))
 		return true;
 	chunks_leave(chunks, run->chunk);

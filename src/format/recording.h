@@ -38,7 +38,7 @@ void recording_close(struct recording *recording);
 const struct header *recording_header(const struct recording *recording);
 const struct recording_totals *recording_totals(const struct recording *recording);
 /* A hash of all its bytes, whatever its name. A pipe must have been opened with `stores_pipe`. */
-uint64_t recording_digest(const struct recording *recording);
+uint64_t recording_digest(struct recording *recording);
 
 /* Decodes the next record. One thread at a time. */
 struct error *recording_next(struct recording *recording, struct record *record,
@@ -46,6 +46,9 @@ struct error *recording_next(struct recording *recording, struct record *record,
 
 /* Does a little of the work that later calls would. False if there is none that costs no memory. */
 bool recording_scan_ahead(struct recording *recording);
+
+/* From any thread, even during recording_next(): spares that some work. False if there is none. */
+bool recording_lend_a_hand(struct recording *recording);
 
 /*
  * Records stay valid until they are released. A mark stands for all that were yielded before it

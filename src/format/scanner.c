@@ -36,8 +36,11 @@ static void add_run(struct scanner *scanner, struct stream *stream, struct run r
 {
 	run.chunk = stream->chunk;
 	scanner->unmerged_bytes += (uint64_t)(run.end - run.pos);
-	if (window_end(run.pos) <= run.end && scanner->unmerged_bytes > RESIDENT_BYTES)
-		chunk_drop_window(run.chunk, (uintptr_t)run.pos);
+	if (window_end(run.pos) <= run.end) {
+		chunks_want_window(&scanner->chunks, run.chunk, (uintptr_t)window_end(run.end));
+		if (scanner->unmerged_bytes > RESIDENT_BYTES)
+			chunks_drop_window(&scanner->chunks, run.chunk, (uintptr_t)run.pos);
+	}
 	stream->pos = run.end;
 	if (scanner->runs.count > scanner->taken && carries_on(&vec_last(&scanner->runs), &run)) {
 		vec_last(&scanner->runs).end = run.end;

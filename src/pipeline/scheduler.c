@@ -32,6 +32,7 @@ struct scheduler {
 	pthread_cond_t changed;
 	atomic_uint_fast64_t changes;
 	struct slot *oldest, *newest, *free;
+	unsigned queued;
 	bool is_reading, is_consuming, has_read_all;
 	bool must_drain; /* the next read may block, so show what has been read first */
 	bool has_consumed;
@@ -56,8 +57,12 @@ static void await_change(struct scheduler *scheduler)
 	uint64_t seen = scheduler->changes;
 
 	pthread_mutex_unlock(&scheduler->lock);
-	for (int i = 0; i < YIELDS_BEFORE_SLEEP && scheduler->changes == seen; i++)
-		sched_yield();
+	for (int i = 0; i < YIELDS_BEFORE_SLEEP && scheduler->changes == seen; i++) {
+		if (recording_lend_a_hand(scheduler->reader->recording))
+			i = 0;
+		else
+			sched_yield();
+	}
 	pthread_mutex_lock(&scheduler->lock);
 	while (scheduler->changes == seen)
 		pthread_cond_wait(&scheduler->changed, &scheduler->lock);
@@ -112,6 +117,7 @@ static void read_and_work(const struct worker *worker)
 	slot->is_ready = false;
 	*(scheduler->oldest ? &scheduler->newest->next : &scheduler->oldest) = slot;
 	scheduler->newest = slot;
+	scheduler->queued++;
 	scheduler->is_reading = true;
 	pthread_mutex_unlock(&scheduler->lock);
 
@@ -176,8 +182,16 @@ static void consume_oldest(const struct worker *worker)
 	scheduler->has_consumed = true;
 	scheduler->consumed_mark = slot->mark;
 	scheduler->oldest = slot->next;
+	scheduler->queued--;
 	slot->next = scheduler->free;
 	scheduler->free = slot;
+}
+
+/* A consumer that is tied to one thread sets the pace, and waking the others costs it time. */
+static bool is_well_stocked(const struct scheduler *scheduler)
+{
+	return scheduler->consumes_on_caller && !scheduler->error &&
+	       scheduler->queued > scheduler->session->slots / 2;
 }
 
 static void *take_turns(void *argument)
@@ -191,6 +205,8 @@ static void *take_turns(void *argument)
 		if (may_consume && !scheduler->is_consuming && scheduler->oldest &&
 		    scheduler->oldest->is_ready) {
 			consume_oldest(worker);
+			if (is_well_stocked(scheduler))
+				continue;
 		} else if (!scheduler->is_reading && !scheduler->has_read_all && scheduler->free &&
 			   !(scheduler->must_drain && scheduler->oldest)) {
 			read_and_work(worker);

@@ -268,9 +268,15 @@ static struct error *hand_side_record(struct sample_handlers *handlers, const st
 /* Another core has read the batch, and so its samples and their payloads are not in this cache. */
 static void fetch_ahead(const struct sample *sample)
 {
-	__builtin_prefetch(sample->record.raw.data);
-	__builtin_prefetch(sample + SAMPLES_AHEAD);
-	__builtin_prefetch((const char *)(sample + SAMPLES_AHEAD) + sizeof(*sample) / 2);
+	const char *later = (const char *)(sample + SAMPLES_AHEAD);
+	struct bytes payload = sample->record.raw;
+
+	for (size_t at = 0; at < sizeof(*sample); at += CACHE_LINE)
+		__builtin_prefetch(later + at);
+	if (payload.size) {
+		__builtin_prefetch(payload.data);
+		__builtin_prefetch(payload.data + payload.size - 1);
+	}
 }
 
 static struct error *hand_batch(struct sample_handlers *handlers, const struct batch *batch,

@@ -4,7 +4,6 @@
 #include "unwind/step.h"
 
 enum {
-	CACHE_LINE = 64,
 	READ_AHEAD = 1024
 };
 

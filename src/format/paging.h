@@ -1,0 +1,33 @@
+/*
+ * Mapping a file's pages in and out costs a third as much as reading them, and reading is serial.
+ * So the reader leaves that to whichever thread has a moment. These are hints: a page that is not
+ * mapped when it is touched is faulted in as usual.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/common.h"
+
+enum {
+	MOST_ERRANDS = 4
+};
+
+struct errand {
+	void *start;
+	size_t size;
+	bool maps_in;
+};
+
+/* All zeros is an empty queue. */
+struct paging {
+	pthread_mutex_t lock;
+	struct errand errands[MOST_ERRANDS];
+	atomic_size_t added, taken;
+};
+
+/* From one thread at a time. If the queue is full, the caller runs the oldest errand first. */
+void paging_add(struct paging *paging, struct errand errand);
+/* From any thread. False if there was none to run. */
+bool paging_run_one(struct paging *paging);

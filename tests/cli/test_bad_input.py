@@ -36,7 +36,7 @@ def periods(path, **options):
         (b"", "it is empty"),
         (b"cycles: 12 main\n" * 9, "not perf.data but text"),
         (b"\xef\xbb\xbfhello\r\n", "not perf.data but text"),
-        (gzip.compress(b"PERFILE2" * 9), "gzip"),
+        (gzip.compress(b"PERFILE2" * 9, mtime=0), "gzip"),
         (b"\x17\x08\x44tracing6\0" + bytes(40), "trace.dat"),
         (b"\x7fELF" + bytes(60), "ELF"),
         (bytes(200), "does not start with PERFILE2"),

@@ -38,7 +38,6 @@ def faults(folder, *options):
         (["-g", "--user-callchains"], {False}),
         (["-g", "--kernel-callchains"], {True}),
     ],
-    ids=str,
 )
 def test_one_level(tmp_path, options, expected):
     assert levels(faults(tmp_path, *options)) == expected
@@ -56,7 +55,6 @@ def test_more_in_each_sample(tmp_path):
 @pytest.mark.parametrize(
     ("options", "bits"),
     [(["-b"], {"ANY"}), (["-j", "u"], {"USER", "ANY"}), (["-j", "cond,call"], {"COND", "CALL"})],
-    ids=str,
 )
 def test_what_branch_options_ask_of_the_kernel(options, bits):
     need_recording()

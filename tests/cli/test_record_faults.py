@@ -189,11 +189,22 @@ def test_an_unusable_cache_does_not_stop_the_recording(tmp_path):
     assert hottest(done.data) == "spinner"
 
 
-def test_an_old_kernel_still_gives_names_that_outlive_the_binary(tmp_path):
-    shim, source = tmp_path / "shim.so", WORKLOADS / "old_kernel.c"
-    run(need("cc"), "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", shim)
+def preloading(name, folder):
+    shim = folder / "shim.so"
+    run(need("cc"), "-D_GNU_SOURCE", "-shared", "-fPIC", WORKLOADS / name, "-o", shim)
+    return {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+def test_a_binary_is_kept_though_its_process_ends_as_it_is_looked_up(tmp_path):
     program, env = compile_workload(tmp_path / "a", "-DSPINNER=original"), {"HOME": str(tmp_path)}
-    preload = {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    done = record(tmp_path, program, "spin", 600, env=env | preloading("ends_early.c", tmp_path))
+    program.unlink()
+    assert hottest(done.data, env=env) == "original"
+
+
+def test_an_old_kernel_still_gives_names_that_outlive_the_binary(tmp_path):
+    program, env = compile_workload(tmp_path / "a", "-DSPINNER=original"), {"HOME": str(tmp_path)}
+    preload = preloading("old_kernel.c", tmp_path)
     done = record(tmp_path, "--switch-events", program, "spin", 60, env=env | preload)
     assert "this kernel has no records of switches" in done.stderr
     assert not re.search("LOST|build_id|ksymbol", str(attrs(done.data)))

@@ -158,8 +158,7 @@ static bool is_inode(const void *item, const void *key)
 	return !memcmp(item, key, sizeof(struct inode_key));
 }
 
-static struct build_id build_id_at(struct mapped_files *files, const char *place,
-				   const struct stat *status)
+static struct build_id build_id_at(struct mapped_files *files, int fd, const struct stat *status)
 {
 	struct inode_key key = { status->st_dev, status->st_ino, (uint64_t)status->st_size,
 				 (uint64_t)status->st_ctim.tv_sec,
@@ -169,7 +168,7 @@ static struct build_id build_id_at(struct mapped_files *files, const char *place
 
 	if (!known) {
 		known = arena_alloc(&files->arena, sizeof(*known));
-		*known = (struct known_inode){ key, build_id_of_file(place) };
+		*known = (struct known_inode){ key, build_id_of_fd(fd) };
 		hashset_add(&files->inodes, hash, known);
 	}
 	return known->id;
@@ -180,16 +179,15 @@ static bool has_build_id(const struct mmap2_head *map)
 	return map->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
 }
 
-/* Whether the file at `place` is the one that was mapped. If so, the record gets its id. */
-static bool is_mapped_file(struct mapped_files *files, struct mmap2_head *map, const char *place)
+/* Whether this file is the one that was mapped. If so, the record gets its id. */
+static bool is_mapped_file(struct mapped_files *files, struct mmap2_head *map, int fd,
+			   const struct stat *status)
 {
-	struct stat status;
-
 	/* The device is not compared: overlayfs and btrfs give another to stat(2). */
-	if (stat(place, &status) || (!has_build_id(map) && status.st_ino != map->inode))
+	if (!has_build_id(map) && status->st_ino != map->inode)
 		return false;
 
-	struct build_id id = build_id_at(files, place, &status);
+	struct build_id id = build_id_at(files, fd, status);
 
 	if (has_build_id(map)) {
 		struct build_id recorded = build_id_from(map->id, map->id_size);
@@ -208,8 +206,10 @@ static bool is_mapped_file(struct mapped_files *files, struct mmap2_head *map, c
 /*
  * The process's own root reaches into a container. The other two links reach a file that has been
  * deleted or replaced, but map_files takes privilege. The plain path outlives the process.
+ * Each is opened before it is judged, since the process may end at any moment. Returns -1 if none
+ * is the file.
  */
-static char *locate(struct mapped_files *files, struct mmap2_head *map, const char *path)
+static int open_mapped(struct mapped_files *files, struct mmap2_head *map, const char *path)
 {
 	char *places[] = {
 		xasprintf("/proc/%" PRIu32 "/root%s", map->pid, path),
@@ -218,13 +218,19 @@ static char *locate(struct mapped_files *files, struct mmap2_head *map, const ch
 		xasprintf("/proc/%" PRIu32 "/exe", map->pid),
 		xstrdup(path),
 	};
-	char *found = NULL;
+	int found = -1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		if (!found && is_mapped_file(files, map, places[i]))
-			found = places[i];
-		else
-			free(places[i]);
+		scoped(close_fd) int fd = -1;
+		struct stat status;
+
+		if (found < 0)
+			error_free(open_regular(places[i], &fd, &status));
+		if (fd >= 0 && is_mapped_file(files, map, fd, &status)) {
+			found = fd;
+			fd = -1;
+		}
+		free(places[i]);
 	}
 	return found;
 }
@@ -254,11 +260,7 @@ static struct mapped_file *file_of(struct mapped_files *files, const char *path,
 
 static void hold(struct mapped_files *files, struct mapped_file *file, struct mmap2_head *map)
 {
-	autofree char *place = locate(files, map, file->path);
-	struct stat status;
-
-	if (place)
-		error_free(open_regular(place, &file->fd, &status));
+	file->fd = open_mapped(files, map, file->path);
 	file->is_found = file->fd >= 0;
 	if (file->is_found && file->is_wanted)
 		queue_copy(files, file);
@@ -269,7 +271,7 @@ void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, co
 	if (!(map->protection & PROT_EXEC) || path[0] != '/' || path[1] == '/')
 		return;
 	if (!has_build_id(map))
-		free(locate(files, map, path));
+		close_fd(&(int){ open_mapped(files, map, path) });
 	if (!has_build_id(map))
 		return;
 

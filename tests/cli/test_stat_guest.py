@@ -62,9 +62,10 @@ dwell stat -x, -e "{$EVENTS}" -I 100 burn 2>group
 dwell stat -x, -e "$(seq 14 | sed 's/.*/instructions:u/' | xargs | tr ' ' ,)" burn 4 2>multiplexed
 dwell stat -x, -e instructions:u burn 4 2>alone
 
+# On another emulated CPU, the burner could run for a tenth of a second between two reads.
+taskset -p 1 $$
 burn 1000 &
 burner=$!
-taskset -p 1 $burner
 mkfifo /tmp/lines
 dwell stat -e $EVENTS -a -I 1000 record 2>/tmp/lines &
 {

@@ -1,11 +1,22 @@
-"""Skips the tests that boot a guest where `./dev test` says that there is to be none."""
+"""Skips the tests that `./dev test` was told to leave out, or that gcov's counters would upset."""
 
 import os
 
 import pytest
+from harness import DWELL
+
+UPSET_BY_GCOV = {
+    "test_the_library_has_no_writable_globals": "gcov's counters are globals",
+    "test_mappings": "counting lines passes the cap on CPU time",
+    "test_a_bomb_that_would_take_hours": "counting lines passes the cap on CPU time",
+    "test_a_user_who_is_not_root": "that user cannot write gcov's files",
+    "test_a_failed_allocation_is_never_a_silent_wrong_answer": "gcov's own allocations would fail",
+}
 
 
 def pytest_runtest_setup(item):
     reason = os.environ.get("DWELL_WHY_NO_GUESTS")
     if reason and item.get_closest_marker("guest"):
         pytest.skip(reason)
+    if DWELL.parent.name == "build-coverage" and item.originalname in UPSET_BY_GCOV:
+        pytest.skip(UPSET_BY_GCOV[item.originalname])

@@ -13,11 +13,13 @@ A boot takes ten seconds or more, so do all that a file of tests needs in one:
 """
 
 import tempfile
+import warnings
 from pathlib import Path
 
 from harness import DWELL, ROOT, SCRATCH, run
 
 SECONDS_TO_BUILD = 1800
+MOST_BOOTS = 3
 
 
 def workloads(arch="amd64"):
@@ -42,7 +44,16 @@ def in_guest(script, arch="amd64", files=(), seconds=900):
     else:
         options += ["--with", DWELL]
     options += [*workloads(arch).iterdir(), *files, scratch / "script", scratch / "out"]
-    run_tool(ROOT / "lab/guest", *options, timeout=SECONDS_TO_BUILD + seconds, LAB_TIMEOUT=seconds)
+    # Now and then the emulated amd64 kernel locks up on both CPUs. It then panics, and is rebooted.
+    variables = {"LAB_TIMEOUT": seconds, "LAB_CMDLINE": "softlockup_panic=1" * (arch == "amd64")}
+    for boots_left in reversed(range(MOST_BOOTS)):
+        try:
+            run_tool(ROOT / "lab/guest", *options, timeout=SECONDS_TO_BUILD + seconds, **variables)
+            break
+        except AssertionError as failure:
+            if not boots_left or "soft lockup" not in str(failure):
+                raise
+            warnings.warn("the guest's kernel locked up, and is booted again", stacklevel=2)
     return scratch / "out"
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 import signal
 import stat
 import time
@@ -26,6 +27,8 @@ from recording import (
     workload,
 )
 
+ATTR, TRACING_DATA = 64, 66
+PERFS_HASH_FACTOR, SPOILT_BUCKET = 0x61C8864680B583EB, 0x31
 SPIN = ("spin", 60)
 KINDS = {
     "plain": ([], SPIN),
@@ -49,6 +52,19 @@ def both_read(data, is_pipe, *words):
     return dwell(*words, **source).stdout, run(need("perf"), *words, **source).stdout
 
 
+def crashes_perf_report(pipe):
+    """perf 6.1's report spoils one bucket of its table of event ids when it reads a pipe, its own
+    included, and crashes if an id falls there. The kernel chooses the ids."""
+    at, ids = 16, []
+    while at < len(pipe):
+        kind, size = struct.unpack_from("<I2xH", pipe, at)
+        if kind == ATTR:
+            start = at + 8 + struct.unpack_from("<I", pipe, at + 12)[0]
+            ids += struct.unpack_from(f"<{(at + size - start) // 8}Q", pipe, start)
+        at += size + (struct.unpack_from("<I", pipe, at + 8)[0] if kind == TRACING_DATA else 0)
+    return any(number * PERFS_HASH_FACTOR % 2**64 >> 56 == SPOILT_BUCKET for number in ids)
+
+
 def record_kind(tmp_path, is_pipe, *words):
     need_recording(WRITES if re.search("sys|off-cpu", str(words)) else "cpu-clock")
     data = tmp_path / "perf.data"
@@ -66,8 +82,8 @@ def test_perf_gives_the_same_answers(tmp_path, kind, is_pipe):
     texts = both_read(data, is_pipe, "script", "-F", FIELDS)
     ours, theirs = map(without_names_that_perf_lacks, texts)
     assert ours and ours == theirs
-    if is_pipe and kind == "hundreds of events":
-        return  # perf's report crashes on such a pipe, its own included.
+    if is_pipe and crashes_perf_report(data.read_bytes()):
+        return
     report = ["report", "--stdio", "--no-children", "--no-group", "-g", "none", "--sort=comm,dso"]
     ours, theirs = map(report_rows, both_read(data, is_pipe, *report))
     assert ours and ours == theirs

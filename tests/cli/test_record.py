@@ -2,9 +2,9 @@
 
 import os
 import re
-import struct
 import signal
 import stat
+import struct
 import time
 from collections import Counter
 

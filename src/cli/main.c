@@ -24,6 +24,22 @@ static void on_bus_error(int number)
 	die("dwell: a file shrank, or its disk failed, while it was being read\n");
 }
 
+static struct sigaction handlers_before[NSIG];
+
+/* libdw does not check every allocation: its hash tables crash or abort right after one fails. */
+static void on_crash(int number)
+{
+	if (errno == ENOMEM)
+		out_of_memory();
+	sigaction(number, &handlers_before[number], NULL);
+	raise(number);
+}
+
+static void catch_crash(int number)
+{
+	sigaction(number, &(struct sigaction){ .sa_handler = on_crash }, &handlers_before[number]);
+}
+
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp((*(const struct command *const *)a)->name,
@@ -103,6 +119,8 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGBUS, on_bus_error);
+	catch_crash(SIGSEGV);
+	catch_crash(SIGABRT);
 	for (; at < argc && !strcmp(words[at], "--no-pager"); at++)
 		terminal_forbid_pager();
 

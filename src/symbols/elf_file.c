@@ -34,7 +34,13 @@ Elf *elf_of_fd(int fd)
 struct build_id elf_build_id(Elf *elf)
 {
 	const void *bytes = NULL;
-	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+	ssize_t size;
+
+	errno = 0;
+	size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+	/* It passes over a section that it had no memory to read. */
+	if (size <= 0 && errno == ENOMEM)
+		out_of_memory();
 
 	return build_id_from(bytes, (size_t)MAX(size, 0));
 }

@@ -6,7 +6,7 @@ import re
 import resource
 
 import pytest
-from every_command import COMMANDS, EFFORT, each, place, written
+from every_command import COMMANDS, EFFORT, PROFILES, SAMPLES, Command, each, place, written
 from harness import WORKLOADS, is_sanitized, need, run
 
 
@@ -67,20 +67,41 @@ def failing_allocator(tmp_path_factory):
     return {"LD_PRELOAD": str(library)}
 
 
-# What an interpreter does without memory is its own affair.
-@each([command for command in COMMANDS if "script -s" not in command.words])
-def test_a_failed_allocation_is_never_a_silent_wrong_answer(command, tmp_path, failing_allocator):
+def fail_allocations_in_turn(command, tmp_path, allocator):
     lab = command.labs()[0]
     folder = place(tmp_path, lab.data.read_bytes())
-    clean = command.run(lab, folder, env=failing_allocator)
+    clean = command.run(lab, folder, env=allocator)
     wanted = (clean.stdout, written(folder))
     warnings, count = re.fullmatch(r"(.*)allocations: (\d+)\n", clean.stderr, re.S).groups()
     numbers = range(int(count))
+    assert numbers
     for number in random.Random(command.words).sample(numbers, min(len(numbers), 20 * EFFORT)):
         folder = place(tmp_path, lab.data.read_bytes())
-        env = {**failing_allocator, "FAIL_AT": str(number)}
-        done = command.run(lab, folder, env=env, status=None)
+        done = command.run(lab, folder, env={**allocator, "FAIL_AT": str(number)}, status=None)
         if not done.returncode:
-            assert (done.stdout, written(folder)) == wanted or done.stderr != warnings, number
+            is_right = (done.stdout, written(folder)) == wanted
+            assert is_right or done.stderr != warnings, f"FAIL_AT={number}"
         elif done.returncode != 1 or not wanted[1] or written(folder) != wanted[1]:
             assert_refused_cleanly(done, folder)
+
+
+# What an interpreter does without memory is its own affair.
+@each([command for command in COMMANDS if "script -s" not in command.words])
+def test_a_failed_allocation_is_never_a_silent_wrong_answer(command, tmp_path, failing_allocator):
+    fail_allocations_in_turn(command, tmp_path, failing_allocator)
+
+
+@pytest.mark.parametrize(
+    ("words", "function"),
+    [
+        ("inject -b -o out", "dwelf_elf_gnu_build_id"),
+        ("report --stdio --sort srcline", "dwarf_getaranges"),
+        ("report --stdio --sort srcline", "dwarf_tag"),
+        ("data convert --to-sqlite out", "sqlite3_vfs_find"),
+    ],
+)
+def test_libraries_that_hide_a_failed_allocation_or_crash_on_it(
+    words, function, tmp_path, failing_allocator
+):
+    command = Command(words, SAMPLES if words.startswith("inject") else PROFILES)
+    fail_allocations_in_turn(command, tmp_path, {**failing_allocator, "FAIL_WITHIN": function})

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
+
 struct nameless_file {
 	sqlite3_file base;
 	struct nameless_database *owner;
@@ -119,7 +121,11 @@ static int find_nothing(sqlite3_vfs *vfs, const char *name, int flags, int *exis
 
 int nameless_open(struct nameless_database *self, int fd)
 {
-	*self = (struct nameless_database){ *sqlite3_vfs_find(NULL), .fd = fd };
+	const sqlite3_vfs *usual = sqlite3_vfs_find(NULL);
+
+	if (!usual)
+		out_of_memory();
+	*self = (struct nameless_database){ *usual, .fd = fd };
 	snprintf(self->name, sizeof(self->name), "/dwell-%d", fd);
 	self->vfs.zName = self->name;
 	self->vfs.szOsFile = sizeof(struct nameless_file);

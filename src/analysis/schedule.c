@@ -24,6 +24,8 @@ struct schedule {
 	struct intmap by_pid, strangers;
 	const char *interrupt;
 	bool is_injected;
+	bool starts_late; /* as with -D: forks and exits are recorded from before the switches are
+			   */
 	struct arena arena;
 };
 
@@ -273,11 +275,31 @@ static void take_switch_record(struct schedule *self, struct life *life,
 /* A thread that calls exec takes over the tid of its leader, which has just exited. */
 static void take_over_leader(struct schedule *self, struct life *leader, uint64_t time)
 {
-	vec_each(life, &self->by_thread)
-		if (*life && (*life)->thread->process_index == leader->thread->process_index &&
-		    (*life)->phase == LIFE_ON_CPU)
+	vec_each(life, &self->by_thread) {
+		if (!*life || (*life)->thread->process_index != leader->thread->process_index)
+			continue;
+		(*life)->is_watched = false;
+		if ((*life)->phase == LIFE_ON_CPU)
 			life_exit(&self->lives, *life, time);
+	}
 	leader->phase = LIFE_UNSEEN;
+}
+
+static bool is_watch_mark(const struct record *record)
+{
+	return record->type == PERF_RECORD_COMM && record_comm(record).is_watch_mark;
+}
+
+/* It tells which threads there are, and nothing of what they did. */
+static void take_early_record(struct schedule *self, struct life *life, const struct record *record)
+{
+	if (record->type == PERF_RECORD_EXIT) {
+		life->phase = LIFE_OVER;
+	} else if (record->type == PERF_RECORD_FORK || record_comm(record).is_exec) {
+		if (life->phase == LIFE_OVER)
+			take_over_leader(self, life, record->time);
+		life->is_watched = self->lives.inherits;
+	}
 }
 
 static void take_record(struct schedule *self, const struct sample *sample)
@@ -296,7 +318,11 @@ static void take_record(struct schedule *self, const struct sample *sample)
 	if (!life || !record->time || record->time == NO_TIME ||
 	    !follows_switches(&lives->events) || self->is_injected)
 		return;
-	if (record->type == PERF_RECORD_FORK) {
+	if (!lives->first_time) {
+		take_early_record(self, life, record);
+	} else if (is_watch_mark(record)) {
+		life->is_watched = true;
+	} else if (record->type == PERF_RECORD_FORK) {
 		life_begin(lives, life, record->time);
 	} else if (record->type == PERF_RECORD_EXIT) {
 		catch_up(self, life);
@@ -330,6 +356,13 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 	return role == ROLE_NONE ? NEED_NOTHING : NEED_RECORD;
 }
 
+static bool shows_start(const struct schedule *self, const struct record *record)
+{
+	return record->time < OFF_CPU_TOTALS_TIME &&
+	       (!self->starts_late || record->type == PERF_RECORD_SAMPLE ||
+		is_switch_type(record->type) || is_watch_mark(record));
+}
+
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
 			     struct outbuf *out)
 {
@@ -346,7 +379,7 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 		if (is_sample ? lives->events.events[record->event->index].role == ROLE_NONE
 			      : !wants_record(consumer, record->type))
 			continue;
-		if (unlikely(!lives->first_time) && record->time < OFF_CPU_TOTALS_TIME)
+		if (unlikely(!lives->first_time) && shows_start(self, record))
 			lives->first_time = record->time;
 		if (is_sample)
 			take_sample(self, sample);
@@ -392,14 +425,18 @@ struct consumer *schedule_open(struct session *session, struct schedule_sink *si
 	static const char *const state_names[STATE_COUNT] = {
 		"running", "asleep", "on I/O", "preempted", "waiting", "unknown",
 	};
+	const struct perf_event_attr *attr = &session->header->events.items[0]->attr;
 	struct schedule *self = xmalloc(sizeof(*self));
 
 	*self = (struct schedule){
 		{ needs, wants_record, .consume = consume, .finish = finish,
 		  .free = free_schedule },
 		session,
-		{ .sink = sink, .unknown_waker = strpool_add(session->strings, "[unknown]") },
+		{ .sink = sink,
+		  .unknown_waker = strpool_add(session->strings, "[unknown]"),
+		  .inherits = attr->inherit },
 		.interrupt = strpool_add(session->strings, "[interrupt]"),
+		.starts_late = attr->disabled && !attr->enable_on_exec,
 	};
 	schedule_events_init(&self->lives.events, session->header);
 	for (size_t i = 0; i < STATE_COUNT; i++)

@@ -37,6 +37,7 @@ static void end_stretch(struct lives *lives, struct life *life, enum thread_stat
 	life->start_unobserved = end_unobserved;
 	life->losses = lives->losses;
 	life->cpu_samples = 0;
+	life->is_newborn = false;
 	life->departure = (struct departure){ STATE_UNKNOWN };
 	life->woken_at = 0;
 	life->waker = NULL;
@@ -73,18 +74,24 @@ void life_begin(struct lives *lives, struct life *life, uint64_t time)
 {
 	first_see(lives, life, time);
 	life->start_unobserved = false;
+	life->is_newborn = true;
 	life->phase = LIFE_OFF_CPU;
 	life->departure = (struct departure){ STATE_PREEMPTED };
 }
 
+static void wait_from_start(struct lives *lives, struct life *life, uint64_t time,
+			    enum thread_state state)
+{
+	first_see(lives, life, MIN(lives->first_time, time));
+	life->losses = 0;
+	life->departure = (struct departure){ state };
+	life->phase = LIFE_OFF_CPU;
+}
+
 void life_switch_in(struct lives *lives, struct life *life, uint64_t time, int32_t cpu)
 {
-	if (life->phase == LIFE_UNSEEN) {
-		first_see(lives, life, MIN(lives->first_time, time));
-		life->losses = 0;
-		life->departure = (struct departure){ STATE_WAITING };
-		life->phase = LIFE_OFF_CPU;
-	}
+	if (life->phase == LIFE_UNSEEN)
+		wait_from_start(lives, life, time, STATE_WAITING);
 	if (life->phase == LIFE_OFF_CPU)
 		end_wait(lives, life, time, false);
 	else if (life->phase == LIFE_ON_CPU && !life->is_early)
@@ -159,6 +166,12 @@ void life_exit(struct lives *lives, struct life *life, uint64_t time)
 
 void life_outlast_recording(struct lives *lives, struct life *life, uint64_t time)
 {
+	if (life->is_newborn && !lives->inherits)
+		return;
+	/* Only CPU samples would show one that held its CPU throughout. */
+	if (life->phase == LIFE_UNSEEN && life->is_watched && lives->first_time)
+		wait_from_start(lives, life, time,
+				lives->events.has_cpu_samples ? STATE_WAITING : STATE_UNKNOWN);
 	if (life->phase == LIFE_OFF_CPU)
 		end_wait(lives, life, time, true);
 	else if (life->phase == LIFE_ON_CPU && spans_loss(lives, life))

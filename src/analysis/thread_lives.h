@@ -26,6 +26,8 @@ struct life {
 	uint64_t last_seen; /* running */
 	uint64_t losses;    /* how many there had been by `since` or `last_seen` */
 	bool start_unobserved;
+	bool is_watched;      /* since the recording began, so that silence means it has not run */
+	bool is_newborn;      /* forked, and not yet seen to run */
 	bool is_early;	      /* seen running ahead of the switch record that says so */
 	unsigned cpu_samples; /* in the present stretch */
 
@@ -43,6 +45,7 @@ struct lives {
 	const char *state_names[STATE_COUNT], *unknown_waker;
 	uint64_t first_time; /* of the recording */
 	uint64_t losses;
+	bool inherits; /* whether a watched thread's children are sure to be watched too */
 };
 
 /* What shows that a thread is running. */

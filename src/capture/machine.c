@@ -209,6 +209,28 @@ uint64_t machine_time(clockid_t clock)
 	return nanoseconds(now);
 }
 
+/* The file has lines of "NAME SECONDS NANOSECONDS". */
+static uint64_t namespace_offset(clockid_t clock)
+{
+	autofree char *offsets = kernel_text("/proc/self/timens_offsets");
+	const char *name = clock == CLOCK_BOOTTIME ? "boottime" : "monotonic";
+	char *at = offsets ? strstr(offsets, name) : NULL;
+
+	if (!at || clock == CLOCK_REALTIME || clock == CLOCK_TAI)
+		return 0;
+
+	uint64_t seconds = (uint64_t)strtoll(at + strlen(name), &at, 10);
+
+	return seconds * NS_PER_SECOND + strtoull(at, NULL, 10);
+}
+
+uint64_t machine_record_time(clockid_t clock)
+{
+	uint64_t now = machine_time(clock);
+
+	return now - namespace_offset(clock);
+}
+
 static void tie_to_wall_clock(struct writer *writer, clockid_t clock, uint64_t wall, uint64_t time)
 {
 	scoped(outbuf_free) struct outbuf out = { 0 };
@@ -237,7 +259,7 @@ void machine_describe_clock(struct writer *writer, clockid_t clock)
 	uint64_t before = machine_time(clock), wall = machine_time(CLOCK_REALTIME);
 	uint64_t between = before + (machine_time(clock) - before) / 2;
 
-	tie_to_wall_clock(writer, clock, wall, between);
+	tie_to_wall_clock(writer, clock, wall, between - namespace_offset(clock));
 }
 
 static void describe_event(struct writer *writer, const struct live_event *event)

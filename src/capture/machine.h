@@ -19,3 +19,5 @@ struct error *machine_describe_tracepoints(struct writer *writer, const struct e
 
 /* What a clock reads now, in nanoseconds. */
 uint64_t machine_time(clockid_t clock);
+/* The same as the kernel's records have it, which no time namespace shifts. */
+uint64_t machine_record_time(clockid_t clock);

@@ -50,14 +50,31 @@ pid_list running_processes(void)
 	return numbered_entries(kernel_folder("/proc"));
 }
 
-void describe_thread(struct outbuf *out, const struct target_thread *thread, uint64_t sample_type)
+static void put_comm(struct outbuf *out, const struct target_thread *thread, uint16_t misc,
+		     uint64_t sample_type, const struct trailer *trailer)
 {
 	const struct {
 		struct perf_event_header header;
 		pid_t pid, tid;
-	} head = { { PERF_RECORD_COMM }, thread->pid, thread->tid };
+	} head = { { PERF_RECORD_COMM, misc }, thread->pid, thread->tid };
 
-	side_record(out, &head, sizeof(head), thread->comm, sample_type, &before_recording);
+	side_record(out, &head, sizeof(head), thread->comm, sample_type, trailer);
+}
+
+void describe_thread(struct outbuf *out, const struct target_thread *thread, uint64_t sample_type)
+{
+	put_comm(out, thread, 0, sample_type, &before_recording);
+}
+
+bool mark_thread_watched(struct outbuf *out, pid_t tid, uint64_t time, uint64_t sample_type)
+{
+	struct task_status task;
+
+	if (!task_read(tid, &task) || task.has_exited)
+		return false;
+	put_comm(out, &task.thread, MISC_WATCH_MARK, sample_type,
+		 &(struct trailer){ (uint32_t)task.thread.pid, (uint32_t)tid, .time = time });
+	return true;
 }
 
 static void describe_task(struct outbuf *out, pid_t tid, uint64_t sample_type)

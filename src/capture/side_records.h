@@ -53,5 +53,7 @@ typedef VEC(pid_t) pid_list;
 pid_list running_processes(void);
 /* Appends FORK, COMM and MMAP2 records for a process's threads and code, or all its maps. */
 void describe_process(struct outbuf *out, pid_t pid, uint64_t sample_type, bool data_maps);
+/* Appends a COMM record that says a thread was watched at `time`; false if the thread is gone. */
+bool mark_thread_watched(struct outbuf *out, pid_t tid, uint64_t time, uint64_t sample_type);
 /* Appends just the COMM record of a thread. */
 void describe_thread(struct outbuf *out, const struct target_thread *thread, uint64_t sample_type);

@@ -102,6 +102,7 @@ enum event_update {
 enum {
 	MISC_BUILD_ID_HAS_SIZE = 1 << 15,
 	MISC_LOST_BY_FILTER = 1 << 15, /* dropped on purpose by a BPF filter */
+	MISC_WATCH_MARK = 1 << 12,     /* dwell's own, in a COMM record */
 	BRANCH_HAS_COUNTERS = 1 << 19,
 };
 

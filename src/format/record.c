@@ -131,7 +131,8 @@ struct mmap_record record_mmap(const struct record *record)
 struct comm_record record_comm(const struct record *record)
 {
 	struct cursor body = after_header(record);
-	struct comm_record comm = { .is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC };
+	struct comm_record comm = { .is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC,
+				    .is_watch_mark = record->misc == MISC_WATCH_MARK };
 
 	comm.pid = (int32_t)cursor_u32(&body);
 	comm.tid = (int32_t)cursor_u32(&body);

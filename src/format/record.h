@@ -113,6 +113,7 @@ struct comm_record {
 	int32_t pid, tid;
 	struct bytes name;
 	bool is_exec;
+	bool is_watch_mark; /* dwell's: the thread was being watched at the record's time */
 };
 
 struct task_record { /* FORK and EXIT */

@@ -2,15 +2,19 @@
 
 import random
 import struct
+import subprocess
+import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
-from harness import WORKLOADS, Lab, dwell, need, need_recording, run
+from harness import DWELL, WORKLOADS, Lab, dwell, need, need_recording, run
 from perfdata import CALLCHAIN, CONTEXT_USER, RAW, SWITCH, USUAL, Recording
+from recording import running, wait_for
 from report_text import folded_weights
 
 ASLEEP, ON_IO, PREEMPTED, OUT = 1, 2, 256, 1 << 13
-CONTEXT_SWITCH_FLAG = 26
+DISABLED_FLAG, INHERIT_FLAG, CONTEXT_SWITCH_FLAG = 0, 1, 26
 
 
 class Schedule(Recording):
@@ -148,6 +152,23 @@ def test_waits_that_cross_both_ends_count(tmp_path):
     }
 
 
+@pytest.mark.parametrize("inherits", [True, False])
+def test_what_came_before_a_delayed_start_only_tells_which_threads_there_are(inherits, tmp_path):
+    recording = Recording()
+    recording.event(flags=[18, CONTEXT_SWITCH_FLAG, DISABLED_FLAG, *[INHERIT_FLAG] * inherits])
+    recording.comm(100, 1, "main", is_exec=True)
+    for tid in (2, 3):
+        recording.fork(100 * tid, 1, 1, tid)
+    recording.exit(400, 1, 3)
+    recording.side(SWITCH, b"", 5000, 1, misc=0)
+    recording.side(SWITCH, b"", 5010, 1, misc=OUT)
+    recording.fork(8000, 1, 1, 4)
+    recording.comm(9000, 1, "main")
+    found = weights(recording.file(tmp_path / "perf.data"), "wall", "tid,state")
+    children = {"2:main waiting": 4000, "4:main preempted": 1000} if inherits else {}
+    assert found == {"1:main running": 10, "1:main asleep": 3990, **children}
+
+
 def test_a_return_that_was_not_observed_is_unknown(tmp_path):
     recording = Schedule()
     recording.comm(1000, 1, "holder", is_exec=True)
@@ -241,3 +262,54 @@ def test_a_known_workload_splits_as_it_should(tmp_path):
     assert 100e6 <= by_state["half running -"] < 300e6
     assert under(stacks, "compute") > 0.8 * by_state["half running -"]
     assert under(stacks, "await") >= by_state["half asleep answerer"] >= 190e6
+
+
+@pytest.fixture
+def hang(tmp_path):
+    need_recording("sched:sched_switch")
+    run(need("cc"), "-pthread", WORKLOADS / "hang.c", "-o", tmp_path / "hang")
+    return tmp_path / "hang"
+
+
+def test_a_process_that_hangs_waits_for_as_long_as_it_is_watched(hang, tmp_path):
+    check_attaching(hang, tmp_path / "perf.data")
+
+
+def test_the_ends_of_a_recording_hold_in_a_time_namespace(hang, tmp_path):
+    shifted = [need("unshare"), "--time", "--monotonic", "5000", "--fork"]
+    if run(*shifted, "true", status=None).returncode:
+        pytest.skip("a time namespace cannot be made here")
+    check_attaching(hang, tmp_path / "perf.data", *shifted)
+
+
+def check_attaching(program, path, *wrapper):
+    with running(program, stdin=subprocess.PIPE) as child:
+        child.stdout.readline()
+        threads = list(Path(f"/proc/{child.pid}/task").glob("*/stat"))
+        wait_for(lambda: all(") S " in thread.read_text() for thread in threads))
+        poke = f"sleep 0.2; printf x > /proc/{child.pid}/fd/0; sleep 0.4"
+        words = ["--off-cpu", "-e", "cpu-clock,raw_syscalls:*", "-p", child.pid, "-o", path]
+        start = time.monotonic()
+        run(*wrapper, DWELL, "record", *words, "--", "sh", "-c", poke)
+        elapsed = (time.monotonic() - start) * 1e9
+    found = weights(path, "wall", "comm,state")
+    assert 0.6e9 <= found["idler waiting"] < elapsed
+    assert found["hang waiting"] > 0.1e9 and found["hang asleep"] > 0.1e9
+    assert sum(found.values()) == pytest.approx(2 * found["idler waiting"], rel=0.05)
+    assert 0.1e9 < weights(path, "syscall-time", "syscall")["read"] < elapsed
+
+
+def test_the_delay_is_no_part_of_any_threads_time(hang, tmp_path):
+    path = tmp_path / "perf.data"
+    words = [DWELL, "record", "--off-cpu", "-D", "500", "-o", path, "--", hang]
+    start = time.monotonic()
+    with running(*words, stdin=subprocess.PIPE) as recorder:
+        recorder.stdout.readline()
+        marks = ["script", "--show-task-events", "-i", path]
+        wait_for(lambda: dwell(*marks, status=None).stdout.count("COMM: hang:") > 0)
+        recorder.terminate()
+        assert recorder.wait() == 0
+    elapsed = (time.monotonic() - start) * 1e9
+    found = weights(path, "wall", "comm,state")
+    assert 0 < found["idler waiting"] == found["hang waiting"] < elapsed - 0.5e9
+    assert len(found) == 2

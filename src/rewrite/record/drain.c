@@ -195,6 +195,33 @@ struct error *drain_round(struct drain *drain)
 	return writer_flush(writer);
 }
 
+static uint64_t time_now(const struct drain *drain)
+{
+	return machine_record_time(drain->events->sampling.all.items->attr.clockid);
+}
+
+static struct error *mark_threads(struct drain *drain, size_t most)
+{
+	const struct recorded_events *events = drain->events;
+	uint64_t now = time_now(drain);
+
+	vec_each(thread, &events->target.threads)
+		if (most && thread->tid != ANY_THREAD)
+			most -= mark_thread_watched(&drain->side, thread->tid, now,
+						    recorded_sample_type(events));
+	return drain_side_records(drain, &drain->side);
+}
+
+struct error *drain_start_marks(struct drain *drain)
+{
+	return mark_threads(drain, SIZE_MAX);
+}
+
+struct error *drain_end_mark(struct drain *drain)
+{
+	return mark_threads(drain, 1);
+}
+
 /*
  * Writes a LOST_SAMPLES record for each of the event's losses on a CPU, and returns their sum. By
  * their lack of a time, readers know them for totals of what the LOST records tell.
@@ -228,7 +255,7 @@ static uint64_t tell_event_losses(struct drain *drain, const struct live_event *
 struct error *drain_losses(struct drain *drain)
 {
 	const struct recorded_events *events = drain->events;
-	uint64_t now = machine_time(events->sampling.all.items->attr.clockid), sample_type = 0;
+	uint64_t now = time_now(drain), sample_type = 0;
 
 	for (size_t cpu = 0; cpu < events->sample_rings.count; cpu++) {
 		const struct ring *ring = &events->sample_rings.items[cpu];

@@ -30,5 +30,11 @@ struct error *drain_side_records(struct drain *drain, struct outbuf *records);
 struct error *drain_tracking(struct drain *drain);
 /* Empties every ring, ends the round, and flushes. */
 struct error *drain_round(struct drain *drain);
+/*
+ * A thread that waits makes no records, so these tell when watching began, and of which threads,
+ * and when it ended. They write nothing for whole CPUs.
+ */
+struct error *drain_start_marks(struct drain *drain);
+struct error *drain_end_mark(struct drain *drain);
 /* After the last round: writes the losses that the kernel had no later record to tell of. */
 struct error *drain_losses(struct drain *drain);

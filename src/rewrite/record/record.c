@@ -168,6 +168,13 @@ static uint64_t now_ms(void)
 	return machine_time(CLOCK_MONOTONIC) / NS_PER_MS;
 }
 
+/* Unless the workload's exec does it. */
+static struct error *start_sampling(struct recorder *recorder)
+{
+	events_enable(&recorder->events.sampling);
+	return drain_start_marks(&recorder->drain);
+}
+
 /* Nothing replaces the previous recording until all that can fail to start has started. */
 static struct error *start(struct recorder *recorder)
 {
@@ -182,7 +189,7 @@ static struct error *start(struct recorder *recorder)
 		return error_new("there is no room in %s for a recording to start: %s",
 				 recorder->output.sink->name, limit_causes[recorder->output.limit]);
 	if (!delay_ms && recorder->events.target.kind != TARGET_WORKLOAD)
-		events_enable(&recorder->events.sampling);
+		TRY(start_sampling(recorder));
 	TRY(workload_start(&recorder->workload));
 	recorder->enable_time = delay_ms ? now_ms() + delay_ms : UINT64_MAX;
 	return record_output_publish(&recorder->output);
@@ -267,7 +274,7 @@ static struct error *follow(struct recorder *recorder)
 		uint64_t now = now_ms();
 
 		if (now >= recorder->enable_time) {
-			events_enable(&recorder->events.sampling);
+			TRY(start_sampling(recorder));
 			recorder->enable_time = UINT64_MAX;
 		}
 		recorder->wakeups += is_filling;
@@ -301,6 +308,8 @@ static struct error *record_until_stopped(struct recorder *recorder)
 	events_disable(&recorder->events.tracking);
 	if (!error)
 		error = drain_round(drain);
+	if (!error && recorder->enable_time == UINT64_MAX)
+		error = drain_end_mark(drain);
 	/* What was lost after a limit was reached would not have been recorded anyway. */
 	if (!error && !drain->is_full)
 		error = drain_losses(drain);

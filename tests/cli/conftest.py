@@ -1,6 +1,7 @@
 """Skips the tests that `./dev test` was told to leave out, or that gcov's counters would upset."""
 
 import os
+import signal
 
 import pytest
 from harness import DWELL
@@ -11,7 +12,12 @@ UPSET_BY_GCOV = {
     "test_a_bomb_that_would_take_hours": "counting lines passes the cap on CPU time",
     "test_a_user_who_is_not_root": "that user cannot write gcov's files",
     "test_a_failed_allocation_is_never_a_silent_wrong_answer": "gcov's own allocations would fail",
+    "test_libraries_that_hide_a_failed_allocation_or_crash_on_it": "gcov's own would fail",
 }
+
+# A shell's background job ignores these, and so would every program that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_runtest_setup(item):

@@ -69,6 +69,15 @@ bool allow_more_descriptors(void)
 	return setrlimit(RLIMIT_NOFILE, &limit) == 0;
 }
 
+bool read_file_start(const char *path, void *start, size_t size)
+{
+	scoped(close_fd) int fd = -1;
+	struct stat status;
+
+	error_free(open_regular(path, &fd, &status));
+	return fd >= 0 && read(fd, start, size) == (ssize_t)size;
+}
+
 bool is_pipe(int fd)
 {
 	struct stat status;

@@ -12,6 +12,8 @@ struct error *open_regular(const char *path, int *fd, struct stat *status);
 struct error *read_file(const char *path, size_t most, struct outbuf *contents);
 /* Likewise from a descriptor of any kind. */
 struct error *read_to_end(int fd, const char *name, size_t most, struct outbuf *contents);
+/* Whether the path is a regular file with `size` bytes to put in `start`. */
+bool read_file_start(const char *path, void *start, size_t size);
 bool is_pipe(int fd);
 /* For scoped(); ignores a negative descriptor. */
 void close_fd(const int *fd);

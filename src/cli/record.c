@@ -6,6 +6,7 @@
 #include "capture/event_terms.h"
 #include "cli/live.h"
 #include "cli/terminal.h"
+#include "format/clocks.h"
 
 #define MEGABYTE (1024.0 * 1024.0)
 
@@ -52,27 +53,20 @@ static struct error *keep_default(void *target, const char *value)
 
 static struct error *set_clock(void *target, const char *value)
 {
-	static const struct {
-		const char *name, *short_name;
-		clockid_t id;
-	} clocks[] = {
-		{ "monotonic", "mono", CLOCK_MONOTONIC },
-		{ "monotonic_raw", "raw", CLOCK_MONOTONIC_RAW },
-		{ "realtime", "real", CLOCK_REALTIME },
-		{ "boottime", "boot", CLOCK_BOOTTIME },
-		{ "tai", "tai", CLOCK_TAI },
-	};
 	struct record_options *options = target;
 	const size_t prefix = strlen("CLOCK_");
 	const char *name = strncasecmp(value, "CLOCK_", prefix) == 0 ? value + prefix : value;
 	uint64_t number;
 	bool is_number = event_number(value, &number);
 
-	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
-		if (!strcasecmp(name, clocks[i].name) || !strcasecmp(name, clocks[i].short_name) ||
-		    (is_number && number == (uint64_t)clocks[i].id)) {
+	for (clockid_t id = 0; id < CLOCK_ID_COUNT; id++) {
+		const struct clock_name *clock = &clock_names[id];
+
+		if (clock->name &&
+		    (!strcasecmp(name, clock->name) || !strcasecmp(name, clock->short_name) ||
+		     (is_number && number == (uint64_t)id))) {
 			options->has_clock = true;
-			options->clock = clocks[i].id;
+			options->clock = id;
 			return NULL;
 		}
 	}

@@ -1,7 +1,5 @@
 #include "cli/report_options.h"
 
-#include <unistd.h>
-
 #include "base/files.h"
 
 struct error *option_set_percentage(void *target, const char *value)
@@ -20,25 +18,17 @@ struct error *option_set_separator(void *target, const char *value)
 	return option_set_string(target, value);
 }
 
-static bool holds_other_than_markup(const char *path)
-{
-	scoped(close_fd) int fd = -1;
-	struct stat status;
-	char first;
-
-	error_free(open_regular(path, &fd, &status));
-	return fd >= 0 && read(fd, &first, 1) == 1 && first != '<';
-}
-
 /*
  * It is easy to leave the name out. "--html --weight wall" would then make a file that is awkward
  * to remove, and "diff --html before.data after.data" would destroy a recording.
  */
 struct error *option_set_page(void *target, const char *value)
 {
+	char first;
+
 	if (!*value || *value == '-')
 		return error_new("give the name of a file to write, not '%s'", value);
-	if (holds_other_than_markup(value))
+	if (read_file_start(value, &first, 1) && first != '<')
 		return error_new("%s exists and is not a page; name another file to write", value);
 	return option_set_string(target, value);
 }

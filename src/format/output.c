@@ -1,7 +1,6 @@
 #include "format/output.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/files.h"
 #include "format/abi.h"
@@ -21,12 +20,9 @@ struct error *output_check(const struct header *header, const char *path)
 
 struct error *output_check_text(const char *path)
 {
-	scoped(close_fd) int fd = -1;
-	struct stat status;
 	uint64_t magic;
 
-	error_free(open_regular(path, &fd, &status));
-	if (fd < 0 || read(fd, &magic, sizeof(magic)) != sizeof(magic) ||
+	if (!read_file_start(path, &magic, sizeof(magic)) ||
 	    (magic != PERF_FILE_MAGIC && magic != bswap_64(PERF_FILE_MAGIC)))
 		return NULL;
 	return error_new("%s is a recording, and this would replace it with text; name another "

@@ -2,55 +2,38 @@
 
 #include <stdatomic.h>
 
+#include "base/radix.h"
 #include "symbols/demangle.h"
-
-enum {
-	DIGIT_BITS = 11,
-	DIGIT_VALUES = 1 << DIGIT_BITS
-};
 
 static const char plt_suffix[] = "@plt";
 
-static void sort_by_digit(const struct symbol_row *from, struct symbol_row *to, size_t count,
-			  unsigned shift)
+static bool is_sorted(const symbol_rows *rows)
 {
-	uint32_t places[DIGIT_VALUES] = { 0 }, total = 0;
-
-	for (size_t i = 0; i < count; i++)
-		places[(from[i].start >> shift) % DIGIT_VALUES]++;
-	for (size_t digit = 0; digit < DIGIT_VALUES; digit++) {
-		total += places[digit];
-		places[digit] = total - places[digit];
-	}
-	for (size_t i = 0; i < count; i++)
-		to[places[(from[i].start >> shift) % DIGIT_VALUES]++] = from[i];
+	for (size_t i = 1; i < rows->count; i++)
+		if (rows->items[i].start < rows->items[i - 1].start)
+			return false;
+	return true;
 }
 
-/* A radix sort: stable, as the choice among aliases needs, and far quicker here than qsort. */
+/* Stably, as the choice among aliases needs. */
 static void sort_rows(symbol_rows *rows)
 {
-	struct symbol_row *spare;
-	uint64_t varying = 0;
-	bool is_sorted = true;
-
-	for (size_t i = 1; i < rows->count; i++) {
-		varying |= rows->items[i].start ^ rows->items[i - 1].start;
-		is_sorted &= rows->items[i].start >= rows->items[i - 1].start;
-	}
-	if (is_sorted)
+	if (is_sorted(rows))
 		return;
-	spare = xreallocarray(NULL, rows->count, sizeof(*spare));
-	while (varying) {
-		unsigned shift = (unsigned)__builtin_ctzll(varying);
-		struct symbol_row *sorted = spare;
 
-		sort_by_digit(rows->items, sorted, rows->count, shift);
-		spare = rows->items;
-		rows->items = sorted;
-		varying &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
+	autofree struct symbol_row *unsorted = rows->items;
+	autofree uint64_t *starts = xreallocarray(NULL, rows->count, sizeof(*starts));
+	autofree uint32_t *order = xreallocarray(NULL, rows->count, sizeof(*order));
+
+	for (uint32_t i = 0; i < rows->count; i++) {
+		starts[i] = unsorted[i].start;
+		order[i] = i;
 	}
+	radix_sort(starts, order, rows->count);
+	rows->items = xreallocarray(NULL, rows->count, sizeof(*unsorted));
 	rows->capacity = rows->count;
-	free(spare);
+	for (size_t i = 0; i < rows->count; i++)
+		rows->items[i] = unsorted[order[i]];
 }
 
 void symbol_table_finish(struct symbol_table *table)

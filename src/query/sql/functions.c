@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "query/sql/radix.h"
+#include "base/radix.h"
 #include "query/sql/unsigned.h"
 
 static bool any_is_null(int count, sqlite3_value **arguments)

@@ -1,6 +1,6 @@
 #include "query/sql/order.h"
 
-#include "query/sql/radix.h"
+#include "base/radix.h"
 
 enum {
 	SAMPLED_ROWS = 1024

@@ -1,5 +1,6 @@
 #include "view/header/header_text.h"
 
+#include "format/clocks.h"
 #include "view/header/attr_text.h"
 #include "view/header/topology_text.h"
 
@@ -183,16 +184,10 @@ void out_date(struct outbuf *out, uint64_t seconds)
 
 static void describe_clock(const struct header *header, struct cursor *feature, struct outbuf *out)
 {
-	static const char *const names[] = {
-		[CLOCK_REALTIME] = "realtime",
-		[CLOCK_MONOTONIC] = "monotonic",
-		[CLOCK_MONOTONIC_RAW] = "monotonic_raw",
-		[CLOCK_BOOTTIME] = "boottime",
-		[CLOCK_TAI] = "tai",
-	};
 	const struct clock_reference *clock = &header->clock;
-	const char *name = (clock->clock_id < ARRAY_SIZE(names) ? names[clock->clock_id] : NULL)
-				   ?: "(not found)";
+	const char *name =
+		(clock->clock_id < CLOCK_ID_COUNT ? clock_names[clock->clock_id].name : NULL)
+			?: "(not found)";
 
 	out_printf(out, "# clockid: %s (%" PRIu32 ")\n# reference time: ", name, clock->clock_id);
 	out_date(out, clock->wall_ns / NS_PER_SECOND);

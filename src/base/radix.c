@@ -1,4 +1,4 @@
-#include "query/sql/radix.h"
+#include "base/radix.h"
 
 #include "base/memory.h"
 

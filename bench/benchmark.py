@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -76,6 +76,10 @@ class Job:
     agree: Agreement
     goal: float | None = None  # the least that the peer's wall time over dwell's should be
     memory_goal: float | None = None  # the most that dwell's peak memory over the peer's should be
+    has_perf_cache: bool = False  # both find the build-id cache that perf left when it recorded
+
+    def with_perf_cache(self) -> "Job":
+        return replace(self, name=f"{self.name}-perf-cache", has_perf_cache=True)
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,7 @@ class Bench:
         self.folder = folder  # kept between runs
         self.scratch = scratch  # removed after the job
         self.runs = runs
+        self.has_perf_cache = False
 
     def recording(self, name: str, percent: int | None = None) -> Path:
         """Made with perf unless it is there already. `percent` scales its workload."""
@@ -143,6 +148,8 @@ class Bench:
     def run(self, command: str, data: Path | None, home: Path, stdout: Path) -> Timing:
         """Every run has a new home folder, so that it finds no cache from an earlier one."""
         self.need(command)
+        if self.has_perf_cache:
+            (home / ".debug").symlink_to(self.folder / "perf-cache")
         env = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "DEBUGINFOD_URLS": "", "LC_ALL": "C"}
         # A child of this process would start with its peak memory; one of time(1) does not.
         words = ["time", "-f", "%M", "-o", str(home / "memory"), *self.words(command, data, home)]

@@ -52,6 +52,7 @@ def costs(timing: Timing) -> str:
 
 def run_job(bench: Bench, job: Job, results: Results) -> None:
     bench.need(job.peer)
+    bench.has_perf_cache = job.has_perf_cache
     data = bench.recording(job.recording) if job.recording else None
     job.agree(bench.output(job.dwell, data), bench.output(job.peer, data))
     os.sync()  # or the outputs are written back while the commands are timed

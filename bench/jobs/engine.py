@@ -45,6 +45,7 @@ def memory_growth(bench: Bench) -> Iterator[Figure]:
 JOBS = [
     script("syscalls", goal=20, memory_goal=0.2),
     report("syscalls", goal=8, memory_goal=0.2),
+    report("syscalls", goal=8, memory_goal=0.2).with_perf_cache(),
     script("stacks", goal=15),
     report("stacks", goal=10),
     script("kmem", goal=15),

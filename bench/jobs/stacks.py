@@ -146,9 +146,11 @@ def folding_memory(bench: Bench) -> Iterator[Figure]:
     )
 
 
+REPORT_JOB = Job("report-dwarf", "dwarf", f"dwell {REPORT}", f"perf {REPORT}", same_self_time, 15)
 JOBS = [
     Job("script-dwarf", "dwarf", f"dwell {SCRIPT}", f"perf {SCRIPT}", same(headings), goal=20),
-    Job("report-dwarf", "dwarf", f"dwell {REPORT}", f"perf {REPORT}", same_self_time, goal=15),
+    REPORT_JOB,
+    REPORT_JOB.with_perf_cache(),
     Job("folded-dwarf", "dwarf", f"{FOLDED} --weight samples", SAMPLY, same_sample_count, goal=1.5),
     Measurement("roots-dwarf", roots),
     Measurement("processes-dwarf", many_processes),

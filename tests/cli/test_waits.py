@@ -3,9 +3,9 @@
 import random
 import struct
 import subprocess
-import time
 from collections import Counter
 from pathlib import Path
+from time import monotonic
 
 import pytest
 from harness import DWELL, WORKLOADS, Lab, dwell, need, need_recording, run
@@ -289,9 +289,9 @@ def check_attaching(program, path, *wrapper):
         wait_for(lambda: all(") S " in thread.read_text() for thread in threads))
         poke = f"sleep 0.2; printf x > /proc/{child.pid}/fd/0; sleep 0.4"
         words = ["--off-cpu", "-e", "cpu-clock,raw_syscalls:*", "-p", child.pid, "-o", path]
-        start = time.monotonic()
+        start = monotonic()
         run(*wrapper, DWELL, "record", *words, "--", "sh", "-c", poke)
-        elapsed = (time.monotonic() - start) * 1e9
+        elapsed = (monotonic() - start) * 1e9
     found = weights(path, "wall", "comm,state")
     assert 0.6e9 <= found["idler waiting"] < elapsed
     assert found["hang waiting"] > 0.1e9 and found["hang asleep"] > 0.1e9
@@ -302,14 +302,14 @@ def check_attaching(program, path, *wrapper):
 def test_the_delay_is_no_part_of_any_threads_time(hang, tmp_path):
     path = tmp_path / "perf.data"
     words = [DWELL, "record", "--off-cpu", "-D", "500", "-o", path, "--", hang]
-    start = time.monotonic()
+    start = monotonic()
     with running(*words, stdin=subprocess.PIPE) as recorder:
         recorder.stdout.readline()
         marks = ["script", "--show-task-events", "-i", path]
         wait_for(lambda: dwell(*marks, status=None).stdout.count("COMM: hang:") > 0)
         recorder.terminate()
         assert recorder.wait() == 0
-    elapsed = (time.monotonic() - start) * 1e9
+    elapsed = (monotonic() - start) * 1e9
     found = weights(path, "wall", "comm,state")
     assert 0 < found["idler waiting"] == found["hang waiting"] < elapsed - 0.5e9
     assert len(found) == 2

@@ -24,8 +24,7 @@ struct schedule {
 	struct intmap by_pid, strangers;
 	const char *interrupt;
 	bool is_injected;
-	bool starts_late; /* as with -D: forks and exits are recorded from before the switches are
-			   */
+	bool starts_late; /* as with -D: forks and exits are recorded before switches are */
 	struct arena arena;
 };
 

@@ -3,6 +3,7 @@
 import random
 import struct
 import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 from time import monotonic
@@ -297,6 +298,15 @@ def check_attaching(program, path, *wrapper):
     assert found["hang waiting"] > 0.1e9 and found["hang asleep"] > 0.1e9
     assert sum(found.values()) == pytest.approx(2 * found["idler waiting"], rel=0.05)
     assert 0.1e9 < weights(path, "syscall-time", "syscall")["read"] < elapsed
+
+
+def test_each_of_many_idle_threads_is_counted(tmp_path):
+    need_recording("sched:sched_switch")
+    idle = "import threading as t; [t.Timer(999, int).start() for _ in range(99)]; print()"
+    with running(sys.executable, "-uc", idle) as child:
+        child.stdout.readline()
+        dwell("record", "--off-cpu", "-p", child.pid, "-o", tmp_path / "out", "--", "sleep", 0.1)
+    assert len(weights(tmp_path / "out", "wall", "tid")) == 100
 
 
 def test_the_delay_is_no_part_of_any_threads_time(hang, tmp_path):

@@ -10,6 +10,7 @@ enum {
 	STEP_SIZE = 256 << 10,
 	/* A reader holds a round back until the next one ends, even if that is empty. */
 	MARKS_AFTER_RECORDS = 2,
+	THREADS_PER_ROUND = 32,
 	PREFETCH_DISTANCE = 1024,
 };
 
@@ -205,10 +206,18 @@ static struct error *mark_threads(struct drain *drain, size_t most)
 	const struct recorded_events *events = drain->events;
 	uint64_t now = time_now(drain);
 
-	vec_each(thread, &events->target.threads)
-		if (most && thread->tid != ANY_THREAD)
-			most -= mark_thread_watched(&drain->side, thread->tid, now,
-						    recorded_sample_type(events));
+	if (events->target.kind == TARGET_CPUS ||
+	    events->target.cpus.count < events->tracked.cpus.count)
+		return NULL;
+	for (size_t i = 0; i < events->target.threads.count && most; i++) {
+		/* Each mark reads /proc, and meanwhile the rings fill. */
+		if (i % THREADS_PER_ROUND == THREADS_PER_ROUND - 1) {
+			TRY(drain_round(drain));
+			now = time_now(drain);
+		}
+		most -= mark_thread_watched(&drain->side, events->target.threads.items[i].tid, now,
+					    recorded_sample_type(events));
+	}
 	return drain_side_records(drain, &drain->side);
 }
 

@@ -32,7 +32,7 @@ struct error *drain_tracking(struct drain *drain);
 struct error *drain_round(struct drain *drain);
 /*
  * A thread that waits makes no records, so these tell when watching began, and of which threads,
- * and when it ended. They write nothing for whole CPUs.
+ * and when it ended. They write nothing unless it is threads that are watched, on every CPU.
  */
 struct error *drain_start_marks(struct drain *drain);
 struct error *drain_end_mark(struct drain *drain);

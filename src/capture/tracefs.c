@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "tracepoint/encode.h"
 
 #define USUAL_ROOT "/sys/kernel/tracing"
+#define DEBUGFS_ROOT "/sys/kernel/debug/tracing"
 
 static struct error *not_allowed(const char *root)
 {
@@ -23,23 +25,35 @@ static struct error *not_allowed(const char *root)
 	return error;
 }
 
+static bool has_events(const char *root)
+{
+	autofree char *events = xasprintf("%s/events", root);
+	struct stat status;
+
+	return stat(events, &status) == 0;
+}
+
 static struct error *find_root(const char **root)
 {
-	const char *const places[] = { getenv("TRACEFS_PATH") ?: USUAL_ROOT,
-				       "/sys/kernel/debug/tracing" };
+	const char *given = getenv("TRACEFS_PATH");
 
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		autofree char *events = xasprintf("%s/events", places[i]);
-		struct stat status;
-
-		*root = places[i];
-		if (stat(events, &status) == 0)
-			return NULL;
-		if (errno == EACCES && i == 0)
-			return not_allowed(*root);
+	*root = given ?: USUAL_ROOT;
+	if (has_events(*root))
+		return NULL;
+	if (errno == EACCES)
+		return not_allowed(*root);
+	if (given)
+		return error_errno("there are no events in TRACEFS_PATH, which is %s", given);
+	if (has_events(DEBUGFS_ROOT)) {
+		*root = DEBUGFS_ROOT;
+		return NULL;
 	}
-	return error_new("tracefs is not mounted: as root, 'mount -t tracefs nodev " USUAL_ROOT
-			 "'");
+	/* Containers and small systems leave this to the first program that needs it. */
+	if (mount("tracefs", USUAL_ROOT, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0 ||
+	    errno == EBUSY)
+		return NULL;
+	return error_errno("tracefs is not mounted, and 'mount -t tracefs nodev " USUAL_ROOT
+			   "' takes root and a kernel with tracing");
 }
 
 /* Reading a folder of tracefs makes all its inodes, so a plain name is taken on trust. */

@@ -196,9 +196,9 @@ static struct error *run_record(struct invocation *invocation)
 		OPTION_END,
 	};
 
-	return record_command_with(
-		"kmem record", &(struct record_options){ 0 },
-		&(struct record_additions){ options, settle_recording, &capture }, invocation);
+	return record_command("kmem record",
+			      &(struct record_additions){ options, settle_recording, &capture },
+			      invocation);
 }
 
 /* As in perf, the allocators may be named before the word. */

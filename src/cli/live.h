@@ -43,25 +43,17 @@ struct error *parse_size(const char *text, uint64_t plain_unit, uint64_t *size);
 		    &(options)->ring_size, "each CPU's buffer, in pages or with B, K, M or G")
 /* clang-format on */
 
-/*
- * All of `dwell record`, for commands such as `trace record`. `defaults` holds that command's
- * events (see events_parse() and events_parse_optional()) and flags, and is taken over; the user's
- * options in the invocation's arguments come on top. `name` is for the help: "trace record".
- */
-struct error *record_command(const char *name, struct record_options *defaults,
-			     struct invocation *invocation);
-
-/* For a command whose events depend on options of its own, such as `kmem record`. */
+/* What a command such as `kmem record` adds to `dwell record`. Each may be NULL. */
 struct record_additions {
 	const struct option *options;
-	/* Once all the options are parsed and the workload is set. */
+	/* Once the options are parsed and the workload is set, so never for --help. */
 	struct error *(*settle)(void *self, struct record_options *options);
 	void *self;
 };
 
-struct error *record_command_with(const char *name, struct record_options *defaults,
-				  const struct record_additions *additions,
-				  struct invocation *invocation);
+/* `name` is for the help: "trace record". */
+struct error *record_command(const char *name, const struct record_additions *additions,
+			     struct invocation *invocation);
 
 /*
  * Where a new recording goes, given the value of -o or NULL in `path`. Either that becomes a

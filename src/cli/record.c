@@ -183,46 +183,37 @@ static void show_summary(const struct record_summary *summary, const char *path)
 	error_free(sink_flush(terminal_errors(), &out));
 }
 
-struct error *record_command_with(const char *name, struct record_options *options,
-				  const struct record_additions *additions,
-				  struct invocation *invocation)
+struct error *record_command(const char *name, const struct record_additions *additions,
+			     struct invocation *invocation)
 {
+	struct record_options options = { 0 };
 	struct record_summary summary = { 0 };
 	struct recorder *recorder = NULL;
 	bool quiet = false;
-
-	/* --filter is for the user's own events. */
-	options->events.latest = options->events.all.count;
 	struct error *error =
-		parse(name, options, additions->options, &quiet, &invocation->arguments)
-			?: choose_recording_output(&options->path, &options->pipe);
+		parse(name, &options, additions->options, &quiet, &invocation->arguments)
+			?: choose_recording_output(&options.path, &options.pipe);
 
 	if (quiet)
 		terminal_silence_warnings();
-	options->workload = invocation->arguments.words;
-	options->command_line = invocation->command_line;
-	options->reporter = terminal_reporter();
+	options.workload = invocation->arguments.words;
+	options.command_line = invocation->command_line;
+	options.reporter = terminal_reporter();
 	if (!error && additions->settle)
-		error = additions->settle(additions->self, options);
+		error = additions->settle(additions->self, &options);
 	if (!error)
-		error = recorder_open(options, &recorder) ?: recorder_run(recorder, &summary);
+		error = recorder_open(&options, &recorder) ?: recorder_run(recorder, &summary);
 	if (summary.is_written && !quiet && !(error && error->code))
-		show_summary(&summary, options->path);
+		show_summary(&summary, options.path);
 	recorder_close(recorder);
-	events_free(&options->events);
+	events_free(&options.events);
 	invocation->status = summary.status;
 	return error;
 }
 
-struct error *record_command(const char *name, struct record_options *options,
-			     struct invocation *invocation)
-{
-	return record_command_with(name, options, &(struct record_additions){ 0 }, invocation);
-}
-
 static struct error *run(struct invocation *invocation)
 {
-	return record_command("record", &(struct record_options){ 0 }, invocation);
+	return record_command("record", &(struct record_additions){ 0 }, invocation);
 }
 
 static const struct command record = { "record", "record a command, processes or the whole system",

@@ -200,19 +200,28 @@ static struct error *trace_live(struct trace_command *command, struct invocation
 	return sink == &file.sink ? atomic_file_commit(&file) : NULL;
 }
 
-static struct error *trace_record(struct invocation *invocation)
+/* The user's own events follow these, as in perf. */
+static struct error *add_calls_first(void *self, struct record_options *options)
 {
-	struct record_options defaults = { 0 };
-	struct error *error = trace_add_events(&defaults.events, &(struct syscall_selection){ 0 },
+	struct event_list given = options->events;
+
+	options->events = (struct event_list){ 0 };
+
+	struct error *error = trace_add_events(&options->events, &(struct syscall_selection){ 0 },
 					       &(struct trace_capture){ 0 });
 
-	if (error) {
-		events_free(&defaults.events);
-		return error;
-	}
+	vec_each(event, &given.all)
+		vec_push(&options->events.all, *event);
+	vec_free(&given.all);
+	return error;
+}
+
+static struct error *trace_record(struct invocation *invocation)
+{
 	invocation->arguments.words++;
 	invocation->arguments.count--;
-	return record_command("trace record", &defaults, invocation);
+	return record_command("trace record",
+			      &(struct record_additions){ .settle = add_calls_first }, invocation);
 }
 
 static bool starts_with_record(const struct arguments *arguments)

@@ -17,9 +17,11 @@ COMMANDS = [
 
 
 def help_of(command):
-    text = dwell(command, "--help").stdout
+    # The build makes the man pages from these, as any user and on any kernel.
+    env = {"TRACEFS_PATH": "/nonexistent", "SYSFS_PATH": "/nonexistent"}
+    text = dwell(command, "--help", env=env).stdout
     for subcommand in re.findall(rf"dwell {command} ([a-z]+)", text.partition("\n\n")[0]):
-        text += dwell(command, subcommand, "--help").stdout
+        text += dwell(command, subcommand, "--help", env=env).stdout
     return text
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from guest import in_guest
 from harness import DWELL, SCRATCH, WORKLOADS, dwell, need, need_recording, run
+from recording import in_private_mounts
 from syscall_data import brief, calls_in, files_written, summary_in, weights_in
 
 OPENAT_FORMAT = Path("/sys/kernel/tracing/events/syscalls/sys_enter_openat/format")
@@ -52,6 +53,25 @@ def test_a_recording_has_paths_and_no_buffers(calls, paths, tmp_path):
     assert files_written(text) == ["A", "B", "C", "D", "E", "D", "D", None]
     assert 'openat(dfd: CWD, filename: "A", flags: WRONLY|CREAT, mode: 0600) = 3' in brief(text)
     assert " write(fd: 3" in run(need("perf"), "trace", "-i", "perf.data", cwd=tmp_path).stderr
+
+
+def test_the_users_events_follow_the_calls(calls, tmp_path):
+    words = ["-e", "{cs,faults}", "-e", "sched:sched_switch", "--filter", "prev_pid == 0"]
+    dwell("trace", "record", "-o", tmp_path / "out", *words, "--", calls, "files", cwd=tmp_path)
+    names = dwell("evlist", "-i", tmp_path / "out").stdout
+    assert "raw_syscalls:sys_exit\ncs\nfaults\nsched:sched_switch\n" in names
+    assert calls_in(dwell("trace", "-i", tmp_path / "out").stderr)
+
+
+def test_tracefs_is_mounted_if_it_is_needed_and_allowed(calls, tmp_path):
+    script = f"""umount -al -t tracefs,debugfs
+        {DWELL} trace record --help >/dev/null
+        test ! -e /sys/kernel/tracing/events
+        {need("setpriv")} --bounding-set -sys_admin {DWELL} trace -s -- true || true
+        {DWELL} trace -o - -e exit_group -- true"""
+    done = in_private_mounts(script, tmp_path)
+    assert "tracefs is not mounted, and 'mount -t tracefs" in done.stderr
+    assert "exit_group(" in done.stdout
 
 
 def test_buffers_when_asked(calls, paths, tmp_path):

@@ -55,9 +55,17 @@ def report_rows(text):
     return sorted(line.split() for line in text.splitlines() if re.match(r" *\d+\.\d\d%", line))
 
 
-def without_names_that_perf_lacks(text):
-    """It has none for some entries of a PLT, and for some of the vDSO."""
-    return re.sub(r"\S*@plt|\S+(?= \(\[vdso\]\))", "[unknown]", text)
+def check_script_against_perf(ours, theirs):
+    """perf lacks some names in PLTs and the vDSO, and drops a stack that holds a stray marker."""
+    ours, theirs = (
+        re.sub(r"\S*@plt|\b_init(?= \(/)|\S+(?= \(\[vdso\]\))", "[unknown]", text).split("\n\n")
+        for text in (ours, theirs)
+    )
+    assert ours[0] and len(ours) == len(theirs)
+    differing = [(own, perfs) for own, perfs in zip(ours, theirs, strict=True) if own != perfs]
+    for own, perfs in differing:
+        assert own.partition("\n\t")[0] == perfs
+    assert len(differing) <= len(ours) / 4
 
 
 def attrs(data):

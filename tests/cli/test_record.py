@@ -14,6 +14,7 @@ from recording import (
     ONLY_OURS,
     WRITES,
     attrs,
+    check_script_against_perf,
     record,
     report_rows,
     rows,
@@ -23,7 +24,6 @@ from recording import (
     two_workers,
     wait_for,
     wait_for_samples,
-    without_names_that_perf_lacks,
     workload,
 )
 
@@ -79,9 +79,7 @@ def record_kind(tmp_path, is_pipe, *words):
 def test_perf_gives_the_same_answers(tmp_path, kind, is_pipe):
     options, work = KINDS[kind]
     data = record_kind(tmp_path, is_pipe, *options, workload(), *work)
-    texts = both_read(data, is_pipe, "script", "-F", FIELDS)
-    ours, theirs = map(without_names_that_perf_lacks, texts)
-    assert ours and ours == theirs
+    check_script_against_perf(*both_read(data, is_pipe, "script", "-F", FIELDS))
     if is_pipe and crashes_perf_report(data.read_bytes()):
         return
     report = ["report", "--stdio", "--no-children", "--no-group", "-g", "none", "--sort=comm,dso"]

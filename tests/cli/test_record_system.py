@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from guest import in_guest
 from harness import dwell
-from recording import report_rows, rows, without_names_that_perf_lacks
+from recording import check_script_against_perf, report_rows, rows
 
 pytestmark = pytest.mark.guest
 
@@ -39,10 +39,13 @@ taskset 2 burn 1000000 & spinner=$!
 sleep 1
 dwell record -a -o all.data sleep 1
 dwell record -C 1 -o one.data sleep 1
+sleep 1000 & idler=$!
+dwell record --off-cpu -p $spinner,$idler -o every-cpu.data sleep 0.3
+dwell record --off-cpu -p $spinner,$idler -C 0 -o other-cpu.data sleep 0.3
 dwell record -o interrupted.data 2>interrupted.log & recorder=$!
 until [ -e interrupted.data ]; do sleep 1; done
 sleep 1; kill -INT $recorder; wait $recorder
-kill $spinner
+kill $spinner $idler
 dwell record -C 1 -o moved.data \\
 	sh -c 'taskset 1 burn 1000000 & sleep 1; taskset -p 2 $!; sleep 1; kill $!'
 dwell record -a -m 16 -z -e 'raw_syscalls:*' -o calls.data syscalls
@@ -108,7 +111,7 @@ def samples(out, name):
 
 def check_same_answers(folder, name):
     ours, theirs = ((folder / f"{name}.{tool}").read_text() for tool in ("dwell", "perf"))
-    assert ours and without_names_that_perf_lacks(ours) == without_names_that_perf_lacks(theirs)
+    check_script_against_perf(ours, theirs)
     ours, theirs = ((folder / f"{name}.{tool}.report").read_text() for tool in ("dwell", "perf"))
     assert report_rows(ours) and report_rows(ours) == report_rows(theirs)
 
@@ -125,6 +128,14 @@ def test_processes_that_were_running_have_names_and_symbols(out):
 
 def test_one_cpu(out):
     assert {row[2] for row in samples(out, "one")} == {"[001]"}
+
+
+def test_a_thread_that_runs_unseen_on_another_cpu_is_not_called_idle(out):
+    def waits(name):
+        return dwell("report", "--folded", "--weight", "wall", "-i", out / f"{name}.data").stdout
+
+    assert "sleep;[waiting] " in waits("every-cpu")
+    assert "burn" not in waits("other-cpu")
 
 
 def test_a_process_that_started_on_another_cpu_has_its_maps(out):

@@ -6,7 +6,8 @@ import struct
 
 import pytest
 from harness import Lab, dwell, need, public, run
-from perfdata import ADDR, RAW, USUAL, Recording
+from perfdata import ADDR, CONTEXT_USER, RAW, USUAL, Recording
+from report_data import Stacks
 
 BRANCH_STACK, REGS_USER, WEIGHT_STRUCT, DATA_SRC = 1 << 11, 1 << 12, 1 << 24, 1 << 15
 PHYS_ADDR, DATA_PAGE_SIZE, CODE_PAGE_SIZE = 1 << 19, 1 << 22, 1 << 23
@@ -149,6 +150,14 @@ def test_bpf_output_and_text_pokes_print_as_in_perf(tmp_path):
     recording.side(20, struct.pack("<QHH", 0xF0, 2, 18) + bytes(range(20)), 3, 1)
     path = recording.file(tmp_path / "perf.data")
     assert_same_as_perf("script", "-i", path, "--show-text-poke-events")
+
+
+def test_a_stray_marker_costs_no_frame_before_it(tmp_path):
+    stacks = Stacks(tmp_path)
+    leaf, caller, stray = (stacks.address(name) for name in ("leaf", "caller", "stray"))
+    stacks.add("leaf", chain=[CONTEXT_USER, leaf, caller + 8, 2**64 - 152, stray + 8])
+    text = dwell("script", "-i", stacks.save(), "--symfs", tmp_path, "-F", "ip,sym").stdout
+    assert text.split()[1::2] == ["leaf", "caller", "[unknown]"]
 
 
 def test_srccode_shows_each_line_once(tmp_path):

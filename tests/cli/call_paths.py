@@ -1,5 +1,6 @@
 """Building workloads, recording their stacks with perf, and reading dwell's folded stacks."""
 
+import os
 import re
 from collections import Counter
 
@@ -18,7 +19,9 @@ def build(program, source, *flags, compiler="gcc"):
 def record(data, *command, dump=8192, hertz=4000):
     need_recording()
     options = ["-q", "-N", "-e", "cpu-clock:u", "-F", hertz, "--call-graph", f"dwarf,{dump}"]
-    run("perf", "record", *options, "-m", "16M", "-o", data, "--", *command)
+    # Without privilege, new kernels refuse the kernel's part of a stack, and large buffers.
+    options += ["--user-callchains", "-m", "2M"] if os.geteuid() else ["-m", "16M"]
+    run("perf", "record", *options, "-o", data, "--", *command)
     return data
 
 

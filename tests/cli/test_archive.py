@@ -52,7 +52,7 @@ def test_a_real_recording_with_stacks_and_source_lines(tmp_path):
     program = build(tmp_path / "here/app")
     split_debug(program, tmp_path / "here/app.dbg", link=True)
     data = tmp_path / "perf.data"
-    words = ["-N", "-e", "cpu-clock", "--call-graph", "dwarf", "-o", data]
+    words = ["-N", "-e", "cpu-clock", "--call-graph", "dwarf", "--user-callchains", "-o", data]
     run("perf", "record", *words, program.path, 5 * 10**7)
     text = travel(data, tmp_path, words=("script", "-F", "+srcline"))
     assert " hidden+" in text and "__libc_start" in text and "<stdin>:" in text

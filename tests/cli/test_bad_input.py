@@ -8,7 +8,7 @@ import struct
 import subprocess
 
 import pytest
-from harness import DWELL, Lab, dwell
+from harness import DWELL, Lab, dwell, need_recording
 from perfdata import CALLCHAIN, SAMPLE, USUAL, Recording
 
 SAMPLE_SIZE = 56
@@ -187,6 +187,8 @@ def test_a_hundred_thousand_threads_and_mappings_stay_cheap(tmp_path):
 
 @pytest.mark.parametrize("command", ["stat", "trace"])
 def test_text_never_replaces_a_recording(command, tmp_path):
+    if command == "trace":
+        need_recording("raw_syscalls:sys_enter")
     path = counting().file(tmp_path / "perf.data")
     before = path.read_bytes()
     assert "is a recording" in dwell(command, "-o", path, "--", "true", status=1).stderr

@@ -114,7 +114,8 @@ def test_defaults(tmp_path):
     assert re.search(r"\[ perf record: Captured and wrote .* \]\n$", done.stderr)
     assert stat.S_IMODE(done.data.stat().st_mode) == 0o600
     assert symbols(done.data).most_common(1)[0][0] == "spinner"
-    assert ("cpu-clock" in attrs(done.data)) == ("so dwell samples cpu-clock" in done.stderr)
+    [event] = attrs(done.data)
+    assert event.startswith("cpu-clock") == ("so dwell samples cpu-clock" in done.stderr)
     header = run(need("perf"), "report", "--header-only", "-i", done.data).stdout
     wall, clock = re.search(r"= ([\d.]+) \(TOD\) = ([\d.]+) \(monotonic\)", header).groups()
     assert float(wall) - float(clock) == pytest.approx(time.time() - time.monotonic(), abs=1)
@@ -171,7 +172,7 @@ def test_frequency_is_held_to_the_kernels_limit(tmp_path):
     done = record(tmp_path, "-e", "faults", "-F", 10**9, "true")
     limit = re.search(r"at (\d+) Hz, which is kernel.perf_event_max_sample_rate", done.stderr)[1]
     assert f"sample_freq }}: {limit}," in str(attrs(done.data))
-    assert "warning" not in record(tmp_path, "-e", "faults", "-F", "max", "true").stderr
+    assert "warning" not in record(tmp_path, "-e", "faults:u", "-F", "max", "true").stderr
     assert f"sample_freq }}: {limit}," in str(attrs(done.data))
 
 

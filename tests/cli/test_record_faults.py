@@ -39,7 +39,7 @@ def test_a_failed_start_leaves_earlier_recordings_alone(tmp_path):
     record(tmp_path, "true", "second")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for _ in range(2):
-        done = record(tmp_path, "-e", "faults", "ture", status=1)
+        done = record(tmp_path, "-e", "faults:u", "ture", status=1)
         assert done.stderr == "dwell: cannot run ture: No such file or directory\n"
     record(tmp_path, "-e", "nonsense", "true", status=1)
     assert len(before) == 2 and {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -31,6 +31,8 @@ def options_for(name):
 
 
 def under_perf(options, script, *arguments, **more):
+    # perf writes to freed memory if Perl's stack grows during an event, so grow it beforehand.
+    more["env"] = {"PERL5OPT": "-M5;{my@room=(0)x1e6}"} | more.get("env", {})
     done = run(need("perf"), "script", "-f", *options, "-s", script, *arguments, **more)
     return NO_NAMES.sub("", done.stdout)
 

@@ -229,11 +229,11 @@ def test_text_files():
 def test_a_log_of_intervals_is_replaced_only_by_a_run_that_starts():
     earlier = "earlier\n" * 1000
     Path("log").write_text(earlier)
-    words = ["-e", "cs", "-x,", "-I", 9000, "-o"]
+    words = ["-e", "cs:u", "-x,", "-I", 9000, "-o"]
     stat(*words, "log", "no-such-program", status=1)
     assert Path("log").read_text() == earlier
     stat(*words, "log", "true")
-    assert [row[3] for row in rows(Path("log").read_text())] == ["cs"]
+    assert [row[3] for row in rows(Path("log").read_text())] == ["cs:u"]
     assert stat(*words, "/dev/null", "true") == ""
 
 

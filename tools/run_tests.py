@@ -48,9 +48,11 @@ def run_cmocka(program: Path) -> list[Result]:
         check=False,
     )
     results = []
-    for failure, skip, name in re.findall(r"^(not )?ok \d+ (# SKIP)?[- ]*(.*)", done.stdout, re.M):
+    # cmocka's skip() takes no reason, so a test prints one first.
+    line = r"^(?:skipped: (.*)\n)?(not )?ok \d+ (# SKIP)?[- ]*(.*)"
+    for reason, failure, skip, name in re.findall(line, done.stdout, re.M):
         verdict = "skipped" if skip else "failed" if failure else "passed"
-        results.append(Result(f"{program.name}: {name}", verdict))
+        results.append(Result(f"{program.name}: {name}", verdict, reason))
     results = with_status(results, program.name, done.returncode)
     if any(result.verdict == "failed" for result in results):
         print(done.stdout)

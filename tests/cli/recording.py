@@ -106,6 +106,7 @@ def running(*words, **options):
 
 @contextlib.contextmanager
 def two_workers(program=None):
+    need_recording()
     with running(program or workload(), "threads", 600_000) as child:
         assert child.stdout.readline() == "ready\n"
         yield child

@@ -2,6 +2,9 @@
 use strict;
 use warnings;
 
+# perf writes to freed memory if Perl's stack grows during an event, so grow it beforehand.
+{ my @room = (0) x 10_000 }
+
 my %totals;
 
 sub raw_syscalls::sys_exit {

@@ -200,7 +200,9 @@ def test_system_wide():
     assert "trace needs a command" in (out / "bare").read_text()
     everything = calls_in((out / "all").read_text())
     assert sum(c.name == "clock_nanosleep" and c.comm == "syscalls" for c in everything) == 13
-    assert sum(call.comm == "dwell" for call in everything) < 20  # The held command is one.
+    # Until its exec, the workload too has dwell's name.
+    workload = {call.tid for call in everything if call.comm == "syscalls"}
+    assert {call.tid for call in everything if call.comm == "dwell"} <= workload
     for name in ("one", "recorded"):
         (call,) = calls_in((out / name).read_text())
         assert "EEXIST" in call.ending

@@ -9,6 +9,8 @@ from report_text import folded_weights
 
 FLAGS = ["-O2", "-g", "-pthread", "-fno-optimize-sibling-calls", "-fno-builtin", "-Wl,--build-id"]
 CUT = "[cut stack]"
+# Without privilege, new kernels refuse perf the kernel's part of a stack, and large buffers.
+WITHIN_PRIVILEGE = ["--user-callchains", "-m", "2M"] if os.geteuid() else ["-m", "16M"]
 
 
 def build(program, source, *flags, compiler="gcc"):
@@ -19,9 +21,7 @@ def build(program, source, *flags, compiler="gcc"):
 def record(data, *command, dump=8192, hertz=4000):
     need_recording()
     options = ["-q", "-N", "-e", "cpu-clock:u", "-F", hertz, "--call-graph", f"dwarf,{dump}"]
-    # Without privilege, new kernels refuse the kernel's part of a stack, and large buffers.
-    options += ["--user-callchains", "-m", "2M"] if os.geteuid() else ["-m", "16M"]
-    run("perf", "record", *options, "-o", data, "--", *command)
+    run("perf", "record", *options, *WITHIN_PRIVILEGE, "-o", data, "--", *command)
     return data
 
 

@@ -10,6 +10,7 @@ UPSET_BY_GCOV = {
     "test_the_library_has_no_writable_globals": "gcov's counters are globals",
     "test_mappings": "counting lines passes the cap on CPU time",
     "test_a_bomb_that_would_take_hours": "counting lines passes the cap on CPU time",
+    "test_tracing_the_whole_system": "gcov makes thousands of calls before an exec",
     "test_a_user_who_is_not_root": "that user cannot write gcov's files",
     "test_a_failed_allocation_is_never_a_silent_wrong_answer": "gcov's own allocations would fail",
     "test_libraries_that_hide_a_failed_allocation_or_crash_on_it": "gcov's own would fail",

@@ -55,7 +55,7 @@ def report_rows(text):
     return sorted(line.split() for line in text.splitlines() if re.match(r" *\d+\.\d\d%", line))
 
 
-def check_script_against_perf(ours, theirs):
+def check_script_against_perf(data, ours, theirs):
     """perf lacks some names in PLTs and the vDSO, and drops a stack that holds a stray marker."""
     ours, theirs = (
         re.sub(r"\S*@plt|\b_init(?= \(/)|\S+(?= \(\[vdso\]\))", "[unknown]", text).split("\n\n")
@@ -65,7 +65,9 @@ def check_script_against_perf(ours, theirs):
     differing = [(own, perfs) for own, perfs in zip(ours, theirs, strict=True) if own != perfs]
     for own, perfs in differing:
         assert own.partition("\n\t")[0] == perfs
-    assert len(differing) <= len(ours) / 4
+    if differing:
+        log = run(need("perf"), "script", "-f", "-v", "-F", "tid,ip", "-i", data).stderr
+        assert len(differing) == log.count("invalid callchain context")
 
 
 def attrs(data):

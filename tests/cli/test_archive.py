@@ -5,6 +5,7 @@ import stat
 
 import perfdata
 import pytest
+from call_paths import WITHIN_PRIVILEGE
 from harness import Lab, dwell, need, need_recording, run
 from symbol_cases import (
     BASE,
@@ -52,7 +53,7 @@ def test_a_real_recording_with_stacks_and_source_lines(tmp_path):
     program = build(tmp_path / "here/app")
     split_debug(program, tmp_path / "here/app.dbg", link=True)
     data = tmp_path / "perf.data"
-    words = ["-N", "-e", "cpu-clock", "--call-graph", "dwarf", "--user-callchains", "-o", data]
+    words = ["-N", "-e", "cpu-clock", "--call-graph", "dwarf", *WITHIN_PRIVILEGE, "-o", data]
     run("perf", "record", *words, program.path, 5 * 10**7)
     text = travel(data, tmp_path, words=("script", "-F", "+srcline"))
     assert " hidden+" in text and "__libc_start" in text and "<stdin>:" in text

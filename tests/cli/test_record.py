@@ -79,7 +79,7 @@ def record_kind(tmp_path, is_pipe, *words):
 def test_perf_gives_the_same_answers(tmp_path, kind, is_pipe):
     options, work = KINDS[kind]
     data = record_kind(tmp_path, is_pipe, *options, workload(), *work)
-    check_script_against_perf(*both_read(data, is_pipe, "script", "-F", FIELDS))
+    check_script_against_perf(data, *both_read(data, is_pipe, "script", "-F", FIELDS))
     if is_pipe and crashes_perf_report(data.read_bytes()):
         return
     report = ["report", "--stdio", "--no-children", "--no-group", "-g", "none", "--sort=comm,dso"]

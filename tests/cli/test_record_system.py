@@ -111,7 +111,7 @@ def samples(out, name):
 
 def check_same_answers(folder, name):
     ours, theirs = ((folder / f"{name}.{tool}").read_text() for tool in ("dwell", "perf"))
-    check_script_against_perf(ours, theirs)
+    check_script_against_perf(folder / f"{name}.data", ours, theirs)
     ours, theirs = ((folder / f"{name}.{tool}.report").read_text() for tool in ("dwell", "perf"))
     assert report_rows(ours) and report_rows(ours) == report_rows(theirs)
 

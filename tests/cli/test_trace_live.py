@@ -189,7 +189,7 @@ def test_one_long_sleep_outweighs_many_short_ones(calls, tmp_path):
 
 
 @pytest.mark.guest
-def test_system_wide():
+def test_tracing_the_whole_system():
     out = in_guest(
         "dwell trace -a -S -o all -- syscalls\n"
         "dwell trace -C 1 -e mkdirat -o one -- sh -c 'taskset 1 syscalls; taskset 2 syscalls'\n"
@@ -201,8 +201,9 @@ def test_system_wide():
     everything = calls_in((out / "all").read_text())
     assert sum(c.name == "clock_nanosleep" and c.comm == "syscalls" for c in everything) == 13
     # Until its exec, the workload too has dwell's name.
-    workload = {call.tid for call in everything if call.comm == "syscalls"}
-    assert {call.tid for call in everything if call.comm == "dwell"} <= workload
+    held = [call.tid for call in everything if call.comm == "dwell"]
+    assert len(held) < 20
+    assert set(held) <= {call.tid for call in everything if call.comm == "syscalls"}
     for name in ("one", "recorded"):
         (call,) = calls_in((out / name).read_text())
         assert "EEXIST" in call.ending

@@ -86,6 +86,25 @@ static void add_registers(Dwarf_Frame *frame, const struct machine *machine,
 	}
 }
 
+/*
+ * The caller's frame begins above the return address. glibc's lazy binding on arm64 leaves what the
+ * PLT pushed out of its CFA, and the caller would be read at the wrong place.
+ */
+static void raise_cfa_over_return_address(struct rule_draft *draft, const struct machine *machine)
+{
+	struct rule *rule = &draft->rule;
+	struct source returns = rule->sources[0];
+	uint64_t rise = (uint64_t)returns.offset + machine->word_size;
+
+	if (returns.kind != SAVED_AT_CFA || returns.offset < 0 || draft->operation_count ||
+	    rule->cfa.kind != IS_REGISTER || rule->cfa.base != machine->sp)
+		return;
+	for (uint32_t i = 0; i < rule->count; i++)
+		if (rule->sources[i].kind != IS_REGISTER)
+			set_offset(&rule->sources[i], (uint64_t)rule->sources[i].offset - rise);
+	set_offset(&rule->cfa, (uint64_t)rule->cfa.offset + rise);
+}
+
 static bool read_frame(Dwarf_Frame *frame, const struct machine *machine, struct rule_draft *draft)
 {
 	struct source returns = { .target = machine->pc };
@@ -114,6 +133,8 @@ static bool read_frame(Dwarf_Frame *frame, const struct machine *machine, struct
 	draft->rule.kind = is_signal ? RULE_SIGNAL : RULE_EXACT;
 	rule_add(&draft->rule, returns);
 	add_registers(frame, machine, draft);
+	if (!is_signal)
+		raise_cfa_over_return_address(draft, machine);
 	return true;
 }
 

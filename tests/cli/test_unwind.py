@@ -11,7 +11,7 @@ from guest import run_tool
 from harness import DWELL, ROOT, Lab, dwell, need, run
 from perfdata import SAMPLE
 
-FUNCTIONS = functions_in(WORKLOADS / "paths.c") | {"opaque"}
+FUNCTIONS = functions_in(WORKLOADS / "paths.c") | {"opaque", "low_cfa"}
 # The deepest path of each scene. A sample may stop anywhere along it, and nowhere else.
 PATHS = {
     "calls": "main calls middle leaf",
@@ -119,9 +119,20 @@ def test_the_plt_and_the_vdso_are_sampled(tmp_path):
     assert re.search(r"\(\[vdso\]\)\n.*libc.*\n.* vdso .*\n.* main ", script)
 
 
+needs_x86_assembly = pytest.mark.skipif(
+    run("uname", "-m").stdout != "x86_64\n", reason="the scene is x86-64 assembly"
+)
+
+
+@needs_x86_assembly
+def test_a_return_address_above_the_cfa_belongs_to_its_own_frame(tmp_path):
+    stacks = paths_of(tmp_path, build(tmp_path / "paths", "paths.c"), ["trampoline"])
+    spinning = {(stack[0], own_path(stack, FUNCTIONS)) for stack in stacks if "spin" in stack}
+    assert spinning == {("_start", "main trampoline low_cfa spin")}
+
+
+@needs_x86_assembly
 def test_an_ancestors_frame_pointer_is_not_followed(tmp_path):
-    if run("uname", "-m").stdout != "x86_64\n":
-        pytest.skip("the scene is x86-64 assembly")
     program = build(tmp_path / "paths", "paths.c", *FRAME_POINTERS)
     stacks = paths_of(tmp_path, program, ["assembly"])
     assert {stack for stack in stacks if stack[-1] == "spin"} == {(CUT, "opaque", "spin")}

@@ -177,13 +177,25 @@ FRAME void jit(void)
 __asm__(".text; .globl opaque; .type opaque, @function; opaque:"
 	"sub $24, %rsp; call spin; add $24, %rsp; ret; .size opaque, . - opaque");
 void opaque(void);
+/* Its CFA is a word too low, as that of glibc's lazy binding is two words on arm64. */
+__asm__(".text; .globl low_cfa; .type low_cfa, @function; low_cfa: .cfi_startproc;"
+	".cfi_def_cfa_offset 0; .cfi_offset %rip, 0; sub $8, %rsp; .cfi_def_cfa_offset 8;"
+	"call spin; add $8, %rsp; .cfi_def_cfa_offset 0; ret; .cfi_endproc;"
+	".size low_cfa, . - low_cfa");
+void low_cfa(void);
 #else
 #define opaque abort
+#define low_cfa abort
 #endif
 
 FRAME void assembly(void)
 {
 	opaque();
+}
+
+FRAME void trampoline(void)
+{
+	low_cfa();
 }
 
 static const struct {
@@ -201,6 +213,7 @@ static const struct {
 	{ "jit", jit },
 	{ "assembly", assembly },
 	{ "other_stack", other_stack },
+	{ "trampoline", trampoline },
 };
 
 int main(int argc, char **argv)

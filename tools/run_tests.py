@@ -63,8 +63,7 @@ def run_cmocka(program: Path) -> list[Result]:
 def run_pytest(files: list[Path]) -> list[Result]:
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "report.xml"
-        # A file stays with one worker, since its tests may share a guest's boot.
-        options = ["-q", "-rN", "-n", "auto", "--dist", "loadfile", f"--junitxml={report}"]
+        options = ["-q", "-rN", "-n", "auto", "--dist", "loadgroup", f"--junitxml={report}"]
         status = subprocess.call([sys.executable, "-m", "pytest", *options, *map(str, files)])
         cases = ElementTree.parse(report).iter("testcase") if report.exists() else iter(())
         return with_status([junit_result(case) for case in cases], "pytest", status)
@@ -72,6 +71,7 @@ def run_pytest(files: list[Path]) -> list[Result]:
 
 def junit_result(case: ElementTree.Element) -> Result:
     name = f"{case.get('classname', '').removeprefix('tests.cli.')}: {case.get('name')}"
+    name = re.sub(r"@\w+$", "", name)  # The test's group.
     if case.find("failure") is not None or case.find("error") is not None:
         return Result(name, "failed")
     skip = case.find("skipped")
@@ -88,19 +88,17 @@ def with_status(results: list[Result], program: str, status: int) -> list[Result
 
 
 def why_no_guests() -> str:
-    """Boot each guest once, which also fetches it. An empty answer means that they work."""
-    with tempfile.TemporaryDirectory() as scratch:
-        for arch in GUEST_ARCHITECTURES:
-            words = ["lab/guest", "--arch", arch, os.devnull, scratch]
-            if subprocess.call(words, stdout=subprocess.DEVNULL):
-                return f"the lab's {arch} guest cannot be had"
+    """Fetch the guests. An empty answer means that they are here."""
+    for arch in GUEST_ARCHITECTURES:
+        if subprocess.call(["lab/guest", "--fetch", arch], stdout=subprocess.DEVNULL):
+            return f"the lab's {arch} guest cannot be had"
     return ""
 
 
 def settle_guests(wanted: bool, files: list[Path]) -> None:
     if not wanted:
         os.environ["DWELL_WHY_NO_GUESTS"] = "guests were left out"
-    elif any("mark.guest" in file.read_text() for file in files) and (why := why_no_guests()):
+    elif any("from guest " in file.read_text() for file in files) and (why := why_no_guests()):
         if os.environ.get("CI"):
             sys.exit(why)
         os.environ["DWELL_WHY_NO_GUESTS"] = why

@@ -4,6 +4,7 @@ import os
 import signal
 
 import pytest
+from guest import scripts_of
 from harness import DWELL
 
 UPSET_BY_GCOV = {
@@ -19,6 +20,16 @@ UPSET_BY_GCOV = {
 # A shell's background job ignores these, and so would every program that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep with one worker the tests that share a guest's boot, and the rest of each file."""
+    for item in items:
+        guests = [script.arch for script in scripts_of(item)]
+        if guests:
+            item.add_marker(pytest.mark.guest)
+        item.add_marker(pytest.mark.xdist_group(guests[0] if guests else item.path.stem))
 
 
 def pytest_runtest_setup(item):

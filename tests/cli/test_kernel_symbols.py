@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from guest import in_guest
+from guest import guest_fixture
 from harness import Lab, dwell, need, need_recording, run
 from symbol_cases import (
     KERNEL_BASE,
@@ -185,17 +185,18 @@ def test_a_real_module_file_agrees_with_kallsyms(tmp_path):
     assert {(f"{at:x}", name) for at, name in zip(addresses, names, strict=True)} <= set(found)
 
 
-@pytest.mark.guest
-def test_a_loaded_module_in_a_guest(tmp_path):
-    out = in_guest("""
-        modprobe loop
-        for recorder in perf dwell; do
-            $recorder record -g -e kmem:kmalloc -o $recorder.data -- losetup -f /lab/burn
-            perf script -i $recorder.data -F ip,sym,symoff >$recorder.theirs
-            dwell script -i $recorder.data -F ip,sym,symoff >$recorder.ours
-            dwell archive $recorder.data
-        done
-    """)
+out = guest_fixture("""
+modprobe loop
+for recorder in perf dwell; do
+    $recorder record -g -e kmem:kmalloc -o $recorder.data -- losetup -f /lab/burn
+    perf script -i $recorder.data -F ip,sym,symoff >$recorder.theirs
+    dwell script -i $recorder.data -F ip,sym,symoff >$recorder.ours
+    dwell archive $recorder.data
+done
+""")
+
+
+def test_a_loaded_module_in_a_guest(out, tmp_path):
     for recorder in ("perf", "dwell"):
         ours, theirs = ((out / f"{recorder}.{whose}").read_text() for whose in ("ours", "theirs"))
         assert " loop_configure+0x" in ours

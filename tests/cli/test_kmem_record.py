@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from guest import in_guest
+from guest import guest_fixture
 from harness import dwell, need, need_recording, run
 from kmem_data import PAGE, SLAB, folded_in, page_rows, slab_rows, summary
 
@@ -80,18 +80,13 @@ dwell kmem record -o all.data -- sleep 1 & echo $! >recorder; wait $!
 dwell script -F pid,event -i all.data >all.txt
 dwell kmem record --per-process -a true 2>both.log || true
 """
-
-
-@pytest.fixture(scope="module")
-def out():
-    return in_guest(SCRIPT)
+out = guest_fixture(SCRIPT)
 
 
 def bytes_under(path, pattern):
     return sum(n for stack, n in folded_in(path.read_text()).items() if re.search(pattern, stack))
 
 
-@pytest.mark.guest
 def test_the_whole_system_gives_the_known_answer_for_slabs(out):
     text = (out / "slab.txt").read_text()
     rows = slab_rows(text)
@@ -107,7 +102,6 @@ def test_the_whole_system_gives_the_known_answer_for_slabs(out):
     assert "only some tasks" not in (out / "slab.log").read_text()
 
 
-@pytest.mark.guest
 def test_the_whole_system_gives_the_known_answer_for_pages(out):
     assert bytes_under(out / "page.folded", "touch_pages;.*mm_fault$") == 200 * 4096
     assert bytes_under(out / "live.folded", "touch_pages;.*mm_fault$") == 0
@@ -115,13 +109,11 @@ def test_the_whole_system_gives_the_known_answer_for_pages(out):
     assert any(row.hits >= 200 and row[4::2] == ("MOVABLE", "__handle_mm_fault") for row in rows)
 
 
-@pytest.mark.guest
 def test_frees_are_kept_even_in_the_recorder(out):
     lines = [line.split() for line in (out / "all.txt").read_text().splitlines()]
     own = [event for pid, event in lines if pid == (out / "recorder").read_text().strip()]
     assert sum("free" in event for event in own) > sum("alloc" in event for event in own)
 
 
-@pytest.mark.guest
 def test_one_command_and_the_whole_system_exclude_each_other(out):
     assert "cannot go with -a" in (out / "both.log").read_text()

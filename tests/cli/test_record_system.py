@@ -5,11 +5,9 @@ import tarfile
 from collections import Counter
 
 import pytest
-from guest import in_guest
+from guest import guest_fixture, in_guest
 from harness import dwell
 from recording import check_script_against_perf, report_rows, rows
-
-pytestmark = pytest.mark.guest
 
 FIELDS = "comm,pid,tid,cpu,time,event,ip,sym,dso"
 MODULE_RECORDING = """
@@ -88,15 +86,8 @@ for tool in perf dwell; do $tool script --no-inline -F tid,ip,sym -i dwarf.data 
 {read_with_both("default group")}
 """
 
-
-@pytest.fixture(scope="module")
-def out():
-    return in_guest(SCRIPT)
-
-
-@pytest.fixture(scope="module")
-def arm():
-    return in_guest(HARDWARE, arch="arm64")
+out = guest_fixture(SCRIPT)
+arm = guest_fixture(HARDWARE, arch="arm64")
 
 
 def cache_of(out):

@@ -4,9 +4,7 @@ import re
 
 import pytest
 from counterdata import counted, counts, readings, rows
-from guest import in_guest
-
-pytestmark = pytest.mark.guest
+from guest import guest_fixture
 
 CALLS = "syscalls:sys_enter_getppid"
 MODES = {
@@ -80,15 +78,8 @@ dwell stat -e $EVENTS -A -C 0 -I 1000 record | dwell --no-pager script | head -5
 kill $burner
 """
 
-
-@pytest.fixture(scope="module")
-def out():
-    return in_guest(SYSTEM_WIDE, files=[counted()])
-
-
-@pytest.fixture(scope="module")
-def arm():
-    return in_guest(HARDWARE, arch="arm64")
+out = guest_fixture(SYSTEM_WIDE, files=lambda: [counted()])
+arm = guest_fixture(HARDWARE, arch="arm64")
 
 
 def text(folder, name):

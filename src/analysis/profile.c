@@ -1,5 +1,6 @@
 #include "analysis/profile.h"
 
+#include "analysis/places.h"
 #include "analysis/profile_texts.h"
 
 /* What tells entries apart. */
@@ -199,25 +200,28 @@ ALWAYS_INLINE struct profile_entry *find_entry(struct fold *fold, size_t tally,
 	return &keyed->entry;
 }
 
-/* Whether the span counts towards the total. A time is cut to the part that --time admits. */
 static bool is_counted(const struct fold *fold, const struct span *span, uint64_t *weight)
 {
-	if (!filter_admits_cpu(fold->filter, span->cpu))
-		return false;
-	if (span->end <= span->start || fold->weight->unit != UNIT_NANOSECONDS)
-		return filter_admits_time(fold->filter, span->start);
-
-	uint64_t overlap = filter_overlap(fold->filter, span->start, span->end);
-
-	*weight = (uint64_t)((unsigned __int128)*weight * overlap / (span->end - span->start));
-	return overlap;
+	return filter_clip(fold->filter, span->start, span->end, weight) &&
+	       filter_admits_cpu(fold->filter, span->cpu);
 }
 
-static bool is_shown(const struct fold *fold, const struct span *span)
+static bool is_shown(const struct fold *fold, const struct tally *tally, const struct span *span)
 {
 	return filter_admits_thread(fold->filter, span->thread, span->comm) &&
 	       (fold->profile->options.ignores_frame_filter ||
-		filter_admits_frame(fold->filter, span->frame));
+		code_filter_admits(&tally->code_filter,
+				   (struct code){ span->frame, span->stack, span->labels }));
+}
+
+bool tally_admits(const struct tally *tally, const struct profile_entry *entry,
+		  const struct frame *caller)
+{
+	struct code code = { caller ?: entry->frame, entry->stack, entry->labels };
+
+	if (tally->code_filter.filter && caller && !caller->function)
+		code.address = frame_address_in(caller, entry);
+	return code_filter_admits(&tally->code_filter, code);
 }
 
 static void add_span(struct span_sink *sink, const struct span *span, struct resolver *resolver)
@@ -235,7 +239,7 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 		fold->overflowed = true;
 	if (unlikely(span->start_unobserved || span->end_unobserved))
 		amount_add(&tally->unobserved, amount);
-	if (likely(!fold->filter) || is_shown(fold, span)) {
+	if (likely(!fold->filter) || is_shown(fold, tally, span)) {
 		entry = find_entry(fold, index, span, resolver);
 		amount_add(&entry->amount, amount);
 	}
@@ -243,11 +247,11 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 		fold->observer->add(fold->observer, index, entry, span, amount.weight);
 }
 
-static enum need need_of(const struct profile *profile)
+static enum need need_of(const struct profile *profile, const struct code_filter *code)
 {
 	const struct profile_options *options = &profile->options;
 
-	if (options->dimensions & KEEP_STACK)
+	if (options->dimensions & KEEP_STACK || code->has_user_function)
 		return NEED_STACK;
 	return options->dimensions & KEEP_FRAME ? NEED_FRAME
 						: filter_need(profile->session->filter);
@@ -259,9 +263,11 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 	const struct profile_options *options = &profile->options;
 	struct arena *arena = &profile->arena;
 	struct fold *fold = arena_alloc(arena, sizeof(*fold));
+	struct code_filter code = code_filter_of(profile->session->filter, weight,
+						 options->shown_code, options->labels);
 
 	*fold = (struct fold){
-		.sink = { need_of(profile), add_span },
+		.sink = { need_of(profile, &code), add_span },
 		.profile = profile,
 		.weight = weight,
 		.filter = profile->session->filter,
@@ -271,6 +277,10 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		.text_count = (uint32_t)options->texts.count,
 		.tally_count = weight->is_per_event ? header->events.count : 1,
 	};
+	if (options->ignores_frame_filter) {
+		fold->labels |= code.labels;
+		fold->dimensions |= code.has_user_function ? KEEP_STACK : 0;
+	}
 	fold->string_count = fold->text_count + (uint32_t)__builtin_popcount(fold->labels);
 	fold->strings = arena_alloc(arena, fold->string_count * sizeof(char *));
 	fold->tallies = arena_alloc(arena, fold->tally_count * sizeof(*fold->tallies));
@@ -280,6 +290,7 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 			.weight = weight,
 			.weight_name = name,
 			.event = weight->is_per_event ? header->events.items[i] : NULL,
+			.code_filter = code,
 		};
 	return fold;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/weight.h"
+#include "analysis/code_filter.h"
 
 #define DEFAULT_WEIGHT "period"
 /* The name of the outermost frame of a stack that did not reach its root. */
@@ -30,6 +30,7 @@ struct span_observer {
 struct profile_options {
 	unsigned dimensions; /* KEEP_* */
 	unsigned labels;     /* 1 << LABEL_* */
+	unsigned shown_code; /* SHOWS_* */
 	string_list texts;   /* what to keep of tracepoint payloads; see profile_texts.h */
 	/* Spans are kept whatever their leaf: the reader applies --dsos and --symbols itself. */
 	bool ignores_frame_filter;
@@ -79,7 +80,12 @@ struct tally {
 	/* As in perf, --time and --cpu narrow the total, and the other filters only the entries. */
 	struct amount total;
 	struct amount unobserved; /* the part of the total whose start or end was not seen */
+	struct code_filter code_filter;
 };
+
+/* For a profile that ignores the frame filter: by the entry's leaf or, if not NULL, by `caller`. */
+bool tally_admits(const struct tally *tally, const struct profile_entry *entry,
+		  const struct frame *caller);
 
 /* A per-event weight has a tally for each event, by index, and any other weight has one. */
 struct tallies {

@@ -76,7 +76,7 @@ learn_row(struct builder *builder, const struct profile_entry *entry, const stru
 	const struct table_options *options = &builder->table.options;
 	const struct frame *frame = caller ? caller : entry->frame;
 
-	if (!filter_admits_frame(options->frame_filter, frame) ||
+	if ((options->frame_filter && !tally_admits(options->tallies[0], entry, caller)) ||
 	    (options->module && frame->module != options->module))
 		return NULL;
 	for (size_t i = 0; i < builder->key_count; i++)

@@ -168,6 +168,9 @@ void sort_keys_require(sort_keys *keys, struct profile_options *options)
 
 	vec_each(key, keys) {
 		options->dimensions |= dimensions[key->kind];
+		options->shown_code |= (key_is_of_frame(key) ? SHOWS_FRAME : 0) |
+				       (key->kind == KEY_DSO ? SHOWS_MODULE : 0) |
+				       (key->kind == KEY_USER_SYMBOL ? SHOWS_USER_FRAME : 0);
 		if (key->kind == KEY_LABEL)
 			options->labels |= 1U << key->index;
 		if (key->kind == KEY_TRACE || key->kind == KEY_FIELD) {
@@ -193,13 +196,11 @@ bool sort_keys_have_frames(const sort_keys *keys)
 	return false;
 }
 
-/* A stack that never leaves the kernel has its leaf stand in. */
 static struct cell user_symbol(const struct stack *stack, struct places *places)
 {
-	for (uint32_t i = 0; i < stack->depth; i++)
-		if (stack->frames[i]->level != 'k' && !stack->frames[i]->is_inlined)
-			return (struct cell){ .place = places_find(places, stack->frames[i]) };
-	return (struct cell){ .place = stack->depth ? places_find(places, *stack->frames) : NULL };
+	const struct frame *frame = stack_user_frame(stack);
+
+	return (struct cell){ .place = frame ? places_find(places, frame) : NULL };
 }
 
 struct cell cell_of_entry(const struct sort_key *key, const struct tally *tally,

@@ -24,7 +24,7 @@ struct span {
 	const struct stack *stack;   /* NULL unless the sink needs NEED_STACK */
 	const struct sample *sample; /* for per-event weights, during the call; otherwise NULL */
 	uint64_t start, end;	     /* equal for an instant */
-	uint64_t weight;
+	uint64_t weight;	     /* spread evenly from start to end, and so cut by --time */
 	int32_t cpu;
 	bool start_unobserved,
 		end_unobserved;		 /* it was under way when observation began, or ended */

@@ -1,174 +1,66 @@
 #include "model/filter.h"
 
-#include "base/files.h"
-#include "base/text.h"
+#include "model/choices.h"
 #include "model/time_ranges.h"
 
-enum {
-	LONGEST_LIST_FILE = 64 << 20,
-	HIGHEST_CPU = 1 << 16
+enum criterion_kind {
+	BY_TIME,
+	BY_CPU,
+	BY_PID,
+	BY_TID,
+	BY_COMM,
+	BY_DSO,
+	BY_SYMBOL,
+	CRITERION_COUNT,
 };
 
-#define FILE_PREFIX "file://"
-
-struct name_set {
-	bool is_given;
-	struct hashset names;
-};
-
-struct number_set {
-	bool is_given;
-	struct intmap numbers;
+/* One option. */
+struct criterion {
+	const char *option;
+	const char *text; /* NULL if it was not given */
+	struct choices choices;
+	atomic_bool has_admitted, has_refused;
+	bool is_told;
 };
 
 struct filter {
+	const struct header *header;
 	time_ranges times;
-	struct number_set cpus, pids, tids;
-	struct name_set comms, dsos, symbols;
-	struct arena arena;
+	/* These change in a filter that is const, as they note what has matched. */
+	struct criterion *by;
+	atomic_bool *has_met_totals;
 };
 
-static bool is_name(const void *item, const void *name)
-{
-	return !strcmp(item, name);
-}
-
-static bool has_name(const struct name_set *set, const char *name)
-{
-	return name && hashset_find(&set->names, hash_bytes(name, strlen(name)), is_name, name);
-}
-
-static bool admits_number(const struct number_set *set, int32_t number)
-{
-	return !set->is_given || intmap_get(&set->numbers, (uint32_t)number);
-}
-
-static void split_list(struct filter *filter, const char *text, const char *separators,
-		       string_list *items)
-{
-	while (*(text += strspn(text, separators))) {
-		size_t length = strcspn(text, separators);
-
-		vec_push(items, arena_string(&filter->arena, text, length));
-		text += length;
-	}
-}
-
-static struct error *read_list_file(struct filter *filter, const char *path, string_list *items)
-{
-	scoped(outbuf_free) struct outbuf contents = { 0 };
-
-	TRY(read_file(path, LONGEST_LIST_FILE, &contents));
-
-	const char *text = outbuf_string(&contents);
-
-	if (strlen(text) != contents.size)
-		return error_new("%s is not UTF-8 text", path);
-
-	size_t before = items->count;
-
-	split_list(filter, after_prefix(text, BYTE_ORDER_MARK) ?: text, "\r\n", items);
-	return items->count > before ? NULL : error_new("%s lists nothing", path);
-}
-
-static void free_list(string_list *list)
-{
-	vec_free(list);
-}
-
-static struct error *expand_list(struct filter *filter, const char *text, string_list *items)
-{
-	scoped(free_list) string_list words = { 0 };
-
-	split_list(filter, text ?: "", ",", &words);
-	vec_each(word, &words) {
-		if (starts_with(*word, FILE_PREFIX))
-			TRY(read_list_file(filter, *word + strlen(FILE_PREFIX), items));
-		else
-			vec_push(items, *word);
-	}
-	return NULL;
-}
-
-static void add_name(struct name_set *set, const char *name)
-{
-	if (!has_name(set, name))
-		hashset_add(&set->names, hash_bytes(name, strlen(name)), (void *)name);
-}
-
-static const char *without_blanks(struct filter *filter, const char *text)
-{
-	const char *start = text + strspn(text, " \t"), *end = start + strlen(start);
-
-	while (end > start && strchr(" \t", end[-1]))
-		end--;
-	return arena_string(&filter->arena, start, (size_t)(end - start));
-}
-
-static struct error *parse_names(struct filter *filter, const char *text, struct name_set *set)
-{
-	scoped(free_list) string_list items = { 0 };
-
-	set->is_given = text;
-	TRY(expand_list(filter, text, &items));
-	/* A C++ name may have commas of its own. */
-	if (text)
-		vec_push(&items, arena_string(&filter->arena, text, strlen(text)));
-	/* Blanks around a name are usually stray, but a thread's may be cut just after one. */
-	vec_each(item, &items) {
-		add_name(set, *item);
-		add_name(set, without_blanks(filter, *item));
-	}
-	return NULL;
-}
-
-static struct error *parse_numbers(struct filter *filter, const char *option, const char *text,
-				   struct number_set *set)
-{
-	scoped(free_list) string_list items = { 0 };
-
-	set->is_given = text;
-	TRY(expand_list(filter, text, &items));
-	vec_each(item, &items) {
-		char *end;
-		long first = strtol(*item, &end, 10), last = first;
-		bool is_range = end != *item && *end == '-' && set == &filter->cpus;
-
-		if (is_range)
-			last = strtol(end + 1, &end, 10);
-		if (end == *item || end[strspn(end, " \t")] || first < -1 || last < first ||
-		    last > (is_range ? HIGHEST_CPU : INT32_MAX))
-			return error_new("%s: '%s' is not a valid number%s", option, *item,
-					 set == &filter->cpus ? " or range" : "");
-		for (long number = first; number <= last; number++)
-			intmap_put(&set->numbers, (uint32_t)number, set);
-	}
-	return NULL;
-}
-
-static struct error *check_cpus_recorded(const struct header *header)
+static bool can_filter_by(const struct header *header, uint64_t sample_field)
 {
 	vec_each(event, &header->events)
-		if (event_has(*event, PERF_SAMPLE_CPU) || header_has(header, FEATURE_STAT))
-			return NULL;
-	return error_new("--cpu: the samples of %s do not say which CPU they are from; record with "
-			 "--sample-cpu",
-			 header->name);
+		if (event_has(*event, sample_field) || header_has(header, FEATURE_STAT))
+			return true;
+	return false;
 }
 
-static struct error *parse(struct filter *filter, const struct filter_options *options,
-			   const struct header *header)
+static struct error *parse(struct filter *filter)
 {
-	if (options->time)
-		TRY(time_ranges_parse(options->time, header, &filter->times));
-	if (options->cpus)
-		TRY(check_cpus_recorded(header));
-	TRY(parse_numbers(filter, "--cpu", options->cpus, &filter->cpus));
-	TRY(parse_numbers(filter, "--pid", options->pids, &filter->pids));
-	TRY(parse_numbers(filter, "--tid", options->tids, &filter->tids));
-	TRY(parse_names(filter, options->comms, &filter->comms));
-	TRY(parse_names(filter, options->dsos, &filter->dsos));
-	return parse_names(filter, options->symbols, &filter->symbols);
+	const struct header *header = filter->header;
+	struct criterion *by = filter->by;
+
+	if (by[BY_TIME].text)
+		TRY(time_ranges_parse(by[BY_TIME].text, header, &filter->times));
+	if (by[BY_TIME].text && !can_filter_by(header, PERF_SAMPLE_TIME))
+		return error_new("--time: the samples of %s have no times",
+				 header->name);
+	if (by[BY_CPU].text && !can_filter_by(header, PERF_SAMPLE_CPU))
+		return error_new("--cpu: the samples of %s do not say which CPU they are from; "
+				 "record with --sample-cpu",
+				 header->name);
+	for (enum criterion_kind i = BY_CPU; i < CRITERION_COUNT; i++) {
+		if (by[i].text && i >= BY_COMM)
+			TRY(choices_parse_names(&by[i].choices, by[i].text));
+		else if (by[i].text)
+			TRY(choices_parse_numbers(&by[i].choices, by[i].option, by[i].text,
+						  i == BY_CPU));
+	}
+	return NULL;
 }
 
 struct error *filter_new(const struct filter_options *options, const struct header *header,
@@ -178,8 +70,22 @@ struct error *filter_new(const struct filter_options *options, const struct head
 	if (!memcmp(options, &(struct filter_options){ 0 }, sizeof(*options)))
 		return NULL;
 
+	const struct criterion by[CRITERION_COUNT] = {
+		[BY_TIME] = { "--time", options->time },
+		[BY_CPU] = { "--cpu", options->cpus },
+		[BY_PID] = { "--pid", options->pids },
+		[BY_TID] = { "--tid", options->tids },
+		[BY_COMM] = { "--comms", options->comms },
+		[BY_DSO] = { "--dsos", options->dsos },
+		[BY_SYMBOL] = { "--symbols", options->symbols },
+	};
 	struct filter *parsed = xcalloc(1, sizeof(*parsed));
-	struct error *error = parse(parsed, options, header);
+
+	parsed->header = header;
+	parsed->by = xmemdup(by, sizeof(by));
+	parsed->has_met_totals = xcalloc(1, sizeof(*parsed->has_met_totals));
+
+	struct error *error = parse(parsed);
 
 	if (error)
 		filter_free(parsed);
@@ -193,76 +99,156 @@ void filter_free(struct filter *filter)
 	if (!filter)
 		return;
 	vec_free(&filter->times);
-	intmap_free(&filter->cpus.numbers);
-	intmap_free(&filter->pids.numbers);
-	intmap_free(&filter->tids.numbers);
-	hashset_free(&filter->comms.names);
-	hashset_free(&filter->dsos.names);
-	hashset_free(&filter->symbols.names);
-	arena_free(&filter->arena);
+	for (size_t i = 0; i < CRITERION_COUNT; i++)
+		choices_free(&filter->by[i].choices);
+	free(filter->by);
+	free(filter->has_met_totals);
 	free(filter);
+}
+
+static inline bool is_given(const struct filter *filter, enum criterion_kind kind)
+{
+	return filter && filter->by[kind].text;
+}
+
+static inline bool decide(const struct filter *filter, enum criterion_kind kind, bool is_admitted)
+{
+	struct criterion *by = &filter->by[kind];
+
+	set_flag(is_admitted ? &by->has_admitted : &by->has_refused);
+	return is_admitted;
 }
 
 bool filter_admits_time(const struct filter *filter, uint64_t time)
 {
-	if (!filter || !filter->times.count || !time || time == NO_TIME)
+	if (!is_given(filter, BY_TIME) || !time || time == NO_TIME)
 		return true;
+	if (unlikely(time >= OFF_CPU_TOTALS_TIME)) {
+		set_flag(filter->has_met_totals);
+		return false;
+	}
 	vec_each(range, &filter->times)
 		if (time >= range->first && time <= range->last)
-			return true;
-	return false;
+			return decide(filter, BY_TIME, true);
+	return decide(filter, BY_TIME, false);
+}
+
+bool filter_next_part(const struct filter *filter, uint64_t start, uint64_t end,
+		      struct time_part *part)
+{
+	if (!is_given(filter, BY_TIME) || end <= start) {
+		*part = (struct time_part){ start, end, part->next + 1 };
+		return part->next == 1 && filter_admits_time(filter, start);
+	}
+	while (part->next < filter->times.count) {
+		const struct time_range *range = &filter->times.items[part->next++];
+
+		part->start = MAX(start, range->first);
+		part->end = MIN(end, range->end);
+		if (part->start < part->end)
+			return decide(filter, BY_TIME, true);
+	}
+	return decide(filter, BY_TIME, false);
 }
 
 uint64_t filter_overlap(const struct filter *filter, uint64_t start, uint64_t end)
 {
 	uint64_t overlap = 0;
 
-	if (!filter || !filter->times.count)
-		return end - start;
-	vec_each(range, &filter->times)
-		if (range->first < end && range->last > start)
-			overlap += MIN(end, range->last) - MAX(start, range->first);
+	if (end <= start)
+		return 0;
+	for (struct time_part part = { 0 }; filter_next_part(filter, start, end, &part);)
+		overlap += part.end - part.start;
 	return overlap;
+}
+
+bool filter_clip(const struct filter *filter, uint64_t start, uint64_t end, uint64_t *weight)
+{
+	if (end <= start || end >= OFF_CPU_TOTALS_TIME)
+		return filter_admits_time(filter, MAX(start, end));
+
+	uint64_t overlap = filter_overlap(filter, start, end);
+
+	if (overlap < end - start)
+		*weight = (uint64_t)((unsigned __int128)*weight * overlap / (end - start));
+	return overlap;
+}
+
+bool filter_ends_before(const struct filter *filter, uint64_t time)
+{
+	return is_given(filter, BY_TIME) && vec_last(&filter->times).last < time;
 }
 
 uint64_t filter_first_time(const struct filter *filter, uint64_t start)
 {
-	uint64_t first = NO_TIME;
+	if (filter)
+		vec_each(range, &filter->times)
+			if (range->last >= start)
+				return MAX(range->first, start);
+	return start;
+}
 
-	if (!filter)
-		return start;
-	vec_each(range, &filter->times)
-		if (range->last >= start)
-			first = MIN(first, MAX(range->first, start));
-	return first == NO_TIME ? start : first;
+static bool admits_number(const struct filter *filter, enum criterion_kind kind, uint64_t number)
+{
+	return !is_given(filter, kind) ||
+	       decide(filter, kind, choices_match_number(&filter->by[kind].choices, number));
+}
+
+static bool admits_name(const struct filter *filter, enum criterion_kind kind, const char *name)
+{
+	return !is_given(filter, kind) ||
+	       decide(filter, kind,
+		      name && choices_match_name(&filter->by[kind].choices, name, strlen(name)));
 }
 
 bool filter_admits_cpu(const struct filter *filter, int32_t cpu)
 {
-	return !filter || admits_number(&filter->cpus, cpu);
+	return admits_number(filter, BY_CPU, (uint32_t)cpu);
 }
 
 bool filter_admits_thread(const struct filter *filter, const struct thread *thread,
 			  const char *comm)
 {
-	return !filter || (admits_number(&filter->pids, thread->pid) &&
-			   admits_number(&filter->tids, thread->tid) &&
-			   (!filter->comms.is_given || has_name(&filter->comms, comm)));
+	return !filter || (admits_number(filter, BY_PID, (uint32_t)thread->pid) &&
+			   admits_number(filter, BY_TID, (uint32_t)thread->tid) &&
+			   admits_name(filter, BY_COMM, comm));
 }
 
 bool filter_needs_frames(const struct filter *filter)
 {
-	return filter && (filter->dsos.is_given || filter->symbols.is_given);
+	return is_given(filter, BY_DSO) || is_given(filter, BY_SYMBOL);
 }
 
-bool filter_admits_frame(const struct filter *filter, const struct frame *frame)
+bool filter_admits_module(const struct filter *filter, const struct frame *frame)
 {
-	if (!filter_needs_frames(filter))
-		return true;
-	return frame &&
-	       (!filter->dsos.is_given || has_name(&filter->dsos, frame->module) ||
-		has_name(&filter->dsos, frame->path)) &&
-	       (!filter->symbols.is_given || has_name(&filter->symbols, frame->function));
+	if (!is_given(filter, BY_DSO) || !frame)
+		return admits_name(filter, BY_DSO, NULL);
+
+	/* `diff` shows "[JIT] tid 12" as "[JIT]". Each name is tried, as a list may have all. */
+	const struct choices *choices = &filter->by[BY_DSO].choices;
+	const char *module = frame->module;
+	bool matches = *module == '[' && choices_match_name(choices, module, strcspn(module, " "));
+
+	matches |= choices_match_name(choices, module, strlen(module));
+	matches |= choices_match_name(choices, frame->path, strlen(frame->path));
+	return decide(filter, BY_DSO, matches);
+}
+
+bool filter_admits_function_name(const struct filter *filter, const char *name)
+{
+	return admits_name(filter, BY_SYMBOL, name);
+}
+
+bool filter_admits_address(const struct filter *filter, uint64_t address)
+{
+	return admits_number(filter, BY_SYMBOL, address);
+}
+
+bool filter_admits_function(const struct filter *filter, const struct frame *frame)
+{
+	return frame && !frame->function
+		       ? filter_admits_address(filter, frame->address)
+		       : filter_admits_function_name(filter, frame ? frame->function : NULL);
 }
 
 bool filter_admits(const struct filter *filter, const struct sample *sample)
@@ -271,6 +257,59 @@ bool filter_admits(const struct filter *filter, const struct sample *sample)
 	       (filter_admits_time(filter, sample->record.time) &&
 		filter_admits_cpu(filter, sample->record.cpu) &&
 		(!sample->thread || filter_admits_thread(filter, sample->thread, sample->comm)) &&
-		(sample->record.type != PERF_RECORD_SAMPLE ||
-		 filter_admits_frame(filter, sample->frame)));
+		(sample->record.type != PERF_RECORD_SAMPLE || !filter_needs_frames(filter) ||
+		 (filter_admits_module(filter, sample->frame) &&
+		  filter_admits_function(filter, sample->frame))));
+}
+
+/* Times are easily taken to count from the start of the recording. */
+static void out_recorded_times(struct outbuf *out, const struct header *header)
+{
+	if (header->last_sample_time)
+		out_printf(out, "; the samples are from %.6f to %.6f",
+			   (double)header->first_sample_time / NS_PER_SECOND,
+			   (double)header->last_sample_time / NS_PER_SECOND);
+}
+
+static void tell_miss(const struct filter *filter, const struct criterion *by,
+		      const struct reporter *reporter)
+{
+	scoped(outbuf_free) struct outbuf items = { 0 }, more = { 0 };
+	bool follows_others = false;
+
+	if (by->has_admitted)
+		out_unmatched_choices(&items, &by->choices);
+	else
+		out_printf(&items, "'%s'", by->text);
+	if (!items.size)
+		return;
+	/* An option is tried only on what has passed those before it. */
+	for (const struct criterion *other = filter->by; other < filter->by + CRITERION_COUNT;
+	     other++)
+		follows_others |= other != by && other->has_admitted && other->has_refused;
+	if (by == &filter->by[BY_TIME])
+		out_recorded_times(&more, filter->header);
+	report_warning(reporter, "%s: nothing%s matches %s%s", by->option,
+		       follows_others ? " that the other filters leave" : "", outbuf_string(&items),
+		       outbuf_string(&more));
+}
+
+bool filter_tell_misses(const struct filter *filter, const struct reporter *reporter)
+{
+	bool leaves_nothing = false;
+
+	if (!filter)
+		return false;
+	if (atomic_exchange(filter->has_met_totals, false))
+		report_warning(reporter,
+			       "--time leaves out perf's off-CPU totals, which have no times");
+	for (struct criterion *by = filter->by; by < filter->by + CRITERION_COUNT; by++) {
+		if (!by->has_admitted && !by->has_refused)
+			continue;
+		if (!by->is_told)
+			tell_miss(filter, by, reporter);
+		by->is_told = true;
+		leaves_nothing |= !by->has_admitted;
+	}
+	return leaves_nothing;
 }

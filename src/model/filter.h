@@ -1,9 +1,11 @@
 /*
  * The user's choice of samples. The pipeline drops nothing: an analysis must see both ends of a
- * span, and a report its total, so each consumer asks. Immutable. NULL admits everything.
+ * span, and a report its total, so each consumer asks. Any thread may. NULL admits everything.
+ * A filter notes what has matched, to tell of what never did.
  */
 #pragma once
 
+#include "base/reporter.h"
 #include "format/header.h"
 #include "model/sample.h"
 
@@ -19,16 +21,48 @@ struct error *filter_new(const struct filter_options *options, const struct head
 			 struct filter **filter);
 void filter_free(struct filter *filter);
 
+/*
+ * What --time means. A moment is in the window or not. What has a length is clipped to the window.
+ * A state is as it was when the window ends.
+ */
 bool filter_admits_time(const struct filter *filter, uint64_t time);
-/* How much of the time from `start` to `end` is admitted. */
+/*
+ * Whether any of the time from `start` to `end` is in the window; if they are equal, whether that
+ * moment is. Cuts `*weight`, which is spread evenly over that time, to the part inside.
+ */
+bool filter_clip(const struct filter *filter, uint64_t start, uint64_t end, uint64_t *weight);
+bool filter_ends_before(const struct filter *filter, uint64_t time);
+
+/* For drawing what filter_clip() admits. Start with `part` zero; a moment has one part. */
+struct time_part {
+	uint64_t start, end;
+	size_t next;
+};
+bool filter_next_part(const struct filter *filter, uint64_t start, uint64_t end,
+		      struct time_part *part);
+/* How much of the time from `start` to `end` is in the window. */
 uint64_t filter_overlap(const struct filter *filter, uint64_t start, uint64_t end);
 /* The first time from `start` on that is admitted; `start` if there is none. */
 uint64_t filter_first_time(const struct filter *filter, uint64_t start);
+
 bool filter_admits_cpu(const struct filter *filter, int32_t cpu);
 bool filter_admits_thread(const struct filter *filter, const struct thread *thread,
 			  const char *comm);
-/* Whether filter_admits_frame() looks at its frame, so that consumers need NEED_FRAME. */
+
+/* Whether --dsos or --symbols is given, so that consumers need NEED_FRAME. */
 bool filter_needs_frames(const struct filter *filter);
-bool filter_admits_frame(const struct filter *filter, const struct frame *frame);
-/* All of the above. */
+/* --dsos. Here and below, a frame or a name may be NULL. */
+bool filter_admits_module(const struct filter *filter, const struct frame *frame);
+/* --symbols. Code with no name goes by its address. */
+bool filter_admits_function(const struct filter *filter, const struct frame *frame);
+bool filter_admits_function_name(const struct filter *filter, const char *name);
+bool filter_admits_address(const struct filter *filter, uint64_t address);
+
+/* By all the options; --dsos and --symbols by the sample's own address. */
 bool filter_admits(const struct filter *filter, const struct sample *sample);
+
+/*
+ * Once nobody is asking: warns of each option, or item of one, that was tried and never matched.
+ * It may be called again, and repeats nothing. Returns whether some option left nothing at all.
+ */
+bool filter_tell_misses(const struct filter *filter, const struct reporter *reporter);

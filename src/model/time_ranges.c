@@ -34,6 +34,7 @@ static bool parse_seconds(const char *text, struct time_range *range)
 	}
 	if (!range->last)
 		range->last = UINT64_MAX;
+	range->end = range->last;
 	return !*text && range->first <= range->last;
 }
 
@@ -73,9 +74,15 @@ static bool parse_shares(const char *text, const struct header *header, struct t
 		return false;
 	range->first = header->first_sample_time + (uint64_t)(from * length + 0.5);
 	range->last = header->first_sample_time + (uint64_t)(MIN(to, 1) * length + 0.5);
+	range->end = range->last;
 	/* So that neighbouring slices share no sample. */
 	if (range->last > range->first && range->last != header->last_sample_time)
 		range->last--;
+	/* A wait may lie before the first sample or after the last, and is in some share too. */
+	if (from == 0 && to > 0)
+		range->first = 0;
+	if (from < 1 && to > 1 - 1e-9)
+		range->last = range->end = UINT64_MAX;
 	return true;
 }
 
@@ -90,11 +97,14 @@ static void merge_overlaps(time_ranges *ranges)
 
 	vec_sort(ranges, compare_ranges);
 	vec_each(range, ranges) {
-		if (kept && range->first <= ranges->items[kept - 1].last)
-			ranges->items[kept - 1].last =
-				MAX(ranges->items[kept - 1].last, range->last);
-		else
+		struct time_range *previous = kept ? &ranges->items[kept - 1] : NULL;
+
+		if (previous && range->first <= previous->end) {
+			previous->last = MAX(previous->last, range->last);
+			previous->end = MAX(previous->end, range->end);
+		} else {
 			ranges->items[kept++] = *range;
+		}
 	}
 	ranges->count = kept;
 }

@@ -4,7 +4,8 @@
 #include "format/header.h"
 
 struct time_range {
-	uint64_t first, last; /* both included */
+	uint64_t first, last; /* the moments in it; both included */
+	uint64_t end;	      /* where a length is cut: `last`, or where the next share starts */
 };
 
 /* In order, and disjoint. */

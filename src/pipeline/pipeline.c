@@ -159,6 +159,7 @@ struct error *pipeline_run(struct session *session, struct consumer *const *cons
 			TRY(consumers[i]->finish(consumers[i]));
 	measure(pipeline); /* Finishing may have looked up more. */
 	gaps_report(session, &pipeline->tally);
+	filter_tell_misses(session->filter, session->reporter);
 	if (!pipeline->has_own_depth && pipeline->tally.deep_stacks)
 		report_warning(
 			session->reporter,

@@ -157,72 +157,80 @@ static struct error *take_write_error(struct timeline *timeline)
 	return error;
 }
 
-static bool is_in_view(const struct timeline *timeline, uint64_t start, uint64_t end)
-{
-	const struct filter *filter = timeline->printer.session->filter;
+/* `slice` is declared here, and is each part of that time that --time leaves. */
+#define slice_each(slice, timeline, start, end)                                                    \
+	for (struct time_part slice = { 0 };                                                       \
+	     filter_next_part((timeline)->printer.session->filter, start, end, &slice);)
 
-	return !filter || filter_admits_time(filter, start) || filter_overlap(filter, start, end);
+static const char *name_ends(bool start, bool end)
+{
+	static const char *const names[2][2] = { { NULL, "end" }, { "start", "start and end" } };
+
+	return names[start][end];
 }
 
-static void out_length_and_cpu(struct outbuf *out, uint64_t length, int32_t cpu)
+/* The length of a part of the time from `start` to `end`, and the first arguments. */
+static void out_extent(struct outbuf *out, struct time_part slice, uint64_t start, uint64_t end,
+		       int32_t cpu)
 {
 	out_key(out, "dur");
-	out_microseconds(out, length);
+	out_microseconds(out, slice.end - slice.start);
 	out_text(out, ",\"args\":{\"cpu\":");
 	out_signed(out, cpu);
+	member_text(out, "clipped", name_ends(slice.start > start, slice.end < end));
 }
 
 static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		     struct resolver *resolver)
 {
-	static const char *const gaps[] = {
-		[SYSCALL_STILL_OPEN] = "end",
-		[SYSCALL_NO_EXIT] = "end",
-		[SYSCALL_NO_ENTRY] = "start",
-	};
 	struct timeline *timeline = TIMELINE_OF(sink, calls);
 	struct outbuf *out = &timeline->out;
+	bool lacks_end = call->outcome == SYSCALL_STILL_OPEN || call->outcome == SYSCALL_NO_EXIT;
 
-	if (!is_in_view(timeline, call->start, call->end))
-		return;
-	track_of(timeline, call->thread);
-	begin_event(out, "\"ph\":\"X\",\"cat\":\"syscall\"", call->thread->pid, call->thread->tid,
-		    call->start);
-	out_json_text(out, call->type->name);
-	out_length_and_cpu(out, call->end - call->start, call->cpu);
-	if (syscall_has_result(call))
-		member_signed(out, "result", call->result);
-	member_text(out, "errno", call->error ? errno_name(call->error) : NULL);
-	member_text(out, "file", call->file);
-	member_text(out, "unobserved", gaps[call->outcome]);
-	out_stack(out, &timeline->names, call->stack);
-	out_text(out, "}}");
-	write_if_full(timeline);
+	slice_each(slice, timeline, call->start, call->end)
+	{
+		track_of(timeline, call->thread);
+		begin_event(out, "\"ph\":\"X\",\"cat\":\"syscall\"", call->thread->pid,
+			    call->thread->tid, slice.start);
+		out_json_text(out, call->type->name);
+		out_extent(out, slice, call->start, call->end, call->cpu);
+		if (syscall_has_result(call))
+			member_signed(out, "result", call->result);
+		member_text(out, "errno", call->error ? errno_name(call->error) : NULL);
+		member_text(out, "file", call->file);
+		member_text(out, "unobserved",
+			    name_ends(call->outcome == SYSCALL_NO_ENTRY, lacks_end));
+		out_stack(out, &timeline->names, call->stack);
+		out_text(out, "}}");
+		write_if_full(timeline);
+	}
 }
 
 static void add_stretch(struct schedule_sink *sink, const struct stretch *stretch,
 			struct resolver *resolver)
 {
-	static const char *const gaps[2][2] = { { NULL, "end" }, { "start", "start and end" } };
 	struct timeline *timeline = TIMELINE_OF(sink, stretches);
 	struct outbuf *out = &timeline->out;
 
 	/* perf's off-CPU totals have no place in time. */
-	if (stretch->end <= stretch->start || stretch->end >= OFF_CPU_TOTALS_TIME ||
-	    !is_in_view(timeline, stretch->start, stretch->end))
+	if (stretch->end <= stretch->start || stretch->end >= OFF_CPU_TOTALS_TIME)
 		return;
-	track_of(timeline, stretch->thread)->has_states = true;
-	begin_event(out, "\"ph\":\"X\",\"cat\":\"state\"", stretch->thread->pid,
-		    (int64_t)stretch->thread->tid + STATE_TRACK, stretch->start);
-	out_json_text(out, stretch->state_name);
-	out_length_and_cpu(out, stretch->end - stretch->start, stretch->cpu);
-	member_text(out, "unobserved", gaps[stretch->start_unobserved][stretch->end_unobserved]);
-	if (stretch->state != STATE_RUNNING) {
-		member_text(out, "waker", stretch->waker);
-		out_stack(out, &timeline->names, stretch->stack);
+	slice_each(slice, timeline, stretch->start, stretch->end)
+	{
+		track_of(timeline, stretch->thread)->has_states = true;
+		begin_event(out, "\"ph\":\"X\",\"cat\":\"state\"", stretch->thread->pid,
+			    (int64_t)stretch->thread->tid + STATE_TRACK, slice.start);
+		out_json_text(out, stretch->state_name);
+		out_extent(out, slice, stretch->start, stretch->end, stretch->cpu);
+		member_text(out, "unobserved",
+			    name_ends(stretch->start_unobserved, stretch->end_unobserved));
+		if (stretch->state != STATE_RUNNING) {
+			member_text(out, "waker", stretch->waker);
+			out_stack(out, &timeline->names, stretch->stack);
+		}
+		out_text(out, "}}");
+		write_if_full(timeline);
 	}
-	out_text(out, "}}");
-	write_if_full(timeline);
 }
 
 static struct error *note_threads(struct consumer *self, const struct batch *batch,
@@ -234,7 +242,7 @@ static struct error *note_threads(struct consumer *self, const struct batch *bat
 		const struct record *record = &sample->record;
 
 		if (record->type != PERF_RECORD_SAMPLE ||
-		    !is_in_view(timeline, record->time, record->time))
+		    !filter_admits_time(timeline->printer.session->filter, record->time))
 			continue;
 		track_of(timeline, sample->thread);
 		timeline->other_samples += timeline->is_call_end[record->event->index];
@@ -330,14 +338,19 @@ static struct error *take_round(void *self, const struct counter_round *round)
 {
 	struct timeline *timeline = self;
 	struct outbuf *out = &timeline->out;
-	uint64_t start = round->end.time - MIN(round->duration, round->end.time);
+	const struct filter *filter = timeline->printer.session->filter;
+	uint64_t end = round->end.time, start = end - MIN(round->duration, end);
 
-	if (!filter_admits_time(timeline->printer.session->filter, round->end.time))
+	if (!filter_admits_time(filter, end))
 		return NULL;
-	begin_event(out, "\"ph\":\"X\",\"cat\":\"interval\"", 0, 0, start);
-	out_text(out, "\"interval\",\"dur\":");
-	out_microseconds(out, round->end.time - start);
-	out_char(out, '}');
+	slice_each(slice, timeline, start, end)
+	{
+		begin_event(out, "\"ph\":\"X\",\"cat\":\"interval\"", 0, 0, slice.start);
+		out_text(out, "\"interval\",\"dur\":");
+		out_microseconds(out, slice.end - slice.start);
+		out_char(out, '}');
+	}
+	start = filter_first_time(filter, start);
 	out_counters(out, &round->sums, false, start);
 	if (round->cells.place_count > 1)
 		out_counters(out, &round->cells, true, start);

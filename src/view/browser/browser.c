@@ -419,6 +419,8 @@ struct error *browse(struct session *session, const struct report_options *optio
 	TRY(screen_open(colour));
 	notices_hold(notices, true);
 	start_at_top(&browser);
+	/* Rows are filtered only now. */
+	filter_tell_misses(session->filter, session->reporter);
 	while (!browser.is_done) {
 		draw(&browser);
 		answer_key(&browser, screen_read_key());

@@ -26,7 +26,6 @@ static bool is_in_module(const struct profile_entry *entry, const char *module, 
 static struct tally narrow(const struct tally *whole, const struct view *view,
 			   const struct table_options *table)
 {
-	const struct filter *filter = view->weighing->reading.session->filter;
 	bool filters_rows = plan_filters_rows(table), by_leaf = sort_keys_have_frames(table->keys);
 	struct tally part = *whole;
 
@@ -35,7 +34,7 @@ static struct tally narrow(const struct tally *whole, const struct view *view,
 		if (view->thread && (*entry)->thread != view->thread)
 			continue;
 		if (filters_rows ||
-		    (filter_admits_frame(filter, (*entry)->frame) &&
+		    (tally_admits(whole, *entry, NULL) &&
 		     (!view->module || is_in_module(*entry, view->module, by_leaf))))
 			vec_push(&part.entries, *entry);
 	}

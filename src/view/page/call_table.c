@@ -13,13 +13,22 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 {
 	struct call_table *table = (struct call_table *)sink;
 	const struct filter *filter = table->lanes->slicer->filter;
+	uint64_t length = call->end - call->start;
 
-	if (!filter_admits_cpu(filter, call->cpu) ||
+	if (!filter_clip(filter, call->start, call->end, &length) ||
+	    !filter_admits_cpu(filter, call->cpu) ||
 	    !filter_admits_thread(filter, call->thread, call->comm))
 		return;
 	lanes_add(table->lanes, call->thread, TRACK_SYSCALL, call->start, call->end);
-	if (filter_admits_time(filter, call->start))
+	if (likely(length == call->end - call->start)) {
 		syscall_summary_add(&table->summary, call);
+		return;
+	}
+
+	struct syscall_call clipped = *call;
+
+	clipped.end = call->start + length;
+	syscall_summary_add(&table->summary, &clipped);
 }
 
 static struct error *finish(struct syscall_sink *sink)

@@ -26,14 +26,12 @@ static void time_span(struct span_observer *observer, size_t tally,
 	struct timer *timer = (struct timer *)observer;
 	struct measure *measure = &timer->measures[tally];
 	struct series **series = &measure->hidden;
-	/* As for --time: only a length of time is cut, and bytes count where they start. */
-	bool is_spread = measure->tally->weight->unit == UNIT_NANOSECONDS;
 
 	if (likely(entry)) {
 		vec_extend(&measure->by_entry, (size_t)entry->index + 1);
 		series = &measure->by_entry.items[entry->index];
 	}
-	slicer_add(timer->slicer, series, span->start, is_spread ? span->end : span->start, weight);
+	slicer_add(timer->slicer, series, span->start, span->end, weight);
 }
 
 /* Some recordings show only at their end that they cannot give a weight. */
@@ -125,13 +123,15 @@ static void add_reading(struct survey *survey, struct weighing *weighing)
 		if (event && tally->event && !event_goes_by(tally->event, event))
 			continue;
 		vec_push(&reading->tallies, tally);
-		count += tally->total.count;
+		count += tally->entries.count;
 	}
 	vec_push(&survey->readings, reading);
-	if (weighing->is_asked_for && !count)
+	if (weighing->is_asked_for && !count &&
+	    !filter_tell_misses(reading->session->filter, reading->session->reporter))
 		report_warning(reading->session->reporter,
-			       "%s has nothing that the weight %s counts",
-			       basename(reading->session->header->name), weighing->name);
+			       "%s has nothing that the weight %s counts%s",
+			       basename(reading->session->header->name), weighing->name,
+			       reading->session->filter ? " and the filters leave" : "");
 }
 
 const struct measure *survey_measure(const struct reading *reading, const struct tally *tally)

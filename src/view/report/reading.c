@@ -85,16 +85,18 @@ struct error *reading_prepare(struct reading *reading, const struct report_optio
 
 struct error *reading_check(const struct reading *reading)
 {
-	TRY(profile_check(reading->profile));
-	vec_each(tally, &reading->tallies)
-		if ((*tally)->total.count)
-			return NULL;
-
 	const struct session *session = reading->session;
 	bool has_counts = header_has(session->header, FEATURE_STAT);
+	size_t entries = 0;
 
-	report_warning(session->reporter, "%s has no samples%s%s", session->header->name,
+	TRY(profile_check(reading->profile));
+	vec_each(tally, &reading->tallies)
+		entries += (*tally)->entries.count;
+	if (entries || filter_tell_misses(session->filter, session->reporter))
+		return NULL;
+	report_warning(session->reporter, "%s has no samples%s%s%s", session->header->name,
 		       session->quality.samples ? " that this report counts" : "",
+		       session->quality.samples && session->filter ? " and the filters leave" : "",
 		       has_counts ? ", but counts: 'dwell stat report' shows them" : "");
 	return NULL;
 }

@@ -107,5 +107,7 @@ struct error *report_tables(struct session *session, const struct report_options
 	report.sections = plan_sections(&report.reading, options);
 	vec_each(section, &report.sections)
 		TRY(print_table(&report, section));
+	/* Rows are filtered only now. */
+	filter_tell_misses(session->filter, session->reporter);
 	return sink_flush(sink, &report.out);
 }

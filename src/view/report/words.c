@@ -1,6 +1,6 @@
 #include "view/report/words.h"
 
-#define INLINED_MARK " (inlined)"
+#include "model/choices.h"
 
 enum {
 	ADDRESS_DIGITS = 16

@@ -59,7 +59,8 @@ static struct error *print_batch(struct consumer *self, const struct batch *batc
 			print_sample(&line, sample);
 			if (unlikely(script->metrics))
 				print_group_metrics(&line, script->metrics, batch, sample);
-		} else if (!record->event || filter_admits_cpu(filter, record->cpu)) {
+		} else if (!record->event || (filter_admits_time(filter, record->time) &&
+					      filter_admits_cpu(filter, record->cpu))) {
 			print_side_record(&line, sample);
 		}
 	}

@@ -2,9 +2,11 @@
 
 #include "analysis/places.h"
 #include "analysis/profile_texts.h"
+#include "format/core_events.h"
 
 /* What tells entries apart. */
 struct key {
+	const struct event *event;
 	const char *comm;
 	const struct thread *thread;
 	const struct frame *frame;
@@ -31,6 +33,7 @@ struct fold {
 	uint32_t text_count, string_count;
 	const char **strings; /* of the span at hand */
 	bool overflowed;
+	const uint32_t *tally_of_event;
 	size_t tally_count;
 	struct tally *tallies;
 	struct hashset *entries; /* of each tally */
@@ -123,6 +126,7 @@ new_entry(struct fold *fold, struct key key, const struct span *span, struct res
 		key.strings = arena_copy(arena, key.strings, key.string_count * sizeof(char *));
 	keyed->key = key;
 	keyed->entry = (struct profile_entry){
+		.event = key.event,
 		.comm = key.comm,
 		.thread = key.thread,
 		.frame = key.frame,
@@ -144,7 +148,7 @@ static inline bool has_key(const void *item, const void *wanted)
 	const struct key *a = item, *b = wanted;
 
 	if (a->comm != b->comm || a->thread != b->thread || a->frame != b->frame ||
-	    a->stack != b->stack || a->cpu != b->cpu)
+	    a->stack != b->stack || a->cpu != b->cpu || a->event != b->event)
 		return false;
 	for (uint32_t i = 0; i < b->string_count; i++)
 		if (a->strings[i] != b->strings[i])
@@ -174,6 +178,7 @@ ALWAYS_INLINE struct profile_entry *find_entry(struct fold *fold, size_t tally,
 {
 	unsigned kept = fold->dimensions;
 	struct key key = {
+		.event = kept & KEEP_EVENT ? span->event : NULL,
 		.comm = kept & KEEP_COMM ? span->comm : NULL,
 		.thread = kept & KEEP_THREAD ? span->thread : NULL,
 		.frame = kept & KEEP_FRAME ? span->frame : NULL,
@@ -227,7 +232,7 @@ bool tally_admits(const struct tally *tally, const struct profile_entry *entry,
 static void add_span(struct span_sink *sink, const struct span *span, struct resolver *resolver)
 {
 	struct fold *fold = (struct fold *)sink;
-	size_t index = fold->weight->is_per_event ? span->event->index : 0;
+	size_t index = fold->weight->is_per_event ? fold->tally_of_event[span->event->index] : 0;
 	struct tally *tally = &fold->tallies[index];
 	struct amount amount = { span->weight, 1 };
 	struct profile_entry *entry = NULL;
@@ -265,6 +270,7 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 	struct fold *fold = arena_alloc(arena, sizeof(*fold));
 	struct code_filter code = code_filter_of(profile->session->filter, weight,
 						 options->shown_code, options->labels);
+	struct joined_events events = events_join_cores(header, options->chosen_event, arena);
 
 	*fold = (struct fold){
 		.sink = { need_of(profile, &code), add_span },
@@ -275,7 +281,8 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		.dimensions = options->dimensions,
 		.labels = options->labels & weight->labels,
 		.text_count = (uint32_t)options->texts.count,
-		.tally_count = weight->is_per_event ? header->events.count : 1,
+		.tally_of_event = events.places,
+		.tally_count = weight->is_per_event ? events.count : 1,
 	};
 	if (options->ignores_frame_filter) {
 		fold->labels |= code.labels;
@@ -289,8 +296,8 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		fold->tallies[i] = (struct tally){
 			.weight = weight,
 			.weight_name = name,
-			.event = weight->is_per_event ? header->events.items[i] : NULL,
 			.code_filter = code,
+			.event = weight->is_per_event ? events.items[i] : NULL,
 		};
 	return fold;
 }

@@ -16,6 +16,7 @@ enum dimension {
 	KEEP_CPU = 1 << 2,
 	KEEP_FRAME = 1 << 3,
 	KEEP_STACK = 1 << 4,
+	KEEP_EVENT = 1 << 5, /* as recorded, which tells a tally's kinds of core apart */
 };
 
 struct profile_entry;
@@ -35,6 +36,7 @@ struct profile_options {
 	/* Spans are kept whatever their leaf: the reader applies --dsos and --symbols itself. */
 	bool ignores_frame_filter;
 	struct span_observer *observer; /* or NULL */
+	const char *chosen_event;	/* or NULL; see events_join_cores() */
 };
 
 struct amount {
@@ -55,6 +57,7 @@ static inline struct amount amount_less(struct amount whole, struct amount part)
 /* What was not asked for is zero. */
 struct profile_entry {
 	struct amount amount;
+	const struct event *event;
 	const char *comm;
 	const struct thread *thread;
 	const struct frame *frame;
@@ -87,7 +90,7 @@ struct tally {
 bool tally_admits(const struct tally *tally, const struct profile_entry *entry,
 		  const struct frame *caller);
 
-/* A per-event weight has a tally for each event, by index, and any other weight has one. */
+/* A per-event weight has a tally for each of events_join_cores(), and any other weight has one. */
 struct tallies {
 	const struct tally *items;
 	size_t count;

@@ -163,7 +163,7 @@ void sort_keys_require(sort_keys *keys, struct profile_options *options)
 		[KEY_PROCESS] = KEEP_THREAD,	[KEY_CPU] = KEEP_CPU,
 		[KEY_USER_SYMBOL] = KEEP_STACK, [KEY_DSO] = KEEP_FRAME,
 		[KEY_SYMBOL] = KEEP_FRAME,	[KEY_SOURCE_LINE] = KEEP_FRAME,
-		[KEY_SOURCE_FILE] = KEEP_FRAME,
+		[KEY_SOURCE_FILE] = KEEP_FRAME, [KEY_EVENT] = KEEP_EVENT,
 	};
 
 	vec_each(key, keys) {
@@ -216,7 +216,7 @@ struct cell cell_of_entry(const struct sort_key *key, const struct tally *tally,
 	case KEY_CPU:
 		return (struct cell){ .number = entry->cpu };
 	case KEY_EVENT:
-		return (struct cell){ .text = tally->event->name };
+		return (struct cell){ .text = entry->event->name };
 	case KEY_LABEL:
 		return (struct cell){ .text = entry->labels[key->index] };
 	case KEY_USER_SYMBOL:

@@ -140,9 +140,12 @@ static void change_weight(struct browser *browser, int key)
 	browser->weighing = next_in_ring(browser->weighing, browser->weighings.count, key == 'W');
 	view->weighing = browser->weighings.items[browser->weighing];
 	view->section = 0;
-	for (size_t i = 0; i < view->weighing->sections.count; i++)
-		if (view->weighing->sections.items[i].tallies[0]->event == event)
+	for (size_t i = 0; event && i < view->weighing->sections.count; i++) {
+		const struct event *other = view->weighing->sections.items[i].tallies[0]->event;
+
+		if (other && other->index == event->index)
 			view->section = i;
+	}
 	start_at_top(browser);
 }
 

@@ -59,6 +59,7 @@ static struct error *add_weighing(struct survey *survey, const char *name)
 		.dimensions = KEEP_COMM | KEEP_THREAD | KEEP_STACK,
 		.labels = 1 << LABEL_CALL_SITE | 1 << LABEL_CACHE,
 		.observer = &weighing->timer.observer,
+		.chosen_event = survey->event,
 	};
 
 	*weighing = (struct weighing){

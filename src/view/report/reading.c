@@ -1,5 +1,7 @@
 #include "view/report/reading.h"
 
+#include "base/text.h"
+#include "format/core_events.h"
 #include "pipeline/pipeline.h"
 
 static const char *weight_name(const struct report_options *options)
@@ -13,17 +15,20 @@ bool event_goes_by(const struct event *event, const char *name)
 
 	if (event->format && !strcmp(event->format->name, name))
 		return true;
-	return !strncmp(event->name, name, length) && strchr(":/", event->name[length]);
+	return !strncmp(event->name, name, length) &&
+	       (strchr(":/,", event->name[length]) || ends_with(name, "/"));
 }
 
 static struct error *check_event(const struct reading *reading, const char *name)
 {
 	scoped(outbuf_free) struct outbuf names = { 0 };
+	scoped(arena_free) struct arena arena = { 0 };
+	struct joined_events events = events_join_cores(reading->session->header, name, &arena);
 
 	if (!reading->weight->is_per_event)
 		return error_new("--event does not go with the weight %s, which is of no one event",
 				 reading->weight->name);
-	vec_each(event, &reading->session->header->events) {
+	vec_each(event, &events) {
 		if (event_goes_by(*event, name))
 			return NULL;
 		out_printf(&names, "%s%s", names.size ? ", " : "", (*event)->name);
@@ -74,6 +79,7 @@ struct error *reading_prepare(struct reading *reading, const struct report_optio
 	struct tallies tallies;
 
 	sort_keys_require(&reading->keys, &kept);
+	kept.chosen_event = options->event;
 	reading->profile = profile_new(reading->session, &kept);
 	vec_free(&kept.texts);
 	TRY(profile_add_weight(reading->profile, weight_name(options), &tallies, consumer));

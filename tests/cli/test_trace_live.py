@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from guest import in_guest
+from guest import guest_fixture
 from harness import DWELL, SCRATCH, WORKLOADS, dwell, need, need_recording, run
 from recording import in_private_mounts
 from syscall_data import brief, calls_in, files_written, summary_in, weights_in
@@ -188,15 +188,16 @@ def test_one_long_sleep_outweighs_many_short_ones(calls, tmp_path):
     assert weights_in(folded, "fast_path") == pytest.approx(sum(fast), rel=1e-3)
 
 
-@pytest.mark.guest
-def test_tracing_the_whole_system():
-    out = in_guest(
-        "dwell trace -a -S -o all -- syscalls\n"
-        "dwell trace -C 1 -e mkdirat -o one -- sh -c 'taskset 1 syscalls; taskset 2 syscalls'\n"
-        "dwell trace record -a -- syscalls\n"
-        "dwell trace -i perf.data -e mkdirat -o recorded\n"
-        "timeout 20 dwell trace 2>bare || true\n"
-    )
+out = guest_fixture("""
+dwell trace -a -S -o all -- syscalls
+dwell trace -C 1 -e mkdirat -o one -- sh -c 'taskset 1 syscalls; taskset 2 syscalls'
+dwell trace record -a -- syscalls
+dwell trace -i perf.data -e mkdirat -o recorded
+timeout 20 dwell trace 2>bare || true
+""")
+
+
+def test_tracing_the_whole_system(out):
     assert "trace needs a command" in (out / "bare").read_text()
     everything = calls_in((out / "all").read_text())
     assert sum(c.name == "clock_nanosleep" and c.comm == "syscalls" for c in everything) == 13

@@ -4,6 +4,14 @@
 #include "arch/syscalls.h"
 #include "format/header.h"
 
+/*
+ * In an entry's attr.config1, which tracepoints do not use: the recorder gave its samples the time
+ * at which their stack had been taken.
+ */
+enum {
+	ENTRY_TIMED_AFTER_STACK = 0xd3e11
+};
+
 /* A call can be told by an event of each source, in either order. */
 enum syscall_source {
 	SOURCE_RAW = 1,	  /* raw_syscalls:* */

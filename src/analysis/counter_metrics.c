@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "capture/events.h"
+
 /* The part that an event plays in metrics. */
 enum role {
 	OTHER,
@@ -65,11 +67,6 @@ static const struct rule {
 			  "of all iTLB cache accesses" },
 };
 
-/* On a hybrid CPU, the upper half of a generic event's config names the kind of core. */
-enum {
-	CORE_KIND_SHIFT = 32
-};
-
 struct partners {
 	enum role role;
 	const struct event *base, *frontend_stalls, *backend_stalls; /* each may be NULL */
@@ -95,7 +92,7 @@ static uint64_t key_of(const struct perf_event_attr *attr, enum role role)
 	uint64_t exclusions = attr->exclude_user | attr->exclude_kernel << 1 |
 			      attr->exclude_hv << 2 | attr->exclude_host << 3 |
 			      attr->exclude_idle << 4;
-	uint64_t core_kind = attr->config >> CORE_KIND_SHIFT << CORE_KIND_SHIFT;
+	uint64_t core_kind = (uint64_t)attr_core_kind(attr) << PERF_PMU_TYPE_SHIFT;
 
 	return role == CLOCK ? role : core_kind + exclusions * ROLE_COUNT + role;
 }
@@ -182,13 +179,18 @@ static struct metric ratio(const struct rule *rule, double count, double base)
 	return metric;
 }
 
-size_t metrics_of(const struct metric_plan *plan, const struct event *event, const double *counts,
-		  double elapsed, struct metric metrics[MOST_METRICS])
+size_t metrics_of_shares(const struct metric_plan *plan, const struct event *event,
+			 const double *counts, const double *enabled, double elapsed,
+			 struct metric metrics[MOST_METRICS])
 {
 	const struct partners *partners = &plan->events[event->index];
 	const struct rule *rule = &rules[partners->role];
 	double count = counts[event->index], base = count_of(partners->base, counts);
 
+	/* A kind of core is set against its own part of the clock's time. */
+	if (enabled && attr_core_kind(&event->attr) && base > 0 &&
+	    plan->events[partners->base->index].role == CLOCK && enabled[partners->base->index])
+		base *= enabled[event->index] / enabled[partners->base->index];
 	if (isnan(count))
 		metrics[0] = (struct metric){ .unit = "" };
 	else if (partners->role == CLOCK)

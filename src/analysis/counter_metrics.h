@@ -29,8 +29,18 @@ void metric_plan_free(struct metric_plan *plan);
 
 /*
  * `counts` has each event's count, by index, over one stretch of time in one place: not multiplied
- * by the event's scale, and NAN if there is none. `elapsed` is that time in nanoseconds, or 0.
+ * by the event's scale, and NAN if there is none. `enabled` has for how long each could count, or
+ * is NULL if that is the same for all. `elapsed` is the stretch in nanoseconds, or 0.
  * Returns how many metrics it gave. There is always a first, and only that can be unknown.
  */
-size_t metrics_of(const struct metric_plan *plan, const struct event *event, const double *counts,
-		  double elapsed, struct metric metrics[MOST_METRICS]);
+size_t metrics_of_shares(const struct metric_plan *plan, const struct event *event,
+			 const double *counts, const double *enabled, double elapsed,
+			 struct metric metrics[MOST_METRICS]);
+
+/* Of events that could all count for the same time. */
+static inline size_t metrics_of(const struct metric_plan *plan, const struct event *event,
+				const double *counts, double elapsed,
+				struct metric metrics[MOST_METRICS])
+{
+	return metrics_of_shares(plan, event, counts, NULL, elapsed, metrics);
+}

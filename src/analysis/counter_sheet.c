@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "capture/events.h"
+
 /* Welford's method, which loses nothing to large counts that differ little. */
 static void mean_add(struct mean *mean, double value)
 {
@@ -18,9 +20,24 @@ double mean_error(const struct mean *mean)
 	return count < 2 ? 0 : sqrt(mean->squared_deviations / (count - 1) / count);
 }
 
-static bool is_same_on_another_pmu(const struct event *a, const struct event *b)
+static bool share_a_pmu(const struct event *a, const struct event *b)
 {
-	return a->attr.type != b->attr.type && a->scale == b->scale && !strcmp(a->name, b->name);
+	return a->attr.type == b->attr.type && attr_core_kind(&a->attr) == attr_core_kind(&b->attr);
+}
+
+/* The same event on the PMU before comes just before it, or just as far into the group before. */
+static uint32_t choose_entry(const struct counter_sheet *sheet, const struct event *event)
+{
+	uint32_t distance = MAX(event->leader->group_size, 1);
+
+	if (distance > event->index)
+		return event->index;
+
+	const struct event *first =
+		sheet->header->events.items[sheet->shown_as[event->index - distance]];
+	bool is_same = first->scale == event->scale && !strcmp(first->name, event->name);
+
+	return is_same && !share_a_pmu(first, event) ? first->index : event->index;
 }
 
 static size_t entry_count(const struct counter_sheet *sheet)
@@ -34,19 +51,18 @@ void sheet_init(struct counter_sheet *sheet, const struct header *header,
 	*sheet = (struct counter_sheet){ header, round->sums.places, round->sums.place_count };
 	sheet->entries = xcalloc(entry_count(sheet), sizeof(*sheet->entries));
 	sheet->counts = xcalloc(entry_count(sheet), sizeof(*sheet->counts));
+	sheet->enabled = xcalloc(entry_count(sheet), sizeof(*sheet->enabled));
 	sheet->shown_as = xcalloc(header->events.count, sizeof(*sheet->shown_as));
 	sheet->metrics = metric_plan_new(header);
-	for (uint32_t i = 1; i < header->events.count; i++)
-		sheet->shown_as[i] =
-			is_same_on_another_pmu(header->events.items[i - 1], header->events.items[i])
-				? sheet->shown_as[i - 1]
-				: i;
+	vec_each(event, &header->events)
+		sheet->shown_as[(*event)->index] = choose_entry(sheet, *event);
 }
 
 void sheet_free(struct counter_sheet *sheet)
 {
 	free(sheet->entries);
 	free(sheet->counts);
+	free(sheet->enabled);
 	free(sheet->shown_as);
 	metric_plan_free(sheet->metrics);
 }
@@ -68,10 +84,14 @@ static void add_row(struct counter_sheet *sheet, const struct counter_row *row,
 	entry->enabled += count->enabled;
 	entry->running += count->running;
 	entry->pending += scaled;
+	entry->was_enabled |= count->enabled != 0;
 	entry->is_pending |= count->enabled && count->running;
 }
 
-/* A round in which a counter never ran says nothing of its count, so it is left out of the mean. */
+/*
+ * A round in which a counter found no room says nothing of its count, so it is left out of the
+ * mean. One in which its threads never ran where it counts is a 0, if there is a mean at all.
+ */
 static void end_round(struct counter_sheet *sheet, uint64_t elapsed)
 {
 	mean_add(&sheet->elapsed, (double)elapsed);
@@ -80,7 +100,11 @@ static void end_round(struct counter_sheet *sheet, uint64_t elapsed)
 
 		if (entry->is_pending)
 			mean_add(&entry->count, (double)entry->pending);
-		entry->pending = entry->is_pending = false;
+		entry->idle_rounds += !entry->was_enabled;
+		for (; entry_is_counted(entry) && entry->idle_rounds; entry->idle_rounds--)
+			mean_add(&entry->count, 0);
+		entry->pending = entry->is_pending = entry->was_enabled = false;
+		sheet->enabled[i] = (double)entry->enabled;
 		sheet->counts[i] = entry_is_counted(entry) ? entry->count.value : NAN;
 	}
 }
@@ -110,7 +134,8 @@ void sheet_set_totals(struct counter_sheet *sheet, const struct counter_round *r
 size_t sheet_metrics(const struct counter_sheet *sheet, size_t place, const struct event *event,
 		     struct metric metrics[MOST_METRICS])
 {
-	return metrics_of(sheet->metrics, event,
-			  &sheet->counts[place * sheet->header->events.count], sheet->elapsed.value,
-			  metrics);
+	size_t first = place * sheet->header->events.count;
+
+	return metrics_of_shares(sheet->metrics, event, &sheet->counts[first],
+				 &sheet->enabled[first], sheet->elapsed.value, metrics);
 }

@@ -18,10 +18,11 @@ struct sheet_entry {
 	bool is_supported;
 	struct mean count; /* made up for multiplexing, but not multiplied by the event's scale */
 	uint64_t enabled, running; /* summed over the rounds */
+	uint64_t idle_rounds;	   /* that are not yet in the mean */
 
 	/* Of the round that is being added. */
 	uint64_t pending;
-	bool is_pending;
+	bool is_pending, was_enabled;
 };
 
 /* An event that several PMUs count under one name, as memory controllers do, has one entry. */
@@ -32,7 +33,7 @@ struct counter_sheet {
 	struct mean elapsed; /* in nanoseconds */
 
 	struct sheet_entry *entries; /* by place, then by event */
-	double *counts;		     /* likewise, for metrics */
+	double *counts, *enabled;    /* likewise, for metrics */
 	uint32_t *shown_as;	     /* for each event, the index of that whose entry it adds to */
 	struct metric_plan *metrics;
 };
@@ -60,6 +61,6 @@ static inline bool entry_is_counted(const struct sheet_entry *entry)
 	return entry->count.count;
 }
 
-/* See metrics_of(). */
+/* See metrics_of_shares(). */
 size_t sheet_metrics(const struct counter_sheet *sheet, size_t place, const struct event *event,
 		     struct metric metrics[MOST_METRICS]);

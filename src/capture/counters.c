@@ -49,6 +49,18 @@ struct error *counting_add_details(struct event_list *list, unsigned level)
 	return NULL;
 }
 
+bool counting_needs_whole_cpus(const struct event_list *list)
+{
+	bool has_uncore = false;
+
+	vec_each(event, &list->all) {
+		if (!event->is_uncore && event->tool != TOOL_DURATION)
+			return false;
+		has_uncore |= event->is_uncore;
+	}
+	return has_uncore;
+}
+
 void counting_target_all_threads(struct target *target)
 {
 	scoped(names_free) name_list pids = kernel_folder("/proc");
@@ -99,14 +111,28 @@ void counting_prepare(struct event_list *list)
 	}
 }
 
-struct error *counting_open(struct event_list *list, const struct target *target, bool on_exec)
+struct error *counting_open(struct event_list *list, const struct target *target, bool on_exec,
+			    struct counting_tally *tally)
 {
 	for (size_t first = 0, size; first < list->all.count; first += size) {
 		size = MAX(list->all.items[first].group_size, 1);
 		TRY(open_group(&(struct event_list){ .all = { &list->all.items[first], size } },
 			       target, on_exec));
 	}
-	return NULL;
+	return residence_open(&tally->residence, list, target, on_exec);
+}
+
+/* The clocks run within the counters' time, or the difference would pass for multiplexing. */
+void counting_enable(const struct event_list *list, const struct counting_tally *tally)
+{
+	events_enable(list);
+	events_enable(&tally->residence.clocks);
+}
+
+void counting_disable(const struct event_list *list, const struct counting_tally *tally)
+{
+	events_disable(&tally->residence.clocks);
+	events_disable(list);
 }
 
 static bool is_open_at(const struct live_event *event, size_t handle)
@@ -132,9 +158,20 @@ static struct error *read_words(const struct live_event *leader, size_t handle,
 	return NULL;
 }
 
+/* These happen only in the kernel, so a user who may not watch it would always read 0. */
+static bool is_hidden_by_narrowing(const struct live_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	return event->is_narrowed && attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+		attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
 /* One read gives all of a group at the same instant. `slot` is the leader's place in the tally. */
-static struct error *read_group(const struct live_event *leader, size_t handle, size_t slot,
-				struct counting_tally *tally)
+static struct error *read_group(const struct live_event *leader, const struct target *target,
+				size_t handle, size_t slot, struct counting_tally *tally)
 {
 	size_t next = leader->attr.read_format & PERF_FORMAT_GROUP ? WORD_GROUP_VALUES : WORD_VALUE;
 	size_t count = 0;
@@ -142,16 +179,22 @@ static struct error *read_group(const struct live_event *leader, size_t handle, 
 	TRY(read_words(leader, handle, tally, &count));
 
 	const uint64_t *words = tally->buffer.items;
+	uint64_t running = words[WORD_RUNNING];
+	uint64_t enabled =
+		residence_time(&tally->residence, leader, target, handle, words[WORD_ENABLED]);
 
 	for (size_t member = 0; member < MAX(leader->group_size, 1) && next < count; member++) {
 		size_t at = slot + member * leader->handles.count;
 		const struct count *earlier = &tally->earlier_runs.items[at];
 
-		if (is_open_at(&leader[member], handle))
+		if (!is_open_at(&leader[member], handle))
+			continue;
+		if (!is_hidden_by_narrowing(&leader[member]))
 			tally->latest.items[at] =
-				(struct count){ earlier->value + words[next++],
-						earlier->enabled + words[WORD_ENABLED],
-						earlier->running + words[WORD_RUNNING] };
+				(struct count){ earlier->value + words[next],
+						earlier->enabled + MAX(enabled, running),
+						earlier->running + running };
+		next++;
 	}
 	return NULL;
 }
@@ -163,6 +206,7 @@ struct error *counting_read(const struct event_list *list, const struct target *
 
 	vec_extend(&tally->latest, list->all.count * handles);
 	vec_extend(&tally->earlier_runs, list->all.count * handles);
+	TRY(residence_read(&tally->residence));
 	/* CPU by CPU, so that the counts that are set against each other are read close together.
 	 */
 	for (size_t handle = 0; handle < handles; handle++) {
@@ -170,7 +214,8 @@ struct error *counting_read(const struct event_list *list, const struct target *
 			const struct live_event *event = &list->all.items[index];
 
 			if (!event->is_member && is_open_at(event, handle))
-				TRY(read_group(event, handle, index * handles + handle, tally));
+				TRY(read_group(event, target, handle, index * handles + handle,
+					       tally));
 		}
 	}
 	return NULL;
@@ -217,6 +262,7 @@ void counting_end_run(struct counting_tally *tally)
 {
 	for (size_t i = 0; i < tally->latest.count; i++)
 		tally->earlier_runs.items[i] = tally->latest.items[i];
+	residence_close(&tally->residence);
 }
 
 void counting_tally_free(struct counting_tally *tally)

@@ -1,7 +1,7 @@
 /* Events that count rather than sample, and their readings as records. */
 #pragma once
 
-#include "capture/open.h"
+#include "capture/residence.h"
 #include "format/counter_records.h"
 
 /* Appends perf's choice of events for the target. */
@@ -9,13 +9,14 @@ struct error *counting_add_defaults(struct event_list *list, const struct target
 /* Appends the cache and TLB events of -d, given `level` times. */
 struct error *counting_add_details(struct event_list *list, unsigned level);
 
+/* Whether some event can count only for whole CPUs, and none could count for a command. */
+bool counting_needs_whole_cpus(const struct event_list *list);
+
 /* Every thread that the system has now, each on its own. */
 void counting_target_all_threads(struct target *target);
 
 /* Makes the attrs those of counters. */
 void counting_prepare(struct event_list *list);
-/* Like events_open(), but an event that the machine lacks is left closed, and is no error. */
-struct error *counting_open(struct event_list *list, const struct target *target, bool on_exec);
 
 /* The id that an event has in the records: the kernel's own change with each run. */
 static inline uint64_t counting_id(const struct event_list *list, const struct live_event *event)
@@ -27,8 +28,14 @@ static inline uint64_t counting_id(const struct event_list *list, const struct l
 struct counting_tally {
 	VEC(struct count) latest, earlier_runs;
 	VEC(uint64_t) buffer;
+	struct residence residence; /* of the present run */
 };
 
+/* Like events_open(), but an event that the machine lacks is left closed, and is no error. */
+struct error *counting_open(struct event_list *list, const struct target *target, bool on_exec,
+			    struct counting_tally *tally);
+void counting_enable(const struct event_list *list, const struct counting_tally *tally);
+void counting_disable(const struct event_list *list, const struct counting_tally *tally);
 /* Reads the counters. What they had counted in earlier runs is added. */
 struct error *counting_read(const struct event_list *list, const struct target *target,
 			    struct counting_tally *tally);

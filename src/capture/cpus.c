@@ -70,6 +70,11 @@ static int compare_cpus(const void *a, const void *b)
 	return ORDER(*(const int *)a, *(const int *)b);
 }
 
+void cpus_sort(cpu_list *cpus)
+{
+	vec_sort_distinct(cpus, compare_cpus);
+}
+
 bool cpus_contain(const cpu_list *cpus, int cpu)
 {
 	return cpus->count && bsearch(&cpu, cpus->items, cpus->count, sizeof(cpu), compare_cpus);

@@ -16,6 +16,7 @@ struct error *cpus_read(const char *path, cpu_list *cpus);
 /* Likewise from a recording. It stays empty if the text is, or is damaged. */
 void cpus_parse_recorded(struct bytes text, cpu_list *cpus);
 struct error *cpus_online(cpu_list *cpus);
+void cpus_sort(cpu_list *cpus);
 bool cpus_contain(const cpu_list *cpus, int cpu);
 
 /* Where a CPU lies; each is -1 if the kernel does not say. */

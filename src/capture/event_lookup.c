@@ -3,6 +3,7 @@
 #include <linux/hw_breakpoint.h>
 
 #include "base/text.h"
+#include "capture/core_kinds.h"
 #include "capture/event_terms.h"
 #include "capture/generic_events.h"
 #include "capture/inventory.h"
@@ -12,12 +13,15 @@
 
 #define BREAKPOINT_PREFIX "mem:"
 
+enum {
+	ARM_COMMON_EVENTS = 0x40 /* The codes below this mean the same on each of Arm's cores. */
+};
+
 /* BASE[/TERMS/][:]MODIFIERS */
 struct request {
 	struct event_list *list;
 	const char *text, *base, *modifiers;
 	const char *terms; /* NULL with no slashes */
-	bool in_group;
 };
 
 static struct live_event *add_event(struct event_list *list, char *name)
@@ -35,32 +39,51 @@ static struct error *qualify(const struct request *request, struct live_event *e
 	return event_apply_modifiers(event, request->modifiers);
 }
 
-static struct error *add_pmu_event(const struct request *request, const char *pmu,
-				   const char *terms, bool is_one_of_several)
+/* Kinds of core are shown apart. The boxes of a PMU share a name, under which they are summed. */
+static struct live_event *add_on_pmu(const struct request *request, const char *pmu,
+				     const char *terms, bool is_one_of_several)
 {
-	struct live_event *event =
-		add_event(request->list,
-			  is_one_of_several ? xasprintf("%s/%s/%s", pmu, terms, request->modifiers)
-					    : xstrdup(request->text));
+	struct live_event *event = add_event(
+		request->list, is_one_of_several && pmu_is_core(pmu)
+				       ? xasprintf("%s/%s/%s", pmu, terms, request->modifiers)
+				       : xstrdup(request->text));
 
-	event->attr.type = (uint32_t)pmu_type(pmu);
-	pmu_set_cpus(pmu, event);
-	TRY(event_apply_terms(event, pmu, terms));
-	return event_apply_modifiers(event, request->modifiers);
+	pmu_take_event(pmu, event);
+	event->is_one_of_several = is_one_of_several;
+	return event;
 }
 
-/* The base is an event of each of these PMUs. A group cannot span PMUs, so it takes the first. */
-static struct error *add_named_events(const struct request *request, const name_list *pmus)
+static struct error *add_pmu_events(const struct request *request, const name_list *pmus,
+				    const char *terms)
 {
-	autofree char *terms =
-		xasprintf("%s%s%s", request->base, request->terms ? "," : "", request->terms ?: "");
-
 	vec_each(pmu, pmus) {
-		TRY(add_pmu_event(request, *pmu, terms, pmus->count > 1));
-		if (request->in_group)
-			break;
+		struct live_event *event = add_on_pmu(request, *pmu, terms, pmus->count > 1);
+
+		TRY(event_apply_terms(event, *pmu, terms));
+		TRY(event_apply_modifiers(event, request->modifiers));
 	}
 	return NULL;
+}
+
+/* The request as the terms of a PMU. */
+static char *base_and_terms(const struct request *request)
+{
+	return xasprintf("%s%s%s", request->base, request->terms ? "," : "", request->terms ?: "");
+}
+
+/* The base is an event of each of these PMUs. */
+static struct error *add_named_events(const struct request *request, const name_list *pmus)
+{
+	autofree char *terms = base_and_terms(request);
+
+	return add_pmu_events(request, pmus, terms);
+}
+
+static void set_configs(struct live_event *event, const struct perf_event_attr *attr)
+{
+	event->attr.config = attr->config;
+	event->attr.config1 = attr->config1;
+	event->attr.config2 = attr->config2;
 }
 
 static struct error *add_encoded(const struct request *request, const struct perf_event_attr *attr)
@@ -68,9 +91,7 @@ static struct error *add_encoded(const struct request *request, const struct per
 	struct live_event *event = add_event(request->list, xstrdup(request->text));
 
 	event->attr.type = attr->type;
-	event->attr.config = attr->config;
-	event->attr.config1 = attr->config1;
-	event->attr.config2 = attr->config2;
+	set_configs(event, attr);
 	if (attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK) {
 		event->unit = xstrdup("msec");
 		event->scale = 1.0 / NS_PER_MS;
@@ -90,7 +111,7 @@ static struct error *try_generic(const struct request *request)
 		return add_encoded(request, &attr);
 
 	/* Left to itself, the kernel would count on one kind of core and miss the rest. */
-	scoped(names_free) name_list cores = pmu_hybrid_cores();
+	scoped(names_free) name_list cores = core_kinds();
 
 	return cores.count ? add_named_events(request, &cores) : add_encoded(request, &attr);
 }
@@ -120,9 +141,7 @@ static struct error *try_pmu(const struct request *request)
 
 	scoped(names_free) name_list pmus = pmu_matching(request->base);
 
-	vec_each(pmu, &pmus)
-		TRY(add_pmu_event(request, *pmu, request->terms, pmus.count > 1));
-	return NULL;
+	return add_pmu_events(request, &pmus, request->terms);
 }
 
 static struct error *try_pmu_event(const struct request *request)
@@ -132,17 +151,51 @@ static struct error *try_pmu_event(const struct request *request)
 	vec_each(pmu, &all) {
 		autofree char *terms = pmu_event_terms(*pmu, request->base);
 
-		if (terms)
+		if (terms && !pmu_is_off(*pmu))
 			vec_push(&owners, xstrdup(*pmu));
 	}
 	return add_named_events(request, &owners);
+}
+
+/* libpfm4 gives a type alone: that of the first box, unless the name says which, as in BOX::EVENT.
+ */
+static name_list vendor_pmus(const struct request *request, const struct perf_event_attr *attr)
+{
+	autofree char *pmu = pmu_of_type(attr->type);
+	name_list pmus = { 0 };
+
+	if (pmu && !pmu_is_core(pmu) && !strstr(request->base, "::"))
+		return pmu_boxes(pmu);
+	if (pmu) {
+		vec_push(&pmus, xstrdup(pmu));
+	} else if (attr->type == PERF_TYPE_RAW) {
+		scoped(names_free) name_list kinds = core_kinds();
+
+		/* None of Arm's PMUs has that type, and libpfm4 goes by the first CPU's model. */
+		vec_each(kind, &kinds)
+			if (attr->config < ARM_COMMON_EVENTS || pmu_counts_on(*kind, 0))
+				vec_push(&pmus, xstrdup(*kind));
+	}
+	return pmus;
 }
 
 static struct error *try_vendor(const struct request *request)
 {
 	struct perf_event_attr attr = { 0 };
 
-	return vendor_event_encode(request->base, &attr) ? add_encoded(request, &attr) : NULL;
+	if (!vendor_event_encode(request->base, &attr))
+		return NULL;
+
+	scoped(names_free) name_list pmus = vendor_pmus(request, &attr);
+	autofree char *terms = base_and_terms(request);
+
+	vec_each(pmu, &pmus) {
+		struct live_event *event = add_on_pmu(request, *pmu, terms, pmus.count > 1);
+
+		set_configs(event, &attr);
+		TRY(qualify(request, event));
+	}
+	return pmus.count ? NULL : add_encoded(request, &attr);
 }
 
 static struct error *add_tracepoints(const struct request *request, const name_list *names)
@@ -260,11 +313,9 @@ static struct error *no_such_event(const struct request *request)
 			 request->base);
 }
 
-struct error *event_look_up(struct event_list *list, const char *text, unsigned flags)
+struct error *event_look_up(struct event_list *list, const char *text, bool is_optional)
 {
-	struct request request = { .list = list,
-				   .text = text,
-				   .in_group = flags & LOOKUP_IN_GROUP };
+	struct request request = { .list = list, .text = text };
 	autofree char *copy = xstrdup(text);
 	size_t before = list->all.count;
 	struct error *error = event_is_breakpoint(text) ? add_breakpoint(list, text) :
@@ -272,7 +323,7 @@ struct error *event_look_up(struct event_list *list, const char *text, unsigned 
 
 	if (error)
 		return error_wrap(error, "%s", text);
-	if (list->all.count == before && !(flags & LOOKUP_OPTIONAL))
+	if (list->all.count == before && !is_optional)
 		return no_such_event(&request);
 	return NULL;
 }

@@ -120,18 +120,39 @@ static struct error *set_named_event(struct live_event *event, const char *pmu, 
 	return NULL;
 }
 
-/* A term without a value may be one of the PMU's events, or a raw code such as r1a8. */
-static struct error *apply_term(struct live_event *event, const char *pmu, char *term)
+static bool any_sets_bits(const char *pmu, const char *terms)
+{
+	autofree char *copy = xstrdup(terms);
+
+	for (char *rest = copy, *term; (term = strsep(&rest, ", "));) {
+		const char *name = strsep(&term, "=");
+
+		if (attr_config_word(&(struct perf_event_attr){ 0 }, name) ||
+		    pmu_has_term(pmu, name))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A term without a value may be one of the PMU's events, or a raw code such as r1a8. Where a core
+ * lists a generic event as its own, the generic number is better, as it says what is counted. But
+ * it has no room for the bits of any others among `all` the terms.
+ */
+static struct error *apply_term(struct live_event *event, const char *pmu, char *term,
+				const char *all)
 {
 	bool is_bare = pmu && !strchr(term, '=');
 	autofree char *terms = is_bare ? pmu_event_terms(pmu, term) : NULL;
 	struct perf_event_attr generic = { 0 };
+	bool is_generic = is_bare && generic_event_encode(term, &generic) &&
+			  generic.type != PERF_TYPE_SOFTWARE;
 
-	if (terms) {
+	if (terms && !(is_generic && pmu_is_core(pmu) && !any_sets_bits(pmu, all))) {
 		pmu_set_unit(pmu, term, event);
 		return set_named_event(event, pmu, terms);
 	}
-	if (!is_bare || !generic_event_encode(term, &generic) || generic.type == PERF_TYPE_SOFTWARE)
+	if (!is_generic)
 		return set_term(event, pmu, term);
 	event->attr.config = generic.config;
 	if (generic.type != PERF_TYPE_RAW) {
@@ -149,7 +170,7 @@ struct error *event_apply_terms(struct live_event *event, const char *pmu, const
 	for (char *rest = copy, *term; (term = strsep(&rest, ","));) {
 		term += strspn(term, " ");
 		if (*term)
-			TRY(apply_term(event, pmu, term));
+			TRY(apply_term(event, pmu, term, terms));
 	}
 	return NULL;
 }

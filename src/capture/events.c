@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "capture/event_lookup.h"
+#include "capture/event_spread.h"
 #include "capture/event_terms.h"
 
 #define BLANKS " \t\r\n"
@@ -13,7 +14,7 @@ enum {
 struct parser {
 	struct event_list *list;
 	const char *text, *at;
-	unsigned flags; /* of event_look_up() */
+	bool is_optional;
 };
 
 /* Up to the next comma or brace that is not among terms, without the blanks around it. */
@@ -51,7 +52,7 @@ static void truncate_list(struct event_list *list, size_t count)
 		events_remove(list, list->all.count - 1);
 }
 
-static struct error *add_word(struct parser *parser, const char *word, unsigned flags)
+static struct error *add_word(struct parser *parser, const char *word)
 {
 	size_t before = parser->list->all.count;
 
@@ -60,30 +61,12 @@ static struct error *add_word(struct parser *parser, const char *word, unsigned 
 	if (before >= MOST_EVENTS)
 		return error_new("there are more events than the limit of %d", MOST_EVENTS);
 
-	struct error *error = event_look_up(parser->list, word, parser->flags | flags);
+	struct error *error = event_look_up(parser->list, word, parser->is_optional);
 
-	if (!error || !(parser->flags & LOOKUP_OPTIONAL))
+	if (!error || !parser->is_optional)
 		return error;
 	error_free(error);
 	truncate_list(parser->list, before);
-	return NULL;
-}
-
-static struct error *form_group(struct event_list *list, size_t first, const char *name,
-				const char *modifiers)
-{
-	size_t size = list->all.count - first;
-
-	for (size_t i = 0; i < size; i++) {
-		struct live_event *event = &list->all.items[first + i];
-
-		event->is_member = i > 0;
-		if (!i && size > 1) {
-			event->group_size = (uint32_t)size;
-			event->group_name = *name ? xstrdup(name) : NULL;
-		}
-		TRY(event_apply_modifiers(event, modifiers));
-	}
 	return NULL;
 }
 
@@ -95,14 +78,18 @@ static struct error *parse_group(struct parser *parser, const char *name)
 	do {
 		autofree char *word = take_word(parser);
 
-		TRY(add_word(parser, word, LOOKUP_IN_GROUP));
+		TRY(add_word(parser, word));
 	} while (take(parser, ','));
 	if (!take(parser, '}'))
 		return expected(parser, "a comma or }");
 
 	autofree char *modifiers = take_word(parser);
 
-	return form_group(parser->list, first, name, modifiers + (*modifiers == ':'));
+	events_form_groups(parser->list, first, name);
+	for (size_t i = first; i < parser->list->all.count; i++)
+		TRY(event_apply_modifiers(&parser->list->all.items[i],
+					  modifiers + (*modifiers == ':')));
+	return NULL;
 }
 
 static struct error *parse_list(struct parser *parser)
@@ -110,15 +97,15 @@ static struct error *parse_list(struct parser *parser)
 	do {
 		autofree char *word = take_word(parser);
 
-		TRY(take(parser, '{') ? parse_group(parser, word) : add_word(parser, word, 0));
+		TRY(take(parser, '{') ? parse_group(parser, word) : add_word(parser, word));
 	} while (take(parser, ','));
 	return *parser->at ? expected(parser, "a comma") : NULL;
 }
 
-static struct error *parse(struct event_list *list, const char *text, unsigned flags)
+static struct error *parse(struct event_list *list, const char *text, bool is_optional)
 {
 	size_t before = list->all.count;
-	struct error *error = parse_list(&(struct parser){ list, text, text, flags });
+	struct error *error = parse_list(&(struct parser){ list, text, text, is_optional });
 
 	if (error)
 		truncate_list(list, before);
@@ -128,12 +115,12 @@ static struct error *parse(struct event_list *list, const char *text, unsigned f
 
 struct error *events_parse(struct event_list *list, const char *text)
 {
-	return parse(list, text, 0);
+	return parse(list, text, false);
 }
 
 void events_parse_optional(struct event_list *list, const char *text)
 {
-	error_free(parse(list, text, LOOKUP_OPTIONAL));
+	error_free(parse(list, text, true));
 	for (size_t i = list->latest; i < list->all.count; i++)
 		list->all.items[i].is_optional = true;
 }
@@ -197,6 +184,7 @@ void events_remove(struct event_list *list, size_t index)
 	free(event->tracepoint);
 	free(event->filter);
 	free(event->unit);
+	free(event->pmu);
 	vec_free(&event->cpus);
 	memmove(event, event + 1, (--list->all.count - index) * sizeof(*event));
 	list->latest -= list->latest > index;

@@ -32,9 +32,14 @@ struct live_event {
 	char *filter;		     /* or NULL */
 	char *unit;		     /* or NULL */
 	double scale;		     /* a count times this is in `unit` */
+	char *pmu;		     /* as sysfs names it; NULL if the kernel is left to choose */
 	cpu_list cpus;		     /* those its PMU counts on; empty for all */
 	struct call_graph call_graph;
 	enum tool_event tool;
+
+	bool is_uncore;		/* it counts for a socket or the like, and never for a thread */
+	bool is_one_of_several; /* that one name gave: for each kind of core, or each box of a PMU
+				 */
 
 	/* A group is a leader and the events straight after it. */
 	uint32_t group_size; /* of a leader, itself included; otherwise 0 */
@@ -76,6 +81,14 @@ void event_keep_one_level(struct live_event *event, bool is_user);
 /* Makes each event of a leader's group stand alone. */
 void event_break_group(struct live_event *leader);
 void event_close(struct live_event *event);
+
+/* The type of the PMU that a generic hardware event is meant for; 0 if it is for any. */
+static inline uint32_t attr_core_kind(const struct perf_event_attr *attr)
+{
+	bool is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+
+	return is_generic ? (uint32_t)(attr->config >> PERF_PMU_TYPE_SHIFT) : 0;
+}
 
 /* The leader of its group, or itself. The event must lie in a list. */
 static inline struct live_event *event_leader(struct live_event *event)

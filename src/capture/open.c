@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "capture/core_kinds.h"
 #include "capture/event_terms.h"
 #include "capture/refusal.h"
 
@@ -105,12 +106,32 @@ static bool fall_back(struct live_event *event, int code)
 	return drop_feature(attr, &(struct perf_event_attr){ .exclude_guest = 1 });
 }
 
+/* Every core counts cycles. Apple's take no event that would count guests. */
+static bool kernel_lacks_core_kinds(uint64_t kind)
+{
+	struct perf_event_attr probe = { .size = PERF_ATTR_SIZE_VER7,
+					 .type = PERF_TYPE_HARDWARE,
+					 .config = kind << PERF_PMU_TYPE_SHIFT |
+						   PERF_COUNT_HW_CPU_CYCLES,
+					 .disabled = 1,
+					 .exclude_kernel = 1,
+					 .exclude_guest = 1 };
+	scoped(close_fd) int fd = open_one(&probe, 0, ANY_CPU, -1);
+
+	return fd < 0 && (errno == ENOENT || errno == EINVAL);
+}
+
 /* Returns 0 or an errno. */
 static int open_handles(struct live_event *event, const struct target *target)
 {
 	const struct live_event *leader = event_leader(event);
+	struct perf_event_attr attr = event->attr;
 	int code = ENODEV;
 
+	/* The event keeps its own attr, which tells a reader what was counted. */
+	if (core_kind_may_be_refused(event) && kernel_lacks_core_kinds(attr_core_kind(&attr)) &&
+	    !core_kind_rephrase(event, cpus_contain(&target->cpus, ANY_CPU), &attr))
+		return ENOENT;
 	vec_each(cpu, &target->cpus) {
 		bool counts_here =
 			*cpu == ANY_CPU || !event->cpus.count || cpus_contain(&event->cpus, *cpu);
@@ -125,7 +146,7 @@ static int open_handles(struct live_event *event, const struct target *target)
 				continue;
 			struct event_handle *handle = &vec_last(&event->handles);
 
-			handle->fd = open_one(&event->attr, thread->tid, *cpu, group);
+			handle->fd = open_one(&attr, thread->tid, *cpu, group);
 			if (handle->fd < 0 && errno != ESRCH)
 				return errno;
 			if (handle->fd >= 0 && ioctl(handle->fd, PERF_EVENT_IOC_ID, &handle->id))
@@ -257,11 +278,12 @@ bool events_available(const char *text)
 {
 	scoped(events_free) struct event_list list = { 0 };
 	scoped(target_free) struct target self = { 0 };
-	struct error *error = events_parse(&list, text) ?:
-				      target_resolve(&(struct target_options){ 0 }, getpid(), false, &self) ?:
-					      events_open(&list, &self, false);
-	bool is_available = !error;
 
-	error_free(error);
-	return is_available;
+	events_parse_optional(&list, text);
+	error_free(target_resolve(&(struct target_options){ 0 }, getpid(), false, &self)
+			   ?: events_open(&list, &self, false));
+	vec_each(event, &list.all)
+		if (event->is_open)
+			return true;
+	return false;
 }

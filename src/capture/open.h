@@ -28,5 +28,5 @@ event_handle(const struct live_event *event, const struct target *target, size_t
 	return &event->handles.items[cpu * target->threads.count + thread];
 }
 
-/* Whether this user could open all the events of a string on a process, if only as ":u". */
+/* Whether this user could open an event on a process, if only as ":u" or on one kind of core. */
 bool events_available(const char *text);

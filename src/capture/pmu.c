@@ -51,15 +51,44 @@ name_list pmu_matching(const char *pattern)
 	return names;
 }
 
-name_list pmu_hybrid_cores(void)
+name_list pmu_boxes(const char *pmu)
 {
-	static const char *const kinds[] = { "cpu_core", "cpu_atom", "cpu_lowpower" };
-	name_list names = { 0 };
+	autofree char *family = xstrdup(pmu);
+	char *number = strrchr(family, '_');
 
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		if (pmu_type(kinds[i]) >= 0)
-			vec_push(&names, xstrdup(kinds[i]));
-	return names;
+	if (number && !fnmatch("_+([0-9])", number, FNM_EXTMATCH))
+		*number = '\0';
+	return pmu_matching(family);
+}
+
+char *pmu_of_type(uint32_t type)
+{
+	scoped(names_free) name_list names = pmu_names();
+
+	vec_each(name, &names)
+		if (pmu_type(*name) == type)
+			return xstrdup(*name);
+	return NULL;
+}
+
+/* Only a core's PMU has this file. It is empty if all cores of that kind are off. */
+static char *core_cpus(const char *pmu)
+{
+	return kernel_text(DEVICES "/%s/cpus", sysfs(), pmu);
+}
+
+bool pmu_is_off(const char *pmu)
+{
+	autofree char *cpus = core_cpus(pmu);
+
+	return cpus && !*cpus;
+}
+
+bool pmu_is_core(const char *pmu)
+{
+	autofree char *cpus = core_cpus(pmu);
+
+	return cpus ? *cpus : !strcmp(pmu, "cpu");
 }
 
 int64_t pmu_type(const char *pmu)
@@ -93,13 +122,29 @@ char *pmu_event_terms(const char *pmu, const char *name)
 	return kernel_text(DEVICES "/%s/events/%s", sysfs(), pmu, name);
 }
 
-void pmu_set_cpus(const char *pmu, struct live_event *event)
+bool pmu_counts_on(const char *pmu, int cpu)
 {
-	autofree char *text = kernel_text(DEVICES "/%s/cpumask", sysfs(), pmu)
-				      ?: kernel_text(DEVICES "/%s/cpus", sysfs(), pmu);
+	autofree char *text = core_cpus(pmu);
+	cpu_list cpus = { 0 };
 
-	if (text)
-		error_free(cpus_parse(text, &event->cpus));
+	error_free(cpus_parse(text ?: "", &cpus));
+
+	bool counts = cpus_contain(&cpus, cpu);
+
+	vec_free(&cpus);
+	return counts;
+}
+
+void pmu_take_event(const char *pmu, struct live_event *event)
+{
+	autofree char *readers = kernel_text(DEVICES "/%s/cpumask", sysfs(), pmu);
+	autofree char *cores = core_cpus(pmu);
+
+	event->pmu = xstrdup(pmu);
+	event->attr.type = (uint32_t)pmu_type(pmu);
+	event->is_uncore = readers && !cores;
+	if (readers || cores)
+		error_free(cpus_parse(cores ?: readers, &event->cpus));
 }
 
 void pmu_set_unit(const char *pmu, const char *name, struct live_event *event)
@@ -132,6 +177,13 @@ static struct error *no_such_term(const char *pmu, const char *term)
 	return error_new("the PMU %s has no term or event '%s'; its terms are %sconfig, config1 "
 			 "and config2",
 			 pmu, term, outbuf_string(&known));
+}
+
+bool pmu_has_term(const char *pmu, const char *term)
+{
+	autofree char *format = kernel_text(DEVICES "/%s/format/%s", sysfs(), pmu, term);
+
+	return format;
 }
 
 /* A format reads "config:0-7,32-35": the value's bits go to those, lowest first. */

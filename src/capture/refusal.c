@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <time.h>
 
+#include "capture/event_spread.h"
 #include "capture/kernel_files.h"
 
 /* The highest kernel.perf_event_paranoid that allows each. */
@@ -16,6 +17,14 @@ enum {
 int64_t kernel_setting(const char *name, int64_t otherwise)
 {
 	return kernel_number(otherwise, "/proc/sys/kernel/%s", name);
+}
+
+/* The higher levels come from a patch of Debian's and Ubuntu's, which predates CAP_PERFMON. */
+const char *refusal_capability(void)
+{
+	return kernel_setting("perf_event_paranoid", ALLOWS_USER) > ALLOWS_USER
+		       ? "CAP_SYS_ADMIN"
+		       : "CAP_PERFMON (CAP_SYS_ADMIN before Linux 5.8)";
 }
 
 static struct error *explain_denial(const struct live_event *event, const struct target *target)
@@ -36,9 +45,9 @@ static struct error *explain_denial(const struct live_event *event, const struct
 		what = "watching whole CPUs";
 	}
 	if (level > needed)
-		return error_new("%s needs CAP_PERFMON (CAP_SYS_ADMIN before Linux 5.8) or 'sysctl "
-				 "kernel.perf_event_paranoid=%" PRId64 "'; it is now %" PRId64,
-				 what, needed, level);
+		return error_new("%s needs %s or 'sysctl kernel.perf_event_paranoid=%" PRId64
+				 "'; it is now %" PRId64,
+				 what, refusal_capability(), needed, level);
 	if (target->kind == TARGET_TASKS)
 		return error_new("watching another user's process needs CAP_PERFMON or "
 				 "CAP_SYS_PTRACE");
@@ -46,8 +55,12 @@ static struct error *explain_denial(const struct live_event *event, const struct
 			 "module forbids it; a container needs CAP_PERFMON");
 }
 
-static struct error *explain_absence(const struct live_event *event, int code)
+static struct error *explain_absence(const struct live_event *event, const struct target *target,
+				     int code)
 {
+	if (!event_counts_on(event, &target->cpus))
+		return error_new("its PMU counts on none of the chosen CPUs; it does on CPU %d",
+				 event->cpus.items[0]);
 	if (code == ENOSYS)
 		return error_new("this kernel was built without CONFIG_PERF_EVENTS, or a sandbox "
 				 "hides it");
@@ -85,8 +98,8 @@ static struct error *explain_invalid(const struct live_event *event, const struc
 		return error_new(
 			"it cannot join its group, which may have more events than the PMU "
 			"has counters, or those of two PMUs; :W breaks such a group up");
-	if (event->cpus.count && target->kind != TARGET_CPUS)
-		return error_new("its PMU may count only for whole CPUs; try -a");
+	if (event->is_uncore && target->kind != TARGET_CPUS)
+		return error_new("its PMU counts only for whole CPUs; try -a");
 	if (event->attr.type == PERF_TYPE_BREAKPOINT)
 		return error_new("this CPU has no breakpoint of that length, alignment and access");
 	return error_new("its PMU does not take this event with these modifiers%s",
@@ -126,7 +139,7 @@ struct error *refusal_explain(const struct live_event *event, const struct targe
 		code = EACCES;
 	} else if (code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP ||
 		   code == ENOSYS) {
-		error = explain_absence(event, code);
+		error = explain_absence(event, target, code);
 		code = EOPNOTSUPP;
 	} else {
 		error = explain(event, target, code);

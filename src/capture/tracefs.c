@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
+#include "capture/refusal.h"
 #include "tracepoint/encode.h"
 
 #define USUAL_ROOT "/sys/kernel/tracing"
@@ -18,8 +19,8 @@ static struct error *not_allowed(const char *root)
 	struct error *error =
 		error_new("this user may not read the tracepoints in %s: that needs "
 			  "CAP_DAC_READ_SEARCH or 'mount -o remount,mode=750,gid=%u %s'; to record "
-			  "them takes CAP_PERFMON or 'sysctl kernel.perf_event_paranoid=-1' too",
-			  root, getegid(), root);
+			  "them takes %s or 'sysctl kernel.perf_event_paranoid=-1' too",
+			  root, getegid(), root, refusal_capability());
 
 	error->code = EACCES;
 	return error;

@@ -203,6 +203,23 @@ static struct error *choose_events(struct stat_request *request)
 	return NULL;
 }
 
+static void warn_of_uncore_events(const struct counting_options *counting)
+{
+	const struct target_options *target = &counting->target;
+
+	if (target->all_cpus || (target->cpus && !target->pids && !target->tids))
+		return;
+	vec_each(event, &counting->events.all) {
+		if (event->is_uncore) {
+			report_warning(
+				terminal_reporter(),
+				"%s counts only for whole CPUs: use -a, or count it by itself",
+				event->name);
+			return;
+		}
+	}
+}
+
 static struct error *count(struct stat_request *request, struct invocation *invocation)
 {
 	struct counting_options *counting = &request->counting;
@@ -212,8 +229,10 @@ static struct error *count(struct stat_request *request, struct invocation *invo
 	counting->command_line = invocation->command_line;
 	counting->aggregation = request->view.aggregation ?: AGGREGATE_ALL;
 	counting->scales = !request->unscaled;
-	target->all_cpus |=
-		!counting->workload[0] && !target->pids && !target->tids && !target->cpus;
+	if (!target->pids && !target->tids && !target->cpus)
+		target->all_cpus |=
+			!counting->workload[0] ||
+			(!request->detail && counting_needs_whole_cpus(&counting->events));
 	request->view.averages_runs = counting->runs > 1;
 	request->view.times_only = counting->times_only;
 	if (request->quiet)
@@ -221,6 +240,7 @@ static struct error *count(struct stat_request *request, struct invocation *invo
 	TRY(settle_display(request));
 	TRY(check_counting(request));
 	TRY(choose_events(request));
+	warn_of_uncore_events(counting);
 	if (request->is_recording) {
 		counting->path = request->output;
 		TRY(choose_recording_output(&counting->path, &counting->pipe));

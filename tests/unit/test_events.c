@@ -184,8 +184,8 @@ static void a_name_of_several_pmus(void **state)
 	const struct live_event *events = list.all.items;
 
 	assert_int_equal(list.all.count, 5);
-	assert_string_equal(events[0].name, "uncore_imc_0/reads/");
-	assert_string_equal(events[3].name, "uncore_imc_1/reads/");
+	assert_string_equal(events[0].name, "uncore_imc/reads/");
+	assert_string_equal(events[3].name, "reads");
 	assert_true(events[3].attr.type == 21 && events[3].attr.config == 0x304);
 	assert_string_equal(events[0].unit, "MiB");
 	assert_true(events[0].scale == 1.0 / 16384 && events[1].scale == 1);

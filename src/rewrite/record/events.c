@@ -8,6 +8,7 @@
 
 #include "arch/registers.h"
 #include "base/text.h"
+#include "capture/event_spread.h"
 #include "capture/machine.h"
 #include "capture/open.h"
 #include "capture/refusal.h"
@@ -204,9 +205,11 @@ static struct error *open_default_event(struct setup *setup)
 	struct event_list *list = &setup->events->sampling;
 
 	TRY(events_parse(list, "cycles"));
+	events_fit_to_cpus(list, &setup->events->target.cpus);
 	setup->has_several_events |= list->all.count > 1;
+	/* A precise sample's registers are from before the interrupt that copies its stack. */
 	vec_each(event, &list->all)
-		event->most_precise = true;
+		event->most_precise = setup->options->call_graph.mode != CALL_GRAPH_DWARF;
 
 	struct error *error = open_sampling(setup);
 
@@ -248,6 +251,7 @@ static void replace_missing_cycles(const struct setup *setup)
 
 static struct error *open_named_events(const struct setup *setup)
 {
+	events_fit_to_cpus(&setup->events->sampling, &setup->events->target.cpus);
 	replace_missing_cycles(setup);
 	return open_sampling(setup);
 }

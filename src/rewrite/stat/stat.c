@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "capture/event_spread.h"
 #include "capture/machine.h"
 #include "rewrite/stat/output.h"
 
@@ -121,9 +122,11 @@ static struct error *prepare_run(struct counting *counting)
 				  options->pipe));
 	TRY(find_target(counting));
 	name_workload(counting);
+	events_fit_to_cpus(&options->events, &counting->target.cpus);
 	counting_prepare(&options->events);
 	if (!options->times_only)
-		TRY(counting_open(&options->events, &counting->target, !options->delay_ms));
+		TRY(counting_open(&options->events, &counting->target, !options->delay_ms,
+				  &counting->tally));
 	return counting->runs_done
 		       ? NULL
 		       : stat_output_open(&counting->output, options, &counting->target);
@@ -144,7 +147,7 @@ static struct error *start_run(struct counting *counting)
 
 	counting->start = now();
 	if (!options->delay_ms && counting->target.kind != TARGET_WORKLOAD)
-		events_enable(&options->events);
+		counting_enable(&options->events, &counting->tally);
 	TRY(workload_start(&counting->workload));
 	if (!counting->runs_done)
 		TRY(replace_earlier_output(counting));
@@ -156,7 +159,7 @@ static struct error *start_run(struct counting *counting)
 
 	counting->start = now();
 	if (!is_over)
-		events_enable(&options->events);
+		counting_enable(&options->events, &counting->tally);
 	return NULL;
 }
 
@@ -217,7 +220,7 @@ static struct error *count_until_end(struct counting *counting)
 		TRY(read_counters(counting));
 		TRY(write_round(counting));
 	}
-	events_disable(&options->events);
+	counting_disable(&options->events, &counting->tally);
 	return read_counters(counting);
 }
 

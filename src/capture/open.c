@@ -14,7 +14,6 @@
 /* What older kernels lack, and a recording can do without. Each is the bits that ask for it. */
 static const struct perf_event_attr dispensable[] = {
 	{ .read_format = PERF_FORMAT_LOST }, /* Linux 6.0 */
-	{ .build_id = 1 },		     /* 5.12 */
 	{ .ksymbol = 1 },		     /* 5.1 */
 	{ .context_switch = 1 },	     /* 4.3 */
 };

@@ -343,8 +343,8 @@ static struct error *open_tracking(const struct setup *setup)
 	events->tracked.cpus = (cpu_list){ 0 };
 	TRY(cpus_online(&events->tracked.cpus));
 	TRY(add_dummy(setup, &events->tracking, &attr));
+	/* Not build_id: the kernel would flag the maps of other recorders too, which hold none. */
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-	attr->build_id = !setup->options->no_build_ids;
 	attr->ksymbol = recorded_events_watch_kernel(events);
 	/* perf's unwinder reads its tables through the maps of a binary's data. */
 	attr->mmap_data = any_samples(events, PERF_SAMPLE_ADDR | PERF_SAMPLE_STACK_USER);
@@ -494,7 +494,6 @@ static void absorb(struct live_event *first, const struct live_event *other)
 	attr->comm |= flags->comm;
 	attr->comm_exec |= flags->comm_exec;
 	attr->task |= flags->task;
-	attr->build_id |= flags->build_id;
 	attr->ksymbol |= flags->ksymbol;
 	attr->context_switch |= flags->context_switch;
 }

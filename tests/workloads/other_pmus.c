@@ -163,3 +163,15 @@ int open64(const char *path, int flags, ...)
 	va_end(list);
 	return openat(AT_FDCWD, redirect(path, other), flags, mode);
 }
+
+/* libpfm4 looks for an uncore PMU here before it reads its type. */
+int access(const char *path, int mode)
+{
+	char other[PATH_MAX];
+
+	if (strstr(path, "/sys/devices/uncore_") != path)
+		return faccessat(AT_FDCWD, path, mode, 0);
+	snprintf(other, PATH_MAX, "%s/bus/event_source%s", getenv("SYSFS_PATH"),
+		 path + strlen("/sys"));
+	return faccessat(AT_FDCWD, other, mode, 0);
+}

@@ -184,7 +184,7 @@ static void add_text_label(struct pprof *pprof, const char *key, const char *tex
 static void add_labels(struct pprof *pprof, const struct tally *tally,
 		       const struct profile_entry *entry)
 {
-	add_text_label(pprof, "event", tally->event ? tally->event->name : NULL);
+	add_text_label(pprof, "event", tally->event ? entry->event->name : NULL);
 	add_text_label(pprof, "thread", entry->comm);
 	if (entry->thread && entry->thread->tid > 0) {
 		add_label(pprof, "pid", LABEL_NUMBER, (uint64_t)entry->thread->pid);
@@ -279,7 +279,7 @@ struct error *export_pprof(struct session *session, const struct export_options 
 			   struct export_totals *totals)
 {
 	const struct header *header = session->header;
-	const struct profile_options kept = { KEEP_COMM | KEEP_THREAD | KEEP_STACK,
+	const struct profile_options kept = { KEEP_COMM | KEEP_THREAD | KEEP_STACK | KEEP_EVENT,
 					      (1U << LABEL_COUNT) - 1 };
 	scoped(free_profile) struct profile *profile = profile_new(session, &kept);
 	scoped(pprof_free) struct pprof pprof = { session };

@@ -47,6 +47,7 @@ static bool plan_page_fields(struct allocation_event *plan, const struct event *
 	plan->pointer = pfn ?: take_field(plan, event, "page");
 	plan->order = take_field(plan, event, "order");
 	plan->migrate_type = take_field(plan, event, "migratetype");
+	plan->has_frame_numbers = pfn;
 	if (pfn)
 		plan->nothing = pfn->size == 4 && !pfn->is_signed ? UINT32_MAX : UINT64_MAX;
 	return plan->pointer && plan->order;

@@ -22,7 +22,8 @@ extern const struct allocation_tracepoint allocation_tracepoints[];
 struct allocation_event {
 	enum allocation_side side;
 	enum allocator allocator;
-	bool has_free;	     /* the event that would end its allocations is in the recording */
+	bool has_free; /* the event that would end its allocations is in the recording */
+	bool has_frame_numbers;
 	uint64_t nothing;    /* the pointer of an allocation that failed */
 	uint32_t least_size; /* of a payload that holds all of these fields */
 	/* Each but the first may be NULL. */

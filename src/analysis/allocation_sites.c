@@ -18,7 +18,8 @@ static bool is_same_site(const void *item, const void *key)
 struct allocation_site *allocation_sites_add(struct allocation_sites *sites, uint64_t address,
 					     const struct maps *kernel_maps)
 {
-	struct allocation_site key = { address, (uint32_t)sites->all.by_hash.count, kernel_maps };
+	struct allocation_site key = { address, (uint32_t)sites->all.by_hash.count,
+				       .kernel_maps = kernel_maps };
 	uint64_t hash = hash_pointer(hash_mix(0, address), binary_of(&key));
 	struct allocation_site *site = hashset_find(&sites->all, hash, is_same_site, &key);
 

@@ -15,13 +15,15 @@ static void add_allocation(struct allocation_sink *sink, const struct allocation
 			   struct resolver *resolver)
 {
 	struct allocation_weight *self = (struct allocation_weight *)sink;
+	const struct filter *filter = self->session->filter;
+	enum allocation_fate fate = allocation_fate_within(allocation, filter);
 
-	if (allocation->backs_recorded_objects)
+	if (allocation->backs_recorded_objects ||
+	    (unlikely(filter) && !filter_admits_time(filter, allocation->time)))
 		return;
-	self->counts[allocation->fate]++;
-	self->bytes[allocation->fate] += allocation->bytes;
-	if (self->only_live ? allocation->fate != ALLOCATION_LIVE
-			    : allocation->fate == ALLOCATION_FAILED)
+	self->counts[fate]++;
+	self->bytes[fate] += allocation->bytes;
+	if (self->only_live ? fate != ALLOCATION_LIVE : fate == ALLOCATION_FAILED)
 		return;
 
 	struct span span = {

@@ -9,10 +9,18 @@ enum {
 	CACHED_NAMES = 256,
 };
 
+/* What shows that a site's frees have no trace, as against a few that were missed. */
+enum {
+	STARTING_TIME = 20 * NS_PER_MS, /* in which the recorder may still be enabling events */
+	FEWEST_UNTRACED_FREES = 3,
+	MOST_FREES_PER_UNTRACED = 10,
+};
+
 struct live_allocation {
 	struct allocation allocation;
 	uint64_t lost_before;
 	bool has_free;
+	uint8_t order; /* of the pages that this part of the block has */
 };
 
 typedef VEC(struct live_allocation *) live_list;
@@ -25,7 +33,9 @@ struct pairing {
 	struct allocation_event *events; /* by index */
 	struct origin_finder *finders;	 /* by worker */
 	bool has_slab_objects;
+	uint8_t largest_order;
 	uint64_t page_size, lost, malformed;
+	uint64_t first_time; /* of an allocation */
 
 	struct intmap live[ALLOCATOR_COUNT]; /* by pointer */
 	live_list spare;
@@ -94,6 +104,12 @@ static const char *cache_of(struct pairing *pairing, const struct allocation_eve
 	return (const char *)known->data;
 }
 
+static inline struct live_allocation *new_live(struct pairing *pairing)
+{
+	return pairing->spare.count ? pairing->spare.items[--pairing->spare.count]
+				    : arena_alloc(&pairing->arena, sizeof(struct live_allocation));
+}
+
 static inline void yield(struct pairing *pairing, struct live_allocation *live,
 			 enum allocation_fate fate, uint64_t end)
 {
@@ -125,6 +141,7 @@ static inline void describe(struct pairing *pairing, const struct allocation_eve
 	allocation->migrate_type = (uint8_t)field_or(event->migrate_type, payload, 0);
 	allocation->backs_recorded_objects =
 		origin && origin->is_for_slab && pairing->has_slab_objects;
+	allocation->is_remainder = false;
 	allocation->site = allocation_sites_get(&pairing->sites, site, sample->kernel_maps);
 	allocation->cache = cache_of(pairing, event, payload);
 	allocation->stack = origin ? origin->stack : NULL;
@@ -134,14 +151,15 @@ static inline void on_allocation(struct pairing *pairing, const struct allocatio
 				 const struct sample *sample, uint64_t pointer,
 				 const struct allocation_origin *origin)
 {
-	struct live_allocation *live = pairing->spare.count
-					       ? pairing->spare.items[--pairing->spare.count]
-					       : arena_alloc(&pairing->arena, sizeof(*live));
+	struct live_allocation *live = new_live(pairing);
 
 	describe(pairing, event, sample, origin, &live->allocation);
 	live->allocation.pointer = pointer;
 	live->lost_before = pairing->lost;
 	live->has_free = event->has_free;
+	pairing->first_time = MIN(pairing->first_time, sample->record.time);
+	live->order = live->allocation.order;
+	pairing->largest_order = MAX(pairing->largest_order, live->order);
 	if (unlikely(pointer == event->nothing)) {
 		live->allocation.bytes = 0;
 		yield(pairing, live, ALLOCATION_FAILED, NO_TIME);
@@ -151,17 +169,68 @@ static inline void on_allocation(struct pairing *pairing, const struct allocatio
 	struct live_allocation *earlier =
 		intmap_put(&pairing->live[event->allocator], pointer, live);
 
-	if (unlikely(earlier))
+	if (unlikely(earlier)) {
+		earlier->allocation.site->untraced_frees +=
+			earlier->lost_before == pairing->lost &&
+			earlier->allocation.time - pairing->first_time >= STARTING_TIME;
 		yield(pairing, earlier, ALLOCATION_REUSED, sample->record.time);
+	}
+}
+
+/* Leaves `block` its lower half, and returns the upper. */
+static struct live_allocation *halve(struct pairing *pairing, struct live_allocation *block)
+{
+	struct live_allocation *upper = new_live(pairing);
+
+	block->order--;
+	block->allocation.bytes /= 2;
+	block->allocation.requested /= 2;
+	*upper = *block;
+	upper->allocation.pointer += UINT64_C(1) << block->order;
+	upper->allocation.is_remainder = true;
+
+	struct live_allocation *other =
+		intmap_put(&pairing->live[ALLOCATOR_PAGE], upper->allocation.pointer, upper);
+
+	if (other)
+		yield(pairing, other, ALLOCATION_UNKNOWN, NO_TIME);
+	return upper;
+}
+
+/*
+ * The kernel may split a block and free it in parts, as alloc_pages_exact() does. Makes these pages
+ * a part of their own, if a larger block has them. A block starts at a multiple of its size.
+ */
+static void split_off_pages(struct pairing *pairing, uint64_t frame, unsigned order)
+{
+	for (unsigned size = order; size <= pairing->largest_order; size++) {
+		struct live_allocation *block =
+			intmap_get(&pairing->live[ALLOCATOR_PAGE], frame >> size << size);
+
+		if (!block || block->order < size)
+			continue;
+		while (block->order > order) {
+			struct live_allocation *upper = halve(pairing, block);
+
+			block = frame >= upper->allocation.pointer ? upper : block;
+		}
+		return;
+	}
 }
 
 static inline void on_free(struct pairing *pairing, const struct allocation_event *event,
 			   const struct sample *sample, uint64_t pointer)
 {
-	struct live_allocation *live = intmap_remove(&pairing->live[event->allocator], pointer);
 	struct bytes payload = sample->record.raw;
 
+	if (event->has_frame_numbers)
+		split_off_pages(pairing, pointer,
+				(unsigned)tp_field_integer(event->order, payload));
+
+	struct live_allocation *live = intmap_remove(&pairing->live[event->allocator], pointer);
+
 	if (likely(live)) {
+		live->allocation.site->seen_frees++;
 		live->allocation.free_cpu = sample->record.cpu;
 		if (!live->allocation.cache)
 			live->allocation.cache = cache_of(pairing, event, payload);
@@ -235,6 +304,21 @@ static int compare_ages(const void *left, const void *right)
 	return ORDER(a->time, b->time) ?: ORDER(a->allocator, b->allocator) ?: ORDER(a->pointer, b->pointer);
 }
 
+/* As with kfree_rcu() and the bulk calls, which have no tracepoint. */
+static bool frees_untraced(const struct allocation_site *site)
+{
+	return site->untraced_frees >= FEWEST_UNTRACED_FREES &&
+	       site->untraced_frees * MOST_FREES_PER_UNTRACED >=
+		       site->untraced_frees + site->seen_frees;
+}
+
+static enum allocation_fate fate_of_unfreed(const struct live_allocation *live, uint64_t lost)
+{
+	return live->has_free && live->lost_before == lost && !frees_untraced(live->allocation.site)
+		       ? ALLOCATION_LIVE
+		       : ALLOCATION_UNKNOWN;
+}
+
 static struct error *finish(struct consumer *consumer)
 {
 	struct pairing *pairing = (struct pairing *)consumer;
@@ -248,10 +332,7 @@ static struct error *finish(struct consumer *consumer)
 			vec_push(&remaining, slot->value);
 	vec_sort(&remaining, compare_ages);
 	vec_each(live, &remaining)
-		yield(pairing, *live,
-		      (*live)->has_free && (*live)->lost_before == lost ? ALLOCATION_LIVE
-									: ALLOCATION_UNKNOWN,
-		      NO_TIME);
+		yield(pairing, *live, fate_of_unfreed(*live, lost), NO_TIME);
 	vec_free(&remaining);
 	if (pairing->malformed)
 		report_warning(pairing->session->reporter,
@@ -292,6 +373,7 @@ struct consumer *allocations_open(struct session *session, struct allocation_sin
 					       .wants_kernel_symbols = !sink->names_no_sites };
 	pairing->session = session;
 	pairing->sink = sink;
+	pairing->first_time = NO_TIME;
 	pairing->page_size = tp_catalog_page_size(header->formats);
 	pairing->finders = xcalloc(session->workers, sizeof(*pairing->finders));
 	pairing->events = xcalloc(header->events.count, sizeof(*pairing->events));

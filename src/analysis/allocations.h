@@ -21,15 +21,16 @@ enum allocation_fate {
 	ALLOCATION_FREED,
 	ALLOCATION_LIVE,    /* no free was seen by the end, and no sign that one was missed */
 	ALLOCATION_REUSED,  /* its free was missed: the address was allocated again, at `end` */
-	ALLOCATION_UNKNOWN, /* its free may have been missed: events were lost, or not recorded */
+	ALLOCATION_UNKNOWN, /* its free may have been lost, not recorded or not traced */
 	ALLOCATION_FAILED,  /* the allocator returned nothing, so `bytes` is 0 */
 	ALLOCATION_FATE_COUNT,
 };
 
 /* The code that called an allocator. Lives as long as the analysis. */
 struct allocation_site {
-	uint64_t address; /* at run time */
-	uint32_t index;	  /* from 0, in order of appearance, for tables */
+	uint64_t address;		     /* at run time */
+	uint32_t index;			     /* from 0, in order of appearance, for tables */
+	uint64_t seen_frees, untraced_frees; /* so far; the second shown by reuse, with no loss */
 	/* For the two functions below, which fill in the last two when first asked: */
 	const struct maps *kernel_maps;
 	const struct frame *frame;
@@ -58,12 +59,24 @@ struct allocation {
 	int32_t node;		     /* that was asked for, or -1 */
 	uint8_t order, migrate_type; /* of pages; the type in the recorded kernel's numbering */
 	bool backs_recorded_objects; /* pages for the slab allocator, whose objects come as well */
+	/* A block of pages that is freed in parts comes in parts. Set in all but the first. */
+	bool is_remainder;
 
 	struct allocation_site *site; /* never NULL; for pages, the first outside the allocator */
 	const char *cache;	      /* interned; NULL unless it or its free named one */
 	/* From the site outwards, or the site alone if none was recorded; NULL if not wanted. */
 	const struct stack *stack;
 };
+
+/* Its fate as the window of --time ends: what is freed only later is live. */
+static inline enum allocation_fate allocation_fate_within(const struct allocation *allocation,
+							  const struct filter *filter)
+{
+	if (likely(!filter) || allocation->end == NO_TIME ||
+	    !filter_ends_before(filter, allocation->end))
+		return allocation->fate;
+	return allocation->fate == ALLOCATION_FREED ? ALLOCATION_LIVE : ALLOCATION_UNKNOWN;
+}
 
 /* The free of something whose allocation was not seen. */
 struct stray_free {

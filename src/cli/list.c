@@ -121,6 +121,8 @@ static struct error *run(struct invocation *invocation)
 		if (wants_kind(words, kind))
 			show_kind(&out, words, kind, names_only);
 	}
+	if (!out.size)
+		report_warning(terminal_reporter(), "no event of this machine matches");
 	if (names_only)
 		out_char(&out, '\n');
 	return sink_flush(terminal_paged_output(), &out);

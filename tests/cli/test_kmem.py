@@ -342,10 +342,14 @@ def test_random_histories_agree_with_a_model(tmp_path, seed):
             made.lose()
             held = {pointer: (MISSED, *rest) for pointer, (_, *rest) in held.items()}
         elif chance.random() < 0.5:
+            # Of the three sites, only one has frees that leave no trace.
+            if pointer in held and held[pointer][1] != "often":
+                made.free(pointer)
+                fates["Total bytes freed"] += held.pop(pointer)[-1]
             made.allocate(pointer, size, site)
             allocated[site] += size
             fates[REUSED] += held.get(pointer, [0])[-1]
-            held[pointer] = LIVE, site, size
+            held[pointer] = MISSED if site == "often" else LIVE, site, size
         else:
             made.free(pointer)
             fates[STRAY] += pointer not in held
@@ -358,7 +362,7 @@ def test_random_histories_agree_with_a_model(tmp_path, seed):
     assert {row.name.removesuffix("+10"): row.bytes for row in slab_rows(text)} == allocated
     assert {label: summary(text)[label][-1] for label in fates} == fates
     assert made.stat("--caller", "--jobs", 1) == text
-    assert made.folded("live-bytes", "--jobs", 4) == live
+    assert made.folded("live-bytes", "--jobs", 4) == +live
 
 
 def test_a_pipe_is_read_like_a_file(three_sites):
@@ -395,3 +399,34 @@ def test_events_that_cannot_be_paired_are_refused(three_sites):
     three_sites.events[1].flags.pop()
     three_sites.events[1].sample_type &= ~RAW
     assert "lacks the times or fields" in three_sites.dwell("kmem", "stat", status=1).stderr
+
+
+@pytest.mark.parametrize("seen, is_doubted", [(0, True), (27, True), (28, False)])
+def test_a_site_that_frees_with_no_trace_has_no_leaks(tmp_path, seen, is_doubted):
+    made = Allocations(tmp_path)
+    made.allocate(0x2000, 64, "large")
+    for _ in range(seen):
+        made.allocate(0x1000, 32)
+        made.free(0x1000)
+    for _ in range(4):
+        made.allocate(0x1000, 32)
+    figures = summary(made.stat())
+    assert figures[MISSED] == [is_doubted, 32 * is_doubted]
+    assert made.folded("live-bytes") == {"app;large": 64} | ({} if is_doubted else {"app;small": 32})
+
+
+@pytest.mark.parametrize("freed", [[0], [5, 6, 7], [3, 0, 7], range(8)])
+def test_a_split_block_is_freed_page_by_page(tmp_path, freed):
+    made = Allocations(tmp_path, PAGE, stacks=True)
+    made.allocate_pages(64, order=3)
+    for page in freed:
+        made.free_pages(64 + page)
+    made.free_pages(72)
+    text = made.stat("--caller")
+    figures, kept = summary(text), 8 - len(freed)
+    assert figures["Total allocation requests"] == [1, 32]
+    assert [(row.kb, row.hits, row.order) for row in page_rows(text)] == [(32, 1, 3)]
+    assert figures["Total alloc+freed requests"] == [len(freed), 4 * len(freed)]
+    assert figures["Total free-only requests"] == [1, 4]
+    assert figures["Total alloc-only requests"][1] == 4 * kept
+    assert sum(made.folded("live-bytes").values()) == 4096 * kept

@@ -299,7 +299,7 @@ def test_allocation_sites(browser, tmp_path):
     memory.dwell("report", "--html", tmp_path / "page.html")
     browser.open(tmp_path / "page.html")
     browser.tab("Allocations")
-    browser.click("th button", "Never freed")
+    browser.click("th button", "Live at the end")
     assert [[row[0].split("+")[0], *row[2:]] for row in browser.table("allocations")] == [
         ["small", 192, 3, 64, 128, 2],
         ["large", 4096, 1, 4096, 0, 0],

@@ -18,6 +18,7 @@ struct volume tally_allocated(const struct allocator_tally *tally)
 			all.bytes += tally->fates[fate].bytes;
 		}
 	}
+	all.count -= tally->remainders;
 	return all;
 }
 
@@ -29,17 +30,9 @@ static void add_stray_free(struct allocation_sink *sink, const struct stray_free
 		volume_add(&tally->of[stray->allocator].stray_frees, stray->bytes);
 }
 
-static enum allocation_fate fate_within(const struct filter *filter,
-					const struct allocation *allocation)
-{
-	if (!filter || allocation->end == NO_TIME || filter_admits_time(filter, allocation->end) ||
-	    filter_overlap(filter, allocation->end, NO_TIME))
-		return allocation->fate;
-	return allocation->fate == ALLOCATION_FREED ? ALLOCATION_LIVE : ALLOCATION_UNKNOWN;
-}
-
 static inline void add_to_row(struct kmem_rows *rows, uint64_t identity,
-			      const struct allocation *allocation, bool is_freed_elsewhere)
+			      const struct allocation *allocation, bool is_hit,
+			      bool is_freed_elsewhere)
 {
 	struct row_key key = { identity };
 
@@ -54,7 +47,7 @@ static inline void add_to_row(struct kmem_rows *rows, uint64_t identity,
 		row->site = allocation->site;
 		row->pointer = allocation->pointer;
 	}
-	row->hits++;
+	row->hits += is_hit;
 	row->bytes += allocation->bytes;
 	row->requested += allocation->requested;
 	row->cross_cpu_frees += is_freed_elsewhere;
@@ -93,7 +86,7 @@ static void add_allocation(struct allocation_sink *sink, const struct allocation
 		return;
 	}
 
-	enum allocation_fate fate = fate_within(filter, allocation);
+	enum allocation_fate fate = allocation_fate_within(allocation, filter);
 	bool is_freed_elsewhere =
 		fate == ALLOCATION_FREED && allocation->free_cpu != allocation->cpu;
 
@@ -102,19 +95,24 @@ static void add_allocation(struct allocation_sink *sink, const struct allocation
 		return;
 	}
 	volume_add(&own->fates[fate], allocation->bytes);
+	own->remainders += allocation->is_remainder;
 	own->requested += allocation->requested;
 	own->cross_cpu_frees += is_freed_elsewhere;
 	if (allocation->node >= 0)
 		count_node(tally, own, allocation);
 	if (options->only_live && fate != ALLOCATION_LIVE)
 		return;
-	if (allocation->allocator == ALLOCATOR_PAGE)
+
+	/* A block that was split counts once, but the part that is live may be any. */
+	bool is_hit = !allocation->is_remainder || options->only_live;
+
+	if (allocation->allocator == ALLOCATOR_PAGE && is_hit)
 		count_pages(tally, allocation);
 	if (options->tables[BY_CALLER])
-		add_to_row(&own->rows[BY_CALLER], allocation->site->index, allocation,
+		add_to_row(&own->rows[BY_CALLER], allocation->site->index, allocation, is_hit,
 			   is_freed_elsewhere);
 	if (options->tables[BY_ADDRESS])
-		add_to_row(&own->rows[BY_ADDRESS], allocation->pointer, allocation,
+		add_to_row(&own->rows[BY_ADDRESS], allocation->pointer, allocation, true,
 			   is_freed_elsewhere);
 }
 

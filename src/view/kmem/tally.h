@@ -1,4 +1,4 @@
-/* What `kmem stat` counts. With --time it is as if the recording began and ended with the range. */
+/* What `kmem stat` counts. With --time, the allocations in the window, as they are at its end. */
 #pragma once
 
 #include "view/kmem/kmem.h"
@@ -12,6 +12,7 @@ struct allocator_tally {
 	struct kmem_rows rows[KMEM_TABLE_COUNT];
 	struct volume fates[ALLOCATION_FATE_COUNT]; /* of those that failed, the bytes asked for */
 	struct volume stray_frees;
+	uint64_t remainders; /* among the fates, as each part of a split block has its own */
 	uint64_t requested, cross_cpu_frees;
 	uint64_t cross_node, unknown_node; /* of those that asked for a node */
 };

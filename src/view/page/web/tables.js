@@ -178,7 +178,7 @@ function allocationsView() {
   ];
   if (data.profiles.some(({ weight }) => weight === "live-bytes")) {
     columns.push(
-      barColumn("Never freed", "bytes", ({ liveBytes }) => liveBytes, rows),
+      barColumn("Live at the end", "bytes", ({ liveBytes }) => liveBytes, rows),
       amountColumn("Still live", "count", ({ liveCount }) => liveCount),
     );
   }

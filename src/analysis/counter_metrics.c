@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "capture/events.h"
+#include "format/generic_events.h"
 
 /* The part that an event plays in metrics. */
 enum role {

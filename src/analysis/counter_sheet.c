@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "capture/events.h"
+#include "format/generic_events.h"
 
 /* Welford's method, which loses nothing to large counts that differ little. */
 static void mean_add(struct mean *mean, double value)

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "capture/event_terms.h"
-#include "capture/generic_events.h"
 #include "capture/pmu.h"
+#include "format/generic_events.h"
 
 #define INTEL_PREFIX "cpu_"
 #define INTEL_FIRST_KIND INTEL_PREFIX "core"

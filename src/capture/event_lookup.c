@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "capture/core_kinds.h"
 #include "capture/event_terms.h"
-#include "capture/generic_events.h"
 #include "capture/inventory.h"
 #include "capture/pmu.h"
 #include "capture/tracefs.h"
 #include "capture/vendor_events.h"
+#include "format/generic_events.h"
 
 #define BREAKPOINT_PREFIX "mem:"
 

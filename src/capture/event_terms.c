@@ -4,8 +4,8 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "capture/generic_events.h"
 #include "capture/pmu.h"
+#include "format/generic_events.h"
 
 #define MODIFIERS "ukhIGHpPSDWe"
 

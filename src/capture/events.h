@@ -82,14 +82,6 @@ void event_keep_one_level(struct live_event *event, bool is_user);
 void event_break_group(struct live_event *leader);
 void event_close(struct live_event *event);
 
-/* The type of the PMU that a generic hardware event is meant for; 0 if it is for any. */
-static inline uint32_t attr_core_kind(const struct perf_event_attr *attr)
-{
-	bool is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
-
-	return is_generic ? (uint32_t)(attr->config >> PERF_PMU_TYPE_SHIFT) : 0;
-}
-
 /* The leader of its group, or itself. The event must lie in a list. */
 static inline struct live_event *event_leader(struct live_event *event)
 {

@@ -1,11 +1,11 @@
 #include "capture/inventory.h"
 
 #include "base/spelling.h"
-#include "capture/generic_events.h"
 #include "capture/pmu.h"
 #include "capture/tool_events.h"
 #include "capture/tracefs.h"
 #include "capture/vendor_events.h"
+#include "format/generic_events.h"
 
 enum {
 	LETTERS_PER_MISTAKE = 4,
@@ -25,6 +25,24 @@ static void add_generic(inventory *events, uint32_t type)
 		if (event->type == type)
 			vec_push(events,
 				 (struct known_event){ xstrdup(event->name), event->alias });
+}
+
+/* Not every cache has every operation. */
+static void add_cache_event(inventory *events, uint64_t config)
+{
+	autofree char *name = generic_event_name(PERF_TYPE_HW_CACHE, config);
+
+	if (generic_event_encode(name, &(struct perf_event_attr){ 0 }))
+		vec_push(events, (struct known_event){ xstrdup(name) });
+}
+
+static void add_cache_events(inventory *events)
+{
+	for (unsigned cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++)
+		for (unsigned operation = 0; operation < PERF_COUNT_HW_CACHE_OP_MAX; operation++)
+			for (unsigned result = PERF_COUNT_HW_CACHE_RESULT_MAX; result--;)
+				add_cache_event(events,
+						cache_event_config(cache, operation, result));
 }
 
 static void add_pmu_events(inventory *events)
@@ -53,7 +71,7 @@ struct error *inventory_add(inventory *events, enum event_kind kind)
 	else if (kind == KIND_PMU)
 		add_pmu_events(events);
 	else if (kind == KIND_CACHE)
-		names = cache_event_names();
+		add_cache_events(events);
 	else if (kind == KIND_VENDOR)
 		names = vendor_event_names();
 	else

@@ -10,6 +10,7 @@
 #include "capture/core_kinds.h"
 #include "capture/event_terms.h"
 #include "capture/refusal.h"
+#include "format/generic_events.h"
 
 /* What older kernels lack, and a recording can do without. Each is the bits that ask for it. */
 static const struct perf_event_attr dispensable[] = {

@@ -3,39 +3,7 @@
 
 #include "base/outbuf.h"
 #include "format/event.h"
-
-static const char *const hardware_names[] = {
-	"cycles",
-	"instructions",
-	"cache-references",
-	"cache-misses",
-	"branches",
-	"branch-misses",
-	"bus-cycles",
-	"stalled-cycles-frontend",
-	"stalled-cycles-backend",
-	"ref-cycles",
-};
-
-static const char *const software_names[] = {
-	"cpu-clock",	    "task-clock",   "page-faults",  "context-switches",
-	"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-	"emulation-faults", "dummy",	    "bpf-output",   "cgroup-switches",
-};
-
-static void out_cache_name(struct outbuf *out, uint64_t config)
-{
-	static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
-					      "iTLB",	   "branch",	"node" };
-	static const char *const accesses[] = { "loads", "stores", "prefetches" };
-	static const char *const misses[] = { "load-misses", "store-misses", "prefetch-misses" };
-	uint8_t cache = config, operation = config >> 8, result = config >> 16;
-
-	if (cache >= ARRAY_SIZE(caches) || operation >= ARRAY_SIZE(accesses) || result > 1)
-		out_text(out, "unknown-ext-hardware-cache");
-	else
-		out_printf(out, "%s-%s", caches[cache], (result ? misses : accesses)[operation]);
-}
+#include "format/generic_events.h"
 
 static void out_modifiers(struct outbuf *out, const struct perf_event_attr *attr)
 {
@@ -58,20 +26,18 @@ static void out_modifiers(struct outbuf *out, const struct perf_event_attr *attr
 char *event_default_name(const struct perf_event_attr *attr, const struct tp_format *format)
 {
 	uint64_t config = attr->config;
-	uint32_t generic = (uint32_t)config; /* The upper half picks a PMU on hybrid machines. */
+	autofree char *generic = generic_event_name(attr->type, config);
 	struct outbuf out = { 0 };
 
 	switch (attr->type) {
 	case PERF_TYPE_HARDWARE:
-		out_text(&out, generic < ARRAY_SIZE(hardware_names) ? hardware_names[generic]
-								    : "unknown-hardware");
+		out_text(&out, generic ?: "unknown-hardware");
 		break;
 	case PERF_TYPE_SOFTWARE:
-		out_text(&out, config < ARRAY_SIZE(software_names) ? software_names[config]
-								   : "unknown-software");
+		out_text(&out, generic ?: "unknown-software");
 		break;
 	case PERF_TYPE_HW_CACHE:
-		out_cache_name(&out, config);
+		out_text(&out, generic ?: "unknown-ext-hardware-cache");
 		break;
 	case PERF_TYPE_RAW:
 		out_printf(&out, "raw 0x%" PRIx64, config);

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "capture/events.h"
-#include "capture/generic_events.h"
+#include "capture/inventory.h"
 
 #define PMUS "bus/event_source/devices/"
 
@@ -117,11 +117,12 @@ static void names_give_their_numbers(void **state)
 
 static void every_listed_cache_event_is_its_own(void **state)
 {
-	scoped(names_free) name_list names = cache_event_names();
+	scoped(inventory_free) inventory known = { 0 };
 	scoped(events_free) struct event_list list = { 0 };
 
-	vec_each(name, &names)
-		assert_succeeds(events_parse(&list, *name));
+	assert_succeeds(inventory_add(&known, KIND_CACHE));
+	vec_each(event, &known)
+		assert_succeeds(events_parse(&list, event->name));
 	assert_int_equal(list.all.count, 32);
 	vec_each(event, &list.all)
 		for (const struct live_event *other = list.all.items; other < event; other++)

@@ -1,19 +1,20 @@
-#include "capture/generic_events.h"
+#include "format/generic_events.h"
 
 #include <strings.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
 
 const struct generic_event generic_events[] = {
-	{ HARDWARE(BRANCH_INSTRUCTIONS), "branch-instructions", "branches" },
+	{ HARDWARE(BRANCH_INSTRUCTIONS), "branch-instructions", "branches", true },
 	{ HARDWARE(BRANCH_MISSES), "branch-misses" },
 	{ HARDWARE(BUS_CYCLES), "bus-cycles" },
 	{ HARDWARE(CACHE_MISSES), "cache-misses" },
 	{ HARDWARE(CACHE_REFERENCES), "cache-references" },
-	{ HARDWARE(CPU_CYCLES), "cpu-cycles", "cycles" },
+	{ HARDWARE(CPU_CYCLES), "cpu-cycles", "cycles", true },
 	{ HARDWARE(INSTRUCTIONS), "instructions" },
 	{ HARDWARE(REF_CPU_CYCLES), "ref-cycles" },
 	{ HARDWARE(STALLED_CYCLES_BACKEND), "stalled-cycles-backend", "idle-cycles-backend" },
@@ -38,8 +39,6 @@ enum {
 	LOADS = 1 << PERF_COUNT_HW_CACHE_OP_READ,
 	STORES = 1 << PERF_COUNT_HW_CACHE_OP_WRITE,
 	PREFETCHES = 1 << PERF_COUNT_HW_CACHE_OP_PREFETCH,
-	OPERATION_SHIFT = 8,
-	RESULT_SHIFT = 16,
 	RAW_DIGITS = 16,
 };
 
@@ -97,7 +96,7 @@ static bool encode_cache_event(const char *name, struct perf_event_attr *attr)
 	if (cache < 0 || *name || !(caches[cache].operations & 1U << operation))
 		return false;
 	attr->type = PERF_TYPE_HW_CACHE;
-	attr->config = (uint64_t)(cache | operation << OPERATION_SHIFT | result << RESULT_SHIFT);
+	attr->config = cache_event_config((unsigned)cache, (unsigned)operation, (unsigned)result);
 	return true;
 }
 
@@ -128,20 +127,29 @@ bool generic_event_encode(const char *name, struct perf_event_attr *attr)
 	return encode_cache_event(name, attr) || encode_raw_event(name, attr);
 }
 
-name_list cache_event_names(void)
+static char *cache_event_name(uint64_t config)
 {
-	name_list names = { 0 };
+	uint8_t cache = config, operation = config >> 8, result = config >> 16;
 
-	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
-		for (size_t operation = 0; operation < ARRAY_SIZE(operations); operation++) {
-			const char *prefix = caches[cache].spellings[0];
-			const char *const *words = operations[operation].spellings;
+	if (cache >= ARRAY_SIZE(caches) || operation >= ARRAY_SIZE(operations) ||
+	    result >= ARRAY_SIZE(results))
+		return NULL;
 
-			if (!(caches[cache].operations & 1U << operation))
-				continue;
-			vec_push(&names, xasprintf("%s-%s-misses", prefix, words[0]));
-			vec_push(&names, xasprintf("%s-%s", prefix, words[1]));
-		}
-	}
-	return names;
+	const char *prefix = caches[cache].spellings[0];
+	const char *const *words = operations[operation].spellings;
+
+	return result ? xasprintf("%s-%s-misses", prefix, words[0])
+		      : xasprintf("%s-%s", prefix, words[1]);
+}
+
+char *generic_event_name(uint32_t type, uint64_t config)
+{
+	if (type == PERF_TYPE_HW_CACHE)
+		return cache_event_name(config);
+	if (type == PERF_TYPE_HARDWARE)
+		config &= PERF_HW_EVENT_MASK;
+	for (const struct generic_event *event = generic_events; event->name; event++)
+		if (event->type == type && event->config == config)
+			return xstrdup(event->is_shown_by_alias ? event->alias : event->name);
+	return NULL;
 }

@@ -8,6 +8,7 @@ import time
 
 import pytest
 from harness import Lab, dwell
+from page_data import DEMO
 from perfdata import CALLCHAIN, CONTEXT_USER, USUAL, Recording
 from report_data import Stacks
 from report_text import tables
@@ -302,6 +303,11 @@ def test_help_header_and_warnings(start, app):
     browser.press("!").shows("(50.00%) were lost").shows("would keep them").press("q", "q")
     browser.ends_with(0).shows("dwell: warning: 5 of 10 samples")
     start(report(app, "-q")).shows("? help").press("!").shows("There are none").press("q")
+
+
+def test_filters_match_the_rows_and_tell_of_misses(start):
+    browser = start(command("report", *DEMO, "--weight", "off-cpu", "-S", "sleep_ms,typo"))
+    browser.shows("[.] sleep_ms").press("!").shows("nothing matches 'typo'").press("q")
 
 
 def test_a_recording_from_a_pipe(start, app):

@@ -63,7 +63,8 @@ static void add_number(struct choices *choices, uint64_t number)
 
 static void add_item(struct choices *choices, const char *text, size_t length)
 {
-	vec_push(&choices->items, (struct list_item){ arena_string(&choices->arena, text, length) });
+	vec_push(&choices->items,
+		 (struct list_item){ arena_string(&choices->arena, text, length) });
 }
 
 /* A C++ name may have commas of its own, inside brackets. */

@@ -47,8 +47,7 @@ static struct error *parse(struct filter *filter)
 	if (by[BY_TIME].text)
 		TRY(time_ranges_parse(by[BY_TIME].text, header, &filter->times));
 	if (by[BY_TIME].text && !can_filter_by(header, PERF_SAMPLE_TIME))
-		return error_new("--time: the samples of %s have no times",
-				 header->name);
+		return error_new("--time: the samples of %s have no times", header->name);
 	if (by[BY_CPU].text && !can_filter_by(header, PERF_SAMPLE_CPU))
 		return error_new("--cpu: the samples of %s do not say which CPU they are from; "
 				 "record with --sample-cpu",

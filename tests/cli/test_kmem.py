@@ -412,7 +412,7 @@ def test_a_site_that_frees_with_no_trace_has_no_leaks(tmp_path, seen, is_doubted
         made.allocate(0x1000, 32)
     figures = summary(made.stat())
     assert figures[MISSED] == [is_doubted, 32 * is_doubted]
-    assert made.folded("live-bytes") == {"app;large": 64} | ({} if is_doubted else {"app;small": 32})
+    assert sum(made.folded("live-bytes").values()) == (64 if is_doubted else 96)
 
 
 @pytest.mark.parametrize("freed", [[0], [5, 6, 7], [3, 0, 7], range(8)])

@@ -66,6 +66,24 @@ def test_shares_add_up_to_the_whole(weight):
     assert sum(parts, Counter()) == reported(lab, weight)
 
 
+def test_an_interval_of_counters_is_drawn_from_the_windows_start():
+    lab = Lab("amd64/stat-interval").options
+    second = of_category(timeline(lab), "interval")[1]
+    middle, end = second["ts"] + second["dur"] // 2, second["ts"] + second["dur"]
+    events = timeline(lab, *option((middle, end)))
+    assert [(e["ts"], e["dur"]) for e in of_category(events, "interval")] == [(middle, end - middle)]
+    assert {event["ts"] for event in of_category(events, "counter")} == {middle}
+
+
+def test_totals_that_have_no_time_are_in_no_window():
+    recording = Recording()
+    event = recording.event()
+    recording.sample(event, 2 * 10**9, period=1)
+    recording.sample(event, 0xFFFFFFFF00000001, period=50)
+    done = dwell("report", "--folded", "--time", "1,", *stored(recording))
+    assert done.stdout.split()[-1] == "1" and "leaves out perf's off-CPU totals" in done.stderr
+
+
 def test_script_shows_only_the_records_of_the_window():
     recording = Recording()
     event = recording.event()

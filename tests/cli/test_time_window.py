@@ -71,7 +71,8 @@ def test_an_interval_of_counters_is_drawn_from_the_windows_start():
     second = of_category(timeline(lab), "interval")[1]
     middle, end = second["ts"] + second["dur"] // 2, second["ts"] + second["dur"]
     events = timeline(lab, *option((middle, end)))
-    assert [(e["ts"], e["dur"]) for e in of_category(events, "interval")] == [(middle, end - middle)]
+    (drawn,) = of_category(events, "interval")
+    assert (drawn["ts"], drawn["dur"]) == (middle, end - middle)
     assert {event["ts"] for event in of_category(events, "counter")} == {middle}
 
 

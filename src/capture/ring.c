@@ -29,16 +29,20 @@ static struct error *cannot_map(size_t size)
 	return error;
 }
 
+struct error *ring_share(const struct ring *ring, int fd)
+{
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds.items[0]))
+		return error_errno("cannot make events share a buffer");
+	return NULL;
+}
+
 static struct error *attach(struct ring *ring, int fd)
 {
 	size_t page = (size_t)getpagesize();
 
 	vec_push(&ring->fds, fd);
-	if (ring->control) {
-		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds.items[0]))
-			return error_errno("cannot make events share a buffer");
-		return NULL;
-	}
+	if (ring->control)
+		return ring_share(ring, fd);
 
 	uint8_t *map = mmap(NULL, page + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
@@ -89,6 +93,16 @@ void ring_next_fd(struct ring *ring)
 uint64_t ring_head(const struct ring *ring)
 {
 	return ring->control ? __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) : 0;
+}
+
+uint64_t ring_tail(const struct ring *ring)
+{
+	return ring->control ? ring->control->data_tail : 0;
+}
+
+bool ring_may_have_filled(const struct ring *ring, uint64_t tail, size_t size)
+{
+	return ring->control && ring_head(ring) - tail + size >= ring->size;
 }
 
 struct bytes ring_peek(const struct ring *ring, uint64_t head, uint8_t *spare)

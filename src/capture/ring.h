@@ -24,13 +24,19 @@ struct error *rings_map(ring_list *rings, const struct event_list *list,
 			const struct target *target, size_t size);
 void rings_unmap(ring_list *rings);
 
+/* Makes another event on the ring's CPU write to it. */
+struct error *ring_share(const struct ring *ring, int fd);
+
 /* What to poll for the ring to be ready; -1 once all its threads have exited. */
 int ring_fd(const struct ring *ring);
 /* Call it when that descriptor hangs up. */
 void ring_next_fd(struct ring *ring);
 
-/* Where the kernel has written up to. */
+/* Where the kernel has written up to, and where the oldest record that is not released starts. */
 uint64_t ring_head(const struct ring *ring);
+uint64_t ring_tail(const struct ring *ring);
+/* Whether a record of `size` bytes may have found no room, since the tail was at `tail`. */
+bool ring_may_have_filled(const struct ring *ring, uint64_t tail, size_t size);
 /*
  * Whole records before `head`, from the oldest that is not released; empty if there are none. They
  * lie in the ring, or, for the one that wraps round its end, in `spare`, of UINT16_MAX bytes.

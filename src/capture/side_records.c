@@ -31,25 +31,6 @@ void side_record(struct outbuf *out, const void *head, size_t head_size, const c
 	encode_record_end(out, start, false);
 }
 
-static pid_list numbered_entries(name_list names)
-{
-	pid_list pids = { 0 };
-
-	vec_each(name, &names) {
-		pid_t pid = (pid_t)strtol(*name, NULL, 10);
-
-		if (pid > 0)
-			vec_push(&pids, pid);
-	}
-	names_free(&names);
-	return pids;
-}
-
-pid_list running_processes(void)
-{
-	return numbered_entries(kernel_folder("/proc"));
-}
-
 static void put_comm(struct outbuf *out, const struct target_thread *thread, uint16_t misc,
 		     uint64_t sample_type, const struct trailer *trailer)
 {
@@ -142,7 +123,7 @@ static char *read_maps(pid_t pid, const pid_list *tids)
 
 void describe_process(struct outbuf *out, pid_t pid, uint64_t sample_type, bool data_maps)
 {
-	pid_list tids = numbered_entries(kernel_folder("/proc/%d/task", pid));
+	pid_list tids = process_threads(pid);
 	autofree char *maps = read_maps(pid, &tids);
 
 	describe_task(out, pid, sample_type);

@@ -48,9 +48,6 @@ struct trailer {
 void side_record(struct outbuf *out, const void *head, size_t head_size, const char *name,
 		 uint64_t sample_type, const struct trailer *trailer);
 
-/* The ids of the processes that are running. */
-typedef VEC(pid_t) pid_list;
-pid_list running_processes(void);
 /* Appends FORK, COMM and MMAP2 records for a process's threads and code, or all its maps. */
 void describe_process(struct outbuf *out, pid_t pid, uint64_t sample_type, bool data_maps);
 /* Appends a COMM record that says a thread was watched at `time`; false if the thread is gone. */

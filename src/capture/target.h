@@ -22,6 +22,9 @@ struct target_thread {
 	char comm[COMM_SIZE]; /* when the target was resolved; empty for ANY_THREAD */
 };
 
+typedef VEC(struct target_thread) thread_list;
+typedef VEC(pid_t) pid_list;
+
 /* Events are opened on every pair of a CPU and a thread. */
 struct target {
 	enum {
@@ -29,9 +32,11 @@ struct target {
 		TARGET_TASKS,	 /* -p or -t; a command only says for how long */
 		TARGET_CPUS,	 /* -a, -C or nothing at all; likewise */
 	} kind;
-	cpu_list cpus;			   /* may be just ANY_CPU */
-	VEC(struct target_thread) threads; /* just ANY_THREAD for TARGET_CPUS */
+	cpu_list cpus;	     /* may be just ANY_CPU */
+	thread_list threads; /* that events are opened on; just ANY_THREAD for TARGET_CPUS */
 	bool inherit;
+	pid_list processes;	   /* those of -p, or the workload */
+	pid_list earlier_children; /* their descendants that were running, and so inherit nothing */
 };
 
 /*
@@ -40,15 +45,23 @@ struct target {
  */
 struct error *target_resolve(const struct target_options *options, pid_t workload, bool on_each_cpu,
 			     struct target *target);
-/* Whether every thread of a TARGET_TASKS has exited. */
+/* Just one thread, and those that it starts. It borrows both arguments, and is not to be freed. */
+struct target target_of_thread(struct target_thread *thread, const cpu_list *cpus);
+/* The processes that are watched now, and their watched threads, which have no names. */
+pid_list target_processes_now(const struct target *target);
+thread_list target_threads_now(const struct target *target);
+/* Whether every thread and process that was named for a TARGET_TASKS has exited. */
 bool target_has_ended(const struct target *target);
 void target_free(struct target *target);
 
 struct task_status {
 	struct target_thread thread;
 	pid_t parent;
+	char state; /* as ps shows it */
 	bool has_exited;
 };
 
 /* What /proc says of a thread now; false if it has gone. */
 bool task_read(pid_t tid, struct task_status *task);
+/* The ids of a process's threads. */
+pid_list process_threads(pid_t pid);

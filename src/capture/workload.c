@@ -145,6 +145,26 @@ bool workload_has_ended(struct workload *workload)
 	return true;
 }
 
+static void wait_for_end(struct workload *workload, struct run_signals *signals)
+{
+	while (!workload_has_ended(workload)) {
+		poll(&(struct pollfd){ .fd = signals->fd, .events = POLLIN }, 1, REAP_PERIOD_MS);
+		if (run_signals_take(signals))
+			return;
+	}
+}
+
+void workload_let_run(struct workload *workload, struct run_signals *signals,
+		      const struct error *failure, const struct reporter *reporter)
+{
+	if (!workload->pid || workload->is_held || run_signals_take(signals) ||
+	    workload_has_ended(workload))
+		return;
+	report_warning(reporter, "%s runs on unwatched until it ends, or Ctrl-C: %s", workload->name,
+		       failure->message);
+	wait_for_end(workload, signals);
+}
+
 void workload_finish(struct workload *workload, struct run_signals *signals)
 {
 	if (workload->is_held) {
@@ -156,11 +176,8 @@ void workload_finish(struct workload *workload, struct run_signals *signals)
 	if (!workload->pid || workload_has_ended(workload))
 		return;
 	kill(workload->pid, SIGTERM);
-	while (!workload_has_ended(workload)) {
-		poll(&(struct pollfd){ .fd = signals->fd, .events = POLLIN }, 1, REAP_PERIOD_MS);
-		if (run_signals_take(signals))
-			kill(workload->pid, SIGKILL);
-	}
+	for (wait_for_end(workload, signals); !workload->has_ended; wait_for_end(workload, signals))
+		kill(workload->pid, SIGKILL);
 	if (workload->signal == SIGTERM)
 		workload->status = workload->signal = 0;
 }

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "base/error.h"
+#include "base/reporter.h"
 
 /* SIGINT, SIGTERM, SIGHUP and SIGCHLD, held back and turned into something to poll. */
 struct run_signals {
@@ -41,6 +42,12 @@ struct error *workload_hold(struct workload *workload, char *const *words,
 struct error *workload_start(struct workload *workload);
 /* Does not wait. Ask after each run_signals_take(). */
 bool workload_has_ended(struct workload *workload);
+/*
+ * For when watching it has failed, which is no reason to end it: says so, and waits for it to end
+ * by itself or for a signal that asks for a stop.
+ */
+void workload_let_run(struct workload *workload, struct run_signals *signals,
+		      const struct error *failure, const struct reporter *reporter);
 /*
  * Ends and reaps it if it is still there: a held one never runs, and a running one gets SIGTERM,
  * then SIGKILL if another stop signal comes. To die of that SIGTERM counts as status 0.

@@ -6,6 +6,7 @@
 #include "cli/input.h"
 #include "cli/terminal.h"
 #include "format/output.h"
+#include "rewrite/record/output.h"
 
 /*
  * A kernel sends sched_stat_* samples only with schedstats on, and mostly only system-wide, so a
@@ -84,7 +85,7 @@ static struct error *run(struct invocation *invocation)
 	injection.injection = calls ? INJECT_SYSCALL_TIME : INJECT_NOTHING;
 	if (waits)
 		TRY(choose_waits(&input, session->header, &injection.injection));
-	return write_output(session, output, &injection);
+	return explain_lost_reader(write_output(session, output, &injection));
 }
 
 static const struct command command = {

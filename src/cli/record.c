@@ -204,7 +204,7 @@ struct error *record_command(const char *name, const struct record_additions *ad
 	if (!error)
 		error = recorder_open(&options, &recorder) ?: recorder_run(recorder, &summary);
 	if (summary.is_written && !quiet && !(error && error->code))
-		show_summary(&summary, options.path);
+		show_summary(&summary, summary.other_path ?: options.path);
 	recorder_close(recorder);
 	events_free(&options.events);
 	invocation->status = summary.status;

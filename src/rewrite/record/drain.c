@@ -209,16 +209,21 @@ static struct error *mark_threads(struct drain *drain, size_t most)
 	if (events->target.kind == TARGET_CPUS ||
 	    events->target.cpus.count < events->tracked.cpus.count)
 		return NULL;
-	for (size_t i = 0; i < events->target.threads.count && most; i++) {
+
+	thread_list threads = target_threads_now(&events->target);
+	struct error *error = NULL;
+
+	for (size_t i = 0; i < threads.count && most && !error; i++) {
 		/* Each mark reads /proc, and meanwhile the rings fill. */
 		if (i % THREADS_PER_ROUND == THREADS_PER_ROUND - 1) {
-			TRY(drain_round(drain));
+			error = drain_round(drain);
 			now = time_now(drain);
 		}
-		most -= mark_thread_watched(&drain->side, events->target.threads.items[i].tid, now,
+		most -= mark_thread_watched(&drain->side, threads.items[i].tid, now,
 					    recorded_sample_type(events));
 	}
-	return drain_side_records(drain, &drain->side);
+	vec_free(&threads);
+	return error ?: drain_side_records(drain, &drain->side);
 }
 
 struct error *drain_start_marks(struct drain *drain)

@@ -1,5 +1,6 @@
 #include "rewrite/record/output.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -35,18 +36,31 @@ struct error *record_output_open(struct record_output *output, const struct reco
 }
 
 /* Where a nameless file cannot be linked, what was committed is a copy: go on in that. */
-static struct error *follow_copy(const struct atomic_file *file)
+static struct error *follow_copy(const struct atomic_file *file, const char *name)
 {
 	struct stat status;
 
 	if (fstat(file->sink.fd, &status) == 0 && status.st_nlink)
 		return NULL;
 
-	scoped(close_fd) int fd = open(file->path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+	scoped(close_fd) int fd = open(name, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
 
 	if (fd < 0 || lseek(fd, 0, SEEK_END) < 0 || dup3(fd, file->sink.fd, O_CLOEXEC) < 0)
 		return error_errno("cannot write %s", file->path);
 	return NULL;
+}
+
+/* PATH.PID, or the next number that is free. */
+static char *own_name(const struct atomic_file *file)
+{
+	for (unsigned number = (unsigned)getpid();; number++) {
+		char *name = xasprintf("%s.%u", file->path, number);
+		struct stat status;
+
+		if (lstat(name, &status))
+			return name;
+		free(name);
+	}
 }
 
 struct error *record_output_publish(struct record_output *output)
@@ -58,11 +72,52 @@ struct error *record_output_publish(struct record_output *output)
 		return NULL;
 
 	autofree char *old = xasprintf("%s.old", file->path);
+	/* Other recorders may be doing the same, so the path is touched only by renames. */
+	autofree char *own = own_name(file);
 
-	if (stat(file->path, &status) == 0 && status.st_size && rename(file->path, old))
-		return error_errno("cannot keep the previous recording as %s", old);
-	TRY(atomic_file_commit(file));
-	return follow_copy(file);
+	TRY(atomic_file_link(file, own));
+
+	struct error *error = follow_copy(file, own);
+
+	if (!error && stat(file->path, &status) == 0 && status.st_size && rename(file->path, old) &&
+	    errno != ENOENT)
+		error = error_errno("cannot keep the previous recording as %s", old);
+	if (!error && rename(own, file->path))
+		error = error_errno("cannot create %s", file->path);
+	if (error)
+		unlink(own);
+	output->is_published = !error;
+	return error;
+}
+
+static bool is_at(const struct atomic_file *file, const char *path)
+{
+	struct stat own, there;
+
+	return fstat(file->sink.fd, &own) == 0 && stat(path, &there) == 0 &&
+	       own.st_dev == there.st_dev && own.st_ino == there.st_ino;
+}
+
+struct error *record_output_keep(struct record_output *output)
+{
+	struct atomic_file *file = &output->file;
+
+	if (!output->is_published || is_at(file, file->path))
+		return NULL;
+
+	autofree char *own = own_name(file);
+	struct error *error = atomic_file_link(file, own);
+
+	if (error)
+		return error_wrap(error, "%s was replaced or removed, and this recording is lost",
+				  file->path);
+	error = error_new("%s was replaced or removed while it was written, as by another "
+			  "recorder; this recording is whole in %s",
+			  file->path, own);
+	free(file->path);
+	file->sink.name = file->path = xstrdup(own);
+	output->is_renamed = true;
+	return error;
 }
 
 static void apply_limit(struct record_output *output, enum size_limit limit, uint64_t size)
@@ -111,4 +166,13 @@ void record_output_close(struct record_output *output)
 {
 	writer_free(output->writer);
 	atomic_file_close(&output->file);
+}
+
+struct error *explain_lost_reader(struct error *error)
+{
+	if (!error || error->code != EPIPE)
+		return error;
+	error = error_wrap(error, "the recording is cut short, as its reader went away");
+	error->code = EIO;
+	return error;
 }

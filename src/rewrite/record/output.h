@@ -16,6 +16,7 @@ struct record_output {
 	struct writer *writer;
 	const struct sink *sink;
 	struct atomic_file file; /* all zeros for a pipe */
+	bool is_published, is_renamed;
 	uint64_t most_size;
 	enum size_limit limit;	  /* which gives `most_size` */
 	uint64_t max_size;	  /* the user's, or 0 */
@@ -27,7 +28,15 @@ struct error *record_output_open(struct record_output *output,
 				 const struct record_options *options);
 /* Puts the file at its path, and what was there at PATH.old. */
 struct error *record_output_publish(struct record_output *output);
+/*
+ * After writer_finish(). Fails if the path no longer leads to the file, which then gets a name of
+ * its own, in `sink`.
+ */
+struct error *record_output_keep(struct record_output *output);
 /* How many more bytes of records may be written. */
 uint64_t record_output_room(struct record_output *output);
 /* Safe on all zeros. */
 void record_output_close(struct record_output *output);
+
+/* Text's reader may stop when it has enough, but a recording's may not. Takes NULL. */
+struct error *explain_lost_reader(struct error *error);

@@ -1,13 +1,14 @@
 #include "rewrite/record/record.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "capture/attach.h"
 #include "capture/machine.h"
-#include "capture/open.h"
 #include "capture/workload.h"
 #include "rewrite/record/drain.h"
 #include "rewrite/record/kernel.h"
@@ -45,7 +46,7 @@ struct recorder {
 	VEC(struct pollfd) polled;
 	uint64_t enable_time; /* UINT64_MAX once the sampling events run */
 	uint64_t wakeups;
-	bool should_stop;
+	bool should_stop, has_lost_reader;
 };
 
 struct error *recorder_open(struct record_options *options, struct recorder **result)
@@ -125,19 +126,6 @@ static struct error *write_start(struct recorder *recorder)
 	return drain_side_records(&recorder->drain, &maps);
 }
 
-static pid_list processes_of(const struct target *target)
-{
-	scoped(intmap_free) struct intmap seen = { 0 };
-	pid_list pids = { 0 };
-
-	if (target->kind == TARGET_CPUS)
-		return running_processes();
-	vec_each(thread, &target->threads)
-		if (!intmap_put(&seen, (uint64_t)thread->pid, thread))
-			vec_push(&pids, thread->pid);
-	return pids;
-}
-
 /* Tracking starts first, so that nothing falls between what /proc shows and what it tells. */
 static struct error *write_running_tasks(struct recorder *recorder)
 {
@@ -150,9 +138,9 @@ static struct error *write_running_tasks(struct recorder *recorder)
 		describe_thread(&records, events->target.threads.items, sample_type);
 		return drain_side_records(&recorder->drain, &records);
 	}
-	events_enable(&events->tracking);
+	attach_enable(&events->tracking, &events->tracked);
 
-	pid_list pids = processes_of(&events->target);
+	pid_list pids = target_processes_now(&events->target);
 
 	for (size_t i = 0; i < pids.count && !error; i++) {
 		describe_process(&records, pids.items[i], sample_type,
@@ -171,7 +159,7 @@ static uint64_t now_ms(void)
 /* Unless the workload's exec does it. */
 static struct error *start_sampling(struct recorder *recorder)
 {
-	events_enable(&recorder->events.sampling);
+	attach_enable(&recorder->events.sampling, &recorder->events.target);
 	return drain_start_marks(&recorder->drain);
 }
 
@@ -240,8 +228,9 @@ static bool wait_until(struct recorder *recorder, uint64_t deadline)
 	if (polled[POLL_SIGNALS].revents)
 		recorder->should_stop = run_signals_take(&recorder->signals) ||
 					workload_has_ended(&recorder->workload);
-	if (polled[POLL_OUTPUT].revents || (!is_live && events->target.kind == TARGET_TASKS))
+	if (!is_live && events->target.kind == TARGET_TASKS)
 		recorder->should_stop = true;
+	recorder->has_lost_reader = polled[POLL_OUTPUT].revents;
 	return is_filling;
 }
 
@@ -273,6 +262,10 @@ static struct error *follow(struct recorder *recorder)
 		bool is_filling = wait_until(recorder, MIN(round_time, recorder->enable_time));
 		uint64_t now = now_ms();
 
+		if (recorder->has_lost_reader) {
+			errno = EPIPE;
+			return error_errno("cannot write %s", recorder->output.sink->name);
+		}
 		if (now >= recorder->enable_time) {
 			TRY(start_sampling(recorder));
 			recorder->enable_time = UINT64_MAX;
@@ -357,8 +350,22 @@ struct error *recorder_run(struct recorder *recorder, struct record_summary *sum
 	*summary = (struct record_summary){ .is_written = !error };
 	if (!error)
 		error = record_until_stopped(recorder) ?: explain_early_end(recorder);
+	if (!recorder->options.low_latency) {
+		error = explain_lost_reader(error);
+		if (error && summary->is_written && !recorder->should_stop)
+			workload_let_run(&recorder->workload, &recorder->signals, error,
+					 recorder->options.reporter);
+	}
 	workload_finish(&recorder->workload, &recorder->signals);
 	mapped_files_finish(recorder->files);
+
+	struct error *displacement = record_output_keep(&recorder->output);
+
+	if (recorder->output.is_renamed)
+		summary->other_path = recorder->output.sink->name;
+	else if (displacement)
+		summary->is_written = false;
+	error = error_first(displacement, error);
 	warn_of_losses(recorder);
 
 	struct writer_totals totals = writer_totals(recorder->output.writer);

@@ -45,6 +45,7 @@ struct record_options {
 struct record_summary {
 	uint64_t size, samples, wakeups;
 	uint64_t before_compression, after_compression;
+	const char *other_path; /* if the file lost its own; it lasts as long as the recorder */
 	int status;	 /* the workload's */
 	bool is_written; /* there is a recording, even if an error cut it short */
 };
@@ -58,8 +59,9 @@ struct recorder;
  */
 struct error *recorder_open(struct record_options *options, struct recorder **recorder);
 /*
- * On any thread: starts the workload, and records until that or the target ends, SIGINT, SIGTERM or
- * SIGHUP comes, or the pipe's reader goes away.
+ * On any thread: starts the workload, and records until that or the target ends, or SIGINT, SIGTERM
+ * or SIGHUP comes. If the output fails first, the workload is left to end by itself; but a reader
+ * with `low_latency` may close the pipe to end the run, which gives the code EPIPE.
  */
 struct error *recorder_run(struct recorder *recorder, struct record_summary *summary);
 /* On the thread that opened it. Takes NULL. */

@@ -1,12 +1,15 @@
 #include "capture/ring.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "capture/open.h"
 #include "capture/refusal.h"
+#include "capture/side_records.h"
 
 enum {
 	KB = 1024,
@@ -147,4 +150,43 @@ uint64_t handle_lost(const struct live_event *event, const struct event_handle *
 			return count.lost;
 	}
 	return 0;
+}
+
+/* Makes the kernel write a record to the ring, by setting this thread's name on the ring's CPU. */
+static struct error *provoke_record(const struct ring *ring, const struct live_event *event)
+{
+	struct target_thread self = { getpid(), gettid() };
+	int cpu = ring->cpu;
+	const struct target target = target_of_thread(&self, &(cpu_list){ &cpu, 1 });
+	scoped(events_free) struct event_list list = { 0 };
+	cpu_set_t before, there = { 0 };
+	char name[COMM_SIZE];
+
+	TRY(events_parse(&list, "dummy/period=1/u"));
+	list.all.items->attr.comm = list.all.items->attr.use_clockid = 1;
+	list.all.items->attr.clockid = event->attr.clockid;
+	TRY(events_open(&list, &target, false));
+	TRY(ring_share(ring, list.all.items->handles.items->fd));
+	events_enable(&list);
+	CPU_SET(cpu, &there);
+	if (sched_getaffinity(0, sizeof(before), &before) ||
+	    sched_setaffinity(0, sizeof(there), &there))
+		return error_errno("cannot run on CPU %d", cpu);
+	prctl(PR_GET_NAME, name);
+	prctl(PR_SET_NAME, name);
+	sched_setaffinity(0, sizeof(before), &before);
+	return NULL;
+}
+
+/* The kernel tells of a loss just before the next record that it writes. */
+uint64_t ring_untold_losses(struct ring *ring, const struct live_event *event)
+{
+	if (!ring->has_filled)
+		return 0;
+	error_free(provoke_record(ring, event));
+
+	autofree uint8_t *spare = xmalloc(UINT16_MAX);
+	const struct lost_head *first = (const void *)ring_peek(ring, ring_head(ring), spare).data;
+
+	return first && first->header.type == PERF_RECORD_LOST ? first->count : 0;
 }

@@ -31,6 +31,12 @@ void side_record(struct outbuf *out, const void *head, size_t head_size, const c
 	encode_record_end(out, start, false);
 }
 
+static struct trailer trailer_at(pid_t pid, pid_t tid, uint64_t time)
+{
+	return time ? (struct trailer){ (uint32_t)pid, (uint32_t)tid, .time = time }
+		    : before_recording;
+}
+
 static void put_comm(struct outbuf *out, const struct target_thread *thread, uint16_t misc,
 		     uint64_t sample_type, const struct trailer *trailer)
 {
@@ -58,7 +64,7 @@ bool mark_thread_watched(struct outbuf *out, pid_t tid, uint64_t time, uint64_t 
 	return true;
 }
 
-static void describe_task(struct outbuf *out, pid_t tid, uint64_t sample_type)
+static void describe_task(struct outbuf *out, pid_t tid, uint64_t time, uint64_t sample_type)
 {
 	struct task_status task;
 
@@ -67,13 +73,15 @@ static void describe_task(struct outbuf *out, pid_t tid, uint64_t sample_type)
 
 	uint32_t pid = (uint32_t)task.thread.pid;
 	uint32_t parent = pid == (uint32_t)tid ? (uint32_t)task.parent : pid;
+	struct trailer trailer = trailer_at(task.thread.pid, tid, time);
 	/* FORK_EXEC tells a reader not to copy the parent's maps. */
 	struct task_head fork = {
 		{ PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC }, pid, parent, (uint32_t)tid, parent
 	};
 
-	side_record(out, &fork, sizeof(fork), NULL, sample_type, &before_recording);
-	describe_thread(out, &task.thread, sample_type);
+	if (!time)
+		side_record(out, &fork, sizeof(fork), NULL, sample_type, &before_recording);
+	put_comm(out, &task.thread, 0, sample_type, &trailer);
 }
 
 /* Steps over a number and the character that ends it. */
@@ -121,15 +129,17 @@ static char *read_maps(pid_t pid, const pid_list *tids)
 	return NULL;
 }
 
-void describe_process(struct outbuf *out, pid_t pid, uint64_t sample_type, bool data_maps)
+void describe_process(struct outbuf *out, pid_t pid, uint64_t time, uint64_t sample_type,
+		      bool data_maps)
 {
+	struct trailer trailer = trailer_at(pid, pid, time);
 	pid_list tids = process_threads(pid);
 	autofree char *maps = read_maps(pid, &tids);
 
-	describe_task(out, pid, sample_type);
+	describe_task(out, pid, time, sample_type);
 	vec_each(tid, &tids)
 		if (*tid != pid)
-			describe_task(out, *tid, sample_type);
+			describe_task(out, *tid, time, sample_type);
 	vec_free(&tids);
 	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
 		struct mmap2_head map = { { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER },
@@ -140,6 +150,6 @@ void describe_process(struct outbuf *out, pid_t pid, uint64_t sample_type, bool 
 
 		map.header.misc |= is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA;
 		if (path && strlen(path) < PATH_MAX && (is_code || data_maps))
-			side_record(out, &map, sizeof(map), path, sample_type, &before_recording);
+			side_record(out, &map, sizeof(map), path, sample_type, &trailer);
 	}
 }

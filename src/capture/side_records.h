@@ -48,8 +48,12 @@ struct trailer {
 void side_record(struct outbuf *out, const void *head, size_t head_size, const char *name,
 		 uint64_t sample_type, const struct trailer *trailer);
 
-/* Appends FORK, COMM and MMAP2 records for a process's threads and code, or all its maps. */
-void describe_process(struct outbuf *out, pid_t pid, uint64_t sample_type, bool data_maps);
+/*
+ * Appends COMM and MMAP2 records for a process's threads and code, or all its maps. If `time` is 0,
+ * for before the recording began, each thread has a FORK record too.
+ */
+void describe_process(struct outbuf *out, pid_t pid, uint64_t time, uint64_t sample_type,
+		      bool data_maps);
 /* Appends a COMM record that says a thread was watched at `time`; false if the thread is gone. */
 bool mark_thread_watched(struct outbuf *out, pid_t tid, uint64_t time, uint64_t sample_type);
 /* Appends just the COMM record of a thread. */

@@ -2,29 +2,44 @@
 
 #include <stdio.h>
 
+#include "format/losses.h"
+
+/* Programs that are not position-independent all lie below this, so they share addresses. */
+#define FIXED_ADDRESSES_END (UINT64_C(1) << 32)
+
 static struct process *new_process(struct machine *machine)
 {
 	struct process *process = arena_alloc(&machine->arena, sizeof(*process));
 
 	process->index = machine->process_count++;
+	process->name_losses = machine->name_losses;
 	return process;
+}
+
+/* What stands for the name of a thread that has none. */
+static const char *numbered_name(struct machine *machine, int32_t tid)
+{
+	char name[NUMBER_ROOM];
+
+	snprintf(name, sizeof(name), ":%" PRId32, tid);
+	return strpool_add(machine->mappings.strings, tid ? name : "swapper");
 }
 
 static struct task *new_task(struct machine *machine, int32_t pid, int32_t tid,
 			     struct process *process)
 {
 	struct task *task = arena_alloc(&machine->arena, sizeof(*task));
-	char name[NUMBER_ROOM];
 
-	snprintf(name, sizeof(name), ":%" PRId32, tid);
 	task->process = process;
+	task->name_losses = machine->name_losses;
+	task->is_in_doubt = machine->name_losses && tid > 0;
 	task->is_named = tid == 0;
 	task->thread = (struct thread){
 		.pid = pid,
 		.tid = tid,
 		.index = machine->thread_count++,
 		.process_index = process->index,
-		.last_comm = strpool_add(machine->mappings.strings, tid ? name : "swapper"),
+		.last_comm = numbered_name(machine, tid),
 		.fork_time = NO_TIME,
 		.exit_time = NO_TIME,
 	};
@@ -99,12 +114,84 @@ static void identify_binaries(struct machine *machine, struct address_space *spa
 				  identify, &machine->mappings);
 }
 
-void machine_apply_late_ids(struct machine *machine, struct process *process)
+static void apply_late_ids(struct machine *machine, struct process *process)
 {
 	identify_binaries(machine, &process->space);
 	if (process->is_in_exec)
 		identify_binaries(machine, &process->since_exec);
 	process->ids_applied = machine->late_ids;
+}
+
+/* Any thread may have run another program during a loss of names, or mapped another file. */
+static void forget_lost_names(struct machine *machine, struct task *task)
+{
+	struct process *process = task->process;
+
+	if (task->name_losses != machine->name_losses && task->thread.tid > 0) {
+		task->thread.last_comm = numbered_name(machine, task->thread.tid);
+		task->is_named = false;
+		task->is_in_doubt = true;
+	}
+	if (process->name_losses != machine->name_losses) {
+		process->space = process->since_exec = (struct address_space){ 0 };
+		process->is_in_exec = process->has_strayed = false;
+	}
+	task->name_losses = process->name_losses = machine->name_losses;
+}
+
+/*
+ * A mixed loss is nearly always of samples alone. It took an exec if the process now runs outside
+ * its maps, and did not if it runs in one whose place was chosen at random.
+ */
+static void look_for_lost_exec(struct machine *machine, struct process *process,
+			       const struct record *record)
+{
+	if (record->type != PERF_RECORD_SAMPLE || record_cpumode(record) != PERF_RECORD_MISC_USER ||
+	    !record->ip || record->ip > INT64_MAX || !process->space.maps)
+		return;
+	if (!maps_find(process->space.maps, record->ip)) {
+		process->has_strayed |= record->pid == record->tid;
+	} else if (record->ip >= FIXED_ADDRESSES_END || record->pid != record->tid) {
+		process->has_strayed = false;
+		process->mixed_losses = machine->mixed_losses;
+	}
+}
+
+void machine_place_after_change(struct machine *machine, struct task *task, struct sample *sample)
+{
+	struct process *process = task->process;
+
+	forget_lost_names(machine, task);
+	if (process->ids_applied != machine->late_ids)
+		apply_late_ids(machine, process);
+	if (process->mixed_losses != machine->mixed_losses)
+		look_for_lost_exec(machine, process, &sample->record);
+	machine_place_as_is(machine, task, sample);
+	if (process->has_strayed) {
+		sample->comm = numbered_name(machine, task->thread.tid);
+		sample->user_maps = NULL;
+	}
+	if (process->has_strayed || task->is_in_doubt)
+		machine->doubted_samples += sample->record.type == PERF_RECORD_SAMPLE;
+	else if (process->mixed_losses == machine->mixed_losses)
+		task->changes = machine->changes;
+}
+
+static void apply_loss(struct machine *machine, const struct record *record)
+{
+	if (!record_is_lost_names(record)) {
+		machine->mixed_losses++;
+	} else if (lost_names_end(record)) {
+		machine->name_losses++;
+		machine->doubt_until = MAX(machine->doubt_until, lost_names_end(record));
+	}
+	machine->changes++;
+}
+
+/* While one CPU's records are being lost, another's may be outdated at once. */
+static bool is_during_loss(const struct machine *machine, const struct record *record)
+{
+	return record->time < machine->doubt_until;
 }
 
 /* Processes catch up when they are next sampled, as most never are. */
@@ -114,6 +201,7 @@ static void apply_build_id(struct machine *machine, const struct record *record)
 
 	mappings_add_build_id(mappings, record);
 	machine->late_ids++;
+	machine->changes++;
 	if (record_cpumode(record) != PERF_RECORD_MISC_KERNEL)
 		return;
 	identify_binaries(machine, &machine->kernel);
@@ -140,9 +228,10 @@ static struct task *apply_mmap(struct machine *machine, const struct record *rec
 	struct process *process = task->process;
 	unsigned cpumode = record_cpumode(record);
 
+	forget_lost_names(machine, task);
 	if (cpumode == PERF_RECORD_MISC_KERNEL) {
 		apply_kernel_mmap(machine, &mapping);
-	} else if (cpumode != PERF_RECORD_MISC_GUEST_KERNEL) {
+	} else if (cpumode != PERF_RECORD_MISC_GUEST_KERNEL && !is_during_loss(machine, record)) {
 		struct map map = mappings_user(&machine->mappings, &mapping,
 					       (struct mapper){ mapping.pid, process->index });
 
@@ -158,10 +247,15 @@ static struct task *apply_comm(struct machine *machine, const struct record *rec
 	struct comm_record comm = record_comm(record);
 	struct task *task = machine_task(machine, comm.pid, comm.tid);
 
-	task->thread.last_comm = strpool_intern(machine->mappings.strings,
-						(const char *)comm.name.data, comm.name.size);
-	task->is_named = true;
+	forget_lost_names(machine, task);
+	if (!is_during_loss(machine, record)) {
+		task->thread.last_comm = strpool_intern(
+			machine->mappings.strings, (const char *)comm.name.data, comm.name.size);
+		task->is_named = true;
+		task->is_in_doubt = false;
+	}
 	if (comm.is_exec) {
+		task->process->has_strayed = false;
 		task->process->since_exec = (struct address_space){ 0 };
 		task->process->is_in_exec = true;
 		/* A thread that calls exec takes over the tid of its leader, which has just exited.
@@ -181,7 +275,9 @@ static struct task *apply_fork(struct machine *machine, const struct record *rec
 		fork.pid == fork.tid ? new_process(machine) : process_of(machine, fork.pid);
 	struct task *child = new_task(machine, fork.pid, fork.tid, process);
 
-	if (parent->is_named) {
+	forget_lost_names(machine, parent);
+	if (parent->is_named && !parent->process->has_strayed) {
+		child->is_in_doubt = false;
 		child->thread.last_comm = parent->thread.last_comm;
 		child->is_named = true;
 	}
@@ -239,6 +335,9 @@ struct task *machine_apply(struct machine *machine, const struct record *record)
 		return task_in_body(machine, record);
 	case PERF_RECORD_KSYMBOL:
 		apply_ksymbol(machine, record);
+		break;
+	case PERF_RECORD_LOST:
+		apply_loss(machine, record);
 		break;
 	case RECORD_BUILD_ID:
 		apply_build_id(machine, record);

@@ -21,12 +21,16 @@ struct process {
 	bool is_in_exec;
 	uint32_t index;
 	uint32_t ids_applied; /* how many of the machine's `late_ids` its maps reflect */
+	uint32_t name_losses, mixed_losses; /* how many of the machine's it has been through */
+	bool has_strayed; /* since a mixed loss, it has run outside its maps */
 };
 
 struct task {
 	struct thread thread;
 	struct process *process;
 	bool is_named;
+	bool is_in_doubt; /* it has no name because of a loss */
+	uint32_t changes, name_losses; /* how many of the machine's it has been through */
 };
 
 struct machine {
@@ -36,6 +40,11 @@ struct machine {
 	uint64_t eras;
 	uint32_t thread_count, process_count;
 	uint32_t late_ids; /* BUILD_ID records so far: in a pipe they may follow their mappings */
+	/* Of rings with only names and maps; and of rings where those may lie among samples. */
+	uint32_t name_losses, mixed_losses;
+	uint32_t changes;     /* of all three kinds, which each task catches up with when placed */
+	uint64_t doubt_until; /* the end of the latest loss of names */
+	uint64_t doubted_samples;
 	struct arena arena;
 };
 
@@ -47,7 +56,7 @@ void machine_free(struct machine *machine);
 struct task *machine_apply(struct machine *machine, const struct record *record);
 
 struct task *machine_find_task(struct machine *machine, int32_t pid, int32_t tid);
-void machine_apply_late_ids(struct machine *machine, struct process *process);
+void machine_place_after_change(struct machine *machine, struct task *task, struct sample *sample);
 
 static inline struct task *machine_task(struct machine *machine, int32_t pid, int32_t tid)
 {
@@ -57,13 +66,10 @@ static inline struct task *machine_task(struct machine *machine, int32_t pid, in
 						       : machine_find_task(machine, pid, tid);
 }
 
-/* Sets a sample in the present state of `task`. */
-static inline void machine_place(struct machine *machine, struct task *task, struct sample *sample)
+static inline void machine_place_as_is(struct machine *machine, struct task *task, struct sample *sample)
 {
 	struct process *process = task->process;
 
-	if (unlikely(process->ids_applied != machine->late_ids))
-		machine_apply_late_ids(machine, process);
 	if (unlikely(process->is_in_exec) && sample->record.type == PERF_RECORD_SAMPLE &&
 	    record_cpumode(&sample->record) == PERF_RECORD_MISC_USER && process->since_exec.maps) {
 		process->space = process->since_exec;
@@ -76,4 +82,13 @@ static inline void machine_place(struct machine *machine, struct task *task, str
 	sample->kernel_maps = machine->kernel.maps;
 	sample->frame = NULL;
 	sample->stack = NULL;
+}
+
+/* Sets a sample in the present state of `task`. */
+static inline void machine_place(struct machine *machine, struct task *task, struct sample *sample)
+{
+	if (unlikely(task->changes != machine->changes))
+		machine_place_after_change(machine, task, sample);
+	else
+		machine_place_as_is(machine, task, sample);
 }

@@ -9,6 +9,8 @@
 /* How much of the recording is missing or unnamed. Complete when the consumers' finish() runs. */
 struct quality {
 	uint64_t samples, lost;
+	uint64_t lost_side_records;	  /* of maps, threads and switches, where the file tells */
+	uint64_t doubted_samples;	  /* that have no program, as its exec may have been lost */
 	uint64_t first_time, last_time;	  /* of records with real times; NO_TIME and 0 with none */
 	uint64_t stacks[STACK_END_COUNT]; /* of those that were unwound */
 	uint64_t dump_wanted;		  /* a dump size that would complete most of the cut ones */

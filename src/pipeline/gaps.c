@@ -49,6 +49,18 @@ static void report_skipped(const struct session *session)
 			       "a larger buffer (record -m) or a lower rate would keep them",
 			       quality->lost, quality->lost + quality->samples,
 			       percent_of(quality->lost, quality->lost + quality->samples));
+	if (quality->lost_side_records)
+		report_warning(reporter,
+			       "%" PRIu64 " record%s of maps, threads or switches %s lost while "
+			       "recording, as the recorder fell behind",
+			       quality->lost_side_records, plural(quality->lost_side_records),
+			       quality->lost_side_records == 1 ? "was" : "were");
+	if (quality->doubted_samples)
+		report_warning(reporter,
+			       "%" PRIu64 " sample%s (%.2f%%) cannot be given a program, since the "
+			       "records that were lost may have told of another",
+			       quality->doubted_samples, plural(quality->doubted_samples),
+			       percent_of(quality->doubted_samples, quality->samples));
 	if (totals->records[PERF_RECORD_THROTTLE])
 		report_warning(reporter,
 			       "the kernel paused sampling %" PRIu64

@@ -42,25 +42,12 @@ static void note_time(struct quality *quality, uint64_t time)
 	}
 }
 
-/* Recorders end with LOST_SAMPLES records, which have no time, to total what each event lost. */
-static void count_lost(struct reader *reader, const struct record *record)
-{
-	if (record->type == PERF_RECORD_LOST)
-		reader->lost_by_ring += record_lost_count(record);
-	else if (record->type != PERF_RECORD_LOST_SAMPLES || record->misc & MISC_LOST_BY_FILTER)
-		return;
-	else if (record->time && record->time != NO_TIME)
-		reader->lost_by_hardware += record_lost_count(record);
-	else
-		reader->lost_by_count += record_lost_count(record);
-}
-
 static NEVER_INLINE bool take_side_record(struct reader *reader, struct sample *sample)
 {
 	const struct record record = sample->record;
 	struct task *task = machine_apply(&reader->machine, &record);
 
-	count_lost(reader, &record);
+	loss_tally_add(&reader->losses, &record);
 	note_time(reader->quality, record.time);
 	if (reader->may_load_ahead && reader->machine.mappings.kernel)
 		load_kernel_ahead(reader);
@@ -142,7 +129,10 @@ void reader_finish(struct reader *reader)
 	if (reader->is_loading_ahead)
 		pthread_join(reader->loader, NULL);
 	reader->is_loading_ahead = false;
-	/* Both count the same overflows; only the totals include those at the very end. */
-	reader->quality->lost =
-		MAX(reader->lost_by_ring, reader->lost_by_count) + reader->lost_by_hardware;
+
+	struct losses losses = loss_tally_sum(&reader->losses, recording_header(reader->recording));
+
+	reader->quality->lost = losses.samples;
+	reader->quality->lost_side_records = losses.side_records;
+	reader->quality->doubted_samples = reader->machine.doubted_samples;
 }

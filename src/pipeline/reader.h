@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "format/losses.h"
 #include "model/consumer.h"
 #include "model/group_reads.h"
 #include "model/machine.h"
@@ -21,8 +22,7 @@ struct reader {
 	struct group_reads groups;
 	struct demand demand;
 	struct quality *quality;
-	uint64_t lost_by_ring, lost_by_count; /* in LOST records; in LOST_SAMPLES */
-	uint64_t lost_by_hardware;
+	struct loss_tally losses;
 
 	bool may_load_ahead, is_loading_ahead;
 	pthread_t loader;
@@ -34,5 +34,5 @@ typedef VEC(struct sample) sample_list;
 
 /* Replaces the list's contents. Samples read before a failure are in it still. */
 struct error *reader_fill(struct reader *reader, sample_list *samples, enum read_state *state);
-/* Ends the reading, and completes the quality's count of lost samples. */
+/* Ends the reading, and completes the quality's counts of losses. */
 void reader_finish(struct reader *reader);

@@ -5,6 +5,7 @@
 #include "export/ctf/target.h"
 #include "export/export.h"
 #include "export/stacks.h"
+#include "format/losses.h"
 #include "pipeline/pipeline.h"
 
 /* In a batch's output, `size` bytes of fields follow each of these. */
@@ -53,7 +54,7 @@ static uint64_t timed_loss(const struct record *record)
 		record->type == PERF_RECORD_LOST ||
 		(record->time && record->time != NO_TIME && !(record->misc & MISC_LOST_BY_FILTER));
 
-	return is_loss ? record_lost_count(record) : 0;
+	return is_loss && !loss_spares_samples(record) ? record_lost_count(record) : 0;
 }
 
 /* False if the record has no place in the trace. As in perf, those of --all have no CPU. */

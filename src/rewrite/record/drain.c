@@ -10,7 +10,7 @@ enum {
 	STEP_SIZE = 256 << 10,
 	/* A reader holds a round back until the next one ends, even if that is empty. */
 	MARKS_AFTER_RECORDS = 2,
-	THREADS_PER_ROUND = 32,
+	THREADS_PER_ROUND = 32, /* that are read from /proc, while the rings fill */
 	PREFETCH_DISTANCE = 1024,
 };
 
@@ -64,7 +64,7 @@ static void see_side_record(struct drain *drain, struct perf_event_header *heade
 	const struct task_head *task = (const struct task_head *)header;
 
 	if (header->type == PERF_RECORD_LOST)
-		drain->lost_tracking += ((const struct lost_head *)header)->count;
+		drain->lost.names += ((const struct lost_head *)header)->count;
 	else if (header->type == PERF_RECORD_MMAP2 && drain->files)
 		mapped_files_see_map(drain->files, map, (const char *)(map + 1));
 	else if (header->type == PERF_RECORD_FORK && drain->files)
@@ -95,15 +95,9 @@ static size_t record_size(const uint8_t *record)
 
 struct error *drain_tracking(struct drain *drain)
 {
-	vec_each(ring, &drain->events->tracking_rings) {
-		uint64_t head = ring_head(ring);
-
-		for (struct bytes run;
-		     (run = ring_peek(ring, head, (uint8_t *)drain->spare)).size;) {
-			out_bytes(&drain->side, run.data, record_size(run.data));
-			ring_release(ring, record_size(run.data));
-		}
-	}
+	vec_each(ring, &drain->events->tracking_rings)
+		drain->owes_names |= take_tracking_records(drain->events, ring,
+							   (uint8_t *)drain->spare, &drain->side);
 	return drain_side_records(drain, &drain->side);
 }
 
@@ -158,7 +152,7 @@ static size_t scan(struct drain *drain, struct ring *ring, struct bytes run, siz
 
 static struct error *drain_samples(struct drain *drain, struct ring *ring)
 {
-	uint64_t head = ring_head(ring);
+	uint64_t tail = ring_tail(ring), head = ring_head(ring);
 
 	for (struct bytes run; (run = ring_peek(ring, head, (uint8_t *)drain->spare)).size;) {
 		size_t room, left_out = 0;
@@ -173,19 +167,20 @@ static struct error *drain_samples(struct drain *drain, struct ring *ring)
 		TRY(put(drain, run.data, size));
 		ring_release(ring, size + left_out);
 	}
+	ring->has_filled |= ring_may_have_filled(ring, tail, UINT16_MAX);
 	return NULL;
 }
 
-struct error *drain_round(struct drain *drain)
+static struct error *empty_rings(struct drain *drain)
 {
 	struct writer *writer = drain->output->writer;
 	size_t room;
 
 	TRY(drain_tracking(drain));
-	drain->lost = 0;
+	drain->lost.samples = 0;
 	vec_each(ring, &drain->events->sample_rings) {
 		TRY(drain_samples(drain, ring));
-		drain->lost += ring->lost_told;
+		drain->lost.samples += ring->lost_told;
 	}
 	if (drain->marks_due) {
 		drain->marks_due--;
@@ -201,6 +196,38 @@ static uint64_t time_now(const struct drain *drain)
 	return machine_record_time(drain->events->sampling.all.items->attr.clockid);
 }
 
+static struct error *describe_processes(struct drain *drain, bool is_repair)
+{
+	const struct recorded_events *events = drain->events;
+	pid_list pids = target_processes_now(&events->target);
+	struct error *error = NULL;
+
+	for (size_t i = 0; i < pids.count && !error; i++) {
+		describe_process(&drain->side, pids.items[i], is_repair ? time_now(drain) : 0,
+				 recorded_sample_type(events),
+				 events->tracking.all.items->attr.mmap_data);
+		error = drain_side_records(drain, &drain->side);
+		if (!error && is_repair && i % THREADS_PER_ROUND == THREADS_PER_ROUND - 1)
+			error = empty_rings(drain);
+	}
+	vec_free(&pids);
+	return error;
+}
+
+struct error *drain_running_processes(struct drain *drain)
+{
+	return describe_processes(drain, false);
+}
+
+struct error *drain_round(struct drain *drain)
+{
+	TRY(empty_rings(drain));
+	if (!drain->owes_names)
+		return NULL;
+	drain->owes_names = false;
+	return describe_processes(drain, true);
+}
+
 static struct error *mark_threads(struct drain *drain, size_t most)
 {
 	const struct recorded_events *events = drain->events;
@@ -214,7 +241,6 @@ static struct error *mark_threads(struct drain *drain, size_t most)
 	struct error *error = NULL;
 
 	for (size_t i = 0; i < threads.count && most && !error; i++) {
-		/* Each mark reads /proc, and meanwhile the rings fill. */
 		if (i % THREADS_PER_ROUND == THREADS_PER_ROUND - 1) {
 			error = drain_round(drain);
 			now = time_now(drain);
@@ -236,58 +262,8 @@ struct error *drain_end_mark(struct drain *drain)
 	return mark_threads(drain, 1);
 }
 
-/*
- * Writes a LOST_SAMPLES record for each of the event's losses on a CPU, and returns their sum. By
- * their lack of a time, readers know them for totals of what the LOST records tell.
- */
-static uint64_t tell_event_losses(struct drain *drain, const struct live_event *event, size_t cpu,
-				  struct trailer *trailer, uint64_t *sample_type)
-{
-	const struct recorded_events *events = drain->events;
-	bool is_listed = event < events->sampling.all.items + events->listed;
-	uint64_t sum = 0;
-
-	for (size_t thread = 0; thread < events->target.threads.count; thread++) {
-		const struct event_handle *handle =
-			event_handle(event, &events->target, cpu, thread);
-		const struct {
-			struct perf_event_header header;
-			uint64_t count;
-		} lost = { { PERF_RECORD_LOST_SAMPLES }, handle_lost(event, handle) };
-
-		if (!lost.count)
-			continue;
-		sum += lost.count;
-		trailer->id = handle->id;
-		*sample_type = event->attr.sample_type;
-		if (is_listed)
-			side_record(&drain->side, &lost, sizeof(lost), NULL, *sample_type, trailer);
-	}
-	return sum;
-}
-
 struct error *drain_losses(struct drain *drain)
 {
-	const struct recorded_events *events = drain->events;
-	uint64_t now = time_now(drain), sample_type = 0;
-
-	for (size_t cpu = 0; cpu < events->sample_rings.count; cpu++) {
-		const struct ring *ring = &events->sample_rings.items[cpu];
-		struct trailer trailer = { .cpu = (uint32_t)ring->cpu };
-		uint64_t total = 0;
-
-		vec_each(event, &events->sampling.all)
-			total += tell_event_losses(drain, event, cpu, &trailer, &sample_type);
-		if (total <= ring->lost_told)
-			continue;
-
-		struct lost_head rest = { { PERF_RECORD_LOST },
-					  trailer.id,
-					  total - ring->lost_told };
-
-		trailer.time = now;
-		side_record(&drain->side, &rest, sizeof(rest), NULL, sample_type, &trailer);
-		drain->lost += rest.count;
-	}
+	drain->lost = tell_final_losses(drain->events, &drain->side);
 	return put(drain, drain->side.data, drain->side.size);
 }

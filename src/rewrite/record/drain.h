@@ -3,6 +3,7 @@
 
 #include "rewrite/record/binaries.h"
 #include "rewrite/record/events.h"
+#include "rewrite/record/losses.h"
 #include "rewrite/record/output.h"
 
 struct drain {
@@ -12,7 +13,8 @@ struct drain {
 	bool is_full;		    /* the output has reached its limit */
 
 	uint64_t samples, first_time, last_time;
-	uint64_t lost, lost_tracking;
+	struct final_losses lost;
+	bool owes_names; /* some were lost, and the next round describes each process again */
 
 	uint32_t own_pid, last_pid;
 	unsigned marks_due;
@@ -26,6 +28,8 @@ void drain_free(struct drain *drain);
 
 /* Writes names, maps and forks, giving build ids to the maps, and empties the buffer. */
 struct error *drain_side_records(struct drain *drain, struct outbuf *records);
+/* Writes the names and maps of the processes that are watched, as from before the recording. */
+struct error *drain_running_processes(struct drain *drain);
 /* Empties the tracking rings alone. */
 struct error *drain_tracking(struct drain *drain);
 /* Empties every ring, ends the round, and flushes. */

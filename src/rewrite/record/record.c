@@ -130,25 +130,15 @@ static struct error *write_start(struct recorder *recorder)
 static struct error *write_running_tasks(struct recorder *recorder)
 {
 	const struct recorded_events *events = &recorder->events;
-	uint64_t sample_type = recorded_sample_type(events);
 	scoped(outbuf_free) struct outbuf records = { 0 };
-	struct error *error = NULL;
 
 	if (events->target.kind == TARGET_WORKLOAD) {
-		describe_thread(&records, events->target.threads.items, sample_type);
+		describe_thread(&records, events->target.threads.items,
+				recorded_sample_type(events));
 		return drain_side_records(&recorder->drain, &records);
 	}
 	attach_enable(&events->tracking, &events->tracked);
-
-	pid_list pids = target_processes_now(&events->target);
-
-	for (size_t i = 0; i < pids.count && !error; i++) {
-		describe_process(&records, pids.items[i], sample_type,
-				 events->tracking.all.items->attr.mmap_data);
-		error = drain_side_records(&recorder->drain, &records);
-	}
-	vec_free(&pids);
-	return error;
+	return drain_running_processes(&recorder->drain);
 }
 
 static uint64_t now_ms(void)
@@ -277,6 +267,8 @@ static struct error *follow(struct recorder *recorder)
 		} else {
 			TRY(drain_tracking(&recorder->drain));
 		}
+		if (recorder->drain.owes_names)
+			round_time = now;
 	}
 	return NULL;
 }
@@ -315,19 +307,24 @@ static void warn_of_losses(const struct recorder *recorder)
 	const struct reporter *reporter = recorder->options.reporter;
 	const struct drain *drain = &recorder->drain;
 
-	/* Whoever reads a live recording tells of its losses. */
-	if (drain->lost && !recorder->options.low_latency)
+	if (recorder->options.low_latency) /* Whoever reads a live recording tells of them. */
+		return;
+	if (drain->lost.samples)
 		report_warning(
 			reporter,
 			"%" PRIu64 " events were lost, and %" PRIu64
 			" samples kept, because the buffers filled or the rate was too high; "
 			"use a larger -m, or record less",
-			drain->lost, drain->samples);
-	if (drain->lost_tracking)
+			drain->lost.samples, drain->samples);
+	if (drain->lost.switches)
 		report_warning(reporter,
-			       "%" PRIu64 " records of maps and threads were lost, so some samples "
-			       "will lack names",
-			       drain->lost_tracking);
+			       "%" PRIu64 " records of switches were lost; use a larger -m",
+			       drain->lost.switches);
+	if (drain->lost.names)
+		report_warning(reporter,
+			       "%" PRIu64 " records of maps and threads were lost, as dwell fell "
+			       "behind, so the samples of that time will have no names",
+			       drain->lost.names);
 }
 
 static struct error *explain_early_end(const struct recorder *recorder)

@@ -95,12 +95,15 @@ function totalText() {
 /** What narrows the profile; each can be taken away. */
 function chips() {
   const [range, lane] = [currentRange(), data.timeline.lanes[currentLane()]];
+  // The page knows when live bytes were allocated, but not when the others were freed.
+  const isState = currentProfile().weight === "live-bytes";
+  const times = range?.map(spellSliceTime).join(" – ");
   return [
     range &&
       button(
-        { id: "range", class: "chip", title: spellTimeOption(range) },
+        { id: "range", class: "chip", title: isState ? "" : spellTimeOption(range) },
         () => go({ range: "" }),
-        range.map(spellSliceTime).join(" – "),
+        isState ? `allocated in ${times}, live at the end` : times,
       ),
     lane && button({ id: "thread", class: "chip" }, () => go({ thread: "" }), laneName(lane)),
   ];

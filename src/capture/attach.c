@@ -32,7 +32,8 @@ enum {
 /* A thread with events of its own. */
 struct root {
 	struct target_thread thread;
-	struct event_list *lists; /* for each set, those that are open; they own only their handles */
+	struct event_list
+		*lists; /* for each set, those that are open; they own only their handles */
 	struct event_list first_witness, second_witness;
 	size_t number; /* of the first witness, which the second's follows */
 	unsigned openings;
@@ -91,7 +92,8 @@ static void wait_out_clones(const thread_list *threads, struct witnesses *witnes
 				int64_t time = cpu_time(thread->tid);
 
 				if (!thread->enough_time)
-					thread->enough_time = time + CLONE_CPU_US * (int64_t)NS_PER_US;
+					thread->enough_time =
+						time + CLONE_CPU_US * (int64_t)NS_PER_US;
 				if (time < thread->enough_time)
 					continue;
 			}
@@ -142,12 +144,14 @@ static struct error *open_between_witnesses(struct attacher *attacher, struct ro
 	if (witnesses)
 		TRY(witness_place(witnesses, root->thread, root->number, &root->first_witness));
 	for (size_t set = 0; set < attacher->set_count; set++) {
-		const struct target alone = target_of_thread(&root->thread, attacher->sets[set].cpus);
+		const struct target alone =
+			target_of_thread(&root->thread, attacher->sets[set].cpus);
 
 		TRY(events_open(&root->lists[set], &alone, false));
 	}
 	if (witnesses) {
-		TRY(witness_place(witnesses, root->thread, root->number + 1, &root->second_witness));
+		TRY(witness_place(witnesses, root->thread, root->number + 1,
+				  &root->second_witness));
 		witnesses_listen(witnesses);
 	}
 	return NULL;
@@ -178,12 +182,6 @@ static struct error *open_root(struct attacher *attacher, struct root *root)
 	}
 }
 
-/* An event that counts for a whole machine has no thread to follow. */
-static bool follows_threads(const struct live_event *event)
-{
-	return event->is_open;
-}
-
 static struct error *add_root(struct attacher *attacher, const struct target_thread *thread)
 {
 	struct root *root = xcalloc(1, sizeof(*root));
@@ -196,7 +194,7 @@ static struct error *add_root(struct attacher *attacher, const struct target_thr
 		vec_each(event, &attacher->sets[set].list->all) {
 			struct live_event copy = *event;
 
-			if (!follows_threads(event))
+			if (!event->is_open)
 				continue;
 			/* What can be had was settled when it was first opened. */
 			copy.most_precise = copy.is_weak = copy.is_optional = copy.is_open = false;
@@ -357,7 +355,7 @@ static void hand_over(struct attacher *attacher)
 		size_t index = 0;
 
 		vec_each(event, &attacher->sets[set].list->all)
-			if (follows_threads(event))
+			if (event->is_open)
 				gather_handles(attacher, set, index++, event);
 	}
 	attacher->target->threads.count = 0;
@@ -369,7 +367,7 @@ static struct error *attach_again(struct attacher *attacher, const struct report
 {
 	for (size_t set = 0; set < attacher->set_count; set++) {
 		vec_each(event, &attacher->sets[set].list->all) {
-			if (follows_threads(event)) {
+			if (event->is_open) {
 				event_close(event);
 				event->is_open = true;
 			}
@@ -380,7 +378,8 @@ static struct error *attach_again(struct attacher *attacher, const struct report
 	struct error *obstacle = cover_every_thread(attacher);
 
 	if (obstacle) {
-		report_warning(reporter, "threads that started while dwell attached may be missed: %s",
+		report_warning(reporter,
+			       "threads that started while dwell attached may be missed: %s",
 			       obstacle->message);
 		error_free(obstacle);
 		attacher->witnesses = NULL;
@@ -429,7 +428,7 @@ struct error *attach_complete(struct target *target, const struct attached_event
 void attach_enable(const struct event_list *list, const struct target *target)
 {
 	events_enable(list);
-	if (!target->inherit)
+	if (!target->inherit || !list->all.count)
 		return;
 	usleep(PAUSE_US);
 	events_enable(list);

@@ -60,7 +60,8 @@ struct error *witness_place(struct witnesses *witnesses, struct target_thread th
 
 	TRY(open_dummy(witness, &target));
 	for (size_t cpu = 0; cpu < target.cpus.count; cpu++) {
-		const struct event_handle *handle = event_handle(witness->all.items, &target, cpu, 0);
+		const struct event_handle *handle =
+			event_handle(witness->all.items, &target, cpu, 0);
 
 		if (handle->fd < 0)
 			continue;

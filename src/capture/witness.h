@@ -12,7 +12,8 @@ struct witnesses {
 	struct target self; /* dwell, on each CPU, whose idle events hold the rings */
 	struct event_list holders;
 	ring_list rings;
-	struct intmap numbers_by_id, numbers_by_tid; /* the latter has the highest that each showed */
+	struct intmap numbers_by_id,
+		numbers_by_tid; /* the latter has the highest that each showed */
 	bool has_lost_records;
 };
 

@@ -127,6 +127,7 @@ struct error *workload_start(struct workload *workload)
 	else
 		TEMP_FAILURE_RETRY(recv(workload->channel, &code, sizeof(code), MSG_WAITALL));
 	let_go(workload);
+	workload->has_started = !code;
 	errno = code;
 	return code ? error_errno("cannot run %s", workload->name) : NULL;
 }
@@ -157,11 +158,10 @@ static void wait_for_end(struct workload *workload, struct run_signals *signals)
 void workload_let_run(struct workload *workload, struct run_signals *signals,
 		      const struct error *failure, const struct reporter *reporter)
 {
-	if (!workload->pid || workload->is_held || run_signals_take(signals) ||
-	    workload_has_ended(workload))
+	if (!workload->has_started || run_signals_take(signals) || workload_has_ended(workload))
 		return;
-	report_warning(reporter, "%s runs on unwatched until it ends, or Ctrl-C: %s", workload->name,
-		       failure->message);
+	report_warning(reporter, "%s runs on unwatched until it ends, or Ctrl-C: %s",
+		       workload->name, failure->message);
 	wait_for_end(workload, signals);
 }
 

@@ -26,7 +26,7 @@ struct workload {
 	pid_t pid;
 	const char *name;
 	int channel; /* to the held child */
-	bool is_held, has_ended;
+	bool is_held, has_started, has_ended;
 	int status;	     /* once it has ended, as a shell gives it: 128 + N for signal N */
 	int signal;	     /* that killed it, or 0 */
 	struct rusage usage; /* once it has ended */

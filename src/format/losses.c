@@ -46,5 +46,6 @@ struct losses loss_tally_sum(const struct loss_tally *tally, const struct header
 				   starts_with(header->recorder_version, "dwell ");
 	uint64_t samples = totals_every_sample ? tally->sample_totals : all - tally->dummy_totals;
 
-	return (struct losses){ samples + tally->in_hardware, all - samples + tally->in_name_rings };
+	return (struct losses){ samples + tally->in_hardware,
+				all - samples + tally->in_name_rings };
 }

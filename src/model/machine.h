@@ -22,14 +22,14 @@ struct process {
 	uint32_t index;
 	uint32_t ids_applied; /* how many of the machine's `late_ids` its maps reflect */
 	uint32_t name_losses, mixed_losses; /* how many of the machine's it has been through */
-	bool has_strayed; /* since a mixed loss, it has run outside its maps */
+	bool has_strayed;		    /* since a mixed loss, it has run outside its maps */
 };
 
 struct task {
 	struct thread thread;
 	struct process *process;
 	bool is_named;
-	bool is_in_doubt; /* it has no name because of a loss */
+	bool is_in_doubt;	       /* it has no name because of a loss */
 	uint32_t changes, name_losses; /* how many of the machine's it has been through */
 };
 
@@ -66,7 +66,8 @@ static inline struct task *machine_task(struct machine *machine, int32_t pid, in
 						       : machine_find_task(machine, pid, tid);
 }
 
-static inline void machine_place_as_is(struct machine *machine, struct task *task, struct sample *sample)
+static inline void machine_place_as_is(struct machine *machine, struct task *task,
+				       struct sample *sample)
 {
 	struct process *process = task->process;
 

@@ -287,15 +287,6 @@ def test_a_fifo_gets_pipe_format(tmp_path):
         assert "spinner" in dwell("script", input=(tmp_path / "fifo").read_bytes()).stdout
 
 
-def test_a_reader_that_leaves_ends_the_recording():
-    need_recording()
-    with running(DWELL, "record", "-e", "faults", "sleep", 600, text=False) as recorder:
-        recorder.stdout.read(16)
-        recorder.stdout.close()
-        wait_for(lambda: recorder.poll() is not None)
-        assert recorder.returncode == 0
-
-
 def test_compression_levels(tmp_path):
     need_recording(WRITES)
     sizes = []

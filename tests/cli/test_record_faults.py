@@ -28,6 +28,7 @@ from recording import (
 )
 
 FOREVER = 10**10
+TOO_MANY = 400_000  # writes for a disk of 2 MB, even when they are compressed
 
 
 def hottest(data, **options):
@@ -96,7 +97,7 @@ def test_losses_that_no_record_follows_are_counted_and_cost_no_names(tmp_path):
 def test_stops_before_the_disk_is_full(tmp_path, options):
     need_recording(WRITES)
     script = f"""mount -t tmpfs -o size=2M none {tmp_path}/disk; cd {tmp_path}/disk
-        {DWELL} record {options} -e {WRITES} -o perf.data {workload()} writes {FOREVER} || echo $?
+        {DWELL} record {options} -e {WRITES} -o perf.data {workload()} writes {TOO_MANY} || echo $?
         echo room >left; cp perf.data .."""
     (tmp_path / "disk").mkdir()
     done = in_private_mounts(script, tmp_path)
@@ -109,7 +110,7 @@ def test_a_disk_that_another_fills_leaves_a_readable_file(tmp_path):
     need_recording(WRITES)
     work = (
         f"{workload()} writes 100; until [ $(wc -c <perf.data) -gt 25000 ]; do sleep .1; done;"
-        f"cat /dev/zero >filler; exec {workload()} writes {FOREVER}"
+        f"cat /dev/zero >filler; exec {workload()} writes 5000"
     )
     script = f"""mount -t tmpfs -o size=8M none {tmp_path}/disk; cd {tmp_path}/disk
         {DWELL} record -e {WRITES} --filter 'fd == 9' -o perf.data sh -c '{work}' || echo $?
@@ -122,7 +123,7 @@ def test_a_disk_that_another_fills_leaves_a_readable_file(tmp_path):
 
 def test_stops_at_the_limit_on_file_size(tmp_path):
     need_recording(WRITES)
-    words = f"{DWELL} record -N -e {WRITES} -o perf.data {workload()} writes {FOREVER}"
+    words = f"{DWELL} record -N -e {WRITES} -o perf.data {workload()} writes 20000"
     done = run("sh", "-c", f"ulimit -f 1000; {words}", cwd=tmp_path, status=1)
     assert "'ulimit -f'" in done.stderr
     assert len(rows(tmp_path / "perf.data", "tid")) == samples_told(done)

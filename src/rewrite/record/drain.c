@@ -30,11 +30,13 @@ void drain_init(struct drain *drain, struct recorded_events *events, struct reco
 	drain->first_time = UINT64_MAX;
 	drain->own_pid = events->leaving_dwell_out.count ? (uint32_t)getpid() : UINT32_MAX;
 	drain->last_pid = UINT32_MAX;
+	entry_clocks_init(&drain->clocks, &events->sampling, &events->target);
 }
 
 void drain_free(struct drain *drain)
 {
 	outbuf_free(&drain->side);
+	entry_clocks_free(&drain->clocks);
 }
 
 static struct error *put(struct drain *drain, const void *records, size_t size)
@@ -164,7 +166,9 @@ static struct error *drain_samples(struct drain *drain, struct ring *ring)
 
 		size_t size = scan(drain, ring, run, &left_out);
 
-		TRY(put(drain, run.data, size));
+		run.size = size;
+		run = entry_clocks_merge(&drain->clocks, ring, run, &drain->samples);
+		TRY(put(drain, run.data, run.size));
 		ring_release(ring, size + left_out);
 	}
 	ring->has_filled |= ring_may_have_filled(ring, tail, UINT16_MAX);

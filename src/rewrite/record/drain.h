@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rewrite/record/binaries.h"
+#include "rewrite/record/entry_clocks.h"
 #include "rewrite/record/events.h"
 #include "rewrite/record/losses.h"
 #include "rewrite/record/output.h"
@@ -18,6 +19,7 @@ struct drain {
 
 	uint32_t own_pid, last_pid;
 	unsigned marks_due;
+	struct entry_clocks clocks;
 	struct outbuf side; /* records on their way through `files` */
 	uint64_t spare[UINT16_MAX / sizeof(uint64_t) + 1];
 };

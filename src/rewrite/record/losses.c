@@ -6,6 +6,7 @@
 #include "capture/open.h"
 #include "capture/side_records.h"
 #include "format/losses.h"
+#include "rewrite/record/entry_clocks.h"
 
 enum {
 	LARGEST_TRACKING_RECORD = PATH_MAX + 256
@@ -59,6 +60,7 @@ bool take_tracking_records(const struct recorded_events *events, struct ring *ri
 	const size_t largest = MIN(LARGEST_TRACKING_RECORD, ring->size / 4);
 	uint64_t tail = ring_tail(ring), head = ring_head(ring), whole_until = 0;
 	uint64_t written = ring->lost_told, last_time = 0;
+	bool was_told = false;
 
 	for (struct bytes run; (run = ring_peek(ring, head, spare)).size;) {
 		const struct perf_event_header *header = (const void *)run.data;
@@ -68,7 +70,9 @@ bool take_tracking_records(const struct recorded_events *events, struct ring *ri
 			whole_until = last_time;
 		if (header->type != PERF_RECORD_LOST)
 			out_bytes(out, header, header->size);
-		else if (!counts_losses(event))
+		else if (counts_losses(event))
+			was_told = true;
+		else
 			ring->lost_told += ((const struct lost_head *)header)->count;
 		ring_release(ring, header->size);
 	}
@@ -76,7 +80,7 @@ bool take_tracking_records(const struct recorded_events *events, struct ring *ri
 	/* If it was empty, it has filled only since; the next call will see that. */
 	bool has_gap = head != tail && ring_may_have_filled(ring, tail, largest);
 
-	if (has_gap && counts_losses(event)) {
+	if ((has_gap || was_told) && counts_losses(event)) {
 		ring->lost_told = tracking_lost(events, ring);
 		has_gap = ring->lost_told > written;
 	}
@@ -111,6 +115,8 @@ static uint64_t tell_totals(const struct recorded_events *events, size_t cpu,
 	vec_each(event, &events->sampling.all) {
 		bool is_listed = event < events->sampling.all.items + events->listed;
 
+		if (event_is_entry_clock(event))
+			continue;
 		for (size_t thread = 0; thread < events->target.threads.count; thread++) {
 			const struct event_handle *handle =
 				event_handle(event, &events->target, cpu, thread);
@@ -119,7 +125,8 @@ static uint64_t tell_totals(const struct recorded_events *events, size_t cpu,
 			sum += count;
 			*(is_listed ? &losses->samples : &losses->switches) += count;
 			if (count && is_listed)
-				put_total(event, handle, events->target.cpus.items[cpu], count, out);
+				put_total(event, handle, events->target.cpus.items[cpu], count,
+					  out);
 		}
 	}
 	return sum;

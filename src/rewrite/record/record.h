@@ -46,8 +46,8 @@ struct record_summary {
 	uint64_t size, samples, wakeups;
 	uint64_t before_compression, after_compression;
 	const char *other_path; /* if the file lost its own; it lasts as long as the recorder */
-	int status;	 /* the workload's */
-	bool is_written; /* there is a recording, even if an error cut it short */
+	int status;		/* the workload's */
+	bool is_written;	/* there is a recording, even if an error cut it short */
 };
 
 struct recorder;

@@ -150,3 +150,15 @@ def ordinary_user():
         shutil.copy(workload(), folder)
         identity = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
         yield functools.partial(run, "./dwell", cwd=folder, env={"HOME": name}, **identity), folder
+
+
+def need_lost_counts():
+    need_recording(WRITES)
+    if int(os.uname().release.split(".")[0]) < 6:
+        pytest.skip("the kernel counts its last losses since Linux 6.0")
+
+
+def preloading(name, folder):
+    shim = folder / "shim.so"
+    run(need("cc"), "-D_GNU_SOURCE", "-shared", "-fPIC", WORKLOADS / name, "-o", shim)
+    return {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"}

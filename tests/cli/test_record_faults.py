@@ -1,13 +1,12 @@
 """`dwell record` when things go wrong: bad starts, kills, full buffers and disks, lost binaries."""
 
-import os
 import re
 import shutil
 import stat
 from pathlib import Path
 
 import pytest
-from harness import DWELL, SCRATCH, WORKLOADS, dwell, need, need_recording, run
+from harness import DWELL, SCRATCH, dwell, need, need_recording, run
 from recording import (
     ONLY_OURS,
     WRITES,
@@ -15,7 +14,9 @@ from recording import (
     compile_workload,
     in_private_mounts,
     lost_in,
+    need_lost_counts,
     ordinary_user,
+    preloading,
     record,
     rows,
     running,
@@ -68,12 +69,6 @@ def check_kept_and_lost(done, total):
     assert f"{lost} of {total} samples" in dwell("script", "-i", done.data).stderr
     report = run(need("perf"), "report", "--stdio", "-i", done.data).stdout
     assert f"Total Lost Samples: {lost}\n" in report
-
-
-def need_lost_counts():
-    need_recording(WRITES)
-    if int(os.uname().release.split(".")[0]) < 6:
-        pytest.skip("the kernel counts its last losses since Linux 6.0")
 
 
 def test_kept_plus_lost_is_the_true_number(tmp_path):
@@ -188,12 +183,6 @@ def test_an_unusable_cache_does_not_stop_the_recording(tmp_path):
     done = record(tmp_path, workload(), "spin", 40, env={"HOME": "/no/such/home"})
     assert "no binaries will be kept in the build-id cache" in done.stderr
     assert hottest(done.data) == "spinner"
-
-
-def preloading(name, folder):
-    shim = folder / "shim.so"
-    run(need("cc"), "-D_GNU_SOURCE", "-shared", "-fPIC", WORKLOADS / name, "-o", shim)
-    return {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
 def test_a_binary_is_kept_though_its_process_ends_as_it_is_looked_up(tmp_path):

@@ -20,6 +20,15 @@ static void (*const loaders[])(struct binary_state *state) = {
 	[BINARY_OTHER] = NULL,
 };
 
+static enum alias_rule alias_rule_of(const struct binary_state *state)
+{
+	const struct search_setting *setting = &state->set->setting;
+
+	return state->binary.identity.kind == BINARY_FILE && setting->system.has_stack_dumps
+		       ? setting->options.aliases
+		       : ALIAS_STRONGEST;
+}
+
 void binary_load(struct binary *binary)
 {
 	struct binary_state *state = state_of(binary);
@@ -33,6 +42,7 @@ void binary_load(struct binary *binary)
 		elfutils_check_memory();
 		if (state->table.rows.count) {
 			state->table.keep_mangled = state->set->setting.options.keep_mangled;
+			state->table.aliases = alias_rule_of(state);
 			symbol_table_finish(&state->table);
 		}
 		state->is_loaded = true;

@@ -16,8 +16,16 @@
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define VDSO_NAME "[vdso]"
 
+/* Which name a function goes by if it has an inner and a public one, as __poll and poll. */
+enum alias_rule {
+	ALIAS_PUBLIC,
+	ALIAS_LISTED_FIRST, /* as in the stacks that perf unwinds */
+	ALIAS_STRONGEST,    /* as everywhere else in perf */
+};
+
 struct symbol_options {
 	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
+	enum alias_rule aliases; /* in a recording with stack dumps; others have the strongest */
 	bool keep_mangled;
 	bool force; /* read perf maps and jitdumps whoever owns them */
 };
@@ -28,6 +36,7 @@ struct recorded_system {
 	const char *release, *machine;
 	const char *recording_path; /* NULL for a pipe */
 	bool has_monotonic_times;   /* recorded with -k mono, the clock that jitdumps use */
+	bool has_stack_dumps;
 };
 
 enum binary_kind {

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/radix.h"
+#include "base/text.h"
 #include "symbols/demangle.h"
 
 static const char plt_suffix[] = "@plt";
@@ -108,21 +109,40 @@ static bool is_better_alias(const struct symbol *a, const struct symbol *b)
 	return false;
 }
 
+/* poll is that of __poll, and calloc that of __libc_calloc. */
+static bool is_public_alias(const struct symbol_row *row, const struct symbol_row *inner)
+{
+	size_t length = strlen(row->name), inner_length = strlen(inner->name);
+
+	return inner->name[0] == '_' && row->name[0] != '_' && row->binding != STB_LOCAL &&
+	       row->end == inner->end && length < inner_length &&
+	       ends_with(inner->name, row->name) && inner->name[inner_length - length - 1] == '_';
+}
+
 static struct symbol *choose_alias(const struct symbol_table *table, size_t last)
 {
 	const struct symbol_row *rows = table->rows.items;
 	struct symbol *best = symbol_of_row(table, &rows[last]);
+	size_t first = last, strongest = last;
 
-	for (size_t i = last; i-- && rows[i].start == rows[last].start;) {
-		struct symbol *earlier = symbol_of_row(table, &rows[i]);
+	for (; first && rows[first - 1].start == rows[last].start; first--) {
+		struct symbol *earlier = symbol_of_row(table, &rows[first - 1]);
 
 		if (is_better_alias(best, earlier)) {
 			free(earlier);
 		} else {
 			free(best);
 			best = earlier;
+			strongest = first - 1;
 		}
 	}
+	if (table->aliases == ALIAS_STRONGEST)
+		return best;
+	for (size_t i = first; i <= (table->aliases == ALIAS_PUBLIC ? last : strongest); i++)
+		if (is_public_alias(&rows[i], &rows[strongest])) {
+			free(best);
+			return symbol_of_row(table, &rows[i]);
+		}
 	return best;
 }
 

@@ -22,6 +22,7 @@ struct symbol_table {
 	symbol_rows rows;
 	uint64_t bias; /* added to the rows' addresses */
 	bool keep_mangled;
+	enum alias_rule aliases;
 	_Atomic(struct symbol *) *chosen; /* by the last row of each address */
 };
 

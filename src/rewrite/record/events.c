@@ -12,6 +12,7 @@
 #include "capture/machine.h"
 #include "capture/open.h"
 #include "capture/refusal.h"
+#include "rewrite/record/entry_clocks.h"
 #include "tracepoint/format.h"
 
 #define TRAILER_FIELDS                                                                             \
@@ -462,6 +463,8 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 	if (!events->listed)
 		return error_new("this kernel, or this user, has none of the events to record");
 	TRY(check_options_took_effect(&setup));
+	entry_clocks_add(&events->sampling, recorded_sample_type(events) & TRAILER_FIELDS);
+	TRY(events_open(&events->sampling, &events->target, setup.on_exec));
 	if (options->switch_events || options->off_cpu)
 		TRY(open_switches(&setup));
 	TRY(open_tracking(&setup));

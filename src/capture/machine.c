@@ -210,9 +210,8 @@ uint64_t machine_time(clockid_t clock)
 }
 
 /* The file has lines of "NAME SECONDS NANOSECONDS". */
-static uint64_t namespace_offset(clockid_t clock)
+static uint64_t namespace_offset(const char *offsets, clockid_t clock)
 {
-	autofree char *offsets = kernel_text("/proc/self/timens_offsets");
 	const char *name = clock == CLOCK_BOOTTIME ? "boottime" : "monotonic";
 	char *at = offsets ? strstr(offsets, name) : NULL;
 
@@ -224,11 +223,25 @@ static uint64_t namespace_offset(clockid_t clock)
 	return seconds * NS_PER_SECOND + strtoull(at, NULL, 10);
 }
 
+uint64_t machine_clock_offset(clockid_t clock)
+{
+	autofree char *offsets = kernel_text("/proc/self/timens_offsets");
+
+	return namespace_offset(offsets, clock);
+}
+
+int64_t process_clock_offset(pid_t pid)
+{
+	autofree char *offsets = kernel_text("/proc/%d/timens_offsets", pid);
+
+	return (int64_t)namespace_offset(offsets, CLOCK_MONOTONIC);
+}
+
 uint64_t machine_record_time(clockid_t clock)
 {
 	uint64_t now = machine_time(clock);
 
-	return now - namespace_offset(clock);
+	return now - machine_clock_offset(clock);
 }
 
 static void tie_to_wall_clock(struct writer *writer, clockid_t clock, uint64_t wall, uint64_t time)
@@ -259,7 +272,7 @@ void machine_describe_clock(struct writer *writer, clockid_t clock)
 	uint64_t before = machine_time(clock), wall = machine_time(CLOCK_REALTIME);
 	uint64_t between = before + (machine_time(clock) - before) / 2;
 
-	tie_to_wall_clock(writer, clock, wall, between - namespace_offset(clock));
+	tie_to_wall_clock(writer, clock, wall, between - machine_clock_offset(clock));
 }
 
 static void describe_event(struct writer *writer, const struct live_event *event)

@@ -21,3 +21,7 @@ struct error *machine_describe_tracepoints(struct writer *writer, const struct e
 uint64_t machine_time(clockid_t clock);
 /* The same as the kernel's records have it, which no time namespace shifts. */
 uint64_t machine_record_time(clockid_t clock);
+/* How far the first is ahead of the second. */
+uint64_t machine_clock_offset(clockid_t clock);
+/* The same for the monotonic clock of any process. */
+int64_t process_clock_offset(pid_t pid);

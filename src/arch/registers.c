@@ -9,6 +9,7 @@ static const char *const x86_names[] = {
 
 enum {
 	X86_DATA_SEGMENTS = 0xf000, /* DS to GS, which a 64-bit kernel refuses to sample */
+	ARM64_LINK = 30,
 	ARM64_VECTOR_GRANULE = 46,
 };
 
@@ -63,11 +64,11 @@ static const char *const riscv64_names[] = {
 static const struct {
 	const char *const *names;
 	size_t count;
-	uint64_t for_unwinding;
+	uint64_t for_unwinding, for_chains;
 } registers[ARCH_COUNT] = {
 	[ARCH_X86_64] = { NAMES(x86_names), BITS_BELOW(24) & ~(uint64_t)X86_DATA_SEGMENTS },
 	[ARCH_I386] = { NAMES(x86_names), BITS_BELOW(16) & ~(uint64_t)X86_DATA_SEGMENTS },
-	[ARCH_ARM64] = { NAMES(arm64_names), BITS_BELOW(33) },
+	[ARCH_ARM64] = { NAMES(arm64_names), BITS_BELOW(33), UINT64_C(1) << ARM64_LINK },
 	[ARCH_ARM] = { NAMES(arm_names) },
 	[ARCH_S390X] = { NAMES(s390x_names), BITS_BELOW(34) },
 	[ARCH_PPC64] = { NAMES(ppc64_names) },
@@ -82,4 +83,9 @@ const char *arch_register_name(enum arch arch, unsigned number)
 uint64_t arch_unwind_registers(enum arch arch)
 {
 	return registers[arch].for_unwinding;
+}
+
+uint64_t arch_chain_registers(enum arch arch)
+{
+	return registers[arch].for_chains;
 }

@@ -7,3 +7,5 @@
 const char *arch_register_name(enum arch arch, unsigned number);
 /* The sample_regs_user that unwinding needs; 0 if the architecture cannot be unwound. */
 uint64_t arch_unwind_registers(enum arch arch);
+/* Those that complete a frame-pointer chain, whose leaf may not have saved its caller; or 0. */
+uint64_t arch_chain_registers(enum arch arch);

@@ -251,6 +251,23 @@ static void draft_fallback(struct code_file *file, uint64_t address, uint64_t li
 		guess_rule(file, address, symbol, &draft->rule);
 }
 
+/*
+ * An instruction that does nothing has the rule of the next. glibc's lazy binding on arm64 opens
+ * with one, and tells only after it of what the PLT has pushed.
+ */
+static bool eh_frame_rule(struct code_file *file, uint64_t address, uint64_t linked,
+			  struct rule_draft *draft)
+{
+	const struct machine *machine = file->machine;
+	unsigned idle = machine->idle_size ? machine->idle_size(file->image, address) : 0;
+
+	if (idle && cfi_rule(file->eh_frame, machine, linked + idle, draft) &&
+	    draft->rule.kind == RULE_EXACT)
+		return true;
+	clear_draft(file, draft);
+	return cfi_rule(file->eh_frame, machine, linked, draft);
+}
+
 static void draft_rule(struct code_file *file, uint64_t address, struct rule_draft *draft)
 {
 	uint64_t linked = binary_link_address(file->binary, address);
@@ -258,7 +275,7 @@ static void draft_rule(struct code_file *file, uint64_t address, struct rule_dra
 	clear_draft(file, draft);
 	if (!find_extent(&file->code, address))
 		draft->rule.kind = RULE_NOT_CODE;
-	else if (!cfi_rule(file->eh_frame, file->machine, linked, draft))
+	else if (!eh_frame_rule(file, address, linked, draft))
 		draft_fallback(file, address, linked, draft);
 	/* Some kernels describe their trampoline as if it were an ordinary function. */
 	else if (file->binary->identity.kind == BINARY_VDSO && draft->rule.kind != RULE_SIGNAL)

@@ -127,6 +127,9 @@ static const struct arm64_pattern arm64_bl = { 0xfc000000, 0x94000000 };
 static const struct arm64_pattern arm64_blr = { 0xfefff000, 0xd63f0000 };  /* or authenticated */
 static const struct arm64_pattern arm64_ret = { 0xfffff000, 0xd65f0000 };  /* likewise */
 static const struct arm64_pattern arm64_hint = { 0xfffff01f, 0xd503201f }; /* bti, paciasp */
+static const struct arm64_pattern arm64_nop = { 0xffffffff, 0xd503201f };
+static const struct arm64_pattern arm64_bti = { 0xffffff3f, 0xd503241f };
+static const struct arm64_pattern arm64_raise_sp = { 0xff8003ff, 0x910003ff };	 /* sp += n */
 static const struct arm64_pattern arm64_link_frame = { 0xffc003ff, 0x910003fd }; /* x29 = sp + n */
 static const struct arm64_pattern arm64_plt_push = { 0xffffffff, 0xa9bf7bf0 };	 /* x16 and x30 */
 
@@ -158,13 +161,30 @@ enum frame_state arm64_frame_state(struct bytes function, uint64_t at)
 	return FRAME_NEVER;
 }
 
-bool arm64_will_link_frame(struct bytes code, uint64_t at)
+static bool arm64_will_link_frame(struct bytes code, uint64_t at)
 {
 	for (uint64_t end = at + ARM64_LINK_WITHIN; at < end && !arm64_is(code, at, arm64_branch);
 	     at += ARM64_SIZE)
 		if (arm64_is(code, at, arm64_link_frame))
 			return true;
 	return false;
+}
+
+bool arm64_is_outside_frame(struct bytes code, uint64_t at)
+{
+	uint64_t next = at;
+
+	while (next - at < ARM64_LINK_WITHIN &&
+	       (arm64_is(code, next, arm64_hint) || arm64_is(code, next, arm64_raise_sp)))
+		next += ARM64_SIZE;
+	return arm64_is(code, next, arm64_ret) || arm64_will_link_frame(code, at);
+}
+
+unsigned arm64_idle_size(struct bytes code, uint64_t at)
+{
+	bool is_idle = arm64_is(code, at, arm64_nop) || arm64_is(code, at, arm64_bti);
+
+	return is_idle && at % ARM64_SIZE == 0 ? ARM64_SIZE : 0;
 }
 
 unsigned arm64_words_pushed_in_plt(struct bytes plt, uint64_t at)

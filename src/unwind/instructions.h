@@ -9,7 +9,10 @@ unsigned x86_words_pushed_in_plt(struct bytes plt, uint64_t at);
 
 struct call_site arm64_call_before(struct bytes code, uint64_t at);
 enum frame_state arm64_frame_state(struct bytes function, uint64_t at);
-bool arm64_will_link_frame(struct bytes code, uint64_t at);
+/* Whether the function is yet to link its frame record, or has only its return left to do. */
+bool arm64_is_outside_frame(struct bytes code, uint64_t at);
+/* The size of the instruction if it changes no register; otherwise 0. */
+unsigned arm64_idle_size(struct bytes code, uint64_t at);
 unsigned arm64_words_pushed_in_plt(struct bytes plt, uint64_t at);
 
 struct call_site s390x_call_before(struct bytes code, uint64_t at);

@@ -68,7 +68,8 @@ static const struct machine arm64 = {
 	} },
 	.call_before = arm64_call_before,
 	.frame_state = arm64_frame_state,
-	.will_link_frame = arm64_will_link_frame,
+	.is_outside_frame = arm64_is_outside_frame,
+	.idle_size = arm64_idle_size,
 	.words_pushed_in_plt = arm64_words_pushed_in_plt,
 };
 

@@ -52,8 +52,9 @@ struct machine {
 	/* Readers of machine code, for where there is no unwind information. */
 	struct call_site (*call_before)(struct bytes code, uint64_t at);
 	enum frame_state (*frame_state)(struct bytes function, uint64_t at); /* or NULL */
-	bool (*will_link_frame)(struct bytes code,
-				uint64_t at); /* needed where `link` and `fp` are */
+	bool (*is_outside_frame)(struct bytes code,
+				 uint64_t at); /* needed where `link` and `fp` are */
+	unsigned (*idle_size)(struct bytes code, uint64_t at);		/* or NULL */
 	unsigned (*words_pushed_in_plt)(struct bytes plt, uint64_t at); /* or NULL */
 };
 

@@ -135,9 +135,12 @@ static bool is_missing_from_chain(const struct walk *walk, struct place caller)
 		return false;
 	if (rule->sources[0].kind == IS_REGISTER)
 		return rule->sources[0].base == machine->link;
-	/* A prologue saves the register a little before the chain leads there. */
-	return machine->will_link_frame &&
-	       machine->will_link_frame(*rule->image, walk->place.address);
+	/*
+	 * A prologue saves the register a little before the chain leads there, and some compilers
+	 * leave epilogues out of the unwind information.
+	 */
+	return machine->is_outside_frame &&
+	       machine->is_outside_frame(*rule->image, walk->place.address);
 }
 
 uint64_t unwind_leaf_caller(struct unwinder *unwinder, const struct unwind_input *input,

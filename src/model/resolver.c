@@ -340,7 +340,21 @@ static enum stack_end add_user_stack(struct resolver *resolver, const struct sam
 	return STACK_WHOLE;
 }
 
-struct calls resolver_walk(struct resolver *resolver, const struct sample *sample)
+/* An event that sets no limit has that of a sysctl, which no recording holds and few raise. */
+ALWAYS_INLINE bool fills_chain(const struct record *record)
+{
+	size_t limit = record->event->attr.sample_max_stack ?: PERF_MAX_STACK_DEPTH, frames = 0;
+
+	if (unlikely(record->deferred) && sample_deferred_chain(record).count == limit)
+		return true;
+	if (likely(record->callchain.count < limit) || record->event->attr.exclude_callchain_user)
+		return false;
+	for (size_t i = 0; i < record->callchain.count; i++)
+		frames += words_at(record->callchain, i) < (uint64_t)PERF_CONTEXT_MAX;
+	return frames == limit;
+}
+
+static struct calls walk(struct resolver *resolver, const struct sample *sample, bool is_full)
 {
 	const struct record *record = &sample->record;
 	enum stack_end end = STACK_WHOLE;
@@ -357,12 +371,21 @@ struct calls resolver_walk(struct resolver *resolver, const struct sample *sampl
 	if (record->event->attr.sample_type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_BRANCH_STACK) &&
 	    event_has_stacks(record->event))
 		end = add_user_stack(resolver, sample, user_frames);
+	if (unlikely(is_full) && end == STACK_WHOLE) {
+		end = STACK_CUT_CHAIN;
+		resolver->tally.stacks[end]++;
+	}
 	if (resolver->calls.count > resolver->options.max_stack) {
 		resolver->calls.count = resolver->options.max_stack;
 		end = STACK_CUT_DEPTH;
 	}
 	resolver->tally.deep_stacks += end == STACK_CUT_DEPTH;
 	return (struct calls){ resolver->calls.items, resolver->calls.count, end };
+}
+
+struct calls resolver_walk(struct resolver *resolver, const struct sample *sample)
+{
+	return walk(resolver, sample, fills_chain(&sample->record));
 }
 
 const struct stack *resolver_stack(struct resolver *resolver, const struct frame *const *frames,
@@ -410,7 +433,7 @@ const struct stack *resolver_user_stack(struct resolver *resolver, const struct 
 		for (; chain->count && words_at(*chain, 0) != PERF_CONTEXT_USER; chain->count--)
 			chain->data += sizeof(uint64_t);
 
-	struct calls calls = resolver_walk(resolver, &user);
+	struct calls calls = walk(resolver, &user, fills_chain(&sample->record));
 
 	return calls.count ? stack_of(resolver, calls) : NULL;
 }

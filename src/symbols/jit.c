@@ -110,8 +110,7 @@ static struct error *read_map(struct jit_file *file)
 	if (file->content.size > LONGEST_PERF_MAP)
 		return error_new("it is longer than the limit of %d bytes", LONGEST_PERF_MAP);
 	out_bytes(&text, file->content.data, file->content.size);
-	perf_map_parse(&text, &file->table);
-	return NULL;
+	return perf_map_parse(&text, &file->table);
 }
 
 static struct error *read_dump(const struct search_setting *setting, struct jit_file *file)

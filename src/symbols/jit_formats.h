@@ -5,7 +5,7 @@
 #include "symbols/jit_table.h"
 
 /* Lines of "START SIZE NAME". It has no times: a later line covers an earlier. Alters `text`. */
-void perf_map_parse(struct outbuf *text, struct jit_table *table);
+struct error *perf_map_parse(struct outbuf *text, struct jit_table *table);
 
 /*
  * Adds every whole record, and fails at the first damaged one; a last one that is cut short is

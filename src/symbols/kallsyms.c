@@ -73,7 +73,7 @@ static void parse_line(struct kallsyms *kallsyms, char *line, char *end)
 }
 
 /* Nothing follows the last symbol to end it, so give it its own page and the next. */
-static void limit_last_symbol(symbol_rows *rows)
+static void limit_last_symbol(symbol_rows *rows, bool is_cut)
 {
 	struct symbol_row *last = rows->items;
 
@@ -82,19 +82,64 @@ static void limit_last_symbol(symbol_rows *rows)
 			last = row;
 	}
 	if (last)
-		last->end = roundup(last->start, LAST_SYMBOL_REACH) + LAST_SYMBOL_REACH;
+		last->end = is_cut ? last->start + 1
+				   : roundup(last->start, LAST_SYMBOL_REACH) + LAST_SYMBOL_REACH;
 }
 
-void kallsyms_parse(struct kallsyms *kallsyms)
+const struct symbol_row *symbol_row_named(const symbol_rows *rows, const char *name)
+{
+	vec_each(row, rows)
+		if (row->name[0] == name[0] && !strcmp(row->name, name))
+			return row;
+	return NULL;
+}
+
+/* Names point into the text, so they are in the order of its lines. */
+static bool ends_in_module(const struct kallsyms *kallsyms)
+{
+	return kallsyms->module_rows.count &&
+	       (!kallsyms->kernel.count ||
+		vec_last(&kallsyms->module_rows).name > vec_last(&kallsyms->kernel).name);
+}
+
+/* A last line with no line end may have lost more than that. */
+static void parse_unended_line(struct kallsyms *kallsyms, char *line, char *end)
+{
+	bool may_be_cut = line < end && end[-1] != ']' && !ends_with(line, " _etext");
+
+	if (may_be_cut && ends_in_module(kallsyms)) {
+		/* A module's symbols are in no order, so those that remain could name others' code.
+		 */
+		kallsyms->module_rows.count -= vec_last(&kallsyms->modules).count;
+		kallsyms->modules.count--;
+		kallsyms->is_cut = true;
+	} else if (may_be_cut && symbol_row_named(&kallsyms->kernel, "_stext")) {
+		kallsyms->is_cut = true;
+	} else {
+		parse_line(kallsyms, line, end);
+	}
+}
+
+struct error *kallsyms_parse(struct kallsyms *kallsyms)
 {
 	struct text_lines lines = text_lines_over(&kallsyms->text);
+	bool is_ended = lines.next == lines.end || lines.end[-1] == '\n';
 	char *line, *end;
 
+	TRY(text_lines_check(&kallsyms->text));
 	vec_reserve(&kallsyms->kernel, kallsyms->text.size / USUAL_LINE_SIZE);
-	while ((line = text_lines_next(&lines, &end)))
+	while ((line = text_lines_next(&lines, &end)) && (is_ended || lines.next < lines.end))
 		parse_line(kallsyms, line, end);
+	if (line)
+		parse_unended_line(kallsyms, line, end);
+
+	bool lacks_code = symbol_row_named(&kallsyms->kernel, "_stext") &&
+			  !symbol_row_named(&kallsyms->kernel, "_etext");
+
+	kallsyms->is_cut |= lacks_code;
 	if (kallsyms->kernel.count)
-		limit_last_symbol(&kallsyms->kernel);
+		limit_last_symbol(&kallsyms->kernel, lacks_code);
+	return NULL;
 }
 
 void kallsyms_move_modules(struct kallsyms *kallsyms, uint64_t distance)

@@ -1,6 +1,7 @@
 /* Reading the line-based symbol files, which people may have saved on any system. */
 #pragma once
 
+#include "base/error.h"
 #include "base/outbuf.h"
 #include "base/text.h"
 
@@ -8,6 +9,16 @@
 struct text_lines {
 	char *next, *end;
 };
+
+/* Such a file would be read as one line. A CR is no line end here, as a name may hold one. */
+static inline struct error *text_lines_check(struct outbuf *text)
+{
+	const char *first = outbuf_string(text), *end = first + strcspn(first, "\r\n");
+
+	if (*end != '\r' || !end[strspn(end, "\r\n")] || memchr(first, '\n', text->size - 1))
+		return NULL;
+	return error_new("its lines end in CR alone; convert it with tr '\\r' '\\n'");
+}
 
 static inline struct text_lines text_lines_over(struct outbuf *text)
 {

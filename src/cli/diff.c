@@ -133,6 +133,8 @@ static struct error *open_sides(struct sides *sides, const struct settings *sett
 		input.pipeline.input.path = side->path;
 		input.pipeline.input.reporter = &side->reporter;
 		input.pipeline.filter.time = side->time;
+		/* Only one side may have stack dumps, and the names must meet. */
+		input.pipeline.symbols.aliases = ALIAS_STRONGEST;
 		TRY(input_open(&input, &session));
 		vec_push(&sides->sessions, session);
 	}

@@ -130,6 +130,9 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 	if (request->json)
 		TRY(refuse_with_json(request, options));
 	request->input.pipeline.input.file_order = text->records.rounds;
+	request->input.pipeline.symbols.aliases =
+		text->hide_stacks || request->input.pipeline.no_inlines ? ALIAS_STRONGEST
+									: ALIAS_LISTED_FIRST;
 	return NULL;
 }
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 
-from harness import WORKLOADS, dwell, need, need_recording, run
+from harness import NO_LAST_SECOND, WORKLOADS, dwell, need, need_recording, run
 from report_text import folded_weights
 
 FLAGS = ["-O2", "-g", "-pthread", "-fno-optimize-sibling-calls", "-fno-builtin", "-Wl,--build-id"]
@@ -18,9 +18,9 @@ def build(program, source, *flags, compiler="gcc"):
     return program
 
 
-def record(data, *command, dump=8192, hertz=4000):
+def record(data, *command, dump=8192, event="cpu-clock:u", rate="-F4000"):
     need_recording()
-    options = ["-q", "-N", "-e", "cpu-clock:u", "-F", hertz, "--call-graph", f"dwarf,{dump}"]
+    options = ["-q", "-N", NO_LAST_SECOND, "-e", event, rate, "--call-graph", f"dwarf,{dump}"]
     run("perf", "record", *options, *WITHIN_PRIVILEGE, "-o", data, "--", *command)
     return data
 

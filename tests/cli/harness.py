@@ -16,9 +16,13 @@ SHARED = Path(os.environ.get("DWELL_SHARED", ROOT.parent / "shared")).resolve()
 FIXTURES = ROOT / "tests/fixtures"
 WORKLOADS = ROOT / "tests/workloads"
 SCRATCH = tempfile.TemporaryDirectory(prefix="dwell-tests-")
+# Without this, `perf record` ends by waiting up to a second for its thread that watches BPF.
+NO_LAST_SECOND = "--no-bpf-event"
+# It only tells a hang from slow work, on however busy a machine.
+PATIENCE = 600
 
 
-def run(*words, status=0, input=None, timeout=120, env=None, **options):
+def run(*words, status=0, input=None, timeout=PATIENCE, env=None, **options):
     """Run a program and check its status (None for any). Its output comes back as text."""
     if input is None:
         options.setdefault("stdin", subprocess.DEVNULL)
@@ -109,5 +113,17 @@ def need_recording(event="cpu-clock"):
 
 @functools.cache
 def can_record(event):
-    words = [need("perf"), "record", "-q", "-N", "-e", event, "-o", "-", "--", "true"]
+    words = [
+        need("perf"),
+        "record",
+        "-q",
+        "-N",
+        NO_LAST_SECOND,
+        "-e",
+        event,
+        "-o",
+        "-",
+        "--",
+        "true",
+    ]
     return run(*words, status=None).returncode == 0

@@ -3,12 +3,14 @@
 import random
 import re
 import struct
+import tempfile
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from call_paths import CUT, WORKLOADS, build, folded, functions_in, own_path, record, section
-from guest import run_tool
-from harness import DWELL, ROOT, Lab, dwell, need, run
+from guest import guest_fixture
+from harness import DWELL, SCRATCH, Lab, dwell, need, run
 from perfdata import SAMPLE
 
 FUNCTIONS = functions_in(WORKLOADS / "paths.c") | {"opaque", "low_cfa"}
@@ -49,6 +51,12 @@ def check_paths(stacks, scenes, most_cut=0.0):
     assert cut.total() <= most_cut * whole.total(), cut
 
 
+def need_linker(flags):
+    for flag in flags:
+        if flag.startswith("-fuse-ld="):
+            need(flag.replace("-fuse-ld=", "ld."))
+
+
 def paths_of(folder, program, scenes):
     return folded("-i", record(folder / "perf.data", program, UNITS, *scenes, dump=16384))
 
@@ -74,9 +82,7 @@ def paths_of(folder, program, scenes):
     ids=lambda value: value if isinstance(value, str) else " ".join(value),
 )
 def test_toolchains(tmp_path, compiler, flags):
-    for flag in flags:
-        if flag.startswith("-fuse-ld="):
-            need(flag.replace("-fuse-ld=", "ld."))
+    need_linker(flags)
     program = build(tmp_path / "paths", "paths.c", *flags, compiler=compiler)
     check_paths(paths_of(tmp_path, program, PORTABLE), PORTABLE)
 
@@ -109,11 +115,22 @@ def test_generated_code(tmp_path):
     check_paths(paths_of(tmp_path, program, ["jit"]), ["jit"])
 
 
-def test_the_plt_and_the_vdso_are_sampled(tmp_path):
-    """Without this, the tests above might never have unwound from either."""
-    data = record(
-        tmp_path / "perf.data", build(tmp_path / "paths", "paths.c"), UNITS, "plt", "vdso"
-    )
+@pytest.mark.parametrize(
+    "flags",
+    [
+        [],
+        ["-fuse-ld=gold"],
+        ["-fuse-ld=lld"],
+        ["-fuse-ld=lld", "-fcf-protection", "-Wl,-z,force-ibt"],
+        ["-Wl,--no-ld-generated-unwind-info"],
+    ],
+    ids=" ".join,
+)
+def test_the_plt_and_the_vdso_are_sampled(tmp_path, flags):
+    """The tests above unwind from either only if a sample happens to fall there."""
+    need_linker(flags)
+    program = build(tmp_path / "first_calls", "first_calls.c", *flags)
+    data = record(tmp_path / "perf.data", program, event="page-faults:u", rate="-c1")
     script = dwell("script", "-i", data, "-F", "ip,sym,dso", "--no-inline").stdout
     assert re.search(r"labs@plt .*\n.* plt .*\n.* main ", script)
     assert re.search(r"\(\[vdso\]\)\n.*libc.*\n.* vdso .*\n.* main ", script)
@@ -161,7 +178,7 @@ def test_cut_stacks_are_marked_and_the_advised_size_mends_them(tmp_path):
     advice = dwell("report", "--folded", "-i", data).stderr
     size = int(re.search(r"dwarf,(\d+)", advice)[1])
     assert "%" in advice and 40 * 1024 < size < 64 * 1024
-    data = record(tmp_path / "large.data", program, UNITS, "deep", dump=size, hertz=1000)
+    data = record(tmp_path / "large.data", program, UNITS, "deep", dump=size, rate="-F1000")
     paths = {own_path(stack, FUNCTIONS) for stack in folded("-i", data) if stack[-1] == "spin"}
     assert paths == {f"main deep {'recurse ' * 40}spin"}
 
@@ -248,13 +265,13 @@ def check_signed_pointers(data, options):
 
 
 GUEST_DUMP = 12288
-GUEST_SCRIPT = """set -e
+GUEST_SCRIPT = """
 for program in /lab/paths*; do
     name=${{program#/lab/}}
-    perf record -q -e cpu-clock:u -F 1500 --call-graph dwarf,{dump} -o $name.data \\
+    perf record -q --no-bpf-event -e cpu-clock:u -F 1500 --call-graph dwarf,{dump} -o $name.data \\
         $program {units} {scenes}
 done
-perf record -q -e cpu-clock:u -F 1500 -g -o chains.data /lab/paths 4 calls plt
+perf record -q --no-bpf-event -e cpu-clock:u -F 1500 -g -o chains.data /lab/paths 4 calls plt
 for file in /lab/paths* /usr/lib/*/libc.so.6 /usr/lib/*-linux-*/ld*.so.?; do
     mkdir -p symfs${{file%/*}} && cp $file symfs$file
 done
@@ -283,24 +300,38 @@ GUESTS = {
 }
 
 
-@pytest.mark.guest
-@pytest.mark.parametrize("arch", GUESTS)
-def test_other_architectures(tmp_path, arch):
+def recordings_on(arch):
     cpu, units, scenes, variants = GUESTS[arch]
-    programs = [
-        build(tmp_path / name, "paths.c", *flags, compiler=f"{cpu}-linux-gnu-gcc")
-        for name, flags in {"paths": [], **variants}.items()
-    ]
-    script, out = tmp_path / "script", tmp_path / "out"
-    script.write_text(GUEST_SCRIPT.format(dump=GUEST_DUMP, units=units, scenes=" ".join(scenes)))
-    run_tool(ROOT / "lab/guest", "--arch", arch, "--with", *programs, script, out, timeout=1800)
 
-    symfs = ["--symfs", out / "symfs"]
-    for program in programs:
-        stacks = folded("-i", out / f"{program.name}.data", *symfs)
+    def programs():
+        folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+        return [
+            build(folder / name, "paths.c", *flags, compiler=f"{cpu}-linux-gnu-gcc")
+            for name, flags in {"paths": [], **variants}.items()
+        ]
+
+    script = GUEST_SCRIPT.format(dump=GUEST_DUMP, units=units, scenes=" ".join(scenes))
+    return guest_fixture(script, arch, programs)
+
+
+arm64, s390x = recordings_on("arm64"), recordings_on("s390x")
+
+
+def check_guest(out, arch):
+    _, _, scenes, variants = GUESTS[arch]
+    for name in ("paths", *variants):
+        stacks = folded("-i", out / f"{name}.data", "--symfs", out / "symfs")
         check_paths(stacks, scenes, most_cut=0.01)
         assert not any(stack[0] == CUT and "clock_gettime" in stack[-1] for stack in stacks)
-    if arch == "arm64":
-        check_signed_pointers(out / "paths-signed.data", symfs)
-        chains = {own_path(stack, FUNCTIONS) for stack in folded("-i", out / "chains.data", *symfs)}
-        assert {path for path in chains if path.endswith("leaf")} == {PATHS["calls"]}
+
+
+def test_s390x(s390x):
+    check_guest(s390x, "s390x")
+
+
+def test_arm64(arm64):
+    check_guest(arm64, "arm64")
+    symfs = ["--symfs", arm64 / "symfs"]
+    check_signed_pointers(arm64 / "paths-signed.data", symfs)
+    chains = {own_path(stack, FUNCTIONS) for stack in folded("-i", arm64 / "chains.data", *symfs)}
+    assert {path for path in chains if path.endswith("leaf")} == {PATHS["calls"]}

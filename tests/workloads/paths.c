@@ -17,7 +17,7 @@
 #define FRAME __attribute__((noipa))
 #endif
 
-static volatile long sink, rounds, signals_seen;
+static volatile long sink, rounds, lingering, signals_seen;
 
 FRAME void spin(void)
 {
@@ -27,6 +27,8 @@ FRAME void spin(void)
 
 FRAME long leaf(long value)
 {
+	for (long i = lingering; i > 0; i--)
+		sink = i;
 	return value + sink;
 }
 
@@ -40,6 +42,10 @@ FRAME void calls(void)
 {
 	for (long i = 0; i < rounds; i++)
 		sink = middle(i, i + 1);
+	/* Then long enough in the leaf that a sample must fall there. */
+	lingering = 5 * rounds;
+	sink = middle(0, 0);
+	lingering = 0;
 }
 
 FRAME void plt(void)
@@ -102,8 +108,9 @@ static inline __attribute__((always_inline)) void await_signal(int flags)
 	struct sigaction action = { .sa_handler = handler, .sa_flags = flags };
 
 	signals_seen = 0;
-	sigaction(SIGALRM, &action, NULL);
-	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 20000 }, NULL);
+	/* By CPU time, so that it cannot come while the thread waits to get to interrupted(). */
+	sigaction(SIGVTALRM, &action, NULL);
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = 20000 }, NULL);
 	interrupted();
 }
 

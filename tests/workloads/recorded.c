@@ -9,11 +9,14 @@
  */
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -57,6 +60,20 @@ static void *write_bytes(void *unused)
 	return NULL;
 }
 
+/*
+ * The kernel swaps the inherited counters of two threads when it switches between them, and so
+ * splits a period between two counters. It does not once a thread has a counter of its own.
+ */
+static void *write_bytes_unswapped(void *unused)
+{
+	struct perf_event_attr dummy = { .type = PERF_TYPE_SOFTWARE,
+					 .config = PERF_COUNT_SW_DUMMY,
+					 .exclude_kernel = 1 };
+
+	syscall(SYS_perf_event_open, &dummy, 0, -1, -1, 0);
+	return write_bytes(NULL);
+}
+
 FRAME void touch(void)
 {
 	long page = getpagesize();
@@ -68,9 +85,19 @@ FRAME void touch(void)
 	printf("%lx\n", (long)start);
 }
 
+static long sleeps_so_far(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+/* If its virtual CPU stalls, a thread's timer can run out before it has gone to sleep. */
 FRAME void nap(void)
 {
-	nanosleep(&(struct timespec){ .tv_nsec = 10000000 }, NULL);
+	for (long before = sleeps_so_far(); sleeps_so_far() == before;)
+		nanosleep(&(struct timespec){ .tv_nsec = 10000000 }, NULL);
 }
 
 int main(int argc, char **argv)
@@ -92,7 +119,7 @@ int main(int argc, char **argv)
 	} else if (!strcmp(argv[1], "writes")) {
 		dup2(open("/dev/null", O_WRONLY), 9);
 		write_bytes(NULL);
-		pthread_create(threads, NULL, write_bytes, NULL);
+		pthread_create(threads, NULL, write_bytes_unswapped, NULL);
 		pthread_join(threads[0], NULL);
 	} else if (!strcmp(argv[1], "faults")) {
 		touch();

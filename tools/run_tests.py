@@ -15,7 +15,8 @@ from xml.etree import ElementTree
 ROOT = Path(__file__).resolve().parents[1]
 VERDICTS = ("passed", "failed", "skipped")
 SECONDS_A_PROGRAM = 900
-SANITIZED = ["-Doptimization=1", "-Db_lundef=false"]
+# A sanitizer's report needs only lines, and the rest of the debug information takes time to make.
+SANITIZED = ["-Doptimization=1", "-Db_lundef=false", "-Ddebug=false", "-Dc_args=-g1"]
 BUILDS: dict[str, list[str]] = {
     "build": [],
     "build-asan": ["-Db_sanitize=address,undefined", *SANITIZED],
@@ -63,7 +64,9 @@ def run_cmocka(program: Path) -> list[Result]:
 def run_pytest(files: list[Path]) -> list[Result]:
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "report.xml"
-        options = ["-q", "-rN", "-n", "auto", "--dist", "loadgroup", f"--junitxml={report}"]
+        # One more than the CPUs, since many tests sleep or wait for the kernel.
+        workers = str(len(os.sched_getaffinity(0)) + 1)
+        options = ["-q", "-rN", "-n", workers, "--dist", "loadgroup", f"--junitxml={report}"]
         status = subprocess.call([sys.executable, "-m", "pytest", *options, *map(str, files)])
         cases = ElementTree.parse(report).iter("testcase") if report.exists() else iter(())
         return with_status([junit_result(case) for case in cases], "pytest", status)
@@ -121,6 +124,7 @@ def summarise(results: list[Result]) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev test", description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="a minute's worth of the tests")
     parser.add_argument("--no-guests", action="store_true", help="skip the tests that boot a guest")
     for flag, build, text in [
         ("--sanitize", "build-asan", "test under ASan and UBSan"),
@@ -141,7 +145,10 @@ def main() -> int:
         return 1
     os.environ["DWELL"] = str(ROOT / build / "dwell")
     os.environ["UBSAN_OPTIONS"] = "halt_on_error=1:print_stacktrace=1"
-    settle_guests(not arguments.no_guests, files)
+    if arguments.quick:
+        os.environ["DWELL_QUICK"] = "1"
+        print("The quick tier: no guests, no slow tests, and only the first cases of the others.")
+    settle_guests(not arguments.no_guests and not arguments.quick, files)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         batches = pool.map(run_cmocka, (ROOT / build / program for program in programs))

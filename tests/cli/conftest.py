@@ -1,4 +1,4 @@
-"""Skips the tests that `./dev test` was told to leave out, or that gcov's counters would upset."""
+"""Orders the tests, and leaves out those that `./dev test` was told to or that gcov would upset."""
 
 import os
 import signal
@@ -6,6 +6,7 @@ import signal
 import pytest
 from guest import scripts_of
 from harness import DWELL
+from tiers import group_of, quick, rank
 
 UPSET_BY_GCOV = {
     "test_the_library_has_no_writable_globals": "gcov's counters are globals",
@@ -24,12 +25,13 @@ signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keep with one worker the tests that share a guest's boot, and the rest of each file."""
     for item in items:
-        guests = [script.arch for script in scripts_of(item)]
-        if guests:
+        if scripts_of(item):
             item.add_marker(pytest.mark.guest)
-        item.add_marker(pytest.mark.xdist_group(guests[0] if guests else item.path.stem))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    if os.environ.get("DWELL_QUICK"):
+        items[:] = quick(items)
+    items.sort(key=rank)
 
 
 def pytest_runtest_setup(item):

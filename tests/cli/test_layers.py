@@ -49,14 +49,11 @@ def test_no_layer_includes_a_later_one():
 @pytest.fixture(scope="module")
 def symbols():
     """(source, name, section) of each symbol in the library's objects."""
-    found = []
-    for layer in LIBRARY:
-        for source in (path.relative_to(ROOT) for path in (SOURCES / layer).rglob("*.c")):
-            compiled = DWELL.parent / "libdwell.a.p" / f"{'_'.join(source.parts)}.o"
-            for line in run("nm", "--format=sysv", compiled).stdout.splitlines():
-                if "|" in line:
-                    fields = [field.strip() for field in line.split("|")]
-                    found.append((str(source), fields[0], fields[-1]))
+    paths = (path.relative_to(ROOT) for layer in LIBRARY for path in (SOURCES / layer).rglob("*.c"))
+    sources = {f"{'_'.join(path.parts)}.o": str(path) for path in paths}
+    listing = run("nm", "-A", "--format=sysv", *sources, cwd=DWELL.parent / "libdwell.a.p").stdout
+    rows = re.findall(r"^(\S+?):([^\s|]+) *\|.*\|(.*)", listing, re.M)
+    found = [(sources[compiled], name, section.strip()) for compiled, name, section in rows]
     assert ("src/base/memory.c", "malloc", "*UND*") in found
     return found
 

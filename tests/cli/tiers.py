@@ -1,0 +1,58 @@
+"""Which tests the quick tier has, and in what order and groups the workers take tests."""
+
+from collections import Counter
+
+from guest import scripts_of
+
+QUICK_CASES = 2
+# Each takes two seconds of CPU time or so, or far more.
+SLOW = {
+    "test_a_bomb_that_would_fill_memory",
+    "test_a_bomb_that_would_take_hours",
+    "test_a_hundred_thousand_threads_and_mappings_stay_cheap",
+    "test_against_binutils",
+    "test_against_llvm",
+    "test_event_ids",
+    "test_mappings",
+    "test_node",
+    "test_only_tables_follow_the_locale",
+    "test_parity",
+    "test_row_groups_have_dictionaries_and_true_statistics",
+    "test_stops_before_the_disk_is_full",
+    "test_the_package_holds_a_dwell_that_runs",
+    "test_threads",
+}
+# These start first, so that no worker is left alone with one at the end.
+LONGEST_GROUPS = [
+    "amd64",
+    "arm64",
+    "s390x",
+    "test_stress",
+    "test_limits",
+    "test_convert",
+    "test_record",
+    "test_waits",
+    "test_unwind",
+]
+
+
+def quick(items):
+    """The first cases of each test that needs no guest and is not slow."""
+    seen, kept = Counter(), []
+    for item in items:
+        test = item.path, item.originalname
+        seen[test] += 1
+        is_slow = item.originalname in SLOW or item.get_closest_marker("guest")
+        if seen[test] <= QUICK_CASES and not is_slow:
+            kept.append(item)
+    return kept
+
+
+def group_of(item):
+    """One worker takes a whole group, whose tests share a guest's boot or a file's fixtures."""
+    return next((script.arch for script in scripts_of(item)), item.path.stem)
+
+
+def rank(item):
+    group = group_of(item)
+    return LONGEST_GROUPS.index(group) if group in LONGEST_GROUPS else len(LONGEST_GROUPS)

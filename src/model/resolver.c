@@ -371,7 +371,9 @@ static struct calls walk(struct resolver *resolver, const struct sample *sample,
 	if (record->event->attr.sample_type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_BRANCH_STACK) &&
 	    event_has_stacks(record->event))
 		end = add_user_stack(resolver, sample, user_frames);
-	if (unlikely(is_full) && end == STACK_WHOLE) {
+	/* A chain that strays into data often circles there until it is full. */
+	if (unlikely(is_full) && end == STACK_WHOLE && resolver->calls.count &&
+	    vec_last(&resolver->calls).map) {
 		end = STACK_CUT_CHAIN;
 		resolver->tally.stacks[end]++;
 	}

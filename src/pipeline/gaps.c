@@ -45,10 +45,13 @@ static void report_skipped(const struct session *session)
 	if (quality->lost)
 		report_warning(reporter,
 			       "%" PRIu64 " of %" PRIu64
-			       " samples (%.2f%%) were lost while recording; "
+			       " samples (%.2f%%) were lost while recording%s; "
 			       "a larger buffer (record -m) or a lower rate would keep them",
 			       quality->lost, quality->lost + quality->samples,
-			       percent_of(quality->lost, quality->lost + quality->samples));
+			       percent_of(quality->lost, quality->lost + quality->samples),
+			       quality->doubted_samples && !quality->lost_side_records
+				       ? ", or fewer, as the file counts lost maps among them"
+				       : "");
 	if (quality->lost_side_records)
 		report_warning(reporter,
 			       "%" PRIu64 " record%s of maps, threads or switches %s lost while "

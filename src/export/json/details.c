@@ -2,6 +2,7 @@
 
 #include "arch/registers.h"
 #include "export/json/members.h"
+#include "format/losses.h"
 
 /* Closes an object whose members, since `start`, each began with a comma. */
 static void end_object(struct outbuf *out, size_t start)
@@ -163,6 +164,8 @@ void out_record_fields(struct outbuf *out, const struct record *record)
 		break;
 	case PERF_RECORD_LOST:
 		member_unsigned(out, "lost", record_lost_count(record));
+		if (record_is_lost_names(record))
+			out_text(out, ",\"of\":\"maps and threads\"");
 		break;
 	default:
 		out_switch(out, record);

@@ -143,6 +143,19 @@ static void report_cut_stacks(const struct session *session)
 		       percent_of(cut, total), outbuf_string(&out));
 }
 
+static void report_cut_chains(const struct session *session)
+{
+	uint64_t cut = session->quality.stacks[STACK_CUT_CHAIN];
+	double percent = percent_of(cut, MAX(session->quality.samples, cut));
+
+	if (percent >= NOTABLE_PERCENT)
+		report_warning(session->reporter,
+			       "%.1f%% of stacks are cut short at the most frames that the kernel "
+			       "would record; raise kernel.perf_event_max_stack, and FRAMES if you "
+			       "gave --call-graph fp,FRAMES",
+			       percent);
+}
+
 struct troubled_binary {
 	const struct binary *binary;
 	struct binary_status status;
@@ -232,5 +245,6 @@ void gaps_report(const struct session *session, const struct resolver_tally *tal
 {
 	report_skipped(session);
 	report_cut_stacks(session);
+	report_cut_chains(session);
 	report_binaries(session, tally);
 }

@@ -180,8 +180,12 @@ def test_delay_skips_samples_and_keeps_maps(tmp_path):
     need_recording(WRITES)
     done = record(tmp_path, "-D", 600_000, "-e", WRITES, workload(), "writes", 5)
     assert samples_told(done) == 0
-    done = record(tmp_path, "-D", 50, workload(), "spin", 400)
-    assert symbols(done.data).most_common(1)[0][0] == "spinner"
+    data = tmp_path / "late.data"
+    with running(DWELL, "record", "-o", data, "-D", 50, workload(), "spin", 600_000) as recorder:
+        wait_for_samples(data)
+        recorder.terminate()
+        assert recorder.wait() == 0
+    assert symbols(data).most_common(1)[0][0] == "spinner"
 
 
 def test_switch_events(tmp_path):
@@ -215,6 +219,10 @@ def test_off_cpu_without_tracefs(tmp_path):
     assert sum("context-switches" in text and "nanosleep" in text for text in samples) >= 5
 
 
+def has_spun(data, tid):
+    return any(row[0] == tid and row[-1] == "spinner" for row in rows(data, "tid,ip,sym"))
+
+
 def test_attaching_names_running_threads_and_their_code(tmp_path):
     with two_workers() as child:
         tids = sorted(set(os.listdir(f"/proc/{child.pid}/task")) - {str(child.pid)})
@@ -223,6 +231,8 @@ def test_attaching_names_running_threads_and_their_code(tmp_path):
             words = ["record", "-o", data, option, ",".join(map(str, ids))]
             with running(DWELL, *words) as recorder:
                 wait_for_samples(data, 400)
+                for tid in expected:
+                    wait_for(lambda tid=tid, data=data: has_spun(data, tid))
                 recorder.send_signal(signal.SIGINT)
                 assert "Captured and wrote" in recorder.stderr.read() and recorder.wait() == 0
             ours, theirs = both_read(data, False, "script", "-F", "comm,tid,ip,sym")

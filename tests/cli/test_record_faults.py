@@ -145,7 +145,9 @@ def test_attaching_to_a_deleted_binary(tmp_path, is_replaced):
         program.unlink()
         if is_replaced:
             shutil.copy(workload(), program)
-        done = record(tmp_path, "-p", child.pid, "sleep", 0.3, env=env)
+        ticks = f"$(cut -d' ' -f14 /proc/{child.pid}/stat)"
+        has_run = f"enough=$(({ticks} + 5)); until [ {ticks} -ge $enough ]; do sleep .02; done"
+        done = record(tmp_path, "-p", child.pid, "sh", "-c", has_run, env=env)
     assert hottest(done.data, env=env) == "original"
 
 
@@ -154,7 +156,11 @@ def test_names_outlive_a_container(tmp_path):
     program, inside = compile_workload(tmp_path / "a", "-DSPINNER=contained"), tmp_path / "root"
     inside.mkdir()
     shutil.copy(workload(), inside / "a")  # another program, at the same path outside
-    work = f"mount -t tmpfs none {inside}; mv {program} {inside}; {inside}/a spin 300"
+    # The container lasts until the recorder has had its turn.
+    work = f"""mount -t tmpfs none {inside}; mv {program} {inside}
+        {inside}/a spin {FOREVER} &
+        for _ in $(seq 600); do [ -e ~/.debug{inside}/a/*/elf ] && break; sleep .1; done
+        {inside}/a spin 200; kill $!"""
     script = f"{DWELL} record -o {tmp_path}/perf.data unshare -m sh -ec '{work}'"
     env = {"HOME": str(tmp_path)}
     in_private_mounts(script, inside, env=env)

@@ -2,6 +2,7 @@
 
 #include "analysis/allocation_origins.h"
 #include "analysis/allocation_sites.h"
+#include "format/losses.h"
 #include "tracepoint/catalog.h"
 
 enum {
@@ -270,7 +271,8 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 	pairing->resolver = batch->resolver;
 	batch_each(at, batch) {
 		if (unlikely(at->record.type != PERF_RECORD_SAMPLE)) {
-			if (at->record.type == PERF_RECORD_LOST)
+			if (at->record.type == PERF_RECORD_LOST &&
+			    !record_is_lost_names(&at->record))
 				pairing->lost += record_lost_count(&at->record);
 			continue;
 		}

@@ -6,6 +6,7 @@
 #include "export/export.h"
 #include "export/json/members.h"
 #include "export/json/printer.h"
+#include "format/losses.h"
 #include "format/output.h"
 #include "pipeline/pipeline.h"
 
@@ -112,7 +113,8 @@ static void print_instant(const struct printer *self, const struct sample *sampl
 
 	if (record->type == PERF_RECORD_LOST) {
 		begin_event(out, "\"ph\":\"i\",\"s\":\"g\",\"cat\":\"lost\"", 0, 0, record->time);
-		out_text(out, "\"lost events\",\"args\":{\"count\":");
+		out_printf(out, "\"lost %s\",\"args\":{\"count\":",
+			   record_is_lost_names(record) ? "maps and threads" : "events");
 		out_json_unsigned(out, record_lost_count(record));
 	} else {
 		const struct json_fields *fields = &self->fields[record->event->index];

@@ -94,6 +94,8 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 	pipeline->system =
 		(struct recorded_system){ header->arch, header->release, header->machine,
 					  options->input.path, has_monotonic_times(header) };
+	vec_each(event, &header->events)
+		pipeline->system.has_stack_dumps |= event_has(*event, PERF_SAMPLE_STACK_USER);
 	TRY(binaries_new(&pipeline->symbols, &pipeline->system, &session->binaries));
 	machine_init(&reader->machine, header, session->binaries, session->strings);
 	reader->quality = &session->quality;

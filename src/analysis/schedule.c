@@ -1,6 +1,8 @@
 /* Turns samples and records into what happened to which thread. */
 #include "analysis/schedule.h"
 
+#include "analysis/recording_scope.h"
+#include "analysis/sleep_kinds.h"
 #include "analysis/thread_lives.h"
 
 enum {
@@ -10,7 +12,7 @@ enum {
 
 /* What was seen of a thread before anything showed which one it is. */
 struct stranger {
-	uint64_t switched_in;
+	uint64_t switched_in, woken_at;
 	int32_t cpu;
 	const char *waker;
 };
@@ -23,6 +25,8 @@ struct schedule {
 	/* By the pid in tracepoints, which in a pid namespace is not the sample's tid. */
 	struct intmap by_pid, strangers;
 	const char *interrupt;
+	struct sleep_kinds sleep_kinds;
+	bool may_see_every_wakeup; /* it does, if its events prove to be of whole CPUs */
 	bool is_injected;
 	bool starts_late; /* as with -D: forks and exits are recorded before switches are */
 	struct arena arena;
@@ -58,12 +62,20 @@ static void identify(struct schedule *self, struct life *life, int32_t pid)
 	}
 }
 
+static void inherit_wakeup(struct life *life, const struct stranger *stranger)
+{
+	if (stranger && !life->waker) {
+		life->waker = stranger->waker;
+		life->woken_at = stranger->woken_at;
+	}
+}
+
 static void catch_up(struct schedule *self, struct life *life)
 {
 	const struct stranger *stranger = intmap_remove(&self->strangers, (uint32_t)life->pid);
 
 	if (stranger && stranger->switched_in) {
-		life->waker = stranger->waker;
+		inherit_wakeup(life, stranger);
 		life_switch_in(&self->lives, life, stranger->switched_in, stranger->cpu);
 	}
 }
@@ -100,16 +112,26 @@ static const char *waker_of(const struct schedule *self, const struct schedule_e
 }
 
 static void note_wakeup(struct schedule *self, const struct schedule_event *event,
-			const struct sample *sample, int32_t pid)
+			const struct sample *sample, struct life *own, int32_t pid)
 {
 	struct life *life = observed_life(self, pid);
+	const char *waker = waker_of(self, event, sample);
 
+	/* The first event is in the waker's context; later ones may be on the woken CPU. */
 	if (!life) {
-		stranger_with(self, pid)->waker = waker_of(self, event, sample);
+		struct stranger *stranger = stranger_with(self, pid);
+
+		if (!stranger->waker && !stranger->switched_in) {
+			stranger->woken_at = sample->record.time;
+			stranger->waker = waker;
+		}
+	} else if (life->phase == LIFE_ON_CPU) {
+		life->was_woken_on_cpu = true;
 	} else if (life->phase == LIFE_OFF_CPU && !life->woken_at) {
-		/* The first event is in the waker's context; later ones may be on the woken CPU. */
 		life->woken_at = sample->record.time;
-		life->waker = waker_of(self, event, sample);
+		life->waker = waker;
+		if (own && own == life->new_child && waker != self->interrupt)
+			life_release_parent(own);
 	}
 }
 
@@ -127,17 +149,22 @@ static void note_next(struct schedule *self, const struct record *record, int32_
 	}
 }
 
-static struct departure departure_of(const struct schedule_event *event,
+static struct departure departure_of(struct schedule *self, const struct schedule_event *event,
 				     const struct sample *sample, uint64_t bits)
 {
 	struct departure departure = { STATE_WAITING, .has_sample = true };
 
 	if (event_has_stacks(sample->record.event))
 		departure.stack = sample->stack;
-	if (event->value && bits & event->io_bits && !(bits & event->idle_bits))
-		departure.state = STATE_ON_IO;
-	else if (event->value)
+	if (event->value && bits & event->io_bits && !(bits & event->idle_bits)) {
+		enum sleep_kind kind =
+			sleep_kind_of(&self->sleep_kinds, self->lives.output.resolver, sample);
+
+		departure.state = kind == SLEEP_NOT_FOR_IO ? STATE_ASLEEP : STATE_ON_IO;
+		departure.has_kernel_names = kind != SLEEP_UNNAMED;
+	} else if (event->value) {
 		departure.state = bits & event->sleep_bits ? STATE_ASLEEP : STATE_PREEMPTED;
+	}
 	return departure;
 }
 
@@ -147,7 +174,7 @@ static void note_switch(struct schedule *self, const struct schedule_event *even
 	struct lives *lives = &self->lives;
 	uint64_t bits = event->value ? tp_field_integer(event->value, sample->record.raw) : 0;
 	uint64_t time = sample->record.time;
-	struct departure departure = departure_of(event, sample, bits);
+	struct departure departure = departure_of(self, event, sample, bits);
 
 	if (!life)
 		return;
@@ -157,16 +184,16 @@ static void note_switch(struct schedule *self, const struct schedule_event *even
 		life_exit(lives, life, time);
 	else
 		life_switch_out(lives, life, time, departure);
-	if (lives->sink->leaving)
-		lives->sink->leaving(lives->sink, sample);
+	if (lives->output.sink->leaving)
+		lives->output.sink->leaving(lives->output.sink, sample);
 }
 
 static void note_cpu_sample(struct lives *lives, struct life *life, const struct sample *sample)
 {
 	if (life->phase == LIFE_OVER)
 		return;
-	if (lives->sink->sampled)
-		lives->sink->sampled(lives->sink, sample);
+	if (lives->output.sink->sampled)
+		lives->output.sink->sampled(lives->output.sink, sample);
 	if (++life->cpu_samples >= SAMPLES_PER_STRETCH)
 		life_split_run(lives, life, sample->record.time);
 }
@@ -189,10 +216,11 @@ static void take_timed_wait(struct schedule *self, const struct schedule_event *
 				 (struct departure){ event->state });
 	} else if (own && (event->role == ROLE_OFF_CPU || event->role == ROLE_SWITCH)) {
 		uint64_t bits = event->value ? tp_field_integer(event->value, record->raw) : 0;
+		struct departure departure = departure_of(self, event, sample, bits);
 
 		own->cpu = record->cpu;
-		life_report_wait(&self->lives, own, record->time, record->period,
-				 departure_of(event, sample, bits));
+		departure.state = state_or_runnable(departure.state);
+		life_report_wait(&self->lives, own, record->time, record->period, departure);
 	}
 }
 
@@ -229,6 +257,8 @@ static void take_sample(struct schedule *self, const struct sample *sample)
 	}
 	if (life)
 		note_own_context(self, event, sample, life);
+	else if (!sample->thread->tid)
+		lives->sees_every_wakeup = self->may_see_every_wakeup;
 
 	int32_t other =
 		event->other_pid ? (int32_t)tp_field_integer(event->other_pid, record->raw) : 0;
@@ -238,8 +268,10 @@ static void take_sample(struct schedule *self, const struct sample *sample)
 		if (!lives->events.has_switch_records)
 			note_next(self, record, other);
 	} else if (event->role == ROLE_WAKEUP ||
-		   (event->role == ROLE_COUNTED_WAIT && event->state != STATE_PREEMPTED)) {
-		note_wakeup(self, event, sample, other);
+		   (event->role == ROLE_COUNTED_WAIT && event->state != STATE_RUNNABLE)) {
+		note_wakeup(self, event, sample, life, other);
+	} else if (event->role == ROLE_MIGRATION && life) {
+		life_migrated(life);
 	} else if (event->role == ROLE_RUNTIME && (life = observed_life(self, other))) {
 		uint64_t ran = tp_field_integer(event->value, record->raw);
 
@@ -257,11 +289,7 @@ static void take_switch_record(struct schedule *self, struct life *life,
 
 	life->coming = (struct departure){ 0 };
 	if (!change.is_out) {
-		const struct stranger *stranger =
-			intmap_remove(&self->strangers, (uint32_t)life->pid);
-
-		if (stranger && !life->waker)
-			life->waker = stranger->waker;
+		inherit_wakeup(life, intmap_remove(&self->strangers, (uint32_t)life->pid));
 		life_switch_in(&self->lives, life, record->time, record->cpu);
 		return;
 	}
@@ -282,6 +310,7 @@ static void take_over_leader(struct schedule *self, struct life *leader, uint64_
 			life_exit(&self->lives, *life, time);
 	}
 	leader->phase = LIFE_UNSEEN;
+	leader->waits.has_total = false;
 }
 
 static bool is_watch_mark(const struct record *record)
@@ -301,6 +330,38 @@ static void take_early_record(struct schedule *self, struct life *life, const st
 	}
 }
 
+static void take_fork(struct schedule *self, struct life *child, const struct record *record)
+{
+	struct task_record task = record_task(record);
+
+	life_begin(&self->lives, child, record->time);
+	child->parent = task.pid == task.tid ? observed_life(self, task.parent_tid) : NULL;
+	if (child->parent)
+		child->parent->new_child = child;
+}
+
+static void take_exec(struct schedule *self, struct life *life, uint64_t time)
+{
+	if (life->phase == LIFE_OVER)
+		take_over_leader(self, life, time);
+	life_release_parent(life);
+	catch_up(self, life);
+	/* Such records come from every CPU, watched or not. */
+	if (!self->lives.leaves_out_cpus)
+		life_seen_running(&self->lives, life, time, SIGN_LOOSE);
+}
+
+static void take_reading(struct lives *lives, struct life *life, const struct record *record)
+{
+	struct schedstat_reading reading;
+
+	if (!record_schedstat(record, &reading))
+		return;
+	lives->output.expects_readings = true;
+	if (life && record->time)
+		life_take_reading(lives, life, &reading);
+}
+
 static void take_record(struct schedule *self, const struct sample *sample)
 {
 	const struct record *record = &sample->record;
@@ -313,6 +374,12 @@ static void take_record(struct schedule *self, const struct sample *sample)
 
 	struct life *life = life_of(self, sample);
 
+	if (record->type == PERF_RECORD_READ) {
+		take_reading(lives, life, record);
+		return;
+	}
+	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		lives->sees_every_wakeup = self->may_see_every_wakeup;
 	/* The recorder's own records, of tasks that were there before it, have no time. */
 	if (!life || !record->time || record->time == NO_TIME ||
 	    !follows_switches(&lives->events) || self->is_injected)
@@ -322,15 +389,12 @@ static void take_record(struct schedule *self, const struct sample *sample)
 	} else if (is_watch_mark(record)) {
 		life->is_watched = true;
 	} else if (record->type == PERF_RECORD_FORK) {
-		life_begin(lives, life, record->time);
+		take_fork(self, life, record);
 	} else if (record->type == PERF_RECORD_EXIT) {
 		catch_up(self, life);
 		life_exit(lives, life, record->time);
 	} else if (record->type == PERF_RECORD_COMM && record_comm(record).is_exec) {
-		if (life->phase == LIFE_OVER)
-			take_over_leader(self, life, record->time);
-		catch_up(self, life);
-		life_seen_running(lives, life, record->time, SIGN_LOOSE);
+		take_exec(self, life, record->time);
 	} else if (record->type != PERF_RECORD_COMM && lives->events.has_switch_records) {
 		take_switch_record(self, life, record);
 	}
@@ -339,7 +403,7 @@ static void take_record(struct schedule *self, const struct sample *sample)
 static bool wants_record(struct consumer *consumer, uint32_t type)
 {
 	return is_switch_type(type) || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT ||
-	       type == PERF_RECORD_COMM || type == PERF_RECORD_LOST;
+	       type == PERF_RECORD_COMM || type == PERF_RECORD_LOST || type == PERF_RECORD_READ;
 }
 
 static enum need needs(struct consumer *consumer, const struct event *event)
@@ -349,8 +413,8 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 	bool has_wait_stack =
 		(role == ROLE_SWITCH || role == ROLE_OFF_CPU) && event_has_stacks(event);
 
-	if (lives->sink->wants_stacks &&
-	    (has_wait_stack || (role == ROLE_CPU_SAMPLE && lives->sink->sampled)))
+	if (lives->output.sink->wants_stacks &&
+	    (has_wait_stack || (role == ROLE_CPU_SAMPLE && lives->output.sink->sampled)))
 		return NEED_STACK;
 	return role == ROLE_NONE ? NEED_NOTHING : NEED_RECORD;
 }
@@ -368,7 +432,7 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 	struct schedule *self = (struct schedule *)consumer;
 	struct lives *lives = &self->lives;
 
-	lives->resolver = batch->resolver;
+	lives->output.resolver = batch->resolver;
 	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
 		bool is_sample = record->type == PERF_RECORD_SAMPLE;
@@ -385,7 +449,9 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 		else
 			take_record(self, sample);
 	}
-	return lives->sink->flush ? lives->sink->flush(lives->sink, batch->is_idle) : NULL;
+	return lives->output.sink->flush
+		       ? lives->output.sink->flush(lives->output.sink, batch->is_idle)
+		       : NULL;
 }
 
 static struct error *finish(struct consumer *consumer)
@@ -393,25 +459,29 @@ static struct error *finish(struct consumer *consumer)
 	struct schedule *self = (struct schedule *)consumer;
 	struct lives *lives = &self->lives;
 
-	if (self->is_injected && lives->sink->sampled)
+	if (self->is_injected && lives->output.sink->sampled)
 		return error_new("%s was rewritten by inject, and has kept its waits but not the "
 				 "time between; use the original",
 				 self->session->header->name);
-	lives->resolver = self->session->resolver;
+	lives->output.resolver = self->session->resolver;
 	vec_each(life, &self->by_thread)
 		if (*life && !self->is_injected)
 			life_outlast_recording(lives, *life, self->session->quality.last_time);
-	return lives->sink->finish ? lives->sink->finish(lives->sink) : NULL;
+	return lives->output.sink->finish ? lives->output.sink->finish(lives->output.sink) : NULL;
 }
 
 static void free_schedule(struct consumer *consumer)
 {
 	struct schedule *self = (struct schedule *)consumer;
 
-	if (self->lives.sink->free)
-		self->lives.sink->free(self->lives.sink);
+	if (self->lives.output.sink->free)
+		self->lives.output.sink->free(self->lives.output.sink);
 	free(self->lives.events.events);
-	wait_stacks_free(&self->lives.stacks);
+	wait_stacks_free(&self->lives.output.stacks);
+	sleep_kinds_free(&self->sleep_kinds);
+	vec_each(life, &self->by_thread)
+		if (*life)
+			thread_waits_free(&(*life)->waits);
 	vec_free(&self->by_thread);
 	intmap_free(&self->by_pid);
 	intmap_free(&self->strangers);
@@ -421,9 +491,6 @@ static void free_schedule(struct consumer *consumer)
 
 struct consumer *schedule_open(struct session *session, struct schedule_sink *sink)
 {
-	static const char *const state_names[STATE_COUNT] = {
-		"running", "asleep", "on I/O", "preempted", "waiting", "unknown",
-	};
 	const struct perf_event_attr *attr = &session->header->events.items[0]->attr;
 	struct schedule *self = xmalloc(sizeof(*self));
 
@@ -431,14 +498,16 @@ struct consumer *schedule_open(struct session *session, struct schedule_sink *si
 		{ needs, wants_record, .consume = consume, .finish = finish,
 		  .free = free_schedule },
 		session,
-		{ .sink = sink,
+		{ .output = stretch_output_new(sink, session->strings),
+		  .leaves_out_cpus = scope_leaves_out_cpus(session->header),
 		  .unknown_waker = strpool_add(session->strings, "[unknown]"),
 		  .inherits = attr->inherit },
 		.interrupt = strpool_add(session->strings, "[interrupt]"),
 		.starts_late = attr->disabled && !attr->enable_on_exec,
 	};
 	schedule_events_init(&self->lives.events, session->header);
-	for (size_t i = 0; i < STATE_COUNT; i++)
-		self->lives.state_names[i] = strpool_add(session->strings, state_names[i]);
+	self->may_see_every_wakeup = self->lives.events.has_wakeups &&
+				     !self->lives.leaves_out_cpus &&
+				     !scope_leaves_out_tasks(session->header);
 	return &self->consumer;
 }

@@ -9,12 +9,21 @@
 enum thread_state {
 	STATE_RUNNING,
 	STATE_ASLEEP,
-	STATE_ON_IO,	 /* in uninterruptible sleep, which is mostly that */
-	STATE_PREEMPTED, /* runnable */
-	STATE_WAITING,	 /* off the CPU, for a reason that was not recorded */
-	STATE_UNKNOWN,	 /* waiting, running, or some of each */
+	STATE_ON_IO,	 /* in uninterruptible sleep that is not known to be for something else */
+	STATE_RUNNABLE,	 /* woken or new, and waiting for a CPU */
+	STATE_PREEMPTED, /* taken off its CPU, and waiting for one */
+	/* The wake-up was some time in these two, and the recording does not show when. */
+	STATE_ASLEEP_OR_RUNNABLE,
+	STATE_ON_IO_OR_RUNNABLE,
+	STATE_WAITING, /* off the CPU, for a reason that was not recorded */
+	STATE_UNKNOWN, /* waiting, running, or some of each */
 	STATE_COUNT,
 };
+
+static inline bool state_waits_for_cpu(enum thread_state state)
+{
+	return state == STATE_RUNNABLE || state == STATE_PREEMPTED;
+}
 
 /* Its strings are interned, and all that it points to lasts as long as the session. */
 struct stretch {
@@ -27,17 +36,20 @@ struct stretch {
 	uint64_t length; /* end minus start, but for perf's off-CPU totals, which have no times */
 	bool start_unobserved, end_unobserved;
 	/* Unless running: */
-	const char *waker; /* a thread's name, "[interrupt]" or "[unknown]"; NULL if preempted */
-			   /* From the function that waited; NULL unless stacks are wanted. */
+	const char *waker; /* a thread's name, "[interrupt]" or "[unknown]"; NULL if it waits for a
+			      CPU */
+	/* From the function that waited; NULL unless stacks are wanted. */
 	const struct stack *stack;
-	bool has_sample; /* it began with the sample last passed to `leaving` */
+	bool has_sample; /* a whole wait began with the sample last passed to `leaving` */
 };
 
 /* Usually the first member of a larger struct. Only `add` is required. It is not filtered. */
 struct schedule_sink {
 	bool wants_stacks;
+	bool wants_whole_waits; /* not split at their wake-ups; they then come in order too */
 
-	/* In order within a thread, and the same for any number of jobs. */
+	/* A thread's running stretches come in order. The order is the same for any number of jobs.
+	 */
 	void (*add)(struct schedule_sink *self, const struct stretch *stretch,
 		    struct resolver *resolver);
 	/* A sample of what the CPU ran. It belongs to its thread's next running stretch. */
@@ -56,7 +68,7 @@ struct schedule_sink {
 struct error *schedule_check(const struct header *header);
 /* Whether it shows switches. Without them there are waits alone, from the kernel's own counts. */
 bool schedule_has_switches(const struct header *header);
-/* Whether any of its events samples what the CPU ran. */
-bool schedule_has_cpu_samples(const struct header *header);
+/* The first event that samples what the CPU ran, or NULL. */
+const struct event *schedule_cpu_event(const struct header *header);
 /* Once schedule_check() has passed. The caller runs the consumer and frees it. */
 struct consumer *schedule_open(struct session *session, struct schedule_sink *sink);

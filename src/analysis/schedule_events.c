@@ -1,6 +1,7 @@
 #include "analysis/schedule_events.h"
 
 #include "base/text.h"
+#include "format/core_events.h"
 #include "tracepoint/printer.h"
 
 static const struct {
@@ -17,7 +18,7 @@ static const struct {
 	{ "sched:sched_stat_sleep", ROLE_COUNTED_WAIT, "pid", "delay", STATE_ASLEEP },
 	{ "sched:sched_stat_blocked", ROLE_COUNTED_WAIT, "pid", "delay", STATE_ON_IO },
 	{ "sched:sched_stat_iowait", ROLE_COUNTED_WAIT, "pid", "delay", STATE_ON_IO },
-	{ "sched:sched_stat_wait", ROLE_COUNTED_WAIT, "pid", "delay", STATE_PREEMPTED },
+	{ "sched:sched_stat_wait", ROLE_COUNTED_WAIT, "pid", "delay", STATE_RUNNABLE },
 };
 
 /* The bits have moved between kernels, so they are taken from how the recording prints them. */
@@ -70,13 +71,12 @@ static void plan_tracepoint(struct schedule_event *plan, const struct event *eve
 		learn_states(plan, event);
 }
 
-static enum schedule_role role_of_counter(const struct event *event)
+static enum schedule_role role_of_counter(const struct header *header, const struct event *event)
 {
 	if (event->layout.is_off_cpu)
 		return ROLE_OFF_CPU;
-	if (event->attr.type == PERF_TYPE_HARDWARE)
-		return (uint32_t)event->attr.config == PERF_COUNT_HW_CPU_CYCLES ? ROLE_CPU_SAMPLE
-										: ROLE_SIGN;
+	if (event_counts_cycles(header, event))
+		return ROLE_CPU_SAMPLE;
 	if (event->attr.type != PERF_TYPE_SOFTWARE)
 		return ROLE_SIGN;
 	switch (event->attr.config) {
@@ -85,6 +85,8 @@ static enum schedule_role role_of_counter(const struct event *event)
 		return ROLE_CPU_SAMPLE;
 	case PERF_COUNT_SW_CONTEXT_SWITCHES:
 		return records_every_time(event) ? ROLE_SWITCH : ROLE_NONE;
+	case PERF_COUNT_SW_CPU_MIGRATIONS:
+		return records_every_time(event) ? ROLE_MIGRATION : ROLE_SIGN;
 	default:
 		return ROLE_SIGN;
 	}
@@ -92,7 +94,7 @@ static enum schedule_role role_of_counter(const struct event *event)
 
 /* Where two events tell the same thing, it must count once. */
 static bool repeats_another(const struct header *header, const struct schedule_events *events,
-			    const struct event *event, const struct event *first_cpu_event)
+			    const struct event *event)
 {
 	const struct event *switches = header_tracepoint(header, "sched:sched_switch");
 
@@ -100,10 +102,9 @@ static bool repeats_another(const struct header *header, const struct schedule_e
 	case ROLE_SWITCH:
 		return switches && switches != event &&
 		       events->events[switches->index].role == ROLE_SWITCH;
-	case ROLE_CPU_SAMPLE: /* A hybrid machine has one cycles event for each kind of core. */
-		return first_cpu_event &&
-		       (event->attr.type != first_cpu_event->attr.type ||
-			event->attr.config >> 32 == first_cpu_event->attr.config >> 32);
+	case ROLE_CPU_SAMPLE:
+		return events->cpu_event &&
+		       !events_differ_only_in_core(header, event, events->cpu_event);
 	case ROLE_COUNTED_WAIT:
 		return event_is_tracepoint(event, "sched:sched_stat_iowait") &&
 		       header_tracepoint(header, "sched:sched_stat_blocked");
@@ -114,7 +115,6 @@ static bool repeats_another(const struct header *header, const struct schedule_e
 
 void schedule_events_init(struct schedule_events *events, const struct header *header)
 {
-	const struct event *first_cpu_event = NULL;
 	bool has_off_cpu_samples = false;
 
 	*events = (struct schedule_events){ xcalloc(header->events.count,
@@ -129,21 +129,22 @@ void schedule_events_init(struct schedule_events *events, const struct header *h
 		if (event->format)
 			plan_tracepoint(plan, event);
 		else
-			plan->role = role_of_counter(event);
+			plan->role = role_of_counter(header, event);
 	}
 	vec_each(event, &header->events) {
 		enum schedule_role *role = &events->events[(*event)->index].role;
 
-		if (repeats_another(header, events, *event, first_cpu_event))
+		if (repeats_another(header, events, *event))
 			*role = ROLE_NONE;
-		if (*role == ROLE_CPU_SAMPLE && !first_cpu_event)
-			first_cpu_event = *event;
+		if (*role == ROLE_CPU_SAMPLE && !events->cpu_event)
+			events->cpu_event = *event;
+		events->has_wakeups |= *role == ROLE_WAKEUP;
+		events->has_migrations |= *role == ROLE_MIGRATION;
 		events->has_switch_samples |= *role == ROLE_SWITCH;
 		events->has_runtimes |= *role == ROLE_RUNTIME;
 		events->has_wait_samples |= *role == ROLE_COUNTED_WAIT || *role == ROLE_OFF_CPU;
 		has_off_cpu_samples |= *role == ROLE_OFF_CPU;
 	}
-	events->has_cpu_samples = first_cpu_event;
 	/* Those have stacks, which switch records lack. */
 	events->has_switch_records &= !has_off_cpu_samples || events->has_switch_samples;
 }
@@ -165,9 +166,9 @@ bool schedule_has_switches(const struct header *header)
 	return follows_switches(&events);
 }
 
-bool schedule_has_cpu_samples(const struct header *header)
+const struct event *schedule_cpu_event(const struct header *header)
 {
-	return schedule_events_summary(header).has_cpu_samples;
+	return schedule_events_summary(header).cpu_event;
 }
 
 struct error *schedule_check(const struct header *header)

@@ -10,6 +10,7 @@ enum schedule_role {
 	ROLE_CPU_SAMPLE,
 	ROLE_SWITCH, /* sched_switch, or the context-switches counter */
 	ROLE_WAKEUP,
+	ROLE_MIGRATION,	   /* the cpu-migrations counter: it has just come from another CPU */
 	ROLE_RUNTIME,	   /* sched_stat_runtime */
 	ROLE_COUNTED_WAIT, /* another sched_stat_*: a wait that has just ended, with its length */
 	ROLE_OFF_CPU,	   /* perf's offcpu-time: likewise, with its stack */
@@ -27,8 +28,9 @@ struct schedule_event {
 
 struct schedule_events {
 	struct schedule_event *events;
-	bool has_switch_records, has_switch_samples, has_runtimes, has_cpu_samples,
-		has_wait_samples;
+	const struct event *cpu_event; /* the first that samples what the CPU ran, or NULL */
+	bool has_switch_records, has_switch_samples, has_runtimes, has_wait_samples;
+	bool has_wakeups, has_migrations;
 };
 
 void schedule_events_init(struct schedule_events *events, const struct header *header);

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "analysis/schedule_events.h"
-#include "analysis/wait_stacks.h"
+#include "analysis/wait_parts.h"
 
 /* How a thread left the CPU. */
 struct departure {
 	enum thread_state state;
 	const struct stack *stack; /* or NULL */
 	bool has_sample;
+	bool has_kernel_names; /* which would have shown a wait that is not for I/O */
 };
 
 struct life {
@@ -35,17 +36,26 @@ struct life {
 	struct departure coming;    /* from a sample whose switch record is yet to come */
 	uint64_t woken_at;	    /* or 0 */
 	const char *waker;
+	bool was_woken_on_cpu; /* in the latest run: perhaps as it was going to sleep */
+	struct thread_waits waits;
+
+	/* A wait that is known to be one unless the thread turns out to have come from elsewhere.
+	 */
+	struct wait unconfirmed;
+	/* The process that it has forked since it last slept, which vfork would have it wait for.
+	 */
+	struct life *new_child, *parent;
 };
 
 struct lives {
 	struct schedule_events events;
-	struct schedule_sink *sink;
-	struct resolver *resolver; /* the calling thread's */
-	struct wait_stacks stacks;
-	const char *state_names[STATE_COUNT], *unknown_waker;
+	struct stretch_output output;
+	const char *unknown_waker;
 	uint64_t first_time; /* of the recording */
 	uint64_t losses;
-	bool inherits; /* whether a watched thread's children are sure to be watched too */
+	bool inherits;	      /* whether a watched thread's children are sure to be watched too */
+	bool leaves_out_cpus; /* so a thread that is not seen may be running */
+	bool sees_every_wakeup;
 };
 
 /* What shows that a thread is running. */
@@ -64,7 +74,14 @@ void life_switch_out(struct lives *lives, struct life *life, uint64_t time,
 		     struct departure departure);
 /* Hands over what it has run so far. */
 void life_split_run(struct lives *lives, struct life *life, uint64_t time);
+/* Straight after life_switch_in(): it has come from another CPU. */
+void life_migrated(struct life *life);
+/* It has done what ends its parent's wait in vfork. */
+void life_release_parent(struct life *child);
+void life_take_reading(struct lives *lives, struct life *life,
+		       const struct schedstat_reading *reading);
 void life_exit(struct lives *lives, struct life *life, uint64_t time);
+/* Hands over all that is left of it. */
 void life_outlast_recording(struct lives *lives, struct life *life, uint64_t time);
 
 /* A wait that the kernel timed itself. */

@@ -5,13 +5,15 @@
 static const char *const marker_names[STATE_COUNT] = {
 	[STATE_ASLEEP] = "[asleep]",
 	[STATE_ON_IO] = "[on I/O]",
+	[STATE_RUNNABLE] = "[runnable]",
 	[STATE_PREEMPTED] = "[preempted]",
+	[STATE_ASLEEP_OR_RUNNABLE] = "[asleep or runnable]",
+	[STATE_ON_IO_OR_RUNNABLE] = "[on I/O or runnable]",
 	[STATE_WAITING] = "[waiting]",
 	[STATE_UNKNOWN] = "[waiting or running]",
 };
 
-/* Every wait ends in these, so they say nothing about any one. */
-static bool is_scheduler(const struct frame *frame)
+bool frame_is_scheduler(const struct frame *frame)
 {
 	static const char *const patterns[] = {
 		"perf_trace_*",
@@ -38,7 +40,7 @@ static const struct stack *trim(struct resolver *resolver, const struct stack *s
 {
 	size_t first = 0;
 
-	while (first + 1 < stack->depth && is_scheduler(stack->frames[first]))
+	while (first + 1 < stack->depth && frame_is_scheduler(stack->frames[first]))
 		first++;
 	return resolver_stack(resolver, stack->frames + first, stack->depth - first, stack->end);
 }

@@ -8,6 +8,8 @@ struct wait_stacks {
 	const struct stack *markers[STATE_COUNT];
 };
 
+/* Every wait ends in such frames, so they say nothing about any one. */
+bool frame_is_scheduler(const struct frame *frame);
 /* `recorded` may be NULL. */
 const struct stack *wait_stack(struct wait_stacks *stacks, struct resolver *resolver,
 			       const struct stack *recorded, enum thread_state state);

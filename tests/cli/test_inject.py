@@ -7,7 +7,7 @@ import shutil
 import pytest
 from harness import ROOT, WORKLOADS, Lab, dwell, need, need_recording, run
 from perfdata import CALLCHAIN, CONTEXT_KERNEL, PERIOD, RAW, USUAL, Recording
-from test_waits import ASLEEP, PREEMPTED, Schedule, folded
+from schedule_data import ASLEEP, PREEMPTED, Schedule, folded
 
 
 def perf(*words, **options):

@@ -9,6 +9,7 @@ from harness import Lab, dwell
 from kmem_data import Allocations, summary
 from page_data import data_in, write_page
 from perfdata import TIME, USUAL, Recording
+from schedule_data import ASLEEP, Schedule
 from syscall_data import MS, Calls
 
 LIVE = "Live at the end"
@@ -127,3 +128,16 @@ def test_doubts_are_those_of_the_window(tmp_path):
         made.allocate(pointer)
     done = made.dwell("report", "--weight", "live-bytes", "--time", "2.5,")
     assert "not counted as live" not in done.stderr
+
+
+def test_a_thread_has_as_much_wall_as_the_window_is_long():
+    recording = Schedule()
+    clock = recording.event()
+    for tick in range(10):
+        recording.sample(clock, (1000 + 10 * tick) * MS, period=10 * MS)
+        recording.switch((1007 + 10 * tick) * MS, 1, ASLEEP, 0)
+        recording.switch((1009 + 10 * tick) * MS, 0, 0, 1)
+    for start in range(1011 * MS, 1060 * MS, 7 * MS):
+        for length in (MS, 10 * MS, 25 * MS):
+            words = ["--tid", 1, *option((start, start + length))]
+            assert reported(recording, "wall", *words).total() == length

@@ -1,5 +1,6 @@
 /* Ten times over: 10 ms of CPU time in compute(), then 20 ms waiting for a thread in await(). */
 #include <pthread.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
@@ -54,5 +55,5 @@ int main(void)
 		compute();
 		failed = await();
 	}
-	return failed;
+	return failed || printf("%ld\n", cpu_time()) < 0;
 }

@@ -167,7 +167,8 @@ struct consumer *injection_open(struct session *session, enum injection injectio
 	self->session = session;
 	self->writer = writer;
 	if (injection == INJECT_WAITS) {
-		self->schedule = (struct schedule_sink){ .add = add_wait,
+		self->schedule = (struct schedule_sink){ .wants_whole_waits = true,
+							 .add = add_wait,
 							 .leaving = keep_departure,
 							 .flush = flush_waits,
 							 .finish = finish_waits,

@@ -73,9 +73,15 @@ static void out_lane(struct outbuf *out, struct slicer *slicer, struct lane *con
 		     size_t count)
 {
 	static const char *const track_names[TRACK_COUNT] = {
-		[STATE_RUNNING] = "running", [STATE_ASLEEP] = "asleep",
-		[STATE_ON_IO] = "io",	     [STATE_PREEMPTED] = "preempted",
-		[STATE_WAITING] = "waiting", [STATE_UNKNOWN] = "unknown",
+		[STATE_RUNNING] = "running",
+		[STATE_ASLEEP] = "asleep",
+		[STATE_ON_IO] = "io",
+		[STATE_PREEMPTED] = "preempted",
+		[STATE_RUNNABLE] = "runnable",
+		[STATE_ASLEEP_OR_RUNNABLE] = "asleepOrRunnable",
+		[STATE_ON_IO_OR_RUNNABLE] = "ioOrRunnable",
+		[STATE_WAITING] = "waiting",
+		[STATE_UNKNOWN] = "unknown",
 		[TRACK_SYSCALL] = "syscall",
 	};
 	series_list parts = { 0 };

@@ -4,7 +4,10 @@
 const THREAD_STATES = {
   running: "Running",
   preempted: "Preempted",
+  runnable: "Runnable",
   io: "On I/O",
+  ioOrRunnable: "On I/O or runnable",
+  asleepOrRunnable: "Asleep or runnable",
   asleep: "Asleep",
   waiting: "Waiting",
   unknown: "Unknown",

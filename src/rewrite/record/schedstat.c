@@ -1,0 +1,242 @@
+#include "rewrite/record/schedstat.h"
+
+#include <limits.h>
+
+#include "capture/kernel_files.h"
+#include "capture/machine.h"
+#include "capture/side_records.h"
+#include "format/schedstat_record.h"
+
+#define SHORTEST_PERIOD (4 * NS_PER_MS)
+#define LONGEST_PERIOD (100 * NS_PER_MS)
+/* A look that took longer was interrupted, and is of no known moment. */
+#define LONGEST_LOOK (500 * NS_PER_US)
+
+enum {
+	LOOKS_PER_IDLE_TIME = 32, /* a thread that has been idle for long is read less often */
+	THREADS_PER_PASS = 64,	  /* meanwhile the rings fill */
+	REST_PER_WORK = 20,	  /* keeps the cost under 5% of one CPU */
+	MOST_TRIES = 3,
+};
+
+struct polled_thread {
+	uint32_t pid, tid;
+	uint64_t run_time, arrivals; /* the other two numbers of its schedstat */
+	struct schedstat_reading reading;
+	uint64_t active_at, due;
+	bool has_reading, is_gone;
+};
+
+static uint64_t now(const struct schedstat_poller *poller)
+{
+	return machine_time(poller->clock) - poller->clock_offset;
+}
+
+void schedstat_free(struct schedstat_poller *poller)
+{
+	vec_each(thread, &poller->threads)
+		free(*thread);
+	vec_free(&poller->threads);
+	intmap_free(&poller->by_tid);
+	outbuf_free(&poller->records);
+}
+
+static void add_thread(struct schedstat_poller *poller, uint32_t pid, uint32_t tid)
+{
+	struct polled_thread *thread = intmap_get(&poller->by_tid, tid);
+
+	if (!thread) {
+		thread = xmalloc(sizeof(*thread));
+		vec_push(&poller->threads, thread);
+		intmap_put(&poller->by_tid, tid, thread);
+	}
+	*thread = (struct polled_thread){ pid, tid };
+}
+
+static void write_reading(struct schedstat_poller *poller, struct polled_thread *thread,
+			  uint64_t time)
+{
+	const struct schedstat_head head = { { PERF_RECORD_READ, MISC_SCHEDSTAT },
+					     thread->pid,
+					     thread->tid,
+					     .version = SCHEDSTAT_VERSION,
+					     .reading = thread->reading };
+
+	side_record(&poller->records, &head, sizeof(head), NULL, poller->sample_type,
+		    &(struct trailer){ thread->pid, thread->tid, .time = time });
+	thread->reading.asleep_at = thread->reading.ready_at = 0;
+	thread->has_reading = true;
+}
+
+void schedstat_start(struct schedstat_poller *poller, const struct recorded_events *events)
+{
+	const struct target *target = &events->target;
+	const struct perf_event_attr *attr = &vec_last(&events->sampling.all).attr;
+
+	if (target->kind == TARGET_CPUS || !attr->context_switch)
+		return;
+
+	/* A command that is watched from its exec tells of each thread that it starts. */
+	thread_list threads =
+		attr->enable_on_exec ? (thread_list){ 0 } : target_threads_now(target);
+	const thread_list *watched = attr->enable_on_exec ? &target->threads : &threads;
+
+	vec_each(thread, watched)
+		add_thread(poller, (uint32_t)thread->pid, (uint32_t)thread->tid);
+	vec_free(&threads);
+	poller->is_started = true;
+	poller->inherits = target->inherit;
+	poller->clock = attr->clockid;
+	poller->sample_type = recorded_sample_type(events);
+	poller->clock_offset = machine_clock_offset(attr->clockid);
+	write_reading(poller,
+		      &(struct polled_thread){ (uint32_t)target->threads.items->pid,
+					       (uint32_t)target->threads.items->tid },
+		      0);
+}
+
+/* One of the thread's files, for the caller to free, with the times between which it was read. */
+static char *look_at(const struct schedstat_poller *poller, const struct polled_thread *thread,
+		     const char *name, uint64_t *before, uint64_t *after)
+{
+	for (unsigned tries = 1;; tries++) {
+		*before = now(poller);
+
+		char *text = kernel_text("/proc/%u/task/%u/%s", thread->pid, thread->tid, name);
+
+		*after = now(poller);
+		if (!text || *after - *before < LONGEST_LOOK || tries == MOST_TRIES)
+			return text;
+		free(text);
+	}
+}
+
+/* The total grows when a wait ends, and goes with the thread. So its last wait is told by state. */
+static void read_state(const struct schedstat_poller *poller, struct polled_thread *thread)
+{
+	uint64_t before, after;
+	autofree char *text = look_at(poller, thread, "stat", &before, &after);
+	const char *name_end = text ? strrchr(text, ')') : NULL;
+
+	if (!name_end || !name_end[1] || strchr("ZX", name_end[2]))
+		return;
+	if (name_end[2] != 'R') {
+		thread->reading.asleep_at = after;
+		thread->reading.ready_at = 0;
+	} else if (!thread->reading.ready_at) {
+		thread->reading.ready_at = before;
+	}
+}
+
+/* With `is_last`, it writes a record even if the total has not changed. */
+static void read_total(struct schedstat_poller *poller, struct polled_thread *thread, bool is_last)
+{
+	uint64_t before, after;
+	autofree char *text = look_at(poller, thread, "schedstat", &before, &after);
+	char *at = text;
+
+	if (!text) {
+		thread->is_gone = true;
+		thread->reading.run_delay = SCHEDSTAT_GONE;
+		if (thread->reading.asleep_at || thread->reading.ready_at)
+			write_reading(poller, thread, after);
+		return;
+	}
+
+	uint64_t run_time = strtoull(at, &at, 10), run_delay = strtoull(at, &at, 10);
+	uint64_t arrivals = strtoull(at, &at, 10);
+	bool has_run = run_time != thread->run_time;
+	bool has_news = arrivals != thread->arrivals || run_delay != thread->reading.run_delay;
+
+	thread->run_time = run_time;
+	thread->arrivals = arrivals;
+	thread->reading.run_delay = run_delay;
+	/* A kernel that keeps no such account gives zeros. */
+	if (arrivals && (has_news || is_last || !thread->has_reading))
+		write_reading(poller, thread, before);
+	if (has_run)
+		thread->reading.ready_at = 0;
+	if (has_run || has_news || !thread->active_at)
+		thread->active_at = after;
+	thread->due =
+		after + MIN((after - thread->active_at) / LOOKS_PER_IDLE_TIME, LONGEST_PERIOD);
+}
+
+void schedstat_read_last(struct schedstat_poller *poller, uint32_t tid)
+{
+	struct polled_thread *thread = intmap_get(&poller->by_tid, tid);
+
+	if (poller->is_started && thread && !thread->is_gone)
+		read_total(poller, thread, false);
+}
+
+void schedstat_see_record(struct schedstat_poller *poller, const struct perf_event_header *header)
+{
+	const struct task_head *task = (const struct task_head *)header;
+
+	if (header->type == PERF_RECORD_FORK && poller->inherits)
+		add_thread(poller, task->pid, task->tid);
+	else if (header->type == PERF_RECORD_EXIT)
+		schedstat_read_last(poller, task->tid);
+}
+
+static void forget_next(struct schedstat_poller *poller)
+{
+	struct polled_thread **slot = &poller->threads.items[poller->next];
+
+	intmap_remove(&poller->by_tid, (*slot)->tid);
+	free(*slot);
+	*slot = poller->threads.items[--poller->threads.count];
+}
+
+static void take_turns(struct schedstat_poller *poller, uint64_t time)
+{
+	size_t reads = 0;
+
+	for (size_t turns = poller->threads.count; turns && reads < THREADS_PER_PASS; turns--) {
+		poller->next %= poller->threads.count;
+
+		struct polled_thread *thread = poller->threads.items[poller->next];
+
+		if (!thread->is_gone && thread->due <= time) {
+			reads++;
+			read_total(poller, thread, false);
+			if (!thread->is_gone)
+				read_state(poller, thread);
+		}
+		if (thread->is_gone)
+			forget_next(poller);
+		else
+			poller->next++;
+	}
+}
+
+unsigned schedstat_poll(struct schedstat_poller *poller)
+{
+	if (!poller->is_started)
+		return INT_MAX;
+
+	uint64_t time = now(poller);
+
+	if (time >= poller->due) {
+		uint64_t cpu_time = machine_time(CLOCK_THREAD_CPUTIME_ID);
+
+		take_turns(poller, time);
+		cpu_time = machine_time(CLOCK_THREAD_CPUTIME_ID) - cpu_time;
+		poller->due = time + MAX(SHORTEST_PERIOD, cpu_time * REST_PER_WORK);
+	}
+	return (unsigned)howmany(poller->due - time, NS_PER_MS);
+}
+
+void schedstat_finish(struct schedstat_poller *poller)
+{
+	if (!poller->is_started)
+		return;
+	poller->is_started = false;
+	vec_each(thread, &poller->threads) {
+		if ((*thread)->is_gone)
+			continue;
+		read_state(poller, *thread);
+		read_total(poller, *thread, true);
+	}
+}

@@ -1,0 +1,32 @@
+/*
+ * A recording of chosen threads lacks their wake-ups by timers, devices and other processes. The
+ * kernel totals each thread's time on a run queue, so reading that often tells sleep from waiting
+ * for a CPU, and watches nothing else.
+ */
+#pragma once
+
+#include "rewrite/record/events.h"
+
+/* All zeros is one that has not started, and does nothing. */
+struct schedstat_poller {
+	VEC(struct polled_thread *) threads;
+	struct intmap by_tid;
+	size_t next; /* whose turn it is */
+	bool is_started, inherits;
+	clockid_t clock;
+	uint64_t clock_offset, sample_type;
+	uint64_t due;
+	struct outbuf records; /* for the caller to take */
+};
+
+/* Once sampling has started. It starts only for a recording of switches and of chosen threads. */
+void schedstat_start(struct schedstat_poller *poller, const struct recorded_events *events);
+void schedstat_free(struct schedstat_poller *poller);
+/* Follows the forks and exits among the records that the kernel gives. */
+void schedstat_see_record(struct schedstat_poller *poller, const struct perf_event_header *header);
+/* Reads a thread that is ending, before it is gone. */
+void schedstat_read_last(struct schedstat_poller *poller, uint32_t tid);
+/* Reads those that are due, and returns in how many milliseconds to call again. */
+unsigned schedstat_poll(struct schedstat_poller *poller);
+/* Reads every thread for the last time, and stops. */
+void schedstat_finish(struct schedstat_poller *poller);

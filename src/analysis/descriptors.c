@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "analysis/recording_scope.h"
 #include "analysis/syscall_events.h"
 #include "arch/abi_values.h"
 #include "base/text.h"
@@ -10,6 +11,7 @@
 struct descriptors {
 	unsigned references;
 	uint64_t losses;
+	size_t renames_seen;
 	struct intmap files;	 /* interned names, by descriptor */
 	struct intmap survivors; /* those of them that are known to stay open over exec */
 };
@@ -23,7 +25,8 @@ enum effect {
 	EFFECT_CLOSE,
 	EFFECT_CLOSE_RANGE,
 	EFFECT_UNSHARE,
-	EFFECT_CLONE, /* which descriptors_inherit() reads */
+	EFFECT_SUBMIT, /* to an io_uring, which may open and close unseen */
+	EFFECT_CLONE,  /* whose flags say what the child shares */
 };
 
 enum {
@@ -67,6 +70,7 @@ static const struct descriptor_rule rules[] = {
 	{ "close", EFFECT_CLOSE },
 	{ "close_range", EFFECT_CLOSE_RANGE },
 	{ "unshare", EFFECT_UNSHARE },
+	{ "io_uring_enter", EFFECT_SUBMIT },
 	{ "clone", EFFECT_CLONE },
 };
 
@@ -78,9 +82,9 @@ const struct descriptor_rule *descriptor_rule(const char *name)
 	return NULL;
 }
 
-bool syscall_affects_descriptors(const char *name)
+bool syscall_affects_files(const char *name)
 {
-	return descriptor_rule(name);
+	return descriptor_rule(name) || path_effect_of(name);
 }
 
 bool descriptors_can_follow(const struct header *header)
@@ -89,6 +93,9 @@ bool descriptors_can_follow(const struct header *header)
 					      "dup3",  "fcntl",	      "ioctl" };
 	const struct syscall_table *table = arch_syscalls(header->arch, false);
 
+	if (scope_leaves_out_cpus(header) ||
+	    (scope_leaves_out_tasks(header) && !header->events.items[0]->attr.inherit))
+		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
 		if (syscall_number(table, needed[i]) >= 0 &&
 		    !syscall_is_recorded(header, needed[i]))
@@ -121,11 +128,24 @@ void descriptors_release(struct descriptors *table)
 	}
 }
 
-void descriptors_note_losses(struct descriptors *table, uint64_t losses)
+static void rename_all(struct intmap *files, const struct renames *renames, size_t first,
+		       const void *origin)
+{
+	intmap_each(slot, files)
+		slot->value = (void *)renames_apply(renames, first, origin, slot->value);
+}
+
+void descriptors_update(struct descriptors *table, const struct renames *renames,
+			const void *origin, uint64_t losses)
 {
 	if (table->losses != losses)
 		forget_all(table);
+	if (table->renames_seen != renames->all.count) {
+		rename_all(&table->files, renames, table->renames_seen, origin);
+		rename_all(&table->survivors, renames, table->renames_seen, origin);
+	}
 	table->losses = losses;
+	table->renames_seen = renames->all.count;
 }
 
 static const char *file_of(const struct descriptors *table, uint64_t fd)
@@ -153,6 +173,7 @@ static struct descriptors *copy_of(const struct descriptors *table, const struct
 	struct descriptors *copy = descriptors_new();
 
 	copy->losses = table->losses;
+	copy->renames_seen = table->renames_seen;
 	intmap_each(slot, which)
 		set_file(copy, slot->key, slot->value, intmap_get(&table->survivors, slot->key));
 	return copy;
@@ -175,16 +196,9 @@ void descriptors_exec(struct descriptors **table)
 	replace(table, copy_of(*table, &(*table)->survivors));
 }
 
-struct descriptors *descriptors_inherit(struct descriptors *parent, const struct syscall_call *call,
-					bool is_same_process)
+struct descriptors *descriptors_inherit(struct descriptors *parent, bool is_shared)
 {
-	/* The flags of clone3 are not recorded, but only threads share a table in practice. */
-	bool shares = is_same_process;
-
-	for (size_t i = 0; call && i < SYSCALL_ARGUMENTS; i++)
-		if (call->type->signature->arguments[i].constants == CONSTANTS_CLONE)
-			shares = call->arguments[i] & LINUX_CLONE_FILES;
-	return shares ? descriptors_share(parent) : copy_of(parent, &parent->files);
+	return is_shared ? descriptors_share(parent) : copy_of(parent, &parent->files);
 }
 
 static bool is_descriptor(const struct syscall_call *call, size_t at)
@@ -207,49 +221,6 @@ int32_t syscall_descriptor(const struct syscall_call *call)
 		if (signature->arguments[i].kind == ARGUMENT_FD)
 			return is_descriptor(call, i) ? (int32_t)call->arguments[i] : -1;
 	return -1;
-}
-
-/* `path`, as seen from the directory in the argument `at`. */
-static const char *path_from(const struct syscall_call *call, size_t at, struct bytes path,
-			     struct strpool *strings)
-{
-	const char *directory = call->files[at];
-	char joined[PATH_MAX];
-	size_t length = directory ? strlen(directory) : 0;
-
-	if (directory && length + path.size < sizeof(joined) - 1)
-		memcpy(joined, directory, length);
-	else
-		length = (size_t)sprintf(joined, "[fd %" PRId32 "]", (int32_t)call->arguments[at]);
-	if (length && joined[length - 1] != '/')
-		joined[length++] = '/';
-	path.size = MIN(path.size, sizeof(joined) - length);
-	memcpy(joined + length, path.data, path.size);
-	return strpool_intern(strings, joined, length + path.size);
-}
-
-void syscall_resolve_path(struct syscall_call *call, struct strpool *strings)
-{
-	const struct syscall_signature *signature = call->type->signature;
-	size_t at = 0;
-
-	while (at < signature->argument_count && signature->arguments[at].kind != ARGUMENT_PATH)
-		at++;
-	if (at == signature->argument_count || (!call->strings[at].data && call->arguments[at]))
-		return;
-
-	struct bytes path = call->strings[at];
-	bool has_directory = at && signature->arguments[at - 1].kind == ARGUMENT_DIRECTORY &&
-			     (int32_t)call->arguments[at - 1] != LINUX_AT_FDCWD;
-
-	if (has_directory && !path.size) {
-		call->file = call->files[at - 1];
-		call->fd = MAX((int32_t)call->arguments[at - 1], -1);
-	} else if (path.data && path.size) {
-		call->file = has_directory && *path.data != '/'
-				     ? path_from(call, at - 1, path, strings)
-				     : strpool_intern(strings, (const char *)path.data, path.size);
-	}
 }
 
 static void close_range_in(struct descriptors *table, const uint64_t *arguments)
@@ -279,6 +250,8 @@ void descriptors_enter(struct descriptors *table, const struct descriptor_rule *
 		set_file(table, call->arguments[0], NULL, false);
 	if (rule && rule->effect == EFFECT_CLOSE_RANGE && !(uint32_t)call->arguments[2])
 		close_range_in(table, call->arguments);
+	if (rule && rule->effect == EFFECT_SUBMIT && (uint32_t)call->arguments[1])
+		forget_all(table);
 }
 
 static bool survives_exec(const struct descriptor_rule *rule, const struct syscall_call *call)
@@ -347,6 +320,7 @@ static void apply_success(struct descriptors **table, const struct descriptor_ru
 			unshare_table(table);
 		break;
 	case EFFECT_CLOSE:
+	case EFFECT_SUBMIT:
 	case EFFECT_CLONE:
 		break;
 	}

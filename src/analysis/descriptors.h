@@ -1,7 +1,7 @@
 /* The file behind each descriptor of a process, as far as its system calls have shown it. */
 #pragma once
 
-#include "analysis/syscalls.h"
+#include "analysis/paths.h"
 
 /* A table, which threads may share. */
 struct descriptors;
@@ -12,12 +12,12 @@ struct descriptors *descriptors_new(void);
 struct descriptors *descriptors_share(struct descriptors *table);
 /* Takes NULL. */
 void descriptors_release(struct descriptors *table);
-/* Forgets everything, unless that was done for this count of losses. */
-void descriptors_note_losses(struct descriptors *table, uint64_t losses);
+/* Applies the renames that are new to it, or forgets everything if there are new losses. */
+void descriptors_update(struct descriptors *table, const struct renames *renames,
+			const void *origin, uint64_t losses);
 
-/* For a new thread or process. `call` made it, or is NULL if that was not seen. */
-struct descriptors *descriptors_inherit(struct descriptors *parent, const struct syscall_call *call,
-					bool is_same_process);
+/* For a new thread or process. */
+struct descriptors *descriptors_inherit(struct descriptors *parent, bool is_shared);
 void descriptors_exec(struct descriptors **table);
 
 /* Whether the recording shows every call that could make a known descriptor another file's. */
@@ -33,5 +33,3 @@ void descriptors_leave(struct descriptors **table, const struct descriptor_rule 
 
 /* The descriptor that a call acts on, or -1. */
 int32_t syscall_descriptor(const struct syscall_call *call);
-/* Sets the call's `file` from its first path, once `strings` and `files` are filled. */
-void syscall_resolve_path(struct syscall_call *call, struct strpool *strings);

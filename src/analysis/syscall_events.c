@@ -92,6 +92,8 @@ struct syscall_event syscall_event_of(const struct header *header, const struct 
 	if (plan.side == NOT_A_SYSCALL || is_repeat(header, event))
 		return (struct syscall_event){ 0 };
 	plan.has_stacks = event_has_stacks(event);
+	plan.is_timed_before_stack =
+		plan.has_stacks && event->attr.config1 != ENTRY_TIMED_AFTER_STACK;
 	plan.has_exit = plan.side == SYSCALL_ENTRY && has_end(header, EXIT_PREFIX, plan.name);
 	return plan;
 }

@@ -27,6 +27,7 @@ struct syscall_event {
 	enum syscall_source source;
 	const char *name; /* of the call, for SOURCE_NAMED */
 	bool has_stacks;
+	bool is_timed_before_stack;
 	bool has_exit; /* of an entry: the recording has an event for its exit */
 	bool has_strings;
 
@@ -36,7 +37,7 @@ struct syscall_event {
 	const struct tp_field *strings[SYSCALL_ARGUMENTS];
 };
 
-/* All but `has_stacks` and `has_exit`. */
+/* All but `has_exit` and what concerns stacks. */
 struct syscall_event syscall_event_from_format(const struct tp_format *format);
 struct syscall_event syscall_event_of(const struct header *header, const struct event *event);
 /* Whether the recording has both ends of the call of this name. */

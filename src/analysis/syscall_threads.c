@@ -1,11 +1,15 @@
 #include "analysis/syscall_threads.h"
 
+#include "arch/abi_values.h"
+
 #define FOUR_GIB (UINT64_C(1) << 32)
 
 static struct syscall_process *new_process(struct syscall_threads *threads, int32_t pid)
 {
 	struct syscall_process *process = arena_alloc(&threads->arena, sizeof(*process));
 
+	process->directory = arena_alloc(&threads->arena, sizeof(*process->directory));
+	process->directory->origin = process;
 	vec_push(&threads->processes, process);
 	intmap_put(&threads->by_pid, (uint32_t)pid, process);
 	return process;
@@ -22,6 +26,7 @@ struct syscall_thread *syscall_threads_add(struct syscall_threads *threads,
 	struct syscall_thread *added = arena_alloc(&threads->arena, sizeof(*added));
 
 	added->process = process_of(threads, thread->pid);
+	added->directory = added->process->directory;
 	vec_extend(&threads->by_index, (size_t)thread->index + 1);
 	threads->by_index.items[thread->index] = added;
 	intmap_put(&threads->by_tid, (uint32_t)thread->tid, added);
@@ -60,6 +65,35 @@ struct descriptors **syscall_thread_descriptors(struct syscall_thread *thread)
 	return &thread->descriptors;
 }
 
+void syscall_thread_unshare_directory(struct syscall_threads *threads,
+				      struct syscall_thread *thread)
+{
+	const struct working_directory *shared = thread->directory;
+
+	thread->directory = arena_alloc(&threads->arena, sizeof(*shared));
+	*thread->directory = *shared;
+}
+
+/* The flags of clone3 are not recorded, but only threads share these things in practice. */
+static uint64_t clone_flags(const struct pending_call *parent, bool is_same_process)
+{
+	for (size_t i = 0; parent->is_open && i < SYSCALL_ARGUMENTS; i++)
+		if (parent->call.type->signature->arguments[i].constants == CONSTANTS_CLONE)
+			return parent->call.arguments[i];
+	return is_same_process ? LINUX_CLONE_FILES | LINUX_CLONE_FS : 0;
+}
+
+static void inherit(struct syscall_threads *threads, struct syscall_thread *child,
+		    struct syscall_thread *parent, uint64_t flags)
+{
+	set_descriptors(&child->descriptors,
+			descriptors_inherit(*syscall_thread_descriptors(parent),
+					    flags & LINUX_CLONE_FILES));
+	child->directory = parent->directory;
+	if (!(flags & LINUX_CLONE_FS))
+		syscall_thread_unshare_directory(threads, child);
+}
+
 void syscall_threads_fork(struct syscall_threads *threads, const struct sample *fork)
 {
 	struct task_record task = record_task(&fork->record);
@@ -74,15 +108,12 @@ void syscall_threads_fork(struct syscall_threads *threads, const struct sample *
 		return;
 	if (task.pid == task.tid) {
 		child->process = new_process(threads, task.pid);
+		child->directory = child->process->directory;
 		child->process->is_32_bit = old->is_32_bit;
 		child->process->has_high_map = old->has_high_map;
 	}
 	if (parent && parent != child)
-		set_descriptors(
-			&child->descriptors,
-			descriptors_inherit(*syscall_thread_descriptors(parent),
-					    parent->pending.is_open ? &parent->pending.call : NULL,
-					    is_same_process));
+		inherit(threads, child, parent, clone_flags(&parent->pending, is_same_process));
 }
 
 static bool is_named(struct bytes path, const char *name)

@@ -5,8 +5,9 @@
 
 struct syscall_process {
 	bool is_32_bit, has_high_map;
-	struct syscall_thread *execing;	 /* the last of its threads to enter exec */
-	struct descriptors *descriptors; /* for threads whose start was not seen */
+	struct syscall_thread *execing;	     /* the last of its threads to enter exec */
+	struct descriptors *descriptors;     /* for threads whose start was not seen */
+	struct working_directory *directory; /* likewise */
 };
 
 /* The call that a thread is in, or was in last. */
@@ -14,6 +15,7 @@ struct pending_call {
 	struct syscall_call call;
 	const struct known_syscall *known; /* NULL before its first */
 	bool is_open, expects_exit;
+	bool holds_stack_cost;	 /* its start was read before a stack was taken */
 	unsigned entries, exits; /* enum syscall_source: those that have told of each end */
 	uint64_t losses;	 /* how many there had been at its entry */
 	struct outbuf text;	 /* holds the call's strings */
@@ -23,6 +25,7 @@ struct syscall_thread {
 	struct pending_call pending;
 	struct syscall_process *process;
 	struct descriptors *descriptors; /* see syscall_thread_descriptors() */
+	struct working_directory *directory;
 };
 
 /* All zeros is an empty one. */
@@ -48,6 +51,10 @@ static inline struct syscall_thread *syscall_threads_get(struct syscall_threads 
 
 /* Its table, made when first asked for. */
 struct descriptors **syscall_thread_descriptors(struct syscall_thread *thread);
+
+/* Gives the thread a working directory that is its own. */
+void syscall_thread_unshare_directory(struct syscall_threads *threads,
+				      struct syscall_thread *thread);
 
 void syscall_threads_fork(struct syscall_threads *threads, const struct sample *fork);
 void syscall_threads_map(struct syscall_threads *threads, const struct record *mmap);

@@ -55,6 +55,7 @@ const struct known_syscall *syscall_types_add(struct syscall_types *types, bool 
 	type->name = name_of(types, type, event);
 	known->role = role_of(type->name);
 	known->rule = descriptor_rule(type->name);
+	known->path_effect = path_effect_of(type->name);
 
 	const struct syscall_type *namesake = intmap_get(&types->by_name, (uintptr_t)type->name);
 

@@ -17,6 +17,7 @@ struct known_syscall {
 	struct syscall_type type;
 	enum syscall_role role;
 	const struct descriptor_rule *rule;
+	enum path_effect path_effect;
 };
 
 enum {

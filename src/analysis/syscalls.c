@@ -1,6 +1,9 @@
 #include "analysis/syscalls.h"
 
+#include "analysis/syscall_doubts.h"
 #include "analysis/syscall_threads.h"
+#include "analysis/tracing_cost.h"
+#include "arch/abi_values.h"
 
 struct pairing {
 	struct consumer consumer;
@@ -13,6 +16,9 @@ struct pairing {
 	bool *is_passed_on;	      /* likewise: the sink asked for its samples */
 	bool has_strings, follows_descriptors;
 	uint64_t losses;
+	struct syscall_doubts doubts;
+	struct renames renames;
+	struct tracing_cost cost;
 	struct syscall_threads threads;
 	struct syscall_types types;
 };
@@ -38,8 +44,31 @@ static struct descriptors **descriptors_of(struct pairing *pairing, struct sysca
 {
 	struct descriptors **table = syscall_thread_descriptors(thread);
 
-	descriptors_note_losses(*table, pairing->losses);
+	descriptors_update(*table, &pairing->renames, thread->directory->origin, pairing->losses);
 	return table;
+}
+
+static struct working_directory *directory_of(struct pairing *pairing,
+					      struct syscall_thread *thread)
+{
+	working_directory_update(thread->directory, &pairing->renames, pairing->losses);
+	return thread->directory;
+}
+
+static void follow_files(struct pairing *pairing, struct syscall_thread *thread)
+{
+	const struct known_syscall *known = thread->pending.known;
+	const struct syscall_call *call = &thread->pending.call;
+
+	if (known->rule)
+		descriptors_leave(descriptors_of(pairing, thread), known->rule, call,
+				  pairing->session->strings);
+	if (known->path_effect)
+		paths_leave(known->path_effect, call, directory_of(pairing, thread),
+			    &pairing->renames);
+	if (known->path_effect == PATH_UNSHARE && !call->error &&
+	    call->arguments[0] & (LINUX_CLONE_FS | LINUX_CLONE_NEWNS))
+		syscall_thread_unshare_directory(&pairing->threads, thread);
 }
 
 static inline void yield(struct pairing *pairing, struct syscall_thread *thread,
@@ -50,9 +79,10 @@ static inline void yield(struct pairing *pairing, struct syscall_thread *thread,
 	pending->is_open = false;
 	pending->call.outcome = outcome;
 	pending->call.end = MAX(end, pending->call.start);
-	if (pairing->follows_descriptors && pending->known->rule)
-		descriptors_leave(descriptors_of(pairing, thread), pending->known->rule,
-				  &pending->call, pairing->session->strings);
+	if (pairing->follows_descriptors)
+		follow_files(pairing, thread);
+	tracing_cost_add(&pairing->cost, pending->call.end - pending->call.start,
+			 pending->holds_stack_cost && outcome == SYSCALL_PAIRED);
 	pairing->sink->add(pairing->sink, &pending->call, pairing->resolver);
 }
 
@@ -66,13 +96,13 @@ static inline void abandon(struct pairing *pairing, struct syscall_thread *threa
 		      0);
 }
 
-/* Likewise, because observation of the thread ends at `time`. */
+/* Likewise, because observation of the thread ends at `time`, unless it ended on another CPU. */
 static void cut_short(struct pairing *pairing, struct syscall_thread *thread, uint64_t time)
 {
 	const struct pending_call *pending = &thread->pending;
 
 	if (pending->is_open && pending->expects_exit && pending->losses == pairing->losses &&
-	    pending->known->role != ROLE_EXIT)
+	    pending->known->role != ROLE_EXIT && !pairing->doubts.misses_cpus)
 		yield(pairing, thread, SYSCALL_STILL_OPEN, time);
 	abandon(pairing, thread);
 }
@@ -104,9 +134,10 @@ static inline void begin(struct pairing *pairing, struct syscall_thread *thread,
 }
 
 /* They are copied, as the entry's batch may be gone by the exit. */
-static void take_strings(struct pairing *pairing, struct pending_call *pending,
+static void take_strings(struct pairing *pairing, struct syscall_thread *thread,
 			 const struct syscall_event *event, struct bytes payload)
 {
+	struct pending_call *pending = &thread->pending;
 	struct syscall_call *call = &pending->call;
 	char *copy = memcpy(out_reserve(&pending->text, payload.size), payload.data, payload.size);
 
@@ -121,7 +152,7 @@ static void take_strings(struct pairing *pairing, struct pending_call *pending,
 					   ? tp_field_bytes(field, payload)
 					   : tp_field_string(field, payload);
 	}
-	syscall_resolve_path(call, pairing->session->strings);
+	syscall_resolve_path(call, directory_of(pairing, thread), pairing->session->strings);
 }
 
 static inline void open_call(struct pairing *pairing, struct syscall_thread *thread,
@@ -159,13 +190,14 @@ static inline void on_entry(struct pairing *pairing, struct syscall_thread *thre
 
 	if (!is_second_telling)
 		open_call(pairing, thread, event, sample, number);
-	else if (event->source == SOURCE_RAW)
-		pending->call.start = sample->record.time;
+	/* What lies between two tellings is the cost of the first. */
+	pending->call.start = sample->record.time;
+	pending->holds_stack_cost = event->is_timed_before_stack;
 	pending->entries |= event->source;
 	pending->expects_exit |= event->has_exit;
 	pending->call.stack = pending->call.stack ?: pairing->stack;
 	if (event->has_strings && sample->record.raw.size)
-		take_strings(pairing, pending, event, sample->record.raw);
+		take_strings(pairing, thread, event, sample->record.raw);
 	if (pairing->sink->entered && (!is_second_telling || event->source == SOURCE_RAW))
 		pairing->sink->entered(pairing->sink, sample);
 }
@@ -204,6 +236,8 @@ static inline void complete(struct pairing *pairing, struct syscall_thread *thre
 		call->error = (int)-call->result;
 	call->exit_comm = sample->comm;
 	pending->exits = event->source;
+	syscall_doubts_see_pair(&pairing->doubts, call->cpu, sample->record.cpu,
+				sample->record.time - call->start);
 	/* After exec the stack is another program's. */
 	if (pending->known->role != ROLE_EXEC)
 		call->stack = call->stack ?: pairing->stack;
@@ -245,19 +279,24 @@ static inline void on_sample(struct pairing *pairing, const struct sample *sampl
 {
 	const struct syscall_event *event = &pairing->events[sample->record.event->index];
 	struct syscall_sink *sink = pairing->sink;
+	bool is_passed_on = pairing->is_passed_on[sample->record.event->index];
 
-	if (event->side == NOT_A_SYSCALL && !pairing->is_passed_on[sample->record.event->index])
+	/* On a CPU that is not watched, it may have left its call and entered another. */
+	if (unlikely(sample->record.event == pairing->doubts.arrivals))
+		abandon(pairing, syscall_threads_get(&pairing->threads, sample->thread));
+	if (event->side == NOT_A_SYSCALL && !is_passed_on)
 		return;
 	if (unlikely(sink->first_time == NO_TIME))
 		sink->first_time = sample->record.time;
-	if (event->side == NOT_A_SYSCALL) {
+	if (is_passed_on)
 		sink->add_sample(sink, sample, pairing->resolver);
+	if (event->side == NOT_A_SYSCALL)
 		return;
-	}
 
 	struct syscall_thread *thread = syscall_threads_get(&pairing->threads, sample->thread);
 	int32_t number = (int32_t)tp_field_integer(event->number, sample->record.raw);
 
+	syscall_doubts_see_sample(&pairing->doubts, sample->record.cpu);
 	if (event->side == SYSCALL_ENTRY) {
 		on_entry(pairing, thread, event, sample, number);
 		return;
@@ -286,12 +325,18 @@ static void on_task_record(struct pairing *pairing, const struct sample *side)
 	}
 }
 
+static void on_loss(struct pairing *pairing, const struct record *lost)
+{
+	pairing->losses++;
+	syscall_doubts_see_loss(&pairing->doubts, lost);
+}
+
 static void on_side_record(struct pairing *pairing, const struct sample *side)
 {
 	uint32_t type = side->record.type;
 
 	if (type == PERF_RECORD_LOST)
-		pairing->losses++;
+		on_loss(pairing, &side->record);
 	else if (is_mmap_type(type))
 		syscall_threads_map(&pairing->threads, &side->record);
 	else if (type == PERF_RECORD_FORK && side->thread)
@@ -322,14 +367,11 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 	struct pairing *pairing = (struct pairing *)consumer;
 	const struct syscall_event *plan = &pairing->events[event->index];
 	struct syscall_sink *sink = pairing->sink;
+	enum need need = sink->needs ? sink->needs(sink, event) : NEED_NOTHING;
+	bool is_used = plan->side != NOT_A_SYSCALL || event == pairing->doubts.arrivals;
 
-	if (plan->side == NOT_A_SYSCALL) {
-		enum need need = sink->needs ? sink->needs(sink, event) : NEED_NOTHING;
-
-		pairing->is_passed_on[event->index] = need != NEED_NOTHING;
-		return need;
-	}
-	return NEED_RECORD;
+	pairing->is_passed_on[event->index] = need != NEED_NOTHING;
+	return MAX(need, is_used ? NEED_RECORD : NEED_NOTHING);
 }
 
 static bool wants_record(struct consumer *consumer, uint32_t type)
@@ -343,10 +385,16 @@ static struct error *finish(struct consumer *consumer)
 	struct pairing *pairing = (struct pairing *)consumer;
 
 	pairing->resolver = pairing->session->resolver;
+	pairing->losses += syscall_doubts_lost_at_end(&pairing->doubts, pairing->session);
 	vec_each(thread, &pairing->threads.by_index)
 		if (*thread)
 			cut_short(pairing, *thread, pairing->session->quality.last_time);
-	return pairing->sink->finish ? pairing->sink->finish(pairing->sink) : NULL;
+	if (pairing->sink->finish)
+		TRY(pairing->sink->finish(pairing->sink));
+	tracing_cost_report(&pairing->cost, pairing->session->reporter);
+	if (pairing->cost.total)
+		syscall_doubts_report(&pairing->doubts, pairing->session->reporter);
+	return NULL;
 }
 
 static void free_pairing(struct consumer *consumer)
@@ -357,6 +405,8 @@ static void free_pairing(struct consumer *consumer)
 		pairing->sink->free(pairing->sink);
 	syscall_threads_free(&pairing->threads);
 	syscall_types_free(&pairing->types);
+	vec_free(&pairing->renames.all);
+	syscall_doubts_free(&pairing->doubts);
 	free(pairing->events);
 	free(pairing->is_passed_on);
 	free(pairing);
@@ -400,6 +450,8 @@ struct consumer *syscalls_open(struct session *session, struct syscall_sink *sin
 		pairing->events[(*event)->index] = plan;
 		pairing->has_strings |= plan.has_strings;
 	}
+	syscall_doubts_init(&pairing->doubts, header);
+	pairing->renames.strings = session->strings;
 	pairing->follows_descriptors = pairing->has_strings && descriptors_can_follow(header);
 	if (sink->wants_stacks)
 		choose_stacks(pairing, header->events.count);

@@ -73,7 +73,7 @@ struct syscall_sink {
 	/* This sample begins the next call of its thread. If it comes twice, the later one holds.
 	 */
 	void (*entered)(struct syscall_sink *self, const struct sample *entry);
-	/* For a sink that wants other events' samples in order among the calls. */
+	/* For a sink that wants samples in order among the calls, even those of their ends. */
 	enum need (*needs)(struct syscall_sink *self, const struct event *event);
 	void (*add_sample)(struct syscall_sink *self, const struct sample *sample,
 			   struct resolver *resolver);
@@ -94,6 +94,6 @@ struct consumer *syscalls_open(struct session *session, struct syscall_sink *sin
 
 /*
  * Whether the call must be recorded for the others' files to be known: it creates, copies or closes
- * descriptors or their table.
+ * descriptors or their table, or changes what a path stands for.
  */
-bool syscall_affects_descriptors(const char *name);
+bool syscall_affects_files(const char *name);

@@ -164,6 +164,7 @@ static struct error *prepare_recorder(struct trace_command *command, struct invo
 {
 	struct record_options *record = &command->record;
 
+	command->capture.cpus = record->target.cpus;
 	TRY(trace_add_events(&record->events, &command->trace.selection, &command->capture));
 	record->workload = invocation->arguments.count ? invocation->arguments.words : NULL;
 	record->command_line = invocation->command_line;
@@ -207,8 +208,9 @@ static struct error *add_calls_first(void *self, struct record_options *options)
 
 	options->events = (struct event_list){ 0 };
 
-	struct error *error = trace_add_events(&options->events, &(struct syscall_selection){ 0 },
-					       &(struct trace_capture){ 0 });
+	struct error *error =
+		trace_add_events(&options->events, &(struct syscall_selection){ 0 },
+				 &(struct trace_capture){ .cpus = options->target.cpus });
 
 	vec_each(event, &given.all)
 		vec_push(&options->events.all, *event);

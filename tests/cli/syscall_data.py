@@ -14,9 +14,11 @@ NUMBERS = {
     "dup": 32, "dup2": 33, "getpid": 39, "socket": 41, "setsockopt": 54, "clone": 56,
     "execve": 59, "fcntl": 72, "futex": 202, "clock_nanosleep": 230, "exit_group": 231,
     "openat": 257, "newfstatat": 262, "unshare": 272, "dup3": 292, "execveat": 322,
-    "clone3": 435, "close_range": 436,
+    "clone3": 435, "close_range": 436, "chdir": 80, "fchdir": 81,
+    "io_uring_enter": 426,
 }  # fmt: skip
 NAMED = {
+    "chdir": ["const char * filename"],
     "openat": ["int dfd", "const char * filename", "int flags", "umode_t mode"],
     "newfstatat": ["int dfd", "const char * filename", "struct stat * statbuf", "int flag"],
     "write": ["unsigned int fd", "const char * buf", "size_t count"],
@@ -43,11 +45,12 @@ class Calls(Recording):
             self.named[name] = self.named_event(name)
 
     def named_event(self, name):
-        """Such as "enter_openat"; an entry's second argument has a string."""
+        """Such as "enter_openat"; an entry's first pointer to characters has a string."""
         fields = [("long ret", 8, 1)]
         if name.startswith("enter_"):
             arguments = NAMED[name.removeprefix("enter_")]
-            string = (f"__data_loc char[] __{arguments[1].split()[-1]}_val", 4, 0)
+            pointer = next(argument for argument in arguments if "char *" in argument)
+            string = (f"__data_loc char[] __{pointer.split()[-1]}_val", 4, 0)
             fields = [(argument, 8, 0) for argument in arguments] + [string]
         event = self.tracepoint(f"syscalls:sys_{name}", NUMBER_FIELDS + fields, '""')
         event.format = re.sub(r".*__pad.*\n", "", event.format)

@@ -1,11 +1,15 @@
 """`trace -i` on recordings whose right answers are known."""
 
 import random
+import re
 import stat
 
 import pytest
 from harness import Lab, dwell
 from syscall_data import CWD, MS, Calls, brief, calls_in, summary_in
+
+LOST_SAMPLES = 13  # a record
+NRCPUS, CMDLINE = 7, 11  # features
 
 
 @pytest.fixture
@@ -170,6 +174,42 @@ def test_nothing_is_paired_across_lost_events(calls, tmp_path):
     assert "poll: 1 with no exit" in done.stderr and "lost" in done.stderr.replace("lost.data", "")
 
 
+def test_a_loss_that_only_the_final_totals_tell_leaves_no_call_open(calls, tmp_path):
+    calls.enter("getpid")
+    calls.comm(calls.time() + 500 * MS, 2, "other")
+    calls.side(LOST_SAMPLES, calls.pack("Q", 1000), 0, 0)
+    assert brief(calls.trace(tmp_path)) == ["getpid() ... exit not recorded"]
+
+
+@pytest.mark.parametrize("is_heard_from", [False, True])
+def test_a_call_that_left_a_cpu_during_its_loss_is_in_doubt(calls, tmp_path, is_heard_from):
+    calls.enter("read", cpu=0)
+    calls.leave("read", after=500, cpu=1)
+    if is_heard_from:
+        calls.call("getpid", cpu=0)
+    calls.lost(calls.time(), 1000, cpu=0)
+    told = dwell("trace", "-s", "-i", calls.file(tmp_path / "lost.data")).stderr
+    assert ("500.000 ms in 1 system call is in doubt" in told) != is_heard_from
+
+
+@pytest.mark.parametrize("has_migrations", [False, True])
+def test_a_recording_of_some_cpus(calls, tmp_path, has_migrations):
+    words = ["perf", "record", "-C", "0"]
+    calls.features[NRCPUS] = calls.pack("II", 2, 2)
+    calls.features[CMDLINE] = calls.pack("I", len(words)) + b"".join(map(calls.string, words))
+    calls.call("getpid")
+    calls.enter("read")
+    if has_migrations:
+        calls.sample(calls.event("cpu-migrations", config=4), calls.time() + 499 * MS)
+    calls.leave("read", after=500)
+    calls.enter("poll")
+    calls.call("getpid", tid=2)
+    told = dwell("trace", "-s", "-t", "1", "-i", calls.file(tmp_path / "calls.data")).stderr
+    assert "poll: 1 with no exit" in told
+    assert ("read: 1 with no entry, 1 with no exit" in told) == has_migrations
+    assert ("only some CPUs were recorded" in told) != has_migrations
+
+
 @pytest.mark.parametrize("named_first", [True, False])
 @pytest.mark.parametrize("raw", [True, False])
 def test_named_events_alone_or_beside_raw_ones(tmp_path, raw, named_first):
@@ -283,6 +323,31 @@ def test_tracepoints_among_the_calls(calls, tmp_path):
     assert "tick" not in calls.trace(tmp_path)
     assert calls.trace(tmp_path, "-e", "getpid,demo:*") == calls.trace(tmp_path) + tick
     assert calls.trace(tmp_path, "-e", "demo:*") == tick
+
+
+def test_the_tracepoints_of_calls_among_the_calls(tmp_path):
+    calls = Calls(["enter_openat"])
+    calls.comm(0, 1, "app")
+    calls.open("a", 3)
+    calls.call("getpid")
+
+    def names(choice):
+        return re.findall(r"app/1 ([\w:]+)\(", calls.trace(tmp_path, "-e", choice))
+
+    assert names("syscalls:sys_enter_openat") == ["syscalls:sys_enter_openat"]
+    assert names("raw_syscalls:*") == ["raw_syscalls:sys_enter", "raw_syscalls:sys_exit"] * 2
+    assert names("getpid,raw_syscalls:sys_enter") == ["raw_syscalls:sys_enter"] * 2 + ["getpid"]
+    counts = re.findall(r"(\d+)  (\S+:\S+)", calls.trace(tmp_path, "-s", "-e", "*:sys_enter*"))
+    assert counts == [("2", "raw_syscalls:sys_enter"), ("1", "syscalls:sys_enter_openat")]
+
+
+@pytest.mark.parametrize(
+    "options", [["-e", "mount"], ["--duration", "9"], ["--failure"], ["--filter-pids", "1"]]
+)
+def test_a_choice_that_leaves_nothing_says_so(calls, tmp_path, options):
+    calls.call("getpid")
+    data = calls.file(tmp_path / "calls.data")
+    assert "nothing is left by" in dwell("trace", "-i", data, *options).stderr
 
 
 def test_text_from_the_recording_stays_text(tmp_path):

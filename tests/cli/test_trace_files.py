@@ -3,14 +3,14 @@
 import pytest
 from syscall_data import CWD, O_CLOEXEC, Calls, calls_in, files_written
 
-CLONE_FILES, THREAD = 0x400, 0x10F00
+CLONE_FS, CLONE_FILES, THREAD = 0x200, 0x400, 0x10F00
 F_DUPFD, F_SETFD, F_DUPFD_CLOEXEC, FIOCLEX = 0, 2, 1030, 0x5451
 RANGE_UNSHARE, RANGE_CLOEXEC = 2, 4
 
 
 @pytest.fixture
 def calls():
-    return Calls(["enter_openat", "enter_newfstatat"])
+    return Calls(["enter_openat", "enter_newfstatat", "enter_chdir"])
 
 
 def write(calls, *fds, **where):
@@ -141,6 +141,57 @@ def test_paths_start_from_their_directory(calls, tmp_path):
     calls.call("socket", 2, 1, result=7)
     write(calls, 4, 5, 6, 7)
     assert files_written(calls.trace(tmp_path)) == ["/var/log", "/etc", "[fd 9]/x", "[socket]"]
+
+
+def opened_after(calls, folder, *paths, **where):
+    for fd, path in enumerate(paths, 3):
+        calls.open(path, fd, **where)
+        write(calls, fd, **where)
+    return files_written(calls.trace(folder))
+
+
+@pytest.mark.parametrize(
+    "moves, name",
+    [
+        ([("chdir", b"/tmp/")], "/tmp/A"),
+        ([("chdir", b"/tmp"), ("chdir", b"./x")], "/tmp/x/A"),
+        ([("chdir", b"x"), ("chdir", b"..")], "x/../A"),
+        ([("chdir", b".")], "A"),
+        ([("chdir", 0x1234)], "[cwd]/A"),  # The kernel could not read the path.
+        ([("fchdir", 9)], "[fd 9]/A"),
+    ],
+)
+def test_paths_start_from_the_working_directory(calls, tmp_path, moves, name):
+    for move in moves:
+        calls.call(*move)
+    calls.call("chdir", b"/none", result=-2)
+    assert opened_after(calls, tmp_path, "A", "/B") == [name, "/B"]
+
+
+@pytest.mark.parametrize(
+    "flags, pid, unshares, name",
+    [(THREAD, 1, 0, "/b/A"), (THREAD, 1, CLONE_FS, "/a/A"), (17, 2, 0, "/a/A")],
+)
+def test_who_shares_a_working_directory(calls, tmp_path, flags, pid, unshares, name):
+    calls.call("chdir", b"/a")
+    start(calls, "clone", flags, pid, 2)
+    calls.call("unshare", unshares, pid=pid, tid=2)
+    calls.call("chdir", b"/b")
+    assert opened_after(calls, tmp_path, "A", pid=pid, tid=2) == [name]
+
+
+def test_a_loss_may_hide_a_chdir(calls, tmp_path):
+    calls.call("chdir", b"/a")
+    calls.lost(calls.time(), 10)
+    assert opened_after(calls, tmp_path, "A") == ["[cwd]/A"]
+
+
+def test_an_io_uring_may_replace_any_descriptor(calls, tmp_path):
+    calls.open("A", 3)
+    for submitted in (0, 1):
+        calls.call("io_uring_enter", 9, submitted)
+        write(calls, 3)
+    assert files_written(calls.trace(tmp_path)) == ["A", None]
 
 
 def test_paths_that_the_kernel_cut_stay_apart(calls, tmp_path):

@@ -1,9 +1,11 @@
 """`trace` against what perf printed in the lab, and the workloads' known answers."""
 
+import functools
 import re
+from collections import namedtuple
 
 import pytest
-from harness import Lab
+from harness import Lab, need, run
 from syscall_data import calls_in, summary_in
 
 # perf leaves these out, or never completes them.
@@ -97,27 +99,71 @@ def test_stacks_are_shown_unasked_and_hold_only_the_users_frames():
     assert "sleep_ms" not in frames("--no-inline") and frames("--call-graph", "no") == []
 
 
-def totals(text):
-    """Each thread's total and longest time in each call, as the scorer of parity reads them."""
-    rows = re.findall(r"^ +(\w+) +\d+ +\d+ +([\d.]+) +[\d.]+ +[\d.]+ +([\d.]+)", text, re.M)
-    return sorted(row for row in rows if float(row[1]) and row[0] not in UNFINISHED)
+Figures = namedtuple("Figures", "calls total longest")  # times in ms
+
+
+def rows_of(summary):
+    """The rows of dwell's summary or perf's, by thread and name."""
+    rows = {}
+    for line in summary.splitlines():
+        if heading := re.search(r"\((\d+)\), \d+ events", line):
+            tid = int(heading[1])
+        elif row := re.match(r" +(\w+) +(\d+) +\d+ +([\d.]+) +[\d.]+ +[\d.]+ +([\d.]+)", line):
+            rows[tid, row[1]] = Figures(int(row[2]), float(row[3]), float(row[4]))
+    return rows
+
+
+def ends_of_calls(lab):
+    """Each entry and exit as `perf script` decodes it, and None where events were lost."""
+    fields = ["-G", "--ns", "--show-lost-events", "-F", "tid,time,event,trace"]
+    for line in run(need("perf"), "script", "-f", "-i", lab.data, *fields).stdout.splitlines():
+        if end := re.match(r" *(\d+) +(\d+)\.(\d+): +raw_syscalls:sys_(\w+): NR (-?\d+)", line):
+            yield int(end[1]), int(end[2] + end[3]), end[4] == "enter", int(end[5])
+        elif "PERF_RECORD_LOST " in line:
+            yield None
+
+
+def figures_of(ends, number, is_careful):
+    """For each thread. A careless reader times an exit from whichever entry came last."""
+    entries, lengths = {}, {}
+    for end in ends:
+        if not end:
+            entries = {} if is_careful else entries
+            continue
+        tid, time, is_entry, called = end
+        start, entered = (entries.pop if is_careful else entries.get)(tid, (time, None))
+        if is_entry:
+            entries[tid] = time, called
+        elif called == number and (entered == number or not is_careful):
+            lengths.setdefault(tid, []).append((time - start) / 1e6)
+    near = functools.partial(pytest.approx, abs=0.00051)
+    return {tid: (len(ms), near(sum(ms)), near(max(ms))) for tid, ms in lengths.items()}
 
 
 @pytest.mark.parametrize(
-    "recording, differing",
+    "recording, disputed",  # the numbers are those of the kernel's tables
     [
-        ("amd64/lost", {"write"}),
-        ("amd64/sched-syscalls", {"sched_setaffinity"}),
-        ("s390x/sched-syscalls", {"sched_setaffinity"}),
-        ("arm64/trace", NAMELESS_ON_ARM64),
+        ("amd64/lost", {"write": 1}),
+        ("amd64/sched-syscalls", {"sched_setaffinity": 203}),
+        ("s390x/sched-syscalls", {"sched_setaffinity": 239}),
+        ("arm64/trace", {"mmap": 222, "newfstatat": 79}),
     ],
 )
-def test_summaries_differ_from_perfs_only_where_it_is_wrong(recording, differing):
+def test_summaries_differ_from_perfs_only_where_it_is_wrong(recording, disputed):
     lab = Lab(recording)
-    ours, theirs = lab.dwell("trace", "-s").stderr, lab.expected("trace-s.stderr")
-    assert {row[0] for row in set(totals(ours)) ^ set(totals(theirs))} == differing
-    for name in differing:
-        if differing == NAMELESS_ON_ARM64:
-            assert name not in theirs and summary_in(ours)[name].calls > 0
-        else:  # perf pairs an exit whose entry is missing with an earlier entry.
-            assert re.search(rf"{name}: \d with no entry", ours)
+    ours, theirs = rows_of(lab.dwell("trace", "-s").stderr), rows_of(lab.expected("trace-s.stderr"))
+
+    def times(rows):
+        """What the scorer of parity compares."""
+        return {(key, row[1:]) for key, row in rows.items() if row.total}
+
+    assert {name for (_, name), _ in times(ours) ^ times(theirs)} - UNFINISHED == set(disputed)
+    ends = list(ends_of_calls(lab))
+    for name, number in disputed.items():
+        mine, perfs = (
+            {tid: row for (tid, called), row in rows.items() if called == name}
+            for rows in (ours, theirs)
+        )
+        assert mine and mine == figures_of(ends, number, is_careful=True)
+        is_nameless = name in NAMELESS_ON_ARM64
+        assert perfs == ({} if is_nameless else figures_of(ends, number, is_careful=False))

@@ -1,6 +1,5 @@
 """`trace` and `trace record` on processes of our own, against known answers and strace."""
 
-import functools
 import platform
 import re
 import signal
@@ -10,30 +9,20 @@ from pathlib import Path
 
 import pytest
 from guest import guest_fixture
-from harness import DWELL, SCRATCH, WORKLOADS, dwell, need, need_recording, run
+from harness import DWELL, SCRATCH, dwell, need, run
 from recording import in_private_mounts
 from syscall_data import brief, calls_in, files_written, summary_in, weights_in
-
-OPENAT_FORMAT = Path("/sys/kernel/tracing/events/syscalls/sys_enter_openat/format")
-
-
-@functools.cache
-def built(source, *flags):
-    program = Path(SCRATCH.name) / Path(source).stem
-    run(need("cc"), "-g", *flags, WORKLOADS / source, "-o", program)
-    return program
+from syscall_programs import built, calls_program, need_paths, traceable_calls
 
 
 @pytest.fixture
 def calls():
-    need_recording("raw_syscalls:sys_enter")
-    return built("calls.c", "-O1", "-pthread", "-fno-omit-frame-pointer")
+    return traceable_calls()
 
 
 @pytest.fixture
 def paths(calls):
-    if not OPENAT_FORMAT.exists() or "__filename_val" not in OPENAT_FORMAT.read_text():
-        pytest.skip("this kernel's tracepoints hold no paths")
+    need_paths()
 
 
 def trace(*words, **options):
@@ -44,6 +33,30 @@ def test_files_are_followed(calls, paths, tmp_path):
     text = dwell("trace", "-e", "write", calls, "files", cwd=tmp_path).stderr
     assert files_written(text) == ["A", "B", "C", "D", "E", "D", "D", None]
     assert {call.name for call in calls_in(text)} == {"write"} and "secret" not in text
+
+
+def test_paths_follow_chdir_and_rename(calls, paths, tmp_path):
+    text = dwell("trace", "-e", "write", calls, "moves", cwd=tmp_path).stderr
+    assert files_written(text) == ["A", "d/A", "d/B", "e/B", "e/f/A", "e/C", "C"]
+    for name, writes in {"A": 1, "e/B": 3, "e/f/A": 1, "e/C": 1, "C": 1}.items():
+        assert (tmp_path / name).read_text() == "secret" * writes
+
+
+def test_no_descriptor_is_named_where_a_thread_goes_unseen(calls, paths, tmp_path):
+    text = dwell("trace", "--no-inherit", "-e", "write", calls, "files", cwd=tmp_path).stderr
+    assert files_written(text) == [None] * 7  # The fourth is no longer C.
+
+
+def test_the_tracepoints_of_calls_are_shown_like_any_other(calls):
+    def shown(choice):
+        text = dwell("trace", "-e", choice, calls, "few").stderr
+        return text.count(":sys_enter_getppid("), text.count(":sys_enter(NR"), len(calls_in(text))
+
+    every_call = len(calls_in(trace(calls, "few"))) - 1  # but exec, which began before
+    assert shown("syscalls:sys_enter_getppid") == (200, 0, 0)
+    assert shown("syscalls:sys_enter_getpp*/call-graph=no/,getppid") == (200, 0, 200)
+    assert shown("raw_syscalls:sys_enter") == (0, every_call, 0)
+    assert shown("exit_group,raw_syscalls:sys_enter") == (0, every_call, 1)
 
 
 def test_a_recording_has_paths_and_no_buffers(calls, paths, tmp_path):
@@ -188,13 +201,19 @@ def test_one_long_sleep_outweighs_many_short_ones(calls, tmp_path):
     assert weights_in(folded, "fast_path") == pytest.approx(sum(fast), rel=1e-3)
 
 
-out = guest_fixture("""
+out = guest_fixture(
+    """
 dwell trace -a -S -o all -- syscalls
 dwell trace -C 1 -e mkdirat -o one -- sh -c 'taskset 1 syscalls; taskset 2 syscalls'
 dwell trace record -a -- syscalls
 dwell trace -i perf.data -e mkdirat -o recorded
 timeout 20 dwell trace 2>bare || true
-""")
+dwell trace -C 0 -e sched_setaffinity -o away -- calls away
+dwell trace record -a -g -o stacks.data -- calls few
+dwell trace -i stacks.data -e getppid -s -o few
+""",
+    files=lambda: [calls_program()],
+)
 
 
 def test_tracing_the_whole_system(out):
@@ -208,6 +227,15 @@ def test_tracing_the_whole_system(out):
     for name in ("one", "recorded"):
         (call,) = calls_in((out / name).read_text())
         assert "EEXIST" in call.ending
+
+
+def test_a_thread_that_leaves_the_chosen_cpus_and_comes_back(out):
+    *_, left, came_back = calls_in((out / "away").read_text())
+    assert (left.ending, came_back.time) == ("... exit not recorded", "?")
+
+
+def test_stacks_of_the_whole_system(out):
+    assert summary_in((out / "few").read_text())["getppid"].calls == 200
 
 
 def test_the_labs_sleeper_top_down_and_bottom_up(calls, tmp_path):

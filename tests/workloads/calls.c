@@ -2,9 +2,12 @@
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -95,6 +98,70 @@ static void many(void)
 		getppid();
 }
 
+/* Below a stack that is deep enough to fill the largest copy. */
+static void few(void)
+{
+	volatile char depth[1 << 16];
+
+	for (size_t i = 0; i < sizeof(depth); i += 512)
+		depth[i] = 0;
+	for (int i = 0; i < 200; i++)
+		getppid();
+}
+
+/* Prints its pid, and waits for input. */
+static void stuck(void)
+{
+	char byte;
+
+	dprintf(1, "%d\n", getpid());
+	if (read(0, &byte, 1) > 0)
+		abort();
+}
+
+/* Writes go to A, d/A, d/B and e/B; to e/f/A in a child; to e/C; and to C. */
+static void moves(void)
+{
+	int start = open(".", O_PATH), fd;
+
+	put(create("A", 0));
+	if (mkdir("d", 0700) || mkdir("d/f", 0700) || chdir("d"))
+		abort();
+	put(fd = create("A", 0));
+	rename("A", "./B");
+	put(fd);
+	renameat(start, "d", start, "e");
+	put(fd);
+	if (!fork()) {
+		if (!chdir("f"))
+			put(create("A", 0));
+		_exit(0);
+	}
+	wait(NULL);
+	put(create("C", 0));
+	if (!fchdir(start))
+		put(create("C", 0));
+}
+
+static void run_on(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		abort();
+}
+
+/* One call takes it off CPU 0, and after 200 ms another of the same name brings it back. */
+static void away(void)
+{
+	run_on(0);
+	run_on(1);
+	usleep(200000);
+	run_on(0);
+}
+
 static void *exec_later(void *unused)
 {
 	usleep(300000);
@@ -144,9 +211,17 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "files", files },   { "after-exec", after_exec },   { "mixed", mixed },
-		{ "many", many },     { "thread-exec", thread_exec }, { "server", server },
+		{ "files", files },
+		{ "after-exec", after_exec },
+		{ "mixed", mixed },
+		{ "many", many },
+		{ "thread-exec", thread_exec },
+		{ "server", server },
 		{ "sleeps", sleeps },
+		{ "few", few },
+		{ "stuck", stuck },
+		{ "moves", moves },
+		{ "away", away },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(cases) / sizeof(*cases); i++)

@@ -19,7 +19,7 @@ static bool is_call_end(const struct live_event *event, const char *raw, const c
 	       (!strcmp(event->tracepoint, raw) || starts_with(event->tracepoint, named));
 }
 
-static bool has_exits(const struct event_list *list)
+bool events_have_call_exits(const struct event_list *list)
 {
 	vec_each(event, &list->all)
 		if (is_call_end(event, "raw_syscalls:sys_exit", "syscalls:sys_exit_"))
@@ -52,7 +52,7 @@ static struct live_event clock_for(const struct live_event *entry, uint64_t trai
 
 void entry_clocks_add(struct event_list *list, uint64_t trailer)
 {
-	size_t count = has_exits(list) ? list->all.count : 0;
+	size_t count = events_have_call_exits(list) ? list->all.count : 0;
 
 	for (size_t i = 0; i < count; i++) {
 		struct live_event *entry = &list->all.items[i];

@@ -19,6 +19,7 @@
  */
 void entry_clocks_add(struct event_list *list, uint64_t trailer);
 bool event_is_entry_clock(const struct live_event *event);
+bool events_have_call_exits(const struct event_list *list);
 
 struct entry_clocks {
 	const struct event_list *list;

@@ -22,7 +22,7 @@ struct chooser {
 static bool is_needed(const struct chooser *chooser, const char *name)
 {
 	return selection_has_call(chooser->selection, name) ||
-	       (chooser->has_paths && syscall_affects_descriptors(name));
+	       (chooser->has_paths && syscall_affects_files(name));
 }
 
 static bool is_wanted_string(const struct chooser *chooser, enum argument_kind kind)
@@ -143,6 +143,19 @@ static struct error *add_raw_events(const struct chooser *chooser, struct event_
 	return filter.size ? events_add_filter(list, outbuf_string(&filter)) : NULL;
 }
 
+/* The kernel counts a migration on the CPU that the thread comes to. */
+static struct error *add_arrivals(const char *chosen_cpus, struct event_list *list)
+{
+	cpu_list chosen = { 0 }, online = { 0 };
+	struct error *error = cpus_parse(chosen_cpus, &chosen) ?: cpus_online(&online);
+
+	if (!error && chosen.count < online.count)
+		error = events_parse(list, "cpu-migrations/period=1,call-graph=no/");
+	vec_free(&chosen);
+	vec_free(&online);
+	return error;
+}
+
 struct error *trace_add_events(struct event_list *list, const struct syscall_selection *selection,
 			       const struct trace_capture *capture)
 {
@@ -161,6 +174,8 @@ struct error *trace_add_events(struct event_list *list, const struct syscall_sel
 		TRY(add_string_events(&chooser, list));
 		chooser.has_paths &= list->all.count > first;
 		TRY(add_raw_events(&chooser, list));
+		if (capture->cpus)
+			TRY(add_arrivals(capture->cpus, list));
 	}
 	vec_each(tracepoints, &selection->events)
 		TRY(events_parse(list, *tracepoints));

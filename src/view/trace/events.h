@@ -6,7 +6,8 @@
 
 struct trace_capture {
 	bool no_paths;
-	bool buffers; /* the start of what is written, too */
+	bool buffers;	  /* the start of what is written, too */
+	const char *cpus; /* those of -C, or NULL */
 };
 
 /*

@@ -84,9 +84,25 @@ bool selection_has_call(const struct syscall_selection *selection, const char *n
 	return matches_any(selection->included.items, selection->included.count, name);
 }
 
-bool selection_has_event(const struct syscall_selection *selection, const char *name)
+bool pattern_names_event(const char *pattern, const struct event *event)
 {
-	return matches_any(selection->events.items, selection->events.count, name);
+	if (!event->format)
+		return false;
+
+	/* Terms and modifiers may follow the name. */
+	const char *name = strchr(pattern, ':') + 1;
+	autofree char *bare = xstrndup(pattern, (size_t)(name - pattern) + strcspn(name, "/:"));
+	autofree char *tracepoint = xasprintf("%s:%s", event->format->system, event->format->name);
+
+	return !fnmatch(bare, tracepoint, 0) || !fnmatch(pattern, event->name, 0);
+}
+
+bool selection_has_event(const struct syscall_selection *selection, const struct event *event)
+{
+	vec_each(pattern, &selection->events)
+		if (pattern_names_event(*pattern, event))
+			return true;
+	return false;
 }
 
 void selection_free(struct syscall_selection *selection)

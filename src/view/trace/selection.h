@@ -4,6 +4,7 @@
 #include "arch/arch.h"
 #include "base/error.h"
 #include "base/vec.h"
+#include "format/event.h"
 
 struct syscall_selection {
 	VEC(char *) included, excluded; /* globs */
@@ -15,7 +16,9 @@ void selection_add(struct syscall_selection *selection, const char *list);
 /* Fails if an item matches no call of the architecture, which is most likely a slip. */
 struct error *selection_check(const struct syscall_selection *selection, enum arch arch);
 bool selection_has_call(const struct syscall_selection *selection, const char *name);
-bool selection_has_event(const struct syscall_selection *selection, const char *name);
+bool selection_has_event(const struct syscall_selection *selection, const struct event *event);
+/* Of one of a selection's `events`. */
+bool pattern_names_event(const char *pattern, const struct event *event);
 /* False if it names only tracepoints. */
 bool selection_has_calls(const struct syscall_selection *selection);
 void selection_free(struct syscall_selection *selection);

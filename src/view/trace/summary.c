@@ -100,3 +100,17 @@ void print_summary(const struct syscall_summary *summary, const struct summary_o
 		print_table(thread, options->shows_errnos, out);
 	}
 }
+
+void print_event_counts(const struct header *header, const uint64_t *counts, struct outbuf *out)
+{
+	const char *heading = " Tracepoints, in all threads:\n\n";
+
+	vec_each(event, &header->events) {
+		if (!counts[(*event)->index])
+			continue;
+		out_printf(out, "%s %10" PRIu64 "  ", heading, counts[(*event)->index]);
+		out_name(out, (*event)->name);
+		out_char(out, '\n');
+		heading = "";
+	}
+}

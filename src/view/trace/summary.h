@@ -10,3 +10,5 @@ struct summary_options {
 
 void print_summary(const struct syscall_summary *summary, const struct summary_options *options,
 		   struct outbuf *out);
+/* A row for each event whose count, by its index, is not zero. */
+void print_event_counts(const struct header *header, const uint64_t *counts, struct outbuf *out);

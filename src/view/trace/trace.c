@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "analysis/syscall_events.h"
 #include "pipeline/pipeline.h"
 
 enum choice {
@@ -14,6 +15,7 @@ enum choice {
 struct trace {
 	struct syscall_sink calls;
 	const struct trace_options *options;
+	const struct session *session;
 	const struct filter *filter;
 	const struct sink *output;
 	struct outbuf out;
@@ -23,6 +25,8 @@ struct trace {
 	VEC(uint8_t) choices; /* enum choice, by type */
 	struct line_printer *lines;
 	struct syscall_summary summary;
+	uint64_t *event_counts; /* of the tracepoints that were chosen, by index */
+	bool has_match;
 };
 
 static inline bool is_chosen(struct trace *trace, const struct syscall_type *type)
@@ -37,16 +41,16 @@ static inline bool is_chosen(struct trace *trace, const struct syscall_type *typ
 	return *choice == CHOSEN;
 }
 
-static inline bool admits(const struct trace *trace, const struct thread *thread, const char *comm,
-			  int32_t cpu, uint64_t time)
+static inline bool admits(struct trace *trace, const struct thread *thread, const char *comm,
+			  int32_t cpu)
 {
 	vec_each(id, &trace->options->hidden_ids)
 		if (*id == thread->pid || *id == thread->tid)
 			return false;
+	trace->has_match = true; /* The filter tells of its own misses. */
 	return trace->lines_left &&
-	       (!trace->filter ||
-		(filter_admits_thread(trace->filter, thread, comm) &&
-		 filter_admits_cpu(trace->filter, cpu) && filter_admits_time(trace->filter, time)));
+	       (!trace->filter || (filter_admits_thread(trace->filter, thread, comm) &&
+				   filter_admits_cpu(trace->filter, cpu)));
 }
 
 /* Writing often keeps the text in the processor's cache. */
@@ -65,7 +69,7 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 
 	if (!is_chosen(trace, call->type) || call->end - call->start < trace->least_duration ||
 	    (options->only_failures && !call->error) ||
-	    !admits(trace, call->thread, call->comm, call->cpu, call->start))
+	    !admits(trace, call->thread, call->comm, call->cpu))
 		return;
 	if (options->shows_summary)
 		syscall_summary_add(&trace->summary, call);
@@ -75,16 +79,23 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 	}
 }
 
-static bool shows_event(const struct trace_options *options, const struct event *event)
+/* One that was opened to pair calls comes before the user's own, and may leave some out. */
+static bool has_later_twin(const struct header *header, const struct event *event)
 {
-	return event->format && selection_has_event(&options->selection, event->name);
+	if (syscall_event_from_format(event->format).side == NOT_A_SYSCALL)
+		return false;
+	for (size_t i = event->index + 1; i < header->events.count; i++)
+		if (header->events.items[i]->format == event->format)
+			return true;
+	return false;
 }
 
 static enum need needs(struct syscall_sink *sink, const struct event *event)
 {
-	const struct trace_options *options = ((struct trace *)sink)->options;
+	const struct trace *trace = (struct trace *)sink;
 
-	if (!options->shows_lines || !shows_event(options, event))
+	if (!selection_has_event(&trace->options->selection, event) ||
+	    has_later_twin(trace->session->header, event))
 		return NEED_NOTHING;
 	return sink->wants_stacks && event_has_stacks(event) ? NEED_STACK : NEED_RECORD;
 }
@@ -94,7 +105,10 @@ static void add_sample(struct syscall_sink *sink, const struct sample *sample,
 {
 	struct trace *trace = (struct trace *)sink;
 
-	if (admits(trace, sample->thread, sample->comm, sample->record.cpu, sample->record.time)) {
+	if (!admits(trace, sample->thread, sample->comm, sample->record.cpu))
+		return;
+	trace->event_counts[sample->record.event->index]++;
+	if (trace->options->shows_lines) {
 		print_event(trace->lines, sample, sink->first_time, resolver, &trace->out);
 		end_line(trace);
 	}
@@ -127,12 +141,10 @@ static struct error *check_selection(const struct header *header,
 {
 	TRY(selection_check(selection, header->arch));
 	vec_each(pattern, &selection->events) {
-		struct syscall_selection one = { .events = { pattern, 1, 1 } };
 		bool is_recorded = false;
 
 		vec_each(event, &header->events)
-			is_recorded |=
-				(*event)->format && selection_has_event(&one, (*event)->name);
+			is_recorded |= pattern_names_event(*pattern, *event);
 		if (!is_recorded)
 			return error_new("-e: %s has no tracepoint '%s'", header->name, *pattern);
 	}
@@ -149,14 +161,33 @@ static struct error *write_rest(struct trace *trace, struct error *outcome)
 	if (trace->options->shows_summary) {
 		syscall_summary_finish(&trace->summary);
 		print_summary(&trace->summary, &trace->options->summary, &trace->out);
+		print_event_counts(trace->session->header, trace->event_counts, &trace->out);
 	}
 	return sink_flush(trace->output, &trace->out);
+}
+
+static bool is_narrowed(const struct trace_options *options)
+{
+	const struct syscall_selection *selection = &options->selection;
+
+	return selection->included.count || selection->excluded.count || selection->events.count ||
+	       options->least_milliseconds > 0 || options->only_failures ||
+	       options->hidden_ids.count;
 }
 
 /* Before the pipeline's warnings, which often go to the same terminal. */
 static struct error *finish(struct syscall_sink *sink)
 {
-	return write_rest((struct trace *)sink, NULL);
+	struct trace *trace = (struct trace *)sink;
+
+	TRY(write_rest(trace, NULL));
+	if (!trace->has_match)
+		report_warning(
+			trace->session->reporter, "%s",
+			is_narrowed(trace->options)
+				? "nothing is left by -e, --duration, --failure or --filter-pids"
+				: "no system call was made while tracing");
+	return NULL;
 }
 
 static uint64_t least_duration(double milliseconds)
@@ -179,7 +210,9 @@ struct error *trace_run(struct session *session, const struct trace_options *opt
 			   .flush = flush,
 			   .finish = finish },
 		.options = options,
+		.session = session,
 		.filter = session->filter,
+		.event_counts = xcalloc(session->header->events.count, sizeof(uint64_t)),
 		.output = output,
 		.least_duration = least_duration(options->least_milliseconds),
 		.lines_left = options->max_events ?: UINT64_MAX,
@@ -194,6 +227,7 @@ struct error *trace_run(struct session *session, const struct trace_options *opt
 	error_free(trace.error);
 	line_printer_free(trace.lines);
 	syscall_summary_free(&trace.summary);
+	free(trace.event_counts);
 	vec_free(&trace.choices);
 	outbuf_free(&trace.out);
 	return error;

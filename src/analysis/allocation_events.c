@@ -1,6 +1,6 @@
 #include "analysis/allocation_events.h"
 
-#include "base/text.h"
+#include "analysis/recording_scope.h"
 
 const struct allocation_tracepoint allocation_tracepoints[] = {
 	{ "kmem:kmalloc", ALLOCATOR_SLAB, "kmem:kfree" },
@@ -94,31 +94,9 @@ bool allocations_have_frees(const struct header *header)
 	return false;
 }
 
-static bool names_tasks_or_cpus(const char *word)
-{
-	static const char *const options[] = { "-p",	"-t",	    "-u",	    "-C",
-					       "-G",	"--pid",    "--tid",	    "--uid",
-					       "--cpu", "--cgroup", "--per-process" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (starts_with(word, options[i]))
-			return true;
-	return false;
-}
-
-/* Events that follow a command show it in their attr. Other targets show only in the options. */
 bool allocations_are_partial(const struct header *header)
 {
-	vec_each(event, &header->events)
-		if ((*event)->attr.enable_on_exec)
-			return true;
-	vec_each(word, &header->command_line) {
-		if (!strcmp(*word, "--"))
-			break;
-		if (names_tasks_or_cpus(*word))
-			return true;
-	}
-	return false;
+	return scope_leaves_out_tasks(header) || scope_leaves_out_cpus(header);
 }
 
 struct error *allocations_check(const struct header *header)

@@ -46,7 +46,13 @@ def test_every_profile_has_the_stacks_of_report_in_all_and_in_a_range(name, tmp_
     for profile in data["profiles"]:
         words = [*options, *choosing(profile)]
         assert stacks_in(data, profile) == folded(*words) != {}
-        assert stacks_in(data, profile, *slices) == folded(*words, *time_option(data, *slices))
+        window = time_option(data, *slices)
+        expected = folded(*words, *window)
+        if profile["weight"] == "live-bytes":  # allocated in the range, and live at the very end
+            first = window[1].split(",")[0]
+            after = time_option(data, slices[1], slices[1] + 1)[1].split(",")[0]
+            expected = folded(*words, "--time", f"{first},") - folded(*words, "--time", f"{after},")
+        assert stacks_in(data, profile, *slices) == expected
 
 
 def test_filters_cut_waits_and_keep_the_total(tmp_path):

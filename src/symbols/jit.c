@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "symbols/jit_formats.h"
+#include "symbols/jit_times.h"
 
 enum {
 	LONGEST_PERF_MAP = 1 << 30,
@@ -19,10 +19,14 @@ struct jit_file {
 	struct bytes content;
 	struct jit_table table;
 	bool is_dump, has_times; /* times that can be compared with the recording's */
+	struct clock_shift shift;
 };
 
 struct jit {
-	VEC(char *) dumps;
+	const struct header *header;
+	uint64_t first_mapped;	       /* 0 if that was before the recording */
+	VEC(struct jit_mapping) dumps; /* which own their paths */
+	struct error *foreign;	       /* why a file was taken for another process's; or NULL */
 	size_t dumps_read;
 	bool tried_map;
 	_Atomic(struct jit_file *) files; /* the dumps, newest first, and then the map */
@@ -51,22 +55,48 @@ void jit_free(struct jit *jit)
 		next = file->next;
 		jit_file_free(file);
 	}
-	vec_each(path, &jit->dumps)
-		free(*path);
+	vec_each(dump, &jit->dumps)
+		free((char *)dump->dump);
+	error_free(jit->foreign);
 	vec_free(&jit->dumps);
 	free(jit);
 }
 
-bool jit_add_dump(struct jit *jit, const char *path)
+/* True if the dump is new. */
+static bool add_dump(struct jit *jit, struct jit_mapping mapping)
 {
-	autofree char *plain = undeleted_path(path);
+	autofree char *plain = undeleted_path(mapping.dump);
 
 	vec_each(known, &jit->dumps) {
-		if (!strcmp(*known, plain))
+		if (!strcmp(known->dump, plain))
 			return false;
 	}
-	vec_push(&jit->dumps, xstrdup(plain));
+	mapping.dump = xstrdup(plain);
+	vec_push(&jit->dumps, mapping);
 	return true;
+}
+
+bool jit_add_dump(struct jit *jit, const char *path)
+{
+	return add_dump(jit, (struct jit_mapping){ path, .has_offset = true });
+}
+
+void jit_note_mapping(struct binary *binary, const struct header *header,
+		      const struct jit_mapping *mapping)
+{
+	struct binary_state *state = state_of(binary);
+	struct jit *jit = state->jit;
+
+	/* Mappings come one at a time, and need not wait here for a load. */
+	if (jit->header && !mapping->dump)
+		return;
+	pthread_mutex_lock(&state->lock);
+	if (!jit->header)
+		jit->first_mapped = mapping->time;
+	jit->header = header;
+	if (mapping->dump && add_dump(jit, *mapping))
+		state->is_loaded = false;
+	pthread_mutex_unlock(&state->lock);
 }
 
 static bool is_owner_of(uid_t user, const char *path)
@@ -113,17 +143,43 @@ static struct error *read_map(struct jit_file *file)
 	return perf_map_parse(&text, &file->table);
 }
 
-static struct error *read_dump(const struct search_setting *setting, struct jit_file *file)
+static struct error *read_dump(const struct binary_state *state, const struct jit_mapping *mapping,
+			       const struct stat *status, struct jit_file *file)
 {
-	bool counts_cycles = false;
-	struct error *error = jitdump_parse(file->content, setting->options.keep_mangled,
-					    &file->table, &counts_cycles);
+	const struct search_setting *setting = &state->set->setting;
+	struct jitdump_clock clock = { 0 };
+	struct error *error =
+		jitdump_parse(file->content, setting->options.keep_mangled, &file->table, &clock);
 
-	file->has_times = setting->system.has_monotonic_times && !counts_cycles;
+	file->has_times = setting->system.has_monotonic_times && !clock.counts_cycles;
+	if (file->has_times)
+		file->shift = jit_clock_shift(state->jit->header, mapping, &clock,
+					      setting->options.symfs ? NULL : status);
 	return error;
 }
 
-static struct error *read_jit_file(struct binary_state *state, struct jit_file *file)
+/* Pids are used again, and nothing removes these files. Under --symfs, the user has chosen them. */
+static bool is_foreign(const struct binary_state *state, const char *path,
+		       const struct stat *status)
+{
+	const struct symbol_options *options = &state->set->setting.options;
+	struct jit *jit = state->jit;
+
+	if (options->force || options->symfs || !jit->header)
+		return false;
+
+	struct error *error = jit_check_age(jit->header, state->binary.identity.pid,
+					    jit->first_mapped, path, status);
+
+	if (!error)
+		return false;
+	error_free(jit->foreign);
+	jit->foreign = error;
+	return true;
+}
+
+static struct error *read_jit_file(struct binary_state *state, const struct jit_mapping *dump,
+				   struct jit_file *file)
 {
 	scoped(close_fd) int fd = -1;
 	struct error *error;
@@ -132,27 +188,27 @@ static struct error *read_jit_file(struct binary_state *state, struct jit_file *
 
 	search_log_place(&state->search.log, file->path);
 	TRY(open_trusted(state, file->path, &fd, &status));
-	if (!status.st_size)
+	if (!status.st_size || is_foreign(state, file->path, &status))
 		return NULL;
 	/* Mapped, since most of a dump is machine code that nothing here looks at. */
 	bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (bytes == MAP_FAILED)
 		return error_errno("cannot read %s", file->path);
 	file->content = (struct bytes){ bytes, (size_t)status.st_size };
-	error = file->is_dump ? read_dump(&state->set->setting, file) : read_map(file);
+	error = dump ? read_dump(state, dump, &status, file) : read_map(file);
 	return error ? error_wrap(error, "cannot read %s", file->path) : NULL;
 }
 
-/* Takes over the path. True if the file described any code. */
+/* Takes over the path. `dump` is NULL for a perf map. True if the file described any code. */
 static bool try_path(struct binary_state *state, const char *recorded_path, char *path,
-		     bool is_dump)
+		     const struct jit_mapping *dump)
 {
 	struct jit_file *file = xcalloc(1, sizeof(*file));
 
 	file->recorded_path = xstrdup(recorded_path);
 	file->path = path;
-	file->is_dump = is_dump;
-	search_log_refusal(&state->search.log, read_jit_file(state, file));
+	file->is_dump = dump;
+	search_log_refusal(&state->search.log, read_jit_file(state, dump, file));
 	if (!file->table.loads.count) {
 		jit_file_free(file);
 		return false;
@@ -182,30 +238,32 @@ static int32_t innermost_pid(int32_t pid)
 }
 
 /* A process in a container, or with a /tmp of its own, wrote the file under its own root. */
-static bool try_own_root(struct binary_state *state, const char *recorded_path, bool is_dump)
+static bool try_own_root(struct binary_state *state, const char *recorded_path,
+			 const struct jit_mapping *dump)
 {
 	int32_t pid = state->binary.identity.pid;
 	int32_t inner_pid = state->set->setting.is_same_system ? innermost_pid(pid) : 0;
 	autofree char *root = xasprintf("/proc/%d/root", pid);
-	autofree char *path = is_dump ? xstrdup(recorded_path) : map_path(inner_pid);
+	autofree char *path = dump ? xstrdup(recorded_path) : map_path(inner_pid);
 
 	return inner_pid && !access(root, X_OK) &&
-	       try_path(state, recorded_path, path_under(root, path), is_dump);
+	       try_path(state, recorded_path, path_under(root, path), dump);
 }
 
-static void find_file(struct binary_state *state, const char *recorded_path, bool is_dump)
+static void find_file(struct binary_state *state, const char *recorded_path,
+		      const struct jit_mapping *dump)
 {
 	const struct search_setting *setting = &state->set->setting;
 	autofree char *recording = NULL, *name = NULL;
 
-	if (try_own_root(state, recorded_path, is_dump) ||
-	    try_path(state, recorded_path, rooted_path(setting, recorded_path), is_dump) ||
+	if (try_own_root(state, recorded_path, dump) ||
+	    try_path(state, recorded_path, rooted_path(setting, recorded_path), dump) ||
 	    setting->options.symfs || !setting->system.recording_path)
 		return;
 	recording = xstrdup(setting->system.recording_path);
 	name = xstrdup(recorded_path);
 	try_path(state, recorded_path, xasprintf("%s/%s", dirname(recording), basename(name)),
-		 is_dump);
+		 dump);
 }
 
 /* The first dump that has several functions at an address, and no times to choose by. */
@@ -223,13 +281,24 @@ static const struct jit_file *ambiguous_dump(const struct jit *jit)
 	return NULL;
 }
 
+static const struct jit_file *loosely_timed_dump(const struct jit *jit)
+{
+	for (const struct jit_file *file = jit->files; file; file = file->next)
+		if (file->shift.least != file->shift.most)
+			return file;
+	return NULL;
+}
+
 static void conclude(struct binary_state *state)
 {
 	const struct jit_file *ambiguous = ambiguous_dump(state->jit);
+	const struct jit_file *loose = loosely_timed_dump(state->jit);
 	struct search_log *log = &state->search.log;
 
 	if (log->refusal)
 		set_status(state, BINARY_REFUSED, xstrdup(log->refusal));
+	else if (!state->jit->files && state->jit->foreign)
+		set_status(state, BINARY_REFUSED, xstrdup(state->jit->foreign->message));
 	else if (!state->jit->files)
 		set_status(
 			state, BINARY_MISSING,
@@ -242,6 +311,11 @@ static void conclude(struct binary_state *state)
 			   xasprintf("%s is on another clock than the recording, so addresses that "
 				     "held several functions are not named; record with -k mono",
 				     ambiguous->path));
+	else if (loose)
+		set_status(state, BINARY_VERIFIED,
+			   xasprintf("the clock of %s seems shifted, as by a time namespace, so an "
+				     "address is not named near a time when it changed hands",
+				     loose->path));
 	else
 		set_status(state, BINARY_VERIFIED, NULL);
 }
@@ -252,10 +326,13 @@ void load_jit(struct binary_state *state)
 	autofree char *map = map_path(state->binary.identity.pid);
 
 	if (!jit->tried_map)
-		find_file(state, map, false);
+		find_file(state, map, NULL);
 	jit->tried_map = true;
-	while (jit->dumps_read < jit->dumps.count)
-		find_file(state, jit->dumps.items[jit->dumps_read++], true);
+	while (jit->dumps_read < jit->dumps.count) {
+		const struct jit_mapping *dump = &jit->dumps.items[jit->dumps_read++];
+
+		find_file(state, dump->dump, dump);
+	}
 	conclude(state);
 }
 
@@ -279,8 +356,8 @@ const struct symbol *jit_symbol(const struct jit *jit, uint64_t address, uint64_
 		if (file->is_dump && !file->has_times)
 			return jit_table_sole_symbol(&file->table, address);
 		is_in_dump = file->is_dump;
-		if (load->time > time)
-			load = jit_table_at_time(&file->table, address, time);
+		if (load->time > time || file->shift.least < 0)
+			load = jit_load_at(&file->table, file->shift, address, time);
 		if (load && (!newest || load->time > newest->time))
 			newest = load;
 	}

@@ -107,7 +107,7 @@ static struct error *read_records(struct jitdump *dump, struct cursor *file, con
 }
 
 struct error *jitdump_parse(struct bytes file, bool keep_mangled, struct jit_table *table,
-			    bool *counts_cycles)
+			    struct jitdump_clock *clock)
 {
 	struct jitdump dump = { .table = table, .keep_mangled = keep_mangled };
 	struct cursor cursor = cursor_over(file.data, file.size, false);
@@ -119,12 +119,17 @@ struct error *jitdump_parse(struct bytes file, bool keep_mangled, struct jit_tab
 		return error_new("it is not a jitdump");
 	cursor_u32(&cursor); /* version */
 	header_size = cursor_u32(&cursor);
-	cursor_take(&cursor, 3 * sizeof(uint32_t) + sizeof(uint64_t)); /* machine, pad, pid, time */
-	*counts_cycles |= cursor_u64(&cursor) & JITDUMP_COUNTS_CYCLES;
+	cursor_take(&cursor, 3 * sizeof(uint32_t)); /* machine, pad, pid */
+	*clock = (struct jitdump_clock){ .opened = cursor_u64(&cursor), .first = UINT64_MAX };
+	clock->counts_cycles = cursor_u64(&cursor) & JITDUMP_COUNTS_CYCLES;
 	cursor_take(&cursor, (uint64_t)header_size - JITDUMP_HEADER_SIZE);
 	if (cursor.overrun)
 		return error_new("its header is damaged");
 	error = read_records(&dump, &cursor, file.data);
 	intmap_free(&dump.names_by_index);
+	vec_each(load, &table->loads) {
+		clock->first = MIN(clock->first, load->time);
+		clock->last = MAX(clock->last, load->time);
+	}
 	return error;
 }

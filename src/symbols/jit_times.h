@@ -1,0 +1,27 @@
+/* What the times of a perf map or jitdump say: whose file it is, and how its clock is set. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "symbols/jit_formats.h"
+#include "symbols/jit_mapping.h"
+
+/* An error unless the file may be that of the process `pid`, which was a JIT by `mapped`. */
+struct error *jit_check_age(const struct header *header, int32_t pid, uint64_t mapped,
+			    const char *path, const struct stat *file);
+
+/* A jitdump's clock is ahead of the recording's by a time within these bounds. */
+struct clock_shift {
+	int64_t least, most;
+};
+
+/*
+ * A time namespace, as after a restore from a checkpoint, shifts the monotonic clock of a process
+ * and not that of the kernel's records. `file` is NULL if its time says nothing of the dump.
+ */
+struct clock_shift jit_clock_shift(const struct header *header, const struct jit_mapping *mapping,
+				   const struct jitdump_clock *clock, const struct stat *file);
+
+/* What lay at the address at a time of the recording; NULL if nothing did, or it is in doubt. */
+const struct jit_load *jit_load_at(const struct jit_table *table, struct clock_shift shift,
+				   uint64_t address, uint64_t time);

@@ -7,19 +7,28 @@ enum {
 	LARGEST_ATTR = 4096
 };
 
+enum {
+	TAR_MAGIC_OFFSET = 257
+};
+
 #define SIGNATURE(text) text, sizeof(text) - 1
 
 static const struct {
 	const char *signature;
 	size_t size;
 	const char *description;
+	size_t offset;
 } other_formats[] = {
+	{ SIGNATURE("ustar"), "a tar archive; unpack it with tar xf", TAR_MAGIC_OFFSET },
 	{ SIGNATURE("\x1f\x8b"), "compressed with gzip; unpack it with gunzip" },
 	{ SIGNATURE("\x28\xb5\x2f\xfd"), "compressed with zstd; unpack it with unzstd" },
 	{ SIGNATURE("\xfd"
 		    "7zXZ"),
 	  "compressed with xz; unpack it with unxz" },
 	{ SIGNATURE("BZh"), "compressed with bzip2; unpack it with bunzip2" },
+	{ SIGNATURE("\x04\x22\x4d\x18"), "compressed with lz4; unpack it with unlz4" },
+	{ SIGNATURE("7z\xbc\xaf"), "a 7z archive; unpack it with 7z x" },
+	{ SIGNATURE("07070"), "a cpio archive; unpack it with cpio -i" },
 	{ SIGNATURE("PK\x03\x04"), "a zip archive; unpack it with unzip" },
 	{ SIGNATURE("\x17\x08\x44tracing"), "a trace.dat file; trace-cmd reads those" },
 	{ SIGNATURE("\x7f"
@@ -44,17 +53,18 @@ static struct error *name_other_format(struct bytes start)
 	if (!memcmp(start.data, "PERFILE2", MIN(start.size, 8)))
 		return error_new("it ends within its header");
 	for (size_t i = 0; i < ARRAY_SIZE(other_formats); i++)
-		if (start.size >= other_formats[i].size &&
-		    !memcmp(start.data, other_formats[i].signature, other_formats[i].size))
+		if (start.size >= other_formats[i].offset + other_formats[i].size &&
+		    !memcmp(start.data + other_formats[i].offset, other_formats[i].signature,
+			    other_formats[i].size))
 			return error_new("it is not perf.data but %s",
 					 other_formats[i].description);
+	start.size = MIN(start.size, PIPE_HEADER_SIZE);
 	return error_new(is_text(start) ? "it is not perf.data but text"
 					: "it is not perf.data: it does not start with PERFILE2");
 }
 
 struct error *header_identify(struct header *header, struct bytes start)
 {
-	start.size = MIN(start.size, PIPE_HEADER_SIZE);
 	if (start.size < PIPE_HEADER_SIZE)
 		return name_other_format(start);
 

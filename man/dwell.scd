@@ -17,7 +17,11 @@ _perf_, dwell serves tools that call perf; through one named _trace_, it is
 	the build-id cache (default: ~/.debug)
 
 *DEBUGINFOD_URLS*
-	servers to ask for debug files; without it, dwell uses no network
+	servers to ask for debug files, unless *--no-debuginfod* is given; without
+	it, dwell uses no network
+
+*DEBUGINFOD_TIMEOUT*
+	the seconds for which a server may be silent (default: 5)
 
 # EXIT STATUS
 

@@ -25,3 +25,9 @@ void report_progress(const struct reporter *reporter, uint64_t done, uint64_t to
 	if (reporter && reporter->progress)
 		reporter->progress(reporter->self, done, total);
 }
+
+void report_waiting(const struct reporter *reporter, const char *cause)
+{
+	if (reporter && reporter->waiting)
+		reporter->waiting(reporter->self, cause);
+}

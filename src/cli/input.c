@@ -5,6 +5,21 @@
 #include "base/files.h"
 #include "cli/terminal.h"
 
+/* libdebuginfod takes its servers from the environment alone. */
+struct error *input_use_servers(void *target, const char *urls)
+{
+	((struct symbol_options *)target)->server_use = SERVERS_ALWAYS;
+	if (urls && setenv("DEBUGINFOD_URLS", urls, true))
+		return error_errno("cannot set DEBUGINFOD_URLS");
+	return NULL;
+}
+
+struct error *input_avoid_servers(void *target, const char *value)
+{
+	((struct symbol_options *)target)->server_use = SERVERS_NEVER;
+	return NULL;
+}
+
 struct error *input_open(struct input_options *options, struct session **session)
 {
 	struct recording_options *input = &options->pipeline.input;

@@ -11,6 +11,10 @@ struct input_options {
 	bool quiet;
 };
 
+/* For the options below; the target is a struct symbol_options. */
+struct error *input_use_servers(void *target, const char *urls);
+struct error *input_avoid_servers(void *target, const char *value);
+
 /* clang-format off */
 #define RECORDING_OPTION(options) \
 	OPTION_HEADING("Input"), \
@@ -30,6 +34,11 @@ struct input_options {
 		      "take kernel symbols from this copy of /proc/kallsyms"), \
 	OPTION_STRING(0, "vmlinux", "FILE", &(options)->pipeline.symbols.vmlinux, \
 		      "take kernel symbols from this kernel image"), \
+	OPTION_CALL(0, "debuginfod", VALUE_ATTACHED, "URLS", input_use_servers, \
+		    &(options)->pipeline.symbols, \
+		    "ask these servers, or DEBUGINFOD_URLS, even for the kernel's lines"), \
+	OPTION_CALL(0, "no-debuginfod", VALUE_NONE, NULL, input_avoid_servers, \
+		    &(options)->pipeline.symbols, "ask no server for debug files"), \
 	OPTION_FLAG(0, "no-demangle", &(options)->pipeline.symbols.keep_mangled, \
 		    "leave C++ and Rust names mangled"), \
 	OPTION_UNSIGNED(0, "jobs", "N", &(options)->pipeline.jobs, \

@@ -18,7 +18,7 @@ enum {
 static struct {
 	pthread_mutex_t lock;
 	struct sink output, errors;
-	bool pager_forbidden, quiet, bar_shown;
+	bool pager_forbidden, quiet, bar_shown, has_logged_wait;
 	pid_t pager;
 	struct outbuf held; /* warnings that would be lost under the pager's screen */
 	uint64_t next_bar_ms;
@@ -190,9 +190,31 @@ static void show_progress(void *self, uint64_t done, uint64_t total)
 	pthread_mutex_unlock(&terminal.lock);
 }
 
+/* A terminal gets a line that is redrawn, and kept from wrapping; a log gets the first one. */
+static void show_waiting(void *self, const char *cause)
+{
+	struct outbuf out = { 0 };
+
+	pthread_mutex_lock(&terminal.lock);
+	erase_bar(&out);
+	if (cause && !terminal.quiet && isatty(STDERR_FILENO)) {
+		out_text(&out, "\r\033[?7l");
+		out_name(&out, cause);
+		out_text(&out, "\033[?7h");
+		terminal.bar_shown = true;
+	} else if (cause && !terminal.quiet && !terminal.has_logged_wait) {
+		out_message(&out, "dwell: ", cause);
+		terminal.has_logged_wait = true;
+	}
+	write_to_errors(&out);
+	pthread_mutex_unlock(&terminal.lock);
+}
+
 const struct reporter *terminal_reporter(void)
 {
-	static const struct reporter reporter = { .warn = warn, .progress = show_progress };
+	static const struct reporter reporter = { .warn = warn,
+						  .progress = show_progress,
+						  .waiting = show_waiting };
 
 	return &reporter;
 }

@@ -37,6 +37,7 @@ struct header {
 	uint64_t data_offset, data_size;
 	VEC(struct file_identity) files; /* that it is stored in; none for a pipe */
 	time_t modified;
+	long modified_ns;   /* within that second */
 	mode_t output_mode; /* for what is made from it, so that it is no more readable */
 
 	VEC(struct event *) events;

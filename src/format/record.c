@@ -98,10 +98,40 @@ struct bytes record_name(struct cursor *cursor)
 	return cursor_bytes(cursor, strnlen((const char *)cursor->pos, cursor_left(cursor)));
 }
 
+/* A build id's size lies where a major number does. Majors 8, 16 and 20 have 256 minors. */
+static bool may_be_inode(const struct mmap_record *map)
+{
+	bool is_usual_id_size = map->major == 8 || map->major == 16 || map->major == BUILD_ID_MAX;
+
+	return map->major < 1 << 12 && map->minor < (is_usual_id_size ? 1 << 8 : 1 << 20) &&
+	       map->inode && map->inode_generation <= UINT32_MAX;
+}
+
+/*
+ * Once the kernel has given one recorder a build id, it leaves the flag set for the others, whose
+ * records hold a device and an inode. So the flag alone is not believed.
+ */
+static void read_file_identity(struct mmap_record *map, struct cursor identity, uint16_t misc)
+{
+	struct build_id id = build_id_from(identity.pos + 4, identity.pos[0]);
+
+	map->major = cursor_u32(&identity);
+	map->minor = cursor_u32(&identity);
+	map->inode = cursor_u64(&identity);
+	map->inode_generation = cursor_u64(&identity);
+	map->has_build_id = misc & PERF_RECORD_MISC_MMAP_BUILD_ID && !may_be_inode(map);
+	if (map->has_build_id) {
+		map->build_id = id;
+		map->inode = map->inode_generation = map->major = map->minor = 0;
+	} else {
+		map->false_id = id;
+	}
+}
+
 struct mmap_record record_mmap(const struct record *record)
 {
 	struct cursor body = after_header(record);
-	struct mmap_record map = { 0 };
+	struct mmap_record map = { .time = record->time };
 
 	map.pid = (int32_t)cursor_u32(&body);
 	map.tid = (int32_t)cursor_u32(&body);
@@ -111,16 +141,7 @@ struct mmap_record record_mmap(const struct record *record)
 	if (record->type == PERF_RECORD_MMAP) {
 		map.protection = record->misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC;
 	} else {
-		struct cursor identity = cursor_slice(&body, 24);
-
-		if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-			map.build_id = build_id_from(identity.pos + 4, identity.pos[0]);
-		} else {
-			map.major = cursor_u32(&identity);
-			map.minor = cursor_u32(&identity);
-			map.inode = cursor_u64(&identity);
-			map.inode_generation = cursor_u64(&identity);
-		}
+		read_file_identity(&map, cursor_slice(&body, 24), record->misc);
 		map.protection = cursor_u32(&body);
 		map.flags = cursor_u32(&body);
 	}

@@ -100,12 +100,22 @@ struct branch sample_branch(const struct sample_details *details, size_t index);
 
 /* Side records. The reader has checked their sizes. Names are borrowed and not ended by a NUL. */
 
+/*
+ * The kernel's inode generations have 32 bits. dwell's recorder uses the top byte of the field, for
+ * a file with no build id in its record.
+ */
+#define GENERATION_MARK (UINT64_C(0xff) << 56)
+#define GENERATION_FILE_UNSEEN (UINT64_C(0xd0) << 56) /* it could not be read in time */
+#define GENERATION_FINGERPRINT (UINT64_C(0xd1) << 56) /* the rest is its fingerprint */
+
 struct mmap_record { /* MMAP and MMAP2 */
 	int32_t pid, tid;
-	uint64_t start, size, offset;
+	uint64_t time, start, size, offset;
 	uint32_t major, minor, protection, flags;
 	uint64_t inode, inode_generation;
+	bool has_build_id; /* in place of the device and inode */
 	struct build_id build_id;
+	struct build_id false_id; /* the device and inode, were they taken for a build id */
 	struct bytes path;
 };
 

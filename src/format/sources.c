@@ -108,6 +108,7 @@ static struct error *open_main_source(struct scanner *scanner, int fd, const str
 	struct source *source = add_source(scanner);
 
 	scanner->header->modified = status->st_mtime;
+	scanner->header->modified_ns = status->st_mtim.tv_nsec;
 	scanner->header->output_mode = output_mode(status);
 	if (S_ISREG(status->st_mode)) {
 		TRY(check_owner(status, options));

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 
 #include "base/text.h"
 
@@ -33,7 +34,11 @@ static void add_build_id(struct mappings *mappings, const char *path, const stru
 void mappings_init(struct mappings *mappings, const struct header *header,
 		   struct binaries *binaries, struct strpool *strings)
 {
+	struct utsname host;
+
 	*mappings = (struct mappings){ header, binaries, strings };
+	mappings->is_from_here =
+		header->hostname && !uname(&host) && !strcmp(header->hostname, host.nodename);
 	vec_each(entry, &header->build_ids)
 		add_build_id(mappings, strpool_add(strings, entry->path), &entry->id,
 			     entry->cpumode);
@@ -61,7 +66,7 @@ static struct binary *listed_binary(struct mappings *mappings, struct binary_ide
 
 	const struct build_id *listed = intmap_get(&mappings->build_ids, (uintptr_t)path);
 
-	if (!identity.build_id.size && listed)
+	if (!identity.build_id.size && !identity.fingerprint && listed)
 		identity.build_id = *listed;
 	if (!identity.build_id.size && identity.kind == BINARY_KERNEL)
 		identity.build_id = mappings->kernel_build_id;
@@ -103,6 +108,52 @@ static struct binary *jit_binary(struct mappings *mappings, struct mapper mapper
 	return binaries_get(mappings->binaries, &identity);
 }
 
+/* No earlier than the true time; 0 if nothing tells. A file is written after its last sample. */
+static uint64_t wall_time_of(const struct header *header, uint64_t time)
+{
+	const struct clock_reference *clock = &header->clock;
+	/* An archive may have cut the time to whole seconds. */
+	uint64_t end = timespec_ns(
+		(struct timespec){ header->modified, header->modified_ns ?: (long)NS_PER_SECOND });
+
+	if (clock->known && time != NO_TIME)
+		return clock->wall_ns + (time - MIN(clock->clock_ns, time));
+	if (!header->files.count)
+		return 0;
+	time = time ?: header->first_sample_time;
+	return end - MIN(header->last_sample_time - MIN(time, header->last_sample_time), end);
+}
+
+/* perf lists the build id of a mapping's path, even when it misread that from the mapping. */
+static void drop_false_id(struct mappings *mappings, const char *path, const struct build_id *id)
+{
+	const struct build_id *listed = intmap_get(&mappings->build_ids, (uintptr_t)path);
+
+	if (listed && build_id_equal(listed, id))
+		intmap_remove(&mappings->build_ids, (uintptr_t)path);
+}
+
+static struct binary *file_binary(struct mappings *mappings, const struct mmap_record *record,
+				  const char *path)
+{
+	const struct header *header = mappings->header;
+	struct binary_identity identity = { BINARY_FILE, path, record->build_id };
+	uint64_t mark = record->inode_generation & GENERATION_MARK;
+	uint64_t generation = record->inode_generation & ~GENERATION_MARK;
+
+	drop_false_id(mappings, path, &record->false_id);
+	if (mark == GENERATION_FINGERPRINT) {
+		identity.fingerprint = generation;
+	} else if (!identity.build_id.size && mappings->is_from_here) {
+		identity.origin = (struct file_origin){ record->inode, generation,
+							wall_time_of(header, record->time) };
+		identity.id_read_after = wall_time_of(header, header->last_sample_time ?: NO_TIME);
+	}
+	/* What dwell lists under that path is a file that it did see. */
+	return mark == GENERATION_FILE_UNSEEN ? binaries_get(mappings->binaries, &identity)
+					      : listed_binary(mappings, identity, path);
+}
+
 struct map mappings_user(struct mappings *mappings, const struct mmap_record *record,
 			 struct mapper mapper)
 {
@@ -128,6 +179,9 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 	} else if (!fnmatch("*/jit-[0-9]*.dump", path, 0)) {
 		binary_add_jitdump(jit_binary(mappings, mapper), path);
 		identity.kind = BINARY_OTHER;
+	} else {
+		return map_of(record->start, record->size, offset,
+			      file_binary(mappings, record, path));
 	}
 	return map_of(record->start, record->size, offset, listed_binary(mappings, identity, path));
 }

@@ -11,6 +11,7 @@ struct mappings {
 	struct strpool *strings;
 	struct intmap build_ids; /* by interned path */
 	struct build_id kernel_build_id;
+	bool is_from_here;     /* it was recorded on a machine of this name */
 	struct binary *kernel; /* NULL until its map is seen */
 	struct arena arena;
 };

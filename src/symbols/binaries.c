@@ -31,6 +31,7 @@ struct error *binaries_new(const struct symbol_options *options,
 static void binary_state_free(struct binary_state *state)
 {
 	symbol_table_free(&state->table);
+	symbol_table_free(&state->fetched);
 	vec_free(&state->segments);
 	free((void *)state->status.advice);
 	elf_end(state->mini_symbols);
@@ -55,12 +56,25 @@ void binaries_free(struct binaries *binaries)
 	free(binaries);
 }
 
+void binaries_avoid_servers(struct binaries *binaries)
+{
+	binaries->setting.options.servers = NULL;
+}
+
 static uint64_t hash_identity(const struct binary_identity *identity)
 {
 	uint64_t hash = hash_bytes(identity->path, strlen(identity->path));
 
 	hash = hash_mix(hash, hash_bytes(identity->build_id.bytes, BUILD_ID_MAX));
+	hash = hash_mix(hash_mix(hash, identity->fingerprint), identity->origin.inode);
 	return hash_mix(hash_mix(hash, identity->start), identity->generation);
+}
+
+/* Maps that were read from /proc have no generation. The time of the first mapping stands. */
+static bool is_same_origin(const struct file_origin *a, const struct file_origin *b)
+{
+	return a->inode == b->inode &&
+	       (a->generation == b->generation || !a->generation || !b->generation);
 }
 
 static bool has_identity(const void *item, const void *key)
@@ -71,7 +85,8 @@ static bool has_identity(const void *item, const void *key)
 	       build_id_equal(&a->build_id, &b->build_id) && a->start == b->start &&
 	       a->size == b->size && a->anchor_address == b->anchor_address &&
 	       !strcmp(a->anchor ? a->anchor : "", b->anchor ? b->anchor : "") &&
-	       a->pid == b->pid && a->generation == b->generation && a->is_32_bit == b->is_32_bit;
+	       a->pid == b->pid && a->generation == b->generation && a->is_32_bit == b->is_32_bit &&
+	       a->fingerprint == b->fingerprint && is_same_origin(&a->origin, &b->origin);
 }
 
 /* "/lib/modules/.../snd-pcm.ko.xz" is "[snd_pcm]", as kallsyms has it. */

@@ -29,6 +29,16 @@ static enum alias_rule alias_rule_of(const struct binary_state *state)
 		       : ALIAS_STRONGEST;
 }
 
+static void finish_table(const struct binary_state *state, struct symbol_table *table)
+{
+	elfutils_check_memory();
+	if (table->rows.count) {
+		table->keep_mangled = state->set->setting.options.keep_mangled;
+		table->aliases = alias_rule_of(state);
+		symbol_table_finish(table);
+	}
+}
+
 void binary_load(struct binary *binary)
 {
 	struct binary_state *state = state_of(binary);
@@ -39,12 +49,7 @@ void binary_load(struct binary *binary)
 	pthread_mutex_lock(&state->lock);
 	if (!state->is_loaded) {
 		loaders[kind](state);
-		elfutils_check_memory();
-		if (state->table.rows.count) {
-			state->table.keep_mangled = state->set->setting.options.keep_mangled;
-			state->table.aliases = alias_rule_of(state);
-			symbol_table_finish(&state->table);
-		}
+		finish_table(state, &state->table);
 		state->is_loaded = true;
 	}
 	pthread_mutex_unlock(&state->lock);
@@ -71,13 +76,32 @@ void binary_add_jitdump(struct binary *jit, const char *path)
 	pthread_mutex_unlock(&state->lock);
 }
 
+static const struct symbol *fetched_symbol(struct binary_state *state, uint64_t address)
+{
+	if (!state->has_fetched_names) {
+		pthread_mutex_lock(&state->lock);
+		if (!state->has_fetched_names) {
+			fetch_names(state);
+			finish_table(state, &state->fetched);
+			state->has_fetched_names = true;
+		}
+		pthread_mutex_unlock(&state->lock);
+	}
+	return symbol_table_find(&state->fetched, address);
+}
+
 const struct symbol *binary_symbol(struct binary *binary, uint64_t address, uint64_t time)
 {
-	const struct binary_state *state = ask(binary);
+	struct binary_state *state = ask(binary);
 
 	if (state->jit)
 		return jit_symbol(state->jit, address, time);
-	return symbol_table_find(&state->table, address);
+
+	const struct symbol *symbol = symbol_table_find(&state->table, address);
+
+	if (likely(!state->may_fetch_names) || (symbol && !symbol->is_label))
+		return symbol;
+	return fetched_symbol(state, address) ?: symbol;
 }
 
 uint64_t binary_link_address(struct binary *binary, uint64_t address)
@@ -127,7 +151,7 @@ const struct search *search_further(struct binary *binary, void (*step)(struct s
 bool binary_open_elf(struct binary *binary, enum elf_role role, struct elf_handle *handle)
 {
 	if (role == ELF_CODE)
-		return found_file_open(search_further(binary, search_run)->code, handle);
+		return found_file_open(search_further(binary, search_for_code)->code, handle);
 	return found_file_open(search_further(binary, search_for_dwarf)->dwarf, handle);
 }
 

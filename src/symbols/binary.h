@@ -11,6 +11,7 @@
 #include "arch/arch.h"
 #include "base/build_id.h"
 #include "base/error.h"
+#include "symbols/file_origin.h"
 
 /* What recordings and the build-id cache call the two binaries that have no path. */
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -28,6 +29,14 @@ struct symbol_options {
 	enum alias_rule aliases; /* in a recording with stack dumps; others have the strongest */
 	bool keep_mangled;
 	bool force; /* read perf maps and jitdumps whoever owns them */
+	enum server_use {
+		SERVERS_AS_NEEDED,
+		SERVERS_NEVER,
+		SERVERS_ALWAYS, /* also for the kernel's lines, and though they were silent lately
+				 */
+	} server_use;
+	struct debug_servers *servers; /* NULL unless any may be asked */
+	bool is_scouting;	       /* starts downloads, and does not wait for them */
 };
 
 /* What the recording says of its machine. The strings may be NULL. */
@@ -60,6 +69,10 @@ struct binary_identity {
 	int32_t pid;		 /* JIT */
 	uint32_t generation;	 /* JIT: tells apart processes that had the same pid */
 	bool is_32_bit;		 /* VDSO: that of a 32-bit process */
+	uint64_t fingerprint;	 /* FILE with no build id: see fingerprint.h; or 0 */
+	/* FILE whose mapping has neither, if it was recorded on this machine. */
+	struct file_origin origin;
+	uint64_t id_read_after; /* with an origin: the wall time before which perf read no id */
 };
 
 struct binary {
@@ -73,6 +86,7 @@ struct symbol {
 	const char *name;    /* demangled unless the options say otherwise; unescaped */
 	const char *mangled;
 	uint8_t binding; /* STB_LOCAL, STB_GLOBAL or STB_WEAK */
+	bool is_label;	 /* it has no size, so its end is a guess */
 };
 
 struct binaries;
@@ -81,6 +95,8 @@ struct binaries;
 struct error *binaries_new(const struct symbol_options *options,
 			   const struct recorded_system *system, struct binaries **binaries);
 void binaries_free(struct binaries *binaries);
+/* For an output that shows no names. Before any binary is asked about. */
+void binaries_avoid_servers(struct binaries *binaries);
 /* The one binary with this identity. Does no I/O. */
 struct binary *binaries_get(struct binaries *binaries, const struct binary_identity *identity);
 size_t binaries_count(struct binaries *binaries);

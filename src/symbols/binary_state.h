@@ -22,6 +22,11 @@ struct binary_state {
 	bool is_from_kallsyms;
 	struct binary_status status;
 
+	/* Of a stripped file: the servers' names, fetched once an address has none of its own. */
+	bool may_fetch_names;
+	atomic_bool has_fetched_names;
+	struct symbol_table fetched;
+
 	struct search search;
 	struct outbuf mini_image;
 	Elf *mini_symbols;
@@ -53,6 +58,8 @@ static inline bool has_anchor(const struct binary_identity *kernel)
 void load_program(struct binary_state *state);
 void load_kernel(struct binary_state *state);
 void load_module(struct binary_state *state);
+/* Fills `fetched`, under the lock. */
+void fetch_names(struct binary_state *state);
 /* Searches for vmlinux, once, and finds its bias. */
 void find_kernel_image(struct binary_state *state);
 void kernel_lists_free(struct kernel_lists *lists);

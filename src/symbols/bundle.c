@@ -21,15 +21,22 @@ static void add_elf(struct bundle *bundle, const char *path, const struct found_
 	add_file(bundle, path, content);
 }
 
-static void add_by_id(struct bundle *bundle, const struct found_file *file, const char *entry)
+static void add_under_id(struct bundle *bundle, const struct build_id *id,
+			 const struct found_file *file, const char *entry)
 {
-	struct build_id id = elf_build_id(file->elf);
-	autofree char *path = path_in_cache("", &id, entry);
+	autofree char *path = path_in_cache("", id, entry);
 
 	add_elf(bundle, path, file);
 }
 
-/* One with no id can only have come from the debug link. */
+static void add_by_id(struct bundle *bundle, const struct found_file *file, const char *entry)
+{
+	struct build_id id = elf_build_id(file->elf);
+
+	add_under_id(bundle, &id, file, entry);
+}
+
+/* One with no id came from the debug link, or is the same program with more of its symbols. */
 static void add_debug_file(struct bundle *bundle, const struct search *search,
 			   const struct found_file *file, const char *entry)
 {
@@ -38,6 +45,8 @@ static void add_debug_file(struct bundle *bundle, const struct search *search,
 
 	if (search->id.size) {
 		add_by_id(bundle, file, entry);
+	} else if (search->fingerprint.size && file->contents & HAS_CODE) {
+		add_under_id(bundle, &search->fingerprint, file, entry);
 	} else if (link) {
 		autofree char *folder = xstrdup(search->identity->path);
 		autofree char *path = xasprintf("%s/.debug/%s", dirname(folder), link);
@@ -55,6 +64,8 @@ static void add_search(struct bundle *bundle, const struct search *search)
 		return;
 	if (is_host_kernel(identity))
 		add_elf(bundle, KERNEL_IMAGE_NAME, first);
+	else if (identity->fingerprint)
+		add_under_id(bundle, &search->fingerprint, first, "/elf");
 	else if (!identity->build_id.size)
 		add_elf(bundle, identity->path, first);
 	else if (!search->code)

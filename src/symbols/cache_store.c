@@ -228,7 +228,7 @@ struct error *cache_store_text(struct cache_store *cache, const char *path,
  */
 static bool is_held(const char *place, const struct build_id *id, off_t size)
 {
-	struct build_id found = build_id_of_file(place);
+	struct build_id found = filing_id_of_file(place);
 	struct stat status;
 
 	return build_id_equal(&found, id) && stat(place, &status) == 0 && status.st_size >= size &&
@@ -255,7 +255,7 @@ struct error *cache_store_binary(struct cache_store *cache, const char *path,
 	if (copied < 0)
 		return error_errno("cannot write %s", file.path);
 
-	struct build_id found = build_id_of_fd(file.sink.fd);
+	struct build_id found = filing_id_of_fd(file.sink.fd);
 
 	if (!build_id_equal(&found, id) || offset != status.st_size)
 		return error_new("it changed before it could be copied");

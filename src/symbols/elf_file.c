@@ -18,17 +18,22 @@ void elfutils_check_memory(void)
 			out_of_memory();
 }
 
-Elf *elf_of_fd(int fd)
+Elf *elf_open_as(int fd, Elf_Cmd access)
 {
 	Elf *elf;
 
 	elf_version(EV_CURRENT);
-	elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	elf = fd < 0 ? NULL : elf_begin(fd, access, NULL);
 	elfutils_check_memory();
 	if (elf_kind(elf) == ELF_K_ELF)
 		return elf;
 	elf_end(elf);
 	return NULL;
+}
+
+Elf *elf_of_fd(int fd)
+{
+	return elf_open_as(fd, ELF_C_READ_MMAP);
 }
 
 struct build_id elf_build_id(Elf *elf)

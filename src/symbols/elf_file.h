@@ -11,6 +11,8 @@
 void elfutils_check_memory(void);
 
 /* NULL unless the descriptor is that of an ELF file. */
+Elf *elf_open_as(int fd, Elf_Cmd access);
+/* Likewise, mapped. */
 Elf *elf_of_fd(int fd);
 struct build_id elf_build_id(Elf *elf);
 uint16_t elf_machine(Elf *elf);

@@ -8,27 +8,49 @@
 #include "base/files.h"
 #include "base/sink.h"
 #include "symbols/elf_file.h"
+#include "symbols/fingerprint.h"
 
 enum {
 	LONGEST_NOTES = 1 << 16
 };
 
-struct build_id build_id_of_fd(int fd)
+/* Not through a mapping, which would fault if the file were overwritten meanwhile. */
+static struct build_id read_id(int fd, struct build_id (*id_of)(Elf *elf))
 {
-	Elf *elf = elf_of_fd(fd);
-	struct build_id id = elf_build_id(elf);
+	Elf *elf = elf_open_as(fd, ELF_C_READ);
+	struct build_id id = id_of(elf);
 
 	elf_end(elf);
 	return id;
 }
 
-struct build_id build_id_of_file(const char *path)
+static struct build_id read_id_at(const char *path, struct build_id (*id_of)(Elf *elf))
 {
 	scoped(close_fd) int fd = -1;
 	struct stat status;
 
 	error_free(open_regular(path, &fd, &status));
-	return build_id_of_fd(fd);
+	return read_id(fd, id_of);
+}
+
+struct build_id build_id_of_fd(int fd)
+{
+	return read_id(fd, elf_build_id);
+}
+
+struct build_id build_id_of_file(const char *path)
+{
+	return read_id_at(path, elf_build_id);
+}
+
+struct build_id filing_id_of_fd(int fd)
+{
+	return read_id(fd, elf_filing_id);
+}
+
+struct build_id filing_id_of_file(const char *path)
+{
+	return read_id_at(path, elf_filing_id);
 }
 
 static struct build_id build_id_of_notes(const char *path)

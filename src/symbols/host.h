@@ -7,6 +7,9 @@
 struct build_id build_id_of_fd(int fd);
 /* Anything but a regular file is left unopened. */
 struct build_id build_id_of_file(const char *path);
+/* See elf_filing_id(). */
+struct build_id filing_id_of_fd(int fd);
+struct build_id filing_id_of_file(const char *path);
 struct build_id build_id_of_running_kernel(void);
 /* `name` is as in /proc/modules. */
 struct build_id build_id_of_running_module(const char *name);

@@ -47,15 +47,6 @@ void kernel_lists_free(struct kernel_lists *lists)
 	free(lists);
 }
 
-static const struct symbol_row *row_named(const symbol_rows *rows, const char *name)
-{
-	vec_each(row, rows) {
-		if (row->name[0] == name[0] && !strcmp(row->name, name))
-			return row;
-	}
-	return NULL;
-}
-
 static struct error *find_bias(const struct binary_identity *kernel, const symbol_rows *rows,
 			       const char *path, uint64_t *bias)
 {
@@ -63,7 +54,7 @@ static struct error *find_bias(const struct binary_identity *kernel, const symbo
 
 	if (!has_anchor(kernel))
 		return NULL;
-	anchor = row_named(rows, kernel->anchor);
+	anchor = symbol_row_named(rows, kernel->anchor);
 	if (!anchor)
 		return error_new("%s lacks %s, by which the recorded kernel is placed", path,
 				 kernel->anchor);
@@ -81,10 +72,10 @@ static struct error *check_length(const struct binary_state *kernel, const symbo
 
 	if (!has_anchor(identity) || !identity->size || identity->size >= LONGEST_KERNEL_CODE ||
 	    (kernel->set->setting.system.arch == ARCH_X86_64 && end >= X86_64_MODULES_START) ||
-	    !row_named(rows, ends[0]))
+	    !symbol_row_named(rows, ends[0]))
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
-		const struct symbol_row *row = row_named(rows, ends[i]);
+		const struct symbol_row *row = symbol_row_named(rows, ends[i]);
 
 		if (row && row->start + bias == end) {
 			*is_verified = true;
@@ -169,9 +160,15 @@ static struct error *read_list(const struct binary_state *kernel, enum list_orig
 	if (!list->path)
 		return NULL;
 	TRY(read_file(list->path, LONGEST_KALLSYMS, &kallsyms->text));
-	kallsyms_parse(kallsyms);
+
+	struct error *error = kallsyms_parse(kallsyms);
+
+	if (error)
+		return error_wrap(error, "cannot read %s", list->path);
 	if (!kallsyms->kernel.count)
-		return error_new("%s holds no kernel symbols", list->path);
+		return error_new(
+			"%s holds no kernel symbols, as lines of ADDRESS TYPE NAME in UTF-8",
+			list->path);
 	if (!kallsyms->has_addresses)
 		return error_new("%s shows every address as 0: read it as root, or lower "
 				 "kernel.kptr_restrict",
@@ -205,9 +202,13 @@ static struct kernel_list *usable_list(struct binary_state *kernel, enum list_or
 	return list->is_usable ? list : NULL;
 }
 
+#define CUT_LIST "%s is cut short, so it lacks the later symbols; copy all of /proc/kallsyms"
+
 static void conclude_list(struct binary_state *state, bool is_verified)
 {
 	state->is_from_kallsyms = true;
+	/* A kernel's debug file is some hundreds of MB, and would add only lines. */
+	state->search.stays_local |= state->set->setting.options.server_use != SERVERS_ALWAYS;
 	set_status(state, is_verified ? BINARY_VERIFIED : BINARY_UNVERIFIED, NULL);
 }
 
@@ -221,6 +222,8 @@ static bool take_kernel_list(struct binary_state *state, enum list_origin origin
 	state->table.bias = list->bias;
 	list->kallsyms.kernel = (symbol_rows){ 0 };
 	conclude_list(state, list->is_verified);
+	if (list->kallsyms.is_cut)
+		set_status(state, state->status.state, xasprintf(CUT_LIST, list->path));
 	return true;
 }
 
@@ -265,6 +268,7 @@ void find_kernel_image(struct binary_state *state)
 	if (search->has_run)
 		return;
 	search_run(search);
+	search_ask_if_nameless(search);
 	image = search->symbols ? search->symbols : search->code;
 	error = image ? place_image(state, image) : NULL;
 	if (!image || error)
@@ -361,6 +365,8 @@ static bool take_module_list(struct binary_state *module, enum list_origin origi
 		error = check_running_module(module, &is_verified);
 	if (!error)
 		error = take_module_rows(module, list);
+	if (!error && !module->table.rows.count && list->kallsyms.is_cut)
+		error = error_new(CUT_LIST, list->path);
 	search_log_refusal(&module->search.log, error);
 	if (module->table.rows.count)
 		conclude_list(module, is_verified);
@@ -383,8 +389,8 @@ static bool take_offsets_from(struct binary_state *module, const char *cache)
 
 	list->path = path_in_cache(cache, &identity->build_id, "/kallsyms");
 	list->problem = read_file(list->path, LONGEST_KALLSYMS, &list->kallsyms.text);
+	list->problem = list->problem ?: kallsyms_parse(&list->kallsyms);
 	if (!list->problem) {
-		kallsyms_parse(&list->kallsyms);
 		kallsyms_move_modules(&list->kallsyms, identity->start);
 		search_log_refusal(&module->search.log, take_module_rows(module, list));
 	}
@@ -415,14 +421,16 @@ void load_module(struct binary_state *state)
 	if (take_module_list(state, LIST_GIVEN) || take_module_list(state, LIST_RUNNING))
 		return;
 	search_run(&state->search);
-	if (starts_before_its_code(state) && state->search.symbols)
-		search_refuse(
-			&state->search,
-			error_new("the recording does not say where the module's code starts"));
+	if (starts_before_its_code(state))
+		search_refuse(&state->search, state->search.symbols
+						      ? error_new("the recording does not say "
+								  "where the module's code starts")
+						      : NULL);
 	/* The kernel's cached list comes last: the module may have been rebuilt since then. */
 	if (!state->search.symbols &&
 	    (take_cached_offsets(state) || take_module_list(state, LIST_CACHED)))
 		return;
+	search_ask_if_nameless(&state->search);
 	add_found_symbols(state);
 	state->table.bias = state->binary.identity.start;
 	conclude_search(state);

@@ -2,6 +2,8 @@
 #include "symbols/binary_state.h"
 #include "symbols/elf_symbols.h"
 
+#define INSTALL_DEBUG_PACKAGE "install its debug package (-dbgsym, -dbg or -debuginfo)"
+
 void set_status(struct binary_state *state, enum binary_outcome outcome, char *advice)
 {
 	free((void *)state->status.advice);
@@ -58,8 +60,8 @@ void conclude_search(struct binary_state *state)
 {
 	const struct search *search = &state->search;
 	const struct binary_identity *identity = &state->binary.identity;
-	bool is_stripped =
-		!search->symbols && !state->mini_symbols && identity->kind != BINARY_VDSO;
+	bool is_stripped = !search->symbols && !state->mini_symbols && !state->fetched.rows.count &&
+			   identity->kind != BINARY_VDSO;
 	const char *refusal = search->log.refusal;
 	char *advice = NULL;
 
@@ -70,11 +72,11 @@ void conclude_search(struct binary_state *state)
 		return;
 	}
 	if (is_stripped)
-		advice =
-			describe_failure(state, "stripped, and no debug file was found",
-					 "install its debug package (-dbgsym, -dbg or -debuginfo), "
-					 "or set DEBUGINFOD_URLS");
-	if (!identity->build_id.size)
+		advice = describe_failure(state, "stripped, and no debug file was found",
+					  search->has_asked ? INSTALL_DEBUG_PACKAGE
+							    : INSTALL_DEBUG_PACKAGE
+						  ", or set DEBUGINFOD_URLS");
+	if (!identity->build_id.size && !identity->fingerprint)
 		set_status(state, BINARY_UNVERIFIED, advice);
 	else
 		set_status(state, is_stripped ? BINARY_STRIPPED : BINARY_VERIFIED, advice);
@@ -85,10 +87,24 @@ void load_program(struct binary_state *state)
 	const struct search *search = &state->search;
 
 	search_run(&state->search);
+	search_ask_if_nameless(&state->search);
 	if (search->code || search->symbols)
 		elf_segments((search->code ? search->code : search->symbols)->elf,
 			     &state->segments);
 	if (state->segments.count)
 		add_found_symbols(state);
+	state->may_fetch_names =
+		state->segments.count && !search->symbols && search_may_ask(search);
+	conclude_search(state);
+}
+
+void fetch_names(struct binary_state *state)
+{
+	const struct found_file *file = search_served_debug_file(&state->search, FOR_NAMES);
+	struct elf_rows target = { .rows = &state->fetched.rows, .segments = &state->segments };
+
+	if (file)
+		elf_add_symbols(&target, file->elf);
+	intmap_free(&target.resolvers);
 	conclude_search(state);
 }

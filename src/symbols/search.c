@@ -4,7 +4,7 @@
 #include <libgen.h>
 
 #include "base/text.h"
-#include "symbols/debug_server.h"
+#include "symbols/fingerprint.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -44,6 +44,10 @@ static struct error *check_build(const struct search *search, const struct found
 	char found_text[BUILD_ID_TEXT_SIZE], wanted_text[BUILD_ID_TEXT_SIZE];
 	struct build_id found = elf_build_id(file->elf);
 
+	if (fingerprint_in(wanted) && !build_id_equal(&found, wanted))
+		return fingerprints_agree(elf_fingerprint(file->elf), fingerprint_in(wanted))
+			       ? NULL
+			       : error_new("%s is not the build that was recorded", name);
 	if (wanted->size && !build_id_equal(&found, wanted))
 		return error_new("%s has build id %s, not the recorded %s", name,
 				 found.size ? build_id_text(&found, found_text) : "(none)",
@@ -96,7 +100,9 @@ static bool is_complete(const struct search *search)
 static void try_file(struct search *search, const char *path)
 {
 	if (!is_complete(search))
-		keep_if_richer(search, examine(search, path, &search->id));
+		keep_if_richer(search,
+			       examine(search, path,
+				       search->id.size ? &search->id : &search->fingerprint));
 }
 
 static void try_pattern(struct search *search, struct pattern pattern, const char *middle)
@@ -107,10 +113,42 @@ static void try_pattern(struct search *search, struct pattern pattern, const cha
 	try_file(search, rooted);
 }
 
+static bool is_another_file(const struct file_origin *origin, const struct found_file *file)
+{
+	scoped(elf_handle_close) struct elf_handle handle;
+
+	return found_file_open(file, &handle) &&
+	       !origin_has_inode(origin, handle.fd, &file->status) &&
+	       !origin_may_be_beneath(origin, handle.fd, &file->status);
+}
+
+/* For the file at the recorded path, when the mapping itself does not say which build it was. */
+static struct error *check_origin(const struct search *search, const struct found_file *file)
+{
+	const struct binary_identity *identity = search->identity;
+	bool is_newer = origin_precedes(&identity->origin, file->status.st_mtim);
+
+	if (search->setting->options.symfs)
+		return NULL;
+	if (identity->build_id.size)
+		return is_newer && timespec_ns(file->status.st_mtim) < identity->id_read_after
+			       ? error_new(
+					 "%s was rebuilt while it was recorded, and the recording "
+					 "has the build id of the new file",
+					 file->path)
+			       : NULL;
+	if (is_newer || (identity->origin.inode && is_another_file(&identity->origin, file)))
+		return error_new("%s has been %s since it was recorded (if it is the same build, "
+				 "give --symfs /)",
+				 file->path, is_newer ? "rewritten" : "replaced");
+	return NULL;
+}
+
 static void try_recorded_path(struct search *search, const char *path)
 {
 	/* What lies at the path of a deleted file is another one, unless its id says otherwise. */
-	bool is_gone = !search->id.size && strcmp(path, search->identity->path) != 0;
+	bool is_gone = !search->id.size && !search->fingerprint.size &&
+		       strcmp(path, search->identity->path) != 0;
 	autofree char *rooted =
 		rooted_path(search->setting, is_gone ? search->identity->path : path);
 
@@ -143,7 +181,7 @@ static void each_path_by_id(struct search *search, const struct build_id *id,
 		autofree char *entry = path_in_cache(folder, id, "");
 		struct stat status;
 
-		if (id == &search->id)
+		if (id == &search->id || id == &search->fingerprint)
 			search_log_place(&search->log, folder);
 		/* Older caches, and some distributions, put the file itself there. */
 		if (!stat(entry, &status) && !S_ISDIR(status.st_mode))
@@ -252,37 +290,59 @@ static void try_vdsos(struct search *search)
 		try_by_release(search, images, ARRAY_SIZE(images));
 }
 
-static bool may_ask_servers(const struct search *search, const struct build_id *id)
+bool search_may_ask(const struct search *search)
 {
-	return id->size && !search->setting->options.symfs && debug_servers_are_set();
+	return search->setting->options.servers && !search->stays_local;
 }
 
 static struct found_file *ask_servers(struct search *search, enum server_file kind,
-				      const struct build_id *id)
+				      const struct build_id *id, enum server_purpose purpose)
 {
-	autofree char *path = NULL;
+	const struct symbol_options *options = &search->setting->options;
+	const char *slash = strrchr(search->identity->path, '/'), *path = NULL;
+	struct server_request request = { kind, id, slash ? slash + 1 : search->identity->path,
+					  purpose };
 
-	if (may_ask_servers(search, id))
-		search_log_refusal(&search->log, debug_server_fetch(kind, id, &path));
+	if (!id->size || !search_may_ask(search))
+		return NULL;
+	if (!search->has_asked)
+		search_log_place(&search->log, "DEBUGINFOD_URLS");
+	search->has_asked = true;
+	if (options->is_scouting)
+		path = debug_servers_start(options->servers, &request);
+	else
+		search_log_refusal(&search->log,
+				   debug_servers_fetch(options->servers, &request, &path));
 	return path ? examine(search, path, id) : NULL;
 }
 
-static void ask_for_debug_file(struct search *search)
+struct found_file *search_served_debug_file(struct search *search, enum server_purpose purpose)
 {
-	search->asked_for_dwarf = true;
-	keep_if_richer(search, ask_servers(search, SERVER_DEBUG_FILE, &search->id));
+	if (!search->asked_for_debug_file)
+		search->served = ask_servers(search, SERVER_DEBUG_FILE, &search->id, purpose);
+	search->asked_for_debug_file = true;
+	return search->served;
 }
 
-static void try_servers(struct search *search)
+static struct found_file *ask_for_code(struct search *search)
 {
 	enum binary_kind kind = search->identity->kind;
 
-	if (may_ask_servers(search, &search->id))
-		search_log_place(&search->log, "DEBUGINFOD_URLS");
-	if (!search->code && (kind == BINARY_FILE || kind == BINARY_VDSO))
-		keep_if_richer(search, ask_servers(search, SERVER_EXECUTABLE, &search->id));
-	if (!search->symbols)
-		ask_for_debug_file(search);
+	if (search->code || search->asked_for_code || (kind != BINARY_FILE && kind != BINARY_VDSO))
+		return NULL;
+	search->asked_for_code = true;
+	return ask_servers(search, SERVER_EXECUTABLE, &search->id, FOR_NAMES);
+}
+
+void search_ask_if_nameless(struct search *search)
+{
+	enum binary_kind kind = search->identity->kind;
+
+	if (search->symbols)
+		return;
+	keep_if_richer(search, ask_for_code(search));
+	if (!search->code || kind == BINARY_KERNEL || kind == BINARY_MODULE)
+		keep_if_richer(search, search_served_debug_file(search, FOR_NAMES));
 }
 
 void search_run(struct search *search)
@@ -290,37 +350,50 @@ void search_run(struct search *search)
 	const struct binary_identity *identity = search->identity;
 	const char *vmlinux = search->setting->options.vmlinux;
 	autofree char *path = undeleted_path(identity->path);
+	struct error *doubt;
 
 	if (search->has_run)
 		return;
 	search->has_run = true;
 	search->id = identity->build_id;
+	search->fingerprint = fingerprint_id(identity->fingerprint);
 	if (vmlinux && is_host_kernel(identity)) {
 		search_log_place(&search->log, vmlinux);
 		try_file(search, vmlinux);
+		search->stays_local = true;
 		return;
 	}
 	if (identity->kind == BINARY_VDSO)
 		try_vdsos(search);
 	else if (path[0] == '/')
 		try_recorded_path(search, path);
+	if (search->code && (doubt = check_origin(search, search->code))) {
+		search_refuse(search, doubt);
+		return;
+	}
 	if (is_host_kernel(identity))
 		try_kernel_images(search);
+	if (search->fingerprint.size && !is_complete(search))
+		each_path_by_id(search, &search->fingerprint, visit_candidate);
 	if (search->id.size && !is_complete(search))
 		each_path_by_id(search, &search->id, visit_candidate);
 	if (path[0] == '/' && !is_complete(search))
 		try_debug_paths(search, path);
-	try_servers(search);
+}
+
+/* These two take one thing alone: names must not depend on what was asked for first. */
+void search_for_code(struct search *search)
+{
+	search_run(search);
+	if (!search->code)
+		search->code = ask_for_code(search);
 }
 
 void search_for_dwarf(struct search *search)
 {
 	search_run(search);
-	if (search->dwarf || search->asked_for_dwarf)
-		return;
-	/* Only the DWARF is taken: names must not depend on what was asked for first. */
-	search->asked_for_dwarf = true;
-	search->dwarf = ask_servers(search, SERVER_DEBUG_FILE, &search->id);
+	if (!search->dwarf)
+		search->dwarf = search_served_debug_file(search, FOR_DWARF);
 }
 
 static void visit_dwz(struct search *search, const char *path, const struct build_id *id)
@@ -365,13 +438,13 @@ void search_for_dwz(struct search *search)
 	try_dwz_name(search, name, &id);
 	each_path_by_id(search, &id, visit_dwz);
 	if (!search->dwz)
-		search->dwz = ask_servers(search, SERVER_DEBUG_FILE, &id);
+		search->dwz = ask_servers(search, SERVER_DEBUG_FILE, &id, FOR_DWARF);
 }
 
 void search_refuse(struct search *search, struct error *reason)
 {
-	search->code = search->symbols = search->dwarf = NULL;
-	search->asked_for_dwarf = true;
+	search->code = search->symbols = search->dwarf = search->served = NULL;
+	search->stays_local = true;
 	search_log_refusal(&search->log, reason);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/outbuf.h"
 #include "base/text.h"
+#include "symbols/debug_server.h"
 #include "symbols/found_file.h"
 #include "symbols/search_setting.h"
 
@@ -20,17 +21,27 @@ struct search {
 	const struct search_setting *setting;
 	const struct binary_identity *identity;
 	struct build_id id; /* the recorded one, or else that of the file at the recorded path */
+	struct build_id fingerprint; /* the recorded one, as fingerprint_id() gives it */
 	struct found_file *code, *symbols, *dwarf, *dwz; /* each may be NULL, or the same file */
+	struct found_file *served;			 /* the servers' debug file, or NULL */
 	VEC(struct found_file *) files;
 	struct search_log log;
-	bool has_run, asked_for_dwarf, looked_for_dwz;
+	bool stays_local; /* no server is to be asked */
+	bool has_run, has_asked, asked_for_code, asked_for_debug_file, looked_for_dwz;
 };
 
-/* Each of these three works the first time only, and runs those before it. */
+/* Looks on this machine, the first time only. */
 void search_run(struct search *search);
-/* Asks the servers, if DWARF is all that is lacking. */
+/* Each of these runs that, and asks the servers for the one thing if it is lacking. */
+void search_for_code(struct search *search);
 void search_for_dwarf(struct search *search);
 void search_for_dwz(struct search *search);
+
+bool search_may_ask(const struct search *search);
+/* After search_run(): asks the servers if no file was found that might name an address. */
+void search_ask_if_nameless(struct search *search);
+/* After search_run(): asks the first time only. NULL if they do not have it. */
+struct found_file *search_served_debug_file(struct search *search, enum server_purpose purpose);
 /* Gives up all that was found, for good. Takes over the reason, which may be NULL. */
 void search_refuse(struct search *search, struct error *reason);
 void search_free(struct search *search);

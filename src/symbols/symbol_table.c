@@ -81,7 +81,8 @@ static struct symbol *symbol_of_row(const struct symbol_table *table, const stru
 	*symbol = (struct symbol){ .start = row->start + table->bias,
 				   .end = MAX(row->start, row->end) + table->bias,
 				   .mangled = row->name,
-				   .binding = row->binding };
+				   .binding = row->binding,
+				   .is_label = !row->has_size };
 	if (row->is_plt_entry) {
 		symbol->mangled = text;
 		text = stpcpy(stpcpy(text, row->name), suffix) + 1;

@@ -30,9 +30,17 @@ static void show_progress(void *self, uint64_t done, uint64_t total)
 	report_progress(((struct notices *)self)->next, done, total);
 }
 
+static void show_waiting(void *self, const char *cause)
+{
+	const struct notices *notices = self;
+
+	if (!notices->is_holding)
+		report_waiting(notices->next, cause);
+}
+
 void notices_init(struct notices *notices, const struct reporter *next)
 {
-	*notices = (struct notices){ { notices, warn, show_progress },
+	*notices = (struct notices){ { notices, warn, show_progress, show_waiting },
 				     next,
 				     PTHREAD_MUTEX_INITIALIZER };
 }

@@ -8,8 +8,14 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/threads.h"
-#include "symbols/host.h"
+#include "format/record.h"
+#include "rewrite/record/map_lookup.h"
+#include "symbols/fingerprint.h"
 #include "symbols/search_setting.h"
+
+enum {
+	MOST_ANCESTORS = 4
+};
 
 /* One build at one path. */
 struct mapped_file {
@@ -20,24 +26,18 @@ struct mapped_file {
 };
 
 struct process {
+	uint32_t pid;
 	struct process *parent;
 	VEC(struct mapped_file *) files; /* waiting for it to be sampled */
 	bool is_sampled;
-};
-
-/* The build id of a file as it was at one time, so that a library is parsed once. */
-struct known_inode {
-	struct inode_key {
-		uint64_t device, inode, size, seconds, nanoseconds;
-	} key;
-	struct build_id id;
 };
 
 struct mapped_files {
 	struct writer *writer;
 	struct cache_store *cache;
 	const struct reporter *reporter;
-	struct hashset files, inodes;
+	struct map_lookup lookup;
+	struct hashset files;
 	struct intmap processes;
 	struct arena arena;
 
@@ -109,10 +109,17 @@ struct mapped_files *mapped_files_new(struct writer *writer, struct cache_store 
 	*files = (struct mapped_files){ .writer = writer,
 					.cache = cache,
 					.reporter = reporter,
+					.lookup.clock = CLOCK_MONOTONIC,
 					.lock = PTHREAD_MUTEX_INITIALIZER,
 					.changed = PTHREAD_COND_INITIALIZER };
 	files->has_copier = cache && thread_start(&files->copier, copy_files, files);
 	return files;
+}
+
+void mapped_files_use_clock(struct mapped_files *files, clockid_t clock)
+{
+	if (files)
+		files->lookup.clock = clock;
 }
 
 static struct process *process_of(struct mapped_files *files, uint32_t pid)
@@ -121,6 +128,7 @@ static struct process *process_of(struct mapped_files *files, uint32_t pid)
 
 	if (!process) {
 		process = arena_alloc(&files->arena, sizeof(*process));
+		process->pid = pid;
 		intmap_put(&files->processes, pid, process);
 	}
 	return process;
@@ -153,88 +161,6 @@ void mapped_files_see_fork(struct mapped_files *files, uint32_t pid, uint32_t pa
 		mark_sampled(files, child->parent);
 }
 
-static bool is_inode(const void *item, const void *key)
-{
-	return !memcmp(item, key, sizeof(struct inode_key));
-}
-
-static struct build_id build_id_at(struct mapped_files *files, int fd, const struct stat *status)
-{
-	struct inode_key key = { status->st_dev, status->st_ino, (uint64_t)status->st_size,
-				 (uint64_t)status->st_ctim.tv_sec,
-				 (uint64_t)status->st_ctim.tv_nsec };
-	uint64_t hash = hash_bytes(&key, sizeof(key));
-	struct known_inode *known = hashset_find(&files->inodes, hash, is_inode, &key);
-
-	if (!known) {
-		known = arena_alloc(&files->arena, sizeof(*known));
-		*known = (struct known_inode){ key, build_id_of_fd(fd) };
-		hashset_add(&files->inodes, hash, known);
-	}
-	return known->id;
-}
-
-static bool has_build_id(const struct mmap2_head *map)
-{
-	return map->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID;
-}
-
-/* Whether this file is the one that was mapped. If so, the record gets its id. */
-static bool is_mapped_file(struct mapped_files *files, struct mmap2_head *map, int fd,
-			   const struct stat *status)
-{
-	/* The device is not compared: overlayfs and btrfs give another to stat(2). */
-	if (!has_build_id(map) && status->st_ino != map->inode)
-		return false;
-
-	struct build_id id = build_id_at(files, fd, status);
-
-	if (has_build_id(map)) {
-		struct build_id recorded = build_id_from(map->id, map->id_size);
-
-		return build_id_equal(&id, &recorded);
-	}
-	if (id.size) {
-		map->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-		map->id_size = id.size;
-		memset(map->reserved, 0, sizeof(map->reserved));
-		memcpy(map->id, id.bytes, sizeof(map->id));
-	}
-	return id.size;
-}
-
-/*
- * The process's own root reaches into a container. The other two links reach a file that has been
- * deleted or replaced, but map_files takes privilege. The plain path outlives the process.
- * Each is opened before it is judged, since the process may end at any moment. Returns -1 if none
- * is the file.
- */
-static int open_mapped(struct mapped_files *files, struct mmap2_head *map, const char *path)
-{
-	char *places[] = {
-		xasprintf("/proc/%" PRIu32 "/root%s", map->pid, path),
-		xasprintf("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, map->pid, map->start,
-			  map->start + map->size),
-		xasprintf("/proc/%" PRIu32 "/exe", map->pid),
-		xstrdup(path),
-	};
-	int found = -1;
-
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		scoped(close_fd) int fd = -1;
-		struct stat status;
-
-		if (found < 0)
-			error_free(open_regular(places[i], &fd, &status));
-		if (fd >= 0 && is_mapped_file(files, map, fd, &status)) {
-			found = fd;
-			fd = -1;
-		}
-		free(places[i]);
-	}
-	return found;
-}
-
 static bool is_same_file(const void *item, const void *key)
 {
 	const struct mapped_file *a = item, *b = key;
@@ -253,37 +179,82 @@ static struct mapped_file *file_of(struct mapped_files *files, const char *path,
 		key.path = arena_string(&files->arena, path, strlen(path));
 		file = arena_copy(&files->arena, &key, sizeof(key));
 		hashset_add(&files->files, hash, file);
-		writer_add_build_id(files->writer, path, &id, HOST_PID, PERF_RECORD_MISC_USER);
+		if (id.size && !fingerprint_in(&id))
+			writer_add_build_id(files->writer, path, &id, HOST_PID,
+					    PERF_RECORD_MISC_USER);
 	}
 	return file;
 }
 
-static void hold(struct mapped_files *files, struct mapped_file *file, struct mmap2_head *map)
+/* Takes over the descriptor. */
+static void hold(struct mapped_files *files, struct mapped_file *file, int *fd)
 {
-	file->fd = open_mapped(files, map, file->path);
-	file->is_found = file->fd >= 0;
-	if (file->is_found && file->is_wanted)
+	file->fd = *fd;
+	file->is_found = true;
+	*fd = -1;
+	if (file->is_wanted)
 		queue_copy(files, file);
+}
+
+static struct map_source find_source(struct mapped_files *files, const struct process *process,
+				     const struct mmap2_head *map, const char *path)
+{
+	uint32_t ancestors[MOST_ANCESTORS + 1] = { 0 };
+
+	for (size_t i = 0; i < MOST_ANCESTORS && (process = process->parent); i++)
+		ancestors[i] = process->pid;
+	return map_lookup_find(&files->lookup, map, path, ancestors);
+}
+
+/* perf would refuse a file for lacking the recorded id, so a fingerprint is not given as one. */
+static void write_source(struct mmap2_head *map, const struct map_source *source)
+{
+	uint64_t fingerprint = fingerprint_in(&source->id);
+
+	if (source->was_overwritten) {
+		map->inode_generation = GENERATION_FINGERPRINT | FINGERPRINT_OF_NO_FILE;
+	} else if (!source->is_known) {
+		map->inode_generation |= GENERATION_FILE_UNSEEN;
+	} else if (fingerprint) {
+		map->inode_generation = GENERATION_FINGERPRINT | fingerprint;
+	} else if (source->id.size) {
+		map->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+		map->id_size = source->id.size;
+		memset(map->reserved, 0, sizeof(map->reserved));
+		memcpy(map->id, source->id.bytes, sizeof(map->id));
+	}
+}
+
+/* As a JIT compiler maps: no binary was missed. */
+static bool is_shared_memory(const struct mmap2_head *map)
+{
+	return map->flags & MAP_SHARED || map->protection & PROT_WRITE;
 }
 
 void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, const char *path)
 {
-	if (!(map->protection & PROT_EXEC) || path[0] != '/' || path[1] == '/')
-		return;
-	if (!has_build_id(map))
-		close_fd(&(int){ open_mapped(files, map, path) });
-	if (!has_build_id(map))
+	bool is_code = map->protection & PROT_EXEC;
+
+	/* The kernel leaves this set once it has told another recorder the build id. */
+	map->header.misc &= (uint16_t)~PERF_RECORD_MISC_MMAP_BUILD_ID;
+	/* perf's unwinder needs a binary's private data to be described as its code is. */
+	if (path[0] != '/' || path[1] == '/' || (!is_code && map->flags & MAP_SHARED))
 		return;
 
-	struct mapped_file *file = file_of(files, path, build_id_from(map->id, map->id_size));
+	struct process *process = process_of(files, map->pid);
+	struct map_source source = find_source(files, process, map, path);
+	scoped(close_fd) int fd = source.fd;
+
+	write_source(map, &source);
+	if (!is_code || (source.is_known ? !source.id.size : is_shared_memory(map)))
+		return;
+
+	struct mapped_file *file = file_of(files, path, source.id);
 
 	if (!files->cache)
 		return;
-	if (!file->is_found)
-		hold(files, file, map);
-
-	struct process *process = process_of(files, map->pid);
-
+	if (!file->is_found && fd >= 0)
+		hold(files, file, &fd);
 	if (process->is_sampled)
 		want(files, file);
 	else if (!file->is_wanted)
@@ -311,7 +282,7 @@ void mapped_files_finish(struct mapped_files *files)
 		const struct mapped_file *file = slot->value;
 
 		if (file->is_wanted && !file->is_found)
-			note_failure(files, error_new("it had gone, or may not be read"),
+			note_failure(files, error_new("it had gone or changed, or may not be read"),
 				     file->path);
 		close_fd(&file->fd);
 	}
@@ -326,7 +297,7 @@ void mapped_files_finish(struct mapped_files *files)
 	vec_free(&files->queue);
 	intmap_free(&files->processes);
 	hashset_free(&files->files);
-	hashset_free(&files->inodes);
+	map_lookup_free(&files->lookup);
 	arena_free(&files->arena);
 	free(files);
 }

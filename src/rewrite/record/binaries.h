@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "base/reporter.h"
 #include "capture/side_records.h"
 #include "format/writer.h"
@@ -15,10 +17,12 @@ struct mapped_files;
 /* The writer gets their build ids. The cache, which may be NULL, is theirs until they finish. */
 struct mapped_files *mapped_files_new(struct writer *writer, struct cache_store *cache,
 				      const struct reporter *reporter);
+/* Names the records' clock, if that is not CLOCK_MONOTONIC. Takes NULL. */
+void mapped_files_use_clock(struct mapped_files *files, clockid_t clock);
 /* Waits for the copies, warns of those that failed, and frees. Takes NULL. */
 void mapped_files_finish(struct mapped_files *files);
 
-/* Gives the record a build id if the kernel did not, and one can be read. */
+/* Writes the file's build id or fingerprint into the record, or that neither could be read. */
 void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, const char *path);
 void mapped_files_see_fork(struct mapped_files *files, uint32_t pid, uint32_t parent);
 void mapped_files_see_sample(struct mapped_files *files, uint32_t pid);

@@ -14,6 +14,8 @@ typedef VEC(struct section) section_list;
 
 /* Before the pass. */
 struct error *plan_keys(struct reading *reading, const struct report_options *options);
+/* Whether the table shows or selects functions or lines, or walks stacks. */
+bool plan_needs_names(const struct table_options *table, const struct report_options *options);
 /* Once there are keys. The result lacks its tallies, which plan_section() adds. */
 struct table_options plan_table(const struct reading *reading,
 				const struct report_options *options);

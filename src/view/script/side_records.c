@@ -1,6 +1,7 @@
 /* The lines of the --show-*-events flags. */
 #include <sys/mman.h>
 
+#include "format/losses.h"
 #include "view/script/line.h"
 
 static void out_mmap(struct outbuf *out, const struct record *record)
@@ -13,7 +14,7 @@ static void out_mmap(struct outbuf *out, const struct record *record)
 	if (record->type == PERF_RECORD_MMAP) {
 		out_printf(out, "]: %c ", map.protection & PROT_EXEC ? 'x' : 'r');
 	} else {
-		if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+		if (map.has_build_id)
 			out_printf(out, " <%s>", build_id_text(&map.build_id, id));
 		else
 			out_printf(out, " %02" PRIx32 ":%02" PRIx32 " %" PRIu64 " %" PRIu64,
@@ -66,7 +67,8 @@ static void out_switch(struct outbuf *out, const struct record *record)
 
 static void out_lost(struct outbuf *out, const struct record *record)
 {
-	out_printf(out, " lost %" PRIu64, record_lost_count(record));
+	out_printf(out, " lost %" PRIu64 "%s", record_lost_count(record),
+		   record_is_lost_names(record) ? " (maps and threads)" : "");
 }
 
 static void out_namespaces(struct outbuf *out, const struct record *record)

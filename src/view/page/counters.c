@@ -20,7 +20,7 @@ enum {
 /* One interval, or several that were joined to fit the page. */
 struct point {
 	uint64_t end;
-	double *counts; /* as a sheet's */
+	double *counts, *enabled; /* as a sheet's */
 };
 
 struct plotter {
@@ -35,10 +35,16 @@ struct plotter {
 	struct outbuf data;
 };
 
+static void point_free(struct point *point)
+{
+	free(point->counts);
+	free(point->enabled);
+}
+
 static void plotter_free(struct plotter *plotter)
 {
 	vec_each(point, &plotter->points)
-		free(point->counts);
+		point_free(point);
 	vec_free(&plotter->points);
 	sheet_free(&plotter->sheet);
 	sheet_free(&plotter->totals);
@@ -50,10 +56,12 @@ static void plotter_free(struct plotter *plotter)
 static void extend_point(const struct plotter *plotter, struct point *point, struct point next)
 {
 	point->end = next.end;
-	for (size_t i = 0; i < plotter->width; i++)
+	for (size_t i = 0; i < plotter->width; i++) {
+		point->enabled[i] += next.enabled[i];
 		if (!isnan(next.counts[i]))
 			point->counts[i] =
 				next.counts[i] + (isnan(point->counts[i]) ? 0 : point->counts[i]);
+	}
 }
 
 static void join_points(struct plotter *plotter)
@@ -63,7 +71,7 @@ static void join_points(struct plotter *plotter)
 	for (size_t i = 0; i < plotter->points.count; i++) {
 		if (i % 2) {
 			extend_point(plotter, &points[i / 2], points[i]);
-			free(points[i].counts);
+			point_free(&points[i]);
 		} else {
 			points[i / 2] = points[i];
 		}
@@ -104,13 +112,14 @@ static struct error *take_round(void *self, const struct counter_round *round)
 	sheet_clear(&plotter->sheet);
 	sheet_add_round(&plotter->sheet, round, round->duration);
 
-	struct point point = { round->end.time, plotter->sheet.counts };
+	struct point point = { round->end.time, plotter->sheet.counts, plotter->sheet.enabled };
 
 	if (plotter->rounds++ % plotter->rounds_a_point) {
 		extend_point(plotter, &vec_last(&plotter->points), point);
 		return NULL;
 	}
 	point.counts = xmemdup(point.counts, plotter->width * sizeof(double));
+	point.enabled = xmemdup(point.enabled, plotter->width * sizeof(double));
 	vec_push(&plotter->points, point);
 	if (is_too_large(plotter, plotter->points.count))
 		join_points(plotter);
@@ -134,8 +143,9 @@ static void out_metric_points(struct outbuf *out, const struct plotter *plotter,
 	vec_each(point, &plotter->points) {
 		struct metric metrics[MOST_METRICS];
 
-		metrics_of(plotter->sheet.metrics, event, &point->counts[first],
-			   (double)point->end - (double)start, metrics);
+		metrics_of_shares(plotter->sheet.metrics, event, &point->counts[first],
+				  &point->enabled[first], (double)point->end - (double)start,
+				  metrics);
 		out_comma(out);
 		out_metric_number(out, metrics);
 		start = point->end;

@@ -70,7 +70,7 @@ static PyObject *new_profile(struct pass *pass, const struct tally *tally)
 			      (unsigned long long)tally->unobserved.weight, entries));
 }
 
-static PyObject *weigh(struct pass *pass, const char *name)
+static PyObject *weigh(struct pass *pass, const char *name, const char *event)
 {
 	const struct weight *weight;
 	const char *argument;
@@ -78,7 +78,8 @@ static PyObject *weigh(struct pass *pass, const char *name)
 	if (!pass_check(pass, weight_find(name, pass->session->header, &weight, &argument)))
 		return NULL;
 
-	struct profile_options kept = { KEEP_COMM | KEEP_THREAD | KEEP_STACK, weight->labels };
+	struct profile_options kept = { KEEP_COMM | KEEP_THREAD | KEEP_STACK, weight->labels,
+					.chosen_event = event };
 	scoped(free_profile) struct profile *profile = profile_new(pass->session, &kept);
 	struct watcher watcher = {
 		{ needs_no_samples, .consume = look_for_signals, .stays_on_caller = true }, pass
@@ -102,13 +103,13 @@ static PyObject *weigh(struct pass *pass, const char *name)
 PyObject *read_profiles(PyObject *module, PyObject *arguments)
 {
 	PyObject *options, *warnings;
-	const char *weight;
+	const char *weight, *event;
 
-	if (!PyArg_ParseTuple(arguments, "O!O!s", &PyDict_Type, &options, &PyList_Type, &warnings,
-			      &weight))
+	if (!PyArg_ParseTuple(arguments, "O!O!sz", &PyDict_Type, &options, &PyList_Type, &warnings,
+			      &weight, &event))
 		return NULL;
 
 	scoped(pass_close) struct pass pass = { 0 };
 
-	return pass_open(&pass, options, warnings) ? weigh(&pass, weight) : NULL;
+	return pass_open(&pass, options, warnings) ? weigh(&pass, weight, event) : NULL;
 }

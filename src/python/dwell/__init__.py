@@ -143,7 +143,7 @@ class Recording:
     ) -> Profile:
         """`weight` is as --weight takes it. Name the `event` if it weighs several apart."""
         messages: list[str] = []
-        found = _native.profiles(self._with(filters), messages, weight)
+        found = _native.profiles(self._with(filters), messages, weight, event)
         _warn(messages)
         if event is None:
             chosen = [profile for profile in found if profile.total] or found[:1]

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/unicode.h"
+
 enum {
 	LONGEST_ESCAPE = sizeof("\\u0000") - 1
 };
@@ -43,12 +45,16 @@ static char *put_wide(char *to, const char **at, const char *end)
 	*at += length ?: 1;
 	if (!length)
 		return put_hex_byte(stpcpy(to, "\\\\x"), bytes[0]);
-	/* Terminals act on C1 controls, and some readers end a line at U+2028 and U+2029. */
-	if (bytes[0] == 0xc2 && bytes[1] < 0xa0)
-		return put_code(to, bytes[1]);
-	if (bytes[0] == 0xe2 && bytes[1] == 0x80 && (bytes[2] | 1) == 0xa9)
-		return put_code(to, 0x2028 | (bytes[2] & 1));
-	return mempcpy(to, bytes, length);
+
+	uint32_t code = utf8_code((const char *)bytes, length);
+
+	/* Terminals act on these, and some readers end a line at U+2028 and U+2029. */
+	if (!unicode_is_invisible(code))
+		return mempcpy(to, bytes, length);
+	if (code <= 0xffff)
+		return put_code(to, code);
+	code -= 0x10000;
+	return put_code(put_code(to, 0xd800 | code >> 10), 0xdc00 | (code & 0x3ff));
 }
 
 void out_json_characters(struct outbuf *out, const char *text, size_t length)

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/unicode.h"
+
 enum {
 	FIRST_CAPACITY = 64
 };
@@ -65,15 +67,14 @@ size_t utf8_length(const char *text, size_t available)
 		return 1;
 
 	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-	uint32_t code = bytes[0] & (0x7fU >> length);
 
 	if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || length > available)
 		return 0;
-	for (size_t i = 1; i < length; i++) {
+	for (size_t i = 1; i < length; i++)
 		if ((bytes[i] & 0xc0) != 0x80)
 			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
+
+	uint32_t code = utf8_code(text, length);
 	bool is_surrogate = code >= 0xd800 && code < 0xe000;
 
 	return code < smallest[length] || code > 0x10ffff || is_surrogate ? 0 : length;
@@ -88,9 +89,8 @@ static size_t printable_length(const char *text, size_t available)
 		return first >= ' ' && first != 0x7f;
 
 	size_t length = utf8_length(text, available);
-	bool is_c1_control = length == 2 && first == 0xc2 && (uint8_t)text[1] < 0xa0;
 
-	return is_c1_control ? 0 : length;
+	return length && unicode_is_invisible(utf8_code(text, length)) ? 0 : length;
 }
 
 static char *put_escape(char *to, uint8_t byte)

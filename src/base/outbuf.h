@@ -89,7 +89,7 @@ PRINTF_LIKE(2, 3) void out_printf(struct outbuf *out, const char *format, ...);
 
 /*
  * Text from a recording, made safe for a terminal and for line-based parsers: control characters,
- * C1 included, and bytes that are not UTF-8 become \n, \t, \r or \xNN.
+ * invisible ones (see unicode.h) and bytes that are not UTF-8 become \n, \t, \r or \xNN.
  */
 void out_escaped(struct outbuf *out, const char *text, size_t length);
 

@@ -10,6 +10,7 @@
 #include <wchar.h>
 
 #include "base/outbuf.h"
+#include "base/unicode.h"
 #include "base/vec.h"
 
 enum {
@@ -198,12 +199,9 @@ void screen_fill(int y, enum style style)
 /* Takes one character off a text. What the locale cannot show becomes '?'. */
 static wchar_t take_character(const char **text)
 {
-	const uint8_t *bytes = (const uint8_t *)*text;
 	size_t length = utf8_length(*text, strnlen(*text, sizeof(uint32_t)));
-	wchar_t code = length == 1 ? bytes[0] : bytes[0] & (0x7f >> length);
+	wchar_t code = (wchar_t)utf8_code(*text, length);
 
-	for (size_t i = 1; i < length; i++)
-		code = code << 6 | (bytes[i] & 0x3f);
 	*text += MAX(length, 1);
 	return length && wcwidth(code) >= 0 ? code : L'?';
 }

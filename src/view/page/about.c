@@ -62,8 +62,11 @@ void out_about(struct outbuf *out, const struct about *about)
 	}
 	out_text(out, "],\"warnings\":[");
 	vec_each(warning, &about->notices.warnings) {
+		scoped(outbuf_free) struct outbuf escaped = { 0 };
+
+		out_escaped_lines(&escaped, *warning);
 		out_comma(out);
-		out_json_text(out, *warning);
+		out_json_text(out, outbuf_string(&escaped));
 	}
 	out_char(out, ']');
 	out_machine(out, header);

@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/formulas.h"
+
 enum {
 	WORTH_WRITING = 1 << 16
 };
@@ -25,6 +27,9 @@ struct error *sink_write(const struct sink *sink, const void *data, size_t size)
 
 struct error *sink_flush(const struct sink *sink, struct outbuf *out)
 {
+	if (sink->separator && *sink->separator)
+		defuse_formulas(out, sink->separator);
+
 	size_t size = out->size;
 
 	out->size = 0;
@@ -35,9 +40,11 @@ struct error *sink_flush_if_full(const struct sink *sink, struct outbuf *out)
 {
 	if (out->size < WORTH_WRITING)
 		return NULL;
+	if (!sink->is_unseen || sink->separator)
+		return sink_flush(sink, out);
 
 	/* Aligned writes let the page cache use large folios, which cost a third less to fill. */
-	size_t rest = sink->is_unseen ? out->size % WORTH_WRITING : 0, size = out->size - rest;
+	size_t rest = out->size % WORTH_WRITING, size = out->size - rest;
 	struct error *error = sink_write(sink, out->data, size);
 
 	memmove(out->data, out->data + size, rest);

@@ -9,7 +9,15 @@ struct sink {
 	const char *name; /* for messages */
 	bool colour;	  /* a person is reading, and wants it */
 	bool is_unseen;	  /* nobody reads it until it is whole, so a write may end inside a line */
+	/* Of cells, if a spreadsheet may read it. Flushing takes whole lines, and defuses them. */
+	const char *separator;
 };
+
+static inline struct sink sink_of_cells(struct sink sink, const char *separator)
+{
+	sink.separator = separator;
+	return sink;
+}
 
 /* Writes everything or fails. A reader that went away gives the code EPIPE. */
 struct error *sink_write(const struct sink *sink, const void *data, size_t size);

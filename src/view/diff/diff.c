@@ -188,7 +188,8 @@ static struct error *prepare(struct reading *reading, struct session *session,
 struct error *diff_tables(struct session *const *sessions, size_t count,
 			  const struct diff_options *options, const struct sink *sink)
 {
-	scoped(diff_free) struct diff diff = { .options = options, .sink = sink };
+	const struct sink cells = sink_of_cells(*sink, options->report.separator);
+	scoped(diff_free) struct diff diff = { .options = options, .sink = &cells };
 
 	if (options->order >= count)
 		return error_new("--order must be less than %zu, the number of recordings", count);

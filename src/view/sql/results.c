@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/formulas.h"
 #include "base/json.h"
 
 enum {
@@ -147,13 +148,6 @@ static struct error *end_table(struct result_sink *base)
 
 	print_held(self);
 	return sink_flush(self->sink, &self->out);
-}
-
-/* Escaping has dealt with tabs and line ends, which a spreadsheet also passes over. */
-static bool would_be_formula(const char *text)
-{
-	text += strspn(text, " ");
-	return *text && strchr("=+-@", *text);
 }
 
 /* An empty text is quoted, to tell it from NULL. */

@@ -3,6 +3,7 @@
  * can write to one dataset with no lock.
  */
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,28 +13,33 @@
 #include "query/parquet/file.h"
 #include "query/tables/fill.h"
 
+/* Of a step that another conversion can spoil, by making or removing a folder just then. */
+enum {
+	MOST_ATTEMPTS = 8
+};
+
 struct part {
 	struct parquet_file parquet;
 	struct atomic_file file; /* opened only once there is something to write */
 	char *folder, *path;
 	char *staged; /* a name that readers pass over, once the file is whole */
+	bool made_folder;
 };
 
 struct dataset {
 	struct destination destination;
 	const struct header *header;
+	char *folder;
+	bool made_folder;
 	struct recording_id id;
 	struct tables tables;
 	VEC(struct part) parts; /* by table */
 	struct parquet_room *room;
 };
 
-/* After a failure the folders stay, since another machine may be about to write to them. */
 static void dataset_free(struct dataset *dataset)
 {
 	vec_each(part, &dataset->parts) {
-		if (part->staged)
-			unlink(part->staged);
 		parquet_file_free(&part->parquet);
 		atomic_file_close(&part->file);
 		free(part->staged);
@@ -41,31 +47,74 @@ static void dataset_free(struct dataset *dataset)
 		free(part->path);
 	}
 	vec_free(&dataset->parts);
+	free(dataset->folder);
 	parquet_room_free(dataset->room);
 	tables_free(&dataset->tables);
 }
 
-static struct error *make_folder(const char *path)
+static struct error *check_folder(const char *path, bool *exists)
 {
 	struct stat status;
 
-	if (mkdir(path, ACCESSPERMS) && errno != EEXIST)
-		return error_errno("cannot create %s", path);
-	if (stat(path, &status) || !S_ISDIR(status.st_mode))
-		return error_new("%s is not a folder", path);
+	*exists = stat(path, &status) == 0;
+	return *exists && !S_ISDIR(status.st_mode) ? error_new("%s is not a folder", path) : NULL;
+}
+
+/* No folder is made until the end, so the nameless file lies in the nearest one that exists. */
+static struct error *open_part(struct dataset *dataset, struct part *part)
+{
+	bool has_dataset, has_table;
+
+	TRY(check_folder(dataset->folder, &has_dataset));
+	TRY(check_folder(part->folder, &has_table));
+
+	const char *missing = has_table ? part->path : has_dataset ? part->folder : dataset->folder;
+
+	TRY(output_create(dataset->header, missing, &part->file));
+	part->file.sink.name = part->path;
+	return part->file.in_place ? error_new("%s is not a regular file", part->path) : NULL;
+}
+
+static struct error *make_folder(const char *path, bool *is_made)
+{
+	if (mkdir(path, ACCESSPERMS))
+		return errno == EEXIST ? NULL : error_errno("cannot create %s", path);
+	*is_made = true;
 	return NULL;
+}
+
+/* Gives the file its hidden name, which also keeps others from removing the folders. */
+static struct error *link_part(struct dataset *dataset, struct part *part)
+{
+	autofree char *name = xasprintf("%s/.%s.%08x%08x.tmp", part->folder, dataset->id.text,
+					arc4random(), arc4random());
+
+	TRY(make_folder(dataset->folder, &dataset->made_folder));
+	TRY(make_folder(part->folder, &part->made_folder));
+	TRY(atomic_file_link(&part->file, name));
+	part->staged = xstrdup(name);
+	return NULL;
+}
+
+static struct error *persist(struct error *(*step)(struct dataset *, struct part *),
+			     struct dataset *dataset, struct part *part)
+{
+	for (int attempt = 1;; attempt++) {
+		struct error *error = step(dataset, part);
+
+		if (!error || (error->code != ENOENT && error->code != EISDIR) ||
+		    attempt == MOST_ATTEMPTS)
+			return error;
+		error_free(error);
+	}
 }
 
 static struct error *write_ready(struct dataset *dataset, struct part *part)
 {
 	if (!part->parquet.ready.size)
 		return NULL;
-	if (!part->file.path) {
-		TRY(make_folder(part->folder));
-		TRY(output_create(dataset->header, part->path, &part->file));
-		if (part->file.in_place)
-			return error_new("%s is not a regular file", part->path);
-	}
+	if (!part->file.path)
+		TRY(persist(open_part, dataset, part));
 	return sink_flush(&part->file.sink, &part->parquet.ready);
 }
 
@@ -79,16 +128,14 @@ static struct error *take_chunk(struct destination *destination, const struct ta
 }
 
 /* One file at a time, since there may be more tracepoints than descriptors. */
-static struct error *stage(struct dataset *dataset, struct part *part)
+static struct error *stage(struct dataset *dataset)
 {
-	autofree char *name = xasprintf("%s/.%s.%08x%08x.tmp", part->folder, dataset->id.text,
-					arc4random(), arc4random());
-
-	parquet_file_end(&part->parquet, dataset->room);
-	TRY(write_ready(dataset, part));
-	TRY(atomic_file_link(&part->file, name));
-	part->staged = xstrdup(name);
-	atomic_file_close(&part->file);
+	vec_each(part, &dataset->parts) {
+		parquet_file_end(&part->parquet, dataset->room);
+		TRY(write_ready(dataset, part));
+		TRY(persist(link_part, dataset, part));
+		atomic_file_close(&part->file);
+	}
 	return NULL;
 }
 
@@ -106,10 +153,45 @@ static struct error *publish(struct dataset *dataset)
 	return NULL;
 }
 
+/* A folder that another conversion has put a file in is not empty, and so it stays. */
+static void withdraw(const struct dataset *dataset)
+{
+	vec_each(part, &dataset->parts) {
+		if (part->staged)
+			unlink(part->staged);
+		if (part->made_folder)
+			rmdir(part->folder);
+	}
+	if (dataset->made_folder)
+		rmdir(dataset->folder);
+}
+
+/* Nothing has a name before this. Signals wait for it, as no other thread is running. */
+static struct error *commit(struct dataset *dataset)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+
+	struct error *error = stage(dataset) ?: publish(dataset);
+
+	if (error)
+		withdraw(dataset);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return error;
+}
+
 static void begin_parts(struct dataset *dataset, const char *path)
 {
+	size_t length = strlen(path);
+
+	while (length > 1 && path[length - 1] == '/')
+		length--;
+	dataset->folder = xstrndup(path, length);
 	vec_each(table, &dataset->tables.list) {
-		struct part part = { .folder = xasprintf("%s/%s", path, (*table)->name) };
+		struct part part = { .folder =
+					     xasprintf("%s/%s", dataset->folder, (*table)->name) };
 
 		part.path = xasprintf("%s/%s.parquet", part.folder, dataset->id.text);
 		parquet_file_begin(&part.parquet, *table);
@@ -123,17 +205,17 @@ struct error *export_parquet(struct session *session, const struct export_option
 	scoped(dataset_free) struct dataset dataset = { { take_chunk }, session->header };
 
 	TRY(tables_declare_whole(&dataset.tables, session));
-	TRY(make_folder(options->path));
 	dataset.room = parquet_room_new();
 	dataset.id = recording_id_of(session);
 	begin_parts(&dataset, options->path);
+	/* So that a target which cannot be written is told before the reading. */
+	TRY(persist(open_part, &dataset, dataset.parts.items));
 	tables_start(&dataset.tables, &dataset.destination);
 	TRY(tables_fill(&dataset.tables, session, &dataset.id));
 	TRY(tables_finish(&dataset.tables));
-	vec_each(part, &dataset.parts) {
-		TRY(stage(&dataset, part));
+	TRY(commit(&dataset));
+	vec_each(part, &dataset.parts)
 		totals->bytes += part->parquet.size;
-	}
 	totals->samples = session->quality.samples;
-	return publish(&dataset);
+	return NULL;
 }

@@ -15,13 +15,27 @@ static struct error *refuse_database_export(const char *path)
 			 path);
 }
 
+/* Python takes a lone carriage return for the end of a line, and Perl does not. */
+static struct error *check_line_ends(const char *path, const char *text)
+{
+	const char *carriage = strchr(text, '\r'), *newline = strchr(text, '\n');
+
+	if (!carriage || carriage + 1 == newline || (newline && newline[1]))
+		return NULL;
+	return error_new("the lines of %s end in CR alone, so Perl would read them as one; save it "
+			 "with LF or CRLF line ends",
+			 path);
+}
+
 /* perf's export scripts create their database at once, so they are turned away unrun. */
-static struct error *check_script(const char *path)
+static struct error *check_script(const char *path, const struct language *language)
 {
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
 	out_char(&text, '\n');
 	TRY(read_file(path, LONGEST_SCRIPT, &text));
+	if (language->is_perl)
+		TRY(check_line_ends(path, outbuf_string(&text) + 1));
 	return strstr(outbuf_string(&text), "\nperf_db_export_mode = True")
 		       ? refuse_database_export(path)
 		       : NULL;
@@ -75,7 +89,7 @@ struct error *script_run(struct session *session, const struct run_options *opti
 			session->header->name);
 	TRY(script_home(&home));
 	TRY(script_find(home, options->script, &language, &path));
-	TRY(check_script(path));
+	TRY(check_script(path, language));
 	TRY(language_load(home, language, &script.engine));
 	if (setenv("PERF_EXEC_PATH", home, 1))
 		return error_errno("cannot set PERF_EXEC_PATH");

@@ -157,14 +157,9 @@ def test_unsigned_values_keep_their_meaning(tmp_path):
         [(3,)],
         [
             (0x30, hex(KERNEL - 0x10), hex(KERNEL + 0x21), 0xFF, "0x7f00", KERNEL + 0x20 - 2**64)
-            + (None, -256, "0xFFFFFFFF81000000")
+            + (None, hex(2**64 - 256), "0xFFFFFFFF81000000")
         ],
     ]
-    for sum_ in ("k.ptr & 63", "1 + k.ptr", "sum(ptr)", "printf('%x', ptr)"):
-        assert "test__kinds.ptr has" in dwell("sql", *options, f"select {sum_} from kinds k").stderr
-    assert not dwell(
-        "sql", *options, "select ptr || '+', sum(ptr > 5), u64_and(ptr, 1) + 1 from kinds"
-    ).stderr
     assert "take integers" in refusal("select u64_hex('word')", *options)
 
 

@@ -1,9 +1,9 @@
 #include "query/sql/query.h"
 
-#include <strings.h>
-
 #include "query/sql/advice.h"
+#include "query/sql/arithmetic.h"
 #include "query/sql/functions.h"
+#include "query/sql/tokens.h"
 #include "query/sql/unsigned.h"
 #include "query/sql/virtual.h"
 #include "query/sql/wording.h"
@@ -15,7 +15,7 @@ struct query {
 	const struct reporter *reporter;
 	struct tables tables;
 	struct store store;
-	struct wording wording;
+	char *text;
 	size_t recording_count;
 	struct error *lacks[FIXED_TABLE_COUNT]; /* why a table is empty in every recording */
 };
@@ -23,6 +23,7 @@ struct query {
 struct connection {
 	sqlite3 *database;
 	struct virtual_tables virtual;
+	struct plain_sqlite plain;
 };
 
 struct query *query_new(const struct reporter *reporter)
@@ -40,7 +41,7 @@ void query_close(struct query **closing)
 
 	for (size_t i = 0; i < FIXED_TABLE_COUNT; i++)
 		error_free(query->lacks[i]);
-	wording_free(&query->wording);
+	free(query->text);
 	store_free(&query->store);
 	tables_free(&query->tables);
 	free(query);
@@ -76,6 +77,7 @@ static void connection_open(struct connection *connection, struct query *query, 
 	sqlite3_limit(connection->database, SQLITE_LIMIT_ATTACHED, 0);
 	/* Otherwise a mistyped "name" is taken for text, and the answer is wrong. */
 	sqlite3_db_config(connection->database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+	arithmetic_attach(connection->database, &connection->plain);
 	functions_attach(connection->database, &query->tables.texts);
 	virtual_tables_attach(&connection->virtual, connection->database);
 }
@@ -83,6 +85,7 @@ static void connection_open(struct connection *connection, struct query *query, 
 static void connection_close(struct connection *connection)
 {
 	sqlite3_close(connection->database);
+	plain_sqlite_close(&connection->plain);
 	virtual_tables_free(&connection->virtual);
 }
 
@@ -104,7 +107,7 @@ static size_t line_at(const char *text, const char *place)
 static struct error *refusal(struct query *query, sqlite3 *database, const char *start,
 			     const char *end)
 {
-	const char *text = query->wording.text.data, *newline = strchr(text, '\n');
+	const char *text = query->text, *newline = strchr(text, '\n');
 	autofree char *statement = xstrndup(start, (size_t)(end - start));
 	size_t blank = strspn(statement, " \t\r\n");
 	int offset = sqlite3_error_offset(database);
@@ -211,6 +214,24 @@ static struct error *answer_to(sqlite3_stmt *statement, struct result_sink *sink
 	return *status == SQLITE_DONE ? sink->end(sink) : NULL;
 }
 
+/* First as it was typed, so that a mistake is told in the user's words. */
+static int prepare(sqlite3 *database, const char *start, sqlite3_stmt **statement, const char **end)
+{
+	int status = sqlite3_prepare_v2(database, start, -1, statement, end);
+
+	if (status || !*statement)
+		return status;
+
+	autofree char *typed = xstrndup(start, (size_t)(*end - start));
+	scoped(outbuf_free) struct outbuf text = { 0 };
+
+	out_reworded(&text, typed);
+	if (!strcmp(outbuf_string(&text), typed))
+		return SQLITE_OK;
+	sqlite3_finalize(*statement);
+	return sqlite3_prepare_v2(database, text.data, -1, statement, NULL);
+}
+
 /* With no sink it is the rehearsal, which runs only what later statements may depend on. */
 static struct error *run_statements(struct query *query, struct result_sink *sink)
 {
@@ -218,12 +239,12 @@ static struct error *run_statements(struct query *query, struct result_sink *sin
 	bool is_empty = true;
 
 	connection_open(&connection, query, !sink);
-	for (const char *start = outbuf_string(&query->wording.text), *end; *start; start = end) {
+	for (const char *start = query->text, *end; *start; start = end) {
 		scoped(finalize) sqlite3_stmt *statement = NULL;
 		int status = SQLITE_DONE;
 
 		end = start;
-		if (sqlite3_prepare_v2(connection.database, start, -1, &statement, &end))
+		if (prepare(connection.database, start, &statement, &end))
 			return refusal(query, connection.database, start, end);
 		if (!statement)
 			continue;
@@ -242,7 +263,8 @@ static struct error *run_statements(struct query *query, struct result_sink *sin
 struct error *query_plan(struct query *query, const char *text)
 {
 	store_init(&query->store, query_tables(query));
-	query->wording = wording_of(text);
+	query->text = xstrdup(text);
+	TRY(check_comments(text));
 	TRY(run_statements(query, NULL));
 	for (size_t i = 0; i < FIXED_TABLE_COUNT; i++)
 		if (query->lacks[i] && query->tables.list.items[i]->is_wanted)
@@ -265,34 +287,8 @@ struct error *query_load(struct query *query, struct session *session)
 	return NULL;
 }
 
-static bool is_operand(const struct query *query, const char *column)
-{
-	vec_each(name, &query->wording.operands)
-		if (!strcasecmp(*name, column))
-			return true;
-	return false;
-}
-
-static void warn_of_arithmetic(const struct query *query, const struct stored_table *stored)
-{
-	for (size_t i = 0; i < stored->table->columns.count; i++) {
-		const struct column *column = &stored->table->columns.items[i];
-
-		if (type_is_unsigned(column->type) && stored->columns[i].has_top_bit &&
-		    is_operand(query, column->name))
-			report_warning(
-				query->reporter,
-				"%s.%s has values from 2^63 up, which SQLite's arithmetic "
-				"takes for 0; use u64_add, u64_sub, u64_and, u64_shr, u64_hex "
-				"or u64_signed",
-				stored->table->name, column->name);
-	}
-}
-
 struct error *query_run(struct query *query, struct result_sink *sink)
 {
 	TRY(tables_finish(&query->tables));
-	for (size_t i = 0; i < query->tables.list.count; i++)
-		warn_of_arithmetic(query, &query->store.stored[i]);
 	return run_statements(query, sink);
 }

@@ -53,7 +53,6 @@ static void keep_chunk(struct store *store, struct stored_column *stored,
 		chunk.offsets = keep_offsets(store, column, count, &chunk);
 	vec_push(&stored->chunks, chunk);
 	stored->has_nulls |= nulls != NULL;
-	stored->has_top_bit |= range.greatest >= TOP_BIT;
 }
 
 static struct error *take_chunk(struct destination *destination, const struct table *table)

@@ -13,7 +13,6 @@ struct stored_chunk {
 struct stored_column {
 	VEC(struct stored_chunk) chunks;
 	bool has_nulls;
-	bool has_top_bit; /* in some key */
 };
 
 struct stored_table {

@@ -1,19 +1,15 @@
-/* Reads a query's words for the two places where SQLite's signed integers would mislead. */
+/*
+ * SQLite takes the text that stands for a value from 2^63 up (see unsigned.h) for 0, and has no way
+ * to change an operator. So a statement is reworded: wherever its grammar wants a number or a truth
+ * value, the value goes through a function of arithmetic.h. Calls need no rewording, as the
+ * functions themselves are replaced.
+ */
 #pragma once
 
-#include "base/arena.h"
 #include "base/outbuf.h"
-#include "base/vec.h"
 
-struct wording {
-	/*
-	 * The query, with each number from 2^63 up as the text that the tables hold for it (see
-	 * unsigned.h), unless it is an operand of arithmetic. It has the same lines.
-	 */
-	struct outbuf text;
-	string_list operands; /* the names that it does arithmetic on */
-	struct arena arena;
-};
-
-struct wording wording_of(const char *query);
-void wording_free(struct wording *wording);
+/*
+ * Appends one statement, which SQLite must have accepted. Its columns keep their names, and each
+ * number from 2^63 up becomes the text that the tables hold for it.
+ */
+void out_reworded(struct outbuf *out, const char *statement);

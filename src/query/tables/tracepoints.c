@@ -257,6 +257,8 @@ static void out_list(struct outbuf *out, const struct tp_field *field, struct by
 		out_text(out, at ? "," : "");
 		if (field->is_signed)
 			out_signed(out, (int64_t)element);
+		else if (element & TOP_BIT) /* SQLite would round the number to a real. */
+			out_printf(out, "\"0x%" PRIx64 "\"", element);
 		else
 			out_unsigned(out, element);
 	}

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/mapped_faults.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "view/browser/screen.h"
@@ -18,10 +19,18 @@ void out_of_memory(void)
 	die("dwell: out of memory\n");
 }
 
-/* The kernel's answer to touching a mapped page that its file no longer has. */
-static void on_bus_error(int number)
+static void on_bus_error(int number, siginfo_t *info, void *context)
 {
-	die("dwell: a file shrank, or its disk failed, while it was being read\n");
+	static struct mapped_fault fault;
+	static atomic_flag is_told;
+	char line[sizeof("dwell: \n") + sizeof(fault.message)];
+
+	/* Several threads may fault at once, and the first ends them all. */
+	while (atomic_flag_test_and_set(&is_told))
+		pause();
+	mapped_fault_note(&fault, info->si_addr);
+	stpcpy(stpcpy(stpcpy(line, "dwell: "), fault.message), "\n");
+	die(line);
 }
 
 static struct sigaction handlers_before[NSIG];
@@ -118,7 +127,9 @@ int main(int argc, char **argv)
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	signal(SIGBUS, on_bus_error);
+	sigaction(SIGBUS,
+		  &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO },
+		  NULL);
 	catch_crash(SIGSEGV);
 	catch_crash(SIGABRT);
 	for (; at < argc && !strcmp(words[at], "--no-pager"); at++)

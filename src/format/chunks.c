@@ -2,11 +2,21 @@
 
 #include <sys/mman.h>
 
+#include "base/hash.h"
+
 enum {
 	USUAL_CAPACITY = 1 << 20,
 	/* Short runs come back to the same few windows, and would fault them in each time. */
 	WINDOWS_KEPT = 4,
+	TAIL_SIZE = 4096,
 };
+
+static uint64_t hash_tail(const struct chunk *chunk)
+{
+	size_t size = MIN(chunk->capacity, TAIL_SIZE);
+
+	return hash_bytes(chunk->data + chunk->capacity - size, size);
+}
 
 struct error *chunks_map(struct chunks *chunks, int fd, size_t size, struct chunk **chunk)
 {
@@ -17,8 +27,17 @@ struct error *chunks_map(struct chunks *chunks, int fd, size_t size, struct chun
 	*chunk = xmalloc(sizeof(**chunk));
 	**chunk =
 		(struct chunk){ data, size, .is_mapped = true, .users = 1, .next = chunks->mapped };
+	(*chunk)->tail_hash = hash_tail(*chunk);
 	chunks->mapped = *chunk;
 	return NULL;
+}
+
+bool chunks_have_changed(const struct chunks *chunks)
+{
+	for (const struct chunk *chunk = chunks->mapped; chunk; chunk = chunk->next)
+		if (hash_tail(chunk) != chunk->tail_hash)
+			return true;
+	return false;
 }
 
 struct error *chunks_allocate(struct chunks *chunks, size_t least, struct chunk **chunk)

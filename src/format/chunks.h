@@ -19,6 +19,7 @@ struct chunk {
 	size_t capacity;
 	uint64_t offset; /* of `data` in its file; if decompressed, of the record it came from */
 	bool is_mapped, is_decompressed;
+	uint64_t tail_hash; /* if mapped; see chunks_have_changed() */
 	size_t users;
 	uint64_t retired_at; /* the mark at which its last user left */
 	struct chunk *next;
@@ -51,6 +52,9 @@ void chunks_leave_window(struct chunks *chunks, const struct chunk *chunk, const
 void chunks_drop_window(struct chunks *chunks, const struct chunk *chunk, uintptr_t at);
 /* Notes that reading will come to the window around `at`. */
 void chunks_want_window(struct chunks *chunks, const struct chunk *chunk, uintptr_t at);
+
+/* Whether a mapped file ends otherwise than it did. A cut within its last page raises no fault. */
+bool chunks_have_changed(const struct chunks *chunks);
 
 void chunks_release(struct chunks *chunks, uint64_t mark);
 void chunks_free(struct chunks *chunks);

@@ -259,12 +259,26 @@ static NEVER_INLINE const char *decode_side_record(struct recording *recording,
 	return fault;
 }
 
+static NEVER_INLINE struct error *tell_of_change(const struct recording *recording)
+{
+	return error_new("%s shrank or was overwritten while it was being read",
+			 recording->header.name);
+}
+
+/* Takes over `failure`, which may be NULL. A change is the cause of any damage. */
+static NEVER_INLINE struct error *blame(const struct recording *recording, struct error *failure)
+{
+	return chunks_have_changed(&recording->scanner.chunks)
+		       ? error_first(tell_of_change(recording), failure)
+		       : failure;
+}
+
 static NEVER_INLINE struct error *end_of_records(struct recording *recording)
 {
 	struct error *failure = recording->scanner.failure;
 
 	recording->scanner.failure = NULL;
-	return failure ? error_wrap(failure, "%s", recording->header.name) : NULL;
+	return blame(recording, failure ? error_wrap(failure, "%s", recording->header.name) : NULL);
 }
 
 ALWAYS_INLINE struct error *next_record(struct recording *recording, struct record *record,
@@ -287,6 +301,9 @@ ALWAYS_INLINE struct error *next_record(struct recording *recording, struct reco
 			continue;
 		}
 
+		/* The scanner saw a size here, and without one the run would never move on. */
+		if (unlikely(record->size < RECORD_HEADER_SIZE))
+			return tell_of_change(recording);
 		if (likely(record->type == PERF_RECORD_SAMPLE)) {
 			record->event = event_of_sample(&recording->scanner.events, record->bytes,
 							record->size, swap);
@@ -304,9 +321,11 @@ ALWAYS_INLINE struct error *next_record(struct recording *recording, struct reco
 			continue;
 		}
 		if (unlikely(fault))
-			return error_new("%s: offset %#" PRIx64 ": damaged %s record: %s",
-					 recording->header.name, chunk_offset(chunk, record->bytes),
-					 record_type_name(record->type), fault);
+			return blame(recording,
+				     error_new("%s: offset %#" PRIx64 ": damaged %s record: %s",
+					       recording->header.name,
+					       chunk_offset(chunk, record->bytes),
+					       record_type_name(record->type), fault));
 		recording->totals.records[record->type]++;
 		return NULL;
 	}

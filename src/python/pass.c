@@ -43,6 +43,7 @@ bool pass_open(struct pass *pass, PyObject *options, PyObject *warning_list)
 		.types = PyImport_ImportModule("dwell._types"),
 		.warning_list = warning_list,
 	};
+	pass->outer_fault = faults_watch(&pass->fault);
 	notices_init(&pass->notices, NULL);
 	return pass->types && parse_options(options, &parsed) &&
 	       pass_check(pass, pipeline_open(&parsed, &pass->session));
@@ -51,6 +52,7 @@ bool pass_open(struct pass *pass, PyObject *options, PyObject *warning_list)
 void pass_close(struct pass *pass)
 {
 	pipeline_close(pass->session);
+	faults_unwatch(pass->outer_fault);
 	vec_each(warning, &pass->notices.warnings)
 		if (!PyErr_Occurred() && !append_new(pass->warning_list, message_object(*warning)))
 			PyErr_WriteUnraisable(NULL);
@@ -61,8 +63,14 @@ void pass_close(struct pass *pass)
 	Py_XDECREF(pass->types);
 }
 
+static struct error *check_files(const struct pass *pass)
+{
+	return pass->fault.has_message ? error_new("%s", pass->fault.message) : NULL;
+}
+
 bool pass_check(struct pass *pass, struct error *error)
 {
+	error = error_first(check_files(pass), error);
 	if (error && !PyErr_Occurred()) {
 		owned PyObject *type = PyObject_GetAttrString(pass->types, "Error");
 		owned PyObject *message = type ? message_object(error->message) : NULL;
@@ -97,7 +105,7 @@ struct error *pass_leave(struct pass *pass)
 	bool has_failed = PyErr_Occurred();
 
 	pass->thread = PyEval_SaveThread();
-	return has_failed ? error_new("Python has raised an exception") : NULL;
+	return has_failed ? error_new("Python has raised an exception") : check_files(pass);
 }
 
 static PyObject *remember(struct pass *pass, const void *address, PyObject *object)

@@ -4,6 +4,7 @@
 #include "scripting/python/scalars.h"
 
 #include "pipeline/pipeline.h"
+#include "python/faults.h"
 #include "view/notices.h"
 
 /* As everywhere in this folder, false and NULL come with a Python exception. */
@@ -14,18 +15,22 @@ struct pass {
 	PyObject *warning_list; /* which gets those at the end */
 	struct intmap objects;	/* by the address of an interned name, frame or stack */
 	PyThreadState *thread;	/* while other Python threads may run */
+	struct mapped_fault fault, *outer_fault;
 };
 
 /* `options` is a dict, which must outlive the pass. Close it even if this fails. */
 bool pass_open(struct pass *pass, PyObject *options, PyObject *warning_list);
 void pass_close(struct pass *pass);
 
-/* Takes over the error, if any, and makes it the exception unless there is one. False if any. */
+/*
+ * Takes over the error, if any, and makes it the exception unless there is one. False if any. A
+ * file that has shrunk is an error too, and the cause of any other.
+ */
 bool pass_check(struct pass *pass, struct error *error);
 /* Other Python threads run meanwhile, and so a consumer uses Python only between the next two. */
 bool pass_run(struct pass *pass, struct consumer *const *consumers, size_t count);
 void pass_enter(struct pass *pass);
-/* An error that stops the pipeline, if there is an exception. */
+/* An error that stops the pipeline, if there is an exception or a file has shrunk. */
 struct error *pass_leave(struct pass *pass);
 
 /* An instance of a NamedTuple of dwell._types. Takes over `items`, which may be NULL. */

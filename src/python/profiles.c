@@ -8,7 +8,7 @@ enum {
 	BATCHES_A_LOOK = 64
 };
 
-/* Shares the pass only to notice Ctrl-C. */
+/* Shares the pass only to notice Ctrl-C, or a file that has shrunk. */
 struct watcher {
 	struct consumer consumer;
 	struct pass *pass;
@@ -97,7 +97,7 @@ static PyObject *weigh(struct pass *pass, const char *name, const char *event)
 	for (size_t i = 0; list && i < tallies.count; i++)
 		if (!append_new(list, new_profile(pass, &tallies.items[i])))
 			return NULL;
-	return Py_XNewRef(list);
+	return pass_check(pass, NULL) ? Py_XNewRef(list) : NULL;
 }
 
 PyObject *read_profiles(PyObject *module, PyObject *arguments)

@@ -63,7 +63,7 @@ static void hand_over(struct sample_reader *reader, const struct batch *batch)
 		    !append_new(list, new_sample(&reader->pass, &batch->samples[i],
 						 reader->wants_stacks)))
 			return;
-	if (list)
+	if (list && pass_check(&reader->pass, NULL))
 		Py_XDECREF(PyObject_CallOneArg(reader->take, list));
 }
 

@@ -5,6 +5,9 @@ foreach file : package_files
 endforeach
 
 python.extension_module('_native', native_sources,
-  link_args: '-Wl,--exclude-libs,ALL', # libiberty has an xmalloc of its own
+  link_args: [
+    '-Wl,--exclude-libs,ALL', # libiberty has an xmalloc of its own
+    '-Wl,--wrap=pthread_create', # see faults.c
+  ],
   dependencies: [core, python_embedded.partial_dependency(compile_args: true)],
   install: true, install_dir: package_home)

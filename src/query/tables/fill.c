@@ -88,6 +88,7 @@ static void add_recording(struct filler *filler)
 	row_set_time(table, RECORDING_LAST_TIME, quality->last_time ?: NO_TIME);
 	row_set(table, RECORDING_SAMPLES, quality->samples);
 	row_set(table, RECORDING_LOST, quality->lost);
+	row_set(table, RECORDING_LOST_RECORDS, quality->lost_side_records);
 	row_end(table);
 }
 

@@ -29,6 +29,8 @@ static const struct column recordings[] = {
 	[RECORDING_LAST_TIME] = { "last_time", TYPE_INTEGER, "of its last record" },
 	[RECORDING_SAMPLES] = { "samples", TYPE_INTEGER, "how many it holds" },
 	[RECORDING_LOST] = { "lost", TYPE_INTEGER, "how many the kernel dropped" },
+	[RECORDING_LOST_RECORDS] = { "lost_records", TYPE_INTEGER,
+				     "how many records of maps, threads and switches it dropped" },
 };
 
 static const struct column threads[] = {

@@ -265,12 +265,15 @@ static NEVER_INLINE struct error *tell_of_change(const struct recording *recordi
 			 recording->header.name);
 }
 
+struct error *recording_check_unchanged(const struct recording *recording)
+{
+	return chunks_have_changed(&recording->scanner.chunks) ? tell_of_change(recording) : NULL;
+}
+
 /* Takes over `failure`, which may be NULL. A change is the cause of any damage. */
 static NEVER_INLINE struct error *blame(const struct recording *recording, struct error *failure)
 {
-	return chunks_have_changed(&recording->scanner.chunks)
-		       ? error_first(tell_of_change(recording), failure)
-		       : failure;
+	return error_first(recording_check_unchanged(recording), failure);
 }
 
 static NEVER_INLINE struct error *end_of_records(struct recording *recording)

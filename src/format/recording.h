@@ -39,6 +39,8 @@ const struct header *recording_header(const struct recording *recording);
 const struct recording_totals *recording_totals(const struct recording *recording);
 /* A hash of all its bytes, whatever its name. A pipe must have been opened with `stores_pipe`. */
 uint64_t recording_digest(struct recording *recording);
+/* Fails if its file has shrunk or been overwritten, as the reader does at the end. Any thread. */
+struct error *recording_check_unchanged(const struct recording *recording);
 
 /* Decodes the next record. One thread at a time. */
 struct error *recording_next(struct recording *recording, struct record *record,

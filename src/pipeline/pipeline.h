@@ -24,6 +24,8 @@ struct error *pipeline_run(struct session *session, struct consumer *const *cons
 			   size_t count);
 /* See recording_digest(). */
 uint64_t pipeline_digest(const struct session *session);
+/* See recording_check_unchanged(). */
+struct error *pipeline_check_unchanged(const struct session *session);
 /* Free the consumers first. Takes NULL. */
 void pipeline_close(struct session *session);
 

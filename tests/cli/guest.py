@@ -59,7 +59,7 @@ for name in $(ls /scripts | sort -n); do
 	echo "== begin $name"
 	sh -c '( (sleep $1; echo "killed after $1 s"; kill -KILL $$) & ); exec sh -e $0' \
 		$job/script $(cat $job/seconds)
-	echo "== end $name: status $?"
+	echo "== end $name: status $? at $(cut -d' ' -f1 /proc/uptime) s"
 	cd /
 	mv /out /done/$name
 	mkdir /out

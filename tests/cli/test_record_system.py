@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from guest import guest_fixture, in_guest
 from harness import dwell
-from recording import check_script_against_perf, report_rows, rows
+from recording import check_script_against_perf, report_rows, rows, workload
 
 FIELDS = "comm,pid,tid,cpu,time,event,ip,sym,dso"
 MODULE_RECORDING = """
@@ -31,23 +31,35 @@ for name in {names}; do
 done"""
 
 
+# `has-run PID` waits until burn has had more CPU time, which no sleep can promise on a busy host.
+HAS_RUN = """
+cat >/lab/has-run <<'END'
+#!/bin/sh
+ticks() { cut -d' ' -f14 /proc/$1/stat; }
+until grep -qx burn /proc/$1/comm; do sleep 0.1; done
+enough=$(($(ticks $1) + 30))
+until [ $(ticks $1) -ge $enough ]; do sleep 0.1; done
+END
+chmod +x /lab/has-run
+"""
 SCRIPT = f"""
 {MODULE_RECORDING}
-taskset 2 burn 1000000 & spinner=$!
-sleep 1
-dwell record -a -o all.data sleep 1
-dwell record -C 1 -o one.data sleep 1
+{HAS_RUN}
 sleep 1000 & idler=$!
+taskset 2 burn 1000000 & spinner=$!
+has-run $spinner
+dwell record -a -o all.data taskset 1 has-run $spinner
+dwell record -C 1 -o one.data has-run $spinner
 dwell record --off-cpu -p $spinner,$idler -o every-cpu.data sleep 0.3
 dwell record --off-cpu -p $spinner,$idler -C 0 -o other-cpu.data sleep 0.3
 dwell record -o interrupted.data 2>interrupted.log & recorder=$!
-until [ -e interrupted.data ]; do sleep 1; done
-sleep 1; kill -INT $recorder; wait $recorder
+until [ -e interrupted.data ]; do sleep 0.1; done
+has-run $spinner; kill -INT $recorder; wait $recorder
 kill $spinner $idler
 dwell record -C 1 -o moved.data \\
-	sh -c 'taskset 1 burn 1000000 & sleep 1; taskset -p 2 $!; sleep 1; kill $!'
+	sh -c 'taskset 1 burn 1000000 & has-run $!; taskset -p 2 $!; has-run $!; kill $!'
 dwell record -a -m 16 -z -e 'raw_syscalls:*' -o calls.data syscalls
-dwell record -a --off-cpu -o waits.data sleeper
+dwell record -a --off-cpu -o waits.data recorded naps 10
 dwell record -a -z -g -o - sleep 0.3 >piped.data
 {read_with_both("all one calls waits module piped")}
 dwell record -C 9 true 2>no-cpu.log || true
@@ -60,10 +72,10 @@ sysctl kernel.perf_event_paranoid=3
 as_user 'dwell record -o a true' 2>forbidden.log || true
 sysctl kernel.perf_event_paranoid=1
 as_user 'dwell record -a -o a true' 2>no-cpus.log || true
-as_user 'dwell record --off-cpu -o a sleeper && dwell script -i a' >user-waits.txt
+as_user 'dwell record --off-cpu -o a recorded naps 10 && dwell script -i a' >user-waits.txt
 
 # Do just what each refusal says, and see that it is enough.
-USER_RECORDING='dwell record -e sched:sched_switch -o b sleeper'
+USER_RECORDING='dwell record -e sched:sched_switch -o b recorded naps 10'
 as_user "$USER_RECORDING" 2>no-tracefs.log || true
 eval "$(grep -o "mount -o [^']*" no-tracefs.log)"
 as_user "$USER_RECORDING" 2>no-tracepoints.log || true
@@ -86,7 +98,7 @@ for tool in perf dwell; do $tool script --no-inline -F tid,ip,sym -i dwarf.data 
 {read_with_both("default group")}
 """
 
-out = guest_fixture(SCRIPT)
+out = guest_fixture(SCRIPT, files=lambda: [workload()])
 arm = guest_fixture(HARDWARE, arch="arm64")
 
 
@@ -153,7 +165,7 @@ def test_waits(out):
         ("user-waits.txt", "context-switches"),
     ]:
         waits = (out / text).read_text().split("\n\n")
-        pattern = rf"^\s*sleeper .*{event}.* fast_path\b"
+        pattern = rf"^\s*recorded .*{event}.*nanosleep.* main\b"
         assert sum(bool(re.search(pattern, wait, re.DOTALL)) for wait in waits) >= 10
 
 
@@ -172,7 +184,7 @@ def test_refusals(out, log, words):
 
 def test_the_advice_on_tracepoints_works(out):
     assert "remount,mode=750,gid=1000" in (out / "no-tracefs.log").read_text()
-    assert (out / "user-switches.txt").read_text().count("prev_comm=sleeper") >= 10
+    assert (out / "user-switches.txt").read_text().count("prev_comm=recorded") >= 10
 
 
 def kernel_frames(text):

@@ -1,5 +1,6 @@
 """`stat` on whole CPUs, and with a PMU."""
 
+import itertools
 import re
 
 import pytest
@@ -36,7 +37,8 @@ try() {{
 }}
 {"; ".join(f"try {name} {options}" for name, options in MODES.items())}
 dwell stat report -x, -A -i all.data 2>regrouped
-dwell stat -x, -a -I 200 -e cpu-clock sleep 0.5 2>utilized
+dwell stat -x, -a -I 200 -e cpu-clock \\
+    sh -c 'sleep 0.5; until [ -s utilized ]; do sleep 0.1; done' 2>utilized
 dwell stat -x, -a -r 3 -e {CALLS} counted calls 40 2>repeated
 dwell stat --timeout 50 2>no-command
 
@@ -120,9 +122,13 @@ def test_the_layout_is_perfs(out, name):
 
 
 def test_a_short_last_interval_uses_as_many_cpus(out):
-    assert [float(row[-2]) for row in rows(text(out, "utilized"))][:3] == pytest.approx(
-        [2, 2, 2], rel=0.3
-    )
+    """Each rate is over its interval's own length, and both CPUs count for all of the sleep."""
+    lines = rows(text(out, "utilized"))
+    ends, seconds = [float(row[0]) for row in lines], [float(row[1]) / 1000 for row in lines]
+    lengths = [end - start for start, end in itertools.pairwise([0, *ends])]
+    for row, used, length in zip(lines, seconds, lengths, strict=True):
+        assert float(row[-2]) * length == pytest.approx(used, rel=0.001, abs=0.001)
+    assert len(lines) > 1 and sum(seconds) >= 2 * 0.5
 
 
 def test_every_thread_that_counted_is_listed(out):

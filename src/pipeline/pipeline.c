@@ -4,6 +4,7 @@
 
 #include "pipeline/gaps.h"
 #include "pipeline/scheduler.h"
+#include "pipeline/scout.h"
 
 /* Enough that a slow batch, such as one that loads a library, does not stop the others at once. */
 enum {
@@ -20,6 +21,7 @@ struct pipeline {
 	struct symbol_options symbols;
 	struct recorded_system system;
 	struct reader reader;
+	struct scouts *scouts;
 	struct filter *filter;
 	struct source_lines *lines;
 	struct frames *frames;
@@ -91,6 +93,7 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 	session->filter = pipeline->filter;
 	pipeline->symbols = options->symbols;
 	pipeline->symbols.force |= options->input.force;
+	pipeline->scouts = scouts_new(options, reader, &pipeline->symbols);
 	pipeline->system =
 		(struct recorded_system){ header->arch, header->release, header->machine,
 					  options->input.path, has_monotonic_times(header) };
@@ -175,12 +178,18 @@ uint64_t pipeline_digest(const struct session *session)
 	return recording_digest(((const struct pipeline *)session)->reader.recording);
 }
 
+struct error *pipeline_check_unchanged(const struct session *session)
+{
+	return recording_check_unchanged(((const struct pipeline *)session)->reader.recording);
+}
+
 void pipeline_close(struct session *session)
 {
 	struct pipeline *pipeline = (struct pipeline *)session;
 
 	if (!pipeline)
 		return;
+	scouts_free(pipeline->scouts);
 	for (unsigned i = 0; i < MAX_JOBS; i++)
 		resolver_free(pipeline->resolvers[i]);
 	if (pipeline->frames) {

@@ -97,11 +97,14 @@ static struct error *print_table(struct report *report, const struct section *se
 struct error *report_tables(struct session *session, const struct report_options *options,
 			    const struct sink *sink)
 {
-	scoped(report_free) struct report report = { .options = *options, .sink = sink };
+	const struct sink cells = sink_of_cells(*sink, options->separator);
+	scoped(report_free) struct report report = { .options = *options, .sink = &cells };
 
 	TRY(reading_start(&report.reading, session, options));
 	TRY(plan_keys(&report.reading, options));
 	report.table = plan_table(&report.reading, options);
+	if (!plan_needs_names(&report.table, options))
+		binaries_avoid_servers(session->binaries);
 	TRY(reading_run(&report.reading, options, kept_for(&report.table)));
 	print_preamble(&report);
 	report.sections = plan_sections(&report.reading, options);
@@ -109,5 +112,5 @@ struct error *report_tables(struct session *session, const struct report_options
 		TRY(print_table(&report, section));
 	/* Rows are filtered only now. */
 	filter_tell_misses(session->filter, session->reporter);
-	return sink_flush(sink, &report.out);
+	return sink_flush(&cells, &report.out);
 }

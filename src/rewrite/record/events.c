@@ -201,6 +201,17 @@ static struct error *open_sampling(const struct setup *setup)
 	return NULL;
 }
 
+/* `wall` needs the time that a sample stands for where a level is left out, and cycles lack it. */
+static bool needs_clock(const struct setup *setup)
+{
+	const struct record_options *options = setup->options;
+
+	vec_each(event, &setup->events->sampling.all)
+		if (event->attr.exclude_kernel || event->attr.exclude_user)
+			return options->off_cpu && !options->period && !options->branch_filter;
+	return false;
+}
+
 static struct error *open_default_event(struct setup *setup)
 {
 	struct event_list *list = &setup->events->sampling;
@@ -213,16 +224,19 @@ static struct error *open_default_event(struct setup *setup)
 		event->most_precise = setup->options->call_graph.mode != CALL_GRAPH_DWARF;
 
 	struct error *error = open_sampling(setup);
+	bool lacks_cycles = error;
 
-	if (!error || error->code != EOPNOTSUPP || setup->options->branch_filter)
+	if (error ? error->code != EOPNOTSUPP || setup->options->branch_filter
+		  : !needs_clock(setup))
 		return error;
 	error_free(error);
 	events_free(list);
 	TRY(events_parse(list, "cpu-clock"));
 	TRY(open_sampling(setup));
-	report_warning(setup->options->reporter,
-		       "this machine cannot sample cycles%s, so dwell samples cpu-clock",
-		       setup->options->has_clock ? " with that -k" : "");
+	if (lacks_cycles)
+		report_warning(setup->options->reporter,
+			       "this machine cannot sample cycles%s, so dwell samples cpu-clock",
+			       setup->options->has_clock ? " with that -k" : "");
 	return NULL;
 }
 
@@ -281,6 +295,12 @@ static struct error *open_wait_events(const struct setup *setup)
 
 	TRY(add_tracepoint(setup, "sched:sched_switch", "period=1"));
 	TRY(add_tracepoint(setup, "sched:sched_waking", "period=1,call-graph=fp"));
+	/* A thread that returns with no migration cannot have run on a CPU that is left out. */
+	if (setup->events->target.cpus.count < (size_t)sysconf(_SC_NPROCESSORS_ONLN)) {
+		events_parse_optional(
+			list, "cpu-migrations/period=1,call-graph=no,name=cpu-migrations/ukh");
+		TRY(open_sampling(setup));
+	}
 	if (has_tracepoint(list, "sched:sched_switch"))
 		return NULL;
 

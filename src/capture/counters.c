@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "capture/attach.h"
 #include "capture/pmu.h"
 
 /* What read() gives, in words. With PERF_FORMAT_GROUP the first is the number of values. */
@@ -119,14 +120,15 @@ struct error *counting_open(struct event_list *list, const struct target *target
 		TRY(open_group(&(struct event_list){ .all = { &list->all.items[first], size } },
 			       target, on_exec));
 	}
+	residence_close(&tally->residence);
 	return residence_open(&tally->residence, list, target, on_exec);
 }
 
 /* The clocks run within the counters' time, or the difference would pass for multiplexing. */
 void counting_enable(const struct event_list *list, const struct counting_tally *tally)
 {
-	events_enable(list);
-	events_enable(&tally->residence.clocks);
+	attach_enable(list, &tally->residence.target);
+	attach_enable(&tally->residence.clocks, &tally->residence.target);
 }
 
 void counting_disable(const struct event_list *list, const struct counting_tally *tally)
@@ -258,15 +260,20 @@ void counting_encode(const struct event_list *list, const struct target *target,
 							 (uint32_t)(handle % threads), *count });
 }
 
-void counting_end_run(struct counting_tally *tally)
+void counting_end_run(const struct event_list *list, struct counting_tally *tally)
 {
-	for (size_t i = 0; i < tally->latest.count; i++)
-		tally->earlier_runs.items[i] = tally->latest.items[i];
-	residence_close(&tally->residence);
+	for (size_t i = 0; i < tally->latest.count; i++) {
+		const struct live_event *event =
+			&list->all.items[i / (tally->latest.count / list->all.count)];
+
+		if (!event->is_open || event->tool)
+			tally->earlier_runs.items[i] = tally->latest.items[i];
+	}
 }
 
 void counting_tally_free(struct counting_tally *tally)
 {
+	residence_close(&tally->residence);
 	vec_free(&tally->latest);
 	vec_free(&tally->earlier_runs);
 	vec_free(&tally->buffer);

@@ -45,6 +45,6 @@ void counting_set_times(const struct event_list *list, const uint64_t times[TOOL
 /* Appends a STAT record for each counter that is open. */
 void counting_encode(const struct event_list *list, const struct target *target,
 		     const struct counting_tally *tally, struct outbuf *records);
-/* Call it before the events are opened again. */
-void counting_end_run(struct counting_tally *tally);
+/* Call it between runs. Events that are left open go on from what they have counted. */
+void counting_end_run(const struct event_list *list, struct counting_tally *tally);
 void counting_tally_free(struct counting_tally *tally);

@@ -64,6 +64,7 @@ struct error *stat_live(struct stat_request *request, int *workload_status)
 	struct counting_options *counting = &request->counting;
 	struct counting_summary summary = { 0 };
 
+	counting->reporter = terminal_reporter();
 	TRY(run_signals_open(&signals));
 	TRY(request->quiet || counting->pipe ? count_live(counting, &signals, &summary)
 					     : count_and_print(request, &signals, &summary));

@@ -8,6 +8,7 @@
 
 #include "arch/registers.h"
 #include "base/text.h"
+#include "capture/attach.h"
 #include "capture/event_spread.h"
 #include "capture/machine.h"
 #include "capture/open.h"
@@ -488,6 +489,12 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 	if (options->switch_events || options->off_cpu)
 		TRY(open_switches(&setup));
 	TRY(open_tracking(&setup));
+
+	const struct attached_events sets[] = { { &events->sampling, &events->target.cpus },
+						{ &events->tracking, &events->tracked.cpus } };
+
+	TRY(attach_complete(&events->target, sets, ARRAY_SIZE(sets), options->reporter));
+	events->tracked.threads = events->target.threads;
 	note_ids_leaving_dwell_out(events);
 	warn_of_limits(&setup);
 	return map_rings(events, options->ring_size);

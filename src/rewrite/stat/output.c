@@ -137,7 +137,7 @@ struct error *stat_output_open(struct stat_output *output, const struct counting
 	scoped(outbuf_free) struct outbuf records = { 0 };
 
 	if (options->path || options->pipe)
-		TRY(open_recording(output, options));
+		TRY(explain_lost_reader(open_recording(output, options)));
 	if (options->display)
 		TRY(open_display(output, options));
 	encode_confined_events(&records, &options->events, target);
@@ -155,7 +155,7 @@ static struct error *write_now(struct writer *writer, const struct outbuf *recor
 
 struct error *stat_output_write(struct stat_output *output, struct outbuf *records)
 {
-	struct error *error = write_now(output->recording.writer, records);
+	struct error *error = explain_lost_reader(write_now(output->recording.writer, records));
 
 	error = error_first(error, write_now(output->display, records));
 	records->size = 0;
@@ -165,8 +165,9 @@ struct error *stat_output_write(struct stat_output *output, struct outbuf *recor
 struct error *stat_output_close(struct stat_output *output)
 {
 	struct writer *recording = output->recording.writer;
-	struct error *error = recording ? writer_finish(recording) : NULL;
+	struct error *error = recording ? explain_lost_reader(writer_finish(recording)) : NULL;
 
+	error = error_first(record_output_keep(&output->recording), error);
 	record_output_close(&output->recording);
 	writer_free(output->display);
 	return error;

@@ -1,9 +1,11 @@
 #include "rewrite/stat/stat.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "capture/attach.h"
 #include "capture/event_spread.h"
 #include "capture/machine.h"
 #include "rewrite/stat/output.h"
@@ -110,6 +112,26 @@ static void name_workload(struct counting *counting)
 				 basename(workload->name));
 }
 
+/* Running tasks keep their events from run to run, as the threads that they start inherit those. */
+static bool keeps_events_open(const struct counting *counting)
+{
+	return counting->target.kind == TARGET_TASKS;
+}
+
+static struct error *open_counters(struct counting *counting)
+{
+	struct counting_options *options = counting->options;
+	struct residence *residence = &counting->tally.residence;
+	const struct attached_events sets[] = { { &options->events, &counting->target.cpus },
+						{ &residence->clocks, &residence->target.cpus } };
+
+	TRY(counting_open(&options->events, &counting->target, !options->delay_ms,
+			  &counting->tally));
+	TRY(attach_complete(&counting->target, sets, ARRAY_SIZE(sets), options->reporter));
+	residence->target.threads = counting->target.threads;
+	return NULL;
+}
+
 static struct error *prepare_run(struct counting *counting)
 {
 	struct counting_options *options = counting->options;
@@ -120,13 +142,14 @@ static struct error *prepare_run(struct counting *counting)
 	if (options->workload[0])
 		TRY(workload_hold(&counting->workload, options->workload, counting->signals,
 				  options->pipe));
+	if (counting->runs_done && keeps_events_open(counting))
+		return NULL;
 	TRY(find_target(counting));
 	name_workload(counting);
 	events_fit_to_cpus(&options->events, &counting->target.cpus);
 	counting_prepare(&options->events);
 	if (!options->times_only)
-		TRY(counting_open(&options->events, &counting->target, !options->delay_ms,
-				  &counting->tally));
+		TRY(open_counters(counting));
 	return counting->runs_done
 		       ? NULL
 		       : stat_output_open(&counting->output, options, &counting->target);
@@ -230,12 +253,16 @@ static struct error *count_run(struct counting *counting)
 	struct error *error =
 		prepare_run(counting) ?: start_run(counting) ?: count_until_end(counting);
 
+	if (error && error->code != EPIPE && !counting->is_stopped &&
+	    (options->path || options->pipe))
+		workload_let_run(&counting->workload, counting->signals, error, options->reporter);
 	workload_finish(&counting->workload, counting->signals);
 	/* A run that was cut short would spoil the mean of those that were not. */
 	if (!error && !(counting->is_stopped && counting->runs_done && options->runs))
 		error = write_round(counting);
-	events_close(&options->events);
-	counting_end_run(&counting->tally);
+	if (!keeps_events_open(counting))
+		events_close(&options->events);
+	counting_end_run(&options->events, &counting->tally);
 	counting->earlier_time += counting->read_time - counting->start;
 	counting->runs_done++;
 	return error;

@@ -24,6 +24,7 @@ struct counting_options {
 	const struct sink *pipe;    /* standard output */
 	const struct sink *display; /* a pipe to whatever prints the counts */
 	const struct sink *old_log; /* a regular file, to empty once counting has started */
+	const struct reporter *reporter;
 };
 
 /* How the last run of the workload ended. */
@@ -34,7 +35,7 @@ struct counting_summary {
 /*
  * Counts until the workload or the target ends, the time is up, a signal asks for a stop or a
  * reader goes away. Each round is written as it ends. A run that fails to start leaves any file
- * that is at the path alone.
+ * that is at the path alone. A workload outlives a recording that cannot be written.
  */
 struct error *count_live(struct counting_options *options, struct run_signals *signals,
 			 struct counting_summary *summary);

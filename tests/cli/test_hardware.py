@@ -231,3 +231,10 @@ def test_switches_that_a_user_may_not_see_are_not_called_none():
     with ordinary_user() as (as_user, _):
         found = counts(as_user("stat", "-x,", "-e", "{cs,faults},migrations", "sleep", 0.01).stderr)
     assert found["cs:u"] == found["migrations:u"] == "<not counted>" and found["faults:u"] > 0
+
+
+@pytest.mark.parametrize("level, event", [([], "cpu_core/cycles/"), (["--all-user"], "cpu-clock")])
+def test_waits_are_recorded_with_a_clock_if_a_level_is_left_out(hybrid, level, event):
+    need_recording("cpu-clock:k")
+    hybrid.dwell("record", "-N", "-o", "data", "--off-cpu", *level, "true")
+    assert dwell("evlist", "-i", "data").stdout.startswith(event)

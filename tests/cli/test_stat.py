@@ -279,7 +279,9 @@ def test_a_pipe_carries_each_interval_as_it_ends():
         assert len(readings("".join(out.stdout.readline() for _ in range(4)))) == 3
         counting.stdout.close()
         out.kill()
-        assert counting.wait() == 0 and counting.stderr.read() == ""
+        assert "cat runs on unwatched" in counting.stderr.readline()
+        counting.stdin.close()
+        assert counting.wait(60) == 1 and "reader went away" in counting.stderr.read()
 
 
 def test_a_failed_start_leaves_recordings_alone():

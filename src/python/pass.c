@@ -65,7 +65,10 @@ void pass_close(struct pass *pass)
 
 static struct error *check_files(const struct pass *pass)
 {
-	return pass->fault.has_message ? error_new("%s", pass->fault.message) : NULL;
+	struct error *change = pass->session ? pipeline_check_unchanged(pass->session) : NULL;
+
+	return error_first(pass->fault.has_message ? error_new("%s", pass->fault.message) : NULL,
+			   change);
 }
 
 bool pass_check(struct pass *pass, struct error *error)

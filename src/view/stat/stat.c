@@ -296,7 +296,8 @@ struct error *stat_print(struct session *session, const struct stat_options *opt
 		return error_new("%s holds samples, not counts; 'dwell report' shows those",
 				 session->header->name);
 
-	scoped(free_printer) struct printer printer = { session->header, options, sink,
+	const struct sink cells = sink_of_cells(*sink, options->separator);
+	scoped(free_printer) struct printer printer = { session->header, options, &cells,
 							.start = time(NULL) };
 	scoped(close_consumer) struct consumer *counters =
 		counters_new(session, &(struct counters_options){ options->aggregation, &printer,

@@ -225,13 +225,37 @@ static void break_weak_group(struct live_event *leader)
 	event_break_group(leader);
 }
 
+/*
+ * A thread and its new child may trade their events at a switch, and a member cannot then join its
+ * leader. They never do while the thread has an event on that PMU that is not inherited.
+ */
+static void anchor_group(struct live_event *anchors, const struct live_event *leader,
+			 const struct target *target)
+{
+	const struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER7,
+					      .type = leader->attr.type,
+					      .config = leader->attr.config,
+					      .disabled = 1,
+					      .exclude_kernel = 1 };
+
+	if (leader->group_size < 2 || target->kind != TARGET_TASKS || !target->inherit)
+		return;
+	allow_more_descriptors();
+	vec_each(thread, &target->threads)
+		vec_push(&anchors->handles,
+			 (struct event_handle){ open_one(&attr, thread->tid, ANY_CPU, -1) });
+}
+
 struct error *events_open(struct event_list *list, const struct target *target, bool on_exec)
 {
+	scoped(event_close) struct live_event anchors = { 0 };
+
 	for (size_t next = 0; next < list->all.count;) {
 		struct live_event *event = &list->all.items[next++], *leader = event_leader(event);
 
 		if (event->is_open || (event->is_member && !leader->is_open))
 			continue;
+		anchor_group(&anchors, event, target);
 
 		struct error *error = open_event(event, target, on_exec);
 

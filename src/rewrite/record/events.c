@@ -38,7 +38,7 @@ struct setup {
 	struct recorded_events *events;
 	const struct record_options *options;
 	uint64_t highest_frequency;
-	uint64_t unwind_registers;
+	uint64_t unwind_registers, chain_registers;
 	bool on_exec;
 	bool has_several_events;
 };
@@ -71,6 +71,10 @@ static struct error *set_stacks(const struct setup *setup, struct live_event *ev
 	if (call_graph.mode == CALL_GRAPH_FP) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr->sample_max_stack = attr->sample_max_stack ?: (uint16_t)call_graph.size;
+		if (setup->chain_registers && !setup->options->kernel_stacks_only) {
+			attr->sample_type |= PERF_SAMPLE_REGS_USER;
+			attr->sample_regs_user |= setup->chain_registers;
+		}
 	} else if (call_graph.mode == CALL_GRAPH_DWARF) {
 		if (!setup->unwind_registers)
 			return error_new("dwell cannot unwind this architecture; use -g");
@@ -469,6 +473,7 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 		.highest_frequency =
 			(uint64_t)kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY),
 		.unwind_registers = arch_unwind_registers(arch_from_name(host.machine)),
+		.chain_registers = arch_chain_registers(arch_from_name(host.machine)),
 		.on_exec = !options->delay_ms,
 		.has_several_events = options->events.all.count > 1 || options->off_cpu,
 	};

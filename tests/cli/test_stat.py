@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from counterdata import counted, counts, readings, rows
 from harness import DWELL, dwell, need, need_recording, run
+from recording import wait_for
 
 CALLS = "syscalls:sys_enter_getppid"
 FAULTS = "faults:u"
@@ -49,6 +50,9 @@ def started(*words, **options):
 def threads():
     with started(counted(), "threads", 100) as process:
         process.stdout.readline()
+        # A thread that had yet to start would be counted in one run and not in the next.
+        tasks = list(Path(f"/proc/{process.pid}/task").iterdir())
+        wait_for(lambda: all(") S " in (task / "stat").read_text() for task in tasks))
         yield process
 
 
@@ -157,7 +161,16 @@ def test_counting_ends_with_the_process(threads):
 
 
 def test_intervals_add_up():
-    lines = rows(calls("-I", 2, "--summary", counted(), "calls", 300000))
+    need_recording(CALLS)
+    words = ["stat", "-e", CALLS, "-x,", "-I", 2, "--summary", counted(), "threads", 37500]
+    with started(DWELL, *words) as counting:
+        print(file=counting.stdin, flush=True)
+        text = ""
+        while not re.search(r"^[ \d.]+,[1-9]", text, re.M):  # An interval has had calls.
+            text += counting.stderr.readline() or pytest.fail(text)
+        print(file=counting.stdin)
+        counting.stdin.close()
+        lines = rows(text + counting.stderr.read())
     intervals = [int(row[1]) for row in lines[:-1] if row[1].isdigit()]
     assert sum(intervals) == int(lines[-1][1]) == 300000 and len(lines) > 2
 

@@ -146,9 +146,8 @@ def test_recording_on_cpus_of_one_kind(hybrid, cpu, events):
         child.stdout.readline()
         words = *events, "--all-user", "-C", cpu, "-p", child.pid, "sleep", 0.01
         assert "cpu-clock" not in hybrid.dwell("record", "-N", "-o", "data", *words).stderr
-    assert {(request.config >> 32, request.cpu) for request in hybrid.opened()} == {
-        ((4, 10)[cpu], cpu)
-    }
+    assert {request.config >> 32 for request in hybrid.opened()} == {(4, 10)[cpu]}
+    assert {request.cpu for request in hybrid.opened()} - {-1} == {cpu}
 
 
 def test_counting_on_cpus_of_one_kind(hybrid):

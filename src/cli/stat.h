@@ -23,7 +23,7 @@ struct stat_request {
 struct stat_log {
 	struct sink sink;
 	struct atomic_file file; /* all zeros unless the text is to appear whole */
-	bool owns_fd;
+	bool owns_fd, is_new;
 };
 
 /* `input` is the recording that is reported, or NULL for a live run. */

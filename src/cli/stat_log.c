@@ -13,6 +13,7 @@ static struct error *open_in_place(struct stat_log *log, struct stat_request *re
 	int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (request->appends ? O_APPEND : 0);
 	struct stat status;
 
+	log->is_new = lstat(request->output, &status) != 0;
 	log->sink = (struct sink){ open(request->output, flags, mode), request->output };
 	log->owns_fd = log->sink.fd >= 0;
 	if (!log->owns_fd || fstat(log->sink.fd, &status))
@@ -54,6 +55,9 @@ struct error *stat_log_commit(struct stat_log *log)
 
 void stat_log_close(struct stat_log *log)
 {
+	/* Counting never started, so leave nothing behind. */
+	if (log->owns_fd && log->is_new && lseek(log->sink.fd, 0, SEEK_END) == 0)
+		unlink(log->sink.name);
 	if (log->owns_fd)
 		close(log->sink.fd);
 	atomic_file_close(&log->file);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "symbols/jit_mapping.h"
 #include "symbols/jit_times.h"
 
 enum {
@@ -56,16 +57,16 @@ void jit_free(struct jit *jit)
 		jit_file_free(file);
 	}
 	vec_each(dump, &jit->dumps)
-		free((char *)dump->dump);
+		free(dump->dump);
 	error_free(jit->foreign);
 	vec_free(&jit->dumps);
 	free(jit);
 }
 
 /* True if the dump is new. */
-static bool add_dump(struct jit *jit, struct jit_mapping mapping)
+static bool add_dump(struct jit *jit, struct jit_mapping mapping, const char *path)
 {
-	autofree char *plain = undeleted_path(mapping.dump);
+	autofree char *plain = undeleted_path(path);
 
 	vec_each(known, &jit->dumps) {
 		if (!strcmp(known->dump, plain))
@@ -78,23 +79,24 @@ static bool add_dump(struct jit *jit, struct jit_mapping mapping)
 
 bool jit_add_dump(struct jit *jit, const char *path)
 {
-	return add_dump(jit, (struct jit_mapping){ path, .has_offset = true });
+	return add_dump(jit, (struct jit_mapping){ .has_offset = true }, path);
 }
 
 void jit_note_mapping(struct binary *binary, const struct header *header,
-		      const struct jit_mapping *mapping)
+		      const struct mmap_record *record, const char *dump)
 {
+	struct jit_mapping mapping = jit_mapping_of(record);
 	struct binary_state *state = state_of(binary);
 	struct jit *jit = state->jit;
 
 	/* Mappings come one at a time, and need not wait here for a load. */
-	if (jit->header && !mapping->dump)
+	if (jit->header && !dump)
 		return;
 	pthread_mutex_lock(&state->lock);
 	if (!jit->header)
-		jit->first_mapped = mapping->time;
+		jit->first_mapped = mapping.time;
 	jit->header = header;
-	if (mapping->dump && add_dump(jit, *mapping))
+	if (dump && add_dump(jit, mapping, dump))
 		state->is_loaded = false;
 	pthread_mutex_unlock(&state->lock);
 }

@@ -4,6 +4,7 @@
 
 #include "capture/kernel_files.h"
 #include "capture/machine.h"
+#include "format/jit_records.h"
 
 /* Times here are signed. Any that a file holds is first cut to this, so sums of a few fit. */
 #define FOREVER (INT64_MAX / 8 * 3)
@@ -16,6 +17,15 @@ static const int64_t SAME_CLOCK = 3600 * NS_PER_SECOND; /* the most from a heade
 enum {
 	FIELDS_BEFORE_START = 19 /* of /proc/PID/stat, after the name */
 };
+
+struct jit_mapping jit_mapping_of(const struct mmap_record *record)
+{
+	int64_t offset;
+
+	if (clock_offset_of_generation(record->inode_generation, &offset))
+		return (struct jit_mapping){ .has_offset = true, .offset = offset };
+	return (struct jit_mapping){ .time = record->time == NO_TIME ? 0 : record->time };
+}
 
 static int64_t bounded(uint64_t time)
 {

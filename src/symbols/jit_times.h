@@ -3,8 +3,18 @@
 
 #include <sys/stat.h>
 
+#include "format/header.h"
 #include "symbols/jit_formats.h"
-#include "symbols/jit_mapping.h"
+
+struct jit_mapping {
+	char *dump;    /* the path of a jit-PID.dump; or NULL, for anonymous code */
+	uint64_t time; /* 0 if it is not known when it was made */
+	bool has_offset;
+	int64_t offset; /* how far the process's time namespace puts its clock ahead */
+};
+
+/* Leaves `dump` NULL. */
+struct jit_mapping jit_mapping_of(const struct mmap_record *record);
 
 /* An error unless the file may be that of the process `pid`, which was a JIT by `mapped`. */
 struct error *jit_check_age(const struct header *header, int32_t pid, uint64_t mapped,

@@ -100,15 +100,15 @@ def test_a_late_record_keeps_its_own_time():
     )
 
 
-def test_time_never_falls_within_a_stream():
+def test_a_record_that_is_late_on_its_cpu_keeps_its_time():
     recording = plain()
-    for at in (100, 200, 300, 50, 2**64 - 2**32):
+    for at in (100, 200, 300, 50, 40, 60, 2**64 - 2**32):
         recording.sample(recording.events[0], at)
         recording.round()
     done = convert("ctf", recording)
-    times = [event.time for event in ctf_events(done.target)]
-    assert len(times) == 5 and times == sorted(times) and times[-1] == 300
-    assert "the time of the event before" in done.stderr
+    events = ctf_events(done.target)
+    assert [event.time for event in events] == [40, 50, 60, 100, 200, 300, 300]
+    assert {event.cpu for event in events} == {0}
 
 
 @pytest.mark.parametrize("reader", READERS)

@@ -12,6 +12,7 @@
 
 enum {
 	MOST_CPUS = 8192, /* that Linux can be built for */
+	MOST_STREAMS_A_CPU = 64,
 	PACKET_HEADER_SIZE = 3 * sizeof(uint32_t) + 5 * sizeof(uint64_t),
 	EVENT_HEADER_SIZE = sizeof(uint32_t) + sizeof(uint64_t),
 	FULL_PACKET = 1 << 17,
@@ -27,7 +28,41 @@ struct ctf_stream {
 	uint64_t lost_since; /* after its last event */
 	uint64_t loss_time;
 	bool has_packets;
+	struct ctf_stream *late; /* of the same CPU, for what is older than `last_time`; or NULL */
 };
+
+static struct error *new_stream(struct ctf_streams *streams, uint32_t cpu, const char *name,
+				struct ctf_stream **made)
+{
+	struct ctf_stream stream = { .cpu = cpu };
+
+	allow_more_descriptors();
+	TRY(atomic_directory_add(streams->directory, name, &stream.sink));
+	out_repeat(&stream.packet, 0, PACKET_HEADER_SIZE);
+	*made = xmemdup(&stream, sizeof(stream));
+	return NULL;
+}
+
+/* Moves on to the first of a CPU's streams that has nothing after `time`. Readers merge them. */
+static NEVER_INLINE struct error *find_late_stream(struct ctf_streams *streams, uint64_t time,
+						   struct ctf_stream **stream)
+{
+	uint32_t cpu = (*stream)->cpu;
+
+	for (int count = 1; time < (*stream)->last_time; count++, *stream = (*stream)->late) {
+		if (count == MOST_STREAMS_A_CPU)
+			return error_new("the times of CPU %" PRIu32 " fall over and over, and CTF "
+					 "output has at most %d streams for a CPU",
+					 cpu, MOST_STREAMS_A_CPU);
+		if ((*stream)->late)
+			continue;
+
+		autofree char *name = xasprintf("perf_stream_%" PRIu32 "_%d", cpu, count);
+
+		TRY(new_stream(streams, cpu, name, &(*stream)->late));
+	}
+	return NULL;
+}
 
 static NEVER_INLINE struct error *open_stream(struct ctf_streams *streams, uint32_t cpu)
 {
@@ -36,14 +71,9 @@ static NEVER_INLINE struct error *open_stream(struct ctf_streams *streams, uint3
 				 cpu, MOST_CPUS);
 
 	autofree char *name = xasprintf("perf_stream_%" PRIu32, cpu);
-	struct ctf_stream stream = { .cpu = cpu };
 
-	allow_more_descriptors();
-	TRY(atomic_directory_add(streams->directory, name, &stream.sink));
-	out_repeat(&stream.packet, 0, PACKET_HEADER_SIZE);
 	vec_extend(&streams->by_cpu, (size_t)cpu + 1);
-	streams->by_cpu.items[cpu] = xmemdup(&stream, sizeof(stream));
-	return NULL;
+	return new_stream(streams, cpu, name, &streams->by_cpu.items[cpu]);
 }
 
 ALWAYS_INLINE struct error *find_stream(struct ctf_streams *streams, int32_t cpu,
@@ -123,11 +153,9 @@ struct error *ctf_add_event(struct ctf_streams *streams, int32_t cpu, uint32_t i
 	struct ctf_stream *stream;
 
 	TRY(find_stream(streams, cpu, &stream));
-	time = trace_time(streams, time);
-	if (unlikely(time < stream->last_time)) {
-		streams->late_events += time > 0;
-		time = stream->last_time;
-	}
+	time = trace_time(streams, time) ?: stream->last_time;
+	if (unlikely(time < stream->last_time))
+		TRY(find_late_stream(streams, time, &stream));
 	if (unlikely(stream->packet.size >= stream->full_size))
 		TRY(start_packet(streams, stream, time));
 	stream->last_time = time;
@@ -165,26 +193,26 @@ struct error *ctf_streams_finish(struct ctf_streams *streams)
 	/* Readers want at least one stream. */
 	if (!streams->by_cpu.count)
 		TRY(open_stream(streams, 0));
-	vec_each(each, &streams->by_cpu) {
-		struct ctf_stream *stream = *each;
-
-		if (!stream)
-			continue;
-		if (!has_events(stream))
-			stream->first_time = stream->loss_time;
-		TRY(own_loss(streams, stream));
-		TRY(write_packet(streams, stream, MAX(stream->last_time, stream->loss_time),
-				 stream->packet.size));
+	vec_each(first, &streams->by_cpu) {
+		for (struct ctf_stream *stream = *first; stream; stream = stream->late) {
+			if (!has_events(stream))
+				stream->first_time = stream->loss_time;
+			TRY(own_loss(streams, stream));
+			TRY(write_packet(streams, stream, MAX(stream->last_time, stream->loss_time),
+					 stream->packet.size));
+		}
 	}
 	return NULL;
 }
 
 void ctf_streams_free(struct ctf_streams *streams)
 {
-	vec_each(stream, &streams->by_cpu) {
-		if (*stream)
-			outbuf_free(&(*stream)->packet);
-		free(*stream);
+	vec_each(first, &streams->by_cpu) {
+		for (struct ctf_stream *stream = *first, *late; stream; stream = late) {
+			late = stream->late;
+			outbuf_free(&stream->packet);
+			free(stream);
+		}
 	}
 	vec_free(&streams->by_cpu);
 }

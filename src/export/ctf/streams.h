@@ -11,12 +11,12 @@ struct ctf_streams {
 	uint64_t time_limit;  /* the latest that readers can represent, after that */
 	VEC(struct ctf_stream *) by_cpu;
 	uint64_t bytes;
-	uint64_t late_events; /* that were given the time of the event before */
+	uint64_t late_events;
 };
 
 /*
- * What has no CPU goes to the first stream. A stream's times may not fall, so what is late or has
- * no time takes that of the event before it.
+ * What has no CPU goes to the first stream. A stream's times may not fall, so what is late goes to
+ * another stream of its CPU, and what has no time takes that of the event before it.
  */
 struct error *ctf_add_event(struct ctf_streams *streams, int32_t cpu, uint32_t id, uint64_t time,
 			    struct bytes fields);

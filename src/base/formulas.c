@@ -14,12 +14,12 @@ static size_t delimiter_length(const char *at, const char *separator)
 	return starts_with(at, separator) ? strlen(separator) : *at == '\n' || *at == ';';
 }
 
-/* Such as -1, +2.50% or the lone dash of a missing value. */
+/* Such as -1, +2.50%, the lone dash of a missing value, or -1::-1, the unknown thread. */
 static bool is_signed_number(const char *text)
 {
 	if (*text != '+' && *text != '-')
 		return false;
-	text += 1 + strspn(text + 1, "0123456789.");
+	text += 1 + strspn(text + 1, starts_with(text, "-1:") ? "-1:" : "0123456789.");
 	text += *text == '%';
 	return !text[strspn(text, " ")];
 }

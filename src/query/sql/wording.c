@@ -54,7 +54,8 @@ struct term {
 struct parser {
 	struct outbuf *out;
 	struct token last, next;
-	const char *copied; /* the input is in the output up to here */
+	const char *copied;  /* the input is in the output up to here */
+	bool extends_window; /* with a RANGE, as in OVER (w RANGE 64 PRECEDING) */
 };
 
 /* Where the next token will be in the output. */
@@ -346,7 +347,9 @@ static bool starts_expression(struct token token)
 static enum kind clauses(struct parser *self, bool starts_with_condition)
 {
 	bool is_expected = token_is(self->last, "("), is_condition = starts_with_condition;
-	bool in_results = false, has_tables = false, in_range = false;
+	bool in_results = false, has_tables = false, in_range = false, has_distance = false;
+	bool is_window = is_expected && !token_is(self->next, "SELECT WITH VALUES");
+	bool is_ordered = false;
 	struct term term = { 0 };
 	size_t parts = 0;
 
@@ -362,17 +365,15 @@ static enum kind clauses(struct parser *self, bool starts_with_condition)
 			is_expected = false;
 			continue;
 		}
-		/* RANGE 64 PRECEDING subtracts from what the window is ordered by. */
-		if (in_range && token_is(token, "PRECEDING FOLLOWING") &&
-		    !token_is(self->last, "UNBOUNDED")) {
-			wrap(self, term, SIGNED_FUNCTION);
-			in_range = false;
-		}
+		if (is_window && token_is(token, "BY"))
+			is_ordered = token_is(self->last, "ORDER");
+		in_range |= token_is(token, "RANGE");
+		has_distance |= in_range && token_is(token, "PRECEDING FOLLOWING") &&
+				!token_is(self->last, "UNBOUNDED");
 		if (token_is(token, "("))
 			brackets(self, false);
 		else
 			take(self);
-		in_range |= token_is(token, "RANGE") && parts > 2;
 		has_tables |= token_is(token, "FROM JOIN");
 		in_results = token_is(token, "SELECT RETURNING") ||
 			     (in_results && !token_is(token, AFTER_RESULTS));
@@ -381,14 +382,28 @@ static enum kind clauses(struct parser *self, bool starts_with_condition)
 			token_is(token, "WHERE HAVING WHEN") ||
 			(has_tables && token_is(token, "ON") && !token_is(self->next, "CONFLICT"));
 	}
+	/* RANGE 64 PRECEDING subtracts from what the window is ordered by. */
+	if (is_ordered && (has_distance || self->extends_window))
+		wrap(self, term, SIGNED_FUNCTION);
 	return parts == 1 ? term.kind : KIND_ANY;
+}
+
+static bool extends_window(const char *statement)
+{
+	for (struct token at = token_at(statement); at.kind != TOKEN_END; at = token_at(at.end))
+		if (token_is(at, "(") && token_at(at.end).kind == TOKEN_NAME &&
+		    token_is(token_at(token_at(at.end).end), "RANGE"))
+			return true;
+	return false;
 }
 
 void out_reworded(struct outbuf *out, const char *statement)
 {
-	struct parser parser = {
-		out, { .start = statement, .end = statement }, token_at(statement), statement
-	};
+	struct parser parser = { out,
+				 { .start = statement, .end = statement },
+				 token_at(statement),
+				 statement,
+				 extends_window(statement) };
 
 	/* A module's arguments are not SQL. */
 	if (token_is(parser.next, "CREATE") && token_is(token_at(parser.next.end), "VIRTUAL"))

@@ -209,14 +209,21 @@ def test_stackcollapse_names_the_plt_entry_that_perf_does_not():
     assert sorted(re.sub(r"\w+@plt", "@plt", ours).split("\n")) == sorted(theirs.split("\n"))
 
 
-def test_unwound_stacks_use_the_symbol_tables_names(tmp_path):
-    """perf takes another of a function's names from addr2line, but only in such stacks."""
+def test_unwound_stacks_are_perfs_but_for_a_frame_at_no_address():
     lab = Lab("amd64/sched-stat-dwarf-injected")
-    ours = under_dwell(lab.options, ROOT / "lab/recipes/periods.py")
-    ours = ours.replace(";__poll;", ";poll;").replace(";__nanosleep;", ";nanosleep;")
-    theirs = lab.expected("script-s-periods.py.stdout")
-    sleeper = re.compile(r"^sleeper.*", re.M)
-    assert sleeper.findall(ours) == sleeper.findall(theirs) != []
+    *ours, our_last = under_dwell(lab.options, ROOT / "lab/recipes/periods.py").splitlines()
+    *theirs, their_last = lab.expected("script-s-periods.py.stdout").splitlines()
+    assert ours == theirs and len(ours) == 14
+    assert our_last.startswith("perf 497 200850074 ?;poll;entry_SYSCALL_64_after_hwframe;")
+    assert their_last == our_last.replace(" ?;", " ?;?;")
+
+    # The frame that perf adds is at 0 - 1, where no code can be.
+    fields = "comm,tid,cpu,time,period,event,ip,sym,dso"
+    our_text = lab.dwell("script", "-F", fields).stdout
+    their_text = lab.expected(f"script-F-{fields.replace(',', '-')}.stdout")
+    caller = ["9de81", "[unknown]", "(/usr/bin/perf)"]
+    assert our_text.split()[-3:] == caller
+    assert their_text.split()[-6:] == [*caller, "f" * 16, "[unknown]", "([unknown])"]
 
 
 PYTHON_DUMP = """

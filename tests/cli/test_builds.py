@@ -122,7 +122,8 @@ def test_perfs_build_id_of_a_program_that_was_rebuilt_meanwhile(tmp_path):
 @pytest.mark.parametrize("has_no_id", [False, True])
 def test_a_rebuild_during_the_recording(tmp_path, built, has_no_id):
     app, env = install(built["original", has_no_id], tmp_path / "app"), {"HOME": str(tmp_path)}
-    script = f"""{app}; until [ -n "$(find .debug -path '*/app/*/elf')" ]; do sleep .02; done
+    script = f"""{app}
+        for i in $(seq 500); do [ -e .debug{app}/*/elf ] && break; sleep .02; done
         cp {built["impostor", has_no_id]} {app}; {app}; {app}"""
     data = record(tmp_path, *FAULTS, "sh", "-c", script, env=env, cwd=tmp_path).data
     app.unlink()

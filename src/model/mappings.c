@@ -5,6 +5,8 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
+#include "format/jit_records.h"
+#include "symbols/jit_mapping.h"
 
 static const char *intern(struct mappings *mappings, struct bytes text)
 {
@@ -99,13 +101,17 @@ static bool is_anonymous(const char *path)
 	return false;
 }
 
-static struct binary *jit_binary(struct mappings *mappings, struct mapper mapper)
+/* `dump` is the path if the record maps a jitdump, and NULL if it maps code. */
+static struct binary *jit_binary(struct mappings *mappings, const struct mmap_record *record,
+				 struct mapper mapper, const char *dump)
 {
 	autofree char *path = xasprintf("/tmp/perf-%" PRId32 ".map", mapper.pid);
 	struct binary_identity identity = { BINARY_JIT, strpool_add(mappings->strings, path),
 					    .pid = mapper.pid, .generation = mapper.generation };
+	struct binary *jit = binaries_get(mappings->binaries, &identity);
 
-	return binaries_get(mappings->binaries, &identity);
+	jit_note_mapping(jit, mappings->header, record, dump);
+	return jit;
 }
 
 /* No earlier than the true time; 0 if nothing tells. A file is written after its last sample. */
@@ -164,7 +170,7 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 	if (is_anonymous(path)) {
 		if (record->protection & PROT_EXEC)
 			return map_of(record->start, record->size, record->start,
-				      jit_binary(mappings, mapper));
+				      jit_binary(mappings, record, mapper, NULL));
 		identity.kind = BINARY_OTHER;
 		offset = record->start;
 	} else if (!strcmp(path, VDSO_NAME)) {
@@ -176,8 +182,8 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 		offset = 0;
 	} else if (*path != '/') {
 		identity.kind = BINARY_OTHER;
-	} else if (!fnmatch("*/jit-[0-9]*.dump", path, 0)) {
-		binary_add_jitdump(jit_binary(mappings, mapper), path);
+	} else if (!fnmatch(JITDUMP_PATTERN, path, 0)) {
+		jit_binary(mappings, record, mapper, path);
 		identity.kind = BINARY_OTHER;
 	} else {
 		return map_of(record->start, record->size, offset,

@@ -66,16 +66,6 @@ static struct binary_state *ask(struct binary *binary)
 	return state;
 }
 
-void binary_add_jitdump(struct binary *jit, const char *path)
-{
-	struct binary_state *state = state_of(jit);
-
-	pthread_mutex_lock(&state->lock);
-	if (jit_add_dump(state->jit, path))
-		state->is_loaded = false;
-	pthread_mutex_unlock(&state->lock);
-}
-
 static const struct symbol *fetched_symbol(struct binary_state *state, uint64_t address)
 {
 	if (!state->has_fetched_names) {

@@ -101,8 +101,6 @@ void binaries_avoid_servers(struct binaries *binaries);
 struct binary *binaries_get(struct binaries *binaries, const struct binary_identity *identity);
 size_t binaries_count(struct binaries *binaries);
 struct binary *binaries_at(struct binaries *binaries, size_t index);
-/* Tells a JIT binary of a jit-PID.dump that its process mapped. Does no I/O. */
-void binary_add_jitdump(struct binary *jit, const char *path);
 
 /* Loads the symbols now, so that a thread with nothing else to do can get ahead. */
 void binary_load(struct binary *binary);

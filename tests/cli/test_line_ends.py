@@ -28,7 +28,9 @@ def test_a_comment_cannot_swallow_a_query(saved):
         assert dwell("sql", "--csv", "-f", *saved("q", text, line_end)).stdout == "n\n2\n"
     done = dwell("sql", "-f", *saved("q", SQL, "\r"), status=1)
     assert "end in CR alone" in done.stderr and not done.stdout
-    assert dwell("sql", "--csv", "-f", *saved("q", "select '--\na' n", "\r")).stdout == "n\n'--\\ra\n"
+    assert (
+        dwell("sql", "--csv", "-f", *saved("q", "select '--\na' n", "\r")).stdout == "n\n'--\\ra\n"
+    )
 
 
 @needs_language("perl")

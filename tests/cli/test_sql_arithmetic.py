@@ -126,7 +126,7 @@ def test_duckdb_agrees(tmp_path):
 
 LEAVES = ["a", "t.b", '"c"', "[by]", "offset", "0", "3", "0x1e", "2.5", "1e-1", ".5", "null"]
 LEAVES += ["'7'", "'1.5x'", "'it''s'", "x'31'"]
-INFIXES = "+ - * / % & | + - * || = != < >= and or is like".split()
+INFIXES = [*"+-*/%&|+-*=<", "||", "!=", ">=", "and", "or", "is", "like"]
 INFIXES += ["is not", "is not distinct from", "not glob", "/* - */ +", "-- *\n-"]
 FORMS = ["- {}", "+{}", "~{}", "not {}", "({})", "({})", "{} isnull", "{} not null", "{} is true"]
 FORMS += ["{} between ({}) and {}", "{} not between 1+a and {}", "{} in ({}, {})", "{} not in ()"]

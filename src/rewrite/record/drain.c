@@ -35,6 +35,7 @@ void drain_init(struct drain *drain, struct recorded_events *events, struct reco
 
 void drain_free(struct drain *drain)
 {
+	schedstat_free(&drain->schedstat);
 	outbuf_free(&drain->side);
 	entry_clocks_free(&drain->clocks);
 }
@@ -65,6 +66,7 @@ static void see_side_record(struct drain *drain, struct perf_event_header *heade
 	struct mmap2_head *map = (struct mmap2_head *)header;
 	const struct task_head *task = (const struct task_head *)header;
 
+	schedstat_see_record(&drain->schedstat, header);
 	if (header->type == PERF_RECORD_LOST)
 		drain->lost.names += ((const struct lost_head *)header)->count;
 	else if (header->type == PERF_RECORD_MMAP2 && drain->files)
@@ -181,6 +183,7 @@ static struct error *empty_rings(struct drain *drain)
 	size_t room;
 
 	TRY(drain_tracking(drain));
+	TRY(drain_side_records(drain, &drain->schedstat.records));
 	drain->lost.samples = 0;
 	vec_each(ring, &drain->events->sample_rings) {
 		TRY(drain_samples(drain, ring));

@@ -6,6 +6,7 @@
 #include "rewrite/record/events.h"
 #include "rewrite/record/losses.h"
 #include "rewrite/record/output.h"
+#include "rewrite/record/schedstat.h"
 
 struct drain {
 	struct recorded_events *events;
@@ -20,6 +21,7 @@ struct drain {
 	uint32_t own_pid, last_pid;
 	unsigned marks_due;
 	struct entry_clocks clocks;
+	struct schedstat_poller schedstat;
 	struct outbuf side; /* records on their way through `files` */
 	uint64_t spare[UINT16_MAX / sizeof(uint64_t) + 1];
 };

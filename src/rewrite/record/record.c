@@ -169,6 +169,8 @@ static struct error *start(struct recorder *recorder)
 	if (!delay_ms && recorder->events.target.kind != TARGET_WORKLOAD)
 		TRY(start_sampling(recorder));
 	TRY(workload_start(&recorder->workload));
+	if (!delay_ms)
+		schedstat_start(&recorder->drain.schedstat, &recorder->events);
 	recorder->enable_time = delay_ms ? now_ms() + delay_ms : UINT64_MAX;
 	return record_output_publish(&recorder->output);
 }
@@ -215,9 +217,11 @@ static bool wait_until(struct recorder *recorder, uint64_t deadline)
 		review_rings(&events->sample_rings,
 			     polled + POLL_RINGS + events->tracking_rings.count, &is_live);
 
-	if (polled[POLL_SIGNALS].revents)
+	if (polled[POLL_SIGNALS].revents) {
+		schedstat_read_last(&recorder->drain.schedstat, (uint32_t)recorder->workload.pid);
 		recorder->should_stop = run_signals_take(&recorder->signals) ||
 					workload_has_ended(&recorder->workload);
+	}
 	if (!is_live && events->target.kind == TARGET_TASKS)
 		recorder->should_stop = true;
 	recorder->has_lost_reader = polled[POLL_OUTPUT].revents;
@@ -249,7 +253,9 @@ static struct error *follow(struct recorder *recorder)
 	ask_for_short_turns();
 	list_descriptors(recorder);
 	while (!recorder->should_stop && !recorder->drain.is_full) {
-		bool is_filling = wait_until(recorder, MIN(round_time, recorder->enable_time));
+		uint64_t poll_time = schedstat_poll(&recorder->drain.schedstat) + now_ms();
+		uint64_t deadline = MIN(round_time, recorder->enable_time);
+		bool is_filling = wait_until(recorder, MIN(deadline, poll_time));
 		uint64_t now = now_ms();
 
 		if (recorder->has_lost_reader) {
@@ -258,6 +264,7 @@ static struct error *follow(struct recorder *recorder)
 		}
 		if (now >= recorder->enable_time) {
 			TRY(start_sampling(recorder));
+			schedstat_start(&recorder->drain.schedstat, &recorder->events);
 			recorder->enable_time = UINT64_MAX;
 		}
 		recorder->wakeups += is_filling;
@@ -289,6 +296,7 @@ static struct error *record_until_stopped(struct recorder *recorder)
 	describe_sample_times(recorder); /* so that its room is counted */
 	struct error *error = follow(recorder);
 
+	schedstat_finish(&drain->schedstat);
 	events_disable(&recorder->events.sampling);
 	events_disable(&recorder->events.tracking);
 	if (!error)

@@ -122,6 +122,7 @@ static struct error *write_start(struct recorder *recorder)
 	TRY(writer_begin(writer));
 	if (!options->no_build_ids)
 		recorder->files = mapped_files_new(writer, kernel.cache, options->reporter);
+	mapped_files_use_clock(recorder->files, events->sampling.all.items->attr.clockid);
 	drain_init(&recorder->drain, events, &recorder->output, recorder->files);
 	return drain_side_records(&recorder->drain, &maps);
 }

@@ -235,11 +235,6 @@ struct error *export_ctf(struct session *session, const struct export_options *o
 	TRY(ctf_streams_finish(&ctf.streams));
 	totals->bytes = ctf.streams.bytes + ctf.metadata.text.size;
 	TRY(sink_flush(&metadata, &ctf.metadata.text));
-	if (ctf.streams.late_events)
-		report_warning(session->reporter,
-			       "CTF keeps time order, so %" PRIu64
-			       " events that came late have the time of the event before them",
-			       ctf.streams.late_events);
 
 	/* The target may have changed meanwhile. */
 	TRY(ctf_check_replaceable(options->path, &exists));

@@ -1,9 +1,12 @@
 #include "capture/side_records.h"
 
+#include <fnmatch.h>
 #include <sys/mman.h>
 
 #include "base/text.h"
 #include "capture/kernel_files.h"
+#include "capture/machine.h"
+#include "format/jit_records.h"
 #include "format/writer.h"
 
 static const struct trailer before_recording;
@@ -129,6 +132,14 @@ static char *read_maps(pid_t pid, const pid_list *tids)
 	return NULL;
 }
 
+/* A jitdump's times are on its process's own clock, which a reader could not work out. */
+static void note_clock_offset(struct mmap2_head *map, const char *path)
+{
+	if (!strcmp(path, "//anon") || !fnmatch(JITDUMP_PATTERN, path, 0))
+		map->inode_generation =
+			generation_of_clock_offset(process_clock_offset((pid_t)map->pid));
+}
+
 void describe_process(struct outbuf *out, pid_t pid, uint64_t time, uint64_t sample_type,
 		      bool data_maps)
 {
@@ -149,6 +160,8 @@ void describe_process(struct outbuf *out, pid_t pid, uint64_t time, uint64_t sam
 		bool is_code = map.protection & PROT_EXEC;
 
 		map.header.misc |= is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA;
+		if (path && is_code)
+			note_clock_offset(&map, path);
 		if (path && strlen(path) < PATH_MAX && (is_code || data_maps))
 			side_record(out, &map, sizeof(map), path, sample_type, &trailer);
 	}

@@ -190,3 +190,12 @@ uint64_t ring_untold_losses(struct ring *ring, const struct live_event *event)
 
 	return first && first->header.type == PERF_RECORD_LOST ? first->count : 0;
 }
+
+uint64_t event_lost_on_cpu(const struct live_event *event, const struct target *target, size_t cpu)
+{
+	uint64_t sum = 0;
+
+	for (size_t thread = 0; thread < target->threads.count; thread++)
+		sum += handle_lost(event, event_handle(event, target, cpu, thread));
+	return sum;
+}

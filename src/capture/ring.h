@@ -12,6 +12,7 @@ struct ring {
 	VEC(int) fds;	    /* of the events that write here; the list owns them */
 	size_t live_fd;	    /* the first of those whose thread has not been seen to exit */
 	uint64_t lost_told; /* for the reader: what the ring's LOST records have added up to */
+	uint64_t last_time; /* likewise: of its latest sample */
 	bool has_filled;    /* likewise: it may have, at some time */
 };
 
@@ -49,6 +50,8 @@ void ring_release(struct ring *ring, size_t size);
 
 /* The records that the kernel could not write for an event; 0 before Linux 6.0. */
 uint64_t handle_lost(const struct live_event *event, const struct event_handle *handle);
+/* Their sum over the target's threads, on the CPU of that index. */
+uint64_t event_lost_on_cpu(const struct live_event *event, const struct target *target, size_t cpu);
 /*
  * For those kernels: what a ring that `has_filled`, and is now idle and empty, has lost since its
  * last LOST record. `event` is one of the ring's. It is 0 if dwell may not run on the ring's CPU.

@@ -148,6 +148,7 @@ static size_t scan(struct drain *drain, struct ring *ring, struct bytes run, siz
 			mapped_files_see_sample(drain->files, sample->pid);
 		drain->last_pid = sample->pid;
 		drain->samples++;
+		ring->last_time = sample->time;
 		drain->first_time = MIN(drain->first_time, sample->time);
 		drain->last_time = MAX(drain->last_time, sample->time);
 	}
@@ -173,8 +174,12 @@ static struct error *drain_samples(struct drain *drain, struct ring *ring)
 		TRY(put(drain, run.data, run.size));
 		ring_release(ring, size + left_out);
 	}
-	ring->has_filled |= ring_may_have_filled(ring, tail, UINT16_MAX);
-	return NULL;
+	if (!ring_may_have_filled(ring, tail, UINT16_MAX))
+		return NULL;
+	ring->has_filled = true;
+	if (head != tail)
+		tell_loss_start(drain->events, ring, &drain->side);
+	return drain_side_records(drain, &drain->side);
 }
 
 static struct error *empty_rings(struct drain *drain)

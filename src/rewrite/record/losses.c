@@ -28,12 +28,8 @@ static uint64_t trailer_time(const struct live_event *event, const struct perf_e
 static uint64_t tracking_lost(const struct recorded_events *events, const struct ring *ring)
 {
 	size_t cpu = (size_t)(ring - events->tracking_rings.items);
-	const struct live_event *event = events->tracking.all.items;
-	uint64_t sum = 0;
 
-	for (size_t thread = 0; thread < events->tracked.threads.count; thread++)
-		sum += handle_lost(event, event_handle(event, &events->tracked, cpu, thread));
-	return sum;
+	return event_lost_on_cpu(events->tracking.all.items, &events->tracked, cpu);
 }
 
 /* The id is 0, which readers take for the first event's. */
@@ -91,6 +87,24 @@ bool take_tracking_records(const struct recorded_events *events, struct ring *ri
 	else if (ring->lost_told > written)
 		put_lost_names(events, ring, ring->lost_told - written, last_time, 0, out);
 	return has_gap;
+}
+
+void tell_loss_start(const struct recorded_events *events, const struct ring *ring,
+		     struct outbuf *out)
+{
+	size_t cpu = (size_t)(ring - events->sample_rings.items);
+	const struct lost_head start = { { PERF_RECORD_LOST } };
+	uint64_t lost = 0;
+
+	if (!events_have_call_exits(&events->sampling))
+		return;
+	vec_each(event, &events->sampling.all)
+		if (!event_is_entry_clock(event))
+			lost += event_lost_on_cpu(event, &events->target, cpu);
+	if (lost > ring->lost_told)
+		side_record(out, &start, sizeof(start), NULL, recorded_sample_type(events),
+			    &(struct trailer){ .cpu = (uint32_t)ring->cpu,
+					       .time = ring->last_time + 1 });
 }
 
 /* By their lack of a time, readers know these for totals of what the LOST records tell. */

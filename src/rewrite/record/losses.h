@@ -11,6 +11,14 @@
 bool take_tracking_records(const struct recorded_events *events, struct ring *ring, uint8_t *spare,
 			   struct outbuf *out);
 
+/*
+ * For a ring of samples that may have filled. If it is in a loss, appends a LOST record that counts
+ * nothing, where that began: the kernel's own comes too late to keep a thread that has moved to
+ * another CPU from having its entry paired with a later call's exit.
+ */
+void tell_loss_start(const struct recorded_events *events, const struct ring *ring,
+		     struct outbuf *out);
+
 struct final_losses {
 	uint64_t samples, switches, names;
 };

@@ -6,7 +6,16 @@ from collections import Counter
 import pytest
 from harness import DWELL, dwell, need, need_recording, run
 from perfdata import IDENTIFIER, USUAL, Recording
-from recording import ONLY_OURS, WRITES, compile_workload, need_lost_counts, preloading, record, rows, workload
+from recording import (
+    ONLY_OURS,
+    WRITES,
+    compile_workload,
+    need_lost_counts,
+    preloading,
+    record,
+    rows,
+    workload,
+)
 
 LOST_SAMPLES, DUMMY = 13, 9
 
@@ -26,7 +35,8 @@ os.execv(sys.argv[1], sys.argv[1:])
 
 def flood(tmp_path, options, script, **more):
     words = [need("python3"), "-Sc", FLOOD, "/bin/sh", "-c", script]
-    return record(tmp_path, *options, "-e", WRITES, "--filter", "fd == 9 || count == 3", *words, **more)
+    events = ["-e", WRITES, "--filter", "fd == 9 || count == 3"]
+    return record(tmp_path, *options, *events, *words, **more)
 
 
 @pytest.mark.parametrize("kernel", ["new", "old"])
@@ -41,6 +51,10 @@ def test_lost_names_are_counted_apart_and_their_samples_have_no_program(tmp_path
     assert "Total Lost Samples: 0\n" in report.stdout and "python" not in report.stdout
     assert f"{lost} records of maps, threads or switches were lost" in report.stderr
     assert "3 samples (100.00%) cannot be given a program" in report.stderr
+    shown = dwell("script", "--show-lost-events", "-i", done.data).stdout
+    assert sum(map(int, re.findall(r"lost (\d+) \(maps and threads\)", shown))) == int(lost)
+    totals = dwell("sql", "-i", done.data, "select lost, lost_records from recordings").stdout
+    assert totals.split()[-2:] == ["0", lost]
     assert len(run(need("perf"), "script", "-F", "tid", "-i", done.data).stdout.split()) == 3
 
 
@@ -64,7 +78,6 @@ def test_both_kinds_of_loss_have_their_true_number(tmp_path, kernel):
     lost = 1000 - len(rows(done.data, "tid"))
     assert f"{lost} events were lost" in done.stderr
     assert f"{lost} of 1000 samples" in dwell("script", "-i", done.data).stderr
-    assert dwell("sql", "-i", done.data, "select lost from recordings").stdout.split()[-1] == str(lost)
 
 
 def test_lost_switches_are_no_lost_samples(tmp_path):
@@ -107,6 +120,8 @@ def test_in_perfs_files_a_process_that_left_its_maps_after_a_loss_has_no_name(tm
         recording.sample(clock, time, 1, ip=ip)
     for time, ip in enumerate([fixed, random, elsewhere], 7):
         recording.sample(clock, time, 2, ip=ip)
-    samples = rows(recording.file(tmp_path / "perf.data"), "comm,ip,dso")
+    data = recording.file(tmp_path / "perf.data")
+    assert "counts lost maps among them" in dwell("script", "-i", data).stderr
+    samples = rows(data, "comm,ip,dso")
     assert Counter(row[0] for row in samples) == {"shell": 1, ":1": 3, "bystander": 3}
     assert {row[2] for row in samples if row[0] == ":1"} == {"([unknown])"}

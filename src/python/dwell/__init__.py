@@ -35,6 +35,7 @@ class Options(TypedDict, total=False):
     kallsyms: _Path
     vmlinux: _Path
     force: bool
+    debuginfod: bool
     demangle: bool
     inline: bool
     max_stack: int

@@ -87,7 +87,8 @@ def test_known_sleeps_and_their_labels():
         print([(e.weight, e.spans, e.labels["state"]) for e in p.entries
                if any(f.function == "slow_path" for f in e.stack)])
     """
-    ((time, spans, state),) = evaluate(code, Lab("amd64/sched-stat"))
+    (time, spans, state), (delay, _, after) = evaluate(code, Lab("amd64/sched-stat"))
+    assert after == "runnable" and time + delay < 105e6
     assert 100e6 < time < 105e6 and spans == 1 and "sleep" in state
 
 

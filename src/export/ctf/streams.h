@@ -11,7 +11,6 @@ struct ctf_streams {
 	uint64_t time_limit;  /* the latest that readers can represent, after that */
 	VEC(struct ctf_stream *) by_cpu;
 	uint64_t bytes;
-	uint64_t late_events;
 };
 
 /*

@@ -1,5 +1,6 @@
 """`trace` and `trace record` on processes of our own, against known answers and strace."""
 
+import os
 import platform
 import re
 import signal
@@ -114,6 +115,19 @@ def test_every_call_is_counted_or_the_loss_is_stated(calls, options):
     counted = summary_in(text)["getppid"].calls
     lost = re.search(r"(\d+) of \d+ samples .* lost", text)
     assert counted <= 100000 <= counted + (int(lost[1]) if lost else 0)
+
+
+def test_a_loss_is_marked_before_the_thread_shows_on_another_cpu(calls, tmp_path):
+    if not {0, 1} <= os.sched_getaffinity(0) or int(platform.release().split(".")[0]) < 6:
+        pytest.skip("this needs CPUs 0 and 1, and a kernel that counts each event's losses")
+    dwell("trace", "record", "-o", "perf.data", "-m", "256K", calls, "flood", cwd=tmp_path)
+    words = ["script", "--show-lost-events", "-F", "cpu,event"]
+    lines = run(need("perf"), *words, cwd=tmp_path).stdout.splitlines()
+    flooded = lines[1000:]  # Only at its start may it have been on CPU 1.
+    arrival = next(at for at, line in enumerate(flooded) if "[001]" in line)
+    assert "PERF_RECORD_LOST" in flooded[arrival - 1]
+    made = calls_in(dwell("trace", "-i", "perf.data", "-e", "sched_*", cwd=tmp_path).stderr)
+    assert made[-1].time == "?"
 
 
 def test_exec_from_a_second_thread(calls):

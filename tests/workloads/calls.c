@@ -162,6 +162,21 @@ static void away(void)
 	run_on(0);
 }
 
+/*
+ * With its recorder stopped, it floods CPU 0 with calls, waits 200 ms, and leaves for CPU 1 in
+ * another of the same name. It then lets the recorder go on.
+ */
+static void flood(void)
+{
+	run_on(0);
+	kill(getppid(), SIGSTOP);
+	for (int i = 0; i < 5000; i++)
+		run_on(0);
+	usleep(200000);
+	run_on(1);
+	kill(getppid(), SIGCONT);
+}
+
 static void *exec_later(void *unused)
 {
 	usleep(300000);
@@ -222,6 +237,7 @@ int main(int argc, char **argv)
 		{ "stuck", stuck },
 		{ "moves", moves },
 		{ "away", away },
+		{ "flood", flood },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(cases) / sizeof(*cases); i++)

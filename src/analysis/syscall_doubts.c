@@ -2,6 +2,7 @@
 
 #include "analysis/recording_scope.h"
 #include "base/text.h"
+#include "format/losses.h"
 
 enum {
 	MOST_CPUS = 8192
@@ -32,6 +33,8 @@ void syscall_doubts_free(struct syscall_doubts *doubts)
 /* The kernel tells of a loss only when it is over, and by then these calls have been yielded. */
 void syscall_doubts_see_loss(struct syscall_doubts *doubts, const struct record *lost)
 {
+	if (loss_spares_samples(lost))
+		return;
 	doubts->lost_told += record_lost_count(lost);
 	if ((size_t)lost->cpu >= doubts->cpu_count)
 		return;

@@ -2,7 +2,6 @@
 
 #include "analysis/syscall_events.h"
 #include "base/text.h"
-#include "capture/open.h"
 #include "capture/side_records.h"
 
 /* Where there is an entry and an exit, every sample starts so. */
@@ -97,12 +96,11 @@ void entry_clocks_free(struct entry_clocks *clocks)
 
 static uint64_t lost_by_clocks(const struct entry_clocks *clocks, size_t cpu)
 {
-	const struct target *target = clocks->target;
 	uint64_t sum = 0;
 
 	vec_each(event, &clocks->list->all)
-		for (size_t i = 0; event_is_entry_clock(event) && i < target->threads.count; i++)
-			sum += handle_lost(event, event_handle(event, target, cpu, i));
+		if (event_is_entry_clock(event))
+			sum += event_lost_on_cpu(event, clocks->target, cpu);
 	return sum;
 }
 

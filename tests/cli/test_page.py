@@ -147,7 +147,7 @@ def test_trees_and_the_callers_and_callees_of_a_function(browser, tmp_path):
 def test_a_range_narrows_the_graph_and_the_trees_as_time_does(browser, tmp_path):
     words = [*DEMO, "--weight", "syscall-time"]
     browser.open(write_page(tmp_path, "report", *words))
-    assert browser.texts("#timeline .key") == ["Running", "Asleep", "In a system call"]
+    assert browser.texts("#timeline .key") == ["Running", "Asleep or runnable", "In a system call"]
     browser.point("[data-lane='0']", 0.3).perform()
     assert re.search("Asleep100.00%In a system call100.00%", browser.text("#tooltip"))
     browser.drag("[data-lane='0']", 0.9, 0.65)

@@ -4,8 +4,10 @@ import gzip
 
 import pytest
 from harness import dwell
+from page_data import data_in, write_page
 from perfdata import Recording
 from report_text import folded_weights
+from script_cases import needs_language, plain_python
 
 HARDWARE, CACHE, PMU_MAPPINGS = 0, 3, 16
 BIG, LITTLE = 4, 10
@@ -53,7 +55,7 @@ def titles(data, *options):
     return [line.split("'")[1] for line in lines if line.startswith("# Samples")]
 
 
-@pytest.mark.parametrize(("pmus", "spelling", "attrs", "name"), SPELLINGS, ids=lambda v: str(v)[:20])
+@pytest.mark.parametrize(("pmus", "spelling", "attrs", "name"), SPELLINGS)
 def test_the_kinds_add_up_and_each_can_be_chosen(tmp_path, pmus, spelling, attrs, name):
     data = hybrid(tmp_path / "perf.data", pmus, spelling, attrs)
     assert weights(data) == weights(data, "--event", name) == {"a": 100, "b": 20}
@@ -108,3 +110,22 @@ def test_pprof_has_one_column_and_labels_the_kinds(tmp_path):
     text = gzip.decompress(out.read_bytes())
     assert text.count(b"cycles_P") == 1 and b"\x08cycles_P" in text
     assert b"cpu_core/cycles/P" in text and b"cpu_atom/cycles/P" in text
+
+
+def test_the_page_has_one_profile(tmp_path):
+    data = hybrid(tmp_path / "perf.data")
+
+    def events(*options):
+        profiles = data_in(write_page(tmp_path, "report", "-i", data, *options))["profiles"]
+        return [profile["event"] for profile in profiles if profile["weight"] == "period"]
+
+    assert events() == ["cycles:P"]
+    assert events("--event", "cpu_atom") == ["cpu_atom/cycles/P"]
+
+
+@needs_language("python")
+def test_python_has_one_profile_and_each_kind_s(tmp_path):
+    code = f"""import dwell
+r = dwell.open({str(hybrid(tmp_path / "perf.data"))!r})
+print(*(r.profile(event=name).total for name in [None, "cycles:P", *r.events]))"""
+    assert plain_python(code).stdout.split() == ["120", "120", "100", "20"]

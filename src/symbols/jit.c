@@ -77,11 +77,6 @@ static bool add_dump(struct jit *jit, struct jit_mapping mapping, const char *pa
 	return true;
 }
 
-bool jit_add_dump(struct jit *jit, const char *path)
-{
-	return add_dump(jit, (struct jit_mapping){ .has_offset = true }, path);
-}
-
 void jit_note_mapping(struct binary *binary, const struct header *header,
 		      const struct mmap_record *record, const char *dump)
 {

@@ -8,8 +8,7 @@ typedef void jit_file_visitor(void *self, const char *recorded_path, struct byte
 
 struct jit *jit_new(void);
 void jit_free(struct jit *jit);
-/* These three run under the binary's lock. True if the dump is new, so that a load is due. */
-bool jit_add_dump(struct jit *jit, const char *path);
+/* These two run under the binary's lock. */
 void load_jit(struct binary_state *state);
 void jit_each_file(const struct jit *jit, jit_file_visitor *visit, void *self);
 /* After a load, with no lock. */

@@ -149,7 +149,7 @@ def test_a_range_narrows_the_graph_and_the_trees_as_time_does(browser, tmp_path)
     browser.open(write_page(tmp_path, "report", *words))
     assert browser.texts("#timeline .key") == ["Running", "Asleep or runnable", "In a system call"]
     browser.point("[data-lane='0']", 0.3).perform()
-    assert re.search("Asleep100.00%In a system call100.00%", browser.text("#tooltip"))
+    assert re.search("Asleep or runnable100.00%In a system call100.00%", browser.text("#tooltip"))
     browser.drag("[data-lane='0']", 0.9, 0.65)
     stacks = folded(*words, *browser.one("#range").get_attribute("title").split())
     polling = sum(weight for stack, weight in stacks.items() if "poll_queue" in stack)

@@ -10,56 +10,21 @@ from time import monotonic
 
 import pytest
 from harness import DWELL, WORKLOADS, Lab, dwell, need, need_recording, run
-from perfdata import CALLCHAIN, CONTEXT_USER, RAW, SWITCH, USUAL, Recording
+from perfdata import CALLCHAIN, CONTEXT_USER, SWITCH, USUAL, Recording
 from recording import running, wait_for
-from report_text import folded_weights
-
-ASLEEP, ON_IO, PREEMPTED, OUT = 1, 2, 256, 1 << 13
-DISABLED_FLAG, INHERIT_FLAG, CONTEXT_SWITCH_FLAG = 0, 1, 26
-
-
-class Schedule(Recording):
-    """Switches of threads whose stacks are one address each."""
-
-    def __init__(self, order="<", sample_type=USUAL | RAW | CALLCHAIN):
-        super().__init__(order)
-        states = '__print_flags(REC->prev_state & 255, "|", {1,"S"}, {2,"D"}, {16,"X"}, {128,"I"})'
-        fields = [("long prev_state", 8, 1), ("pid_t next_pid", 4, 1)]
-        self.switches = self.tracepoint(
-            "sched:sched_switch", fields, f'"%s", {states}', sample_type
-        )
-        self.wakeups = self.tracepoint("sched:sched_waking", [("pid_t pid", 4, 1)], '""')
-
-    def switch(self, time, previous, state, following, at=0xA0):
-        fields = self.pack("qi", state, following)
-        self.sample(self.switches, time, previous, chain=[CONTEXT_USER, at], ip=at, fields=fields)
-
-    def wake(self, time, waker, woken):
-        self.sample(self.wakeups, time, waker, fields=self.pack("i", woken))
-
-    def counter(self, name, value):
-        return self.tracepoint(f"sched:{name}", [("pid_t pid", 4, 1), (f"u64 {value}", 8, 0)], '""')
-
-
-def ns(cell):
-    number, unit = cell.split()
-    return round(float(number) * 1000 ** ["ns", "us", "ms", "s"].index(unit))
-
-
-def weights(path, weight, keys, *more):
-    words = ["--weight", weight, "--sort", keys, "--no-children", "-g", "none", "-t", "|"]
-    text = dwell("report", "--stdio", "-i", path, *words, *more).stdout
-    rows = [line.split("|") for line in text.splitlines() if line and not line.startswith("#")]
-    count = len(keys.split(","))
-    return {" ".join(cell.strip() for cell in row[-count:]): ns(row[1]) for row in rows}
-
-
-def folded(*words):
-    return folded_weights(dwell("report", "--folded", *words))
-
-
-def under(stacks, name):
-    return sum(weight for stack, weight in stacks.items() if name in stack.split(";"))
+from schedule_data import (
+    ASLEEP,
+    CONTEXT_SWITCH_FLAG,
+    DISABLED_FLAG,
+    INHERIT_FLAG,
+    ON_IO,
+    OUT,
+    PREEMPTED,
+    Schedule,
+    folded,
+    under,
+    weights,
+)
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -76,9 +41,10 @@ def test_waits_have_their_state_and_waker(order, tmp_path):
     recording.switch(530, 0, 0, 1)
     recording.exit(600, 1)
     assert weights(recording.file(tmp_path / "x"), "off-cpu", "comm,state,waker") == {
-        "one asleep two": 100,
+        "one asleep two": 50,
+        "one runnable -": 80,
         "two preempted -": 30,
-        "one on I/O [interrupt]": 300,
+        "one on I/O [interrupt]": 270,
         "two asleep [unknown]": 300,
     }
 
@@ -149,7 +115,7 @@ def test_waits_that_cross_both_ends_count(tmp_path):
     assert weights(path, "wall", "state,sym", "--comms", "waiter") == {
         "waiting [.] [waiting]": 4000,
         "running [.] [not sampled]": 10,
-        "asleep [.] [asleep]": 3990,
+        "asleep or runnable [.] [asleep or runnable]": 3990,
     }
 
 
@@ -166,8 +132,8 @@ def test_what_came_before_a_delayed_start_only_tells_which_threads_there_are(inh
     recording.fork(8000, 1, 1, 4)
     recording.comm(9000, 1, "main")
     found = weights(recording.file(tmp_path / "perf.data"), "wall", "tid,state")
-    children = {"2:main waiting": 4000, "4:main preempted": 1000} if inherits else {}
-    assert found == {"1:main running": 10, "1:main asleep": 3990, **children}
+    children = {"2:main waiting": 4000, "4:main runnable": 1000} if inherits else {}
+    assert found == {"1:main running": 10, "1:main asleep or runnable": 3990, **children}
 
 
 def test_a_return_that_was_not_observed_is_unknown(tmp_path):
@@ -191,7 +157,7 @@ def test_the_kernels_run_times_place_the_return(tmp_path):
     recording.sample(runtime, 9000, fields=struct.pack("<iQ", 1, 2500))
     recording.exit(9000, 1)
     path = recording.file(tmp_path / "perf.data")
-    assert weights(path, "wall", "state") == {"asleep": 5500, "running": 2500}
+    assert weights(path, "wall", "state") == {"asleep or runnable": 5500, "running": 2500}
 
 
 def test_nothing_is_paired_across_a_loss(tmp_path):
@@ -256,13 +222,16 @@ def test_a_known_workload_splits_as_it_should(tmp_path):
     need_recording("sched:sched_switch")
     program, path = tmp_path / "half", tmp_path / "perf.data"
     run(need("cc"), "-O1", "-pthread", WORKLOADS / "half_and_half.c", "-o", program)
-    dwell("record", "--off-cpu", "--call-graph", "dwarf,2048", "-o", path, "--", program)
+    done = dwell("record", "--off-cpu", "--call-graph", "dwarf,2048", "-o", path, "--", program)
     stacks = folded("-i", path, "--weight", "wall")
     by_state = weights(path, "wall", "comm,state,waker")
-    # A busy machine adds time in the run queue, and its hypervisor some that looks like running.
-    assert 100e6 <= by_state["half running -"] < 300e6
+    ran = int(done.stdout)
+    # The kernel starts its count of a run a little earlier, and leaves out what a hypervisor takes.
+    assert ran >= 100e6 and 0.9 * ran < by_state["half running -"] < 3 * ran
     assert under(stacks, "compute") > 0.8 * by_state["half running -"]
-    assert under(stacks, "await") >= by_state["half asleep answerer"] >= 190e6
+    # If it is preempted between its write and its read, the answerer has slept that long already.
+    waited = by_state["half asleep answerer"]
+    assert under(stacks, "await") >= waited >= 190e6 - by_state.get("half preempted -", 0)
 
 
 @pytest.fixture

@@ -8,9 +8,10 @@ import tarfile
 from collections import Counter
 
 import pytest
+from guest import guest_fixture
 from harness import DWELL, dwell, need, need_recording, run
 from perfdata import MMAP2, USER, padded
-from recording import attrs, in_private_mounts, record, symbols
+from recording import attrs, in_private_mounts, record
 from symbol_cases import BASE, PID, UNKNOWN, Samples, build
 
 NO_ID = "-Wl,--build-id=none"
@@ -154,18 +155,49 @@ def test_a_containers_process_that_ended_before_the_recorder_could_look(tmp_path
     assert touches(tmp_path / "perf.data", env=env) == {"original": PAGES}
 
 
-@pytest.mark.parametrize("outer", ["perf", "dwell"])
-def test_two_recorders_at_once(tmp_path, built, outer):
-    """Neither asks for build ids unless it is perf, whose request must not spoil dwell's file."""
-    need_recording()
-    app, ours, theirs = built["original", False], tmp_path / "ours", tmp_path / "theirs"
-    by_dwell = [DWELL, "record", *FAULTS, "-o", ours]
-    by_perf = [need("perf"), "record", "--no-bpf-event", "--buildid-mmap", *FAULTS, "-o", theirs]
-    run(*(by_perf + by_dwell if outer == "perf" else by_dwell + by_perf), app)
-    maps = run("perf", "script", "--show-mmap-events", "-F", "tid", "-i", ours).stdout
-    wanted = re.search(r"Build ID: (\w+)", run(need("readelf"), "-n", app).stdout)[1]
-    assert re.findall(rf"(\S+)\]: r-xp {app}", maps) == [f"<{wanted}>"]
-    assert symbols(ours)["original"] == PAGES
+# The guest's kernel is one that flags the maps of every recorder if one asks for build ids.
+together = guest_fixture("""
+events='-q -N -e cpu-clock:u'
+plain="perf record --no-bpf-event $events"
+asking="$plain --buildid-mmap"
+both() { $1 -o $3.outer $2 -o $3.inner burn; }
+both "$plain" "dwell record $events" perf-beside-dwell.0
+both "dwell record $events" "$plain" perf-beside-dwell.1
+both "dwell record $events" "$asking" dwell-beside-perf.0
+both "$asking" "dwell record $events" dwell-beside-perf.1
+both "$plain" "$asking" spoilt.0
+both "$asking" "$plain" spoilt.1
+for name in perf-beside-dwell dwell-beside-perf spoilt; do
+    for data in $name.0.outer $name.1.inner; do
+        perf script --show-mmap-events -F tid -i $data | grep 'r-xp .*/burn' >>$name.maps || true
+        dwell script -F ip,sym -i $data | grep -c shared_leaf >>$name.named || true
+    done
+done
+dwell buildid-list -i dwell-beside-perf.0.inner | grep /burn | cut -c-40 >id
+rm ./*.outer ./*.inner
+""")
+
+
+def is_named(folder, name):
+    return [int(count) > 0 for count in (folder / f"{name}.named").read_text().split()]
+
+
+@pytest.mark.guest
+def test_dwell_leaves_another_recording_alone(together):
+    maps = (together / "perf-beside-dwell.maps").read_text()
+    assert len(re.findall(r" \w+:\w+ \d+ \d+\]: r-xp", maps)) == 2
+
+
+@pytest.mark.guest
+def test_another_recorder_leaves_dwells_recording_alone(together):
+    maps = (together / "dwell-beside-perf.maps").read_text()
+    assert re.findall(r"<(\w*)>", maps) == (together / "id").read_text().split() * 2
+    assert is_named(together, "dwell-beside-perf") == [True, True]
+
+
+@pytest.mark.guest
+def test_a_recording_that_perf_spoilt_is_named(together):
+    assert is_named(together, "spoilt") == [True, True]
 
 
 @pytest.mark.parametrize("order", "<>")

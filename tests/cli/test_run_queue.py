@@ -314,7 +314,7 @@ def test_running_on_a_cpu_that_is_left_out_is_no_wait(one_cpu):
     [(words, life, ran, _)] = accounts((one_cpu / "roams.txt").read_text())
     found = Counter(weights(one_cpu / "roams.data", "wall", "state", *words))
     assert ran >= 200 * MS and found["unknown"] >= 200 * MS
-    assert sum(found.values()) == life
+    assert sum(found.values()) == pytest.approx(life, abs=2000)  # the table rounds
 
 
 @pytest.mark.guest

@@ -7,6 +7,7 @@
 
 #include "base/threads.h"
 #include "base/vec.h"
+#include "capture/machine.h"
 #include "symbols/download.h"
 
 enum {
@@ -53,10 +54,7 @@ struct debug_servers {
 
 static uint64_t now_ms(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return timespec_ns(now) / NS_PER_MS;
+	return machine_time(CLOCK_MONOTONIC) / NS_PER_MS;
 }
 
 struct debug_servers *debug_servers_new(enum server_use use, const struct reporter *reporter,

@@ -209,7 +209,8 @@ def test_maps_that_another_recorder_made_the_kernel_flag(tmp_path, order):
         path = tmp_path / f"app{major}"
         path.symlink_to(program.path)
         generation = chance.choice([0, chance.getrandbits(32)])
-        inode = samples.pack("IIQQ", major, chance.randrange(64), chance.getrandbits(24), generation)
+        minor, number = chance.randrange(64), chance.getrandbits(24)
+        inode = samples.pack("IIQQ", major, minor, number, generation)
         if inode[0]:
             samples.build_id(path, inode[4 : 4 + inode[0]], USER)
         body = samples.pack("iiQQQ", PID, PID, BASE, 1 << 24, 0) + inode + samples.pack("II", 5, 2)

@@ -47,7 +47,8 @@ def test_more_in_each_sample(tmp_path):
     data = faults(tmp_path, "-T", "-W", "-d", "--phys-data", "--buildid-mmap")
     (attr,) = attrs(data).values()
     assert {"TIME", "WEIGHT", "PHYS_ADDR"} <= set(re.split(r"[|, ]", attr))
-    assert "build_id: 1" in attr
+    maps = run(need("perf"), "script", "--show-mmap-events", "-i", data).stdout
+    assert re.search(r"<[0-9a-f]{40}>\]: r-xp \S+/libc\.so", maps)
     words = ["script", "-i", data, "-F", "tid,time,addr,weight,phys_addr"]
     assert dwell(*words).stdout == run(need("perf"), *words).stdout != ""
 

@@ -8,11 +8,10 @@ import tarfile
 from collections import Counter
 
 import pytest
-from guest import guest_fixture
 from harness import DWELL, dwell, need, need_recording, run
 from perfdata import MMAP2, USER, padded
-from recording import attrs, in_private_mounts, record
-from symbol_cases import BASE, PID, UNKNOWN, Samples, build
+from recording import in_private_mounts, record
+from symbol_cases import BASE, PID, UNKNOWN, Samples, build, examine
 
 NO_ID = "-Wl,--build-id=none"
 HAS_ID_FLAG = 1 << 14
@@ -129,7 +128,6 @@ def test_a_rebuild_during_the_recording(tmp_path, built, has_no_id):
     data = record(tmp_path, *FAULTS, "sh", "-c", script, env=env, cwd=tmp_path).data
     app.unlink()
     assert touches(data, env=env) == {"original": PAGES, "impostor": 2 * PAGES}
-    assert "build_id" not in str(attrs(data))
 
 
 @pytest.mark.parametrize("clock", ["monotonic", "realtime"])
@@ -155,49 +153,23 @@ def test_a_containers_process_that_ended_before_the_recorder_could_look(tmp_path
     assert touches(tmp_path / "perf.data", env=env) == {"original": PAGES}
 
 
-# The guest's kernel is one that flags the maps of every recorder if one asks for build ids.
-together = guest_fixture("""
-events='-q -N -e cpu-clock:u'
-plain="perf record --no-bpf-event $events"
-asking="$plain --buildid-mmap"
-both() { $1 -o $3.outer $2 -o $3.inner burn; }
-both "$plain" "dwell record $events" perf-beside-dwell.0
-both "dwell record $events" "$plain" perf-beside-dwell.1
-both "dwell record $events" "$asking" dwell-beside-perf.0
-both "$asking" "dwell record $events" dwell-beside-perf.1
-both "$plain" "$asking" spoilt.0
-both "$asking" "$plain" spoilt.1
-for name in perf-beside-dwell dwell-beside-perf spoilt; do
-    for data in $name.0.outer $name.1.inner; do
-        perf script --show-mmap-events -F tid -i $data | grep 'r-xp .*/burn' >>$name.maps || true
-        dwell script -F ip,sym -i $data | grep -c shared_leaf >>$name.named || true
-    done
-done
-dwell buildid-list -i dwell-beside-perf.0.inner | grep /burn | cut -c-40 >id
-rm ./*.outer ./*.inner
-""")
+def test_the_kernel_is_not_asked_for_build_ids(tmp_path, built):
+    """On many kernels, that request spoils the maps of every other recorder."""
+    need_recording()
+    log, data, app = tmp_path / "calls", tmp_path / "perf.data", built["original", False]
+    tracing = [need("strace"), "-v", "-o", log, "-e", "trace=perf_event_open"]
+    run(*tracing, DWELL, "record", "-o", data, *FAULTS, app, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert "mmap2=1" in log.read_text() and "build_id=1" not in log.read_text()
+    assert f"{examine(app).id.hex()} {app}" in run(need("perf"), "buildid-list", "-i", data).stdout
 
 
-def is_named(folder, name):
-    return [int(count) > 0 for count in (folder / f"{name}.named").read_text().split()]
-
-
-@pytest.mark.guest
-def test_dwell_leaves_another_recording_alone(together):
-    maps = (together / "perf-beside-dwell.maps").read_text()
-    assert len(re.findall(r" \w+:\w+ \d+ \d+\]: r-xp", maps)) == 2
-
-
-@pytest.mark.guest
-def test_another_recorder_leaves_dwells_recording_alone(together):
-    maps = (together / "dwell-beside-perf.maps").read_text()
-    assert re.findall(r"<(\w*)>", maps) == (together / "id").read_text().split() * 2
-    assert is_named(together, "dwell-beside-perf") == [True, True]
-
-
-@pytest.mark.guest
-def test_a_recording_that_perf_spoilt_is_named(together):
-    assert is_named(together, "spoilt") == [True, True]
+def test_stray_bytes_in_an_old_perfs_generations(tmp_path):
+    program, samples = build(tmp_path / "app", NO_ID), Samples()
+    samples.features[3] = samples.string(os.uname().nodename)
+    inode = samples.pack("IIQQ", 8, 1, program.path.stat().st_ino, 0xD123456789ABCDEF)
+    body = samples.pack("iiQQQ", PID, PID, BASE, 1 << 24, 0) + inode + samples.pack("II", 5, 2)
+    samples.side(MMAP2, body + padded(str(program.path)), 0, PID, misc=USER)
+    assert samples.at(BASE + program.offset("hidden")).names(tmp_path) == ["hidden"]
 
 
 @pytest.mark.parametrize("order", "<>")

@@ -141,14 +141,17 @@ def test_a_rebuild_before_the_recorder_could_look(tmp_path, built, change, clock
 
 
 def test_a_containers_process_that_ended_before_the_recorder_could_look(tmp_path, built):
+    """Its fork lies in the last CPU's ring, which is read after the one with its maps."""
+    cpus = os.sched_getaffinity(0)
     inside, env = tmp_path / "root", {"HOME": str(tmp_path)}
     inside.mkdir()
     install(built["impostor", False], inside / "app")
     (tmp_path / "work").write_text(f"""mount -t tmpfs none {inside}
         cp {built["original", False]} {inside}/app
-        kill -STOP $PPID; {inside}/app; kill -CONT $PPID
+        kill -STOP $PPID; taskset -c {min(cpus)} {inside}/app; kill -CONT $PPID
         for i in $(seq 1000); do grep -qa {inside}/app perf.data && break; sleep .02; done""")
-    script = f"{DWELL} record -o perf.data {' '.join(map(str, FAULTS))} unshare -m sh work"
+    work = f"{need('taskset')} -c {max(cpus)} unshare -m sh work"
+    script = f"{DWELL} record -o perf.data {' '.join(map(str, FAULTS))} {work}"
     in_private_mounts(script, inside, env=env, cwd=tmp_path)
     assert touches(tmp_path / "perf.data", env=env) == {"original": PAGES}
 

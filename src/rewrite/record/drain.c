@@ -63,14 +63,11 @@ static struct error *find_room(struct drain *drain, size_t needed, size_t *room)
 
 static void see_side_record(struct drain *drain, struct perf_event_header *header)
 {
-	struct mmap2_head *map = (struct mmap2_head *)header;
 	const struct task_head *task = (const struct task_head *)header;
 
 	schedstat_see_record(&drain->schedstat, header);
 	if (header->type == PERF_RECORD_LOST)
 		drain->lost.names += ((const struct lost_head *)header)->count;
-	else if (header->type == PERF_RECORD_MMAP2 && drain->files)
-		mapped_files_see_map(drain->files, map, (const char *)(map + 1));
 	else if (header->type == PERF_RECORD_FORK && drain->files)
 		mapped_files_see_fork(drain->files, task->pid, task->parent_pid);
 }
@@ -85,6 +82,14 @@ struct error *drain_side_records(struct drain *drain, struct outbuf *records)
 
 		see_side_record(drain, header);
 		at += header->size;
+	}
+	/* A file may be found through a parent, whose fork can lie in a later CPU's ring. */
+	for (size_t at = 0; at < size && drain->files;) {
+		struct mmap2_head *map = (struct mmap2_head *)(records->data + at);
+
+		if (map->header.type == PERF_RECORD_MMAP2)
+			mapped_files_see_map(drain->files, map, (const char *)(map + 1));
+		at += map->header.size;
 	}
 	if (!size)
 		return NULL;

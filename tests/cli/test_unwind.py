@@ -268,7 +268,7 @@ GUEST_DUMP = 12288
 GUEST_SCRIPT = """
 for program in /lab/paths*; do
     name=${{program#/lab/}}
-    perf record -q --no-bpf-event -e cpu-clock:u -F 1500 --call-graph dwarf,{dump} -o $name.data \\
+    perf record -q --no-bpf-event -e cpu-clock:u -F {rate} --call-graph dwarf,{dump} -o $name.data \\
         $program {units} {scenes}
 done
 perf record -q --no-bpf-event -e cpu-clock:u -F 1500 -g -o chains.data /lab/paths 4 calls plt
@@ -310,7 +310,9 @@ def recordings_on(arch):
             for name, flags in {"paths": [], **variants}.items()
         ]
 
-    script = GUEST_SCRIPT.format(dump=GUEST_DUMP, units=units, scenes=" ".join(scenes))
+    # A guest's clock runs on while its emulator waits, so a long run must be sampled sparsely.
+    rate = 1500 if units < 10 else 300
+    script = GUEST_SCRIPT.format(dump=GUEST_DUMP, rate=rate, units=units, scenes=" ".join(scenes))
     return guest_fixture(script, arch, programs)
 
 

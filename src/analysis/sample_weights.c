@@ -1,7 +1,7 @@
 /* The weights under which each sample is a span of its own: period, samples and field:NAME. */
 #include "analysis/weight.h"
 
-enum measure {
+enum sample_measure {
 	MEASURE_PERIOD,
 	MEASURE_ONE,
 	MEASURE_FIELD
@@ -11,7 +11,7 @@ struct sample_weigher {
 	struct consumer consumer;
 	struct span_sink *sink;
 	const struct reporter *reporter;
-	enum measure measure;
+	enum sample_measure measure;
 	const char *field_name;
 	const struct tp_field **fields; /* by event; NULL where it has no such number */
 	uint64_t negatives;
@@ -26,7 +26,7 @@ static const struct tp_field *numeric_field(const struct event *event, const cha
 
 static enum need needs(struct consumer *consumer, const struct event *event)
 {
-	struct sample_weigher *weigher = (struct sample_weigher *)consumer;
+	struct sample_weigher *weigher = container_of(consumer, struct sample_weigher, consumer);
 
 	if (weigher->measure == MEASURE_FIELD && !weigher->fields[event->index])
 		return NEED_NOTHING;
@@ -56,7 +56,7 @@ static bool weigh(struct sample_weigher *weigher, const struct record *record, u
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
 			     struct outbuf *out)
 {
-	struct sample_weigher *weigher = (struct sample_weigher *)consumer;
+	struct sample_weigher *weigher = container_of(consumer, struct sample_weigher, consumer);
 	struct span_sink *sink = weigher->sink;
 	struct span span = { 0 };
 
@@ -81,7 +81,7 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 
 static struct error *finish(struct consumer *consumer)
 {
-	struct sample_weigher *weigher = (struct sample_weigher *)consumer;
+	struct sample_weigher *weigher = container_of(consumer, struct sample_weigher, consumer);
 
 	if (weigher->negatives)
 		report_warning(weigher->reporter,
@@ -92,12 +92,12 @@ static struct error *finish(struct consumer *consumer)
 
 static void free_weigher(struct consumer *consumer)
 {
-	free(((struct sample_weigher *)consumer)->fields);
+	free(container_of(consumer, struct sample_weigher, consumer)->fields);
 	free(consumer);
 }
 
 static struct sample_weigher *weigher_new(struct session *session, struct span_sink *sink,
-					  enum measure measure)
+					  enum sample_measure measure)
 {
 	struct sample_weigher weigher = {
 		.consumer = { .needs = needs,

@@ -15,6 +15,11 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
 
+/* The `type` whose `member` is at `pointer`. The comparison has the compiler check the types. */
+#define container_of(pointer, type, member)                                                        \
+	((void)sizeof((pointer) == &((type *)0)->member),                                          \
+	 (type *)((char *)(pointer)-offsetof(type, member)))
+
 /* Calls `release(&variable)` when the variable leaves its scope. */
 #define scoped(release) __attribute__((cleanup(release)))
 

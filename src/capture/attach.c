@@ -14,8 +14,8 @@
 
 #include "base/outbuf.h"
 #include "base/text.h"
+#include "capture/host_description.h"
 #include "capture/kernel_files.h"
-#include "capture/machine.h"
 #include "capture/witness.h"
 
 enum {

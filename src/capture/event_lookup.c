@@ -18,7 +18,7 @@ enum {
 };
 
 /* BASE[/TERMS/][:]MODIFIERS */
-struct request {
+struct event_request {
 	struct event_list *list;
 	const char *text, *base, *modifiers;
 	const char *terms; /* NULL with no slashes */
@@ -33,14 +33,14 @@ static struct live_event *add_event(struct event_list *list, char *name)
 	return &vec_last(&list->all);
 }
 
-static struct error *qualify(const struct request *request, struct live_event *event)
+static struct error *qualify(const struct event_request *request, struct live_event *event)
 {
 	TRY(event_apply_terms(event, NULL, request->terms ?: ""));
 	return event_apply_modifiers(event, request->modifiers);
 }
 
 /* Kinds of core are shown apart. The boxes of a PMU share a name, under which they are summed. */
-static struct live_event *add_on_pmu(const struct request *request, const char *pmu,
+static struct live_event *add_on_pmu(const struct event_request *request, const char *pmu,
 				     const char *terms, bool is_one_of_several)
 {
 	struct live_event *event = add_event(
@@ -53,7 +53,7 @@ static struct live_event *add_on_pmu(const struct request *request, const char *
 	return event;
 }
 
-static struct error *add_pmu_events(const struct request *request, const name_list *pmus,
+static struct error *add_pmu_events(const struct event_request *request, const name_list *pmus,
 				    const char *terms)
 {
 	vec_each(pmu, pmus) {
@@ -66,13 +66,13 @@ static struct error *add_pmu_events(const struct request *request, const name_li
 }
 
 /* The request as the terms of a PMU. */
-static char *base_and_terms(const struct request *request)
+static char *base_and_terms(const struct event_request *request)
 {
 	return xasprintf("%s%s%s", request->base, request->terms ? "," : "", request->terms ?: "");
 }
 
 /* The base is an event of each of these PMUs. */
-static struct error *add_named_events(const struct request *request, const name_list *pmus)
+static struct error *add_named_events(const struct event_request *request, const name_list *pmus)
 {
 	autofree char *terms = base_and_terms(request);
 
@@ -86,7 +86,8 @@ static void set_configs(struct live_event *event, const struct perf_event_attr *
 	event->attr.config2 = attr->config2;
 }
 
-static struct error *add_encoded(const struct request *request, const struct perf_event_attr *attr)
+static struct error *add_encoded(const struct event_request *request,
+				 const struct perf_event_attr *attr)
 {
 	struct live_event *event = add_event(request->list, xstrdup(request->text));
 
@@ -101,7 +102,7 @@ static struct error *add_encoded(const struct request *request, const struct per
 
 /* Each of these adds nothing, without an error, if the base is not of its kind. */
 
-static struct error *try_generic(const struct request *request)
+static struct error *try_generic(const struct event_request *request)
 {
 	struct perf_event_attr attr = { 0 };
 
@@ -116,7 +117,7 @@ static struct error *try_generic(const struct request *request)
 	return cores.count ? add_named_events(request, &cores) : add_encoded(request, &attr);
 }
 
-static struct error *try_tool(const struct request *request)
+static struct error *try_tool(const struct event_request *request)
 {
 	for (enum tool_event tool = TOOL_DURATION; tool < TOOL_COUNT; tool++) {
 		if (strcmp(request->base, tool_event_names[tool]) != 0)
@@ -134,7 +135,7 @@ static struct error *try_tool(const struct request *request)
 	return NULL;
 }
 
-static struct error *try_pmu(const struct request *request)
+static struct error *try_pmu(const struct event_request *request)
 {
 	if (!request->terms)
 		return NULL;
@@ -144,7 +145,7 @@ static struct error *try_pmu(const struct request *request)
 	return add_pmu_events(request, &pmus, request->terms);
 }
 
-static struct error *try_pmu_event(const struct request *request)
+static struct error *try_pmu_event(const struct event_request *request)
 {
 	scoped(names_free) name_list all = pmu_names(), owners = { 0 };
 
@@ -159,7 +160,8 @@ static struct error *try_pmu_event(const struct request *request)
 
 /* libpfm4 gives a type alone: that of the first box, unless the name says which, as in BOX::EVENT.
  */
-static name_list vendor_pmus(const struct request *request, const struct perf_event_attr *attr)
+static name_list vendor_pmus(const struct event_request *request,
+			     const struct perf_event_attr *attr)
 {
 	autofree char *pmu = pmu_of_type(attr->type);
 	name_list pmus = { 0 };
@@ -179,7 +181,7 @@ static name_list vendor_pmus(const struct request *request, const struct perf_ev
 	return pmus;
 }
 
-static struct error *try_vendor(const struct request *request)
+static struct error *try_vendor(const struct event_request *request)
 {
 	struct perf_event_attr attr = { 0 };
 
@@ -198,7 +200,7 @@ static struct error *try_vendor(const struct request *request)
 	return pmus.count ? NULL : add_encoded(request, &attr);
 }
 
-static struct error *add_tracepoints(const struct request *request, const name_list *names)
+static struct error *add_tracepoints(const struct event_request *request, const name_list *names)
 {
 	vec_each(name, names) {
 		struct live_event *event = add_event(request->list, xstrdup(*name));
@@ -213,7 +215,7 @@ static struct error *add_tracepoints(const struct request *request, const name_l
 	return NULL;
 }
 
-static struct error *try_tracepoint(const struct request *request)
+static struct error *try_tracepoint(const struct event_request *request)
 {
 	autofree char *copy = xstrdup(request->base);
 	scoped(names_free) name_list names = { 0 };
@@ -269,7 +271,7 @@ static struct error *add_breakpoint(struct event_list *list, const char *text)
 }
 
 /* Cuts `copy` into the request's parts. */
-static struct error *split(char *copy, struct request *request)
+static struct error *split(char *copy, struct event_request *request)
 {
 	char *rest = copy, *colon = strrchr(copy, ':');
 	struct perf_event_attr unused = { 0 };
@@ -291,9 +293,9 @@ static struct error *split(char *copy, struct request *request)
 	return NULL;
 }
 
-static struct error *look_up(struct request *request)
+static struct error *look_up(struct event_request *request)
 {
-	static struct error *(*const kinds[])(const struct request *request) = {
+	static struct error *(*const kinds[])(const struct event_request *request) = {
 		try_generic, try_tool, try_pmu, try_tracepoint, try_pmu_event, try_vendor,
 	};
 	size_t before = request->list->all.count;
@@ -303,7 +305,7 @@ static struct error *look_up(struct request *request)
 	return NULL;
 }
 
-static struct error *no_such_event(const struct request *request)
+static struct error *no_such_event(const struct event_request *request)
 {
 	autofree char *near = inventory_suggest(request->base);
 
@@ -315,7 +317,7 @@ static struct error *no_such_event(const struct request *request)
 
 struct error *event_look_up(struct event_list *list, const char *text, bool is_optional)
 {
-	struct request request = { .list = list, .text = text };
+	struct event_request request = { .list = list, .text = text };
 	autofree char *copy = xstrdup(text);
 	size_t before = list->all.count;
 	struct error *error = event_is_breakpoint(text) ? add_breakpoint(list, text) :

@@ -11,14 +11,14 @@ enum {
 	MOST_EVENTS = 1 << 14
 };
 
-struct parser {
+struct event_parser {
 	struct event_list *list;
 	const char *text, *at;
 	bool is_optional;
 };
 
 /* Up to the next comma or brace that is not among terms, without the blanks around it. */
-static char *take_word(struct parser *parser)
+static char *take_word(struct event_parser *parser)
 {
 	const char *start = parser->at + strspn(parser->at, BLANKS), *end = start;
 	bool may_have_terms = !event_is_breakpoint(start), in_terms = false;
@@ -31,7 +31,7 @@ static char *take_word(struct parser *parser)
 	return xstrndup(start, (size_t)(end - start));
 }
 
-static bool take(struct parser *parser, char wanted)
+static bool take(struct event_parser *parser, char wanted)
 {
 	bool is_next = *parser->at == wanted;
 
@@ -39,7 +39,7 @@ static bool take(struct parser *parser, char wanted)
 	return is_next;
 }
 
-static struct error *expected(const struct parser *parser, const char *what)
+static struct error *expected(const struct event_parser *parser, const char *what)
 {
 	if (!*parser->at)
 		return error_new("expected %s at the end of '%s'", what, parser->text);
@@ -52,7 +52,7 @@ static void truncate_list(struct event_list *list, size_t count)
 		events_remove(list, list->all.count - 1);
 }
 
-static struct error *add_word(struct parser *parser, const char *word)
+static struct error *add_word(struct event_parser *parser, const char *word)
 {
 	size_t before = parser->list->all.count;
 
@@ -71,7 +71,7 @@ static struct error *add_word(struct parser *parser, const char *word)
 }
 
 /* What follows NAME{ */
-static struct error *parse_group(struct parser *parser, const char *name)
+static struct error *parse_group(struct event_parser *parser, const char *name)
 {
 	size_t first = parser->list->all.count;
 
@@ -92,7 +92,7 @@ static struct error *parse_group(struct parser *parser, const char *name)
 	return NULL;
 }
 
-static struct error *parse_list(struct parser *parser)
+static struct error *parse_list(struct event_parser *parser)
 {
 	do {
 		autofree char *word = take_word(parser);
@@ -105,7 +105,7 @@ static struct error *parse_list(struct parser *parser)
 static struct error *parse(struct event_list *list, const char *text, bool is_optional)
 {
 	size_t before = list->all.count;
-	struct error *error = parse_list(&(struct parser){ list, text, text, is_optional });
+	struct error *error = parse_list(&(struct event_parser){ list, text, text, is_optional });
 
 	if (error)
 		truncate_list(list, before);

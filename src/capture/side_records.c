@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include "base/text.h"
+#include "capture/host_description.h"
 #include "capture/kernel_files.h"
-#include "capture/machine.h"
 #include "format/jit_records.h"
 #include "format/writer.h"
 

@@ -1,7 +1,7 @@
 /* dwell data convert */
 #include <sys/stat.h>
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
@@ -38,13 +38,13 @@ static const struct format {
 	{ 0 },
 };
 
-struct request {
+struct convert_request {
 	struct input_options input;
 	struct export_options output;
 	const char *paths[ARRAY_SIZE(formats)];
 };
 
-static struct error *parse(struct request *request, struct arguments *arguments)
+static struct error *parse(struct convert_request *request, struct arguments *arguments)
 {
 	struct export_options *output = &request->output;
 	const struct option common[] = {
@@ -80,7 +80,7 @@ static struct error *parse(struct request *request, struct arguments *arguments)
 	return NULL;
 }
 
-static struct error *choose_format(struct request *request, const struct format **chosen)
+static struct error *choose_format(struct convert_request *request, const struct format **chosen)
 {
 	for (const struct format *format = formats; format->option; format++) {
 		if (!request->paths[format - formats])
@@ -150,7 +150,7 @@ static struct error *print_totals(const struct header *header, const struct expo
 
 static struct error *convert(struct arguments *arguments)
 {
-	struct request request = { 0 };
+	struct convert_request request = { 0 };
 	const struct format *format = NULL;
 	struct export_totals totals = { 0 };
 	scoped(close_session) struct session *session = NULL;

@@ -7,7 +7,7 @@
 #include "cli/terminal.h"
 #include "view/page/page.h"
 
-struct settings {
+struct diff_settings {
 	struct input_options input;
 	struct diff_options diff;
 	const char *page;
@@ -40,7 +40,7 @@ static struct error *set_computation(void *target, const char *value)
 	return diff_computation_parse(value, target);
 }
 
-static struct error *parse(struct settings *settings, struct arguments *arguments)
+static struct error *parse(struct diff_settings *settings, struct arguments *arguments)
 {
 	scoped(outbuf_free) struct outbuf weights = { 0 };
 	struct diff_options *diff = &settings->diff;
@@ -123,7 +123,7 @@ static struct error *share_times(struct sides *sides, const char *ranges)
 	return NULL;
 }
 
-static struct error *open_sides(struct sides *sides, const struct settings *settings)
+static struct error *open_sides(struct sides *sides, const struct diff_settings *settings)
 {
 	vec_each(side, &sides->list) {
 		struct input_options input = settings->input;
@@ -158,7 +158,7 @@ static struct error *check_page(const struct diff_options *diff, size_t side_cou
 
 static struct error *run(struct invocation *invocation)
 {
-	struct settings settings = { .diff.order = 1 };
+	struct diff_settings settings = { .diff.order = 1 };
 	const struct filter_options *filter = &settings.input.pipeline.filter;
 	scoped(sides_free) struct sides sides = { 0 };
 

@@ -1,7 +1,7 @@
 /* dwell kmem */
 #include "view/kmem/kmem.h"
 
-#include "analysis/allocation_events.h"
+#include "analysis/allocations/allocation_events.h"
 #include "cli/input.h"
 #include "cli/live.h"
 #include "cli/terminal.h"

@@ -111,14 +111,14 @@ static _Noreturn void show_help(const char *usage, const struct option *options)
 	exit(terminal_finish(error));
 }
 
-struct parser {
+struct option_parser {
 	const char *usage;
 	const struct option *options;
 	char **next;
 };
 
-static struct error *unknown(const struct parser *parser, const char *dashes, const char *name,
-			     size_t length)
+static struct error *unknown(const struct option_parser *parser, const char *dashes,
+			     const char *name, size_t length)
 {
 	int command_length = (int)strcspn(parser->usage, " \n");
 
@@ -127,7 +127,8 @@ static struct error *unknown(const struct parser *parser, const char *dashes, co
 			 parser->usage);
 }
 
-static struct error *apply(struct parser *parser, const struct option *option, const char *value)
+static struct error *apply(struct option_parser *parser, const struct option *option,
+			   const char *value)
 {
 	autofree char *label =
 		option->name ? xasprintf("--%s", option->name) : xasprintf("-%c", option->letter);
@@ -152,7 +153,7 @@ static bool is_opposite(const char *name, const char *other)
 	       (!strncmp(other, "no-", 3) && !strcmp(other + 3, name));
 }
 
-static struct error *parse_long(struct parser *parser, const char *word)
+static struct error *parse_long(struct option_parser *parser, const char *word)
 {
 	size_t length = strcspn(word, "=");
 	const char *value = word[length] ? word + length + 1 : NULL;
@@ -185,7 +186,7 @@ static struct error *parse_long(struct parser *parser, const char *word)
 	return unknown(parser, "--", name, length);
 }
 
-static struct error *parse_letters(struct parser *parser, const char *letters)
+static struct error *parse_letters(struct option_parser *parser, const char *letters)
 {
 	for (; *letters; letters++) {
 		const struct option *option = parser->options;
@@ -206,7 +207,7 @@ static struct error *parse_letters(struct parser *parser, const char *letters)
 struct error *options_parse(const char *usage, const struct option *options, enum operands operands,
 			    struct arguments *arguments)
 {
-	struct parser parser = { usage, options, arguments->words };
+	struct option_parser parser = { usage, options, arguments->words };
 	bool options_ended = false;
 	int kept = 0;
 

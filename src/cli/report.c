@@ -10,10 +10,10 @@
 #include "view/header/header_text.h"
 #include "view/page/page.h"
 
-struct settings {
+struct report_settings {
 	struct input_options input;
 	struct report_options report;
-	enum choice colour;
+	enum yes_no_default colour;
 	const char *page;
 	bool tui, stdio, folded, stats, header_only;
 };
@@ -30,13 +30,13 @@ static struct error *set_inverted(void *target, const char *value)
 
 static struct error *set_yes(void *target, const char *value)
 {
-	*(enum choice *)target = CHOICE_YES;
+	*(enum yes_no_default *)target = CHOICE_YES;
 	return NULL;
 }
 
 static struct error *set_no(void *target, const char *value)
 {
-	*(enum choice *)target = CHOICE_NO;
+	*(enum yes_no_default *)target = CHOICE_NO;
 	return NULL;
 }
 
@@ -59,14 +59,14 @@ static struct error *set_colour(void *target, const char *value)
 
 	for (size_t choice = 0; choice < ARRAY_SIZE(names); choice++) {
 		if (!strcmp(value ? value : "always", names[choice])) {
-			*(enum choice *)target = choice;
+			*(enum yes_no_default *)target = choice;
 			return NULL;
 		}
 	}
 	return error_new("'%s' is not always, never or auto", value);
 }
 
-static struct error *parse(struct settings *settings, struct arguments *arguments)
+static struct error *parse(struct report_settings *settings, struct arguments *arguments)
 {
 	scoped(outbuf_free) struct outbuf weights = { 0 };
 	struct report_options *report = &settings->report;
@@ -164,7 +164,7 @@ static struct error *check_uses(const struct report_options *report, enum output
 	return NULL;
 }
 
-static struct error *check(const struct settings *settings)
+static struct error *check(const struct report_settings *settings)
 {
 	if (settings->folded + settings->stats + settings->header_only + !!settings->page > 1)
 		return error_new("give only one of --html, --folded, --stats and --header-only");
@@ -182,7 +182,7 @@ static struct error *check(const struct settings *settings)
 }
 
 /* The first option that only text can honour, or NULL. */
-static const char *text_option(const struct settings *settings)
+static const char *text_option(const struct report_settings *settings)
 {
 	const struct report_options *report = &settings->report;
 	const struct {
@@ -208,7 +208,7 @@ static const char *text_option(const struct settings *settings)
 }
 
 /* Without --tui, whatever stands in the browser's way just leaves the report as text. */
-static struct error *choose_browser(struct settings *settings)
+static struct error *choose_browser(struct report_settings *settings)
 {
 	const char *option = text_option(settings);
 	struct error *obstacle =
@@ -221,7 +221,7 @@ static struct error *choose_browser(struct settings *settings)
 	return NULL;
 }
 
-static struct error *run_browser(struct settings *settings)
+static struct error *run_browser(struct report_settings *settings)
 {
 	scoped(notices_free) struct notices notices;
 	scoped(close_session) struct session *session = NULL;
@@ -243,7 +243,7 @@ static struct error *print_header(const struct session *session, bool full, cons
 
 static struct error *run(struct invocation *invocation)
 {
-	struct settings settings = { .report.graph.threshold = DEFAULT_GRAPH_THRESHOLD };
+	struct report_settings settings = { .report.graph.threshold = DEFAULT_GRAPH_THRESHOLD };
 	struct report_options *report = &settings.report;
 	scoped(close_session) struct session *session = NULL;
 

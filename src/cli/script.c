@@ -1,6 +1,6 @@
 #include "view/script/script.h"
 
-#include "analysis/counters.h"
+#include "analysis/counters/counters.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/script_handlers.h"
@@ -9,7 +9,7 @@
 #include "view/header/header_text.h"
 #include "view/stat/readings.h"
 
-struct request {
+struct script_request {
 	struct input_options input;
 	struct script_options text;
 	struct handler_options handlers;
@@ -20,14 +20,14 @@ struct request {
 
 static struct error *add_fields(void *target, const char *list)
 {
-	struct request *request = target;
+	struct script_request *request = target;
 
 	request->has_fields = true;
 	return field_choices_add(&request->text.fields, list);
 }
 
 /* A script prints what it likes, so the flags that shape dwell's own text would do nothing. */
-static struct error *refuse_text_options(const struct request *request,
+static struct error *refuse_text_options(const struct script_request *request,
 					 const struct option *options)
 {
 	const char *name = request->has_fields ? "fields" : NULL;
@@ -43,7 +43,8 @@ static struct error *refuse_text_options(const struct request *request,
 		    : NULL;
 }
 
-static struct error *refuse_with_json(const struct request *request, const struct option *options)
+static struct error *refuse_with_json(const struct script_request *request,
+				      const struct option *options)
 {
 	const struct script_options *text = &request->text;
 	const bool *const refused[] = {
@@ -66,7 +67,7 @@ static struct error *refuse_with_json(const struct request *request, const struc
 	return NULL;
 }
 
-static struct error *parse(struct request *request, struct arguments *arguments)
+static struct error *parse(struct script_request *request, struct arguments *arguments)
 {
 	struct script_options *text = &request->text;
 	const struct option options[] = {
@@ -144,7 +145,7 @@ static struct error *print_json(const struct script_options *text, struct sessio
 	return json_lines_print(session, &options, sink);
 }
 
-static struct error *print_counts(const struct request *request, struct session *session,
+static struct error *print_counts(const struct script_request *request, struct session *session,
 				  const struct sink *sink)
 {
 	if (request->has_fields || request->text.relative_time || request->text.delta_time ||
@@ -165,7 +166,7 @@ static struct error *print_counts(const struct request *request, struct session 
 
 static struct error *run(struct invocation *invocation)
 {
-	struct request request = { .no_itrace = true };
+	struct script_request request = { .no_itrace = true };
 	scoped(close_session) struct session *session = NULL;
 	scoped(close_consumer) struct consumer *consumer = NULL;
 	scoped(outbuf_free) struct outbuf header = { 0 };

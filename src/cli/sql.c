@@ -14,22 +14,22 @@ enum {
 	LONGEST_QUERY = 16 << 20
 };
 
-struct source {
+struct sql_input {
 	struct input_options input;
 	struct session *session; /* or NULL while it is closed */
 };
 
-struct request {
+struct sql_request {
 	struct input_options input;
 	string_list paths;
 	const char *query_path;
 	bool csv, json, schema;
 
 	struct outbuf text;
-	VEC(struct source) sources;
+	VEC(struct sql_input) sources;
 };
 
-static void request_free(struct request *request)
+static void request_free(struct sql_request *request)
 {
 	vec_each(source, &request->sources)
 		pipeline_close(source->session);
@@ -38,7 +38,7 @@ static void request_free(struct request *request)
 	outbuf_free(&request->text);
 }
 
-static struct error *parse(struct request *request, struct arguments *arguments)
+static struct error *parse(struct sql_request *request, struct arguments *arguments)
 {
 	const struct option options[] = {
 		OPTION_LIST('i', "input", "FILE", &request->paths,
@@ -74,7 +74,7 @@ static size_t count_standard_inputs(const string_list *paths)
 	return count;
 }
 
-static struct error *read_query_from_input(struct request *request)
+static struct error *read_query_from_input(struct sql_request *request)
 {
 	if (count_standard_inputs(&request->paths))
 		return error_new("standard input cannot hold both the query and a recording");
@@ -86,7 +86,7 @@ static struct error *read_query_from_input(struct request *request)
 	return read_to_end(STDIN_FILENO, "the query", LONGEST_QUERY, &request->text);
 }
 
-static struct error *read_query(struct request *request, const char *operand)
+static struct error *read_query(struct sql_request *request, const char *operand)
 {
 	const char *path = request->query_path;
 	struct outbuf *text = &request->text;
@@ -116,7 +116,7 @@ static bool can_be_opened_again(const char *path)
 }
 
 /* There may be more recordings than descriptors, so a file is closed until its turn. */
-static struct error *declare(struct query *query, struct source *source)
+static struct error *declare(struct query *query, struct sql_input *source)
 {
 	const struct recording_options *input = &source->input.pipeline.input;
 	struct recording *recording = NULL;
@@ -133,14 +133,14 @@ static struct error *declare(struct query *query, struct source *source)
 	return error;
 }
 
-static struct error *declare_all(struct request *request, struct query *query)
+static struct error *declare_all(struct sql_request *request, struct query *query)
 {
 	if (count_standard_inputs(&request->paths) > 1)
 		return error_new("standard input can hold only one recording");
 	if (!request->paths.count && (!request->schema || access(DEFAULT_RECORDING, F_OK) == 0))
 		vec_push(&request->paths, request->schema ? DEFAULT_RECORDING : NULL);
 	vec_each(path, &request->paths) {
-		struct source source = { request->input };
+		struct sql_input source = { request->input };
 
 		source.input.pipeline.input.path = *path;
 		source.input.pipeline.input.stores_pipe = true;
@@ -150,7 +150,7 @@ static struct error *declare_all(struct request *request, struct query *query)
 	return NULL;
 }
 
-static struct error *load_all(struct request *request, struct query *query)
+static struct error *load_all(struct sql_request *request, struct query *query)
 {
 	vec_each(source, &request->sources) {
 		if (!source->session)
@@ -169,7 +169,7 @@ static const struct sink *output_for(enum result_form form)
 
 static struct error *run(struct invocation *invocation)
 {
-	scoped(request_free) struct request request = { 0 };
+	scoped(request_free) struct sql_request request = { 0 };
 	scoped(query_close) struct query *query = query_new(terminal_reporter());
 
 	TRY(parse(&request, &invocation->arguments));

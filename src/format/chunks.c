@@ -77,8 +77,8 @@ static void page_window(struct chunks *chunks, const struct chunk *chunk, uintpt
 		  end = MIN(window + WINDOW_SIZE, base + chunk->capacity);
 
 	if (chunk->is_mapped && start < end)
-		paging_add(&chunks->paging,
-			   (struct errand){ chunk->data + (start - base), end - start, maps_in });
+		paging_add(&chunks->paging, (struct paging_job){ chunk->data + (start - base),
+								 end - start, maps_in });
 }
 
 void chunks_drop_window(struct chunks *chunks, const struct chunk *chunk, uintptr_t at)
@@ -93,7 +93,7 @@ void chunks_want_window(struct chunks *chunks, const struct chunk *chunk, uintpt
 
 static void forget_windows(struct chunks *chunks, size_t first, size_t count)
 {
-	struct window *gap = chunks->windows.items + first;
+	struct mapped_window *gap = chunks->windows.items + first;
 
 	chunks->windows.count -= count;
 	memmove(gap, gap + count, (chunks->windows.count - first) * sizeof(*gap));
@@ -101,7 +101,8 @@ static void forget_windows(struct chunks *chunks, size_t first, size_t count)
 
 void chunks_leave_window(struct chunks *chunks, const struct chunk *chunk, const uint8_t *at)
 {
-	struct window window = { chunk, (uintptr_t)at - (uintptr_t)at % WINDOW_SIZE, chunks->mark };
+	struct mapped_window window = { chunk, (uintptr_t)at - (uintptr_t)at % WINDOW_SIZE,
+					chunks->mark };
 
 	if (!chunk->is_mapped)
 		return;
@@ -117,7 +118,7 @@ void chunks_leave_window(struct chunks *chunks, const struct chunk *chunk, const
 
 void chunks_release(struct chunks *chunks, uint64_t mark)
 {
-	const struct window *windows = chunks->windows.items;
+	const struct mapped_window *windows = chunks->windows.items;
 	size_t dropped = 0;
 
 	for (; dropped + WINDOWS_KEPT < chunks->windows.count && windows[dropped].left_at <= mark;

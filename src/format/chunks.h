@@ -25,7 +25,7 @@ struct chunk {
 	struct chunk *next;
 };
 
-struct window {
+struct mapped_window {
 	const struct chunk *chunk;
 	uintptr_t start;
 	uint64_t left_at;
@@ -36,7 +36,7 @@ struct chunks {
 	uint64_t held_bytes;
 	struct chunk *mapped, *spare;
 	struct chunk *oldest_retired, *newest_retired;
-	VEC(struct window) windows; /* least recently left first */
+	VEC(struct mapped_window) windows; /* least recently left first */
 	struct paging paging;
 };
 

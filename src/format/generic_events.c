@@ -43,12 +43,12 @@ enum {
 };
 
 /* A part of a cache event's name. Each table is in the kernel's order. */
-struct part {
+struct cache_event_word {
 	const char *spellings[SPELLINGS];
 	unsigned operations; /* that a cache has */
 };
 
-static const struct part caches[PERF_COUNT_HW_CACHE_MAX] = {
+static const struct cache_event_word caches[PERF_COUNT_HW_CACHE_MAX] = {
 	{ { "L1-dcache", "l1-d", "l1d", "L1-data" }, LOADS | STORES | PREFETCHES },
 	{ { "L1-icache", "l1-i", "l1i", "L1-instruction" }, LOADS | PREFETCHES },
 	{ { "LLC", "L2" }, LOADS | STORES | PREFETCHES },
@@ -57,18 +57,19 @@ static const struct part caches[PERF_COUNT_HW_CACHE_MAX] = {
 	{ { "branch", "bpu", "btb", "bpc" }, LOADS },
 	{ { "node" }, LOADS | STORES | PREFETCHES },
 };
-static const struct part operations[PERF_COUNT_HW_CACHE_OP_MAX] = {
+static const struct cache_event_word operations[PERF_COUNT_HW_CACHE_OP_MAX] = {
 	{ { "load", "loads", "read" } },
 	{ { "store", "stores", "write" } },
 	{ { "prefetch", "prefetches", "speculative-read", "speculative-load" } },
 };
-static const struct part results[PERF_COUNT_HW_CACHE_RESULT_MAX] = {
+static const struct cache_event_word results[PERF_COUNT_HW_CACHE_RESULT_MAX] = {
 	{ { "refs", "Reference", "ops", "access" } },
 	{ { "misses", "miss" } },
 };
 
 /* Steps over the part that comes next, and its dash. Returns its index, or `otherwise`. */
-static int take_part(const char **at, const struct part *parts, int count, int otherwise)
+static int take_part(const char **at, const struct cache_event_word *parts, int count,
+		     int otherwise)
 {
 	for (int index = 0; index < count; index++) {
 		for (const char *const *word = parts[index].spellings; *word; word++) {

@@ -11,10 +11,10 @@
 #include "base/common.h"
 
 enum {
-	MOST_ERRANDS = 4
+	MOST_PAGING_JOBS = 4
 };
 
-struct errand {
+struct paging_job {
 	void *start;
 	size_t size;
 	bool maps_in;
@@ -23,11 +23,11 @@ struct errand {
 /* All zeros is an empty queue. */
 struct paging {
 	pthread_mutex_t lock;
-	struct errand errands[MOST_ERRANDS];
+	struct paging_job jobs[MOST_PAGING_JOBS];
 	atomic_size_t added, taken;
 };
 
-/* From one thread at a time. If the queue is full, the caller runs the oldest errand first. */
-void paging_add(struct paging *paging, struct errand errand);
+/* From one thread at a time. If the queue is full, the caller runs the oldest job first. */
+void paging_add(struct paging *paging, struct paging_job job);
 /* From any thread. False if there was none to run. */
 bool paging_run_one(struct paging *paging);

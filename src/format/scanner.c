@@ -104,7 +104,7 @@ static void scan_kernel_record(struct scanner *scanner, struct stream *stream,
 		add_record(scanner, stream, time ? RUN_SORTED : RUN_AT_ONCE, record->size, time);
 }
 
-static struct error *start_unpacking(struct scanner *scanner, struct source *source,
+static struct error *start_unpacking(struct scanner *scanner, struct record_source *source,
 				     const struct record *record)
 {
 	struct cursor body = record_body(record);
@@ -161,7 +161,7 @@ static struct error *add_to_header(struct scanner *scanner, const struct record 
 	return NULL;
 }
 
-static struct error *scan_record(struct scanner *scanner, struct source *source,
+static struct error *scan_record(struct scanner *scanner, struct record_source *source,
 				 struct stream *stream, const struct record *record,
 				 bool has_payload)
 {
@@ -200,7 +200,7 @@ static bool is_printable(const uint8_t *bytes, size_t size)
 	return !size;
 }
 
-static void end_source(struct scanner *scanner, struct source *source, const char *how)
+static void end_source(struct scanner *scanner, struct record_source *source, const char *how)
 {
 	/* The header has already told of a file that is cut. */
 	if (how && !scanner->header->is_cut)
@@ -211,7 +211,7 @@ static void end_source(struct scanner *scanner, struct source *source, const cha
 	scanner->current++;
 }
 
-static struct error *run_dry(struct scanner *scanner, struct source *source)
+static struct error *run_dry(struct scanner *scanner, struct record_source *source)
 {
 	bool is_partial = stream_left(&source->plain) || stream_left(&source->unpacked);
 
@@ -225,7 +225,7 @@ static struct error *run_dry(struct scanner *scanner, struct source *source)
 	return NULL;
 }
 
-static struct error *reject_header(struct scanner *scanner, struct source *source,
+static struct error *reject_header(struct scanner *scanner, struct record_source *source,
 				   const struct stream *stream, const struct record *record)
 {
 	bool is_zeros = !load_u64(record->bytes, false);
@@ -244,7 +244,7 @@ static struct error *reject_header(struct scanner *scanner, struct source *sourc
 }
 
 /* Brings more of the next record to hand, and scans it if it is whole. */
-static struct error *scan_next(struct scanner *scanner, struct source *source, bool may_wait)
+static struct error *scan_next(struct scanner *scanner, struct record_source *source, bool may_wait)
 {
 	struct stream *stream = source->is_unpacking ? &source->unpacked : &source->plain;
 	uint64_t wanted = RECORD_HEADER_SIZE, payload = 0;
@@ -283,7 +283,7 @@ static struct error *scan_next(struct scanner *scanner, struct source *source, b
 
 void scanner_advance(struct scanner *scanner, bool may_wait)
 {
-	struct source *source = &scanner->sources.items[scanner->current];
+	struct record_source *source = &scanner->sources.items[scanner->current];
 	struct error *error = scan_next(scanner, source, may_wait);
 
 	if (!error)

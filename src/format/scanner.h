@@ -25,7 +25,7 @@ struct run {
 };
 
 /* One file or pipe, and the records that its compressed records hold. */
-struct source {
+struct record_source {
 	struct stream plain, unpacked;
 	bool is_unpacking;
 	bool may_be_cut; /* so a partial record at the end is no damage */
@@ -39,7 +39,7 @@ struct scanner {
 	struct recording_totals *totals;
 	const struct reporter *reporter;
 
-	VEC(struct source) sources;
+	VEC(struct record_source) sources;
 	size_t current;	       /* past the last one when all have ended */
 	struct error *failure; /* what ended them, to be told after the records before it */
 	bool in_preamble;      /* before the first sample, where records may add to the header */

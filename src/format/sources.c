@@ -14,13 +14,14 @@ enum {
 	PIPE_CAPACITY = 1 << 20
 };
 
-static struct source *add_source(struct scanner *scanner)
+static struct record_source *add_source(struct scanner *scanner)
 {
 	vec_extend(&scanner->sources, scanner->sources.count + 1);
 	return &vec_last(&scanner->sources);
 }
 
-static struct error *map_source(struct scanner *scanner, struct source *source, int fd, off_t size)
+static struct error *map_source(struct scanner *scanner, struct record_source *source, int fd,
+				off_t size)
 {
 	struct stream *stream = &source->plain;
 
@@ -31,7 +32,7 @@ static struct error *map_source(struct scanner *scanner, struct source *source, 
 	return NULL;
 }
 
-static struct error *map_file(struct scanner *scanner, struct source *source, int fd,
+static struct error *map_file(struct scanner *scanner, struct record_source *source, int fd,
 			      const struct stat *status)
 {
 	vec_push(&scanner->header->files, (struct file_identity){ status->st_dev, status->st_ino });
@@ -51,7 +52,7 @@ static struct error *copy_pipe(struct scanner *scanner, struct stream *pipe,
 }
 
 /* A file's features lie at its end, so one that comes through a pipe is stored first. */
-static struct error *spool(struct scanner *scanner, struct source *source)
+static struct error *spool(struct scanner *scanner, struct record_source *source)
 {
 	const char *folder = getenv("TMPDIR") ?: "/var/tmp";
 	scoped(close_fd) int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
@@ -62,7 +63,8 @@ static struct error *spool(struct scanner *scanner, struct source *source)
 	return map_source(scanner, source, fd, lseek(fd, 0, SEEK_CUR));
 }
 
-static struct error *read_header(struct scanner *scanner, struct source *source, bool stores_pipe)
+static struct error *read_header(struct scanner *scanner, struct record_source *source,
+				 bool stores_pipe)
 {
 	struct header *header = scanner->header;
 	struct stream *stream = &source->plain;
@@ -105,7 +107,7 @@ static mode_t output_mode(const struct stat *status)
 static struct error *open_main_source(struct scanner *scanner, int fd, const struct stat *status,
 				      const struct recording_options *options)
 {
-	struct source *source = add_source(scanner);
+	struct record_source *source = add_source(scanner);
 
 	scanner->header->modified = status->st_mtime;
 	scanner->header->modified_ns = status->st_mtim.tv_nsec;
@@ -145,7 +147,7 @@ static struct error *open_directory(struct scanner *scanner,
 			continue;
 		}
 
-		struct source *source = add_source(scanner);
+		struct record_source *source = add_source(scanner);
 
 		source->may_be_cut = true;
 		source->name = xstrdup(path);

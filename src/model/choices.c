@@ -14,7 +14,7 @@ enum {
 #define FILE_PREFIX "file://"
 
 /* A name or number to look for. */
-struct value {
+struct chosen_value {
 	struct bytes name;
 	atomic_bool has_matched;
 };
@@ -22,7 +22,7 @@ struct value {
 /* An item as it was given, with the values that it may mean. */
 struct list_item {
 	const char *text;
-	VEC(struct value *) values;
+	VEC(struct chosen_value *) values;
 };
 
 static bool has_name(const void *item, const void *key)
@@ -32,7 +32,8 @@ static bool has_name(const void *item, const void *key)
 	return a->size == b->size && !memcmp(a->data, b->data, a->size);
 }
 
-static struct value *find_name(const struct choices *choices, const char *name, size_t length)
+static struct chosen_value *find_name(const struct choices *choices, const char *name,
+				      size_t length)
 {
 	return hashset_find(&choices->names, hash_bytes(name, length), has_name,
 			    &(struct bytes){ (const uint8_t *)name, length });
@@ -40,7 +41,7 @@ static struct value *find_name(const struct choices *choices, const char *name, 
 
 static void add_name(struct choices *choices, const char *name, size_t length)
 {
-	struct value *value = find_name(choices, name, length);
+	struct chosen_value *value = find_name(choices, name, length);
 
 	if (!value) {
 		value = arena_alloc(&choices->arena, sizeof(*value));
@@ -52,7 +53,7 @@ static void add_name(struct choices *choices, const char *name, size_t length)
 
 static void add_number(struct choices *choices, uint64_t number)
 {
-	struct value *value = intmap_get(&choices->numbers, number);
+	struct chosen_value *value = intmap_get(&choices->numbers, number);
 
 	if (!value) {
 		value = arena_alloc(&choices->arena, sizeof(*value));
@@ -174,7 +175,7 @@ struct error *choices_parse_names(struct choices *choices, const char *text)
 	/* Any name may have commas, as the thread "a,b" has. If that matches, all is well. */
 	add_name(choices, text, strlen(text));
 
-	struct value *whole = find_name(choices, text, strlen(text));
+	struct chosen_value *whole = find_name(choices, text, strlen(text));
 
 	vec_each(item, &choices->items)
 		vec_push(&item->values, whole);
@@ -221,7 +222,7 @@ void choices_free(struct choices *choices)
 	arena_free(&choices->arena);
 }
 
-static bool note_match(struct value *value)
+static bool note_match(struct chosen_value *value)
 {
 	if (value)
 		set_flag(&value->has_matched);

@@ -12,7 +12,7 @@ struct expansion {
 	const struct frame *frames[];
 };
 
-struct place {
+struct interned_frame {
 	struct frame frame;
 	_Atomic(struct expansion *) expansion; /* NULL until it is asked for */
 };
@@ -56,9 +56,9 @@ static bool is_place(const void *item, const void *key)
 	       a->level == b->level && (a->symbol || a->function == b->function);
 }
 
-static struct place *new_place(struct frames *frames, const struct frame *frame)
+static struct interned_frame *new_place(struct frames *frames, const struct frame *frame)
 {
-	struct place *place = arena_alloc(&frames->arena, sizeof(*place));
+	struct interned_frame *place = arena_alloc(&frames->arena, sizeof(*place));
 
 	place->frame = *frame;
 	place->frame.index = frames->frame_count++;
@@ -83,7 +83,7 @@ static const struct frame *intern_frame(struct frames *frames, struct frame key)
 		key.address);
 
 	pthread_mutex_lock(&frames->lock);
-	struct place *place = hashset_find(&frames->places, hash, is_place, &key);
+	struct interned_frame *place = hashset_find(&frames->places, hash, is_place, &key);
 
 	if (!place) {
 		name_binary(frames, &key);
@@ -122,7 +122,7 @@ static struct expansion *new_expansion(struct frames *frames, const struct frame
 	expansion->count = count;
 	expansion->frames[0] = frame;
 	for (size_t site = 0; count > 1 && site < count; site++) {
-		struct place *place = new_place(frames, frame);
+		struct interned_frame *place = new_place(frames, frame);
 		const char *function = sites.items[site].function;
 
 		place->frame.site = (uint16_t)site;
@@ -138,7 +138,7 @@ static struct expansion *new_expansion(struct frames *frames, const struct frame
 
 static struct expansion *expansion_of(struct frames *frames, const struct frame *frame)
 {
-	struct place *place = (struct place *)frame;
+	struct interned_frame *place = container_of(frame, struct interned_frame, frame);
 	struct expansion *expansion = atomic_load_explicit(&place->expansion, memory_order_acquire);
 	struct source_sites sites = { 0 };
 

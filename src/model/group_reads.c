@@ -1,6 +1,6 @@
 #include "model/group_reads.h"
 
-struct counter {
+struct group_member {
 	uint64_t id;
 	int32_t tid;
 	uint64_t total;
@@ -8,7 +8,7 @@ struct counter {
 
 static bool is_counter(const void *item, const void *key)
 {
-	const struct counter *a = item, *b = key;
+	const struct group_member *a = item, *b = key;
 
 	return a->id == b->id && a->tid == b->tid;
 }
@@ -30,10 +30,10 @@ bool group_reads_member(struct group_reads *reads, const struct header *header,
 		return false;
 
 	/* An inherited event has a total for each thread. */
-	struct counter key = { values->id_at ? sample->id : sample->event->index,
-			       sample->event->attr.inherit ? sample->tid : -1 };
+	struct group_member key = { values->id_at ? sample->id : sample->event->index,
+				    sample->event->attr.inherit ? sample->tid : -1 };
 	uint64_t hash = hash_mix(hash_mix(0, key.id), (uint32_t)key.tid);
-	struct counter *counter = hashset_find(&reads->counters, hash, is_counter, &key);
+	struct group_member *counter = hashset_find(&reads->counters, hash, is_counter, &key);
 	uint64_t total = words_at(values->words, at);
 
 	if (!counter) {

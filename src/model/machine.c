@@ -7,7 +7,7 @@
 /* Programs that are not position-independent all lie below this, so they share addresses. */
 #define FIXED_ADDRESSES_END (UINT64_C(1) << 32)
 
-static struct process *new_process(struct machine *machine)
+static struct process *new_process(struct recorded_machine *machine)
 {
 	struct process *process = arena_alloc(&machine->arena, sizeof(*process));
 
@@ -17,7 +17,7 @@ static struct process *new_process(struct machine *machine)
 }
 
 /* What stands for the name of a thread that has none. */
-static const char *numbered_name(struct machine *machine, int32_t tid)
+static const char *numbered_name(struct recorded_machine *machine, int32_t tid)
 {
 	char name[NUMBER_ROOM];
 
@@ -25,7 +25,7 @@ static const char *numbered_name(struct machine *machine, int32_t tid)
 	return strpool_add(machine->mappings.strings, tid ? name : "swapper");
 }
 
-static struct task *new_task(struct machine *machine, int32_t pid, int32_t tid,
+static struct task *new_task(struct recorded_machine *machine, int32_t pid, int32_t tid,
 			     struct process *process)
 {
 	struct task *task = arena_alloc(&machine->arena, sizeof(*task));
@@ -47,7 +47,7 @@ static struct task *new_task(struct machine *machine, int32_t pid, int32_t tid,
 	return task;
 }
 
-static struct process *process_of(struct machine *machine, int32_t pid)
+static struct process *process_of(struct recorded_machine *machine, int32_t pid)
 {
 	struct task *leader = intmap_get(&machine->tasks, (uint32_t)pid);
 
@@ -56,7 +56,7 @@ static struct process *process_of(struct machine *machine, int32_t pid)
 	return leader->process;
 }
 
-struct task *machine_find_task(struct machine *machine, int32_t pid, int32_t tid)
+struct task *machine_find_task(struct recorded_machine *machine, int32_t pid, int32_t tid)
 {
 	struct task *task = intmap_get(&machine->tasks, (uint32_t)tid);
 
@@ -70,29 +70,29 @@ struct task *machine_find_task(struct machine *machine, int32_t pid, int32_t tid
 			stands_alone ? new_process(machine) : process_of(machine, pid));
 }
 
-void machine_init(struct machine *machine, const struct header *header, struct binaries *binaries,
-		  struct strpool *strings)
+void machine_init(struct recorded_machine *machine, const struct header *header,
+		  struct binaries *binaries, struct strpool *strings)
 {
-	*machine = (struct machine){ 0 };
+	*machine = (struct recorded_machine){ 0 };
 	mappings_init(&machine->mappings, header, binaries, strings);
 	new_task(machine, 0, 0, new_process(machine));
 }
 
-void machine_free(struct machine *machine)
+void machine_free(struct recorded_machine *machine)
 {
 	mappings_free(&machine->mappings);
 	intmap_free(&machine->tasks);
 	arena_free(&machine->arena);
 }
 
-static uint64_t era_to_change(struct machine *machine, struct address_space *space)
+static uint64_t era_to_change(struct recorded_machine *machine, struct address_space *space)
 {
 	if (space->is_shared || !space->era)
 		*space = (struct address_space){ space->maps, ++machine->eras };
 	return space->era;
 }
 
-static void add_map(struct machine *machine, struct address_space *space, struct map map)
+static void add_map(struct recorded_machine *machine, struct address_space *space, struct map map)
 {
 	const struct map *old = maps_find(space->maps, map.start);
 
@@ -108,13 +108,13 @@ static struct binary *identify(void *mappings, struct binary *binary)
 	return mappings_identify(mappings, binary);
 }
 
-static void identify_binaries(struct machine *machine, struct address_space *space)
+static void identify_binaries(struct recorded_machine *machine, struct address_space *space)
 {
 	space->maps = maps_rebind(&machine->arena, era_to_change(machine, space), space->maps,
 				  identify, &machine->mappings);
 }
 
-static void apply_late_ids(struct machine *machine, struct process *process)
+static void apply_late_ids(struct recorded_machine *machine, struct process *process)
 {
 	identify_binaries(machine, &process->space);
 	if (process->is_in_exec)
@@ -123,7 +123,7 @@ static void apply_late_ids(struct machine *machine, struct process *process)
 }
 
 /* Any thread may have run another program during a loss of names, or mapped another file. */
-static void forget_lost_names(struct machine *machine, struct task *task)
+static void forget_lost_names(struct recorded_machine *machine, struct task *task)
 {
 	struct process *process = task->process;
 
@@ -143,7 +143,7 @@ static void forget_lost_names(struct machine *machine, struct task *task)
  * A mixed loss is nearly always of samples alone. It took an exec if the process now runs outside
  * its maps, and did not if it runs in one whose place was chosen at random.
  */
-static void look_for_lost_exec(struct machine *machine, struct process *process,
+static void look_for_lost_exec(struct recorded_machine *machine, struct process *process,
 			       const struct record *record)
 {
 	if (record->type != PERF_RECORD_SAMPLE || record_cpumode(record) != PERF_RECORD_MISC_USER ||
@@ -157,7 +157,8 @@ static void look_for_lost_exec(struct machine *machine, struct process *process,
 	}
 }
 
-void machine_place_after_change(struct machine *machine, struct task *task, struct sample *sample)
+void machine_place_after_change(struct recorded_machine *machine, struct task *task,
+				struct sample *sample)
 {
 	struct process *process = task->process;
 
@@ -177,7 +178,7 @@ void machine_place_after_change(struct machine *machine, struct task *task, stru
 		task->changes = machine->changes;
 }
 
-static void apply_loss(struct machine *machine, const struct record *record)
+static void apply_loss(struct recorded_machine *machine, const struct record *record)
 {
 	if (!record_is_lost_names(record)) {
 		machine->mixed_losses++;
@@ -189,13 +190,13 @@ static void apply_loss(struct machine *machine, const struct record *record)
 }
 
 /* While one CPU's records are being lost, another's may be outdated at once. */
-static bool is_during_loss(const struct machine *machine, const struct record *record)
+static bool is_during_loss(const struct recorded_machine *machine, const struct record *record)
 {
 	return record->time < machine->doubt_until;
 }
 
 /* Processes catch up when they are next sampled, as most never are. */
-static void apply_build_id(struct machine *machine, const struct record *record)
+static void apply_build_id(struct recorded_machine *machine, const struct record *record)
 {
 	struct mappings *mappings = &machine->mappings;
 
@@ -209,7 +210,7 @@ static void apply_build_id(struct machine *machine, const struct record *record)
 		mappings->kernel = mappings_identify(mappings, mappings->kernel);
 }
 
-static void apply_kernel_mmap(struct machine *machine, const struct mmap_record *record)
+static void apply_kernel_mmap(struct recorded_machine *machine, const struct mmap_record *record)
 {
 	struct map map = mappings_kernel(&machine->mappings, record);
 
@@ -221,7 +222,7 @@ static void apply_kernel_mmap(struct machine *machine, const struct mmap_record 
 	add_map(machine, &machine->kernel, map);
 }
 
-static struct task *apply_mmap(struct machine *machine, const struct record *record)
+static struct task *apply_mmap(struct recorded_machine *machine, const struct record *record)
 {
 	struct mmap_record mapping = record_mmap(record);
 	struct task *task = machine_task(machine, mapping.pid, mapping.tid);
@@ -242,7 +243,7 @@ static struct task *apply_mmap(struct machine *machine, const struct record *rec
 	return task;
 }
 
-static struct task *apply_comm(struct machine *machine, const struct record *record)
+static struct task *apply_comm(struct recorded_machine *machine, const struct record *record)
 {
 	struct comm_record comm = record_comm(record);
 	struct task *task = machine_task(machine, comm.pid, comm.tid);
@@ -265,7 +266,7 @@ static struct task *apply_comm(struct machine *machine, const struct record *rec
 	return task;
 }
 
-static struct task *apply_fork(struct machine *machine, const struct record *record)
+static struct task *apply_fork(struct recorded_machine *machine, const struct record *record)
 {
 	struct task_record fork = record_task(record);
 	struct task *parent = machine_task(machine, fork.parent_pid, fork.parent_tid);
@@ -290,7 +291,7 @@ static struct task *apply_fork(struct machine *machine, const struct record *rec
 	return child;
 }
 
-static struct task *apply_exit(struct machine *machine, const struct record *record)
+static struct task *apply_exit(struct recorded_machine *machine, const struct record *record)
 {
 	struct task_record exit = record_task(record);
 	struct task *task = machine_task(machine, exit.pid, exit.tid);
@@ -300,7 +301,7 @@ static struct task *apply_exit(struct machine *machine, const struct record *rec
 	return task;
 }
 
-static void apply_ksymbol(struct machine *machine, const struct record *record)
+static void apply_ksymbol(struct recorded_machine *machine, const struct record *record)
 {
 	struct ksymbol_record symbol = record_ksymbol(record);
 	const struct map *old = maps_find(machine->kernel.maps, symbol.start);
@@ -311,7 +312,7 @@ static void apply_ksymbol(struct machine *machine, const struct record *record)
 			mappings_kernel_code(&machine->mappings, &symbol));
 }
 
-static struct task *task_in_body(struct machine *machine, const struct record *record)
+static struct task *task_in_body(struct recorded_machine *machine, const struct record *record)
 {
 	struct cursor body = record_body(record);
 	int32_t pid = (int32_t)cursor_u32(&body);
@@ -319,7 +320,7 @@ static struct task *task_in_body(struct machine *machine, const struct record *r
 	return machine_task(machine, pid, (int32_t)cursor_u32(&body));
 }
 
-struct task *machine_apply(struct machine *machine, const struct record *record)
+struct task *machine_apply(struct recorded_machine *machine, const struct record *record)
 {
 	switch (record->type) {
 	case PERF_RECORD_MMAP:

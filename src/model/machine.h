@@ -33,7 +33,7 @@ struct task {
 	uint32_t changes, name_losses; /* how many of the machine's it has been through */
 };
 
-struct machine {
+struct recorded_machine {
 	struct mappings mappings;
 	struct intmap tasks; /* by tid */
 	struct address_space kernel;
@@ -48,17 +48,18 @@ struct machine {
 	struct arena arena;
 };
 
-void machine_init(struct machine *machine, const struct header *header, struct binaries *binaries,
-		  struct strpool *strings);
-void machine_free(struct machine *machine);
+void machine_init(struct recorded_machine *machine, const struct header *header,
+		  struct binaries *binaries, struct strpool *strings);
+void machine_free(struct recorded_machine *machine);
 
 /* Applies a record that is not a sample. Returns the task that it is about, or NULL. */
-struct task *machine_apply(struct machine *machine, const struct record *record);
+struct task *machine_apply(struct recorded_machine *machine, const struct record *record);
 
-struct task *machine_find_task(struct machine *machine, int32_t pid, int32_t tid);
-void machine_place_after_change(struct machine *machine, struct task *task, struct sample *sample);
+struct task *machine_find_task(struct recorded_machine *machine, int32_t pid, int32_t tid);
+void machine_place_after_change(struct recorded_machine *machine, struct task *task,
+				struct sample *sample);
 
-static inline struct task *machine_task(struct machine *machine, int32_t pid, int32_t tid)
+static inline struct task *machine_task(struct recorded_machine *machine, int32_t pid, int32_t tid)
 {
 	struct task *task = intmap_get(&machine->tasks, (uint32_t)tid);
 
@@ -66,7 +67,7 @@ static inline struct task *machine_task(struct machine *machine, int32_t pid, in
 						       : machine_find_task(machine, pid, tid);
 }
 
-static inline void machine_place_as_is(struct machine *machine, struct task *task,
+static inline void machine_place_as_is(struct recorded_machine *machine, struct task *task,
 				       struct sample *sample)
 {
 	struct process *process = task->process;
@@ -86,7 +87,8 @@ static inline void machine_place_as_is(struct machine *machine, struct task *tas
 }
 
 /* Sets a sample in the present state of `task`. */
-static inline void machine_place(struct machine *machine, struct task *task, struct sample *sample)
+static inline void machine_place(struct recorded_machine *machine, struct task *task,
+				 struct sample *sample)
 {
 	if (unlikely(task->changes != machine->changes))
 		machine_place_after_change(machine, task, sample);

@@ -20,7 +20,7 @@ struct pipeline {
 	struct session session;
 	struct symbol_options symbols;
 	struct recorded_system system;
-	struct reader reader;
+	struct batch_reader reader;
 	struct scouts *scouts;
 	struct filter *filter;
 	struct source_lines *lines;
@@ -72,7 +72,7 @@ static bool has_monotonic_times(const struct header *header)
 static struct error *assemble(struct pipeline *pipeline, const struct pipeline_options *options)
 {
 	struct session *session = &pipeline->session;
-	struct reader *reader = &pipeline->reader;
+	struct batch_reader *reader = &pipeline->reader;
 
 	if (options->jobs > MAX_JOBS)
 		return error_new("--jobs cannot be more than %d", MAX_JOBS);
@@ -143,8 +143,8 @@ static void measure(struct pipeline *pipeline)
 
 struct error *pipeline_run(struct session *session, struct consumer *const *consumers, size_t count)
 {
-	struct pipeline *pipeline = (struct pipeline *)session;
-	struct reader *reader = &pipeline->reader;
+	struct pipeline *pipeline = container_of(session, struct pipeline, session);
+	struct batch_reader *reader = &pipeline->reader;
 
 	if (reader->demand.needs)
 		return error_new("%s has been read already", session->header->name);
@@ -175,17 +175,19 @@ struct error *pipeline_run(struct session *session, struct consumer *const *cons
 
 uint64_t pipeline_digest(const struct session *session)
 {
-	return recording_digest(((const struct pipeline *)session)->reader.recording);
+	return recording_digest(
+		container_of(session, const struct pipeline, session)->reader.recording);
 }
 
 struct error *pipeline_check_unchanged(const struct session *session)
 {
-	return recording_check_unchanged(((const struct pipeline *)session)->reader.recording);
+	return recording_check_unchanged(
+		container_of(session, const struct pipeline, session)->reader.recording);
 }
 
 void pipeline_close(struct session *session)
 {
-	struct pipeline *pipeline = (struct pipeline *)session;
+	struct pipeline *pipeline = container_of(session, struct pipeline, session);
 
 	if (!pipeline)
 		return;

@@ -16,7 +16,7 @@ enum {
 
 static void *load_symbols(void *argument)
 {
-	struct reader *reader = argument;
+	struct batch_reader *reader = argument;
 
 	binary_load(reader->loading);
 	atomic_store(&reader->has_loaded, true);
@@ -24,7 +24,7 @@ static void *load_symbols(void *argument)
 }
 
 /* Workers would all stop at the first kernel address, so meanwhile the reader scans instead. */
-static void load_kernel_ahead(struct reader *reader)
+static void load_kernel_ahead(struct batch_reader *reader)
 {
 	reader->may_load_ahead = false;
 	reader->loading = reader->machine.mappings.kernel;
@@ -42,7 +42,7 @@ static void note_time(struct quality *quality, uint64_t time)
 	}
 }
 
-static NEVER_INLINE bool take_side_record(struct reader *reader, struct sample *sample)
+static NEVER_INLINE bool take_side_record(struct batch_reader *reader, struct sample *sample)
 {
 	const struct record record = sample->record;
 	struct task *task = machine_apply(&reader->machine, &record);
@@ -60,7 +60,8 @@ static NEVER_INLINE bool take_side_record(struct reader *reader, struct sample *
 	return true;
 }
 
-static NEVER_INLINE void take_group(struct reader *reader, struct task *task, sample_list *samples)
+static NEVER_INLINE void take_group(struct batch_reader *reader, struct task *task,
+				    sample_list *samples)
 {
 	const struct header *header = recording_header(reader->recording);
 	struct sample leader = samples->items[samples->count];
@@ -79,7 +80,7 @@ static NEVER_INLINE void take_group(struct reader *reader, struct task *task, sa
 	}
 }
 
-static struct error *check_machine_size(const struct reader *reader)
+static struct error *check_machine_size(const struct batch_reader *reader)
 {
 	const uint64_t *records = recording_totals(reader->recording)->records;
 	const char *name = recording_header(reader->recording)->name;
@@ -92,7 +93,7 @@ static struct error *check_machine_size(const struct reader *reader)
 	return NULL;
 }
 
-struct error *reader_fill(struct reader *reader, sample_list *samples, enum read_state *state)
+struct error *reader_fill(struct batch_reader *reader, sample_list *samples, enum read_state *state)
 {
 	samples->count = 0;
 	vec_reserve(samples, BATCH_SAMPLES);
@@ -124,7 +125,7 @@ struct error *reader_fill(struct reader *reader, sample_list *samples, enum read
 	return check_machine_size(reader);
 }
 
-void reader_finish(struct reader *reader)
+void reader_finish(struct batch_reader *reader)
 {
 	if (reader->is_loading_ahead)
 		pthread_join(reader->loader, NULL);

@@ -16,9 +16,9 @@ struct demand {
 	bool frames, kernel_symbols, whole_groups;
 };
 
-struct reader {
+struct batch_reader {
 	struct recording *recording;
-	struct machine machine;
+	struct recorded_machine machine;
 	struct group_reads groups;
 	struct demand demand;
 	struct quality *quality;
@@ -33,6 +33,7 @@ struct reader {
 typedef VEC(struct sample) sample_list;
 
 /* Replaces the list's contents. Samples read before a failure are in it still. */
-struct error *reader_fill(struct reader *reader, sample_list *samples, enum read_state *state);
+struct error *reader_fill(struct batch_reader *reader, sample_list *samples,
+			  enum read_state *state);
 /* Ends the reading, and completes the quality's counts of losses. */
-void reader_finish(struct reader *reader);
+void reader_finish(struct batch_reader *reader);

@@ -10,19 +10,19 @@ enum {
 	YIELDS_BEFORE_SLEEP = 200
 };
 
-struct slot {
+struct batch_slot {
 	struct batch batch;
 	sample_list samples;
 	struct outbuf *outputs; /* one for each consumer */
 	struct error *error;
 	uint64_t mark, bytes_read;
 	bool is_ready;
-	struct slot *next; /* in the queue, or among the free */
+	struct batch_slot *next; /* in the queue, or among the free */
 };
 
 struct scheduler {
 	const struct session *session;
-	struct reader *reader;
+	struct batch_reader *reader;
 	struct resolver *const *resolvers;
 	struct consumer *const *consumers;
 	size_t consumer_count;
@@ -31,7 +31,7 @@ struct scheduler {
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t changed;
 	atomic_uint_fast64_t changes;
-	struct slot *oldest, *newest, *free;
+	struct batch_slot *oldest, *newest, *free;
 	unsigned queued;
 	bool is_reading, is_consuming, has_read_all;
 	bool must_drain; /* the next read may block, so show what has been read first */
@@ -74,7 +74,7 @@ static void hand_to(const struct worker *worker, struct batch *batch)
 	batch->resolver = worker->scheduler->resolvers[worker->index];
 }
 
-static struct error *work(const struct worker *worker, struct slot *slot)
+static struct error *work(const struct worker *worker, struct batch_slot *slot)
 {
 	const struct scheduler *scheduler = worker->scheduler;
 	const struct demand *demand = &scheduler->reader->demand;
@@ -107,7 +107,7 @@ static void read_and_work(const struct worker *worker)
 {
 	struct scheduler *scheduler = worker->scheduler;
 	struct recording *recording = scheduler->reader->recording;
-	struct slot *slot = scheduler->free;
+	struct batch_slot *slot = scheduler->free;
 	bool may_release = scheduler->has_consumed;
 	uint64_t consumed_mark = scheduler->consumed_mark;
 	enum read_state state = READ_END;
@@ -149,7 +149,7 @@ static void read_and_work(const struct worker *worker)
 	slot->is_ready = true;
 }
 
-static struct error *consume(const struct worker *worker, struct slot *slot)
+static struct error *consume(const struct worker *worker, struct batch_slot *slot)
 {
 	const struct scheduler *scheduler = worker->scheduler;
 
@@ -168,7 +168,7 @@ static struct error *consume(const struct worker *worker, struct slot *slot)
 static void consume_oldest(const struct worker *worker)
 {
 	struct scheduler *scheduler = worker->scheduler;
-	struct slot *slot = scheduler->oldest;
+	struct batch_slot *slot = scheduler->oldest;
 
 	scheduler->is_consuming = true;
 	pthread_mutex_unlock(&scheduler->lock);
@@ -236,11 +236,11 @@ static void run_workers(struct scheduler *scheduler)
 		pthread_join(workers[i].thread, NULL);
 }
 
-struct error *scheduler_run(const struct session *session, struct reader *reader,
+struct error *scheduler_run(const struct session *session, struct batch_reader *reader,
 			    struct resolver *const *resolvers, struct consumer *const *consumers,
 			    size_t count)
 {
-	autofree struct slot *slots = xcalloc(session->slots, sizeof(*slots));
+	autofree struct batch_slot *slots = xcalloc(session->slots, sizeof(*slots));
 	struct scheduler scheduler = {
 		session,
 		reader,
@@ -254,7 +254,7 @@ struct error *scheduler_run(const struct session *session, struct reader *reader
 	for (size_t i = 0; i < count; i++)
 		scheduler.consumes_on_caller |= consumers[i]->stays_on_caller;
 	for (unsigned i = session->slots; i--;) {
-		slots[i] = (struct slot){ .batch.slot = i, .next = scheduler.free };
+		slots[i] = (struct batch_slot){ .batch.slot = i, .next = scheduler.free };
 		slots[i].outputs = xcalloc(count, sizeof(struct outbuf));
 		scheduler.free = &slots[i];
 	}

@@ -8,6 +8,6 @@
 #include "pipeline/reader.h"
 
 /* `resolvers` has one for each of the session's workers; the first is the calling thread's. */
-struct error *scheduler_run(const struct session *session, struct reader *reader,
+struct error *scheduler_run(const struct session *session, struct batch_reader *reader,
 			    struct resolver *const *resolvers, struct consumer *const *consumers,
 			    size_t count);

@@ -15,7 +15,7 @@ struct scout {
 
 struct scouts {
 	struct pipeline_options options;
-	const struct reader *followed;
+	const struct batch_reader *followed;
 	struct scout by_purpose[PURPOSE_COUNT];
 	atomic_bool should_stop;
 };
@@ -28,7 +28,7 @@ static enum need followed_need(const struct scout *scout, const struct event *ev
 /* The scout may meet an event that the pass has not, if the file has been replaced. */
 static enum need needs(struct consumer *self, const struct event *event)
 {
-	const struct scout *scout = (struct scout *)self;
+	const struct scout *scout = container_of(self, struct scout, consumer);
 	const struct header *header = recording_header(scout->all->followed->recording);
 
 	return event->index < header->events.count && followed_need(scout, event)
@@ -50,7 +50,7 @@ static void see_frame(struct scout *scout, const struct frame *frame)
 static struct error *look_ahead(struct consumer *self, const struct batch *batch,
 				struct outbuf *out)
 {
-	struct scout *scout = (struct scout *)self;
+	struct scout *scout = container_of(self, struct scout, consumer);
 
 	batch_each(sample, batch) {
 		struct calls calls = { 0 };
@@ -88,7 +88,7 @@ static void send_scout(void *self, enum server_purpose purpose)
 {
 	struct scouts *scouts = self;
 	struct scout *scout = &scouts->by_purpose[purpose];
-	const struct reader *reader = scouts->followed;
+	const struct batch_reader *reader = scouts->followed;
 
 	/* A pipe can be read only once. */
 	if (!scouts->options.input.path || !recording_header(reader->recording)->files.count ||
@@ -98,7 +98,7 @@ static void send_scout(void *self, enum server_purpose purpose)
 	scout->has_started = thread_start(&scout->thread, run_scout, scout);
 }
 
-struct scouts *scouts_new(const struct pipeline_options *options, const struct reader *reader,
+struct scouts *scouts_new(const struct pipeline_options *options, const struct batch_reader *reader,
 			  struct symbol_options *symbols)
 {
 	if (symbols->is_scouting || symbols->symfs)

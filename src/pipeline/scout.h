@@ -10,7 +10,7 @@
 struct scouts;
 
 /* Sets `symbols->servers`. NULL if there are none. The reader must outlive the scouts. */
-struct scouts *scouts_new(const struct pipeline_options *options, const struct reader *reader,
+struct scouts *scouts_new(const struct pipeline_options *options, const struct batch_reader *reader,
 			  struct symbol_options *symbols);
 /* Frees the servers too. Takes NULL. */
 void scouts_free(struct scouts *scouts);

@@ -1,7 +1,7 @@
 /* Hands Python a recording's profiles under one weight. */
 #include "python/pass.h"
 
-#include "analysis/sort_keys.h"
+#include "analysis/profile/sort_keys.h"
 
 /* Taking Python's lock can mean waiting for another thread's turn to end. */
 enum {
@@ -9,7 +9,7 @@ enum {
 };
 
 /* Shares the pass only to notice Ctrl-C, or a file that has shrunk. */
-struct watcher {
+struct interrupt_check {
 	struct consumer consumer;
 	struct pass *pass;
 	unsigned batches;
@@ -18,7 +18,7 @@ struct watcher {
 static struct error *look_for_signals(struct consumer *self, const struct batch *batch,
 				      struct outbuf *out)
 {
-	struct watcher *watcher = (struct watcher *)self;
+	struct interrupt_check *watcher = container_of(self, struct interrupt_check, consumer);
 
 	if (++watcher->batches % BATCHES_A_LOOK)
 		return NULL;
@@ -81,7 +81,7 @@ static PyObject *weigh(struct pass *pass, const char *name, const char *event)
 	struct profile_options kept = { KEEP_COMM | KEEP_THREAD | KEEP_STACK, weight->labels,
 					.chosen_event = event };
 	scoped(free_profile) struct profile *profile = profile_new(pass->session, &kept);
-	struct watcher watcher = {
+	struct interrupt_check watcher = {
 		{ needs_no_samples, .consume = look_for_signals, .stays_on_caller = true }, pass
 	};
 	struct consumer *consumers[] = { NULL, &watcher.consumer };

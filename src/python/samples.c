@@ -1,7 +1,7 @@
 /* Hands a recording's samples to Python, a list at a time. */
 #include "python/pass.h"
 
-#include "analysis/counters.h"
+#include "analysis/counters/counters.h"
 #include "scripting/field_values.h"
 
 struct sample_reader {
@@ -13,7 +13,7 @@ struct sample_reader {
 
 static enum need needs(struct consumer *self, const struct event *event)
 {
-	const struct sample_reader *reader = (struct sample_reader *)self;
+	const struct sample_reader *reader = container_of(self, struct sample_reader, consumer);
 
 	if (reader->wants_stacks)
 		return NEED_STACK;
@@ -28,7 +28,7 @@ static PyObject *new_fields(struct pass *pass, const struct record *record)
 	if (!fields || !format || !record->raw.size)
 		return Py_XNewRef(fields);
 	for (size_t i = format->common_count; i < format->field_count; i++) {
-		struct value value = describe_signed_field(&format->fields[i], record->raw);
+		struct script_value value = describe_signed_field(&format->fields[i], record->raw);
 		PyObject *key = name_object(pass, value.key);
 		owned PyObject *object = key ? python_scalar(&value) : NULL;
 
@@ -69,7 +69,7 @@ static void hand_over(struct sample_reader *reader, const struct batch *batch)
 
 static struct error *consume(struct consumer *self, const struct batch *batch, struct outbuf *out)
 {
-	struct sample_reader *reader = (struct sample_reader *)self;
+	struct sample_reader *reader = container_of(self, struct sample_reader, consumer);
 
 	pass_enter(&reader->pass);
 	hand_over(reader, batch);

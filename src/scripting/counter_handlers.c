@@ -2,13 +2,13 @@
 #include "scripting/handlers.h"
 
 struct counter_sites {
-	struct call_site *usual;
-	struct call_site *perfs; /* perf replaces only colons, so scripts set this one by hand */
+	struct handler_site *usual;
+	struct handler_site *perfs; /* perf replaces only colons, so scripts set this one by hand */
 };
 
 struct counter_handlers {
 	struct running_script *script;
-	struct call_site *interval;
+	struct handler_site *interval;
 	struct counter_sites sites[]; /* by event */
 };
 
@@ -17,7 +17,7 @@ static struct error *hand_row(struct counter_handlers *handlers, const struct co
 {
 	struct running_script *script = handlers->script;
 	const struct counter_sites *sites = &handlers->sites[row->event->index];
-	const struct value arguments[] = {
+	const struct script_value arguments[] = {
 		SIGNED_VALUE(NULL, row->place->cpu),
 		SIGNED_VALUE(NULL, row->place->tid),
 		UNSIGNED_VALUE(NULL, time),

@@ -27,19 +27,20 @@ enum value_kind {
 	VALUE_FIELDS, /* a dict that also has the key "sample", and hides it */
 };
 
-struct value {
+struct script_value {
 	const char *key; /* within a dict; lasts as a VALUE_NAME does */
 	union {
 		uint64_t number;
 		const char *text;
 		const struct call *calls;
-		const struct value *items;
+		const struct script_value *items;
 	};
 	uint32_t count;
 	enum value_kind kind;
 };
 
-#define VALUE_OF(kind_, key_, ...) ((struct value){ .key = (key_), .kind = (kind_), __VA_ARGS__ })
+#define VALUE_OF(kind_, key_, ...)                                                                 \
+	((struct script_value){ .key = (key_), .kind = (kind_), __VA_ARGS__ })
 #define UNSIGNED_VALUE(key, value) VALUE_OF(VALUE_UNSIGNED, key, .number = (value))
 #define SIGNED_VALUE(key, value) VALUE_OF(VALUE_SIGNED, key, .number = (uint64_t)(int64_t)(value))
 #define BOOL_VALUE(key, value) VALUE_OF(VALUE_BOOL, key, .number = (bool)(value))
@@ -58,10 +59,10 @@ struct question {
 
 /* What dwell does for a module. A value that it returns lasts until the next call. */
 struct script_host {
-	struct value (*describe_call)(struct script_host *self, const struct call *call);
+	struct script_value (*describe_call)(struct script_host *self, const struct call *call);
 	/* NULL, or why there is no answer. */
 	const char *(*answer)(struct script_host *self, const struct question *question,
-			      struct value *answer);
+			      struct script_value *answer);
 	/* Whether the reader of standard output went away, which is no fault to be shown. */
 	bool (*output_is_closed)(void);
 	/* reallocarray() that never fails. */
@@ -80,7 +81,7 @@ struct signature {
 };
 
 /* One place from which a name is called. It may keep the objects of one call for the next. */
-struct call_site;
+struct handler_site;
 
 /* After a function returns false, the script has failed or exited, and only stop() is left. */
 struct script_engine {
@@ -89,11 +90,11 @@ struct script_engine {
 	/* Returns the exit status. */
 	int (*stop)(void);
 
-	struct call_site *(*open_site)(const char *name);
+	struct handler_site *(*open_site)(const char *name);
 	/* The function that has the site's name now, or NULL. It is what the next two refer to. */
-	const void *(*find_handler)(struct call_site *site);
-	const struct signature *(*signature)(struct call_site *site);
-	bool (*call)(struct call_site *site, const struct value *arguments, size_t count);
+	const void *(*find_handler)(struct handler_site *site);
+	const struct signature *(*signature)(struct handler_site *site);
+	bool (*call)(struct handler_site *site, const struct script_value *arguments, size_t count);
 
 	/* Writes out what the script has printed; returns 0 or an errno. */
 	int (*flush)(void);

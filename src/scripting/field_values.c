@@ -23,7 +23,7 @@ static bool is_thread_name(const struct tp_field *field)
 	return ends_with(field->name, "comm");
 }
 
-void put_array(struct value *at, const struct tp_field *field, struct bytes payload)
+void put_array(struct script_value *at, const struct tp_field *field, struct bytes payload)
 {
 	struct bytes bytes = tp_field_bytes(field, payload);
 	enum value_kind kind = VALUE_BYTE_ARRAY;

@@ -8,8 +8,8 @@ struct error *script_stop(struct running_script *script, int state)
 	return error_new("the script has stopped");
 }
 
-struct error *script_notify(struct running_script *script, struct call_site *site,
-			    const struct value *arguments, size_t count)
+struct error *script_notify(struct running_script *script, struct handler_site *site,
+			    const struct script_value *arguments, size_t count)
 {
 	if (!script->engine->find_handler(site))
 		return NULL;

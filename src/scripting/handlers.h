@@ -19,8 +19,8 @@ struct running_script {
 /* An error that only stops the pipeline, and leaves the reason in the script's state. */
 RETURNS_ERROR struct error *script_stop(struct running_script *script, int state);
 /* Calls the site's handler if there is one, with as many of the arguments as it takes. */
-struct error *script_notify(struct running_script *script, struct call_site *site,
-			    const struct value *arguments, size_t count);
+struct error *script_notify(struct running_script *script, struct handler_site *site,
+			    const struct script_value *arguments, size_t count);
 /* Calls into the script lie between these two. The second takes over the error of those calls. */
 void script_enter(struct running_script *script);
 struct error *script_leave(struct running_script *script, struct error *error);

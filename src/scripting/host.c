@@ -8,30 +8,30 @@
 #include "base/files.h"
 #include "view/script/source_code.h"
 
-static const struct value nothing = { .kind = VALUE_NOTHING };
+static const struct script_value nothing = { .kind = VALUE_NOTHING };
 
 struct answerer {
 	const char *name;
 	bool needs_sample;
-	struct value (*answer)(struct host *host, const struct question *question);
+	struct script_value (*answer)(struct host *host, const struct question *question);
 };
 
-static struct value name_or_nothing(const char *name)
+static struct script_value name_or_nothing(const char *name)
 {
 	return name ? NAME_VALUE(NULL, name) : nothing;
 }
 
-static struct value whole_event(struct host *host, const struct question *question)
+static struct script_value whole_event(struct host *host, const struct question *question)
 {
-	struct value event;
+	struct script_value event;
 
 	put_event(&host->values, host->subject, &event);
 	return event;
 }
 
-static struct value sample_part(struct host *host, const struct question *question)
+static struct script_value sample_part(struct host *host, const struct question *question)
 {
-	struct value sample;
+	struct script_value sample;
 
 	put_sample(&host->values, host->subject, &sample);
 	if (!*question->text)
@@ -42,12 +42,12 @@ static struct value sample_part(struct host *host, const struct question *questi
 	return nothing;
 }
 
-static struct value call_chain(struct host *host, const struct question *question)
+static struct script_value call_chain(struct host *host, const struct question *question)
 {
 	return CALLS_VALUE(NULL, host->subject->calls);
 }
 
-static struct value named_field(struct host *host, const struct question *question)
+static struct script_value named_field(struct host *host, const struct question *question)
 {
 	const struct record *record = &host->subject->sample->record;
 	const struct tp_field *field = event_field(record->event, question->text);
@@ -56,7 +56,7 @@ static struct value named_field(struct host *host, const struct question *questi
 }
 
 /* The file, the number of the line, and its text. */
-static struct value source(struct host *host, const struct question *question)
+static struct script_value source(struct host *host, const struct question *question)
 {
 	struct resolver *resolver = host->subject->resolver;
 	struct source_sites sites =
@@ -73,12 +73,12 @@ static struct value source(struct host *host, const struct question *question)
 			   host->source + ARRAY_SIZE(host->source));
 }
 
-static struct value counter_is_supported(struct host *host, const struct question *question)
+static struct script_value counter_is_supported(struct host *host, const struct question *question)
 {
 	return host->counter ? BOOL_VALUE(NULL, host->counter->is_supported) : nothing;
 }
 
-static struct value system_call_name(struct host *host, const struct question *question)
+static struct script_value system_call_name(struct host *host, const struct question *question)
 {
 	const struct syscall_signature *call = syscall_by_number(
 		arch_syscalls(host->values.session->header->arch, false), question->number);
@@ -86,7 +86,7 @@ static struct value system_call_name(struct host *host, const struct question *q
 	return name_or_nothing(call ? call->name : NULL);
 }
 
-static struct value error_name(struct host *host, const struct question *question)
+static struct script_value error_name(struct host *host, const struct question *question)
 {
 	bool is_errno = question->number > 0 && question->number <= MAX_ERRNO;
 
@@ -98,7 +98,7 @@ static void add_names(struct host *host, const char *event, const struct tp_fiel
 		      const struct tp_names *names)
 {
 	for (size_t i = 0; names && i < names->count; i++) {
-		struct value row[] = {
+		struct script_value row[] = {
 			NAME_VALUE(NULL, event),
 			NAME_VALUE(NULL, field->name),
 			name_or_nothing(names->delimiter),
@@ -108,7 +108,7 @@ static void add_names(struct host *host, const char *event, const struct tp_fiel
 
 		put_narrowed(&row[3], field, names->items[i].value);
 
-		const struct value *kept = arena_copy(&host->arena, row, sizeof(row));
+		const struct script_value *kept = arena_copy(&host->arena, row, sizeof(row));
 
 		vec_push(&host->field_names,
 			 ITEMS_VALUE(VALUE_TUPLE, NULL, kept, kept + ARRAY_SIZE(row)));
@@ -129,7 +129,7 @@ static void add_names_of(struct host *host, const struct tp_format *format)
 	}
 }
 
-static struct value field_names(struct host *host, const struct question *question)
+static struct script_value field_names(struct host *host, const struct question *question)
 {
 	if (!host->printers.count)
 		vec_each(event, &host->values.session->header->events)
@@ -152,9 +152,9 @@ static const struct answerer answerers[] = {
 };
 
 static const char *give_answer(struct script_host *self, const struct question *question,
-			       struct value *answer)
+			       struct script_value *answer)
 {
-	struct host *host = (struct host *)self;
+	struct host *host = container_of(self, struct host, contract);
 
 	for (const struct answerer *row = answerers; row < answerers + ARRAY_SIZE(answerers);
 	     row++) {
@@ -168,9 +168,9 @@ static const char *give_answer(struct script_host *self, const struct question *
 	return "dwell knows no such question";
 }
 
-static struct value give_call(struct script_host *self, const struct call *call)
+static struct script_value give_call(struct script_host *self, const struct call *call)
 {
-	return describe_call(&((struct host *)self)->values, call);
+	return describe_call(&container_of(self, struct host, contract)->values, call);
 }
 
 void discard_output(void)

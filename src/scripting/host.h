@@ -1,7 +1,7 @@
 /* What dwell does for an interpreter: it answers the questions of the support modules. */
 #pragma once
 
-#include "analysis/counters.h"
+#include "analysis/counters/counters.h"
 #include "scripting/language.h"
 #include "scripting/values.h"
 
@@ -14,9 +14,9 @@ struct host {
 	const struct counter_row *counter;
 
 	struct source_code *source_code;
-	struct value source[3];
+	struct script_value source[3];
 	struct arena arena;
-	VEC(struct value) field_names;
+	VEC(struct script_value) field_names;
 	VEC(struct tp_printer *) printers; /* which own those names */
 };
 

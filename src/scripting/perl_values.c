@@ -1,7 +1,7 @@
 #include "scripting/perl_values.h"
 
 void describe_packed(const struct record *record, struct packed_sample *packed,
-		     struct value arguments[PACKED_ARGUMENTS])
+		     struct script_value arguments[PACKED_ARGUMENTS])
 {
 	const struct event *event = record->event;
 	struct sample_details details;

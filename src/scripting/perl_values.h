@@ -19,10 +19,10 @@ struct packed_sample {
 
 /* The arguments of process_event: the record, its attr, `packed` and the raw data. */
 void describe_packed(const struct record *record, struct packed_sample *packed,
-		     struct value arguments[PACKED_ARGUMENTS]);
+		     struct script_value arguments[PACKED_ARGUMENTS]);
 
 /* Any char array is text, and any other array is read as one number, or is 0 if it is too long. */
-ALWAYS_INLINE void put_perl_field(struct value *at, const struct tp_field *field,
+ALWAYS_INLINE void put_perl_field(struct script_value *at, const struct tp_field *field,
 				  struct bytes payload)
 {
 	if (field->kind == TP_INTEGER) {

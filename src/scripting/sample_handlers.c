@@ -4,7 +4,7 @@
 #include "scripting/perl_values.h"
 
 /* A tracepoint goes to the first of these that the script has; any other event, to the last. */
-enum role {
+enum handler_role {
 	ROLE_OWN,
 	ROLE_OWN_AS_SPELT, /* where that is no identifier: perf looks for xhci-hcd__... */
 	ROLE_UNHANDLED,
@@ -22,8 +22,8 @@ enum {
 };
 
 struct handler {
-	struct call_site *site; /* NULL if the event has no use for the role */
-	const void *function;	/* that `binding` was made for */
+	struct handler_site *site; /* NULL if the event has no use for the role */
+	const void *function;	   /* that `binding` was made for */
 	struct binding binding;
 };
 
@@ -39,9 +39,9 @@ struct sample_handlers {
 	struct running_script *script;
 	const struct session *session;
 	struct event_plan *plans;
-	struct call_site *context_switch, *throttle, *unthrottle;
+	struct handler_site *context_switch, *throttle, *unthrottle;
 	struct sample_values values;
-	struct value *arguments;
+	struct script_value *arguments;
 	struct packed_sample packed;
 };
 
@@ -56,7 +56,8 @@ static bool is_admitted(const struct sample_handlers *handlers, const struct sam
 static struct error *walk_stacks(struct consumer *self, const struct batch *batch,
 				 struct outbuf *out)
 {
-	const struct sample_handlers *handlers = (struct sample_handlers *)self;
+	const struct sample_handlers *handlers =
+		container_of(self, struct sample_handlers, consumer);
 
 	batch_each(sample, batch) {
 		if (sample->record.type != PERF_RECORD_SAMPLE ||
@@ -82,7 +83,7 @@ static struct calls take_calls(const char **walked)
 }
 
 static NEVER_INLINE struct error *bind_handler(struct sample_handlers *handlers,
-					       const struct event *event, enum role role)
+					       const struct event *event, enum handler_role role)
 {
 	struct event_plan *plan = &handlers->plans[event->index];
 	struct handler *handler = &plan->handlers[role];
@@ -102,7 +103,7 @@ static NEVER_INLINE struct error *bind_handler(struct sample_handlers *handlers,
 }
 
 /* The keys are those of Python's trace_unhandled. */
-static void put_common(struct value *at, const struct event_plan *plan,
+static void put_common(struct script_value *at, const struct event_plan *plan,
 		       const struct script_sample *subject)
 {
 	const struct record *record = &subject->sample->record;
@@ -120,8 +121,8 @@ static void put_common(struct value *at, const struct event_plan *plan,
 	at[7] = CALLS_VALUE("common_callchain", subject->calls);
 }
 
-static struct value *put_bound_fields(struct value *at, const struct binding *binding,
-				      struct bytes payload, bool is_perl)
+static struct script_value *put_bound_fields(struct script_value *at, const struct binding *binding,
+					     struct bytes payload, bool is_perl)
 {
 	vec_each(field, &binding->fields) {
 		if (!*field)
@@ -134,7 +135,8 @@ static struct value *put_bound_fields(struct value *at, const struct binding *bi
 	return at;
 }
 
-static struct value *put_all_fields(struct value *at, const struct record *record, bool is_perl)
+static struct script_value *put_all_fields(struct script_value *at, const struct record *record,
+					   bool is_perl)
 {
 	const struct tp_format *format = record->event->format;
 
@@ -148,11 +150,12 @@ static struct value *put_all_fields(struct value *at, const struct record *recor
 }
 
 /* The dict's items lie after the last argument that there can be. */
-static struct value *put_unhandled(struct value *arguments, const struct event_plan *plan,
-				   const struct script_sample *subject, bool wants_sample)
+static struct script_value *put_unhandled(struct script_value *arguments,
+					  const struct event_plan *plan,
+					  const struct script_sample *subject, bool wants_sample)
 {
-	struct value *common = arguments + UNHANDLED_ARGUMENTS + 1;
-	struct value *at =
+	struct script_value *common = arguments + UNHANDLED_ARGUMENTS + 1;
+	struct script_value *at =
 		put_all_fields(common + COMMON_ARGUMENTS, &subject->sample->record, false);
 
 	put_common(common, plan, subject);
@@ -163,13 +166,13 @@ static struct value *put_unhandled(struct value *arguments, const struct event_p
 }
 
 static struct error *call_handler(struct sample_handlers *handlers, const struct event_plan *plan,
-				  enum role role, const struct script_sample *subject)
+				  enum handler_role role, const struct script_sample *subject)
 {
 	struct running_script *script = handlers->script;
 	const struct handler *handler = &plan->handlers[role];
 	const struct record *record = &subject->sample->record;
 	bool is_perl = script->host.language->is_perl;
-	struct value *arguments = handlers->arguments, *at = arguments;
+	struct script_value *arguments = handlers->arguments, *at = arguments;
 
 	if (role < ROLE_UNHANDLED) {
 		put_common(at, plan, subject);
@@ -203,7 +206,7 @@ static struct error *hand_sample(struct sample_handlers *handlers, struct script
 	struct event_plan *plan = &handlers->plans[event->index];
 	const struct running_script *script = handlers->script;
 
-	for (enum role role = 0; role < ROLE_COUNT; role++) {
+	for (enum handler_role role = 0; role < ROLE_COUNT; role++) {
 		struct handler *handler = &plan->handlers[role];
 		const void *function =
 			handler->site ? script->engine->find_handler(handler->site) : NULL;
@@ -226,7 +229,7 @@ static struct error *hand_sample(struct sample_handlers *handlers, struct script
 static struct error *hand_switch(struct sample_handlers *handlers, const struct record *record)
 {
 	struct switch_record change = record_switch(record);
-	const struct value arguments[] = {
+	const struct script_value arguments[] = {
 		UNSIGNED_VALUE(NULL, record->time),   SIGNED_VALUE(NULL, record->cpu),
 		SIGNED_VALUE(NULL, record->pid),      SIGNED_VALUE(NULL, record->tid),
 		SIGNED_VALUE(NULL, change.other_pid), SIGNED_VALUE(NULL, change.other_tid),
@@ -243,7 +246,7 @@ static struct error *hand_throttle(struct sample_handlers *handlers, const struc
 {
 	struct cursor body = record_body(record);
 	uint64_t time = cursor_u64(&body), id = cursor_u64(&body), stream_id = cursor_u64(&body);
-	const struct value arguments[] = {
+	const struct script_value arguments[] = {
 		UNSIGNED_VALUE(NULL, time),	 UNSIGNED_VALUE(NULL, id),
 		UNSIGNED_VALUE(NULL, stream_id), SIGNED_VALUE(NULL, record->cpu),
 		SIGNED_VALUE(NULL, record->pid), SIGNED_VALUE(NULL, record->tid),
@@ -300,7 +303,7 @@ static struct error *hand_batch(struct sample_handlers *handlers, const struct b
 
 static struct error *consume(struct consumer *self, const struct batch *batch, struct outbuf *out)
 {
-	struct sample_handlers *handlers = (struct sample_handlers *)self;
+	struct sample_handlers *handlers = container_of(self, struct sample_handlers, consumer);
 
 	script_enter(handlers->script);
 	return script_leave(handlers->script, hand_batch(handlers, batch, out->data));
@@ -308,7 +311,8 @@ static struct error *consume(struct consumer *self, const struct batch *batch, s
 
 static enum need needs(struct consumer *self, const struct event *event)
 {
-	const struct session *session = ((struct sample_handlers *)self)->session;
+	const struct session *session =
+		container_of(self, struct sample_handlers, consumer)->session;
 
 	return filter_need(session->filter);
 }
@@ -321,10 +325,10 @@ static bool wants_record(struct consumer *self, uint32_t type)
 
 static void free_handlers(struct consumer *self)
 {
-	struct sample_handlers *handlers = (struct sample_handlers *)self;
+	struct sample_handlers *handlers = container_of(self, struct sample_handlers, consumer);
 
 	for (size_t i = 0; i < handlers->session->header->events.count; i++)
-		for (enum role role = 0; role < ROLE_COUNT; role++)
+		for (enum handler_role role = 0; role < ROLE_COUNT; role++)
 			vec_free(&handlers->plans[i].handlers[role].binding.fields);
 	sample_values_free(&handlers->values);
 	free(handlers->arguments);
@@ -349,7 +353,7 @@ static void make_plan(struct sample_handlers *handlers, const struct event *even
 		plan->handlers[ROLE_UNHANDLED].site = engine->open_site("trace_unhandled");
 	}
 	plan->handlers[ROLE_ANY_EVENT].site = engine->open_site("process_event");
-	for (enum role role = 0; role < ROLE_COUNT && event_has_stacks(event); role++)
+	for (enum handler_role role = 0; role < ROLE_COUNT && event_has_stacks(event); role++)
 		plan->walks_ahead |= plan->handlers[role].site &&
 				     engine->find_handler(plan->handlers[role].site);
 	if (plan->walks_ahead) {
@@ -380,6 +384,6 @@ struct consumer *sample_handlers_new(struct running_script *script, const struct
 			most_fields = MAX(most_fields, (*event)->format->field_count);
 	}
 	handlers->arguments = xcalloc(UNHANDLED_ARGUMENTS + 1 + COMMON_ARGUMENTS + most_fields,
-				      sizeof(struct value));
+				      sizeof(struct script_value));
 	return &handlers->consumer;
 }

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "analysis/counters.h"
+#include "analysis/counters/counters.h"
 #include "base/files.h"
 #include "format/output.h"
 

@@ -51,8 +51,8 @@ static const char *build_id_name(struct sample_values *values, const struct bina
 	return *name;
 }
 
-static struct value *put_location(struct sample_values *values, struct value *at,
-				  const struct location_keys *keys, struct call call)
+static struct script_value *put_location(struct sample_values *values, struct script_value *at,
+					 const struct location_keys *keys, struct call call)
 {
 	const struct frame *frame = call.frame;
 
@@ -75,14 +75,15 @@ static uint64_t reading_word(const struct read_values *read, size_t index, uint3
 }
 
 /* (id, value, lost) of each counter. A sample that read none still has one, of zeros. */
-static struct value describe_readings(struct sample_values *values, const struct event *event)
+static struct script_value describe_readings(struct sample_values *values,
+					     const struct event *event)
 {
 	const struct read_values *read = &values->details.read;
 	size_t count = event->attr.read_format & PERF_FORMAT_GROUP ? read->count : 1;
 
 	vec_reserve(&values->readings, count * (1 + READING_ITEMS) + 1);
 
-	struct value *tuples = values->readings.items, *at = tuples + count;
+	struct script_value *tuples = values->readings.items, *at = tuples + count;
 
 	for (size_t i = 0; i < count; i++, at += READING_ITEMS) {
 		at[0] = UNSIGNED_VALUE(NULL, read->id_at ? reading_word(read, i, read->id_at) : 0);
@@ -102,8 +103,8 @@ uint64_t data_source_of(const struct event *event, const struct sample_details *
 	       PERF_MEM_S(LOCK, NA) | PERF_MEM_S(TLB, NA);
 }
 
-static struct value *put_data_source(struct sample_values *values, struct value *at,
-				     const struct event *event)
+static struct script_value *put_data_source(struct sample_values *values, struct script_value *at,
+					    const struct event *event)
 {
 	uint64_t source = data_source_of(event, &values->details);
 
@@ -118,12 +119,12 @@ static struct value *put_data_source(struct sample_values *values, struct value 
 }
 
 void put_sample(struct sample_values *values, const struct script_sample *subject,
-		struct value *dict)
+		struct script_value *dict)
 {
 	const struct record *record = &subject->sample->record;
 	const struct event *event = record->event;
 	struct sample_details *details = &values->details;
-	struct value *at = values->sample;
+	struct script_value *at = values->sample;
 
 	sample_details(record, details);
 	*at++ = UNSIGNED_VALUE("pid", (uint32_t)record->pid);
@@ -159,8 +160,9 @@ static const char *symbol_with_offset(struct sample_values *values, const struct
 }
 
 /* Fills in one entry of "brstack" and one of "brstacksym", from `at` on. */
-static struct value *put_branch(struct sample_values *values, const struct script_sample *subject,
-				struct value *at, size_t index, size_t count)
+static struct script_value *put_branch(struct sample_values *values,
+				       const struct script_sample *subject, struct script_value *at,
+				       size_t index, size_t count)
 {
 	struct branch branch = sample_branch(&values->details, index);
 	struct resolver *resolver = subject->resolver;
@@ -188,15 +190,16 @@ static struct value *put_branch(struct sample_values *values, const struct scrip
 	return at;
 }
 
-static struct value *put_branches(struct sample_values *values, const struct script_sample *subject,
-				  struct value *at)
+static struct script_value *put_branches(struct sample_values *values,
+					 const struct script_sample *subject,
+					 struct script_value *at)
 {
 	size_t count = sample_branch_count(&values->details);
 
 	vec_reserve(&values->branches, count * (2 + BRANCH_KEYS + BRANCH_SYMBOL_KEYS) + 1);
 
-	struct value *numbers = values->branches.items, *names = numbers + count;
-	struct value *free_space = names + count;
+	struct script_value *numbers = values->branches.items, *names = numbers + count;
+	struct script_value *free_space = names + count;
 
 	for (size_t i = 0; i < count; i++)
 		free_space = put_branch(values, subject, free_space, i, count);
@@ -205,8 +208,8 @@ static struct value *put_branches(struct sample_values *values, const struct scr
 	return at;
 }
 
-static struct value describe_registers(const char *key, enum arch arch, struct outbuf *text,
-				       const struct register_dump *dump, uint64_t mask)
+static struct script_value describe_registers(const char *key, enum arch arch, struct outbuf *text,
+					      const struct register_dump *dump, uint64_t mask)
 {
 	if (likely(!dump->values.count))
 		return NAME_VALUE(key, "");
@@ -216,12 +219,12 @@ static struct value describe_registers(const char *key, enum arch arch, struct o
 }
 
 void put_event(struct sample_values *values, const struct script_sample *subject,
-	       struct value *dict)
+	       struct script_value *dict)
 {
 	const struct sample *sample = subject->sample;
 	const struct event *event = sample->record.event;
 	enum arch arch = values->session->header->arch;
-	struct value *at = values->event;
+	struct script_value *at = values->event;
 
 	*at++ = NAME_VALUE("ev_name", event->name);
 	*at++ = VALUE_OF(VALUE_FIXED_BYTES, "attr", .text = (const char *)&event->attr,
@@ -269,11 +272,11 @@ static const char *source_line(struct sample_values *values, const struct frame 
 	return *line = *line ?: find_source_line(values, frame);
 }
 
-struct value describe_call(struct sample_values *values, const struct call *call)
+struct script_value describe_call(struct sample_values *values, const struct call *call)
 {
 	const struct frame *frame = call->frame;
 	const struct symbol *symbol = frame->symbol;
-	struct value *at = values->call;
+	struct script_value *at = values->call;
 
 	*at++ = UNSIGNED_VALUE("ip", call->ip);
 	if (frame->function) {

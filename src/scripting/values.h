@@ -13,10 +13,10 @@ enum {
 /* Set `session`, and leave the rest zero. */
 struct sample_values {
 	const struct session *session;
-	struct value event[MOST_SAMPLE_KEYS], sample[MOST_SAMPLE_KEYS];
-	struct value call[MOST_CALL_KEYS], symbol[SYMBOL_KEYS];
+	struct script_value event[MOST_SAMPLE_KEYS], sample[MOST_SAMPLE_KEYS];
+	struct script_value call[MOST_CALL_KEYS], symbol[SYMBOL_KEYS];
 	struct sample_details details;
-	VEC(struct value) readings, branches;
+	VEC(struct script_value) readings, branches;
 	VEC(const char *) build_ids;	/* by binary */
 	VEC(const char *) source_lines; /* by frame */
 	uint64_t data_source;
@@ -38,12 +38,12 @@ uint64_t data_source_of(const struct event *event, const struct sample_details *
 
 /* perf_sample_dict. */
 void put_event(struct sample_values *values, const struct script_sample *subject,
-	       struct value *dict);
+	       struct script_value *dict);
 /* What that has under "sample". */
 void put_sample(struct sample_values *values, const struct script_sample *subject,
-		struct value *dict);
+		struct script_value *dict);
 /* One entry of a call chain. */
-struct value describe_call(struct sample_values *values, const struct call *call);
+struct script_value describe_call(struct sample_values *values, const struct call *call);
 
 #define CALLS_VALUE(key, stack)                                                                    \
 	VALUE_OF((stack).count ? VALUE_CALLS : VALUE_LIST, key, .calls = (stack).items,            \

@@ -124,7 +124,8 @@ struct binary_status binary_status(struct binary *binary)
 	return status;
 }
 
-const struct search *search_further(struct binary *binary, void (*step)(struct search *search))
+const struct file_search *search_further(struct binary *binary,
+					 void (*step)(struct file_search *search))
 {
 	struct binary_state *state = ask(binary);
 	enum binary_kind kind = binary->identity.kind;

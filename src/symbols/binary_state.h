@@ -27,7 +27,7 @@ struct binary_state {
 	atomic_bool has_fetched_names;
 	struct symbol_table fetched;
 
-	struct search search;
+	struct file_search search;
 	struct outbuf mini_image;
 	Elf *mini_symbols;
 	struct kernel_lists *lists; /* KERNEL, MODULE */
@@ -46,7 +46,7 @@ struct binaries {
 
 static inline struct binary_state *state_of(struct binary *binary)
 {
-	return (struct binary_state *)binary;
+	return container_of(binary, struct binary_state, binary);
 }
 
 static inline bool has_anchor(const struct binary_identity *kernel)
@@ -71,4 +71,5 @@ void conclude_search(struct binary_state *state);
 /* Takes over the advice, which may be NULL. */
 void set_status(struct binary_state *state, enum binary_outcome outcome, char *advice);
 /* Loads the binary and takes a step of its search. What that step sets does not change again. */
-const struct search *search_further(struct binary *binary, void (*step)(struct search *search));
+const struct file_search *search_further(struct binary *binary,
+					 void (*step)(struct file_search *search));

@@ -37,7 +37,7 @@ static void add_by_id(struct bundle *bundle, const struct found_file *file, cons
 }
 
 /* One with no id came from the debug link, or is the same program with more of its symbols. */
-static void add_debug_file(struct bundle *bundle, const struct search *search,
+static void add_debug_file(struct bundle *bundle, const struct file_search *search,
 			   const struct found_file *file, const char *entry)
 {
 	uint32_t checksum;
@@ -55,7 +55,7 @@ static void add_debug_file(struct bundle *bundle, const struct search *search,
 	}
 }
 
-static void add_search(struct bundle *bundle, const struct search *search)
+static void add_search(struct bundle *bundle, const struct file_search *search)
 {
 	const struct binary_identity *identity = search->identity;
 	const struct found_file *first = search->code ? search->code : search->symbols;

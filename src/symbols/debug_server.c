@@ -7,7 +7,7 @@
 
 #include "base/threads.h"
 #include "base/vec.h"
-#include "capture/machine.h"
+#include "capture/host_description.h"
 #include "symbols/download.h"
 
 enum {

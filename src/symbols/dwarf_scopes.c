@@ -7,13 +7,13 @@ enum {
 	MAX_PADDING = 64,
 };
 
-struct reader {
+struct scope_reader {
 	struct scope_table *table;
 	const char *last_mark; /* that closed a list of children, if it is known */
 	bool types_hold_code;  /* as C++'s local classes and Rust's structures do */
 };
 
-static bool may_hold_code(const struct reader *reader, int tag)
+static bool may_hold_code(const struct scope_reader *reader, int tag)
 {
 	switch (tag) {
 	case DW_TAG_subprogram:
@@ -56,7 +56,8 @@ static bool add_scope(struct scope_table *table, Dwarf_Die *entry, bool is_inlin
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it.
-static bool read_children(struct reader *reader, Dwarf_Die *parent, uint32_t host, unsigned depth)
+static bool read_children(struct scope_reader *reader, Dwarf_Die *parent, uint32_t host,
+			  unsigned depth)
 {
 	Dwarf_Die entry, next = { 0 };
 	int status = depth < MAX_NESTING ? dwarf_child(parent, &entry) : -1;
@@ -103,7 +104,7 @@ static bool ends_early(Dwarf_Die *unit, const char *mark)
 
 bool scope_table_read(struct scope_table *table, Dwarf_Die *unit)
 {
-	struct reader reader = { table, .types_hold_code = !is_plain_c(unit) };
+	struct scope_reader reader = { table, .types_hold_code = !is_plain_c(unit) };
 
 	if (!read_children(&reader, unit, NO_OWNER, 0) || ends_early(unit, reader.last_mark)) {
 		scope_table_free(table);

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "capture/host_description.h"
 #include "capture/kernel_files.h"
-#include "capture/machine.h"
 #include "format/jit_records.h"
 
 /* Times here are signed. Any that a file holds is first cut to this, so sums of a few fit. */

@@ -261,7 +261,7 @@ static struct error *place_image(struct binary_state *state, const struct found_
 
 void find_kernel_image(struct binary_state *state)
 {
-	struct search *search = &state->search;
+	struct file_search *search = &state->search;
 	const struct found_file *image;
 	struct error *error;
 

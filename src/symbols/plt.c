@@ -1,13 +1,13 @@
 /* Names PLT entries after the function whose address the loader puts in their GOT slot. */
 #include "symbols/elf_symbols.h"
 
-struct slot {
+struct got_slot {
 	uint64_t address;
 	const char *name; /* NULL if unknown */
 	bool has_entry;	  /* in the .plt section */
 };
 
-typedef VEC(struct slot) slot_list;
+typedef VEC(struct got_slot) slot_list;
 
 static const struct plt_layout {
 	uint16_t machine;
@@ -55,7 +55,7 @@ static void read_slots(struct plt *plt, Elf *elf, const char *section_name, bool
 	data = elf_getdata(section.handle, NULL);
 	symbols = elf_symbol_reader(elf, elf_getscn(elf, section.header.sh_link));
 	for (int i = 0; data && read_relocation(data, i, &relocation); i++) {
-		struct slot slot = { .address = relocation.r_offset, .has_entry = is_for_plt };
+		struct got_slot slot = { .address = relocation.r_offset, .has_entry = is_for_plt };
 		uint32_t type = GELF_R_TYPE(relocation.r_info);
 		struct elf_symbol symbol;
 
@@ -75,10 +75,10 @@ static void read_slots(struct plt *plt, Elf *elf, const char *section_name, bool
 
 static int compare_slots(const void *a, const void *b)
 {
-	return ORDER(((const struct slot *)a)->address, ((const struct slot *)b)->address);
+	return ORDER(((const struct got_slot *)a)->address, ((const struct got_slot *)b)->address);
 }
 
-static void add_entry(struct plt *plt, uint64_t start, uint64_t size, const struct slot *slot)
+static void add_entry(struct plt *plt, uint64_t start, uint64_t size, const struct got_slot *slot)
 {
 	elf_add_row(plt->target, (struct symbol_row){ .start = start,
 						      .end = start + size,
@@ -120,9 +120,9 @@ static void add_by_jumps(struct plt *plt, const struct elf_section *section)
 	struct bytes code = elf_section_bytes(section);
 
 	for (size_t at = 0; at + jump_size <= code.size; at++) {
-		struct slot key = { .address = section->header.sh_addr + at + jump_size };
+		struct got_slot key = { .address = section->header.sh_addr + at + jump_size };
 		size_t size = plt->layout->entry_size;
-		const struct slot *slot;
+		const struct got_slot *slot;
 		uint32_t distance;
 
 		if (memcmp(code.data + at, jump, sizeof(jump)) != 0)

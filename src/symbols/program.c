@@ -12,7 +12,7 @@ void set_status(struct binary_state *state, enum binary_outcome outcome, char *a
 
 void add_found_symbols(struct binary_state *state)
 {
-	const struct search *search = &state->search;
+	const struct file_search *search = &state->search;
 	const struct found_file *richest = search->symbols ? search->symbols : search->code;
 	struct elf_rows target = { .rows = &state->table.rows,
 				   .segments = state->segments.count ? &state->segments : NULL };
@@ -58,7 +58,7 @@ static char *describe_failure(struct binary_state *state, const char *problem, c
 
 void conclude_search(struct binary_state *state)
 {
-	const struct search *search = &state->search;
+	const struct file_search *search = &state->search;
 	const struct binary_identity *identity = &state->binary.identity;
 	bool is_stripped = !search->symbols && !state->mini_symbols && !state->fetched.rows.count &&
 			   identity->kind != BINARY_VDSO;
@@ -84,7 +84,7 @@ void conclude_search(struct binary_state *state)
 
 void load_program(struct binary_state *state)
 {
-	const struct search *search = &state->search;
+	const struct file_search *search = &state->search;
 
 	search_run(&state->search);
 	search_ask_if_nameless(&state->search);

@@ -37,7 +37,7 @@ static bool runs_on(uint16_t machine, enum arch arch)
 	       machine == machines[arch_of_32_bit_processes(arch)];
 }
 
-static struct error *check_build(const struct search *search, const struct found_file *file,
+static struct error *check_build(const struct file_search *search, const struct found_file *file,
 				 const struct build_id *wanted)
 {
 	const char *name = file->path ? file->path : "this machine's vDSO";
@@ -61,7 +61,7 @@ static struct error *check_build(const struct search *search, const struct found
 }
 
 /* Returns the file if it is of the wanted build. */
-static struct found_file *examine(struct search *search, const char *path,
+static struct found_file *examine(struct file_search *search, const char *path,
 				  const struct build_id *wanted)
 {
 	struct found_file *file = NULL;
@@ -78,7 +78,7 @@ static struct found_file *examine(struct search *search, const char *path,
 	return file;
 }
 
-static void keep_if_richer(struct search *search, struct found_file *file)
+static void keep_if_richer(struct file_search *search, struct found_file *file)
 {
 	if (!file)
 		return;
@@ -92,12 +92,12 @@ static void keep_if_richer(struct search *search, struct found_file *file)
 		search->dwarf = file;
 }
 
-static bool is_complete(const struct search *search)
+static bool is_complete(const struct file_search *search)
 {
 	return search->code && search->symbols && search->dwarf;
 }
 
-static void try_file(struct search *search, const char *path)
+static void try_file(struct file_search *search, const char *path)
 {
 	if (!is_complete(search))
 		keep_if_richer(search,
@@ -105,7 +105,7 @@ static void try_file(struct search *search, const char *path)
 				       search->id.size ? &search->id : &search->fingerprint));
 }
 
-static void try_pattern(struct search *search, struct pattern pattern, const char *middle)
+static void try_pattern(struct file_search *search, struct pattern pattern, const char *middle)
 {
 	autofree char *path = xasprintf("%s%s%s", pattern.before, middle, pattern.after);
 	autofree char *rooted = rooted_path(search->setting, path);
@@ -123,7 +123,7 @@ static bool is_another_file(const struct file_origin *origin, const struct found
 }
 
 /* For the file at the recorded path, when the mapping itself does not say which build it was. */
-static struct error *check_origin(const struct search *search, const struct found_file *file)
+static struct error *check_origin(const struct file_search *search, const struct found_file *file)
 {
 	const struct binary_identity *identity = search->identity;
 	bool is_newer = origin_precedes(&identity->origin, file->status.st_mtim);
@@ -144,7 +144,7 @@ static struct error *check_origin(const struct search *search, const struct foun
 	return NULL;
 }
 
-static void try_recorded_path(struct search *search, const char *path)
+static void try_recorded_path(struct file_search *search, const char *path)
 {
 	/* What lies at the path of a deleted file is another one, unless its id says otherwise. */
 	bool is_gone = !search->id.size && !search->fingerprint.size &&
@@ -168,8 +168,8 @@ static void try_recorded_path(struct search *search, const char *path)
 }
 
 /* Calls `visit` with each path at which a file may be filed under its id. */
-static void each_path_by_id(struct search *search, const struct build_id *id,
-			    void (*visit)(struct search *search, const char *path,
+static void each_path_by_id(struct file_search *search, const struct build_id *id,
+			    void (*visit)(struct file_search *search, const char *path,
 					  const struct build_id *id))
 {
 	static const char *const entries[] = { "/elf", "/vdso", "/debug", "/symbols", ".debug" };
@@ -194,13 +194,13 @@ static void each_path_by_id(struct search *search, const struct build_id *id,
 	}
 }
 
-static void visit_candidate(struct search *search, const char *path, const struct build_id *id)
+static void visit_candidate(struct file_search *search, const char *path, const struct build_id *id)
 {
 	try_file(search, path);
 }
 
 /* With no build id, the link's checksum is what ties the two files together. */
-static void try_debug_link(struct search *search, const char *folder)
+static void try_debug_link(struct file_search *search, const char *folder)
 {
 	static const struct pattern patterns[] = { { "", "/" },
 						   { "", "/.debug/" },
@@ -225,7 +225,7 @@ static void try_debug_link(struct search *search, const char *folder)
 	}
 }
 
-static void try_debug_paths(struct search *search, const char *path)
+static void try_debug_paths(struct file_search *search, const char *path)
 {
 	autofree char *plain = xstrdup(path), *copy = xstrdup(path);
 	const char *folder = dirname(copy), *name = strrchr(plain, '/') + 1;
@@ -247,7 +247,7 @@ static void try_debug_paths(struct search *search, const char *path)
 		try_pattern(search, (struct pattern){ "/", "" }, name);
 }
 
-static void try_by_release(struct search *search, const struct pattern *patterns, size_t count)
+static void try_by_release(struct file_search *search, const struct pattern *patterns, size_t count)
 {
 	const char *release = search->setting->system.release;
 
@@ -255,7 +255,7 @@ static void try_by_release(struct search *search, const struct pattern *patterns
 		try_pattern(search, patterns[i], release);
 }
 
-static void try_kernel_images(struct search *search)
+static void try_kernel_images(struct file_search *search)
 {
 	static const struct pattern images[] = {
 		{ DEBUG_ROOT "/boot/vmlinux-", "" },
@@ -273,7 +273,7 @@ static void try_kernel_images(struct search *search)
 		try_pattern(search, (struct pattern){ "/boot/", "" }, KERNEL_IMAGE_NAME);
 }
 
-static void try_vdsos(struct search *search)
+static void try_vdsos(struct file_search *search)
 {
 	static const struct pattern images[] = {
 		{ "/lib/modules/", "/vdso/vdso64.so" },
@@ -290,12 +290,12 @@ static void try_vdsos(struct search *search)
 		try_by_release(search, images, ARRAY_SIZE(images));
 }
 
-bool search_may_ask(const struct search *search)
+bool search_may_ask(const struct file_search *search)
 {
 	return search->setting->options.servers && !search->stays_local;
 }
 
-static struct found_file *ask_servers(struct search *search, enum server_file kind,
+static struct found_file *ask_servers(struct file_search *search, enum server_file kind,
 				      const struct build_id *id, enum server_purpose purpose)
 {
 	const struct symbol_options *options = &search->setting->options;
@@ -316,7 +316,7 @@ static struct found_file *ask_servers(struct search *search, enum server_file ki
 	return path ? examine(search, path, id) : NULL;
 }
 
-struct found_file *search_served_debug_file(struct search *search, enum server_purpose purpose)
+struct found_file *search_served_debug_file(struct file_search *search, enum server_purpose purpose)
 {
 	if (!search->asked_for_debug_file)
 		search->served = ask_servers(search, SERVER_DEBUG_FILE, &search->id, purpose);
@@ -324,7 +324,7 @@ struct found_file *search_served_debug_file(struct search *search, enum server_p
 	return search->served;
 }
 
-static struct found_file *ask_for_code(struct search *search)
+static struct found_file *ask_for_code(struct file_search *search)
 {
 	enum binary_kind kind = search->identity->kind;
 
@@ -334,7 +334,7 @@ static struct found_file *ask_for_code(struct search *search)
 	return ask_servers(search, SERVER_EXECUTABLE, &search->id, FOR_NAMES);
 }
 
-void search_ask_if_nameless(struct search *search)
+void search_ask_if_nameless(struct file_search *search)
 {
 	enum binary_kind kind = search->identity->kind;
 
@@ -345,7 +345,7 @@ void search_ask_if_nameless(struct search *search)
 		keep_if_richer(search, search_served_debug_file(search, FOR_NAMES));
 }
 
-void search_run(struct search *search)
+void search_run(struct file_search *search)
 {
 	const struct binary_identity *identity = search->identity;
 	const char *vmlinux = search->setting->options.vmlinux;
@@ -382,28 +382,28 @@ void search_run(struct search *search)
 }
 
 /* These two take one thing alone: names must not depend on what was asked for first. */
-void search_for_code(struct search *search)
+void search_for_code(struct file_search *search)
 {
 	search_run(search);
 	if (!search->code)
 		search->code = ask_for_code(search);
 }
 
-void search_for_dwarf(struct search *search)
+void search_for_dwarf(struct file_search *search)
 {
 	search_run(search);
 	if (!search->dwarf)
 		search->dwarf = search_served_debug_file(search, FOR_DWARF);
 }
 
-static void visit_dwz(struct search *search, const char *path, const struct build_id *id)
+static void visit_dwz(struct file_search *search, const char *path, const struct build_id *id)
 {
 	if (!search->dwz)
 		search->dwz = examine(search, path, id);
 }
 
 /* A relative name starts from where the debug file really is, not from a link to it. */
-static void try_dwz_name(struct search *search, const char *name, const struct build_id *id)
+static void try_dwz_name(struct file_search *search, const char *name, const struct build_id *id)
 {
 	autofree char *real = search->dwarf->path ? realpath(search->dwarf->path, NULL) : NULL;
 	autofree char *path = NULL;
@@ -416,7 +416,7 @@ static void try_dwz_name(struct search *search, const char *name, const struct b
 		visit_dwz(search, path, id);
 }
 
-void search_for_dwz(struct search *search)
+void search_for_dwz(struct file_search *search)
 {
 	struct elf_section section;
 	struct bytes contents;
@@ -441,14 +441,14 @@ void search_for_dwz(struct search *search)
 		search->dwz = ask_servers(search, SERVER_DEBUG_FILE, &id, FOR_DWARF);
 }
 
-void search_refuse(struct search *search, struct error *reason)
+void search_refuse(struct file_search *search, struct error *reason)
 {
 	search->code = search->symbols = search->dwarf = search->served = NULL;
 	search->stays_local = true;
 	search_log_refusal(&search->log, reason);
 }
 
-void search_free(struct search *search)
+void search_free(struct file_search *search)
 {
 	vec_each(file, &search->files)
 		found_file_free(*file);

@@ -2,17 +2,18 @@
 #include "base/vec.h"
 #include "tracepoint/parser.h"
 
-struct function {
+struct print_helper {
 	const char *name;
 	/* Takes the arguments. */
-	const struct tp_node *(*parse)(struct tp_parser *parser, const struct function *function);
+	const struct tp_node *(*parse)(struct tp_parser *parser,
+				       const struct print_helper *function);
 	enum tp_op op;
 	uint8_t size;	  /* of the integer that it works on; 0 for a long */
 	const char *text; /* between bytes */
 };
 
 static const struct tp_node *parse_field_bytes(struct tp_parser *parser,
-					       const struct function *function)
+					       const struct print_helper *function)
 {
 	const struct tp_field *field = tp_parse_field(parser);
 
@@ -31,13 +32,13 @@ static const struct tp_node *count_of(struct tp_builder *builder, const struct t
 }
 
 static const struct tp_node *parse_field_length(struct tp_parser *parser,
-						const struct function *function)
+						const struct print_helper *function)
 {
 	return count_of(&parser->builder, parse_field_bytes(parser, function), NULL);
 }
 
 static const struct tp_node *parse_bitmask(struct tp_parser *parser,
-					   const struct function *function)
+					   const struct print_helper *function)
 {
 	const struct tp_node *memory = parse_field_bytes(parser, function);
 	const struct tp_node *all = tp_build_constant(&parser->builder, TP_INT, INT32_MAX);
@@ -46,7 +47,8 @@ static const struct tp_node *parse_bitmask(struct tp_parser *parser,
 			     (struct tp_node){ function->op, .operands = { memory, all } });
 }
 
-static const struct tp_node *parse_hex(struct tp_parser *parser, const struct function *function)
+static const struct tp_node *parse_hex(struct tp_parser *parser,
+				       const struct print_helper *function)
 {
 	struct tp_node node = { TP_HEX_BYTES, .text = { (const uint8_t *)function->text,
 							strlen(function->text) } };
@@ -56,7 +58,8 @@ static const struct tp_node *parse_hex(struct tp_parser *parser, const struct fu
 	return tp_build_dump(&parser->builder, node);
 }
 
-static const struct tp_node *parse_array(struct tp_parser *parser, const struct function *function)
+static const struct tp_node *parse_array(struct tp_parser *parser,
+					 const struct print_helper *function)
 {
 	struct tp_node node = { TP_DECIMAL_ARRAY };
 
@@ -67,7 +70,7 @@ static const struct tp_node *parse_array(struct tp_parser *parser, const struct 
 }
 
 static const struct tp_node *parse_dynamic_array(struct tp_parser *parser,
-						 const struct function *function)
+						 const struct print_helper *function)
 {
 	const struct tp_node *memory = parse_field_bytes(parser, function);
 	const struct tp_node *size = tp_parse_argument(parser);
@@ -147,7 +150,8 @@ static void keep_names(struct tp_builder *builder, const name_list *names, struc
 	builder->tables = table;
 }
 
-static const struct tp_node *parse_table(struct tp_parser *parser, const struct function *function)
+static const struct tp_node *parse_table(struct tp_parser *parser,
+					 const struct print_helper *function)
 {
 	struct tp_builder *builder = &parser->builder;
 	struct tp_table *table = arena_alloc(builder->arena, sizeof(*table));
@@ -173,7 +177,7 @@ static const struct tp_node *parse_table(struct tp_parser *parser, const struct 
 }
 
 static const struct tp_node *parse_bit_operation(struct tp_parser *parser,
-						 const struct function *function)
+						 const struct print_helper *function)
 {
 	struct tp_type type = { function->size ?: parser->builder.unsigned_long.size, false };
 	const struct tp_node *value =
@@ -186,7 +190,7 @@ static const struct tp_node *parse_bit_operation(struct tp_parser *parser,
 }
 
 static const struct tp_node *parse_nanoseconds(struct tp_parser *parser,
-					       const struct function *function)
+					       const struct print_helper *function)
 {
 	struct tp_builder *builder = &parser->builder;
 	const struct tp_node *second =
@@ -195,7 +199,8 @@ static const struct tp_node *parse_nanoseconds(struct tp_parser *parser,
 	return tp_build_binary(builder, function->op, tp_parse_expression(parser), second);
 }
 
-static const struct tp_node *parse_expect(struct tp_parser *parser, const struct function *function)
+static const struct tp_node *parse_expect(struct tp_parser *parser,
+					  const struct print_helper *function)
 {
 	const struct tp_node *value = tp_parse_expression(parser);
 
@@ -204,13 +209,13 @@ static const struct tp_node *parse_expect(struct tp_parser *parser, const struct
 }
 
 static const struct tp_node *parse_constant_p(struct tp_parser *parser,
-					      const struct function *function)
+					      const struct print_helper *function)
 {
 	return tp_build_constant(&parser->builder, TP_INT, !tp_parse_expression(parser)->field);
 }
 
 static const struct tp_node *parse_choose_expr(struct tp_parser *parser,
-					       const struct function *function)
+					       const struct print_helper *function)
 {
 	const struct tp_node *condition = tp_parse_expression(parser);
 	const struct tp_node *if_true = tp_parse_argument(parser);
@@ -229,7 +234,7 @@ static const struct tp_node *parse_kernel_function(struct tp_parser *parser)
 	return tp_build_unknown(&parser->builder, NULL);
 }
 
-static const struct function functions[] = {
+static const struct print_helper functions[] = {
 	{ "__get_str", parse_field_bytes },
 	{ "__get_rel_str", parse_field_bytes },
 	{ "__get_dynamic_array", parse_field_bytes },
@@ -268,7 +273,7 @@ static const struct function functions[] = {
 
 const struct tp_node *tp_parse_call(struct tp_parser *parser, const struct tp_lexer *function)
 {
-	const struct function *known = NULL;
+	const struct print_helper *known = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(functions) && !known; i++)
 		if (tp_lexer_is(function, functions[i].name))

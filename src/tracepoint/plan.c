@@ -10,7 +10,7 @@ enum {
 	MOST_STEPS = 1024,
 };
 
-struct planner {
+struct print_planner {
 	struct tp_parser parser;
 	VEC(struct tp_step) steps;
 	struct outbuf pending; /* fixed text that has no step yet */
@@ -19,7 +19,7 @@ struct planner {
 
 typedef VEC(const struct tp_field *) field_list;
 
-static void add_step(struct planner *planner, struct tp_step step)
+static void add_step(struct print_planner *planner, struct tp_step step)
 {
 	step.before = tp_build_text(&planner->parser.builder, planner->pending.data,
 				    planner->pending.size);
@@ -27,7 +27,8 @@ static void add_step(struct planner *planner, struct tp_step step)
 	vec_push(&planner->steps, step);
 }
 
-static void add_named_field(struct planner *planner, const struct tp_field *field, bool is_first)
+static void add_named_field(struct print_planner *planner, const struct tp_field *field,
+			    bool is_first)
 {
 	out_printf(&planner->pending, "%s%s=", is_first ? "" : " ", field->name);
 	add_step(planner, tp_field_step(&planner->parser.builder, field));
@@ -49,7 +50,7 @@ static void gather_fields(const struct tp_node *node, field_list *fields)
 }
 
 /* In place of a value that cannot be known: "?(FIELD=VALUE ...)", with what it is made from. */
-static void add_unknown(struct planner *planner, const struct tp_node *value)
+static void add_unknown(struct print_planner *planner, const struct tp_node *value)
 {
 	field_list fields = { 0 };
 
@@ -72,7 +73,7 @@ static bool is_knowable(const struct tp_step *step)
 	return !step->value->doubt;
 }
 
-static void add_conversions(struct planner *planner, const char *at)
+static void add_conversions(struct print_planner *planner, const char *at)
 {
 	struct tp_builder *builder = &planner->parser.builder;
 
@@ -94,7 +95,7 @@ static void add_conversions(struct planner *planner, const char *at)
 	}
 }
 
-static bool add_print_format(struct planner *planner, const char *text)
+static bool add_print_format(struct print_planner *planner, const char *text)
 {
 	struct tp_parser *parser = &planner->parser;
 	struct outbuf *pending = &planner->pending;
@@ -114,7 +115,7 @@ static bool add_print_format(struct planner *planner, const char *text)
 	       (!parser->lexer.text[0] || tp_lexer_is(&parser->lexer, ","));
 }
 
-static void add_fields_by_name(struct planner *planner, const struct tp_format *format)
+static void add_fields_by_name(struct print_planner *planner, const struct tp_format *format)
 {
 	planner->parser.builder.failed = false;
 	planner->steps.count = 0;
@@ -230,7 +231,7 @@ struct tp_printer *tp_printer_compile(const struct tp_format *format)
 {
 	struct tp_printer *printer = xcalloc(1, sizeof(*printer));
 	struct arena *arena = &printer->arena;
-	struct planner planner = { .parser.builder = tp_builder_for(format, arena) };
+	struct print_planner planner = { .parser.builder = tp_builder_for(format, arena) };
 
 	if (add_print_format(&planner, format->print_text)) {
 		printer->rendering = planner.partial ? TP_RENDERS_PART : TP_RENDERS_ALL;

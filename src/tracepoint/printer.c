@@ -7,7 +7,7 @@ enum {
 };
 
 /* What a step needs of the sample. */
-struct context {
+struct print_context {
 	struct bytes payload;
 	const struct tp_symbols *symbols;
 	const struct tp_catalog *catalog;
@@ -35,7 +35,7 @@ static inline char *put_pointer(char *to, uint64_t address)
 }
 
 static NEVER_INLINE void put_function(struct outbuf *out, const struct tp_step *step,
-				      const struct context *context)
+				      const struct print_context *context)
 {
 	const struct tp_symbols *symbols = context->symbols;
 	uint64_t address = integer_of(step, context->payload);
@@ -67,7 +67,7 @@ static struct tp_style style_of(const struct tp_step *step, struct bytes payload
 }
 
 static NEVER_INLINE void put_styled(struct outbuf *out, const struct tp_step *step,
-				    const struct context *context)
+				    const struct print_context *context)
 {
 	struct tp_style style = style_of(step, context->payload);
 	size_t start = out->size;
@@ -88,7 +88,7 @@ static NEVER_INLINE void put_styled(struct outbuf *out, const struct tp_step *st
 
 /* The steps that make their own room. */
 static NEVER_INLINE void put_unbounded(struct outbuf *out, const struct tp_step *step,
-				       const struct context *context)
+				       const struct print_context *context)
 {
 	if (step->action == TP_PUT_STRING)
 		tp_put_string(out, tp_field_bytes(step->value->field, context->payload));
@@ -101,7 +101,7 @@ static NEVER_INLINE void put_unbounded(struct outbuf *out, const struct tp_step 
 }
 
 static __attribute__((flatten)) void run_plan(struct outbuf *out, const struct tp_plan *plan,
-					      const struct context *context)
+					      const struct print_context *context)
 {
 	const struct tp_step *end = plan->steps + plan->count;
 	struct bytes payload = context->payload;
@@ -135,12 +135,12 @@ void tp_print(const struct tp_printer *printer, struct bytes payload,
 	      const struct tp_symbols *symbols, struct outbuf *out)
 {
 	run_plan(out, &printer->line,
-		 &(struct context){ payload, symbols, printer->format->catalog });
+		 &(struct print_context){ payload, symbols, printer->format->catalog });
 }
 
 void tp_print_field(const struct tp_printer *printer, const struct tp_field *field,
 		    struct bytes payload, const struct tp_symbols *symbols, struct outbuf *out)
 {
 	run_plan(out, &printer->field_plans[field - printer->format->fields],
-		 &(struct context){ payload, symbols, printer->format->catalog });
+		 &(struct print_context){ payload, symbols, printer->format->catalog });
 }

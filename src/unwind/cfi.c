@@ -4,20 +4,20 @@
 
 #include "base/memory.h"
 
-enum column {
+enum cfi_column {
 	COLUMN_UNDEFINED,
 	COLUMN_UNCHANGED,
 	COLUMN_FOUND,
 	COLUMN_UNUSABLE,
 };
 
-static bool set_offset(struct source *source, uint64_t offset)
+static bool set_offset(struct register_source *source, uint64_t offset)
 {
 	source->offset = (int32_t)offset;
 	return source->offset == (int64_t)offset;
 }
 
-static bool set_register(struct source *source, uint64_t number, uint64_t offset)
+static bool set_register(struct register_source *source, uint64_t number, uint64_t offset)
 {
 	source->kind = IS_REGISTER;
 	source->base = number < REGISTER_COUNT ? (uint8_t)number : NO_REGISTER;
@@ -26,7 +26,7 @@ static bool set_register(struct source *source, uint64_t number, uint64_t offset
 
 /* `is_value` if the operations yield the value itself rather than its address. */
 static bool compile(const Dwarf_Op *ops, size_t count, bool is_value, struct rule_draft *draft,
-		    struct source *source)
+		    struct register_source *source)
 {
 	if (count == 1 && ops[0].atom == DW_OP_regx)
 		return set_register(source, ops[0].number, 0);
@@ -47,8 +47,8 @@ static bool compile(const Dwarf_Op *ops, size_t count, bool is_value, struct rul
 	return true;
 }
 
-static enum column read_column(Dwarf_Frame *frame, int column, struct rule_draft *draft,
-			       struct source *source)
+static enum cfi_column read_column(Dwarf_Frame *frame, int column, struct rule_draft *draft,
+				   struct register_source *source)
 {
 	Dwarf_Op room[3], *ops;
 	size_t count;
@@ -68,7 +68,7 @@ static enum column read_column(Dwarf_Frame *frame, int column, struct rule_draft
  * A register that the information does not mention is taken to be unchanged. elfutils calls some
  * of those undefined, though the ABI preserves them: rbx, for one.
  */
-static void add_registers(Dwarf_Frame *frame, const struct machine *machine,
+static void add_registers(Dwarf_Frame *frame, const struct unwind_architecture *machine,
 			  struct rule_draft *draft)
 {
 	uint64_t wanted = draft->rule.kind == RULE_SIGNAL ? UINT64_MAX : machine->preserved;
@@ -76,7 +76,7 @@ static void add_registers(Dwarf_Frame *frame, const struct machine *machine,
 	/* It usually follows from the CFA, but not in longjmp or where stacks are switched. */
 	wanted |= REGISTER_BIT(machine->sp);
 	for (uint8_t number = 0; number < machine->pc; number++) {
-		struct source source = { .target = number };
+		struct register_source source = { .target = number };
 
 		if (!(wanted & REGISTER_BIT(number)) ||
 		    read_column(frame, number, draft, &source) != COLUMN_FOUND)
@@ -90,10 +90,11 @@ static void add_registers(Dwarf_Frame *frame, const struct machine *machine,
  * The caller's frame begins above the return address. glibc's lazy binding on arm64 leaves what the
  * PLT pushed out of its CFA, and the caller would be read at the wrong place.
  */
-static void raise_cfa_over_return_address(struct rule_draft *draft, const struct machine *machine)
+static void raise_cfa_over_return_address(struct rule_draft *draft,
+					  const struct unwind_architecture *machine)
 {
 	struct rule *rule = &draft->rule;
-	struct source returns = rule->sources[0];
+	struct register_source returns = rule->sources[0];
 	uint64_t rise = (uint64_t)returns.offset + machine->word_size;
 
 	if (returns.kind != SAVED_AT_CFA || returns.offset < 0 || draft->operation_count ||
@@ -105,9 +106,10 @@ static void raise_cfa_over_return_address(struct rule_draft *draft, const struct
 	set_offset(&rule->cfa, (uint64_t)rule->cfa.offset + rise);
 }
 
-static bool read_frame(Dwarf_Frame *frame, const struct machine *machine, struct rule_draft *draft)
+static bool read_frame(Dwarf_Frame *frame, const struct unwind_architecture *machine,
+		       struct rule_draft *draft)
 {
-	struct source returns = { .target = machine->pc };
+	struct register_source returns = { .target = machine->pc };
 	bool is_signal;
 	int column = dwarf_frame_info(frame, NULL, NULL, &is_signal);
 	Dwarf_Op *ops;
@@ -138,7 +140,7 @@ static bool read_frame(Dwarf_Frame *frame, const struct machine *machine, struct
 	return true;
 }
 
-bool cfi_rule(Dwarf_CFI *cfi, const struct machine *machine, uint64_t address,
+bool cfi_rule(Dwarf_CFI *cfi, const struct unwind_architecture *machine, uint64_t address,
 	      struct rule_draft *draft)
 {
 	autofree Dwarf_Frame *frame = NULL;

@@ -27,7 +27,7 @@ typedef VEC(struct extent) extent_list;
 
 struct code_file {
 	struct binary *binary;
-	const struct machine *machine;
+	const struct unwind_architecture *machine;
 	struct elf_handle handle;
 	struct bytes image;
 	uint64_t entry; /* a link-time address */
@@ -139,16 +139,16 @@ static bool is_in_trampoline(struct bytes image, uint64_t address, struct bytes 
 	return code.size && memmem(image.data + first, end - first, code.data, code.size);
 }
 
-static void describe_signal_frame(const struct machine *machine,
+static void describe_signal_frame(const struct unwind_architecture *machine,
 				  const struct trampoline *trampoline, struct rule *rule)
 {
 	rule->kind = RULE_SIGNAL;
-	rule->cfa = (struct source){ IS_REGISTER, .base = machine->sp };
+	rule->cfa = (struct register_source){ IS_REGISTER, .base = machine->sp };
 	rule->count = 1;
 	for (size_t i = 0; i < trampoline->registers.size; i++) {
-		struct source source = { SAVED_AT_CFA, trampoline->registers.data[i],
-					 .offset = (int32_t)(trampoline->registers_at +
-							     i * machine->word_size) };
+		struct register_source source = { SAVED_AT_CFA, trampoline->registers.data[i],
+						  .offset = (int32_t)(trampoline->registers_at +
+								      i * machine->word_size) };
 
 		if (source.target == machine->pc)
 			rule->sources[0] = source;
@@ -160,7 +160,7 @@ static void describe_signal_frame(const struct machine *machine,
 static bool trampoline_rule(const struct code_file *file, uint64_t address,
 			    struct rule_draft *draft)
 {
-	const struct machine *machine = file->machine;
+	const struct unwind_architecture *machine = file->machine;
 
 	for (size_t i = 0; i < ARRAY_SIZE(machine->trampolines); i++) {
 		const struct trampoline *trampoline = &machine->trampolines[i];
@@ -176,7 +176,7 @@ static bool trampoline_rule(const struct code_file *file, uint64_t address,
 
 static bool plt_rule(const struct code_file *file, uint64_t address, struct rule *rule)
 {
-	const struct machine *machine = file->machine;
+	const struct unwind_architecture *machine = file->machine;
 	const struct extent *plt = find_extent(&file->plts, address);
 	unsigned words = machine->link == NO_REGISTER;
 
@@ -187,14 +187,14 @@ static bool plt_rule(const struct code_file *file, uint64_t address, struct rule
 			(struct bytes){ file->image.data + plt->start, plt->size },
 			address - plt->start);
 	rule->kind = RULE_EXACT;
-	rule->cfa = (struct source){ IS_REGISTER, .base = machine->sp,
-				     .offset = (int32_t)(machine->cfa_bias +
-							 words * machine->word_size) };
+	rule->cfa = (struct register_source){ IS_REGISTER, .base = machine->sp,
+					      .offset = (int32_t)(machine->cfa_bias +
+								  words * machine->word_size) };
 	if (machine->link == NO_REGISTER)
-		rule_add(rule, (struct source){ SAVED_AT_CFA, machine->pc,
-						.offset = -machine->word_size });
+		rule_add(rule, (struct register_source){ SAVED_AT_CFA, machine->pc,
+							 .offset = -machine->word_size });
 	else
-		rule_add(rule, (struct source){ IS_REGISTER, machine->pc, machine->link });
+		rule_add(rule, (struct register_source){ IS_REGISTER, machine->pc, machine->link });
 	return true;
 }
 
@@ -258,7 +258,7 @@ static void draft_fallback(struct code_file *file, uint64_t address, uint64_t li
 static bool eh_frame_rule(struct code_file *file, uint64_t address, uint64_t linked,
 			  struct rule_draft *draft)
 {
-	const struct machine *machine = file->machine;
+	const struct unwind_architecture *machine = file->machine;
 	unsigned idle = machine->idle_size ? machine->idle_size(file->image, address) : 0;
 
 	if (idle && cfi_rule(file->eh_frame, machine, linked + idle, draft) &&
@@ -284,7 +284,7 @@ static void draft_rule(struct code_file *file, uint64_t address, struct rule_dra
 
 static size_t rule_size(const struct rule *rule)
 {
-	return sizeof(*rule) + rule->count * sizeof(struct source);
+	return sizeof(*rule) + rule->count * sizeof(struct register_source);
 }
 
 static bool is_same_rule(const void *item, const void *key)

@@ -5,25 +5,26 @@ enum {
 };
 
 /* Code that cannot be read may be a call. */
-static struct call_site call_at(const struct walk *walk, struct place caller)
+static struct call_instruction call_at(const struct walk *walk, struct code_location caller)
 {
 	if (!is_code(caller))
-		return (struct call_site){ CALL_NONE };
+		return (struct call_instruction){ CALL_NONE };
 	if (!caller.rule->image || caller.rule->kind == RULE_SIGNAL)
-		return (struct call_site){ CALL_INDIRECT };
+		return (struct call_instruction){ CALL_INDIRECT };
 	return walk->state.machine->call_before(*caller.rule->image, caller.address + 1);
 }
 
-static bool names_function(const struct walk *walk, struct place caller, struct call_site call)
+static bool names_function(const struct walk *walk, struct code_location caller,
+			   struct call_instruction call)
 {
 	return call.kind == CALL_DIRECT && caller.binary == walk->place.binary &&
 	       walk->place.rule->frame != FRAME_UNKNOWN &&
 	       call.target == walk->place.rule->function;
 }
 
-bool is_own_call(const struct walk *walk, struct place caller)
+bool is_own_call(const struct walk *walk, struct code_location caller)
 {
-	struct call_site call = call_at(walk, caller);
+	struct call_instruction call = call_at(walk, caller);
 
 	if (walk->place.rule->frame == FRAME_AS_CALLED)
 		return call.kind != CALL_NONE;
@@ -38,7 +39,7 @@ bool is_own_call(const struct walk *walk, struct place caller)
 static bool follow_own_call(struct walk *walk)
 {
 	struct state *state = &walk->state;
-	const struct machine *machine = state->machine;
+	const struct unwind_architecture *machine = state->machine;
 	uint64_t sp = state->registers[machine->sp], pointer;
 	bool is_pushed = machine->link == NO_REGISTER;
 
@@ -46,7 +47,7 @@ static bool follow_own_call(struct walk *walk)
 					      : state_register(state, machine->link, &pointer)))
 		return false;
 
-	struct place caller = locate_call(walk, pointer);
+	struct code_location caller = locate_call(walk, pointer);
 
 	if (!is_own_call(walk, caller))
 		return false;
@@ -64,7 +65,8 @@ static bool follow_own_call(struct walk *walk)
  * Code that keeps no frame pointer leaves some ancestor's in the register, and following that would
  * skip calls. So a function that is not seen to link a record needs the caller to bear it out.
  */
-static bool owns_record(const struct walk *walk, struct place caller, struct call_site call)
+static bool owns_record(const struct walk *walk, struct code_location caller,
+			struct call_instruction call)
 {
 	const struct rule *rule = walk->place.rule;
 
@@ -83,7 +85,7 @@ static bool owns_record(const struct walk *walk, struct place caller, struct cal
 static bool follow_frame_record(struct walk *walk)
 {
 	struct state *state = &walk->state;
-	const struct machine *machine = state->machine;
+	const struct unwind_architecture *machine = state->machine;
 	const struct rule *rule = walk->place.rule;
 	uint64_t record, next, pointer;
 
@@ -97,8 +99,8 @@ static bool follow_frame_record(struct walk *walk)
 	    !state_read(state, record + machine->word_size, &pointer))
 		return stop(walk, STACK_CUT_DUMP);
 
-	struct place caller = locate_call(walk, pointer);
-	struct call_site call = call_at(walk, caller);
+	struct code_location caller = locate_call(walk, pointer);
+	struct call_instruction call = call_at(walk, caller);
 
 	/* The epilogue may have run, and then the record is the caller's. */
 	if (rule->frame == FRAME_LINKED && !names_function(walk, caller, call) &&

@@ -10,6 +10,6 @@ static inline bool has_frame_record(const struct rule *rule)
 }
 
 /* Whether `caller`, found where a call leaves its return address, called the walk's function. */
-bool is_own_call(const struct walk *walk, struct place caller);
+bool is_own_call(const struct walk *walk, struct code_location caller);
 /* Moves to the caller, or says why not. */
 bool follow_guess(struct walk *walk);

@@ -15,9 +15,9 @@ static uint32_t little_word_at(struct bytes code, uint64_t at)
 	return at < code.size && code.size - at >= 4 ? le32toh(load_u32(code.data + at, false)) : 0;
 }
 
-static struct call_site direct_call(uint64_t from, int64_t distance)
+static struct call_instruction direct_call(uint64_t from, int64_t distance)
 {
-	return (struct call_site){ CALL_DIRECT, from + (uint64_t)distance };
+	return (struct call_instruction){ CALL_DIRECT, from + (uint64_t)distance };
 }
 
 enum {
@@ -55,10 +55,11 @@ static unsigned x86_operand_instruction_size(struct bytes code, uint64_t at)
 	return 2 + is_indexed + (mode == 1);
 }
 
-struct call_site x86_call_before(struct bytes code, uint64_t at)
+struct call_instruction x86_call_before(struct bytes code, uint64_t at)
 {
 	if (byte_at(code, at - X86_CALL_SIZE) == X86_CALL) {
-		struct call_site call = direct_call(at, (int32_t)little_word_at(code, at - 4));
+		struct call_instruction call =
+			direct_call(at, (int32_t)little_word_at(code, at - 4));
 
 		if (call.target < code.size)
 			return call;
@@ -66,8 +67,8 @@ struct call_site x86_call_before(struct bytes code, uint64_t at)
 	for (unsigned size = 2; size <= X86_LONGEST_INDIRECT_CALL; size++)
 		if (x86_is_group_5(code, at - size, X86_GROUP_5_CALL) &&
 		    x86_operand_instruction_size(code, at - size) == size)
-			return (struct call_site){ CALL_INDIRECT };
-	return (struct call_site){ CALL_NONE };
+			return (struct call_instruction){ CALL_INDIRECT };
+	return (struct call_instruction){ CALL_NONE };
 }
 
 static unsigned x86_endbr_size(struct bytes code, uint64_t at)
@@ -138,15 +139,16 @@ static bool arm64_is(struct bytes code, uint64_t at, struct arm64_pattern patter
 	return (little_word_at(code, at) & pattern.mask) == pattern.bits;
 }
 
-struct call_site arm64_call_before(struct bytes code, uint64_t at)
+struct call_instruction arm64_call_before(struct bytes code, uint64_t at)
 {
 	uint64_t call = at - ARM64_SIZE;
 
 	if (at % ARM64_SIZE)
-		return (struct call_site){ CALL_NONE };
+		return (struct call_instruction){ CALL_NONE };
 	if (arm64_is(code, call, arm64_bl))
 		return direct_call(call, (int32_t)(little_word_at(code, call) << 6) >> 4);
-	return (struct call_site){ arm64_is(code, call, arm64_blr) ? CALL_INDIRECT : CALL_NONE };
+	return (struct call_instruction){ arm64_is(code, call, arm64_blr) ? CALL_INDIRECT
+									  : CALL_NONE };
 }
 
 enum frame_state arm64_frame_state(struct bytes function, uint64_t at)
@@ -204,7 +206,7 @@ enum {
 	S390X_R14 = 14,
 };
 
-struct call_site s390x_call_before(struct bytes code, uint64_t at)
+struct call_instruction s390x_call_before(struct bytes code, uint64_t at)
 {
 	uint64_t call = at - S390X_BRASL_SIZE;
 
@@ -213,6 +215,6 @@ struct call_site s390x_call_before(struct bytes code, uint64_t at)
 				   (int64_t)(int32_t)bswap_32(little_word_at(code, call + 2)) * 2);
 	call = at - S390X_BASR_SIZE;
 	if (byte_at(code, call) == S390X_BASR && byte_at(code, call + 1) >> 4 == S390X_R14)
-		return (struct call_site){ CALL_INDIRECT };
-	return (struct call_site){ CALL_NONE };
+		return (struct call_instruction){ CALL_INDIRECT };
+	return (struct call_instruction){ CALL_NONE };
 }

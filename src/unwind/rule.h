@@ -3,10 +3,10 @@
 
 #include <elfutils/libdw.h>
 
-#include "unwind/machine.h"
+#include "unwind/architecture.h"
 
 /* Where a value comes from. CFA is the canonical frame address. */
-struct source {
+struct register_source {
 	enum __attribute__((packed)) {
 		SAVED_AT_CFA, /* in memory, at CFA + offset */
 		IS_CFA,	      /* CFA + offset itself */
@@ -34,12 +34,12 @@ struct rule {
 	uint64_t function;	   /* its start, unless `frame` is FRAME_UNKNOWN */
 	const struct bytes *image; /* the file's bytes, or NULL */
 	const Dwarf_Op *operations;
-	struct source cfa;
+	struct register_source cfa;
 	bool is_plain; /* the CFA is a register plus an offset, and all else is saved near it */
 	int32_t lowest, highest; /* if so: the offsets that it is saved between */
 	uint64_t targets;	 /* and a bit for each register that is */
 	uint32_t count;
-	struct source sources[]; /* the first is the return address's */
+	struct register_source sources[]; /* the first is the return address's */
 };
 
 enum {
@@ -50,13 +50,13 @@ enum {
 struct rule_draft {
 	union {
 		struct rule rule;
-		char room[sizeof(struct rule) + REGISTER_COUNT * sizeof(struct source)];
+		char room[sizeof(struct rule) + REGISTER_COUNT * sizeof(struct register_source)];
 	};
 	size_t operation_count;
 	Dwarf_Op operations[RULE_MAX_OPERATIONS];
 };
 
-static inline void rule_add(struct rule *rule, struct source source)
+static inline void rule_add(struct rule *rule, struct register_source source)
 {
 	rule->sources[rule->count++] = source;
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "unwind/machine.h"
+#include "unwind/architecture.h"
 
 struct state {
-	const struct machine *machine;
+	const struct unwind_architecture *machine;
 	uint64_t registers[REGISTER_COUNT];
 	uint64_t known; /* a bit for each register */
 	struct bytes stack;

@@ -2,7 +2,7 @@
 
 #include "unwind/expression.h"
 
-void step_prepare(struct rule *rule, const struct machine *machine)
+void step_prepare(struct rule *rule, const struct unwind_architecture *machine)
 {
 	rule->is_plain = rule->count && rule->cfa.kind == IS_REGISTER &&
 			 machine->word_size == sizeof(uint64_t);
@@ -10,7 +10,7 @@ void step_prepare(struct rule *rule, const struct machine *machine)
 	rule->highest = INT32_MIN;
 	rule->targets = REGISTER_BIT(machine->sp);
 	for (uint32_t i = 0; i < rule->count; i++) {
-		struct source source = rule->sources[i];
+		struct register_source source = rule->sources[i];
 
 		rule->is_plain &= source.kind == SAVED_AT_CFA;
 		rule->lowest = MIN(rule->lowest, source.offset);
@@ -19,8 +19,8 @@ void step_prepare(struct rule *rule, const struct machine *machine)
 	}
 }
 
-static bool fetch(struct state *state, const struct rule *rule, struct source source, uint64_t cfa,
-		  uint64_t *value)
+static bool fetch(struct state *state, const struct rule *rule, struct register_source source,
+		  uint64_t cfa, uint64_t *value)
 {
 	uint64_t offset = (uint64_t)(int64_t)source.offset;
 
@@ -47,15 +47,15 @@ static bool fetch(struct state *state, const struct rule *rule, struct source so
  */
 static bool cfa_from_frame_record(const struct state *state, const struct rule *rule, uint64_t *cfa)
 {
-	const struct machine *machine = state->machine;
-	struct source returns = rule->sources[0];
+	const struct unwind_architecture *machine = state->machine;
+	struct register_source returns = rule->sources[0];
 	uint64_t record;
 
 	if (state->known & REGISTER_BIT(machine->sp) || returns.kind != SAVED_AT_CFA ||
 	    !state_register(state, machine->fp, &record))
 		return false;
 	for (uint32_t i = 1; i < rule->count; i++) {
-		struct source saved = rule->sources[i];
+		struct register_source saved = rule->sources[i];
 
 		if (saved.target == machine->fp && saved.kind == SAVED_AT_CFA &&
 		    (int64_t)saved.offset + machine->word_size == returns.offset) {
@@ -67,7 +67,7 @@ static bool cfa_from_frame_record(const struct state *state, const struct rule *
 }
 
 /* Compilers go on saying that a register is on the stack after the epilogue has popped it. */
-static bool was_popped(const struct state *state, struct source source, uint64_t cfa)
+static bool was_popped(const struct state *state, struct register_source source, uint64_t cfa)
 {
 	return source.kind == SAVED_AT_CFA &&
 	       cfa + (uint64_t)(int64_t)source.offset < state->stack_start;
@@ -75,7 +75,7 @@ static bool was_popped(const struct state *state, struct source source, uint64_t
 
 bool step_by_any_rule(struct state *state, const struct rule *rule)
 {
-	const struct machine *machine = state->machine;
+	const struct unwind_architecture *machine = state->machine;
 	uint64_t values[REGISTER_COUNT], found = 0, lost = REGISTER_BIT(machine->link), cfa;
 
 	if (!fetch(state, rule, rule->cfa, 0, &cfa) && !cfa_from_frame_record(state, rule, &cfa))

@@ -5,13 +5,13 @@
 #include "unwind/state.h"
 
 /* Notes in a finished rule whether it is plain. */
-void step_prepare(struct rule *rule, const struct machine *machine);
+void step_prepare(struct rule *rule, const struct unwind_architecture *machine);
 bool step_by_any_rule(struct state *state, const struct rule *rule);
 
 /* Makes `state` the caller's. False if the return address cannot be had. */
 ALWAYS_INLINE bool step_by_rule(struct state *state, const struct rule *rule)
 {
-	const struct machine *machine = state->machine;
+	const struct unwind_architecture *machine = state->machine;
 	uint64_t cfa;
 
 	if (unlikely(!rule->is_plain || !state_register(state, rule->cfa.base, &cfa)))

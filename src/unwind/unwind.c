@@ -55,7 +55,7 @@ static bool start_walk(struct walk *walk, struct unwinder *unwinder,
 		       const struct unwind_input *input)
 {
 	enum arch arch = input->is_32_bit ? arch_of_32_bit_processes(input->arch) : input->arch;
-	const struct machine *machine = machine_for_arch(arch);
+	const struct unwind_architecture *machine = machine_for_arch(arch);
 	uint64_t mask = input->register_mask;
 
 	*walk = (struct walk){
@@ -124,9 +124,9 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 }
 
 /* `caller` is where the link register points. */
-static bool is_missing_from_chain(const struct walk *walk, struct place caller)
+static bool is_missing_from_chain(const struct walk *walk, struct code_location caller)
 {
-	const struct machine *machine = walk->state.machine;
+	const struct unwind_architecture *machine = walk->state.machine;
 	const struct rule *rule = walk->place.rule;
 
 	if (rule->kind == RULE_GUESS)
@@ -156,7 +156,7 @@ uint64_t unwind_leaf_caller(struct unwinder *unwinder, const struct unwind_input
 	if (!walk.place.binary)
 		return 0;
 
-	struct place caller = locate_call(&walk, pointer);
+	struct code_location caller = locate_call(&walk, pointer);
 
 	return is_missing_from_chain(&walk, caller) ? caller.ip + 1 : 0;
 }

@@ -5,7 +5,7 @@
 #include "unwind/state.h"
 
 /* An address, and what is known of the code there. */
-struct place {
+struct code_location {
 	uint64_t ip;
 	struct binary *binary; /* NULL if the address is not mapped, and then so is the rule */
 	uint64_t address;      /* in the binary */
@@ -16,7 +16,7 @@ struct walk {
 	struct unwinder *unwinder;
 	const struct unwind_input *input;
 	struct state state;
-	struct place place;
+	struct code_location place;
 	bool was_stopped; /* at `place`, by the sample or a signal, rather than waiting in a call */
 	uint64_t floor;	  /* no caller's frame lies below this */
 	enum stack_end end;
@@ -33,9 +33,9 @@ static inline bool stop_unread(struct walk *walk)
 	return stop(walk, walk->state.left_dump ? STACK_CUT_DUMP : STACK_CUT_NO_RULE);
 }
 
-ALWAYS_INLINE struct place locate(const struct walk *walk, uint64_t ip)
+ALWAYS_INLINE struct code_location locate(const struct walk *walk, uint64_t ip)
 {
-	struct place place = { ip };
+	struct code_location place = { ip };
 
 	place.binary = walk->input->find_code(walk->input->self, ip, &place.address);
 	if (likely(place.binary))
@@ -44,17 +44,17 @@ ALWAYS_INLINE struct place locate(const struct walk *walk, uint64_t ip)
 }
 
 /* The call that returns to `pointer`, whose top bits may hold an authentication code. */
-ALWAYS_INLINE struct place locate_call(const struct walk *walk, uint64_t pointer)
+ALWAYS_INLINE struct code_location locate_call(const struct walk *walk, uint64_t pointer)
 {
 	struct bytes widths = walk->state.machine->address_widths;
-	struct place place = locate(walk, pointer - 1);
+	struct code_location place = locate(walk, pointer - 1);
 
 	for (size_t i = 0; unlikely(!place.binary) && i < widths.size; i++)
 		place = locate(walk, (pointer & ((UINT64_C(1) << widths.data[i]) - 1)) - 1);
 	return place;
 }
 
-static inline bool is_code(struct place place)
+static inline bool is_code(struct code_location place)
 {
 	return place.binary && place.rule->kind != RULE_NOT_CODE;
 }

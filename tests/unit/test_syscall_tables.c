@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 
-#include "analysis/latency.h"
+#include "analysis/syscalls/latency.h"
 #include "arch/abi_values.h"
 #include "arch/syscalls.h"
 #include "base/vec.h"

@@ -113,9 +113,9 @@ static void a_popped_register_keeps_its_value_and_an_unread_one_is_lost(void **u
 
 	state_set(&state, RBP, 55);
 	state_set(&state, RBX, 66);
-	rule_add(&draft.rule, (struct source){ SAVED_AT_CFA, RIP, .offset = -8 });
-	rule_add(&draft.rule, (struct source){ SAVED_AT_CFA, RBP, .offset = -16 });
-	rule_add(&draft.rule, (struct source){ SAVED_AT_CFA, RBX, .offset = 64 });
+	rule_add(&draft.rule, (struct register_source){ SAVED_AT_CFA, RIP, .offset = -8 });
+	rule_add(&draft.rule, (struct register_source){ SAVED_AT_CFA, RBP, .offset = -16 });
+	rule_add(&draft.rule, (struct register_source){ SAVED_AT_CFA, RBX, .offset = 64 });
 	assert_true(step_by_rule(&state, &draft.rule));
 	assert_int_equal(state.registers[RIP], 100);
 	assert_int_equal(state.registers[RSP], STACK_START + 8);
@@ -180,7 +180,7 @@ static void lazy_binding_pushes_words(void **unused)
 static void what_can_be_unwound_is_sampled(void **unused)
 {
 	for (enum arch arch = 0; arch < ARCH_COUNT; arch++) {
-		const struct machine *machine = machine_for_arch(arch);
+		const struct unwind_architecture *machine = machine_for_arch(arch);
 		uint64_t mask = arch_unwind_registers(arch), sampled = 0;
 
 		assert_int_equal(!machine, !mask);

@@ -9,7 +9,7 @@
 #include "pipeline/pipeline.h"
 
 /* In a batch's output, `size` bytes of fields follow each of these. */
-struct entry {
+struct ctf_entry {
 	uint64_t time;
 	uint64_t lost; /* if not 0, it is no event */
 	uint32_t id, size;
@@ -44,7 +44,8 @@ static void ctf_free(struct ctf *ctf)
 static bool wants_record(struct consumer *self, uint32_t type)
 {
 	return type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES ||
-	       (((struct ctf *)self)->options->all_records && ctf_record_place(type) >= 0);
+	       (container_of(self, struct ctf, consumer)->options->all_records &&
+		ctf_record_place(type) >= 0);
 }
 
 /* A LOST_SAMPLES record with no time is a closing total, which counts the same losses again. */
@@ -59,7 +60,7 @@ static uint64_t timed_loss(const struct record *record)
 
 /* False if the record has no place in the trace. As in perf, those of --all have no CPU. */
 static NEVER_INLINE bool encode_record(const struct ctf *ctf, const struct record *record,
-				       struct entry *entry, struct outbuf *out)
+				       struct ctf_entry *entry, struct outbuf *out)
 {
 	int place = ctf_record_place(record->type);
 
@@ -76,12 +77,12 @@ static NEVER_INLINE bool encode_record(const struct ctf *ctf, const struct recor
 static struct error *encode_batch(struct consumer *self, const struct batch *batch,
 				  struct outbuf *out)
 {
-	const struct ctf *ctf = (struct ctf *)self;
+	const struct ctf *ctf = container_of(self, struct ctf, consumer);
 	const struct filter *filter = ctf->session->filter;
 
 	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
-		struct entry entry = { .time = record->time, .cpu = record->cpu };
+		struct ctf_entry entry = { .time = record->time, .cpu = record->cpu };
 		size_t start = out->size;
 
 		if (unlikely(filter) && !filter_admits_time(filter, record->time))
@@ -106,9 +107,9 @@ static struct error *encode_batch(struct consumer *self, const struct batch *bat
 static struct error *deal_batch(struct consumer *self, const struct batch *batch,
 				struct outbuf *out)
 {
-	struct ctf *ctf = (struct ctf *)self;
+	struct ctf *ctf = container_of(self, struct ctf, consumer);
 	size_t event_count = ctf->session->header->events.count;
-	struct entry entry;
+	struct ctf_entry entry;
 
 	for (size_t at = 0; at < out->size; at += entry.size) {
 		memcpy(&entry, out->data + at, sizeof(entry));

@@ -1,7 +1,7 @@
 /* What is not a sample, as CTF events: the records of --all, and counters' readings. */
 #pragma once
 
-#include "analysis/counters.h"
+#include "analysis/counters/counters.h"
 #include "export/ctf/metadata.h"
 
 /* The place of a record type among the events of --all, or -1. */

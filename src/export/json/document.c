@@ -1,5 +1,5 @@
 /* --to-json: one document, in perf's schema and layout. */
-#include "analysis/counters.h"
+#include "analysis/counters/counters.h"
 #include "export/export.h"
 #include "export/json/printer.h"
 #include "export/stacks.h"
@@ -66,7 +66,7 @@ static void spell_frame(struct outbuf *out, const struct frame *frame)
 	out_text(out, "\n\t\t\t\t}");
 }
 
-static void print_call_chain(const struct sample *sample, const struct pen *pen)
+static void print_call_chain(const struct sample *sample, const struct json_pen *pen)
 {
 	struct call leaf;
 	struct calls calls = calls_or_ip(pen->resolver, sample, &leaf);
@@ -82,8 +82,8 @@ static void print_call_chain(const struct sample *sample, const struct pen *pen)
 	out_text(pen->out, "\n\t\t\t]");
 }
 
-static void print_sample(const struct printer *printer, const struct sample *sample,
-			 const struct pen *pen)
+static void print_sample(const struct json_printer *printer, const struct sample *sample,
+			 const struct json_pen *pen)
 {
 	const struct record *record = &sample->record;
 	const struct json_fields *fields = &printer->fields[record->event->index];
@@ -114,7 +114,7 @@ struct error *export_json(struct session *session, const struct export_options *
 {
 	scoped(atomic_file_close) struct atomic_file file = { 0 };
 	scoped(outbuf_free) struct outbuf out = { 0 };
-	scoped(printer_free) struct printer printer;
+	scoped(printer_free) struct json_printer printer;
 	struct consumer *consumer = &printer.consumer;
 
 	printer_init(&printer, session, &file.sink, print_sample);

@@ -1,13 +1,13 @@
 #include "export/json/lines.h"
 
-#include "analysis/counters.h"
+#include "analysis/counters/counters.h"
 #include "export/json/details.h"
 #include "export/json/members.h"
 #include "export/json/printer.h"
 #include "pipeline/pipeline.h"
 
 struct lines {
-	struct printer printer;
+	struct json_printer printer;
 	const struct json_lines_options *options;
 	struct outbuf readings;
 };
@@ -29,7 +29,7 @@ static void spell_frame(struct outbuf *out, const struct frame *frame)
 		member_flag(out, "inlined", true);
 }
 
-static void print_stack(const struct sample *sample, const struct pen *pen)
+static void print_stack(const struct sample *sample, const struct json_pen *pen)
 {
 	struct calls calls = resolver_walk(pen->resolver, sample);
 
@@ -61,7 +61,7 @@ static void out_context(struct outbuf *out, const struct sample *sample)
 }
 
 static void print_sample(const struct lines *lines, const struct sample *sample,
-			 const struct pen *pen)
+			 const struct json_pen *pen)
 {
 	const struct record *record = &sample->record;
 	const struct json_fields *fields = &lines->printer.fields[record->event->index];
@@ -85,11 +85,11 @@ static void print_sample(const struct lines *lines, const struct sample *sample,
 		print_stack(sample, pen);
 }
 
-static void print_line(const struct printer *self, const struct sample *sample,
-		       const struct pen *pen)
+static void print_line(const struct json_printer *self, const struct sample *sample,
+		       const struct json_pen *pen)
 {
 	if (likely(sample->record.type == PERF_RECORD_SAMPLE)) {
-		print_sample((const struct lines *)self, sample, pen);
+		print_sample(container_of(self, const struct lines, printer), sample, pen);
 	} else {
 		out_text(pen->out, "{\"record\":");
 		out_json_text(pen->out, record_type_name(sample->record.type));

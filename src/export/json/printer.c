@@ -4,7 +4,7 @@
 
 static enum need needs(struct consumer *self, const struct event *event)
 {
-	return filter_need(((struct printer *)self)->session->filter);
+	return filter_need(container_of(self, struct json_printer, consumer)->session->filter);
 }
 
 /* A batch also holds what the pass's other consumers asked for. */
@@ -18,9 +18,9 @@ static bool is_wanted(struct consumer *self, const struct record *record)
 static struct error *print_batch(struct consumer *self, const struct batch *batch,
 				 struct outbuf *out)
 {
-	const struct printer *printer = (struct printer *)self;
+	const struct json_printer *printer = container_of(self, struct json_printer, consumer);
 	const struct filter *filter = printer->session->filter;
-	const struct pen pen = { out, batch->resolver, &printer->frames[batch->worker] };
+	const struct json_pen pen = { out, batch->resolver, &printer->frames[batch->worker] };
 	size_t count = 0;
 
 	batch_each(sample, batch) {
@@ -34,7 +34,7 @@ static struct error *print_batch(struct consumer *self, const struct batch *batc
 	return NULL;
 }
 
-struct error *printer_write(struct printer *printer, struct outbuf *text)
+struct error *printer_write(struct json_printer *printer, struct outbuf *text)
 {
 	size_t skipped = printer->omits_comma, size = text->size;
 
@@ -49,19 +49,20 @@ struct error *printer_write(struct printer *printer, struct outbuf *text)
 static struct error *write_batch(struct consumer *self, const struct batch *batch,
 				 struct outbuf *out)
 {
-	struct printer *printer = (struct printer *)self;
+	struct json_printer *printer = container_of(self, struct json_printer, consumer);
 
 	printer->samples += printer->slot_samples[batch->slot];
 	return printer_write(printer, out);
 }
 
-void printer_init(struct printer *printer, const struct session *session, const struct sink *sink,
-		  void (*print)(const struct printer *self, const struct sample *sample,
-				const struct pen *pen))
+void printer_init(struct json_printer *printer, const struct session *session,
+		  const struct sink *sink,
+		  void (*print)(const struct json_printer *self, const struct sample *sample,
+				const struct json_pen *pen))
 {
 	const struct header *header = session->header;
 
-	*printer = (struct printer){
+	*printer = (struct json_printer){
 		{ needs, NULL, print_batch, write_batch,
 		  .wants_kernel_symbols = may_sample_kernel(header) },
 		session,
@@ -75,7 +76,7 @@ void printer_init(struct printer *printer, const struct session *session, const 
 		json_fields_init(&printer->fields[(*event)->index], *event);
 }
 
-void printer_free(struct printer *printer)
+void printer_free(struct json_printer *printer)
 {
 	for (size_t i = 0; i < printer->session->header->events.count; i++)
 		json_fields_free(&printer->fields[i]);

@@ -7,20 +7,20 @@
 #include "model/frame_texts.h"
 
 /* What a worker prints with. */
-struct pen {
+struct json_pen {
 	struct outbuf *out;
 	struct resolver *resolver;
 	struct frame_texts *frames;
 };
 
 /* Usually the first member of a larger struct. It applies the session's filter. */
-struct printer {
+struct json_printer {
 	struct consumer consumer;
 	const struct session *session;
 	const struct sink *sink;
 	/* Takes samples, and the records that the consumer wants. On any thread. */
-	void (*print)(const struct printer *self, const struct sample *sample,
-		      const struct pen *pen);
+	void (*print)(const struct json_printer *self, const struct sample *sample,
+		      const struct json_pen *pen);
 	bool omits_comma;	 /* the next text is a list's first, so its first byte is dropped */
 	uint64_t bytes, samples; /* written so far */
 
@@ -30,9 +30,10 @@ struct printer {
 };
 
 /* The caller may then replace the consumer's `needs`, and set its `wants_record`. */
-void printer_init(struct printer *printer, const struct session *session, const struct sink *sink,
-		  void (*print)(const struct printer *self, const struct sample *sample,
-				const struct pen *pen));
-void printer_free(struct printer *printer);
+void printer_init(struct json_printer *printer, const struct session *session,
+		  const struct sink *sink,
+		  void (*print)(const struct json_printer *self, const struct sample *sample,
+				const struct json_pen *pen));
+void printer_free(struct json_printer *printer);
 /* Writes the text and empties it. Serial. */
-struct error *printer_write(struct printer *printer, struct outbuf *text);
+struct error *printer_write(struct json_printer *printer, struct outbuf *text);

@@ -1,8 +1,8 @@
 /* --to-trace-json: the trace-event format. Every event's text starts with a comma. */
-#include "analysis/counters.h"
-#include "analysis/schedule.h"
-#include "analysis/syscall_events.h"
-#include "analysis/syscalls.h"
+#include "analysis/counters/counters.h"
+#include "analysis/schedule/schedule.h"
+#include "analysis/syscalls/syscall_events.h"
+#include "analysis/syscalls/syscalls.h"
 #include "export/export.h"
 #include "export/json/members.h"
 #include "export/json/printer.h"
@@ -25,7 +25,7 @@ struct track {
 };
 
 struct timeline {
-	struct printer printer;
+	struct json_printer printer;
 	struct syscall_sink calls;
 	struct schedule_sink stretches;
 	struct consumer namer;
@@ -36,9 +36,6 @@ struct timeline {
 	struct error *write_error;
 	uint64_t other_samples; /* that became slices or counters' values */
 };
-
-#define TIMELINE_OF(pointer, member)                                                               \
-	((struct timeline *)((char *)(pointer)-offsetof(struct timeline, member)))
 
 static void out_microseconds(struct outbuf *out, uint64_t time)
 {
@@ -81,7 +78,7 @@ static void out_stack(struct outbuf *out, struct frame_texts *names, const struc
 
 static enum need needs_instants(struct consumer *self, const struct event *event)
 {
-	if (((struct timeline *)self)->is_call_end[event->index])
+	if (container_of(self, struct timeline, printer.consumer)->is_call_end[event->index])
 		return NEED_NOTHING;
 	return event_has_stacks(event) || !event->format ? NEED_STACK : NEED_RECORD;
 }
@@ -105,8 +102,8 @@ static void out_sampled_counter(struct outbuf *out, const struct record *record)
 	out_text(out, "}}");
 }
 
-static void print_instant(const struct printer *self, const struct sample *sample,
-			  const struct pen *pen)
+static void print_instant(const struct json_printer *self, const struct sample *sample,
+			  const struct json_pen *pen)
 {
 	const struct record *record = &sample->record;
 	struct outbuf *out = pen->out;
@@ -185,7 +182,7 @@ static void out_extent(struct outbuf *out, struct time_part slice, uint64_t star
 static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		     struct resolver *resolver)
 {
-	struct timeline *timeline = TIMELINE_OF(sink, calls);
+	struct timeline *timeline = container_of(sink, struct timeline, calls);
 	struct outbuf *out = &timeline->out;
 	bool lacks_end = call->outcome == SYSCALL_STILL_OPEN || call->outcome == SYSCALL_NO_EXIT;
 
@@ -211,7 +208,7 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 static void add_stretch(struct schedule_sink *sink, const struct stretch *stretch,
 			struct resolver *resolver)
 {
-	struct timeline *timeline = TIMELINE_OF(sink, stretches);
+	struct timeline *timeline = container_of(sink, struct timeline, stretches);
 	struct outbuf *out = &timeline->out;
 
 	/* perf's off-CPU totals have no place in time. */
@@ -238,7 +235,7 @@ static void add_stretch(struct schedule_sink *sink, const struct stretch *stretc
 static struct error *note_threads(struct consumer *self, const struct batch *batch,
 				  struct outbuf *out)
 {
-	struct timeline *timeline = TIMELINE_OF(self, namer);
+	struct timeline *timeline = container_of(self, struct timeline, namer);
 
 	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
@@ -390,7 +387,7 @@ struct error *export_trace_json(struct session *session, const struct export_opt
 		.namer = { needs_every_sample, .consume = note_threads },
 		.is_call_end = xcalloc(session->header->events.count, sizeof(bool)),
 	};
-	struct printer *printer = &timeline.printer;
+	struct json_printer *printer = &timeline.printer;
 
 	printer_init(printer, session, &file.sink, print_instant);
 	TRY(output_create(session->header, options->path, &file));

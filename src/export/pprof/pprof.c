@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <zlib.h>
 
-#include "analysis/counters.h"
-#include "analysis/profile.h"
-#include "analysis/sort_keys.h"
+#include "analysis/counters/counters.h"
+#include "analysis/profile/profile.h"
+#include "analysis/profile/sort_keys.h"
 #include "export/export.h"
 #include "export/pprof/protobuf.h"
 #include "export/pprof/tables.h"

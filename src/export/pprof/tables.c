@@ -47,7 +47,7 @@ struct mapping {
 	bool has_functions, has_lines;
 };
 
-struct function {
+struct pprof_function {
 	uint64_t strings[3]; /* its name, system name and file */
 	uint64_t id;
 };
@@ -79,7 +79,7 @@ static bool is_mapping(struct consumer *self, uint32_t type)
 
 static struct error *note_code(struct consumer *self, const struct batch *batch, struct outbuf *out)
 {
-	struct pprof_tables *tables = (struct pprof_tables *)self;
+	struct pprof_tables *tables = container_of(self, struct pprof_tables, map_watcher);
 
 	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
@@ -151,7 +151,7 @@ uint64_t pprof_string(struct pprof_tables *tables, const char *text)
 
 static bool is_function(const void *item, const void *key)
 {
-	const struct function *a = item, *b = key;
+	const struct pprof_function *a = item, *b = key;
 
 	return !memcmp(a->strings, b->strings, sizeof(a->strings));
 }
@@ -160,13 +160,14 @@ static uint64_t function_id(struct pprof_tables *tables, const char *name, const
 			    const char *file)
 {
 	const char *const texts[] = { name, system_name, file };
-	struct function key;
+	struct pprof_function key;
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		key.strings[i] = pprof_string(tables, texts[i]);
 
 	uint64_t hash = hash_bytes(key.strings, sizeof(key.strings));
-	const struct function *known = hashset_find(&tables->functions, hash, is_function, &key);
+	const struct pprof_function *known =
+		hashset_find(&tables->functions, hash, is_function, &key);
 
 	if (known)
 		return known->id;

@@ -55,19 +55,19 @@ void parquet_room_free(struct parquet_room *room)
 	free(room);
 }
 
-static enum physical_type physical_type(const struct column *column)
+static enum physical_type physical_type(const struct sql_column *column)
 {
 	if (column->type == TYPE_TEXT)
 		return PHYSICAL_BYTE_ARRAY;
 	return column->type == TYPE_REAL ? PHYSICAL_DOUBLE : PHYSICAL_INT64;
 }
 
-static enum encoding direct_encoding(const struct column *column)
+static enum encoding direct_encoding(const struct sql_column *column)
 {
 	return column->type == TYPE_REAL ? ENCODING_PLAIN : ENCODING_DELTA;
 }
 
-static const struct text *text_at(const struct table *table, uint64_t id)
+static const struct text *text_at(const struct sql_table *table, uint64_t id)
 {
 	return table->owner->texts.by_id.items[id];
 }
@@ -104,7 +104,7 @@ static void write_page(struct parquet_column *self, struct parquet_room *room, s
 }
 
 /* Starts the page with which rows have a value, and returns those values. */
-static const uint64_t *write_levels(const struct column *column, size_t rows,
+static const uint64_t *write_levels(const struct sql_column *column, size_t rows,
 				    struct parquet_room *room)
 {
 	bool is_mixed = column->null_count && column->null_count < rows;
@@ -124,13 +124,13 @@ static const uint64_t *write_levels(const struct column *column, size_t rows,
 	return is_mixed ? room->present : column->values;
 }
 
-struct entry {
+struct dictionary_entry {
 	uint64_t value, index;
 };
 
 /* Adds the value if it is new. Fails if the dictionary would then pass `most` entries. */
 static bool find_entry(struct parquet_column *self, uint64_t value, size_t most,
-		       struct entry *entry)
+		       struct dictionary_entry *entry)
 {
 	uintptr_t place = (uintptr_t)intmap_get(&self->indexes, value);
 
@@ -141,7 +141,7 @@ static bool find_entry(struct parquet_column *self, uint64_t value, size_t most,
 		place = self->dictionary.count;
 		intmap_put(&self->indexes, value, (void *)place);
 	}
-	*entry = (struct entry){ value, place - 1 };
+	*entry = (struct dictionary_entry){ value, place - 1 };
 	return true;
 }
 
@@ -151,7 +151,7 @@ static bool look_up(struct parquet_column *self, const uint64_t *values, size_t 
 {
 	size_t before = self->dictionary.count;
 	/* A few values collide in a table that just fits them, and each time a branch is missed. */
-	struct entry recent[1 << RECENT_BITS];
+	struct dictionary_entry recent[1 << RECENT_BITS];
 
 	if (!find_entry(self, values[0], most, &recent[0]))
 		return false;
@@ -159,7 +159,8 @@ static bool look_up(struct parquet_column *self, const uint64_t *values, size_t 
 		recent[i] = recent[0];
 	indexes[0] = recent[0].index;
 	for (size_t i = 1; i < count; i++) {
-		struct entry *entry = &recent[hash_mix(0, values[i]) >> (64 - RECENT_BITS)];
+		struct dictionary_entry *entry =
+			&recent[hash_mix(0, values[i]) >> (64 - RECENT_BITS)];
 
 		if (unlikely(entry->value != values[i]) &&
 		    !find_entry(self, values[i], most, entry)) {
@@ -179,7 +180,7 @@ static unsigned index_width(size_t entries)
 	return bits > 16 ? bits : 1U << bits_of(bits - 1);
 }
 
-static bool write_indexes(struct parquet_column *self, const struct column *column,
+static bool write_indexes(struct parquet_column *self, const struct sql_column *column,
 			  const uint64_t *values, size_t count, struct parquet_room *room)
 {
 	bool is_constant = are_all_equal(values, count);
@@ -202,7 +203,7 @@ static bool write_indexes(struct parquet_column *self, const struct column *colu
 	return true;
 }
 
-static void widen_range(struct parquet_column *self, const struct column *column,
+static void widen_range(struct parquet_column *self, const struct sql_column *column,
 			const uint64_t *values, size_t count)
 {
 	struct key_range range = key_range_of(column->type, values, count);
@@ -211,7 +212,7 @@ static void widen_range(struct parquet_column *self, const struct column *column
 	self->range.greatest = MAX(self->range.greatest, range.greatest);
 }
 
-static enum encoding write_values(struct parquet_column *self, const struct column *column,
+static enum encoding write_values(struct parquet_column *self, const struct sql_column *column,
 				  const uint64_t *values, size_t count, struct parquet_room *room)
 {
 	if (write_indexes(self, column, values, count, room))
@@ -226,8 +227,8 @@ static enum encoding write_values(struct parquet_column *self, const struct colu
 	return direct_encoding(column);
 }
 
-void parquet_column_add(struct parquet_column *self, const struct table *table,
-			const struct column *column, struct parquet_room *room)
+void parquet_column_add(struct parquet_column *self, const struct sql_table *table,
+			const struct sql_column *column, struct parquet_room *room)
 {
 	const uint64_t *values = write_levels(column, table->count, room);
 	size_t count = table->count - column->null_count, known = self->dictionary.count;
@@ -242,8 +243,8 @@ void parquet_column_add(struct parquet_column *self, const struct table *table,
 		self->text_size += text_at(table, self->dictionary.items[i])->length;
 }
 
-static void write_dictionary(struct parquet_column *self, const struct table *table,
-			     const struct column *column, struct parquet_room *room,
+static void write_dictionary(struct parquet_column *self, const struct sql_table *table,
+			     const struct sql_column *column, struct parquet_room *room,
 			     struct outbuf *out)
 {
 	vec_each(value, &self->dictionary) {
@@ -259,7 +260,7 @@ static void write_dictionary(struct parquet_column *self, const struct table *ta
 	write_page(self, room, out, PAGE_DICTIONARY, self->dictionary.count, ENCODING_PLAIN);
 }
 
-static void write_text_bounds(const struct parquet_column *self, const struct table *table,
+static void write_text_bounds(const struct parquet_column *self, const struct sql_table *table,
 			      struct thrift *statistics)
 {
 	const struct text *least = text_at(table, self->dictionary.items[0]), *greatest = least;
@@ -276,7 +277,7 @@ static void write_text_bounds(const struct parquet_column *self, const struct ta
 	thrift_binary(statistics, 6, least->data, least->length);
 }
 
-static void write_number_bounds(const struct parquet_column *self, const struct column *column,
+static void write_number_bounds(const struct parquet_column *self, const struct sql_column *column,
 				struct thrift *statistics)
 {
 	uint64_t least = value_of_key(column->type, self->range.least);
@@ -291,8 +292,8 @@ static void write_number_bounds(const struct parquet_column *self, const struct 
 	thrift_binary(statistics, 6, &(uint64_t){ htole64(least) }, sizeof(least));
 }
 
-static void write_statistics(const struct parquet_column *self, const struct table *table,
-			     const struct column *column, struct thrift statistics)
+static void write_statistics(const struct parquet_column *self, const struct sql_table *table,
+			     const struct sql_column *column, struct thrift statistics)
 {
 	thrift_i64(&statistics, 3, self->null_count);
 	if (column->type == TYPE_TEXT && self->dictionary.count)
@@ -305,7 +306,7 @@ static void write_statistics(const struct parquet_column *self, const struct tab
 	thrift_end(&statistics);
 }
 
-static void write_encodings(const struct parquet_column *self, const struct column *column,
+static void write_encodings(const struct parquet_column *self, const struct sql_column *column,
 			    struct thrift *details)
 {
 	enum encoding used[4] = { ENCODING_PLAIN, ENCODING_RLE };
@@ -320,8 +321,8 @@ static void write_encodings(const struct parquet_column *self, const struct colu
 		out_zigzag(details->out, used[i]);
 }
 
-void parquet_column_end(struct parquet_column *self, const struct table *table,
-			const struct column *column, struct parquet_room *room,
+void parquet_column_end(struct parquet_column *self, const struct sql_table *table,
+			const struct sql_column *column, struct parquet_room *room,
 			struct parquet_output *output)
 {
 	size_t start = output->data->size;
@@ -366,7 +367,7 @@ void parquet_column_free(struct parquet_column *self)
 	*self = (struct parquet_column){ 0 };
 }
 
-static void write_logical_type(struct thrift logical, const struct column *column)
+static void write_logical_type(struct thrift logical, const struct sql_column *column)
 {
 	if (column->type == TYPE_TEXT) {
 		thrift_empty_struct(&logical, 1);
@@ -381,7 +382,7 @@ static void write_logical_type(struct thrift logical, const struct column *colum
 	thrift_end(&logical);
 }
 
-void parquet_describe_column(struct outbuf *out, const struct column *column)
+void parquet_describe_column(struct outbuf *out, const struct sql_column *column)
 {
 	struct thrift element = { out };
 

@@ -28,8 +28,8 @@ struct parquet_column {
 };
 
 /* Makes a page of the table's chunk. */
-void parquet_column_add(struct parquet_column *self, const struct table *table,
-			const struct column *column, struct parquet_room *room);
+void parquet_column_add(struct parquet_column *self, const struct sql_table *table,
+			const struct sql_column *column, struct parquet_room *room);
 
 /* Where a column goes when its row group ends. */
 struct parquet_output {
@@ -40,10 +40,10 @@ struct parquet_output {
 };
 
 /* Appends its pages and its ColumnChunk, and leaves it empty. */
-void parquet_column_end(struct parquet_column *self, const struct table *table,
-			const struct column *column, struct parquet_room *room,
+void parquet_column_end(struct parquet_column *self, const struct sql_table *table,
+			const struct sql_column *column, struct parquet_room *room,
 			struct parquet_output *output);
 void parquet_column_free(struct parquet_column *self);
 
 /* Appends its SchemaElement. */
-void parquet_describe_column(struct outbuf *out, const struct column *column);
+void parquet_describe_column(struct outbuf *out, const struct sql_column *column);

@@ -18,7 +18,7 @@ enum {
 	MOST_ATTEMPTS = 8
 };
 
-struct part {
+struct dataset_file {
 	struct parquet_file parquet;
 	struct atomic_file file; /* opened only once there is something to write */
 	char *folder, *path;
@@ -32,8 +32,8 @@ struct dataset {
 	char *folder;
 	bool made_folder;
 	struct recording_id id;
-	struct tables tables;
-	VEC(struct part) parts; /* by table */
+	struct sql_tables tables;
+	VEC(struct dataset_file) parts; /* by table */
 	struct parquet_room *room;
 };
 
@@ -61,7 +61,7 @@ static struct error *check_folder(const char *path, bool *exists)
 }
 
 /* No folder is made until the end, so the nameless file lies in the nearest one that exists. */
-static struct error *open_part(struct dataset *dataset, struct part *part)
+static struct error *open_part(struct dataset *dataset, struct dataset_file *part)
 {
 	bool has_dataset, has_table;
 
@@ -84,7 +84,7 @@ static struct error *make_folder(const char *path, bool *is_made)
 }
 
 /* Gives the file its hidden name, which also keeps others from removing the folders. */
-static struct error *link_part(struct dataset *dataset, struct part *part)
+static struct error *link_part(struct dataset *dataset, struct dataset_file *part)
 {
 	autofree char *name = xasprintf("%s/.%s.%08x%08x.tmp", part->folder, dataset->id.text,
 					arc4random(), arc4random());
@@ -96,8 +96,8 @@ static struct error *link_part(struct dataset *dataset, struct part *part)
 	return NULL;
 }
 
-static struct error *persist(struct error *(*step)(struct dataset *, struct part *),
-			     struct dataset *dataset, struct part *part)
+static struct error *persist(struct error *(*step)(struct dataset *, struct dataset_file *),
+			     struct dataset *dataset, struct dataset_file *part)
 {
 	for (int attempt = 1;; attempt++) {
 		struct error *error = step(dataset, part);
@@ -109,7 +109,7 @@ static struct error *persist(struct error *(*step)(struct dataset *, struct part
 	}
 }
 
-static struct error *write_ready(struct dataset *dataset, struct part *part)
+static struct error *write_ready(struct dataset *dataset, struct dataset_file *part)
 {
 	if (!part->parquet.ready.size)
 		return NULL;
@@ -118,10 +118,10 @@ static struct error *write_ready(struct dataset *dataset, struct part *part)
 	return sink_flush(&part->file.sink, &part->parquet.ready);
 }
 
-static struct error *take_chunk(struct destination *destination, const struct table *table)
+static struct error *take_chunk(struct destination *destination, const struct sql_table *table)
 {
-	struct dataset *dataset = (struct dataset *)destination;
-	struct part *part = &dataset->parts.items[table->index];
+	struct dataset *dataset = container_of(destination, struct dataset, destination);
+	struct dataset_file *part = &dataset->parts.items[table->index];
 
 	TRY(parquet_file_add(&part->parquet, dataset->room));
 	return write_ready(dataset, part);
@@ -143,7 +143,7 @@ static struct error *stage(struct dataset *dataset)
 static struct error *publish(struct dataset *dataset)
 {
 	for (size_t i = dataset->parts.count; i--;) {
-		struct part *part = &dataset->parts.items[i];
+		struct dataset_file *part = &dataset->parts.items[i];
 
 		if (rename(part->staged, part->path))
 			return error_errno("cannot create %s", part->path);
@@ -190,8 +190,8 @@ static void begin_parts(struct dataset *dataset, const char *path)
 		length--;
 	dataset->folder = xstrndup(path, length);
 	vec_each(table, &dataset->tables.list) {
-		struct part part = { .folder =
-					     xasprintf("%s/%s", dataset->folder, (*table)->name) };
+		struct dataset_file part = { .folder = xasprintf("%s/%s", dataset->folder,
+								 (*table)->name) };
 
 		part.path = xasprintf("%s/%s.parquet", part.folder, dataset->id.text);
 		parquet_file_begin(&part.parquet, *table);

@@ -12,7 +12,7 @@ enum {
 	MOST_PAGE_TEXT = 1 << 30, /* a page's size must fit 31 bits */
 };
 
-void parquet_file_begin(struct parquet_file *file, const struct table *table)
+void parquet_file_begin(struct parquet_file *file, const struct sql_table *table)
 {
 	*file = (struct parquet_file){ table,
 				       xcalloc(table->columns.count, sizeof(*file->columns)) };
@@ -28,7 +28,7 @@ static void write_magic_once(struct parquet_file *file)
 
 static void end_row_group(struct parquet_file *file, struct parquet_room *room)
 {
-	const struct table *table = file->table;
+	const struct sql_table *table = file->table;
 	struct thrift group = { &file->row_groups };
 
 	write_magic_once(file);
@@ -52,7 +52,7 @@ static void end_row_group(struct parquet_file *file, struct parquet_room *room)
 
 struct error *parquet_file_add(struct parquet_file *file, struct parquet_room *room)
 {
-	const struct table *table = file->table;
+	const struct sql_table *table = file->table;
 	size_t text_size = 0;
 
 	for (size_t i = 0; i < table->columns.count; i++) {
@@ -68,7 +68,7 @@ struct error *parquet_file_add(struct parquet_file *file, struct parquet_room *r
 	return NULL;
 }
 
-static void write_schema(const struct table *table, struct thrift *footer)
+static void write_schema(const struct sql_table *table, struct thrift *footer)
 {
 	struct thrift root = { footer->out };
 
@@ -81,7 +81,7 @@ static void write_schema(const struct table *table, struct thrift *footer)
 }
 
 /* Without these, readers may not trust the statistics. */
-static void write_column_orders(const struct table *table, struct thrift *footer)
+static void write_column_orders(const struct sql_table *table, struct thrift *footer)
 {
 	thrift_list(footer, 7, THRIFT_STRUCT, table->columns.count);
 	for (size_t i = 0; i < table->columns.count; i++) {

@@ -11,7 +11,7 @@ enum {
 
 #define OWN_TABLES "(SELECT name FROM pragma_table_list WHERE name NOT LIKE 'sqlite%')"
 
-struct search {
+struct name_search {
 	const char *wrong;
 	char *best;
 	const char *table; /* that `best` is a column of, if it is one of the schema's */
@@ -19,7 +19,7 @@ struct search {
 };
 
 /* A part of a name, as "dur" is of "duration", is nearer than its missing letters say. */
-static void consider(struct search *search, const char *name, const char *table)
+static void consider(struct name_search *search, const char *name, const char *table)
 {
 	size_t distance = 2 * edit_distance(search->wrong, name);
 
@@ -28,10 +28,10 @@ static void consider(struct search *search, const char *name, const char *table)
 	if (search->best && distance >= search->distance)
 		return;
 	free(search->best);
-	*search = (struct search){ search->wrong, xstrdup(name), table, distance };
+	*search = (struct name_search){ search->wrong, xstrdup(name), table, distance };
 }
 
-static void consider_answers(struct search *search, sqlite3 *database, const char *query)
+static void consider_answers(struct name_search *search, sqlite3 *database, const char *query)
 {
 	sqlite3_stmt *statement = NULL;
 
@@ -56,7 +56,7 @@ static bool mentions(const char *statement, const char *name)
 }
 
 /* A NULL statement stands for one that names every table. */
-static void consider_columns(struct search *search, const struct tables *tables,
+static void consider_columns(struct name_search *search, const struct sql_tables *tables,
 			     const char *statement)
 {
 	vec_each(table, &tables->list)
@@ -66,8 +66,8 @@ static void consider_columns(struct search *search, const struct tables *tables,
 				consider(search, column->name, (*table)->name);
 }
 
-static void find_nearest(struct search *search, const char *kind, sqlite3 *database,
-			 const struct tables *tables, const char *statement)
+static void find_nearest(struct name_search *search, const char *kind, sqlite3 *database,
+			 const struct sql_tables *tables, const char *statement)
 {
 	if (starts_with(kind, "function")) {
 		consider_answers(search, database, "SELECT name FROM pragma_function_list");
@@ -88,7 +88,7 @@ static void find_nearest(struct search *search, const char *kind, sqlite3 *datab
 	}
 }
 
-struct error *advice_for(sqlite3 *database, const struct tables *tables, const char *statement)
+struct error *advice_for(sqlite3 *database, const struct sql_tables *tables, const char *statement)
 {
 	static const char unknown[] = "no such ";
 	autofree char *message = xstrdup(sqlite3_errmsg(database));
@@ -101,7 +101,7 @@ struct error *advice_for(sqlite3 *database, const struct tables *tables, const c
 	const char *kind = message + strlen(unknown), *dot = strrchr(name, '.');
 	autofree char *wrong = xstrndup(dot ? dot + 1 : name, LONGEST_MISTYPED);
 	autofree char *quoted = xasprintf("\"%s\"", name);
-	struct search search = { wrong };
+	struct name_search search = { wrong };
 
 	if (strchr("tcf", *kind) && !starts_with(kind, "collation"))
 		find_nearest(&search, kind, database, tables, statement);

@@ -6,4 +6,4 @@
 #include "query/tables/table.h"
 
 /* SQLite's last message and, after a wrong name, the nearest right one. */
-struct error *advice_for(sqlite3 *database, const struct tables *tables, const char *statement);
+struct error *advice_for(sqlite3 *database, const struct sql_tables *tables, const char *statement);

@@ -15,21 +15,21 @@
 	"CREATE UNIQUE INDEX \"stacks by id\" ON stacks (stack);"                                  \
 	"CREATE UNIQUE INDEX \"frames by stack\" ON frames (stack, depth);"
 
-struct writer {
+struct database_writer {
 	struct destination destination;
 	struct atomic_file file;
 	struct nameless_database database;
-	struct tables tables;
+	struct sql_tables tables;
 };
 
-static void writer_free(struct writer *writer)
+static void writer_free(struct database_writer *writer)
 {
 	nameless_close(&writer->database);
 	atomic_file_close(&writer->file);
 	tables_free(&writer->tables);
 }
 
-static struct error *check(const struct writer *writer, int status)
+static struct error *check(const struct database_writer *writer, int status)
 {
 	if (likely(status == SQLITE_OK))
 		return NULL;
@@ -39,15 +39,15 @@ static struct error *check(const struct writer *writer, int status)
 				 sqlite3_errmsg(writer->database.connection));
 }
 
-static struct error *execute(const struct writer *writer, const char *statements)
+static struct error *execute(const struct database_writer *writer, const char *statements)
 {
 	return check(writer,
 		     sqlite3_exec(writer->database.connection, statements, NULL, NULL, NULL));
 }
 
-static int bind_cell(sqlite3_stmt *insert, const struct table *table, int index, size_t row)
+static int bind_cell(sqlite3_stmt *insert, const struct sql_table *table, int index, size_t row)
 {
-	const struct column *column = &table->columns.items[index];
+	const struct sql_column *column = &table->columns.items[index];
 
 	if (column->is_null[row])
 		return sqlite3_bind_null(insert, index + 1);
@@ -66,13 +66,13 @@ static int bind_cell(sqlite3_stmt *insert, const struct table *table, int index,
 	return sqlite3_bind_text(insert, index + 1, text->data, (int)text->length, SQLITE_STATIC);
 }
 
-static bool is_as_before(const struct column *column, size_t row)
+static bool is_as_before(const struct sql_column *column, size_t row)
 {
 	return row && column->is_null[row] == column->is_null[row - 1] &&
 	       (column->is_null[row] || column->values[row] == column->values[row - 1]);
 }
 
-static int insert_row(sqlite3_stmt *insert, const struct table *table, size_t row)
+static int insert_row(sqlite3_stmt *insert, const struct sql_table *table, size_t row)
 {
 	int status = SQLITE_OK;
 
@@ -85,9 +85,10 @@ static int insert_row(sqlite3_stmt *insert, const struct table *table, size_t ro
 	return sqlite3_reset(insert);
 }
 
-static struct error *take_chunk(struct destination *destination, const struct table *table)
+static struct error *take_chunk(struct destination *destination, const struct sql_table *table)
 {
-	struct writer *writer = (struct writer *)destination;
+	struct database_writer *writer =
+		container_of(destination, struct database_writer, destination);
 	scoped(outbuf_free) struct outbuf text = { 0 };
 	sqlite3_stmt *insert = NULL;
 
@@ -108,7 +109,7 @@ static struct error *take_chunk(struct destination *destination, const struct ta
 	return error;
 }
 
-static struct error *create_tables(struct writer *writer)
+static struct error *create_tables(struct database_writer *writer)
 {
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
@@ -139,7 +140,7 @@ static struct error *check_no_log(const char *path, const char *ending)
 struct error *export_sqlite(struct session *session, const struct export_options *options,
 			    struct export_totals *totals)
 {
-	scoped(writer_free) struct writer writer = { { take_chunk } };
+	scoped(writer_free) struct database_writer writer = { { take_chunk } };
 	struct stat status;
 
 	if (stat(options->path, &status) == 0 && !S_ISREG(status.st_mode))

@@ -15,12 +15,12 @@ struct nameless_file {
 
 static int descriptor(sqlite3_file *file)
 {
-	return ((struct nameless_file *)file)->owner->fd;
+	return container_of(file, struct nameless_file, base)->owner->fd;
 }
 
 static int fail(sqlite3_file *file, int status)
 {
-	((struct nameless_file *)file)->owner->failure = errno;
+	container_of(file, struct nameless_file, base)->owner->failure = errno;
 	return status;
 }
 
@@ -101,8 +101,9 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
 {
 	bool is_database = flags & SQLITE_OPEN_MAIN_DB;
 
-	*(struct nameless_file *)file = (struct nameless_file){ { is_database ? &methods : NULL },
-								(struct nameless_database *)vfs };
+	*container_of(file, struct nameless_file, base) =
+		(struct nameless_file){ { is_database ? &methods : NULL },
+					container_of(vfs, struct nameless_database, vfs) };
 	if (opened)
 		*opened = flags;
 	return is_database ? SQLITE_OK : SQLITE_CANTOPEN;

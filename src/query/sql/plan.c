@@ -11,7 +11,7 @@ enum {
 	TWO_BOUNDS = 1000
 };
 
-struct planner {
+struct query_planner {
 	const struct stored_table *table;
 	sqlite3_index_info *info;
 	struct plan plan;
@@ -33,7 +33,7 @@ static bool is_looked_up(const struct plan *plan, int column)
 	return false;
 }
 
-static bool can_use(const struct planner *planner, int index)
+static bool can_use(const struct query_planner *planner, int index)
 {
 	const struct sqlite3_index_constraint *constraint = &planner->info->aConstraint[index];
 
@@ -44,7 +44,7 @@ static bool can_use(const struct planner *planner, int index)
 	       !strcasecmp(sqlite3_vtab_collation(planner->info, index), "BINARY");
 }
 
-static void use(struct planner *planner, int index)
+static void use(struct query_planner *planner, int index)
 {
 	sqlite3_value *constant;
 
@@ -57,7 +57,7 @@ static void add_term(struct ordering *ordering, int column, bool is_descending)
 	ordering->terms[ordering->count++] = (struct term){ (uint16_t)column, is_descending };
 }
 
-static void choose_equalities(struct planner *planner)
+static void choose_equalities(struct query_planner *planner)
 {
 	sqlite3_index_info *info = planner->info;
 
@@ -79,7 +79,7 @@ static void choose_equalities(struct planner *planner)
 }
 
 /* The index of a constraint that bounds a column of numbers, or -1. */
-static int find_bound(const struct planner *planner, int column, bool is_upper)
+static int find_bound(const struct query_planner *planner, int column, bool is_upper)
 {
 	for (int i = 0; i < planner->info->nConstraint; i++) {
 		int op = planner->info->aConstraint[i].op;
@@ -95,7 +95,7 @@ static int find_bound(const struct planner *planner, int column, bool is_upper)
 	return -1;
 }
 
-static void choose_range(struct planner *planner)
+static void choose_range(struct query_planner *planner)
 {
 	int column = -1, lower = -1, upper = -1;
 
@@ -121,7 +121,7 @@ static void choose_range(struct planner *planner)
 }
 
 /* SQLite's own sorter takes ten times as long, and most queries group. */
-static void choose_order(struct planner *planner)
+static void choose_order(struct query_planner *planner)
 {
 	sqlite3_index_info *info = planner->info;
 
@@ -138,7 +138,7 @@ static void choose_order(struct planner *planner)
 struct plan plan_choose(struct orders *orders, const struct stored_table *table,
 			sqlite3_index_info *info)
 {
-	struct planner planner = { table, info };
+	struct query_planner planner = { table, info };
 	const struct plan *plan = &planner.plan;
 	double rows = table->row_count + 1.0;
 

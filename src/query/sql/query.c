@@ -13,7 +13,7 @@
 
 struct query {
 	const struct reporter *reporter;
-	struct tables tables;
+	struct sql_tables tables;
 	struct store store;
 	char *text;
 	size_t recording_count;
@@ -59,7 +59,7 @@ struct error *query_declare(struct query *query, const struct header *header)
 	return tracepoints_declare(&query->tables, header);
 }
 
-const struct tables *query_tables(struct query *query)
+const struct sql_tables *query_tables(struct query *query)
 {
 	tracepoints_give_short_names(&query->tables);
 	return &query->tables;

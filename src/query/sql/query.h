@@ -36,7 +36,7 @@ void query_close(struct query **query);
 
 struct error *query_declare(struct query *query, const struct header *header);
 /* After the last recording has been declared. */
-const struct tables *query_tables(struct query *query);
+const struct sql_tables *query_tables(struct query *query);
 struct error *query_plan(struct query *query, const char *text);
 /* A pipe must have been opened with `stores_pipe`. */
 struct error *query_load(struct query *query, struct session *session);

@@ -1,7 +1,7 @@
 #include "query/sql/store.h"
 
 /* Also gives each null a value that another row has, so that it does not widen the range. */
-static const uint8_t *keep_nulls(struct store *store, const struct column *column, size_t count)
+static const uint8_t *keep_nulls(struct store *store, const struct sql_column *column, size_t count)
 {
 	uint8_t *nulls = arena_alloc(&store->arena, (count + 7) / 8);
 	const bool *present = memchr(column->is_null, false, count);
@@ -21,7 +21,7 @@ static uint8_t width_of(uint64_t span)
 	return span > UINT8_MAX ? 2 : span > 0;
 }
 
-static const void *keep_offsets(struct store *store, const struct column *column, size_t count,
+static const void *keep_offsets(struct store *store, const struct sql_column *column, size_t count,
 				const struct stored_chunk *chunk)
 {
 	void *offsets = arena_alloc(&store->arena, count * chunk->width);
@@ -42,7 +42,7 @@ static const void *keep_offsets(struct store *store, const struct column *column
 }
 
 static void keep_chunk(struct store *store, struct stored_column *stored,
-		       const struct column *column, size_t count)
+		       const struct sql_column *column, size_t count)
 {
 	const uint8_t *nulls = column->null_count ? keep_nulls(store, column, count) : NULL;
 	struct key_range range = key_range_of(column->type, column->values, count);
@@ -55,9 +55,9 @@ static void keep_chunk(struct store *store, struct stored_column *stored,
 	stored->has_nulls |= nulls != NULL;
 }
 
-static struct error *take_chunk(struct destination *destination, const struct table *table)
+static struct error *take_chunk(struct destination *destination, const struct sql_table *table)
 {
-	struct store *store = (struct store *)destination;
+	struct store *store = container_of(destination, struct store, destination);
 	struct stored_table *stored = &store->stored[table->index];
 
 	if (table->count > INT32_MAX - stored->row_count)
@@ -72,7 +72,7 @@ static struct error *take_chunk(struct destination *destination, const struct ta
 	return NULL;
 }
 
-void store_init(struct store *store, const struct tables *tables)
+void store_init(struct store *store, const struct sql_tables *tables)
 {
 	*store = (struct store){ { take_chunk },
 				 tables,

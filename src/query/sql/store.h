@@ -16,20 +16,20 @@ struct stored_column {
 };
 
 struct stored_table {
-	const struct table *table;
+	const struct sql_table *table;
 	struct stored_column *columns;
 	uint32_t row_count;
 };
 
 struct store {
 	struct destination destination;
-	const struct tables *tables;
+	const struct sql_tables *tables;
 	struct stored_table *stored; /* by the table's index */
 	struct arena arena;
 };
 
 /* Once all the tables have been declared. */
-void store_init(struct store *store, const struct tables *tables);
+void store_init(struct store *store, const struct sql_tables *tables);
 /* Safe on all zeros. */
 void store_free(struct store *store);
 

@@ -8,25 +8,25 @@ enum {
 	LAST_COLUMN_BIT = 63
 };
 
-struct source {
+struct table_source {
 	struct virtual_tables *all;
-	struct table *table;
+	struct sql_table *table;
 	const struct stored_table *stored;
 };
 
 struct virtual_table {
 	sqlite3_vtab base;
-	struct source source;
+	struct table_source source;
 };
 
 struct virtual_cursor {
 	sqlite3_vtab_cursor base;
-	struct source source;
+	struct table_source source;
 	struct selection selection;
 	size_t position;
 };
 
-void out_create_table(struct outbuf *out, const struct table *table)
+void out_create_table(struct outbuf *out, const struct sql_table *table)
 {
 	out_printf(out, "CREATE TABLE \"%s\" (", table->name);
 	vec_each(column, &table->columns)
@@ -38,7 +38,7 @@ void out_create_table(struct outbuf *out, const struct table *table)
 static int connect_table(sqlite3 *database, void *context, int count, const char *const *words,
 			 sqlite3_vtab **connected, char **message)
 {
-	const struct virtual_table table = { .source = *(struct source *)context };
+	const struct virtual_table table = { .source = *(struct table_source *)context };
 	scoped(outbuf_free) struct outbuf statement = { 0 };
 
 	out_create_table(&statement, table.source.table);
@@ -58,13 +58,13 @@ static int disconnect_table(sqlite3_vtab *table)
 
 static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *info)
 {
-	const struct source *source = &((struct virtual_table *)base)->source;
+	const struct table_source *source = &container_of(base, struct virtual_table, base)->source;
 	struct virtual_tables *all = source->all;
-	struct table *table = source->table;
+	struct sql_table *table = source->table;
 
 	table->is_wanted |= all->is_rehearsal;
 	for (size_t i = 0; i < table->columns.count; i++) {
-		struct column *column = &table->columns.items[i];
+		struct sql_column *column = &table->columns.items[i];
 
 		if (!(info->colUsed >> MIN(i, LAST_COLUMN_BIT) & 1))
 			continue;
@@ -85,7 +85,9 @@ unread:
 
 static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **opened)
 {
-	const struct virtual_cursor cursor = { .source = ((struct virtual_table *)base)->source };
+	const struct virtual_cursor cursor = {
+		.source = container_of(base, struct virtual_table, base)->source
+	};
 
 	*opened = xmemdup(&cursor, sizeof(cursor));
 	return SQLITE_OK;
@@ -93,7 +95,7 @@ static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **opened)
 
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
-	free(((struct virtual_cursor *)base)->selection.owned);
+	free(container_of(base, struct virtual_cursor, base)->selection.owned);
 	free(base);
 	return SQLITE_OK;
 }
@@ -101,7 +103,7 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 static int start_cursor(sqlite3_vtab_cursor *base, int plan, const char *unused, int count,
 			sqlite3_value **arguments)
 {
-	struct virtual_cursor *cursor = (struct virtual_cursor *)base;
+	struct virtual_cursor *cursor = container_of(base, struct virtual_cursor, base);
 	struct virtual_tables *all = cursor->source.all;
 
 	free(cursor->selection.owned);
@@ -113,13 +115,13 @@ static int start_cursor(sqlite3_vtab_cursor *base, int plan, const char *unused,
 
 static int advance(sqlite3_vtab_cursor *base)
 {
-	((struct virtual_cursor *)base)->position++;
+	container_of(base, struct virtual_cursor, base)->position++;
 	return SQLITE_OK;
 }
 
 static int has_ended(sqlite3_vtab_cursor *base)
 {
-	const struct virtual_cursor *cursor = (struct virtual_cursor *)base;
+	const struct virtual_cursor *cursor = container_of(base, struct virtual_cursor, base);
 
 	return cursor->position >= cursor->selection.count;
 }
@@ -133,8 +135,8 @@ static uint32_t row_of(const struct virtual_cursor *cursor)
 
 static int get_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int index)
 {
-	const struct virtual_cursor *cursor = (struct virtual_cursor *)base;
-	const struct table *table = cursor->source.table;
+	const struct virtual_cursor *cursor = container_of(base, struct virtual_cursor, base);
+	const struct sql_table *table = cursor->source.table;
 	const struct stored_column *column = &cursor->source.stored->columns[index];
 	enum column_type type = table->columns.items[index].type;
 	uint32_t row = row_of(cursor);
@@ -161,7 +163,7 @@ static int get_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int i
 
 static int get_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
-	*rowid = (sqlite3_int64)row_of((struct virtual_cursor *)base) + 1;
+	*rowid = (sqlite3_int64)row_of(container_of(base, struct virtual_cursor, base)) + 1;
 	return SQLITE_OK;
 }
 
@@ -182,8 +184,8 @@ static const sqlite3_module module = {
 void virtual_tables_attach(struct virtual_tables *self, sqlite3 *database)
 {
 	vec_each(each, &self->tables->list) {
-		const struct source source = { self, *each,
-					       &self->orders.store->stored[(*each)->index] };
+		const struct table_source source = { self, *each,
+						     &self->orders.store->stored[(*each)->index] };
 		void *context = arena_copy(&self->arena, &source, sizeof(source));
 
 		if (sqlite3_create_module(database, (*each)->name, &module, context) ||

@@ -5,7 +5,7 @@
 
 struct virtual_tables {
 	struct orders orders;
-	struct tables *tables;
+	struct sql_tables *tables;
 	/* Planning a statement marks its tables and columns as wanted, rather than needing them. */
 	bool is_rehearsal;
 	VEC(struct plan) plans;
@@ -17,4 +17,4 @@ void virtual_tables_attach(struct virtual_tables *self, sqlite3 *database);
 void virtual_tables_free(struct virtual_tables *self);
 
 /* CREATE TABLE, as it is for both virtual and real ones. */
-void out_create_table(struct outbuf *out, const struct table *table);
+void out_create_table(struct outbuf *out, const struct sql_table *table);

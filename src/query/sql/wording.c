@@ -51,7 +51,7 @@ struct term {
 	enum kind kind;
 };
 
-struct parser {
+struct sql_parser {
 	struct outbuf *out;
 	struct token last, next;
 	const char *copied;  /* the input is in the output up to here */
@@ -59,14 +59,14 @@ struct parser {
 };
 
 /* Where the next token will be in the output. */
-static size_t position(struct parser *self)
+static size_t position(struct sql_parser *self)
 {
 	out_bytes(self->out, self->copied, (size_t)(self->next.start - self->copied));
 	self->copied = self->next.start;
 	return self->out->size;
 }
 
-static void take(struct parser *self)
+static void take(struct sql_parser *self)
 {
 	uint64_t value;
 
@@ -80,7 +80,7 @@ static void take(struct parser *self)
 	self->next = token_at(self->copied);
 }
 
-static bool take_if(struct parser *self, const char *words)
+static bool take_if(struct sql_parser *self, const char *words)
 {
 	bool is_there = token_is(self->next, words);
 
@@ -99,7 +99,7 @@ static void splice(struct outbuf *out, size_t at, size_t removed, const char *te
 	out->size += length - removed;
 }
 
-static void wrap(struct parser *self, struct term term, const char *function)
+static void wrap(struct sql_parser *self, struct term term, const char *function)
 {
 	splice(self->out, term.end, 0, ")");
 	splice(self->out, term.start, 0, "(");
@@ -107,16 +107,16 @@ static void wrap(struct parser *self, struct term term, const char *function)
 	splice(self->out, term.start, 0, " ");
 }
 
-static void make_condition(struct parser *self, struct term term)
+static void make_condition(struct sql_parser *self, struct term term)
 {
 	if (term.kind == KIND_ANY && term.start < term.end)
 		wrap(self, term, TRUTH_FUNCTION);
 }
 
-static struct term expression(struct parser *self, enum level above);
-static enum kind clauses(struct parser *self, bool starts_with_condition);
+static struct term expression(struct sql_parser *self, enum level above);
+static enum kind clauses(struct sql_parser *self, bool starts_with_condition);
 
-static enum kind brackets(struct parser *self, bool starts_with_condition)
+static enum kind brackets(struct sql_parser *self, bool starts_with_condition)
 {
 	take(self);
 
@@ -126,7 +126,7 @@ static enum kind brackets(struct parser *self, bool starts_with_condition)
 	return kind;
 }
 
-static void case_rest(struct parser *self)
+static void case_rest(struct sql_parser *self)
 {
 	bool compares = !token_is(self->next, "WHEN");
 
@@ -142,7 +142,7 @@ static void case_rest(struct parser *self)
 	take_if(self, "END");
 }
 
-static void cast_rest(struct parser *self)
+static void cast_rest(struct sql_parser *self)
 {
 	take(self);
 
@@ -160,7 +160,7 @@ static void cast_rest(struct parser *self)
 	take_if(self, ")");
 }
 
-static enum kind call_rest(struct parser *self)
+static enum kind call_rest(struct sql_parser *self)
 {
 	struct token name = self->last;
 
@@ -184,7 +184,7 @@ static enum kind call_rest(struct parser *self)
  * Takes an operator of arithmetic and its right operand. Unless SQLite may be left with it, the
  * operator becomes the argument that stands for it, and the caller must make the call.
  */
-static enum kind operation(struct parser *self, enum kind left, enum level level)
+static enum kind operation(struct sql_parser *self, enum kind left, enum level level)
 {
 	size_t at = position(self);
 	struct token sign = self->next;
@@ -202,7 +202,7 @@ static enum kind operation(struct parser *self, enum kind left, enum level level
 	return KIND_ANY;
 }
 
-static enum kind operand(struct parser *self)
+static enum kind operand(struct sql_parser *self)
 {
 	size_t start = position(self);
 	uint64_t value;
@@ -245,7 +245,7 @@ static enum level level_of(struct token token)
 	return LEVEL_NONE;
 }
 
-static void comparison_rest(struct parser *self, struct term left, enum level level)
+static void comparison_rest(struct sql_parser *self, struct term left, enum level level)
 {
 	take_if(self, "NOT");
 	take(self);
@@ -269,7 +269,7 @@ static void comparison_rest(struct parser *self, struct term left, enum level le
 }
 
 /* Any operator but those of arithmetic, and what follows it. */
-static enum kind infix_rest(struct parser *self, struct term left, enum level level)
+static enum kind infix_rest(struct sql_parser *self, struct term left, enum level level)
 {
 	if (level == LEVEL_EQUALITY || level == LEVEL_ORDER) {
 		comparison_rest(self, left, level);
@@ -296,7 +296,7 @@ static bool is_arithmetic(enum level level)
 }
 
 /* The operators that bind more tightly than `above`. A row of arithmetic makes a single call. */
-static struct term expression(struct parser *self, enum level above)
+static struct term expression(struct sql_parser *self, enum level above)
 {
 	struct term term = { position(self) };
 	int chained = 0;
@@ -322,7 +322,7 @@ static struct term expression(struct parser *self, enum level above)
 }
 
 /* A column with no alias is named by its text. */
-static void keep_name(struct parser *self, struct term term, const char *start)
+static void keep_name(struct sql_parser *self, struct term term, const char *start)
 {
 	size_t length = (size_t)(self->last.end - start);
 
@@ -344,7 +344,7 @@ static bool starts_expression(struct token token)
 }
 
 /* Up to the closing bracket. Gives the kind of what it held, if that was one expression. */
-static enum kind clauses(struct parser *self, bool starts_with_condition)
+static enum kind clauses(struct sql_parser *self, bool starts_with_condition)
 {
 	bool is_expected = token_is(self->last, "("), is_condition = starts_with_condition;
 	bool in_results = false, has_tables = false, in_range = false, has_distance = false;
@@ -399,11 +399,11 @@ static bool extends_window(const char *statement)
 
 void out_reworded(struct outbuf *out, const char *statement)
 {
-	struct parser parser = { out,
-				 { .start = statement, .end = statement },
-				 token_at(statement),
-				 statement,
-				 extends_window(statement) };
+	struct sql_parser parser = { out,
+				     { .start = statement, .end = statement },
+				     token_at(statement),
+				     statement,
+				     extends_window(statement) };
 
 	/* A module's arguments are not SQL. */
 	if (token_is(parser.next, "CREATE") && token_is(token_at(parser.next.end), "VIRTUAL"))

@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
-#include "analysis/allocations.h"
-#include "analysis/counters.h"
-#include "analysis/schedule.h"
-#include "analysis/syscalls.h"
+#include "analysis/allocations/allocations.h"
+#include "analysis/counters/counters.h"
+#include "analysis/schedule/schedule.h"
+#include "analysis/syscalls/syscalls.h"
 #include "pipeline/pipeline.h"
 #include "query/tables/filler.h"
 #include "query/tables/tracepoints.h"
@@ -22,7 +22,7 @@ struct recording_id recording_id_of(const struct session *session)
 	return id;
 }
 
-bool tables_want_ids(const struct tables *tables)
+bool tables_want_ids(const struct sql_tables *tables)
 {
 	vec_each(table, &tables->list)
 		vec_each(column, &(*table)->columns)
@@ -33,7 +33,7 @@ bool tables_want_ids(const struct tables *tables)
 	return false;
 }
 
-struct error *table_check(const struct table *table, const struct header *header)
+struct error *table_check(const struct sql_table *table, const struct header *header)
 {
 	switch (table->index) {
 	case TABLE_SYSCALLS:
@@ -54,7 +54,7 @@ struct error *table_check(const struct table *table, const struct header *header
 	}
 }
 
-static void set_command(struct filler *filler, struct table *table)
+static void set_command(struct filler *filler, struct sql_table *table)
 {
 	scoped(outbuf_free) struct outbuf line = { 0 };
 
@@ -70,7 +70,7 @@ static void add_recording(struct filler *filler)
 {
 	const struct header *header = filler->session->header;
 	const struct quality *quality = &filler->session->quality;
-	struct table *table = filler_table(filler, TABLE_RECORDINGS);
+	struct sql_table *table = filler_table(filler, TABLE_RECORDINGS);
 
 	row_set_text(table, COLUMN_RECORDING, filler->recording);
 	row_set_name(filler, table, RECORDING_FILE, header->name);
@@ -92,7 +92,7 @@ static void add_recording(struct filler *filler)
 	row_end(table);
 }
 
-static bool wants_totals(const struct table *recordings)
+static bool wants_totals(const struct sql_table *recordings)
 {
 	for (size_t i = RECORDING_FIRST_TIME; i < recordings->columns.count; i++)
 		if (row_wants(recordings, i))
@@ -101,17 +101,17 @@ static bool wants_totals(const struct table *recordings)
 }
 
 /* Stops the pass once the destination has failed. */
-struct watcher {
+struct destination_check {
 	struct consumer consumer;
-	struct tables *tables;
+	struct sql_tables *tables;
 };
 
 static struct error *watch(struct consumer *consumer, const struct batch *batch, struct outbuf *out)
 {
-	return tables_check(((struct watcher *)consumer)->tables);
+	return tables_check(container_of(consumer, struct destination_check, consumer)->tables);
 }
 
-struct error *tables_fill(struct tables *tables, struct session *session,
+struct error *tables_fill(struct sql_tables *tables, struct session *session,
 			  const struct recording_id *id)
 {
 	scoped(filler_free) struct filler filler = {
@@ -121,7 +121,8 @@ struct error *tables_fill(struct tables *tables, struct session *session,
 		.lists_stacks = tables->list.items[TABLE_STACKS]->is_wanted ||
 				tables->list.items[TABLE_FRAMES]->is_wanted,
 	};
-	struct watcher watcher = { { .needs = needs_no_samples, .consume = watch }, tables };
+	struct destination_check watcher = { { .needs = needs_no_samples, .consume = watch },
+					     tables };
 	struct consumer *consumers[ARRAY_SIZE(makers) + 1];
 	size_t count = 0;
 	struct error *error = NULL;
@@ -139,7 +140,7 @@ struct error *tables_fill(struct tables *tables, struct session *session,
 	return error_first(error, tables_check(tables));
 }
 
-struct error *tables_declare_whole(struct tables *tables, const struct session *session)
+struct error *tables_declare_whole(struct sql_tables *tables, const struct session *session)
 {
 	schema_declare(tables);
 	TRY(tracepoints_declare(tables, session->header));

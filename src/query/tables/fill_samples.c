@@ -11,14 +11,14 @@ struct event_rows {
 struct sample_rows {
 	struct consumer consumer;
 	struct filler *filler;
-	struct table *samples;
+	struct sql_table *samples;
 	bool wants_frames;
 	VEC(struct event_rows) events;
 };
 
 static enum need needs(struct consumer *consumer, const struct event *event)
 {
-	const struct sample_rows *self = (struct sample_rows *)consumer;
+	const struct sample_rows *self = container_of(consumer, struct sample_rows, consumer);
 	const struct event_rows *rows = &self->events.items[event->index];
 
 	if (rows->has_stacks)
@@ -28,7 +28,7 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 	return self->samples->is_wanted || rows->tracepoint.table ? NEED_RECORD : NEED_NOTHING;
 }
 
-static void set_weight(struct table *table, const struct record *record)
+static void set_weight(struct sql_table *table, const struct record *record)
 {
 	struct sample_details details;
 
@@ -44,7 +44,7 @@ static inline void add_sample(struct sample_rows *self, const struct sample *sam
 			      const struct event_rows *rows)
 {
 	const struct record *record = &sample->record;
-	struct table *table = self->samples;
+	struct sql_table *table = self->samples;
 
 	row_set(table, SAMPLE_EVENT, rows->name->id);
 	row_set(table, SAMPLE_PERIOD, record->period);
@@ -66,14 +66,14 @@ static inline void add_sample(struct sample_rows *self, const struct sample *sam
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
 			     struct outbuf *out)
 {
-	struct sample_rows *self = (struct sample_rows *)consumer;
+	struct sample_rows *self = container_of(consumer, struct sample_rows, consumer);
 
 	batch_each(at, batch) {
 		if (at->record.type != PERF_RECORD_SAMPLE)
 			continue;
 
 		struct event_rows *rows = &self->events.items[at->record.event->index];
-		struct table *tracepoint = rows->tracepoint.table;
+		struct sql_table *tracepoint = rows->tracepoint.table;
 		const struct moment moment = { at->thread, at->comm,
 					       rows->has_stacks ? at->stack : NULL, at->record.time,
 					       at->record.cpu };
@@ -95,7 +95,7 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 
 static void free_rows(struct consumer *consumer)
 {
-	struct sample_rows *self = (struct sample_rows *)consumer;
+	struct sample_rows *self = container_of(consumer, struct sample_rows, consumer);
 
 	vec_each(rows, &self->events)
 		tracepoint_plan_free(&rows->tracepoint);
@@ -106,7 +106,7 @@ static void free_rows(struct consumer *consumer)
 struct consumer *fill_samples(struct filler *filler)
 {
 	struct sample_rows *self = xcalloc(1, sizeof(*self));
-	struct table *samples = filler_table(filler, TABLE_SAMPLES);
+	struct sql_table *samples = filler_table(filler, TABLE_SAMPLES);
 	bool is_needed = false;
 
 	self->consumer = (struct consumer){ .needs = needs, .consume = consume, .free = free_rows };
@@ -117,7 +117,7 @@ struct consumer *fill_samples(struct filler *filler)
 	vec_each(event, &filler->session->header->events) {
 		struct event_rows rows = { tracepoint_plan_of(filler->tables, *event),
 					   filler_name(filler, (*event)->name) };
-		const struct table *tracepoint = rows.tracepoint.table;
+		const struct sql_table *tracepoint = rows.tracepoint.table;
 
 		rows.has_stacks = event_has_stacks(*event) &&
 				  (filler_wants_stacks(filler, samples) ||

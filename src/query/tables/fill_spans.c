@@ -1,10 +1,10 @@
 /* The rows that the analyses yield: system calls, waits, allocations and counter intervals. */
 #include <math.h>
 
-#include "analysis/allocations.h"
-#include "analysis/counters.h"
-#include "analysis/schedule.h"
-#include "analysis/syscalls.h"
+#include "analysis/allocations/allocations.h"
+#include "analysis/counters/counters.h"
+#include "analysis/schedule/schedule.h"
+#include "analysis/syscalls/syscalls.h"
 #include "query/tables/filler.h"
 
 /* Whether an analysis is to run. `lack` is its check's answer, which this frees. */
@@ -19,10 +19,10 @@ static bool is_to_run(const struct filler *filler, bool is_wanted, struct error 
 struct call_rows {
 	struct syscall_sink sink;
 	struct filler *filler;
-	struct table *paired, *unpaired;
+	struct sql_table *paired, *unpaired;
 };
 
-static void set_errno(struct filler *filler, struct table *table, int error)
+static void set_errno(struct filler *filler, struct sql_table *table, int error)
 {
 	char room[ERRNO_LABEL_SIZE];
 	const char *name = error ? errno_label(error, room) : NULL;
@@ -40,9 +40,9 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		[SYSCALL_NO_EXIT] = "no exit",
 		[SYSCALL_NO_ENTRY] = "no entry",
 	};
-	struct call_rows *self = (struct call_rows *)sink;
+	struct call_rows *self = container_of(sink, struct call_rows, sink);
 	struct filler *filler = self->filler;
-	struct table *table = call->outcome == SYSCALL_PAIRED ? self->paired : self->unpaired;
+	struct sql_table *table = call->outcome == SYSCALL_PAIRED ? self->paired : self->unpaired;
 	size_t arguments =
 		call->outcome == SYSCALL_NO_ENTRY ? 0 : call->type->signature->argument_count;
 
@@ -92,8 +92,8 @@ struct wait_rows {
 static void add_wait(struct schedule_sink *sink, const struct stretch *stretch,
 		     struct resolver *resolver)
 {
-	struct filler *filler = ((struct wait_rows *)sink)->filler;
-	struct table *table = filler_table(filler, TABLE_WAITS);
+	struct filler *filler = container_of(sink, struct wait_rows, sink)->filler;
+	struct sql_table *table = filler_table(filler, TABLE_WAITS);
 
 	if (stretch->state == STATE_RUNNING)
 		return;
@@ -115,7 +115,7 @@ static void free_wait_rows(struct schedule_sink *sink)
 
 struct consumer *fill_waits(struct filler *filler)
 {
-	const struct table *table = filler_table(filler, TABLE_WAITS);
+	const struct sql_table *table = filler_table(filler, TABLE_WAITS);
 	const struct wait_rows self = { { .wants_stacks = filler_wants_stacks(filler, table),
 					  .add = add_wait,
 					  .free = free_wait_rows },
@@ -142,8 +142,8 @@ static void add_allocation(struct allocation_sink *sink, const struct allocation
 		[ALLOCATION_REUSED] = "reused", [ALLOCATION_UNKNOWN] = "unknown",
 		[ALLOCATION_FAILED] = "failed",
 	};
-	struct filler *filler = ((struct allocation_rows *)sink)->filler;
-	struct table *table = filler_table(filler, TABLE_ALLOCATIONS);
+	struct filler *filler = container_of(sink, struct allocation_rows, sink)->filler;
+	struct sql_table *table = filler_table(filler, TABLE_ALLOCATIONS);
 
 	row_set_moment(filler, table,
 		       (struct moment){ allocation->thread, allocation->comm, allocation->stack,
@@ -174,7 +174,7 @@ static void free_allocation_rows(struct allocation_sink *sink)
 struct consumer *fill_allocations(struct filler *filler)
 {
 	const struct header *header = filler->session->header;
-	const struct table *table = filler_table(filler, TABLE_ALLOCATIONS);
+	const struct sql_table *table = filler_table(filler, TABLE_ALLOCATIONS);
 	const struct allocation_rows self = {
 		{ .wants_stacks = filler_wants_stacks(filler, table),
 		  .ignores_caches = !row_wants(table, ALLOCATED_CACHE),
@@ -199,7 +199,7 @@ static const char *unless_empty(const char *text)
 static struct error *add_round(void *self, const struct counter_round *round)
 {
 	struct filler *filler = self;
-	struct table *table = filler_table(filler, TABLE_COUNTERS);
+	struct sql_table *table = filler_table(filler, TABLE_COUNTERS);
 
 	for (size_t i = 0; i < round->cells.count; i++) {
 		const struct counter_row *cell = &round->cells.rows[i];

@@ -20,7 +20,7 @@ static bool wants_record(struct consumer *consumer, uint32_t type)
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
 			     struct outbuf *out)
 {
-	struct thread_rows *self = (struct thread_rows *)consumer;
+	struct thread_rows *self = container_of(consumer, struct thread_rows, consumer);
 
 	batch_each(at, batch) {
 		uint32_t type = at->record.type;
@@ -40,9 +40,9 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 
 static struct error *finish(struct consumer *consumer)
 {
-	struct thread_rows *self = (struct thread_rows *)consumer;
+	struct thread_rows *self = container_of(consumer, struct thread_rows, consumer);
 	struct filler *filler = self->filler;
-	struct table *table = filler_table(filler, TABLE_THREADS);
+	struct sql_table *table = filler_table(filler, TABLE_THREADS);
 
 	vec_each(seen, &self->seen) {
 		const struct thread *thread = seen->thread;
@@ -67,7 +67,7 @@ static struct error *finish(struct consumer *consumer)
 
 static void free_rows(struct consumer *consumer)
 {
-	vec_free(&((struct thread_rows *)consumer)->seen);
+	vec_free(&container_of(consumer, struct thread_rows, consumer)->seen);
 	free(consumer);
 }
 

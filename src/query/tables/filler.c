@@ -1,6 +1,6 @@
 #include "query/tables/filler.h"
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 static const char *const cut_reasons[STACK_END_COUNT] = {
 	[STACK_CUT_DUMP] = "dump too small", [STACK_CUT_NO_RULE] = "no unwind rule",
@@ -89,7 +89,7 @@ static const struct text *folded(struct filler *filler, const struct stack *stac
 
 static void add_stack_row(struct filler *filler, const struct text *id, const struct stack *stack)
 {
-	struct table *table = filler_table(filler, TABLE_STACKS);
+	struct sql_table *table = filler_table(filler, TABLE_STACKS);
 
 	row_set_text(table, COLUMN_RECORDING, filler->recording);
 	row_set_text(table, STACK_ID, id);
@@ -103,7 +103,7 @@ static void add_stack_row(struct filler *filler, const struct text *id, const st
 
 static void add_frame_rows(struct filler *filler, const struct text *id, const struct stack *stack)
 {
-	struct table *table = filler_table(filler, TABLE_FRAMES);
+	struct sql_table *table = filler_table(filler, TABLE_FRAMES);
 
 	for (uint32_t i = 0; table->is_wanted && i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];

@@ -10,7 +10,7 @@ struct known_thread {
 };
 
 struct filler {
-	struct tables *tables;
+	struct sql_tables *tables;
 	struct session *session;
 	const struct text *recording; /* empty if no id is wanted */
 	bool lists_stacks; /* the table of stacks or of frames is wanted, so all must be seen */
@@ -21,7 +21,7 @@ struct filler {
 	struct outbuf scratch;
 };
 
-static inline struct table *filler_table(const struct filler *filler, size_t index)
+static inline struct sql_table *filler_table(const struct filler *filler, size_t index)
 {
 	return filler->tables->list.items[index];
 }
@@ -36,7 +36,7 @@ static inline const struct text *filler_name(struct filler *filler, const char *
 	return intmap_get(&filler->names, (uintptr_t)name) ?: filler_add_name(filler, name);
 }
 
-static inline void row_set_name(struct filler *filler, struct table *table, size_t column,
+static inline void row_set_name(struct filler *filler, struct sql_table *table, size_t column,
 				const char *name)
 {
 	if (row_wants(table, column))
@@ -44,12 +44,12 @@ static inline void row_set_name(struct filler *filler, struct table *table, size
 }
 
 /* For a number that is -1 if it is unknown. */
-static inline void row_set_natural(struct table *table, size_t column, int64_t number)
+static inline void row_set_natural(struct sql_table *table, size_t column, int64_t number)
 {
 	row_set_if(table, column, number >= 0, (uint64_t)number);
 }
 
-static inline void row_set_time(struct table *table, size_t column, uint64_t time)
+static inline void row_set_time(struct sql_table *table, size_t column, uint64_t time)
 {
 	row_set_if(table, column, time < OFF_CPU_TOTALS_TIME, time);
 }
@@ -80,7 +80,7 @@ static inline const struct text *filler_stack(struct filler *filler, const struc
 }
 
 /* Whether the rows of a table must be given their stacks. */
-static inline bool filler_wants_stacks(const struct filler *filler, const struct table *table)
+static inline bool filler_wants_stacks(const struct filler *filler, const struct sql_table *table)
 {
 	return filler->lists_stacks || row_wants(table, MOMENT_STACK);
 }
@@ -93,7 +93,8 @@ struct moment {
 	int32_t cpu;
 };
 
-static inline void row_set_moment(struct filler *filler, struct table *table, struct moment moment)
+static inline void row_set_moment(struct filler *filler, struct sql_table *table,
+				  struct moment moment)
 {
 	const struct known_thread *known = filler_thread(filler, moment.thread, moment.comm);
 

@@ -1,9 +1,9 @@
 #include "query/tables/schema.h"
 
-static const struct column recording = { "recording", TYPE_TEXT,
-					 "the recording's id: a hash of its bytes" };
+static const struct sql_column recording = { "recording", TYPE_TEXT,
+					     "the recording's id: a hash of its bytes" };
 
-static const struct column moments[] = {
+static const struct sql_column moments[] = {
 	[MOMENT_THREAD] = { "thread", TYPE_TEXT, "joins threads" },
 	[MOMENT_STACK] = { "stack", TYPE_TEXT, "joins stacks and frames" },
 	[MOMENT_TIME] = { "time", TYPE_INTEGER, "when it happened or began, in nanoseconds" },
@@ -13,7 +13,7 @@ static const struct column moments[] = {
 	[MOMENT_COMM] = { "comm", TYPE_TEXT, "the thread's name at the time" },
 };
 
-static const struct column recordings[] = {
+static const struct sql_column recordings[] = {
 	[RECORDING_FILE] = { "file", TYPE_TEXT, "the path that it was read from" },
 	[RECORDING_HOST] = { "host", TYPE_TEXT, "the machine's name" },
 	[RECORDING_KERNEL] = { "kernel", TYPE_TEXT, "the kernel's release" },
@@ -33,7 +33,7 @@ static const struct column recordings[] = {
 				     "how many records of maps, threads and switches it dropped" },
 };
 
-static const struct column threads[] = {
+static const struct sql_column threads[] = {
 	[THREAD_ID] = { "thread", TYPE_TEXT, "its id; a tid that is used again gets a new one" },
 	[THREAD_PID] = { "pid", TYPE_INTEGER, "the process" },
 	[THREAD_TID] = { "tid", TYPE_INTEGER, "the thread's number" },
@@ -43,7 +43,7 @@ static const struct column threads[] = {
 	[THREAD_EXIT_TIME] = { "exit_time", TYPE_INTEGER, "when it ended" },
 };
 
-static const struct column samples[] = {
+static const struct sql_column samples[] = {
 	[SAMPLE_EVENT] = { "event", TYPE_TEXT, "the event's name" },
 	[SAMPLE_PERIOD] = { "period", TYPE_UNSIGNED, "how many events it stands for" },
 	[SAMPLE_IP] = { "ip", TYPE_ADDRESS, "the instruction, at run time" },
@@ -54,7 +54,7 @@ static const struct column samples[] = {
 	[SAMPLE_WEIGHT] = { "weight", TYPE_UNSIGNED, "the hardware's cost, from perf record -W" },
 };
 
-static const struct column stacks[] = {
+static const struct sql_column stacks[] = {
 	[STACK_ID] = { "stack", TYPE_TEXT, "its id" },
 	[STACK_DEPTH] = { "frames", TYPE_INTEGER, "how many it has" },
 	[STACK_LEAF] = { "leaf", TYPE_TEXT, "the innermost function" },
@@ -62,7 +62,7 @@ static const struct column stacks[] = {
 	[STACK_CUT] = { "cut", TYPE_TEXT, "why it stops short of the root, if it does" },
 };
 
-static const struct column frames[] = {
+static const struct sql_column frames[] = {
 	[FRAME_STACK] = { "stack", TYPE_TEXT, "joins stacks" },
 	[FRAME_DEPTH] = { "depth", TYPE_INTEGER, "0 for the leaf, 1 for its caller, and so on" },
 	[FRAME_FUNCTION] = { "function", TYPE_TEXT, "its name" },
@@ -73,7 +73,7 @@ static const struct column frames[] = {
 	[FRAME_INLINED] = { "inlined", TYPE_INTEGER, "1 if it was inlined into the next" },
 };
 
-static const struct column calls[] = {
+static const struct sql_column calls[] = {
 	[CALL_DURATION] = { "duration", TYPE_INTEGER, "in nanoseconds" },
 	[CALL_NAME] = { "name", TYPE_TEXT, "of the system call" },
 	[CALL_RESULT] = { "result", TYPE_INTEGER, "what it returned" },
@@ -89,7 +89,7 @@ static const struct column calls[] = {
 	[CALL_OUTCOME] = { "outcome", TYPE_TEXT, "still open, no entry, no exit or never returns" },
 };
 
-static const struct column waits[] = {
+static const struct sql_column waits[] = {
 	[WAIT_DURATION] = { "duration", TYPE_INTEGER, "in nanoseconds" },
 	[WAIT_STATE] = { "state", TYPE_TEXT,
 			 "why it was off the CPU, as report --sort state says" },
@@ -100,7 +100,7 @@ static const struct column waits[] = {
 				  "1 if it was under way when observation ended" },
 };
 
-static const struct column allocations[] = {
+static const struct sql_column allocations[] = {
 	[ALLOCATED_BY] = { "allocator", TYPE_TEXT, "slab or page" },
 	[ALLOCATED_POINTER] = { "pointer", TYPE_ADDRESS, "the object, or the first page's frame" },
 	[ALLOCATED_REQUESTED] = { "requested", TYPE_UNSIGNED, "bytes asked for" },
@@ -117,7 +117,7 @@ static const struct column allocations[] = {
 				   "1 for pages whose slab objects have rows too" },
 };
 
-static const struct column counters[] = {
+static const struct sql_column counters[] = {
 	[COUNTER_TIME] = { "time", TYPE_INTEGER,
 			   "the interval's end, in nanoseconds since counting began" },
 	[COUNTER_DURATION] = { "duration", TYPE_INTEGER, "of the interval, in nanoseconds" },
@@ -136,7 +136,7 @@ static const struct column counters[] = {
 
 static const struct definition {
 	const char *name, *meaning;
-	const struct column *columns; /* with a gap at the start, for those that it shares */
+	const struct sql_column *columns; /* with a gap at the start, for those that it shares */
 	size_t count;
 } definitions[FIXED_TABLE_COUNT] = {
 	[TABLE_RECORDINGS] = { "recordings", "each recording", COLUMNS(recordings) },
@@ -155,9 +155,9 @@ static const struct definition {
 			     COLUMNS(counters) },
 };
 
-static struct table *declare(struct tables *tables, const struct definition *definition)
+static struct sql_table *declare(struct sql_tables *tables, const struct definition *definition)
 {
-	struct table *table = tables_add(tables, definition->name, definition->meaning);
+	struct sql_table *table = tables_add(tables, definition->name, definition->meaning);
 
 	vec_push(&table->columns, recording);
 	for (size_t i = COLUMN_RECORDING + 1; i < definition->count; i++)
@@ -166,13 +166,14 @@ static struct table *declare(struct tables *tables, const struct definition *def
 	return table;
 }
 
-void schema_declare(struct tables *tables)
+void schema_declare(struct sql_tables *tables)
 {
 	for (size_t i = 0; i < FIXED_TABLE_COUNT; i++)
 		declare(tables, &definitions[i]);
 }
 
-struct table *schema_add_moments(struct tables *tables, const char *name, const char *meaning)
+struct sql_table *schema_add_moments(struct sql_tables *tables, const char *name,
+				     const char *meaning)
 {
 	return declare(tables, &(struct definition){ name, meaning, COLUMNS(moments) });
 }

@@ -143,9 +143,10 @@ enum {
 };
 
 /* Declares the fixed tables, in a set that is all zeros. */
-void schema_declare(struct tables *tables);
+void schema_declare(struct sql_tables *tables);
 /* Declares a table that has the columns of a moment, and no others yet. */
-struct table *schema_add_moments(struct tables *tables, const char *name, const char *meaning);
+struct sql_table *schema_add_moments(struct sql_tables *tables, const char *name,
+				     const char *meaning);
 
 /* As SQLite is told, and as users see it. */
 const char *type_name(enum column_type type);

@@ -7,14 +7,14 @@ enum {
 
 static bool has_name(const void *table, const void *name)
 {
-	return !strcmp(((const struct table *)table)->name, name);
+	return !strcmp(((const struct sql_table *)table)->name, name);
 }
 
-struct table *tables_add(struct tables *tables, const char *name, const char *meaning)
+struct sql_table *tables_add(struct sql_tables *tables, const char *name, const char *meaning)
 {
-	struct table *table = arena_alloc(&tables->arena, sizeof(*table));
+	struct sql_table *table = arena_alloc(&tables->arena, sizeof(*table));
 
-	*table = (struct table){
+	*table = (struct sql_table){
 		.name = arena_string(&tables->arena, name, strlen(name)),
 		.meaning = arena_string(&tables->arena, meaning, strlen(meaning)),
 		.index = tables->list.count,
@@ -25,12 +25,12 @@ struct table *tables_add(struct tables *tables, const char *name, const char *me
 	return table;
 }
 
-struct table *tables_find(const struct tables *tables, const char *name)
+struct sql_table *tables_find(const struct sql_tables *tables, const char *name)
 {
 	return hashset_find(&tables->by_name, hash_bytes(name, strlen(name)), has_name, name);
 }
 
-void tables_want_all(struct tables *tables)
+void tables_want_all(struct sql_tables *tables)
 {
 	vec_each(table, &tables->list) {
 		(*table)->is_wanted = true;
@@ -39,7 +39,7 @@ void tables_want_all(struct tables *tables)
 	}
 }
 
-static void grow(struct table *table, size_t capacity)
+static void grow(struct sql_table *table, size_t capacity)
 {
 	vec_each(column, &table->columns) {
 		if (!column->is_wanted)
@@ -51,16 +51,16 @@ static void grow(struct table *table, size_t capacity)
 	table->capacity = capacity;
 }
 
-void tables_start(struct tables *tables, struct destination *destination)
+void tables_start(struct sql_tables *tables, struct destination *destination)
 {
 	tables->destination = destination;
 	vec_each(table, &tables->list)
 		grow(*table, FIRST_CAPACITY);
 }
 
-static void hand_on(struct table *table)
+static void hand_on(struct sql_table *table)
 {
-	struct tables *tables = table->owner;
+	struct sql_tables *tables = table->owner;
 
 	if (table->is_wanted && table->count && !tables->failure)
 		tables->failure = tables->destination->take_chunk(tables->destination, table);
@@ -72,7 +72,7 @@ static void hand_on(struct table *table)
 	table->count = 0;
 }
 
-void table_make_room(struct table *table)
+void table_make_room(struct sql_table *table)
 {
 	if (table->capacity < CHUNK_ROWS)
 		grow(table, table->capacity * 2);
@@ -80,7 +80,7 @@ void table_make_room(struct table *table)
 		hand_on(table);
 }
 
-struct error *tables_check(struct tables *tables)
+struct error *tables_check(struct sql_tables *tables)
 {
 	struct error *failure = tables->failure;
 
@@ -88,14 +88,14 @@ struct error *tables_check(struct tables *tables)
 	return failure;
 }
 
-struct error *tables_finish(struct tables *tables)
+struct error *tables_finish(struct sql_tables *tables)
 {
 	vec_each(table, &tables->list)
 		hand_on(*table);
 	return tables_check(tables);
 }
 
-void tables_free(struct tables *tables)
+void tables_free(struct sql_tables *tables)
 {
 	vec_each(table, &tables->list) {
 		vec_each(column, &(*table)->columns) {

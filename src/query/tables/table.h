@@ -17,7 +17,7 @@ enum column_type {
 	TYPE_TEXT,
 };
 
-struct column {
+struct sql_column {
 	const char *name;
 	enum column_type type;
 	const char *meaning;
@@ -31,25 +31,25 @@ struct column {
 	size_t null_count;
 };
 
-struct table {
+struct sql_table {
 	const char *name, *meaning;
 	const char *short_name; /* a tracepoint's, without its system, if that is free; or NULL */
-	VEC(struct column) columns;
+	VEC(struct sql_column) columns;
 	size_t index;
 	bool is_wanted;
 	size_t count, capacity; /* of the chunk's rows */
-	struct tables *owner;
+	struct sql_tables *owner;
 };
 
 /* Usually the first member of a larger struct. */
 struct destination {
 	/* Every chunk of a table but its last has CHUNK_ROWS rows, and none is empty. */
-	struct error *(*take_chunk)(struct destination *self, const struct table *table);
+	struct error *(*take_chunk)(struct destination *self, const struct sql_table *table);
 };
 
 /* The tables of some recordings. See schema.h for how they are declared. */
-struct tables {
-	VEC(struct table *) list;
+struct sql_tables {
+	VEC(struct sql_table *) list;
 	struct hashset by_name;
 	struct texts texts;
 	struct destination *destination;
@@ -57,25 +57,25 @@ struct tables {
 	struct arena arena;
 };
 
-struct table *tables_add(struct tables *tables, const char *name, const char *meaning);
+struct sql_table *tables_add(struct sql_tables *tables, const char *name, const char *meaning);
 /* NULL if there is none. */
-struct table *tables_find(const struct tables *tables, const char *name);
-void tables_want_all(struct tables *tables);
+struct sql_table *tables_find(const struct sql_tables *tables, const char *name);
+void tables_want_all(struct sql_tables *tables);
 /* Once what is wanted has been marked, and before the first row. */
-void tables_start(struct tables *tables, struct destination *destination);
-struct error *tables_check(struct tables *tables);
+void tables_start(struct sql_tables *tables, struct destination *destination);
+struct error *tables_check(struct sql_tables *tables);
 /* Hands on the last chunks. */
-struct error *tables_finish(struct tables *tables);
-void tables_free(struct tables *tables);
+struct error *tables_finish(struct sql_tables *tables);
+void tables_free(struct sql_tables *tables);
 
 /* A row is made by giving each column one value, and then calling row_end(). */
 
-static inline bool row_wants(const struct table *table, size_t column)
+static inline bool row_wants(const struct sql_table *table, size_t column)
 {
 	return table->columns.items[column].values;
 }
 
-static inline void row_set(struct table *table, size_t column, uint64_t value)
+static inline void row_set(struct sql_table *table, size_t column, uint64_t value)
 {
 	uint64_t *values = table->columns.items[column].values;
 
@@ -83,9 +83,9 @@ static inline void row_set(struct table *table, size_t column, uint64_t value)
 		values[table->count] = value;
 }
 
-static inline void row_set_null(struct table *table, size_t index)
+static inline void row_set_null(struct sql_table *table, size_t index)
 {
-	struct column *column = &table->columns.items[index];
+	struct sql_column *column = &table->columns.items[index];
 
 	if (column->values) {
 		column->is_null[table->count] = true;
@@ -93,7 +93,7 @@ static inline void row_set_null(struct table *table, size_t index)
 	}
 }
 
-static inline void row_set_if(struct table *table, size_t column, bool is_known, uint64_t value)
+static inline void row_set_if(struct sql_table *table, size_t column, bool is_known, uint64_t value)
 {
 	if (is_known)
 		row_set(table, column, value);
@@ -102,14 +102,14 @@ static inline void row_set_if(struct table *table, size_t column, bool is_known,
 }
 
 /* Takes NULL. */
-static inline void row_set_text(struct table *table, size_t column, const struct text *text)
+static inline void row_set_text(struct sql_table *table, size_t column, const struct text *text)
 {
 	row_set_if(table, column, text, text ? text->id : 0);
 }
 
-void table_make_room(struct table *table);
+void table_make_room(struct sql_table *table);
 
-static inline void row_end(struct table *table)
+static inline void row_end(struct sql_table *table)
 {
 	if (unlikely(++table->count == table->capacity))
 		table_make_room(table);

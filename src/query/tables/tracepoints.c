@@ -84,14 +84,15 @@ static enum column_type type_of(const struct field_source *source)
 }
 
 /* One column can hold both unless that would take text and numbers, or 65 bits. */
-static bool can_share(const struct column *a, const struct column *b)
+static bool can_share(const struct sql_column *a, const struct sql_column *b)
 {
 	return !strcmp(a->field, b->field) && (a->type == TYPE_TEXT) == (b->type == TYPE_TEXT) &&
 	       !(a->is_signed && type_is_unsigned(b->type)) &&
 	       !(b->is_signed && type_is_unsigned(a->type));
 }
 
-static struct column *sharing_column(const struct table *table, const struct column *wanted)
+static struct sql_column *sharing_column(const struct sql_table *table,
+					 const struct sql_column *wanted)
 {
 	vec_each(column, &table->columns)
 		if (column->field && can_share(column, wanted))
@@ -99,7 +100,7 @@ static struct column *sharing_column(const struct table *table, const struct col
 	return NULL;
 }
 
-static struct column *column_named(const struct table *table, const char *name)
+static struct sql_column *column_named(const struct sql_table *table, const char *name)
 {
 	vec_each(column, &table->columns)
 		if (!strcmp(column->name, name))
@@ -107,12 +108,12 @@ static struct column *column_named(const struct table *table, const char *name)
 	return NULL;
 }
 
-static const char *keep(struct table *table, const char *text)
+static const char *keep(struct sql_table *table, const char *text)
 {
 	return arena_string(&table->owner->arena, text, strlen(text));
 }
 
-static const char *free_name(struct table *table, const char *prefix, const char *name)
+static const char *free_name(struct sql_table *table, const char *prefix, const char *name)
 {
 	scoped(outbuf_free) struct outbuf out = { 0 };
 
@@ -124,9 +125,9 @@ static const char *free_name(struct table *table, const char *prefix, const char
 }
 
 /* A field keeps its name, as in the kernel's own filters, unless an id has that name. */
-static void add_column(struct table *table, struct column column)
+static void add_column(struct sql_table *table, struct sql_column column)
 {
-	struct column *rival = column_named(table, column.field);
+	struct sql_column *rival = column_named(table, column.field);
 
 	if (rival && !rival->field && rival - table->columns.items >= MOMENT_TIME)
 		rival->name = free_name(table, "common_", rival->name);
@@ -136,7 +137,8 @@ static void add_column(struct table *table, struct column column)
 	vec_push(&table->columns, column);
 }
 
-typedef void column_visitor(void *self, struct field_source source, const struct column *column);
+typedef void column_visitor(void *self, struct field_source source,
+			    const struct sql_column *column);
 
 /* Calls `visit` with each column that the format makes, until there are too many. */
 static void visit_columns(const struct tp_format *format, column_visitor *visit, void *self)
@@ -152,20 +154,20 @@ static void visit_columns(const struct tp_format *format, column_visitor *visit,
 							: xstrdup(field->name);
 
 			visit(self, source,
-			      &(struct column){ .type = type_of(&source),
-						.meaning = field->type,
-						.field = name,
-						.is_signed =
-							field->is_signed && !field->is_pointer });
+			      &(struct sql_column){ .type = type_of(&source),
+						    .meaning = field->type,
+						    .field = name,
+						    .is_signed = field->is_signed &&
+								 !field->is_pointer });
 			source.offset += source.size;
 		}
 	}
 }
 
-static void declare_column(void *self, struct field_source source, const struct column *wanted)
+static void declare_column(void *self, struct field_source source, const struct sql_column *wanted)
 {
-	struct table *table = self;
-	struct column *column = sharing_column(table, wanted);
+	struct sql_table *table = self;
+	struct sql_column *column = sharing_column(table, wanted);
 
 	if (column) {
 		column->type = MAX(column->type, wanted->type);
@@ -175,7 +177,7 @@ static void declare_column(void *self, struct field_source source, const struct 
 	}
 }
 
-struct error *tracepoints_declare(struct tables *tables, const struct header *header)
+struct error *tracepoints_declare(struct sql_tables *tables, const struct header *header)
 {
 	vec_each(event, &header->events) {
 		if (!has_table(*event))
@@ -185,7 +187,7 @@ struct error *tracepoints_declare(struct tables *tables, const struct header *he
 		scoped(outbuf_free) struct outbuf out = { 0 };
 		const char *name = table_name(format, &out);
 		autofree char *meaning = xasprintf("each %s:%s", format->system, format->name);
-		struct table *table =
+		struct sql_table *table =
 			tables_find(tables, name) ?: schema_add_moments(tables, name, meaning);
 
 		visit_columns(format, declare_column, table);
@@ -196,19 +198,20 @@ struct error *tracepoints_declare(struct tables *tables, const struct header *he
 	return NULL;
 }
 
-static const char *without_system(const struct table *table)
+static const char *without_system(const struct sql_table *table)
 {
 	return strstr(table->name, SYSTEM_SEPARATOR) + strlen(SYSTEM_SEPARATOR);
 }
 
-void tracepoints_give_short_names(struct tables *tables)
+void tracepoints_give_short_names(struct sql_tables *tables)
 {
 	scoped(intmap_free) struct intmap claims = { 0 };
 
 	for (size_t i = FIXED_TABLE_COUNT; i < tables->list.count; i++) {
-		struct table *table = tables->list.items[i];
+		struct sql_table *table = tables->list.items[i];
 		const char *name = without_system(table);
-		struct table *rival = intmap_put(&claims, hash_bytes(name, strlen(name)), table);
+		struct sql_table *rival =
+			intmap_put(&claims, hash_bytes(name, strlen(name)), table);
 
 		if (rival)
 			rival->short_name = NULL;
@@ -217,10 +220,10 @@ void tracepoints_give_short_names(struct tables *tables)
 	}
 }
 
-static void plan_column(void *self, struct field_source source, const struct column *wanted)
+static void plan_column(void *self, struct field_source source, const struct sql_column *wanted)
 {
 	struct tracepoint_plan *plan = self;
-	const struct column *column = sharing_column(plan->table, wanted);
+	const struct sql_column *column = sharing_column(plan->table, wanted);
 
 	source.column = column ? (size_t)(column - plan->table->columns.items) : 0;
 	vec_each(planned, &plan->sources)
@@ -228,10 +231,10 @@ static void plan_column(void *self, struct field_source source, const struct col
 			*planned = source;
 }
 
-struct tracepoint_plan tracepoint_plan_of(struct tables *tables, const struct event *event)
+struct tracepoint_plan tracepoint_plan_of(struct sql_tables *tables, const struct event *event)
 {
 	scoped(outbuf_free) struct outbuf name = { 0 };
-	struct table *table =
+	struct sql_table *table =
 		has_table(event) ? tables_find(tables, table_name(event->format, &name)) : NULL;
 
 	if (!table || !table->is_wanted)
@@ -289,7 +292,7 @@ static const struct text *text_of(struct tracepoint_plan *plan, const struct fie
 
 void tracepoint_set_fields(struct tracepoint_plan *plan, struct bytes payload)
 {
-	struct table *table = plan->table;
+	struct sql_table *table = plan->table;
 
 	vec_each(source, &plan->sources) {
 		const struct tp_field *field = source->field;

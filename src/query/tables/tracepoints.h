@@ -8,9 +8,9 @@
  * Declares the tables of a recording's tracepoints. Where an earlier recording's kernel had other
  * fields, the table has those of both.
  */
-struct error *tracepoints_declare(struct tables *tables, const struct header *header);
+struct error *tracepoints_declare(struct sql_tables *tables, const struct header *header);
 /* After the last of those. */
-void tracepoints_give_short_names(struct tables *tables);
+void tracepoints_give_short_names(struct sql_tables *tables);
 
 /* What a column holds of a field. */
 struct field_source {
@@ -27,12 +27,12 @@ struct field_source {
 
 /* How one event's payloads fill its table. */
 struct tracepoint_plan {
-	struct table *table; /* NULL if the event has none, or it is not wanted */
+	struct sql_table *table; /* NULL if the event has none, or it is not wanted */
 	VEC(struct field_source) sources;
 	struct outbuf text;
 };
 
-struct tracepoint_plan tracepoint_plan_of(struct tables *tables, const struct event *event);
+struct tracepoint_plan tracepoint_plan_of(struct sql_tables *tables, const struct event *event);
 /* Sets the columns that follow those of the moment. */
 void tracepoint_set_fields(struct tracepoint_plan *plan, struct bytes payload);
 void tracepoint_plan_free(struct tracepoint_plan *plan);

@@ -15,7 +15,7 @@ struct visitor {
 
 static enum need need_stacks(struct consumer *self, const struct event *event)
 {
-	struct visitor *visitor = (struct visitor *)self;
+	struct visitor *visitor = container_of(self, struct visitor, consumer);
 	struct tp_printer *printer = event->format ? tp_printer_compile(event->format) : NULL;
 
 	vec_extend(&visitor->printers, event->index + 1);
@@ -42,7 +42,7 @@ static void visit_branches(struct resolver *resolver, const struct sample *sampl
 static struct error *visit_batch(struct consumer *self, const struct batch *batch,
 				 struct outbuf *out)
 {
-	const struct visitor *visitor = (struct visitor *)self;
+	const struct visitor *visitor = container_of(self, struct visitor, consumer);
 
 	batch_each(sample, batch) {
 		const struct record *record = &sample->record;

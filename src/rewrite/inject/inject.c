@@ -88,7 +88,7 @@ static struct error *copy_record(struct copier *self, const struct record *recor
 static struct error *copy_batch(struct consumer *consumer, const struct batch *batch,
 				struct outbuf *out)
 {
-	struct copier *self = (struct copier *)consumer;
+	struct copier *self = container_of(consumer, struct copier, consumer);
 
 	for (size_t i = 0; i < batch->count; i++)
 		TRY(copy_record(self, &batch->samples[i].record));

@@ -1,7 +1,7 @@
 #include "rewrite/inject/weights.h"
 
-#include "analysis/schedule_events.h"
-#include "analysis/syscalls.h"
+#include "analysis/schedule/schedule_events.h"
+#include "analysis/syscalls/syscalls.h"
 #include "base/text.h"
 #include "pipeline/pipeline.h"
 #include "rewrite/inject/kept_samples.h"
@@ -63,7 +63,7 @@ static void free_injector(struct injector *self)
 static struct error *merge_counted_waits(struct consumer *consumer, const struct batch *batch,
 					 struct outbuf *out)
 {
-	struct injector *self = (struct injector *)consumer;
+	struct injector *self = container_of(consumer, struct injector, counted);
 
 	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
@@ -85,17 +85,18 @@ static struct error *merge_counted_waits(struct consumer *consumer, const struct
 
 static struct error *finish_counted_waits(struct consumer *self)
 {
-	return conclude((struct injector *)self, "waits", "dwell record --off-cpu");
+	return conclude(container_of(self, struct injector, counted), "waits",
+			"dwell record --off-cpu");
 }
 
 static void free_counted_waits(struct consumer *self)
 {
-	free_injector((struct injector *)self);
+	free_injector(container_of(self, struct injector, counted));
 }
 
 static void keep_departure(struct schedule_sink *sink, const struct sample *sample)
 {
-	struct injector *self = (struct injector *)sink;
+	struct injector *self = container_of(sink, struct injector, schedule);
 
 	kept_samples_put(&self->kept, sample->thread->index, &sample->record);
 }
@@ -103,7 +104,7 @@ static void keep_departure(struct schedule_sink *sink, const struct sample *samp
 static void add_wait(struct schedule_sink *sink, const struct stretch *stretch,
 		     struct resolver *resolver)
 {
-	struct injector *self = (struct injector *)sink;
+	struct injector *self = container_of(sink, struct injector, schedule);
 
 	if (stretch->has_sample && stretch->state != STATE_UNKNOWN)
 		write_weighed(self, stretch->thread->index, stretch->end, stretch->length);
@@ -113,22 +114,23 @@ static void add_wait(struct schedule_sink *sink, const struct stretch *stretch,
 
 static struct error *flush_waits(struct schedule_sink *self, bool is_idle)
 {
-	return flush((struct injector *)self);
+	return flush(container_of(self, struct injector, schedule));
 }
 
 static struct error *finish_waits(struct schedule_sink *self)
 {
-	return conclude((struct injector *)self, "waits", "dwell record --off-cpu");
+	return conclude(container_of(self, struct injector, schedule), "waits",
+			"dwell record --off-cpu");
 }
 
 static void free_waits(struct schedule_sink *self)
 {
-	free_injector((struct injector *)self);
+	free_injector(container_of(self, struct injector, schedule));
 }
 
 static void keep_entry(struct syscall_sink *sink, const struct sample *entry)
 {
-	struct injector *self = (struct injector *)sink;
+	struct injector *self = container_of(sink, struct injector, calls);
 
 	kept_samples_put(&self->kept, entry->thread->index, &entry->record);
 }
@@ -136,7 +138,7 @@ static void keep_entry(struct syscall_sink *sink, const struct sample *entry)
 static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		     struct resolver *resolver)
 {
-	struct injector *self = (struct injector *)sink;
+	struct injector *self = container_of(sink, struct injector, calls);
 
 	if (syscall_has_length(call))
 		write_weighed(self, call->thread->index, call->end, call->end - call->start);
@@ -146,17 +148,18 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 
 static struct error *flush_calls(struct syscall_sink *self, bool is_idle)
 {
-	return flush((struct injector *)self);
+	return flush(container_of(self, struct injector, calls));
 }
 
 static struct error *finish_calls(struct syscall_sink *self)
 {
-	return conclude((struct injector *)self, "system calls", "dwell trace record -g");
+	return conclude(container_of(self, struct injector, calls), "system calls",
+			"dwell trace record -g");
 }
 
 static void free_calls(struct syscall_sink *self)
 {
-	free_injector((struct injector *)self);
+	free_injector(container_of(self, struct injector, calls));
 }
 
 struct consumer *injection_open(struct session *session, enum injection injection,
@@ -224,7 +227,7 @@ bool inject_declares_counted_waits(const struct header *header)
 	return events.has_wait_samples && header_tracepoint(header, "sched:sched_switch");
 }
 
-struct search {
+struct counted_wait_search {
 	struct consumer consumer;
 	struct schedule_events events;
 	bool found;
@@ -232,7 +235,9 @@ struct search {
 
 static enum need need_counted_waits(struct consumer *self, const struct event *event)
 {
-	return ((struct search *)self)->events.events[event->index].role == ROLE_COUNTED_WAIT
+	return container_of(self, struct counted_wait_search, consumer)
+				       ->events.events[event->index]
+				       .role == ROLE_COUNTED_WAIT
 		       ? NEED_RECORD
 		       : NEED_NOTHING;
 }
@@ -240,13 +245,13 @@ static enum need need_counted_waits(struct consumer *self, const struct event *e
 static struct error *stop_at_first(struct consumer *self, const struct batch *batch,
 				   struct outbuf *out)
 {
-	((struct search *)self)->found = batch->count;
+	container_of(self, struct counted_wait_search, consumer)->found = batch->count;
 	return batch->count ? error_new("found") : NULL;
 }
 
 struct error *inject_find_counted_waits(struct session *session, bool *found)
 {
-	struct search search = { { need_counted_waits, .consume = stop_at_first } };
+	struct counted_wait_search search = { { need_counted_waits, .consume = stop_at_first } };
 
 	schedule_events_init(&search.events, session->header);
 

@@ -25,9 +25,9 @@ struct mapped_file {
 	bool is_found, is_wanted;
 };
 
-struct process {
+struct mapping_process {
 	uint32_t pid;
-	struct process *parent;
+	struct mapping_process *parent;
 	VEC(struct mapped_file *) files; /* waiting for it to be sampled */
 	bool is_sampled;
 };
@@ -122,9 +122,9 @@ void mapped_files_use_clock(struct mapped_files *files, clockid_t clock)
 		files->lookup.clock = clock;
 }
 
-static struct process *process_of(struct mapped_files *files, uint32_t pid)
+static struct mapping_process *process_of(struct mapped_files *files, uint32_t pid)
 {
-	struct process *process = intmap_get(&files->processes, pid);
+	struct mapping_process *process = intmap_get(&files->processes, pid);
 
 	if (!process) {
 		process = arena_alloc(&files->arena, sizeof(*process));
@@ -135,7 +135,7 @@ static struct process *process_of(struct mapped_files *files, uint32_t pid)
 }
 
 /* A child that has not called exec runs what its ancestors mapped. */
-static void mark_sampled(struct mapped_files *files, struct process *process)
+static void mark_sampled(struct mapped_files *files, struct mapping_process *process)
 {
 	for (; process && !process->is_sampled; process = process->parent) {
 		process->is_sampled = true;
@@ -152,7 +152,7 @@ void mapped_files_see_sample(struct mapped_files *files, uint32_t pid)
 
 void mapped_files_see_fork(struct mapped_files *files, uint32_t pid, uint32_t parent)
 {
-	struct process *child = process_of(files, pid);
+	struct mapping_process *child = process_of(files, pid);
 
 	if (pid == parent)
 		return;
@@ -196,7 +196,8 @@ static void hold(struct mapped_files *files, struct mapped_file *file, int *fd)
 		queue_copy(files, file);
 }
 
-static struct map_source find_source(struct mapped_files *files, const struct process *process,
+static struct map_source find_source(struct mapped_files *files,
+				     const struct mapping_process *process,
 				     const struct mmap2_head *map, const char *path)
 {
 	uint32_t ancestors[MOST_ANCESTORS + 1] = { 0 };
@@ -241,7 +242,7 @@ void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, co
 	if (path[0] != '/' || path[1] == '/' || (!is_code && map->flags & MAP_SHARED))
 		return;
 
-	struct process *process = process_of(files, map->pid);
+	struct mapping_process *process = process_of(files, map->pid);
 	struct map_source source = find_source(files, process, map, path);
 	scoped(close_fd) int fd = source.fd;
 
@@ -292,7 +293,7 @@ void mapped_files_finish(struct mapped_files *files)
 			files->failures, files->failures == 1 ? "binary" : "binaries",
 			files->failures == 1 ? "" : "one is ", files->first_failure->message);
 	intmap_each(slot, &files->processes)
-		vec_free(&((struct process *)slot->value)->files);
+		vec_free(&((struct mapping_process *)slot->value)->files);
 	error_free(files->first_failure);
 	vec_free(&files->queue);
 	intmap_free(&files->processes);

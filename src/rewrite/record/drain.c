@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "capture/machine.h"
+#include "capture/host_description.h"
 #include "capture/open.h"
 
 enum {
@@ -63,11 +63,11 @@ static struct error *find_room(struct drain *drain, size_t needed, size_t *room)
 
 static void see_side_record(struct drain *drain, struct perf_event_header *header)
 {
-	const struct task_head *task = (const struct task_head *)header;
+	const struct task_head *task = container_of(header, const struct task_head, header);
 
 	schedstat_see_record(&drain->schedstat, header);
 	if (header->type == PERF_RECORD_LOST)
-		drain->lost.names += ((const struct lost_head *)header)->count;
+		drain->lost.names += container_of(header, const struct lost_head, header)->count;
 	else if (header->type == PERF_RECORD_FORK && drain->files)
 		mapped_files_see_fork(drain->files, task->pid, task->parent_pid);
 }
@@ -142,7 +142,8 @@ static size_t scan(struct drain *drain, struct ring *ring, struct bytes run, siz
 			break;
 		if (unlikely(header->type != PERF_RECORD_SAMPLE)) {
 			if (header->type == PERF_RECORD_LOST)
-				ring->lost_told += ((const struct lost_head *)header)->count;
+				ring->lost_told +=
+					container_of(header, const struct lost_head, header)->count;
 			continue;
 		}
 		if (unlikely(sample->pid == drain->own_pid) && is_left_out(drain, body, sample)) {

@@ -1,6 +1,6 @@
 #include "rewrite/record/entry_clocks.h"
 
-#include "analysis/syscall_events.h"
+#include "analysis/syscalls/syscall_events.h"
 #include "base/text.h"
 #include "capture/side_records.h"
 

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "capture/attach.h"
 #include "capture/event_spread.h"
-#include "capture/machine.h"
+#include "capture/host_description.h"
 #include "capture/open.h"
 #include "capture/refusal.h"
 #include "rewrite/record/entry_clocks.h"

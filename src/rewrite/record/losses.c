@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "capture/machine.h"
+#include "capture/host_description.h"
 #include "capture/open.h"
 #include "capture/side_records.h"
 #include "format/losses.h"
@@ -69,7 +69,8 @@ bool take_tracking_records(const struct recorded_events *events, struct ring *ri
 		else if (counts_losses(event))
 			was_told = true;
 		else
-			ring->lost_told += ((const struct lost_head *)header)->count;
+			ring->lost_told +=
+				container_of(header, const struct lost_head, header)->count;
 		ring_release(ring, header->size);
 	}
 

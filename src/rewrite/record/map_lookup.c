@@ -5,7 +5,7 @@
 #include <sys/vfs.h>
 
 #include "base/files.h"
-#include "capture/machine.h"
+#include "capture/host_description.h"
 #include "symbols/file_origin.h"
 #include "symbols/host.h"
 

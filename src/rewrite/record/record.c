@@ -8,7 +8,7 @@
 
 #include "base/files.h"
 #include "capture/attach.h"
-#include "capture/machine.h"
+#include "capture/host_description.h"
 #include "capture/workload.h"
 #include "rewrite/record/drain.h"
 #include "rewrite/record/kernel.h"

@@ -2,8 +2,8 @@
 
 #include <limits.h>
 
+#include "capture/host_description.h"
 #include "capture/kernel_files.h"
-#include "capture/machine.h"
 #include "capture/side_records.h"
 #include "format/schedstat_record.h"
 
@@ -172,7 +172,7 @@ void schedstat_read_last(struct schedstat_poller *poller, uint32_t tid)
 
 void schedstat_see_record(struct schedstat_poller *poller, const struct perf_event_header *header)
 {
-	const struct task_head *task = (const struct task_head *)header;
+	const struct task_head *task = container_of(header, const struct task_head, header);
 
 	if (header->type == PERF_RECORD_FORK && poller->inherits)
 		add_thread(poller, task->pid, task->tid);

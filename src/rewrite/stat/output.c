@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "capture/machine.h"
+#include "capture/host_description.h"
 
 /* perf reads a file only if its events claim an identifier, and a pipe only if they claim none. */
 static void describe_events(struct writer *writer, const struct event_list *list, bool is_file)

@@ -7,7 +7,7 @@
 
 #include "capture/attach.h"
 #include "capture/event_spread.h"
-#include "capture/machine.h"
+#include "capture/host_description.h"
 #include "rewrite/stat/output.h"
 
 #define NEVER UINT64_MAX

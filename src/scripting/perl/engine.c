@@ -3,13 +3,13 @@
 
 #include <XSUB.h>
 
-struct call_site {
+struct handler_site {
 	GV *glob;
 	CV *handler;
 	SV *parameters; /* owns the signature's names; NULL until it is asked for */
 	struct signature signature;
 	AV *arguments; /* of the last call, to be set again where the script has kept none */
-	struct call_site *next;
+	struct handler_site *next;
 };
 
 /* Perl's macros know the interpreter by this name. */
@@ -18,7 +18,7 @@ static PerlInterpreter *my_perl;
 static struct {
 	struct script_host *host;
 	char **words; /* its command line, which it refers to for as long as it runs */
-	struct call_site *sites;
+	struct handler_site *sites;
 	bool has_died;
 } script;
 
@@ -33,7 +33,7 @@ XS_INTERNAL(ask)
 		croak_xs_usage(cv, "name, text, number");
 
 	struct question question = { SvPV_nolen(ST(0)), SvPV_nolen(ST(1)), SvIV(ST(2)) };
-	struct value answer;
+	struct script_value answer;
 	const char *refusal = script.host->answer(script.host, &question, &answer);
 
 	if (refusal)
@@ -126,7 +126,7 @@ static bool start(struct script_host *host, char *const *arguments)
 
 static int stop(void)
 {
-	for (struct call_site *site; (site = script.sites);) {
+	for (struct handler_site *site; (site = script.sites);) {
 		script.sites = site->next;
 		free(site);
 	}
@@ -139,12 +139,12 @@ static int stop(void)
 	return script.has_died ? 1 : status;
 }
 
-static struct call_site *open_site(const char *name)
+static struct handler_site *open_site(const char *name)
 {
-	struct call_site *site = script.host->allocate(NULL, 1, sizeof(*site));
+	struct handler_site *site = script.host->allocate(NULL, 1, sizeof(*site));
 	SV *qualified = newSVpvf("main::%s", name);
 
-	*site = (struct call_site){
+	*site = (struct handler_site){
 		.glob = (GV *)SvREFCNT_inc(gv_fetchsv(qualified, GV_ADDMULTI, SVt_PVCV)),
 		.arguments = newAV(),
 		.next = script.sites,
@@ -153,7 +153,7 @@ static struct call_site *open_site(const char *name)
 	return script.sites = site;
 }
 
-static const void *find_handler(struct call_site *site)
+static const void *find_handler(struct handler_site *site)
 {
 	CV *found = GvCVu(site->glob);
 
@@ -189,7 +189,7 @@ static SV *find_parameters(CV *handler)
 }
 
 /* From [REQUIRED, TAKES_MORE, NAME...]. */
-static const struct signature *signature_of(struct call_site *site)
+static const struct signature *signature_of(struct handler_site *site)
 {
 	struct signature *signature = &site->signature;
 
@@ -211,7 +211,7 @@ static const struct signature *signature_of(struct call_site *site)
 	return signature;
 }
 
-static bool call(struct call_site *site, const struct value *arguments, size_t count)
+static bool call(struct handler_site *site, const struct script_value *arguments, size_t count)
 {
 	while (unlikely(av_count(site->arguments) < count))
 		av_push(site->arguments, newSV(0));

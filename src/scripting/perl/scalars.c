@@ -22,7 +22,7 @@ static bool is_own_empty_array(pTHX_ SV *scalar)
 	       AvFILLp(target) < 0 && !SvMAGIC(target) && !SvOBJECT(target) && !SvREADONLY(target);
 }
 
-static void set_array(pTHX_ struct script_host *host, SV *scalar, const struct value *value)
+static void set_array(pTHX_ struct script_host *host, SV *scalar, const struct script_value *value)
 {
 	if (!value->count && is_own_empty_array(aTHX_ scalar))
 		return;
@@ -30,21 +30,22 @@ static void set_array(pTHX_ struct script_host *host, SV *scalar, const struct v
 	AV *array = newAV();
 
 	for (size_t i = 0; i < value->count; i++) {
-		struct value item = value->kind == VALUE_CALLS
-					    ? host->describe_call(host, &value->calls[i])
-					    : value->items[i];
+		struct script_value item = value->kind == VALUE_CALLS
+						   ? host->describe_call(host, &value->calls[i])
+						   : value->items[i];
 
 		av_push(array, scalar_new(aTHX_ host, &item));
 	}
 	set_reference(aTHX_ scalar, (SV *)array);
 }
 
-static void set_hash(pTHX_ struct script_host *host, SV *scalar, const struct value *value)
+static void set_hash(pTHX_ struct script_host *host, SV *scalar, const struct script_value *value)
 {
 	HV *hash = newHV();
 
 	hv_ksplit(hash, value->count);
-	for (const struct value *item = value->items; item < value->items + value->count; item++)
+	for (const struct script_value *item = value->items; item < value->items + value->count;
+	     item++)
 		hv_store(hash, item->key, (I32)strlen(item->key), scalar_new(aTHX_ host, item), 0);
 	set_reference(aTHX_ scalar, (SV *)hash);
 }
@@ -67,7 +68,7 @@ static void set_text(pTHX_ SV *scalar, const char *text, size_t length)
 	SvUTF8_off(scalar);
 }
 
-void scalar_set(pTHX_ struct script_host *host, SV *scalar, const struct value *value)
+void scalar_set(pTHX_ struct script_host *host, SV *scalar, const struct script_value *value)
 {
 	switch (value->kind) {
 	case VALUE_NOTHING:
@@ -105,7 +106,7 @@ void scalar_set(pTHX_ struct script_host *host, SV *scalar, const struct value *
 	}
 }
 
-SV *scalar_new(pTHX_ struct script_host *host, const struct value *value)
+SV *scalar_new(pTHX_ struct script_host *host, const struct script_value *value)
 {
 	SV *scalar = newSV(0);
 

@@ -8,8 +8,8 @@
 #include <perl.h>
 
 /* Sets a scalar that has no magic, and that nothing else refers to. */
-void scalar_set(pTHX_ struct script_host *host, SV *scalar, const struct value *value);
-SV *scalar_new(pTHX_ struct script_host *host, const struct value *value);
+void scalar_set(pTHX_ struct script_host *host, SV *scalar, const struct script_value *value);
+SV *scalar_new(pTHX_ struct script_host *host, const struct script_value *value);
 
 /* Whether the scalar of an earlier call is ours alone, and plain enough to be set again. */
 static inline bool scalar_is_ours(const SV *scalar)

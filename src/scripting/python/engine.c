@@ -2,21 +2,21 @@
 #include "scripting/python/fields.h"
 #include "scripting/python/objects.h"
 
-struct call_site {
+struct handler_site {
 	PyObject *name, *handler;
 	uint64_t globals_version; /* when the name was last looked up */
 	PyObject *parameters;	  /* owns the signature's names; NULL until it is asked for */
 	struct signature signature;
 	struct mirror arguments;
 	PyObject **vector; /* with a free place before the arguments, for a method's `self` */
-	struct call_site *next;
+	struct handler_site *next;
 };
 
 static struct {
 	struct script_host *host;
 	PyObject *globals, *runner;
 	PyThreadState *paused;
-	struct call_site *sites;
+	struct handler_site *sites;
 	int status;
 } python;
 
@@ -130,7 +130,7 @@ static int stop(void)
 {
 	if (!python.globals)
 		return python.status;
-	for (struct call_site *site; (site = python.sites);) {
+	for (struct handler_site *site; (site = python.sites);) {
 		python.sites = site->next;
 		Py_XDECREF(site->name);
 		Py_XDECREF(site->handler);
@@ -144,18 +144,18 @@ static int stop(void)
 	return Py_FinalizeEx() && !python.status ? 1 : python.status;
 }
 
-static struct call_site *open_site(const char *name)
+static struct handler_site *open_site(const char *name)
 {
-	struct call_site *site = python.host->allocate(NULL, 1, sizeof(*site));
+	struct handler_site *site = python.host->allocate(NULL, 1, sizeof(*site));
 
-	*site = (struct call_site){ .name = python_string(name), .next = python.sites };
+	*site = (struct handler_site){ .name = python_string(name), .next = python.sites };
 	if (!site->name)
 		Py_FatalError("out of memory");
 	PyUnicode_InternInPlace(&site->name);
 	return python.sites = site;
 }
 
-static const void *find_handler(struct call_site *site)
+static const void *find_handler(struct handler_site *site)
 {
 	uint64_t version = dict_version(python.globals);
 
@@ -173,7 +173,7 @@ static const void *find_handler(struct call_site *site)
 	return site->handler;
 }
 
-static const struct signature *signature_of(struct call_site *site)
+static const struct signature *signature_of(struct handler_site *site)
 {
 	struct signature *signature = &site->signature;
 	Py_ssize_t required;
@@ -197,7 +197,7 @@ static const struct signature *signature_of(struct call_site *site)
 	return signature;
 }
 
-static bool call(struct call_site *site, const struct value *arguments, size_t count)
+static bool call(struct handler_site *site, const struct script_value *arguments, size_t count)
 {
 	PyObject *fields = NULL;
 

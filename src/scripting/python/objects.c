@@ -82,7 +82,7 @@ static bool dict_is_as_left(const struct mirror *mirror)
 	return true;
 }
 
-static bool has_same_keys(const struct mirror *mirror, const struct value *value)
+static bool has_same_keys(const struct mirror *mirror, const struct script_value *value)
 {
 	bool is_same = mirror->count == value->count;
 
@@ -91,7 +91,7 @@ static bool has_same_keys(const struct mirror *mirror, const struct value *value
 	return is_same;
 }
 
-static bool mend_dict(struct mirror *mirror, const struct value *value)
+static bool mend_dict(struct mirror *mirror, const struct script_value *value)
 {
 	for (size_t i = 0; i < value->count; i++) {
 		struct mirror *item = &mirror->items[i];
@@ -105,7 +105,7 @@ static bool mend_dict(struct mirror *mirror, const struct value *value)
 	return true;
 }
 
-static bool fill_dict(struct mirror *mirror, const struct value *value)
+static bool fill_dict(struct mirror *mirror, const struct script_value *value)
 {
 	for (size_t i = 0; i < value->count; i++) {
 		struct mirror *item = &mirror->items[i];
@@ -121,7 +121,8 @@ static bool fill_dict(struct mirror *mirror, const struct value *value)
 	return true;
 }
 
-static NEVER_INLINE bool update_dict(struct mirror *mirror, const struct value *value, bool is_ours)
+static NEVER_INLINE bool update_dict(struct mirror *mirror, const struct script_value *value,
+				     bool is_ours)
 {
 	if (is_ours && dict_is_as_left(mirror) && has_same_keys(mirror, value))
 		return mend_dict(mirror, value);
@@ -133,7 +134,8 @@ static NEVER_INLINE bool update_dict(struct mirror *mirror, const struct value *
 	return fill_dict(mirror, value);
 }
 
-static NEVER_INLINE bool update_list(struct mirror *mirror, const struct value *value, bool is_ours)
+static NEVER_INLINE bool update_list(struct mirror *mirror, const struct script_value *value,
+				     bool is_ours)
 {
 	if (!is_ours && !replace(mirror, PyList_New(0)))
 		return false;
@@ -148,9 +150,9 @@ static NEVER_INLINE bool update_list(struct mirror *mirror, const struct value *
 		struct mirror *item = &mirror->items[i];
 		const PyObject *before =
 			i < PyList_GET_SIZE(list) ? PyList_GET_ITEM(list, i) : NULL;
-		struct value part = value->kind == VALUE_CALLS
-					    ? host->describe_call(host, &value->calls[i])
-					    : value->items[i];
+		struct script_value part = value->kind == VALUE_CALLS
+						   ? host->describe_call(host, &value->calls[i])
+						   : value->items[i];
 
 		if (!mirror_update(item, &part, 1 + (before == item->object)))
 			return false;
@@ -163,7 +165,7 @@ static NEVER_INLINE bool update_list(struct mirror *mirror, const struct value *
 }
 
 /* A tuple holds only scalars, so one that shows the right ones may be shared. */
-static NEVER_INLINE bool update_tuple(struct mirror *mirror, const struct value *value,
+static NEVER_INLINE bool update_tuple(struct mirror *mirror, const struct script_value *value,
 				      bool is_same_kind)
 {
 	bool is_right = is_same_kind && mirror->count == value->count;
@@ -184,7 +186,7 @@ static NEVER_INLINE bool update_tuple(struct mirror *mirror, const struct value 
 	return true;
 }
 
-static bool update_byte_array(struct mirror *mirror, const struct value *value, bool is_ours)
+static bool update_byte_array(struct mirror *mirror, const struct script_value *value, bool is_ours)
 {
 	if (!is_ours || !value->count || PyByteArray_GET_SIZE(mirror->object) != value->count)
 		return replace(mirror, python_scalar(value));
@@ -192,7 +194,7 @@ static bool update_byte_array(struct mirror *mirror, const struct value *value, 
 	return true;
 }
 
-ALWAYS_INLINE bool update_object(struct mirror *mirror, const struct value *value,
+ALWAYS_INLINE bool update_object(struct mirror *mirror, const struct script_value *value,
 				 Py_ssize_t holders)
 {
 	bool is_same_kind = mirror->object && mirror->kind == value->kind;
@@ -218,7 +220,7 @@ ALWAYS_INLINE bool update_object(struct mirror *mirror, const struct value *valu
 	}
 }
 
-bool mirror_rebuild(struct mirror *mirror, const struct value *value, Py_ssize_t holders)
+bool mirror_rebuild(struct mirror *mirror, const struct script_value *value, Py_ssize_t holders)
 {
 	if (unlikely(!update_object(mirror, value, holders)))
 		return replace(mirror, NULL);
@@ -235,7 +237,7 @@ bool mirror_rebuild(struct mirror *mirror, const struct value *value, Py_ssize_t
 
 PyObject *ask_host(const struct question *question, struct mirror *mirror)
 {
-	struct value answer;
+	struct script_value answer;
 	const char *refusal = host->answer(host, question, &answer);
 
 	if (refusal)

@@ -26,9 +26,9 @@ PyObject *context_object(void);
  * Makes `object` show the value. `holders` counts the references to it that are known to be ours:
  * the mirror's own, and that of a container which is being mended.
  */
-bool mirror_rebuild(struct mirror *mirror, const struct value *value, Py_ssize_t holders);
+bool mirror_rebuild(struct mirror *mirror, const struct script_value *value, Py_ssize_t holders);
 
-ALWAYS_INLINE bool mirror_update(struct mirror *mirror, const struct value *value,
+ALWAYS_INLINE bool mirror_update(struct mirror *mirror, const struct script_value *value,
 				 Py_ssize_t holders)
 {
 	if (value->kind == mirror->kind && likely(mirror->object)) {

@@ -26,7 +26,7 @@ static inline PyObject *python_string(const char *text)
 	return text ? python_text(text, strlen(text)) : Py_NewRef(Py_None);
 }
 
-static inline PyObject *python_scalar(const struct value *value)
+static inline PyObject *python_scalar(const struct script_value *value)
 {
 	switch (value->kind) {
 	case VALUE_BOOL:

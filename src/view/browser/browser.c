@@ -19,7 +19,7 @@ struct browser {
 	size_t weighing;
 	struct view view;
 	struct outbuf search;
-	struct window window;
+	struct browser_window window;
 	const char *message; /* in place of the status, until the next key */
 	bool is_done;
 };
@@ -181,7 +181,7 @@ static void zoom_thread(struct browser *browser, int key)
 		rebuild(browser);
 }
 
-static const char *selected_module(struct window *window)
+static const char *selected_module(struct browser_window *window)
 {
 	if (!window->cursor.item)
 		return NULL;
@@ -190,7 +190,7 @@ static const char *selected_module(struct window *window)
 	return listing_row_module(window->listing, window->cursor.item->row);
 }
 
-static const char *kernel_module(const struct weighing *weighing)
+static const char *kernel_module(const struct browser_weight *weighing)
 {
 	vec_each(tally, &weighing->reading.tallies) {
 		vec_each(entry, &(*tally)->entries) {
@@ -290,7 +290,7 @@ static void show_menu(struct browser *browser, int key)
 
 static void toggle_one(struct browser *browser, int key)
 {
-	struct window *window = &browser->window;
+	struct browser_window *window = &browser->window;
 	struct item *item = window->cursor.item;
 
 	if (item && outline_can_fold(window->outline, item)) {
@@ -303,7 +303,7 @@ static void toggle_one(struct browser *browser, int key)
 
 static void fold_many(struct browser *browser, int key)
 {
-	struct window *window = &browser->window;
+	struct browser_window *window = &browser->window;
 
 	if (!window->cursor.item)
 		return;
@@ -313,7 +313,7 @@ static void fold_many(struct browser *browser, int key)
 
 	item_unfold_all(key == 'E' || key == 'C' ? &window->outline->root : row, unfolds);
 	if (!unfolds)
-		window->cursor = (struct line){ row };
+		window->cursor = (struct outline_line){ row };
 }
 
 /* Pages of text */

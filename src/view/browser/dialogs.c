@@ -11,12 +11,12 @@ enum {
 	ERASE_LINE = 'U' & 0x1f,
 };
 
-struct page {
+struct text_dialog {
 	string_list lines;
 	struct arena arena;
 };
 
-static void page_free(struct page *page)
+static void page_free(struct text_dialog *page)
 {
 	vec_free(&page->lines);
 	arena_free(&page->arena);
@@ -44,7 +44,7 @@ int distance_of_key(int key, int page)
 }
 
 /* Breaks after a space where there is one. */
-static void add_wrapped(struct page *page, const char *line, int width)
+static void add_wrapped(struct text_dialog *page, const char *line, int width)
 {
 	do {
 		size_t length = screen_fit(line, width);
@@ -57,9 +57,9 @@ static void add_wrapped(struct page *page, const char *line, int width)
 	} while (*line);
 }
 
-static struct page lay_out(const char *text, int width)
+static struct text_dialog lay_out(const char *text, int width)
 {
-	struct page page = { 0 };
+	struct text_dialog page = { 0 };
 
 	for (const char *end; (end = strchr(text, '\n')); text = end + 1)
 		add_wrapped(&page, arena_string(&page.arena, text, (size_t)(end - text)), width);
@@ -71,7 +71,7 @@ static int page_height(void)
 	return MAX(screen_height() - BARS, 1);
 }
 
-static void draw_page(const struct page *page, int top, int chosen, const char *title,
+static void draw_page(const struct text_dialog *page, int top, int chosen, const char *title,
 		      const char *hint)
 {
 	screen_erase();
@@ -104,7 +104,8 @@ void dialog_show(const char *title, const char *text)
 	for (int top = 0, key = PRESS_NOTHING; !leaves(key) && key != PRESS_ENTER;
 	     key = screen_read_key()) {
 		/* Any one character must fit. */
-		scoped(page_free) struct page page = lay_out(text, MAX(screen_width() - MARGIN, 2));
+		scoped(page_free) struct text_dialog page =
+			lay_out(text, MAX(screen_width() - MARGIN, 2));
 
 		top = moved(top, key, (int)page.lines.count - page_height());
 		draw_page(&page, top, -1, title, "Arrows scroll, q goes back");
@@ -113,7 +114,7 @@ void dialog_show(const char *title, const char *text)
 
 int dialog_choose(const char *title, const char *text)
 {
-	scoped(page_free) struct page page = lay_out(text, INT_MAX);
+	scoped(page_free) struct text_dialog page = lay_out(text, INT_MAX);
 	int chosen = 0;
 
 	for (int top = 0, key = PRESS_NOTHING; key != PRESS_ENTER; key = screen_read_key()) {

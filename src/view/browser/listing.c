@@ -41,7 +41,7 @@ static struct tally narrow(const struct tally *whole, const struct view *view,
 	return part;
 }
 
-static struct table *make_table(struct listing *listing, const struct view *view)
+static struct row_table *make_table(struct listing *listing, const struct view *view)
 {
 	const struct reading *reading = &view->weighing->reading;
 	struct table_options table = plan_section(plan_table(reading, &listing->options),
@@ -57,7 +57,7 @@ static struct table *make_table(struct listing *listing, const struct view *view
 	return table_new(reading->session, &table);
 }
 
-static bool mentions(const struct table *table, const struct row *row, const char *search,
+static bool mentions(const struct row_table *table, const struct row *row, const char *search,
 		     struct outbuf *scratch)
 {
 	for (size_t i = 0; i < table->options.keys->count; i++) {

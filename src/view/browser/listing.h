@@ -5,7 +5,7 @@
 #include "view/report/columns.h"
 
 struct view {
-	const struct weighing *weighing;
+	const struct browser_weight *weighing;
 	size_t section;
 	bool is_flipped; /* from the direction that the options give */
 	bool is_relative;
@@ -19,8 +19,8 @@ struct view {
 
 struct listing {
 	struct report_options options;
-	struct table *table;
-	struct columns *columns;
+	struct row_table *table;
+	struct report_columns *columns;
 	VEC(const struct row *) rows; /* those that the search and the limit leave */
 	VEC(struct tally) tallies;
 	VEC(const struct tally *) tally_pointers;

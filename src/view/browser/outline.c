@@ -110,14 +110,14 @@ static struct item *last_child(const struct item *item)
 	return &item->children[item->child_count - 1];
 }
 
-static struct line last_line_of(struct outline *outline, struct item *item)
+static struct outline_line last_line_of(struct outline *outline, struct item *item)
 {
 	while (shows_children(outline, item))
 		item = last_child(item);
-	return (struct line){ item, own_lines(outline, item) - 1 };
+	return (struct outline_line){ item, own_lines(outline, item) - 1 };
 }
 
-static bool step_down(struct outline *outline, struct line *line)
+static bool step_down(struct outline *outline, struct outline_line *line)
 {
 	struct item *item = line->item;
 
@@ -126,17 +126,17 @@ static bool step_down(struct outline *outline, struct line *line)
 		return true;
 	}
 	if (shows_children(outline, item)) {
-		*line = (struct line){ item->children };
+		*line = (struct outline_line){ item->children };
 		return true;
 	}
 	while (item->parent && item == last_child(item->parent))
 		item = item->parent;
 	if (item->parent)
-		*line = (struct line){ item + 1 };
+		*line = (struct outline_line){ item + 1 };
 	return item->parent;
 }
 
-static bool step_up(struct outline *outline, struct line *line)
+static bool step_up(struct outline *outline, struct outline_line *line)
 {
 	struct item *item = line->item;
 
@@ -145,13 +145,13 @@ static bool step_up(struct outline *outline, struct line *line)
 	else if (item != item->parent->children)
 		*line = last_line_of(outline, item - 1);
 	else if (item->level)
-		*line = (struct line){ item->parent, own_lines(outline, item->parent) - 1 };
+		*line = (struct outline_line){ item->parent, own_lines(outline, item->parent) - 1 };
 	else
 		return false;
 	return true;
 }
 
-int outline_move(struct outline *outline, struct line *line, int distance)
+int outline_move(struct outline *outline, struct outline_line *line, int distance)
 {
 	int moved = 0;
 
@@ -162,16 +162,17 @@ int outline_move(struct outline *outline, struct line *line, int distance)
 	return moved;
 }
 
-struct line outline_row(struct outline *outline, size_t index)
+struct outline_line outline_row(struct outline *outline, size_t index)
 {
-	return (struct line){ index < outline->root.child_count ? &outline->root.children[index]
-								: NULL };
+	return (struct outline_line){ index < outline->root.child_count
+					      ? &outline->root.children[index]
+					      : NULL };
 }
 
-struct line outline_last(struct outline *outline)
+struct outline_line outline_last(struct outline *outline)
 {
 	return outline->root.child_count ? last_line_of(outline, last_child(&outline->root))
-					 : (struct line){ 0 };
+					 : (struct outline_line){ 0 };
 }
 
 void item_unfold_all(struct item *item, bool is_unfolded)
@@ -188,7 +189,7 @@ struct item *item_top(struct item *item)
 	return item;
 }
 
-const struct place *outline_place(struct outline *outline, struct line line)
+const struct code_place *outline_place(struct outline *outline, struct outline_line line)
 {
 	return line.call ? call_node_place(outline->forest, line.item->node, line.call)
 			 : line.item->node->first;

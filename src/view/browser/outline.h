@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/profile/call_tree.h"
 #include "view/browser/listing.h"
 
 /* A row, or a run of calls under one. */
@@ -20,7 +20,7 @@ struct item {
 };
 
 /* An item has a line for its first call and, when unfolded, one for each of the others. */
-struct line {
+struct outline_line {
 	struct item *item; /* NULL in an empty outline */
 	uint32_t call;
 };
@@ -36,10 +36,10 @@ struct outline *outline_new(const struct listing *listing);
 /* Before its listing. Takes NULL. */
 void outline_free(struct outline *outline);
 
-struct line outline_row(struct outline *outline, size_t index);
+struct outline_line outline_row(struct outline *outline, size_t index);
 /* Moves by up to so many lines, backwards if negative. Returns how far it got, likewise. */
-int outline_move(struct outline *outline, struct line *line, int distance);
-struct line outline_last(struct outline *outline);
+int outline_move(struct outline *outline, struct outline_line *line, int distance);
+struct outline_line outline_last(struct outline *outline);
 
 bool outline_can_fold(struct outline *outline, struct item *item);
 /* Folds or unfolds an item and all that is under it. */
@@ -47,4 +47,4 @@ void item_unfold_all(struct item *item, bool is_unfolded);
 /* The row that an item is, or is under. */
 struct item *item_top(struct item *item);
 /* The call on a line that is no row. */
-const struct place *outline_place(struct outline *outline, struct line line);
+const struct code_place *outline_place(struct outline *outline, struct outline_line line);

@@ -2,16 +2,17 @@
 
 #include "pipeline/pipeline.h"
 
-static struct weighing *add_weighing(weighing_list *weighings, const struct report_options *options)
+static struct browser_weight *add_weighing(weighing_list *weighings,
+					   const struct report_options *options)
 {
-	struct weighing *weighing = xcalloc(1, sizeof(*weighing));
+	struct browser_weight *weighing = xcalloc(1, sizeof(*weighing));
 
 	weighing->options = *options;
 	vec_push(weighings, weighing);
 	return weighing;
 }
 
-static void weighing_free(struct weighing *weighing)
+static void weighing_free(struct browser_weight *weighing)
 {
 	reading_free(&weighing->reading);
 	vec_free(&weighing->sections);
@@ -21,7 +22,7 @@ static void weighing_free(struct weighing *weighing)
 static struct error *add_other(weighing_list *weighings, struct session *session,
 			       const struct weight *weight)
 {
-	struct weighing *other = add_weighing(weighings, &weighings->items[0]->options);
+	struct browser_weight *other = add_weighing(weighings, &weighings->items[0]->options);
 
 	other->options.weight = weight->name;
 	if (!weight->is_per_event)
@@ -86,7 +87,7 @@ static void drop_overflowed(weighing_list *weighings)
 	size_t kept = 1;
 
 	for (size_t i = 1; i < weighings->count; i++) {
-		struct weighing *weighing = weighings->items[i];
+		struct browser_weight *weighing = weighings->items[i];
 		struct error *error = profile_check(weighing->reading.profile);
 
 		if (error) {
@@ -110,7 +111,7 @@ struct error *weighings_read(weighing_list *weighings, struct session *session,
 	TRY(reading_check(&weighings->items[0]->reading));
 	drop_overflowed(weighings);
 	vec_each(item, weighings) {
-		struct weighing *weighing = *item;
+		struct browser_weight *weighing = *item;
 
 		weighing->sections = plan_sections(&weighing->reading, &weighing->options);
 		if (!weighing->sections.count)

@@ -3,13 +3,13 @@
 
 #include "view/report/plan.h"
 
-struct weighing {
+struct browser_weight {
 	struct report_options options; /* the user's, less any that do not suit this weight */
 	struct reading reading;
 	section_list sections; /* never empty */
 };
 
-typedef VEC(struct weighing *) weighing_list;
+typedef VEC(struct browser_weight *) weighing_list;
 
 /* The weight of the options comes first. Free the list whether or not this succeeds. */
 struct error *weighings_read(weighing_list *weighings, struct session *session,

@@ -16,15 +16,15 @@ enum {
 };
 
 /* What one drawing of the table shares. */
-struct pen {
-	struct window *window;
+struct screen_pen {
+	struct browser_window *window;
 	int left; /* where lines start: 0, or off the screen */
 	int y;
 	bool is_selected;
 	struct outbuf text;
 };
 
-void window_free(struct window *window)
+void window_free(struct browser_window *window)
 {
 	outline_free(window->outline);
 	listing_free(window->listing);
@@ -50,7 +50,7 @@ static void fit_keys(const struct listing *listing)
 	}
 }
 
-void window_show(struct window *window, struct listing *listing, size_t row)
+void window_show(struct browser_window *window, struct listing *listing, size_t row)
 {
 	window_free(window);
 	fit_keys(listing);
@@ -65,7 +65,7 @@ static int table_height(void)
 	return MAX(screen_height() - OTHER_LINES, 1);
 }
 
-bool window_move(struct window *window, int key)
+bool window_move(struct browser_window *window, int key)
 {
 	int distance = distance_of_key(key, table_height());
 
@@ -87,9 +87,9 @@ bool window_move(struct window *window, int key)
 }
 
 /* The cursor keeps its place on the screen, unless that would leave room unused. */
-static struct line find_top(struct window *window)
+static struct outline_line find_top(struct browser_window *window)
 {
-	struct line top = window->cursor, bottom = window->cursor;
+	struct outline_line top = window->cursor, bottom = window->cursor;
 	int last = table_height() - 1, y = MAX(MIN(window->cursor_y, last), 0);
 
 	y = last - outline_move(window->outline, &bottom, last - y);
@@ -97,7 +97,7 @@ static struct line find_top(struct window *window)
 	return top;
 }
 
-static enum style style_of(const struct pen *pen, double share)
+static enum style style_of(const struct screen_pen *pen, double share)
 {
 	if (pen->is_selected)
 		return STYLE_SELECTED;
@@ -105,7 +105,7 @@ static enum style style_of(const struct pen *pen, double share)
 }
 
 /* Draws the pen's text and empties it. Returns where it ended. */
-static int put(struct pen *pen, int x, enum style style)
+static int put(struct screen_pen *pen, int x, enum style style)
 {
 	x = screen_put(pen->y, x, outbuf_string(&pen->text), style);
 	pen->text.size = 0;
@@ -113,7 +113,8 @@ static int put(struct pen *pen, int x, enum style style)
 }
 
 /* A text that is too wide moves the rest of its line along. */
-static int put_cell(struct pen *pen, int x, const struct column *column, enum style style)
+static int put_cell(struct screen_pen *pen, int x, const struct report_column *column,
+		    enum style style)
 {
 	const char *text = outbuf_string(&pen->text);
 	int spare = column_is_right_aligned(column) ? column->width - screen_measure(text) : 0;
@@ -125,7 +126,7 @@ static int put_cell(struct pen *pen, int x, const struct column *column, enum st
 		       : MAX(end, x + column->width) + GAP;
 }
 
-static void draw_headings(struct pen *pen)
+static void draw_headings(struct screen_pen *pen)
 {
 	int x = pen->left + MARK_WIDTH;
 
@@ -135,9 +136,9 @@ static void draw_headings(struct pen *pen)
 	}
 }
 
-static int draw_row(struct pen *pen, int x, const struct row *row)
+static int draw_row(struct screen_pen *pen, int x, const struct row *row)
 {
-	const struct columns *columns = pen->window->listing->columns;
+	const struct report_columns *columns = pen->window->listing->columns;
 
 	vec_each(column, &columns->list) {
 		double share = columns_print_cell(columns, column, row, &pen->text);
@@ -147,7 +148,7 @@ static int draw_row(struct pen *pen, int x, const struct row *row)
 	return x;
 }
 
-static int draw_call(struct pen *pen, int x, struct line line)
+static int draw_call(struct screen_pen *pen, int x, struct outline_line line)
 {
 	const struct listing *listing = pen->window->listing;
 	const struct item *item = line.item;
@@ -162,13 +163,13 @@ static int draw_call(struct pen *pen, int x, struct line line)
 	return put(pen, x, style_of(pen, 0));
 }
 
-static int indent_of(struct line line)
+static int indent_of(struct outline_line line)
 {
 	return line.item ? INDENT * (int)line.item->level : 0;
 }
 
 /* Returns where it ended. */
-static int draw_line(struct pen *pen, struct line line)
+static int draw_line(struct screen_pen *pen, struct outline_line line)
 {
 	int x = pen->left + indent_of(line);
 
@@ -180,7 +181,7 @@ static int draw_line(struct pen *pen, struct line line)
 }
 
 /* A deep call would be out of sight, so the table slides to follow the cursor. */
-static int slide_for(struct line cursor)
+static int slide_for(struct outline_line cursor)
 {
 	int excess = indent_of(cursor) - screen_width() / 2;
 
@@ -188,10 +189,10 @@ static int slide_for(struct line cursor)
 }
 
 /* Returns where the longest line ended. */
-static int draw_table(struct pen *pen)
+static int draw_table(struct screen_pen *pen)
 {
-	struct window *window = pen->window;
-	struct line line = find_top(window);
+	struct browser_window *window = pen->window;
+	struct outline_line line = find_top(window);
 	int end = 0;
 
 	if (!line.item)
@@ -209,9 +210,9 @@ static int draw_table(struct pen *pen)
 	return end;
 }
 
-void window_draw(struct window *window)
+void window_draw(struct browser_window *window)
 {
-	struct pen pen = { window, -window->shift - slide_for(window->cursor) };
+	struct screen_pen pen = { window, -window->shift - slide_for(window->cursor) };
 
 	screen_erase();
 	screen_fill(0, STYLE_BAR);

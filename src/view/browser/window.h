@@ -3,19 +3,19 @@
 
 #include "view/browser/outline.h"
 
-struct window {
+struct browser_window {
 	struct listing *listing;
 	struct outline *outline;
-	struct line cursor;
+	struct outline_line cursor;
 	int cursor_y; /* from the first line of the table */
 	int shift;    /* how many columns are off to the left */
 };
 
 /* Takes over the listing, and frees the one before. `row` is where the cursor goes. */
-void window_show(struct window *window, struct listing *listing, size_t row);
-void window_free(struct window *window);
+void window_show(struct browser_window *window, struct listing *listing, size_t row);
+void window_free(struct browser_window *window);
 
 /* False if it is no key that moves the cursor or scrolls. */
-bool window_move(struct window *window, int key);
+bool window_move(struct browser_window *window, int key);
 /* All but the last line. */
-void window_draw(struct window *window);
+void window_draw(struct browser_window *window);

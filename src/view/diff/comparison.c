@@ -5,7 +5,7 @@
 #include "view/report/words.h"
 
 /* Nameless code has nothing but its file to go by, and a call site nothing but its function. */
-static void spell_cell(struct outbuf *out, const struct sort_key *key, const struct cell *cell,
+static void spell_cell(struct outbuf *out, const struct sort_key *key, const struct key_value *cell,
 		       const struct profile_entry *entry)
 {
 	const struct frame *frame = cell->place ? cell->place->frame : NULL;
@@ -82,7 +82,7 @@ static void add_side(struct comparison *comparison, const struct reading *readin
 					       .tally_count = 1,
 					       .is_relative = report->is_relative,
 					       .full_paths = report->full_paths };
-	struct table *table = table_new(reading->session, &options);
+	struct row_table *table = table_new(reading->session, &options);
 	scoped(outbuf_free) struct outbuf identity = { 0 };
 
 	comparison->totals[side] = table->totals->weight;

@@ -21,7 +21,7 @@ static const size_t least_widths[] = {
 	[SHOWS_VALUE] = 14, [SHOWS_FORMULA] = 70, [SHOWS_KEY] = 0,
 };
 
-struct column {
+struct diff_column {
 	enum content content;
 	size_t index; /* of the recording, or of the key */
 	char *heading;
@@ -34,7 +34,7 @@ struct grid {
 	const char *separator;
 	enum weight_unit unit;
 	bool colour;
-	VEC(struct column) columns;
+	VEC(struct diff_column) columns;
 };
 
 static void grid_free(struct grid *grid)
@@ -80,7 +80,7 @@ static void print_key(const struct grid *grid, const char *text, struct outbuf *
 }
 
 /* Unpadded. Returns the share that decides its colour. */
-static double print_cell(const struct grid *grid, const struct column *column,
+static double print_cell(const struct grid *grid, const struct diff_column *column,
 			 const struct compared_row *row, struct outbuf *out)
 {
 	size_t side = column->index;
@@ -111,9 +111,9 @@ static double print_cell(const struct grid *grid, const struct column *column,
 static void add_column(struct grid *grid, enum content content, size_t index, const char *heading)
 {
 	bool is_numbered = content != SHOWS_KEY && grid->comparison->side_count > 2;
-	struct column column = { content, index,
-				 is_numbered ? xasprintf("%s/%zu", heading, index)
-					     : xstrdup(heading) };
+	struct diff_column column = { content, index,
+				      is_numbered ? xasprintf("%s/%zu", heading, index)
+						  : xstrdup(heading) };
 	size_t width = MAX(least_widths[content], strlen(column.heading));
 	scoped(outbuf_free) struct outbuf cell = { 0 };
 

@@ -50,12 +50,13 @@ static const char *listed_path(const struct header *header, const struct binary_
 
 static enum need needs(struct consumer *self, const struct event *event)
 {
-	return ((struct build_id_list *)self)->with_hits ? NEED_RECORD : NEED_NOTHING;
+	return container_of(self, struct build_id_list, consumer)->with_hits ? NEED_RECORD
+									     : NEED_NOTHING;
 }
 
 static struct error *note_hits(struct consumer *self, const struct batch *batch, struct outbuf *out)
 {
-	struct build_id_list *list = (struct build_id_list *)self;
+	struct build_id_list *list = container_of(self, struct build_id_list, consumer);
 
 	batch_each(sample, batch) {
 		bool in_kernel = record_cpumode(&sample->record) == PERF_RECORD_MISC_KERNEL;
@@ -70,7 +71,7 @@ static struct error *note_hits(struct consumer *self, const struct batch *batch,
 
 static struct error *print(struct consumer *self)
 {
-	struct build_id_list *list = (struct build_id_list *)self;
+	struct build_id_list *list = container_of(self, struct build_id_list, consumer);
 	struct binaries *binaries = list->session->binaries;
 	scoped(outbuf_free) struct outbuf out = { 0 };
 	char text[BUILD_ID_TEXT_SIZE];
@@ -99,7 +100,7 @@ static struct error *print(struct consumer *self)
 
 static void free_list(struct consumer *self)
 {
-	struct build_id_list *list = (struct build_id_list *)self;
+	struct build_id_list *list = container_of(self, struct build_id_list, consumer);
 
 	vec_free(&list->entries);
 	hashset_free(&list->known);

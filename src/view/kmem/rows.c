@@ -22,7 +22,7 @@ double fragmentation(uint64_t requested, uint64_t allocated)
 	return allocated ? 100.0 - 100.0 * (double)requested / (double)allocated : 0;
 }
 
-enum column {
+enum kmem_column {
 	COLUMN_BYTES,
 	COLUMN_HITS,
 	COLUMN_SITE,
@@ -36,7 +36,7 @@ enum column {
 
 static const struct row_order {
 	const char *name;
-	enum column column;
+	enum kmem_column column;
 	bool suits[ALLOCATOR_COUNT];
 } known_orders[] = {
 	{ "bytes", COLUMN_BYTES, { true, true } },
@@ -66,7 +66,8 @@ void out_row_orders(struct outbuf *out, enum allocator allocator)
 			out_printf(out, "%s%s", i ? ", " : "", known_orders[i].name);
 }
 
-static int compare_column(enum column column, const struct kmem_row *a, const struct kmem_row *b)
+static int compare_column(enum kmem_column column, const struct kmem_row *a,
+			  const struct kmem_row *b)
 {
 	switch (column) {
 	case COLUMN_BYTES:

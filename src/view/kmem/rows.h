@@ -1,7 +1,7 @@
 /* The rows of one of kmem's tables, and their order. */
 #pragma once
 
-#include "analysis/allocations.h"
+#include "analysis/allocations/allocations.h"
 
 /* Slab objects have a row for each `identity`; pages are parted by the rest as well. */
 struct row_key {

@@ -24,7 +24,7 @@ struct volume tally_allocated(const struct allocator_tally *tally)
 
 static void add_stray_free(struct allocation_sink *sink, const struct stray_free *stray)
 {
-	struct kmem_tally *tally = (struct kmem_tally *)sink;
+	struct kmem_tally *tally = container_of(sink, struct kmem_tally, sink);
 
 	if (filter_admits_time(tally->session->filter, stray->time))
 		volume_add(&tally->of[stray->allocator].stray_frees, stray->bytes);
@@ -73,7 +73,7 @@ static void count_pages(struct kmem_tally *tally, const struct allocation *alloc
 static void add_allocation(struct allocation_sink *sink, const struct allocation *allocation,
 			   struct resolver *resolver)
 {
-	struct kmem_tally *tally = (struct kmem_tally *)sink;
+	struct kmem_tally *tally = container_of(sink, struct kmem_tally, sink);
 	struct allocator_tally *own = &tally->of[allocation->allocator];
 	const struct kmem_options *options = tally->options;
 	const struct filter *filter = tally->session->filter;

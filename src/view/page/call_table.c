@@ -11,7 +11,7 @@ enum {
 static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		     struct resolver *resolver)
 {
-	struct call_table *table = (struct call_table *)sink;
+	struct call_table *table = container_of(sink, struct call_table, calls);
 	const struct filter *filter = table->lanes->slicer->filter;
 	uint64_t length = call->end - call->start;
 
@@ -33,13 +33,13 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 
 static struct error *finish(struct syscall_sink *sink)
 {
-	syscall_summary_finish(&((struct call_table *)sink)->summary);
+	syscall_summary_finish(&container_of(sink, struct call_table, calls)->summary);
 	return NULL;
 }
 
 static void free_table(struct syscall_sink *sink)
 {
-	syscall_summary_free(&((struct call_table *)sink)->summary);
+	syscall_summary_free(&container_of(sink, struct call_table, calls)->summary);
 }
 
 struct consumer *call_table_open(struct call_table *table, struct session *session,

@@ -1,7 +1,7 @@
 /* The page's table of system calls, and their track on the timeline. */
 #pragma once
 
-#include "analysis/syscall_summary.h"
+#include "analysis/syscalls/syscall_summary.h"
 #include "view/page/lanes.h"
 
 /* All zeros is an empty one. */

@@ -1,7 +1,7 @@
 /* The page of what `stat record` counted. */
 #include <math.h>
 
-#include "analysis/counter_sheet.h"
+#include "analysis/counters/counter_sheet.h"
 #include "format/output.h"
 #include "pipeline/pipeline.h"
 #include "view/page/about.h"

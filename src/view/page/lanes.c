@@ -26,7 +26,7 @@ void lanes_add(struct lanes *lanes, const struct thread *thread, unsigned track,
 static void add_stretch(struct schedule_sink *sink, const struct stretch *stretch,
 			struct resolver *resolver)
 {
-	struct lanes *lanes = (struct lanes *)sink;
+	struct lanes *lanes = container_of(sink, struct lanes, schedule);
 	const struct filter *filter = lanes->slicer->filter;
 
 	if (filter_admits_cpu(filter, stretch->cpu) &&

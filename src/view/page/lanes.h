@@ -1,7 +1,7 @@
 /* The timeline's rows: when each thread ran, waited and was in a system call. */
 #pragma once
 
-#include "analysis/schedule.h"
+#include "analysis/schedule/schedule.h"
 #include "view/page/slices.h"
 
 enum {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/counters.h"
+#include "analysis/counters/counters.h"
 #include "view/report/options.h"
 
 /* Every weight that the recording offers, opening on the options'; or else its counts. */

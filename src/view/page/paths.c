@@ -19,17 +19,17 @@ enum function_kind {
 	KIND_MARKER = 'm',
 };
 
-struct function {
+struct page_function {
 	const char *name, *module;
 	enum function_kind kind;
-	const struct place *place; /* tells namesakes apart; or NULL */
+	const struct code_place *place; /* tells namesakes apart; or NULL */
 	struct prominence as_leaf;
 	uint32_t number; /* from 1; 0 until it is used */
 };
 
-struct path {
-	struct path *caller; /* NULL for the root */
-	struct function *function;
+struct page_path {
+	struct page_path *caller; /* NULL for the root */
+	struct page_function *function;
 	struct prominence prominence;
 	uint32_t number; /* likewise; always 0 for the root */
 };
@@ -37,14 +37,14 @@ struct path {
 struct paths {
 	bool compares;
 	struct session *session;
-	struct places *places;
+	struct code_places *places;
 	size_t profile;
 	double least_share;
-	struct path root;
-	struct function merged;
+	struct page_path root;
+	struct page_function merged;
 	struct hashset functions_by_name, paths_by_call;
-	VEC(struct function *) by_frame, used_functions;
-	VEC(struct path *) all, used, unnumbered;
+	VEC(struct page_function *) by_frame, used_functions;
+	VEC(struct page_path *) all, used, unnumbered;
 	struct arena arena;
 };
 
@@ -81,17 +81,17 @@ void paths_start_profile(struct paths *paths, struct session *session)
 
 static bool is_same_function(const void *item, const void *key)
 {
-	const struct function *a = item, *b = key;
+	const struct page_function *a = item, *b = key;
 
 	return a->kind == b->kind && a->place == b->place && !strcmp(a->name, b->name) &&
 	       !strcmp(a->module, b->module);
 }
 
-static struct function *intern_function(struct paths *paths, struct function key)
+static struct page_function *intern_function(struct paths *paths, struct page_function key)
 {
 	uint64_t hash = hash_pointer(hash_bytes(key.name, strlen(key.name)), key.place) +
 			hash_bytes(key.module, strlen(key.module));
-	struct function *function =
+	struct page_function *function =
 		hashset_find(&paths->functions_by_name, hash, is_same_function, &key);
 
 	if (!function) {
@@ -101,30 +101,30 @@ static struct function *intern_function(struct paths *paths, struct function key
 	return function;
 }
 
-static struct function describe_frame(struct paths *paths, const struct frame *frame)
+static struct page_function describe_frame(struct paths *paths, const struct frame *frame)
 {
 	const char *module =
 		paths->compares ? module_across_recordings(frame->module) : frame->module;
 
 	if (!frame->function)
-		return (struct function){ "", module, KIND_UNNAMED };
+		return (struct page_function){ "", module, KIND_UNNAMED };
 	if (!frame->binary)
-		return (struct function){ frame->function, "", KIND_MARKER };
+		return (struct page_function){ frame->function, "", KIND_MARKER };
 
 	bool is_kernel = frame->level == 'k' || frame->level == 'g';
 
-	return (struct function){ frame->function, module,
-				  frame->is_inlined ? KIND_INLINED
-				  : is_kernel	    ? KIND_KERNEL
-						    : KIND_USER,
-				  paths->compares ? NULL : places_find(paths->places, frame) };
+	return (struct page_function){ frame->function, module,
+				       frame->is_inlined ? KIND_INLINED
+				       : is_kernel	 ? KIND_KERNEL
+							 : KIND_USER,
+				       paths->compares ? NULL : places_find(paths->places, frame) };
 }
 
-static struct function *function_of(struct paths *paths, const struct frame *frame)
+static struct page_function *function_of(struct paths *paths, const struct frame *frame)
 {
 	vec_extend(&paths->by_frame, (size_t)frame->index + 1);
 
-	struct function **function = &paths->by_frame.items[frame->index];
+	struct page_function **function = &paths->by_frame.items[frame->index];
 
 	if (unlikely(!*function))
 		*function = intern_function(paths, describe_frame(paths, frame));
@@ -133,16 +133,17 @@ static struct function *function_of(struct paths *paths, const struct frame *fra
 
 static bool is_same_call(const void *item, const void *key)
 {
-	const struct path *a = item, *b = key;
+	const struct page_path *a = item, *b = key;
 
 	return a->caller == b->caller && a->function == b->function;
 }
 
-static struct path *callee_of(struct paths *paths, struct path *caller, struct function *function)
+static struct page_path *callee_of(struct paths *paths, struct page_path *caller,
+				   struct page_function *function)
 {
-	struct path key = { caller, function };
+	struct page_path key = { caller, function };
 	uint64_t hash = hash_pointer(hash_pointer(0, caller), function);
-	struct path *path = hashset_find(&paths->paths_by_call, hash, is_same_call, &key);
+	struct page_path *path = hashset_find(&paths->paths_by_call, hash, is_same_call, &key);
 
 	if (!path) {
 		path = arena_copy(&paths->arena, &key, sizeof(key));
@@ -160,12 +161,12 @@ static void add_share(const struct paths *paths, struct prominence *prominence, 
 	prominence->share = MAX(prominence->share, prominence->so_far);
 }
 
-struct path *paths_add(struct paths *paths, const struct profile_entry *entry, double share)
+struct page_path *paths_add(struct paths *paths, const struct profile_entry *entry, double share)
 {
-	struct path *path = &paths->root;
+	struct page_path *path = &paths->root;
 
 	if (!paths->compares) {
-		struct function thread = { entry->comm, "", KIND_THREAD };
+		struct page_function thread = { entry->comm, "", KIND_THREAD };
 
 		path = callee_of(paths, path, intern_function(paths, thread));
 		add_share(paths, &path->prominence, share);
@@ -199,9 +200,9 @@ void paths_prune(struct paths *paths, double least_share)
 }
 
 /* A leaf that is heavy over many light paths stays, so that its own weight is still exact. */
-static struct path *merge(struct paths *paths, struct path *path)
+static struct page_path *merge(struct paths *paths, struct page_path *path)
 {
-	struct function *leaf = path->function;
+	struct page_function *leaf = path->function;
 
 	while (path->caller && path->prominence.share < paths->least_share)
 		path = path->caller;
@@ -209,16 +210,16 @@ static struct path *merge(struct paths *paths, struct path *path)
 	return leaf->as_leaf.share >= paths->least_share ? callee_of(paths, path, leaf) : path;
 }
 
-uint32_t paths_number(struct paths *paths, struct path *path, bool *is_merged)
+uint32_t paths_number(struct paths *paths, struct page_path *path, bool *is_merged)
 {
 	*is_merged = path->caller && path->prominence.share < paths->least_share;
 	if (*is_merged)
 		path = merge(paths, path);
-	for (struct path *step = path; step->caller && !step->number; step = step->caller)
+	for (struct page_path *step = path; step->caller && !step->number; step = step->caller)
 		vec_push(&paths->unnumbered, step);
 	/* Callers come before their callees. */
 	while (paths->unnumbered.count) {
-		struct path *step = paths->unnumbered.items[--paths->unnumbered.count];
+		struct page_path *step = paths->unnumbered.items[--paths->unnumbered.count];
 
 		vec_push(&paths->used, step);
 		step->number = (uint32_t)paths->used.count;

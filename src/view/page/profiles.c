@@ -16,30 +16,31 @@ static const double FIRST_LEAST_SHARE = 1e-7;
 
 /* A measure, with the path of each of its entries. */
 struct placed {
-	const struct measure *measure;
-	struct survey *survey;
-	struct path **paths;
+	const struct timed_tally *measure;
+	struct page_gathering *gathering;
+	struct page_path **paths;
 };
 
 /* The weight that an entry adds to one path in one lane. */
-struct part {
+struct path_series {
 	uint32_t path, lane;
 	const struct series *series;
 };
 
-struct page {
+struct html_page {
 	struct atomic_file file;
-	struct survey surveys[2]; /* the recording; or the one before and the one after */
-	size_t survey_count;
-	VEC(struct placed) placed; /* for each profile, one from each survey */
+	struct page_gathering
+		gatherings[2]; /* the recording; or the one before and the one after */
+	size_t gathering_count;
+	VEC(struct placed) placed; /* for each profile, one from each gathering */
 	struct paths *paths;
 	double least_share;
-	VEC(struct part) parts;
+	VEC(struct path_series) parts;
 	series_list series;
 	struct outbuf data;
 };
 
-static void page_free(struct page *page)
+static void page_free(struct html_page *page)
 {
 	vec_each(placed, &page->placed)
 		free(placed->paths);
@@ -48,33 +49,34 @@ static void page_free(struct page *page)
 	vec_free(&page->series);
 	outbuf_free(&page->data);
 	paths_free(page->paths);
-	for (size_t i = 0; i < page->survey_count; i++)
-		survey_free(&page->surveys[i]);
+	for (size_t i = 0; i < page->gathering_count; i++)
+		gathering_free(&page->gatherings[i]);
 	atomic_file_close(&page->file);
 }
 
-static bool has_timeline(const struct page *page)
+static bool has_timeline(const struct html_page *page)
 {
-	return page->survey_count == 1;
+	return page->gathering_count == 1;
 }
 
-static void place_measure(struct page *page, struct survey *survey, const struct measure *measure)
+static void place_measure(struct html_page *page, struct page_gathering *gathering,
+			  const struct timed_tally *measure)
 {
 	const struct tally *tally = measure->tally;
-	struct placed placed = { measure, survey,
-				 xcalloc(tally->entries.count, sizeof(struct path *)) };
+	struct placed placed = { measure, gathering,
+				 xcalloc(tally->entries.count, sizeof(struct page_path *)) };
 	autofree double *by_thread = NULL;
 	double shown = 0;
 
 	vec_each(entry, &tally->entries) {
 		shown += (double)(*entry)->amount.weight;
-		lane_of(&survey->lanes, (*entry)->thread);
+		lane_of(&gathering->lanes, (*entry)->thread);
 	}
-	by_thread = xcalloc(survey->lanes.by_thread.count, sizeof(*by_thread));
-	paths_start_profile(page->paths, survey->about.session);
+	by_thread = xcalloc(gathering->lanes.by_thread.count, sizeof(*by_thread));
+	paths_start_profile(page->paths, gathering->about.session);
 	vec_each(each, &tally->entries) {
 		const struct profile_entry *entry = *each;
-		struct lane *lane = lane_of(&survey->lanes, entry->thread);
+		struct lane *lane = lane_of(&gathering->lanes, entry->thread);
 		double share = (double)entry->amount.weight / MAX(shown, 1);
 
 		placed.paths[entry->index] = paths_add(page->paths, entry, share);
@@ -86,13 +88,13 @@ static void place_measure(struct page *page, struct survey *survey, const struct
 
 static int compare_parts(const void *left, const void *right)
 {
-	const struct part *a = left, *b = right;
+	const struct path_series *a = left, *b = right;
 
 	return ORDER(a->path, b->path) ?: ORDER(a->lane, b->lane);
 }
 
 /* Returns the weight of the entries whose paths were merged. */
-static uint64_t gather_parts(struct page *page, const struct placed *placed)
+static uint64_t gather_parts(struct html_page *page, const struct placed *placed)
 {
 	uint64_t merged = 0;
 
@@ -104,9 +106,9 @@ static uint64_t gather_parts(struct page *page, const struct placed *placed)
 		if (!entry->amount.weight)
 			continue;
 		vec_push(&page->parts,
-			 (struct part){
+			 (struct path_series){
 				 paths_number(page->paths, placed->paths[entry->index], &is_merged),
-				 lane_of(&placed->survey->lanes, entry->thread)->number,
+				 lane_of(&placed->gathering->lanes, entry->thread)->number,
 				 placed->measure->by_entry.items[entry->index] });
 		merged += is_merged ? entry->amount.weight : 0;
 	}
@@ -115,10 +117,10 @@ static uint64_t gather_parts(struct page *page, const struct placed *placed)
 }
 
 /* Returns how many of the bytes are times. */
-static size_t out_tally(struct page *page, const struct placed *placed)
+static size_t out_tally(struct html_page *page, const struct placed *placed)
 {
 	const struct series *hidden = placed->measure->hidden;
-	struct slicer *slicer = &placed->survey->slicer;
+	struct slicer *slicer = &placed->gathering->slicer;
 	struct outbuf *out = &page->data;
 	size_t time_bytes = 0;
 
@@ -144,7 +146,7 @@ static size_t out_tally(struct page *page, const struct placed *placed)
 	return time_bytes;
 }
 
-static size_t out_profiles(struct page *page)
+static size_t out_profiles(struct html_page *page)
 {
 	static const char *const units[] = {
 		[UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "time", [UNIT_BYTES] = "bytes"
@@ -153,7 +155,7 @@ static size_t out_profiles(struct page *page)
 	size_t time_bytes = 0;
 
 	out_text(out, ",\"profiles\":[");
-	for (size_t at = 0; at < page->placed.count; at += page->survey_count) {
+	for (size_t at = 0; at < page->placed.count; at += page->gathering_count) {
 		const struct tally *tally = page->placed.items[at].measure->tally;
 
 		out_comma(out);
@@ -163,7 +165,7 @@ static size_t out_profiles(struct page *page)
 		out_label_member(out, "unit", units[tally->weight->unit]);
 		out_label_member(out, "event", tally->event ? tally->event->name : "");
 		out_text(out, ",\"tallies\":[");
-		for (size_t i = 0; i < page->survey_count; i++)
+		for (size_t i = 0; i < page->gathering_count; i++)
 			time_bytes += out_tally(page, &page->placed.items[at + i]);
 		out_text(out, "]}");
 	}
@@ -172,17 +174,17 @@ static size_t out_profiles(struct page *page)
 }
 
 /* Returns about how many of the bytes would go if there were no timeline. */
-static size_t render(struct page *page)
+static size_t render(struct html_page *page)
 {
-	struct survey *first = &page->surveys[0];
+	struct page_gathering *first = &page->gatherings[0];
 	struct outbuf *out = &page->data;
 
 	out->size = 0;
 	paths_prune(page->paths, page->least_share);
 	out_text(out, "{\"recordings\":[");
-	for (size_t i = 0; i < page->survey_count; i++) {
+	for (size_t i = 0; i < page->gathering_count; i++) {
 		out_comma(out);
-		out_about(out, &page->surveys[i].about);
+		out_about(out, &page->gatherings[i].about);
 	}
 	out_char(out, ']');
 	out_double_member(out, "leastShare", page->least_share);
@@ -205,15 +207,15 @@ static size_t render(struct page *page)
 	return time_bytes;
 }
 
-static void merge_more_paths(struct page *page)
+static void merge_more_paths(struct html_page *page)
 {
 	page->least_share = MAX(2 * page->least_share, FIRST_LEAST_SHARE);
 }
 
 /* Gives up detail, in time or in paths as each takes the room, until the data fit. */
-static struct error *write_page(struct page *page)
+static struct error *write_page(struct html_page *page)
 {
-	struct slicer *slicer = &page->surveys[0].slicer;
+	struct slicer *slicer = &page->gatherings[0].slicer;
 	size_t path_count;
 
 	while ((path_count = paths_count(page->paths, page->least_share)) > MOST_PATHS)
@@ -249,21 +251,23 @@ struct error *page_of_profile(struct session *session, const struct report_optio
 		return page_of_counters(session, AGGREGATE_AS_RECORDED, path);
 	}
 
-	scoped(page_free) struct page page = { .survey_count = 1, .paths = paths_new(false) };
-	struct survey *survey = &page.surveys[0];
+	scoped(page_free) struct html_page page = { .gathering_count = 1,
+						    .paths = paths_new(false) };
+	struct page_gathering *gathering = &page.gatherings[0];
 
 	TRY(output_create(session->header, path, &page.file));
-	TRY(survey_start(survey, session, options));
-	TRY(survey_run(survey, true));
-	vec_each(reading, &survey->readings)
+	TRY(gathering_start(gathering, session, options));
+	TRY(gathering_run(gathering, true));
+	vec_each(reading, &gathering->readings)
 		vec_each(tally, &(*reading)->tallies)
 			if ((*tally)->total.count)
-				place_measure(&page, survey, survey_measure(*reading, *tally));
-	lanes_number(&survey->lanes);
+				place_measure(&page, gathering,
+					      gathering_measure(*reading, *tally));
+	lanes_number(&gathering->lanes);
 	return write_page(&page);
 }
 
-static void place_pairs(struct page *page, const struct reading *before,
+static void place_pairs(struct html_page *page, const struct reading *before,
 			const struct reading *after)
 {
 	vec_each(tally, &before->tallies) {
@@ -271,28 +275,29 @@ static void place_pairs(struct page *page, const struct reading *before,
 
 		if (!other || !((*tally)->total.count || other->total.count))
 			continue;
-		place_measure(page, &page->surveys[0], survey_measure(before, *tally));
-		place_measure(page, &page->surveys[1], survey_measure(after, other));
+		place_measure(page, &page->gatherings[0], gathering_measure(before, *tally));
+		place_measure(page, &page->gatherings[1], gathering_measure(after, other));
 	}
 }
 
 struct error *page_of_difference(struct session *before, struct session *after,
 				 const struct report_options *options, const char *path)
 {
-	scoped(page_free) struct page page = { .survey_count = 2, .paths = paths_new(true) };
-	struct survey *surveys = page.surveys;
+	scoped(page_free) struct html_page page = { .gathering_count = 2,
+						    .paths = paths_new(true) };
+	struct page_gathering *gatherings = page.gatherings;
 
 	TRY(output_check(before->header, path));
 	TRY(output_check(after->header, path));
 	TRY(atomic_file_create(&page.file, path,
 			       before->header->output_mode & after->header->output_mode));
-	TRY(survey_start(&surveys[0], before, options));
-	TRY(survey_start(&surveys[1], after, options));
-	TRY(survey_run(&surveys[0], false));
-	TRY(survey_run(&surveys[1], false));
-	TRY(diff_check_events(surveys[0].readings.items[0], surveys[1].readings.items[0]));
-	vec_each(first, &surveys[0].readings)
-		vec_each(second, &surveys[1].readings)
+	TRY(gathering_start(&gatherings[0], before, options));
+	TRY(gathering_start(&gatherings[1], after, options));
+	TRY(gathering_run(&gatherings[0], false));
+	TRY(gathering_run(&gatherings[1], false));
+	TRY(diff_check_events(gatherings[0].readings.items[0], gatherings[1].readings.items[0]));
+	vec_each(first, &gatherings[0].readings)
+		vec_each(second, &gatherings[1].readings)
 			if ((*first)->weight == (*second)->weight)
 				place_pairs(&page, *first, *second);
 	return write_page(&page);

@@ -60,11 +60,11 @@ static int compare_sites(const void *left, const void *right)
 		       ?: strcmp(a->cache ?: "", b->cache ?: "");
 }
 
-void out_sites(struct outbuf *out, const struct survey *survey)
+void out_sites(struct outbuf *out, const struct page_gathering *gathering)
 {
 	struct sites sites = { 0 };
 
-	vec_each(reading, &survey->readings)
+	vec_each(reading, &gathering->readings)
 		vec_each(tally, &(*reading)->tallies)
 			add_tally(&sites, *tally);
 	vec_sort(&sites.all, compare_sites);

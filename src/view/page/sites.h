@@ -1,7 +1,7 @@
 /* The page's table of the places that allocated kernel memory. */
 #pragma once
 
-#include "view/page/survey.h"
+#include "view/page/gathering.h"
 
-/* It has no rows unless the survey has the weights of allocations. */
-void out_sites(struct outbuf *out, const struct survey *survey);
+/* It has no rows unless the gathering has the weights of allocations. */
+void out_sites(struct outbuf *out, const struct page_gathering *gathering);

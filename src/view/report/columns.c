@@ -1,6 +1,6 @@
 #include "view/report/columns.h"
 
-#include "analysis/profile_texts.h"
+#include "analysis/profile/profile_texts.h"
 #include "view/report/elision.h"
 #include "view/report/layout.h"
 #include "view/report/words.h"
@@ -19,15 +19,15 @@ static int figure_width(enum figure figure)
 	return figure == FIGURE_SHARE ? SHARE_WIDTH : NUMBER_WIDTH;
 }
 
-static void add_figure(struct columns *columns, const char *heading, enum figure figure,
+static void add_figure(struct report_columns *columns, const char *heading, enum figure figure,
 		       bool is_total)
 {
 	int width = figure_width(figure) * (int)columns->table->column_count;
 
-	vec_push(&columns->list, (struct column){ heading, width, NULL, figure, is_total });
+	vec_push(&columns->list, (struct report_column){ heading, width, NULL, figure, is_total });
 }
 
-static void add_figures(struct columns *columns, const struct report_options *options)
+static void add_figures(struct report_columns *columns, const struct report_options *options)
 {
 	const struct table_options *table = &columns->table->options;
 	bool is_time = columns->unit == UNIT_NANOSECONDS;
@@ -48,14 +48,14 @@ static void add_figures(struct columns *columns, const struct report_options *op
 		add_figure(columns, "Period", FIGURE_PERIOD, false);
 }
 
-static const struct cell *cell_in(const struct table *table, const struct row *row,
-				  const struct sort_key *key)
+static const struct key_value *cell_in(const struct row_table *table, const struct row *row,
+				       const struct sort_key *key)
 {
 	return &row->cells[key - table->options.keys->items];
 }
 
 /* The field of the table's first event that has it, or NULL. */
-static const struct tp_field *field_of(const struct table *table, const struct sort_key *key)
+static const struct tp_field *field_of(const struct row_table *table, const struct sort_key *key)
 {
 	const struct tp_field *field = NULL;
 
@@ -64,12 +64,12 @@ static const struct tp_field *field_of(const struct table *table, const struct s
 	return field;
 }
 
-static bool is_placeholder(const struct sort_key *key, const struct cell *cell)
+static bool is_placeholder(const struct sort_key *key, const struct key_value *cell)
 {
 	return key->kind == KEY_COMM && !strcmp(cell->text, PLACEHOLDER_COMM);
 }
 
-static bool has_nameless_rows(const struct table *table)
+static bool has_nameless_rows(const struct row_table *table)
 {
 	vec_each(row, &table->rows) {
 		if ((*row)->entry->frame && !(*row)->entry->frame->function)
@@ -82,7 +82,7 @@ static bool has_nameless_rows(const struct table *table)
 	return false;
 }
 
-static size_t least_width(const struct table *table, const struct sort_key *key,
+static size_t least_width(const struct row_table *table, const struct sort_key *key,
 			  const struct report_options *options)
 {
 	size_t width = strlen(key->heading);
@@ -99,7 +99,7 @@ static size_t least_width(const struct table *table, const struct sort_key *key,
 	return width;
 }
 
-static size_t width_of(const struct sort_key *key, struct cell cell, const struct row *row,
+static size_t width_of(const struct sort_key *key, struct key_value cell, const struct row *row,
 		       struct outbuf *scratch)
 {
 	scratch->size = 0;
@@ -107,7 +107,7 @@ static size_t width_of(const struct sort_key *key, struct cell cell, const struc
 	return scratch->size;
 }
 
-static int measure(const struct table *table, const struct sort_key *key,
+static int measure(const struct row_table *table, const struct sort_key *key,
 		   const struct report_options *options)
 {
 	scoped(outbuf_free) struct outbuf scratch = { 0 };
@@ -117,22 +117,22 @@ static int measure(const struct table *table, const struct sort_key *key,
 	if (key->kind == KEY_CPU)
 		return (int)width;
 	vec_each(row, &table->rows) {
-		const struct cell *cell = cell_in(table, *row, key);
+		const struct key_value *cell = cell_in(table, *row, key);
 		size_t own = is_placeholder(key, cell) ? 0 : width_of(key, *cell, *row, &scratch);
 		size_t last = 0;
 
 		/* perf makes room for the name that the thread ends with. */
 		if (key->kind == KEY_COMM)
-			last = width_of(key,
-					(struct cell){ (*row)->entry->first_thread->last_comm },
-					*row, &scratch);
+			last = width_of(
+				key, (struct key_value){ (*row)->entry->first_thread->last_comm },
+				*row, &scratch);
 		width = MAX(width, MAX(own, last));
 	}
 	return (int)width;
 }
 
 /* Whether the key says nothing in this table, like a field that its event lacks. */
-static bool is_vacant(const struct table *table, const struct sort_key *key,
+static bool is_vacant(const struct row_table *table, const struct sort_key *key,
 		      const struct report_options *options)
 {
 	if (key->kind == KEY_FIELD)
@@ -145,10 +145,10 @@ static bool is_vacant(const struct table *table, const struct sort_key *key,
 	return true;
 }
 
-struct columns *columns_new(const struct table *table, const struct report_options *options,
-			    bool colour)
+struct report_columns *columns_new(const struct row_table *table,
+				   const struct report_options *options, bool colour)
 {
-	struct columns *columns = xcalloc(1, sizeof(*columns));
+	struct report_columns *columns = xcalloc(1, sizeof(*columns));
 
 	columns->table = table;
 	columns->separator = options->separator;
@@ -158,24 +158,24 @@ struct columns *columns_new(const struct table *table, const struct report_optio
 	vec_each(key, table->options.keys)
 		if (!is_key_elided(table->options.keys, key, options->filter) &&
 		    !is_vacant(table, key, options))
-			vec_push(
-				&columns->list,
-				(struct column){ key->heading, measure(table, key, options), key });
+			vec_push(&columns->list,
+				 (struct report_column){ key->heading, measure(table, key, options),
+							 key });
 	return columns;
 }
 
-void columns_free(struct columns *columns)
+void columns_free(struct report_columns *columns)
 {
 	vec_free(&columns->list);
 	free(columns);
 }
 
-bool column_is_right_aligned(const struct column *column)
+bool column_is_right_aligned(const struct report_column *column)
 {
 	return !column->key || column->key->kind == KEY_FIELD;
 }
 
-void columns_print_headings(const struct columns *columns, struct outbuf *out)
+void columns_print_headings(const struct report_columns *columns, struct outbuf *out)
 {
 	heading_list headings = { 0 };
 
@@ -189,7 +189,7 @@ void columns_print_headings(const struct columns *columns, struct outbuf *out)
 }
 
 /* Returns how many of the bytes that it wrote take no room. */
-static size_t print_figure(const struct columns *columns, const struct column *column,
+static size_t print_figure(const struct report_columns *columns, const struct report_column *column,
 			   struct amount amount, uint64_t whole, struct outbuf *out)
 {
 	double percent = percent_of(amount.weight, whole);
@@ -212,8 +212,9 @@ static size_t print_figure(const struct columns *columns, const struct column *c
 	return out->size - plain_size;
 }
 
-static size_t print_figures(const struct columns *columns, const struct column *column,
-			    const struct row *row, struct outbuf *out)
+static size_t print_figures(const struct report_columns *columns,
+			    const struct report_column *column, const struct row *row,
+			    struct outbuf *out)
 {
 	size_t unseen = 0;
 
@@ -225,10 +226,10 @@ static size_t print_figures(const struct columns *columns, const struct column *
 	return unseen;
 }
 
-static void print_key(const struct columns *columns, const struct column *column,
+static void print_key(const struct report_columns *columns, const struct report_column *column,
 		      const struct row *row, struct outbuf *out)
 {
-	const struct cell *cell = cell_in(columns->table, row, column->key);
+	const struct key_value *cell = cell_in(columns->table, row, column->key);
 	enum key_kind kind = column->key->kind;
 	size_t start = out->size;
 
@@ -243,7 +244,7 @@ static void print_key(const struct columns *columns, const struct column *column
 		out_pad(out, start, -column->width);
 }
 
-double columns_print_cell(const struct columns *columns, const struct column *column,
+double columns_print_cell(const struct report_columns *columns, const struct report_column *column,
 			  const struct row *row, struct outbuf *out)
 {
 	struct amount first = column->is_total ? row->amounts->total : row->amounts->self;
@@ -258,7 +259,8 @@ double columns_print_cell(const struct columns *columns, const struct column *co
 		       : 0;
 }
 
-void columns_print_row(const struct columns *columns, const struct row *row, struct outbuf *out)
+void columns_print_row(const struct report_columns *columns, const struct row *row,
+		       struct outbuf *out)
 {
 	vec_each(column, &columns->list) {
 		out_cell_gap(out, column == columns->list.items, columns->separator);

@@ -10,7 +10,7 @@ enum figure {
 	FIGURE_PERIOD,
 };
 
-struct column {
+struct report_column {
 	const char *heading;
 	int width;
 	const struct sort_key *key; /* NULL for figures, of which it has one for each event */
@@ -18,20 +18,21 @@ struct column {
 	bool is_total;
 };
 
-struct columns {
-	const struct table *table;
+struct report_columns {
+	const struct row_table *table;
 	const char *separator;
 	enum weight_unit unit;
 	bool colour;
-	VEC(struct column) list;
+	VEC(struct report_column) list;
 };
 
-struct columns *columns_new(const struct table *table, const struct report_options *options,
-			    bool colour);
-void columns_free(struct columns *columns);
-bool column_is_right_aligned(const struct column *column);
+struct report_columns *columns_new(const struct row_table *table,
+				   const struct report_options *options, bool colour);
+void columns_free(struct report_columns *columns);
+bool column_is_right_aligned(const struct report_column *column);
 /* A key's text is not padded. Returns the share that the cell shows, or 0. */
-double columns_print_cell(const struct columns *columns, const struct column *column,
+double columns_print_cell(const struct report_columns *columns, const struct report_column *column,
 			  const struct row *row, struct outbuf *out);
-void columns_print_headings(const struct columns *columns, struct outbuf *out);
-void columns_print_row(const struct columns *columns, const struct row *row, struct outbuf *out);
+void columns_print_headings(const struct report_columns *columns, struct outbuf *out);
+void columns_print_row(const struct report_columns *columns, const struct row *row,
+		       struct outbuf *out);

@@ -4,7 +4,7 @@
 #include "view/report/report.h"
 #include "view/report/words.h"
 
-struct line {
+struct folded_line {
 	uint64_t weight;
 	size_t length;
 	char text[];
@@ -12,9 +12,9 @@ struct line {
 
 struct folder {
 	struct reading reading;
-	struct places *places;
+	struct code_places *places;
 	struct frame_texts names;
-	VEC(struct line *) lines;
+	VEC(struct folded_line *) lines;
 	struct hashset by_text;
 	struct outbuf text, name, out;
 	struct arena arena;
@@ -77,8 +77,9 @@ static void spell_call(struct outbuf *out, const struct frame *frame)
 static void add_key(struct folder *folder, const struct sort_key *key, const struct tally *tally,
 		    const struct profile_entry *entry)
 {
-	struct cell cell = key_is_of_frame(key) ? cell_of_frame(key, entry, NULL, folder->places)
-						: cell_of_entry(key, tally, entry, folder->places);
+	struct key_value cell = key_is_of_frame(key)
+					? cell_of_frame(key, entry, NULL, folder->places)
+					: cell_of_entry(key, tally, entry, folder->places);
 	bool is_padded = key->kind == KEY_THREAD || key->kind == KEY_PROCESS;
 
 	folder->name.size = 0;
@@ -96,7 +97,7 @@ static void add_key(struct folder *folder, const struct sort_key *key, const str
 
 static bool has_text(const void *item, const void *key)
 {
-	const struct line *line = item;
+	const struct folded_line *line = item;
 	const struct outbuf *text = key;
 
 	return line->length == text->size && !memcmp(line->text, text->data, text->size);
@@ -114,7 +115,7 @@ static void add_entry(struct folder *folder, const struct tally *tally,
 		out_frame_text(text, &folder->names, entry->stack->frames[i], spell_call);
 
 	uint64_t hash = hash_bytes(text->data, text->size);
-	struct line *line = hashset_find(&folder->by_text, hash, has_text, text);
+	struct folded_line *line = hashset_find(&folder->by_text, hash, has_text, text);
 
 	if (!line) {
 		line = arena_alloc(&folder->arena, sizeof(*line) + text->size + 1);
@@ -153,7 +154,8 @@ static void add_tallies(struct folder *folder)
 
 static int compare_lines(const void *a, const void *b)
 {
-	return strcmp((*(struct line *const *)a)->text, (*(struct line *const *)b)->text);
+	return strcmp((*(struct folded_line *const *)a)->text,
+		      (*(struct folded_line *const *)b)->text);
 }
 
 static struct error *print_lines(struct folder *folder, const struct sink *sink)

@@ -22,7 +22,7 @@ struct chain {
 struct graph {
 	struct graph_options options;
 	const char *separator;
-	const struct table *table;
+	const struct row_table *table;
 	struct call_forest *forest;
 	enum weight_unit unit;
 	uint64_t whole, least; /* 100%, and the threshold's part of it unless that is relative */
@@ -33,7 +33,7 @@ struct graph {
 	struct arena arena;
 };
 
-struct graph *graph_new(struct table *table, const struct report_options *options,
+struct graph *graph_new(struct row_table *table, const struct report_options *options,
 			const struct sink *sink, struct outbuf *out)
 {
 	struct graph *graph = xcalloc(1, sizeof(*graph));

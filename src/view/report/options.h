@@ -1,7 +1,7 @@
 /* What a report is asked to show. */
 #pragma once
 
-#include "analysis/rows.h"
+#include "analysis/profile/rows.h"
 
 enum graph_style {
 	GRAPH_TREE,
@@ -27,7 +27,7 @@ struct graph_options {
 	bool is_asked_for, has_order, has_threshold; /* by the user */
 };
 
-enum choice {
+enum yes_no_default {
 	CHOICE_DEFAULT,
 	CHOICE_YES,
 	CHOICE_NO
@@ -39,7 +39,7 @@ struct report_options {
 	const char *event; /* NULL for all */
 	const struct filter_options *filter;
 	struct graph_options graph;
-	enum choice children, group;
+	enum yes_no_default children, group;
 	double percent_limit;
 	const char *separator; /* or NULL */
 	bool shows_counts, shows_periods, shows_header, shows_full_header, shows_empty;

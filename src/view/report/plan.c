@@ -71,8 +71,8 @@ static bool has_groups(const struct header *header)
 }
 
 /* As in perf, --group makes one group of all the events of a recording that has none. */
-static bool share_a_table(const struct reading *reading, enum choice group, const struct tally *a,
-			  const struct tally *b)
+static bool share_a_table(const struct reading *reading, enum yes_no_default group,
+			  const struct tally *a, const struct tally *b)
 {
 	if (has_groups(reading->session->header))
 		return group != CHOICE_NO && a->event->leader == b->event->leader;

@@ -7,7 +7,7 @@ struct event_counts {
 	uint64_t samples, lost;
 };
 
-struct counter {
+struct record_counter {
 	struct consumer consumer;
 	struct event_counts *events;
 };
@@ -20,7 +20,7 @@ static bool wants_record(struct consumer *consumer, uint32_t type)
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
 			     struct outbuf *out)
 {
-	struct counter *counter = (struct counter *)consumer;
+	struct record_counter *counter = container_of(consumer, struct record_counter, consumer);
 
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct record *record = &batch->samples[i].record;
@@ -66,7 +66,7 @@ struct error *report_stats(struct session *session, const struct report_options 
 {
 	const struct header *header = session->header;
 	autofree struct event_counts *events = xcalloc(header->events.count, sizeof(*events));
-	struct counter counter = {
+	struct record_counter counter = {
 		.consumer = { .needs = needs_every_sample,
 			      .wants_record = wants_record,
 			      .consume = consume },

@@ -49,15 +49,15 @@ static void print_preamble(struct report *report)
 	out_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", session->quality.lost);
 }
 
-static void print_title(struct report *report, const struct table *table)
+static void print_title(struct report *report, const struct row_table *table)
 {
 	out_text(&report->out, "# ");
 	out_title(&report->out, table, report->options.filter, "\n# ");
 	out_text(&report->out, "\n#\n");
 }
 
-static struct error *print_rows(struct report *report, const struct table *table,
-				const struct columns *columns, struct graph *graph)
+static struct error *print_rows(struct report *report, const struct row_table *table,
+				const struct report_columns *columns, struct graph *graph)
 {
 	vec_each(row, &table->rows) {
 		if (percent_of((*row)->amounts->total.weight, table->totals->weight) <
@@ -75,8 +75,8 @@ static struct error *print_rows(struct report *report, const struct table *table
 static struct error *print_table(struct report *report, const struct section *section)
 {
 	struct table_options options = plan_section(report->table, section);
-	struct table *table = table_new(report->reading.session, &options);
-	struct columns *columns = columns_new(table, &report->options, report->sink->colour);
+	struct row_table *table = table_new(report->reading.session, &options);
+	struct report_columns *columns = columns_new(table, &report->options, report->sink->colour);
 	struct graph *graph = NULL;
 
 	if (plan_has_graphs(&options))

@@ -31,8 +31,8 @@ static void print_events(struct outbuf *out, const struct table_options *table)
 	out_text(out, is_group ? " }'" : "'");
 }
 
-void out_title(struct outbuf *out, const struct table *table, const struct filter_options *filter,
-	       const char *between)
+void out_title(struct outbuf *out, const struct row_table *table,
+	       const struct filter_options *filter, const char *between)
 {
 	const struct tally *first = table->options.tallies[0];
 	struct amount total = { 0 };

@@ -72,7 +72,7 @@ static void out_address(struct outbuf *out, const struct frame *frame,
 	out_printf(out, "%#" PRIx64, address);
 }
 
-void out_call(struct outbuf *out, const struct place *place, const struct profile_entry *entry)
+void out_call(struct outbuf *out, const struct code_place *place, const struct profile_entry *entry)
 {
 	if (place->frame->function)
 		out_function(out, place->frame);
@@ -90,7 +90,7 @@ void out_call(struct outbuf *out, const struct place *place, const struct profil
 	out_name(out, place->line + (repeats ? length : 0));
 }
 
-static void out_symbol(struct outbuf *out, const struct cell *cell,
+static void out_symbol(struct outbuf *out, const struct key_value *cell,
 		       const struct profile_entry *entry)
 {
 	const struct frame *frame = cell->place->frame;
@@ -103,7 +103,7 @@ static void out_symbol(struct outbuf *out, const struct cell *cell,
 			   cell->number ? frame_address_in(frame, entry) : frame->address);
 }
 
-void out_cell(struct outbuf *out, const struct sort_key *key, const struct cell *cell,
+void out_cell(struct outbuf *out, const struct sort_key *key, const struct key_value *cell,
 	      const struct profile_entry *entry)
 {
 	switch (key->kind) {

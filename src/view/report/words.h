@@ -17,7 +17,8 @@ void out_graph_value(struct outbuf *out, struct amount amount, uint64_t whole,
 void colour_share(struct outbuf *out, size_t start, double percent);
 
 /* A line of a call graph. `entry` says in which process a nameless place is meant. */
-void out_call(struct outbuf *out, const struct place *place, const struct profile_entry *entry);
+void out_call(struct outbuf *out, const struct code_place *place,
+	      const struct profile_entry *entry);
 /* A cell of a table, unpadded. */
-void out_cell(struct outbuf *out, const struct sort_key *key, const struct cell *cell,
+void out_cell(struct outbuf *out, const struct sort_key *key, const struct key_value *cell,
 	      const struct profile_entry *entry);

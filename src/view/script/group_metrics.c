@@ -45,7 +45,7 @@ void group_metrics_free(struct group_metrics *metrics)
 	free(metrics);
 }
 
-static void print_member(const struct line *line, const struct group_metrics *metrics,
+static void print_member(const struct script_line *line, const struct group_metrics *metrics,
 			 const struct sample *sample, const struct event *member,
 			 const double *counts)
 {
@@ -63,7 +63,7 @@ static void print_member(const struct line *line, const struct group_metrics *me
 }
 
 /* The members' samples come from one record, and lie together. One that counted 0 has none. */
-void print_group_metrics(const struct line *line, const struct group_metrics *metrics,
+void print_group_metrics(const struct script_line *line, const struct group_metrics *metrics,
 			 const struct batch *batch, const struct sample *sample)
 {
 	const struct header *header = line->session->header;

@@ -12,5 +12,5 @@ struct error *group_metrics_new(const struct session *session, const struct line
 void group_metrics_free(struct group_metrics *metrics);
 
 /* Prints a line for each metric of its group, if `sample` is the last member in the batch. */
-void print_group_metrics(const struct line *line, const struct group_metrics *metrics,
+void print_group_metrics(const struct script_line *line, const struct group_metrics *metrics,
 			 const struct batch *batch, const struct sample *sample);

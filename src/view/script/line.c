@@ -54,8 +54,9 @@ static inline void out_address(struct outbuf *out, char before, uint64_t address
 	out_commit(out, put_hex(put_spaces(to, __builtin_clzll(address | 1) / 4), address));
 }
 
-static NEVER_INLINE void print_new_thread(const struct line *line, const struct sample *sample,
-					  struct thread_text *cached, uint32_t style)
+static NEVER_INLINE void print_new_thread(const struct script_line *line,
+					  const struct sample *sample, struct thread_text *cached,
+					  uint32_t style)
 {
 	const struct record *record = &sample->record;
 	uint32_t fields = line->plan->fields;
@@ -78,7 +79,7 @@ static NEVER_INLINE void print_new_thread(const struct line *line, const struct 
 	memcpy(cached->text, out_reserve(out, 0) - cached->size, cached->size);
 }
 
-ALWAYS_INLINE void print_thread(const struct line *line, const struct sample *sample)
+ALWAYS_INLINE void print_thread(const struct script_line *line, const struct sample *sample)
 {
 	struct thread_text *cached = &line->cache->threads[sample->thread->index % CACHED_THREADS];
 	uint32_t style = (line->plan->fields & (FIELD_COMM | FIELD_PID | FIELD_TID)) << 1 |
@@ -111,7 +112,7 @@ static void out_misc(struct outbuf *out, const struct record *record)
 	out_pad(out, start, -MISC_WIDTH);
 }
 
-static void print_time_of_day(const struct line *line, uint64_t time)
+static void print_time_of_day(const struct script_line *line, uint64_t time)
 {
 	const struct clock_reference *clock = &line->session->header->clock;
 	uint64_t wall = clock->wall_ns + (time - clock->clock_ns);
@@ -132,7 +133,7 @@ static void print_time_of_day(const struct line *line, uint64_t time)
 	out_char(line->out, ' ');
 }
 
-static uint64_t time_to_show(const struct line *line, uint64_t time)
+static uint64_t time_to_show(const struct script_line *line, uint64_t time)
 {
 	struct line_history *history = line->history;
 	uint64_t since =
@@ -155,7 +156,7 @@ ALWAYS_INLINE char *put_cpu(char *to, int32_t cpu)
 	return mempcpy(to, "] ", 2);
 }
 
-ALWAYS_INLINE void print_time(const struct line *line, uint64_t time)
+ALWAYS_INLINE void print_time(const struct script_line *line, uint64_t time)
 {
 	struct line_cache *cache = line->cache;
 	char *to = out_reserve(line->out, START_ROOM);
@@ -178,7 +179,7 @@ ALWAYS_INLINE void print_time(const struct line *line, uint64_t time)
 	out_commit(line->out, mempcpy(to, ": ", 2));
 }
 
-ALWAYS_INLINE void start_line(const struct line *line, const struct sample *sample)
+ALWAYS_INLINE void start_line(const struct script_line *line, const struct sample *sample)
 {
 	uint32_t fields = line->plan->fields;
 	uint64_t time = sample->record.time;
@@ -199,7 +200,7 @@ ALWAYS_INLINE void start_line(const struct line *line, const struct sample *samp
 	print_time(line, time);
 }
 
-void print_line_start(const struct line *line, const struct sample *sample)
+void print_line_start(const struct script_line *line, const struct sample *sample)
 {
 	start_line(line, sample);
 }
@@ -213,7 +214,8 @@ void out_symbol(struct outbuf *out, const struct frame *frame, bool with_offset)
 	}
 }
 
-static void out_source_line(const struct line *line, const struct frame *frame, struct outbuf *out)
+static void out_source_line(const struct script_line *line, const struct frame *frame,
+			    struct outbuf *out)
 {
 	struct source_sites sites = resolver_sources(line->resolver, frame);
 	const struct source_site *site =
@@ -236,7 +238,7 @@ static void out_source_line(const struct line *line, const struct frame *frame, 
 	}
 }
 
-void out_location(const struct line *line, const struct frame *frame, uint32_t fields,
+void out_location(const struct script_line *line, const struct frame *frame, uint32_t fields,
 		  struct outbuf *out)
 {
 	if (fields & FIELD_SYM) {
@@ -254,8 +256,8 @@ void out_location(const struct line *line, const struct frame *frame, uint32_t f
 		out_text(out, " (inlined)");
 }
 
-static NEVER_INLINE struct text_span cache_frame(const struct line *line, const struct frame *frame,
-						 size_t style)
+static NEVER_INLINE struct text_span cache_frame(const struct script_line *line,
+						 const struct frame *frame, size_t style)
 {
 	struct line_cache *cache = line->cache;
 	struct outbuf *texts = &cache->frame_texts;
@@ -273,7 +275,7 @@ static NEVER_INLINE struct text_span cache_frame(const struct line *line, const 
 }
 
 /* In a stack, the frame's whole line; otherwise what follows the ip. */
-ALWAYS_INLINE void print_frame(const struct line *line, const struct frame *frame)
+ALWAYS_INLINE void print_frame(const struct script_line *line, const struct frame *frame)
 {
 	const uint32_t location = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE;
 	size_t style =
@@ -288,7 +290,7 @@ ALWAYS_INLINE void print_frame(const struct line *line, const struct frame *fram
 	out_blocks(line->out, cache->frame_texts.data + span.start, span.size);
 }
 
-static inline void print_ip(const struct line *line, const struct sample *sample)
+static inline void print_ip(const struct script_line *line, const struct sample *sample)
 {
 	if (line->plan->shows_stack) {
 		struct calls calls = resolver_walk(line->resolver, sample);
@@ -303,13 +305,14 @@ static inline void print_ip(const struct line *line, const struct sample *sample
 		print_frame(line, resolver_ip(line->resolver, sample).frame);
 }
 
-static inline void print_trace(const struct line *line, const struct sample *sample)
+static inline void print_trace(const struct script_line *line, const struct sample *sample)
 {
 	tp_print(line->plan->trace, sample->record.raw,
 		 resolver_kernel_symbols(line->resolver, sample), line->out);
 }
 
-static NEVER_INLINE void finish_rare_line(const struct line *line, const struct sample *sample)
+static NEVER_INLINE void finish_rare_line(const struct script_line *line,
+					  const struct sample *sample)
 {
 	enum {
 		FLAGS_WIDTH = 24
@@ -332,7 +335,7 @@ static NEVER_INLINE void finish_rare_line(const struct line *line, const struct 
 		source_code_print(line->history->source_code, line->resolver, sample, line->out);
 }
 
-void print_sample(const struct line *line, const struct sample *sample)
+void print_sample(const struct script_line *line, const struct sample *sample)
 {
 	const struct line_plan *plan = line->plan;
 	struct outbuf *out = line->out;

@@ -53,7 +53,7 @@ struct line_history {
 	struct source_code *source_code;
 };
 
-struct line {
+struct script_line {
 	const struct session *session;
 	const struct script_options *options;
 	const struct line_plan *plan;
@@ -66,22 +66,22 @@ struct line {
 void line_cache_free(struct line_cache *cache);
 
 /* Thread, CPU and time. */
-void print_line_start(const struct line *line, const struct sample *sample);
+void print_line_start(const struct script_line *line, const struct sample *sample);
 /* The sample's whole line, and its stack. */
-void print_sample(const struct line *line, const struct sample *sample);
-void print_side_record(const struct line *line, const struct sample *sample);
+void print_sample(const struct script_line *line, const struct sample *sample);
+void print_side_record(const struct script_line *line, const struct sample *sample);
 
 /* "main+0x1c" or "[unknown]" */
 void out_symbol(struct outbuf *out, const struct frame *frame, bool with_offset);
 /* The symbol, file and source line that follow an address, as far as `fields` has them. */
-void out_location(const struct line *line, const struct frame *frame, uint32_t fields,
+void out_location(const struct script_line *line, const struct frame *frame, uint32_t fields,
 		  struct outbuf *out);
 
 void out_registers(struct outbuf *out, enum arch arch, const struct register_dump *dump,
 		   uint64_t mask);
 
 /* The fields that come between the tracepoint's text and the ip, and those after the ip. */
-void print_fields_before_ip(const struct line *line, const struct sample *sample,
+void print_fields_before_ip(const struct script_line *line, const struct sample *sample,
 			    const struct sample_details *details);
-void print_fields_after_ip(const struct line *line, const struct sample *sample,
+void print_fields_after_ip(const struct script_line *line, const struct sample *sample,
 			   const struct sample_details *details);

@@ -20,7 +20,7 @@ static void out_column(struct outbuf *out, void (*write)(struct outbuf *, uint64
 }
 
 /* The column grows to the widest that it has had to be. */
-static void print_data_source(const struct line *line, uint64_t source)
+static void print_data_source(const struct script_line *line, uint64_t source)
 {
 	size_t start = line->out->size, *widest = &line->history->widest_data_source;
 
@@ -31,7 +31,7 @@ static void print_data_source(const struct line *line, uint64_t source)
 	out_pad(line->out, start, -(int)*widest);
 }
 
-void print_fields_before_ip(const struct line *line, const struct sample *sample,
+void print_fields_before_ip(const struct script_line *line, const struct sample *sample,
 			    const struct sample_details *details)
 {
 	uint32_t fields = line->plan->fields;
@@ -72,7 +72,8 @@ void out_registers(struct outbuf *out, enum arch arch, const struct register_dum
 	}
 }
 
-static void print_branch_end(const struct line *line, const struct sample *sample, uint64_t ip)
+static void print_branch_end(const struct script_line *line, const struct sample *sample,
+			     uint64_t ip)
 {
 	uint32_t fields = line->plan->fields;
 	bool is_bare = fields & FIELD_BRSTACK && !(fields & FIELD_DSO);
@@ -106,7 +107,7 @@ static const char *branch_type_name(const struct branch *branch)
 	return branch->type < ARRAY_SIZE(names) ? names[branch->type] : extended_names[branch->new_type] ?: "";
 }
 
-static void print_branches(const struct line *line, const struct sample *sample,
+static void print_branches(const struct script_line *line, const struct sample *sample,
 			   const struct sample_details *details)
 {
 	struct outbuf *out = line->out;
@@ -172,7 +173,7 @@ static void out_page_size(struct outbuf *out, uint64_t size)
 		out_text(out, "N/A");
 }
 
-void print_fields_after_ip(const struct line *line, const struct sample *sample,
+void print_fields_after_ip(const struct script_line *line, const struct sample *sample,
 			   const struct sample_details *details)
 {
 	const struct perf_event_attr *attr = &sample->record.event->attr;

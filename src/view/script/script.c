@@ -27,7 +27,7 @@ struct script {
 
 static enum need needs(struct consumer *self, const struct event *event)
 {
-	const struct script *script = (struct script *)self;
+	const struct script *script = container_of(self, struct script, consumer);
 
 	if (!script->plans[event->index].fields)
 		return NEED_NOTHING;
@@ -36,15 +36,15 @@ static enum need needs(struct consumer *self, const struct event *event)
 
 static bool wants_record(struct consumer *self, uint32_t type)
 {
-	return shows_record(&((struct script *)self)->options->records, type);
+	return shows_record(&container_of(self, struct script, consumer)->options->records, type);
 }
 
 static struct error *print_batch(struct consumer *self, const struct batch *batch,
 				 struct outbuf *out)
 {
-	struct script *script = (struct script *)self;
+	struct script *script = container_of(self, struct script, consumer);
 	const struct filter *filter = script->session->filter;
-	struct line line = {
+	struct script_line line = {
 		script->session,  script->options, NULL, &script->caches[batch->worker],
 		&script->history, batch->resolver, out
 	};
@@ -72,12 +72,12 @@ static struct error *write_batch(struct consumer *self, const struct batch *batc
 {
 	if (!self->work)
 		TRY(print_batch(self, batch, out));
-	return sink_flush(((struct script *)self)->sink, out);
+	return sink_flush(container_of(self, struct script, consumer)->sink, out);
 }
 
 static void free_script(struct consumer *self)
 {
-	struct script *script = (struct script *)self;
+	struct script *script = container_of(self, struct script, consumer);
 
 	for (size_t i = 0; i < script->session->header->events.count; i++) {
 		outbuf_free(&script->plans[i].name);

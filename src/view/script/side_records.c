@@ -121,7 +121,7 @@ static void out_poked_bytes(struct outbuf *out, const char *label, struct bytes 
 	}
 }
 
-static void print_text_poke(const struct line *line, const struct sample *sample)
+static void print_text_poke(const struct script_line *line, const struct sample *sample)
 {
 	struct cursor body = record_body(&sample->record);
 	uint64_t address = cursor_u64(&body);
@@ -136,7 +136,7 @@ static void print_text_poke(const struct line *line, const struct sample *sample
 	out_poked_bytes(line->out, "New", cursor_bytes(&body, new_size));
 }
 
-void print_side_record(const struct line *line, const struct sample *sample)
+void print_side_record(const struct script_line *line, const struct sample *sample)
 {
 	static void (*const bodies[RECORD_TYPE_COUNT])(struct outbuf *, const struct record *) = {
 		[PERF_RECORD_MMAP] = out_mmap,

@@ -122,7 +122,7 @@ static void print_held(struct results *self)
 
 static void begin_table(struct result_sink *base, const char *const *names, size_t count)
 {
-	struct results *self = (struct results *)base;
+	struct results *self = container_of(base, struct results, base);
 
 	out_text(&self->out, self->answer_count ? "\n" : "");
 	take_columns(self, names, count);
@@ -132,7 +132,7 @@ static void begin_table(struct result_sink *base, const char *const *names, size
 
 static struct error *add_to_table(struct result_sink *base, const struct result_cell *cells)
 {
-	struct results *self = (struct results *)base;
+	struct results *self = container_of(base, struct results, base);
 
 	self->row_count++;
 	vec_each(column, &self->columns)
@@ -144,7 +144,7 @@ static struct error *add_to_table(struct result_sink *base, const struct result_
 
 static struct error *end_table(struct result_sink *base)
 {
-	struct results *self = (struct results *)base;
+	struct results *self = container_of(base, struct results, base);
 
 	print_held(self);
 	return sink_flush(self->sink, &self->out);
@@ -176,7 +176,7 @@ static void out_csv_text(struct results *self, const char *data, size_t length)
 
 static void begin_csv(struct result_sink *base, const char *const *names, size_t count)
 {
-	struct results *self = (struct results *)base;
+	struct results *self = container_of(base, struct results, base);
 
 	out_text(&self->out, self->answer_count ? "\n" : "");
 	take_columns(self, names, count);
@@ -188,7 +188,7 @@ static void begin_csv(struct result_sink *base, const char *const *names, size_t
 
 static struct error *add_to_csv(struct result_sink *base, const struct result_cell *cells)
 {
-	struct results *self = (struct results *)base;
+	struct results *self = container_of(base, struct results, base);
 
 	for (size_t i = 0; i < self->columns.count; i++) {
 		const struct result_cell *cell = &cells[i];
@@ -208,7 +208,7 @@ static struct error *add_to_csv(struct result_sink *base, const struct result_ce
 
 static struct error *end_csv(struct result_sink *base)
 {
-	struct results *self = (struct results *)base;
+	struct results *self = container_of(base, struct results, base);
 
 	return sink_flush(self->sink, &self->out);
 }
@@ -224,7 +224,7 @@ static bool has_earlier_namesake(const struct results *self, const struct result
 /* Of two members with one name, a reader would keep only one. */
 static void begin_json(struct result_sink *base, const char *const *names, size_t count)
 {
-	struct results *self = (struct results *)base;
+	struct results *self = container_of(base, struct results, base);
 
 	take_columns(self, names, count);
 	for (size_t i = 0; i < count; i++) {
@@ -241,7 +241,7 @@ static void begin_json(struct result_sink *base, const char *const *names, size_
 
 static struct error *add_to_json(struct result_sink *base, const struct result_cell *cells)
 {
-	struct results *self = (struct results *)base;
+	struct results *self = container_of(base, struct results, base);
 	struct outbuf *out = &self->out;
 
 	out_text(out, self->row_count++ ? ",\n{" : "\n{");
@@ -265,7 +265,7 @@ static struct error *add_to_json(struct result_sink *base, const struct result_c
 
 static struct error *end_json(struct result_sink *base)
 {
-	struct results *self = (struct results *)base;
+	struct results *self = container_of(base, struct results, base);
 
 	out_text(&self->out, self->row_count ? "\n]\n" : "]\n");
 	return sink_flush(self->sink, &self->out);

@@ -2,7 +2,7 @@
 
 #include "query/tables/schema.h"
 
-static struct error *describe_tables(const struct tables *tables, const struct sink *sink)
+static struct error *describe_tables(const struct sql_tables *tables, const struct sink *sink)
 {
 	scoped(outbuf_free) struct outbuf out = { 0 };
 
@@ -22,7 +22,7 @@ static struct error *describe_tables(const struct tables *tables, const struct s
 	return sink_flush(sink, &out);
 }
 
-struct error *print_schema(const struct tables *tables, enum result_form form,
+struct error *print_schema(const struct sql_tables *tables, enum result_form form,
 			   const struct sink *sink)
 {
 	static const char *const names[] = { "table", "column", "type", "meaning" };

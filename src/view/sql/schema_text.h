@@ -3,5 +3,5 @@
 
 #include "view/sql/results.h"
 
-struct error *print_schema(const struct tables *tables, enum result_form form,
+struct error *print_schema(const struct sql_tables *tables, enum result_form form,
 			   const struct sink *sink);

@@ -34,7 +34,7 @@ static const struct {
 	[AGGREGATE_BY_THREAD] = { "thread", "             comm-pid     ", 8, false, 4 },
 };
 
-struct line {
+struct stat_line {
 	struct outbuf *out;
 	const struct sheet_style *style;
 	const struct counter_place *place;
@@ -118,7 +118,7 @@ static uint32_t cpu_count_of(const struct sheet_entry *entry)
 	return entry_is_counted(entry) ? entry->cpu_count : 1;
 }
 
-static void out_time_field(const struct line *line, const char *separator)
+static void out_time_field(const struct stat_line *line, const char *separator)
 {
 	if (line->style->interval == NO_TIME)
 		return;
@@ -126,7 +126,7 @@ static void out_time_field(const struct line *line, const char *separator)
 	out_text(line->out, separator);
 }
 
-static void out_place_fields(const struct line *line, const char *separator, bool is_padded)
+static void out_place_fields(const struct stat_line *line, const char *separator, bool is_padded)
 {
 	enum aggregation aggregation = line->style->aggregation;
 	struct outbuf *out = line->out;
@@ -149,12 +149,12 @@ static const char *why_uncounted(const struct sheet_entry *entry)
 	return entry->is_supported ? "<not counted>" : "<not supported>";
 }
 
-static double value_of(const struct line *line)
+static double value_of(const struct stat_line *line)
 {
 	return line->entry->count.value * line->event->scale;
 }
 
-static void out_value(const struct line *line, int width, bool groups_digits)
+static void out_value(const struct stat_line *line, int width, bool groups_digits)
 {
 	int decimals = floor(line->event->scale) == line->event->scale ? 0 : 2;
 
@@ -183,7 +183,7 @@ static void out_table_metric(struct outbuf *out, const struct metric *metric)
 	out_pad(out, start, -METRIC_WIDTH);
 }
 
-static void print_table_line(const struct line *line)
+static void print_table_line(const struct stat_line *line)
 {
 	const struct sheet_style *style = line->style;
 	const struct sheet_entry *entry = line->entry;
@@ -233,7 +233,7 @@ static void end_separated_line(struct outbuf *out, const char *separator,
 	out_printf(out, "%s%s\n", separator, metric->is_known ? metric->unit : "");
 }
 
-static void print_separated_line(const struct line *line)
+static void print_separated_line(const struct stat_line *line)
 {
 	const struct sheet_style *style = line->style;
 	const char *separator = style->options->separator;
@@ -272,7 +272,7 @@ static void out_json_field(struct outbuf *out, const char *key, struct outbuf *t
 	text->size = 0;
 }
 
-static void start_json_line(const struct line *line, struct outbuf *text)
+static void start_json_line(const struct stat_line *line, struct outbuf *text)
 {
 	const struct sheet_style *style = line->style;
 	struct outbuf *out = line->out;
@@ -300,7 +300,7 @@ static void end_json_line(struct outbuf *out, const struct metric *metric)
 		   !metric->is_known && !strcmp(unit, "GHz") ? "Ghz" : unit);
 }
 
-static void print_json_line(const struct line *line)
+static void print_json_line(const struct stat_line *line)
 {
 	scoped(outbuf_free) struct outbuf text = { 0 };
 	struct outbuf *out = line->out;
@@ -329,8 +329,8 @@ static void print_json_line(const struct line *line)
 void print_entry(struct outbuf *out, const struct sheet_style *style,
 		 const struct counter_sheet *sheet, size_t place, const struct event *event)
 {
-	struct line line = { out, style, &sheet->places[place], event,
-			     sheet_entry(sheet, place, event) };
+	struct stat_line line = { out, style, &sheet->places[place], event,
+				  sheet_entry(sheet, place, event) };
 
 	if (!line.entry->cpu_count)
 		return;

@@ -1,7 +1,7 @@
 /* The line for one event in one place, as a table, separated values or JSON. */
 #pragma once
 
-#include "analysis/counter_sheet.h"
+#include "analysis/counters/counter_sheet.h"
 #include "view/stat/stat.h"
 
 /* What the lines of one sheet share. */

@@ -1,7 +1,7 @@
 /* A metric as people read it. */
 #pragma once
 
-#include "analysis/counter_metrics.h"
+#include "analysis/counters/counter_metrics.h"
 
 /* "   0.25  insn per cycle": the value in its column, and the unit. The metric must be known. */
 void out_metric(struct outbuf *out, const struct metric *metric);

@@ -1,6 +1,6 @@
 #include "view/stat/readings.h"
 
-#include "analysis/counters.h"
+#include "analysis/counters/counters.h"
 #include "pipeline/pipeline.h"
 
 enum {

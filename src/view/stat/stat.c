@@ -24,7 +24,7 @@ struct ranked {
 	size_t place;
 };
 
-struct printer {
+struct stat_printer {
 	const struct header *header;
 	const struct stat_options *options;
 	const struct sink *sink;
@@ -52,7 +52,7 @@ static int compare_ranks(const void *first, const void *second)
 	return ORDER(b->count, a->count) ?: ORDER(a->place, b->place);
 }
 
-static void print_threads(struct printer *printer, const struct counter_sheet *sheet,
+static void print_threads(struct stat_printer *printer, const struct counter_sheet *sheet,
 			  const struct event *event)
 {
 	printer->threads.count = 0;
@@ -68,7 +68,7 @@ static void print_threads(struct printer *printer, const struct counter_sheet *s
 }
 
 /* CPUs and threads are listed under each event, but events under each core, socket or node. */
-static void print_entries(struct printer *printer, const struct counter_sheet *sheet)
+static void print_entries(struct stat_printer *printer, const struct counter_sheet *sheet)
 {
 	const struct sheet_style *style = &printer->style;
 
@@ -89,7 +89,7 @@ static void print_entries(struct printer *printer, const struct counter_sheet *s
 }
 
 /* perf does not record what it counted, so its own command line stands in. */
-static void print_subject(struct printer *printer)
+static void print_subject(struct stat_printer *printer)
 {
 	const string_list *words = &printer->header->command_line;
 	struct bytes subject = printer->config->subject;
@@ -117,7 +117,7 @@ static void out_seconds(struct outbuf *out, double nanoseconds, int decimals)
 	out_printf(out, " %*.*f", SECONDS_WIDTH, decimals, seconds(nanoseconds));
 }
 
-static void print_runs(struct printer *printer, double mean, int decimals)
+static void print_runs(struct stat_printer *printer, double mean, int decimals)
 {
 	struct outbuf *out = &printer->out;
 	size_t start = out->size;
@@ -141,7 +141,7 @@ static void print_runs(struct printer *printer, double mean, int decimals)
 }
 
 /* Two digits more than the error's first. */
-static void print_mean_time(struct printer *printer, const struct mean *elapsed)
+static void print_mean_time(struct stat_printer *printer, const struct mean *elapsed)
 {
 	double error = seconds(mean_error(elapsed));
 	int decimals = (int)fmin(fmax(ceil(-log10(error)), 0) + 2, NANOSECOND_DIGITS);
@@ -155,7 +155,7 @@ static void print_mean_time(struct printer *printer, const struct mean *elapsed)
 	out_char(out, '\n');
 }
 
-static void print_times(struct printer *printer, const struct mean *elapsed)
+static void print_times(struct stat_printer *printer, const struct mean *elapsed)
 {
 	struct outbuf *out = &printer->out;
 
@@ -170,7 +170,7 @@ static void print_times(struct printer *printer, const struct mean *elapsed)
 	out_text(out, " seconds sys\n\n");
 }
 
-static void print_whole_run(struct printer *printer, const struct counter_sheet *sheet)
+static void print_whole_run(struct stat_printer *printer, const struct counter_sheet *sheet)
 {
 	struct outbuf *out = &printer->out;
 	uint64_t runs = sheet->elapsed.count;
@@ -201,7 +201,7 @@ static uint64_t interval_length(const struct counter_round *round)
 					   : round->config->interval_ms * NS_PER_MS;
 }
 
-static void print_interval(struct printer *printer, const struct counter_round *round)
+static void print_interval(struct stat_printer *printer, const struct counter_round *round)
 {
 	const struct stat_options *options = printer->options;
 
@@ -217,7 +217,7 @@ static void print_interval(struct printer *printer, const struct counter_round *
 		sheet_set_totals(&printer->totals, round);
 }
 
-static void begin(struct printer *printer, const struct counter_round *round)
+static void begin(struct stat_printer *printer, const struct counter_round *round)
 {
 	size_t unit_width = LEAST_UNIT_WIDTH;
 	char date[sizeof("Thu Jan  1 00:00:00 1970\n")];
@@ -237,7 +237,7 @@ static void begin(struct printer *printer, const struct counter_round *round)
 
 static struct error *take_round(void *self, const struct counter_round *round)
 {
-	struct printer *printer = self;
+	struct stat_printer *printer = self;
 
 	if (!round->number)
 		begin(printer, round);
@@ -259,12 +259,12 @@ static struct error *take_round(void *self, const struct counter_round *round)
 
 static struct error *flush(void *self)
 {
-	struct printer *printer = self;
+	struct stat_printer *printer = self;
 
 	return sink_flush(printer->sink, &printer->out);
 }
 
-static struct error *finish(struct printer *printer)
+static struct error *finish(struct stat_printer *printer)
 {
 	if (!printer->config)
 		return error_new("%s ends before its first counts", printer->header->name);
@@ -276,7 +276,7 @@ static struct error *finish(struct printer *printer)
 	return flush(printer);
 }
 
-static void free_printer(struct printer *printer)
+static void free_printer(struct stat_printer *printer)
 {
 	if (printer->locale) {
 		uselocale(LC_GLOBAL_LOCALE);
@@ -297,8 +297,8 @@ struct error *stat_print(struct session *session, const struct stat_options *opt
 				 session->header->name);
 
 	const struct sink cells = sink_of_cells(*sink, options->separator);
-	scoped(free_printer) struct printer printer = { session->header, options, &cells,
-							.start = time(NULL) };
+	scoped(free_printer) struct stat_printer printer = { session->header, options, &cells,
+							     .start = time(NULL) };
 	scoped(close_consumer) struct consumer *counters =
 		counters_new(session, &(struct counters_options){ options->aggregation, &printer,
 								  take_round, flush });

@@ -1,7 +1,7 @@
 /* What `stat` prints, whether the counts are live or from a recording. */
 #pragma once
 
-#include "analysis/counters.h"
+#include "analysis/counters/counters.h"
 #include "base/sink.h"
 
 /* All zeros is a table of the counts as they were recorded. */

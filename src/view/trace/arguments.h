@@ -1,7 +1,7 @@
 /* A system call's arguments and result as text. */
 #pragma once
 
-#include "analysis/syscalls.h"
+#include "analysis/syscalls/syscalls.h"
 
 enum {
 	SHORT_TEXT_SIZE = 32

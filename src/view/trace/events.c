@@ -2,7 +2,7 @@
 
 #include <sys/utsname.h>
 
-#include "analysis/syscall_types.h"
+#include "analysis/syscalls/syscall_types.h"
 #include "capture/tracefs.h"
 #include "tracepoint/catalog.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "model/frame_texts.h"
 #include "view/trace/arguments.h"
 

@@ -1,7 +1,7 @@
 /* One line for each system call or event, in the layout of perf trace, with its stack below. */
 #pragma once
 
-#include "analysis/syscalls.h"
+#include "analysis/syscalls/syscalls.h"
 
 struct line_options {
 	bool absolute_times;

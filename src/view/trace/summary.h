@@ -1,7 +1,7 @@
 /* The tables of `trace -s`. */
 #pragma once
 
-#include "analysis/syscall_summary.h"
+#include "analysis/syscalls/syscall_summary.h"
 
 struct summary_options {
 	bool is_total; /* one table for all threads */

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <math.h>
 
-#include "analysis/syscall_events.h"
+#include "analysis/syscalls/syscall_events.h"
 #include "pipeline/pipeline.h"
 
-enum choice {
+enum call_choice {
 	UNDECIDED,
 	CHOSEN,
 	PASSED_OVER
@@ -22,7 +22,7 @@ struct trace {
 	struct error *error; /* of a write */
 
 	uint64_t least_duration, lines_left;
-	VEC(uint8_t) choices; /* enum choice, by type */
+	VEC(uint8_t) choices; /* enum call_choice, by type */
 	struct line_printer *lines;
 	struct syscall_summary summary;
 	uint64_t *event_counts; /* of the tracepoints that were chosen, by index */
@@ -64,7 +64,7 @@ static inline void end_line(struct trace *trace)
 static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		     struct resolver *resolver)
 {
-	struct trace *trace = (struct trace *)sink;
+	struct trace *trace = container_of(sink, struct trace, calls);
 	const struct trace_options *options = trace->options;
 
 	if (!is_chosen(trace, call->type) || call->end - call->start < trace->least_duration ||
@@ -92,7 +92,7 @@ static bool has_later_twin(const struct header *header, const struct event *even
 
 static enum need needs(struct syscall_sink *sink, const struct event *event)
 {
-	const struct trace *trace = (struct trace *)sink;
+	const struct trace *trace = container_of(sink, struct trace, calls);
 
 	if (!selection_has_event(&trace->options->selection, event) ||
 	    has_later_twin(trace->session->header, event))
@@ -103,7 +103,7 @@ static enum need needs(struct syscall_sink *sink, const struct event *event)
 static void add_sample(struct syscall_sink *sink, const struct sample *sample,
 		       struct resolver *resolver)
 {
-	struct trace *trace = (struct trace *)sink;
+	struct trace *trace = container_of(sink, struct trace, calls);
 
 	if (!admits(trace, sample->thread, sample->comm, sample->record.cpu))
 		return;
@@ -124,7 +124,7 @@ static struct error *take_error(struct trace *trace)
 
 static struct error *flush(struct syscall_sink *sink, bool is_idle)
 {
-	struct trace *trace = (struct trace *)sink;
+	struct trace *trace = container_of(sink, struct trace, calls);
 
 	TRY(take_error(trace));
 	if (!trace->lines_left) {
@@ -178,7 +178,7 @@ static bool is_narrowed(const struct trace_options *options)
 /* Before the pipeline's warnings, which often go to the same terminal. */
 static struct error *finish(struct syscall_sink *sink)
 {
-	struct trace *trace = (struct trace *)sink;
+	struct trace *trace = container_of(sink, struct trace, calls);
 
 	TRY(write_rest(trace, NULL));
 	if (!trace->has_match)

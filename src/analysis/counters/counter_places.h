@@ -1,0 +1,13 @@
+/* The places that counts are summed by, from a recording's topology. For counters.c alone. */
+#pragma once
+
+#include "analysis/counters/counters.h"
+
+typedef VEC(struct counter_place) place_list;
+
+/* One place for each thread on each CPU, thread by thread. They point into `threads`. */
+void places_of_cells(const struct header *header, const counted_threads *threads,
+		     const counted_cpus *cpus, place_list *cells);
+/* The distinct places that hold the cells, in order, and for each cell the index of its own. */
+struct error *places_of_sums(const place_list *cells, enum aggregation aggregation,
+			     place_list *sums, uint32_t *sum_of_cell);

@@ -1,0 +1,119 @@
+/*
+ * A profile is a fold over spans: those that agree in every dimension that was asked for become
+ * one entry. It applies the session's filter, and is the same for any number of jobs.
+ */
+#pragma once
+
+#include "analysis/profile/code_filter.h"
+
+#define DEFAULT_WEIGHT "period"
+/* The name of the outermost frame of a stack that did not reach its root. */
+#define CUT_STACK_NAME "[cut stack]"
+
+enum dimension {
+	KEEP_COMM = 1 << 0,
+	KEEP_THREAD = 1 << 1,
+	KEEP_CPU = 1 << 2,
+	KEEP_FRAME = 1 << 3,
+	KEEP_STACK = 1 << 4,
+	KEEP_EVENT = 1 << 5, /* as recorded, which tells a tally's kinds of core apart */
+};
+
+struct profile_entry;
+
+/* For what the fold forgets, such as when each span was. Usually the first member of a struct. */
+struct span_observer {
+	/* `weight` went to that tally's total, and to `entry` unless that is NULL for a filter. */
+	void (*add)(struct span_observer *self, size_t tally, const struct profile_entry *entry,
+		    const struct span *span, uint64_t weight);
+};
+
+struct profile_options {
+	unsigned dimensions; /* KEEP_* */
+	unsigned labels;     /* 1 << LABEL_* */
+	unsigned shown_code; /* SHOWS_* */
+	string_list texts;   /* what to keep of tracepoint payloads; see profile_texts.h */
+	/* Spans are kept whatever their leaf: the reader applies --dsos and --symbols itself. */
+	bool ignores_frame_filter;
+	struct span_observer *observer; /* or NULL */
+	const char *chosen_event;	/* or NULL; see events_join_cores() */
+};
+
+struct amount {
+	uint64_t weight, count;
+};
+
+static inline void amount_add(struct amount *sum, struct amount more)
+{
+	sum->weight += more.weight;
+	sum->count += more.count;
+}
+
+static inline struct amount amount_less(struct amount whole, struct amount part)
+{
+	return (struct amount){ whole.weight - part.weight, whole.count - part.count };
+}
+
+/* What was not asked for is zero. */
+struct profile_entry {
+	struct amount amount;
+	const struct event *event;
+	const char *comm;
+	const struct thread *thread;
+	const struct frame *frame;
+	const struct stack *stack; /* if it was cut, its outermost frame is CUT_STACK_NAME */
+	int32_t cpu;
+	uint32_t index;			 /* among its tally's entries */
+	const char *labels[LABEL_COUNT]; /* interned, unescaped; or NULL */
+	const char *const *texts;	 /* as in the options; interned, escaped; or NULL */
+
+	/* Of its first span: */
+	const struct thread *first_thread;
+	const struct maps *first_maps; /* NULL if it had no sample */
+	struct words first_chain;      /* as recorded; kept only if the stack has nameless frames */
+	bool lacks_stack;	       /* its sample had none, so `stack` is just the leaf */
+};
+
+/* Entries that add up: those of one weight and, if that is per event, of one event. */
+struct tally {
+	const struct weight *weight;
+	const char *weight_name;	     /* with its argument */
+	const struct event *event;	     /* or NULL */
+	VEC(struct profile_entry *) entries; /* in order of first appearance */
+	/* As in perf, --time and --cpu narrow the total, and the other filters only the entries. */
+	struct amount total;
+	struct amount unobserved; /* the part of the total whose start or end was not seen */
+	struct code_filter code_filter;
+};
+
+/* For a profile that ignores the frame filter: by the entry's leaf or, if not NULL, by `caller`. */
+bool tally_admits(const struct tally *tally, const struct profile_entry *entry,
+		  const struct frame *caller);
+
+/* A per-event weight has a tally for each of events_join_cores(), and any other weight has one. */
+struct tallies {
+	const struct tally *items;
+	size_t count;
+};
+
+struct profile;
+
+/* Copies the options, but not their strings. */
+struct profile *profile_new(struct session *session, const struct profile_options *options);
+/* Before the session is closed. Takes NULL. */
+void profile_free(struct profile *profile);
+
+/*
+ * Adds a weight, as --weight names it. Its tallies are full once pipeline_run() has fed the
+ * consumer, which may share the pass with others. The profile owns both.
+ */
+struct error *profile_add_weight(struct profile *profile, const char *name, struct tallies *tallies,
+				 struct consumer **consumer);
+/* After the run: fails if a total does not fit in 64 bits. */
+struct error *profile_check(const struct profile *profile);
+
+/* For scoped(). */
+static inline void free_profile(struct profile **profile)
+{
+	profile_free(*profile);
+}

@@ -1,0 +1,66 @@
+/* The values of --sort: what a row of a table stands for. */
+#pragma once
+
+#include "analysis/profile/places.h"
+
+enum key_kind {
+	KEY_COMM,
+	KEY_THREAD,
+	KEY_PROCESS,
+	KEY_CPU,
+	KEY_EVENT,
+	KEY_TRACE,
+	KEY_FIELD,
+	KEY_LABEL,
+	KEY_USER_SYMBOL, /* the innermost frame outside the kernel */
+	/* These describe one frame, so a stack has a row for each of its callers too. */
+	KEY_DSO,
+	KEY_SYMBOL,
+	KEY_SOURCE_LINE,
+	KEY_SOURCE_FILE,
+};
+
+struct sort_key {
+	const char *name, *heading;
+	enum key_kind kind;
+	unsigned index; /* of a label; or of a text, once sort_keys_require() has run */
+};
+
+typedef VEC(struct sort_key) sort_keys;
+
+static inline bool key_is_of_frame(const struct sort_key *key)
+{
+	return key->kind >= KEY_DSO;
+}
+
+/* The value of one key. Within a session, equal values have equal members. */
+struct key_value {
+	/* Unescaped but for KEY_TRACE and KEY_FIELD; NULL if there is none. A thread's name. */
+	const char *text;
+	const struct code_place *place; /* of the two symbol keys */
+	/* A CPU, tid or pid; 1 for no binary, and for a place that goes by its run-time address. */
+	int64_t number;
+};
+
+/* The name of the label's key. */
+const char *label_name(enum label label);
+
+/* The keys that suit a weight. `by_function` asks for rows that callers add up in. */
+const char *sort_keys_default(const struct header *header, const struct weight *weight,
+			      bool by_function);
+/* Appends a comma-separated list, whose names go to the session's strings. */
+struct error *sort_keys_parse(const char *list, struct session *session,
+			      const struct weight *weight, sort_keys *keys);
+/* Adds to the options what a profile must keep for these keys. */
+void sort_keys_require(sort_keys *keys, struct profile_options *options);
+bool sort_keys_have(const sort_keys *keys, enum key_kind kind);
+bool sort_keys_have_frames(const sort_keys *keys);
+
+/* The value of a key that is not of a frame. */
+struct key_value cell_of_entry(const struct sort_key *key, const struct tally *tally,
+			       const struct profile_entry *entry, struct code_places *places);
+/* The value of one that is, for a frame of the entry's stack or, with NULL, for its leaf. */
+struct key_value cell_of_frame(const struct sort_key *key, const struct profile_entry *entry,
+			       const struct frame *caller, struct code_places *places);
+/* By name or number; for any two of one key, even of different sessions. */
+int cell_compare(const struct key_value *a, const struct key_value *b);

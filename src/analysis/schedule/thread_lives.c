@@ -1,0 +1,273 @@
+#include "analysis/schedule/thread_lives.h"
+
+static struct wait describe(const struct lives *lives, const struct life *life,
+			    const struct departure *departure, uint64_t start, uint64_t end)
+{
+	return (struct wait){ { .thread = life->thread,
+				.comm = life->comm,
+				.state = departure->state,
+				.cpu = life->cpu,
+				.start = start,
+				.end = end,
+				.length = end - start,
+				.waker = life->waker ?: lives->unknown_waker,
+				.stack = departure->stack,
+				.has_sample = departure->has_sample },
+			      .asleep_until = start,
+			      .ready_from = end };
+}
+
+static void place_wakeup(const struct lives *lives, const struct life *life, struct wait *wait)
+{
+	const struct stretch *whole = &wait->whole;
+	uint64_t time = life->woken_at;
+
+	/* The wake-up can come just before the switch, from another CPU. */
+	if (!time && lives->sees_every_wakeup)
+		time = life->was_woken_on_cpu && !whole->end_unobserved ? whole->start : whole->end;
+	if (time)
+		wait->asleep_until = wait->ready_from = MIN(MAX(time, whole->start), whole->end);
+}
+
+static void confirm_wait(struct lives *lives, struct life *life)
+{
+	if (life->unconfirmed.whole.length)
+		thread_waits_add(&life->waits, &lives->output, &life->unconfirmed);
+	life->unconfirmed.whole.length = 0;
+}
+
+static void add_wait(struct lives *lives, struct life *life, struct wait *wait)
+{
+	place_wakeup(lives, life, wait);
+	if (lives->leaves_out_cpus && lives->events.has_migrations && !wait->whole.end_unobserved) {
+		life->unconfirmed = *wait;
+		return;
+	}
+	if (lives->leaves_out_cpus)
+		wait->whole.state = STATE_UNKNOWN;
+	thread_waits_add(&life->waits, &lives->output, wait);
+}
+
+/* Ends the present stretch, and starts the next at the same moment. */
+static void end_stretch(struct lives *lives, struct life *life, enum thread_state state,
+			uint64_t end, bool end_unobserved)
+{
+	struct wait wait =
+		describe(lives, life, &life->departure, life->since, MAX(end, life->since));
+	struct stretch *stretch = &wait.whole;
+
+	stretch->state = state;
+	stretch->start_unobserved = life->start_unobserved;
+	stretch->end_unobserved = end_unobserved;
+	if (unlikely(lives->leaves_out_cpus))
+		confirm_wait(lives, life);
+	if (stretch->length && state == STATE_RUNNING)
+		stretch_hand_over(&lives->output, stretch);
+	else if (stretch->length)
+		add_wait(lives, life, &wait);
+	life->since = life->last_seen = MAX(end, life->since);
+	life->start_unobserved = end_unobserved;
+	life->losses = lives->losses;
+	life->cpu_samples = 0;
+	life->is_newborn = false;
+	life->departure = (struct departure){ STATE_UNKNOWN };
+	life->woken_at = 0;
+	life->waker = NULL;
+}
+
+static bool spans_loss(const struct lives *lives, const struct life *life)
+{
+	return life->losses != lives->losses;
+}
+
+static void end_wait(struct lives *lives, struct life *life, uint64_t time, bool end_unobserved)
+{
+	if (!state_waits_for_cpu(life->departure.state))
+		life->new_child = NULL;
+	end_stretch(lives, life, spans_loss(lives, life) ? STATE_UNKNOWN : life->departure.state,
+		    time, end_unobserved);
+	life->was_woken_on_cpu = false;
+	life->phase = LIFE_ON_CPU;
+}
+
+/* It was running when last seen, and anything may have happened from then until `time`. */
+static void lose_track(struct lives *lives, struct life *life, uint64_t time)
+{
+	end_stretch(lives, life, STATE_RUNNING, life->last_seen, true);
+	end_stretch(lives, life, STATE_UNKNOWN, time, true);
+}
+
+static void first_see(struct lives *lives, struct life *life, uint64_t time)
+{
+	life->since = life->last_seen = time;
+	life->start_unobserved = true;
+	life->losses = lives->losses;
+	life->phase = LIFE_ON_CPU;
+}
+
+void life_begin(struct lives *lives, struct life *life, uint64_t time)
+{
+	first_see(lives, life, time);
+	life->start_unobserved = false;
+	life->is_newborn = true;
+	life->phase = LIFE_OFF_CPU;
+	life->departure = (struct departure){ STATE_RUNNABLE };
+	thread_waits_begin(&life->waits);
+}
+
+static void wait_from_start(struct lives *lives, struct life *life, uint64_t time,
+			    enum thread_state state)
+{
+	first_see(lives, life, MIN(lives->first_time, time));
+	life->losses = 0;
+	life->departure = (struct departure){ state };
+	life->phase = LIFE_OFF_CPU;
+}
+
+void life_switch_in(struct lives *lives, struct life *life, uint64_t time, int32_t cpu)
+{
+	if (life->phase == LIFE_UNSEEN)
+		wait_from_start(lives, life, time, STATE_WAITING);
+	if (life->phase == LIFE_OFF_CPU)
+		end_wait(lives, life, time, false);
+	else if (life->phase == LIFE_ON_CPU && !life->is_early)
+		lose_track(lives, life, time);
+	life->is_early = false;
+	life->cpu = cpu;
+}
+
+/* Only the switches of recorded threads are seen, so one may come back after another program's
+ * unseen. */
+static void infer_return(struct lives *lives, struct life *life, uint64_t time, enum sign sign)
+{
+	if (sign == SIGN_TIGHT || lives->events.cpu_event) {
+		end_wait(lives, life, time, true);
+	} else {
+		const struct stack *stack = life->departure.stack;
+
+		if (life->woken_at)
+			end_wait(lives, life, life->woken_at, false);
+		life->departure.stack = stack;
+		life->departure.state = STATE_UNKNOWN;
+		end_wait(lives, life, time, true);
+	}
+	/* A sample can fall between a switch and its record. */
+	life->is_early = lives->events.has_switch_records;
+}
+
+void life_seen_running(struct lives *lives, struct life *life, uint64_t time, enum sign sign)
+{
+	if (life->phase == LIFE_UNSEEN) {
+		first_see(lives, life, time);
+		life->is_early = lives->events.has_switch_records;
+	} else if (life->phase == LIFE_ON_CPU && spans_loss(lives, life)) {
+		lose_track(lives, life, time);
+	} else if (life->phase == LIFE_OFF_CPU) {
+		/* A switch record or the kernel's own count is coming, and will be exact. */
+		bool may_wait = lives->events.has_switch_records || lives->events.has_runtimes;
+
+		if (sign != SIGN_LAST && may_wait && !spans_loss(lives, life))
+			return;
+		infer_return(lives, life, time, sign);
+	}
+	life->last_seen = MAX(life->last_seen, time);
+}
+
+void life_ran(struct lives *lives, struct life *life, uint64_t start, uint64_t now)
+{
+	if (life->phase == LIFE_OFF_CPU && !lives->events.has_switch_records)
+		end_wait(lives, life, start, false);
+	life_seen_running(lives, life, now, SIGN_LOOSE);
+}
+
+void life_switch_out(struct lives *lives, struct life *life, uint64_t time,
+		     struct departure departure)
+{
+	life_seen_running(lives, life, time, SIGN_LAST);
+	if (life->phase == LIFE_OVER)
+		return;
+	end_stretch(lives, life, STATE_RUNNING, time, false);
+	life->phase = LIFE_OFF_CPU;
+	life->departure = departure;
+	life->is_early = false;
+}
+
+void life_split_run(struct lives *lives, struct life *life, uint64_t time)
+{
+	if (life->phase == LIFE_ON_CPU)
+		end_stretch(lives, life, STATE_RUNNING, time, false);
+}
+
+void life_migrated(struct life *life)
+{
+	life->unconfirmed.whole.state = STATE_UNKNOWN;
+}
+
+void life_release_parent(struct life *child)
+{
+	struct life *parent = child->parent;
+
+	if (!parent || parent->new_child != child)
+		return;
+	parent->new_child = NULL;
+	if (parent->departure.state == STATE_ON_IO && !parent->departure.has_kernel_names)
+		parent->departure.state = STATE_ASLEEP;
+}
+
+void life_take_reading(struct lives *lives, struct life *life,
+		       const struct schedstat_reading *reading)
+{
+	confirm_wait(lives, life);
+	thread_waits_take_reading(&life->waits, &lives->output, reading,
+				  life->phase == LIFE_OFF_CPU);
+}
+
+/* It was forked, and has not been seen on a watched CPU. */
+static bool is_elsewhere(const struct lives *lives, const struct life *life)
+{
+	return life->is_newborn && (lives->leaves_out_cpus || !lives->inherits);
+}
+
+void life_exit(struct lives *lives, struct life *life, uint64_t time)
+{
+	life_release_parent(life);
+	if (!lives->leaves_out_cpus || life->phase == LIFE_ON_CPU)
+		life_switch_out(lives, life, time, (struct departure){ STATE_UNKNOWN });
+	else if (life->phase == LIFE_OFF_CPU && !is_elsewhere(lives, life))
+		end_wait(lives, life, time, true);
+	life->phase = LIFE_OVER;
+}
+
+static void end_last_stretch(struct lives *lives, struct life *life, uint64_t time)
+{
+	/* Only CPU samples would show one that held its CPU throughout. */
+	if (life->phase == LIFE_UNSEEN && life->is_watched && lives->first_time)
+		wait_from_start(lives, life, time,
+				lives->events.cpu_event ? STATE_WAITING : STATE_UNKNOWN);
+	if (life->phase == LIFE_OFF_CPU)
+		end_wait(lives, life, time, true);
+	else if (life->phase == LIFE_ON_CPU && spans_loss(lives, life))
+		lose_track(lives, life, time);
+	else if (life->phase == LIFE_ON_CPU)
+		end_stretch(lives, life, STATE_RUNNING, time, true);
+}
+
+void life_outlast_recording(struct lives *lives, struct life *life, uint64_t time)
+{
+	if (!is_elsewhere(lives, life))
+		end_last_stretch(lives, life, time);
+	confirm_wait(lives, life);
+	thread_waits_release(&life->waits, &lives->output);
+}
+
+void life_report_wait(struct lives *lives, const struct life *life, uint64_t end, uint64_t length,
+		      struct departure departure)
+{
+	bool is_total = end >= OFF_CPU_TOTALS_TIME;
+	struct wait wait =
+		is_total ? describe(lives, life, &departure, lives->first_time, lives->first_time)
+			 : describe(lives, life, &departure, end - MIN(length, end), end);
+
+	wait.whole.length = length;
+	stretch_hand_over(&lives->output, &wait.whole);
+}

@@ -1,0 +1,146 @@
+/* --weight syscall-time: each system call weighs its length, at the user's stack that made it. */
+#include "analysis/syscalls/syscalls.h"
+#include "analysis/weight.h"
+
+struct syscall_time {
+	struct syscall_sink calls;
+	struct session *session;
+	struct span_sink *spans;
+	VEC(const struct stack *) markers; /* by type, for calls that have no stack */
+	struct intmap errnos, descriptors; /* labels, by number */
+	uint64_t unpaired;
+};
+
+static const char *error_label(struct syscall_time *self, int error)
+{
+	const char *label = intmap_get(&self->errnos, (uint64_t)error);
+
+	if (unlikely(!label)) {
+		char room[ERRNO_LABEL_SIZE];
+
+		label = strpool_add(self->session->strings, errno_label(error, room));
+		intmap_put(&self->errnos, (uint64_t)error, (void *)label);
+	}
+	return label;
+}
+
+static const char *file_label(struct syscall_time *self, const struct syscall_call *call)
+{
+	if (call->file || call->fd < 0)
+		return call->file;
+
+	const char *label = intmap_get(&self->descriptors, (uint64_t)call->fd);
+
+	if (unlikely(!label)) {
+		autofree char *text = xasprintf("[fd %" PRId32 "]", call->fd);
+
+		label = strpool_add(self->session->strings, text);
+		intmap_put(&self->descriptors, (uint64_t)call->fd, (void *)label);
+	}
+	return label;
+}
+
+/* With no stack, the only address in a sample is the tracepoint's own: "[read]" says more. */
+static const struct stack *marker_of(struct syscall_time *self, const struct syscall_type *type,
+				     struct resolver *resolver)
+{
+	vec_extend(&self->markers, (size_t)type->index + 1);
+
+	const struct stack **marker = &self->markers.items[type->index];
+
+	if (unlikely(!*marker)) {
+		autofree char *name = xasprintf("[%s]", type->name);
+		const struct frame *frame = resolver_marker(resolver, name);
+
+		*marker = resolver_stack(resolver, &frame, 1, STACK_WHOLE);
+	}
+	return *marker;
+}
+
+static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
+		     struct resolver *resolver)
+{
+	struct syscall_time *self = container_of(sink, struct syscall_time, calls);
+
+	if (!syscall_has_length(call)) {
+		self->unpaired += syscall_is_gap(call);
+		return;
+	}
+
+	struct span span = {
+		.thread = call->thread,
+		.comm = call->comm,
+		.start = call->start,
+		.end = call->end,
+		.weight = call->end - call->start,
+		.cpu = call->cpu,
+		.end_unobserved = call->outcome == SYSCALL_STILL_OPEN,
+		.labels[LABEL_SYSCALL] = call->type->name,
+		.labels[LABEL_ERRNO] = call->error ? error_label(self, call->error) : NULL,
+		.labels[LABEL_FILE] = file_label(self, call),
+	};
+
+	if (self->spans->need >= NEED_FRAME) {
+		const struct stack *stack = call->stack ?: marker_of(self, call->type, resolver);
+
+		span.frame = stack->frames[0];
+		span.stack = self->spans->need == NEED_STACK ? stack : NULL;
+	}
+	self->spans->add(self->spans, &span, resolver);
+}
+
+static struct error *finish(struct syscall_sink *sink)
+{
+	struct syscall_time *self = container_of(sink, struct syscall_time, calls);
+
+	if (self->unpaired)
+		report_warning(self->session->reporter,
+			       "left out, as only one end was recorded: %" PRIu64 " of the system "
+			       "calls; 'dwell trace -s' lists them",
+			       self->unpaired);
+	return NULL;
+}
+
+static void free_sink(struct syscall_sink *sink)
+{
+	struct syscall_time *self = container_of(sink, struct syscall_time, calls);
+
+	vec_free(&self->markers);
+	intmap_free(&self->errnos);
+	intmap_free(&self->descriptors);
+	free(self);
+}
+
+static struct error *check(const struct header *header, const char *argument)
+{
+	TRY(syscalls_check(header));
+	if (!syscalls_have_both_ends(header))
+		return error_new("%s holds only one end of each system call; record both with "
+				 "'dwell trace record -g -- COMMAND'",
+				 header->name);
+	return NULL;
+}
+
+static struct consumer *open_weight(struct session *session, const char *argument,
+				    struct span_sink *spans)
+{
+	struct syscall_time *self = xcalloc(1, sizeof(*self));
+
+	self->calls = (struct syscall_sink){ .wants_stacks = spans->need >= NEED_FRAME,
+					     .add = add_call,
+					     .finish = finish,
+					     .free = free_sink };
+	self->session = session;
+	self->spans = spans;
+	return syscalls_open(session, &self->calls);
+}
+
+static const struct weight syscall_time = {
+	.name = "syscall-time",
+	.help = "time in system calls, at the stack that made them",
+	.unit = UNIT_NANOSECONDS,
+	.labels = 1 << LABEL_SYSCALL | 1 << LABEL_ERRNO | 1 << LABEL_FILE,
+	.check = check,
+	.open = open_weight,
+};
+REGISTER(dwell_weights, syscall_time);

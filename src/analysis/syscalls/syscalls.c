@@ -1,0 +1,464 @@
+#include "analysis/syscalls/syscalls.h"
+
+#include "analysis/syscalls/syscall_doubts.h"
+#include "analysis/syscalls/syscall_threads.h"
+#include "analysis/syscalls/tracing_cost.h"
+#include "arch/abi_values.h"
+
+struct syscall_pairing {
+	struct consumer consumer;
+	struct session *session;
+	struct syscall_sink *sink;
+	struct resolver *resolver; /* of the thread that is consuming */
+	const struct stack *stack; /* of the sample being consumed; or NULL */
+
+	struct syscall_event *events; /* by index */
+	bool *is_passed_on;	      /* likewise: the sink asked for its samples */
+	bool has_strings, follows_descriptors;
+	uint64_t losses;
+	struct syscall_doubts doubts;
+	struct renames renames;
+	struct tracing_cost cost;
+	struct syscall_threads threads;
+	struct syscall_types types;
+};
+
+/* The kernel's frames in a tracepoint's stack are only those of the tracing itself. */
+static struct error *find_stacks(struct consumer *consumer, const struct batch *batch,
+				 struct outbuf *out)
+{
+	const struct syscall_pairing *pairing =
+		container_of(consumer, struct syscall_pairing, consumer);
+
+	batch_each(at, batch) {
+		const struct stack *stack = NULL;
+
+		if (at->record.type == PERF_RECORD_SAMPLE &&
+		    pairing->events[at->record.event->index].has_stacks)
+			stack = resolver_user_stack(batch->resolver, at);
+		out_bytes(out, &stack, sizeof(void *));
+	}
+	return NULL;
+}
+
+static struct descriptors **descriptors_of(struct syscall_pairing *pairing,
+					   struct syscall_thread *thread)
+{
+	struct descriptors **table = syscall_thread_descriptors(thread);
+
+	descriptors_update(*table, &pairing->renames, thread->directory->origin, pairing->losses);
+	return table;
+}
+
+static struct working_directory *directory_of(struct syscall_pairing *pairing,
+					      struct syscall_thread *thread)
+{
+	working_directory_update(thread->directory, &pairing->renames, pairing->losses);
+	return thread->directory;
+}
+
+static void follow_files(struct syscall_pairing *pairing, struct syscall_thread *thread)
+{
+	const struct known_syscall *known = thread->pending.known;
+	const struct syscall_call *call = &thread->pending.call;
+
+	if (known->rule)
+		descriptors_leave(descriptors_of(pairing, thread), known->rule, call,
+				  pairing->session->strings);
+	if (known->path_effect)
+		paths_leave(known->path_effect, call, directory_of(pairing, thread),
+			    &pairing->renames);
+	if (known->path_effect == PATH_UNSHARE && !call->error &&
+	    call->arguments[0] & (LINUX_CLONE_FS | LINUX_CLONE_NEWNS))
+		syscall_thread_unshare_directory(&pairing->threads, thread);
+}
+
+static inline void yield(struct syscall_pairing *pairing, struct syscall_thread *thread,
+			 enum syscall_outcome outcome, uint64_t end)
+{
+	struct pending_call *pending = &thread->pending;
+
+	pending->is_open = false;
+	pending->call.outcome = outcome;
+	pending->call.end = MAX(end, pending->call.start);
+	if (pairing->follows_descriptors)
+		follow_files(pairing, thread);
+	tracing_cost_add(&pairing->cost, pending->call.end - pending->call.start,
+			 pending->holds_stack_cost && outcome == SYSCALL_PAIRED);
+	pairing->sink->add(pairing->sink, &pending->call, pairing->resolver);
+}
+
+/* Ends the thread's call, if it is in one, whose exit will never be seen. */
+static inline void abandon(struct syscall_pairing *pairing, struct syscall_thread *thread)
+{
+	if (unlikely(thread->pending.is_open))
+		yield(pairing, thread,
+		      thread->pending.known->role == ROLE_EXIT ? SYSCALL_NEVER_RETURNS
+							       : SYSCALL_NO_EXIT,
+		      0);
+}
+
+/* Likewise, because observation of the thread ends at `time`, unless it ended on another CPU. */
+static void cut_short(struct syscall_pairing *pairing, struct syscall_thread *thread, uint64_t time)
+{
+	const struct pending_call *pending = &thread->pending;
+
+	if (pending->is_open && pending->expects_exit && pending->losses == pairing->losses &&
+	    pending->known->role != ROLE_EXIT && !pairing->doubts.misses_cpus)
+		yield(pairing, thread, SYSCALL_STILL_OPEN, time);
+	abandon(pairing, thread);
+}
+
+static inline void begin(struct syscall_pairing *pairing, struct syscall_thread *thread,
+			 const struct syscall_event *event, const struct sample *sample,
+			 int32_t number)
+{
+	struct pending_call *pending = &thread->pending;
+	struct syscall_call *call = &pending->call;
+
+	pending->known =
+		syscall_types_get(&pairing->types, thread->process->is_32_bit, number, event);
+	pending->entries = pending->exits = 0;
+	pending->losses = pairing->losses;
+	call->type = &pending->known->type;
+	call->thread = sample->thread;
+	call->comm = call->exit_comm = sample->comm;
+	call->cpu = sample->record.cpu;
+	call->start = sample->record.time;
+	call->result = call->error = 0;
+	call->fd = -1;
+	call->file = NULL;
+	call->stack = NULL;
+	if (pairing->has_strings) {
+		memset(call->strings, 0, sizeof(call->strings));
+		memset(call->files, 0, sizeof(call->files));
+	}
+}
+
+/* They are copied, as the entry's batch may be gone by the exit. */
+static void take_strings(struct syscall_pairing *pairing, struct syscall_thread *thread,
+			 const struct syscall_event *event, struct bytes payload)
+{
+	struct pending_call *pending = &thread->pending;
+	struct syscall_call *call = &pending->call;
+	char *copy = memcpy(out_reserve(&pending->text, payload.size), payload.data, payload.size);
+
+	payload.data = (const uint8_t *)copy;
+	for (size_t i = 0; i < event->argument_count; i++) {
+		const struct tp_field *field = event->strings[i];
+
+		/* With no bytes, not even a NUL, the kernel could not read it. */
+		if (!field || !tp_field_bytes(field, payload).size)
+			continue;
+		call->strings[i] = call->type->signature->arguments[i].kind == ARGUMENT_BUFFER
+					   ? tp_field_bytes(field, payload)
+					   : tp_field_string(field, payload);
+	}
+	syscall_resolve_path(call, directory_of(pairing, thread), pairing->session->strings);
+}
+
+static inline void open_call(struct syscall_pairing *pairing, struct syscall_thread *thread,
+			     const struct syscall_event *event, const struct sample *sample,
+			     int32_t number)
+{
+	struct pending_call *pending = &thread->pending;
+
+	abandon(pairing, thread);
+	begin(pairing, thread, event, sample, number);
+	pending->is_open = true;
+	pending->expects_exit = false;
+	syscall_event_arguments(event, sample->record.raw, pending->call.arguments);
+	pending->call.fd = syscall_descriptor(&pending->call);
+	if (pairing->follows_descriptors)
+		descriptors_enter(*descriptors_of(pairing, thread), pending->known->rule,
+				  &pending->call);
+	if (pending->known->role == ROLE_EXEC)
+		thread->process->execing = thread;
+}
+
+static inline bool is_intact(const struct syscall_pairing *pairing,
+			     const struct pending_call *pending)
+{
+	return pending->is_open && pending->losses == pairing->losses;
+}
+
+static inline void on_entry(struct syscall_pairing *pairing, struct syscall_thread *thread,
+			    const struct syscall_event *event, const struct sample *sample,
+			    int32_t number)
+{
+	struct pending_call *pending = &thread->pending;
+	bool is_second_telling = is_intact(pairing, pending) &&
+				 !(pending->entries & event->source) &&
+				 pending->call.type->number == number;
+
+	if (!is_second_telling)
+		open_call(pairing, thread, event, sample, number);
+	/* What lies between two tellings is the cost of the first. */
+	pending->call.start = sample->record.time;
+	pending->holds_stack_cost = event->is_timed_before_stack;
+	pending->entries |= event->source;
+	pending->expects_exit |= event->has_exit;
+	pending->call.stack = pending->call.stack ?: pairing->stack;
+	if (event->has_strings && sample->record.raw.size)
+		take_strings(pairing, thread, event, sample->record.raw);
+	if (pairing->sink->entered && (!is_second_telling || event->source == SOURCE_RAW))
+		pairing->sink->entered(pairing->sink, sample);
+}
+
+static inline bool is_exit_of(const struct syscall_pairing *pairing,
+			      const struct pending_call *pending, int32_t number, int64_t result)
+{
+	if (!is_intact(pairing, pending))
+		return false;
+	return likely(pending->call.type->number == number) ||
+	       pending->known->role == ROLE_SIGRETURN ||
+	       (pending->known->role == ROLE_EXEC && result == 0);
+}
+
+/* A thread that calls exec takes over its leader's tid. */
+static void follow_exec(struct syscall_pairing *pairing, struct syscall_thread *leader,
+			uint64_t time)
+{
+	struct syscall_thread *execing = syscall_thread_replacing(leader);
+
+	if (execing) {
+		cut_short(pairing, leader, time);
+		syscall_thread_replace(leader, execing);
+	}
+}
+
+static inline void complete(struct syscall_pairing *pairing, struct syscall_thread *thread,
+			    const struct syscall_event *event, const struct sample *sample,
+			    int64_t result)
+{
+	struct pending_call *pending = &thread->pending;
+	struct syscall_call *call = &pending->call;
+
+	call->result = call->type->table->is_32_bit ? (int32_t)result : result;
+	if (call->result < 0 && call->result >= -MAX_ERRNO &&
+	    pending->known->role != ROLE_SIGRETURN)
+		call->error = (int)-call->result;
+	call->exit_comm = sample->comm;
+	pending->exits = event->source;
+	syscall_doubts_see_pair(&pairing->doubts, call->cpu, sample->record.cpu,
+				sample->record.time - call->start);
+	/* After exec the stack is another program's. */
+	if (pending->known->role != ROLE_EXEC)
+		call->stack = call->stack ?: pairing->stack;
+	yield(pairing, thread, pending->is_open ? SYSCALL_PAIRED : SYSCALL_NO_ENTRY,
+	      sample->record.time);
+}
+
+static void on_stray_exit(struct syscall_pairing *pairing, struct syscall_thread *thread,
+			  const struct syscall_event *event, const struct sample *sample,
+			  int32_t number, int64_t result)
+{
+	struct pending_call *pending = &thread->pending;
+	enum syscall_role role =
+		syscall_types_get(&pairing->types, thread->process->is_32_bit, number, event)->role;
+
+	if (pending->exits && !(pending->exits & event->source) &&
+	    pending->losses == pairing->losses &&
+	    (pending->call.type->number == number || role == ROLE_EXEC)) {
+		pending->exits |= event->source;
+		return;
+	}
+	if (role == ROLE_EXEC && result == 0) {
+		follow_exec(pairing, thread, sample->record.time);
+		if (is_exit_of(pairing, pending, number, result)) {
+			complete(pairing, thread, event, sample, result);
+			return;
+		}
+	}
+	abandon(pairing, thread);
+	/* A child's first return is no call, and without a number there is nothing to show. */
+	if ((role == ROLE_FORK && result == 0) || number < 0)
+		return;
+	begin(pairing, thread, event, sample, number);
+	memset(pending->call.arguments, 0, sizeof(pending->call.arguments));
+	complete(pairing, thread, event, sample, result);
+}
+
+static inline void on_sample(struct syscall_pairing *pairing, const struct sample *sample)
+{
+	const struct syscall_event *event = &pairing->events[sample->record.event->index];
+	struct syscall_sink *sink = pairing->sink;
+	bool is_passed_on = pairing->is_passed_on[sample->record.event->index];
+
+	/* On a CPU that is not watched, it may have left its call and entered another. */
+	if (unlikely(sample->record.event == pairing->doubts.arrivals))
+		abandon(pairing, syscall_threads_get(&pairing->threads, sample->thread));
+	if (event->side == NOT_A_SYSCALL && !is_passed_on)
+		return;
+	if (unlikely(sink->first_time == NO_TIME))
+		sink->first_time = sample->record.time;
+	if (is_passed_on)
+		sink->add_sample(sink, sample, pairing->resolver);
+	if (event->side == NOT_A_SYSCALL)
+		return;
+
+	struct syscall_thread *thread = syscall_threads_get(&pairing->threads, sample->thread);
+	int32_t number = (int32_t)tp_field_integer(event->number, sample->record.raw);
+
+	syscall_doubts_see_sample(&pairing->doubts, sample->record.cpu);
+	if (event->side == SYSCALL_ENTRY) {
+		on_entry(pairing, thread, event, sample, number);
+		return;
+	}
+
+	int64_t result = (int64_t)tp_field_integer(event->result, sample->record.raw);
+
+	if (likely(is_exit_of(pairing, &thread->pending, number, result)))
+		complete(pairing, thread, event, sample, result);
+	else
+		on_stray_exit(pairing, thread, event, sample, number, result);
+}
+
+static void on_task_record(struct syscall_pairing *pairing, const struct sample *side)
+{
+	const struct record *record = &side->record;
+	struct syscall_thread *thread = syscall_threads_get(&pairing->threads, side->thread);
+	uint64_t time = record->time == NO_TIME ? 0 : record->time;
+
+	if (record->type == PERF_RECORD_EXIT) {
+		cut_short(pairing, thread, time);
+		syscall_thread_exit(thread, side->thread->pid == side->thread->tid);
+	} else if (record_comm(record).is_exec) {
+		follow_exec(pairing, thread, time);
+		syscall_thread_exec(thread);
+	}
+}
+
+static void on_loss(struct syscall_pairing *pairing, const struct record *lost)
+{
+	pairing->losses++;
+	syscall_doubts_see_loss(&pairing->doubts, lost);
+}
+
+static void on_side_record(struct syscall_pairing *pairing, const struct sample *side)
+{
+	uint32_t type = side->record.type;
+
+	if (type == PERF_RECORD_LOST)
+		on_loss(pairing, &side->record);
+	else if (is_mmap_type(type))
+		syscall_threads_map(&pairing->threads, &side->record);
+	else if (type == PERF_RECORD_FORK && side->thread)
+		syscall_threads_fork(&pairing->threads, side);
+	else if ((type == PERF_RECORD_COMM || type == PERF_RECORD_EXIT) && side->thread)
+		on_task_record(pairing, side);
+}
+
+static struct error *consume(struct consumer *consumer, const struct batch *batch,
+			     struct outbuf *out)
+{
+	struct syscall_pairing *pairing = container_of(consumer, struct syscall_pairing, consumer);
+
+	pairing->resolver = batch->resolver;
+	batch_each(at, batch) {
+		if (out->size)
+			pairing->stack = ((const struct stack **)out->data)[at - batch->samples];
+		if (likely(at->record.type == PERF_RECORD_SAMPLE))
+			on_sample(pairing, at);
+		else
+			on_side_record(pairing, at);
+	}
+	return pairing->sink->flush ? pairing->sink->flush(pairing->sink, batch->is_idle) : NULL;
+}
+
+static enum need needs(struct consumer *consumer, const struct event *event)
+{
+	struct syscall_pairing *pairing = container_of(consumer, struct syscall_pairing, consumer);
+	const struct syscall_event *plan = &pairing->events[event->index];
+	struct syscall_sink *sink = pairing->sink;
+	enum need need = sink->needs ? sink->needs(sink, event) : NEED_NOTHING;
+	bool is_used = plan->side != NOT_A_SYSCALL || event == pairing->doubts.arrivals;
+
+	pairing->is_passed_on[event->index] = need != NEED_NOTHING;
+	return MAX(need, is_used ? NEED_RECORD : NEED_NOTHING);
+}
+
+static bool wants_record(struct consumer *consumer, uint32_t type)
+{
+	return type == PERF_RECORD_LOST || is_mmap_type(type) || type == PERF_RECORD_FORK ||
+	       type == PERF_RECORD_COMM || type == PERF_RECORD_EXIT;
+}
+
+static struct error *finish(struct consumer *consumer)
+{
+	struct syscall_pairing *pairing = container_of(consumer, struct syscall_pairing, consumer);
+
+	pairing->resolver = pairing->session->resolver;
+	pairing->losses += syscall_doubts_lost_at_end(&pairing->doubts, pairing->session);
+	vec_each(thread, &pairing->threads.by_index)
+		if (*thread)
+			cut_short(pairing, *thread, pairing->session->quality.last_time);
+	if (pairing->sink->finish)
+		TRY(pairing->sink->finish(pairing->sink));
+	tracing_cost_report(&pairing->cost, pairing->session->reporter);
+	if (pairing->cost.total)
+		syscall_doubts_report(&pairing->doubts, pairing->session->reporter);
+	return NULL;
+}
+
+static void free_pairing(struct consumer *consumer)
+{
+	struct syscall_pairing *pairing = container_of(consumer, struct syscall_pairing, consumer);
+
+	if (pairing->sink->free)
+		pairing->sink->free(pairing->sink);
+	syscall_threads_free(&pairing->threads);
+	syscall_types_free(&pairing->types);
+	vec_free(&pairing->renames.all);
+	syscall_doubts_free(&pairing->doubts);
+	free(pairing->events);
+	free(pairing->is_passed_on);
+	free(pairing);
+}
+
+/* An exit's stack is its entry's again, so it is looked at only where entries have none. */
+static void choose_stacks(struct syscall_pairing *pairing, size_t count)
+{
+	bool entries_have_stacks = false;
+
+	for (size_t i = 0; i < count; i++)
+		entries_have_stacks |=
+			pairing->events[i].side == SYSCALL_ENTRY && pairing->events[i].has_stacks;
+	for (struct syscall_event *event = pairing->events; event < pairing->events + count;
+	     event++) {
+		event->has_stacks &= event->side == SYSCALL_ENTRY || !entries_have_stacks;
+		if (event->has_stacks)
+			pairing->consumer.work = find_stacks;
+	}
+}
+
+struct consumer *syscalls_open(struct session *session, struct syscall_sink *sink)
+{
+	const struct header *header = session->header;
+	struct syscall_pairing *pairing = xcalloc(1, sizeof(*pairing));
+
+	pairing->consumer = (struct consumer){ .needs = needs,
+					       .wants_record = wants_record,
+					       .consume = consume,
+					       .finish = finish,
+					       .free = free_pairing };
+	pairing->session = session;
+	pairing->sink = sink;
+	pairing->types.arch = header->arch;
+	pairing->types.strings = session->strings;
+	pairing->events = xcalloc(header->events.count, sizeof(*pairing->events));
+	pairing->is_passed_on = xcalloc(header->events.count, sizeof(*pairing->is_passed_on));
+	vec_each(event, &header->events) {
+		struct syscall_event plan = syscall_event_of(header, *event);
+
+		pairing->events[(*event)->index] = plan;
+		pairing->has_strings |= plan.has_strings;
+	}
+	syscall_doubts_init(&pairing->doubts, header);
+	pairing->renames.strings = session->strings;
+	pairing->follows_descriptors = pairing->has_strings && descriptors_can_follow(header);
+	if (sink->wants_stacks)
+		choose_stacks(pairing, header->events.count);
+	sink->first_time = NO_TIME;
+	return &pairing->consumer;
+}

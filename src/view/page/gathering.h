@@ -1,0 +1,38 @@
+/* One pass over a recording, under every weight that it offers, that also keeps the time. */
+#pragma once
+
+#include "view/page/about.h"
+#include "view/page/call_table.h"
+#include "view/report/reading.h"
+
+/* A tally, with when its weight accrued. */
+struct timed_tally {
+	const struct tally *tally;
+	VEC(struct series *) by_entry;
+	struct series *hidden; /* by filters, but still part of the total; or NULL */
+};
+
+/* All zeros is one that has not been started. */
+struct page_gathering {
+	struct about about;
+	/* That of the weight that was asked for, then the others by name. They have no keys. */
+	VEC(const struct reading *) readings;
+	struct slicer slicer;
+	struct lanes lanes;
+	struct call_table calls;
+
+	const char *event; /* or NULL for all */
+	VEC(struct page_weight *) weighings;
+	struct consumer *states, *syscalls;
+};
+
+/* Checks the options against the recording. Free the gathering whether or not this succeeds. */
+struct error *gathering_start(struct page_gathering *gathering, struct session *session,
+			      const struct report_options *options);
+/* Without `has_timeline` there are no lanes and no table of calls, and no weight has a time. */
+struct error *gathering_run(struct page_gathering *gathering, bool has_timeline);
+void gathering_free(struct page_gathering *gathering);
+
+/* `tally` is one of a reading's. */
+const struct timed_tally *gathering_measure(const struct reading *reading,
+					    const struct tally *tally);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/recording_scope.h"
+#include "analysis/syscalls/descriptor_map.h"
 #include "analysis/syscalls/syscall_events.h"
 #include "arch/abi_values.h"
 #include "base/text.h"
@@ -11,9 +12,10 @@
 struct descriptors {
 	unsigned references;
 	uint64_t losses;
-	size_t renames_seen;
-	struct intmap files;	 /* interned names, by descriptor */
-	struct intmap survivors; /* those of them that are known to stay open over exec */
+	const struct renames *renames;
+	const void *origin; /* of its relative paths */
+	struct descriptor_map files;
+	struct descriptor_map survivors; /* those of them that are known to stay open over exec */
 };
 
 enum effect {
@@ -116,8 +118,8 @@ struct descriptors *descriptors_share(struct descriptors *table)
 
 static void forget_all(struct descriptors *table)
 {
-	intmap_free(&table->files);
-	intmap_free(&table->survivors);
+	descriptor_map_free(&table->files);
+	descriptor_map_free(&table->survivors);
 }
 
 void descriptors_release(struct descriptors *table)
@@ -128,54 +130,52 @@ void descriptors_release(struct descriptors *table)
 	}
 }
 
-static void rename_all(struct intmap *files, const struct renames *renames, size_t first,
-		       const void *origin)
-{
-	intmap_each(slot, files)
-		slot->value = (void *)renames_apply(renames, first, origin, slot->value);
-}
-
 void descriptors_update(struct descriptors *table, const struct renames *renames,
 			const void *origin, uint64_t losses)
 {
 	if (table->losses != losses)
 		forget_all(table);
-	if (table->renames_seen != renames->all.count) {
-		rename_all(&table->files, renames, table->renames_seen, origin);
-		rename_all(&table->survivors, renames, table->renames_seen, origin);
-	}
 	table->losses = losses;
-	table->renames_seen = renames->all.count;
+	table->renames = renames;
+	table->origin = origin;
 }
 
-static const char *file_of(const struct descriptors *table, uint64_t fd)
+static struct descriptor_name name_now(const struct descriptors *table, const char *file)
 {
-	return intmap_get(&table->files, (uint32_t)fd);
+	return (struct descriptor_name){ file, table->renames->all.count };
 }
 
-static void put_or_remove(struct intmap *map, uint64_t fd, const char *file)
+/* Renames are applied here, so that one costs nothing for the descriptors that lie unused. */
+static const char *file_of(struct descriptors *table, uint64_t fd)
 {
-	if (file)
-		intmap_put(map, (uint32_t)fd, (void *)file);
-	else
-		intmap_remove(map, (uint32_t)fd);
+	struct descriptor_name name = descriptor_map_get(&table->files, (uint32_t)fd);
+
+	if (likely(!name.text || name.renames_seen == table->renames->all.count))
+		return name.text;
+
+	const char *file =
+		renames_apply(table->renames, name.renames_seen, table->origin, name.text);
+
+	descriptor_map_put(&table->files, (uint32_t)fd, name_now(table, file));
+	return file;
 }
 
 /* A NULL file forgets the descriptor. */
 static void set_file(struct descriptors *table, uint64_t fd, const char *file, bool survives_exec)
 {
-	put_or_remove(&table->files, fd, file);
-	put_or_remove(&table->survivors, fd, survives_exec ? file : NULL);
+	descriptor_map_put(&table->files, (uint32_t)fd, name_now(table, file));
+	descriptor_map_put(&table->survivors, (uint32_t)fd,
+			   name_now(table, survives_exec ? file : NULL));
 }
 
-static struct descriptors *copy_of(const struct descriptors *table, const struct intmap *which)
+static struct descriptors *copy_of(const struct descriptors *table,
+				   const struct descriptor_map *files)
 {
-	struct descriptors *copy = descriptors_new();
+	struct descriptors *copy = xmemdup(table, sizeof(*table));
 
-	copy->losses = table->losses;
-	copy->renames_seen = table->renames_seen;
-	intmap_each(slot, which)
-		set_file(copy, slot->key, slot->value, intmap_get(&table->survivors, slot->key));
+	copy->references = 1;
+	copy->files = descriptor_map_copy(files);
+	copy->survivors = descriptor_map_copy(&table->survivors);
 	return copy;
 }
 
@@ -225,16 +225,11 @@ int32_t syscall_descriptor(const struct syscall_call *call)
 
 static void close_range_in(struct descriptors *table, const uint64_t *arguments)
 {
-	VEC(uint64_t) chosen = { 0 };
+	uint32_t first = (uint32_t)arguments[0], last = (uint32_t)arguments[1];
 
-	intmap_each(slot, &table->files)
-		if (slot->key >= (uint32_t)arguments[0] && slot->key <= (uint32_t)arguments[1])
-			vec_push(&chosen, slot->key);
-	vec_each(fd, &chosen)
-		set_file(table, *fd,
-			 arguments[2] & LINUX_CLOSE_RANGE_CLOEXEC ? file_of(table, *fd) : NULL,
-			 false);
-	vec_free(&chosen);
+	descriptor_map_remove_range(&table->survivors, first, last);
+	if (!(arguments[2] & LINUX_CLOSE_RANGE_CLOEXEC))
+		descriptor_map_remove_range(&table->files, first, last);
 }
 
 void descriptors_enter(struct descriptors *table, const struct descriptor_rule *rule,

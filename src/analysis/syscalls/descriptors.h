@@ -1,4 +1,7 @@
-/* The file behind each descriptor of a process, as far as its system calls have shown it. */
+/*
+ * The file behind each descriptor of a process, as far as its system calls have shown it. A name is
+ * right or absent: what cannot be followed is forgotten. Fork and exec take constant time.
+ */
 #pragma once
 
 #include "analysis/syscalls/paths.h"
@@ -12,7 +15,7 @@ struct descriptors *descriptors_new(void);
 struct descriptors *descriptors_share(struct descriptors *table);
 /* Takes NULL. */
 void descriptors_release(struct descriptors *table);
-/* Applies the renames that are new to it, or forgets everything if there are new losses. */
+/* Precedes each enter and leave. Keeps `renames`, and forgets every file if there are new losses. */
 void descriptors_update(struct descriptors *table, const struct renames *renames,
 			const void *origin, uint64_t losses);
 

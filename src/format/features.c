@@ -165,6 +165,8 @@ static void complete_event(struct header *header, struct event *event)
 {
 	if (event->attr.type == PERF_TYPE_TRACEPOINT && header->formats)
 		event->format = tp_catalog_find(header->formats, event->attr.config);
+	if (event->format)
+		header_index_tracepoint(header, event);
 	if (!event->name) {
 		autofree char *name = event_default_name(&event->attr, event->format);
 

@@ -47,12 +47,23 @@ const struct event *header_event_by_id(const struct header *header, uint64_t id)
 	return intmap_get(&header->events_by_id, id);
 }
 
+static bool is_tracepoint(const void *event, const void *name)
+{
+	return event_is_tracepoint(event, name);
+}
+
 const struct event *header_tracepoint(const struct header *header, const char *name)
 {
-	vec_each(event, &header->events)
-		if (event_is_tracepoint(*event, name))
-			return *event;
-	return NULL;
+	return hashset_find(&header->tracepoints, hash_bytes(name, strlen(name)), is_tracepoint,
+			    name);
+}
+
+void header_index_tracepoint(struct header *header, struct event *event)
+{
+	autofree char *name = xasprintf("%s:%s", event->format->system, event->format->name);
+
+	if (!header_tracepoint(header, name))
+		hashset_add(&header->tracepoints, hash_bytes(name, strlen(name)), event);
 }
 
 static struct error *add_id(struct header *header, struct event *event, uint64_t id)
@@ -238,6 +249,7 @@ void header_free(struct header *header)
 	if (header->formats)
 		tp_catalog_free(header->formats);
 	intmap_free(&header->events_by_id);
+	hashset_free(&header->tracepoints);
 	outbuf_free(&header->split);
 	arena_free(&header->arena);
 }

@@ -58,6 +58,7 @@ struct header {
 	struct clock_reference clock;
 
 	struct intmap events_by_id;
+	struct hashset tracepoints; /* the first event of each, by "system:name" */
 	struct outbuf split; /* the pieces so far of a record that simpleperf cut up */
 	struct arena arena;
 };

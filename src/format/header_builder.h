@@ -21,6 +21,8 @@ struct error *header_add_event(struct header *header, struct bytes attr, struct 
 /* Takes in a record that describes the recording, with its payload; ignores any other. */
 struct error *header_apply_record(struct header *header, const struct record *record);
 void header_add_build_id(struct header *header, const struct record *record);
+/* Lets header_tracepoint() find an event, once it has its format. */
+void header_index_tracepoint(struct header *header, struct event *event);
 
 /* Decodes the features and names the events, once all have been added. */
 void header_seal(struct header *header, const struct reporter *reporter);

@@ -7,9 +7,9 @@
 #include "base/files.h"
 #include "symbols/jit_mapping.h"
 #include "symbols/jit_times.h"
+#include "symbols/perf_map.h"
 
 enum {
-	LONGEST_PERF_MAP = 1 << 30,
 	LONGEST_STATUS = 1 << 20
 };
 
@@ -18,8 +18,9 @@ struct jit_file {
 	struct jit_file *next;
 	char *recorded_path, *path;
 	struct bytes content;
-	struct jit_table table;
-	bool is_dump, has_times; /* times that can be compared with the recording's */
+	struct perf_map *map;
+	struct jit_table table; /* of a dump */
+	bool has_times;		/* times that can be compared with the recording's */
 	struct clock_shift shift;
 };
 
@@ -40,6 +41,7 @@ struct jit *jit_new(void)
 
 static void jit_file_free(struct jit_file *file)
 {
+	perf_map_free(file->map);
 	jit_table_free(&file->table);
 	if (file->content.data)
 		munmap((void *)file->content.data, file->content.size);
@@ -130,16 +132,6 @@ static struct error *open_trusted(const struct binary_state *state, const char *
 	return NULL;
 }
 
-static struct error *read_map(struct jit_file *file)
-{
-	scoped(outbuf_free) struct outbuf text = { 0 };
-
-	if (file->content.size > LONGEST_PERF_MAP)
-		return error_new("it is longer than the limit of %d bytes", LONGEST_PERF_MAP);
-	out_bytes(&text, file->content.data, file->content.size);
-	return perf_map_parse(&text, &file->table);
-}
-
 static struct error *read_dump(const struct binary_state *state, const struct jit_mapping *mapping,
 			       const struct stat *status, struct jit_file *file)
 {
@@ -192,7 +184,8 @@ static struct error *read_jit_file(struct binary_state *state, const struct jit_
 	if (bytes == MAP_FAILED)
 		return error_errno("cannot read %s", file->path);
 	file->content = (struct bytes){ bytes, (size_t)status.st_size };
-	error = dump ? read_dump(state, dump, &status, file) : read_map(file);
+	error = dump ? read_dump(state, dump, &status, file)
+		     : perf_map_load(fd, file->content.size, &file->map);
 	return error ? error_wrap(error, "cannot read %s", file->path) : NULL;
 }
 
@@ -204,13 +197,13 @@ static bool try_path(struct binary_state *state, const char *recorded_path, char
 
 	file->recorded_path = xstrdup(recorded_path);
 	file->path = path;
-	file->is_dump = dump;
 	search_log_refusal(&state->search.log, read_jit_file(state, dump, file));
-	if (!file->table.loads.count) {
+	if (!file->map && !file->table.loads.count) {
 		jit_file_free(file);
 		return false;
 	}
-	jit_table_finish(&file->table);
+	if (dump)
+		jit_table_finish(&file->table);
 	file->next = state->jit->files;
 	state->jit->files = file;
 	return true;
@@ -267,7 +260,7 @@ static void find_file(struct binary_state *state, const char *recorded_path,
 static const struct jit_file *ambiguous_dump(const struct jit *jit)
 {
 	for (const struct jit_file *file = jit->files; file; file = file->next) {
-		if (!file->is_dump || file->has_times)
+		if (file->map || file->has_times)
 			continue;
 		vec_each(load, &file->table.loads) {
 			if (load->symbol.name &&
@@ -345,14 +338,17 @@ const struct symbol *jit_symbol(const struct jit *jit, uint64_t address, uint64_
 	bool is_in_dump = false;
 
 	for (const struct jit_file *file = jit->files; file; file = file->next) {
+		/* A map knows no times, so it speaks only of addresses that no dump does. */
+		if (file->map && !is_in_dump)
+			return perf_map_find(file->map, address);
+
 		const struct jit_load *load = jit_table_at_time(&file->table, address, UINT64_MAX);
 
-		/* A map knows no times, so it speaks only of addresses that no dump does. */
-		if (!load || (is_in_dump && !file->is_dump))
+		if (!load)
 			continue;
-		if (file->is_dump && !file->has_times)
+		if (!file->has_times)
 			return jit_table_sole_symbol(&file->table, address);
-		is_in_dump = file->is_dump;
+		is_in_dump = true;
 		if (load->time > time || file->shift.least < 0)
 			load = jit_load_at(&file->table, file->shift, address, time);
 		if (load && (!newest || load->time > newest->time))

@@ -3,7 +3,6 @@
 #include "base/cursor.h"
 #include "base/hash.h"
 #include "symbols/demangle.h"
-#include "symbols/text_lines.h"
 
 enum {
 	JITDUMP_MAGIC = 0x4a695444,
@@ -15,31 +14,6 @@ enum {
 	/* Both records open with a pid, a tid and a second form of the code's address. */
 	JIT_UNUSED_FIELDS_SIZE = 16
 };
-
-struct error *perf_map_parse(struct outbuf *text, struct jit_table *table)
-{
-	struct text_lines lines = text_lines_over(text);
-	char *line, *end;
-	bool has_text = false, has_entries = false;
-
-	TRY(text_lines_check(text));
-	while ((line = text_lines_next(&lines, &end))) {
-		uint64_t start, size = 0;
-		char *name = take_hex_field(skip_blanks(line), &start);
-
-		name = name ? take_hex_field(name, &size) : NULL;
-		has_text |= end > line;
-		if (name && *name) {
-			has_entries = true;
-			name = arena_string(&table->names, name, (size_t)(end - name));
-			jit_table_add(table, start, size, 0, name, name);
-		}
-	}
-	if (has_text && !has_entries)
-		return error_new("none of its lines is START SIZE NAME in UTF-8, with the numbers "
-				 "in hexadecimal");
-	return NULL;
-}
 
 struct jitdump {
 	struct jit_table *table;

@@ -1,11 +1,7 @@
-/* The two files in which JIT compilers describe their code. Both parsers copy the names. */
+/* The jitdump format, in which JIT compilers describe their code. The names are copied. */
 #pragma once
 
-#include "base/outbuf.h"
 #include "symbols/jit_table.h"
-
-/* Lines of "START SIZE NAME". It has no times: a later line covers an earlier. Alters `text`. */
-struct error *perf_map_parse(struct outbuf *text, struct jit_table *table);
 
 struct jitdump_clock {
 	bool counts_cycles;   /* its times are the processor's own */

@@ -1,5 +1,7 @@
 #include "symbols/jit_table.h"
 
+#include "symbols/symbol_table.h"
+
 void jit_table_add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t time,
 		   const char *mangled, const char *name)
 {
@@ -34,16 +36,8 @@ static void collect_bounds(struct jit_table *table)
 /* The node of the gap that holds the address; 0, which is no node, if it is below them all. */
 static size_t leaf_of(const struct jit_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->bounds.count;
+	size_t low = count_up_to(table->bounds.items, table->bounds.count, address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (table->bounds.items[middle] <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low ? table->bounds.count + low - 1 : 0;
 }
 

@@ -147,17 +147,20 @@ static struct symbol *choose_alias(const struct symbol_table *table, size_t last
 	return best;
 }
 
-static const struct symbol *symbol_at(const struct symbol_table *table, size_t last)
+const struct symbol *symbol_publish(_Atomic(struct symbol *) *slot, struct symbol *made)
 {
-	struct symbol *known = atomic_load(&table->chosen[last]), *made;
+	struct symbol *known = NULL;
 
-	if (likely(known))
-		return known;
-	made = choose_alias(table, last);
-	if (atomic_compare_exchange_strong(&table->chosen[last], &known, made))
+	if (atomic_compare_exchange_strong(slot, &known, made))
 		return made;
 	free(made);
 	return known;
+}
+
+static const struct symbol *symbol_at(const struct symbol_table *table, size_t last)
+{
+	return atomic_load(&table->chosen[last])
+		       ?: symbol_publish(&table->chosen[last], choose_alias(table, last));
 }
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)

@@ -26,6 +26,25 @@ struct symbol_table {
 	_Atomic(struct symbol *) *chosen; /* by the last row of each address */
 };
 
+/* Fills an empty slot with `made`, or frees that if another thread was first. */
+const struct symbol *symbol_publish(_Atomic(struct symbol *) *slot, struct symbol *made);
+
+/* How many of the sorted addresses are at most `address`. */
+static inline size_t count_up_to(const uint64_t *addresses, size_t count, uint64_t address)
+{
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (addresses[middle] <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 /* Call once, after adding the rows. A row with no size then ends where the next one starts. */
 void symbol_table_finish(struct symbol_table *table);
 /* The innermost symbol that covers the address, or NULL. */

@@ -1,17 +1,22 @@
 #include <assert.h>
 
-#include "symbols/jit_formats.h"
+#include "base/files.h"
+#include "symbols/host.h"
+#include "symbols/perf_map.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	scoped(jit_table_free) struct jit_table table = { 0 };
-	scoped(outbuf_free) struct outbuf text = { 0 };
+	scoped(close_fd) int fd = nameless_file((struct bytes){ data, size });
+	autofree char *text = xstrndup((const char *)data, size);
+	struct perf_map *map = NULL;
 
-	out_bytes(&text, data, size);
-	perf_map_parse(&text, &table);
-	jit_table_finish(&table);
-	/* A line is covered only by a later one. */
-	vec_each(load, &table.loads)
-		assert(jit_table_at_time(&table, load->symbol.start, 0) >= load);
+	error_free(perf_map_load(fd, size, &map));
+	for (const char *line = text; map && line; line = strchr(line + 1, '\n')) {
+		uint64_t address = strtoull(line, NULL, 16);
+		const struct symbol *symbol = perf_map_find(map, address);
+
+		assert(!symbol || (symbol->name[0] && symbol->start <= address));
+	}
+	perf_map_free(map);
 	return 0;
 }

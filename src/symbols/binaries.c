@@ -37,6 +37,7 @@ static void binary_state_free(struct binary_state *state)
 	elf_end(state->mini_symbols);
 	outbuf_free(&state->mini_image);
 	search_free(&state->search);
+	kallsyms_stream_free(state->stream);
 	kernel_lists_free(state->lists);
 	jit_free(state->jit);
 	pthread_mutex_destroy(&state->lock);

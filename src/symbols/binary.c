@@ -39,10 +39,9 @@ static void finish_table(const struct binary_state *state, struct symbol_table *
 	}
 }
 
-void binary_load(struct binary *binary)
+void load_once(struct binary_state *state)
 {
-	struct binary_state *state = state_of(binary);
-	enum binary_kind kind = binary->identity.kind;
+	enum binary_kind kind = state->binary.identity.kind;
 
 	if (likely(state->is_loaded) || !loaders[kind])
 		return;
@@ -55,6 +54,22 @@ void binary_load(struct binary *binary)
 	pthread_mutex_unlock(&state->lock);
 }
 
+void binary_load(struct binary *binary)
+{
+	struct binary_state *state = state_of(binary);
+	const struct binary_identity *identity = &binary->identity;
+
+	load_once(state);
+	if (state->is_streamed)
+		kallsyms_stream_read_ahead(state->stream, identity->start + identity->size - 1,
+					   &state->stops_loading_ahead);
+}
+
+void binary_stop_loading(struct binary *binary)
+{
+	state_of(binary)->stops_loading_ahead = true;
+}
+
 static struct binary_state *ask(struct binary *binary)
 {
 	struct binary_state *state = state_of(binary);
@@ -62,7 +77,7 @@ static struct binary_state *ask(struct binary *binary)
 	/* Only the first question writes, so that threads share the cache line. */
 	if (unlikely(!state->was_asked))
 		state->was_asked = true;
-	binary_load(binary);
+	load_once(state);
 	return state;
 }
 
@@ -86,6 +101,8 @@ const struct symbol *binary_symbol(struct binary *binary, uint64_t address, uint
 
 	if (state->jit)
 		return jit_symbol(state->jit, address, time);
+	if (state->is_streamed)
+		return kallsyms_stream_find(state->stream, address);
 
 	const struct symbol *symbol = symbol_table_find(&state->table, address);
 
@@ -117,7 +134,7 @@ struct binary_status binary_status(struct binary *binary)
 
 	if (!state->was_asked)
 		return status;
-	binary_load(binary);
+	load_once(state);
 	pthread_mutex_lock(&state->lock);
 	status = state->status;
 	pthread_mutex_unlock(&state->lock);

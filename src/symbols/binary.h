@@ -104,6 +104,8 @@ struct binary *binaries_at(struct binaries *binaries, size_t index);
 
 /* Loads the symbols now, so that a thread with nothing else to do can get ahead. */
 void binary_load(struct binary *binary);
+/* Lets binary_load() return early. What it leaves is loaded if it is asked for. */
+void binary_stop_loading(struct binary *binary);
 /* NULL if no symbol covers the address. `time` matters for JIT code alone. */
 const struct symbol *binary_symbol(struct binary *binary, uint64_t address, uint64_t time);
 /* The address as the binary's ELF file and debug information number it. */

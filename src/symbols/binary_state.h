@@ -6,13 +6,14 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
+#include "symbols/kallsyms_stream.h"
 #include "symbols/search.h"
 #include "symbols/symbol_table.h"
 
 struct binary_state {
 	struct binary binary; /* first, so that a pointer to one is a pointer to the other */
 	struct binaries *set;
-	atomic_bool was_asked, is_loaded;
+	atomic_bool was_asked, is_loaded, stops_loading_ahead;
 	/* A module's is taken before the kernel's, and both before the set's. */
 	pthread_mutex_t lock;
 
@@ -20,6 +21,8 @@ struct binary_state {
 	struct symbol_table table;
 	segment_list segments;
 	bool is_from_kallsyms;
+	bool is_streamed; /* the table has only its bias, and the stream has the symbols */
+	struct kallsyms_stream *stream;
 	struct binary_status status;
 
 	/* Of a stripped file: the servers' names, fetched once an address has none of its own. */
@@ -54,6 +57,8 @@ static inline bool has_anchor(const struct binary_identity *kernel)
 	return kernel->anchor && kernel->anchor[0] && kernel->anchor_address;
 }
 
+/* Runs the binary's loader, unless that was done. */
+void load_once(struct binary_state *state);
 /* The loaders run once, under the binary's lock, and set its table and status. */
 void load_program(struct binary_state *state);
 void load_kernel(struct binary_state *state);
@@ -62,6 +67,8 @@ void load_module(struct binary_state *state);
 void fetch_names(struct binary_state *state);
 /* Searches for vmlinux, once, and finds its bias. */
 void find_kernel_image(struct binary_state *state);
+/* Of a loaded binary, to which the table's bias applies. */
+const symbol_rows *all_symbol_rows(struct binary_state *state);
 void kernel_lists_free(struct kernel_lists *lists);
 
 /* Adds the symbols of the files that the search found; by file offset if there are segments. */

@@ -95,9 +95,11 @@ static void list_symbol(struct outbuf *out, uint64_t address, uint8_t binding, c
 			   module ? "\t" : "", module ? module : "");
 }
 
-static void list_symbols(struct outbuf *out, const struct binary_state *state, const char *module)
+static void list_symbols(struct outbuf *out, struct binary_state *state, const char *module)
 {
-	vec_each(row, &state->table.rows)
+	const symbol_rows *rows = all_symbol_rows(state);
+
+	vec_each(row, rows)
 		list_symbol(out, row->start + state->table.bias, row->binding, row->name, module);
 }
 
@@ -123,7 +125,7 @@ static void add_kallsyms(struct bundle *bundle, struct binaries *binaries)
 	}
 	if (!modules.count && !(kernel->was_asked && kernel->is_from_kallsyms))
 		return;
-	binary_load(&kernel->binary);
+	load_once(kernel);
 	if (has_anchor(identity) && !kernel->is_from_kallsyms)
 		list_symbol(text, identity->anchor_address, STB_GLOBAL, identity->anchor, NULL);
 	list_symbols(text, kernel, NULL);
@@ -170,7 +172,7 @@ void bundle_gather(struct bundle *bundle, struct binaries *binaries)
 
 		if (!state->was_asked)
 			continue;
-		binary_load(&state->binary);
+		load_once(state);
 		if (state->jit)
 			jit_each_file(state->jit, add_jit_file, bundle);
 		else if (!state->is_from_kallsyms)

@@ -4,6 +4,10 @@
 #include "base/outbuf.h"
 #include "symbols/symbol_table.h"
 
+enum {
+	LONGEST_KALLSYMS = 1 << 28
+};
+
 /* A run of consecutive lines of one module. */
 struct kallsyms_module {
 	const char *name; /* in its brackets */

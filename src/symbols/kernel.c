@@ -8,7 +8,6 @@
 #include "symbols/kallsyms.h"
 
 enum {
-	LONGEST_KALLSYMS = 1 << 28,
 	/* A longer map is not the kernel's code: the recorder did not know where that ends. */
 	LONGEST_KERNEL_CODE = 1 << 27,
 	SMALLEST_PAGE = 4096
@@ -159,7 +158,9 @@ static struct error *read_list(const struct binary_state *kernel, enum list_orig
 	TRY(locate_list(kernel, origin, list));
 	if (!list->path)
 		return NULL;
-	TRY(read_file(list->path, LONGEST_KALLSYMS, &kallsyms->text));
+	TRY(origin == LIST_RUNNING && kernel->stream
+		    ? kallsyms_stream_text(kernel->stream, &kallsyms->text)
+		    : read_file(list->path, LONGEST_KALLSYMS, &kallsyms->text));
 
 	struct error *error = kallsyms_parse(kallsyms);
 
@@ -225,6 +226,41 @@ static bool take_kernel_list(struct binary_state *state, enum list_origin origin
 	if (list->kallsyms.is_cut)
 		set_status(state, state->status.state, xasprintf(CUT_LIST, list->path));
 	return true;
+}
+
+/* With its build id checked, nothing that comes later in the list can count against it. */
+static bool stream_running_list(struct binary_state *state)
+{
+	const struct symbol_options *options = &state->set->setting.options;
+	const struct binary_identity *identity = &state->binary.identity;
+	bool is_verified = false;
+
+	/* A module may have had the list read already. */
+	if (!is_host_kernel(identity) || options->kallsyms || options->symfs ||
+	    !has_anchor(identity) || state->lists->by_origin[LIST_RUNNING].was_tried)
+		return false;
+	error_free(check_running_kernel(state, &is_verified));
+	if (is_verified)
+		error_free(kallsyms_stream_open(KERNEL_LIST_PATH, options->keep_mangled,
+						&state->stream));
+	if (!state->stream || !kallsyms_stream_place(state->stream, identity->anchor,
+						     identity->anchor_address, &state->table.bias))
+		return false;
+	state->is_streamed = true;
+	search_log_place(&state->search.log, KERNEL_LIST_PATH);
+	conclude_list(state, true);
+	return true;
+}
+
+const symbol_rows *all_symbol_rows(struct binary_state *state)
+{
+	const struct kernel_list *list = NULL;
+
+	pthread_mutex_lock(&state->lock);
+	if (state->is_streamed)
+		list = usable_list(state, LIST_RUNNING, &state->search.log);
+	pthread_mutex_unlock(&state->lock);
+	return list ? &list->kallsyms.kernel : &state->table.rows;
 }
 
 /* The marks that bound the kernel's code need not be symbols that name a place. */
@@ -298,7 +334,8 @@ void load_kernel(struct binary_state *state)
 		return;
 	/* The cached list comes first, since the kernel is slow to print its own. */
 	if (!prefers_image(state) &&
-	    (take_kernel_list(state, LIST_CACHED) || take_kernel_list(state, LIST_RUNNING)))
+	    (take_kernel_list(state, LIST_CACHED) || stream_running_list(state) ||
+	     take_kernel_list(state, LIST_RUNNING)))
 		return;
 	if (options->vmlinux || !options->kallsyms)
 		find_kernel_image(state);

@@ -45,6 +45,11 @@ struct consumer {
 	bool stays_on_caller;	   /* consume() must run on the thread that runs the pipeline */
 	bool wants_kernel_symbols; /* it will name kernel addresses, so load them ahead */
 	bool wants_whole_groups;   /* leader samples as recorded; such a consumer runs alone */
+
+	/* Set by consume() to end the pass there. Nothing is finished, and no gaps are told. */
+	bool has_enough;
+	/* An analysis that several have opened runs once, and the last of them frees it. */
+	unsigned other_holders;
 };
 
 /* What a consumer needs of a sample to ask filter_admits(). */
@@ -66,7 +71,9 @@ static inline enum need needs_every_sample(struct consumer *self, const struct e
 
 static inline void consumer_free(struct consumer *consumer)
 {
-	if (consumer && consumer->free)
+	if (consumer && consumer->other_holders)
+		consumer->other_holders--;
+	else if (consumer && consumer->free)
 		consumer->free(consumer);
 }
 

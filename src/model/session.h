@@ -1,6 +1,7 @@
 /* One recording being read, and all that its consumers share. */
 #pragma once
 
+#include "base/hash.h"
 #include "base/strpool.h"
 #include "format/recording.h"
 #include "model/filter.h"
@@ -40,5 +41,6 @@ struct session {
 	struct strpool *strings;   /* of comms, frames' names and spans' labels */
 	struct resolver *resolver; /* for the caller's thread, before and after the batches */
 	struct quality quality;
+	struct intmap analyses;	 /* the consumers that are shared; see analysis/shared.h */
 	unsigned workers, slots; /* how many values a batch's `worker` and `slot` take */
 };

@@ -141,13 +141,27 @@ static void measure(struct pipeline *pipeline)
 	gaps_measure(&pipeline->tally, &pipeline->session.quality);
 }
 
-struct error *pipeline_run(struct session *session, struct consumer *const *consumers, size_t count)
+/* Keeps the first mention of each. Returns how many that leaves. */
+static size_t drop_repeats(struct consumer **consumers, size_t count)
 {
+	scoped(intmap_free) struct intmap seen = { 0 };
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (!intmap_put(&seen, (uintptr_t)consumers[i], consumers[i]))
+			consumers[kept++] = consumers[i];
+	return kept;
+}
+
+struct error *pipeline_run(struct session *session, struct consumer *const *listed, size_t count)
+{
+	autofree struct consumer **consumers = xmemdup(listed, count * sizeof(struct consumer *));
 	struct pipeline *pipeline = container_of(session, struct pipeline, session);
 	struct batch_reader *reader = &pipeline->reader;
 
 	if (reader->demand.needs)
 		return error_new("%s has been read already", session->header->name);
+	count = drop_repeats(consumers, count);
 	reader->demand.needs = xcalloc(session->header->events.count, 1);
 	for (size_t i = 0; i < count; i++)
 		add_demand(&reader->demand, session->header, consumers[i]);
@@ -157,7 +171,8 @@ struct error *pipeline_run(struct session *session, struct consumer *const *cons
 
 	reader_finish(reader);
 	report_progress(session->reporter, UINT64_MAX, 0);
-	TRY(error);
+	if (error || consumers_have_enough(consumers, count))
+		return error;
 	measure(pipeline);
 	for (size_t i = 0; i < count; i++)
 		if (consumers[i]->finish)
@@ -206,6 +221,7 @@ void pipeline_close(struct session *session)
 	group_reads_free(&pipeline->reader.groups);
 	free(pipeline->reader.demand.needs);
 	filter_free(pipeline->filter);
+	intmap_free(&session->analyses);
 	strpool_free(session->strings);
 	recording_close(pipeline->reader.recording);
 	free(pipeline);

@@ -37,6 +37,7 @@ struct scheduler {
 	bool must_drain; /* the next read may block, so show what has been read first */
 	bool has_consumed;
 	uint64_t consumed_mark;
+	bool is_over; /* something failed, or a consumer has enough */
 	struct error *error;
 };
 
@@ -165,6 +166,14 @@ static struct error *consume(const struct worker *worker, struct batch_slot *slo
 	return NULL;
 }
 
+bool consumers_have_enough(struct consumer *const *consumers, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (consumers[i]->has_enough)
+			return true;
+	return false;
+}
+
 static void consume_oldest(const struct worker *worker)
 {
 	struct scheduler *scheduler = worker->scheduler;
@@ -173,10 +182,15 @@ static void consume_oldest(const struct worker *worker)
 	scheduler->is_consuming = true;
 	pthread_mutex_unlock(&scheduler->lock);
 
-	struct error *error = error_first(consume(worker, slot), slot->error);
+	struct error *error = consume(worker, slot);
+	bool has_enough = consumers_have_enough(scheduler->consumers, scheduler->consumer_count);
 
-	slot->error = NULL;
+	if (!has_enough) {
+		error = error_first(error, slot->error);
+		slot->error = NULL;
+	}
 	pthread_mutex_lock(&scheduler->lock);
+	scheduler->is_over = error || has_enough;
 	scheduler->error = error;
 	scheduler->is_consuming = false;
 	scheduler->has_consumed = true;
@@ -190,7 +204,7 @@ static void consume_oldest(const struct worker *worker)
 /* A consumer that is tied to one thread sets the pace, and waking the others costs it time. */
 static bool is_well_stocked(const struct scheduler *scheduler)
 {
-	return scheduler->consumes_on_caller && !scheduler->error &&
+	return scheduler->consumes_on_caller && !scheduler->is_over &&
 	       scheduler->queued > scheduler->session->slots / 2;
 }
 
@@ -201,7 +215,7 @@ static void *take_turns(void *argument)
 	bool may_consume = !scheduler->consumes_on_caller || !worker->index;
 
 	pthread_mutex_lock(&scheduler->lock);
-	while (!scheduler->error && (scheduler->oldest || !scheduler->has_read_all)) {
+	while (!scheduler->is_over && (scheduler->oldest || !scheduler->has_read_all)) {
 		if (may_consume && !scheduler->is_consuming && scheduler->oldest &&
 		    scheduler->oldest->is_ready) {
 			consume_oldest(worker);

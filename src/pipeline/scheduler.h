@@ -11,3 +11,4 @@
 struct error *scheduler_run(const struct session *session, struct batch_reader *reader,
 			    struct resolver *const *resolvers, struct consumer *const *consumers,
 			    size_t count);
+bool consumers_have_enough(struct consumer *const *consumers, size_t count);

@@ -59,7 +59,7 @@ struct header {
 
 	struct intmap events_by_id;
 	struct hashset tracepoints; /* the first event of each, by "system:name" */
-	struct outbuf split; /* the pieces so far of a record that simpleperf cut up */
+	struct outbuf split;	    /* the pieces so far of a record that simpleperf cut up */
 	struct arena arena;
 };
 

@@ -15,7 +15,8 @@ struct descriptors *descriptors_new(void);
 struct descriptors *descriptors_share(struct descriptors *table);
 /* Takes NULL. */
 void descriptors_release(struct descriptors *table);
-/* Precedes each enter and leave. Keeps `renames`, and forgets every file if there are new losses. */
+/* Precedes each enter and leave. Keeps `renames`, and forgets every file if there are new losses.
+ */
 void descriptors_update(struct descriptors *table, const struct renames *renames,
 			const void *origin, uint64_t losses);
 

@@ -1,9 +1,11 @@
-"""crowds.py threads|mappings COUNT FILE: a recording with that many, each of which does something.
+"""crowds.py threads|mappings|events|stacks COUNT FILE: a recording with that many, each of which does something.
 
 The threads are those of a process for every ten, all alive at once. The mappings are of as many
-files, in one process that forks now and then.
+files, in one process that forks now and then. The events are the ends of made-up system
+calls. The stacks are 20 deep, through a thousand files.
 """
 
+import random
 import sys
 from pathlib import Path
 
@@ -58,6 +60,33 @@ def mappings(count):
     return crowd
 
 
+def events(count):
+    crowd = Recording()
+    number, result = ("int __syscall_nr", 8, 1), ("long ret", 8, 1)
+    for call in range(count // 2):
+        crowd.tracepoint(f"syscalls:sys_enter_call{call}", [number], '""')
+        crowd.tracepoint(f"syscalls:sys_exit_call{call}", [number, result], '""')
+    crowd.comm(1, 1, "crowd")
+    crowd.mmap(1, 1, 0x1000, 0x1000, "/no/crowd")
+    for at, event in enumerate(crowd.events):
+        crowd.sample(event, 1000 + 100 * at, fields=crowd.pack("qq", 1000 + at // 2, 0))
+    return crowd
+
+
+def stacks(count):
+    crowd, chance = Recording(), random.Random(1)
+    event = crowd.event(sample_type=USUAL | CALLCHAIN)
+    crowd.comm(1, 1, "crowd")
+    places = [number << 12 | 8 for number in range(1, 1001)]
+    for place in places:
+        crowd.mmap(1, 1, place - 8, 0x1000, f"/no/library{place >> 12}")
+    for at in range(count):
+        chain = chance.choices(places, k=20)
+        crowd.sample(event, 1000 + at, ip=chain[0], chain=[CONTEXT_USER, *chain])
+    return crowd
+
+
 if __name__ == "__main__":
     what, count, path = sys.argv[1:]
-    {"threads": threads, "mappings": mappings}[what](int(count)).file(Path(path))
+    makers = {"threads": threads, "mappings": mappings, "events": events, "stacks": stacks}
+    makers[what](int(count)).file(Path(path))

@@ -9,14 +9,17 @@ enum {
 struct sorted_rows {
 	const struct stored_table *table;
 	struct ordering ordering;
+	uint32_t *text_starts; /* see text_starts() */
 	uint32_t rows[];
 };
 
 void orders_free(struct orders *orders)
 {
 	free(orders->text_ranks);
-	vec_each(index, &orders->indexes)
+	vec_each(index, &orders->indexes) {
+		free((*index)->text_starts);
 		free(*index);
+	}
 	vec_free(&orders->indexes);
 	intmap_free(&orders->varieties);
 }
@@ -101,6 +104,7 @@ const uint32_t *orders_index(struct orders *orders, const struct stored_table *t
 
 	index->table = table;
 	index->ordering = *ordering;
+	index->text_starts = NULL;
 	for (uint32_t row = 0; row < table->row_count; row++)
 		index->rows[row] = row;
 	orders_sort(orders, table, ordering, index->rows, table->row_count);
@@ -127,12 +131,45 @@ static int compare_row(struct orders *orders, const struct stored_table *table,
 	return 0;
 }
 
+/* For each rank of a text and one more, how many rows of an index that starts with text are lower.
+ */
+static const uint32_t *text_starts(struct orders *orders, struct sorted_rows *index)
+{
+	if (likely(index->text_starts))
+		return index->text_starts;
+
+	const struct stored_column *column =
+		&index->table->columns[index->ordering.terms[0].column];
+	const uint32_t *ranks = text_ranks(orders);
+	size_t count = orders->store->tables->texts.by_id.count;
+	uint32_t *starts = xcalloc(count + 1, sizeof(*starts));
+
+	for (uint32_t row = 0; row < index->table->row_count; row++)
+		starts[stored_is_null(column, row) ? 0 : key_at(column, ranks, row) + 1]++;
+	for (size_t rank = 1; rank <= count; rank++)
+		starts[rank] += starts[rank - 1];
+	return index->text_starts = starts;
+}
+
 size_t orders_search(struct orders *orders, const struct stored_table *table,
 		     const struct ordering *ordering, const uint32_t *index, const uint64_t *keys,
 		     size_t key_count, bool past)
 {
 	size_t low = 0, high = table->row_count;
 
+	/* Tables are joined by their ids, which are text, and so need no search. */
+	if (key_count && ranks_for(orders, table, ordering->terms[0].column)) {
+		if (keys[0] >= orders->store->tables->texts.by_id.count)
+			return high;
+
+		const uint32_t *starts =
+			text_starts(orders, container_of(index, struct sorted_rows, rows[0]));
+
+		if (key_count == 1)
+			return starts[keys[0] + past];
+		low = starts[keys[0]];
+		high = starts[keys[0] + 1];
+	}
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 

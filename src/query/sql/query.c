@@ -2,6 +2,7 @@
 
 #include "query/sql/advice.h"
 #include "query/sql/arithmetic.h"
+#include "query/sql/distinct.h"
 #include "query/sql/functions.h"
 #include "query/sql/tokens.h"
 #include "query/sql/unsigned.h"
@@ -78,6 +79,7 @@ static void connection_open(struct connection *connection, struct query *query, 
 	/* Otherwise a mistyped "name" is taken for text, and the answer is wrong. */
 	sqlite3_db_config(connection->database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
 	arithmetic_attach(connection->database, &connection->plain);
+	distinct_attach(connection->database);
 	functions_attach(connection->database, &query->tables.texts);
 	virtual_tables_attach(&connection->virtual, connection->database);
 }
@@ -215,7 +217,8 @@ static struct error *answer_to(sqlite3_stmt *statement, struct result_sink *sink
 }
 
 /* First as it was typed, so that a mistake is told in the user's words. */
-static int prepare(sqlite3 *database, const char *start, sqlite3_stmt **statement, const char **end)
+static int prepare(sqlite3 *database, const char *query, const char *start,
+		   sqlite3_stmt **statement, const char **end)
 {
 	int status = sqlite3_prepare_v2(database, start, -1, statement, end);
 
@@ -225,7 +228,7 @@ static int prepare(sqlite3 *database, const char *start, sqlite3_stmt **statemen
 	autofree char *typed = xstrndup(start, (size_t)(*end - start));
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
-	out_reworded(&text, typed);
+	out_reworded(&text, typed, query);
 	if (!strcmp(outbuf_string(&text), typed))
 		return SQLITE_OK;
 	sqlite3_finalize(*statement);
@@ -244,7 +247,7 @@ static struct error *run_statements(struct query *query, struct result_sink *sin
 		int status = SQLITE_DONE;
 
 		end = start;
-		if (prepare(connection.database, start, &statement, &end))
+		if (prepare(connection.database, query->text, start, &statement, &end))
 			return refusal(query, connection.database, start, end);
 		if (!statement)
 			continue;

@@ -2,6 +2,7 @@
 #include "query/sql/wording.h"
 
 #include "query/sql/arithmetic.h"
+#include "query/sql/distinct.h"
 #include "query/sql/tokens.h"
 
 #define BEFORE_EXPRESSION ", SELECT DISTINCT ALL WHERE ON HAVING WHEN BY LIMIT OFFSET SET RETURNING"
@@ -56,6 +57,7 @@ struct sql_parser {
 	struct token last, next;
 	const char *copied;  /* the input is in the output up to here */
 	bool extends_window; /* with a RANGE, as in OVER (w RANGE 64 PRECEDING) */
+	bool has_collations;
 };
 
 /* Where the next token will be in the output. */
@@ -160,6 +162,18 @@ static void cast_rest(struct sql_parser *self)
 	take_if(self, ")");
 }
 
+/* "count(DISTINCT", of which the name has been taken, becomes the start of another call. */
+static void count_distinct_rest(struct sql_parser *self)
+{
+	self->out->size -= (size_t)(self->last.end - self->last.start);
+	out_text(self->out, COUNT_DISTINCT_FUNCTION);
+	take(self);
+	self->copied = self->next.end;
+	self->next = token_at(self->copied);
+	clauses(self, false);
+	take_if(self, ")");
+}
+
 static enum kind call_rest(struct sql_parser *self)
 {
 	struct token name = self->last;
@@ -168,7 +182,11 @@ static enum kind call_rest(struct sql_parser *self)
 		cast_rest(self);
 		return KIND_ANY;
 	}
-	brackets(self, token_is(name, "IIF IF"));
+	if (token_is(name, "COUNT") && token_is(token_at(self->next.end), "DISTINCT") &&
+	    !token_is(token_at(token_at(self->next.end).end), ")") && !self->has_collations)
+		count_distinct_rest(self);
+	else
+		brackets(self, token_is(name, "IIF IF"));
 	if (token_is(token_at(self->next.end), "(") && take_if(self, "FILTER"))
 		brackets(self, false);
 	if (take_if(self, "OVER")) {
@@ -397,13 +415,14 @@ static bool extends_window(const char *statement)
 	return false;
 }
 
-void out_reworded(struct outbuf *out, const char *statement)
+void out_reworded(struct outbuf *out, const char *statement, const char *query)
 {
 	struct sql_parser parser = { out,
 				     { .start = statement, .end = statement },
 				     token_at(statement),
 				     statement,
-				     extends_window(statement) };
+				     extends_window(statement),
+				     strcasestr(query, "COLLATE") };
 
 	/* A module's arguments are not SQL. */
 	if (token_is(parser.next, "CREATE") && token_is(token_at(parser.next.end), "VIRTUAL"))

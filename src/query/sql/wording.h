@@ -10,6 +10,7 @@
 
 /*
  * Appends one statement, which SQLite must have accepted. Its columns keep their names, and each
- * number from 2^63 up becomes the text that the tables hold for it.
+ * number from 2^63 up becomes the text that the tables hold for it. `query` is all the
+ * statements, of which any may give a column a collation.
  */
-void out_reworded(struct outbuf *out, const char *statement);
+void out_reworded(struct outbuf *out, const char *statement, const char *query);

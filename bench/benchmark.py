@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import zip_longest
 from pathlib import Path
 
@@ -61,6 +62,14 @@ class Figure:
     met: bool = True
 
 
+class NewPerf(Enum):
+    """What the newer perf, if there is one, makes of a job's command."""
+
+    AGREES = auto()
+    DIFFERS = auto()  # in layout, so it is timed but its output is not compared
+    LACKS_IT = auto()  # as Debian builds it
+
+
 # Given dwell's output and the peer's, raises Failed unless they agree.
 Agreement = Callable[[Output, Output], None]
 
@@ -70,13 +79,15 @@ class Job:
     """A command that is timed beside its peer, once their outputs agree."""
 
     name: str
-    recording: str | None  # a name that bench/record knows
+    recording: str | Callable[["Bench"], Path] | None  # a name that bench/record knows, or a maker
     dwell: str
-    peer: str  # the job is skipped if this program is not installed
+    peer: str  # the job is skipped if this program is not installed; `perf` means each perf
     agree: Agreement
     goal: float | None = None  # the least that the peer's wall time over dwell's should be
     memory_goal: float | None = None  # the most that dwell's peak memory over the peer's should be
     has_perf_cache: bool = False  # both find the build-id cache that perf left when it recorded
+    most_memory: int | None = None  # of dwell, in bytes
+    new_perf: NewPerf = NewPerf.AGREES
 
     def with_perf_cache(self) -> "Job":
         return replace(self, name=f"{self.name}-perf-cache", has_perf_cache=True)

@@ -2,6 +2,7 @@
 
 The status is 1 if a job fails or disagrees with its peer, or misses its goal. The recordings are
 kept in DWELL_BENCH_DIR (default: build/bench), and DWELL names another build to measure.
+DWELL_NEW_PERF names a second perf to time; a ratio is then to the faster one.
 """
 
 import argparse
@@ -9,7 +10,6 @@ import os
 import platform
 import re
 import runpy
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, field
@@ -17,6 +17,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from benchmark import HERE, Bench, Failed, Job, Measurement, Skipped, Timing, megabytes
+from peers import Peer, PeerRuns, peers_of, perf_name, perfs
 
 JOB_COLUMNS = [
     "job",
@@ -50,24 +51,41 @@ def costs(timing: Timing) -> str:
     return f"{timing.wall:.3f} s, {timing.cpu:.3f} s, {megabytes(timing.memory)}"
 
 
-def run_job(bench: Bench, job: Job, results: Results) -> None:
-    bench.need(job.peer)
-    bench.has_perf_cache = job.has_perf_cache
-    data = bench.recording(job.recording) if job.recording else None
-    job.agree(bench.output(job.dwell, data), bench.output(job.peer, data))
-    os.sync()  # or the outputs are written back while the commands are timed
-    ours, theirs = bench.time(job.dwell, data), bench.time(job.peer, data)
-    ratio, share = theirs.wall / ours.wall, ours.memory / theirs.memory
+def input_of(bench: Bench, job: Job) -> Path | None:
+    if isinstance(job.recording, str):
+        return bench.recording(job.recording)
+    return job.recording(bench) if job.recording else None
+
+
+def judge_job(job: Job, ours: Timing, peers: dict[Peer, Timing], results: Results) -> None:
+    """Time is held against the fastest peer, and memory against the smallest."""
+    fastest, *others = sorted(peers, key=lambda peer: peers[peer].wall)
+    ratio = peers[fastest].wall / ours.wall
+    share = ours.memory / min(timing.memory for timing in peers.values())
     goals = []
     if job.goal:
         goals.append(results.judge(f"{job.goal:g}x", ratio >= job.goal))
     if job.memory_goal:
         goal = f"memory under {job.memory_goal:.0%}"
         goals.append(results.judge(goal, share < job.memory_goal))
-    peer = job.peer.split()[0]
-    results.jobs.append(
-        [job.name, costs(ours), peer, costs(theirs), f"{ratio:.1f}x", "; ".join(goals)]
-    )
+    if job.most_memory:
+        goal = f"under {megabytes(job.most_memory)}"
+        goals.append(results.judge(goal, ours.memory < job.most_memory))
+    slower = "".join(f" ({peer.name}: {peers[peer].wall:.3f} s)" for peer in others)
+    theirs = [fastest.name + slower, costs(peers[fastest])]
+    results.jobs.append([job.name, costs(ours), *theirs, f"{ratio:.1f}x", "; ".join(goals)])
+
+
+def run_job(bench: Bench, job: Job, results: Results, peer_cache: Path | None) -> None:
+    bench.need(job.peer)
+    bench.has_perf_cache = job.has_perf_cache
+    data, peers = input_of(bench, job), peers_of(job)
+    runs, output = PeerRuns(bench, job, data, peer_cache), bench.output(job.dwell, data)
+    for peer in peers:
+        if peer.is_compared:
+            runs.check(peer, output)
+    os.sync()  # or the outputs are written back while the commands are timed
+    judge_job(job, bench.time(job.dwell, data), {peer: runs.time(peer) for peer in peers}, results)
 
 
 def run_measurement(bench: Bench, job: Measurement, results: Results) -> None:
@@ -76,11 +94,13 @@ def run_measurement(bench: Bench, job: Measurement, results: Results) -> None:
         results.figures.append([job.name, figure.what, figure.value, verdict])
 
 
-def run_one(bench: Bench, job: Job | Measurement, results: Results) -> None:
+def run_one(
+    bench: Bench, job: Job | Measurement, results: Results, peer_cache: Path | None
+) -> None:
     print(f"running {job.name}", file=sys.stderr)
     try:
         if isinstance(job, Job):
-            run_job(bench, job, results)
+            run_job(bench, job, results, peer_cache)
         else:
             run_measurement(bench, job, results)
     except Skipped as why:
@@ -93,7 +113,7 @@ def run_one(bench: Bench, job: Job | Measurement, results: Results) -> None:
 def hardware() -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M)
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    perf = subprocess.check_output(["perf", "--version"], text=True).strip()
+    perf = " and ".join(map(perf_name, perfs()))
     return (
         f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, "
         f"{memory:.0f} GiB, Linux {platform.release()}, {perf}."
@@ -112,6 +132,9 @@ def main() -> int:
     parser.add_argument("globs", nargs="*", metavar="JOB-GLOB", default=["*"])
     parser.add_argument("--list", action="store_true", help="name the jobs and run none")
     parser.add_argument("--runs", type=int, default=5, help="the most runs of a command")
+    parser.add_argument(
+        "--cache-peers", action="store_true", help="keep the peers' timings, and use those kept"
+    )
     arguments = parser.parse_intermixed_args()
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
@@ -128,10 +151,10 @@ def main() -> int:
     dwell = Path(os.environ.get("DWELL", HERE.parent / "build/dwell")).resolve()
     folder = Path(os.environ.get("DWELL_BENCH_DIR", HERE.parent / "build/bench")).resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    results = Results()
+    results, peer_cache = Results(), folder / "peers.json" if arguments.cache_peers else None
     for job in jobs:
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            run_one(Bench(dwell, folder, Path(scratch), arguments.runs), job, results)
+            run_one(Bench(dwell, folder, Path(scratch), arguments.runs), job, results, peer_cache)
 
     print(hardware())
     print_table(JOB_COLUMNS, results.jobs)

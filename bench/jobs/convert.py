@@ -4,7 +4,7 @@ import hashlib
 import subprocess
 from collections.abc import Iterator
 
-from benchmark import Bench, Failed, Figure, Job, Measurement, Output, megabytes, same
+from benchmark import Bench, Failed, Figure, Job, Measurement, NewPerf, Output, megabytes, same
 
 TO_CTF = "data convert -i {data} --to-ctf {out}"
 OTHERS = [
@@ -51,6 +51,7 @@ JOBS = [
         same(ctf_events),
         goal=100,
         memory_goal=0.2,
+        new_perf=NewPerf.LACKS_IT,
     ),
     Measurement("convert-others", other_formats),
 ]

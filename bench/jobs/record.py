@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmark import Bench, Failed, Figure, Job, Measurement, Output, same
+from benchmark import Bench, Failed, Figure, Job, Measurement, NewPerf, Output, same
 
 TRUE = "record -o {out} -- true"
 EVENTS = "raw_syscalls:*,sched:sched_switch,sched:sched_stat_runtime,sched:sched_waking"
@@ -57,6 +57,14 @@ def under_load(bench: Bench) -> Iterator[Figure]:
 
 
 JOBS = [
-    Job("record-true", None, f"dwell {TRUE}", f"perf {TRUE}", same(programs_started), goal=5),
+    Job(
+        "record-true",
+        None,
+        f"dwell {TRUE}",
+        f"perf {TRUE}",
+        same(programs_started),
+        goal=5,
+        new_perf=NewPerf.DIFFERS,
+    ),
     Measurement("record-syscalls", under_load),
 ]

@@ -15,6 +15,7 @@ from benchmark import (
     Figure,
     Job,
     Measurement,
+    NewPerf,
     Output,
     lines,
     megabytes,
@@ -146,9 +147,17 @@ def folding_memory(bench: Bench) -> Iterator[Figure]:
     )
 
 
-REPORT_JOB = Job("report-dwarf", "dwarf", f"dwell {REPORT}", f"perf {REPORT}", same_self_time, 15)
+REPORT_JOB = Job("report-dwarf", "dwarf", f"dwell {REPORT}", f"perf {REPORT}", same_self_time, 20)
 JOBS = [
-    Job("script-dwarf", "dwarf", f"dwell {SCRIPT}", f"perf {SCRIPT}", same(headings), goal=20),
+    Job(
+        "script-dwarf",
+        "dwarf",
+        f"dwell {SCRIPT}",
+        f"perf {SCRIPT}",
+        same(headings),
+        goal=35,
+        new_perf=NewPerf.DIFFERS,
+    ),
     REPORT_JOB,
     REPORT_JOB.with_perf_cache(),
     Job("folded-dwarf", "dwarf", f"{FOLDED} --weight samples", SAMPLY, same_sample_count, goal=1.5),

@@ -48,8 +48,8 @@ def both_name_the_workload(*outputs: Output) -> None:
 
 
 JOBS = [
-    Job("trace-lines", "syscalls", f"dwell {LINES}", f"perf {LINES}", same_lines, goal=10),
-    Job("trace-summary", "syscalls", f"dwell {SUMMARY}", f"perf {SUMMARY}", same_counts, goal=6),
+    Job("trace-lines", "syscalls", f"dwell {LINES}", f"perf {LINES}", same_lines, goal=18),
+    Job("trace-summary", "syscalls", f"dwell {SUMMARY}", f"perf {SUMMARY}", same_counts, goal=16),
     Job(
         "syscall-time-stacks",
         "stacks",

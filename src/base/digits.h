@@ -10,8 +10,23 @@
 #include "base/common.h"
 
 enum {
-	NUMBER_ROOM = 32
+	NUMBER_ROOM = 32,
+	TRIPLE_SIZE = 4
 };
+
+/* For each value under 1,000: three digits and a NUL. */
+extern const char decimal_triples[TRIPLE_SIZE * 1000] __attribute__((visibility("hidden")));
+
+typedef int8_t sixteen_bytes __attribute__((vector_size(16)));
+typedef uint64_t two_words __attribute__((vector_size(16)));
+
+/* The first halves of two `sixteen_bytes`, a byte of each in turn. */
+#define IN_TURN 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
+#ifdef __clang__
+#define interleave_bytes(a, b) __builtin_shufflevector(a, b, IN_TURN)
+#else
+#define interleave_bytes(a, b) __builtin_shuffle(a, b, (sixteen_bytes){ IN_TURN })
+#endif
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 
@@ -24,18 +39,6 @@ static inline uint64_t decimal_digits(uint32_t value)
 	uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f);
 
 	return tens | (pairs - tens * 10) << 8;
-}
-
-/* Likewise in hexadecimal, already as characters. */
-static inline uint64_t hex_characters(uint32_t value)
-{
-	uint64_t nibbles = value;
-
-	nibbles = (nibbles | nibbles << 16) & UINT64_C(0x0000ffff0000ffff);
-	nibbles = (nibbles | nibbles << 8) & UINT64_C(0x00ff00ff00ff00ff);
-	nibbles = __builtin_bswap64((nibbles | nibbles << 4) & EACH_BYTE(0x0f));
-	return nibbles + EACH_BYTE('0') +
-	       ((nibbles + EACH_BYTE(6)) >> 4 & EACH_BYTE(1)) * ('a' - '9' - 1);
 }
 
 /* The last `count` (1 to 8) of eight characters. */
@@ -55,11 +58,7 @@ static inline char *put_digits(char *to, uint32_t value, unsigned count)
 /* The same for three digits, which is less work. */
 static inline char *put_triple(char *to, uint32_t value)
 {
-	uint32_t hundreds = value * 41 >> 12, tens = value * 205 >> 11;
-
-	to[0] = (char)('0' + hundreds);
-	to[1] = (char)('0' + tens - hundreds * 10);
-	to[2] = (char)('0' + value - tens * 10);
+	memcpy(to, decimal_triples + (size_t)value * TRIPLE_SIZE, TRIPLE_SIZE);
 	return to + 3;
 }
 
@@ -84,6 +83,12 @@ static inline char *put_unsigned(char *to, uint64_t value)
 {
 	const uint64_t eight = 100000000;
 
+	if (value < 1000) {
+		size_t zeros = (size_t)(value < 10) + (value < 100);
+
+		memcpy(to, decimal_triples + value * TRIPLE_SIZE + zeros, TRIPLE_SIZE);
+		return to + 3 - zeros;
+	}
 	if (likely(value < eight))
 		return put_short_decimal(to, (uint32_t)value);
 	if (value < eight * eight) {
@@ -101,16 +106,28 @@ static inline char *put_signed(char *to, int64_t value)
 	return put_unsigned(to + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-/* Lower case, with no 0x. */
+/* The last `count` (1 to 16) hexadecimal digits, in lower case. */
+static inline char *put_hex_digits(char *to, uint64_t value, unsigned count)
+{
+	value <<= 64 - 4 * count;
+
+	sixteen_bytes high = (sixteen_bytes)(two_words){ htobe64(value >> 4) };
+	sixteen_bytes low = (sixteen_bytes)(two_words){ htobe64(value) };
+	sixteen_bytes digits = interleave_bytes(high, low) & 0xf;
+
+	digits += '0' + ((digits > 9) & ('a' - '9' - 1));
+	memcpy(to, &digits, sizeof(digits));
+	return to + count;
+}
+
+/* With no leading zeros, and no 0x. */
 static inline char *put_hex(char *to, uint64_t value)
 {
-	unsigned count = (67 - (unsigned)__builtin_clzll(value | 1)) / 4;
-
-	if (count > 8) {
-		to = put_characters(to, hex_characters((uint32_t)(value >> 32)), count - 8);
-		count = 8;
+	if (value < 10) {
+		*to = (char)('0' + value);
+		return to + 1;
 	}
-	return put_characters(to, hex_characters((uint32_t)value), count);
+	return put_hex_digits(to, value, (67 - (unsigned)__builtin_clzll(value | 1)) / 4);
 }
 
 /* The same after "0x". */
@@ -122,5 +139,5 @@ static inline char *put_address(char *to, uint64_t value)
 /* Two digits. */
 static inline char *put_hex_byte(char *to, uint8_t byte)
 {
-	return put_characters(to, hex_characters(byte), 2);
+	return put_hex_digits(to, byte, 2);
 }

@@ -20,7 +20,7 @@ static bool is_plain(const char *text, size_t available)
 
 static char *put_code(char *to, uint32_t code)
 {
-	return put_characters(stpcpy(to, "\\u"), hex_characters(code), 4);
+	return put_hex_digits(stpcpy(to, "\\u"), code, 4);
 }
 
 static char *put_ascii_escape(char *to, uint8_t byte)

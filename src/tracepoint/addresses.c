@@ -88,7 +88,7 @@ static char *put_ip6(char *to, const uint8_t *bytes, const char *extension)
 	for (size_t i = 0; i < IP6_GROUPS; i++) {
 		if (i && extension[0] == 'I')
 			*to++ = ':';
-		to = put_characters(to, hex_characters(group_at(bytes, i)), 4);
+		to = put_hex_digits(to, group_at(bytes, i), 4);
 	}
 	return to;
 }
@@ -154,10 +154,7 @@ static char *put_physical(char *to, const uint8_t *bytes, size_t size, bool swap
 {
 	uint64_t value = size == sizeof(uint32_t) ? load_u32(bytes, swap) : load_u64(bytes, swap);
 
-	to = stpcpy(to, "0x");
-	if (size != sizeof(uint32_t))
-		to = put_characters(to, hex_characters((uint32_t)(value >> 32)), 8);
-	return put_characters(to, hex_characters((uint32_t)value), 8);
+	return put_hex_digits(stpcpy(to, "0x"), value, size == sizeof(uint32_t) ? 8 : 16);
 }
 
 bool tp_address_is_known(const char *extension)

@@ -48,10 +48,12 @@ static NEVER_INLINE void put_function(struct outbuf *out, const struct tp_step *
 		tp_put_string(out, (struct bytes){ (const uint8_t *)name, strlen(name) });
 		if (step->action == TP_PUT_FUNCTION)
 			return;
-		out_char(out, '+');
 	}
-	out_text(out, "0x");
-	out_hex(out, name ? offset + back : address);
+
+	char *to = out_reserve(out, strlen("+0x") + NUMBER_ROOM);
+
+	*to = '+';
+	out_commit(out, name ? put_address(to + 1, offset + back) : put_address(to, address));
 }
 
 static struct tp_style style_of(const struct tp_step *step, struct bytes payload)
@@ -100,27 +102,35 @@ static NEVER_INLINE void put_unbounded(struct outbuf *out, const struct tp_step 
 		put_styled(out, step, context);
 }
 
-static __attribute__((flatten)) void run_plan(struct outbuf *out, const struct tp_plan *plan,
-					      const struct print_context *context)
+static __attribute__((flatten)) void run_plan(const struct tp_printer *printer,
+					      struct bytes payload,
+					      const struct tp_symbols *symbols, struct outbuf *out,
+					      const struct tp_plan *plan)
 {
 	const struct tp_step *end = plan->steps + plan->count;
-	struct bytes payload = context->payload;
 	size_t limit = out->size + LONGEST_LINE;
 	char *to = out_reserve(out, plan->room);
 
 	for (const struct tp_step *step = plan->steps; step < end; step++) {
+		/* Loads that come first need not wait to learn where this step's stores go. */
+		enum tp_action action = step->action;
+		bool is_plain_number = action >= TP_PUT_SIGNED && action <= TP_PUT_POINTER;
+		uint64_t value = is_plain_number ? integer_of(step, payload) : 0;
+
 		to = tp_put_fixed(to, step->before);
-		if (step->action == TP_PUT_HEX) {
-			to = put_hex(to, integer_of(step, payload));
-		} else if (step->action == TP_PUT_SIGNED) {
-			to = put_signed(to, (int64_t)integer_of(step, payload));
-		} else if (step->action == TP_PUT_UNSIGNED) {
-			to = put_unsigned(to, integer_of(step, payload));
-		} else if (step->action == TP_PUT_POINTER) {
-			to = put_pointer(to, integer_of(step, payload));
-		} else if (step->action != TP_PUT_NOTHING) {
+		if (action == TP_PUT_HEX) {
+			to = put_hex(to, value);
+		} else if (action == TP_PUT_SIGNED) {
+			to = put_signed(to, (int64_t)value);
+		} else if (action == TP_PUT_UNSIGNED) {
+			to = put_unsigned(to, value);
+		} else if (action == TP_PUT_POINTER) {
+			to = put_pointer(to, value);
+		} else if (action != TP_PUT_NOTHING) {
 			out_commit(out, to);
-			put_unbounded(out, step, context);
+			put_unbounded(out, step,
+				      &(struct print_context){ payload, symbols,
+							       printer->format->catalog });
 			if (unlikely(out->size > limit && step + 1 < end)) {
 				out_text(out, "...");
 				return;
@@ -134,13 +144,12 @@ static __attribute__((flatten)) void run_plan(struct outbuf *out, const struct t
 void tp_print(const struct tp_printer *printer, struct bytes payload,
 	      const struct tp_symbols *symbols, struct outbuf *out)
 {
-	run_plan(out, &printer->line,
-		 &(struct print_context){ payload, symbols, printer->format->catalog });
+	run_plan(printer, payload, symbols, out, &printer->line);
 }
 
 void tp_print_field(const struct tp_printer *printer, const struct tp_field *field,
 		    struct bytes payload, const struct tp_symbols *symbols, struct outbuf *out)
 {
-	run_plan(out, &printer->field_plans[field - printer->format->fields],
-		 &(struct print_context){ payload, symbols, printer->format->catalog });
+	run_plan(printer, payload, symbols, out,
+		 &printer->field_plans[field - printer->format->fields]);
 }

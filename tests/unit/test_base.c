@@ -31,6 +31,21 @@ static void numbers_print_as_printf_does(void **state)
 	outbuf_free(&out);
 }
 
+static void small_numbers_and_fixed_widths_print_as_printf_does(void **state)
+{
+	char text[3 * NUMBER_ROOM], wanted[sizeof(text)];
+
+	for (unsigned value = 0; value < 2000; value++) {
+		int count = (int)(value % 14) + 3;
+		char *to = put_triple(put_unsigned(text, value), value % 1000);
+
+		*put_hex_digits(put_hex(to, value), value, (unsigned)count) = '\0';
+		snprintf(wanted, sizeof(wanted), "%u%03u%x%0*x", value, value % 1000, value, count,
+			 value);
+		assert_string_equal(text, wanted);
+	}
+}
+
 static void controls_and_broken_utf8_are_escaped(void **state)
 {
 	struct outbuf out = { 0 };
@@ -86,6 +101,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(numbers_print_as_printf_does),
+		cmocka_unit_test(small_numbers_and_fixed_widths_print_as_printf_does),
 		cmocka_unit_test(controls_and_broken_utf8_are_escaped),
 		cmocka_unit_test(intmap_agrees_with_an_array),
 		cmocka_unit_test(overrun_is_sticky),

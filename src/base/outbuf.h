@@ -40,6 +40,26 @@ static inline void out_bytes(struct outbuf *out, const void *data, size_t size)
 	out->size += size;
 }
 
+enum {
+	COPY_BLOCK = 32
+};
+
+/* Copies in whole blocks, which beats a call for short text. Both sides need a block of slack. */
+static inline char *put_blocks(char *to, const char *text, size_t size)
+{
+	size_t at = 0;
+
+	do
+		memcpy(to + at, text + at, COPY_BLOCK);
+	while ((at += COPY_BLOCK) < size);
+	return to + size;
+}
+
+static inline void out_blocks(struct outbuf *out, const char *text, size_t size)
+{
+	out_commit(out, put_blocks(out_reserve(out, size + COPY_BLOCK), text, size));
+}
+
 static inline void out_text(struct outbuf *out, const char *text)
 {
 	out_bytes(out, text, strlen(text));

@@ -25,16 +25,6 @@ void line_cache_free(struct line_cache *cache)
 	outbuf_free(&cache->date);
 }
 
-/* Copies in whole blocks, which beats a call for short text. Both sides need a block of slack. */
-static inline void out_blocks(struct outbuf *out, const char *text, size_t size)
-{
-	char *to = out_reserve(out, size + COPY_BLOCK);
-
-	for (size_t at = 0; at < size; at += COPY_BLOCK)
-		memcpy(to + at, text + at, COPY_BLOCK);
-	out->size += size;
-}
-
 static inline char *put_spaces(char *to, ptrdiff_t count)
 {
 	memset(to, ' ', ADDRESS_WIDTH);
@@ -79,7 +69,8 @@ static NEVER_INLINE void print_new_thread(const struct script_line *line,
 	memcpy(cached->text, out_reserve(out, 0) - cached->size, cached->size);
 }
 
-ALWAYS_INLINE void print_thread(const struct script_line *line, const struct sample *sample)
+ALWAYS_INLINE char *reserve_after_thread(const struct script_line *line,
+					 const struct sample *sample, size_t room)
 {
 	struct thread_text *cached = &line->cache->threads[sample->thread->index % CACHED_THREADS];
 	uint32_t style = (line->plan->fields & (FIELD_COMM | FIELD_PID | FIELD_TID)) << 1 |
@@ -88,10 +79,12 @@ ALWAYS_INLINE void print_thread(const struct script_line *line, const struct sam
 	if (unlikely(cached->comm != sample->comm || cached->tid != sample->record.tid ||
 		     cached->pid != sample->record.pid || cached->style != style)) {
 		print_new_thread(line, sample, cached, style);
-		return;
+		return out_reserve(line->out, room);
 	}
-	memcpy(out_reserve(line->out, SHORT_TEXT), cached->text, SHORT_TEXT);
-	line->out->size += cached->size;
+
+	size_t size = cached->size;
+
+	return (char *)memcpy(out_reserve(line->out, room), cached->text, SHORT_TEXT) + size;
 }
 
 static void out_misc(struct outbuf *out, const struct record *record)
@@ -156,53 +149,60 @@ ALWAYS_INLINE char *put_cpu(char *to, int32_t cpu)
 	return mempcpy(to, "] ", 2);
 }
 
-ALWAYS_INLINE void print_time(const struct script_line *line, uint64_t time)
+static NEVER_INLINE void cache_millisecond(struct line_cache *cache, uint64_t time)
 {
-	struct line_cache *cache = line->cache;
-	char *to = out_reserve(line->out, START_ROOM);
+	char *end = put_padded(cache->time, time / NS_PER_SECOND, SECONDS_WIDTH);
 
-	if (unlikely(time / NS_PER_MS != cache->millisecond || !cache->time_size)) {
-		char *end = put_padded(cache->time, time / NS_PER_SECOND, SECONDS_WIDTH);
-
-		*end++ = '.';
-		cache->time_size =
-			(size_t)(put_triple(end, time % NS_PER_SECOND / NS_PER_MS) - cache->time);
-		cache->millisecond = time / NS_PER_MS;
-	}
-	memcpy(to, cache->time, NUMBER_ROOM);
-
-	uint32_t rest = (uint32_t)(time - cache->millisecond * NS_PER_MS);
-
-	to = put_triple(to + cache->time_size, rest / NS_PER_US);
-	if (line->options->nanoseconds)
-		to = put_triple(to, rest % NS_PER_US);
-	out_commit(line->out, mempcpy(to, ": ", 2));
+	*end++ = '.';
+	end = put_triple(end, time % NS_PER_SECOND / NS_PER_MS);
+	cache->time_size = (size_t)(end - cache->time);
+	cache->millisecond = time - time % NS_PER_MS;
 }
 
-ALWAYS_INLINE void start_line(const struct script_line *line, const struct sample *sample)
+ALWAYS_INLINE char *put_time(char *to, struct line_cache *cache, uint64_t time, bool nanoseconds)
 {
+	if (unlikely(time < cache->millisecond || time - cache->millisecond >= NS_PER_MS ||
+		     !cache->time_size))
+		cache_millisecond(cache, time);
+
+	uint32_t rest = (uint32_t)(time - cache->millisecond);
+
+	to = put_blocks(to, cache->time, cache->time_size);
+	to = put_triple(to, rest / (uint32_t)NS_PER_US);
+	if (nanoseconds)
+		to = put_triple(to, rest % NS_PER_US);
+	return mempcpy(to, ": ", 2);
+}
+
+/* Returns the end, for out_commit(), with room there for a number and `more` bytes. */
+ALWAYS_INLINE char *start_line(const struct script_line *line, const struct sample *sample,
+			       size_t more)
+{
+	const struct script_options *options = line->options;
 	uint32_t fields = line->plan->fields;
 	uint64_t time = sample->record.time;
-	struct outbuf *out = line->out;
+	char *to = reserve_after_thread(line, sample, START_ROOM + more);
 
-	print_thread(line, sample);
 	if (fields & FIELD_CPU)
-		out_commit(out, put_cpu(out_reserve(out, START_ROOM), sample->record.cpu));
-	if (unlikely(fields & FIELD_MISC))
-		out_misc(out, &sample->record);
-	if (unlikely(fields & FIELD_TOD))
-		print_time_of_day(line, time);
+		to = put_cpu(to, sample->record.cpu);
+	if (unlikely(fields & (FIELD_MISC | FIELD_TOD))) {
+		out_commit(line->out, to);
+		if (fields & FIELD_MISC)
+			out_misc(line->out, &sample->record);
+		if (fields & FIELD_TOD)
+			print_time_of_day(line, time);
+		to = out_reserve(line->out, START_ROOM + more);
+	}
 	if (!(fields & FIELD_TIME))
-		return;
-	if (unlikely(line->options->relative_time || line->options->delta_time))
+		return to;
+	if (unlikely(options->relative_time || options->delta_time))
 		time = time_to_show(line, time);
-
-	print_time(line, time);
+	return put_time(to, line->cache, time, options->nanoseconds);
 }
 
 void print_line_start(const struct script_line *line, const struct sample *sample)
 {
-	start_line(line, sample);
+	out_commit(line->out, start_line(line, sample, 0));
 }
 
 void out_symbol(struct outbuf *out, const struct frame *frame, bool with_offset)
@@ -274,20 +274,26 @@ static NEVER_INLINE struct text_span cache_frame(const struct script_line *line,
 		       (struct text_span){ start, texts->size - start };
 }
 
-/* In a stack, the frame's whole line; otherwise what follows the ip. */
-ALWAYS_INLINE void print_frame(const struct script_line *line, const struct frame *frame)
+/* In a stack, each frame's whole line; otherwise what follows the ip. */
+ALWAYS_INLINE void print_frames(const struct script_line *line, const struct call *calls,
+				size_t count)
 {
 	const uint32_t location = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE;
 	size_t style =
 		(size_t)(line->plan->fields & location) / FIELD_SYM * 2 + line->plan->shows_stack;
 	const struct line_cache *cache = line->cache;
-	struct text_span span = { 0 };
+	struct outbuf *out = line->out;
 
-	if (likely(frame->index < cache->frames[style].count))
-		span = cache->frames[style].items[frame->index];
-	if (unlikely(!span.size))
-		span = cache_frame(line, frame, style);
-	out_blocks(line->out, cache->frame_texts.data + span.start, span.size);
+	for (size_t i = 0; i < count; i++) {
+		const struct frame *frame = calls[i].frame;
+		struct text_span span = { 0 };
+
+		if (likely(frame->index < cache->frames[style].count))
+			span = cache->frames[style].items[frame->index];
+		if (unlikely(!span.size))
+			span = cache_frame(line, frame, style);
+		out_blocks(out, cache->frame_texts.data + span.start, span.size);
+	}
 }
 
 static inline void print_ip(const struct script_line *line, const struct sample *sample)
@@ -296,19 +302,24 @@ static inline void print_ip(const struct script_line *line, const struct sample 
 		struct calls calls = resolver_walk(line->resolver, sample);
 
 		out_char(line->out, '\n');
-		for (size_t i = 0; i < calls.count; i++)
-			print_frame(line, calls.items[i].frame);
+		print_frames(line, calls.items, calls.count);
 		return;
 	}
 	out_address(line->out, ' ', sample->record.ip);
-	if (line->plan->fields & (FIELD_SYM | FIELD_DSO | FIELD_SRCLINE))
-		print_frame(line, resolver_ip(line->resolver, sample).frame);
+	if (line->plan->fields & (FIELD_SYM | FIELD_DSO | FIELD_SRCLINE)) {
+		struct call call = resolver_ip(line->resolver, sample);
+
+		print_frames(line, &call, 1);
+	}
 }
 
 static inline void print_trace(const struct script_line *line, const struct sample *sample)
 {
-	tp_print(line->plan->trace, sample->record.raw,
-		 resolver_kernel_symbols(line->resolver, sample), line->out);
+	const struct line_plan *plan = line->plan;
+
+	tp_print(plan->trace, sample->record.raw,
+		 plan->trace_needs_symbols ? resolver_kernel_symbols(line->resolver, sample) : NULL,
+		 line->out);
 }
 
 static NEVER_INLINE void finish_rare_line(const struct script_line *line,
@@ -339,13 +350,11 @@ void print_sample(const struct script_line *line, const struct sample *sample)
 {
 	const struct line_plan *plan = line->plan;
 	struct outbuf *out = line->out;
+	char *to = start_line(line, sample, plan->name.size + COPY_BLOCK);
 
-	start_line(line, sample);
 	if (plan->fields & FIELD_PERIOD)
-		out_commit(out, mempcpy(put_padded(out_reserve(out, START_ROOM),
-						   sample->record.period, PERIOD_WIDTH),
-					" ", 1));
-	out_blocks(out, plan->name.data, plan->name.size);
+		to = mempcpy(put_padded(to, sample->record.period, PERIOD_WIDTH), " ", 1);
+	out_commit(out, put_blocks(to, plan->name.data, plan->name.size));
 	if (unlikely(plan->has_rare_fields)) {
 		finish_rare_line(line, sample);
 		return;

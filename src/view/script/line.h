@@ -8,13 +8,9 @@ struct line_plan {
 	uint32_t fields;
 	bool shows_stack;
 	bool has_rare_fields;
+	bool trace_needs_symbols;
 	struct outbuf name; /* padded, with its colon */
 	struct tp_printer *trace;
-};
-
-/* Cached text is copied in whole blocks, so it needs that much slack after it. */
-enum {
-	COPY_BLOCK = 32
 };
 
 enum {
@@ -39,7 +35,7 @@ struct line_cache {
 	struct thread_text threads[CACHED_THREADS];
 	VEC(struct text_span) frames[FRAME_STYLES]; /* by frame index, into `frame_texts` */
 	struct outbuf frame_texts;
-	uint64_t millisecond; /* that `time` shows */
+	uint64_t millisecond; /* that `time` shows, in nanoseconds */
 	char time[2 * NUMBER_ROOM];
 	size_t time_size;
 	uint64_t date_second;

@@ -113,10 +113,11 @@ static struct error *make_plan(struct script *script, const struct event *event,
 	out_reserve(&plan->name, COPY_BLOCK);
 	if (plan->fields & FIELD_TRACE && event->format && event_has(event, PERF_SAMPLE_RAW))
 		plan->trace = tp_printer_compile(event->format);
+	plan->trace_needs_symbols = plan->trace && tp_printer_needs_symbols(plan->trace);
 	if (plan->fields & SERIAL_FIELDS)
 		script->consumer.work = NULL;
 	script->consumer.wants_kernel_symbols |=
-		(plan->trace && tp_printer_needs_symbols(plan->trace)) ||
+		plan->trace_needs_symbols ||
 		(plan->fields & FIELD_IP && plan->fields & FIELD_SYM &&
 		 !event->attr.exclude_kernel && event->attr.config != PERF_COUNT_SW_DUMMY);
 	return NULL;

@@ -2,21 +2,6 @@
 
 #include "arch/abi_values.h"
 
-/* Cuts what does not fit. */
-static struct short_text short_text_of(const char *text, size_t length)
-{
-	struct short_text made = { .length = (uint8_t)MIN(length, sizeof(made.bytes)) };
-
-	memcpy(made.bytes, text, made.length);
-	return made;
-}
-
-static inline char *put_short_text(char *to, const struct short_text *text)
-{
-	memcpy(to, text, sizeof(*text));
-	return to + text->length;
-}
-
 static void use_constants(struct argument_plan *plan, const struct syscall_type *type,
 			  enum constants which)
 {
@@ -207,7 +192,7 @@ static char *put_mode(char *to, uint64_t mode)
 	return to;
 }
 
-static inline char *put_number(char *to, enum argument_kind kind, uint64_t value)
+ALWAYS_INLINE char *put_number(char *to, enum argument_kind kind, uint64_t value)
 {
 	if (kind == ARGUMENT_DIRECTORY && (int32_t)value == LINUX_AT_FDCWD) {
 		memcpy(to, "CWD", 4);

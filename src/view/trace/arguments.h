@@ -13,6 +13,21 @@ struct short_text {
 	uint8_t length;
 };
 
+/* Cuts what does not fit. */
+static inline struct short_text short_text_of(const char *text, size_t length)
+{
+	struct short_text made = { .length = (uint8_t)MIN(length, sizeof(made.bytes)) };
+
+	memcpy(made.bytes, text, made.length);
+	return made;
+}
+
+static inline char *put_short_text(char *to, const struct short_text *text)
+{
+	memcpy(to, text, sizeof(*text));
+	return to + text->length;
+}
+
 struct argument_plan {
 	struct short_text label; /* "fd: " */
 	enum argument_kind kind;

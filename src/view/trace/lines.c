@@ -32,6 +32,8 @@ struct line_printer {
 	struct frame_texts frames;
 	VEC(struct outbuf) results; /* as text, by errno */
 	VEC(struct tp_printer *) events;
+	uint64_t millisecond;	/* that `time` shows */
+	struct short_text time; /* as far as the point */
 };
 
 struct line_printer *line_printer_new(const struct line_options *options,
@@ -67,17 +69,9 @@ void line_printer_free(struct line_printer *printer)
 	free(printer);
 }
 
-/* As "%*.3f" prints milliseconds. */
-ALWAYS_INLINE char *put_milliseconds(char *to, uint64_t nanoseconds, unsigned width)
+/* What "%*.3f" prints as far as the point. */
+ALWAYS_INLINE char *put_whole(char *to, uint64_t whole, unsigned width)
 {
-	uint64_t micro = nanoseconds / NS_PER_US, rest = nanoseconds % NS_PER_US;
-
-	/* Which way a half goes depends on the nearest double. */
-	if (unlikely(rest == NS_PER_US / 2))
-		return to + sprintf(to, "%*.3f", (int)width, (double)nanoseconds / NS_PER_MS);
-	micro += rest > NS_PER_US / 2;
-
-	uint64_t whole = micro / 1000;
 	unsigned spaces = width - 5;
 
 	for (uint64_t limit = 10; spaces && whole >= limit; limit *= 10)
@@ -85,40 +79,86 @@ ALWAYS_INLINE char *put_milliseconds(char *to, uint64_t nanoseconds, unsigned wi
 	memcpy(to, "        ", 8);
 	to = put_unsigned(to + spaces, whole);
 	*to = '.';
-	return put_digits(to + 1, (uint32_t)(micro % 1000), 3);
+	return to + 1;
+}
+
+static inline uint64_t nearest_microsecond(uint64_t nanoseconds)
+{
+	return nanoseconds / NS_PER_US + (nanoseconds % NS_PER_US > NS_PER_US / 2);
+}
+
+/* Which way a half goes depends on the nearest double. */
+static inline bool is_halfway(uint64_t nanoseconds)
+{
+	return nanoseconds % NS_PER_US == NS_PER_US / 2;
+}
+
+/* As "%*.3f" prints milliseconds. */
+ALWAYS_INLINE char *put_milliseconds(char *to, uint64_t nanoseconds, unsigned width)
+{
+	if (unlikely(is_halfway(nanoseconds)))
+		return to + sprintf(to, "%*.3f", (int)width, (double)nanoseconds / NS_PER_MS);
+
+	uint64_t micro = nearest_microsecond(nanoseconds);
+
+	return put_triple(put_whole(to, micro / 1000, width), (uint32_t)(micro % 1000));
 }
 
 #define PUT_LITERAL(to, text) ((char *)mempcpy(to, text, sizeof(text) - 1))
 
-static inline char *put_time(const struct line_printer *printer, char *to, uint64_t time,
+static NEVER_INLINE char *put_new_time(struct line_printer *printer, char *to, uint64_t time)
+{
+	char *end = put_milliseconds(to, time, TIME_WIDTH);
+
+	if (!is_halfway(time)) {
+		printer->millisecond = nearest_microsecond(time) / 1000;
+		printer->time = short_text_of(to, (size_t)(end - to) - strlen("000"));
+	}
+	return end;
+}
+
+ALWAYS_INLINE char *put_time(struct line_printer *printer, char *to, uint64_t time,
 			     uint64_t first_time)
 {
 	if (!printer->options.absolute_times)
 		time -= MIN(time, first_time);
-	return put_milliseconds(to, time, TIME_WIDTH);
+
+	uint64_t micro = nearest_microsecond(time) - printer->millisecond * 1000;
+
+	if (unlikely(micro >= 1000 || is_halfway(time) || !printer->time.length))
+		return put_new_time(printer, to, time);
+	return put_triple(put_short_text(to, &printer->time), (uint32_t)micro);
 }
 
+/* The text was given COPY_BLOCK of slack. */
 static inline void out_cached(struct outbuf *out, const struct outbuf *text)
 {
-	out_bytes(out, text->data, text->size);
+	out_blocks(out, text->data, text->size);
 }
 
-static inline void out_thread(struct line_printer *printer, const struct thread *thread,
+static NEVER_INLINE void label_thread(const struct line_printer *printer,
+				      struct thread_label *label, const struct thread *thread,
+				      const char *comm)
+{
+	label->comm = comm;
+	label->text.size = 0;
+	if (!printer->options.no_comms) {
+		out_name(&label->text, comm);
+		out_char(&label->text, '/');
+	}
+	out_printf(&label->text, "%" PRId32 " ", thread->tid);
+	out_reserve(&label->text, COPY_BLOCK);
+}
+
+ALWAYS_INLINE void out_thread(struct line_printer *printer, const struct thread *thread,
 			      const char *comm, struct outbuf *out)
 {
 	vec_extend(&printer->threads, (size_t)thread->index + 1);
 
 	struct thread_label *label = &printer->threads.items[thread->index];
 
-	if (unlikely(label->comm != comm)) {
-		label->comm = comm;
-		label->text.size = 0;
-		if (!printer->options.no_comms) {
-			out_name(&label->text, comm);
-			out_char(&label->text, '/');
-		}
-		out_printf(&label->text, "%" PRId32 " ", thread->tid);
-	}
+	if (unlikely(label->comm != comm))
+		label_thread(printer, label, thread, comm);
 	out_cached(out, &label->text);
 }
 
@@ -134,6 +174,7 @@ static inline struct typed_plan *plan_of(struct line_printer *printer,
 	if (unlikely(!*slot)) {
 		*slot = xcalloc(1, sizeof(**slot));
 		out_printf(&(*slot)->name, "%s(", type->name);
+		out_reserve(&(*slot)->name, COPY_BLOCK);
 	}
 	if (unlikely((*slot)->type != type)) {
 		(*slot)->type = type;
@@ -167,7 +208,7 @@ static void out_stack(struct line_printer *printer, const struct stack *stack, s
 	}
 }
 
-static inline void out_times(const struct line_printer *printer, const struct syscall_call *call,
+static inline void out_times(struct line_printer *printer, const struct syscall_call *call,
 			     uint64_t first_time, struct outbuf *out)
 {
 	char *to = out_reserve(out, 4 * NUMBER_ROOM);
@@ -200,6 +241,7 @@ static inline void out_ending(struct line_printer *printer, const struct syscall
 		if (unlikely(!text->size)) {
 			out_text(text, "= ");
 			out_result(text, call);
+			out_reserve(text, COPY_BLOCK);
 		}
 		out_cached(out, text);
 	} else if (call->outcome == SYSCALL_STILL_OPEN) {

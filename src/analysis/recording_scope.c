@@ -48,7 +48,8 @@ bool scope_leaves_out_cpus(const struct header *header)
 	const char *list = option_value(header, 'C', "--cpu");
 	cpu_list cpus = { 0 };
 
-	/* The option may be the command's own, as in "grep -C 3": then the attrs or the ids differ. */
+	/* The option may be the command's own, as in "grep -C 3": then the attrs or the ids differ.
+	 */
 	if (!list || follows_command(header))
 		return false;
 	cpus_parse_recorded((struct bytes){ (const uint8_t *)list, strlen(list) }, &cpus);

@@ -1,4 +1,6 @@
 /* The weights under which each sample is a span of its own: period, samples and field:NAME. */
+#include <stdatomic.h>
+
 #include "analysis/weight.h"
 
 enum sample_measure {
@@ -14,7 +16,7 @@ struct sample_weigher {
 	enum sample_measure measure;
 	const char *field_name;
 	const struct tp_field **fields; /* by event; NULL where it has no such number */
-	uint64_t negatives;
+	atomic_uint_fast64_t negatives;
 };
 
 static const struct tp_field *numeric_field(const struct event *event, const char *name)
@@ -53,11 +55,13 @@ static bool weigh(struct sample_weigher *weigher, const struct record *record, u
 	return true;
 }
 
-static struct error *consume(struct consumer *consumer, const struct batch *batch,
-			     struct outbuf *out)
+static struct error *weigh_batch(struct consumer *consumer, const struct batch *batch,
+				 struct outbuf *out)
 {
 	struct sample_weigher *weigher = container_of(consumer, struct sample_weigher, consumer);
-	struct span_sink *sink = weigher->sink;
+	struct span_sink *sink = weigher->sink->for_batch
+					 ? weigher->sink->for_batch(weigher->sink, batch)
+					 : weigher->sink;
 	struct span span = { 0 };
 
 	for (size_t i = 0; i < batch->count; i++) {
@@ -86,7 +90,7 @@ static struct error *finish(struct consumer *consumer)
 	if (weigher->negatives)
 		report_warning(weigher->reporter,
 			       "%s is negative in %" PRIu64 " samples, which weigh nothing",
-			       weigher->field_name, weigher->negatives);
+			       weigher->field_name, (uint64_t)weigher->negatives);
 	return NULL;
 }
 
@@ -101,9 +105,11 @@ static struct sample_weigher *weigher_new(struct session *session, struct span_s
 {
 	struct sample_weigher weigher = {
 		.consumer = { .needs = needs,
-			      .consume = consume,
+			      .work = sink->for_batch ? weigh_batch : NULL,
+			      .consume = sink->for_batch ? NULL : weigh_batch,
 			      .finish = finish,
-			      .free = free_weigher },
+			      .free = free_weigher,
+			      .order = sink->for_batch ? ORDER_NONE : ORDER_TOTAL },
 		.sink = sink,
 		.reporter = session->reporter,
 		.measure = measure,

@@ -10,6 +10,11 @@ struct span_sink {
 	enum need need; /* of each span: NEED_RECORD, NEED_FRAME or NEED_STACK */
 	/* `resolver` is the calling thread's. */
 	void (*add)(struct span_sink *self, const struct span *span, struct resolver *resolver);
+	/*
+	 * NULL if it needs its spans in order. Otherwise an analysis may give a batch's spans to
+	 * the sink that this returns, on the batch's worker, while other workers do the same.
+	 */
+	struct span_sink *(*for_batch)(struct span_sink *self, const struct batch *batch);
 };
 
 enum weight_unit {

@@ -13,7 +13,9 @@
 #include "format/sources.h"
 
 enum {
-	PREFETCH_DISTANCE = 1024
+	PREFETCH_DISTANCE = 1024,
+	ATTR_FLAGS_OFFSET = 40,
+	DEFERS_CHAINS_BIT = 38,
 };
 
 struct recording {
@@ -26,6 +28,11 @@ struct recording {
 	struct run unsorted; /* delivered once the heap has nothing to release */
 	uint64_t release_until, next_release, newest_time;
 	uint64_t last_time;
+	/* The latest record came after all of the merge's with this time and run number, or less.
+	 */
+	uint64_t passed_time, passed_number;
+	/* Of samples in streaks. */
+	atomic_uint_fast64_t orphans, missing_user_chains;
 };
 
 static struct error *read_preamble(struct recording *recording,
@@ -61,6 +68,7 @@ struct error *recording_open(const struct recording_options *options, struct rec
 	recording->scanner = (struct scanner){
 		.header = &recording->header,
 		.events = { .header = &recording->header, .sorts_by_time = !options->file_order },
+		.framing.events = &recording->scanner.events,
 		.totals = &recording->totals,
 		.reporter = options->reporter,
 		.in_preamble = true,
@@ -114,6 +122,33 @@ uint64_t recording_digest(struct recording *recording)
 	return digest;
 }
 
+static bool defers_chains(const struct event *event)
+{
+	uint64_t flags;
+
+	/* Older headers lack a name for this flag. */
+	memcpy(&flags, (const char *)&event->attr + ATTR_FLAGS_OFFSET, sizeof(flags));
+	return flags >> (BYTE_ORDER == LITTLE_ENDIAN ? DEFERS_CHAINS_BIT : 63 - DEFERS_CHAINS_BIT) &
+	       1;
+}
+
+static bool can_be_in_streak(const struct event *event, const struct event *first)
+{
+	return event->layout.sample.tid == first->layout.sample.tid && !event->layout.is_off_cpu &&
+	       !event_has(event, PERF_SAMPLE_READ) && !defers_chains(event);
+}
+
+void recording_prepare(struct recording *recording, unsigned threads, bool takes_streaks)
+{
+	const struct event *first = recording->header.events.items[0];
+	struct framing *framing = &recording->scanner.framing;
+
+	vec_each(event, &recording->header.events)
+		takes_streaks &= can_be_in_streak(*event, first);
+	framing->thread_at = takes_streaks ? first->layout.sample.tid : 0;
+	framing->windows_ahead = MIN(2 * (threads - 1), MOST_WINDOWS_AHEAD - 1);
+}
+
 bool recording_scan_ahead(struct recording *recording)
 {
 	struct scanner *scanner = &recording->scanner;
@@ -126,7 +161,8 @@ bool recording_scan_ahead(struct recording *recording)
 
 bool recording_lend_a_hand(struct recording *recording)
 {
-	return paging_run_one(&recording->scanner.chunks.paging);
+	return paging_run_one(&recording->scanner.chunks.paging) ||
+	       framing_lend_a_hand(&recording->scanner.framing);
 }
 
 uint64_t recording_mark(struct recording *recording)
@@ -158,6 +194,7 @@ static NEVER_INLINE enum read_state take_run(struct recording *recording)
 		return READ_IDLE;
 	if (!scanner_take(scanner, &run)) {
 		recording->release_until = UINT64_MAX;
+		recording->passed_time = recording->passed_number = UINT64_MAX;
 		return recording->heap.count ? READ_RECORD : READ_END;
 	}
 	if (run.kind == RUN_SORTED) {
@@ -174,18 +211,18 @@ static NEVER_INLINE enum read_state take_run(struct recording *recording)
 	return READ_RECORD;
 }
 
-/* Moves a run past `record`. Returns false if that was its last. */
-ALWAYS_INLINE bool step_over(struct recording *recording, struct run *run,
-			     const struct record *record)
+/* Moves a run past `size` bytes of records. Returns false if those were its last. */
+ALWAYS_INLINE bool step_over(struct recording *recording, struct run *run, size_t size)
 {
 	struct chunks *chunks = &recording->scanner.chunks;
+	const uint8_t *left = run->pos;
 
-	run->pos += record->size;
-	recording->scanner.unmerged_bytes -= record->size;
+	run->pos += size;
+	recording->scanner.unmerged_bytes -= size;
 	if (likely(!run->chunk->is_decompressed))
-		recording->totals.bytes_read += record->size;
-	if (unlikely(run->pos == run->end || run->pos >= window_end(record->bytes))) {
-		chunks_leave_window(chunks, run->chunk, record->bytes);
+		recording->totals.bytes_read += size;
+	if (unlikely(run->pos == run->end || run->pos >= window_end(left))) {
+		chunks_leave_window(chunks, run->chunk, left);
 		if (window_end(run->pos) < run->end)
 			chunks_want_window(chunks, run->chunk, (uintptr_t)window_end(run->pos));
 	}
@@ -202,11 +239,14 @@ ALWAYS_INLINE void take_sorted(struct recording *recording, struct record *recor
 	uint64_t time = recording->heap.times[0];
 
 	record_start(record, run->pos, swap);
+	recording->passed_time = time;
+	recording->passed_number = run->number;
+	run->streak_length -= !!run->streak_length;
 	if (unlikely(time < recording->last_time))
 		recording->totals.out_of_order++;
 	else
 		recording->last_time = time;
-	if (unlikely(!step_over(recording, run, record))) {
+	if (unlikely(!step_over(recording, run, record->size))) {
 		run_heap_remove_first(&recording->heap);
 		return;
 	}
@@ -226,7 +266,9 @@ static void take_unsorted(struct recording *recording, struct record *record)
 			recording->totals.hardware_trace_bytes += record_payload_size(record);
 		record->size = (uint32_t)(run->end - run->pos);
 	}
-	step_over(recording, run, record);
+	recording->passed_time = recording->release_until;
+	recording->passed_number = UINT64_MAX;
+	step_over(recording, run, record->size);
 }
 
 static NEVER_INLINE void join_deferred_chain(struct recording *recording, struct record *sample,
@@ -284,6 +326,114 @@ static NEVER_INLINE struct error *end_of_records(struct recording *recording)
 	return blame(recording, failure ? error_wrap(failure, "%s", recording->header.name) : NULL);
 }
 
+static struct error *damaged(const struct recording *recording, const struct chunk *chunk,
+			     const struct record *record, const char *fault)
+{
+	return blame(recording,
+		     error_new("%s: offset %#" PRIx64 ": damaged %s record: %s",
+			       recording->header.name, chunk_offset(chunk, record->bytes),
+			       record_type_name(record->type), fault));
+}
+
+/* Decodes the first sample of the streak that is next. False if it must go sample by sample. */
+static NEVER_INLINE bool peek_at_streak(struct recording *recording, struct record *first)
+{
+	struct run *run = recording->heap.runs[0];
+	bool swap = recording->header.swap;
+
+	run->time = recording->heap.times[0];
+	record_start(first, run->pos, swap);
+	first->event = event_of_sample(&recording->scanner.events, first->bytes, first->size, swap);
+	if (run->time < recording->last_time || !first->event || sample_decode(first, swap))
+		return false;
+	recording->last_time = recording->passed_time = run->time;
+	recording->passed_number = run->number;
+	return true;
+}
+
+struct run recording_take_streak(struct recording *recording)
+{
+	struct run streak = *recording->heap.runs[0];
+
+	run_heap_remove_first(&recording->heap);
+	return streak;
+}
+
+static bool has_passed(const struct recording *recording, const struct run *run, uint64_t time)
+{
+	return time < recording->passed_time ||
+	       (time == recording->passed_time && run->number <= recording->passed_number);
+}
+
+void recording_close_streak(struct recording *recording, struct run *streak, bool keeps_only_first)
+{
+	bool swap = recording->header.swap;
+	struct run rest = *streak;
+
+	if (keeps_only_first || !has_passed(recording, streak, streak->last_time)) {
+		streak->end = streak->pos;
+		streak->streak_length = 0;
+		do {
+			streak->last_time = rest.time;
+			streak->end += load_u16(streak->end + 6, swap);
+			if (++streak->streak_length < rest.streak_length)
+				rest.time = sort_time(&recording->scanner.events, streak->end,
+						      load_u16(streak->end + 6, swap), swap);
+		} while (!keeps_only_first && has_passed(recording, streak, rest.time));
+	}
+	recording->last_time = MAX(recording->last_time, streak->last_time);
+	recording->totals.records[PERF_RECORD_SAMPLE] += streak->streak_length;
+	rest.streak_length -= streak->streak_length;
+	if (step_over(recording, &rest, (size_t)(streak->end - streak->pos)))
+		run_heap_add(&recording->heap, &rest);
+}
+
+ALWAYS_INLINE struct error *decode_streak(struct recording *recording, const struct run *streak,
+					  struct record *sample, size_t stride, bool swap)
+{
+	const struct event_index events = recording->scanner.events;
+
+	for (const uint8_t *pos = streak->pos; pos < streak->end;
+	     pos += sample->size, sample = (struct record *)((char *)sample + stride)) {
+		uint64_t cookie;
+
+		__builtin_prefetch(pos + PREFETCH_DISTANCE);
+		__builtin_prefetch(pos + PREFETCH_DISTANCE + 64);
+		record_start(sample, pos, swap);
+		sample->event = event_of_sample(&events, pos, sample->size, swap);
+		if (unlikely(!sample->event)) {
+			recording->orphans++;
+			continue;
+		}
+
+		const char *fault = sample_decode(sample, swap);
+
+		if (unlikely(fault))
+			return damaged(recording, streak->chunk, sample, fault);
+		if (sample_awaits_chain(sample, &cookie)) { /* though its event defers none */
+			sample->callchain.count -= 2;
+			recording->missing_user_chains++;
+		}
+	}
+	return NULL;
+}
+
+struct error *recording_decode_streak(struct recording *recording, const struct run *streak,
+				      struct record *samples, size_t stride)
+{
+	return unlikely(recording->header.swap)
+		       ? decode_streak(recording, streak, samples, stride, true)
+		       : decode_streak(recording, streak, samples, stride, false);
+}
+
+uint64_t recording_finish(struct recording *recording)
+{
+	recording->totals.orphan_samples += recording->orphans;
+	recording->totals.records[PERF_RECORD_SAMPLE] -= recording->orphans;
+	recording->totals.missing_user_chains += recording->missing_user_chains;
+	return recording->orphans;
+}
+
 ALWAYS_INLINE struct error *next_record(struct recording *recording, struct record *record,
 					enum read_state *state, bool swap)
 {
@@ -294,6 +444,10 @@ ALWAYS_INLINE struct error *next_record(struct recording *recording, struct reco
 		uint64_t cookie;
 
 		if (likely(heap->count && heap->times[0] <= recording->release_until)) {
+			if (heap->runs[0]->streak_length > 1 && peek_at_streak(recording, record)) {
+				*state = READ_STREAK;
+				return NULL;
+			}
 			chunk = heap->runs[0]->chunk;
 			take_sorted(recording, record, swap);
 		} else if (recording->unsorted.chunk) {
@@ -324,11 +478,7 @@ ALWAYS_INLINE struct error *next_record(struct recording *recording, struct reco
 			continue;
 		}
 		if (unlikely(fault))
-			return blame(recording,
-				     error_new("%s: offset %#" PRIx64 ": damaged %s record: %s",
-					       recording->header.name,
-					       chunk_offset(chunk, record->bytes),
-					       record_type_name(record->type), fault));
+			return damaged(recording, chunk, record, fault);
 		recording->totals.records[record->type]++;
 		return NULL;
 	}

@@ -3,6 +3,7 @@
 
 #include "base/reporter.h"
 #include "format/header.h"
+#include "format/run.h"
 
 struct recording_options {
 	const char *path; /* NULL to read `fd`, which stays the caller's */
@@ -27,7 +28,8 @@ struct recording_totals {
 
 enum read_state {
 	READ_RECORD,
-	READ_IDLE, /* a pipe has nothing for now; the next call waits */
+	READ_STREAK, /* the record is the first sample of a streak; see recording_take_streak() */
+	READ_IDLE,   /* a pipe has nothing for now; the next call waits */
 	READ_END,
 };
 
@@ -42,9 +44,32 @@ uint64_t recording_digest(struct recording *recording);
 /* Fails if its file has shrunk or been overwritten, as the reader does at the end. Any thread. */
 struct error *recording_check_unchanged(const struct recording *recording);
 
+/*
+ * Before the first record: how many threads will lend a hand, and whether the reader takes streaks.
+ * Some recordings have none, such as those whose samples are differences or wait for their stacks.
+ */
+void recording_prepare(struct recording *recording, unsigned threads, bool takes_streaks);
+
 /* Decodes the next record. One thread at a time. */
 struct error *recording_next(struct recording *recording, struct record *record,
 			     enum read_state *state);
+
+/* After READ_STREAK: takes the streak out of the merge, which goes on with other records. */
+struct run recording_take_streak(struct recording *recording);
+/*
+ * Keeps of a taken streak what comes before the latest record, or else its first sample alone. The
+ * rest goes back into the merge. Close each by the next record that is no sample, or by the end.
+ */
+void recording_close_streak(struct recording *recording, struct run *streak, bool keeps_only_first);
+/*
+ * On any thread: decodes a closed streak's samples into records that lie `stride` bytes apart. A
+ * sample whose id is no event's has no event.
+ */
+struct error *recording_decode_streak(struct recording *recording, const struct run *streak,
+				      struct record *samples, size_t stride);
+
+/* Once every streak is decoded: completes the totals. Returns how many samples had no event. */
+uint64_t recording_finish(struct recording *recording);
 
 /* Does a little of the work that later calls would. False if there is none that costs no memory. */
 bool recording_scan_ahead(struct recording *recording);

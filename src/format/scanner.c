@@ -6,7 +6,6 @@
 #include "format/header_builder.h"
 
 enum {
-	PREFETCH_DISTANCE = 4096,
 	/* With more than this waiting to be merged, scanned pages will not be wanted soon. */
 	RESIDENT_BYTES = 8 << 20,
 	MAX_PAYLOAD = 1 << 30,
@@ -29,7 +28,8 @@ enum {
 static bool carries_on(const struct run *last, const struct run *run)
 {
 	return last->end == run->pos && last->chunk == run->chunk && last->kind == run->kind &&
-	       run->kind <= RUN_AT_ONCE && last->last_time <= run->time;
+	       run->kind <= RUN_AT_ONCE && last->last_time <= run->time && !last->streak_length &&
+	       !run->streak_length;
 }
 
 static void add_run(struct scanner *scanner, struct stream *stream, struct run run)
@@ -37,7 +37,6 @@ static void add_run(struct scanner *scanner, struct stream *stream, struct run r
 	run.chunk = stream->chunk;
 	scanner->unmerged_bytes += (uint64_t)(run.end - run.pos);
 	if (window_end(run.pos) <= run.end) {
-		chunks_want_window(&scanner->chunks, run.chunk, (uintptr_t)window_end(run.end));
 		if (scanner->unmerged_bytes > RESIDENT_BYTES)
 			chunks_drop_window(&scanner->chunks, run.chunk, (uintptr_t)run.pos);
 	}
@@ -60,35 +59,8 @@ static void add_record(struct scanner *scanner, struct stream *stream, enum run_
 			      .kind = kind });
 }
 
-/* The hot loop: the samples that carry on a run which ends at `pos`, up to the window's end. */
-ALWAYS_INLINE struct run follow_samples(const struct scanner *scanner, const struct stream *stream,
-					uint64_t first_time, bool swap)
-{
-	const uint8_t *pos = stream->pos, *end = stream->end;
-	const uint8_t *stop = MIN(window_end(pos), end - RECORD_HEADER_SIZE);
-	const struct event_index events = scanner->events;
-	uint64_t last_time = first_time;
-
-	while (pos < stop) {
-		size_t size = load_u16(pos + 6, swap);
-
-		__builtin_prefetch(pos + PREFETCH_DISTANCE);
-		__builtin_prefetch(pos + PREFETCH_DISTANCE + 64);
-		if (load_u32(pos, swap) != PERF_RECORD_SAMPLE || size > (size_t)(end - pos))
-			break;
-
-		uint64_t time = sort_time(&events, pos, size, swap);
-
-		if (time < last_time)
-			break;
-		last_time = time;
-		pos += size;
-	}
-	return (struct run){ stream->pos, pos, .time = first_time, .last_time = last_time };
-}
-
 static void scan_kernel_record(struct scanner *scanner, struct stream *stream,
-			       const struct record *record)
+			       const struct record *record, bool is_first)
 {
 	uint64_t time = sort_time(&scanner->events, record->bytes, record->size, record->swap);
 
@@ -96,10 +68,10 @@ static void scan_kernel_record(struct scanner *scanner, struct stream *stream,
 		intmap_put(&scanner->deferred_chains,
 			   load_u64(record->bytes + RECORD_HEADER_SIZE, record->swap),
 			   (void *)record->bytes);
-	if (record->type == PERF_RECORD_SAMPLE && time)
+	/* The first is met on opening, before it is known what order the reader needs. */
+	if (record->type == PERF_RECORD_SAMPLE && time && !is_first)
 		add_run(scanner, stream,
-			record->swap ? follow_samples(scanner, stream, time, true)
-				     : follow_samples(scanner, stream, time, false));
+			framing_follow(&scanner->framing, stream->chunk, stream->pos, stream->end));
 	else
 		add_record(scanner, stream, time ? RUN_SORTED : RUN_AT_ONCE, record->size, time);
 }
@@ -165,10 +137,12 @@ static struct error *scan_record(struct scanner *scanner, struct record_source *
 				 struct stream *stream, const struct record *record,
 				 bool has_payload)
 {
+	bool is_first = scanner->in_preamble;
+
 	if (ends_preamble(record->type))
 		scanner->in_preamble = false;
 	if (record->type < RECORD_FIRST_USER_TYPE) {
-		scan_kernel_record(scanner, stream, record);
+		scan_kernel_record(scanner, stream, record, is_first);
 		return NULL;
 	}
 	if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
@@ -324,6 +298,7 @@ void scanner_free(struct scanner *scanner)
 	}
 	vec_free(&scanner->sources);
 	vec_free(&scanner->runs);
+	framing_free(&scanner->framing);
 	intmap_free(&scanner->deferred_chains);
 	error_free(scanner->failure);
 	chunks_free(&scanner->chunks);

@@ -4,25 +4,9 @@
  */
 #pragma once
 
-#include "format/event_index.h"
+#include "format/framing.h"
 #include "format/recording.h"
 #include "format/stream.h"
-
-enum run_kind {
-	RUN_SORTED,
-	RUN_AT_ONCE, /* records with no time to sort by */
-	RUN_ROUND,   /* one FINISHED_ROUND record */
-	RUN_PAYLOAD, /* one record, and the payload that follows it */
-};
-
-/* Whole records. A run is one user of its chunk. */
-struct run {
-	const uint8_t *pos, *end;
-	struct chunk *chunk;
-	uint64_t time, last_time; /* of its first record, and of its last */
-	uint64_t number;	  /* in file order, which decides between equal times */
-	enum run_kind kind;
-};
 
 /* One file or pipe, and the records that its compressed records hold. */
 struct record_source {
@@ -36,6 +20,7 @@ struct scanner {
 	struct header *header;
 	struct event_index events;
 	struct chunks chunks;
+	struct framing framing;
 	struct recording_totals *totals;
 	const struct reporter *reporter;
 

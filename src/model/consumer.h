@@ -12,12 +12,28 @@ enum need {
 	NEED_STACK,  /* also `stack` */
 };
 
-/* Consecutive samples, in time order. It holds what any consumer of the pass asked for. */
+/* The order that a consumer needs. A pass has the strictest that any of its consumers does. */
+enum order {
+	ORDER_TOTAL,
+	/*
+	 * Each thread's samples come in order, and in order with every other kind of record.
+	 * consume() may then run on several workers at once, each with a batch that
+	 * `is_concurrent`.
+	 */
+	ORDER_BY_THREAD,
+	ORDER_NONE, /* it does everything in work() */
+};
+
+/* Samples in the pass's order. It holds what any consumer of the pass asked for. */
 struct batch {
 	struct sample *samples;
 	size_t count;
-	unsigned slot;		   /* the same in work() and consume(), and no other batch's */
-	unsigned worker;	   /* the calling thread's */
+	uint64_t number; /* from 0, in the order of reading */
+	/* Only under ORDER_BY_THREAD, and not always: all its samples are of this thread. */
+	const struct thread *thread;
+	bool is_concurrent; /* it has a thread, and is not the first batch to have that one */
+	unsigned slot;	    /* the same in work() and consume(), and no other batch's */
+	unsigned worker;    /* the calling thread's */
 	struct resolver *resolver; /* the calling thread's */
 	bool is_idle;		   /* a pipe has run dry for now, so show what is ready */
 };
@@ -35,18 +51,20 @@ struct consumer {
 	bool (*wants_record)(struct consumer *self, uint32_t type);
 	/* On any thread, several batches at once. `out` starts empty, and goes on to consume(). */
 	struct error *(*work)(struct consumer *self, const struct batch *batch, struct outbuf *out);
-	/* One batch at a time, in order, though not always on the same thread. */
+	/* Under ORDER_TOTAL one batch at a time, in order, though not always on the same thread. */
 	struct error *(*consume)(struct consumer *self, const struct batch *batch,
 				 struct outbuf *out);
 	/* After the last batch, on the caller's thread, unless something failed. */
 	struct error *(*finish)(struct consumer *self);
 	void (*free)(struct consumer *self);
 
+	enum order order;
 	bool stays_on_caller;	   /* consume() must run on the thread that runs the pipeline */
 	bool wants_kernel_symbols; /* it will name kernel addresses, so load them ahead */
 	bool wants_whole_groups;   /* leader samples as recorded; such a consumer runs alone */
 
-	/* Set by consume() to end the pass there. Nothing is finished, and no gaps are told. */
+	/* Under ORDER_TOTAL, set by consume() to end the pass there. Nothing is finished, and no
+	 * gaps are told. */
 	bool has_enough;
 	/* An analysis that several have opened runs once, and the last of them frees it. */
 	unsigned other_holders;

@@ -31,6 +31,9 @@ struct task {
 	bool is_named;
 	bool is_in_doubt;	       /* it has no name because of a loss */
 	uint32_t changes, name_losses; /* how many of the machine's it has been through */
+	/* The pipeline's: */
+	uint32_t open_streak; /* one more than its index, or 0 */
+	bool has_had_batch;   /* of its samples alone */
 };
 
 struct recorded_machine {
@@ -94,4 +97,12 @@ static inline void machine_place(struct recorded_machine *machine, struct task *
 		machine_place_after_change(machine, task, sample);
 	else
 		machine_place_as_is(machine, task, sample);
+}
+
+/* After a sample was placed: whether more of them, with no other record between, would be alike. */
+static inline bool machine_is_settled(const struct recorded_machine *machine,
+				      const struct task *task, bool has_user_samples)
+{
+	return task->changes == machine->changes &&
+	       !(task->process->is_in_exec && has_user_samples);
 }

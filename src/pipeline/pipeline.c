@@ -11,7 +11,7 @@ enum {
 	SLOTS_PER_WORKER = 4
 };
 
-/* Reading is serial, and past this many threads it is what the rest wait for. */
+/* Merging is serial, and past this many threads it is what the rest wait for. */
 enum {
 	DEFAULT_MOST_JOBS = 16
 };
@@ -131,6 +131,7 @@ static void add_demand(struct demand *demand, const struct header *header,
 		if (type != PERF_RECORD_SAMPLE && record_type_name(type))
 			demand->records[type] |= consumer->wants_record(consumer, type);
 	demand->kernel_symbols |= consumer->wants_kernel_symbols;
+	demand->order = MIN(demand->order, consumer->order);
 	demand->whole_groups |= consumer->wants_whole_groups;
 }
 
@@ -163,8 +164,10 @@ struct error *pipeline_run(struct session *session, struct consumer *const *list
 		return error_new("%s has been read already", session->header->name);
 	count = drop_repeats(consumers, count);
 	reader->demand.needs = xcalloc(session->header->events.count, 1);
+	reader->demand.order = ORDER_NONE;
 	for (size_t i = 0; i < count; i++)
 		add_demand(&reader->demand, session->header, consumers[i]);
+	reader_start(reader, session->workers);
 	reader->may_load_ahead = reader->demand.kernel_symbols && session->workers > 1;
 
 	struct error *error = scheduler_run(session, reader, pipeline->resolvers, consumers, count);

@@ -12,12 +12,18 @@ enum {
 
 struct batch_slot {
 	struct batch batch;
-	sample_list samples;
+	struct raw_batch raw;
 	struct outbuf *outputs; /* one for each consumer */
 	struct error *error;
-	uint64_t mark, bytes_read;
-	bool is_ready;
-	struct batch_slot *next; /* in the queue, or among the free */
+	uint64_t bytes_read;
+	enum {
+		SLOT_IN_WORK,
+		SLOT_READY,
+		SLOT_BEING_CONSUMED,
+		SLOT_DONE
+	} stage;
+	const struct thread *concurrent_thread; /* its batch's, if that may pass others */
+	struct batch_slot *next;		/* in the queue, or among the free */
 };
 
 struct scheduler {
@@ -33,7 +39,7 @@ struct scheduler {
 	atomic_uint_fast64_t changes;
 	struct batch_slot *oldest, *newest, *free;
 	unsigned queued;
-	bool is_reading, is_consuming, has_read_all;
+	bool is_reading, has_read_all;
 	bool must_drain; /* the next read may block, so show what has been read first */
 	bool has_consumed;
 	uint64_t consumed_mark;
@@ -82,6 +88,7 @@ static struct error *work(const struct worker *worker, struct batch_slot *slot)
 	struct batch *batch = &slot->batch;
 
 	hand_to(worker, batch);
+	TRY(reader_complete(scheduler->reader, &slot->raw, batch));
 	for (size_t i = 0; demand->frames && i < batch->count; i++) {
 		struct sample *sample = &batch->samples[i];
 
@@ -103,8 +110,8 @@ static struct error *work(const struct worker *worker, struct batch_slot *slot)
 	return NULL;
 }
 
-/* Called with the lock held, as is consume_oldest(). */
-static void read_and_work(const struct worker *worker)
+/* Called with the lock held, as are the functions that follow but consume(). */
+static struct batch_slot *read_and_work(const struct worker *worker)
 {
 	struct scheduler *scheduler = worker->scheduler;
 	struct recording *recording = scheduler->reader->recording;
@@ -115,7 +122,8 @@ static void read_and_work(const struct worker *worker)
 
 	scheduler->free = slot->next;
 	slot->next = NULL;
-	slot->is_ready = false;
+	slot->stage = SLOT_IN_WORK;
+	slot->concurrent_thread = NULL;
 	*(scheduler->oldest ? &scheduler->newest->next : &scheduler->oldest) = slot;
 	scheduler->newest = slot;
 	scheduler->queued++;
@@ -125,16 +133,13 @@ static void read_and_work(const struct worker *worker)
 	if (may_release)
 		recording_release(recording, consumed_mark);
 
-	struct error *read_error = reader_fill(scheduler->reader, &slot->samples, &state);
+	struct error *read_error = reader_fill(scheduler->reader, &slot->raw, &slot->batch, &state);
 
-	slot->mark = recording_mark(recording);
 	slot->bytes_read = recording_totals(recording)->bytes_read;
-	slot->batch.samples = slot->samples.items;
-	slot->batch.count = slot->samples.count;
-	slot->batch.is_idle = !read_error && state == READ_IDLE;
 
 	pthread_mutex_lock(&scheduler->lock);
 	scheduler->is_reading = false;
+	slot->concurrent_thread = slot->batch.is_concurrent ? slot->batch.thread : NULL;
 	scheduler->has_read_all = read_error || state == READ_END;
 	scheduler->must_drain = slot->batch.is_idle;
 	announce(scheduler);
@@ -145,9 +150,12 @@ static void read_and_work(const struct worker *worker)
 	if (work_error)
 		slot->batch.samples = NULL;
 	slot->error = error_first(work_error, read_error);
+	/* Or else the next reader would, while others wait for it. */
+	recording_lend_a_hand(recording);
 
 	pthread_mutex_lock(&scheduler->lock);
-	slot->is_ready = true;
+	slot->stage = SLOT_READY;
+	return slot;
 }
 
 static struct error *consume(const struct worker *worker, struct batch_slot *slot)
@@ -161,8 +169,6 @@ static struct error *consume(const struct worker *worker, struct batch_slot *slo
 		if (consumer->consume)
 			TRY(consumer->consume(consumer, &slot->batch, &slot->outputs[i]));
 	}
-	report_progress(scheduler->session->reporter, slot->bytes_read,
-			scheduler->session->totals->bytes_total);
 	return NULL;
 }
 
@@ -174,31 +180,72 @@ bool consumers_have_enough(struct consumer *const *consumers, size_t count)
 	return false;
 }
 
-static void consume_oldest(const struct worker *worker)
+static bool may_be_consumed(const struct scheduler *scheduler, const struct batch_slot *slot)
+{
+	if (slot->stage != SLOT_READY)
+		return false;
+	for (const struct batch_slot *older = scheduler->oldest; older != slot; older = older->next)
+		if (!slot->concurrent_thread ||
+		    (older->concurrent_thread == slot->concurrent_thread &&
+		     older->stage != SLOT_DONE))
+			return false;
+	return true;
+}
+
+/* None passes a batch that is not concurrent. The worker's own is still in its cache. */
+static struct batch_slot *next_to_consume(const struct scheduler *scheduler,
+					  const struct batch_slot *own)
+{
+	struct batch_slot *found = NULL;
+
+	for (struct batch_slot *slot = scheduler->oldest; slot; slot = slot->next) {
+		if ((!found || slot == own) && may_be_consumed(scheduler, slot))
+			found = slot;
+		if (!slot->concurrent_thread)
+			break;
+	}
+	return found;
+}
+
+/* In order, so that the first failure is the one that is told. */
+static void retire_consumed(struct scheduler *scheduler)
+{
+	for (struct batch_slot *slot;
+	     !scheduler->is_over && (slot = scheduler->oldest) && slot->stage == SLOT_DONE;) {
+		scheduler->is_over =
+			slot->error ||
+			consumers_have_enough(scheduler->consumers, scheduler->consumer_count);
+		scheduler->error = slot->error;
+		slot->error = NULL;
+		report_progress(scheduler->session->reporter, slot->bytes_read,
+				scheduler->session->totals->bytes_total);
+		scheduler->has_consumed = true;
+		scheduler->consumed_mark = slot->raw.mark;
+		scheduler->oldest = slot->next;
+		scheduler->queued--;
+		slot->next = scheduler->free;
+		scheduler->free = slot;
+	}
+}
+
+static void consume_slot(const struct worker *worker, struct batch_slot *slot)
 {
 	struct scheduler *scheduler = worker->scheduler;
-	struct batch_slot *slot = scheduler->oldest;
 
-	scheduler->is_consuming = true;
+	slot->stage = SLOT_BEING_CONSUMED;
 	pthread_mutex_unlock(&scheduler->lock);
 
 	struct error *error = consume(worker, slot);
-	bool has_enough = consumers_have_enough(scheduler->consumers, scheduler->consumer_count);
 
-	if (!has_enough) {
-		error = error_first(error, slot->error);
+	/* A failure to read on does not matter to one that has enough. */
+	if (consumers_have_enough(scheduler->consumers, scheduler->consumer_count)) {
+		error_free(slot->error);
 		slot->error = NULL;
 	}
+	slot->error = error_first(error, slot->error);
 	pthread_mutex_lock(&scheduler->lock);
-	scheduler->is_over = error || has_enough;
-	scheduler->error = error;
-	scheduler->is_consuming = false;
-	scheduler->has_consumed = true;
-	scheduler->consumed_mark = slot->mark;
-	scheduler->oldest = slot->next;
-	scheduler->queued--;
-	slot->next = scheduler->free;
-	scheduler->free = slot;
+	slot->stage = SLOT_DONE;
+	retire_consumed(scheduler);
 }
 
 /* A consumer that is tied to one thread sets the pace, and waking the others costs it time. */
@@ -213,17 +260,19 @@ static void *take_turns(void *argument)
 	const struct worker *worker = argument;
 	struct scheduler *scheduler = worker->scheduler;
 	bool may_consume = !scheduler->consumes_on_caller || !worker->index;
+	const struct batch_slot *own = NULL;
 
 	pthread_mutex_lock(&scheduler->lock);
 	while (!scheduler->is_over && (scheduler->oldest || !scheduler->has_read_all)) {
-		if (may_consume && !scheduler->is_consuming && scheduler->oldest &&
-		    scheduler->oldest->is_ready) {
-			consume_oldest(worker);
+		struct batch_slot *ready = may_consume ? next_to_consume(scheduler, own) : NULL;
+
+		if (ready) {
+			consume_slot(worker, ready);
 			if (is_well_stocked(scheduler))
 				continue;
 		} else if (!scheduler->is_reading && !scheduler->has_read_all && scheduler->free &&
 			   !(scheduler->must_drain && scheduler->oldest)) {
-			read_and_work(worker);
+			own = read_and_work(worker);
 		} else {
 			await_change(scheduler);
 			continue;
@@ -277,7 +326,8 @@ struct error *scheduler_run(const struct session *session, struct batch_reader *
 		for (size_t consumer = 0; consumer < count; consumer++)
 			outbuf_free(&slots[i].outputs[consumer]);
 		free(slots[i].outputs);
-		vec_free(&slots[i].samples);
+		vec_free(&slots[i].raw.samples);
+		vec_free(&slots[i].raw.streaks);
 		error_free(slots[i].error);
 	}
 	return scheduler.error;

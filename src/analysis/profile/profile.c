@@ -1,11 +1,20 @@
 #include "analysis/profile/profile.h"
 
+#include <pthread.h>
+
 #include "analysis/profile/places.h"
 #include "analysis/profile/profile_texts.h"
+#include "base/radix.h"
 #include "format/core_events.h"
 
+enum {
+	/* A worker hands its entries over at this many, so that no worker holds a copy of all. */
+	MOST_OWN_ENTRIES = 1 << 14,
+	POSITION_BITS_PER_BATCH = 24,
+};
+
 /* What tells entries apart. */
-struct key {
+struct entry_key {
 	const struct event *event;
 	const char *comm;
 	const struct thread *thread;
@@ -13,17 +22,36 @@ struct key {
 	const struct stack *stack;
 	int32_t cpu;
 	uint32_t string_count;
-	const char **strings; /* the texts, then the labels that are kept */
+	const char *const *strings; /* the texts, then the labels that are kept */
 };
 
-struct keyed_entry {
-	struct key key;
-	struct profile_entry entry;
+/* A tally's entries. */
+struct entry_index {
+	struct hashset all;
+	struct profile_entry *latest; /* which the next span often has too */
+};
+
+/* The tables of a whole fold, or of one worker's part of it. */
+struct fold_tables {
+	struct span_sink sink;
+	struct fold *fold;
+	struct profile_texts *texts;
+	const char **strings; /* of the span at hand */
+	uint64_t position;    /* likewise */
+	struct tally *tallies;
+	struct entry_index *indexes; /* by tally */
+	size_t entry_count;
+	bool overflowed;
+	struct arena arena;
 };
 
 /* One weight's share of the profile. */
 struct fold {
-	struct span_sink sink;
+	struct fold_tables whole;
+	struct fold_tables **by_worker; /* each NULL until it is used */
+	pthread_mutex_t lock;		/* guards `whole` while workers run */
+	bool is_finished;
+
 	struct profile *profile;
 	const struct weight *weight;
 	struct consumer *consumer;
@@ -31,18 +59,13 @@ struct fold {
 	struct span_observer *observer;
 	unsigned dimensions, labels;
 	uint32_t text_count, string_count;
-	const char **strings; /* of the span at hand */
-	bool overflowed;
 	const uint32_t *tally_of_event;
 	size_t tally_count;
-	struct tally *tallies;
-	struct hashset *entries; /* of each tally */
 };
 
 struct profile {
 	struct session *session;
 	struct profile_options options;
-	struct profile_texts *texts;
 	bool has_unwinding;
 	VEC(struct fold *) folds;
 	VEC(const struct frame *) frames; /* scratch */
@@ -58,24 +81,50 @@ struct profile *profile_new(struct session *session, const struct profile_option
 	profile->options.texts = (string_list){ 0 };
 	vec_each(name, &options->texts)
 		vec_push(&profile->options.texts, *name);
-	profile->texts = profile_texts_new(session, &options->texts);
 	vec_each(event, &session->header->events)
 		profile->has_unwinding |= event_has(*event, PERF_SAMPLE_STACK_USER);
 	return profile;
+}
+
+static void empty_tables(struct fold_tables *tables)
+{
+	for (size_t i = 0; i < tables->fold->tally_count; i++) {
+		struct tally *tally = &tables->tallies[i];
+
+		vec_free(&tally->entries);
+		tally->total = tally->unobserved = (struct amount){ 0 };
+		hashset_free(&tables->indexes[i].all);
+		tables->indexes[i].latest = NULL;
+	}
+	tables->entry_count = 0;
+	arena_free(&tables->arena);
+}
+
+static void free_tables(struct fold_tables *tables)
+{
+	empty_tables(tables);
+	if (tables->texts)
+		profile_texts_free(tables->texts);
+	free(tables->strings);
+	free(tables->tallies);
+	free(tables->indexes);
 }
 
 void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
-	vec_each(fold, &profile->folds) {
-		consumer_free((*fold)->consumer);
-		for (size_t i = 0; i < (*fold)->tally_count; i++) {
-			vec_free(&(*fold)->tallies[i].entries);
-			hashset_free(&(*fold)->entries[i]);
+	vec_each(each, &profile->folds) {
+		struct fold *fold = *each;
+
+		consumer_free(fold->consumer);
+		free_tables(&fold->whole);
+		for (unsigned i = 0; i < profile->session->workers; i++) {
+			if (fold->by_worker[i])
+				free_tables(fold->by_worker[i]);
+			free(fold->by_worker[i]);
 		}
 	}
-	profile_texts_free(profile->texts);
 	vec_free(&profile->options.texts);
 	vec_free(&profile->folds);
 	vec_free(&profile->frames);
@@ -97,87 +146,117 @@ static const struct stack *mark_if_cut(struct profile *profile, const struct sta
 	return resolver_stack(resolver, profile->frames.items, profile->frames.count, stack->end);
 }
 
-static void remember_chain(struct arena *arena, struct profile_entry *entry,
-			   const struct sample *sample)
+static struct words copy_chain(struct arena *arena, struct words chain)
+{
+	if (chain.count)
+		chain.data = arena_copy(arena, chain.data, chain.count * sizeof(uint64_t));
+	return chain;
+}
+
+static NEVER_INLINE void remember_first(struct fold_tables *tables, struct profile_entry *entry,
+					const struct span *span)
 {
 	const struct stack *stack = entry->stack;
-	struct words chain = sample->record.callchain;
+	const struct sample *sample = span->sample;
 	bool has_nameless = false;
 
+	entry->first_time = span->end;
+	entry->first_position = tables->position;
+	entry->first_thread = span->thread;
+	if (!sample || !stack)
+		return;
 	entry->first_maps = sample->user_maps;
 	/* A chain opens with a mark that is no address. */
-	entry->lacks_stack = stack->depth == 1 && chain.count <= 1 &&
+	entry->lacks_stack = stack->depth == 1 && stack->end == STACK_WHOLE &&
+			     sample->record.callchain.count <= 1 &&
 			     !event_has(sample->record.event, PERF_SAMPLE_STACK_USER);
 	for (uint32_t i = 0; i < stack->depth; i++)
 		has_nameless |= !stack->frames[i]->function;
-	if (has_nameless) {
-		chain.data = arena_copy(arena, chain.data, chain.count * sizeof(uint64_t));
-		entry->first_chain = chain;
-	}
+	if (has_nameless)
+		entry->first_chain = copy_chain(&tables->arena, sample->record.callchain);
 }
 
-static NEVER_INLINE struct keyed_entry *
-new_entry(struct fold *fold, struct key key, const struct span *span, struct resolver *resolver)
+static struct profile_entry *add_entry(struct fold_tables *tables, size_t tally, uint64_t hash,
+				       const struct profile_entry *model)
 {
-	struct arena *arena = &fold->profile->arena;
-	struct keyed_entry *keyed = arena_alloc(arena, sizeof(*keyed));
+	struct profile_entry *entry = arena_copy(&tables->arena, model, sizeof(*model));
+	size_t string_count = tables->fold->string_count;
 
-	if (key.string_count)
-		key.strings = arena_copy(arena, key.strings, key.string_count * sizeof(char *));
-	keyed->key = key;
-	keyed->entry = (struct profile_entry){
-		.event = key.event,
-		.comm = key.comm,
-		.thread = key.thread,
-		.frame = key.frame,
-		.stack = mark_if_cut(fold->profile, key.stack, resolver),
-		.cpu = key.cpu,
-		.texts = key.strings,
-		.first_thread = span->thread,
-	};
-	if (span->sample && key.stack)
-		remember_chain(arena, &keyed->entry, span->sample);
+	if (string_count)
+		entry->texts =
+			arena_copy(&tables->arena, model->texts, string_count * sizeof(char *));
+	entry->index = (uint32_t)tables->tallies[tally].entries.count;
+	hashset_add(&tables->indexes[tally].all, hash, entry);
+	vec_push(&tables->tallies[tally].entries, entry);
+	tables->entry_count++;
+	return entry;
+}
+
+static NEVER_INLINE struct profile_entry *new_entry(struct fold_tables *tables, size_t tally,
+						    uint64_t hash, const struct entry_key *key,
+						    const struct span *span)
+{
+	struct profile_entry *entry = add_entry(tables, tally, hash,
+						&(struct profile_entry){ .event = key->event,
+									 .comm = key->comm,
+									 .thread = key->thread,
+									 .frame = key->frame,
+									 .stack = key->stack,
+									 .cpu = key->cpu,
+									 .texts = key->strings });
+
 	for (unsigned label = 0; label < LABEL_COUNT; label++)
-		if (fold->labels >> label & 1)
-			keyed->entry.labels[label] = span->labels[label];
-	return keyed;
+		if (tables->fold->labels >> label & 1)
+			entry->labels[label] = span->labels[label];
+	remember_first(tables, entry, span);
+	return entry;
 }
 
 static inline bool has_key(const void *item, const void *wanted)
 {
-	const struct key *a = item, *b = wanted;
+	const struct profile_entry *a = item;
+	const struct entry_key *b = wanted;
 
 	if (a->comm != b->comm || a->thread != b->thread || a->frame != b->frame ||
 	    a->stack != b->stack || a->cpu != b->cpu || a->event != b->event)
 		return false;
 	for (uint32_t i = 0; i < b->string_count; i++)
-		if (a->strings[i] != b->strings[i])
+		if (a->texts[i] != b->strings[i])
 			return false;
 	return true;
 }
 
-/* Fills the fold's strings, and returns their hash. */
-static uint64_t gather_strings(struct fold *fold, const struct span *span,
-			       struct resolver *resolver)
+static inline uint64_t hash_key(const struct entry_key *key)
 {
-	const char **next = fold->strings;
-	uint64_t hash = 0;
+	/* Two short chains of multiplications run side by side. */
+	uint64_t who = hash_pointer(hash_pointer((uint32_t)key->cpu, key->thread), key->comm);
+	uint64_t what = hash_pointer(hash_pointer(0, key->frame), key->stack);
+
+	for (uint32_t i = 0; i < key->string_count; i++)
+		what = hash_pointer(what, key->strings[i]);
+	return who + what;
+}
+
+static void gather_strings(struct fold_tables *tables, const struct span *span,
+			   struct resolver *resolver)
+{
+	const struct fold *fold = tables->fold;
+	const char **next = tables->strings;
 
 	for (uint32_t i = 0; i < fold->text_count; i++, next++)
 		if (span->sample)
-			*next = profile_text(fold->profile->texts, i, span->sample, resolver);
+			*next = profile_text(tables->texts, i, span->sample, resolver);
 	for (unsigned left = fold->labels; left; left &= left - 1)
 		*next++ = span->labels[__builtin_ctz(left)];
-	for (uint32_t i = 0; i < fold->string_count; i++)
-		hash = hash_pointer(hash, fold->strings[i]);
-	return hash;
 }
 
-ALWAYS_INLINE struct profile_entry *find_entry(struct fold *fold, size_t tally,
+ALWAYS_INLINE struct profile_entry *find_entry(struct fold_tables *tables, size_t tally,
 					       const struct span *span, struct resolver *resolver)
 {
+	const struct fold *fold = tables->fold;
+	struct entry_index *index = &tables->indexes[tally];
 	unsigned kept = fold->dimensions;
-	struct key key = {
+	const struct entry_key key = {
 		.event = kept & KEEP_EVENT ? span->event : NULL,
 		.comm = kept & KEEP_COMM ? span->comm : NULL,
 		.thread = kept & KEEP_THREAD ? span->thread : NULL,
@@ -185,24 +264,22 @@ ALWAYS_INLINE struct profile_entry *find_entry(struct fold *fold, size_t tally,
 		.stack = kept & KEEP_STACK ? span->stack : NULL,
 		.cpu = kept & KEEP_CPU ? span->cpu : 0,
 		.string_count = fold->string_count,
-		.strings = fold->strings,
+		.strings = fold->string_count ? tables->strings : NULL,
 	};
-	/* Two short chains of multiplications run side by side. */
-	uint64_t who = hash_pointer(hash_pointer((uint32_t)key.cpu, key.thread), key.comm);
-	uint64_t hash = who + hash_pointer(hash_pointer(0, key.frame), key.stack);
 
 	if (key.string_count)
-		hash ^= gather_strings(fold, span, resolver);
+		gather_strings(tables, span, resolver);
+	if (!index->latest || !has_key(index->latest, &key)) {
+		uint64_t hash = hash_key(&key);
 
-	struct keyed_entry *keyed = hashset_find(&fold->entries[tally], hash, has_key, &key);
+		index->latest = hashset_find(&index->all, hash, has_key, &key);
+		if (unlikely(!index->latest)) {
+			const struct entry_key copy = key; /* so that `key` can stay in registers */
 
-	if (unlikely(!keyed)) {
-		keyed = new_entry(fold, key, span, resolver);
-		keyed->entry.index = (uint32_t)fold->tallies[tally].entries.count;
-		hashset_add(&fold->entries[tally], hash, keyed);
-		vec_push(&fold->tallies[tally].entries, &keyed->entry);
+			index->latest = new_entry(tables, tally, hash, &copy, span);
+		}
 	}
-	return &keyed->entry;
+	return index->latest;
 }
 
 static bool is_counted(const struct fold *fold, const struct span *span, uint64_t *weight)
@@ -229,27 +306,163 @@ bool tally_admits(const struct tally *tally, const struct profile_entry *entry,
 	return code_filter_admits(&tally->code_filter, code);
 }
 
+static inline void add_to_total(struct fold_tables *tables, struct tally *tally,
+				struct amount amount)
+{
+	amount_add(&tally->total, amount);
+	if (unlikely(tally->total.weight < amount.weight))
+		tables->overflowed = true;
+}
+
 static void add_span(struct span_sink *sink, const struct span *span, struct resolver *resolver)
 {
-	struct fold *fold = container_of(sink, struct fold, sink);
+	struct fold_tables *tables = container_of(sink, struct fold_tables, sink);
+	const struct fold *fold = tables->fold;
 	size_t index = fold->weight->is_per_event ? fold->tally_of_event[span->event->index] : 0;
-	struct tally *tally = &fold->tallies[index];
+	struct tally *tally = &tables->tallies[index];
 	struct amount amount = { span->weight, 1 };
 	struct profile_entry *entry = NULL;
 
 	if (unlikely(fold->filter) && !is_counted(fold, span, &amount.weight))
 		return;
-	amount_add(&tally->total, amount);
-	if (unlikely(tally->total.weight < amount.weight))
-		fold->overflowed = true;
+	tables->position++;
+	add_to_total(tables, tally, amount);
 	if (unlikely(span->start_unobserved || span->end_unobserved))
 		amount_add(&tally->unobserved, amount);
 	if (likely(!fold->filter) || is_shown(fold, tally, span)) {
-		entry = find_entry(fold, index, span, resolver);
+		entry = find_entry(tables, index, span, resolver);
 		amount_add(&entry->amount, amount);
+		if (unlikely(span->end < entry->first_time) && tables != &fold->whole)
+			remember_first(tables, entry, span);
 	}
 	if (unlikely(fold->observer))
 		fold->observer->add(fold->observer, index, entry, span, amount.weight);
+}
+
+static int compare_firsts(const struct profile_entry *a, const struct profile_entry *b)
+{
+	return ORDER(a->first_time, b->first_time) ?: ORDER(a->first_position, b->first_position);
+}
+
+static void merge_entry(struct fold_tables *whole, size_t tally, const struct profile_entry *own)
+{
+	const struct entry_key key = { own->event,
+				       own->comm,
+				       own->thread,
+				       own->frame,
+				       own->stack,
+				       own->cpu,
+				       whole->fold->string_count,
+				       own->texts };
+	uint64_t hash = hash_key(&key);
+	struct profile_entry *entry = hashset_find(&whole->indexes[tally].all, hash, has_key, &key);
+
+	if (entry) {
+		amount_add(&entry->amount, own->amount);
+		if (compare_firsts(entry, own) < 0)
+			return;
+		entry->first_time = own->first_time;
+		entry->first_position = own->first_position;
+		entry->first_thread = own->first_thread;
+		entry->first_maps = own->first_maps;
+		entry->lacks_stack = own->lacks_stack;
+	} else {
+		entry = add_entry(whole, tally, hash, own);
+	}
+	entry->first_chain = copy_chain(&whole->arena, own->first_chain);
+}
+
+static void hand_over(struct fold_tables *own)
+{
+	struct fold *fold = own->fold;
+
+	pthread_mutex_lock(&fold->lock);
+	fold->whole.overflowed |= own->overflowed;
+	for (size_t i = 0; i < fold->tally_count; i++) {
+		add_to_total(&fold->whole, &fold->whole.tallies[i], own->tallies[i].total);
+		amount_add(&fold->whole.tallies[i].unobserved, own->tallies[i].unobserved);
+		vec_each(entry, &own->tallies[i].entries)
+			merge_entry(&fold->whole, i, *entry);
+	}
+	pthread_mutex_unlock(&fold->lock);
+	empty_tables(own);
+}
+
+static void init_tables(struct fold_tables *tables, struct fold *fold, enum need need)
+{
+	const struct profile *profile = fold->profile;
+
+	*tables = (struct fold_tables){
+		{ need, add_span },
+		fold,
+		fold->text_count ? profile_texts_new(profile->session, &profile->options.texts)
+				 : NULL,
+		xcalloc(fold->string_count, sizeof(char *)),
+		.tallies = xcalloc(fold->tally_count, sizeof(struct tally)),
+		.indexes = xcalloc(fold->tally_count, sizeof(struct entry_index)),
+	};
+}
+
+static struct span_sink *for_batch(struct span_sink *sink, const struct batch *batch)
+{
+	struct fold *fold = container_of(sink, struct fold, whole.sink);
+	struct fold_tables *own = fold->by_worker[batch->worker];
+
+	if (unlikely(!own)) {
+		own = fold->by_worker[batch->worker] = xmalloc(sizeof(*own));
+		init_tables(own, fold, sink->need);
+		for (size_t i = 0; i < fold->tally_count; i++)
+			own->tallies[i].code_filter = fold->whole.tallies[i].code_filter;
+	} else if (own->entry_count >= MOST_OWN_ENTRIES) {
+		hand_over(own);
+	}
+	own->position = batch->number << POSITION_BITS_PER_BATCH;
+	return &own->sink;
+}
+
+static void sort_by_first(struct tally *tally)
+{
+	size_t count = tally->entries.count;
+	autofree struct profile_entry **entries =
+		xmemdup(tally->entries.items, count * sizeof(void *));
+	autofree uint64_t *keys = xreallocarray(NULL, count, sizeof(*keys));
+	autofree uint32_t *order = xreallocarray(NULL, count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++) {
+		keys[i] = entries[i]->first_position;
+		order[i] = (uint32_t)i;
+	}
+	radix_sort(keys, order, count);
+	for (size_t i = 0; i < count; i++)
+		keys[i] = entries[order[i]]->first_time;
+	radix_sort(keys, order, count);
+	for (size_t i = 0; i < count; i++) {
+		tally->entries.items[i] = entries[order[i]];
+		tally->entries.items[i]->index = (uint32_t)i;
+	}
+}
+
+static void finish_fold(struct fold *fold)
+{
+	const struct session *session = fold->profile->session;
+	bool was_shared = false;
+
+	for (unsigned i = 0; i < session->workers; i++) {
+		if (fold->by_worker[i])
+			hand_over(fold->by_worker[i]);
+		was_shared |= fold->by_worker[i] != NULL;
+	}
+	for (size_t i = 0; i < fold->tally_count; i++) {
+		struct tally *tally = &fold->whole.tallies[i];
+
+		hashset_free(&fold->whole.indexes[i].all);
+		if (was_shared && tally->entries.count > 1)
+			sort_by_first(tally);
+		vec_each(entry, &tally->entries)
+			(*entry)->stack =
+				mark_if_cut(fold->profile, (*entry)->stack, session->resolver);
+	}
+	fold->is_finished = true;
 }
 
 static enum need need_of(const struct profile *profile, const struct code_filter *code)
@@ -273,7 +486,8 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 	struct joined_events events = events_join_cores(header, options->chosen_event, arena);
 
 	*fold = (struct fold){
-		.sink = { need_of(profile, &code), add_span },
+		.by_worker = arena_alloc(arena, profile->session->workers * sizeof(void *)),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.profile = profile,
 		.weight = weight,
 		.filter = profile->session->filter,
@@ -289,11 +503,12 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		fold->dimensions |= code.has_user_function ? KEEP_STACK : 0;
 	}
 	fold->string_count = fold->text_count + (uint32_t)__builtin_popcount(fold->labels);
-	fold->strings = arena_alloc(arena, fold->string_count * sizeof(char *));
-	fold->tallies = arena_alloc(arena, fold->tally_count * sizeof(*fold->tallies));
-	fold->entries = arena_alloc(arena, fold->tally_count * sizeof(*fold->entries));
+	init_tables(&fold->whole, fold, need_of(profile, &code));
+	fold->whole.sink.for_batch = fold->observer ? NULL : for_batch;
+	fold->whole.position =
+		UINT64_MAX / 2; /* What an analysis adds as it finishes comes last. */
 	for (size_t i = 0; i < fold->tally_count; i++)
-		fold->tallies[i] = (struct tally){
+		fold->whole.tallies[i] = (struct tally){
 			.weight = weight,
 			.weight_name = name,
 			.code_filter = code,
@@ -312,20 +527,24 @@ struct error *profile_add_weight(struct profile *profile, const char *name, stru
 
 	struct fold *fold = new_fold(profile, weight, name);
 
-	fold->consumer = weight->open(profile->session, argument, &fold->sink);
-	fold->consumer->wants_kernel_symbols |= profile_texts_need_symbols(profile->texts);
+	fold->consumer = weight->open(profile->session, argument, &fold->whole.sink);
+	fold->consumer->wants_kernel_symbols |=
+		fold->whole.texts && profile_texts_need_symbols(fold->whole.texts);
 	vec_push(&profile->folds, fold);
-	*tallies = (struct tallies){ fold->tallies, fold->tally_count };
+	*tallies = (struct tallies){ fold->whole.tallies, fold->tally_count };
 	*consumer = fold->consumer;
 	return NULL;
 }
 
-struct error *profile_check(const struct profile *profile)
+struct error *profile_check(struct profile *profile)
 {
 	vec_each(fold, &profile->folds)
-		if ((*fold)->overflowed)
+		if (!(*fold)->is_finished)
+			finish_fold(*fold);
+	vec_each(fold, &profile->folds)
+		if ((*fold)->whole.overflowed)
 			return error_new("the total of %s does not fit in 64 bits; "
 					 "--weight samples counts samples instead",
-					 (*fold)->tallies->weight_name);
+					 (*fold)->whole.tallies->weight_name);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /*
  * A profile is a fold over spans: those that agree in every dimension that was asked for become
- * one entry. It applies the session's filter, and is the same for any number of jobs.
+ * one entry. It applies the session's filter. Where the analysis allows, each worker folds into
+ * small tables of its own, which are merged; the result is the same for any number of jobs.
  */
 #pragma once
 
@@ -67,7 +68,8 @@ struct profile_entry {
 	const char *labels[LABEL_COUNT]; /* interned, unescaped; or NULL */
 	const char *const *texts;	 /* as in the options; interned, escaped; or NULL */
 
-	/* Of its first span: */
+	/* Of its first span, by the time of its end and then by its place in the pass: */
+	uint64_t first_time, first_position;
 	const struct thread *first_thread;
 	const struct maps *first_maps; /* NULL if it had no sample */
 	struct words first_chain;      /* as recorded; kept only if the stack has nameless frames */
@@ -104,13 +106,13 @@ struct profile *profile_new(struct session *session, const struct profile_option
 void profile_free(struct profile *profile);
 
 /*
- * Adds a weight, as --weight names it. Its tallies are full once pipeline_run() has fed the
- * consumer, which may share the pass with others. The profile owns both.
+ * Adds a weight, as --weight names it. The consumer may share the pass with others. The profile
+ * owns both.
  */
 struct error *profile_add_weight(struct profile *profile, const char *name, struct tallies *tallies,
 				 struct consumer **consumer);
-/* After the run: fails if a total does not fit in 64 bits. */
-struct error *profile_check(const struct profile *profile);
+/* After the run: completes the tallies. Fails if a total does not fit in 64 bits. */
+struct error *profile_check(struct profile *profile);
 
 /* For scoped(). */
 static inline void free_profile(struct profile **profile)

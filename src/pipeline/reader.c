@@ -316,8 +316,10 @@ struct error *reader_complete(const struct batch_reader *reader, struct raw_batc
 
 void reader_finish(struct batch_reader *reader)
 {
-	if (reader->is_loading_ahead)
+	if (reader->is_loading_ahead) {
+		binary_stop_loading(reader->loading);
 		pthread_join(reader->loader, NULL);
+	}
 	reader->is_loading_ahead = false;
 	/* After a failure. They hold on to their chunks. */
 	streaks_close_all(&reader->open, reader->recording, &reader->waiting);

@@ -17,17 +17,48 @@ static const struct event *find_migrations(const struct header *header)
 	return NULL;
 }
 
-void syscall_doubts_init(struct syscall_doubts *doubts, const struct header *header)
+void syscall_doubts_init(struct syscall_doubts *doubts, const struct session *session)
 {
+	const struct header *header = session->header;
+	size_t cpu_count = MIN(header->cpus_available ?: MOST_CPUS, MOST_CPUS);
+
 	doubts->misses_cpus = scope_leaves_out_cpus(header);
 	doubts->arrivals = doubts->misses_cpus ? find_migrations(header) : NULL;
-	doubts->cpu_count = MIN(header->cpus_available ?: MOST_CPUS, MOST_CPUS);
-	doubts->by_cpu = xcalloc(doubts->cpu_count, sizeof(*doubts->by_cpu));
+	doubts->workers = session->workers;
+	doubts->by_worker = xcalloc(doubts->workers, sizeof(*doubts->by_worker));
+	/* The spare room keeps two workers' times off one cache line. */
+	for (unsigned i = 0; i < doubts->workers; i++)
+		doubts->by_worker[i] =
+			(struct cpu_sightings){ xcalloc(cpu_count + CACHE_LINE / sizeof(uint64_t),
+							sizeof(uint64_t)),
+						cpu_count };
 }
 
 void syscall_doubts_free(struct syscall_doubts *doubts)
 {
-	free(doubts->by_cpu);
+	for (unsigned i = 0; i < doubts->workers; i++) {
+		free(doubts->by_worker[i].last_times);
+		vec_free(&doubts->by_worker[i].leavers);
+	}
+	free(doubts->by_worker);
+}
+
+static void drop_cleared(struct cpu_sightings *seen)
+{
+	seen->leavers_kept = 0;
+	vec_each(leaver, &seen->leavers)
+		if (leaver->end > seen->last_times[leaver->cpu])
+			seen->leavers.items[seen->leavers_kept++] = *leaver;
+	seen->leavers.count = seen->leavers_kept;
+}
+
+void sightings_add_leaver(struct cpu_sightings *seen, struct leaver leaver)
+{
+	if (leaver.cpu >= seen->cpu_count)
+		return;
+	if (seen->leavers.count > 2 * seen->leavers_kept)
+		drop_cleared(seen);
+	vec_push(&seen->leavers, leaver);
 }
 
 /* The kernel tells of a loss only when it is over, and by then these calls have been yielded. */
@@ -36,11 +67,24 @@ void syscall_doubts_see_loss(struct syscall_doubts *doubts, const struct record 
 	if (loss_spares_samples(lost))
 		return;
 	doubts->lost_told += record_lost_count(lost);
-	if ((size_t)lost->cpu >= doubts->cpu_count)
+	if ((size_t)lost->cpu >= doubts->by_worker->cpu_count)
 		return;
-	doubts->across_losses.count += doubts->by_cpu[lost->cpu].count;
-	doubts->across_losses.time += doubts->by_cpu[lost->cpu].time;
-	syscall_doubts_see_sample(doubts, lost->cpu);
+
+	struct cpu_sightings *end = doubts->by_worker + doubts->workers;
+	uint64_t last_time = 0;
+
+	for (const struct cpu_sightings *seen = doubts->by_worker; seen < end; seen++)
+		last_time = MAX(last_time, seen->last_times[lost->cpu]);
+	for (struct cpu_sightings *seen = doubts->by_worker; seen < end; seen++) {
+		vec_each(leaver, &seen->leavers) {
+			if (leaver->cpu != (uint32_t)lost->cpu)
+				continue;
+			doubts->calls_across_losses += leaver->end > last_time;
+			doubts->time_across_losses += leaver->end > last_time ? leaver->length : 0;
+			leaver->end = 0;
+		}
+		drop_cleared(seen);
+	}
 }
 
 bool syscall_doubts_lost_at_end(const struct syscall_doubts *doubts, const struct session *session)
@@ -50,14 +94,14 @@ bool syscall_doubts_lost_at_end(const struct syscall_doubts *doubts, const struc
 
 void syscall_doubts_report(const struct syscall_doubts *doubts, const struct reporter *reporter)
 {
-	const struct leavers *leavers = &doubts->across_losses;
+	uint64_t count = doubts->calls_across_losses;
 
-	if (leavers->count)
+	if (count)
 		report_warning(reporter,
 			       "%.3f ms in %" PRIu64 " system call%s is in doubt: each left a CPU "
 			       "that was losing events, and may be several calls shown as one",
-			       (double)leavers->time / NS_PER_MS, leavers->count,
-			       plural(leavers->count));
+			       (double)doubts->time_across_losses / NS_PER_MS, count,
+			       plural(count));
 	if (doubts->misses_cpus && !doubts->arrivals)
 		report_warning(reporter,
 			       "only some CPUs were recorded, so where a thread left them and came "

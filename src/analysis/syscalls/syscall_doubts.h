@@ -3,39 +3,41 @@
 
 #include "analysis/syscalls/syscalls.h"
 
-/* Calls that left a CPU and have ended, since the last sample from that CPU. */
-struct leavers {
-	uint64_t count, time;
+/* A call that ended on another CPU than it began on. */
+struct leaver {
+	uint64_t end, length;
+	uint32_t cpu; /* that it left */
+};
+
+/* What one worker has seen. A call is in doubt until the CPU that it left has a later sample. */
+struct cpu_sightings {
+	uint64_t *last_times; /* by CPU */
+	size_t cpu_count;
+	VEC(struct leaver) leavers;
+	size_t leavers_kept;
 };
 
 struct syscall_doubts {
 	bool misses_cpus;
 	/* If so, the event that tells when a thread comes back from another CPU; or NULL. */
 	const struct event *arrivals;
-
 	uint64_t lost_told;
-	struct leavers *by_cpu, across_losses;
-	size_t cpu_count;
+	uint64_t calls_across_losses, time_across_losses;
+	struct cpu_sightings *by_worker;
+	unsigned workers;
 };
 
-void syscall_doubts_init(struct syscall_doubts *doubts, const struct header *header);
+void syscall_doubts_init(struct syscall_doubts *doubts, const struct session *session);
 void syscall_doubts_free(struct syscall_doubts *doubts);
 
-/* For each entry and exit, before syscall_doubts_see_pair(). */
-static inline void syscall_doubts_see_sample(struct syscall_doubts *doubts, int32_t cpu)
+/* For each entry and exit. */
+static inline void sightings_add_sample(struct cpu_sightings *seen, const struct record *sample)
 {
-	if ((size_t)cpu < doubts->cpu_count)
-		doubts->by_cpu[cpu] = (struct leavers){ 0 };
+	if ((size_t)sample->cpu < seen->cpu_count)
+		seen->last_times[sample->cpu] = MAX(seen->last_times[sample->cpu], sample->time);
 }
 
-static inline void syscall_doubts_see_pair(struct syscall_doubts *doubts, int32_t entry_cpu,
-					   int32_t exit_cpu, uint64_t length)
-{
-	if (entry_cpu != exit_cpu && (size_t)entry_cpu < doubts->cpu_count) {
-		doubts->by_cpu[entry_cpu].count++;
-		doubts->by_cpu[entry_cpu].time += length;
-	}
-}
+void sightings_add_leaver(struct cpu_sightings *seen, struct leaver leaver);
 
 void syscall_doubts_see_loss(struct syscall_doubts *doubts, const struct record *lost);
 /* At the end: whether events were lost that no later record on their CPU could tell of. */

@@ -68,6 +68,17 @@ static void merge_thread(struct thread_syscalls *all, const struct thread_syscal
 	}
 }
 
+void syscall_summary_merge(struct syscall_summary *summary, const struct syscall_summary *more)
+{
+	vec_extend(&summary->threads, more->threads.count);
+	for (size_t i = 0; i < more->threads.count; i++) {
+		struct thread_syscalls *thread = &summary->threads.items[i];
+
+		thread->thread = thread->thread ?: more->threads.items[i].thread;
+		merge_thread(thread, &more->threads.items[i]);
+	}
+}
+
 static int compare_errnos(const void *a, const void *b)
 {
 	return ORDER(((const struct errno_count *)a)->error,

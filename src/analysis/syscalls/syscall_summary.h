@@ -34,6 +34,8 @@ struct syscall_summary {
 };
 
 void syscall_summary_add(struct syscall_summary *summary, const struct syscall_call *call);
+/* Before either is finished. */
+void syscall_summary_merge(struct syscall_summary *summary, const struct syscall_summary *more);
 /*
  * After the last call. Leaves only the threads that made calls, by pid and tid; the rows of each,
  * longest total first; and each row's errors by number.

@@ -9,6 +9,7 @@ struct syscall_time {
 	VEC(const struct stack *) markers; /* by type, for calls that have no stack */
 	struct intmap errnos, descriptors; /* labels, by number */
 	uint64_t unpaired;
+	struct syscall_time **by_worker; /* each NULL until it is used */
 };
 
 static const char *error_label(struct syscall_time *self, int error)
@@ -89,10 +90,24 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 	self->spans->add(self->spans, &span, resolver);
 }
 
+static struct syscall_sink *for_batch(struct syscall_sink *sink, const struct batch *batch)
+{
+	const struct syscall_time *self = container_of(sink, struct syscall_time, calls);
+	struct syscall_time **own = &self->by_worker[batch->worker];
+
+	if (unlikely(!*own))
+		*own = xmemdup(&(struct syscall_time){ { .add = add_call }, self->session },
+			       sizeof(*self));
+	(*own)->spans = self->spans->for_batch(self->spans, batch);
+	return &(*own)->calls;
+}
+
 static struct error *finish(struct syscall_sink *sink)
 {
 	struct syscall_time *self = container_of(sink, struct syscall_time, calls);
 
+	for (unsigned i = 0; i < self->session->workers; i++)
+		self->unpaired += self->by_worker[i] ? self->by_worker[i]->unpaired : 0;
 	if (self->unpaired)
 		report_warning(self->session->reporter,
 			       "left out, as only one end was recorded: %" PRIu64 " of the system "
@@ -101,14 +116,24 @@ static struct error *finish(struct syscall_sink *sink)
 	return NULL;
 }
 
-static void free_sink(struct syscall_sink *sink)
+static void free_one(struct syscall_time *self)
 {
-	struct syscall_time *self = container_of(sink, struct syscall_time, calls);
-
+	if (!self)
+		return;
+	free(self->by_worker);
 	vec_free(&self->markers);
 	intmap_free(&self->errnos);
 	intmap_free(&self->descriptors);
 	free(self);
+}
+
+static void free_sink(struct syscall_sink *sink)
+{
+	struct syscall_time *self = container_of(sink, struct syscall_time, calls);
+
+	for (unsigned i = 0; i < self->session->workers; i++)
+		free_one(self->by_worker[i]);
+	free_one(self);
 }
 
 static struct error *check(const struct header *header, const char *argument)
@@ -128,10 +153,12 @@ static struct consumer *open_weight(struct session *session, const char *argumen
 
 	self->calls = (struct syscall_sink){ .wants_stacks = spans->need >= NEED_FRAME,
 					     .add = add_call,
+					     .for_batch = spans->for_batch ? for_batch : NULL,
 					     .finish = finish,
 					     .free = free_sink };
 	self->session = session;
 	self->spans = spans;
+	self->by_worker = xcalloc(session->workers, sizeof(struct syscall_time *));
 	return syscalls_open(session, &self->calls);
 }
 

@@ -38,15 +38,10 @@ static const char *name_of(struct syscall_types *types, const struct syscall_typ
 	return strpool_add(types->strings, outbuf_string(&name));
 }
 
-const struct known_syscall *syscall_types_add(struct syscall_types *types, bool is_32_bit,
-					      int32_t number, const struct syscall_event *event)
+static const struct known_syscall *new_type(struct syscall_types *types, bool is_32_bit,
+					    int32_t number, const struct syscall_event *event)
 {
-	struct known_syscall *known = intmap_get(&types->all[is_32_bit], (uint32_t)number);
-
-	if (known)
-		return known;
-	known = arena_alloc(&types->arena, sizeof(*known));
-
+	struct known_syscall *known = arena_alloc(&types->arena, sizeof(*known));
 	struct syscall_type *type = &known->type;
 
 	type->number = number;
@@ -64,6 +59,18 @@ const struct known_syscall *syscall_types_add(struct syscall_types *types, bool 
 	intmap_put(&types->all[is_32_bit], (uint32_t)number, known);
 	if ((uint32_t)number < COMMON_SYSCALL_NUMBERS)
 		types->common[is_32_bit][number] = known;
+	return known;
+}
+
+const struct known_syscall *syscall_types_add(struct syscall_types *types, bool is_32_bit,
+					      int32_t number, const struct syscall_event *event)
+{
+	pthread_mutex_lock(&types->lock);
+
+	const struct known_syscall *known = intmap_get(&types->all[is_32_bit], (uint32_t)number)
+						    ?: new_type(types, is_32_bit, number, event);
+
+	pthread_mutex_unlock(&types->lock);
 	return known;
 }
 

@@ -1,4 +1,4 @@
-/* The system calls that a recording has used so far, by number. */
+/* The system calls that a recording has used so far, by number. Thread-safe. */
 #pragma once
 
 #include "analysis/syscalls/descriptors.h"
@@ -28,7 +28,8 @@ enum {
 struct syscall_types {
 	enum arch arch;
 	struct strpool *strings;
-	const struct known_syscall *common[2][COMMON_SYSCALL_NUMBERS];
+	_Atomic(const struct known_syscall *) common[2][COMMON_SYSCALL_NUMBERS];
+	pthread_mutex_t lock; /* guards the rest */
 	struct intmap all[2];
 	struct intmap by_name;
 	struct arena arena;
@@ -43,7 +44,9 @@ static inline const struct known_syscall *syscall_types_get(struct syscall_types
 							    bool is_32_bit, int32_t number,
 							    const struct syscall_event *event)
 {
-	if (likely((uint32_t)number < COMMON_SYSCALL_NUMBERS && types->common[is_32_bit][number]))
-		return types->common[is_32_bit][number];
-	return syscall_types_add(types, is_32_bit, number, event);
+	const struct known_syscall *known = likely((uint32_t)number < COMMON_SYSCALL_NUMBERS)
+						    ? types->common[is_32_bit][number]
+						    : NULL;
+
+	return likely(known) ? known : syscall_types_add(types, is_32_bit, number, event);
 }

@@ -5,12 +5,21 @@
 #include "analysis/syscalls/tracing_cost.h"
 #include "arch/abi_values.h"
 
+/* What one worker pairs with. */
+struct pairer {
+	struct syscall_pairing *shared;
+	struct syscall_sink *sink;
+	struct resolver *resolver;
+	const struct stack *stack; /* of the sample at hand; or NULL */
+	struct cpu_sightings *sightings;
+	struct tracing_cost cost;
+	bool is_concurrent; /* so it may change nothing but its own thread */
+};
+
 struct syscall_pairing {
 	struct consumer consumer;
 	struct session *session;
 	struct syscall_sink *sink;
-	struct resolver *resolver; /* of the thread that is consuming */
-	const struct stack *stack; /* of the sample being consumed; or NULL */
 
 	struct syscall_event *events; /* by index */
 	bool *is_passed_on;	      /* likewise: the sink asked for its samples */
@@ -18,7 +27,7 @@ struct syscall_pairing {
 	uint64_t losses;
 	struct syscall_doubts doubts;
 	struct renames renames;
-	struct tracing_cost cost;
+	struct tracing_cost *costs; /* by worker */
 	struct syscall_threads threads;
 	struct syscall_types types;
 };
@@ -41,39 +50,39 @@ static struct error *find_stacks(struct consumer *consumer, const struct batch *
 	return NULL;
 }
 
-static struct descriptors **descriptors_of(struct syscall_pairing *pairing,
-					   struct syscall_thread *thread)
+static struct descriptors **descriptors_of(struct pairer *pairer, struct syscall_thread *thread)
 {
 	struct descriptors **table = syscall_thread_descriptors(thread);
 
-	descriptors_update(*table, &pairing->renames, thread->directory->origin, pairing->losses);
+	descriptors_update(*table, &pairer->shared->renames, thread->directory->origin,
+			   pairer->shared->losses);
 	return table;
 }
 
-static struct working_directory *directory_of(struct syscall_pairing *pairing,
-					      struct syscall_thread *thread)
+static struct working_directory *directory_of(struct pairer *pairer, struct syscall_thread *thread)
 {
-	working_directory_update(thread->directory, &pairing->renames, pairing->losses);
+	working_directory_update(thread->directory, &pairer->shared->renames,
+				 pairer->shared->losses);
 	return thread->directory;
 }
 
-static void follow_files(struct syscall_pairing *pairing, struct syscall_thread *thread)
+static void follow_files(struct pairer *pairer, struct syscall_thread *thread)
 {
 	const struct known_syscall *known = thread->pending.known;
 	const struct syscall_call *call = &thread->pending.call;
 
 	if (known->rule)
-		descriptors_leave(descriptors_of(pairing, thread), known->rule, call,
-				  pairing->session->strings);
+		descriptors_leave(descriptors_of(pairer, thread), known->rule, call,
+				  pairer->shared->session->strings);
 	if (known->path_effect)
-		paths_leave(known->path_effect, call, directory_of(pairing, thread),
-			    &pairing->renames);
+		paths_leave(known->path_effect, call, directory_of(pairer, thread),
+			    &pairer->shared->renames);
 	if (known->path_effect == PATH_UNSHARE && !call->error &&
 	    call->arguments[0] & (LINUX_CLONE_FS | LINUX_CLONE_NEWNS))
-		syscall_thread_unshare_directory(&pairing->threads, thread);
+		syscall_thread_unshare_directory(&pairer->shared->threads, thread);
 }
 
-static inline void yield(struct syscall_pairing *pairing, struct syscall_thread *thread,
+static inline void yield(struct pairer *pairer, struct syscall_thread *thread,
 			 enum syscall_outcome outcome, uint64_t end)
 {
 	struct pending_call *pending = &thread->pending;
@@ -81,45 +90,46 @@ static inline void yield(struct syscall_pairing *pairing, struct syscall_thread 
 	pending->is_open = false;
 	pending->call.outcome = outcome;
 	pending->call.end = MAX(end, pending->call.start);
-	if (pairing->follows_descriptors)
-		follow_files(pairing, thread);
-	tracing_cost_add(&pairing->cost, pending->call.end - pending->call.start,
+	if (pairer->shared->follows_descriptors)
+		follow_files(pairer, thread);
+	tracing_cost_add(&pairer->cost, pending->call.end - pending->call.start,
 			 pending->holds_stack_cost && outcome == SYSCALL_PAIRED);
-	pairing->sink->add(pairing->sink, &pending->call, pairing->resolver);
+	pairer->sink->add(pairer->sink, &pending->call, pairer->resolver);
 }
 
 /* Ends the thread's call, if it is in one, whose exit will never be seen. */
-static inline void abandon(struct syscall_pairing *pairing, struct syscall_thread *thread)
+static inline void abandon(struct pairer *pairer, struct syscall_thread *thread)
 {
 	if (unlikely(thread->pending.is_open))
-		yield(pairing, thread,
+		yield(pairer, thread,
 		      thread->pending.known->role == ROLE_EXIT ? SYSCALL_NEVER_RETURNS
 							       : SYSCALL_NO_EXIT,
 		      0);
 }
 
 /* Likewise, because observation of the thread ends at `time`, unless it ended on another CPU. */
-static void cut_short(struct syscall_pairing *pairing, struct syscall_thread *thread, uint64_t time)
+static void cut_short(struct pairer *pairer, struct syscall_thread *thread, uint64_t time)
 {
 	const struct pending_call *pending = &thread->pending;
 
-	if (pending->is_open && pending->expects_exit && pending->losses == pairing->losses &&
-	    pending->known->role != ROLE_EXIT && !pairing->doubts.misses_cpus)
-		yield(pairing, thread, SYSCALL_STILL_OPEN, time);
-	abandon(pairing, thread);
+	if (pending->is_open && pending->expects_exit &&
+	    pending->losses == pairer->shared->losses && pending->known->role != ROLE_EXIT &&
+	    !pairer->shared->doubts.misses_cpus)
+		yield(pairer, thread, SYSCALL_STILL_OPEN, time);
+	abandon(pairer, thread);
 }
 
-static inline void begin(struct syscall_pairing *pairing, struct syscall_thread *thread,
+static inline void begin(struct pairer *pairer, struct syscall_thread *thread,
 			 const struct syscall_event *event, const struct sample *sample,
 			 int32_t number)
 {
 	struct pending_call *pending = &thread->pending;
 	struct syscall_call *call = &pending->call;
 
-	pending->known =
-		syscall_types_get(&pairing->types, thread->process->is_32_bit, number, event);
+	pending->known = syscall_types_get(&pairer->shared->types, thread->process->is_32_bit,
+					   number, event);
 	pending->entries = pending->exits = 0;
-	pending->losses = pairing->losses;
+	pending->losses = pairer->shared->losses;
 	call->type = &pending->known->type;
 	call->thread = sample->thread;
 	call->comm = call->exit_comm = sample->comm;
@@ -129,14 +139,14 @@ static inline void begin(struct syscall_pairing *pairing, struct syscall_thread 
 	call->fd = -1;
 	call->file = NULL;
 	call->stack = NULL;
-	if (pairing->has_strings) {
+	if (pairer->shared->has_strings) {
 		memset(call->strings, 0, sizeof(call->strings));
 		memset(call->files, 0, sizeof(call->files));
 	}
 }
 
 /* They are copied, as the entry's batch may be gone by the exit. */
-static void take_strings(struct syscall_pairing *pairing, struct syscall_thread *thread,
+static void take_strings(struct pairer *pairer, struct syscall_thread *thread,
 			 const struct syscall_event *event, struct bytes payload)
 {
 	struct pending_call *pending = &thread->pending;
@@ -154,61 +164,60 @@ static void take_strings(struct syscall_pairing *pairing, struct syscall_thread 
 					   ? tp_field_bytes(field, payload)
 					   : tp_field_string(field, payload);
 	}
-	syscall_resolve_path(call, directory_of(pairing, thread), pairing->session->strings);
+	syscall_resolve_path(call, directory_of(pairer, thread), pairer->shared->session->strings);
 }
 
-static inline void open_call(struct syscall_pairing *pairing, struct syscall_thread *thread,
+static inline void open_call(struct pairer *pairer, struct syscall_thread *thread,
 			     const struct syscall_event *event, const struct sample *sample,
 			     int32_t number)
 {
 	struct pending_call *pending = &thread->pending;
 
-	abandon(pairing, thread);
-	begin(pairing, thread, event, sample, number);
+	abandon(pairer, thread);
+	begin(pairer, thread, event, sample, number);
 	pending->is_open = true;
 	pending->expects_exit = false;
 	syscall_event_arguments(event, sample->record.raw, pending->call.arguments);
 	pending->call.fd = syscall_descriptor(&pending->call);
-	if (pairing->follows_descriptors)
-		descriptors_enter(*descriptors_of(pairing, thread), pending->known->rule,
+	if (pairer->shared->follows_descriptors)
+		descriptors_enter(*descriptors_of(pairer, thread), pending->known->rule,
 				  &pending->call);
 	if (pending->known->role == ROLE_EXEC)
-		thread->process->execing = thread;
+		__atomic_store_n(&thread->process->execing, thread, __ATOMIC_RELAXED);
 }
 
-static inline bool is_intact(const struct syscall_pairing *pairing,
-			     const struct pending_call *pending)
+static inline bool is_intact(const struct pairer *pairer, const struct pending_call *pending)
 {
-	return pending->is_open && pending->losses == pairing->losses;
+	return pending->is_open && pending->losses == pairer->shared->losses;
 }
 
-static inline void on_entry(struct syscall_pairing *pairing, struct syscall_thread *thread,
+static inline void on_entry(struct pairer *pairer, struct syscall_thread *thread,
 			    const struct syscall_event *event, const struct sample *sample,
 			    int32_t number)
 {
 	struct pending_call *pending = &thread->pending;
-	bool is_second_telling = is_intact(pairing, pending) &&
+	bool is_second_telling = is_intact(pairer, pending) &&
 				 !(pending->entries & event->source) &&
 				 pending->call.type->number == number;
 
 	if (!is_second_telling)
-		open_call(pairing, thread, event, sample, number);
+		open_call(pairer, thread, event, sample, number);
 	/* What lies between two tellings is the cost of the first. */
 	pending->call.start = sample->record.time;
 	pending->holds_stack_cost = event->is_timed_before_stack;
 	pending->entries |= event->source;
 	pending->expects_exit |= event->has_exit;
-	pending->call.stack = pending->call.stack ?: pairing->stack;
+	pending->call.stack = pending->call.stack ?: pairer->stack;
 	if (event->has_strings && sample->record.raw.size)
-		take_strings(pairing, thread, event, sample->record.raw);
-	if (pairing->sink->entered && (!is_second_telling || event->source == SOURCE_RAW))
-		pairing->sink->entered(pairing->sink, sample);
+		take_strings(pairer, thread, event, sample->record.raw);
+	if (pairer->sink->entered && (!is_second_telling || event->source == SOURCE_RAW))
+		pairer->sink->entered(pairer->sink, sample);
 }
 
-static inline bool is_exit_of(const struct syscall_pairing *pairing,
-			      const struct pending_call *pending, int32_t number, int64_t result)
+static inline bool is_exit_of(const struct pairer *pairer, const struct pending_call *pending,
+			      int32_t number, int64_t result)
 {
-	if (!is_intact(pairing, pending))
+	if (!is_intact(pairer, pending))
 		return false;
 	return likely(pending->call.type->number == number) ||
 	       pending->known->role == ROLE_SIGRETURN ||
@@ -216,18 +225,17 @@ static inline bool is_exit_of(const struct syscall_pairing *pairing,
 }
 
 /* A thread that calls exec takes over its leader's tid. */
-static void follow_exec(struct syscall_pairing *pairing, struct syscall_thread *leader,
-			uint64_t time)
+static void follow_exec(struct pairer *pairer, struct syscall_thread *leader, uint64_t time)
 {
 	struct syscall_thread *execing = syscall_thread_replacing(leader);
 
 	if (execing) {
-		cut_short(pairing, leader, time);
+		cut_short(pairer, leader, time);
 		syscall_thread_replace(leader, execing);
 	}
 }
 
-static inline void complete(struct syscall_pairing *pairing, struct syscall_thread *thread,
+static inline void complete(struct pairer *pairer, struct syscall_thread *thread,
 			    const struct syscall_event *event, const struct sample *sample,
 			    int64_t result)
 {
@@ -240,130 +248,144 @@ static inline void complete(struct syscall_pairing *pairing, struct syscall_thre
 		call->error = (int)-call->result;
 	call->exit_comm = sample->comm;
 	pending->exits = event->source;
-	syscall_doubts_see_pair(&pairing->doubts, call->cpu, sample->record.cpu,
-				sample->record.time - call->start);
+	if (unlikely(call->cpu != sample->record.cpu))
+		sightings_add_leaver(pairer->sightings,
+				     (struct leaver){ sample->record.time,
+						      sample->record.time - call->start,
+						      (uint32_t)call->cpu });
 	/* After exec the stack is another program's. */
 	if (pending->known->role != ROLE_EXEC)
-		call->stack = call->stack ?: pairing->stack;
-	yield(pairing, thread, pending->is_open ? SYSCALL_PAIRED : SYSCALL_NO_ENTRY,
+		call->stack = call->stack ?: pairer->stack;
+	yield(pairer, thread, pending->is_open ? SYSCALL_PAIRED : SYSCALL_NO_ENTRY,
 	      sample->record.time);
 }
 
-static void on_stray_exit(struct syscall_pairing *pairing, struct syscall_thread *thread,
+static void on_stray_exit(struct pairer *pairer, struct syscall_thread *thread,
 			  const struct syscall_event *event, const struct sample *sample,
 			  int32_t number, int64_t result)
 {
 	struct pending_call *pending = &thread->pending;
 	enum syscall_role role =
-		syscall_types_get(&pairing->types, thread->process->is_32_bit, number, event)->role;
+		syscall_types_get(&pairer->shared->types, thread->process->is_32_bit, number, event)
+			->role;
 
 	if (pending->exits && !(pending->exits & event->source) &&
-	    pending->losses == pairing->losses &&
+	    pending->losses == pairer->shared->losses &&
 	    (pending->call.type->number == number || role == ROLE_EXEC)) {
 		pending->exits |= event->source;
 		return;
 	}
-	if (role == ROLE_EXEC && result == 0) {
-		follow_exec(pairing, thread, sample->record.time);
-		if (is_exit_of(pairing, pending, number, result)) {
-			complete(pairing, thread, event, sample, result);
+	/* The exec's own record, which is in no concurrent batch, has mostly done this. */
+	if (role == ROLE_EXEC && result == 0 && !pairer->is_concurrent) {
+		follow_exec(pairer, thread, sample->record.time);
+		if (is_exit_of(pairer, pending, number, result)) {
+			complete(pairer, thread, event, sample, result);
 			return;
 		}
 	}
-	abandon(pairing, thread);
+	abandon(pairer, thread);
 	/* A child's first return is no call, and without a number there is nothing to show. */
 	if ((role == ROLE_FORK && result == 0) || number < 0)
 		return;
-	begin(pairing, thread, event, sample, number);
+	begin(pairer, thread, event, sample, number);
 	memset(pending->call.arguments, 0, sizeof(pending->call.arguments));
-	complete(pairing, thread, event, sample, result);
+	complete(pairer, thread, event, sample, result);
 }
 
-static inline void on_sample(struct syscall_pairing *pairing, const struct sample *sample)
+static inline void on_sample(struct pairer *pairer, const struct sample *sample)
 {
-	const struct syscall_event *event = &pairing->events[sample->record.event->index];
-	struct syscall_sink *sink = pairing->sink;
-	bool is_passed_on = pairing->is_passed_on[sample->record.event->index];
+	const struct syscall_event *event = &pairer->shared->events[sample->record.event->index];
+	struct syscall_sink *sink = pairer->sink;
+	bool is_passed_on = pairer->shared->is_passed_on[sample->record.event->index];
 
 	/* On a CPU that is not watched, it may have left its call and entered another. */
-	if (unlikely(sample->record.event == pairing->doubts.arrivals))
-		abandon(pairing, syscall_threads_get(&pairing->threads, sample->thread));
+	if (unlikely(sample->record.event == pairer->shared->doubts.arrivals))
+		abandon(pairer, syscall_threads_get(&pairer->shared->threads, sample->thread));
 	if (event->side == NOT_A_SYSCALL && !is_passed_on)
 		return;
-	if (unlikely(sink->first_time == NO_TIME))
+	if (unlikely(sink->first_time == NO_TIME) && sink == pairer->shared->sink)
 		sink->first_time = sample->record.time;
 	if (is_passed_on)
-		sink->add_sample(sink, sample, pairing->resolver);
+		sink->add_sample(sink, sample, pairer->resolver);
 	if (event->side == NOT_A_SYSCALL)
 		return;
 
-	struct syscall_thread *thread = syscall_threads_get(&pairing->threads, sample->thread);
+	struct syscall_thread *thread =
+		syscall_threads_get(&pairer->shared->threads, sample->thread);
 	int32_t number = (int32_t)tp_field_integer(event->number, sample->record.raw);
 
-	syscall_doubts_see_sample(&pairing->doubts, sample->record.cpu);
+	sightings_add_sample(pairer->sightings, &sample->record);
 	if (event->side == SYSCALL_ENTRY) {
-		on_entry(pairing, thread, event, sample, number);
+		on_entry(pairer, thread, event, sample, number);
 		return;
 	}
 
 	int64_t result = (int64_t)tp_field_integer(event->result, sample->record.raw);
 
-	if (likely(is_exit_of(pairing, &thread->pending, number, result)))
-		complete(pairing, thread, event, sample, result);
+	if (likely(is_exit_of(pairer, &thread->pending, number, result)))
+		complete(pairer, thread, event, sample, result);
 	else
-		on_stray_exit(pairing, thread, event, sample, number, result);
+		on_stray_exit(pairer, thread, event, sample, number, result);
 }
 
-static void on_task_record(struct syscall_pairing *pairing, const struct sample *side)
+static void on_task_record(struct pairer *pairer, const struct sample *side)
 {
 	const struct record *record = &side->record;
-	struct syscall_thread *thread = syscall_threads_get(&pairing->threads, side->thread);
+	struct syscall_thread *thread = syscall_threads_get(&pairer->shared->threads, side->thread);
 	uint64_t time = record->time == NO_TIME ? 0 : record->time;
 
 	if (record->type == PERF_RECORD_EXIT) {
-		cut_short(pairing, thread, time);
+		cut_short(pairer, thread, time);
 		syscall_thread_exit(thread, side->thread->pid == side->thread->tid);
 	} else if (record_comm(record).is_exec) {
-		follow_exec(pairing, thread, time);
+		follow_exec(pairer, thread, time);
 		syscall_thread_exec(thread);
 	}
 }
 
-static void on_loss(struct syscall_pairing *pairing, const struct record *lost)
+static void on_loss(struct pairer *pairer, const struct record *lost)
 {
-	pairing->losses++;
-	syscall_doubts_see_loss(&pairing->doubts, lost);
+	pairer->shared->losses++;
+	syscall_doubts_see_loss(&pairer->shared->doubts, lost);
 }
 
-static void on_side_record(struct syscall_pairing *pairing, const struct sample *side)
+static void on_side_record(struct pairer *pairer, const struct sample *side)
 {
 	uint32_t type = side->record.type;
 
 	if (type == PERF_RECORD_LOST)
-		on_loss(pairing, &side->record);
+		on_loss(pairer, &side->record);
 	else if (is_mmap_type(type))
-		syscall_threads_map(&pairing->threads, &side->record);
+		syscall_threads_map(&pairer->shared->threads, &side->record);
 	else if (type == PERF_RECORD_FORK && side->thread)
-		syscall_threads_fork(&pairing->threads, side);
+		syscall_threads_fork(&pairer->shared->threads, side);
 	else if ((type == PERF_RECORD_COMM || type == PERF_RECORD_EXIT) && side->thread)
-		on_task_record(pairing, side);
+		on_task_record(pairer, side);
 }
 
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
 			     struct outbuf *out)
 {
 	struct syscall_pairing *pairing = container_of(consumer, struct syscall_pairing, consumer);
+	struct syscall_sink *sink = pairing->sink;
+	struct pairer pairer = {
+		pairing, consumer->order == ORDER_TOTAL ? sink : sink->for_batch(sink, batch),
+		batch->resolver, .sightings = &pairing->doubts.by_worker[batch->worker],
+		.is_concurrent = batch->is_concurrent
+	};
 
-	pairing->resolver = batch->resolver;
+	if (batch->thread) /* While its first batch runs alone. */
+		syscall_threads_get(&pairing->threads, batch->thread);
 	batch_each(at, batch) {
 		if (out->size)
-			pairing->stack = ((const struct stack **)out->data)[at - batch->samples];
+			pairer.stack = ((const struct stack **)out->data)[at - batch->samples];
 		if (likely(at->record.type == PERF_RECORD_SAMPLE))
-			on_sample(pairing, at);
+			on_sample(&pairer, at);
 		else
-			on_side_record(pairing, at);
+			on_side_record(&pairer, at);
 	}
-	return pairing->sink->flush ? pairing->sink->flush(pairing->sink, batch->is_idle) : NULL;
+	tracing_cost_merge(&pairing->costs[batch->worker], &pairer.cost);
+	return sink->flush && sink == pairer.sink ? sink->flush(sink, batch->is_idle) : NULL;
 }
 
 static enum need needs(struct consumer *consumer, const struct event *event)
@@ -387,16 +409,18 @@ static bool wants_record(struct consumer *consumer, uint32_t type)
 static struct error *finish(struct consumer *consumer)
 {
 	struct syscall_pairing *pairing = container_of(consumer, struct syscall_pairing, consumer);
+	struct pairer pairer = { pairing, pairing->sink, pairing->session->resolver };
 
-	pairing->resolver = pairing->session->resolver;
+	for (unsigned i = 0; i < pairing->session->workers; i++)
+		tracing_cost_merge(&pairer.cost, &pairing->costs[i]);
 	pairing->losses += syscall_doubts_lost_at_end(&pairing->doubts, pairing->session);
 	vec_each(thread, &pairing->threads.by_index)
 		if (*thread)
-			cut_short(pairing, *thread, pairing->session->quality.last_time);
+			cut_short(&pairer, *thread, pairing->session->quality.last_time);
 	if (pairing->sink->finish)
 		TRY(pairing->sink->finish(pairing->sink));
-	tracing_cost_report(&pairing->cost, pairing->session->reporter);
-	if (pairing->cost.total)
+	tracing_cost_report(&pairer.cost, pairing->session->reporter);
+	if (pairer.cost.total)
 		syscall_doubts_report(&pairing->doubts, pairing->session->reporter);
 	return NULL;
 }
@@ -411,6 +435,7 @@ static void free_pairing(struct consumer *consumer)
 	syscall_types_free(&pairing->types);
 	vec_free(&pairing->renames.all);
 	syscall_doubts_free(&pairing->doubts);
+	free(pairing->costs);
 	free(pairing->events);
 	free(pairing->is_passed_on);
 	free(pairing);
@@ -451,10 +476,14 @@ struct consumer *syscalls_open(struct session *session, struct syscall_sink *sin
 	vec_each(event, &header->events) {
 		struct syscall_event plan = syscall_event_of(header, *event);
 
+		plan.has_strings &= !sink->ignores_files;
 		pairing->events[(*event)->index] = plan;
 		pairing->has_strings |= plan.has_strings;
 	}
-	syscall_doubts_init(&pairing->doubts, header);
+	pairing->costs = xcalloc(session->workers, sizeof(*pairing->costs));
+	if (sink->for_batch && !pairing->has_strings)
+		pairing->consumer.order = ORDER_BY_THREAD;
+	syscall_doubts_init(&pairing->doubts, session);
 	pairing->renames.strings = session->strings;
 	pairing->follows_descriptors = pairing->has_strings && descriptors_can_follow(header);
 	if (sink->wants_stacks)

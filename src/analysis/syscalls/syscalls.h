@@ -1,6 +1,8 @@
 /*
  * Pairs the entries and exits of system calls, from raw_syscalls:*, syscalls:* or both, and yields
- * each call when it ends. Nothing is paired across lost events.
+ * each call when it ends. Nothing is paired across lost events. A call belongs to one thread, so
+ * threads are paired side by side, unless the sink needs order or files are followed: descriptors
+ * and directories are shared.
  */
 #pragma once
 
@@ -11,7 +13,8 @@
 struct syscall_type {
 	const char *name; /* interned; "syscall_999" if it has none */
 	int64_t number;
-	uint32_t index; /* from 0, for tables; the same for the same name in a 32-bit process */
+	uint32_t index; /* from 0, for tables, and never shown; the same for the same name in a
+			   32-bit process */
 	const struct syscall_signature *signature; /* never NULL */
 	const struct syscall_table *table;
 };
@@ -65,11 +68,18 @@ static inline bool syscall_is_gap(const struct syscall_call *call)
 /* Usually the first member of a larger struct. Only `add` is required. It is not filtered. */
 struct syscall_sink {
 	bool wants_stacks;
+	bool ignores_files;  /* and strings */
 	uint64_t first_time; /* set before the first callback, to the time of the first event */
 
 	/* One at a time, in the same order for any number of jobs. `resolver` is the caller's. */
 	void (*add)(struct syscall_sink *self, const struct syscall_call *call,
 		    struct resolver *resolver);
+	/*
+	 * NULL if it needs the calls of all threads in order. Otherwise a batch's calls may go to
+	 * the sink that this returns, on the batch's worker, while other workers do the same. Only
+	 * its `add` is used, and `first_time` is not set.
+	 */
+	struct syscall_sink *(*for_batch)(struct syscall_sink *self, const struct batch *batch);
 	/* This sample begins the next call of its thread. If it comes twice, the later one holds.
 	 */
 	void (*entered)(struct syscall_sink *self, const struct sample *entry);

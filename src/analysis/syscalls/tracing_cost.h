@@ -16,5 +16,13 @@ static inline void tracing_cost_add(struct tracing_cost *cost, uint64_t length, 
 		cost->shortest = cost->calls++ ? MIN(cost->shortest, length) : length;
 }
 
+static inline void tracing_cost_merge(struct tracing_cost *cost, const struct tracing_cost *more)
+{
+	if (more->calls)
+		cost->shortest = cost->calls ? MIN(cost->shortest, more->shortest) : more->shortest;
+	cost->calls += more->calls;
+	cost->total += more->total;
+}
+
 /* Warns if it is a large part of the total. */
 void tracing_cost_report(const struct tracing_cost *cost, const struct reporter *reporter);

@@ -27,6 +27,7 @@ struct trace {
 	struct syscall_summary summary;
 	uint64_t *event_counts; /* of the tracepoints that were chosen, by index */
 	bool has_match;
+	struct trace **by_worker; /* for a summary alone; each NULL until it is used */
 };
 
 static inline bool is_chosen(struct trace *trace, const struct syscall_type *type)
@@ -76,6 +77,32 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 	if (options->shows_lines) {
 		print_call(trace->lines, call, sink->first_time, &trace->out);
 		end_line(trace);
+	}
+}
+
+static struct syscall_sink *for_batch(struct syscall_sink *sink, const struct batch *batch)
+{
+	const struct trace *trace = container_of(sink, struct trace, calls);
+	struct trace **own = &trace->by_worker[batch->worker];
+
+	if (unlikely(!*own))
+		*own = xmemdup(trace, sizeof(*trace));
+	return &(*own)->calls;
+}
+
+static void gather_workers(struct trace *trace)
+{
+	for (unsigned i = 0; i < trace->session->workers; i++) {
+		struct trace *own = trace->by_worker[i];
+
+		if (!own)
+			continue;
+		syscall_summary_merge(&trace->summary, &own->summary);
+		trace->has_match |= own->has_match;
+		syscall_summary_free(&own->summary);
+		vec_free(&own->choices);
+		free(own);
+		trace->by_worker[i] = NULL;
 	}
 }
 
@@ -180,6 +207,7 @@ static struct error *finish(struct syscall_sink *sink)
 {
 	struct trace *trace = container_of(sink, struct trace, calls);
 
+	gather_workers(trace);
 	TRY(write_rest(trace, NULL));
 	if (!trace->has_match)
 		report_warning(
@@ -204,7 +232,11 @@ struct error *trace_run(struct session *session, const struct trace_options *opt
 
 	struct trace trace = {
 		.calls = { .wants_stacks = options->shows_lines && options->shows_stacks,
+			   .ignores_files = !options->shows_lines,
 			   .add = add_call,
+			   .for_batch = options->shows_lines || options->selection.events.count
+						? NULL
+						: for_batch,
 			   .needs = needs,
 			   .add_sample = add_sample,
 			   .flush = flush,
@@ -213,6 +245,7 @@ struct error *trace_run(struct session *session, const struct trace_options *opt
 		.session = session,
 		.filter = session->filter,
 		.event_counts = xcalloc(session->header->events.count, sizeof(uint64_t)),
+		.by_worker = xcalloc(session->workers, sizeof(struct trace *)),
 		.output = output,
 		.least_duration = least_duration(options->least_milliseconds),
 		.lines_left = options->max_events ?: UINT64_MAX,
@@ -224,6 +257,8 @@ struct error *trace_run(struct session *session, const struct trace_options *opt
 	if (error)
 		error = write_rest(&trace, error);
 	consumer_free(consumer);
+	gather_workers(&trace);
+	free(trace.by_worker);
 	error_free(trace.error);
 	line_printer_free(trace.lines);
 	syscall_summary_free(&trace.summary);

@@ -1,4 +1,6 @@
 /* Names PLT entries after the function whose address the loader puts in their GOT slot. */
+#include <limits.h>
+
 #include "symbols/elf_symbols.h"
 
 struct got_slot {
@@ -43,6 +45,24 @@ static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
 	return true;
 }
 
+/* A large program has a million relative relocations, and the linker puts those first. */
+static int count_relative(Elf *elf, const struct elf_section *relocations)
+{
+	struct elf_section dynamic;
+	uint64_t count = 0, address = 0;
+	GElf_Dyn entry;
+
+	if (!elf_section_of_type(elf, SHT_DYNAMIC, &dynamic))
+		return 0;
+	for (int i = 0; gelf_getdyn(elf_getdata(dynamic.handle, NULL), i, &entry); i++) {
+		if (entry.d_tag == DT_RELACOUNT)
+			count = entry.d_un.d_val;
+		else if (entry.d_tag == DT_RELA)
+			address = entry.d_un.d_ptr;
+	}
+	return address == relocations->header.sh_addr && count < INT_MAX ? (int)count : 0;
+}
+
 static void read_slots(struct plt *plt, Elf *elf, const char *section_name, bool is_for_plt)
 {
 	struct elf_symbol_reader symbols;
@@ -54,7 +74,8 @@ static void read_slots(struct plt *plt, Elf *elf, const char *section_name, bool
 		return;
 	data = elf_getdata(section.handle, NULL);
 	symbols = elf_symbol_reader(elf, elf_getscn(elf, section.header.sh_link));
-	for (int i = 0; data && read_relocation(data, i, &relocation); i++) {
+	for (int i = count_relative(elf, &section); data && read_relocation(data, i, &relocation);
+	     i++) {
 		struct got_slot slot = { .address = relocation.r_offset, .has_entry = is_for_plt };
 		uint32_t type = GELF_R_TYPE(relocation.r_info);
 		struct elf_symbol symbol;

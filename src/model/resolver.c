@@ -29,6 +29,7 @@ struct resolver {
 	VEC(struct call) calls;
 	VEC(const struct frame *) frames;
 	uint64_t *unwound;
+	VEC(struct cached_call *) filled; /* so that a short job touches no more of the cache */
 	struct cached_call cached_calls[CACHED_CALLS];
 	const struct frame *cached_frames[CACHED_FRAMES]; /* these serve every process */
 	struct hash_slot cached_stacks[CACHED_STACKS];
@@ -49,6 +50,7 @@ void resolver_free(struct resolver *resolver)
 	if (resolver->unwinder)
 		unwinder_free(resolver->unwinder);
 	vec_free(&resolver->tally.binaries);
+	vec_free(&resolver->filled);
 	vec_free(&resolver->calls);
 	vec_free(&resolver->frames);
 	free(resolver->unwound);
@@ -75,8 +77,8 @@ void resolver_collect(struct resolver *resolver, struct resolver_tally *total)
 {
 	struct resolver_tally *own = &resolver->tally;
 
-	for (size_t i = 0; i < CACHED_CALLS; i++)
-		tally_uses(resolver, &resolver->cached_calls[i]);
+	vec_each(cached, &resolver->filled)
+		tally_uses(resolver, *cached);
 	for (size_t i = 0; i < STACK_END_COUNT; i++)
 		total->stacks[i] += own->stacks[i];
 	for (size_t i = 0; i < DUMP_SIZE_CLASSES; i++)
@@ -118,6 +120,8 @@ static NEVER_INLINE void refill(struct resolver *resolver, struct cached_call *c
 
 	if (map && map->is_backdrop && !binary_symbol(map->binary, map_address(map, ip), time))
 		map = NULL;
+	if (!cached->call.frame)
+		vec_push(&resolver->filled, cached);
 	tally_uses(resolver, cached);
 	*cached = (struct cached_call){
 		.maps = maps,

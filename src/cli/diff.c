@@ -136,6 +136,8 @@ static struct error *open_sides(struct sides *sides, const struct diff_settings 
 		/* Only one side may have stack dumps, and the names must meet. */
 		input.pipeline.symbols.aliases = ALIAS_STRONGEST;
 		TRY(input_open(&input, &session));
+		if (sides->sessions.count)
+			binaries_follow(session->binaries, vec_last(&sides->sessions)->binaries);
 		vec_push(&sides->sessions, session);
 	}
 	return NULL;

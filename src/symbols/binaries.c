@@ -37,7 +37,7 @@ static void binary_state_free(struct binary_state *state)
 	elf_end(state->mini_symbols);
 	outbuf_free(&state->mini_image);
 	search_free(&state->search);
-	kallsyms_stream_free(state->stream);
+	kallsyms_stream_free(state->own_stream);
 	kernel_lists_free(state->lists);
 	jit_free(state->jit);
 	pthread_mutex_destroy(&state->lock);
@@ -60,6 +60,21 @@ void binaries_free(struct binaries *binaries)
 void binaries_avoid_servers(struct binaries *binaries)
 {
 	binaries->setting.options.servers = NULL;
+}
+
+void binaries_follow(struct binaries *binaries, struct binaries *earlier)
+{
+	binaries->earlier = earlier;
+}
+
+struct binary_state *host_kernel_of(struct binaries *binaries)
+{
+	struct binary_state *kernel;
+
+	pthread_mutex_lock(&binaries->lock);
+	kernel = binaries->kernel;
+	pthread_mutex_unlock(&binaries->lock);
+	return kernel;
 }
 
 static uint64_t hash_identity(const struct binary_identity *identity)

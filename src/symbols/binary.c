@@ -60,7 +60,7 @@ void binary_load(struct binary *binary)
 	const struct binary_identity *identity = &binary->identity;
 
 	load_once(state);
-	if (state->is_streamed)
+	if (state->stream)
 		kallsyms_stream_read_ahead(state->stream, identity->start + identity->size - 1,
 					   &state->stops_loading_ahead);
 }
@@ -101,7 +101,7 @@ const struct symbol *binary_symbol(struct binary *binary, uint64_t address, uint
 
 	if (state->jit)
 		return jit_symbol(state->jit, address, time);
-	if (state->is_streamed)
+	if (state->stream)
 		return kallsyms_stream_find(state->stream, address);
 
 	const struct symbol *symbol = symbol_table_find(&state->table, address);

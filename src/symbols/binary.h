@@ -97,6 +97,12 @@ struct error *binaries_new(const struct symbol_options *options,
 void binaries_free(struct binaries *binaries);
 /* For an output that shows no names. Before any binary is asked about. */
 void binaries_avoid_servers(struct binaries *binaries);
+/*
+ * For a recording that is read after another: if both are of this boot, the kernel lists its
+ * symbols once. Before any binary is asked about. The kernel's symbols then live as long as
+ * `earlier`.
+ */
+void binaries_follow(struct binaries *binaries, struct binaries *earlier);
 /* The one binary with this identity. Does no I/O. */
 struct binary *binaries_get(struct binaries *binaries, const struct binary_identity *identity);
 size_t binaries_count(struct binaries *binaries);

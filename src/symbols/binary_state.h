@@ -21,8 +21,8 @@ struct binary_state {
 	struct symbol_table table;
 	segment_list segments;
 	bool is_from_kallsyms;
-	bool is_streamed; /* the table has only its bias, and the stream has the symbols */
-	struct kallsyms_stream *stream;
+	/* If there is a stream, it has the symbols, and the table only their bias. */
+	struct kallsyms_stream *stream, *own_stream;
 	struct binary_status status;
 
 	/* Of a stripped file: the servers' names, fetched once an address has none of its own. */
@@ -44,6 +44,7 @@ struct binaries {
 	VEC(struct binary_state *) all;
 	struct hashset by_identity;
 	struct binary_state *kernel; /* the host's, with a build id if any has one; or NULL */
+	struct binaries *earlier;    /* see binaries_follow(); or NULL */
 	struct arena arena;
 };
 
@@ -57,6 +58,7 @@ static inline bool has_anchor(const struct binary_identity *kernel)
 	return kernel->anchor && kernel->anchor[0] && kernel->anchor_address;
 }
 
+struct binary_state *host_kernel_of(struct binaries *binaries);
 /* Runs the binary's loader, unless that was done. */
 void load_once(struct binary_state *state);
 /* The loaders run once, under the binary's lock, and set its table and status. */

@@ -27,7 +27,8 @@ struct kallsyms_stream {
 	bool keep_mangled;
 	uint64_t bias;
 
-	/* These belong to the thread that set `is_reading`. */
+	/* These belong to the thread that set `is_reading`, and after the last piece to the lock.
+	 */
 	int fd;
 	struct outbuf unfinished;
 	struct error *error;
@@ -251,11 +252,15 @@ struct error *kallsyms_stream_text(struct kallsyms_stream *stream, struct outbuf
 	pthread_mutex_lock(&stream->lock);
 	while (!stream->has_last_piece)
 		advance(stream);
+	if (!stream->error)
+		stream->error = read_to_end(stream->fd, stream->path, LONGEST_KALLSYMS,
+					    &stream->unfinished);
 	vec_each(piece, &stream->pieces)
 		out_bytes(text, (*piece)->text.data, (*piece)->own_size);
-	pthread_mutex_unlock(&stream->lock);
-	if (stream->error)
-		return error_new("%s", stream->error->message);
 	out_bytes(text, stream->unfinished.data, stream->unfinished.size);
-	return read_to_end(stream->fd, stream->path, LONGEST_KALLSYMS, text);
+
+	struct error *error = stream->error ? error_new("%s", stream->error->message) : NULL;
+
+	pthread_mutex_unlock(&stream->lock);
+	return error;
 }

@@ -23,5 +23,5 @@ const struct symbol *kallsyms_stream_find(struct kallsyms_stream *stream, uint64
 /* Reads on until the list has passed the address, or `stop` is set. */
 void kallsyms_stream_read_ahead(struct kallsyms_stream *stream, uint64_t address,
 				const _Atomic bool *stop);
-/* Appends the whole list, with the modules. Call it once. */
+/* Appends the whole list, with the modules. */
 struct error *kallsyms_stream_text(struct kallsyms_stream *stream, struct outbuf *text);

@@ -153,13 +153,14 @@ static struct error *read_list(const struct binary_state *kernel, enum list_orig
 			       struct kernel_list *list)
 {
 	struct kallsyms *kallsyms = &list->kallsyms;
+	struct kallsyms_stream *stream = kernel->stream ?: kernel->own_stream;
 	bool has_length = false;
 
 	TRY(locate_list(kernel, origin, list));
 	if (!list->path)
 		return NULL;
-	TRY(origin == LIST_RUNNING && kernel->stream
-		    ? kallsyms_stream_text(kernel->stream, &kallsyms->text)
+	TRY(origin == LIST_RUNNING && stream
+		    ? kallsyms_stream_text(stream, &kallsyms->text)
 		    : read_file(list->path, LONGEST_KALLSYMS, &kallsyms->text));
 
 	struct error *error = kallsyms_parse(kallsyms);
@@ -228,6 +229,32 @@ static bool take_kernel_list(struct binary_state *state, enum list_origin origin
 	return true;
 }
 
+static void borrow_stream(struct binary_state *state)
+{
+	const struct binary_identity *identity = &state->binary.identity;
+	const struct binary_state *earlier =
+		state->set->earlier ? host_kernel_of(state->set->earlier) : NULL;
+
+	if (!earlier || !earlier->is_loaded || !earlier->stream ||
+	    earlier->binary.identity.anchor_address != identity->anchor_address ||
+	    strcmp(earlier->binary.identity.anchor, identity->anchor) != 0)
+		return;
+	state->stream = earlier->stream;
+	state->table.bias = earlier->table.bias;
+}
+
+static void open_stream(struct binary_state *state)
+{
+	const struct binary_identity *identity = &state->binary.identity;
+
+	error_free(kallsyms_stream_open(KERNEL_LIST_PATH, state->set->setting.options.keep_mangled,
+					&state->own_stream));
+	if (state->own_stream &&
+	    kallsyms_stream_place(state->own_stream, identity->anchor, identity->anchor_address,
+				  &state->table.bias))
+		state->stream = state->own_stream;
+}
+
 /* With its build id checked, nothing that comes later in the list can count against it. */
 static bool stream_running_list(struct binary_state *state)
 {
@@ -240,13 +267,13 @@ static bool stream_running_list(struct binary_state *state)
 	    !has_anchor(identity) || state->lists->by_origin[LIST_RUNNING].was_tried)
 		return false;
 	error_free(check_running_kernel(state, &is_verified));
-	if (is_verified)
-		error_free(kallsyms_stream_open(KERNEL_LIST_PATH, options->keep_mangled,
-						&state->stream));
-	if (!state->stream || !kallsyms_stream_place(state->stream, identity->anchor,
-						     identity->anchor_address, &state->table.bias))
+	if (!is_verified)
 		return false;
-	state->is_streamed = true;
+	borrow_stream(state);
+	if (!state->stream)
+		open_stream(state);
+	if (!state->stream)
+		return false;
 	search_log_place(&state->search.log, KERNEL_LIST_PATH);
 	conclude_list(state, true);
 	return true;
@@ -257,7 +284,7 @@ const symbol_rows *all_symbol_rows(struct binary_state *state)
 	const struct kernel_list *list = NULL;
 
 	pthread_mutex_lock(&state->lock);
-	if (state->is_streamed)
+	if (state->stream)
 		list = usable_list(state, LIST_RUNNING, &state->search.log);
 	pthread_mutex_unlock(&state->lock);
 	return list ? &list->kallsyms.kernel : &state->table.rows;
@@ -383,13 +410,10 @@ static struct error *take_module_rows(struct binary_state *module, const struct 
 static bool take_module_list(struct binary_state *module, enum list_origin origin)
 {
 	const struct kernel_list *list = NULL;
-	struct binary_state *kernel;
+	struct binary_state *kernel = host_kernel_of(module->set);
 	struct error *error = NULL;
 	bool is_verified;
 
-	pthread_mutex_lock(&module->set->lock);
-	kernel = module->set->kernel;
-	pthread_mutex_unlock(&module->set->lock);
 	if (kernel) {
 		pthread_mutex_lock(&kernel->lock);
 		list = usable_list(kernel, origin, &module->search.log);

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmark import HERE, Bench, Figure, Job, Measurement, Output, lines, same
+from benchmark import HERE, Bench, Figure, Job, Measurement, Output, lines, same, same_stdout
 
 SUMMARY = "trace -i {data} -s"
 FILES = "select name, count(*), count(distinct file) from syscalls group by 1"
 REPORT = "report -i {data} --stdio"
+IDS = "buildid-list -i {data}"
 JOINS = [
     "select count(distinct stack) from samples join frames using (stack)",
     "select f.module, count(distinct stack) from samples join frames f using (stack) group by 1",
@@ -86,5 +87,6 @@ JOBS = [
     *fork_jobs(15_000, 3000),
     events_job("syscalls", partial(recorded, "events-syscalls", EVERY_CALL)),
     events_job("2200", partial(crowd, "events", 2200)),
+    Job("buildid-list", "syscalls", f"dwell {IDS}", f"perf {IDS}", same_stdout, goal=1),
     Measurement("join-stacks", joins),
 ]

@@ -18,13 +18,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(options_parse("buildid-list [OPTIONS]", options, OPERANDS_NONE,
 			  &invocation->arguments));
 	TRY(input_open(&input, &session));
-
-	/* With no list in its header, a recording has only its samples to say what matters. */
-	with_hits |= !session->header->build_ids.count;
-	scoped(close_consumer) struct consumer *list =
-		build_id_list_new(session, with_hits, terminal_paged_output());
-
-	return pipeline_run(session, &list, 1);
+	return build_id_list_print(session, with_hits, terminal_paged_output());
 }
 
 static const struct command command = { "buildid-list",

@@ -1,5 +1,7 @@
 #include "view/header/build_id_list.h"
 
+#include "pipeline/pipeline.h"
+
 struct listed {
 	const char *path; /* interned */
 	struct build_id id;
@@ -98,26 +100,35 @@ static struct error *print(struct consumer *self)
 	return sink_flush(list->sink, &out);
 }
 
-static void free_list(struct consumer *self)
+static void free_list(struct build_id_list *list)
 {
-	struct build_id_list *list = container_of(self, struct build_id_list, consumer);
-
 	vec_free(&list->entries);
 	hashset_free(&list->known);
 	intmap_free(&list->hits);
 	arena_free(&list->arena);
-	free(list);
 }
 
-struct consumer *build_id_list_new(struct session *session, bool with_hits, const struct sink *sink)
+static bool has_ids_among_records(const struct header *header)
 {
-	struct build_id_list *list = xmalloc(sizeof(*list));
+	vec_each(event, &header->events)
+		if ((*event)->attr.build_id)
+			return true;
+	return header->is_pipe_format || header->is_cut;
+}
 
-	*list = (struct build_id_list){
-		{ .needs = needs, .consume = note_hits, .finish = print, .free = free_list },
-		session,
-		sink,
-		with_hits,
+struct error *build_id_list_print(struct session *session, bool with_hits, const struct sink *sink)
+{
+	scoped(free_list) struct build_id_list list = {
+		.consumer = { .needs = needs, .consume = note_hits, .finish = print },
+		.session = session,
+		.sink = sink,
+		/* With no list in its header, a recording has only its samples to say what matters.
+		 */
+		.with_hits = with_hits || !session->header->build_ids.count,
 	};
-	return &list->consumer;
+	struct consumer *consumer = &list.consumer;
+
+	if (list.with_hits || has_ids_among_records(session->header))
+		return pipeline_run(session, &consumer, 1);
+	return print(consumer);
 }

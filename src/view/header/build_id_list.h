@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/sink.h"
-#include "model/consumer.h"
+#include "model/session.h"
 
 /* With `with_hits`, just those that a sample's ip fell in. */
-struct consumer *build_id_list_new(struct session *session, bool with_hits,
-				   const struct sink *sink);
+struct error *build_id_list_print(struct session *session, bool with_hits, const struct sink *sink);

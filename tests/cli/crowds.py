@@ -1,8 +1,8 @@
-"""crowds.py threads|mappings|events|stacks COUNT FILE: a recording with that many, each of which does something.
+"""crowds.py threads|mappings|events|stacks COUNT FILE: a recording with that many, all in use.
 
 The threads are those of a process for every ten, all alive at once. The mappings are of as many
-files, in one process that forks now and then. The events are the ends of made-up system
-calls. The stacks are 20 deep, through a thousand files.
+files, in one process that forks now and then. The events are the ends of made-up system calls.
+The stacks are 20 deep, through a thousand files.
 """
 
 import random

@@ -71,10 +71,10 @@ static bool has_groups(const struct header *header)
 }
 
 /* As in perf, --group makes one group of all the events of a recording that has none. */
-static bool share_a_table(const struct reading *reading, enum yes_no_default group,
-			  const struct tally *a, const struct tally *b)
+static bool share_a_table(bool is_grouped, enum yes_no_default group, const struct tally *a,
+			  const struct tally *b)
 {
-	if (has_groups(reading->session->header))
+	if (is_grouped)
 		return group != CHOICE_NO && a->event->leader == b->event->leader;
 	return group == CHOICE_YES;
 }
@@ -85,6 +85,7 @@ section_list plan_sections(const struct reading *reading, const struct report_op
 	size_t count = reading->tallies.count;
 	bool is_merged = options->group != CHOICE_YES &&
 			 sort_keys_have(&reading->keys, KEY_EVENT) && are_all_counts(reading);
+	bool is_grouped = has_groups(reading->session->header);
 	section_list sections = { 0 };
 
 	for (size_t first = 0, end = 0; first < count; first = end) {
@@ -92,7 +93,7 @@ section_list plan_sections(const struct reading *reading, const struct report_op
 
 		do
 			is_shown |= tallies[end++]->total.count > 0;
-		while (end < count && (is_merged || share_a_table(reading, options->group,
+		while (end < count && (is_merged || share_a_table(is_grouped, options->group,
 								  tallies[first], tallies[end])));
 		if (is_shown)
 			vec_push(&sections,

@@ -73,6 +73,27 @@ static void suggest_weights(const struct session *session)
 			       outbuf_string(&names));
 }
 
+static bool is_of_event(const void *item, const void *name)
+{
+	return !strcmp(((const struct tally *)item)->event->name, name);
+}
+
+const struct tally *reading_tally_of(const struct reading *reading, const char *event)
+{
+	return hashset_find(&reading->tallies_by_name, hash_bytes(event, strlen(event)),
+			    is_of_event, event);
+}
+
+static void add_tally(struct reading *reading, const struct tally *tally)
+{
+	const char *name = tally->event ? tally->event->name : NULL;
+
+	vec_push(&reading->tallies, tally);
+	if (name && !reading_tally_of(reading, name))
+		hashset_add(&reading->tallies_by_name, hash_bytes(name, strlen(name)),
+			    (void *)tally);
+}
+
 struct error *reading_prepare(struct reading *reading, const struct report_options *options,
 			      struct profile_options kept, struct consumer **consumer)
 {
@@ -85,7 +106,7 @@ struct error *reading_prepare(struct reading *reading, const struct report_optio
 	TRY(profile_add_weight(reading->profile, weight_name(options), &tallies, consumer));
 	for (size_t i = 0; i < tallies.count; i++)
 		if (!options->event || event_goes_by(tallies.items[i].event, options->event))
-			vec_push(&reading->tallies, &tallies.items[i]);
+			add_tally(reading, &tallies.items[i]);
 	return NULL;
 }
 
@@ -125,4 +146,5 @@ void reading_free(struct reading *reading)
 	profile_free(reading->profile);
 	vec_free(&reading->keys);
 	vec_free(&reading->tallies);
+	hashset_free(&reading->tallies_by_name);
 }

@@ -9,6 +9,7 @@ struct reading {
 	sort_keys keys;
 	struct profile *profile;
 	VEC(const struct tally *) tallies; /* those of the chosen events */
+	struct hashset tallies_by_name;
 };
 
 /* Finds the weight. Free the reading whether or not this succeeds. */
@@ -23,6 +24,8 @@ struct error *reading_run(struct reading *reading, const struct report_options *
 struct error *reading_prepare(struct reading *reading, const struct report_options *options,
 			      struct profile_options kept, struct consumer **consumer);
 struct error *reading_check(const struct reading *reading);
+/* The first of the chosen events with that name, or NULL. */
+const struct tally *reading_tally_of(const struct reading *reading, const char *event);
 void reading_free(struct reading *reading);
 
 /* For --event: "cycles" also means "cycles:u", and "sched_switch" means "sched:sched_switch". */

@@ -84,7 +84,7 @@ const struct tally *reading_tally_of(const struct reading *reading, const char *
 			    is_of_event, event);
 }
 
-static void add_tally(struct reading *reading, const struct tally *tally)
+void reading_add_tally(struct reading *reading, const struct tally *tally)
 {
 	const char *name = tally->event ? tally->event->name : NULL;
 
@@ -106,7 +106,7 @@ struct error *reading_prepare(struct reading *reading, const struct report_optio
 	TRY(profile_add_weight(reading->profile, weight_name(options), &tallies, consumer));
 	for (size_t i = 0; i < tallies.count; i++)
 		if (!options->event || event_goes_by(tallies.items[i].event, options->event))
-			add_tally(reading, &tallies.items[i]);
+			reading_add_tally(reading, &tallies.items[i]);
 	return NULL;
 }
 

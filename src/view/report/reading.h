@@ -8,7 +8,7 @@ struct reading {
 	const struct weight *weight;
 	sort_keys keys;
 	struct profile *profile;
-	VEC(const struct tally *) tallies; /* those of the chosen events */
+	VEC(const struct tally *) tallies; /* of the chosen events; see reading_add_tally() */
 	struct hashset tallies_by_name;
 };
 
@@ -24,6 +24,7 @@ struct error *reading_run(struct reading *reading, const struct report_options *
 struct error *reading_prepare(struct reading *reading, const struct report_options *options,
 			      struct profile_options kept, struct consumer **consumer);
 struct error *reading_check(const struct reading *reading);
+void reading_add_tally(struct reading *reading, const struct tally *tally);
 /* The first of the chosen events with that name, or NULL. */
 const struct tally *reading_tally_of(const struct reading *reading, const char *event);
 void reading_free(struct reading *reading);

@@ -5,6 +5,7 @@
 
 #include "analysis/syscalls/syscall_events.h"
 #include "pipeline/pipeline.h"
+#include "view/trace/line_queue.h"
 
 enum call_choice {
 	UNDECIDED,
@@ -18,12 +19,10 @@ struct trace {
 	const struct session *session;
 	const struct filter *filter;
 	const struct sink *output;
-	struct outbuf out;
-	struct error *error; /* of a write */
 
 	uint64_t least_duration, lines_left;
 	VEC(uint8_t) choices; /* enum call_choice, by type */
-	struct line_printer *lines;
+	struct line_queue *lines;
 	struct syscall_summary summary;
 	uint64_t *event_counts; /* of the tracepoints that were chosen, by index */
 	bool has_match;
@@ -54,14 +53,6 @@ static inline bool admits(struct trace *trace, const struct thread *thread, cons
 				   filter_admits_cpu(trace->filter, cpu)));
 }
 
-/* Writing often keeps the text in the processor's cache. */
-static inline void end_line(struct trace *trace)
-{
-	trace->lines_left--;
-	if (!trace->error)
-		trace->error = sink_flush_if_full(trace->output, &trace->out);
-}
-
 static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		     struct resolver *resolver)
 {
@@ -75,8 +66,8 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 	if (options->shows_summary)
 		syscall_summary_add(&trace->summary, call);
 	if (options->shows_lines) {
-		print_call(trace->lines, call, sink->first_time, &trace->out);
-		end_line(trace);
+		line_queue_add_call(trace->lines, call, sink->first_time);
+		trace->lines_left--;
 	}
 }
 
@@ -136,31 +127,22 @@ static void add_sample(struct syscall_sink *sink, const struct sample *sample,
 		return;
 	trace->event_counts[sample->record.event->index]++;
 	if (trace->options->shows_lines) {
-		print_event(trace->lines, sample, sink->first_time, resolver, &trace->out);
-		end_line(trace);
+		line_queue_add_event(trace->lines, sample, sink->first_time, resolver);
+		trace->lines_left--;
 	}
-}
-
-static struct error *take_error(struct trace *trace)
-{
-	struct error *error = trace->error;
-
-	trace->error = NULL;
-	return error;
 }
 
 static struct error *flush(struct syscall_sink *sink, bool is_idle)
 {
 	struct trace *trace = container_of(sink, struct trace, calls);
 
-	TRY(take_error(trace));
 	if (!trace->lines_left) {
 		struct error *enough = error_new("--max-events was reached");
 
 		enough->code = ECANCELED;
 		return enough;
 	}
-	return is_idle ? sink_flush(trace->output, &trace->out) : NULL;
+	return line_queue_end_batch(trace->lines, is_idle);
 }
 
 static struct error *check_selection(const struct header *header,
@@ -183,14 +165,17 @@ static struct error *write_rest(struct trace *trace, struct error *outcome)
 	if (outcome && outcome->code == ECANCELED && !trace->lines_left)
 		error_free(outcome);
 	else if (outcome)
-		return outcome;
-	TRY(take_error(trace));
-	if (trace->options->shows_summary) {
-		syscall_summary_finish(&trace->summary);
-		print_summary(&trace->summary, &trace->options->summary, &trace->out);
-		print_event_counts(trace->session->header, trace->event_counts, &trace->out);
-	}
-	return sink_flush(trace->output, &trace->out);
+		return error_first(outcome, line_queue_drain(trace->lines));
+	TRY(line_queue_drain(trace->lines));
+	if (!trace->options->shows_summary)
+		return NULL;
+
+	scoped(outbuf_free) struct outbuf out = { 0 };
+
+	syscall_summary_finish(&trace->summary);
+	print_summary(&trace->summary, &trace->options->summary, &out);
+	print_event_counts(trace->session->header, trace->event_counts, &out);
+	return sink_flush(trace->output, &out);
 }
 
 static bool is_narrowed(const struct trace_options *options)
@@ -249,21 +234,20 @@ struct error *trace_run(struct session *session, const struct trace_options *opt
 		.output = output,
 		.least_duration = least_duration(options->least_milliseconds),
 		.lines_left = options->max_events ?: UINT64_MAX,
-		.lines = line_printer_new(&options->lines, session->header),
+		.lines = line_queue_new(session, &options->lines, output),
 	};
 	struct consumer *consumer = syscalls_open(session, &trace.calls);
-	struct error *error = pipeline_run(session, &consumer, 1);
+	struct consumer *consumers[] = { consumer, line_queue_consumer(trace.lines) };
+	struct error *error = pipeline_run(session, consumers, options->shows_lines ? 2 : 1);
 
 	if (error)
 		error = write_rest(&trace, error);
 	consumer_free(consumer);
 	gather_workers(&trace);
 	free(trace.by_worker);
-	error_free(trace.error);
-	line_printer_free(trace.lines);
+	consumer_free(consumers[1]);
 	syscall_summary_free(&trace.summary);
 	free(trace.event_counts);
 	vec_free(&trace.choices);
-	outbuf_free(&trace.out);
 	return error;
 }

@@ -1,290 +1,212 @@
 /*
- * Deep stacks share long runs of calls, from which a few paths turn off at every step. So that a
- * step costs only the paths that turn off, a node's paths are aligned: each is compared once with
+ * Deep stacks share long runs of calls, from which a few trails turn off at every step. So that a
+ * step costs only the trails that turn off, a node's trails are aligned: each is compared once with
  * one of them, the guide, and they are sorted by how far they follow it.
  */
 #include "analysis/profile/call_tree.h"
 
 enum {
-	COMPARED_AT_ONCE = 8,
 	FETCH_AHEAD = 8
 };
 
-/* An entry's stack, as the indexes of its places in the table's order. */
-struct call_path {
-	const struct profile_entry *entry;
-	struct amount amount;
-	const uint32_t *calls;
-	uint32_t length;
-};
-
-/* A path as it counts for a row. The pipeline keeps a stack's depth well within 16 bits. */
-struct trail {
-	uint32_t path;
-	uint16_t start;	 /* the position of its first call */
-	uint16_t agreed; /* the depth to which it follows the guide */
-};
-
-typedef VEC(struct trail) trail_list;
-
-struct call_forest {
-	struct row_table *table;
-	struct code_places *places;
-	struct forest_options options;
-	VEC(struct call_path) paths;
-	trail_list *by_row;
-	struct arena path_arena, tree_arena;
-
-	/* Scratch, for sorting trails and sharing them among children. */
-	uint32_t *child_by_place; /* one more than the child's index, or 0 */
-	VEC(struct call_node) children;
-	trail_list trails;
-	VEC(uint32_t) numbers;
-};
-
-static void add_path(struct call_forest *forest, const struct profile_entry *entry)
+void call_tree_free(struct call_tree *tree)
 {
-	uint32_t length = entry->stack->depth;
-	uint32_t *calls = arena_alloc(&forest->path_arena, length * sizeof(*calls));
-
-	for (uint32_t i = 0; i < length; i++) {
-		const struct frame *frame = table_frame(forest->table, entry->stack, i);
-
-		calls[i] = places_find(forest->places, frame)->index;
-	}
-	vec_push(&forest->paths, (struct call_path){ entry, entry->amount, calls, length });
+	vec_free(&tree->child_by_name);
+	vec_free(&tree->children);
+	vec_free(&tree->trails);
+	vec_free(&tree->numbers);
 }
 
-static void add_trail(void *self, struct row *row, const struct profile_entry *entry,
-		      uint32_t position)
+static inline const struct stack *stack_of(const struct call_tree *tree, struct trail trail)
 {
-	struct call_forest *forest = self;
-
-	if (row->amounts->total.weight < forest->options.least_row || entry->lacks_stack)
-		return;
-	if (!forest->paths.count || vec_last(&forest->paths).entry != entry)
-		add_path(forest, entry);
-	vec_push(&forest->by_row[row->index],
-		 (struct trail){ (uint32_t)forest->paths.count - 1, (uint16_t)position });
+	return tree->entries[trail.entry]->stack;
 }
 
-struct call_forest *call_forest_new(struct row_table *table, struct forest_options options)
+static inline uint32_t length_of(const struct call_tree *tree, struct trail trail)
 {
-	struct call_forest *forest = xcalloc(1, sizeof(*forest));
-
-	forest->table = table;
-	forest->places =
-		places_new(table->session,
-			   (struct place_options){ options.by_line, table->options.full_paths });
-	forest->options = options;
-	forest->by_row = xcalloc(table->rows.count, sizeof(*forest->by_row));
-	table_visit(table, add_trail, forest);
-	forest->child_by_place = xcalloc(places_count(forest->places), sizeof(uint32_t));
-	return forest;
+	return stack_of(tree, trail)->depth - trail.start;
 }
 
-void call_forest_clear(struct call_forest *forest)
+static inline uint32_t name_at(struct call_tree *tree, struct trail trail, uint32_t depth)
 {
-	arena_free(&forest->tree_arena);
+	return tree->name(tree, trail.entry,
+			  stack_call(stack_of(tree, trail), tree->order, trail.start + depth));
 }
 
-void call_forest_free(struct call_forest *forest)
-{
-	for (size_t i = 0; i < forest->table->rows.count; i++)
-		vec_free(&forest->by_row[i]);
-	free(forest->by_row);
-	free(forest->child_by_place);
-	vec_free(&forest->paths);
-	vec_free(&forest->children);
-	vec_free(&forest->trails);
-	vec_free(&forest->numbers);
-	arena_free(&forest->path_arena);
-	arena_free(&forest->tree_arena);
-	places_free(forest->places);
-	free(forest);
-}
-
-static inline struct call_path path_of(const struct call_forest *forest, struct trail trail)
-{
-	struct call_path path = forest->paths.items[trail.path];
-
-	path.calls += trail.start;
-	path.length -= trail.start;
-	return path;
-}
-
-/* Paths lie all over memory, so ask for those that a loop over the trails will soon be at. */
-ALWAYS_INLINE void fetch_ahead(const struct call_forest *forest, const struct call_node *node,
+/* Stacks lie all over memory, so ask for each step to those that a loop will soon be at. */
+ALWAYS_INLINE void fetch_ahead(const struct call_tree *tree, const struct call_node *node,
 			       size_t at, uint32_t depth)
 {
-	if (at + 2 * FETCH_AHEAD >= node->trail_count)
+	if (at + 4 * FETCH_AHEAD >= node->trail_count)
 		return;
-	__builtin_prefetch(&forest->paths.items[node->trails[at + 2 * FETCH_AHEAD].path]);
-	__builtin_prefetch(path_of(forest, node->trails[at + FETCH_AHEAD]).calls + depth);
+
+	struct trail next = node->trails[at + FETCH_AHEAD];
+	const struct stack *stack = stack_of(tree, next);
+	uint32_t position = MIN(next.start + depth + 1, stack->depth);
+
+	__builtin_prefetch(&tree->entries[node->trails[at + 4 * FETCH_AHEAD].entry]);
+	__builtin_prefetch(&tree->entries[node->trails[at + 3 * FETCH_AHEAD].entry]->stack);
+	__builtin_prefetch(stack_of(tree, node->trails[at + 2 * FETCH_AHEAD]));
+	__builtin_prefetch(stack->frames +
+			   (tree->order == ORDER_CALLEE ? position : stack->depth - position));
 }
 
-/* The depth at which two paths part, given that they agree down to `depth`. */
-static uint32_t parting_depth(struct call_path a, struct call_path b, uint32_t depth)
+/* The depth at which two trails part, given that they agree down to `depth`. */
+static uint32_t parting_depth(struct call_tree *tree, struct trail a, struct trail b,
+			      uint32_t depth)
 {
-	uint32_t end = MIN(a.length, b.length);
+	const struct stack *left = stack_of(tree, a), *right = stack_of(tree, b);
+	uint32_t end = MIN(left->depth - a.start, right->depth - b.start);
 
-	while (depth + COMPARED_AT_ONCE <= end &&
-	       !memcmp(a.calls + depth, b.calls + depth, COMPARED_AT_ONCE * sizeof(*a.calls)))
-		depth += COMPARED_AT_ONCE;
-	while (depth < end && a.calls[depth] == b.calls[depth])
-		depth++;
+	if (left == right && a.start == b.start)
+		return end;
+	for (; depth < end; depth++) {
+		const struct frame *x = stack_call(left, tree->order, a.start + depth);
+		const struct frame *y = stack_call(right, tree->order, b.start + depth);
+
+		if (x != y && tree->name(tree, a.entry, x) != tree->name(tree, b.entry, y))
+			break;
+	}
 	return depth;
 }
 
 /* A counting sort, by how far each trail follows the guide. */
-static void align_trails(struct call_forest *forest, struct call_node *node)
+static void align_trails(struct call_tree *tree, struct call_node *node)
 {
-	struct call_path guide = path_of(forest, node->trails[node->trail_count / 2]);
+	struct trail guide = node->trails[node->trail_count / 2];
+	uint32_t length = length_of(tree, guide);
 
-	forest->numbers.count = forest->trails.count = 0;
-	vec_extend(&forest->numbers, guide.length + 2);
+	tree->numbers.count = tree->trails.count = 0;
+	vec_extend(&tree->numbers, length + 2);
 
-	uint32_t *starts = forest->numbers.items;
+	uint32_t *starts = tree->numbers.items;
 
 	for (size_t i = 0; i < node->trail_count; i++) {
 		struct trail trail = node->trails[i];
 
-		fetch_ahead(forest, node, i, node->depth);
-		trail.agreed = (uint16_t)parting_depth(guide, path_of(forest, trail), node->depth);
+		fetch_ahead(tree, node, i, node->depth);
+		trail.agreed = (uint16_t)parting_depth(tree, guide, trail, node->depth);
 		starts[trail.agreed + 1]++;
-		vec_push(&forest->trails, trail);
+		vec_push(&tree->trails, trail);
 	}
-	for (uint32_t depth = node->depth; depth < guide.length; depth++)
+	for (uint32_t depth = node->depth; depth < length; depth++)
 		starts[depth + 1] += starts[depth];
-	vec_each(trail, &forest->trails)
+	vec_each(trail, &tree->trails)
 		node->trails[starts[trail->agreed]++] = *trail;
 }
 
-static struct call_node new_child(const struct call_forest *forest, struct call_path path,
-				  uint32_t depth)
-{
-	return (struct call_node){ .first = places_at(forest->places, path.calls[depth]),
-				   .entry = path.entry,
-				   .depth = depth,
-				   .calls = path.calls + depth };
-}
-
 /* Counts a trail that ends or turns off at `depth` for the node itself, or for a child. */
-static void turn_off(struct call_forest *forest, struct call_node *node, struct trail trail,
+static void turn_off(struct call_tree *tree, struct call_node *node, struct trail trail,
 		     uint32_t depth)
 {
-	struct call_path path = path_of(forest, trail);
+	struct amount amount = tree->entries[trail.entry]->amount;
 
-	if (path.length == depth) {
-		amount_add(&node->self, path.amount);
+	if (length_of(tree, trail) == depth) {
+		amount_add(&node->self, amount);
 		return;
 	}
 
-	uint32_t *known = &forest->child_by_place[path.calls[depth]];
+	uint32_t name = name_at(tree, trail, depth);
+
+	vec_extend(&tree->child_by_name, (size_t)name + 1);
+
+	uint32_t *known = &tree->child_by_name.items[name];
 
 	if (!*known) {
-		vec_push(&forest->children, new_child(forest, path, depth));
-		*known = (uint32_t)forest->children.count;
+		vec_push(&tree->children, (struct call_node){ .example = trail, .depth = depth });
+		*known = (uint32_t)tree->children.count;
 	}
-	amount_add(&forest->children.items[*known - 1].total, path.amount);
-	forest->children.items[*known - 1].trail_count++;
-	vec_push(&forest->trails, trail);
-	vec_push(&forest->numbers, *known - 1);
+	amount_add(&tree->children.items[*known - 1].total, amount);
+	tree->children.items[*known - 1].trail_count++;
+	vec_push(&tree->trails, trail);
+	vec_push(&tree->numbers, name);
 }
 
 /* Each child that turned off takes over a part of its parent's array. */
-static void deal_trails(struct call_forest *forest, struct trail *room)
+static void deal_trails(struct call_tree *tree, struct trail *room)
 {
-	vec_each(child, &forest->children) {
-		forest->child_by_place[*child->calls] = 0;
+	uint32_t *child_by_name = tree->child_by_name.items;
+
+	vec_each(child, &tree->children) {
 		child->trails = room;
 		room += child->trail_count;
 		child->trail_count = 0;
 	}
-	for (size_t i = 0; i < forest->trails.count; i++) {
-		struct call_node *child = &forest->children.items[forest->numbers.items[i]];
+	for (size_t i = 0; i < tree->trails.count; i++) {
+		struct call_node *child =
+			&tree->children.items[child_by_name[tree->numbers.items[i]] - 1];
 
-		child->trails[child->trail_count++] = forest->trails.items[i];
+		child->trails[child->trail_count++] = tree->trails.items[i];
 	}
+	vec_each(name, &tree->numbers)
+		child_by_name[*name] = 0;
 }
 
 /* The trails from `first` on follow the guide further, and stay aligned. */
-static void add_follower(struct call_forest *forest, const struct call_node *node, size_t first)
+static void add_follower(struct call_tree *tree, const struct call_node *node, uint32_t first)
 {
-	struct call_node child =
-		new_child(forest, path_of(forest, node->trails[first]), node->depth + node->length);
 	struct amount gone = node->self;
 
-	vec_each(other, &forest->children)
+	vec_each(other, &tree->children)
 		amount_add(&gone, other->total);
-	child.total = amount_less(node->total, gone);
-	child.is_aligned = true;
-	child.trails = node->trails + first;
-	child.trail_count = node->trail_count - first;
-	vec_push(&forest->children, child);
+	vec_push(&tree->children, (struct call_node){ .total = amount_less(node->total, gone),
+						      .trails = node->trails + first,
+						      .trail_count = node->trail_count - first,
+						      .example = node->trails[first],
+						      .depth = node->depth + node->length,
+						      .is_aligned = true });
 }
 
-static int compare_nodes(const void *left, const void *right)
+static void keep_children(struct call_tree *tree, struct call_node *node)
 {
-	const struct call_node *a = left, *b = right;
-	int order = ORDER(b->total.weight, a->total.weight);
-
-	if (!order)
-		order = place_compare(a->first, b->first);
-	return order ? order : ORDER(a->first->index, b->first->index);
+	vec_each(child, &tree->children)
+		if (child->total.weight >= tree->least_weight)
+			tree->children.items[node->child_count++] = *child;
+	if (node->child_count)
+		node->children = xmemdup(tree->children.items, node->child_count * sizeof(*node));
 }
 
-static void keep_children(struct call_forest *forest, struct call_node *node)
-{
-	vec_each(child, &forest->children)
-		if (child->total.weight >= forest->options.least_node)
-			forest->children.items[node->child_count++] = *child;
-	forest->children.count = node->child_count;
-	vec_sort(&forest->children, compare_nodes);
-	node->children = arena_copy(&forest->tree_arena, forest->children.items,
-				    node->child_count * sizeof(*node));
-}
-
-void call_node_open(struct call_forest *forest, struct call_node *node)
+void call_node_open(struct call_tree *tree, struct call_node *node)
 {
 	if (node->is_open || !node->trail_count)
 		return;
 	node->is_open = true;
 	if (!node->is_aligned)
-		align_trails(forest, node);
+		align_trails(tree, node);
 
-	uint32_t end = node->first ? node->trails->agreed : 0;
-	size_t turned = 0;
+	uint32_t end = node->is_root ? 0 : node->trails->agreed, turned = 0;
 
 	node->length = end - node->depth;
-	forest->children.count = forest->trails.count = forest->numbers.count = 0;
+	tree->children.count = tree->trails.count = tree->numbers.count = 0;
 	for (; turned < node->trail_count && node->trails[turned].agreed == end; turned++) {
-		fetch_ahead(forest, node, turned, end);
-		turn_off(forest, node, node->trails[turned], end);
+		fetch_ahead(tree, node, turned, end);
+		turn_off(tree, node, node->trails[turned], end);
 	}
-	deal_trails(forest, node->trails);
+	deal_trails(tree, node->trails);
 	if (turned < node->trail_count)
-		add_follower(forest, node, turned);
-	keep_children(forest, node);
+		add_follower(tree, node, turned);
+	keep_children(tree, node);
 }
 
-struct call_node *call_forest_tree(struct call_forest *forest, const struct row *row)
+struct call_node call_tree_root(const struct call_tree *tree, struct trail *trails, size_t count)
 {
-	const trail_list *own = &forest->by_row[row->index];
-	struct call_node *root = arena_alloc(&forest->tree_arena, sizeof(*root));
+	struct call_node root = { .trails = trails, .trail_count = (uint32_t)count, .is_root = true };
 
-	root->entry = row->entry;
-	root->trails =
-		arena_copy(&forest->tree_arena, own->items, own->count * sizeof(*own->items));
-	root->trail_count = own->count;
-	vec_each(trail, own)
-		amount_add(&root->total, forest->paths.items[trail->path].amount);
-	call_node_open(forest, root);
+	for (size_t i = 0; i < count; i++)
+		amount_add(&root.total, tree->entries[trails[i].entry]->amount);
 	return root;
 }
 
-const struct code_place *call_node_place(const struct call_forest *forest,
-					 const struct call_node *node, uint32_t index)
+void call_node_free(struct call_node *node)
 {
-	return places_at(forest->places, node->calls[index]);
+	for (uint32_t i = 0; i < node->child_count; i++)
+		call_node_free(&node->children[i]);
+	free(node->children);
+	node->children = NULL;
+	node->child_count = 0;
+}
+
+uint32_t call_node_name(struct call_tree *tree, const struct call_node *node, uint32_t index)
+{
+	return name_at(tree, node->example, node->depth + index);
 }

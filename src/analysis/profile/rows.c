@@ -1,9 +1,19 @@
+/* A group is worked through at once, so that its rows stay in the processor's cache. */
 #include "analysis/profile/rows.h"
 
-/* The rows whose keys differ only in those that describe a frame. */
+enum {
+	FETCH_AHEAD = 8
+};
+
 struct row_group {
-	struct key_value *cells;
-	struct intmap by_caller, by_leaf; /* from a frame to its row */
+	struct key_value *cells; /* zero where they describe a frame */
+	uint32_t index;
+	uint32_t first_entry, entry_count, first_row, row_count;
+};
+
+struct rows_of_frame {
+	const struct row_group *group; /* for which they hold */
+	struct row *as_leaf, *as_caller;
 };
 
 struct builder {
@@ -11,10 +21,17 @@ struct builder {
 	struct code_places *places;
 	size_t key_count;
 	bool has_frame_keys;
-	struct hashset contexts, rows; /* each starts with its cells */
-	struct key_value *cells;       /* those being looked up */
+	VEC(struct row_group *) groups;
+	VEC(struct row *) rows_by_group;
+	uint32_t *tally_of_entry;
+	struct key_value *cells; /* those being looked up */
 	uint32_t visits;
 	struct arena arena;
+
+	/* Of the group at hand: */
+	struct row_group *group;
+	struct hashset rows;
+	VEC(struct rows_of_frame) by_frame;
 };
 
 static size_t cells_size(const struct builder *builder)
@@ -22,6 +39,7 @@ static size_t cells_size(const struct builder *builder)
 	return builder->key_count * sizeof(struct key_value);
 }
 
+/* Groups and rows start with their cells. */
 static bool has_cells(const void *item, const void *key)
 {
 	const struct builder *builder = key;
@@ -29,43 +47,90 @@ static bool has_cells(const void *item, const void *key)
 	return !memcmp(*(struct key_value *const *)item, builder->cells, cells_size(builder));
 }
 
-/* The context or row that has the builder's cells. `is_new` says if the rest is still zero. */
-static void *intern_cells(struct builder *builder, struct hashset *set, size_t size, bool *is_new)
-{
-	uint64_t hash = hash_bytes(builder->cells, cells_size(builder));
-	struct key_value **item = hashset_find(set, hash, has_cells, builder);
-
-	*is_new = !item;
-	if (!item) {
-		item = arena_alloc(&builder->arena, size);
-		*item = arena_copy(&builder->arena, builder->cells, cells_size(builder));
-		hashset_add(set, hash, item);
-	}
-	return item;
-}
-
-static void fill_entry_cells(struct builder *builder, const struct tally *tally,
-			     const struct profile_entry *entry)
+static struct row_group *group_of(struct builder *builder, struct hashset *groups,
+				  const struct tally *tally, const struct profile_entry *entry)
 {
 	struct key_value *cell = builder->cells;
 
 	vec_each(key, builder->table.options.keys)
 		*cell++ = key_is_of_frame(key) ? (struct key_value){ 0 }
 					       : cell_of_entry(key, tally, entry, builder->places);
+
+	uint64_t hash = hash_bytes(builder->cells, cells_size(builder));
+	struct row_group *group = hashset_find(groups, hash, has_cells, builder);
+
+	if (!group) {
+		group = arena_alloc(&builder->arena, sizeof(*group));
+		group->cells = arena_copy(&builder->arena, builder->cells, cells_size(builder));
+		group->index = (uint32_t)builder->groups.count;
+		hashset_add(groups, hash, group);
+		vec_push(&builder->groups, group);
+	}
+	return group;
 }
 
-static struct row *intern_row(struct builder *builder, const struct profile_entry *entry)
+/* A counting sort, which keeps the order within each group. */
+static void group_entries(struct builder *builder)
 {
 	struct row_table *table = &builder->table;
-	bool is_new;
-	struct row *row = intern_cells(builder, &builder->rows, sizeof(*row), &is_new);
+	const struct table_options *options = &table->options;
+	scoped(hashset_free) struct hashset groups = { 0 };
+	VEC(uint32_t) chosen = { 0 };
 
-	if (is_new) {
-		row->amounts =
-			arena_alloc(&builder->arena, table->column_count * sizeof(*row->amounts));
-		row->entry = entry;
-		vec_push(&table->rows, row);
+	for (size_t i = 0; i < options->tally_count; i++)
+		vec_each(entry, &options->tallies[i]->entries) {
+			struct row_group *group =
+				group_of(builder, &groups, options->tallies[i], *entry);
+
+			group->entry_count++;
+			vec_push(&chosen, group->index);
+		}
+	vec_each(group, &builder->groups) {
+		(*group)->first_entry = (uint32_t)table->entry_count;
+		table->entry_count += (*group)->entry_count;
+		(*group)->entry_count = 0;
 	}
+	table->entries = xcalloc(table->entry_count, sizeof(*table->entries));
+	builder->tally_of_entry = xcalloc(table->entry_count, sizeof(*builder->tally_of_entry));
+	for (uint32_t i = 0, next = 0; i < options->tally_count; i++)
+		vec_each(entry, &options->tallies[i]->entries) {
+			struct row_group *group = builder->groups.items[chosen.items[next++]];
+			uint32_t at = group->first_entry + group->entry_count++;
+
+			table->entries[at] = *entry;
+			builder->tally_of_entry[at] = i;
+		}
+	vec_free(&chosen);
+}
+
+static void enter_group(struct builder *builder, struct row_group *group)
+{
+	if (builder->group == group)
+		return;
+	builder->group = group;
+	memcpy(builder->cells, group->cells, cells_size(builder));
+	hashset_free(&builder->rows);
+	for (uint32_t i = 0; builder->has_frame_keys && i < group->row_count; i++) {
+		struct row *row = builder->rows_by_group.items[group->first_row + i];
+
+		hashset_add(&builder->rows, hash_bytes(row->cells, cells_size(builder)), row);
+	}
+}
+
+static struct row *add_row(struct builder *builder, struct key_value *cells,
+			   const struct profile_entry *entry)
+{
+	struct row *row = arena_alloc(&builder->arena, sizeof(*row));
+
+	row->cells = cells;
+	row->amounts =
+		arena_alloc(&builder->arena, builder->table.column_count * sizeof(*row->amounts));
+	row->entry = entry;
+	row->group = builder->group->index;
+	if (!builder->group->row_count++)
+		builder->group->first_row = (uint32_t)builder->rows_by_group.count;
+	vec_push(&builder->rows_by_group, row);
+	vec_push(&builder->table.rows, row);
 	return row;
 }
 
@@ -75,6 +140,7 @@ learn_row(struct builder *builder, const struct profile_entry *entry, const stru
 {
 	const struct table_options *options = &builder->table.options;
 	const struct frame *frame = caller ? caller : entry->frame;
+	size_t size = cells_size(builder);
 
 	if ((options->frame_filter && !tally_admits(options->tallies[0], entry, caller)) ||
 	    (options->module && frame->module != options->module))
@@ -83,90 +149,125 @@ learn_row(struct builder *builder, const struct profile_entry *entry, const stru
 		if (key_is_of_frame(&options->keys->items[i]))
 			builder->cells[i] = cell_of_frame(&options->keys->items[i], entry, caller,
 							  builder->places);
-	return intern_row(builder, entry);
-}
 
-static inline struct row *find_row(struct builder *builder, struct intmap *known,
-				   const struct profile_entry *entry, const struct frame *caller)
-{
-	uintptr_t frame = (uintptr_t)(caller ? caller : entry->frame);
-	struct row *row = intmap_get(known, frame);
+	uint64_t hash = hash_bytes(builder->cells, size);
+	struct row *row = hashset_find(&builder->rows, hash, has_cells, builder);
 
-	if (unlikely(!row) && (row = learn_row(builder, entry, caller)))
-		intmap_put(known, frame, row);
+	if (!row) {
+		row = add_row(builder, arena_copy(&builder->arena, builder->cells, size), entry);
+		hashset_add(&builder->rows, hash, row);
+	}
 	return row;
 }
 
+ALWAYS_INLINE struct row *find_row(struct builder *builder, const struct profile_entry *entry,
+				   const struct frame *frame, bool is_leaf)
+{
+	vec_extend(&builder->by_frame, (size_t)frame->index + 1);
+
+	struct rows_of_frame *known = &builder->by_frame.items[frame->index];
+	struct row **row = is_leaf ? &known->as_leaf : &known->as_caller;
+
+	if (unlikely(known->group != builder->group))
+		*known = (struct rows_of_frame){ builder->group };
+	if (unlikely(!*row))
+		*row = learn_row(builder, entry, is_leaf ? NULL : frame);
+	return *row;
+}
+
+/* The row of a group that is not split by frames. */
+static struct row *only_row(struct builder *builder, const struct profile_entry *entry)
+{
+	const struct row_group *group = builder->group;
+
+	return group->row_count ? builder->rows_by_group.items[group->first_row]
+				: add_row(builder, group->cells, entry);
+}
+
 /* The leaf's row comes first, and then each caller's once, however often it recurs. */
-ALWAYS_INLINE void visit_entry(struct builder *builder, const struct tally *tally,
-			       const struct profile_entry *entry, row_visitor *visit_leaf,
+ALWAYS_INLINE void visit_entry(struct builder *builder, uint32_t at, row_visitor *visit_leaf,
 			       row_visitor *visit_caller, void *self)
 {
-	fill_entry_cells(builder, tally, entry);
+	const struct row_table *table = &builder->table;
+	const struct profile_entry *entry = table->entries[at];
+
 	if (!builder->has_frame_keys) {
-		visit_leaf(self, intern_row(builder, entry), entry, 0);
+		visit_leaf(self, only_row(builder, entry), at, 0);
 		return;
 	}
+	if (at + 2 * FETCH_AHEAD < table->entry_count) {
+		__builtin_prefetch(&table->entries[at + 2 * FETCH_AHEAD]->amount);
+		__builtin_prefetch(&table->entries[at + 2 * FETCH_AHEAD]->stack);
+		__builtin_prefetch(table->entries[at + FETCH_AHEAD]->stack);
+	}
 
-	bool is_new;
-	struct row_group *context =
-		intern_cells(builder, &builder->contexts, sizeof(*context), &is_new);
-	struct row *row = find_row(builder, &context->by_leaf, entry, NULL);
+	struct row *row = find_row(builder, entry, entry->frame, true);
 	uint32_t visit = ++builder->visits;
 
 	if (row) {
 		row->last_visit = visit;
-		visit_leaf(self, row, entry, 0);
+		visit_leaf(self, row, at, 0);
 	}
-	if (!builder->table.options.has_children)
+	if (!table->options.has_children)
 		return;
-	for (uint32_t position = 0; position < entry->stack->depth; position++) {
-		row = find_row(builder, &context->by_caller, entry,
-			       table_frame(&builder->table, entry->stack, position));
+
+	const struct stack *stack = entry->stack;
+	enum call_order order = table->options.order;
+
+	for (uint32_t position = 0, depth = stack->depth; position < depth; position++) {
+		row = find_row(builder, entry, stack_call(stack, order, position), false);
 		if (row && row->last_visit != visit) {
 			row->last_visit = visit;
-			visit_caller(self, row, entry, position);
+			visit_caller(self, row, at, position);
 		}
 	}
 }
 
-struct summing {
-	size_t column;
-	bool measures_depth;
-};
-
-static void add_caller(void *self, struct row *row, const struct profile_entry *entry,
-		       uint32_t position)
+static size_t column_of(const struct builder *builder, uint32_t entry)
 {
-	const struct summing *summing = self;
-
-	amount_add(&row->amounts[summing->column].total, entry->amount);
-	if (summing->measures_depth)
-		row->depth = MAX(row->depth, entry->stack->depth - position);
+	return builder->table.options.is_merged ? 0 : builder->tally_of_entry[entry];
 }
 
-static void add_leaf(void *self, struct row *row, const struct profile_entry *entry,
-		     uint32_t position)
-{
-	struct summing *summing = self;
+/* What one entry adds. */
+struct summand {
+	struct amount amount;
+	size_t column;
+	uint32_t depth; /* of its stack; 0 unless rows go by depth */
+};
 
-	amount_add(&row->amounts[summing->column].self, entry->amount);
+static inline void add_caller(void *self, struct row *row, uint32_t entry, uint32_t position)
+{
+	const struct summand *summand = self;
+
+	amount_add(&row->amounts[summand->column].total, summand->amount);
+	row->entry_count += !summand->column;
+	if (summand->depth)
+		row->depth = MAX(row->depth, summand->depth - position);
+}
+
+static inline void add_leaf(void *self, struct row *row, uint32_t entry, uint32_t position)
+{
+	const struct summand *summand = self;
+
+	amount_add(&row->amounts[summand->column].self, summand->amount);
 	add_caller(self, row, entry, position);
 }
 
-static void add_tally(struct builder *builder, const struct tally *tally, size_t column)
+static void add_group(struct builder *builder, struct row_group *group)
 {
 	const struct table_options *options = &builder->table.options;
-	struct amount *total = &builder->table.totals[column];
-	struct summing summing = { column, options->has_children && options->has_trees };
 
-	vec_each(entry, &tally->entries) {
-		visit_entry(builder, tally, *entry, add_leaf, add_caller, &summing);
+	enter_group(builder, group);
+	for (uint32_t at = group->first_entry; at < group->first_entry + group->entry_count; at++) {
+		const struct profile_entry *entry = builder->table.entries[at];
+		struct summand summand = { entry->amount, column_of(builder, at) };
+
+		if (options->has_children && options->has_trees)
+			summand.depth = entry->stack->depth;
+		visit_entry(builder, at, add_leaf, add_caller, &summand);
 		if (options->is_relative)
-			amount_add(total, (*entry)->amount);
+			amount_add(&builder->table.totals[summand.column], entry->amount);
 	}
-	if (!options->is_relative)
-		amount_add(total, tally->total);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -208,33 +309,60 @@ struct row_table *table_new(struct session *session, const struct table_options 
 	builder->key_count = options->keys->count;
 	builder->has_frame_keys = sort_keys_have_frames(options->keys);
 	builder->cells = arena_alloc(&builder->arena, cells_size(builder));
-	for (size_t i = 0; i < options->tally_count; i++)
-		add_tally(builder, options->tallies[i], options->is_merged ? 0 : i);
+	group_entries(builder);
+	vec_each(group, &builder->groups)
+		add_group(builder, *group);
+	for (size_t i = 0; i < options->tally_count && !options->is_relative; i++)
+		amount_add(&table->totals[options->is_merged ? 0 : i], options->tallies[i]->total);
 	number_rows(table);
 	vec_sort_with(&table->rows, compare_rows, table);
 	number_rows(table);
 	return table;
 }
 
-void table_visit(struct row_table *table, row_visitor *visit, void *self)
-{
-	const struct table_options *options = &table->options;
+struct row_range {
+	size_t first, count;
+	row_visitor *visit;
+	void *self;
+};
 
-	for (size_t i = 0; i < (options->is_merged ? options->tally_count : 1); i++)
-		vec_each(entry, &options->tallies[i]->entries)
-			visit_entry(container_of(table, struct builder, table), options->tallies[i],
-				    *entry, visit, visit, self);
+static inline void visit_if_in_range(void *self, struct row *row, uint32_t entry, uint32_t position)
+{
+	const struct row_range *range = self;
+
+	if (row->index - range->first < range->count)
+		range->visit(range->self, row, entry, position);
+}
+
+void table_visit(struct row_table *table, size_t first, size_t count, row_visitor *visit,
+		 void *self)
+{
+	struct builder *builder = container_of(table, struct builder, table);
+	struct row_range range = { first, count, visit, self };
+	autofree bool *is_done = xcalloc(builder->groups.count, sizeof(*is_done));
+
+	for (size_t i = first; i < first + count; i++) {
+		struct row_group *group = builder->groups.items[table->rows.items[i]->group];
+		uint32_t end = group->first_entry + group->entry_count;
+
+		if (is_done[group->index])
+			continue;
+		is_done[group->index] = true;
+		enter_group(builder, group);
+		for (uint32_t at = group->first_entry; at < end && !column_of(builder, at); at++)
+			visit_entry(builder, at, visit_if_in_range, visit_if_in_range, &range);
+	}
 }
 
 void table_free(struct row_table *table)
 {
 	struct builder *builder = container_of(table, struct builder, table);
 
-	hashset_each(slot, &builder->contexts) {
-		intmap_free(&((struct row_group *)slot->value)->by_caller);
-		intmap_free(&((struct row_group *)slot->value)->by_leaf);
-	}
-	hashset_free(&builder->contexts);
+	vec_free(&builder->groups);
+	vec_free(&builder->rows_by_group);
+	vec_free(&builder->by_frame);
+	free(builder->tally_of_entry);
+	free(table->entries);
 	hashset_free(&builder->rows);
 	places_free(builder->places);
 	vec_free(&table->rows);

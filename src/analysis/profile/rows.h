@@ -1,12 +1,11 @@
-/* A table: the entries of a profile, summed into rows by sort keys and put in order. */
+/*
+ * A table: the entries of a profile, summed into rows by sort keys and put in order. Entries that
+ * agree in every key but those that describe a frame are a group, and a row lies within one group.
+ */
 #pragma once
 
+#include "analysis/profile/call_tree.h"
 #include "analysis/profile/sort_keys.h"
-
-enum call_order {
-	ORDER_CALLER, /* top-down: outermost frame first */
-	ORDER_CALLEE  /* bottom-up */
-};
 
 struct table_options {
 	const sort_keys *keys;
@@ -35,7 +34,8 @@ struct row {
 	const struct profile_entry *entry; /* the first that counted for it */
 	uint32_t index;			   /* in the table */
 	uint32_t depth;			   /* of its deepest call path */
-	uint32_t last_visit;
+	uint32_t entry_count; /* of the first column */
+	uint32_t group, last_visit;
 };
 
 struct row_table {
@@ -44,21 +44,15 @@ struct row_table {
 	VEC(struct row *) rows; /* heaviest first */
 	size_t column_count;
 	struct amount *totals; /* what is 100% in each column */
+	const struct profile_entry **entries; /* by group, then by tally */
+	size_t entry_count;
 };
 
 struct row_table *table_new(struct session *session, const struct table_options *options);
 void table_free(struct row_table *table);
 
-/* The frame at `position` when a stack is read in the table's order. */
-static inline const struct frame *table_frame(const struct row_table *table,
-					      const struct stack *stack, uint32_t position)
-{
-	return stack->frames[table->options.order == ORDER_CALLEE ? position
-								  : stack->depth - 1 - position];
-}
-
-/* `position` is where the row's own call path starts in the entry's stack. */
-typedef void row_visitor(void *self, struct row *row, const struct profile_entry *entry,
-			 uint32_t position);
-/* For each entry of the first column in turn, visits every row that it counts for. */
-void table_visit(struct row_table *table, row_visitor *visit, void *self);
+/* `entry` is among the table's. `position` is where the row's own call path starts in its stack. */
+typedef void row_visitor(void *self, struct row *row, uint32_t entry, uint32_t position);
+/* Visits `count` rows from `first` on, each with the first column's entries that count for it. */
+void table_visit(struct row_table *table, size_t first, size_t count, row_visitor *visit,
+		 void *self);

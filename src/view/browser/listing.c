@@ -135,17 +135,15 @@ const char *listing_row_module(const struct listing *listing, const struct row *
 }
 
 struct thread_search {
-	const struct row *row;
+	const struct row_table *table;
 	thread_shares by_index;
 };
 
-static void count_thread(void *self, struct row *row, const struct profile_entry *entry,
-			 uint32_t position)
+static void count_thread(void *self, struct row *row, uint32_t at, uint32_t position)
 {
 	struct thread_search *search = self;
+	const struct profile_entry *entry = search->table->entries[at];
 
-	if (row != search->row)
-		return;
 	vec_extend(&search->by_index, (size_t)entry->thread->index + 1);
 	search->by_index.items[entry->thread->index].thread = entry->thread;
 	search->by_index.items[entry->thread->index].weight += entry->amount.weight;
@@ -161,10 +159,10 @@ static int compare_shares(const void *left, const void *right)
 
 thread_shares listing_row_threads(const struct listing *listing, const struct row *row)
 {
-	struct thread_search search = { row };
+	struct thread_search search = { listing->table };
 	thread_shares found = { 0 };
 
-	table_visit(listing->table, count_thread, &search);
+	table_visit(listing->table, row->index, 1, count_thread, &search);
 	vec_each(share, &search.by_index)
 		if (share->thread)
 			vec_push(&found, *share);

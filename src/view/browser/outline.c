@@ -62,7 +62,7 @@ static void load(struct outline *outline, struct item *item)
 			call_forest_new(outline->listing->table,
 					(struct forest_options){ .by_line = graph->by_line });
 	if (item->level)
-		call_node_open(outline->forest, item->node);
+		call_forest_open(outline->forest, item->node);
 	else
 		item->node = call_forest_tree(outline->forest, item->row);
 
@@ -191,6 +191,5 @@ struct item *item_top(struct item *item)
 
 const struct code_place *outline_place(struct outline *outline, struct outline_line line)
 {
-	return line.call ? call_node_place(outline->forest, line.item->node, line.call)
-			 : line.item->node->first;
+	return call_forest_place(outline->forest, line.item->node, line.call);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/profile/call_tree.h"
+#include "analysis/profile/row_trees.h"
 #include "view/browser/listing.h"
 
 /* A row, or a run of calls under one. */

@@ -1,23 +1,22 @@
 /* Folded stacks, as flamegraph.pl and inferno read them. */
-#include "model/frame_texts.h"
+#include "model/frame_name.h"
 #include "view/report/reading.h"
 #include "view/report/report.h"
 #include "view/report/words.h"
 
+/* Its text is many times its size, so that is made only as it is printed. */
 struct folded_line {
+	const char *keys; /* interned */
+	const struct stack *stack;
 	uint64_t weight;
-	size_t length;
-	char text[];
 };
 
 struct folder {
 	struct reading reading;
 	struct code_places *places;
-	struct frame_texts names;
-	VEC(struct folded_line *) lines;
-	struct hashset by_text;
+	string_list names; /* by frame; interned and escaped */
+	VEC(struct folded_line) lines;
 	struct outbuf text, name, out;
-	struct arena arena;
 };
 
 static void folder_free(struct folder *folder)
@@ -25,13 +24,11 @@ static void folder_free(struct folder *folder)
 	if (folder->places)
 		places_free(folder->places);
 	reading_free(&folder->reading);
-	frame_texts_free(&folder->names);
+	vec_free(&folder->names);
 	vec_free(&folder->lines);
-	hashset_free(&folder->by_text);
 	outbuf_free(&folder->text);
 	outbuf_free(&folder->name);
 	outbuf_free(&folder->out);
-	arena_free(&folder->arena);
 }
 
 /* Readers split at ';', skip "# ", trim spaces, and take a last " 12" for a second weight. */
@@ -55,23 +52,32 @@ static void add_name(struct outbuf *out, const char *name)
 	}
 }
 
-/* Code with no name goes by its file, so that its addresses make one box. */
 static void spell_frame(const struct frame *frame, struct outbuf *out)
-{
-	bool needs_brackets = !frame->function && *frame->module != '[';
-
-	out_text(out, needs_brackets ? "[" : "");
-	out_name(out, frame->function ? frame->function : frame->module);
-	out_text(out, needs_brackets ? "]" : "");
-}
-
-static void spell_call(struct outbuf *out, const struct frame *frame)
 {
 	scoped(outbuf_free) struct outbuf name = { 0 };
 
-	spell_frame(frame, &name);
-	out_char(out, ';');
-	add_name(out, outbuf_string(&name));
+	out_frame_name(&name, frame);
+	out_name(out, outbuf_string(&name));
+}
+
+static const char *take_text(struct folder *folder)
+{
+	const char *text =
+		strpool_add(folder->reading.session->strings, outbuf_string(&folder->text));
+
+	folder->text.size = 0;
+	return text;
+}
+
+static void learn_name(struct folder *folder, const struct frame *frame)
+{
+	vec_extend(&folder->names, (size_t)frame->index + 1);
+	if (likely(folder->names.items[frame->index]))
+		return;
+	folder->name.size = 0;
+	spell_frame(frame, &folder->name);
+	add_name(&folder->text, outbuf_string(&folder->name));
+	folder->names.items[frame->index] = take_text(folder);
 }
 
 static void add_key(struct folder *folder, const struct sort_key *key, const struct tally *tally,
@@ -95,36 +101,15 @@ static void add_key(struct folder *folder, const struct sort_key *key, const str
 	add_name(&folder->text, name + (is_padded ? strspn(name, " ") : 0));
 }
 
-static bool has_text(const void *item, const void *key)
-{
-	const struct folded_line *line = item;
-	const struct outbuf *text = key;
-
-	return line->length == text->size && !memcmp(line->text, text->data, text->size);
-}
-
 static void add_entry(struct folder *folder, const struct tally *tally,
 		      const struct profile_entry *entry)
 {
-	struct outbuf *text = &folder->text;
-
-	text->size = 0;
+	for (uint32_t i = 0; i < entry->stack->depth; i++)
+		learn_name(folder, entry->stack->frames[i]);
 	vec_each(key, &folder->reading.keys)
 		add_key(folder, key, tally, entry);
-	for (uint32_t i = entry->stack->depth; i--;)
-		out_frame_text(text, &folder->names, entry->stack->frames[i], spell_call);
-
-	uint64_t hash = hash_bytes(text->data, text->size);
-	struct folded_line *line = hashset_find(&folder->by_text, hash, has_text, text);
-
-	if (!line) {
-		line = arena_alloc(&folder->arena, sizeof(*line) + text->size + 1);
-		line->length = text->size;
-		memcpy(line->text, text->data, text->size);
-		hashset_add(&folder->by_text, hash, line);
-		vec_push(&folder->lines, line);
-	}
-	line->weight += entry->amount.weight;
+	vec_push(&folder->lines,
+		 (struct folded_line){ take_text(folder), entry->stack, entry->amount.weight });
 }
 
 /* Events do not add up, so unless a key tells them apart only the first with samples is taken. */
@@ -152,23 +137,44 @@ static void add_tallies(struct folder *folder)
 			       taken->event->name, outbuf_string(&others));
 }
 
-static int compare_lines(const void *a, const void *b)
+/* As strcmp() would order the lines' texts. A ';' follows a part if any calls are left. */
+static int compare_lines(const void *left, const void *right, void *context)
 {
-	return strcmp((*(struct folded_line *const *)a)->text,
-		      (*(struct folded_line *const *)b)->text);
+	const struct folded_line *a = left, *b = right;
+	const char *const *names = ((const struct folder *)context)->names.items;
+	const char *x = a->keys, *y = b->keys;
+	uint32_t after_x = a->stack->depth, after_y = b->stack->depth;
+
+	while (x == y && after_x && after_y) {
+		x = names[a->stack->frames[--after_x]->index];
+		y = names[b->stack->frames[--after_y]->index];
+	}
+	for (; *x && *x == *y; y++)
+		x++;
+	return (uint8_t)(*x ?: after_x ? ';' : 0) - (uint8_t)(*y ?: after_y ? ';' : 0);
 }
 
 static struct error *print_lines(struct folder *folder, const struct sink *sink)
 {
-	vec_sort(&folder->lines, compare_lines);
+	struct outbuf *out = &folder->out;
+
+	vec_sort_with(&folder->lines, compare_lines, folder);
 	vec_each(line, &folder->lines) {
-		out_bytes(&folder->out, (*line)->text, (*line)->length);
-		out_char(&folder->out, ' ');
-		out_unsigned(&folder->out, (*line)->weight);
-		out_char(&folder->out, '\n');
-		TRY(sink_flush_if_full(sink, &folder->out));
+		if (line != &vec_last(&folder->lines) && !compare_lines(line, line + 1, folder)) {
+			line[1].weight += line->weight;
+			continue;
+		}
+		out_text(out, line->keys);
+		for (uint32_t i = line->stack->depth; i--;) {
+			out_char(out, ';');
+			out_text(out, folder->names.items[line->stack->frames[i]->index]);
+		}
+		out_char(out, ' ');
+		out_unsigned(out, line->weight);
+		out_char(out, '\n');
+		TRY(sink_flush_if_full(sink, out));
 	}
-	return sink_flush(sink, &folder->out);
+	return sink_flush(sink, out);
 }
 
 struct error *report_folded(struct session *session, const struct report_options *options,

@@ -77,7 +77,8 @@ static void print_value(struct graph *graph, struct amount amount, uint64_t whol
 
 static void print_call(struct graph *graph, const struct call_node *node, uint32_t index)
 {
-	out_call(graph->out, call_node_place(graph->forest, node, index), node->entry);
+	out_call(graph->out, call_forest_place(graph->forest, node, index),
+		 call_forest_entry(graph->forest, node));
 }
 
 static size_t within_limit(const struct graph *graph, size_t count)
@@ -123,7 +124,7 @@ static void print_fork(struct graph *graph, char guide, struct amount amount, ui
 /* Leaves the guides one level deeper. */
 static void print_branch(struct graph *graph, struct call_node *node, char guide, uint64_t whole)
 {
-	call_node_open(graph->forest, node);
+	call_forest_open(graph->forest, node);
 	print_guides(graph);
 	out_char(graph->out, '|');
 	out_repeat(graph->out, ' ', BRANCH_INDENT);
@@ -170,7 +171,7 @@ static bool repeats_row(const struct graph *graph, const struct call_node *node,
 			const struct row *row)
 {
 	return graph->table->options.keys->items->kind == KEY_SYMBOL && !graph->options.by_line &&
-	       !place_compare(node->first, row->cells->place);
+	       !place_compare(call_forest_place(graph->forest, node, 0), row->cells->place);
 }
 
 /* The calls that all of a row's paths start with, which need no value. True if it printed any. */
@@ -178,7 +179,7 @@ static bool print_stem(struct graph *graph, struct call_node *node, const struct
 {
 	uint32_t first = repeats_row(graph, node, row);
 
-	call_node_open(graph->forest, node);
+	call_forest_open(graph->forest, node);
 	for (uint32_t i = 0; i < within_limit(graph, node->length - first); i++) {
 		print_guides(graph);
 		if (!i) {
@@ -217,7 +218,7 @@ static void gather_chains(struct graph *graph, struct call_node *node, const str
 {
 	struct chain *chain = arena_alloc(&graph->arena, sizeof(*chain));
 
-	call_node_open(graph->forest, node);
+	call_forest_open(graph->forest, node);
 	*chain = (struct chain){ node, parent, graph->chains.count };
 	if (parent && node->self.weight && node->self.weight >= graph->least)
 		vec_push(&graph->chains, chain);

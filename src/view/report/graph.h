@@ -1,7 +1,7 @@
 /* The call graph under a row, in each of perf's styles. */
 #pragma once
 
-#include "analysis/profile/call_tree.h"
+#include "analysis/profile/row_trees.h"
 #include "base/sink.h"
 #include "view/report/options.h"
 

@@ -55,8 +55,7 @@ def stacks_in(data, profile, *slices, side=0):
     """As `report --folded` has them."""
     texts = [""]
     for path in range(1, len(data["callers"])):
-        name, file, kind = data["functions"][data["callees"][path]]
-        name = name if kind != "n" else file if file.startswith("[") else f"[{file}]"
+        name = data["functions"][data["callees"][path]][0]
         texts.append(f"{texts[path - data['callers'][path]]};{name}")
     found = Counter()
     for path, _, *series in profile["tallies"][side]["rows"]:

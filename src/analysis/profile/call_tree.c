@@ -190,7 +190,9 @@ void call_node_open(struct call_tree *tree, struct call_node *node)
 
 struct call_node call_tree_root(const struct call_tree *tree, struct trail *trails, size_t count)
 {
-	struct call_node root = { .trails = trails, .trail_count = (uint32_t)count, .is_root = true };
+	struct call_node root = { .trails = trails,
+				  .trail_count = (uint32_t)count,
+				  .is_root = true };
 
 	for (size_t i = 0; i < count; i++)
 		amount_add(&root.total, tree->entries[trails[i].entry]->amount);

@@ -6,6 +6,10 @@ enum {
 	TRAILS_AN_ENTRY = 4, /* if that makes more */
 };
 
+struct trail_range {
+	size_t start, end;
+};
+
 struct call_forest {
 	struct call_tree tree;
 	struct row_table *table;
@@ -15,7 +19,7 @@ struct call_forest {
 	/* The batch at hand, and where the trails of each of its rows start and end. */
 	uint32_t first_row, row_count;
 	struct trail *trails;
-	VEC(struct trail_range { size_t start, end; }) ranges;
+	VEC(struct trail_range) ranges;
 
 	VEC(struct call_node *) roots;
 	struct arena arena; /* of the roots, and their trails */

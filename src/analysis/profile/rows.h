@@ -34,7 +34,7 @@ struct row {
 	const struct profile_entry *entry; /* the first that counted for it */
 	uint32_t index;			   /* in the table */
 	uint32_t depth;			   /* of its deepest call path */
-	uint32_t entry_count; /* of the first column */
+	uint32_t entry_count;		   /* of the first column */
 	uint32_t group, last_visit;
 };
 
@@ -43,7 +43,7 @@ struct row_table {
 	struct session *session;
 	VEC(struct row *) rows; /* heaviest first */
 	size_t column_count;
-	struct amount *totals; /* what is 100% in each column */
+	struct amount *totals;		      /* what is 100% in each column */
 	const struct profile_entry **entries; /* by group, then by tally */
 	size_t entry_count;
 };

@@ -159,7 +159,7 @@ static int draw_call(struct screen_pen *pen, int x, struct outline_line line)
 		x = put(pen, x, style_of(pen, percent_of(item->node->total.weight, item->whole))) +
 		    1;
 	}
-	out_call(&pen->text, outline_place(pen->window->outline, line), 
+	out_call(&pen->text, outline_place(pen->window->outline, line),
 		 call_forest_entry(pen->window->outline->forest, item->node));
 	return put(pen, x, style_of(pen, 0));
 }

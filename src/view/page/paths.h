@@ -1,28 +1,36 @@
 /*
- * The call paths of all of a page's profiles, as one tree. To fit the page, the lightest can be
- * folded into a "[merged]" under the last caller that is kept.
+ * The call paths that a page lists: the nodes of one call tree over all of its profiles, as far as
+ * they have some least share of any one. Lighter ones are never worked out: their entries go to a
+ * "[merged]" under the last caller that is kept.
  */
 #pragma once
 
 #include "analysis/profile/places.h"
 
-struct page_path;
-struct paths;
+struct page_paths;
 
 /* With `compares`, functions are told apart by their name and their file's short name alone. */
-struct paths *paths_new(bool compares);
-void paths_free(struct paths *paths);
+struct page_paths *paths_new(bool compares);
+void paths_free(struct page_paths *paths);
 
-/* Call it before the entries of each profile. */
-void paths_start_profile(struct paths *paths, struct session *session);
-/* The entry's path, under its thread's name unless it compares. `share` is of its profile. */
-struct page_path *paths_add(struct paths *paths, const struct profile_entry *entry, double share);
+/*
+ * Adds a profile: the tally's weights or, with `counts_spans`, its counts. Returns the number of
+ * its first entry, which the others follow. There may be two sessions.
+ */
+uint32_t paths_add(struct page_paths *paths, struct session *session, const struct tally *tally,
+		   bool counts_spans);
+/* After the last profile. An entry's path starts with its thread's name, unless it compares. */
+void paths_find(struct page_paths *paths, size_t most);
 
-/* How many paths have at least this share. */
-size_t paths_count(const struct paths *paths, double least_share);
-/* Starts on a new rendering, in which paths under this share are merged. */
-void paths_prune(struct paths *paths, double least_share);
-/* The number on the page of the path, or of what it is merged into. */
-uint32_t paths_number(struct paths *paths, struct page_path *path, bool *is_merged);
+double paths_least_share(const struct page_paths *paths);
+/* How many have that share. */
+size_t paths_count(const struct page_paths *paths);
+/* Raises it until they are fewer. There must be some. */
+void paths_merge_more(struct page_paths *paths);
+
+/* Starts on a new rendering. */
+void paths_forget_numbers(struct page_paths *paths);
+/* The number on the page of an entry's path, or of what that is merged into. */
+uint32_t paths_number(struct page_paths *paths, uint32_t entry, bool *is_merged);
 /* The members "functions", "callers" and "callees", with all that has been given a number. */
-void out_paths(struct outbuf *out, const struct paths *paths);
+void out_paths(struct outbuf *out, const struct page_paths *paths);

@@ -1,4 +1,5 @@
 /* The page of one recording's profiles, or of two recordings' side by side. */
+#include "base/radix.h"
 #include "format/output.h"
 #include "view/diff/diff.h"
 #include "view/page/document.h"
@@ -10,21 +11,25 @@ enum {
 	MOST_PATHS = 250000, /* that a browser turns into a flame graph without a pause */
 	FEWEST_SLICES = 64,  /* past this, merging paths costs the reader less */
 	BYTES_A_SLICE = 8,   /* roughly */
+	BYTES_A_ROW = 16,    /* with one slice; nearly all take more */
 };
 
-static const double FIRST_LEAST_SHARE = 1e-7;
-
-/* A measure, with the path of each of its entries. */
+/* A measure, among the page's paths. */
 struct placed {
 	const struct timed_tally *measure;
 	struct page_gathering *gathering;
-	struct page_path **paths;
+	uint32_t first_entry;
+	bool counts_spans;
 };
 
-/* The weight that an entry adds to one path in one lane. */
-struct path_series {
-	uint32_t path, lane;
-	const struct series *series;
+/* The entries of one measure, by their path and lane on the page. */
+struct page_rows {
+	struct intmap by_key;
+	VEC(uint64_t) keys;   /* the path, above the lane */
+	VEC(uint32_t) starts; /* among the series */
+	VEC(uint32_t) of_entry;
+	series_list series;
+	uint64_t merged; /* the weight of the entries whose paths were */
 };
 
 struct html_page {
@@ -33,20 +38,16 @@ struct html_page {
 		gatherings[2]; /* the recording; or the one before and the one after */
 	size_t gathering_count;
 	VEC(struct placed) placed; /* for each profile, one from each gathering */
-	struct paths *paths;
-	double least_share;
-	VEC(struct path_series) parts;
-	series_list series;
+	struct page_paths *paths;
+	/* Of the rendering at hand: */
+	size_t room_for_rows;
+	size_t time_bytes; /* about how many would go if there were no timeline */
 	struct outbuf data;
 };
 
 static void page_free(struct html_page *page)
 {
-	vec_each(placed, &page->placed)
-		free(placed->paths);
 	vec_free(&page->placed);
-	vec_free(&page->parts);
-	vec_free(&page->series);
 	outbuf_free(&page->data);
 	paths_free(page->paths);
 	for (size_t i = 0; i < page->gathering_count; i++)
@@ -63,96 +64,143 @@ static void place_measure(struct html_page *page, struct page_gathering *gatheri
 			  const struct timed_tally *measure)
 {
 	const struct tally *tally = measure->tally;
-	struct placed placed = { measure, gathering,
-				 xcalloc(tally->entries.count, sizeof(struct page_path *)) };
-	autofree double *by_thread = NULL;
+	bool counts_spans = !strcmp(tally->weight_name, COUNTING_WEIGHT);
+	VEC(uint64_t) by_thread = { 0 };
 	double shown = 0;
 
 	vec_each(entry, &tally->entries) {
-		shown += (double)(*entry)->amount.weight;
-		lane_of(&gathering->lanes, (*entry)->thread);
-	}
-	by_thread = xcalloc(gathering->lanes.by_thread.count, sizeof(*by_thread));
-	paths_start_profile(page->paths, gathering->about.session);
-	vec_each(each, &tally->entries) {
-		const struct profile_entry *entry = *each;
-		struct lane *lane = lane_of(&gathering->lanes, entry->thread);
-		double share = (double)entry->amount.weight / MAX(shown, 1);
+		const struct thread *thread = (*entry)->thread;
+		uint64_t weight = amount_by((*entry)->amount, counts_spans);
 
-		placed.paths[entry->index] = paths_add(page->paths, entry, share);
-		by_thread[entry->thread->index] += share;
-		lane->share = MAX(lane->share, by_thread[entry->thread->index]);
+		vec_extend(&by_thread, (size_t)thread->index + 1);
+		if (!by_thread.items[thread->index])
+			lane_of(&gathering->lanes, thread);
+		by_thread.items[thread->index] += weight;
+		shown += (double)weight;
 	}
-	vec_push(&page->placed, placed);
+	for (size_t i = 0; i < by_thread.count; i++) {
+		struct lane *lane = &gathering->lanes.by_thread.items[i];
+
+		lane->share = MAX(lane->share, (double)by_thread.items[i] / MAX(shown, 1));
+	}
+	vec_free(&by_thread);
+	vec_push(&page->placed, (struct placed){ measure, gathering,
+						 paths_add(page->paths, gathering->about.session,
+							   tally, counts_spans),
+						 counts_spans });
 }
 
-static int compare_parts(const void *left, const void *right)
+static void page_rows_free(struct page_rows *rows)
 {
-	const struct path_series *a = left, *b = right;
-
-	return ORDER(a->path, b->path) ?: ORDER(a->lane, b->lane);
+	intmap_free(&rows->by_key);
+	vec_free(&rows->keys);
+	vec_free(&rows->starts);
+	vec_free(&rows->of_entry);
+	vec_free(&rows->series);
 }
 
-/* Returns the weight of the entries whose paths were merged. */
-static uint64_t gather_parts(struct html_page *page, const struct placed *placed)
+/* Rows are numbered from 1, and `starts` counts their entries. False if the page has no room. */
+static bool find_rows(struct html_page *page, const struct placed *placed, struct page_rows *rows)
 {
-	uint64_t merged = 0;
+	const struct timed_tally *measure = placed->measure;
+	const struct lane *lanes = placed->gathering->lanes.by_thread.items;
 
-	page->parts.count = 0;
-	vec_each(each, &placed->measure->tally->entries) {
-		const struct profile_entry *entry = *each;
+	vec_extend(&rows->of_entry, measure->tally->entries.count);
+	vec_push(&rows->starts, 0);
+	for (uint32_t i = 0; i < measure->tally->entries.count; i++) {
+		const struct profile_entry *entry = measure->tally->entries.items[i];
+		uint64_t weight = amount_by(entry->amount, placed->counts_spans);
 		bool is_merged;
 
-		if (!entry->amount.weight)
+		if (!weight)
 			continue;
-		vec_push(&page->parts,
-			 (struct path_series){
-				 paths_number(page->paths, placed->paths[entry->index], &is_merged),
-				 lane_of(&placed->gathering->lanes, entry->thread)->number,
-				 placed->measure->by_entry.items[entry->index] });
-		merged += is_merged ? entry->amount.weight : 0;
+
+		uint64_t path = paths_number(page->paths, placed->first_entry + i, &is_merged);
+		uint64_t key = path << 32 | lanes[entry->thread->index].number;
+		uintptr_t row = (uintptr_t)intmap_get(&rows->by_key, key);
+
+		if (!row) {
+			if (!page->room_for_rows)
+				return false;
+			page->room_for_rows--;
+			vec_push(&rows->keys, key);
+			vec_push(&rows->starts, 0);
+			row = rows->keys.count;
+			intmap_put(&rows->by_key, key, (void *)row);
+		}
+		rows->of_entry.items[entry->index] = (uint32_t)row;
+		rows->starts.items[row]++;
+		rows->merged += is_merged ? weight : 0;
 	}
-	vec_sort(&page->parts, compare_parts);
-	return merged;
+	intmap_free(&rows->by_key);
+	return true;
 }
 
-/* Returns how many of the bytes are times. */
-static size_t out_tally(struct html_page *page, const struct placed *placed)
+/* A counting sort. Afterwards a row's series end where the next row's start. */
+static void deal_series(const struct timed_tally *measure, struct page_rows *rows)
 {
-	const struct series *hidden = placed->measure->hidden;
-	struct slicer *slicer = &placed->gathering->slicer;
-	struct outbuf *out = &page->data;
-	size_t time_bytes = 0;
+	uint32_t *starts = rows->starts.items, total = 0;
 
+	vec_each(start, &rows->starts)
+		*start = total += *start;
+	vec_extend(&rows->series, total);
+	for (size_t i = 0; i < rows->of_entry.count; i++)
+		if (rows->of_entry.items[i])
+			rows->series.items[--starts[rows->of_entry.items[i]]] =
+				measure->by_entry.items[i];
+	vec_push(&rows->starts, total);
+}
+
+static bool out_tally(struct html_page *page, const struct placed *placed)
+{
+	const struct timed_tally *measure = placed->measure;
+	const struct series *hidden = measure->hidden;
+	const struct slicer *slicer = &placed->gathering->slicer;
+	struct outbuf *out = &page->data;
+	scoped(page_rows_free) struct page_rows rows = { 0 };
+
+	if (!find_rows(page, placed, &rows))
+		return false;
+	deal_series(measure, &rows);
+
+	autofree uint32_t *order = xcalloc(rows.keys.count, sizeof(*order));
+
+	for (uint32_t i = 0; i < rows.keys.count; i++)
+		order[i] = i + 1;
+	radix_sort(rows.keys.items, order, rows.keys.count);
 	out_comma(out);
 	out_char(out, '{');
-	out_number_member(out, "merged", gather_parts(page, placed));
-	out_number_member(out, "unobserved", placed->measure->tally->unobserved.weight);
+	out_number_member(out, "merged", rows.merged);
+	out_number_member(out, "unobserved",
+			  amount_by(measure->tally->unobserved, placed->counts_spans));
 	out_text(out, ",\"hidden\":[");
-	out_series(out, slicer, &hidden, 1);
+	out_series_by(out, slicer, &hidden, 1, placed->counts_spans);
 	out_text(out, "],\"rows\":[");
-	vec_each(part, &page->parts) {
-		vec_push(&page->series, part->series);
-		if (part != &vec_last(&page->parts) && !compare_parts(part, part + 1))
-			continue;
-		out_comma(out);
-		out_printf(out, "[%" PRIu32 ",%" PRIu32 ",", part->path, part->lane);
-		out_series(out, slicer, page->series.items, page->series.count);
+	for (size_t i = 0; i < rows.keys.count; i++) {
+		const uint32_t *start = &rows.starts.items[order[i]];
+
+		out_text(out, i ? ",[" : "[");
+		out_unsigned(out, rows.keys.items[i] >> 32);
+		out_char(out, ',');
+		out_unsigned(out, (uint32_t)rows.keys.items[i]);
+		out_char(out, ',');
+
+		size_t slices = out_series_by(out, slicer, rows.series.items + start[0],
+					      start[1] - start[0], placed->counts_spans);
+
 		out_char(out, ']');
-		time_bytes += BYTES_A_SLICE * (MAX(slicer->merged.slices.count, 1) - 1);
-		page->series.count = 0;
+		page->time_bytes += BYTES_A_SLICE * (MAX(slices, 1) - 1);
 	}
 	out_text(out, "]}");
-	return time_bytes;
+	return true;
 }
 
-static size_t out_profiles(struct html_page *page)
+static bool out_profiles(struct html_page *page)
 {
 	static const char *const units[] = {
 		[UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "time", [UNIT_BYTES] = "bytes"
 	};
 	struct outbuf *out = &page->data;
-	size_t time_bytes = 0;
 
 	out_text(out, ",\"profiles\":[");
 	for (size_t at = 0; at < page->placed.count; at += page->gathering_count) {
@@ -166,76 +214,67 @@ static size_t out_profiles(struct html_page *page)
 		out_label_member(out, "event", tally->event ? tally->event->name : "");
 		out_text(out, ",\"tallies\":[");
 		for (size_t i = 0; i < page->gathering_count; i++)
-			time_bytes += out_tally(page, &page->placed.items[at + i]);
+			if (!out_tally(page, &page->placed.items[at + i]))
+				return false;
 		out_text(out, "]}");
 	}
 	out_char(out, ']');
-	return time_bytes;
+	return true;
 }
 
-/* Returns about how many of the bytes would go if there were no timeline. */
-static size_t render(struct html_page *page)
+/* Stops short, and returns false, if the rows would not fit even with no times. */
+static bool render(struct html_page *page)
 {
 	struct page_gathering *first = &page->gatherings[0];
 	struct outbuf *out = &page->data;
 
-	out->size = 0;
-	paths_prune(page->paths, page->least_share);
+	out->size = page->time_bytes = 0;
+	page->room_for_rows = paths_count(page->paths) ? MOST_DATA_BYTES / BYTES_A_ROW : SIZE_MAX;
+	paths_forget_numbers(page->paths);
 	out_text(out, "{\"recordings\":[");
 	for (size_t i = 0; i < page->gathering_count; i++) {
 		out_comma(out);
 		out_about(out, &page->gatherings[i].about);
 	}
 	out_char(out, ']');
-	out_double_member(out, "leastShare", page->least_share);
-
-	size_t time_bytes = out_profiles(page);
-
+	out_double_member(out, "leastShare", paths_least_share(page->paths));
+	if (!out_profiles(page))
+		return false;
 	out_paths(out, page->paths);
 	if (has_timeline(page)) {
 		size_t start = out->size;
 
 		out_key(out, "timeline");
 		out_timeline(out, &first->lanes);
-		time_bytes += out->size - start;
+		page->time_bytes += out->size - start;
 		out_key(out, "syscalls");
 		out_call_table(out, &first->calls);
 		out_key(out, "allocations");
 		out_sites(out, first);
 	}
 	out_char(out, '}');
-	return time_bytes;
-}
-
-static void merge_more_paths(struct html_page *page)
-{
-	page->least_share = MAX(2 * page->least_share, FIRST_LEAST_SHARE);
+	return true;
 }
 
 /* Gives up detail, in time or in paths as each takes the room, until the data fit. */
 static struct error *write_page(struct html_page *page)
 {
 	struct slicer *slicer = &page->gatherings[0].slicer;
-	size_t path_count;
 
-	while ((path_count = paths_count(page->paths, page->least_share)) > MOST_PATHS)
-		merge_more_paths(page);
-	for (size_t time_bytes = render(page); page->data.size > MOST_DATA_BYTES;
-	     time_bytes = render(page)) {
-		bool is_mostly_time = time_bytes > page->data.size / 4;
+	paths_find(page->paths, MOST_PATHS);
+	for (bool is_whole; !(is_whole = render(page)) || page->data.size > MOST_DATA_BYTES;) {
+		bool has_paths = paths_count(page->paths);
+		bool is_mostly_time = is_whole && page->time_bytes > page->data.size / 4;
 
-		if (slicer_count(slicer) > (path_count ? FEWEST_SLICES : 2) &&
-		    (is_mostly_time || !path_count)) {
+		if (slicer_count(slicer) > (has_paths ? FEWEST_SLICES : 2) &&
+		    (is_mostly_time || !has_paths))
 			slicer_coarsen(slicer);
-			continue;
-		}
-		if (!path_count)
+		else if (has_paths)
+			paths_merge_more(page->paths);
+		else
 			return error_new("the page would be over %d MB even with no call paths; "
 					 "choose one event with --event",
 					 MOST_DATA_BYTES / 1000000);
-		for (size_t before = path_count; path_count == before;
-		     path_count = paths_count(page->paths, page->least_share))
-			merge_more_paths(page);
 	}
 	return document_write(&page->file, &page->data);
 }

@@ -4,19 +4,16 @@
  */
 #pragma once
 
+#include "analysis/profile/profile.h"
 #include "base/arena.h"
 #include "base/outbuf.h"
 #include "model/filter.h"
 
-struct slice {
-	uint64_t number; /* its times, shifted right */
-	uint64_t weight;
-};
+/* The page shows this weight as the counts of entries, which can so be the default weight's. */
+#define COUNTING_WEIGHT "samples"
 
-struct series {
-	VEC(struct slice) slices; /* those that have weight, in order */
-	uint64_t untimed;
-};
+/* The spans of one thing. */
+struct series;
 
 typedef VEC(const struct series *) series_list;
 
@@ -27,8 +24,7 @@ struct slicer {
 	unsigned shift;
 	uint64_t first, last; /* the times seen; both 0 if none */
 	size_t later_slices;  /* all but the first of each series */
-	VEC(struct series *) all;
-	struct series merged; /* scratch */
+	VEC(struct series *) sliced;
 	struct arena arena;
 };
 
@@ -40,6 +36,20 @@ void slicer_add(struct slicer *slicer, struct series **series, uint64_t start, u
 void slicer_coarsen(struct slicer *slicer);
 size_t slicer_count(const struct slicer *slicer);
 
-/* The sum of the series, as the numbers "untimed,gap,weight,gap,weight...". Skips NULLs. */
-void out_series(struct outbuf *out, struct slicer *slicer, const struct series *const *series,
-		size_t count);
+static inline uint64_t amount_by(struct amount amount, bool counts_spans)
+{
+	return counts_spans ? amount.count : amount.weight;
+}
+
+/*
+ * The sum of the series, as the numbers "untimed,gap,weight,gap,weight...". Skips NULLs. Spans that
+ * have no length can be counted instead of weighed. Returns how many slices it wrote.
+ */
+size_t out_series_by(struct outbuf *out, const struct slicer *slicer,
+		     const struct series *const *series, size_t count, bool counts_spans);
+
+static inline void out_series(struct outbuf *out, const struct slicer *slicer,
+			      const struct series *const *series, size_t count)
+{
+	out_series_by(out, slicer, series, count, false);
+}

@@ -61,8 +61,7 @@ function amountElement(amount, unit) {
 
 /** @param {number} index */
 function functionName(index) {
-  const [name, file, kind] = data.functions[index];
-  if (kind === "n") return file.startsWith("[") ? file : `[${file}]`;
+  const [name, , kind] = data.functions[index];
   return kind === "i" ? `${name} (inlined)` : name;
 }
 

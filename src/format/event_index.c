@@ -1,5 +1,9 @@
 #include "format/event_index.h"
 
+enum {
+	LONGEST_ID_ARRAY = 1 << 16
+};
+
 /* A record's id must be found before its event, and so its layout, is known. */
 static struct error *check_ids(const struct event *first, const struct event *other)
 {
@@ -37,6 +41,29 @@ struct error *event_index_update(struct event_index *index)
 			index->sample_time = 0;
 	}
 	return NULL;
+}
+
+void event_index_seal(struct event_index *index)
+{
+	const struct intmap *ids = &index->header->events_by_id;
+	uint64_t first = UINT64_MAX, last = 0;
+
+	intmap_each(slot, ids) {
+		first = MIN(first, slot->key);
+		last = MAX(last, slot->key);
+	}
+	if (!first || last < first || last - first >= LONGEST_ID_ARRAY)
+		return;
+	index->first_id = first;
+	index->id_count = last - first + 1;
+	index->by_id = xcalloc(index->id_count, sizeof(const struct event *));
+	intmap_each(slot, ids)
+		index->by_id[slot->key - first] = slot->value;
+}
+
+void event_index_free(struct event_index *index)
+{
+	free(index->by_id);
 }
 
 const struct event *event_of_side_record(const struct event_index *index, const uint8_t *record,

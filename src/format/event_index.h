@@ -10,10 +10,17 @@ struct event_index {
 	uint16_t sample_time;	     /* where a sample's time lies, if all events agree; or 0 */
 	bool sorts_by_time;
 	size_t known_events;
+	/* The kernel numbers events in turn, so most recordings' ids fit a short array. */
+	const struct event **by_id;
+	uint64_t first_id, id_count;
 };
 
 /* Takes in the header's new events. Fails if their records could not be told apart. */
 struct error *event_index_update(struct event_index *index);
+
+/* Once the header is complete. */
+void event_index_seal(struct event_index *index);
+void event_index_free(struct event_index *index);
 
 /* NULL if the id is no event's. */
 ALWAYS_INLINE const struct event *event_of_sample(const struct event_index *index,
@@ -24,7 +31,9 @@ ALWAYS_INLINE const struct event *event_of_sample(const struct event_index *inde
 
 	uint64_t id = load_u64(record + index->sample_id, swap);
 
-	return likely(id) ? intmap_get(&index->header->events_by_id, id) : index->first;
+	if (likely(id - index->first_id < index->id_count))
+		return index->by_id[id - index->first_id];
+	return id ? intmap_get(&index->header->events_by_id, id) : index->first;
 }
 
 const struct event *event_of_side_record(const struct event_index *index, const uint8_t *record,

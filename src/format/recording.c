@@ -56,6 +56,7 @@ static struct error *read_preamble(struct recording *recording,
 		return failure ?: error_new("it declares no events");
 	}
 	header_seal(&recording->header, options->reporter);
+	event_index_seal(&scanner->events);
 	return NULL;
 }
 

@@ -298,6 +298,7 @@ void scanner_free(struct scanner *scanner)
 	}
 	vec_free(&scanner->sources);
 	vec_free(&scanner->runs);
+	event_index_free(&scanner->events);
 	framing_free(&scanner->framing);
 	intmap_free(&scanner->deferred_chains);
 	error_free(scanner->failure);

@@ -54,6 +54,9 @@ static void make_resolvers(struct pipeline *pipeline, const struct pipeline_opti
 		.expands_inlines = !options->no_inlines,
 	};
 
+	/* Scouts run ahead where there are servers to wait for. */
+	if (!pipeline->symbols.servers)
+		pipeline->reader.warm_up = (struct warm_up){ session, options->input, shared };
 	pipeline->has_own_depth = shared.max_stack == options->max_stack;
 	for (unsigned i = 0; i < session->workers; i++)
 		pipeline->resolvers[i] = resolver_new(&shared);

@@ -34,6 +34,8 @@ static void load_kernel_ahead(struct batch_reader *reader)
 	while (reader->is_loading_ahead && !atomic_load(&reader->has_loaded) &&
 	       recording_scan_ahead(reader->recording))
 		;
+	if (reader->is_loading_ahead)
+		warm_up_run(&reader->warm_up, reader->demand.needs, &reader->has_loaded);
 }
 
 static void note_time(struct quality *quality, uint64_t time)

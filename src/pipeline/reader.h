@@ -12,6 +12,7 @@
 #include "model/consumer.h"
 #include "model/group_reads.h"
 #include "pipeline/streaks.h"
+#include "pipeline/warm_up.h"
 
 /* What all the consumers of a pass ask for, together. */
 struct demand {
@@ -40,6 +41,7 @@ struct batch_reader {
 	pthread_t loader;
 	struct binary *loading;
 	atomic_bool has_loaded;
+	struct warm_up warm_up;
 };
 
 typedef VEC(struct sample) sample_list;

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmark import HERE, Agreement, Bench, Failed, Job, Output, lines, same
+from benchmark import HERE, Agreement, Bench, Failed, Job, NewPerf, Output, lines, same
 
 RECORD = "perf record -q -N -e cpu-clock -F 2000 -o {out} --"
 REPORT = "report -i {data} --stdio"
@@ -112,6 +112,7 @@ JOBS = [
             f"perf {command}",
             agree,
             goal=6,
+            new_perf=NewPerf.DIFFERS if "inject" in command else NewPerf.AGREES,
         )
         for name, workload in WORKLOADS.items()
         for command, agree in COMMANDS.items()

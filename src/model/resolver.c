@@ -1,12 +1,15 @@
 #include "model/resolver.h"
 
 #include "base/hash.h"
+#include "base/prefault.h"
 #include "model/resolver_setup.h"
 
 enum {
 	CACHED_CALLS = 1 << 14,
 	CACHED_FRAMES = 1 << 15,
-	CACHED_STACKS = 1 << 12
+	CACHED_STACKS = 1 << 12,
+	FILLS_BEFORE_PREFAULT =
+		32 /* tracepoints have a handful of addresses, and others thousands */
 };
 
 /* Maps never change, so the same address in the same maps is the same call for good. */
@@ -120,6 +123,8 @@ static NEVER_INLINE void refill(struct resolver *resolver, struct cached_call *c
 
 	if (map && map->is_backdrop && !binary_symbol(map->binary, map_address(map, ip), time))
 		map = NULL;
+	if (resolver->filled.count == FILLS_BEFORE_PREFAULT && !cached->call.frame)
+		prefault(resolver, sizeof(*resolver));
 	if (!cached->call.frame)
 		vec_push(&resolver->filled, cached);
 	tally_uses(resolver, cached);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/prefault.h"
 #include "symbols/kallsyms.h"
 #include "symbols/text_lines.h"
 
@@ -130,7 +131,7 @@ static struct kallsyms_piece *read_piece(struct kallsyms_stream *stream, uint64_
 	struct piece_boundary boundary = { 0 };
 	bool is_bounded = false;
 
-	out_reserve(text, PIECE_SIZE);
+	prefault(out_reserve(text, PIECE_SIZE), PIECE_SIZE);
 	for (size_t seen = 0; !is_bounded && !boundary.is_among_modules && read_more(stream);
 	     seen = text->size)
 		is_bounded = text->size + READ_SIZE >= PIECE_SIZE &&

@@ -78,7 +78,7 @@ static struct error *weigh_batch(struct consumer *consumer, const struct batch *
 		span.sample = sample;
 		span.start = span.end = record->time;
 		span.cpu = record->cpu;
-		sink->add(sink, &span, batch->resolver);
+		span_send(sink, &span, batch->resolver);
 	}
 	return NULL;
 }

@@ -16,6 +16,22 @@ weight_list weights_known(void)
 	return known;
 }
 
+struct consumer *weight_open(const struct weight *weight, struct session *session,
+			     const char *argument, struct span_sink *sink)
+{
+	sink->selection.filter = session->filter;
+	return weight->open(session, argument, sink);
+}
+
+bool weight_is_recorded(const struct weight *weight, const struct header *header)
+{
+	struct error *lack = weight->check(header, NULL);
+	bool is_recorded = !lack;
+
+	error_free(lack);
+	return is_recorded;
+}
+
 bool weight_takes_argument(const struct weight *weight)
 {
 	return weight->name[strlen(weight->name) - 1] == ':';
@@ -25,18 +41,27 @@ weight_list weights_offered(const struct header *header)
 {
 	weight_list known = weights_known(), offered = { 0 };
 
-	vec_each(weight, &known) {
-		if (weight_takes_argument(*weight))
-			continue;
-
-		struct error *error = (*weight)->check(header, NULL);
-
-		if (!error)
+	vec_each(weight, &known)
+		if (!weight_takes_argument(*weight) && weight_is_recorded(*weight, header))
 			vec_push(&offered, *weight);
-		error_free(error);
-	}
 	vec_free(&known);
 	return offered;
+}
+
+weight_list weights_with_derived_views(void)
+{
+	weight_list known = weights_known(), derived = { 0 };
+
+	vec_each(weight, &known)
+		if (weight_has_derived_views(*weight))
+			vec_push(&derived, *weight);
+	vec_free(&known);
+	return derived;
+}
+
+bool weight_has_derived_views(const struct weight *weight)
+{
+	return !weight->has_own_views && !weight->is_per_event && !weight_takes_argument(weight);
 }
 
 static struct error *unknown_weight(const char *text)

@@ -38,9 +38,13 @@ const char *describe_weights(struct outbuf *help)
 	weight_list known = weights_known();
 
 	out_text(help, "what to add up (default: " DEFAULT_WEIGHT "):");
-	vec_each(weight, &known)
+	vec_each(weight, &known) {
 		out_printf(help, "\n  %s%s: %s", (*weight)->name,
 			   weight_takes_argument(*weight) ? "NAME" : "", (*weight)->help);
+		for (unsigned i = 0; i < (*weight)->label_count; i++)
+			out_printf(help, "%s%s",
+				   i ? ", " : "\n    labels: ", (*weight)->labels[i].name);
+	}
 	vec_free(&known);
 	return outbuf_string(help);
 }

@@ -16,8 +16,8 @@ const char *describe_weights(struct outbuf *help);
 	OPTION_STRING('s', "sort", "KEYS", &(options)->sort, \
 		      "what makes a row; +KEYS adds to the default:\n" \
 		      "comm, pid, tid, tgid, cpu, dso, sym, user_sym, srcline,\n" \
-		      "srcfile, event, trace, [EVENT.]FIELD and, by weight,\n" \
-		      "syscall, errno, file, state, waker, call_site, cache"), \
+		      "srcfile, event, trace, [EVENT.]FIELD and the weight's\n" \
+		      "labels, each by its name or all as 'labels'"), \
 	OPTION_STRING(0, "event", "NAME", &(options)->event, "only this event"), \
 	OPTION_CALL(0, "percentage", VALUE_REQUIRED, "BASE", option_set_percentage, \
 		    &(options)->is_relative, \

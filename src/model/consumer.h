@@ -61,6 +61,7 @@ struct consumer {
 	enum order order;
 	bool stays_on_caller;	   /* consume() must run on the thread that runs the pipeline */
 	bool wants_kernel_symbols; /* it will name kernel addresses, so load them ahead */
+	bool walks_stacks;	   /* with resolver_walk(), so load what they need ahead */
 	bool wants_whole_groups;   /* leader samples as recorded; such a consumer runs alone */
 
 	/* Under ORDER_TOTAL, set by consume() to end the pass there. Nothing is finished, and no

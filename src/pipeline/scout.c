@@ -55,8 +55,9 @@ static struct error *look_ahead(struct consumer *self, const struct batch *batch
 	batch_each(sample, batch) {
 		struct calls calls = { 0 };
 
-		if (scout->all->should_stop)
-			return error_new("the pass has ended");
+		self->has_enough = scout->all->should_stop;
+		if (self->has_enough)
+			break;
 		if (!filter_admits(scout->filter, sample))
 			continue;
 		if (followed_need(scout, sample->record.event) != NEED_FRAME)

@@ -1,7 +1,7 @@
 /* Hands Python a recording's profiles under one weight. */
 #include "python/pass.h"
 
-#include "analysis/profile/sort_keys.h"
+#include "analysis/profile/profile.h"
 
 /* Taking Python's lock can mean waiting for another thread's turn to end. */
 enum {
@@ -27,30 +27,43 @@ static struct error *look_for_signals(struct consumer *self, const struct batch 
 	return pass_leave(watcher->pass);
 }
 
-static PyObject *new_labels(struct pass *pass, const struct profile_entry *entry)
+static PyObject *new_label(struct pass *pass, const struct label *label, union label_value value)
+{
+	if (label->type == LABEL_TEXT)
+		return Py_XNewRef(name_object(pass, value.text));
+	return label->type == LABEL_ADDRESS ? PyLong_FromUnsignedLongLong(value.address)
+					    : PyLong_FromLongLong(label_number(label, value));
+}
+
+static PyObject *new_labels(struct pass *pass, const struct weight *weight,
+			    const union label_value *values)
 {
 	owned PyObject *labels = PyDict_New();
 
-	for (enum label label = 0; labels && label < LABEL_COUNT; label++) {
-		PyObject *text = name_object(pass, entry->labels[label]);
+	for (unsigned i = 0; labels && i < weight->label_count; i++) {
+		if (!label_is_set(&weight->labels[i], values[i]))
+			continue;
 
-		if (!text ||
-		    (text != Py_None && PyDict_SetItemString(labels, label_name(label), text)))
+		owned PyObject *value = new_label(pass, &weight->labels[i], values[i]);
+
+		if (!value || PyDict_SetItemString(labels, weight->labels[i].name, value))
 			return NULL;
 	}
 	return Py_XNewRef(labels);
 }
 
-static PyObject *new_entry(struct pass *pass, const struct profile_entry *entry)
+static PyObject *new_entry(struct pass *pass, const struct weight *weight,
+			   const struct profile_entry *entry)
 {
 	const struct thread *thread = entry->thread;
 
-	return named_tuple(
-		pass, "Entry",
-		Py_BuildValue("KKiiOON", (unsigned long long)entry->amount.weight,
-			      (unsigned long long)entry->amount.count, thread ? thread->pid : -1,
-			      thread ? thread->tid : -1, name_object(pass, entry->comm ?: ""),
-			      stack_object(pass, entry->stack), new_labels(pass, entry)));
+	return named_tuple(pass, "Entry",
+			   Py_BuildValue("KKiiOON", (unsigned long long)entry->amount.weight,
+					 (unsigned long long)entry->amount.count,
+					 thread ? thread->pid : -1, thread ? thread->tid : -1,
+					 name_object(pass, entry->comm ?: ""),
+					 stack_object(pass, entry->stack),
+					 new_labels(pass, weight, entry->labels)));
 }
 
 static PyObject *new_profile(struct pass *pass, const struct tally *tally)
@@ -61,7 +74,7 @@ static PyObject *new_profile(struct pass *pass, const struct tally *tally)
 	owned PyObject *entries = PyList_New(0);
 
 	vec_each(entry, &tally->entries)
-		if (!entries || !append_new(entries, new_entry(pass, *entry)))
+		if (!entries || !append_new(entries, new_entry(pass, tally->weight, *entry)))
 			return NULL;
 	return named_tuple(
 		pass, "Profile",
@@ -72,13 +85,7 @@ static PyObject *new_profile(struct pass *pass, const struct tally *tally)
 
 static PyObject *weigh(struct pass *pass, const char *name, const char *event)
 {
-	const struct weight *weight;
-	const char *argument;
-
-	if (!pass_check(pass, weight_find(name, pass->session->header, &weight, &argument)))
-		return NULL;
-
-	struct profile_options kept = { KEEP_COMM | KEEP_THREAD | KEEP_STACK, weight->labels,
+	struct profile_options kept = { KEEP_COMM | KEEP_THREAD | KEEP_STACK, ALL_LABELS,
 					.chosen_event = event };
 	scoped(free_profile) struct profile *profile = profile_new(pass->session, &kept);
 	struct interrupt_check watcher = {

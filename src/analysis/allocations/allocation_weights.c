@@ -3,6 +3,17 @@
 #include "analysis/allocations/allocations.h"
 #include "analysis/weight.h"
 
+enum {
+	LABEL_CALL_SITE,
+	LABEL_CACHE,
+};
+
+static const struct label labels[] = {
+	[LABEL_CALL_SITE] = { "call_site", "Call Site", LABEL_TEXT, "the code that asked",
+			      .names_function = true },
+	[LABEL_CACHE] = { "cache", "Cache", LABEL_TEXT, "the slab cache, if the kernel names it" },
+};
+
 struct allocation_weight {
 	struct allocation_sink allocations;
 	struct session *session;
@@ -30,17 +41,17 @@ static void add_allocation(struct allocation_sink *sink, const struct allocation
 		.thread = allocation->thread,
 		.comm = allocation->comm,
 		.frame = allocation_site_frame(allocation->site, resolver),
-		.stack = allocation->stack,
+		.stack = self->allocations.wants_stacks ? allocation->stack : NULL,
 		.start = allocation->time,
 		.end = allocation->time,
 		.weight = allocation->bytes,
 		.cpu = allocation->cpu,
-		.labels[LABEL_CALL_SITE] =
+		.labels[LABEL_CALL_SITE].text =
 			allocation_site_name(allocation->site, resolver, self->session->strings),
-		.labels[LABEL_CACHE] = allocation->cache,
+		.labels[LABEL_CACHE].text = allocation->cache,
 	};
 
-	self->spans->add(self->spans, &span, resolver);
+	span_send(self->spans, &span, resolver);
 }
 
 static void disclose(const struct allocation_weight *self, enum allocation_fate fate,
@@ -67,7 +78,7 @@ static struct error *disclose_missed_frees(struct allocation_sink *sink)
 
 static void free_sink(struct allocation_sink *sink)
 {
-	free(sink);
+	free(container_of(sink, struct allocation_weight, allocations));
 }
 
 static struct consumer *open_weight(struct session *session, struct span_sink *spans,
@@ -119,7 +130,8 @@ static const struct weight alloc_bytes = {
 	.name = "alloc-bytes",
 	.help = "bytes that the kernel allocated, at the stack that asked",
 	.unit = UNIT_BYTES,
-	.labels = 1 << LABEL_CALL_SITE | 1 << LABEL_CACHE,
+	WEIGHT_LABELS(labels),
+	.has_own_views = true,
 	.check = check_allocated,
 	.open = open_allocated,
 };
@@ -127,7 +139,8 @@ static const struct weight live_bytes = {
 	.name = "live-bytes",
 	.help = "those of them that were not freed by the end",
 	.unit = UNIT_BYTES,
-	.labels = 1 << LABEL_CALL_SITE | 1 << LABEL_CACHE,
+	WEIGHT_LABELS(labels),
+	.has_own_views = true,
 	.check = check_live,
 	.open = open_live,
 };

@@ -2,6 +2,7 @@
 
 #include "analysis/allocations/allocation_origins.h"
 #include "analysis/allocations/allocation_sites.h"
+#include "analysis/shared.h"
 #include "format/losses.h"
 #include "tracepoint/catalog.h"
 
@@ -29,7 +30,9 @@ typedef VEC(struct live_allocation *) live_list;
 struct allocation_pairing {
 	struct consumer consumer;
 	struct session *session;
-	struct allocation_sink *sink;
+	const void *key; /* that it is shared under */
+	struct allocation_sink *sinks;
+	bool wants_stacks, wants_caches; /* some sink does */
 	struct resolver *resolver;	 /* of the thread that is consuming */
 	struct allocation_event *events; /* by index */
 	struct origin_finder *finders;	 /* by worker */
@@ -55,7 +58,7 @@ static inline bool has_origin(const struct allocation_pairing *pairing,
 			      const struct allocation_event *event)
 {
 	return event->side == SIDE_ALLOCATE &&
-	       (event->allocator == ALLOCATOR_PAGE || pairing->sink->wants_stacks);
+	       (event->allocator == ALLOCATOR_PAGE || pairing->wants_stacks);
 }
 
 /* Leaves an origin in `out` for each sample that has one. */
@@ -72,7 +75,7 @@ static struct error *find_origins(struct consumer *consumer, const struct batch 
 
 		struct allocation_origin origin =
 			origin_find(&pairing->finders[batch->worker], batch->resolver,
-				    event_of(pairing, at), at, pairing->sink->wants_stacks);
+				    event_of(pairing, at), at, pairing->wants_stacks);
 
 		out_bytes(out, &origin, sizeof(origin));
 	}
@@ -88,7 +91,7 @@ static inline uint64_t field_or(const struct tp_field *field, struct bytes paylo
 static const char *cache_of(struct allocation_pairing *pairing,
 			    const struct allocation_event *event, struct bytes payload)
 {
-	if (!event->cache || pairing->sink->ignores_caches)
+	if (!event->cache || !pairing->wants_caches)
 		return NULL;
 
 	struct bytes name = tp_field_string(event->cache, payload);
@@ -118,7 +121,8 @@ static inline void yield(struct allocation_pairing *pairing, struct live_allocat
 {
 	live->allocation.fate = fate;
 	live->allocation.end = MAX(end, live->allocation.time);
-	pairing->sink->add(pairing->sink, &live->allocation, pairing->resolver);
+	sink_each(sink, pairing->sinks)
+		sink->add(sink, &live->allocation, pairing->resolver);
 	vec_push(&pairing->spare, live);
 }
 
@@ -239,12 +243,14 @@ static inline void on_free(struct allocation_pairing *pairing, const struct allo
 		if (!live->allocation.cache)
 			live->allocation.cache = cache_of(pairing, event, payload);
 		yield(pairing, live, ALLOCATION_FREED, sample->record.time);
-	} else if (pairing->sink->add_stray_free) {
+	} else {
 		struct stray_free stray = { event->allocator, sample->record.time };
 
 		if (event->order)
 			stray.bytes = pairing->page_size << tp_field_integer(event->order, payload);
-		pairing->sink->add_stray_free(pairing->sink, &stray);
+		sink_each(sink, pairing->sinks)
+			if (sink->add_stray_free)
+				sink->add_stray_free(sink, &stray);
 	}
 }
 
@@ -348,7 +354,7 @@ static struct error *finish(struct consumer *consumer)
 			       "skipped, as their fields are cut short or impossible: %" PRIu64
 			       " of the allocator's events",
 			       pairing->malformed);
-	return pairing->sink->finish ? pairing->sink->finish(pairing->sink) : NULL;
+	return sinks_finish(pairing->sinks);
 }
 
 static void free_pairing(struct consumer *consumer)
@@ -356,8 +362,8 @@ static void free_pairing(struct consumer *consumer)
 	struct allocation_pairing *pairing =
 		container_of(consumer, struct allocation_pairing, consumer);
 
-	if (pairing->sink->free)
-		pairing->sink->free(pairing->sink);
+	analysis_withdraw(pairing->session, pairing->key);
+	sinks_free(pairing->sinks);
 	for (size_t i = 0; i < pairing->session->workers; i++)
 		origin_finder_free(&pairing->finders[i]);
 	for (size_t i = 0; i < ALLOCATOR_COUNT; i++)
@@ -370,7 +376,7 @@ static void free_pairing(struct consumer *consumer)
 	free(pairing);
 }
 
-struct consumer *allocations_open(struct session *session, struct allocation_sink *sink)
+static struct consumer *new_pairing(struct session *session, const void *key, const bool *ignores)
 {
 	const struct header *header = session->header;
 	struct allocation_pairing *pairing = xcalloc(1, sizeof(*pairing));
@@ -379,10 +385,9 @@ struct consumer *allocations_open(struct session *session, struct allocation_sin
 					       .wants_record = wants_record,
 					       .consume = consume,
 					       .finish = finish,
-					       .free = free_pairing,
-					       .wants_kernel_symbols = !sink->names_no_sites };
+					       .free = free_pairing };
 	pairing->session = session;
-	pairing->sink = sink;
+	pairing->key = key;
 	pairing->first_time = NO_TIME;
 	pairing->page_size = tp_catalog_page_size(header->formats);
 	pairing->finders = xcalloc(session->workers, sizeof(*pairing->finders));
@@ -390,13 +395,32 @@ struct consumer *allocations_open(struct session *session, struct allocation_sin
 	vec_each(event, &header->events) {
 		struct allocation_event plan = allocation_event_of(header, *event);
 
-		if (sink->ignores[plan.allocator])
+		if (ignores[plan.allocator])
 			continue;
 		pairing->events[(*event)->index] = plan;
 		pairing->has_slab_objects |=
 			plan.side == SIDE_ALLOCATE && plan.allocator == ALLOCATOR_SLAB;
-		if (has_origin(pairing, &plan))
-			pairing->consumer.work = find_origins;
 	}
+	analysis_share(session, key, &pairing->consumer);
 	return &pairing->consumer;
+}
+
+struct consumer *allocations_open(struct session *session, struct allocation_sink *sink)
+{
+	/* What one allocator yields depends on whether the other is followed. */
+	static const char keys[2][2];
+	const void *key = &keys[sink->ignores[ALLOCATOR_SLAB]][sink->ignores[ALLOCATOR_PAGE]];
+	struct consumer *consumer =
+		analysis_join(session, key) ?: new_pairing(session, key, sink->ignores);
+	struct allocation_pairing *pairing =
+		container_of(consumer, struct allocation_pairing, consumer);
+
+	sinks_append(&pairing->sinks, sink);
+	pairing->wants_stacks |= sink->wants_stacks;
+	pairing->wants_caches |= !sink->ignores_caches;
+	consumer->wants_kernel_symbols |= !sink->names_no_sites;
+	vec_each(event, &session->header->events)
+		if (has_origin(pairing, &pairing->events[(*event)->index]))
+			consumer->work = find_origins;
+	return consumer;
 }

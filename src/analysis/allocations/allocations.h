@@ -1,6 +1,7 @@
 /*
  * Pairs the kernel's allocations of slab objects and of pages with their frees, and yields each
- * allocation once its fate is known. It keeps only those that are still live.
+ * allocation once its fate is known. It keeps only those that are still live. Every
+ * allocation is yielded exactly once, or in parts whose bytes add up to it.
  */
 #pragma once
 
@@ -85,7 +86,7 @@ struct stray_free {
 	uint64_t bytes; /* 0 for a slab object, whose free does not say */
 };
 
-/* Usually the first member of a larger struct. Only `add` is required. It is not filtered. */
+/* A member of a larger struct. Only `add` is required. It is not filtered. */
 struct allocation_sink {
 	bool wants_stacks;
 	/* What it can do without, which saves time: */
@@ -102,6 +103,8 @@ struct allocation_sink {
 	struct error *(*finish)(struct allocation_sink *self);
 	/* With the consumer. */
 	void (*free)(struct allocation_sink *self);
+
+	struct allocation_sink *next; /* the analysis's own */
 };
 
 /* NULL if the recording holds allocations; else an error with the command to record them. */
@@ -115,5 +118,5 @@ bool allocations_are_partial(const struct header *header);
 	"what is shown as live may have been freed: only some tasks or CPUs were recorded, which " \
 	"misses the frees at a process's exit and those of other tasks; 'dwell kmem record' "      \
 	"without --per-process sees them"
-/* Once allocations_check() has passed. The caller runs the consumer and frees it. */
+/* Once allocations_check() has passed. The consumer is shared: see analysis/shared.h. */
 struct consumer *allocations_open(struct session *session, struct allocation_sink *sink);

@@ -21,8 +21,8 @@ struct entry_key {
 	const struct frame *frame;
 	const struct stack *stack;
 	int32_t cpu;
-	uint32_t string_count;
-	const char *const *strings; /* the texts, then the labels that are kept */
+	uint32_t value_count;
+	const union label_value *values; /* the texts, then the labels; zero where not kept */
 };
 
 /* A tally's entries. */
@@ -36,8 +36,8 @@ struct fold_tables {
 	struct span_sink sink;
 	struct fold *fold;
 	struct profile_texts *texts;
-	const char **strings; /* of the span at hand */
-	uint64_t position;    /* likewise */
+	union label_value *values; /* of the span at hand */
+	uint64_t position;	   /* likewise */
 	struct tally *tallies;
 	struct entry_index *indexes; /* by tally */
 	size_t entry_count;
@@ -55,10 +55,9 @@ struct fold {
 	struct profile *profile;
 	const struct weight *weight;
 	struct consumer *consumer;
-	const struct filter *filter;
 	struct span_observer *observer;
 	unsigned dimensions, labels;
-	uint32_t text_count, string_count;
+	uint32_t text_count, value_count;
 	const uint32_t *tally_of_event;
 	size_t tally_count;
 };
@@ -105,7 +104,8 @@ static void free_tables(struct fold_tables *tables)
 	empty_tables(tables);
 	if (tables->texts)
 		profile_texts_free(tables->texts);
-	free(tables->strings);
+	error_free(tables->sink.lack);
+	free(tables->values);
 	free(tables->tallies);
 	free(tables->indexes);
 }
@@ -180,11 +180,13 @@ static struct profile_entry *add_entry(struct fold_tables *tables, size_t tally,
 				       const struct profile_entry *model)
 {
 	struct profile_entry *entry = arena_copy(&tables->arena, model, sizeof(*model));
-	size_t string_count = tables->fold->string_count;
+	size_t value_count = tables->fold->value_count;
 
-	if (string_count)
-		entry->texts =
-			arena_copy(&tables->arena, model->texts, string_count * sizeof(char *));
+	if (value_count) {
+		entry->texts = arena_copy(&tables->arena, model->texts,
+					  value_count * sizeof(*model->texts));
+		entry->labels = entry->texts + tables->fold->text_count;
+	}
 	entry->index = (uint32_t)tables->tallies[tally].entries.count;
 	hashset_add(&tables->indexes[tally].all, hash, entry);
 	vec_push(&tables->tallies[tally].entries, entry);
@@ -203,11 +205,8 @@ static NEVER_INLINE struct profile_entry *new_entry(struct fold_tables *tables, 
 									 .frame = key->frame,
 									 .stack = key->stack,
 									 .cpu = key->cpu,
-									 .texts = key->strings });
+									 .texts = key->values });
 
-	for (unsigned label = 0; label < LABEL_COUNT; label++)
-		if (tables->fold->labels >> label & 1)
-			entry->labels[label] = span->labels[label];
 	remember_first(tables, entry, span);
 	return entry;
 }
@@ -220,8 +219,8 @@ static inline bool has_key(const void *item, const void *wanted)
 	if (a->comm != b->comm || a->thread != b->thread || a->frame != b->frame ||
 	    a->stack != b->stack || a->cpu != b->cpu || a->event != b->event)
 		return false;
-	for (uint32_t i = 0; i < b->string_count; i++)
-		if (a->texts[i] != b->strings[i])
+	for (uint32_t i = 0; i < b->value_count; i++)
+		if (a->texts[i].bits != b->values[i].bits)
 			return false;
 	return true;
 }
@@ -232,22 +231,22 @@ static inline uint64_t hash_key(const struct entry_key *key)
 	uint64_t who = hash_pointer(hash_pointer((uint32_t)key->cpu, key->thread), key->comm);
 	uint64_t what = hash_pointer(hash_pointer(0, key->frame), key->stack);
 
-	for (uint32_t i = 0; i < key->string_count; i++)
-		what = hash_pointer(what, key->strings[i]);
+	for (uint32_t i = 0; i < key->value_count; i++)
+		what = hash_mix(what, key->values[i].bits);
 	return who + what;
 }
 
-static void gather_strings(struct fold_tables *tables, const struct span *span,
-			   struct resolver *resolver)
+static void gather_values(struct fold_tables *tables, const struct span *span,
+			  struct resolver *resolver)
 {
 	const struct fold *fold = tables->fold;
-	const char **next = tables->strings;
+	union label_value *next = tables->values;
 
 	for (uint32_t i = 0; i < fold->text_count; i++, next++)
 		if (span->sample)
-			*next = profile_text(tables->texts, i, span->sample, resolver);
+			next->text = profile_text(tables->texts, i, span->sample, resolver);
 	for (unsigned left = fold->labels; left; left &= left - 1)
-		*next++ = span->labels[__builtin_ctz(left)];
+		next[__builtin_ctz(left)] = span->labels[__builtin_ctz(left)];
 }
 
 ALWAYS_INLINE struct profile_entry *find_entry(struct fold_tables *tables, size_t tally,
@@ -263,12 +262,12 @@ ALWAYS_INLINE struct profile_entry *find_entry(struct fold_tables *tables, size_
 		.frame = kept & KEEP_FRAME ? span->frame : NULL,
 		.stack = kept & KEEP_STACK ? span->stack : NULL,
 		.cpu = kept & KEEP_CPU ? span->cpu : 0,
-		.string_count = fold->string_count,
-		.strings = fold->string_count ? tables->strings : NULL,
+		.value_count = fold->value_count,
+		.values = fold->value_count ? tables->values : NULL,
 	};
 
-	if (key.string_count)
-		gather_strings(tables, span, resolver);
+	if (key.value_count)
+		gather_values(tables, span, resolver);
 	if (!index->latest || !has_key(index->latest, &key)) {
 		uint64_t hash = hash_key(&key);
 
@@ -280,20 +279,6 @@ ALWAYS_INLINE struct profile_entry *find_entry(struct fold_tables *tables, size_
 		}
 	}
 	return index->latest;
-}
-
-static bool is_counted(const struct fold *fold, const struct span *span, uint64_t *weight)
-{
-	return filter_clip(fold->filter, span->start, span->end, weight) &&
-	       filter_admits_cpu(fold->filter, span->cpu);
-}
-
-static bool is_shown(const struct fold *fold, const struct tally *tally, const struct span *span)
-{
-	return filter_admits_thread(fold->filter, span->thread, span->comm) &&
-	       (fold->profile->options.ignores_frame_filter ||
-		code_filter_admits(&tally->code_filter,
-				   (struct code){ span->frame, span->stack, span->labels }));
 }
 
 bool tally_admits(const struct tally *tally, const struct profile_entry *entry,
@@ -314,29 +299,43 @@ static inline void add_to_total(struct fold_tables *tables, struct tally *tally,
 		tables->overflowed = true;
 }
 
-static void add_span(struct span_sink *sink, const struct span *span, struct resolver *resolver)
+/* Returns its tally. */
+ALWAYS_INLINE size_t count_span(struct fold_tables *tables, const struct span *span)
 {
-	struct fold_tables *tables = container_of(sink, struct fold_tables, sink);
 	const struct fold *fold = tables->fold;
 	size_t index = fold->weight->is_per_event ? fold->tally_of_event[span->event->index] : 0;
 	struct tally *tally = &tables->tallies[index];
 	struct amount amount = { span->weight, 1 };
-	struct profile_entry *entry = NULL;
 
-	if (unlikely(fold->filter) && !is_counted(fold, span, &amount.weight))
-		return;
 	tables->position++;
 	add_to_total(tables, tally, amount);
 	if (unlikely(span->start_unobserved || span->end_unobserved))
 		amount_add(&tally->unobserved, amount);
-	if (likely(!fold->filter) || is_shown(fold, tally, span)) {
-		entry = find_entry(tables, index, span, resolver);
-		amount_add(&entry->amount, amount);
-		if (unlikely(span->end < entry->first_time) && tables != &fold->whole)
-			remember_first(tables, entry, span);
-	}
+	return index;
+}
+
+static void add_span(struct span_sink *sink, const struct span *span, struct resolver *resolver)
+{
+	struct fold_tables *tables = container_of(sink, struct fold_tables, sink);
+	const struct fold *fold = tables->fold;
+	size_t tally = count_span(tables, span);
+	struct profile_entry *entry = find_entry(tables, tally, span, resolver);
+
+	amount_add(&entry->amount, (struct amount){ span->weight, 1 });
+	if (unlikely(span->end < entry->first_time) && tables != &fold->whole)
+		remember_first(tables, entry, span);
 	if (unlikely(fold->observer))
-		fold->observer->add(fold->observer, index, entry, span, amount.weight);
+		fold->observer->add(fold->observer, tally, entry, span, span->weight);
+}
+
+static void set_aside(struct span_sink *sink, const struct span *span, struct resolver *resolver)
+{
+	struct fold_tables *tables = container_of(sink, struct fold_tables, sink);
+	struct span_observer *observer = tables->fold->observer;
+	size_t tally = count_span(tables, span);
+
+	if (observer)
+		observer->add(observer, tally, NULL, span, span->weight);
 }
 
 static int compare_firsts(const struct profile_entry *a, const struct profile_entry *b)
@@ -352,7 +351,7 @@ static void merge_entry(struct fold_tables *whole, size_t tally, const struct pr
 				       own->frame,
 				       own->stack,
 				       own->cpu,
-				       whole->fold->string_count,
+				       whole->fold->value_count,
 				       own->texts };
 	uint64_t hash = hash_key(&key);
 	struct profile_entry *entry = hashset_find(&whole->indexes[tally].all, hash, has_key, &key);
@@ -393,11 +392,11 @@ static void init_tables(struct fold_tables *tables, struct fold *fold, enum need
 	const struct profile *profile = fold->profile;
 
 	*tables = (struct fold_tables){
-		{ need, add_span },
+		{ need, add_span, .set_aside = set_aside },
 		fold,
 		fold->text_count ? profile_texts_new(profile->session, &profile->options.texts)
 				 : NULL,
-		xcalloc(fold->string_count, sizeof(char *)),
+		xcalloc(fold->value_count, sizeof(union label_value)),
 		.tallies = xcalloc(fold->tally_count, sizeof(struct tally)),
 		.indexes = xcalloc(fold->tally_count, sizeof(struct entry_index)),
 	};
@@ -411,8 +410,7 @@ static struct span_sink *for_batch(struct span_sink *sink, const struct batch *b
 	if (unlikely(!own)) {
 		own = fold->by_worker[batch->worker] = xmalloc(sizeof(*own));
 		init_tables(own, fold, sink->need);
-		for (size_t i = 0; i < fold->tally_count; i++)
-			own->tallies[i].code_filter = fold->whole.tallies[i].code_filter;
+		own->sink.selection = sink->selection;
 	} else if (own->entry_count >= MOST_OWN_ENTRIES) {
 		hand_over(own);
 	}
@@ -490,10 +488,9 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.profile = profile,
 		.weight = weight,
-		.filter = profile->session->filter,
 		.observer = options->observer,
 		.dimensions = options->dimensions,
-		.labels = options->labels & weight->labels,
+		.labels = options->labels & ((1U << weight->label_count) - 1),
 		.text_count = (uint32_t)options->texts.count,
 		.tally_of_event = events.places,
 		.tally_count = weight->is_per_event ? events.count : 1,
@@ -502,8 +499,12 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		fold->labels |= code.labels;
 		fold->dimensions |= code.has_user_function ? KEEP_STACK : 0;
 	}
-	fold->string_count = fold->text_count + (uint32_t)__builtin_popcount(fold->labels);
+	fold->value_count = fold->text_count;
+	for (unsigned left = fold->labels; left; left >>= 1)
+		fold->value_count++;
 	init_tables(&fold->whole, fold, need_of(profile, &code));
+	if (!options->ignores_frame_filter)
+		fold->whole.sink.selection.code = code;
 	fold->whole.sink.for_batch = fold->observer ? NULL : for_batch;
 	fold->whole.position =
 		UINT64_MAX / 2; /* What an analysis adds as it finishes comes last. */
@@ -527,7 +528,7 @@ struct error *profile_add_weight(struct profile *profile, const char *name, stru
 
 	struct fold *fold = new_fold(profile, weight, name);
 
-	fold->consumer = weight->open(profile->session, argument, &fold->whole.sink);
+	fold->consumer = weight_open(weight, profile->session, argument, &fold->whole.sink);
 	fold->consumer->wants_kernel_symbols |=
 		fold->whole.texts && profile_texts_need_symbols(fold->whole.texts);
 	vec_push(&profile->folds, fold);
@@ -542,7 +543,9 @@ struct error *profile_check(struct profile *profile)
 		if (!(*fold)->is_finished)
 			finish_fold(*fold);
 	vec_each(fold, &profile->folds)
-		if ((*fold)->whole.overflowed)
+		if ((*fold)->whole.sink.lack)
+			return error_new("%s", (*fold)->whole.sink.lack->message);
+		else if ((*fold)->whole.overflowed)
 			return error_new("the total of %s does not fit in 64 bits; "
 					 "--weight samples counts samples instead",
 					 (*fold)->whole.tallies->weight_name);

@@ -1,11 +1,11 @@
 /*
  * A profile is a fold over spans: those that agree in every dimension that was asked for become
- * one entry. It applies the session's filter. Where the analysis allows, each worker folds into
+ * one entry. Where the analysis allows, each worker folds into
  * small tables of its own, which are merged; the result is the same for any number of jobs.
  */
 #pragma once
 
-#include "analysis/profile/code_filter.h"
+#include "analysis/weight.h"
 
 #define DEFAULT_WEIGHT "period"
 /* The name of the outermost frame of a stack that did not reach its root. */
@@ -31,7 +31,7 @@ struct span_observer {
 
 struct profile_options {
 	unsigned dimensions; /* KEEP_* */
-	unsigned labels;     /* 1 << LABEL_* */
+	unsigned labels;     /* a set of the weight's */
 	unsigned shown_code; /* SHOWS_* */
 	string_list texts;   /* what to keep of tracepoint payloads; see profile_texts.h */
 	/* Spans are kept whatever their leaf: the reader applies --dsos and --symbols itself. */
@@ -65,8 +65,8 @@ struct profile_entry {
 	const struct stack *stack; /* if it was cut, its outermost frame is CUT_STACK_NAME */
 	int32_t cpu;
 	uint32_t index;			 /* among its tally's entries */
-	const char *labels[LABEL_COUNT]; /* interned, unescaped; or NULL */
-	const char *const *texts;	 /* as in the options; interned, escaped; or NULL */
+	const union label_value *texts;	 /* as in the options; interned, escaped; or NULL */
+	const union label_value *labels; /* by their place in the weight, up to the last one kept */
 
 	/* Of its first span, by the time of its end and then by its place in the pass: */
 	uint64_t first_time, first_position;
@@ -111,7 +111,7 @@ void profile_free(struct profile *profile);
  */
 struct error *profile_add_weight(struct profile *profile, const char *name, struct tallies *tallies,
 				 struct consumer **consumer);
-/* After the run: completes the tallies. Fails if a total does not fit in 64 bits. */
+/* After the run: completes the tallies. Fails if a weight proves lacking, or overflows. */
 struct error *profile_check(struct profile *profile);
 
 /* For scoped(). */

@@ -17,38 +17,10 @@ static const struct sort_key known_keys[] = {
 	{ "srcline", "Source:Line", KEY_SOURCE_LINE },
 	{ "srcfile", "Source File", KEY_SOURCE_FILE },
 	{ TRACE_TEXT, "Trace output", KEY_TRACE },
-	{ "syscall", "System Call", KEY_LABEL, LABEL_SYSCALL },
-	{ "errno", "Errno", KEY_LABEL, LABEL_ERRNO },
-	{ "file", "File", KEY_LABEL, LABEL_FILE },
-	{ "state", "State", KEY_LABEL, LABEL_STATE },
-	{ "waker", "Waker", KEY_LABEL, LABEL_WAKER },
-	{ "call_site", "Call Site", KEY_LABEL, LABEL_CALL_SITE },
-	{ "cache", "Cache", KEY_LABEL, LABEL_CACHE },
 };
 
-/*
- * The leaf of a labelled span is the same few kernel functions every time, so its rows go by the
- * labels. The first whose labels the weight has is its default.
- */
-static const struct {
-	unsigned labels;
-	const char *keys;
-} labelled_defaults[] = {
-	{ 1 << LABEL_STATE, "comm,state,user_sym" },
-	{ 1 << LABEL_SYSCALL | 1 << LABEL_FILE, "comm,syscall,file" },
-	{ 1 << LABEL_SYSCALL, "comm,syscall" },
-	{ 1 << LABEL_CALL_SITE | 1 << LABEL_CACHE, "comm,call_site,cache" },
-	{ 1 << LABEL_CALL_SITE, "comm,call_site" },
-};
-
-const char *label_name(enum label label)
-{
-	const struct sort_key *key = known_keys;
-
-	while (key->kind != KEY_LABEL || key->index != label)
-		key++;
-	return key->name;
-}
+/* Stands for each of the weight's labels. */
+#define EVERY_LABEL_KEY "labels"
 
 static bool has_only_tracepoints(const struct header *header)
 {
@@ -61,19 +33,46 @@ static bool has_only_tracepoints(const struct header *header)
 const char *sort_keys_default(const struct header *header, const struct weight *weight,
 			      bool by_function)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(labelled_defaults) && !by_function; i++)
-		if (!(labelled_defaults[i].labels & ~weight->labels))
-			return labelled_defaults[i].keys;
+	/* The leaf of a labelled span is the same few kernel functions every time. */
+	if (weight->label_count && !by_function)
+		return weight->default_keys ?: "comm," EVERY_LABEL_KEY;
 	if (!strcmp(weight->name, DEFAULT_WEIGHT) && has_only_tracepoints(header))
 		return TRACE_TEXT;
 	return "comm,dso,sym";
 }
 
-static bool suits(const struct sort_key *key, const struct weight *weight)
+static struct sort_key key_of_label(const struct weight *weight, unsigned index)
 {
-	if (key->kind == KEY_LABEL)
-		return weight->labels >> key->index & 1;
-	return weight->is_per_event || (key->kind != KEY_EVENT && key->kind != KEY_TRACE);
+	const struct label *label = &weight->labels[index];
+
+	return (struct sort_key){ label->name, label->heading, KEY_LABEL, index, label };
+}
+
+/* Those that go with the weight, but for fields. The caller frees the list. */
+static sort_keys keys_of(const struct weight *weight)
+{
+	sort_keys keys = { 0 };
+
+	for (const struct sort_key *key = known_keys; key < known_keys + ARRAY_SIZE(known_keys);
+	     key++)
+		if (weight->is_per_event || (key->kind != KEY_EVENT && key->kind != KEY_TRACE))
+			vec_push(&keys, *key);
+	for (unsigned i = 0; i < weight->label_count; i++)
+		vec_push(&keys, key_of_label(weight, i));
+	return keys;
+}
+
+/* Its name is NULL if the weight has none such. */
+static struct sort_key key_named(const struct weight *weight, const char *name)
+{
+	sort_keys keys = keys_of(weight);
+	struct sort_key found = { 0 };
+
+	vec_each(key, &keys)
+		if (!strcmp(key->name, name))
+			found = *key;
+	vec_free(&keys);
+	return found;
 }
 
 static const struct tp_field *find_field(const struct header *header, const char *name)
@@ -86,56 +85,53 @@ static const struct tp_field *find_field(const struct header *header, const char
 	return field;
 }
 
-static struct error *unsuited_key(const struct sort_key *key, const struct weight *weight)
+static struct error *unknown_key(const char *name, const struct weight *weight)
 {
 	scoped(outbuf_free) struct outbuf names = { 0 };
 	weight_list known = weights_known();
 
 	vec_each(other, &known)
-		if (suits(key, *other) && !weight_takes_argument(*other))
-			out_printf(&names, "%s%s", names.size ? " or " : "; it goes with --weight ",
-				   (*other)->name);
+		if (key_named(*other, name).name && !weight_takes_argument(*other))
+			out_printf(&names, "%s%s", names.size ? " or " : "", (*other)->name);
 	vec_free(&known);
-	return error_new("the weight %s has no sort key '%s'%s", weight->name, key->name,
-			 outbuf_string(&names));
-}
+	if (names.size)
+		return error_new("the weight %s has no sort key '%s'; it goes with --weight %s",
+				 weight->name, name, outbuf_string(&names));
 
-static struct error *unknown_key(const char *name, const struct weight *weight)
-{
-	scoped(outbuf_free) struct outbuf names = { 0 };
+	sort_keys keys = keys_of(weight);
 
-	for (size_t i = 0; i < ARRAY_SIZE(known_keys); i++)
-		if (suits(&known_keys[i], weight))
-			out_printf(&names, "%s%s", names.size ? ", " : "", known_keys[i].name);
+	vec_each(key, &keys)
+		out_printf(&names, "%s%s", names.size ? ", " : "", key->name);
+	vec_free(&keys);
 	return error_new("there is no sort key '%s'; choose from %s%s", name, outbuf_string(&names),
 			 weight->is_per_event ? " and the fields of the recorded tracepoints" : "");
 }
 
-static struct error *find_key(const char *name, const struct header *header,
-			      const struct weight *weight, struct sort_key *key)
-{
-	const struct tp_field *field = weight->is_per_event ? find_field(header, name) : NULL;
-	const struct sort_key *known = NULL;
-
-	for (size_t i = 0; i < ARRAY_SIZE(known_keys); i++)
-		if (!strcmp(known_keys[i].name, name))
-			known = &known_keys[i];
-	if (known && suits(known, weight))
-		*key = *known;
-	else if (field)
-		*key = (struct sort_key){ name, field->name, KEY_FIELD };
-	else
-		return known ? unsuited_key(known, weight) : unknown_key(name, weight);
-	return NULL;
-}
-
-static bool is_listed(const sort_keys *keys, const struct sort_key *wanted)
+static void add_key(sort_keys *keys, struct sort_key wanted)
 {
 	vec_each(key, keys)
-		if (key->kind == wanted->kind && key->index == wanted->index &&
-		    (key->kind != KEY_FIELD || key->name == wanted->name))
-			return true;
-	return false;
+		if (key->kind == wanted.kind && key->index == wanted.index &&
+		    (key->kind != KEY_FIELD || key->name == wanted.name))
+			return;
+	vec_push(keys, wanted);
+}
+
+static struct error *add_named(sort_keys *keys, const char *name, const struct header *header,
+			       const struct weight *weight)
+{
+	const struct tp_field *field = weight->is_per_event ? find_field(header, name) : NULL;
+	struct sort_key key = key_named(weight, name);
+
+	if (key.name)
+		add_key(keys, key);
+	else if (field)
+		add_key(keys, (struct sort_key){ name, field->name, KEY_FIELD });
+	else if (weight->label_count && !strcmp(name, EVERY_LABEL_KEY))
+		for (unsigned i = 0; i < weight->label_count; i++)
+			add_key(keys, key_of_label(weight, i));
+	else
+		return unknown_key(name, weight);
+	return NULL;
 }
 
 struct error *sort_keys_parse(const char *list, struct session *session,
@@ -145,12 +141,9 @@ struct error *sort_keys_parse(const char *list, struct session *session,
 
 	for (list += strspn(list, separators); *list; list += strspn(list, separators)) {
 		size_t length = strcspn(list, separators);
-		struct sort_key key = { 0 };
 
-		TRY(find_key(strpool_intern(session->strings, list, length), session->header,
-			     weight, &key));
-		if (!is_listed(keys, &key))
-			vec_push(keys, key);
+		TRY(add_named(keys, strpool_intern(session->strings, list, length), session->header,
+			      weight));
 		list += length;
 	}
 	return keys->count ? NULL : error_new("--sort needs at least one key");
@@ -203,6 +196,14 @@ static struct key_value user_symbol(const struct stack *stack, struct code_place
 	return (struct key_value){ .place = frame ? places_find(places, frame) : NULL };
 }
 
+struct key_value cell_of_label(const struct label *label, union label_value value)
+{
+	if (label->type == LABEL_TEXT || !label_is_set(label, value))
+		return (struct key_value){ label->type == LABEL_TEXT ? value.text : NULL };
+	return (struct key_value){ label->type == LABEL_THREAD ? value.thread->last_comm ?: "" : "",
+				   .number = label_number(label, value) };
+}
+
 struct key_value cell_of_entry(const struct sort_key *key, const struct tally *tally,
 			       const struct profile_entry *entry, struct code_places *places)
 {
@@ -218,11 +219,11 @@ struct key_value cell_of_entry(const struct sort_key *key, const struct tally *t
 	case KEY_EVENT:
 		return (struct key_value){ .text = entry->event->name };
 	case KEY_LABEL:
-		return (struct key_value){ .text = entry->labels[key->index] };
+		return cell_of_label(key->label, entry->labels[key->index]);
 	case KEY_USER_SYMBOL:
 		return user_symbol(entry->stack, places);
 	default:
-		return (struct key_value){ .text = entry->texts[key->index] };
+		return (struct key_value){ .text = entry->texts[key->index].text };
 	}
 }
 

@@ -23,7 +23,8 @@ enum key_kind {
 struct sort_key {
 	const char *name, *heading;
 	enum key_kind kind;
-	unsigned index; /* of a label; or of a text, once sort_keys_require() has run */
+	unsigned index; /* of a label in its weight; or of a text, after sort_keys_require() */
+	const struct label *label; /* of KEY_LABEL */
 };
 
 typedef VEC(struct sort_key) sort_keys;
@@ -35,15 +36,13 @@ static inline bool key_is_of_frame(const struct sort_key *key)
 
 /* The value of one key. Within a session, equal values have equal members. */
 struct key_value {
-	/* Unescaped but for KEY_TRACE and KEY_FIELD; NULL if there is none. A thread's name. */
+	/* Unescaped but for KEY_TRACE and KEY_FIELD; NULL if there is none. A thread's name; ""
+	 * for a label that is a number or an address. */
 	const char *text;
 	const struct code_place *place; /* of the two symbol keys */
 	/* A CPU, tid or pid; 1 for no binary, and for a place that goes by its run-time address. */
 	int64_t number;
 };
-
-/* The name of the label's key. */
-const char *label_name(enum label label);
 
 /* The keys that suit a weight. `by_function` asks for rows that callers add up in. */
 const char *sort_keys_default(const struct header *header, const struct weight *weight,
@@ -56,6 +55,7 @@ void sort_keys_require(sort_keys *keys, struct profile_options *options);
 bool sort_keys_have(const sort_keys *keys, enum key_kind kind);
 bool sort_keys_have_frames(const sort_keys *keys);
 
+struct key_value cell_of_label(const struct label *label, union label_value value);
 /* The value of a key that is not of a frame. */
 struct key_value cell_of_entry(const struct sort_key *key, const struct tally *tally,
 			       const struct profile_entry *entry, struct code_places *places);

@@ -4,6 +4,7 @@
 #include "analysis/recording_scope.h"
 #include "analysis/schedule/sleep_kinds.h"
 #include "analysis/schedule/thread_lives.h"
+#include "analysis/shared.h"
 
 enum {
 	/* Bounds what a sink holds for a thread that never leaves its CPU. */
@@ -185,16 +186,18 @@ static void note_switch(struct schedule *self, const struct schedule_event *even
 		life_exit(lives, life, time);
 	else
 		life_switch_out(lives, life, time, departure);
-	if (lives->output.sink->leaving)
-		lives->output.sink->leaving(lives->output.sink, sample);
+	sink_each(sink, lives->output.sinks)
+		if (sink->leaving)
+			sink->leaving(sink, sample);
 }
 
 static void note_cpu_sample(struct lives *lives, struct life *life, const struct sample *sample)
 {
 	if (life->phase == LIFE_OVER)
 		return;
-	if (lives->output.sink->sampled)
-		lives->output.sink->sampled(lives->output.sink, sample);
+	sink_each(sink, lives->output.sinks)
+		if (sink->sampled)
+			sink->sampled(sink, sample);
 	if (++life->cpu_samples >= SAMPLES_PER_STRETCH)
 		life_split_run(lives, life, sample->record.time);
 }
@@ -414,9 +417,10 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 	bool has_wait_stack =
 		(role == ROLE_SWITCH || role == ROLE_OFF_CPU) && event_has_stacks(event);
 
-	if (lives->output.sink->wants_stacks &&
-	    (has_wait_stack || (role == ROLE_CPU_SAMPLE && lives->output.sink->sampled)))
-		return NEED_STACK;
+	sink_each(sink, lives->output.sinks)
+		if (sink->wants_stacks &&
+		    (has_wait_stack || (role == ROLE_CPU_SAMPLE && sink->sampled)))
+			return NEED_STACK;
 	return role == ROLE_NONE ? NEED_NOTHING : NEED_RECORD;
 }
 
@@ -450,9 +454,10 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 		else
 			take_record(self, sample);
 	}
-	return lives->output.sink->flush
-		       ? lives->output.sink->flush(lives->output.sink, batch->is_idle)
-		       : NULL;
+	sink_each(sink, lives->output.sinks)
+		if (sink->flush)
+			TRY(sink->flush(sink, batch->is_idle));
+	return NULL;
 }
 
 static struct error *finish(struct consumer *consumer)
@@ -460,23 +465,24 @@ static struct error *finish(struct consumer *consumer)
 	struct schedule *self = container_of(consumer, struct schedule, consumer);
 	struct lives *lives = &self->lives;
 
-	if (self->is_injected && lives->output.sink->sampled)
-		return error_new("%s was rewritten by inject, and has kept its waits but not the "
-				 "time between; use the original",
-				 self->session->header->name);
+	sink_each(sink, lives->output.sinks)
+		sink->has_only_waits = self->is_injected;
 	lives->output.resolver = self->session->resolver;
 	vec_each(life, &self->by_thread)
 		if (*life && !self->is_injected)
 			life_outlast_recording(lives, *life, self->session->quality.last_time);
-	return lives->output.sink->finish ? lives->output.sink->finish(lives->output.sink) : NULL;
+	return sinks_finish(lives->output.sinks);
 }
+
+/* To share it under: with waits split, and whole. */
+static const char keys[2];
 
 static void free_schedule(struct consumer *consumer)
 {
 	struct schedule *self = container_of(consumer, struct schedule, consumer);
 
-	if (self->lives.output.sink->free)
-		self->lives.output.sink->free(self->lives.output.sink);
+	analysis_withdraw(self->session, &keys[self->lives.output.wants_whole_waits]);
+	sinks_free(self->lives.output.sinks);
 	free(self->lives.events.events);
 	wait_stacks_free(&self->lives.output.stacks);
 	sleep_kinds_free(&self->sleep_kinds);
@@ -490,7 +496,7 @@ static void free_schedule(struct consumer *consumer)
 	free(self);
 }
 
-struct consumer *schedule_open(struct session *session, struct schedule_sink *sink)
+static struct consumer *new_schedule(struct session *session, bool wants_whole_waits)
 {
 	const struct perf_event_attr *attr = &session->header->events.items[0]->attr;
 	struct schedule *self = xmalloc(sizeof(*self));
@@ -499,7 +505,7 @@ struct consumer *schedule_open(struct session *session, struct schedule_sink *si
 		{ needs, wants_record, .consume = consume, .finish = finish,
 		  .free = free_schedule },
 		session,
-		{ .output = stretch_output_new(sink, session->strings),
+		{ .output = stretch_output_new(session->strings),
 		  .leaves_out_cpus = scope_leaves_out_cpus(session->header),
 		  .unknown_waker = strpool_add(session->strings, "[unknown]"),
 		  .inherits = attr->inherit },
@@ -510,5 +516,19 @@ struct consumer *schedule_open(struct session *session, struct schedule_sink *si
 	self->may_see_every_wakeup = self->lives.events.has_wakeups &&
 				     !self->lives.leaves_out_cpus &&
 				     !scope_leaves_out_tasks(session->header);
+	self->lives.output.wants_whole_waits = wants_whole_waits;
+	analysis_share(session, &keys[wants_whole_waits], &self->consumer);
 	return &self->consumer;
+}
+
+struct consumer *schedule_open(struct session *session, struct schedule_sink *sink)
+{
+	struct consumer *consumer = analysis_join(session, &keys[sink->wants_whole_waits])
+					    ?: new_schedule(session, sink->wants_whole_waits);
+	struct stretch_output *output =
+		&container_of(consumer, struct schedule, consumer)->lives.output;
+
+	sinks_append(&output->sinks, sink);
+	output->wants_stacks |= sink->wants_stacks;
+	return consumer;
 }

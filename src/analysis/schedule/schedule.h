@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/consumer.h"
+#include "analysis/weight.h"
 
 enum thread_state {
 	STATE_RUNNING,
@@ -43,7 +43,7 @@ struct stretch {
 	bool has_sample; /* a whole wait began with the sample last passed to `leaving` */
 };
 
-/* Usually the first member of a larger struct. Only `add` is required. It is not filtered. */
+/* A member of a larger struct. Only `add` is required. It is not filtered. */
 struct schedule_sink {
 	bool wants_stacks;
 	bool wants_whole_waits; /* not split at their wake-ups; they then come in order too */
@@ -62,6 +62,10 @@ struct schedule_sink {
 	struct error *(*finish)(struct schedule_sink *self);
 	/* With the consumer. */
 	void (*free)(struct schedule_sink *self);
+
+	/* The analysis's own: */
+	bool has_only_waits; /* set before finish(): `inject` dropped the time between them */
+	struct schedule_sink *next;
 };
 
 /* NULL if the recording shows waits; else an error with the command to record them. */
@@ -70,5 +74,8 @@ struct error *schedule_check(const struct header *header);
 bool schedule_has_switches(const struct header *header);
 /* The first event that samples what the CPU ran, or NULL. */
 const struct event *schedule_cpu_event(const struct header *header);
-/* Once schedule_check() has passed. The caller runs the consumer and frees it. */
+/* Once schedule_check() has passed. The consumer is shared: see analysis/shared.h. */
 struct consumer *schedule_open(struct session *session, struct schedule_sink *sink);
+
+/* The stretches as spans, for views that list them: each is its span's `source`. No --weight. */
+extern const struct weight every_wait, every_timed_stretch;

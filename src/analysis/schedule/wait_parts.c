@@ -1,10 +1,12 @@
 #include "analysis/schedule/wait_parts.h"
 
+#include "analysis/shared.h"
+
 enum {
 	MOST_HELD = 1 << 16 /* for a thread whose readings have stopped */
 };
 
-struct stretch_output stretch_output_new(struct schedule_sink *sink, struct strpool *strings)
+struct stretch_output stretch_output_new(struct strpool *strings)
 {
 	static const char *const names[STATE_COUNT] = {
 		[STATE_RUNNING] = "running",
@@ -17,7 +19,7 @@ struct stretch_output stretch_output_new(struct schedule_sink *sink, struct strp
 		[STATE_WAITING] = "waiting",
 		[STATE_UNKNOWN] = "unknown",
 	};
-	struct stretch_output output = { sink };
+	struct stretch_output output = { 0 };
 
 	for (size_t i = 0; i < STATE_COUNT; i++)
 		output.state_names[i] = strpool_add(strings, names[i]);
@@ -32,11 +34,12 @@ void stretch_hand_over(struct stretch_output *output, struct stretch *stretch)
 	stretch->has_sample &= is_wait;
 	if (!is_wait || state_waits_for_cpu(stretch->state))
 		stretch->waker = NULL;
-	stretch->stack = is_wait && output->sink->wants_stacks
+	stretch->stack = is_wait && output->wants_stacks
 				 ? wait_stack(&output->stacks, output->resolver, stretch->stack,
 					      stretch->state)
 				 : NULL;
-	output->sink->add(output->sink, stretch, output->resolver);
+	sink_each(sink, output->sinks)
+		sink->add(sink, stretch, output->resolver);
 }
 
 enum thread_state state_or_runnable(enum thread_state state)
@@ -97,7 +100,7 @@ void thread_waits_add(struct thread_waits *waits, struct stretch_output *output,
 {
 	struct stretch *whole = &wait->whole;
 
-	if (whole->state == STATE_UNKNOWN || output->sink->wants_whole_waits) {
+	if (whole->state == STATE_UNKNOWN || output->wants_whole_waits) {
 		waits->has_total = false;
 		stretch_hand_over(output, whole);
 		return;
@@ -137,7 +140,7 @@ static void place_run_queue_time(struct thread_waits *waits, uint64_t total)
 	waits->placed += left;
 	vec_each(wait, &waits->held) {
 		uint64_t own = doubt_of(wait);
-		uint64_t share = own ? (uint64_t)((unsigned __int128)left * own / doubt) : 0;
+		uint64_t share = doubt ? (uint64_t)((unsigned __int128)left * own / doubt) : 0;
 
 		left -= share;
 		doubt -= own;

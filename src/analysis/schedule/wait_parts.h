@@ -1,5 +1,5 @@
 /*
- * Splits each wait at its wake-up, and hands stretches to the sink. Where the wake-up was not
+ * Splits each wait at its wake-up, and hands stretches to the sinks. Where the wake-up was not
  * recorded, the wait is held until the recorder's next reading of the thread's time on run queues.
  * What nothing tells stands under a state that says so.
  */
@@ -9,14 +9,15 @@
 #include "format/schedstat_record.h"
 
 struct stretch_output {
-	struct schedule_sink *sink;
-	struct resolver *resolver; /* the calling thread's */
+	struct schedule_sink *sinks;
+	bool wants_stacks, wants_whole_waits; /* some sink does */
+	struct resolver *resolver;	      /* the calling thread's */
 	struct wait_stacks stacks;
 	const char *state_names[STATE_COUNT];
 	bool expects_readings;
 };
 
-struct stretch_output stretch_output_new(struct schedule_sink *sink, struct strpool *strings);
+struct stretch_output stretch_output_new(struct strpool *strings);
 /* Names its state, and turns its stack from the recorded one into the one that is shown. */
 void stretch_hand_over(struct stretch_output *output, struct stretch *stretch);
 

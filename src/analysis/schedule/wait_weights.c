@@ -3,6 +3,17 @@
 #include "analysis/schedule/running_time.h"
 #include "analysis/weight.h"
 
+enum {
+	LABEL_STATE,
+	LABEL_WAKER,
+};
+
+static const struct label labels[] = {
+	[LABEL_STATE] = { "state", "State", LABEL_TEXT,
+			  "why it was off the CPU, as report --sort state says" },
+	[LABEL_WAKER] = { "waker", "Waker", LABEL_TEXT, "the name of the thread that woke it" },
+};
+
 struct wait_weight {
 	struct schedule_sink schedule;
 	struct session *session;
@@ -17,28 +28,38 @@ static void add_span(void *weight, const struct stretch *stretch, struct resolve
 	struct span span = {
 		.thread = stretch->thread,
 		.comm = stretch->comm,
-		.frame = stretch->stack ? stretch->stack->frames[0] : NULL,
+		.frame = stretch->stack && self->schedule.wants_stacks ? stretch->stack->frames[0]
+								       : NULL,
 		.stack = self->spans->need == NEED_STACK ? stretch->stack : NULL,
+		.source = stretch,
 		.start = stretch->start,
 		.end = stretch->end,
 		.weight = stretch->length,
 		.cpu = stretch->cpu,
 		.start_unobserved = stretch->start_unobserved,
 		.end_unobserved = stretch->end_unobserved,
-		.labels[LABEL_STATE] = stretch->state_name,
-		.labels[LABEL_WAKER] = stretch->waker,
+		.labels[LABEL_STATE].text = stretch->state_name,
+		.labels[LABEL_WAKER].text = stretch->waker,
 	};
 
 	self->total += stretch->length;
 	self->by_state[stretch->state] += stretch->length;
-	self->spans->add(self->spans, &span, resolver);
+	span_send(self->spans, &span, resolver);
 }
 
 static void add_wait(struct schedule_sink *sink, const struct stretch *stretch,
 		     struct resolver *resolver)
 {
 	if (stretch->state != STATE_RUNNING)
-		add_span(sink, stretch, resolver);
+		add_span(container_of(sink, struct wait_weight, schedule), stretch, resolver);
+}
+
+/* perf's off-CPU totals have no place in time. */
+static void add_if_timed(struct schedule_sink *sink, const struct stretch *stretch,
+			 struct resolver *resolver)
+{
+	if (stretch->start < stretch->end && stretch->end < OFF_CPU_TOTALS_TIME)
+		add_span(container_of(sink, struct wait_weight, schedule), stretch, resolver);
 }
 
 static void add_stretch(struct schedule_sink *sink, const struct stretch *stretch,
@@ -48,7 +69,7 @@ static void add_stretch(struct schedule_sink *sink, const struct stretch *stretc
 		running_time_add_stretch(&container_of(sink, struct wait_weight, schedule)->running,
 					 stretch, resolver);
 	else
-		add_span(sink, stretch, resolver);
+		add_span(container_of(sink, struct wait_weight, schedule), stretch, resolver);
 }
 
 static void add_sample(struct schedule_sink *sink, const struct sample *sample)
@@ -103,6 +124,13 @@ static struct error *finish(struct schedule_sink *sink)
 {
 	struct wait_weight *self = container_of(sink, struct wait_weight, schedule);
 
+	if (sink->sampled && sink->has_only_waits) {
+		self->spans->lack =
+			error_new("%s was rewritten by inject, and has kept its waits but not the "
+				  "time between; use the original",
+				  self->session->header->name);
+		return NULL;
+	}
 	running_time_finish(&self->running, self->session->resolver);
 	tell_doubts(self);
 	return NULL;
@@ -110,8 +138,10 @@ static struct error *finish(struct schedule_sink *sink)
 
 static void free_weight(struct schedule_sink *sink)
 {
-	running_time_free(&container_of(sink, struct wait_weight, schedule)->running);
-	free(sink);
+	struct wait_weight *self = container_of(sink, struct wait_weight, schedule);
+
+	running_time_free(&self->running);
+	free(self);
 }
 
 static struct consumer *open_weight(struct session *session, struct span_sink *spans,
@@ -120,24 +150,38 @@ static struct consumer *open_weight(struct session *session, struct span_sink *s
 	struct wait_weight *self = xmalloc(sizeof(*self));
 
 	sink.wants_stacks = spans->need >= NEED_FRAME;
-	sink.finish = finish;
 	sink.free = free_weight;
 	*self = (struct wait_weight){ sink, session, spans };
-	running_time_init(&self->running, session, sink.wants_stacks, add_span, self);
+	if (sink.finish)
+		running_time_init(&self->running, session, sink.wants_stacks, add_span, self);
 	return schedule_open(session, &self->schedule);
 }
 
 static struct consumer *open_off_cpu(struct session *session, const char *argument,
 				     struct span_sink *spans)
 {
-	return open_weight(session, spans, (struct schedule_sink){ .add = add_wait });
+	return open_weight(session, spans,
+			   (struct schedule_sink){ .add = add_wait, .finish = finish });
 }
 
 static struct consumer *open_wall(struct session *session, const char *argument,
 				  struct span_sink *spans)
 {
 	return open_weight(session, spans,
-			   (struct schedule_sink){ .add = add_stretch, .sampled = add_sample });
+			   (struct schedule_sink){
+				   .add = add_stretch, .sampled = add_sample, .finish = finish });
+}
+
+static struct consumer *open_waits(struct session *session, const char *argument,
+				   struct span_sink *spans)
+{
+	return open_weight(session, spans, (struct schedule_sink){ .add = add_wait });
+}
+
+static struct consumer *open_stretches(struct session *session, const char *argument,
+				       struct span_sink *spans)
+{
+	return open_weight(session, spans, (struct schedule_sink){ .add = add_if_timed });
 }
 
 static struct error *check_off_cpu(const struct header *header, const char *argument)
@@ -158,7 +202,9 @@ static const struct weight off_cpu = {
 	.name = "off-cpu",
 	.help = "time off the CPU, at the stack that waited",
 	.unit = UNIT_NANOSECONDS,
-	.labels = 1 << LABEL_STATE | 1 << LABEL_WAKER,
+	WEIGHT_LABELS(labels),
+	.default_keys = "comm,state,user_sym",
+	.has_own_views = true,
 	.check = check_off_cpu,
 	.open = open_off_cpu,
 };
@@ -168,8 +214,27 @@ static const struct weight wall = {
 	.name = "wall",
 	.help = "all of a thread's time, running and waiting",
 	.unit = UNIT_NANOSECONDS,
-	.labels = 1 << LABEL_STATE | 1 << LABEL_WAKER,
+	WEIGHT_LABELS(labels),
+	.default_keys = "comm,state,user_sym",
+	.has_own_views = true,
 	.check = check_wall,
 	.open = open_wall,
 };
 REGISTER(dwell_weights, wall);
+
+const struct weight every_wait = {
+	.name = "waits",
+	.help = "each stay of a thread off the CPU",
+	.unit = UNIT_NANOSECONDS,
+	WEIGHT_LABELS(labels),
+	.check = check_off_cpu,
+	.open = open_waits,
+};
+
+const struct weight every_timed_stretch = {
+	.name = "state",
+	.unit = UNIT_NANOSECONDS,
+	WEIGHT_LABELS(labels),
+	.check = check_off_cpu,
+	.open = open_stretches,
+};

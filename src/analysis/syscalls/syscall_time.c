@@ -2,6 +2,19 @@
 #include "analysis/syscalls/syscalls.h"
 #include "analysis/weight.h"
 
+enum {
+	LABEL_SYSCALL,
+	LABEL_ERRNO,
+	LABEL_FILE,
+};
+
+static const struct label labels[] = {
+	[LABEL_SYSCALL] = { "syscall", "System Call", LABEL_TEXT, "its name",
+			    .names_function = true },
+	[LABEL_ERRNO] = { "errno", "Errno", LABEL_TEXT, "why it failed" },
+	[LABEL_FILE] = { "file", "File", LABEL_TEXT, "what it acted on" },
+};
+
 struct syscall_time {
 	struct syscall_sink calls;
 	struct session *session;
@@ -76,9 +89,9 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		.weight = call->end - call->start,
 		.cpu = call->cpu,
 		.end_unobserved = call->outcome == SYSCALL_STILL_OPEN,
-		.labels[LABEL_SYSCALL] = call->type->name,
-		.labels[LABEL_ERRNO] = call->error ? error_label(self, call->error) : NULL,
-		.labels[LABEL_FILE] = file_label(self, call),
+		.labels[LABEL_SYSCALL].text = call->type->name,
+		.labels[LABEL_ERRNO].text = call->error ? error_label(self, call->error) : NULL,
+		.labels[LABEL_FILE].text = file_label(self, call),
 	};
 
 	if (self->spans->need >= NEED_FRAME) {
@@ -87,7 +100,7 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		span.frame = stack->frames[0];
 		span.stack = self->spans->need == NEED_STACK ? stack : NULL;
 	}
-	self->spans->add(self->spans, &span, resolver);
+	span_send(self->spans, &span, resolver);
 }
 
 static struct syscall_sink *for_batch(struct syscall_sink *sink, const struct batch *batch)
@@ -166,7 +179,9 @@ static const struct weight syscall_time = {
 	.name = "syscall-time",
 	.help = "time in system calls, at the stack that made them",
 	.unit = UNIT_NANOSECONDS,
-	.labels = 1 << LABEL_SYSCALL | 1 << LABEL_ERRNO | 1 << LABEL_FILE,
+	WEIGHT_LABELS(labels),
+	.default_keys = "comm,syscall,file",
+	.has_own_views = true,
 	.check = check,
 	.open = open_weight,
 };

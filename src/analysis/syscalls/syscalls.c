@@ -1,5 +1,6 @@
 #include "analysis/syscalls/syscalls.h"
 
+#include "analysis/shared.h"
 #include "analysis/syscalls/syscall_doubts.h"
 #include "analysis/syscalls/syscall_threads.h"
 #include "analysis/syscalls/tracing_cost.h"
@@ -19,7 +20,8 @@ struct pairer {
 struct syscall_pairing {
 	struct consumer consumer;
 	struct session *session;
-	struct syscall_sink *sink;
+	const void *key;	   /* that it is shared under */
+	struct syscall_sink *sink; /* the first; any others take nothing but calls */
 
 	struct syscall_event *events; /* by index */
 	bool *is_passed_on;	      /* likewise: the sink asked for its samples */
@@ -94,7 +96,8 @@ static inline void yield(struct pairer *pairer, struct syscall_thread *thread,
 		follow_files(pairer, thread);
 	tracing_cost_add(&pairer->cost, pending->call.end - pending->call.start,
 			 pending->holds_stack_cost && outcome == SYSCALL_PAIRED);
-	pairer->sink->add(pairer->sink, &pending->call, pairer->resolver);
+	sink_each(sink, pairer->sink)
+		sink->add(sink, &pending->call, pairer->resolver);
 }
 
 /* Ends the thread's call, if it is in one, whose exit will never be seen. */
@@ -417,8 +420,11 @@ static struct error *finish(struct consumer *consumer)
 	vec_each(thread, &pairing->threads.by_index)
 		if (*thread)
 			cut_short(&pairer, *thread, pairing->session->quality.last_time);
-	if (pairing->sink->finish)
-		TRY(pairing->sink->finish(pairing->sink));
+
+	struct error *error = sinks_finish(pairing->sink);
+
+	if (error)
+		return error;
 	tracing_cost_report(&pairer.cost, pairing->session->reporter);
 	if (pairer.cost.total)
 		syscall_doubts_report(&pairing->doubts, pairing->session->reporter);
@@ -429,8 +435,8 @@ static void free_pairing(struct consumer *consumer)
 {
 	struct syscall_pairing *pairing = container_of(consumer, struct syscall_pairing, consumer);
 
-	if (pairing->sink->free)
-		pairing->sink->free(pairing->sink);
+	analysis_withdraw(pairing->session, pairing->key);
+	sinks_free(pairing->sink);
 	syscall_threads_free(&pairing->threads);
 	syscall_types_free(&pairing->types);
 	vec_free(&pairing->renames.all);
@@ -457,7 +463,7 @@ static void choose_stacks(struct syscall_pairing *pairing, size_t count)
 	}
 }
 
-struct consumer *syscalls_open(struct session *session, struct syscall_sink *sink)
+static struct consumer *new_pairing(struct session *session, const void *key, bool ignores_files)
 {
 	const struct header *header = session->header;
 	struct syscall_pairing *pairing = xcalloc(1, sizeof(*pairing));
@@ -468,7 +474,7 @@ struct consumer *syscalls_open(struct session *session, struct syscall_sink *sin
 					       .finish = finish,
 					       .free = free_pairing };
 	pairing->session = session;
-	pairing->sink = sink;
+	pairing->key = key;
 	pairing->types.arch = header->arch;
 	pairing->types.strings = session->strings;
 	pairing->events = xcalloc(header->events.count, sizeof(*pairing->events));
@@ -476,18 +482,34 @@ struct consumer *syscalls_open(struct session *session, struct syscall_sink *sin
 	vec_each(event, &header->events) {
 		struct syscall_event plan = syscall_event_of(header, *event);
 
-		plan.has_strings &= !sink->ignores_files;
+		plan.has_strings &= !ignores_files;
 		pairing->events[(*event)->index] = plan;
 		pairing->has_strings |= plan.has_strings;
 	}
 	pairing->costs = xcalloc(session->workers, sizeof(*pairing->costs));
-	if (sink->for_batch && !pairing->has_strings)
-		pairing->consumer.order = ORDER_BY_THREAD;
 	syscall_doubts_init(&pairing->doubts, session);
 	pairing->renames.strings = session->strings;
 	pairing->follows_descriptors = pairing->has_strings && descriptors_can_follow(header);
-	if (sink->wants_stacks)
-		choose_stacks(pairing, header->events.count);
-	sink->first_time = NO_TIME;
+	analysis_share(session, key, &pairing->consumer);
 	return &pairing->consumer;
+}
+
+struct consumer *syscalls_open(struct session *session, struct syscall_sink *sink)
+{
+	static const char of_calls;
+	/* A sink that follows the samples or the batches too has a pairing to itself. */
+	bool is_alone = sink->entered || sink->needs || sink->flush || sink->ignores_files;
+	const void *key = is_alone ? (const void *)sink : &of_calls;
+	struct consumer *consumer =
+		analysis_join(session, key) ?: new_pairing(session, key, sink->ignores_files);
+	struct syscall_pairing *pairing = container_of(consumer, struct syscall_pairing, consumer);
+
+	consumer->order = !pairing->sink && sink->for_batch && !pairing->has_strings
+				  ? ORDER_BY_THREAD
+				  : ORDER_TOTAL;
+	sinks_append(&pairing->sink, sink);
+	if (sink->wants_stacks)
+		choose_stacks(pairing, session->header->events.count);
+	sink->first_time = NO_TIME;
+	return consumer;
 }

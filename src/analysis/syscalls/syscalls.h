@@ -65,7 +65,7 @@ static inline bool syscall_is_gap(const struct syscall_call *call)
 	       (call->outcome == SYSCALL_NO_ENTRY && strcmp(call->type->name, "execve") != 0);
 }
 
-/* Usually the first member of a larger struct. Only `add` is required. It is not filtered. */
+/* A member of a larger struct. Only `add` is required. It is not filtered. */
 struct syscall_sink {
 	bool wants_stacks;
 	bool ignores_files;  /* and strings */
@@ -93,13 +93,15 @@ struct syscall_sink {
 	struct error *(*finish)(struct syscall_sink *self);
 	/* With the consumer. */
 	void (*free)(struct syscall_sink *self);
+
+	struct syscall_sink *next; /* the analysis's own */
 };
 
 /* NULL if the recording holds system calls; else an error with the command to record them. */
 struct error *syscalls_check(const struct header *header);
 /* Whether any of them can be paired, and so timed. */
 bool syscalls_have_both_ends(const struct header *header);
-/* Once syscalls_check() has passed. The caller runs the consumer and frees it. */
+/* Once syscalls_check() has passed. The consumer is shared: see analysis/shared.h. */
 struct consumer *syscalls_open(struct session *session, struct syscall_sink *sink);
 
 /*

@@ -1,6 +1,7 @@
 /* --to-trace-json: the trace-event format. Every event's text starts with a comma. */
 #include "analysis/counters/counters.h"
 #include "analysis/schedule/schedule.h"
+#include "analysis/syscalls/call_spans.h"
 #include "analysis/syscalls/syscall_events.h"
 #include "analysis/syscalls/syscalls.h"
 #include "export/export.h"
@@ -8,31 +9,38 @@
 #include "export/json/printer.h"
 #include "format/losses.h"
 #include "format/output.h"
+#include "model/frame_name.h"
 #include "pipeline/pipeline.h"
 
 enum {
 	/*
 	 * Slices of one track must nest, and a call may begin in one run and end in the next. So a
-	 * thread's states have a track of their own, whose number is above every tid.
+	 * thread has a track for each layer, and this step between their numbers is above every
+	 * tid.
 	 */
-	STATE_TRACK = 10000000,
+	LAYER_STEP = 10000000,
 	WORTH_WRITING = 1 << 16,
 };
 
-struct track {
-	const struct thread *thread; /* NULL if nothing is drawn of it */
-	bool has_states;
+/* The spans of one weight, as slices that are named by its first label, if that is a text. */
+struct layer {
+	struct span_sink sink;
+	struct timeline *timeline;
+	const struct weight *weight;
+	unsigned number; /* 0 shares the track of the thread's samples */
+	char *kind;	 /* for begin_event() */
+	struct consumer *consumer;
+	VEC(bool) is_drawn; /* by thread */
 };
 
 struct timeline {
 	struct json_printer printer;
-	struct syscall_sink calls;
-	struct schedule_sink stretches;
+	VEC(struct layer *) layers;
 	struct consumer namer;
-	bool *is_call_end;	  /* for each event: its samples become slices */
-	VEC(struct track) tracks; /* by thread */
-	struct outbuf out;	  /* of what is made serially */
-	struct frame_texts names; /* likewise */
+	bool *is_call_end;		    /* for each event: its samples become slices */
+	VEC(const struct thread *) threads; /* by index; NULL if nothing is drawn of it */
+	struct outbuf out;		    /* of what is made serially */
+	struct frame_texts names;	    /* likewise */
 	struct error *write_error;
 	uint64_t other_samples; /* that became slices or counters' values */
 };
@@ -60,7 +68,10 @@ ALWAYS_INLINE void begin_event(struct outbuf *out, const char *kind, int32_t pid
 
 static void spell_frame(struct outbuf *out, const struct frame *frame)
 {
-	out_json_text(out, frame->function ?: frame->module);
+	scoped(outbuf_free) struct outbuf name = { 0 };
+
+	out_frame_name(&name, frame);
+	out_json_text(out, outbuf_string(&name));
 }
 
 static void out_stack(struct outbuf *out, struct frame_texts *names, const struct stack *stack)
@@ -134,11 +145,10 @@ static void print_instant(const struct json_printer *self, const struct sample *
 	out_text(out, "}}");
 }
 
-static struct track *track_of(struct timeline *timeline, const struct thread *thread)
+static void note_thread(struct timeline *timeline, const struct thread *thread)
 {
-	vec_extend(&timeline->tracks, (size_t)thread->index + 1);
-	timeline->tracks.items[thread->index].thread = thread;
-	return &timeline->tracks.items[thread->index];
+	vec_extend(&timeline->threads, (size_t)thread->index + 1);
+	timeline->threads.items[thread->index] = thread;
 }
 
 /* The analyses' callbacks cannot fail, and their last one can come with every thread's slice. */
@@ -156,11 +166,6 @@ static struct error *take_write_error(struct timeline *timeline)
 	return error;
 }
 
-/* `slice` is declared here, and is each part of that time that --time leaves. */
-#define slice_each(slice, timeline, start, end)                                                    \
-	for (struct time_part slice = { 0 };                                                       \
-	     filter_next_part((timeline)->printer.session->filter, start, end, &slice);)
-
 static const char *name_ends(bool start, bool end)
 {
 	static const char *const names[2][2] = { { NULL, "end" }, { "start", "start and end" } };
@@ -168,68 +173,76 @@ static const char *name_ends(bool start, bool end)
 	return names[start][end];
 }
 
-/* The length of a part of the time from `start` to `end`, and the first arguments. */
-static void out_extent(struct outbuf *out, struct time_part slice, uint64_t start, uint64_t end,
-		       int32_t cpu)
+static void out_labels(struct outbuf *out, const struct weight *weight, const struct span *span,
+		       unsigned first)
 {
+	for (unsigned i = first; i < weight->label_count; i++) {
+		const struct label *label = &weight->labels[i];
+		union label_value value = span->labels[i];
+
+		if (!label_is_set(label, value))
+			continue;
+		if (label->type == LABEL_TEXT)
+			member_text(out, label->name, value.text);
+		else if (label->type == LABEL_ADDRESS)
+			member_hex(out, label->name, value.address);
+		else
+			member_signed(out, label->name, label_number(label, value));
+	}
+}
+
+static int64_t track_of(const struct layer *layer, const struct thread *thread)
+{
+	return thread->tid + (int64_t)layer->number * LAYER_STEP;
+}
+
+static void add_span(struct span_sink *sink, const struct span *span, struct resolver *resolver)
+{
+	struct layer *layer = container_of(sink, struct layer, sink);
+	struct timeline *timeline = layer->timeline;
+	const struct weight *weight = layer->weight;
+	struct outbuf *out = &timeline->out;
+	const char *unobserved = name_ends(span->start_unobserved, span->end_unobserved);
+	bool has_name = weight->label_count && weight->labels->type == LABEL_TEXT;
+
+	note_thread(timeline, span->thread);
+	vec_extend(&layer->is_drawn, (size_t)span->thread->index + 1);
+	layer->is_drawn.items[span->thread->index] = true;
+	begin_event(out, layer->kind, span->thread->pid, track_of(layer, span->thread),
+		    span->start);
+	out_json_text(out, has_name && span->labels->text ? span->labels->text : weight->name);
 	out_key(out, "dur");
-	out_microseconds(out, slice.end - slice.start);
+	out_microseconds(out, span->end - span->start);
 	out_text(out, ",\"args\":{\"cpu\":");
-	out_signed(out, cpu);
-	member_text(out, "clipped", name_ends(slice.start > start, slice.end < end));
+	out_signed(out, span->cpu);
+	member_text(out, "clipped", name_ends(span->start_clipped, span->end_clipped));
+	if (span->weight != span->end - span->start)
+		member_unsigned(out, "weight", span->weight);
+	member_text(out, "unobserved", layer->number ? unobserved : NULL);
+	out_labels(out, weight, span, has_name);
+	member_text(out, "unobserved", layer->number ? NULL : unobserved);
+	out_stack(out, &timeline->names, span->stack);
+	out_text(out, "}}");
+	write_if_full(timeline);
 }
 
-static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
-		     struct resolver *resolver)
+static void add_layer(struct timeline *timeline, struct session *session,
+		      const struct weight *weight, unsigned number)
 {
-	struct timeline *timeline = container_of(sink, struct timeline, calls);
-	struct outbuf *out = &timeline->out;
-	bool lacks_end = call->outcome == SYSCALL_STILL_OPEN || call->outcome == SYSCALL_NO_EXIT;
-
-	slice_each(slice, timeline, call->start, call->end)
-	{
-		track_of(timeline, call->thread);
-		begin_event(out, "\"ph\":\"X\",\"cat\":\"syscall\"", call->thread->pid,
-			    call->thread->tid, slice.start);
-		out_json_text(out, call->type->name);
-		out_extent(out, slice, call->start, call->end, call->cpu);
-		if (syscall_has_result(call))
-			member_signed(out, "result", call->result);
-		member_text(out, "errno", call->error ? errno_name(call->error) : NULL);
-		member_text(out, "file", call->file);
-		member_text(out, "unobserved",
-			    name_ends(call->outcome == SYSCALL_NO_ENTRY, lacks_end));
-		out_stack(out, &timeline->names, call->stack);
-		out_text(out, "}}");
-		write_if_full(timeline);
-	}
-}
-
-static void add_stretch(struct schedule_sink *sink, const struct stretch *stretch,
-			struct resolver *resolver)
-{
-	struct timeline *timeline = container_of(sink, struct timeline, stretches);
-	struct outbuf *out = &timeline->out;
-
-	/* perf's off-CPU totals have no place in time. */
-	if (stretch->end <= stretch->start || stretch->end >= OFF_CPU_TOTALS_TIME)
+	if (!weight_is_recorded(weight, session->header))
 		return;
-	slice_each(slice, timeline, stretch->start, stretch->end)
-	{
-		track_of(timeline, stretch->thread)->has_states = true;
-		begin_event(out, "\"ph\":\"X\",\"cat\":\"state\"", stretch->thread->pid,
-			    (int64_t)stretch->thread->tid + STATE_TRACK, slice.start);
-		out_json_text(out, stretch->state_name);
-		out_extent(out, slice, stretch->start, stretch->end, stretch->cpu);
-		member_text(out, "unobserved",
-			    name_ends(stretch->start_unobserved, stretch->end_unobserved));
-		if (stretch->state != STATE_RUNNING) {
-			member_text(out, "waker", stretch->waker);
-			out_stack(out, &timeline->names, stretch->stack);
-		}
-		out_text(out, "}}");
-		write_if_full(timeline);
-	}
+
+	struct layer *layer = xmalloc(sizeof(*layer));
+
+	*layer = (struct layer){
+		{ .need = NEED_STACK, .add = add_span, .selection.wants_parts = true },
+		timeline,
+		weight,
+		number,
+		xasprintf("\"ph\":\"X\",\"cat\":\"%s\"", weight->name),
+	};
+	layer->consumer = weight_open(weight, session, NULL, &layer->sink);
+	vec_push(&timeline->layers, layer);
 }
 
 static struct error *note_threads(struct consumer *self, const struct batch *batch,
@@ -243,7 +256,7 @@ static struct error *note_threads(struct consumer *self, const struct batch *bat
 		if (record->type != PERF_RECORD_SAMPLE ||
 		    !filter_admits_time(timeline->printer.session->filter, record->time))
 			continue;
-		track_of(timeline, sample->thread);
+		note_thread(timeline, sample->thread);
 		timeline->other_samples += timeline->is_call_end[record->event->index];
 	}
 	return take_write_error(timeline);
@@ -256,7 +269,8 @@ static void out_label(struct outbuf *out, const char *what, int32_t pid, int64_t
 	out_json_text(out, what);
 	out_text(out, ",\"args\":{\"name\":\"");
 	out_json_characters(out, name, strlen(name));
-	out_text(out, suffix);
+	if (suffix)
+		out_printf(out, " (%s)", suffix);
 	out_text(out, "\"}}");
 }
 
@@ -264,47 +278,61 @@ static void name_tracks(struct timeline *timeline)
 {
 	struct outbuf *out = &timeline->out;
 
-	vec_each(track, &timeline->tracks) {
-		const struct thread *thread = track->thread;
+	vec_each(each, &timeline->threads) {
+		const struct thread *thread = *each;
 
 		if (!thread)
 			continue;
 		if (thread->tid == thread->pid)
 			out_label(out, "process_name", thread->pid, thread->tid, thread->last_comm,
-				  "");
-		out_label(out, "thread_name", thread->pid, thread->tid, thread->last_comm, "");
-		if (track->has_states)
-			out_label(out, "thread_name", thread->pid,
-				  (int64_t)thread->tid + STATE_TRACK, thread->last_comm,
-				  " (state)");
+				  NULL);
+		out_label(out, "thread_name", thread->pid, thread->tid, thread->last_comm, NULL);
+		vec_each(layer, &timeline->layers)
+			if ((*layer)->number && thread->index < (*layer)->is_drawn.count &&
+			    (*layer)->is_drawn.items[thread->index])
+				out_label(out, "thread_name", thread->pid, track_of(*layer, thread),
+					  thread->last_comm, (*layer)->weight->name);
 		write_if_full(timeline);
 	}
 }
 
-static struct error *draw_samples(struct timeline *timeline, struct session *session)
+static void add_layers(struct timeline *timeline, struct session *session)
 {
 	const struct header *header = session->header;
-	scoped(close_consumer) struct consumer *calls = NULL;
-	scoped(close_consumer) struct consumer *stretches = NULL;
-	struct consumer *consumers[4] = { &timeline->printer.consumer, &timeline->namer };
-	size_t count = 2;
-	struct error *lacks_waits = schedule_check(header);
+	weight_list others = weights_with_derived_views();
+	unsigned number = 1;
 
 	if (syscalls_have_both_ends(header)) {
 		vec_each(event, &header->events)
 			timeline->is_call_end[(*event)->index] =
 				syscall_event_of(header, *event).side != NOT_A_SYSCALL;
-		calls = syscalls_open(session, &timeline->calls);
-		consumers[count++] = calls;
+		add_layer(timeline, session, &every_call, 0);
 	}
-	if (!lacks_waits) {
-		stretches = schedule_open(session, &timeline->stretches);
-		consumers[count++] = stretches;
-	}
-	error_free(lacks_waits);
+	add_layer(timeline, session, &every_timed_stretch, number++);
+	vec_each(weight, &others)
+		add_layer(timeline, session, *weight, number++);
+	vec_free(&others);
+}
+
+static struct error *draw_samples(struct timeline *timeline, struct session *session)
+{
+	add_layers(timeline, session);
+
+	autofree struct consumer **consumers =
+		xcalloc(timeline->layers.count + 2, sizeof(struct consumer *));
+	size_t count = 0;
+
+	consumers[count++] = &timeline->printer.consumer;
+	consumers[count++] = &timeline->namer;
+	vec_each(layer, &timeline->layers)
+		consumers[count++] = (*layer)->consumer;
 	timeline->printer.consumer.needs = needs_instants;
 	timeline->printer.consumer.wants_record = wants_losses;
 	TRY(pipeline_run(session, consumers, count));
+	vec_each(layer, &timeline->layers)
+		if ((*layer)->sink.lack)
+			report_warning(session->reporter, "the timeline lacks the weight %s: %s",
+				       (*layer)->weight->name, (*layer)->sink.lack->message);
 	name_tracks(timeline);
 	return take_write_error(timeline);
 }
@@ -342,8 +370,7 @@ static struct error *take_round(void *self, const struct counter_round *round)
 
 	if (!filter_admits_time(filter, end))
 		return NULL;
-	slice_each(slice, timeline, start, end)
-	{
+	for (struct time_part slice = { 0 }; filter_next_part(filter, start, end, &slice);) {
 		begin_event(out, "\"ph\":\"X\",\"cat\":\"interval\"", 0, 0, slice.start);
 		out_text(out, "\"interval\",\"dur\":");
 		out_microseconds(out, slice.end - slice.start);
@@ -363,7 +390,7 @@ static struct error *draw_counters(struct timeline *timeline, struct session *se
 	scoped(close_consumer) struct consumer *counters = counters_new(
 		session, &(struct counters_options){ AGGREGATE_ALL, timeline, take_round });
 
-	out_label(&timeline->out, "process_name", 0, 0, "counters", "");
+	out_label(&timeline->out, "process_name", 0, 0, "counters", NULL);
 	return pipeline_run(session, &counters, 1);
 }
 
@@ -371,7 +398,15 @@ static void timeline_free(struct timeline *timeline)
 {
 	printer_free(&timeline->printer);
 	free(timeline->is_call_end);
-	vec_free(&timeline->tracks);
+	vec_each(layer, &timeline->layers) {
+		consumer_free((*layer)->consumer);
+		error_free((*layer)->sink.lack);
+		vec_free(&(*layer)->is_drawn);
+		free((*layer)->kind);
+		free(*layer);
+	}
+	vec_free(&timeline->layers);
+	vec_free(&timeline->threads);
 	outbuf_free(&timeline->out);
 	frame_texts_free(&timeline->names);
 	error_free(timeline->write_error);
@@ -382,8 +417,6 @@ struct error *export_trace_json(struct session *session, const struct export_opt
 {
 	scoped(atomic_file_close) struct atomic_file file = { 0 };
 	scoped(timeline_free) struct timeline timeline = {
-		.calls = { .wants_stacks = true, .add = add_call },
-		.stretches = { .wants_stacks = true, .add = add_stretch },
 		.namer = { needs_every_sample, .consume = note_threads },
 		.is_call_end = xcalloc(session->header->events.count, sizeof(bool)),
 	};

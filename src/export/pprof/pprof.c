@@ -4,7 +4,6 @@
 
 #include "analysis/counters/counters.h"
 #include "analysis/profile/profile.h"
-#include "analysis/profile/sort_keys.h"
 #include "export/export.h"
 #include "export/pprof/protobuf.h"
 #include "export/pprof/tables.h"
@@ -23,9 +22,10 @@ enum {
 };
 
 enum {
-	LABEL_KEY = 1,
-	LABEL_TEXT,
-	LABEL_NUMBER,
+	LABEL_FIELD_KEY = 1,
+	LABEL_FIELD_TEXT,
+	LABEL_FIELD_NUMBER,
+	LABEL_FIELD_UNIT,
 };
 
 enum {
@@ -170,7 +170,7 @@ static void write_times(struct pprof *pprof)
 
 static void add_label(struct pprof *pprof, const char *key, unsigned kind, uint64_t value)
 {
-	proto_number(&pprof->part, LABEL_KEY, pprof_string(pprof->tables, key));
+	proto_number(&pprof->part, LABEL_FIELD_KEY, pprof_string(pprof->tables, key));
 	proto_number(&pprof->part, kind, value);
 	proto_nest(&pprof->message, SAMPLE_LABEL, &pprof->part);
 }
@@ -178,7 +178,27 @@ static void add_label(struct pprof *pprof, const char *key, unsigned kind, uint6
 static void add_text_label(struct pprof *pprof, const char *key, const char *text)
 {
 	if (text && *text)
-		add_label(pprof, key, LABEL_TEXT, pprof_string(pprof->tables, text));
+		add_label(pprof, key, LABEL_FIELD_TEXT, pprof_string(pprof->tables, text));
+}
+
+/* pprof shows numbers in decimal, and drops a zero that has no unit. */
+static void add_declared_label(struct pprof *pprof, const struct label *label,
+			       union label_value value)
+{
+	if (!label_is_set(label, value))
+		return;
+	if (label->type == LABEL_TEXT) {
+		add_text_label(pprof, label->name, value.text);
+	} else if (label->type == LABEL_ADDRESS) {
+		autofree char *text = xasprintf("%#" PRIx64, value.address);
+
+		add_text_label(pprof, label->name, text);
+	} else {
+		proto_number(&pprof->part, LABEL_FIELD_UNIT,
+			     pprof_string(pprof->tables, label->name));
+		add_label(pprof, label->name, LABEL_FIELD_NUMBER,
+			  (uint64_t)label_number(label, value));
+	}
 }
 
 static void add_labels(struct pprof *pprof, const struct tally *tally,
@@ -187,11 +207,11 @@ static void add_labels(struct pprof *pprof, const struct tally *tally,
 	add_text_label(pprof, "event", tally->event ? entry->event->name : NULL);
 	add_text_label(pprof, "thread", entry->comm);
 	if (entry->thread && entry->thread->tid > 0) {
-		add_label(pprof, "pid", LABEL_NUMBER, (uint64_t)entry->thread->pid);
-		add_label(pprof, "tid", LABEL_NUMBER, (uint64_t)entry->thread->tid);
+		add_label(pprof, "pid", LABEL_FIELD_NUMBER, (uint64_t)entry->thread->pid);
+		add_label(pprof, "tid", LABEL_FIELD_NUMBER, (uint64_t)entry->thread->tid);
 	}
-	for (enum label label = 0; label < LABEL_COUNT; label++)
-		add_text_label(pprof, label_name(label), entry->labels[label]);
+	for (unsigned i = 0; i < tally->weight->label_count; i++)
+		add_declared_label(pprof, &tally->weight->labels[i], entry->labels[i]);
 }
 
 /* The unwinder and branch records give an address within each call; chains, the one after it. */
@@ -280,7 +300,7 @@ struct error *export_pprof(struct session *session, const struct export_options 
 {
 	const struct header *header = session->header;
 	const struct profile_options kept = { KEEP_COMM | KEEP_THREAD | KEEP_STACK | KEEP_EVENT,
-					      (1U << LABEL_COUNT) - 1 };
+					      ALL_LABELS };
 	scoped(free_profile) struct profile *profile = profile_new(session, &kept);
 	scoped(pprof_free) struct pprof pprof = { session };
 	struct consumer *consumers[2];

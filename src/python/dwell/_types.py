@@ -45,7 +45,7 @@ class Entry(NamedTuple):
     tid: int
     comm: str
     stack: tuple[Frame, ...]  # leaf first
-    labels: dict[str, str]  # such as "syscall", "file" or "state"
+    labels: dict[str, str | int]  # such as "syscall", "file" or "state"
 
 
 class Profile(NamedTuple):

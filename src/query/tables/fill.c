@@ -4,14 +4,17 @@
 
 #include "analysis/allocations/allocations.h"
 #include "analysis/counters/counters.h"
-#include "analysis/schedule/schedule.h"
 #include "analysis/syscalls/syscalls.h"
+#include "analysis/weight.h"
 #include "pipeline/pipeline.h"
 #include "query/tables/filler.h"
 #include "query/tables/tracepoints.h"
 
-static struct consumer *(*const makers[])(struct filler *) = {
-	fill_threads, fill_samples, fill_syscalls, fill_waits, fill_allocations, fill_counters,
+/* Of the tables that have no weight. Some fill others too. */
+static struct consumer *(*const makers[FIXED_TABLE_COUNT])(struct filler *) = {
+	[TABLE_THREADS] = fill_threads,	  [TABLE_SAMPLES] = fill_samples,
+	[TABLE_SYSCALLS] = fill_syscalls, [TABLE_ALLOCATIONS] = fill_allocations,
+	[TABLE_COUNTERS] = fill_counters,
 };
 
 struct recording_id recording_id_of(const struct session *session)
@@ -22,25 +25,33 @@ struct recording_id recording_id_of(const struct session *session)
 	return id;
 }
 
+static bool holds_ids(const struct sql_table *table, const struct sql_column *column)
+{
+	size_t label = (size_t)(column - table->columns.items) - SPAN_LABELS;
+
+	if (table->weight && label < table->weight->label_count)
+		return table->weight->labels[label].type == LABEL_THREAD;
+	return !strcmp(column->name, "recording") || !strcmp(column->name, "thread") ||
+	       !strcmp(column->name, "stack");
+}
+
 bool tables_want_ids(const struct sql_tables *tables)
 {
 	vec_each(table, &tables->list)
 		vec_each(column, &(*table)->columns)
-			if (column->is_wanted &&
-			    (!strcmp(column->name, "recording") ||
-			     !strcmp(column->name, "thread") || !strcmp(column->name, "stack")))
+			if (column->is_wanted && holds_ids(*table, column))
 				return true;
 	return false;
 }
 
 struct error *table_check(const struct sql_table *table, const struct header *header)
 {
+	if (table->weight)
+		return table->weight->check(header, NULL);
 	switch (table->index) {
 	case TABLE_SYSCALLS:
 	case TABLE_UNPAIRED_SYSCALLS:
 		return syscalls_check(header);
-	case TABLE_WAITS:
-		return schedule_check(header);
 	case TABLE_ALLOCATIONS:
 		return allocations_check(header);
 	case TABLE_COUNTERS:
@@ -123,12 +134,16 @@ struct error *tables_fill(struct sql_tables *tables, struct session *session,
 	};
 	struct destination_check watcher = { { .needs = needs_no_samples, .consume = watch },
 					     tables };
-	struct consumer *consumers[ARRAY_SIZE(makers) + 1];
+	autofree struct consumer **consumers =
+		xcalloc(tables->list.count + 1, sizeof(struct consumer *));
 	size_t count = 0;
 	struct error *error = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(makers); i++) {
-		consumers[count] = makers[i](&filler);
+	vec_each(table, &tables->list) {
+		if ((*table)->weight)
+			consumers[count] = fill_spans(&filler, *table);
+		else if ((*table)->index < FIXED_TABLE_COUNT && makers[(*table)->index])
+			consumers[count] = makers[(*table)->index](&filler);
 		count += consumers[count] != NULL;
 	}
 	consumers[count] = &watcher.consumer;
@@ -137,6 +152,7 @@ struct error *tables_fill(struct sql_tables *tables, struct session *session,
 	add_recording(&filler);
 	while (count)
 		consumer_free(consumers[--count]);
+	span_rows_close(&filler);
 	return error_first(error, tables_check(tables));
 }
 

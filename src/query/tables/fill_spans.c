@@ -1,10 +1,10 @@
-/* The rows that the analyses yield: system calls, waits, allocations and counter intervals. */
+/* The rows that the analyses yield: spans, system calls, allocations and counter intervals. */
 #include <math.h>
 
 #include "analysis/allocations/allocations.h"
 #include "analysis/counters/counters.h"
-#include "analysis/schedule/schedule.h"
 #include "analysis/syscalls/syscalls.h"
+#include "analysis/weight.h"
 #include "query/tables/filler.h"
 
 /* Whether an analysis is to run. `lack` is its check's answer, which this frees. */
@@ -84,46 +84,74 @@ struct consumer *fill_syscalls(struct filler *filler)
 	return syscalls_open(filler->session, xmemdup(&self, sizeof(self)));
 }
 
-struct wait_rows {
-	struct schedule_sink sink;
+struct span_rows {
+	struct span_sink sink;
 	struct filler *filler;
+	struct sql_table *table;
 };
 
-static void add_wait(struct schedule_sink *sink, const struct stretch *stretch,
-		     struct resolver *resolver)
+static void set_label(struct filler *filler, struct sql_table *table, size_t column,
+		      const struct label *label, union label_value value)
 {
-	struct filler *filler = container_of(sink, struct wait_rows, sink)->filler;
-	struct sql_table *table = filler_table(filler, TABLE_WAITS);
+	if (!label_is_set(label, value))
+		row_set_null(table, column);
+	else if (label->type == LABEL_TEXT)
+		row_set_name(filler, table, column, value.text);
+	else if (label->type == LABEL_THREAD)
+		row_set_text(table, column, filler_thread_id(filler, value.thread));
+	else
+		row_set(table, column, value.bits);
+}
 
-	if (stretch->state == STATE_RUNNING)
-		return;
-	row_set_moment(filler, table,
-		       (struct moment){ stretch->thread, stretch->comm, stretch->stack,
-					stretch->start ?: NO_TIME, stretch->cpu });
-	row_set(table, WAIT_DURATION, stretch->length);
-	row_set_name(filler, table, WAIT_STATE, stretch->state_name);
-	row_set_name(filler, table, WAIT_WAKER, stretch->waker);
-	row_set(table, WAIT_START_UNOBSERVED, stretch->start_unobserved);
-	row_set(table, WAIT_END_UNOBSERVED, stretch->end_unobserved);
+static void add_span(struct span_sink *sink, const struct span *span, struct resolver *resolver)
+{
+	const struct span_rows *self = container_of(sink, struct span_rows, sink);
+	struct sql_table *table = self->table;
+	size_t column = SPAN_LABELS;
+
+	row_set_moment(self->filler, table,
+		       (struct moment){ span->thread, span->comm, span->stack,
+					span->start ?: NO_TIME, span->cpu });
+	row_set(table, SPAN_WEIGHT, span->weight);
+	for (unsigned i = 0; i < table->weight->label_count; i++)
+		set_label(self->filler, table, column++, &table->weight->labels[i],
+			  span->labels[i]);
+	row_set(table, column++, span->start_unobserved);
+	row_set(table, column++, span->end_unobserved);
+	if (column < table->columns.count)
+		row_set(table, column, span->end - span->start);
 	row_end(table);
 }
 
-static void free_wait_rows(struct schedule_sink *sink)
+struct consumer *fill_spans(struct filler *filler, struct sql_table *table)
 {
-	free(sink);
+	const struct span_rows self = {
+		{ .need = filler_wants_stacks(filler, table) ? NEED_STACK : NEED_RECORD,
+		  .add = add_span },
+		filler,
+		table,
+	};
+
+	if (!is_to_run(filler, table->is_wanted,
+		       table->weight->check(filler->session->header, NULL)))
+		return NULL;
+	vec_push(&filler->span_rows, xmemdup(&self, sizeof(self)));
+	return weight_open(table->weight, filler->session, NULL,
+			   &vec_last(&filler->span_rows)->sink);
 }
 
-struct consumer *fill_waits(struct filler *filler)
+void span_rows_close(struct filler *filler)
 {
-	const struct sql_table *table = filler_table(filler, TABLE_WAITS);
-	const struct wait_rows self = { { .wants_stacks = filler_wants_stacks(filler, table),
-					  .add = add_wait,
-					  .free = free_wait_rows },
-					filler };
+	vec_each(rows, &filler->span_rows) {
+		struct error *lack = (*rows)->sink.lack;
 
-	if (!is_to_run(filler, table->is_wanted, schedule_check(filler->session->header)))
-		return NULL;
-	return schedule_open(filler->session, xmemdup(&self, sizeof(self)));
+		if (lack && (*rows)->table->is_wanted)
+			report_warning(filler->session->reporter, "the table %s is incomplete: %s",
+				       (*rows)->table->name, lack->message);
+		error_free(lack);
+		free(*rows);
+	}
+	vec_free(&filler->span_rows);
 }
 
 struct allocation_rows {

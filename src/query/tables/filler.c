@@ -1,6 +1,7 @@
 #include "query/tables/filler.h"
 
 #include "analysis/profile/profile.h"
+#include "model/frame_name.h"
 
 static const char *const cut_reasons[STACK_END_COUNT] = {
 	[STACK_CUT_DUMP] = "dump too small", [STACK_CUT_NO_RULE] = "no unwind rule",
@@ -26,13 +27,19 @@ static struct text *scratch_text(struct filler *filler)
 	return text;
 }
 
+const struct text *filler_thread_id(struct filler *filler, const struct thread *thread)
+{
+	out_printf(&filler->scratch, "%s-%" PRIu32, filler->recording->data, thread->index);
+	return scratch_text(filler);
+}
+
 const struct known_thread *filler_add_thread(struct filler *filler, const struct thread *thread,
 					     const char *comm)
 {
 	vec_extend(&filler->threads, (size_t)thread->index + 1);
-	out_printf(&filler->scratch, "%s-%" PRIu32, filler->recording->data, thread->index);
 	filler->threads.items[thread->index] =
-		(struct known_thread){ scratch_text(filler), filler_name(filler, comm), comm };
+		(struct known_thread){ filler_thread_id(filler, thread), filler_name(filler, comm),
+				       comm };
 	return &filler->threads.items[thread->index];
 }
 
@@ -71,17 +78,12 @@ static void note_functions(struct filler *filler, struct text *id, const struct 
 	id->functions = functions;
 }
 
-/* As in report --folded, code with no name goes by its file, and a lost root is marked. */
+/* As in report --folded, a lost root is marked. */
 static const struct text *folded(struct filler *filler, const struct stack *stack)
 {
 	out_text(&filler->scratch, stack->end == STACK_WHOLE ? "" : CUT_STACK_NAME ";");
 	for (uint32_t i = stack->depth; i--;) {
-		const struct frame *frame = stack->frames[i];
-		bool needs_brackets = !frame->function && *frame->module != '[';
-
-		out_text(&filler->scratch, needs_brackets ? "[" : "");
-		out_text(&filler->scratch, frame->function ?: frame->module);
-		out_text(&filler->scratch, needs_brackets ? "]" : "");
+		out_frame_name(&filler->scratch, stack->frames[i]);
 		out_text(&filler->scratch, i ? ";" : "");
 	}
 	return scratch_text(filler);

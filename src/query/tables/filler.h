@@ -18,6 +18,7 @@ struct filler {
 	struct intmap names; /* texts, by the address of a lasting string */
 	VEC(struct known_thread) threads;
 	VEC(const struct text *) stacks;
+	VEC(struct span_rows *) span_rows;
 	struct outbuf scratch;
 };
 
@@ -65,6 +66,9 @@ filler_thread(struct filler *filler, const struct thread *thread, const char *co
 		return &filler->threads.items[thread->index];
 	return filler_add_thread(filler, thread, comm);
 }
+
+/* As the table of threads has it. */
+const struct text *filler_thread_id(struct filler *filler, const struct thread *thread);
 
 /* Makes the stack's rows in the tables of stacks and frames, and returns its id. */
 const struct text *filler_add_stack(struct filler *filler, const struct stack *stack);
@@ -114,6 +118,8 @@ void filler_free(struct filler *filler);
 struct consumer *fill_threads(struct filler *filler);
 struct consumer *fill_samples(struct filler *filler);
 struct consumer *fill_syscalls(struct filler *filler);
-struct consumer *fill_waits(struct filler *filler);
 struct consumer *fill_allocations(struct filler *filler);
 struct consumer *fill_counters(struct filler *filler);
+/* For a table that has a weight. Once the consumers are freed, call span_rows_close(). */
+struct consumer *fill_spans(struct filler *filler, struct sql_table *table);
+void span_rows_close(struct filler *filler);

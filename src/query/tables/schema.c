@@ -1,5 +1,7 @@
 #include "query/tables/schema.h"
 
+#include "analysis/schedule/schedule.h"
+
 static const struct sql_column recording = { "recording", TYPE_TEXT,
 					     "the recording's id: a hash of its bytes" };
 
@@ -89,17 +91,6 @@ static const struct sql_column calls[] = {
 	[CALL_OUTCOME] = { "outcome", TYPE_TEXT, "still open, no entry, no exit or never returns" },
 };
 
-static const struct sql_column waits[] = {
-	[WAIT_DURATION] = { "duration", TYPE_INTEGER, "in nanoseconds" },
-	[WAIT_STATE] = { "state", TYPE_TEXT,
-			 "why it was off the CPU, as report --sort state says" },
-	[WAIT_WAKER] = { "waker", TYPE_TEXT, "the name of the thread that woke it" },
-	[WAIT_START_UNOBSERVED] = { "start_unobserved", TYPE_INTEGER,
-				    "1 if it was under way when observation began" },
-	[WAIT_END_UNOBSERVED] = { "end_unobserved", TYPE_INTEGER,
-				  "1 if it was under way when observation ended" },
-};
-
 static const struct sql_column allocations[] = {
 	[ALLOCATED_BY] = { "allocator", TYPE_TEXT, "slab or page" },
 	[ALLOCATED_POINTER] = { "pointer", TYPE_ADDRESS, "the object, or the first page's frame" },
@@ -148,7 +139,6 @@ static const struct definition {
 			     CALL_OUTCOME },
 	[TABLE_UNPAIRED_SYSCALLS] = { "unpaired_syscalls", "each system call with one end missing",
 				      COLUMNS(calls) },
-	[TABLE_WAITS] = { "waits", "each stay of a thread off the CPU", COLUMNS(waits) },
 	[TABLE_ALLOCATIONS] = { "allocations", "each allocation in the kernel",
 				COLUMNS(allocations) },
 	[TABLE_COUNTERS] = { "counters", "each counter in each interval of stat record",
@@ -166,10 +156,54 @@ static struct sql_table *declare(struct sql_tables *tables, const struct definit
 	return table;
 }
 
+static void add_column(struct sql_table *table, const char *name, enum column_type type,
+		       const char *meaning)
+{
+	vec_push(&table->columns, (struct sql_column){ name, type, meaning });
+}
+
+static void declare_spans(struct sql_tables *tables, const struct weight *weight)
+{
+	static const char *const units[] = { [UNIT_COUNT] = "a count",
+					     [UNIT_NANOSECONDS] = "in nanoseconds",
+					     [UNIT_BYTES] = "in bytes" };
+	static const enum column_type types[] = { [LABEL_TEXT] = TYPE_TEXT,
+						  [LABEL_NUMBER] = TYPE_INTEGER,
+						  [LABEL_THREAD] = TYPE_TEXT,
+						  [LABEL_ADDRESS] = TYPE_ADDRESS };
+	autofree char *name = xstrdup(weight->name);
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+
+	struct sql_table *table = schema_add_moments(tables, name, weight->help);
+	bool is_waits = table->index == TABLE_WAITS;
+
+	table->weight = weight;
+	add_column(table, is_waits ? "duration" : "weight", TYPE_INTEGER, units[weight->unit]);
+	for (const struct label *label = weight->labels;
+	     label < weight->labels + weight->label_count; label++)
+		add_column(table, label->name, types[label->type], label->help);
+	add_column(table, "start_unobserved", TYPE_INTEGER,
+		   "1 if it was under way when observation began");
+	add_column(table, "end_unobserved", TYPE_INTEGER,
+		   "1 if it was under way when observation ended");
+	if (!is_waits)
+		add_column(table, "duration", TYPE_INTEGER, units[UNIT_NANOSECONDS]);
+}
+
 void schema_declare(struct sql_tables *tables)
 {
+	weight_list others = weights_with_derived_views();
+
 	for (size_t i = 0; i < FIXED_TABLE_COUNT; i++)
-		declare(tables, &definitions[i]);
+		if (i == TABLE_WAITS)
+			declare_spans(tables, &every_wait);
+		else
+			declare(tables, &definitions[i]);
+	vec_each(weight, &others)
+		declare_spans(tables, *weight);
+	vec_free(&others);
 }
 
 struct sql_table *schema_add_moments(struct sql_tables *tables, const char *name,

@@ -3,7 +3,7 @@
 
 #include "query/tables/table.h"
 
-/* The tables that are always there, by their index. Those of tracepoints follow. */
+/* The tables that are always there, by their index. Other weights' follow, then tracepoints'. */
 enum {
 	TABLE_RECORDINGS,
 	TABLE_THREADS,
@@ -105,12 +105,11 @@ enum {
 	CALL_OUTCOME = CALL_ARG0 + 6, /* of unpaired calls alone */
 };
 
+/* Of a weight's spans. The labels are followed by start_unobserved, end_unobserved and, but for
+ * waits, whose weight it is, duration. */
 enum {
-	WAIT_DURATION = MOMENT_COLUMNS,
-	WAIT_STATE,
-	WAIT_WAKER,
-	WAIT_START_UNOBSERVED,
-	WAIT_END_UNOBSERVED,
+	SPAN_WEIGHT = MOMENT_COLUMNS,
+	SPAN_LABELS,
 };
 
 enum {
@@ -142,7 +141,7 @@ enum {
 	COUNTER_RUNNING,
 };
 
-/* Declares the fixed tables, in a set that is all zeros. */
+/* Declares all but the tracepoints' tables, in a set that is all zeros. */
 void schema_declare(struct sql_tables *tables);
 /* Declares a table that has the columns of a moment, and no others yet. */
 struct sql_table *schema_add_moments(struct sql_tables *tables, const char *name,

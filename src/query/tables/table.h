@@ -34,6 +34,7 @@ struct sql_column {
 struct sql_table {
 	const char *name, *meaning;
 	const char *short_name; /* a tracepoint's, without its system, if that is free; or NULL */
+	const struct weight *weight; /* whose spans its rows are; or NULL */
 	VEC(struct sql_column) columns;
 	size_t index;
 	bool is_wanted;

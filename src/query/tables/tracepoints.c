@@ -209,6 +209,10 @@ void tracepoints_give_short_names(struct sql_tables *tables)
 
 	for (size_t i = FIXED_TABLE_COUNT; i < tables->list.count; i++) {
 		struct sql_table *table = tables->list.items[i];
+
+		if (table->weight)
+			continue;
+
 		const char *name = without_system(table);
 		struct sql_table *rival =
 			intmap_put(&claims, hash_bytes(name, strlen(name)), table);

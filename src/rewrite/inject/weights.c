@@ -230,7 +230,6 @@ bool inject_declares_counted_waits(const struct header *header)
 struct counted_wait_search {
 	struct consumer consumer;
 	struct schedule_events events;
-	bool found;
 };
 
 static enum need need_counted_waits(struct consumer *self, const struct event *event)
@@ -245,8 +244,8 @@ static enum need need_counted_waits(struct consumer *self, const struct event *e
 static struct error *stop_at_first(struct consumer *self, const struct batch *batch,
 				   struct outbuf *out)
 {
-	container_of(self, struct counted_wait_search, consumer)->found = batch->count;
-	return batch->count ? error_new("found") : NULL;
+	self->has_enough = batch->count;
+	return NULL;
 }
 
 struct error *inject_find_counted_waits(struct session *session, bool *found)
@@ -258,8 +257,6 @@ struct error *inject_find_counted_waits(struct session *session, bool *found)
 	struct error *error = pipeline_run(session, &(struct consumer *){ &search.consumer }, 1);
 
 	free(search.events.events);
-	*found = search.found;
-	if (search.found)
-		error_free(error);
-	return search.found ? NULL : error;
+	*found = search.consumer.has_enough;
+	return error;
 }

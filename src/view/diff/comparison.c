@@ -9,7 +9,7 @@ static void spell_cell(struct outbuf *out, const struct sort_key *key, const str
 		       const struct profile_entry *entry)
 {
 	const struct frame *frame = cell->place ? cell->place->frame : NULL;
-	bool is_call_site = key->kind == KEY_LABEL && key->index == LABEL_CALL_SITE && cell->text;
+	bool is_call_site = key->label && key->label->names_function && cell->text;
 
 	if (frame && !frame->function)
 		out_printf(out, "[%c] [unknown]", frame->level);

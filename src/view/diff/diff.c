@@ -69,19 +69,18 @@ static bool counts_the_same(const struct event *a, const struct event *b)
 const struct tally *diff_counterpart(const struct tally *wanted, const struct reading *baseline,
 				     const struct reading *reading)
 {
-	const struct tally *alike = NULL;
+	if (!wanted->event)
+		return reading->tallies.count ? reading->tallies.items[0] : NULL;
 
-	vec_each(tally, &reading->tallies) {
-		if (!wanted->event || !strcmp((*tally)->event->name, wanted->event->name))
+	const struct tally *namesake = reading_tally_of(reading, wanted->event->name);
+
+	if (namesake)
+		return namesake;
+	vec_each(tally, &reading->tallies)
+		if (counts_the_same((*tally)->event, wanted->event) &&
+		    !reading_tally_of(baseline, (*tally)->event->name))
 			return *tally;
-		if (alike || !counts_the_same((*tally)->event, wanted->event))
-			continue;
-		alike = *tally;
-		vec_each(other, &baseline->tallies)
-			if (!strcmp((*other)->event->name, (*tally)->event->name))
-				alike = NULL;
-	}
-	return alike;
+	return NULL;
 }
 
 static void print_title(struct diff *diff, const struct tally *baseline,
@@ -181,8 +180,9 @@ static struct error *prepare(struct reading *reading, struct session *session,
 	TRY(reading_start(reading, session, options));
 	return reading_choose_keys(
 		reading, options->sort,
-		reading->weight->labels ? sort_keys_default(session->header, reading->weight, false)
-					: "dso,sym");
+		reading->weight->label_count
+			? sort_keys_default(session->header, reading->weight, false)
+			: "dso,sym");
 }
 
 struct error *diff_tables(struct session *const *sessions, size_t count,

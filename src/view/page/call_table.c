@@ -1,5 +1,6 @@
 #include "view/page/call_table.h"
 
+#include "analysis/syscalls/call_spans.h"
 #include "view/page/document.h"
 
 enum {
@@ -8,51 +9,30 @@ enum {
 	MOST_ERRNOS = 32,
 };
 
-static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
-		     struct resolver *resolver)
+static void add_call(struct span_sink *sink, const struct span *span, struct resolver *resolver)
 {
 	struct call_table *table = container_of(sink, struct call_table, calls);
-	const struct filter *filter = table->lanes->slicer->filter;
-	uint64_t length = call->end - call->start;
+	const struct syscall_call *call = span->source;
 
-	if (!filter_clip(filter, call->start, call->end, &length) ||
-	    !filter_admits_cpu(filter, call->cpu) ||
-	    !filter_admits_thread(filter, call->thread, call->comm))
-		return;
-	lanes_add(table->lanes, call->thread, TRACK_SYSCALL, call->start, call->end);
-	if (likely(length == call->end - call->start)) {
+	lanes_add(table->lanes, TRACK_SYSCALL, span);
+	if (likely(span->weight == call->end - call->start)) {
 		syscall_summary_add(&table->summary, call);
 		return;
 	}
 
 	struct syscall_call clipped = *call;
 
-	clipped.end = call->start + length;
+	clipped.end = call->start + span->weight;
 	syscall_summary_add(&table->summary, &clipped);
-}
-
-static struct error *finish(struct syscall_sink *sink)
-{
-	syscall_summary_finish(&container_of(sink, struct call_table, calls)->summary);
-	return NULL;
-}
-
-static void free_table(struct syscall_sink *sink)
-{
-	syscall_summary_free(&container_of(sink, struct call_table, calls)->summary);
 }
 
 struct consumer *call_table_open(struct call_table *table, struct session *session,
 				 struct lanes *lanes)
 {
-	struct error *error = syscalls_check(session->header);
-
-	*table = (struct call_table){ { .add = add_call, .finish = finish, .free = free_table },
-				      lanes };
-	if (!error)
-		return syscalls_open(session, &table->calls);
-	error_free(error);
-	return NULL;
+	*table = (struct call_table){ { .need = NEED_RECORD, .add = add_call }, lanes };
+	if (!weight_is_recorded(&every_call, session->header))
+		return NULL;
+	return weight_open(&every_call, session, NULL, &table->calls);
 }
 
 static void out_latency(struct outbuf *out, const struct latency *latency)

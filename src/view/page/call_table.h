@@ -6,7 +6,7 @@
 
 /* All zeros is an empty one. */
 struct call_table {
-	struct syscall_sink calls;
+	struct span_sink calls;
 	struct lanes *lanes;
 	struct syscall_summary summary;
 };

@@ -10,14 +10,13 @@ struct timer {
 
 /* One weight. Each has a profile to itself, so that one that fails takes no other with it. */
 struct page_weight {
-	struct consumer finisher;
 	struct timer timer;
 	struct reading reading;
 	struct tallies tallies;
 	struct consumer *analysis;
-	struct error *(*finish_analysis)(struct consumer *analysis);
 	const char *name;
-	bool is_asked_for, has_failed;
+	struct tally *counted; /* of COUNTING_WEIGHT, which has no profile and no analysis */
+	bool is_asked_for;
 };
 
 static void time_span(struct span_observer *observer, size_t tally,
@@ -34,60 +33,51 @@ static void time_span(struct span_observer *observer, size_t tally,
 	slicer_add(timer->slicer, series, span->start, span->end, weight);
 }
 
-/* Some recordings show only at their end that they cannot give a weight. */
-static struct error *finish_weighing(struct consumer *finisher)
+/* Those of the tables in sites.c. */
+static unsigned labels_shown(const struct weight *weight)
 {
-	struct page_weight *weighing = container_of(finisher, struct page_weight, finisher);
-	struct error *error =
-		weighing->finish_analysis ? weighing->finish_analysis(weighing->analysis) : NULL;
-
-	error = error ?: profile_check(weighing->reading.profile);
-	if (!error || weighing->is_asked_for)
-		return error;
-	report_warning(weighing->reading.session->reporter, "the page lacks the weight %s: %s",
-		       weighing->name, error->message);
-	error_free(error);
-	weighing->has_failed = true;
-	return NULL;
+	return weight_has_derived_views(weight) || weight->unit == UNIT_BYTES ? ALL_LABELS : 0;
 }
 
-static struct error *add_weighing(struct page_gathering *gathering, const char *name)
+static struct error *add_weighing(struct page_gathering *gathering, const struct weight *weight,
+				  const char *name)
 {
 	struct session *session = gathering->about.session;
 	struct page_weight *weighing = xmalloc(sizeof(*weighing));
 	const struct profile_options kept = {
 		.dimensions = KEEP_COMM | KEEP_THREAD | KEEP_STACK,
-		.labels = 1 << LABEL_CALL_SITE | 1 << LABEL_CACHE,
+		.labels = labels_shown(weight),
 		.observer = &weighing->timer.observer,
 		.chosen_event = gathering->event,
 	};
 
 	*weighing = (struct page_weight){
-		.finisher = { needs_no_samples, .finish = finish_weighing },
 		.timer = { { time_span }, &gathering->slicer },
-		.reading = { session, .profile = profile_new(session, &kept) },
+		.reading = { session, weight },
 		.name = name,
 		.is_asked_for = !gathering->weighings.count,
 	};
 	vec_push(&gathering->weighings, weighing);
+	if (!strcmp(name, COUNTING_WEIGHT))
+		return NULL;
+	weighing->reading.profile = profile_new(session, &kept);
 	TRY(profile_add_weight(weighing->reading.profile, name, &weighing->tallies,
 			       &weighing->analysis));
-	weighing->finish_analysis = weighing->analysis->finish;
-	weighing->analysis->finish = NULL;
 	weighing->timer.measures = xcalloc(weighing->tallies.count, sizeof(struct timed_tally));
 	for (size_t i = 0; i < weighing->tallies.count; i++)
 		weighing->timer.measures[i].tally = &weighing->tallies.items[i];
 	return NULL;
 }
 
-static struct error *add_weighings(struct page_gathering *gathering, const char *asked_for)
+static struct error *add_weighings(struct page_gathering *gathering, const struct weight *first,
+				   const char *asked_for)
 {
 	weight_list offered = weights_offered(gathering->about.session->header);
-	struct error *error = add_weighing(gathering, asked_for);
+	struct error *error = add_weighing(gathering, first, asked_for);
 
 	vec_each(weight, &offered)
 		if (!error && strcmp((*weight)->name, asked_for) != 0)
-			error = add_weighing(gathering, (*weight)->name);
+			error = add_weighing(gathering, *weight, (*weight)->name);
 	vec_free(&offered);
 	return error;
 }
@@ -96,10 +86,9 @@ static struct error *read_recording(struct page_gathering *gathering)
 {
 	VEC(struct consumer *) consumers = { 0 };
 
-	vec_each(weighing, &gathering->weighings) {
-		vec_push(&consumers, (*weighing)->analysis);
-		vec_push(&consumers, &(*weighing)->finisher);
-	}
+	vec_each(weighing, &gathering->weighings)
+		if ((*weighing)->analysis)
+			vec_push(&consumers, (*weighing)->analysis);
 	if (gathering->states)
 		vec_push(&consumers, gathering->states);
 	if (gathering->syscalls)
@@ -112,19 +101,42 @@ static struct error *read_recording(struct page_gathering *gathering)
 	return error;
 }
 
+static void borrow_counts(struct page_gathering *gathering, struct page_weight *weighing)
+{
+	struct page_weight *const *lender = gathering->weighings.items;
+
+	while (strcmp((*lender)->name, DEFAULT_WEIGHT) != 0)
+		lender++;
+	error_free(profile_check((*lender)->reading.profile)); /* Counts do not overflow. */
+
+	size_t count = (*lender)->tallies.count;
+
+	weighing->counted = xmemdup((*lender)->tallies.items, count * sizeof(struct tally));
+	weighing->tallies = (struct tallies){ weighing->counted, count };
+	weighing->timer.measures =
+		xmemdup((*lender)->timer.measures, count * sizeof(struct timed_tally));
+	for (size_t i = 0; i < count; i++) {
+		weighing->counted[i].weight = weighing->reading.weight;
+		weighing->counted[i].weight_name = weighing->name;
+		weighing->timer.measures[i].tally = &weighing->counted[i];
+	}
+}
+
 static void add_reading(struct page_gathering *gathering, struct page_weight *weighing)
 {
 	const char *event = gathering->event;
 	struct reading *reading = &weighing->reading;
 	uint64_t count = 0;
 
+	if (!reading->profile)
+		borrow_counts(gathering, weighing);
 	for (size_t i = 0; i < weighing->tallies.count; i++) {
 		const struct tally *tally = &weighing->tallies.items[i];
 
 		reading->weight = tally->weight;
 		if (event && tally->event && !event_goes_by(tally->event, event))
 			continue;
-		vec_push(&reading->tallies, tally);
+		reading_add_tally(reading, tally);
 		count += tally->entries.count;
 	}
 	vec_push(&gathering->readings, reading);
@@ -153,7 +165,7 @@ struct error *gathering_start(struct page_gathering *gathering, struct session *
 	TRY(reading_start(&checked, session, options));
 	about_start(&gathering->about, session);
 	gathering->event = options->event;
-	return add_weighings(gathering, options->weight ?: DEFAULT_WEIGHT);
+	return add_weighings(gathering, checked.weight, options->weight ?: DEFAULT_WEIGHT);
 }
 
 struct error *gathering_run(struct page_gathering *gathering, bool has_timeline)
@@ -167,9 +179,21 @@ struct error *gathering_run(struct page_gathering *gathering, bool has_timeline)
 			call_table_open(&gathering->calls, session, &gathering->lanes);
 	}
 	TRY(read_recording(gathering));
-	vec_each(weighing, &gathering->weighings)
-		if (!(*weighing)->has_failed)
+	syscall_summary_finish(&gathering->calls.summary);
+	vec_each(weighing, &gathering->weighings) {
+		/* Some recordings show only at their end that they cannot give a weight. */
+		struct profile *profile = (*weighing)->reading.profile;
+		struct error *error = profile ? profile_check(profile) : NULL;
+
+		if (!error)
 			add_reading(gathering, *weighing);
+		else if ((*weighing)->is_asked_for)
+			return error;
+		else
+			report_warning(session->reporter, "the page lacks the weight %s: %s",
+				       (*weighing)->name, error->message);
+		error_free(error);
+	}
 	return NULL;
 }
 
@@ -178,8 +202,9 @@ void gathering_free(struct page_gathering *gathering)
 	vec_each(each, &gathering->weighings) {
 		struct page_weight *weighing = *each;
 
-		for (size_t i = 0; i < weighing->tallies.count; i++)
+		for (size_t i = 0; i < weighing->tallies.count && !weighing->counted; i++)
 			vec_free(&weighing->timer.measures[i].by_entry);
+		free(weighing->counted);
 		free(weighing->timer.measures);
 		reading_free(&weighing->reading);
 		free(weighing);
@@ -188,6 +213,7 @@ void gathering_free(struct page_gathering *gathering)
 	consumer_free(gathering->syscalls);
 	vec_free(&gathering->weighings);
 	vec_free(&gathering->readings);
+	syscall_summary_free(&gathering->calls.summary);
 	lanes_free(&gathering->lanes);
 	slicer_free(&gathering->slicer);
 	about_free(&gathering->about);

@@ -13,36 +13,26 @@ struct lane *lane_of(struct lanes *lanes, const struct thread *thread)
 	return &lanes->by_thread.items[thread->index];
 }
 
-void lanes_add(struct lanes *lanes, const struct thread *thread, unsigned track, uint64_t start,
-	       uint64_t end)
+void lanes_add(struct lanes *lanes, unsigned track, const struct span *span)
 {
-	uint64_t length = end > start ? filter_overlap(lanes->slicer->filter, start, end) : 0;
-
-	if (length)
-		slicer_add(lanes->slicer, &lane_of(lanes, thread)->tracks[track], start, end,
-			   length);
+	if (span->weight)
+		slicer_add(lanes->slicer, &lane_of(lanes, span->thread)->tracks[track], span->start,
+			   span->end, span->weight);
 }
 
-static void add_stretch(struct schedule_sink *sink, const struct stretch *stretch,
-			struct resolver *resolver)
+static void add_stretch(struct span_sink *sink, const struct span *span, struct resolver *resolver)
 {
-	struct lanes *lanes = container_of(sink, struct lanes, schedule);
-	const struct filter *filter = lanes->slicer->filter;
+	const struct stretch *stretch = span->source;
 
-	if (filter_admits_cpu(filter, stretch->cpu) &&
-	    filter_admits_thread(filter, stretch->thread, stretch->comm))
-		lanes_add(lanes, stretch->thread, stretch->state, stretch->start, stretch->end);
+	lanes_add(container_of(sink, struct lanes, stretches), stretch->state, span);
 }
 
 struct consumer *lanes_open(struct lanes *lanes, struct session *session, struct slicer *slicer)
 {
-	struct error *error = schedule_check(session->header);
-
-	*lanes = (struct lanes){ { .add = add_stretch }, slicer };
-	if (!error)
-		return schedule_open(session, &lanes->schedule);
-	error_free(error);
-	return NULL;
+	*lanes = (struct lanes){ { .need = NEED_RECORD, .add = add_stretch }, slicer };
+	if (!weight_is_recorded(&every_timed_stretch, session->header))
+		return NULL;
+	return weight_open(&every_timed_stretch, session, NULL, &lanes->stretches);
 }
 
 void lanes_free(struct lanes *lanes)

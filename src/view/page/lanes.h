@@ -18,7 +18,7 @@ struct lane {
 
 /* All zeros is an empty one. */
 struct lanes {
-	struct schedule_sink schedule;
+	struct span_sink stretches;
 	struct slicer *slicer;
 	VEC(struct lane) by_thread;
 	VEC(struct lane *) shown;
@@ -30,9 +30,7 @@ void lanes_free(struct lanes *lanes);
 
 /* Valid until the next call. */
 struct lane *lane_of(struct lanes *lanes, const struct thread *thread);
-/* Adds to a track what the filter admits of that time. */
-void lanes_add(struct lanes *lanes, const struct thread *thread, unsigned track, uint64_t start,
-	       uint64_t end);
+void lanes_add(struct lanes *lanes, unsigned track, const struct span *span);
 /* Once the shares are set. If there are too many lanes, the lightest get the same number. */
 void lanes_number(struct lanes *lanes);
 void out_timeline(struct outbuf *out, const struct lanes *lanes);

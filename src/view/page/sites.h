@@ -1,7 +1,7 @@
-/* The page's table of the places that allocated kernel memory. */
+/* The page's tables by label: the places that allocated kernel memory, and derived ones. */
 #pragma once
 
 #include "view/page/gathering.h"
 
-/* It has no rows unless the gathering has the weights of allocations. */
+/* The value for the sites, which may have no rows; then the member "labelTables", if it has any. */
 void out_sites(struct outbuf *out, const struct page_gathering *gathering);

@@ -2,8 +2,7 @@
 
 static bool key_names_function(const struct sort_key *key)
 {
-	return key->kind == KEY_USER_SYMBOL ||
-	       (key->kind == KEY_LABEL && FUNCTION_LABELS >> key->index & 1);
+	return key->kind == KEY_USER_SYMBOL || (key->label && key->label->names_function);
 }
 
 static const char *sole_value(const sort_keys *keys, const struct sort_key *key,

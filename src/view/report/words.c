@@ -103,13 +103,33 @@ static void out_symbol(struct outbuf *out, const struct key_value *cell,
 			   cell->number ? frame_address_in(frame, entry) : frame->address);
 }
 
+static void out_thread(struct outbuf *out, const struct key_value *cell)
+{
+	out_printf(out, "%7" PRId64 ":", cell->number);
+	out_name(out, cell->text ? cell->text : "");
+}
+
+static void out_label_cell(struct outbuf *out, enum label_type type, const struct key_value *cell)
+{
+	if (!cell->text || type == LABEL_TEXT)
+		out_name(out, cell->text ?: "-");
+	else if (type == LABEL_THREAD)
+		out_thread(out, cell);
+	else if (type == LABEL_ADDRESS)
+		out_printf(out, "%#" PRIx64, (uint64_t)cell->number);
+	else
+		out_signed(out, cell->number);
+}
+
 void out_cell(struct outbuf *out, const struct sort_key *key, const struct key_value *cell,
 	      const struct profile_entry *entry)
 {
 	switch (key->kind) {
 	case KEY_THREAD:
-		out_printf(out, "%7" PRId64 ":", cell->number);
-		out_name(out, cell->text ? cell->text : "");
+		out_thread(out, cell);
+		return;
+	case KEY_LABEL:
+		out_label_cell(out, key->label->type, cell);
 		return;
 	case KEY_PROCESS:
 		out_printf(out, "%7" PRId64, cell->number);

@@ -94,6 +94,15 @@
  */
 
 /**
+ * A weight, summed by its labels.
+ * @typedef {object} LabelTable
+ * @property {string} weight
+ * @property {string[]} headings
+ * @property {{cells: string[], weight: number, count: number}[]} rows
+ * @property {number} leftOut
+ */
+
+/**
  * One event in one place. A count is null where the counter never ran.
  * @typedef {object} CounterLine
  * @property {number} place
@@ -127,6 +136,7 @@
  * @property {Timeline} timeline
  * @property {{rows: Syscall[], leftOut: number}} syscalls
  * @property {{rows: Site[], leftOut: number}} allocations
+ * @property {LabelTable[]} labelTables
  * @property {Counters} [counters]
  */
 
@@ -140,6 +150,7 @@ const data = {
   timeline: { start: "0", sliceLength: 1, slices: 0, lanes: [] },
   syscalls: { rows: [], leftOut: 0 },
   allocations: { rows: [], leftOut: 0 },
+  labelTables: [],
   ...JSON.parse(document.getElementById("data")?.textContent ?? ""),
 };
 

@@ -29,6 +29,9 @@ const tabs = [
   hasProfiles && tab("functions", "Functions", functionsView, true),
   data.syscalls.rows.length > 0 && tab("syscalls", "System calls", syscallsView),
   data.allocations.rows.length > 0 && tab("allocations", "Allocations", allocationsView),
+  ...data.labelTables.map((table) =>
+    tab(`by-${table.weight}`, table.weight, () => labelsView(table)),
+  ),
   !!data.counters && tab("counters", "Counters", countersView.bind(null, data.counters)),
   tab("about", isDifference ? "Recordings" : "Recording", aboutView),
 ].filter((each) => each !== false);

@@ -1,0 +1,116 @@
+#include "analysis/weight.h"
+
+static unsigned function_labels(const struct weight *weight)
+{
+	unsigned labels = 0;
+
+	for (unsigned i = 0; i < weight->label_count; i++)
+		labels |= (unsigned)weight->labels[i].names_function << i;
+	return labels;
+}
+
+struct code_filter code_filter_of(const struct filter *filter, const struct weight *weight,
+				  unsigned shown, unsigned labels)
+{
+	if (!filter_needs_frames(filter))
+		return (struct code_filter){ 0 };
+
+	/* A wait or an allocation ends in the kernel, but is known by the code that caused it. */
+	bool has_all = !weight->is_per_event && !(shown & SHOWS_FRAME);
+	bool has_user_frame = has_all || shown & SHOWS_USER_FRAME;
+
+	return (struct code_filter){
+		.filter = filter,
+		.has_user_function = has_user_frame,
+		.has_user_module = has_user_frame && !(shown & SHOWS_MODULE),
+		.labels = (has_all ? ALL_LABELS : labels) & function_labels(weight),
+	};
+}
+
+const struct frame *stack_user_frame(const struct stack *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++)
+		if (stack->frames[i]->level != 'k' && !stack->frames[i]->is_inlined)
+			return stack->frames[i];
+	return stack->depth ? stack->frames[0] : NULL;
+}
+
+/* Every name is tried, so that none passes for one that matches nothing. */
+bool code_filter_admits(const struct code_filter *self, struct code code)
+{
+	const struct filter *filter = self->filter;
+
+	if (!filter)
+		return true;
+
+	const struct frame *user =
+		self->has_user_function && code.stack ? stack_user_frame(code.stack) : NULL;
+	bool matches = filter_admits_module(filter, code.frame);
+
+	if (user && self->has_user_module)
+		matches |= filter_admits_module(filter, user);
+	if (!matches)
+		return false;
+	matches = filter_admits_function(filter, code.frame);
+	if (user)
+		matches |= filter_admits_function(filter, user);
+	if (code.address)
+		matches |= filter_admits_address(filter, code.address);
+	for (unsigned left = self->labels; left; left &= left - 1)
+		matches |=
+			filter_admits_function_name(filter, code.labels[__builtin_ctz(left)].text);
+	return matches;
+}
+
+static void pass_counted(struct span_sink *sink, const struct span *span, struct resolver *resolver)
+{
+	const struct span_selection *selection = &sink->selection;
+
+	if (!filter_admits_cpu(selection->filter, span->cpu))
+		return;
+	if (filter_admits_thread(selection->filter, span->thread, span->comm) &&
+	    code_filter_admits(&selection->code,
+			       (struct code){ span->frame, span->stack, span->labels }))
+		sink->add(sink, span, resolver);
+	else if (sink->set_aside)
+		sink->set_aside(sink, span, resolver);
+}
+
+static void pass_parts(struct span_sink *sink, const struct span *span, struct resolver *resolver)
+{
+	struct span part = *span;
+	uint64_t length = span->end - span->start;
+
+	for (struct time_part time = { 0 };
+	     filter_next_part(sink->selection.filter, span->start, span->end, &time);) {
+		part.start = time.start;
+		part.end = time.end;
+		part.start_clipped = time.start > span->start;
+		part.end_clipped = time.end < span->end;
+		if (length)
+			part.weight = (uint64_t)((unsigned __int128)span->weight *
+						 (time.end - time.start) / length);
+		pass_counted(sink, &part, resolver);
+	}
+}
+
+void selection_pass(struct span_sink *sink, const struct span *span, struct resolver *resolver)
+{
+	uint64_t weight = span->weight;
+
+	if (sink->selection.wants_parts) {
+		pass_parts(sink, span, resolver);
+		return;
+	}
+	if (!filter_clip(sink->selection.filter, span->start, span->end, &weight))
+		return;
+	if (weight == span->weight) {
+		pass_counted(sink, span, resolver);
+		return;
+	}
+
+	struct span clipped = *span;
+
+	clipped.weight = weight;
+	pass_counted(sink, &clipped, resolver);
+}

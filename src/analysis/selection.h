@@ -1,0 +1,54 @@
+/*
+ * The one stage between weights and sinks. An analysis sees all, as it needs both ends of a span;
+ * a sink sees what the user chose. As in perf, --time and --cpu decide what counts at all, and cut
+ * a span's weight to its time inside; the other filters only set a span aside from what is shown.
+ * The stage keeps no state, so it runs on whichever threads the weight does.
+ */
+#pragma once
+
+#include "analysis/span.h"
+#include "model/filter.h"
+
+struct span_sink;
+struct resolver;
+struct weight;
+
+/* What the keys of a table show of a span's code. Other views have none of these. */
+enum shown_code {
+	SHOWS_FRAME = 1 << 0, /* a key describes one frame */
+	SHOWS_MODULE = 1 << 1,
+	SHOWS_USER_FRAME = 1 << 2,
+};
+
+/* --dsos and --symbols match whichever of a span's names its row shows: these, and its frame. */
+struct code_filter {
+	const struct filter *filter; /* NULL if neither is given */
+	bool has_user_function, has_user_module;
+	unsigned labels; /* a bit for each of the weight's that is matched */
+};
+
+/* All zeros selects everything. */
+struct span_selection {
+	const struct filter *filter; /* set by weight_open() */
+	struct code_filter code;     /* zero to take spans whatever their code */
+	bool wants_parts; /* each part that --time leaves is a span, with times of its own */
+};
+
+/* For span_send(), when there is a filter. */
+void selection_pass(struct span_sink *sink, const struct span *span, struct resolver *resolver);
+
+/* `shown` is of SHOWS_*, and `labels` has a bit for each of the weight's that is a key. */
+struct code_filter code_filter_of(const struct filter *filter, const struct weight *weight,
+				  unsigned shown, unsigned labels);
+
+struct code {
+	const struct frame *frame;
+	const struct stack *stack; /* needed with `has_user_function` */
+	const union label_value *labels;
+	uint64_t address; /* another that a nameless frame goes by; or 0 */
+};
+
+bool code_filter_admits(const struct code_filter *filter, struct code code);
+
+/* The innermost function outside the kernel. A stack that has none has its leaf stand in. */
+const struct frame *stack_user_frame(const struct stack *stack);

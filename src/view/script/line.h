@@ -1,4 +1,7 @@
-/* What the parts of a `script` line are printed from.  Scripts get some of them as text too. */
+/*
+ * What the parts of a `script` line are printed from: a plan for each event, which is fixed before
+ * the pass, and a cache for each worker, which never changes the text. Scripts get some parts too.
+ */
 #pragma once
 
 #include "view/script/script.h"

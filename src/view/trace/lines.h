@@ -1,4 +1,7 @@
-/* One line for each system call or event, in the layout of perf trace, with its stack below. */
+/*
+ * One line for each system call or event, in the layout of perf trace, with its stack below. A line
+ * depends on no other. A printer only caches text, and is used by one thread at a time.
+ */
 #pragma once
 
 #include "analysis/syscalls/syscalls.h"

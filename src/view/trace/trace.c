@@ -1,6 +1,5 @@
 #include "view/trace/trace.h"
 
-#include <errno.h>
 #include <math.h>
 
 #include "analysis/syscalls/syscall_events.h"
@@ -136,12 +135,8 @@ static struct error *flush(struct syscall_sink *sink, bool is_idle)
 {
 	struct trace *trace = container_of(sink, struct trace, calls);
 
-	if (!trace->lines_left) {
-		struct error *enough = error_new("--max-events was reached");
-
-		enough->code = ECANCELED;
-		return enough;
-	}
+	if (!trace->lines_left)
+		line_queue_consumer(trace->lines)->has_enough = true;
 	return line_queue_end_batch(trace->lines, is_idle);
 }
 
@@ -160,12 +155,8 @@ static struct error *check_selection(const struct header *header,
 	return selection_has_calls(selection) ? syscalls_check(header) : NULL;
 }
 
-static struct error *write_rest(struct trace *trace, struct error *outcome)
+static struct error *write_rest(struct trace *trace)
 {
-	if (outcome && outcome->code == ECANCELED && !trace->lines_left)
-		error_free(outcome);
-	else if (outcome)
-		return error_first(outcome, line_queue_drain(trace->lines));
 	TRY(line_queue_drain(trace->lines));
 	if (!trace->options->shows_summary)
 		return NULL;
@@ -193,7 +184,7 @@ static struct error *finish(struct syscall_sink *sink)
 	struct trace *trace = container_of(sink, struct trace, calls);
 
 	gather_workers(trace);
-	TRY(write_rest(trace, NULL));
+	TRY(write_rest(trace));
 	if (!trace->has_match)
 		report_warning(
 			trace->session->reporter, "%s",
@@ -236,16 +227,19 @@ struct error *trace_run(struct session *session, const struct trace_options *opt
 		.lines_left = options->max_events ?: UINT64_MAX,
 		.lines = line_queue_new(session, &options->lines, output),
 	};
-	struct consumer *consumer = syscalls_open(session, &trace.calls);
-	struct consumer *consumers[] = { consumer, line_queue_consumer(trace.lines) };
-	struct error *error = pipeline_run(session, consumers, options->shows_lines ? 2 : 1);
+	struct consumer *pairing = syscalls_open(session, &trace.calls);
+	struct consumer *printing = line_queue_consumer(trace.lines);
+	struct error *error = pipeline_run(session, (struct consumer *[]){ pairing, printing },
+					   options->shows_lines ? 2 : 1);
 
 	if (error)
-		error = write_rest(&trace, error);
-	consumer_free(consumer);
+		error = error_first(error, line_queue_drain(trace.lines));
+	else if (printing->has_enough)
+		error = write_rest(&trace);
+	consumer_free(pairing);
 	gather_workers(&trace);
 	free(trace.by_worker);
-	consumer_free(consumers[1]);
+	consumer_free(printing);
 	syscall_summary_free(&trace.summary);
 	free(trace.event_counts);
 	vec_free(&trace.choices);

@@ -60,14 +60,17 @@ static void test_a_streamed_list_names_as_the_whole_does(void **state)
 			const struct symbol *found = kallsyms_stream_find(stream, at);
 
 			assert_int_equal(!found, !wanted);
-			if (!found)
+			if (!found || !wanted)
 				continue;
 			assert_string_equal(found->name, wanted->name);
 			assert_int_equal(found->start, wanted->start);
 			assert_int_equal(found->end, wanted->end);
 		}
-		assert_succeeds(kallsyms_stream_text(stream, &again));
-		assert_string_equal(outbuf_string(&again), outbuf_string(&text));
+		for (int reader = 0; reader < 2; reader++) {
+			again.size = 0;
+			assert_succeeds(kallsyms_stream_text(stream, &again));
+			assert_string_equal(outbuf_string(&again), outbuf_string(&text));
+		}
 		kallsyms_stream_free(stream);
 	}
 }

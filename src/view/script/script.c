@@ -116,6 +116,7 @@ static struct error *make_plan(struct script *script, const struct event *event,
 	plan->trace_needs_symbols = plan->trace && tp_printer_needs_symbols(plan->trace);
 	if (plan->fields & SERIAL_FIELDS)
 		script->consumer.work = NULL;
+	script->consumer.walks_stacks |= plan->shows_stack;
 	script->consumer.wants_kernel_symbols |=
 		plan->trace_needs_symbols ||
 		(plan->fields & FIELD_IP && plan->fields & FIELD_SYM &&

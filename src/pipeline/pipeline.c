@@ -168,8 +168,10 @@ struct error *pipeline_run(struct session *session, struct consumer *const *list
 	count = drop_repeats(consumers, count);
 	reader->demand.needs = xcalloc(session->header->events.count, 1);
 	reader->demand.order = ORDER_NONE;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		add_demand(&reader->demand, session->header, consumers[i]);
+		reader->warm_up.walks_stacks |= consumers[i]->walks_stacks;
+	}
 	reader_start(reader, session->workers);
 	reader->may_load_ahead = reader->demand.kernel_symbols && session->workers > 1;
 

@@ -5,7 +5,9 @@
 #include "base/memory.h"
 
 enum {
-	FIRST_CAPACITY = 8
+	FIRST_CAPACITY = 8,
+	/* Past this a search waits for memory, beside which a few more slots cost nothing. */
+	LARGE_CAPACITY = 1 << 20,
 };
 
 uint64_t hash_bytes(const void *data, size_t size)
@@ -30,7 +32,7 @@ static void place(struct intmap *map, struct hash_slot entry)
 
 static void add(struct intmap *map, struct hash_slot entry)
 {
-	if (map->count * 2 >= map->capacity) {
+	if (map->count * 4 >= map->capacity * (map->capacity < LARGE_CAPACITY ? 2 : 3)) {
 		struct intmap larger = { .capacity = MAX(map->capacity * 2, FIRST_CAPACITY) };
 
 		larger.slots = xcalloc(larger.capacity, sizeof(*larger.slots));

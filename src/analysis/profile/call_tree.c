@@ -6,11 +6,18 @@
 #include "analysis/profile/call_tree.h"
 
 enum {
-	FETCH_AHEAD = 8
+	FETCH_AHEAD = 8,
+	RECENT_NAMES = 1 << 14,
+};
+
+struct named_frame {
+	const struct frame *frame;
+	uint32_t name;
 };
 
 void call_tree_free(struct call_tree *tree)
 {
+	free(tree->recent_names);
 	vec_free(&tree->child_by_name);
 	vec_free(&tree->children);
 	vec_free(&tree->trails);
@@ -27,10 +34,22 @@ static inline uint32_t length_of(const struct call_tree *tree, struct trail trai
 	return stack_of(tree, trail)->depth - trail.start;
 }
 
+/* Goes by the frame's address, so as not to wait for the frame. */
+static inline uint32_t name_of(struct call_tree *tree, struct trail trail,
+			       const struct frame *frame)
+{
+	struct named_frame *recent =
+		&tree->recent_names[(uintptr_t)frame / sizeof(*frame) % RECENT_NAMES];
+
+	if (unlikely(recent->frame != frame))
+		*recent = (struct named_frame){ frame, tree->name(tree, trail.entry, frame) };
+	return recent->name;
+}
+
 static inline uint32_t name_at(struct call_tree *tree, struct trail trail, uint32_t depth)
 {
-	return tree->name(tree, trail.entry,
-			  stack_call(stack_of(tree, trail), tree->order, trail.start + depth));
+	return name_of(tree, trail,
+		       stack_call(stack_of(tree, trail), tree->order, trail.start + depth));
 }
 
 /* Stacks lie all over memory, so ask for each step to those that a loop will soon be at. */
@@ -64,7 +83,7 @@ static uint32_t parting_depth(struct call_tree *tree, struct trail a, struct tra
 		const struct frame *x = stack_call(left, tree->order, a.start + depth);
 		const struct frame *y = stack_call(right, tree->order, b.start + depth);
 
-		if (x != y && tree->name(tree, a.entry, x) != tree->name(tree, b.entry, y))
+		if (x != y && name_of(tree, a, x) != name_of(tree, b, y))
 			break;
 	}
 	return depth;
@@ -171,6 +190,8 @@ void call_node_open(struct call_tree *tree, struct call_node *node)
 	if (node->is_open || !node->trail_count)
 		return;
 	node->is_open = true;
+	if (!tree->recent_names)
+		tree->recent_names = xcalloc(RECENT_NAMES, sizeof(*tree->recent_names));
 	if (!node->is_aligned)
 		align_trails(tree, node);
 

@@ -53,6 +53,8 @@ struct call_tree {
 	uint32_t (*name)(struct call_tree *self, uint32_t entry, const struct frame *frame);
 	uint64_t least_weight; /* a lighter node is left out of its parent's children */
 
+	struct named_frame *recent_names;
+
 	/* Scratch, for sorting trails and sharing them among children. */
 	VEC(uint32_t) child_by_name; /* one more than the child's index, or 0 */
 	VEC(struct call_node) children;

@@ -38,7 +38,7 @@ enum {
 struct page_path {
 	uint32_t caller, function;
 	uint32_t number; /* as a function's; always 0 for the root */
-	uint32_t merged; /* its callee "[merged]", or 0 */
+	uint32_t merged; /* see find_merged(); 0 until it is needed */
 	double share;	 /* the most that it has of any profile */
 };
 
@@ -397,16 +397,25 @@ void paths_forget_numbers(struct page_paths *paths)
 	intmap_free(&paths->merged_leaves);
 }
 
+/* The "[merged]" under the path or, if that is light, under its last heavy caller. */
+static NEVER_INLINE uint32_t find_merged(struct page_paths *paths, uint32_t path)
+{
+	uint32_t kept = path;
+
+	while (paths->all.items[kept].share < paths->least_share)
+		kept = paths->all.items[kept].caller;
+
+	uint32_t merged = paths->all.items[kept].merged
+				  ?: add_path(paths, (struct page_path){ kept, MERGED_FUNCTION });
+
+	return paths->all.items[path].merged = paths->all.items[kept].merged = merged;
+}
+
 /* A leaf that is heavy over many light paths stays, so that its own weight is still exact. */
 static uint32_t merge(struct page_paths *paths, uint32_t path, uint32_t leaf)
 {
-	while (paths->all.items[path].share < paths->least_share)
-		path = paths->all.items[path].caller;
+	uint32_t merged = paths->all.items[path].merged ?: find_merged(paths, path);
 
-	uint32_t merged = paths->all.items[path].merged
-				  ?: add_path(paths, (struct page_path){ path, MERGED_FUNCTION });
-
-	paths->all.items[path].merged = merged;
 	if (paths->functions.items[leaf]->leaf_share < paths->least_share)
 		return merged;
 

@@ -14,3 +14,7 @@ if cmocka.found() and traceevent.found()
 endif
 
 subdir('fuzz')
+
+# tests/cli/analysis/test_new_weight.py compiles it as this target would, and links it in.
+static_library('gap_weight', 'unit/gap_weight.c', include_directories: includes,
+  dependencies: libraries, build_by_default: false)

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from conversions import Profile
-from harness import DWELL, WORKLOADS, need, run
+from harness import DWELL, need, run
 from page_browser import Browser
 from page_data import data_in
 from report_data import SECOND, Stacks
@@ -32,9 +32,10 @@ def make_like(target, output, *inputs):
 def extended(tmp_path_factory):
     folder = tmp_path_factory.mktemp("weight")
     commands = json.loads((BUILD / "compile_commands.json").read_text())
-    words = shlex.split(next(c for c in commands if c["file"].endswith("/weight.c"))["command"])
+    (extra,) = (each for each in commands if each["file"].endswith("/gap_weight.c"))
+    words = shlex.split(extra["command"])
     unit = folder / "gap_weight.o"
-    run(*words[: words.index("-MD")], "-c", WORKLOADS / "gap_weight.c", "-o", unit, cwd=BUILD)
+    run(*words[: words.index("-MD")], "-c", extra["file"], "-o", unit, cwd=BUILD)
     make_like("dwell", folder / "dwell", unit)
 
     # Gaps of 1 s to parse, 3 s to another thread's reply, and 1 s to its next.

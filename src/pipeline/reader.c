@@ -49,7 +49,8 @@ static void note_time(struct quality *quality, uint64_t time)
 static NEVER_INLINE bool take_side_record(struct batch_reader *reader, struct sample *sample)
 {
 	const struct record record = sample->record;
-	struct task *task = machine_apply(&reader->machine, &record);
+	struct task *task =
+		reader->demand.ignores_machine ? NULL : machine_apply(&reader->machine, &record);
 
 	loss_tally_add(&reader->losses, &record);
 	note_time(reader->quality, record.time);

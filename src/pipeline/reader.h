@@ -19,7 +19,7 @@ struct demand {
 	uint8_t *needs; /* an `enum need` for each event */
 	bool records[RECORD_TYPE_COUNT];
 	enum order order;
-	bool frames, kernel_symbols, whole_groups;
+	bool frames, kernel_symbols, whole_groups, ignores_machine;
 };
 
 struct batch_reader {

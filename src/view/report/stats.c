@@ -69,7 +69,8 @@ struct error *report_stats(struct session *session, const struct report_options 
 	struct record_counter counter = {
 		.consumer = { .needs = needs_every_sample,
 			      .wants_record = wants_record,
-			      .consume = consume },
+			      .consume = consume,
+			      .ignores_machine = !session->filter },
 		.events = events,
 	};
 	struct consumer *consumer = &counter.consumer;

@@ -18,7 +18,7 @@ struct query {
 	struct store store;
 	char *text;
 	size_t recording_count;
-	struct error *lacks[FIXED_TABLE_COUNT]; /* why a table is empty in every recording */
+	VEC(struct error *) lacks; /* by table: why it is empty in every recording */
 };
 
 struct connection {
@@ -33,6 +33,7 @@ struct query *query_new(const struct reporter *reporter)
 
 	query->reporter = reporter;
 	schema_declare(&query->tables);
+	vec_extend(&query->lacks, query->tables.list.count);
 	return query;
 }
 
@@ -40,8 +41,9 @@ void query_close(struct query **closing)
 {
 	struct query *query = *closing;
 
-	for (size_t i = 0; i < FIXED_TABLE_COUNT; i++)
-		error_free(query->lacks[i]);
+	for (size_t i = 0; i < query->lacks.count; i++)
+		error_free(query->lacks.items[i]);
+	vec_free(&query->lacks);
 	free(query->text);
 	store_free(&query->store);
 	tables_free(&query->tables);
@@ -50,11 +52,11 @@ void query_close(struct query **closing)
 
 struct error *query_declare(struct query *query, const struct header *header)
 {
-	for (size_t i = 0; i < FIXED_TABLE_COUNT; i++) {
-		if (query->recording_count && !query->lacks[i])
+	for (size_t i = 0; i < query->lacks.count; i++) {
+		if (query->recording_count && !query->lacks.items[i])
 			continue;
-		error_free(query->lacks[i]);
-		query->lacks[i] = table_check(query->tables.list.items[i], header);
+		error_free(query->lacks.items[i]);
+		query->lacks.items[i] = table_check(query->tables.list.items[i], header);
 	}
 	query->recording_count++;
 	return tracepoints_declare(&query->tables, header);
@@ -269,10 +271,11 @@ struct error *query_plan(struct query *query, const char *text)
 	query->text = xstrdup(text);
 	TRY(check_comments(text));
 	TRY(run_statements(query, NULL));
-	for (size_t i = 0; i < FIXED_TABLE_COUNT; i++)
-		if (query->lacks[i] && query->tables.list.items[i]->is_wanted)
+	for (size_t i = 0; i < query->lacks.count; i++)
+		if (query->lacks.items[i] && query->tables.list.items[i]->is_wanted)
 			report_warning(query->reporter, "the table %s is empty: %s",
-				       query->tables.list.items[i]->name, query->lacks[i]->message);
+				       query->tables.list.items[i]->name,
+				       query->lacks.items[i]->message);
 	tables_start(&query->tables, &query->store.destination);
 	return NULL;
 }

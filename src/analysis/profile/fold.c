@@ -50,13 +50,37 @@ static void free_tables(struct fold_tables *tables)
 	free(tables->values);
 	free(tables->tallies);
 	free(tables->indexes);
+	vec_free(&tables->maps);
 }
 
-static struct words copy_chain(struct arena *arena, struct words chain)
+static const struct map *const *copy_maps(struct arena *arena, const struct map *const *maps)
 {
-	if (chain.count)
-		chain.data = arena_copy(arena, chain.data, chain.count * sizeof(uint64_t));
-	return chain;
+	size_t count = 0;
+
+	while (maps && maps[count])
+		count++;
+	return count ? arena_copy(arena, maps, (count + 1) * sizeof(*maps)) : NULL;
+}
+
+/* Each once, in the order in which the chain enters them. */
+static const struct map *const *maps_of_chain(struct fold_tables *tables,
+					      const struct sample *sample)
+{
+	struct words chain = sample->record.callchain;
+
+	tables->maps.count = 0;
+	for (size_t i = 0; i < chain.count; i++) {
+		uint64_t address = words_at(chain, i);
+		const struct map *map = NULL;
+
+		vec_each(known, &tables->maps)
+			if (address >= (*known)->start && address < (*known)->end)
+				map = *known;
+		if (!map && (map = maps_find(sample->user_maps, address)))
+			vec_push(&tables->maps, map);
+	}
+	vec_push(&tables->maps, NULL);
+	return copy_maps(&tables->arena, tables->maps.items);
 }
 
 static NEVER_INLINE void remember_first(struct fold_tables *tables, struct profile_entry *entry,
@@ -71,7 +95,6 @@ static NEVER_INLINE void remember_first(struct fold_tables *tables, struct profi
 	entry->first_thread = span->thread;
 	if (!sample || !stack)
 		return;
-	entry->first_maps = sample->user_maps;
 	/* A chain opens with a mark that is no address. */
 	entry->lacks_stack = stack->depth == 1 && stack->end == STACK_WHOLE &&
 			     sample->record.callchain.count <= 1 &&
@@ -79,7 +102,7 @@ static NEVER_INLINE void remember_first(struct fold_tables *tables, struct profi
 	for (uint32_t i = 0; i < stack->depth; i++)
 		has_nameless |= !stack->frames[i]->function;
 	if (has_nameless)
-		entry->first_chain = copy_chain(&tables->arena, sample->record.callchain);
+		entry->first_maps = maps_of_chain(tables, sample);
 }
 
 static struct profile_entry *add_entry(struct fold_tables *tables, size_t tally, uint64_t hash,
@@ -259,12 +282,11 @@ static void merge_entry(struct fold_tables *whole, size_t tally, const struct pr
 		entry->first_time = own->first_time;
 		entry->first_position = own->first_position;
 		entry->first_thread = own->first_thread;
-		entry->first_maps = own->first_maps;
 		entry->lacks_stack = own->lacks_stack;
 	} else {
 		entry = add_entry(whole, tally, hash, own);
 	}
-	entry->first_chain = copy_chain(&whole->arena, own->first_chain);
+	entry->first_maps = copy_maps(&whole->arena, own->first_maps);
 }
 
 static void hand_over(struct fold_tables *own)

@@ -17,7 +17,8 @@ struct fold_tables {
 	union label_value *values; /* of the span at hand */
 	uint64_t position;	   /* likewise */
 	struct tally *tallies;
-	struct entry_index *indexes; /* by tally */
+	struct entry_index *indexes;  /* by tally */
+	VEC(const struct map *) maps; /* scratch */
 	size_t entry_count;
 	bool overflowed;
 	struct arena arena;

@@ -159,11 +159,10 @@ const char *places_source_file(struct code_places *places, const struct frame *f
 
 uint64_t frame_address_in(const struct frame *frame, const struct profile_entry *entry)
 {
-	for (size_t i = 0; frame->binary && i < entry->first_chain.count; i++) {
-		const struct map *map =
-			maps_find(entry->first_maps, words_at(entry->first_chain, i));
+	for (size_t i = 0; entry->first_maps && entry->first_maps[i]; i++) {
+		const struct map *map = entry->first_maps[i];
 
-		if (map && map->binary == frame->binary &&
+		if (map->binary == frame->binary &&
 		    frame->address - map->offset < map->end - map->start)
 			return frame->address - map->offset + map->start;
 	}

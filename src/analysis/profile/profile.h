@@ -64,16 +64,17 @@ struct profile_entry {
 	const struct frame *frame;
 	const struct stack *stack; /* if it was cut, its outermost frame is CUT_STACK_NAME */
 	int32_t cpu;
-	uint32_t index;			 /* among its tally's entries */
-	const union label_value *texts;	 /* as in the options; interned, escaped; or NULL */
+	uint32_t index : 31;		/* among its tally's entries */
+	bool lacks_stack : 1;		/* its first sample had none, so `stack` is just the leaf */
+	const union label_value *texts; /* as in the options; interned, escaped; or NULL */
 	const union label_value *labels; /* by their place in the weight, up to the last one kept */
 
 	/* Of its first span, by the time of its end and then by its place in the pass: */
 	uint64_t first_time, first_position;
 	const struct thread *first_thread;
-	const struct maps *first_maps; /* NULL if it had no sample */
-	struct words first_chain;      /* as recorded; kept only if the stack has nameless frames */
-	bool lacks_stack;	       /* its sample had none, so `stack` is just the leaf */
+	/* Those that its call chain runs through, up to a NULL; or NULL if all frames have names.
+	 */
+	const struct map *const *first_maps;
 };
 
 /* Entries that add up: those of one weight and, if that is per event, of one event. */

@@ -10,14 +10,10 @@ enum {
 	RECENT_NAMES = 1 << 14,
 };
 
-struct named_frame {
-	const struct frame *frame;
-	uint32_t name;
-};
-
 void call_tree_free(struct call_tree *tree)
 {
 	free(tree->recent_names);
+	vec_free(&tree->guide);
 	vec_free(&tree->child_by_name);
 	vec_free(&tree->children);
 	vec_free(&tree->trails);
@@ -70,33 +66,44 @@ ALWAYS_INLINE void fetch_ahead(const struct call_tree *tree, const struct call_n
 			   (tree->order == ORDER_CALLEE ? position : stack->depth - position));
 }
 
-/* The depth at which two trails part, given that they agree down to `depth`. */
-static uint32_t parting_depth(struct call_tree *tree, struct trail a, struct trail b,
-			      uint32_t depth)
+/* The depth at which a trail parts from the guide, given that they agree down to `depth`. */
+static inline uint32_t parting_depth(struct call_tree *tree, struct trail trail, uint32_t depth)
 {
-	const struct stack *left = stack_of(tree, a), *right = stack_of(tree, b);
-	uint32_t end = MIN(left->depth - a.start, right->depth - b.start);
+	const struct stack *stack = stack_of(tree, trail);
+	const struct named_frame *guide = tree->guide.items;
+	uint32_t end = MIN(stack->depth - trail.start, (uint32_t)tree->guide.count);
+	ptrdiff_t step = tree->order == ORDER_CALLEE ? 1 : -1, position = trail.start + depth;
 
-	if (left == right && a.start == b.start)
-		return end;
-	for (; depth < end; depth++) {
-		const struct frame *x = stack_call(left, tree->order, a.start + depth);
-		const struct frame *y = stack_call(right, tree->order, b.start + depth);
-
-		if (x != y && name_of(tree, a, x) != name_of(tree, b, y))
+	for (ptrdiff_t at = step > 0 ? position : stack->depth - position - 1; depth < end;
+	     depth++, at += step)
+		if (stack->frames[at] != guide[depth].frame &&
+		    name_of(tree, trail, stack->frames[at]) != guide[depth].name)
 			break;
-	}
 	return depth;
+}
+
+static void choose_guide(struct call_tree *tree, const struct call_node *node)
+{
+	struct trail guide = node->trails[node->trail_count / 2];
+	uint32_t length = length_of(tree, guide);
+
+	vec_reserve(&tree->guide, length);
+	tree->guide.count = length;
+	for (uint32_t depth = node->depth; depth < length; depth++) {
+		const struct frame *frame =
+			stack_call(stack_of(tree, guide), tree->order, guide.start + depth);
+
+		tree->guide.items[depth] =
+			(struct named_frame){ frame, name_of(tree, guide, frame) };
+	}
 }
 
 /* A counting sort, by how far each trail follows the guide. */
 static void align_trails(struct call_tree *tree, struct call_node *node)
 {
-	struct trail guide = node->trails[node->trail_count / 2];
-	uint32_t length = length_of(tree, guide);
-
+	choose_guide(tree, node);
 	tree->numbers.count = tree->trails.count = 0;
-	vec_extend(&tree->numbers, length + 2);
+	vec_extend(&tree->numbers, tree->guide.count + 2);
 
 	uint32_t *starts = tree->numbers.items;
 
@@ -104,11 +111,11 @@ static void align_trails(struct call_tree *tree, struct call_node *node)
 		struct trail trail = node->trails[i];
 
 		fetch_ahead(tree, node, i, node->depth);
-		trail.agreed = (uint16_t)parting_depth(tree, guide, trail, node->depth);
+		trail.agreed = (uint16_t)parting_depth(tree, trail, node->depth);
 		starts[trail.agreed + 1]++;
 		vec_push(&tree->trails, trail);
 	}
-	for (uint32_t depth = node->depth; depth < length; depth++)
+	for (uint32_t depth = node->depth; depth < tree->guide.count; depth++)
 		starts[depth + 1] += starts[depth];
 	vec_each(trail, &tree->trails)
 		node->trails[starts[trail->agreed]++] = *trail;

@@ -45,6 +45,11 @@ struct call_node {
 	struct call_node *children; /* in no order */
 };
 
+struct named_frame {
+	const struct frame *frame;
+	uint32_t name;
+};
+
 /* Set the first four members, and leave the rest zero. It serves any number of roots. */
 struct call_tree {
 	const struct profile_entry *const *entries;
@@ -56,7 +61,8 @@ struct call_tree {
 	struct named_frame *recent_names;
 
 	/* Scratch, for sorting trails and sharing them among children. */
-	VEC(uint32_t) child_by_name; /* one more than the child's index, or 0 */
+	VEC(struct named_frame) guide; /* by depth */
+	VEC(uint32_t) child_by_name;   /* one more than the child's index, or 0 */
 	VEC(struct call_node) children;
 	trail_list trails;
 	VEC(uint32_t) numbers;

@@ -1,5 +1,7 @@
 #include "analysis/profile/row_trees.h"
 
+#include <malloc.h>
+
 /* Each batch of rows costs a walk through the stacks. */
 enum {
 	TRAILS_A_BATCH = 1 << 22,
@@ -59,6 +61,8 @@ struct call_forest *call_forest_new(struct row_table *table, struct forest_optio
 			   (struct place_options){ options.by_line, table->options.full_paths }),
 	};
 	plan_batches(forest, options.least_row);
+	if (forest->batch_ends.count > 1)
+		malloc_trim(0); /* a batch is too large to reuse what sorting has freed */
 	return forest;
 }
 

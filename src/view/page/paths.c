@@ -1,5 +1,6 @@
 #include "view/page/paths.h"
 
+#include <malloc.h>
 #include <math.h>
 
 #include "analysis/profile/call_tree.h"
@@ -347,6 +348,7 @@ void paths_find(struct page_paths *paths, size_t most)
 {
 	trail_list unnamed = { 0 };
 
+	malloc_trim(0); /* the fold's tables, before as much is taken again */
 	paths->most = most;
 	paths->tree_count = paths->all.count;
 	paths->by_entry = xcalloc(paths->entries.count, sizeof(*paths->by_entry));
@@ -362,6 +364,7 @@ void paths_find(struct page_paths *paths, size_t most)
 				    paths->functions.items[i]);
 	call_tree_free(&paths->tree);
 	vec_free(&paths->entries);
+	malloc_trim(0);
 }
 
 double paths_least_share(const struct page_paths *paths)

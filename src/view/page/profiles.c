@@ -14,22 +14,25 @@ enum {
 	BYTES_A_ROW = 16,    /* with one slice; nearly all take more */
 };
 
+/* The entries of one measure, by their path and lane on the page. */
+struct page_rows {
+	VEC(uint64_t) keys;    /* the path, above the lane; in order */
+	uint32_t *order;       /* the row of each key */
+	VEC(uint32_t) starts;  /* of each row's entries, and then their end */
+	VEC(uint32_t) entries; /* row after row */
+	struct amount merged;  /* of the entries whose paths were */
+	bool has_weightless;
+};
+
 /* A measure, among the page's paths. */
 struct placed {
 	const struct timed_tally *measure;
 	struct page_gathering *gathering;
 	uint32_t first_entry;
 	bool counts_spans;
-};
-
-/* The entries of one measure, by their path and lane on the page. */
-struct page_rows {
-	struct intmap by_key;
-	VEC(uint64_t) keys;   /* the path, above the lane */
-	VEC(uint32_t) starts; /* among the series */
-	VEC(uint32_t) of_entry;
-	series_list series;
-	uint64_t merged; /* the weight of the entries whose paths were */
+	size_t twin;	     /* the first with these entries, whose rows it takes if it can */
+	unsigned twin_count; /* how many have it as their twin */
+	struct page_rows rows;
 };
 
 struct html_page {
@@ -45,8 +48,19 @@ struct html_page {
 	struct outbuf data;
 };
 
+static void page_rows_free(struct page_rows *rows)
+{
+	vec_free(&rows->keys);
+	vec_free(&rows->starts);
+	vec_free(&rows->entries);
+	free(rows->order);
+	*rows = (struct page_rows){ 0 };
+}
+
 static void page_free(struct html_page *page)
 {
+	vec_each(placed, &page->placed)
+		page_rows_free(&placed->rows);
 	vec_free(&page->placed);
 	outbuf_free(&page->data);
 	paths_free(page->paths);
@@ -84,118 +98,143 @@ static void place_measure(struct html_page *page, struct page_gathering *gatheri
 		lane->share = MAX(lane->share, (double)by_thread.items[i] / MAX(shown, 1));
 	}
 	vec_free(&by_thread);
-	vec_push(&page->placed, (struct placed){ measure, gathering,
-						 paths_add(page->paths, gathering->about.session,
-							   tally, counts_spans),
-						 counts_spans });
-}
 
-static void page_rows_free(struct page_rows *rows)
-{
-	intmap_free(&rows->by_key);
-	vec_free(&rows->keys);
-	vec_free(&rows->starts);
-	vec_free(&rows->of_entry);
-	vec_free(&rows->series);
+	struct placed placed = {
+		measure, gathering,
+		paths_add(page->paths, gathering->about.session, tally, counts_spans), counts_spans
+	};
+
+	vec_push(&page->placed, placed);
+	while (page->placed.items[placed.twin].measure->tally->entries.items !=
+	       tally->entries.items)
+		placed.twin++;
+	vec_last(&page->placed).twin = placed.twin;
+	page->placed.items[placed.twin].twin_count++;
 }
 
 /* Rows are numbered from 1, and `starts` counts their entries. False if the page has no room. */
-static bool find_rows(struct html_page *page, const struct placed *placed, struct page_rows *rows)
+static bool number_rows(struct html_page *page, struct placed *placed, uint32_t *row_of_entry)
 {
-	const struct timed_tally *measure = placed->measure;
+	const struct tally *tally = placed->measure->tally;
 	const struct lane *lanes = placed->gathering->lanes.by_thread.items;
+	struct page_rows *rows = &placed->rows;
+	scoped(intmap_free) struct intmap by_key = { 0 };
 
-	vec_extend(&rows->of_entry, measure->tally->entries.count);
 	vec_push(&rows->starts, 0);
-	for (uint32_t i = 0; i < measure->tally->entries.count; i++) {
-		const struct profile_entry *entry = measure->tally->entries.items[i];
-		uint64_t weight = amount_by(entry->amount, placed->counts_spans);
+	for (uint32_t i = 0; i < tally->entries.count; i++) {
+		const struct profile_entry *entry = tally->entries.items[i];
 		bool is_merged;
 
-		if (!weight)
+		rows->has_weightless |= !entry->amount.weight;
+		if (!amount_by(entry->amount, placed->counts_spans))
 			continue;
 
 		uint64_t path = paths_number(page->paths, placed->first_entry + i, &is_merged);
 		uint64_t key = path << 32 | lanes[entry->thread->index].number;
-		uintptr_t row = (uintptr_t)intmap_get(&rows->by_key, key);
+		uintptr_t row = (uintptr_t)intmap_get(&by_key, key);
 
 		if (!row) {
-			if (!page->room_for_rows)
+			if (page->room_for_rows < placed->twin_count)
 				return false;
-			page->room_for_rows--;
+			page->room_for_rows -= placed->twin_count;
 			vec_push(&rows->keys, key);
 			vec_push(&rows->starts, 0);
 			row = rows->keys.count;
-			intmap_put(&rows->by_key, key, (void *)row);
+			intmap_put(&by_key, key, (void *)row);
 		}
-		rows->of_entry.items[entry->index] = (uint32_t)row;
+		row_of_entry[i] = (uint32_t)row;
 		rows->starts.items[row]++;
-		rows->merged += is_merged ? weight : 0;
+		if (is_merged)
+			amount_add(&rows->merged, entry->amount);
 	}
-	intmap_free(&rows->by_key);
 	return true;
 }
 
-/* A counting sort. Afterwards a row's series end where the next row's start. */
-static void deal_series(const struct timed_tally *measure, struct page_rows *rows)
+static void sort_rows(struct page_rows *rows, const uint32_t *row_of_entry, size_t entry_count)
 {
-	uint32_t *starts = rows->starts.items, total = 0;
+	uint32_t total = 0;
 
 	vec_each(start, &rows->starts)
 		*start = total += *start;
-	vec_extend(&rows->series, total);
-	for (size_t i = 0; i < rows->of_entry.count; i++)
-		if (rows->of_entry.items[i])
-			rows->series.items[--starts[rows->of_entry.items[i]]] =
-				measure->by_entry.items[i];
+	vec_extend(&rows->entries, total);
+	for (uint32_t i = 0; i < entry_count; i++)
+		if (row_of_entry[i])
+			rows->entries.items[--rows->starts.items[row_of_entry[i]]] = i;
 	vec_push(&rows->starts, total);
+	rows->order = xcalloc(rows->keys.count, sizeof(*rows->order));
+	for (uint32_t i = 0; i < rows->keys.count; i++)
+		rows->order[i] = i + 1;
+	radix_sort(rows->keys.items, rows->order, rows->keys.count);
 }
 
-static bool out_tally(struct html_page *page, const struct placed *placed)
+static const struct page_rows *rows_of(const struct html_page *page, const struct placed *placed)
+{
+	const struct page_rows *twins = &page->placed.items[placed->twin].rows;
+
+	return twins->has_weightless ? &placed->rows : twins;
+}
+
+/* Stops short, and returns false, if they would not fit even with no times. */
+static bool find_rows(struct html_page *page)
+{
+	page->room_for_rows = paths_count(page->paths) ? MOST_DATA_BYTES / BYTES_A_ROW : SIZE_MAX;
+	paths_forget_numbers(page->paths);
+	vec_each(placed, &page->placed)
+		page_rows_free(&placed->rows);
+	vec_each(placed, &page->placed) {
+		if (rows_of(page, placed) != &placed->rows)
+			continue;
+
+		size_t count = placed->measure->tally->entries.count;
+		autofree uint32_t *row_of_entry = xcalloc(count, sizeof(*row_of_entry));
+
+		if (!number_rows(page, placed, row_of_entry))
+			return false;
+		sort_rows(&placed->rows, row_of_entry, count);
+	}
+	return true;
+}
+
+static void out_tally(struct html_page *page, const struct placed *placed)
 {
 	const struct timed_tally *measure = placed->measure;
+	const struct page_rows *rows = rows_of(page, placed);
 	const struct series *hidden = measure->hidden;
 	const struct slicer *slicer = &placed->gathering->slicer;
 	struct outbuf *out = &page->data;
-	scoped(page_rows_free) struct page_rows rows = { 0 };
+	series_list series = { 0 };
 
-	if (!find_rows(page, placed, &rows))
-		return false;
-	deal_series(measure, &rows);
-
-	autofree uint32_t *order = xcalloc(rows.keys.count, sizeof(*order));
-
-	for (uint32_t i = 0; i < rows.keys.count; i++)
-		order[i] = i + 1;
-	radix_sort(rows.keys.items, order, rows.keys.count);
 	out_comma(out);
 	out_char(out, '{');
-	out_number_member(out, "merged", rows.merged);
+	out_number_member(out, "merged", amount_by(rows->merged, placed->counts_spans));
 	out_number_member(out, "unobserved",
 			  amount_by(measure->tally->unobserved, placed->counts_spans));
 	out_text(out, ",\"hidden\":[");
 	out_series_by(out, slicer, &hidden, 1, placed->counts_spans);
 	out_text(out, "],\"rows\":[");
-	for (size_t i = 0; i < rows.keys.count; i++) {
-		const uint32_t *start = &rows.starts.items[order[i]];
+	for (size_t i = 0; i < rows->keys.count; i++) {
+		const uint32_t *start = &rows->starts.items[rows->order[i]];
 
+		series.count = 0;
+		for (uint32_t at = start[0]; at < start[1]; at++)
+			vec_push(&series, measure->by_entry.items[rows->entries.items[at]]);
 		out_text(out, i ? ",[" : "[");
-		out_unsigned(out, rows.keys.items[i] >> 32);
+		out_unsigned(out, rows->keys.items[i] >> 32);
 		out_char(out, ',');
-		out_unsigned(out, (uint32_t)rows.keys.items[i]);
+		out_unsigned(out, (uint32_t)rows->keys.items[i]);
 		out_char(out, ',');
 
-		size_t slices = out_series_by(out, slicer, rows.series.items + start[0],
-					      start[1] - start[0], placed->counts_spans);
+		size_t slices = out_series_by(out, slicer, series.items, series.count,
+					      placed->counts_spans);
 
 		out_char(out, ']');
 		page->time_bytes += BYTES_A_SLICE * (MAX(slices, 1) - 1);
 	}
 	out_text(out, "]}");
-	return true;
+	vec_free(&series);
 }
 
-static bool out_profiles(struct html_page *page)
+static void out_profiles(struct html_page *page)
 {
 	static const char *const units[] = {
 		[UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "time", [UNIT_BYTES] = "bytes"
@@ -214,23 +253,18 @@ static bool out_profiles(struct html_page *page)
 		out_label_member(out, "event", tally->event ? tally->event->name : "");
 		out_text(out, ",\"tallies\":[");
 		for (size_t i = 0; i < page->gathering_count; i++)
-			if (!out_tally(page, &page->placed.items[at + i]))
-				return false;
+			out_tally(page, &page->placed.items[at + i]);
 		out_text(out, "]}");
 	}
 	out_char(out, ']');
-	return true;
 }
 
-/* Stops short, and returns false, if the rows would not fit even with no times. */
-static bool render(struct html_page *page)
+static void render(struct html_page *page)
 {
 	struct page_gathering *first = &page->gatherings[0];
 	struct outbuf *out = &page->data;
 
 	out->size = page->time_bytes = 0;
-	page->room_for_rows = paths_count(page->paths) ? MOST_DATA_BYTES / BYTES_A_ROW : SIZE_MAX;
-	paths_forget_numbers(page->paths);
 	out_text(out, "{\"recordings\":[");
 	for (size_t i = 0; i < page->gathering_count; i++) {
 		out_comma(out);
@@ -238,8 +272,7 @@ static bool render(struct html_page *page)
 	}
 	out_char(out, ']');
 	out_double_member(out, "leastShare", paths_least_share(page->paths));
-	if (!out_profiles(page))
-		return false;
+	out_profiles(page);
 	out_paths(out, page->paths);
 	if (has_timeline(page)) {
 		size_t start = out->size;
@@ -253,7 +286,12 @@ static bool render(struct html_page *page)
 		out_sites(out, first);
 	}
 	out_char(out, '}');
-	return true;
+}
+
+static void fit_rows(struct html_page *page)
+{
+	while (!find_rows(page))
+		paths_merge_more(page->paths);
 }
 
 /* Gives up detail, in time or in paths as each takes the room, until the data fit. */
@@ -262,19 +300,22 @@ static struct error *write_page(struct html_page *page)
 	struct slicer *slicer = &page->gatherings[0].slicer;
 
 	paths_find(page->paths, MOST_PATHS);
-	for (bool is_whole; !(is_whole = render(page)) || page->data.size > MOST_DATA_BYTES;) {
+	fit_rows(page);
+	for (render(page); page->data.size > MOST_DATA_BYTES; render(page)) {
 		bool has_paths = paths_count(page->paths);
-		bool is_mostly_time = is_whole && page->time_bytes > page->data.size / 4;
+		bool is_mostly_time = page->time_bytes > page->data.size / 4;
 
 		if (slicer_count(slicer) > (has_paths ? FEWEST_SLICES : 2) &&
-		    (is_mostly_time || !has_paths))
+		    (is_mostly_time || !has_paths)) {
 			slicer_coarsen(slicer);
-		else if (has_paths)
-			paths_merge_more(page->paths);
-		else
+			continue;
+		}
+		if (!has_paths)
 			return error_new("the page would be over %d MB even with no call paths; "
 					 "choose one event with --event",
 					 MOST_DATA_BYTES / 1000000);
+		paths_merge_more(page->paths);
+		fit_rows(page);
 	}
 	return document_write(&page->file, &page->data);
 }

@@ -8,8 +8,8 @@ python = import('python').find_installation(python_program, pure: false)
 site_packages = run_command(python, files('site_packages.py'), get_option('prefix'),
   check: true).stdout().strip()
 package_home = site_packages / 'dwell'
-native_sources = files('faults.c', 'module.c', 'pass.c', 'profiles.c', 'samples.c',
-  '../scripting/field_values.c')
+native_sources = files('faults.c', 'module.c', 'packed_stacks.c', 'pass.c', 'profiles.c',
+  'samples.c', '../scripting/field_values.c')
 subdir('dwell')
 
 # Scripts can import it too, wherever the tree lies.

@@ -154,14 +154,17 @@ static PyObject *new_frame(struct pass *pass, const struct frame *frame)
 					 PyBool_FromLong(frame->is_inlined)));
 }
 
+PyObject *frame_object(struct pass *pass, const struct frame *frame)
+{
+	return recall(pass, frame) ?: remember(pass, frame, new_frame(pass, frame));
+}
+
 static PyObject *new_stack(struct pass *pass, const struct stack *stack)
 {
 	owned PyObject *tuple = PyTuple_New(stack ? stack->depth : 0);
 
 	for (size_t i = 0; tuple && stack && i < stack->depth; i++) {
-		const struct frame *frame = stack->frames[i];
-		PyObject *object =
-			recall(pass, frame) ?: remember(pass, frame, new_frame(pass, frame));
+		PyObject *object = frame_object(pass, stack->frames[i]);
 
 		if (!object)
 			return NULL;

@@ -35,8 +35,9 @@ struct error *pass_leave(struct pass *pass);
 
 /* An instance of a NamedTuple of dwell._types. Takes over `items`, which may be NULL. */
 PyObject *named_tuple(struct pass *pass, const char *type, PyObject *items);
-/* These two are borrowed. None for no name, and an empty tuple for no stack. */
+/* These three are borrowed. None for no name, and an empty tuple for no stack. */
 PyObject *name_object(struct pass *pass, const char *interned);
+PyObject *frame_object(struct pass *pass, const struct frame *frame);
 PyObject *stack_object(struct pass *pass, const struct stack *stack);
 
 /* Takes over `item`, which may be NULL. */

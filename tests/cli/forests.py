@@ -28,7 +28,8 @@ def forest(folder, samples, stacks, functions=5000, threads=1, cpus=1):
     row, head = struct.pack(f"<{len(calls)}Q", *calls), struct.Struct("<IHHQQiiQI4xQQQ")
     chosen = range(samples) if samples == stacks else pick.choices(range(stacks), k=samples)
     kind = SAMPLE, KERNEL, head.size + 8 * DEPTH, event.id
-    for number, (at, thread) in enumerate(zip(chosen, pick.choices(range(threads), k=samples))):
+    sampled = zip(chosen, pick.choices(range(threads), k=samples), strict=True)
+    for number, (at, thread) in enumerate(sampled):
         who, when = (PID, PID + thread), (1000 * (number + 1), thread % cpus)
         start = head.pack(*kind, calls[at], *who, *when, 1000, DEPTH + 1, CONTEXT_KERNEL)
         recording.records.append(start + row[8 * at : 8 * (at + DEPTH)])

@@ -25,6 +25,7 @@ def test_every_row_has_its_tree_though_not_all_trails_are_held_at_once(tmp_path)
     data = forest(tmp_path, 160_000, 160_000, functions=200)
     words = "--sort", "comm,sym", "-g", "graph,5", "--kallsyms", tmp_path / "kallsyms"
     text = dwell("report", "--stdio", "-i", data, *words).stdout
-    rows = re.findall(r"\[k\] (function_\d+)\s+\|\s+---(function_\d+)", text)
-    # A tree opens with a bare stem only if it holds all of its row's weight.
-    assert len(rows) == 200 and all(row == stem for row, stem in rows)
+    rows = re.findall(r"([\d.]+)% +([\d.]+)% .*\[k\] (\w+)\s+\|\s+--([\d.]+)%--(\w+)", text)
+    assert len(rows) == 200
+    for total, own, name, branch, first_call in rows:
+        assert first_call == name and abs(float(total) - float(own) - float(branch)) < 0.05

@@ -39,7 +39,8 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 static bool weigh(struct sample_weigher *weigher, const struct record *record, uint64_t *weight)
 {
 	if (weigher->measure != MEASURE_FIELD) {
-		*weight = weigher->measure == MEASURE_PERIOD ? record->period : 1;
+		*weight =
+			weigher->measure == MEASURE_PERIOD ? record->period : 1U + record->repeats;
 		return true;
 	}
 
@@ -78,6 +79,7 @@ static struct error *weigh_batch(struct consumer *consumer, const struct batch *
 		span.sample = sample;
 		span.start = span.end = record->time;
 		span.cpu = record->cpu;
+		span.repeats = record->repeats;
 		span_send(sink, &span, batch->resolver);
 	}
 	return NULL;
@@ -109,7 +111,9 @@ static struct sample_weigher *weigher_new(struct session *session, struct span_s
 			      .consume = sink->for_batch ? NULL : weigh_batch,
 			      .finish = finish,
 			      .free = free_weigher,
-			      .order = sink->for_batch ? ORDER_NONE : ORDER_TOTAL },
+			      .order = sink->for_batch ? ORDER_NONE : ORDER_TOTAL,
+			      .takes_sums = sink->takes_sums && measure != MEASURE_FIELD &&
+					    !filter_has_window(session->filter) },
 		.sink = sink,
 		.reporter = session->reporter,
 		.measure = measure,

@@ -60,6 +60,7 @@ struct span {
 	uint64_t start, end;	     /* equal for an instant */
 	uint64_t weight;	     /* spread evenly from start to end, and so cut by --time */
 	int32_t cpu;
+	uint16_t repeats; /* how many more spans it stands for, if the sink `takes_sums` */
 	/* It was under way when observation began, or ended. */
 	bool start_unobserved, end_unobserved;
 	bool start_clipped, end_clipped;       /* it is a part; see `wants_parts` in selection.h */

@@ -14,6 +14,7 @@ static inline void record_start(struct record *record, const uint8_t *bytes, boo
 	record->type = load_u32(bytes, swap);
 	record->misc = load_u16(bytes + 4, swap);
 	record->swap = swap;
+	record->repeats = 0;
 	record->id = record->ip = record->addr = record->period = 0;
 	record->callchain = (struct words){ 0 };
 	record->raw = (struct bytes){ 0 };

@@ -16,6 +16,7 @@ struct record {
 	uint32_t type;
 	uint16_t misc;
 	bool swap;
+	uint16_t repeats; /* later samples that it stands for too; see `enum summed_samples` */
 	uint64_t id;
 	/* Samples alone: */
 	uint64_t ip, addr, period;

@@ -61,12 +61,20 @@ struct run recording_take_streak(struct recording *recording);
  * rest goes back into the merge. Close each by the next record that is no sample, or by the end.
  */
 void recording_close_streak(struct recording *recording, struct run *streak, bool keeps_only_first);
+/* Samples of one event, address and CPU can come as the first of them, with all their periods. */
+enum summed_samples {
+	SUM_NONE,
+	SUM_KERNELS,
+	SUM_ALL
+};
+
 /*
- * On any thread: decodes a closed streak's samples into records that lie `stride` bytes apart. A
- * sample whose id is no event's has no event.
+ * On any thread: decodes a closed streak's samples into records that lie `stride` bytes apart, and
+ * says how many that made. A sample whose id is no event's is left out.
  */
 struct error *recording_decode_streak(struct recording *recording, const struct run *streak,
-				      struct record *samples, size_t stride);
+				      enum summed_samples summed, struct record *samples,
+				      size_t stride, size_t *count);
 
 /* Once every streak is decoded: completes the totals. Returns how many samples had no event. */
 uint64_t recording_finish(struct recording *recording);

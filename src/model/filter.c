@@ -173,6 +173,11 @@ bool filter_clip(const struct filter *filter, uint64_t start, uint64_t end, uint
 	return overlap;
 }
 
+bool filter_has_window(const struct filter *filter)
+{
+	return is_given(filter, BY_TIME);
+}
+
 bool filter_ends_before(const struct filter *filter, uint64_t time)
 {
 	return is_given(filter, BY_TIME) && vec_last(&filter->times).last < time;

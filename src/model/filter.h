@@ -26,6 +26,7 @@ void filter_free(struct filter *filter);
  * A state is as it was when the window ends.
  */
 bool filter_admits_time(const struct filter *filter, uint64_t time);
+bool filter_has_window(const struct filter *filter);
 /*
  * Whether any of the time from `start` to `end` is in the window; if they are equal, whether that
  * moment is. Cuts `*weight`, which is spread evenly over that time, to the part inside.

@@ -236,6 +236,7 @@ static struct task *apply_mmap(struct recorded_machine *machine, const struct re
 		struct map map = mappings_user(&machine->mappings, &mapping,
 					       (struct mapper){ mapping.pid, process->index });
 
+		machine->has_jit |= map.binary->identity.kind == BINARY_JIT;
 		add_map(machine, &process->space, map);
 		if (process->is_in_exec)
 			add_map(machine, &process->since_exec, map);

@@ -48,6 +48,7 @@ struct recorded_machine {
 	uint32_t changes;     /* of all three kinds, which each task catches up with when placed */
 	uint64_t doubt_until; /* the end of the latest loss of names */
 	uint64_t doubted_samples;
+	bool has_jit; /* some process has mapped code that may be a JIT's */
 	struct arena arena;
 };
 

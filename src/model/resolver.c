@@ -422,9 +422,11 @@ static const struct stack *stack_of(struct resolver *resolver, struct calls call
 
 void resolver_complete(struct resolver *resolver, struct sample *sample, bool with_stack)
 {
-	sample->frame =
-		look_up(resolver, sample, record_cpumode(&sample->record), sample->record.ip)
-			->frame;
+	const struct call *call =
+		look_up(resolver, sample, record_cpumode(&sample->record), sample->record.ip);
+
+	container_of(call, struct cached_call, call)->uses += sample->record.repeats;
+	sample->frame = call->frame;
 	if (!with_stack)
 		return;
 

@@ -136,6 +136,7 @@ static void add_demand(struct demand *demand, const struct header *header,
 	demand->kernel_symbols |= consumer->wants_kernel_symbols;
 	demand->order = MIN(demand->order, consumer->order);
 	demand->whole_groups |= consumer->wants_whole_groups;
+	demand->takes_sums &= consumer->takes_sums;
 	demand->ignores_machine &= consumer->ignores_machine;
 }
 
@@ -169,7 +170,7 @@ struct error *pipeline_run(struct session *session, struct consumer *const *list
 	count = drop_repeats(consumers, count);
 	reader->demand.needs = xcalloc(session->header->events.count, 1);
 	reader->demand.order = ORDER_NONE;
-	reader->demand.ignores_machine = true;
+	reader->demand.ignores_machine = reader->demand.takes_sums = true;
 	for (size_t i = 0; i < count; i++) {
 		add_demand(&reader->demand, session->header, consumers[i]);
 		reader->warm_up.walks_stacks |= consumers[i]->walks_stacks;

@@ -127,6 +127,9 @@ ALWAYS_INLINE void take_record(struct batch_reader *reader, sample_list *samples
 static void take_streak(struct batch_reader *reader, struct streak *streak)
 {
 	machine_place(&reader->machine, streak->task, &streak->first);
+	/* What lies at an address of JIT code depends on the time. */
+	if (reader->demand.takes_sums)
+		streak->summed = reader->machine.has_jit ? SUM_KERNELS : SUM_ALL;
 	if (machine_is_settled(&reader->machine, streak->task, streak->run.has_user_samples)) {
 		streaks_open(&reader->open, reader->recording, streak, &reader->waiting);
 		return;
@@ -283,11 +286,12 @@ static struct error *decode_streak(const struct batch_reader *reader, const stru
 {
 	struct sample *first = samples->items + samples->count, *kept = first;
 	const struct sample placed = streak->first;
+	size_t count;
 
-	TRY(recording_decode_streak(reader->recording, &streak->run, &first->record,
-				    sizeof(*first)));
-	for (const struct sample *at = first; at < first + streak->run.streak_length; at++) {
-		if (unlikely(!at->record.event || !reader->demand.needs[at->record.event->index]))
+	TRY(recording_decode_streak(reader->recording, &streak->run, streak->summed, &first->record,
+				    sizeof(*first), &count));
+	for (const struct sample *at = first; at < first + count; at++) {
+		if (unlikely(!reader->demand.needs[at->record.event->index]))
 			continue;
 		if (kept != at)
 			kept->record = at->record;

@@ -19,7 +19,7 @@ struct demand {
 	uint8_t *needs; /* an `enum need` for each event */
 	bool records[RECORD_TYPE_COUNT];
 	enum order order;
-	bool frames, kernel_symbols, whole_groups, ignores_machine;
+	bool frames, kernel_symbols, whole_groups, ignores_machine, takes_sums;
 };
 
 struct batch_reader {

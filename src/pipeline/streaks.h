@@ -15,6 +15,7 @@ struct streak {
 	struct sample first;
 	struct run run;
 	struct task *task;
+	enum summed_samples summed;
 };
 
 typedef VEC(struct streak) streak_list;

@@ -101,9 +101,12 @@ static void close_streak(struct recording *recording, struct run *streak, uint64
 			 bool *seen)
 {
 	static struct record samples[LONGEST_STREAK];
+	size_t count;
 
 	recording_close_streak(recording, streak, false);
-	assert_succeeds(recording_decode_streak(recording, streak, samples, sizeof(*samples)));
+	assert_succeeds(recording_decode_streak(recording, streak, SUM_NONE, samples,
+						sizeof(*samples), &count));
+	assert_int_equal(count, streak->streak_length);
 	for (size_t i = 0; i < streak->streak_length; i++) {
 		assert_int_equal(samples[i].tid, samples->tid);
 		assert_true(samples[i].time < limit && !seen[samples[i].time]);

@@ -224,7 +224,7 @@ ALWAYS_INLINE size_t count_span(struct fold_tables *tables, const struct span *s
 	const struct fold *fold = tables->fold;
 	size_t index = fold->weight->is_per_event ? fold->tally_of_event[span->event->index] : 0;
 	struct tally *tally = &tables->tallies[index];
-	struct amount amount = { span->weight, 1 };
+	struct amount amount = { span->weight, 1U + span->repeats };
 
 	tables->position++;
 	add_to_total(tables, tally, amount);
@@ -240,7 +240,7 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 	size_t tally = count_span(tables, span);
 	struct profile_entry *entry = find_entry(tables, tally, span, resolver);
 
-	amount_add(&entry->amount, (struct amount){ span->weight, 1 });
+	amount_add(&entry->amount, (struct amount){ span->weight, 1U + span->repeats });
 	if (unlikely(span->end < entry->first_time) && tables != &fold->whole)
 		remember_first(tables, entry, span);
 	if (unlikely(fold->observer))
@@ -383,6 +383,7 @@ void fold_start(struct fold *fold, enum need need)
 		fold->value_count++;
 	init_tables(&fold->whole, fold, need);
 	fold->whole.sink.for_batch = fold->observer ? NULL : for_batch;
+	fold->whole.sink.takes_sums = !fold->observer && !fold->text_count && need < NEED_STACK;
 	/* What an analysis adds as it finishes comes last. */
 	fold->whole.position = UINT64_MAX / 2;
 }

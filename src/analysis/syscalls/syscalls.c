@@ -25,7 +25,7 @@ struct syscall_pairing {
 
 	struct syscall_event *events; /* by index */
 	bool *is_passed_on;	      /* likewise: the sink asked for its samples */
-	bool has_strings, follows_descriptors;
+	bool has_strings, follows_descriptors, ignores_arguments;
 	uint64_t losses;
 	struct syscall_doubts doubts;
 	struct renames renames;
@@ -180,8 +180,11 @@ static inline void open_call(struct pairer *pairer, struct syscall_thread *threa
 	begin(pairer, thread, event, sample, number);
 	pending->is_open = true;
 	pending->expects_exit = false;
-	syscall_event_arguments(event, sample->record.raw, pending->call.arguments);
-	pending->call.fd = syscall_descriptor(&pending->call);
+	/* A child's table of descriptors goes by the arguments of clone. */
+	if (!pairer->shared->ignores_arguments || pending->known->role == ROLE_FORK) {
+		syscall_event_arguments(event, sample->record.raw, pending->call.arguments);
+		pending->call.fd = syscall_descriptor(&pending->call);
+	}
 	if (pairer->shared->follows_descriptors)
 		descriptors_enter(*descriptors_of(pairer, thread), pending->known->rule,
 				  &pending->call);
@@ -463,7 +466,8 @@ static void choose_stacks(struct syscall_pairing *pairing, size_t count)
 	}
 }
 
-static struct consumer *new_pairing(struct session *session, const void *key, bool ignores_files)
+static struct consumer *new_pairing(struct session *session, const void *key,
+				    bool ignores_arguments)
 {
 	const struct header *header = session->header;
 	struct syscall_pairing *pairing = xcalloc(1, sizeof(*pairing));
@@ -474,6 +478,7 @@ static struct consumer *new_pairing(struct session *session, const void *key, bo
 					       .finish = finish,
 					       .free = free_pairing };
 	pairing->session = session;
+	pairing->ignores_arguments = ignores_arguments;
 	pairing->key = key;
 	pairing->types.arch = header->arch;
 	pairing->types.strings = session->strings;
@@ -482,7 +487,7 @@ static struct consumer *new_pairing(struct session *session, const void *key, bo
 	vec_each(event, &header->events) {
 		struct syscall_event plan = syscall_event_of(header, *event);
 
-		plan.has_strings &= !ignores_files;
+		plan.has_strings &= !ignores_arguments;
 		pairing->events[(*event)->index] = plan;
 		pairing->has_strings |= plan.has_strings;
 	}
@@ -498,10 +503,10 @@ struct consumer *syscalls_open(struct session *session, struct syscall_sink *sin
 {
 	static const char of_calls;
 	/* A sink that follows the samples or the batches too has a pairing to itself. */
-	bool is_alone = sink->entered || sink->needs || sink->flush || sink->ignores_files;
+	bool is_alone = sink->entered || sink->needs || sink->flush || sink->ignores_arguments;
 	const void *key = is_alone ? (const void *)sink : &of_calls;
 	struct consumer *consumer =
-		analysis_join(session, key) ?: new_pairing(session, key, sink->ignores_files);
+		analysis_join(session, key) ?: new_pairing(session, key, sink->ignores_arguments);
 	struct syscall_pairing *pairing = container_of(consumer, struct syscall_pairing, consumer);
 
 	consumer->order = !pairing->sink && sink->for_batch && !pairing->has_strings

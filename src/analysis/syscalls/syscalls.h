@@ -68,8 +68,8 @@ static inline bool syscall_is_gap(const struct syscall_call *call)
 /* A member of a larger struct. Only `add` is required. It is not filtered. */
 struct syscall_sink {
 	bool wants_stacks;
-	bool ignores_files;  /* and strings */
-	uint64_t first_time; /* set before the first callback, to the time of the first event */
+	bool ignores_arguments; /* and so the files and strings behind them */
+	uint64_t first_time;	/* set before the first callback, to the time of the first event */
 
 	/* One at a time, in the same order for any number of jobs. `resolver` is the caller's. */
 	void (*add)(struct syscall_sink *self, const struct syscall_call *call,

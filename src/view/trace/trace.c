@@ -208,7 +208,7 @@ struct error *trace_run(struct session *session, const struct trace_options *opt
 
 	struct trace trace = {
 		.calls = { .wants_stacks = options->shows_lines && options->shows_stacks,
-			   .ignores_files = !options->shows_lines,
+			   .ignores_arguments = !options->shows_lines,
 			   .add = add_call,
 			   .for_batch = options->shows_lines || options->selection.events.count
 						? NULL

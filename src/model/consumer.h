@@ -63,7 +63,8 @@ struct consumer {
 	bool wants_kernel_symbols; /* it will name kernel addresses, so load them ahead */
 	bool walks_stacks;	   /* with resolver_walk(), so load what they need ahead */
 	bool wants_whole_groups;   /* leader samples as recorded; such a consumer runs alone */
-	/* Of a sample it looks only at the event, thread, CPU, frame, `period` and `repeats`. */
+	/* With ORDER_NONE: it writes no `out`, and of a sample it looks only at the event, thread,
+	 * CPU, frame, `period` and `repeats`. */
 	bool takes_sums;
 	bool ignores_machine; /* it looks at no name or map of a sample */
 

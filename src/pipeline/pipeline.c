@@ -136,7 +136,7 @@ static void add_demand(struct demand *demand, const struct header *header,
 	demand->kernel_symbols |= consumer->wants_kernel_symbols;
 	demand->order = MIN(demand->order, consumer->order);
 	demand->whole_groups |= consumer->wants_whole_groups;
-	demand->takes_sums &= consumer->takes_sums;
+	demand->takes_sums &= consumer->takes_sums && consumer->order == ORDER_NONE;
 	demand->ignores_machine &= consumer->ignores_machine;
 }
 

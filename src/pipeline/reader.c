@@ -31,6 +31,10 @@ static void load_kernel_ahead(struct batch_reader *reader)
 	reader->may_load_ahead = false;
 	reader->loading = reader->machine.mappings.kernel;
 	reader->is_loading_ahead = thread_start(&reader->loader, load_symbols, reader);
+	/* Sums are few, so they can wait for their names, and the file is read only once. */
+	reader->defers_names = reader->is_loading_ahead && reader->demand.takes_sums;
+	if (reader->defers_names)
+		return;
 	while (reader->is_loading_ahead && !atomic_load(&reader->has_loaded) &&
 	       recording_scan_ahead(reader->recording))
 		;

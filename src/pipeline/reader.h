@@ -41,6 +41,7 @@ struct batch_reader {
 	pthread_t loader;
 	struct binary *loading;
 	atomic_bool has_loaded;
+	atomic_bool defers_names; /* until then */
 	struct warm_up warm_up;
 };
 
@@ -61,5 +62,11 @@ struct error *reader_fill(struct batch_reader *reader, struct raw_batch *raw, st
 /* On any thread: decodes the streaks, and gives the batch its samples. */
 struct error *reader_complete(const struct batch_reader *reader, struct raw_batch *raw,
 			      struct batch *batch);
+/* Whether a batch had better be named later. If so, it has no use for a slot or its bytes. */
+static inline bool reader_awaits_names(const struct batch_reader *reader)
+{
+	return reader->defers_names && !reader->has_loaded;
+}
+
 /* Ends the reading, and completes the quality's counts of losses. */
 void reader_finish(struct batch_reader *reader);

@@ -7,7 +7,8 @@
 
 /* A stage is usually free again within microseconds, and sleeping costs more than that. */
 enum {
-	YIELDS_BEFORE_SLEEP = 200
+	YIELDS_BEFORE_SLEEP = 200,
+	MOST_PARKED_SAMPLES = 1 << 15,
 };
 
 struct batch_slot {
@@ -47,10 +48,19 @@ struct scheduler {
 	struct error *error;
 };
 
+/* A batch of sums, which needs nothing of the recording's bytes, and waits for the kernel's names.
+ */
+struct parked_batch {
+	uint64_t number;
+	size_t count;
+};
+
 struct worker {
 	struct scheduler *scheduler;
 	unsigned index;
 	pthread_t thread;
+	VEC(struct parked_batch) parked;
+	sample_list parked_samples;
 };
 
 static void announce(struct scheduler *scheduler)
@@ -81,14 +91,13 @@ static void hand_to(const struct worker *worker, struct batch *batch)
 	batch->resolver = worker->scheduler->resolvers[worker->index];
 }
 
-static struct error *work(const struct worker *worker, struct batch_slot *slot)
+static struct error *name_and_work(const struct worker *worker, struct batch *batch,
+				   struct outbuf *outputs)
 {
 	const struct scheduler *scheduler = worker->scheduler;
 	const struct demand *demand = &scheduler->reader->demand;
-	struct batch *batch = &slot->batch;
 
 	hand_to(worker, batch);
-	TRY(reader_complete(scheduler->reader, &slot->raw, batch));
 	for (size_t i = 0; demand->frames && i < batch->count; i++) {
 		struct sample *sample = &batch->samples[i];
 
@@ -103,15 +112,49 @@ static struct error *work(const struct worker *worker, struct batch_slot *slot)
 	for (size_t i = 0; i < scheduler->consumer_count; i++) {
 		struct consumer *consumer = scheduler->consumers[i];
 
-		slot->outputs[i].size = 0;
+		outputs[i].size = 0;
 		if (consumer->work)
-			TRY(consumer->work(consumer, batch, &slot->outputs[i]));
+			TRY(consumer->work(consumer, batch, &outputs[i]));
 	}
 	return NULL;
 }
 
+static struct error *work_on_parked(struct worker *worker)
+{
+	autofree struct outbuf *unused =
+		xcalloc(worker->scheduler->consumer_count, sizeof(*unused));
+	struct sample *samples = worker->parked_samples.items;
+	struct error *error = NULL;
+
+	vec_each(parked, &worker->parked) {
+		error = error
+				?: name_and_work(worker,
+						 &(struct batch){ samples, parked->count,
+								  parked->number },
+						 unused);
+		samples += parked->count;
+	}
+	vec_free(&worker->parked);
+	vec_free(&worker->parked_samples);
+	return error;
+}
+
+static struct error *work(struct worker *worker, struct batch_slot *slot)
+{
+	const struct batch_reader *reader = worker->scheduler->reader;
+	struct batch *batch = &slot->batch;
+
+	TRY(reader_complete(reader, &slot->raw, batch));
+	if (!reader_awaits_names(reader) || worker->parked_samples.count >= MOST_PARKED_SAMPLES)
+		return name_and_work(worker, batch, slot->outputs);
+	vec_push(&worker->parked, (struct parked_batch){ batch->number, batch->count });
+	batch_each(sample, batch)
+		vec_push(&worker->parked_samples, *sample);
+	return NULL;
+}
+
 /* Called with the lock held, as are the functions that follow but consume(). */
-static struct batch_slot *read_and_work(const struct worker *worker)
+static struct batch_slot *read_and_work(struct worker *worker)
 {
 	struct scheduler *scheduler = worker->scheduler;
 	struct recording *recording = scheduler->reader->recording;
@@ -257,7 +300,7 @@ static bool is_well_stocked(const struct scheduler *scheduler)
 
 static void *take_turns(void *argument)
 {
-	const struct worker *worker = argument;
+	struct worker *worker = argument;
 	struct scheduler *scheduler = worker->scheduler;
 	bool may_consume = !scheduler->consumes_on_caller || !worker->index;
 	const struct batch_slot *own = NULL;
@@ -279,6 +322,12 @@ static void *take_turns(void *argument)
 		}
 		announce(scheduler);
 	}
+	pthread_mutex_unlock(&scheduler->lock);
+
+	struct error *error = work_on_parked(worker);
+
+	pthread_mutex_lock(&scheduler->lock);
+	scheduler->error = error_first(scheduler->error, error);
 	pthread_mutex_unlock(&scheduler->lock);
 	return NULL;
 }

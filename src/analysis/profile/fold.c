@@ -241,7 +241,8 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 	struct profile_entry *entry = find_entry(tables, tally, span, resolver);
 
 	amount_add(&entry->amount, (struct amount){ span->weight, 1U + span->repeats });
-	if (unlikely(span->end < entry->first_time) && tables != &fold->whole)
+	if (unlikely(span->end <= entry->first_time) && tables != &fold->whole &&
+	    (span->end < entry->first_time || tables->position < entry->first_position))
 		remember_first(tables, entry, span);
 	if (unlikely(fold->observer))
 		fold->observer->add(fold->observer, tally, entry, span, span->weight);

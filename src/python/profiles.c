@@ -1,7 +1,10 @@
 /* Hands Python a recording's profiles under one weight. */
-#include "python/pass.h"
+#include "python/packed_stacks.h"
+
+#include <malloc.h>
 
 #include "analysis/profile/profile.h"
+#include "base/radix.h"
 
 /* Taking Python's lock can mean waiting for another thread's turn to end. */
 enum {
@@ -52,38 +55,88 @@ static PyObject *new_labels(struct pass *pass, const struct weight *weight,
 	return Py_XNewRef(labels);
 }
 
-static PyObject *new_entry(struct pass *pass, const struct weight *weight,
+static PyObject *new_owner(struct pass *pass, const struct weight *weight,
 			   const struct profile_entry *entry)
 {
 	const struct thread *thread = entry->thread;
 
-	return named_tuple(pass, "Entry",
-			   Py_BuildValue("KKiiOON", (unsigned long long)entry->amount.weight,
-					 (unsigned long long)entry->amount.count,
-					 thread ? thread->pid : -1, thread ? thread->tid : -1,
-					 name_object(pass, entry->comm ?: ""),
-					 stack_object(pass, entry->stack),
-					 new_labels(pass, weight, entry->labels)));
+	return Py_BuildValue("iiON", thread ? thread->pid : -1, thread ? thread->tid : -1,
+			     name_object(pass, entry->comm ?: ""),
+			     new_labels(pass, weight, entry->labels));
 }
 
-static PyObject *new_profile(struct pass *pass, const struct tally *tally)
+/* As _ROW in dwell/_types.py. */
+struct packed_entry {
+	uint64_t weight, count;
+	uint32_t start, depth;
+};
+
+/* Heaviest first. */
+static uint32_t *order_entries(const struct tally *tally)
+{
+	autofree uint64_t *keys = xcalloc(tally->entries.count, sizeof(*keys));
+	uint32_t *order = xcalloc(tally->entries.count, sizeof(*order));
+
+	for (uint32_t i = 0; i < tally->entries.count; i++) {
+		keys[i] = ~tally->entries.items[i]->amount.weight;
+		order[i] = i;
+	}
+	radix_sort(keys, order, tally->entries.count);
+	return order;
+}
+
+/* Fills `rows`, and returns a list of their owners. Those of a thread that has no labels are one.
+ */
+static PyObject *pack_entries(struct pass *pass, const struct tally *tally, const uint32_t *order,
+			      struct packed_stacks *stacks, struct packed_entry *rows)
+{
+	owned PyObject *owners = PyList_New((Py_ssize_t)tally->entries.count);
+	scoped(intmap_free) struct intmap last_of_thread = { 0 }; /* its place in `order` */
+
+	for (const uint32_t *at = order; owners && at < order + tally->entries.count; at++) {
+		const struct profile_entry *entry = tally->entries.items[*at];
+		const uint32_t *last =
+			intmap_put(&last_of_thread, (uintptr_t)entry->thread, (void *)at);
+		bool is_alike = last && tally->entries.items[*last]->comm == entry->comm &&
+				!tally->weight->label_count;
+		PyObject *owner = is_alike ? Py_NewRef(PyList_GET_ITEM(owners, last - order))
+					   : new_owner(pass, tally->weight, entry);
+
+		if (!owner)
+			return NULL;
+		PyList_SET_ITEM(owners, at - order, owner);
+		*rows++ = (struct packed_entry){ entry->amount.weight, entry->amount.count,
+						 packed_stacks_add(stacks, entry->stack),
+						 entry->stack ? entry->stack->depth : 0 };
+	}
+	return Py_XNewRef(owners);
+}
+
+/* The members of a Profile, but for its stacks. */
+static PyObject *new_profile(struct pass *pass, const struct tally *tally,
+			     struct packed_stacks *stacks)
 {
 	static const char *const units[] = {
 		[UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes"
 	};
-	owned PyObject *entries = PyList_New(0);
+	autofree uint32_t *order = order_entries(tally);
 
-	vec_each(entry, &tally->entries)
-		if (!entries || !append_new(entries, new_entry(pass, tally->weight, *entry)))
-			return NULL;
-	return named_tuple(
-		pass, "Profile",
-		Py_BuildValue("OsKKO", name_object(pass, tally->event ? tally->event->name : NULL),
-			      units[tally->weight->unit], (unsigned long long)tally->total.weight,
-			      (unsigned long long)tally->unobserved.weight, entries));
+	malloc_trim(0); /* what sorting took */
+
+	owned PyObject *rows = PyBytes_FromStringAndSize(
+		NULL, (Py_ssize_t)(tally->entries.count * sizeof(struct packed_entry)));
+
+	if (!rows)
+		return NULL;
+	return Py_BuildValue(
+		"OsKKON", name_object(pass, tally->event ? tally->event->name : NULL),
+		units[tally->weight->unit], (unsigned long long)tally->total.weight,
+		(unsigned long long)tally->unobserved.weight, rows,
+		pack_entries(pass, tally, order, stacks, (void *)PyBytes_AS_STRING(rows)));
 }
 
-static PyObject *weigh(struct pass *pass, const char *name, const char *event)
+static PyObject *weigh(struct pass *pass, const char *name, const char *event,
+		       struct packed_stacks *stacks)
 {
 	struct profile_options kept = { KEEP_COMM | KEEP_THREAD | KEEP_STACK, ALL_LABELS,
 					.chosen_event = event };
@@ -102,9 +155,25 @@ static PyObject *weigh(struct pass *pass, const char *name, const char *event)
 	owned PyObject *list = PyList_New(0);
 
 	for (size_t i = 0; list && i < tallies.count; i++)
-		if (!append_new(list, new_profile(pass, &tallies.items[i])))
+		if (!append_new(list, new_profile(pass, &tallies.items[i], stacks)))
 			return NULL;
-	return pass_check(pass, NULL) ? Py_XNewRef(list) : NULL;
+	return Py_XNewRef(list);
+}
+
+/* The entries have been freed by the time that the stacks are copied. */
+static PyObject *weigh_and_pack(PyObject *options, PyObject *warnings, const char *weight,
+				const char *event)
+{
+	scoped(pass_close) struct pass pass = { 0 };
+	scoped(packed_stacks_free) struct packed_stacks packed = { 0 };
+	owned PyObject *list =
+		pass_open(&pass, options, warnings) ? weigh(&pass, weight, event, &packed) : NULL;
+
+	malloc_trim(0);
+
+	owned PyObject *stacks = list ? packed_stacks_object(&packed, &pass) : NULL;
+
+	return stacks && pass_check(&pass, NULL) ? PyTuple_Pack(2, list, stacks) : NULL;
 }
 
 PyObject *read_profiles(PyObject *module, PyObject *arguments)
@@ -116,7 +185,9 @@ PyObject *read_profiles(PyObject *module, PyObject *arguments)
 			      &weight, &event))
 		return NULL;
 
-	scoped(pass_close) struct pass pass = { 0 };
+	PyObject *found = weigh_and_pack(options, warnings, weight, event);
 
-	return pass_open(&pass, options, warnings) ? weigh(&pass, weight, event) : NULL;
+	/* Python's objects do not come from malloc(), and so could not use what it keeps. */
+	malloc_trim(0);
+	return found;
 }

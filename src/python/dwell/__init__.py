@@ -144,7 +144,8 @@ class Recording:
     ) -> Profile:
         """`weight` is as --weight takes it. Name the `event` if it weighs several apart."""
         messages: list[str] = []
-        found = _native.profiles(self._with(filters), messages, weight, event)
+        members, stacks = _native.profiles(self._with(filters), messages, weight, event)
+        found = [Profile(*each, stacks) for each in members]
         _warn(messages)
         if event is None:
             chosen = [profile for profile in found if profile.total] or found[:1]
@@ -153,7 +154,6 @@ class Recording:
         if len(chosen) != 1:
             names = ", ".join(repr(profile.event) for profile in found)
             raise Error(f"under the weight {weight}, `event` must be one of {names}")
-        chosen[0].entries.sort(key=lambda entry: -entry.weight)
         return chosen[0]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from dwell._types import Profile, Sample
+from dwell._types import Sample, Stacks
 
 VERSION: str
 
@@ -17,4 +17,4 @@ def samples(
 ) -> None: ...
 def profiles(
     options: dict[str, Any], warnings: list[str], weight: str, event: str | None, /
-) -> list[Profile]: ...
+) -> tuple[list[tuple[Any, Any, int, int, bytes, Any]], Stacks]: ...

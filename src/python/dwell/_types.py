@@ -1,6 +1,12 @@
 """What a recording yields. The extension fills these in by position."""
 
+import struct
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
+
+# An entry's weight and spans, where its stack starts among the calls, and its depth.
+_ROW = struct.Struct("=QQII")
 
 
 class Error(Exception):
@@ -48,17 +54,46 @@ class Entry(NamedTuple):
     labels: dict[str, str | int]  # such as "syscall", "file" or "state"
 
 
-class Profile(NamedTuple):
+class Stacks(NamedTuple):
+    frames: list[Frame]
+    names: list[str]  # of those frames, as folded stacks have them
+    calls: bytes  # indexes into both, stack after stack, leaf first
+    code: Literal["H", "I"]  # their type
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Its entries stay packed until they are asked for, as there may be millions."""
+
     event: str | None  # None if the weight is of no one event
     unit: Literal["count", "nanoseconds", "bytes"]
     total: int
     unobserved: int  # the part of the total whose start or end the recording does not show
-    entries: list[Entry]  # heaviest first
+    _rows: bytes = field(repr=False)
+    _owners: list[tuple[int, int, str, dict[str, str | int]]] = field(repr=False)
+    _stacks: Stacks = field(repr=False)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """Heaviest first."""
+        frames, calls = self._stacks.frames, memoryview(self._stacks.calls).cast(self._stacks.code)
+        stacks: dict[tuple[int, int], tuple[Frame, ...]] = {}
+        entries = []
+        for row, owner in zip(_ROW.iter_unpack(self._rows), self._owners, strict=True):
+            weight, spans, start, depth = row
+            pid, tid, comm, labels = owner
+            if (start, depth) not in stacks:
+                stacks[start, depth] = tuple([frames[at] for at in calls[start : start + depth]])
+            entries.append(Entry(weight, spans, pid, tid, comm, stacks[start, depth], {**labels}))
+        return entries
 
     def folded(self) -> dict[tuple[str, ...], int]:
         """The weight of each path of function names, outermost first, and heaviest first."""
+        names, calls = self._stacks.names, memoryview(self._stacks.calls).cast(self._stacks.code)
         weights: dict[tuple[str, ...], int] = {}
-        for entry in self.entries:
-            path = tuple(frame.function or "[unknown]" for frame in reversed(entry.stack))
-            weights[path] = weights.get(path, 0) + entry.weight
-        return dict(sorted(weights.items(), key=lambda item: -item[1]))
+        for weight, _, start, depth in _ROW.iter_unpack(self._rows):
+            path = tuple([names[at] for at in calls[start : start + depth][::-1]])
+            weights[path] = weights.get(path, 0) + weight
+        if len(weights) == len(self._owners):  # none were added up, so they are still in order
+            return weights
+        return {path: weights[path] for path in sorted(weights, key=lambda path: -weights[path])}

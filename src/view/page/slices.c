@@ -62,16 +62,31 @@ static size_t join_slices(struct slice_list *list)
 	return count - kept;
 }
 
-void slicer_coarsen(struct slicer *slicer)
-{
-	slicer->shift++;
-	vec_each(series, &slicer->sliced)
-		slicer->later_slices -= join_slices((*series)->slices);
-}
-
 static size_t list_size(size_t capacity)
 {
 	return sizeof(struct slice_list) + capacity * sizeof(struct slice);
+}
+
+/* Into a new block: one that shrank in place would pin down the room that it gave up. */
+static void shrink_list(struct series *series)
+{
+	struct slice_list *old = series->slices;
+	uint32_t capacity = MAX(old->count, FIRST_CAPACITY);
+
+	if (capacity > old->capacity / 2)
+		return;
+	series->slices = xmemdup(old, list_size(capacity));
+	series->slices->capacity = capacity;
+	free(old);
+}
+
+void slicer_coarsen(struct slicer *slicer)
+{
+	slicer->shift++;
+	vec_each(series, &slicer->sliced) {
+		slicer->later_slices -= join_slices((*series)->slices);
+		shrink_list(*series);
+	}
 }
 
 static NEVER_INLINE void insert_slice(struct slicer *slicer, struct series *series,

@@ -75,32 +75,36 @@ static void group_entries(struct builder *builder)
 	struct row_table *table = &builder->table;
 	const struct table_options *options = &table->options;
 	scoped(hashset_free) struct hashset groups = { 0 };
-	VEC(uint32_t) chosen = { 0 };
 
 	for (size_t i = 0; i < options->tally_count; i++)
+		table->entry_count += options->tallies[i]->entries.count;
+
+	autofree struct row_group **chosen = xcalloc(table->entry_count, sizeof(void *));
+	uint32_t taken = 0;
+
+	for (size_t i = 0, next = 0; i < options->tally_count; i++)
 		vec_each(entry, &options->tallies[i]->entries) {
 			struct row_group *group =
 				group_of(builder, &groups, options->tallies[i], *entry);
 
 			group->entry_count++;
-			vec_push(&chosen, group->index);
+			chosen[next++] = group;
 		}
 	vec_each(group, &builder->groups) {
-		(*group)->first_entry = (uint32_t)table->entry_count;
-		table->entry_count += (*group)->entry_count;
+		(*group)->first_entry = taken;
+		taken += (*group)->entry_count;
 		(*group)->entry_count = 0;
 	}
 	table->entries = xcalloc(table->entry_count, sizeof(*table->entries));
 	builder->tally_of_entry = xcalloc(table->entry_count, sizeof(*builder->tally_of_entry));
 	for (uint32_t i = 0, next = 0; i < options->tally_count; i++)
 		vec_each(entry, &options->tallies[i]->entries) {
-			struct row_group *group = builder->groups.items[chosen.items[next++]];
+			struct row_group *group = chosen[next++];
 			uint32_t at = group->first_entry + group->entry_count++;
 
 			table->entries[at] = *entry;
 			builder->tally_of_entry[at] = i;
 		}
-	vec_free(&chosen);
 }
 
 static void enter_group(struct builder *builder, struct row_group *group)

@@ -193,3 +193,8 @@ const struct stack *frames_stack(struct frames *frames, const struct stack_key *
 	pthread_mutex_unlock(&frames->lock);
 	return stack;
 }
+
+void frames_forget_stacks(struct frames *frames)
+{
+	hashset_free(&frames->stacks);
+}

@@ -37,3 +37,6 @@ static inline bool stack_matches(const void *item, const void *wanted)
 }
 
 const struct stack *frames_stack(struct frames *frames, const struct stack_key *key, uint64_t hash);
+/* Frees the index of the stacks so far, which live on. A later one may be the twin of one of them.
+ */
+void frames_forget_stacks(struct frames *frames);

@@ -189,6 +189,7 @@ struct error *pipeline_run(struct session *session, struct consumer *const *list
 		if (consumers[i]->finish)
 			TRY(consumers[i]->finish(consumers[i]));
 	measure(pipeline); /* Finishing may have looked up more. */
+	frames_forget_stacks(pipeline->frames);
 	gaps_report(session, &pipeline->tally);
 	filter_tell_misses(session->filter, session->reporter);
 	if (!pipeline->has_own_depth && pipeline->tally.deep_stacks)

@@ -21,6 +21,22 @@ struct entry_key {
 	const union label_value *values; /* the texts, then the labels; zero where not kept */
 };
 
+/* An entry of a fold that workers share, whose spans come in no order. */
+struct unordered_entry {
+	uint64_t first_time, first_position;
+	struct profile_entry entry;
+};
+
+static inline struct unordered_entry *unordered(const struct profile_entry *entry)
+{
+	return container_of(entry, struct unordered_entry, entry);
+}
+
+static inline bool is_unordered(const struct fold *fold)
+{
+	return fold->whole.sink.for_batch;
+}
+
 /* A tally's entries. */
 struct entry_index {
 	struct hashset all;
@@ -90,8 +106,10 @@ static NEVER_INLINE void remember_first(struct fold_tables *tables, struct profi
 	const struct sample *sample = span->sample;
 	bool has_nameless = false;
 
-	entry->first_time = span->end;
-	entry->first_position = tables->position;
+	if (is_unordered(tables->fold)) {
+		unordered(entry)->first_time = span->end;
+		unordered(entry)->first_position = tables->position;
+	}
 	entry->first_thread = span->thread;
 	if (!sample || !stack)
 		return;
@@ -108,9 +126,15 @@ static NEVER_INLINE void remember_first(struct fold_tables *tables, struct profi
 static struct profile_entry *add_entry(struct fold_tables *tables, size_t tally, uint64_t hash,
 				       const struct profile_entry *model)
 {
-	struct profile_entry *entry = arena_copy(&tables->arena, model, sizeof(*model));
+	struct profile_entry *entry =
+		is_unordered(tables->fold)
+			? &((struct unordered_entry *)arena_alloc(&tables->arena,
+								  sizeof(struct unordered_entry)))
+				   ->entry
+			: arena_alloc(&tables->arena, sizeof(*entry));
 	size_t value_count = tables->fold->value_count;
 
+	*entry = *model;
 	if (value_count) {
 		entry->texts = arena_copy(&tables->arena, model->texts,
 					  value_count * sizeof(*model->texts));
@@ -233,6 +257,14 @@ ALWAYS_INLINE size_t count_span(struct fold_tables *tables, const struct span *s
 	return index;
 }
 
+static inline bool comes_first(const struct profile_entry *entry, uint64_t time, uint64_t position)
+{
+	const struct unordered_entry *known = unordered(entry);
+
+	return unlikely(time <= known->first_time) &&
+	       (time < known->first_time || position < known->first_position);
+}
+
 static void add_span(struct span_sink *sink, const struct span *span, struct resolver *resolver)
 {
 	struct fold_tables *tables = container_of(sink, struct fold_tables, sink);
@@ -241,8 +273,7 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 	struct profile_entry *entry = find_entry(tables, tally, span, resolver);
 
 	amount_add(&entry->amount, (struct amount){ span->weight, 1U + span->repeats });
-	if (unlikely(span->end <= entry->first_time) && tables != &fold->whole &&
-	    (span->end < entry->first_time || tables->position < entry->first_position))
+	if (tables != &fold->whole && comes_first(entry, span->end, tables->position))
 		remember_first(tables, entry, span);
 	if (unlikely(fold->observer))
 		fold->observer->add(fold->observer, tally, entry, span, span->weight);
@@ -256,11 +287,6 @@ static void set_aside(struct span_sink *sink, const struct span *span, struct re
 
 	if (observer)
 		observer->add(observer, tally, NULL, span, span->weight);
-}
-
-static int compare_firsts(const struct profile_entry *a, const struct profile_entry *b)
-{
-	return ORDER(a->first_time, b->first_time) ?: ORDER(a->first_position, b->first_position);
 }
 
 static void merge_entry(struct fold_tables *whole, size_t tally, const struct profile_entry *own)
@@ -278,15 +304,15 @@ static void merge_entry(struct fold_tables *whole, size_t tally, const struct pr
 
 	if (entry) {
 		amount_add(&entry->amount, own->amount);
-		if (compare_firsts(entry, own) < 0)
+		if (!comes_first(entry, unordered(own)->first_time, unordered(own)->first_position))
 			return;
-		entry->first_time = own->first_time;
-		entry->first_position = own->first_position;
 		entry->first_thread = own->first_thread;
 		entry->lacks_stack = own->lacks_stack;
 	} else {
 		entry = add_entry(whole, tally, hash, own);
 	}
+	unordered(entry)->first_time = unordered(own)->first_time;
+	unordered(entry)->first_position = unordered(own)->first_position;
 	entry->first_maps = copy_maps(&whole->arena, own->first_maps);
 }
 
@@ -343,12 +369,12 @@ static void sort_by_first(struct tally *tally)
 	autofree uint32_t *order = xreallocarray(NULL, count, sizeof(*order));
 
 	for (size_t i = 0; i < count; i++) {
-		keys[i] = entries[i]->first_position;
+		keys[i] = unordered(entries[i])->first_position;
 		order[i] = (uint32_t)i;
 	}
 	radix_sort(keys, order, count);
 	for (size_t i = 0; i < count; i++)
-		keys[i] = entries[order[i]]->first_time;
+		keys[i] = unordered(entries[order[i]])->first_time;
 	radix_sort(keys, order, count);
 	for (size_t i = 0; i < count; i++) {
 		tally->entries.items[i] = entries[order[i]];

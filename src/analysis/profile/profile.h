@@ -70,7 +70,6 @@ struct profile_entry {
 	const union label_value *labels; /* by their place in the weight, up to the last one kept */
 
 	/* Of its first span, by the time of its end and then by its place in the pass: */
-	uint64_t first_time, first_position;
 	const struct thread *first_thread;
 	/* Those that its call chain runs through, up to a NULL; or NULL if all frames have names.
 	 */

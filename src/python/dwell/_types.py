@@ -91,9 +91,12 @@ class Profile:
         """The weight of each path of function names, outermost first, and heaviest first."""
         names, calls = self._stacks.names, memoryview(self._stacks.calls).cast(self._stacks.code)
         weights: dict[tuple[str, ...], int] = {}
-        for weight, _, start, depth in _ROW.iter_unpack(self._rows):
+        weight = 0
+        for own, _, start, depth in _ROW.iter_unpack(self._rows):
+            weight = weight if own == weight else own  # equal ones share an object
             path = tuple([names[at] for at in calls[start : start + depth][::-1]])
-            weights[path] = weights.get(path, 0) + weight
+            known = weights.get(path)
+            weights[path] = weight if known is None else known + weight
         if len(weights) == len(self._owners):  # none were added up, so they are still in order
             return weights
         return {path: weights[path] for path in sorted(weights, key=lambda path: -weights[path])}

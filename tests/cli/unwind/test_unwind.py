@@ -268,8 +268,8 @@ GUEST_DUMP = 12288
 GUEST_SCRIPT = """
 for program in /lab/paths*; do
     name=${{program#/lab/}}
-    perf record -q --no-bpf-event -e cpu-clock:u -F {rate} --call-graph dwarf,{dump} -o $name.data \\
-        $program {units} {scenes}
+    perf record -q --no-bpf-event -e cpu-clock:u -F {rate} --call-graph dwarf,{dump} \\
+        -o $name.data $program {units} {scenes}
 done
 perf record -q --no-bpf-event -e cpu-clock:u -F 1500 -g -o chains.data /lab/paths 4 calls plt
 for file in /lab/paths* /usr/lib/*/libc.so.6 /usr/lib/*-linux-*/ld*.so.?; do

@@ -59,9 +59,12 @@ ALWAYS_INLINE struct run follow(const struct event_index *index, const uint8_t *
 		last_time = time;
 		pos += size;
 	}
-	return (struct run){ start, pos, .last_time = last_time,
+	return (struct run){ start,
+			     pos,
+			     .last_time = last_time,
 			     .streak_length = length >= SHORTEST_STREAK ? (uint16_t)length : 0,
-			     .has_user_samples = has_user_samples };
+			     .has_user_samples = has_user_samples,
+			     .thread = thread };
 }
 
 /* Empty unless a whole sample with a time is at `pos`. */

@@ -33,6 +33,7 @@ struct recording {
 	/* The latest record came after all of the merge's with this time and run number, or less.
 	 */
 	uint64_t passed_time, passed_number;
+	bool has_declined_streak;
 	/* Of samples in streaks. */
 	atomic_uint_fast64_t orphans, missing_user_chains;
 };
@@ -338,19 +339,23 @@ static struct error *damaged(const struct recording *recording, const struct chu
 			       record_type_name(record->type), fault));
 }
 
-/* Decodes the first sample of the streak that is next. False if it must go sample by sample. */
-static NEVER_INLINE bool peek_at_streak(struct recording *recording, struct record *first)
+/* It touches none of the streak's bytes, whose pages are for a worker to fault in. */
+static NEVER_INLINE bool announce_streak(struct recording *recording, struct record *first)
 {
 	struct run *run = recording->heap.runs[0];
-	bool swap = recording->header.swap;
+	const uint8_t *thread = (const uint8_t *)&run->thread;
+	bool swap = recording->header.swap, is_declined = recording->has_declined_streak;
 
+	recording->has_declined_streak = false;
 	run->time = recording->heap.times[0];
-	record_start(first, run->pos, swap);
-	first->event = event_of_sample(&recording->scanner.events, first->bytes, first->size, swap);
-	if (run->time < recording->last_time || !first->event || sample_decode(first, swap))
+	if (is_declined || run->time < recording->last_time)
 		return false;
-	recording->last_time = recording->passed_time = run->time;
-	recording->passed_number = run->number;
+	*first = (struct record){ .type = PERF_RECORD_SAMPLE,
+				  .misc = run->has_user_samples ? PERF_RECORD_MISC_USER : 0,
+				  .time = run->time,
+				  .pid = (int32_t)load_u32(thread, swap),
+				  .tid = (int32_t)load_u32(thread + sizeof(uint32_t), swap) };
+	recording->has_declined_streak = true; /* until it is taken */
 	return true;
 }
 
@@ -358,6 +363,9 @@ struct run recording_take_streak(struct recording *recording)
 {
 	struct run streak = *recording->heap.runs[0];
 
+	recording->has_declined_streak = false;
+	recording->last_time = recording->passed_time = streak.time;
+	recording->passed_number = streak.number;
 	run_heap_remove_first(&recording->heap);
 	return streak;
 }
@@ -368,12 +376,12 @@ static bool has_passed(const struct recording *recording, const struct run *run,
 	       (time == recording->passed_time && run->number <= recording->passed_number);
 }
 
-void recording_close_streak(struct recording *recording, struct run *streak, bool keeps_only_first)
+void recording_close_streak(struct recording *recording, struct run *streak)
 {
 	bool swap = recording->header.swap;
 	struct run rest = *streak;
 
-	if (keeps_only_first || !has_passed(recording, streak, streak->last_time)) {
+	if (!has_passed(recording, streak, streak->last_time)) {
 		streak->end = streak->pos;
 		streak->streak_length = 0;
 		do {
@@ -382,7 +390,7 @@ void recording_close_streak(struct recording *recording, struct run *streak, boo
 			if (++streak->streak_length < rest.streak_length)
 				rest.time = sort_time(&recording->scanner.events, streak->end,
 						      load_u16(streak->end + 6, swap), swap);
-		} while (!keeps_only_first && has_passed(recording, streak, rest.time));
+		} while (has_passed(recording, streak, rest.time));
 	}
 	recording->last_time = MAX(recording->last_time, streak->last_time);
 	recording->totals.records[PERF_RECORD_SAMPLE] += streak->streak_length;
@@ -505,7 +513,8 @@ ALWAYS_INLINE struct error *next_record(struct recording *recording, struct reco
 		uint64_t cookie;
 
 		if (likely(heap->count && heap->times[0] <= recording->release_until)) {
-			if (heap->runs[0]->streak_length > 1 && peek_at_streak(recording, record)) {
+			if (heap->runs[0]->streak_length > 1 &&
+			    announce_streak(recording, record)) {
 				*state = READ_STREAK;
 				return NULL;
 			}

@@ -28,7 +28,7 @@ struct recording_totals {
 
 enum read_state {
 	READ_RECORD,
-	READ_STREAK, /* the record is the first sample of a streak; see recording_take_streak() */
+	READ_STREAK, /* the record has only its thread and time; see recording_take_streak() */
 	READ_IDLE,   /* a pipe has nothing for now; the next call waits */
 	READ_END,
 };
@@ -54,13 +54,16 @@ void recording_prepare(struct recording *recording, unsigned threads, bool takes
 struct error *recording_next(struct recording *recording, struct record *record,
 			     enum read_state *state);
 
-/* After READ_STREAK: takes the streak out of the merge, which goes on with other records. */
+/*
+ * After READ_STREAK: takes the streak out of the merge, which goes on with other records. If it is
+ * not taken, its first sample comes next. Its record's level is the user's if any sample's is.
+ */
 struct run recording_take_streak(struct recording *recording);
 /*
- * Keeps of a taken streak what comes before the latest record, or else its first sample alone. The
- * rest goes back into the merge. Close each by the next record that is no sample, or by the end.
+ * Keeps of a taken streak what comes before the latest record. The rest goes back into the merge.
+ * Close each by the next record that is no sample, or by the end.
  */
-void recording_close_streak(struct recording *recording, struct run *streak, bool keeps_only_first);
+void recording_close_streak(struct recording *recording, struct run *streak);
 /* Samples of one event, address and CPU can come as the first of them, with all their periods. */
 enum summed_samples {
 	SUM_NONE,

@@ -21,5 +21,7 @@ struct run {
 	uint64_t number;	  /* in file order, which decides between equal times */
 	enum run_kind kind;
 	uint16_t streak_length; /* in samples; 0 if it is no streak */
-	bool has_user_samples;	/* if it is one */
+	/* If it is one: */
+	bool has_user_samples;
+	uint64_t thread; /* the pid and tid, as the samples hold them */
 };

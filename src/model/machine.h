@@ -100,10 +100,10 @@ static inline void machine_place(struct recorded_machine *machine, struct task *
 		machine_place_as_is(machine, task, sample);
 }
 
-/* After a sample was placed: whether more of them, with no other record between, would be alike. */
+/* Whether placing the sample would change nothing, so that more like it would be placed alike. */
 static inline bool machine_is_settled(const struct recorded_machine *machine,
-				      const struct task *task, bool has_user_samples)
+				      const struct task *task, const struct record *sample)
 {
 	return task->changes == machine->changes &&
-	       !(task->process->is_in_exec && has_user_samples);
+	       !(task->process->is_in_exec && record_cpumode(sample) == PERF_RECORD_MISC_USER);
 }

@@ -134,12 +134,7 @@ static void take_streak(struct batch_reader *reader, struct streak *streak)
 	/* What lies at an address of JIT code depends on the time. */
 	if (reader->demand.takes_sums)
 		streak->summed = reader->machine.has_jit ? SUM_KERNELS : SUM_ALL;
-	if (machine_is_settled(&reader->machine, streak->task, streak->run.has_user_samples)) {
-		streaks_open(&reader->open, reader->recording, streak, &reader->waiting);
-		return;
-	}
-	recording_close_streak(reader->recording, &streak->run, true);
-	vec_push(&reader->waiting, *streak);
+	streaks_open(&reader->open, reader->recording, streak, &reader->waiting);
 }
 
 /* For a record that opens or closes a streak. What comes of it waits its turn. */
@@ -243,6 +238,9 @@ static struct error *read_records(struct batch_reader *reader, struct raw_batch 
 				? machine_task(&reader->machine, record->pid, record->tid)
 				: NULL;
 
+		if (unlikely(state == READ_STREAK) && task &&
+		    !machine_is_settled(&reader->machine, task, record))
+			continue;
 		fullness->bytes += record->size;
 		if (likely(state == READ_RECORD &&
 			   !(task ? task->open_streak : reader->open.all.count))) {

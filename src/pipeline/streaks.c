@@ -9,7 +9,7 @@ void streaks_close_of(struct open_streaks *open, struct recording *recording, st
 {
 	struct streak *streak = &open->all.items[task->open_streak - 1];
 
-	recording_close_streak(recording, &streak->run, false);
+	recording_close_streak(recording, &streak->run);
 	vec_push(closed, *streak);
 	*streak = open->all.items[--open->all.count];
 	streak->task->open_streak = task->open_streak;

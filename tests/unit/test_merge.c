@@ -103,7 +103,7 @@ static void close_streak(struct recording *recording, struct run *streak, uint64
 	static struct record samples[LONGEST_STREAK];
 	size_t count;
 
-	recording_close_streak(recording, streak, false);
+	recording_close_streak(recording, streak);
 	assert_succeeds(recording_decode_streak(recording, streak, SUM_NONE, samples,
 						sizeof(*samples), &count));
 	assert_int_equal(count, streak->streak_length);

@@ -156,18 +156,31 @@ static int compare_threads(const void *a, const void *b)
 		     ((const struct target_thread *)b)->tid);
 }
 
+/* One that is forked meanwhile is a new child, which attach_complete() finds. */
+static void adopt_earlier_children(struct target *target)
+{
+	vec_each(pid, &target->earlier_children)
+		add_process(target, *pid);
+	target->earlier_children.count = 0;
+}
+
 static struct error *resolve_threads(const struct target_options *options, pid_t workload,
 				     struct target *target)
 {
+	if (options->descendants && !options->pids)
+		return error_new("--descendants takes in those of the processes that -p names, "
+				 "so it needs -p");
 	if (options->pids || options->tids) {
 		if (options->all_cpus)
 			return error_new("-a watches every process, so it cannot go with -p or -t");
 		target->kind = TARGET_TASKS;
 		TRY(add_tasks(target, options->pids, "process", add_process));
 		TRY(add_tasks(target, options->tids, "thread", add_thread));
+		find_earlier_children(target);
+		if (options->descendants)
+			adopt_earlier_children(target);
 		/* A thread named twice would be counted twice. */
 		vec_sort_distinct(&target->threads, compare_threads);
-		find_earlier_children(target);
 		/* -t means these threads alone. */
 		target->inherit = options->pids && !options->no_inherit;
 	} else if (options->all_cpus || options->cpus || !workload) {

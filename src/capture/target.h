@@ -8,6 +8,7 @@
 struct target_options {
 	const char *pids, *tids, *cpus; /* -p, -t and -C; or NULL */
 	bool all_cpus;			/* -a */
+	bool descendants;		/* with -p: those that are already running too */
 	bool no_inherit;		/* leave out the threads and processes that start later */
 };
 

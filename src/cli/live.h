@@ -24,6 +24,8 @@ struct error *parse_size(const char *text, uint64_t plain_unit, uint64_t *size);
 /* Takes a struct target_options. Each command has its own row for `no_inherit`. */
 #define TARGET_OPTIONS(target) \
 	OPTION_STRING('p', "pid", "LIST", &(target)->pids, "watch these running processes"), \
+	OPTION_FLAG(0, "descendants", &(target)->descendants, \
+		    "with -p, also their descendants that are already running"), \
 	OPTION_STRING('t', "tid", "LIST", &(target)->tids, "watch these running threads"), \
 	OPTION_FLAG('a', "all-cpus", &(target)->all_cpus, \
 		    "watch the whole system (the default with no command)"), \

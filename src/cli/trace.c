@@ -16,6 +16,10 @@ struct trace_command {
 	bool summary_only, with_summary;
 };
 
+#define NO_PATHS_OPTION(capture)                                                                   \
+	OPTION_FLAG(0, "no-paths", &(capture)->no_paths,                                           \
+		    "capture no paths, and so name no descriptors")
+
 static struct error *add_selection(void *target, const char *value)
 {
 	selection_add(target, value);
@@ -84,8 +88,7 @@ static struct error *parse(struct trace_command *command, struct arguments *argu
 		RING_OPTION(&command->record),
 		OPTION_UNSIGNED('D', "delay", "MS", &command->record.delay_ms,
 				"wait this long before tracing"),
-		OPTION_FLAG(0, "no-paths", &command->capture.no_paths,
-			    "capture no paths, and so name no descriptors"),
+		NO_PATHS_OPTION(&command->capture),
 		OPTION_FLAG(0, "buffers", &command->capture.buffers,
 			    "also capture the first bytes that each write is given"),
 		INPUT_OPTIONS(&command->input),
@@ -204,13 +207,14 @@ static struct error *trace_live(struct trace_command *command, struct invocation
 /* The user's own events follow these, as in perf. */
 static struct error *add_calls_first(void *self, struct record_options *options)
 {
+	struct trace_capture *capture = self;
 	struct event_list given = options->events;
 
 	options->events = (struct event_list){ 0 };
+	capture->cpus = options->target.cpus;
 
 	struct error *error =
-		trace_add_events(&options->events, &(struct syscall_selection){ 0 },
-				 &(struct trace_capture){ .cpus = options->target.cpus });
+		trace_add_events(&options->events, &(struct syscall_selection){ 0 }, capture);
 
 	vec_each(event, &given.all)
 		vec_push(&options->events.all, *event);
@@ -220,10 +224,14 @@ static struct error *add_calls_first(void *self, struct record_options *options)
 
 static struct error *trace_record(struct invocation *invocation)
 {
+	struct trace_capture capture = { 0 };
+	const struct option options[] = { NO_PATHS_OPTION(&capture), OPTION_END };
+
 	invocation->arguments.words++;
 	invocation->arguments.count--;
 	return record_command("trace record",
-			      &(struct record_additions){ .settle = add_calls_first }, invocation);
+			      &(struct record_additions){ options, add_calls_first, &capture },
+			      invocation);
 }
 
 static bool starts_with_record(const struct arguments *arguments)

@@ -12,7 +12,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/outbuf.h"
 #include "base/text.h"
 #include "capture/host_description.h"
 #include "capture/kernel_files.h"
@@ -393,20 +392,13 @@ static struct error *attach_again(struct attacher *attacher, const struct report
 
 static void tell_of_earlier_children(const struct target *target, const struct reporter *reporter)
 {
-	scoped(outbuf_free) struct outbuf pids = { 0 };
 	size_t count = target->earlier_children.count;
 
-	if (!count)
-		return;
-	vec_each(pid, &target->processes)
-		out_printf(&pids, "%s%d", pids.size ? "," : "", *pid);
-	vec_each(pid, &target->earlier_children)
-		out_printf(&pids, ",%d", *pid);
-	report_warning(reporter,
-		       "%zu child process%s already running, and %s not watched; to watch the "
-		       "whole family, use -p %s",
-		       count, count == 1 ? " was" : "es were", count == 1 ? "is" : "are",
-		       outbuf_string(&pids));
+	if (count)
+		report_warning(reporter,
+			       "%zu child process%s already running, and %s not watched; to watch "
+			       "the whole family, add --descendants",
+			       count, count == 1 ? " was" : "es were", count == 1 ? "is" : "are");
 }
 
 struct error *attach_complete(struct target *target, const struct attached_events *sets,

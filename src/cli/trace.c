@@ -148,11 +148,11 @@ static struct error *trace_file(struct trace_command *command, const struct argu
 	const struct sink *sink;
 
 	if (operands->count || live->target.all_cpus || live->target.no_inherit ||
-	    live->ring_size || live->delay_ms || command->capture.no_paths ||
-	    command->capture.buffers)
+	    live->target.descendants || live->ring_size || live->delay_ms ||
+	    command->capture.no_paths || command->capture.buffers)
 		return error_new(
 			"-i reads a recording, so it goes with no command, nor with -a, -m, "
-			"-D, --no-inherit, --no-paths or --buffers");
+			"-D, --descendants, --no-inherit, --no-paths or --buffers");
 	command->input.pipeline.filter = (struct filter_options){ .pids = live->target.pids,
 								  .tids = live->target.tids,
 								  .cpus = live->target.cpus };

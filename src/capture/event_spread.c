@@ -18,9 +18,7 @@ static char *copy_text(const char *text)
 	return text ? xstrdup(text) : NULL;
 }
 
-/* It counts only while its group does, so it takes the CPUs of `host`. */
-static void add_copy(struct event_list *list, const struct live_event *event,
-		     const struct live_event *host)
+struct live_event event_copy(const struct live_event *event)
 {
 	struct live_event copy = *event;
 
@@ -29,7 +27,21 @@ static void add_copy(struct event_list *list, const struct live_event *event,
 	copy.filter = copy_text(event->filter);
 	copy.unit = copy_text(event->unit);
 	copy.pmu = copy_text(event->pmu);
+	copy.cgroup = copy_text(event->cgroup);
+	copy.group_name = copy_text(event->group_name);
 	copy.cpus = (cpu_list){ 0 };
+	vec_each(cpu, &event->cpus)
+		vec_push(&copy.cpus, *cpu);
+	return copy;
+}
+
+/* It counts only while its group does, so it takes the CPUs of `host`. */
+static void add_copy(struct event_list *list, const struct live_event *event,
+		     const struct live_event *host)
+{
+	struct live_event copy = event_copy(event);
+
+	copy.cpus.count = 0;
 	vec_each(cpu, &host->cpus)
 		vec_push(&copy.cpus, *cpu);
 	copy.is_uncore = host->is_uncore;

@@ -3,6 +3,8 @@
 
 #include "capture/events.h"
 
+/* Of one that is not open. */
+struct live_event event_copy(const struct live_event *event);
 /*
  * Makes groups of the events from `first` on. The kernel's groups cannot span PMUs, so each kind of
  * core or box gets its own, with a copy of the events that belong to none. `name` may be empty.

@@ -185,6 +185,7 @@ void events_remove(struct event_list *list, size_t index)
 	free(event->filter);
 	free(event->unit);
 	free(event->pmu);
+	free(event->cgroup);
 	vec_free(&event->cpus);
 	memmove(event, event + 1, (--list->all.count - index) * sizeof(*event));
 	list->latest -= list->latest > index;
@@ -196,4 +197,6 @@ void events_free(struct event_list *list)
 		event_break_group(event);
 	truncate_list(list, 0);
 	vec_free(&list->all);
+	free(list->common_cgroup);
+	list->common_cgroup = NULL;
 }

@@ -33,6 +33,7 @@ struct live_event {
 	char *unit;		     /* or NULL */
 	double scale;		     /* a count times this is in `unit` */
 	char *pmu;		     /* as sysfs names it; NULL if the kernel is left to choose */
+	char *cgroup;		     /* that it is confined to; or NULL */
 	cpu_list cpus;		     /* those its PMU counts on; empty for all */
 	struct call_graph call_graph;
 	enum tool_event tool;
@@ -52,6 +53,8 @@ struct live_event {
 	bool is_weak;		   /* :W; its group is broken up if it cannot be opened whole */
 	bool is_optional;	   /* events_open() goes on without it */
 
+	bool is_off; /* by --control, so events_enable() passes over it */
+
 	/* Set by events_open(). */
 	bool is_open;
 	bool is_narrowed;		  /* to user code, as the kernel allowed no more */
@@ -61,6 +64,10 @@ struct live_event {
 struct event_list {
 	VEC(struct live_event) all;
 	size_t latest; /* where the events of the last string start */
+
+	/* See capture/cgroups.h. */
+	char *common_cgroup; /* of a -G before any event; or NULL */
+	size_t cgroups_given, cgroups_spread;
 };
 
 /* Appends the events of a string such as "cycles:u,{cs,faults},sched:*", or none on failure. */

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "capture/cgroups.h"
 #include "capture/core_kinds.h"
 #include "capture/event_terms.h"
 #include "capture/refusal.h"
@@ -19,12 +20,20 @@ static const struct perf_event_attr dispensable[] = {
 	{ .context_switch = 1 },	     /* 4.3 */
 };
 
-static int open_one(const struct perf_event_attr *attr, pid_t tid, int cpu, int group)
+/* `subject` is a thread or, with PERF_FLAG_PID_CGROUP, a cgroup's descriptor. */
+static int open_with(const struct perf_event_attr *attr, int subject, int cpu, int group,
+		     unsigned long flags)
 {
 	/* The kernel writes its own size into an attr that it finds too large. */
 	struct perf_event_attr copy = *attr;
 
-	return (int)syscall(SYS_perf_event_open, &copy, tid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, &copy, subject, cpu, group,
+			    flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+static int open_one(const struct perf_event_attr *attr, pid_t tid, int cpu, int group)
+{
+	return open_with(attr, tid, cpu, group, 0);
 }
 
 static bool kernel_lacks(const struct perf_event_attr *feature)
@@ -121,8 +130,8 @@ static bool kernel_lacks_core_kinds(uint64_t kind)
 	return fd < 0 && (errno == ENOENT || errno == EINVAL);
 }
 
-/* Returns 0 or an errno. */
-static int open_handles(struct live_event *event, const struct target *target)
+/* Returns 0 or an errno. `cgroup` is a descriptor, or -1. */
+static int open_handles(struct live_event *event, const struct target *target, int cgroup)
 {
 	const struct live_event *leader = event_leader(event);
 	struct perf_event_attr attr = event->attr;
@@ -146,7 +155,9 @@ static int open_handles(struct live_event *event, const struct target *target)
 				continue;
 			struct event_handle *handle = &vec_last(&event->handles);
 
-			handle->fd = open_one(&attr, thread->tid, *cpu, group);
+			handle->fd = cgroup < 0 ? open_one(&attr, thread->tid, *cpu, group)
+						: open_with(&attr, cgroup, *cpu, group,
+							    PERF_FLAG_PID_CGROUP);
 			if (handle->fd < 0 && errno != ESRCH)
 				return errno;
 			if (handle->fd >= 0 && ioctl(handle->fd, PERF_EVENT_IOC_ID, &handle->id))
@@ -186,8 +197,11 @@ static struct error *open_event(struct live_event *event, const struct target *t
 {
 	struct perf_event_attr *attr = &event->attr;
 	const struct perf_event_attr asked = *attr;
+	scoped(close_fd) int cgroup = -1;
 	int code;
 
+	if (event->cgroup)
+		TRY(cgroup_open(event->cgroup, &cgroup));
 	/* Most kernels cannot put the counts of an inherited event in its samples. */
 	attr->inherit =
 		target->inherit && !(event_leader(event)->attr.sample_type & PERF_SAMPLE_READ);
@@ -196,7 +210,7 @@ static struct error *open_event(struct live_event *event, const struct target *t
 	if (event->most_precise && attr->type != PERF_TYPE_SOFTWARE)
 		attr->precise_ip = MOST_PRECISE;
 	match_stacks_to_levels(attr);
-	while ((code = open_handles(event, target))) {
+	while ((code = open_handles(event, target, cgroup))) {
 		event_close(event);
 		if (fall_back(event, code))
 			continue;
@@ -250,6 +264,7 @@ struct error *events_open(struct event_list *list, const struct target *target, 
 {
 	scoped(event_close) struct live_event anchors = { 0 };
 
+	TRY(events_check_cgroups(list, target));
 	for (size_t next = 0; next < list->all.count;) {
 		struct live_event *event = &list->all.items[next++], *leader = event_leader(event);
 
@@ -278,7 +293,8 @@ static void tell_leaders(const struct event_list *list, unsigned long request)
 {
 	vec_each(event, &list->all)
 		vec_each(handle, &event->handles)
-			if (!event->is_member && handle->fd >= 0)
+			if (!event->is_member && handle->fd >= 0 &&
+			    !(event->is_off && request == PERF_EVENT_IOC_ENABLE))
 				ioctl(handle->fd, request, 0);
 }
 

@@ -54,7 +54,7 @@ void event_list_print(const struct header *header, const struct event_list_optio
 			out_event(out, event, options);
 		out_char(out, '\n');
 	}
-	if (has_tracepoints && !options->trace_fields)
+	if (has_tracepoints && !options->trace_fields && !options->omits_tip)
 		out_text(out, "# Tip: use 'dwell evlist --trace-fields' to show fields for "
 			      "tracepoint events\n");
 }

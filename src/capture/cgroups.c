@@ -1,0 +1,199 @@
+#include "capture/cgroups.h"
+
+#include <fcntl.h>
+#include <fts.h>
+#include <mntent.h>
+#include <regex.h>
+#include <stdio.h>
+
+#include "base/files.h"
+#include "capture/event_spread.h"
+#include "capture/kernel_files.h"
+
+#define PATTERN_CHARACTERS "{}[]()|*+?^$"
+
+/* The controller is in the unified hierarchy unless one of version 1 has taken it. */
+static struct error *find_hierarchy(char **path)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "r");
+
+	if (!mounts)
+		return error_errno("cannot read /proc/self/mounts");
+	for (const struct mntent *mount; (mount = getmntent(mounts));) {
+		if ((!strcmp(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event")) ||
+		    (!strcmp(mount->mnt_type, "cgroup2") && !*path)) {
+			free(*path);
+			*path = xstrdup(mount->mnt_dir);
+		}
+	}
+	endmntent(mounts);
+	return *path ? NULL : error_new("no cgroup2, nor cgroup with perf_event, is mounted");
+}
+
+struct error *cgroup_open(const char *name, int *fd)
+{
+	autofree char *hierarchy = NULL;
+
+	TRY(find_hierarchy(&hierarchy));
+
+	autofree char *path = xasprintf("%s/%s", hierarchy, name + strspn(name, "/"));
+
+	*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return *fd < 0 ? error_errno("no access to cgroup %s", path) : NULL;
+}
+
+static name_list split_names(const char *names)
+{
+	autofree char *text = xstrdup(names);
+	name_list list = { 0 };
+
+	for (char *rest = text; rest;)
+		vec_push(&list, xstrdup(strsep(&rest, ",")));
+	return list;
+}
+
+static void set_cgroup(char **cgroup, const char *name)
+{
+	free(*cgroup);
+	*cgroup = *name ? xstrdup(name) : NULL;
+}
+
+struct error *events_assign_cgroups(struct event_list *list, const char *names)
+{
+	scoped(names_free) name_list all = split_names(names);
+	bool is_lone = all.count == 1 && !list->cgroups_given;
+
+	if (list->common_cgroup || (!list->all.count && !is_lone))
+		return error_new("must define events before cgroups");
+	if (!list->all.count) {
+		set_cgroup(&list->common_cgroup, names);
+		return NULL;
+	}
+	/* After a lone name, the next are for the events that have come since, if any have. */
+	if (list->all.count > list->cgroups_spread)
+		list->cgroups_given = MAX(list->cgroups_given, list->cgroups_spread);
+	if (list->cgroups_given + all.count > list->all.count)
+		return error_new("there are more cgroups than events; repeat an event for each");
+	vec_each(name, &all)
+		set_cgroup(&list->all.items[list->cgroups_given++].cgroup, *name);
+	if (!is_lone)
+		return NULL;
+	vec_each(event, &list->all)
+		set_cgroup(&event->cgroup, names);
+	list->cgroups_spread = list->all.count;
+	return NULL;
+}
+
+static int compare_entries(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static struct error *list_cgroups(name_list *names)
+{
+	autofree char *hierarchy = NULL;
+
+	TRY(find_hierarchy(&hierarchy));
+
+	FTS *walk = fts_open((char *[]){ hierarchy, NULL },
+			     FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, compare_entries);
+
+	if (!walk)
+		return error_errno("cannot read %s", hierarchy);
+	for (const FTSENT *entry; (entry = fts_read(walk));)
+		if (entry->fts_info == FTS_D)
+			vec_push(names,
+				 xstrdup(entry->fts_level ? entry->fts_path + strlen(hierarchy) + 1
+							  : "/"));
+	fts_close(walk);
+	return NULL;
+}
+
+static void choose(name_list *chosen, const char *name)
+{
+	vec_each(earlier, chosen)
+		if (!strcmp(*earlier, name))
+			return;
+	vec_push(chosen, xstrdup(name));
+}
+
+static struct error *choose_matches(name_list *chosen, const char *pattern)
+{
+	scoped(names_free) name_list all = { 0 };
+	regex_t regex;
+
+	TRY(list_cgroups(&all));
+	if (regcomp(&regex, pattern, REG_NOSUB))
+		return error_new("'%s' is not a basic regular expression", pattern);
+	vec_each(name, &all)
+		if (!regexec(&regex, *name, 0, NULL, 0))
+			choose(chosen, *name);
+	regfree(&regex);
+	return NULL;
+}
+
+struct error *events_repeat_for_cgroups(struct event_list *list, const char *names)
+{
+	scoped(names_free) name_list asked = split_names(names);
+	scoped(names_free) name_list chosen = { 0 };
+
+	if (events_have_cgroups(list))
+		return error_new("--cgroup and --for-each-cgroup cannot be used together");
+	vec_each(name, &asked) {
+		if (**name && strpbrk(names, PATTERN_CHARACTERS))
+			TRY(choose_matches(&chosen, *name));
+		else if (**name)
+			choose(&chosen, *name);
+	}
+	if (!chosen.count)
+		return error_new("no cgroup matched: %s", names);
+
+	scoped(events_free) struct event_list originals = *list;
+
+	*list = (struct event_list){ 0 };
+	vec_each(name, &chosen) {
+		vec_each(event, &originals.all) {
+			vec_push(&list->all, event_copy(event));
+			set_cgroup(&vec_last(&list->all).cgroup, *name);
+		}
+	}
+	return NULL;
+}
+
+static const char *shared_cgroup(const struct live_event *events, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!events[i].cgroup || strcmp(events[i].cgroup, events->cgroup) != 0)
+			return NULL;
+	return count ? events->cgroup : NULL;
+}
+
+void events_spread_cgroup(struct event_list *list, size_t own)
+{
+	const char *name = list->common_cgroup ?: shared_cgroup(list->all.items, own);
+
+	vec_each(event, &list->all)
+		if (name && !event->cgroup && !event->is_open)
+			set_cgroup(&event->cgroup, name);
+}
+
+bool events_have_cgroups(const struct event_list *list)
+{
+	vec_each(event, &list->all)
+		if (event->cgroup)
+			return true;
+	return list->common_cgroup;
+}
+
+struct error *events_check_cgroups(const struct event_list *list, const struct target *target)
+{
+	if (target->kind != TARGET_CPUS && events_have_cgroups(list))
+		return error_new("cgroup monitoring only available in system-wide mode; use -a");
+	vec_each(event, &list->all)
+		if (event->is_member &&
+		    strcmp(event->cgroup ?: "", event_leader(event)->cgroup ?: "") != 0)
+			return error_new("the events of a group need the same cgroup, and %s has "
+					 "another",
+					 event->name);
+	return NULL;
+}

@@ -24,6 +24,7 @@ struct error *binaries_new(const struct symbol_options *options,
 	TRY(check_option("--vmlinux", options->vmlinux, false));
 	*binaries = xcalloc(1, sizeof(**binaries));
 	search_setting_init(&(*binaries)->setting, options, system);
+	(*binaries)->carried = carried_names_new(options->keep_mangled);
 	pthread_mutex_init(&(*binaries)->lock, NULL);
 	return NULL;
 }
@@ -51,6 +52,7 @@ void binaries_free(struct binaries *binaries)
 		binary_state_free(*state);
 	vec_free(&binaries->all);
 	hashset_free(&binaries->by_identity);
+	carried_names_free(binaries->carried);
 	arena_free(&binaries->arena);
 	search_setting_free(&binaries->setting);
 	pthread_mutex_destroy(&binaries->lock);
@@ -65,6 +67,11 @@ void binaries_avoid_servers(struct binaries *binaries)
 void binaries_follow(struct binaries *binaries, struct binaries *earlier)
 {
 	binaries->earlier = earlier;
+}
+
+void binaries_add_names(struct binaries *binaries, const struct names_record *record)
+{
+	carried_names_add(binaries->carried, *record);
 }
 
 struct binary_state *host_kernel_of(struct binaries *binaries)

@@ -70,13 +70,18 @@ void binary_stop_loading(struct binary *binary)
 	state_of(binary)->stops_loading_ahead = true;
 }
 
+static void note_question(struct binary_state *state)
+{
+	/* Only the first question writes, so that threads share the cache line. */
+	if (unlikely(!state->was_asked))
+		state->was_asked = true;
+}
+
 static struct binary_state *ask(struct binary *binary)
 {
 	struct binary_state *state = state_of(binary);
 
-	/* Only the first question writes, so that threads share the cache line. */
-	if (unlikely(!state->was_asked))
-		state->was_asked = true;
+	note_question(state);
 	load_once(state);
 	return state;
 }
@@ -95,20 +100,44 @@ static const struct symbol *fetched_symbol(struct binary_state *state, uint64_t 
 	return symbol_table_find(&state->fetched, address);
 }
 
-const struct symbol *binary_symbol(struct binary *binary, uint64_t address, uint64_t time)
+/* NULL unless the recording carries names of the binary. */
+static struct carried_code *carried_code(struct binary_state *state)
 {
-	struct binary_state *state = ask(binary);
+	if (likely(carried_names_are_empty(state->set->carried)))
+		return NULL;
+	if (!state->carried)
+		state->carried = carried_code_of(state->set->carried, &state->binary.identity);
+	return carried_code_is_empty(state->carried) ? NULL : state->carried;
+}
 
+static const struct symbol *listed_symbol(struct binary_state *state, uint64_t address,
+					  uint64_t time)
+{
+	load_once(state);
 	if (state->jit)
 		return jit_symbol(state->jit, address, time);
 	if (state->stream)
 		return kallsyms_stream_find(state->stream, address);
+	return symbol_table_find(&state->table, address);
+}
 
-	const struct symbol *symbol = symbol_table_find(&state->table, address);
+const struct symbol *binary_symbol(struct binary *binary, uint64_t address, uint64_t time)
+{
+	struct binary_state *state = state_of(binary);
+	struct carried_code *code = carried_code(state);
+	const struct symbol *carried = code ? carried_symbol(code, address, time) : NULL;
 
-	if (likely(!state->may_fetch_names) || (symbol && !symbol->is_label))
+	note_question(state);
+	if (carried && binary->identity.kind != BINARY_FILE)
+		return carried;
+
+	const struct symbol *symbol = listed_symbol(state, address, time);
+
+	if (symbol && !symbol->is_label)
 		return symbol;
-	return fetched_symbol(state, address) ?: symbol;
+	if (carried && (!symbol || carried->start > symbol->start || !carried->is_label))
+		return carried;
+	return (state->may_fetch_names ? fetched_symbol(state, address) : NULL) ?: symbol;
 }
 
 uint64_t binary_link_address(struct binary *binary, uint64_t address)
@@ -134,10 +163,15 @@ struct binary_status binary_status(struct binary *binary)
 
 	if (!state->was_asked)
 		return status;
+	if (carried_code(state) && !state->is_loaded)
+		return (struct binary_status){ BINARY_VERIFIED };
 	load_once(state);
 	pthread_mutex_lock(&state->lock);
 	status = state->status;
 	pthread_mutex_unlock(&state->lock);
+	if (carried_code(state) &&
+	    (status.state == BINARY_MISSING || status.state == BINARY_REFUSED))
+		status.state = BINARY_STRIPPED;
 	return status;
 }
 

@@ -90,6 +90,7 @@ struct symbol {
 };
 
 struct binaries;
+struct names_record;
 
 /* Fails if an option names a file or folder that is not there. Keeps the strings it is given. */
 struct error *binaries_new(const struct symbol_options *options,
@@ -103,6 +104,11 @@ void binaries_avoid_servers(struct binaries *binaries);
  * `earlier`.
  */
 void binaries_follow(struct binaries *binaries, struct binaries *earlier);
+/*
+ * Names that the recording carries. They come first for the kernel and JIT code, whose lists change
+ * with time, and otherwise stand in where no file gives a name.
+ */
+void binaries_add_names(struct binaries *binaries, const struct names_record *record);
 /* The one binary with this identity. Does no I/O. */
 struct binary *binaries_get(struct binaries *binaries, const struct binary_identity *identity);
 size_t binaries_count(struct binaries *binaries);
@@ -123,7 +129,7 @@ struct binary_status {
 		BINARY_NOT_NEEDED, /* nobody asked */
 		BINARY_VERIFIED,
 		BINARY_UNVERIFIED, /* used, though no build id could be compared */
-		BINARY_STRIPPED,   /* found, with exported symbols at most */
+		BINARY_STRIPPED,   /* it has exported symbols at most, or those that were carried */
 		BINARY_MISSING,
 		BINARY_REFUSED, /* what was found is not the recorded one, or not safe to read */
 	} state;

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
+#include "symbols/carried_names.h"
 #include "symbols/kallsyms_stream.h"
 #include "symbols/search.h"
 #include "symbols/symbol_table.h"
@@ -30,6 +31,8 @@ struct binary_state {
 	atomic_bool has_fetched_names;
 	struct symbol_table fetched;
 
+	_Atomic(struct carried_code *) carried; /* NULL until the recording has carried names */
+
 	struct file_search search;
 	struct outbuf mini_image;
 	Elf *mini_symbols;
@@ -45,6 +48,7 @@ struct binaries {
 	struct hashset by_identity;
 	struct binary_state *kernel; /* the host's, with a build id if any has one; or NULL */
 	struct binaries *earlier;    /* see binaries_follow(); or NULL */
+	struct carried_names *carried;
 	struct arena arena;
 };
 

@@ -1,5 +1,6 @@
 #include "symbols/jit.h"
 
+#include <fcntl.h>
 #include <libgen.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "base/files.h"
 #include "symbols/jit_mapping.h"
 #include "symbols/jit_times.h"
+#include "symbols/jit_watch.h"
 #include "symbols/perf_map.h"
 
 enum {
@@ -17,6 +19,7 @@ enum {
 struct jit_file {
 	struct jit_file *next;
 	char *recorded_path, *path;
+	int fd; /* if it is watched; or -1 */
 	struct bytes content;
 	struct perf_map *map;
 	struct jit_table table; /* of a dump */
@@ -30,7 +33,8 @@ struct jit {
 	VEC(struct jit_mapping) dumps; /* which own their paths */
 	struct error *foreign;	       /* why a file was taken for another process's; or NULL */
 	size_t dumps_read;
-	bool tried_map;
+	bool tried_map, is_watched;
+	const struct jit *earlier; /* while a watch reads again: what it had, or NULL */
 	_Atomic(struct jit_file *) files; /* the dumps, newest first, and then the map */
 };
 
@@ -45,6 +49,7 @@ static void jit_file_free(struct jit_file *file)
 	jit_table_free(&file->table);
 	if (file->content.data)
 		munmap((void *)file->content.data, file->content.size);
+	close_fd(&file->fd);
 	free(file->recorded_path);
 	free(file->path);
 	free(file);
@@ -167,6 +172,17 @@ static bool is_foreign(const struct binary_state *state, const char *path,
 	return true;
 }
 
+/* A watch goes on with the file that it has checked, wherever that is by now. */
+static bool reopen_watched(const struct jit *jit, const char *recorded_path, int *fd,
+			   struct stat *status)
+{
+	for (const struct jit_file *file = jit->earlier ? jit->earlier->files : NULL; file;
+	     file = file->next)
+		if (!strcmp(file->recorded_path, recorded_path) && !fstat(file->fd, status))
+			return (*fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0)) >= 0;
+	return false;
+}
+
 static struct error *read_jit_file(struct binary_state *state, const struct jit_mapping *dump,
 				   struct jit_file *file)
 {
@@ -176,9 +192,15 @@ static struct error *read_jit_file(struct binary_state *state, const struct jit_
 	const void *bytes;
 
 	search_log_place(&state->search.log, file->path);
-	TRY(open_trusted(state, file->path, &fd, &status));
-	if (!status.st_size || is_foreign(state, file->path, &status))
+	if (!reopen_watched(state->jit, file->recorded_path, &fd, &status)) {
+		TRY(open_trusted(state, file->path, &fd, &status));
+		if (status.st_size && is_foreign(state, file->path, &status))
+			return NULL;
+	}
+	if (!status.st_size)
 		return NULL;
+	if (state->jit->is_watched)
+		file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	/* Mapped, since most of a dump is machine code that nothing here looks at. */
 	bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (bytes == MAP_FAILED)
@@ -197,6 +219,7 @@ static bool try_path(struct binary_state *state, const char *recorded_path, char
 
 	file->recorded_path = xstrdup(recorded_path);
 	file->path = path;
+	file->fd = -1;
 	search_log_refusal(&state->search.log, read_jit_file(state, dump, file));
 	if (!file->map && !file->table.loads.count) {
 		jit_file_free(file);
@@ -355,4 +378,71 @@ const struct symbol *jit_symbol(const struct jit *jit, uint64_t address, uint64_
 			newest = load;
 	}
 	return newest && newest->symbol.name ? &newest->symbol : NULL;
+}
+
+struct jit_watch {
+	struct binary_state *source;
+	struct jit *jit; /* NULL until it is read */
+};
+
+struct jit_watch *jit_watch_new(struct binary *binary)
+{
+	struct jit_watch *watch = xcalloc(1, sizeof(*watch));
+
+	watch->source = state_of(binary);
+	return watch;
+}
+
+void jit_watch_free(struct jit_watch *watch)
+{
+	jit_free(watch->jit);
+	free(watch);
+}
+
+/* With no file so far, only another search can tell. */
+static bool may_have_changed(const struct jit *jit, size_t dump_count)
+{
+	struct stat status;
+
+	if (!jit || jit->dumps.count != dump_count)
+		return true;
+	for (const struct jit_file *file = jit->files; file; file = file->next)
+		if (fstat(file->fd, &status) || (uint64_t)status.st_size != file->content.size)
+			return true;
+	return false;
+}
+
+bool jit_watch_reread(struct jit_watch *watch)
+{
+	struct binary_state *source = watch->source;
+	struct binary_state copy = { source->binary, source->set, .jit = jit_new() };
+	struct jit *jit = copy.jit;
+
+	pthread_mutex_lock(&source->lock);
+	jit->header = source->jit->header;
+	jit->first_mapped = source->jit->first_mapped;
+	vec_each(dump, &source->jit->dumps)
+		add_dump(jit, *dump, dump->dump);
+	pthread_mutex_unlock(&source->lock);
+	if (may_have_changed(watch->jit, jit->dumps.count)) {
+		jit->is_watched = true;
+		jit->earlier = watch->jit;
+		load_jit(&copy);
+		jit->earlier = NULL;
+		set_status(&copy, BINARY_NOT_NEEDED, NULL);
+		search_free(&copy.search);
+	}
+	if (!jit->files) {
+		jit_free(jit);
+		return false;
+	}
+	jit_free(watch->jit);
+	watch->jit = jit;
+	return true;
+}
+
+const struct symbol *jit_watch_symbol(const struct jit_watch *watch, uint64_t address,
+				      uint64_t time)
+{
+	return watch->jit ? jit_symbol(watch->jit, address, time) : NULL;
 }

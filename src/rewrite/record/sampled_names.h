@@ -18,8 +18,10 @@ void sampled_names_free(struct sampled_names *names);
 
 /*
  * Any frame, the kernel's too, named or not, of a sample at `time`. It takes a lock, so pass over
- * frames that were added before; but add those of JIT code each time, as an address changes hands.
+ * frames that were added before.
  */
 void sampled_names_add(struct sampled_names *names, const struct frame *frame, uint64_t time);
 /* Appends the records of what was added since the last call; most often there are none. */
 void sampled_names_take(struct sampled_names *names, struct outbuf *out);
+/* Likewise as the recording ends, with whatever JIT compilers have told of late. */
+void sampled_names_take_last(struct sampled_names *names, struct outbuf *out);

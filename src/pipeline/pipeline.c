@@ -105,6 +105,8 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 	TRY(binaries_new(&pipeline->symbols, &pipeline->system, &session->binaries));
 	machine_init(&reader->machine, header, session->binaries, session->strings);
 	reader->quality = &session->quality;
+	reader->names = (struct names_pass){ session->binaries, options->input,
+					     options->input.path && header->files.count };
 	make_resolvers(pipeline, options);
 	return NULL;
 }

@@ -56,6 +56,8 @@ static NEVER_INLINE bool take_side_record(struct batch_reader *reader, struct sa
 	struct task *task =
 		reader->demand.ignores_machine ? NULL : machine_apply(&reader->machine, &record);
 
+	if (task)
+		names_pass_see(&reader->names, &record);
 	loss_tally_add(&reader->losses, &record);
 	note_time(reader->quality, record.time);
 	if (reader->may_load_ahead && reader->machine.mappings.kernel)

@@ -11,6 +11,7 @@
 #include "format/losses.h"
 #include "model/consumer.h"
 #include "model/group_reads.h"
+#include "pipeline/names_pass.h"
 #include "pipeline/streaks.h"
 #include "pipeline/warm_up.h"
 
@@ -29,6 +30,7 @@ struct batch_reader {
 	struct demand demand;
 	struct quality *quality;
 	struct loss_tally losses;
+	struct names_pass names;
 
 	struct open_streaks open;
 	/* What is ready for a batch but did not fit, from `next_waiting` on. */

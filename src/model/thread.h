@@ -8,6 +8,7 @@ struct thread {
 	int32_t pid, tid;
 	uint32_t index;		/* from 0, in order of appearance: for tables of per-thread state */
 	uint32_t process_index; /* likewise; shared by the threads of a process, kept over exec */
+	const struct argument_history *arguments; /* its process's; see model/arguments.h */
 
 	/* These change as reading runs ahead of the consumers: look only after the last batch. */
 	const char *last_comm;

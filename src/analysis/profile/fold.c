@@ -2,6 +2,7 @@
 
 #include "analysis/profile/profile_texts.h"
 #include "base/radix.h"
+#include "model/arguments.h"
 
 enum {
 	/* A worker hands its entries over at this many, so that no worker holds a copy of all. */
@@ -196,7 +197,9 @@ static void gather_values(struct fold_tables *tables, const struct span *span,
 	union label_value *next = tables->values;
 
 	for (uint32_t i = 0; i < fold->text_count; i++, next++)
-		if (span->sample)
+		if (i == fold->arguments_at)
+			next->text = thread_arguments(span->thread, span->start);
+		else if (span->sample)
 			next->text = profile_text(tables->texts, i, span->sample, resolver);
 	for (unsigned left = fold->labels; left; left &= left - 1)
 		next[__builtin_ctz(left)] = span->labels[__builtin_ctz(left)];
@@ -405,7 +408,10 @@ void fold_start(struct fold *fold, enum need need)
 {
 	fold->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	fold->by_worker = xcalloc(fold->session->workers, sizeof(struct fold_tables *));
-	fold->value_count = fold->text_count;
+	fold->value_count = fold->arguments_at = fold->text_count;
+	for (uint32_t i = 0; i < fold->text_count; i++)
+		if (!strcmp(fold->text_names->items[i], ARGUMENTS_TEXT))
+			fold->arguments_at = i;
 	for (unsigned left = fold->labels; left; left >>= 1)
 		fold->value_count++;
 	init_tables(&fold->whole, fold, need);

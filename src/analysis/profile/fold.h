@@ -38,6 +38,7 @@ struct fold {
 	struct span_observer *observer;
 	unsigned dimensions, labels;
 	uint32_t text_count, value_count;
+	uint32_t arguments_at; /* among the texts; or their count */
 	const uint32_t *tally_of_event;
 	size_t tally_count;
 };

@@ -7,6 +7,8 @@
 #include "model/session.h"
 
 #define TRACE_TEXT "trace"
+/* No payload's: the fold keeps the process's arguments under this name, unescaped. */
+#define ARGUMENTS_TEXT "arguments"
 
 /* The field that `name` means in this event, or NULL. */
 const struct tp_field *profile_text_field(const struct event *event, const char *name);

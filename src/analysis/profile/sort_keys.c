@@ -8,6 +8,7 @@ static const struct sort_key known_keys[] = {
 	  KEY_THREAD }, /* as in perf, where it has always meant threads */
 	{ "tid", "    Tid:Command", KEY_THREAD },
 	{ "tgid", "   Tgid", KEY_PROCESS },
+	{ ARGUMENTS_TEXT, "Arguments", KEY_ARGUMENTS },
 	{ "cpu", "CPU", KEY_CPU },
 	{ "event", "Event", KEY_EVENT },
 	{ "dso", "Shared Object", KEY_DSO },
@@ -166,7 +167,7 @@ void sort_keys_require(sort_keys *keys, struct profile_options *options)
 				       (key->kind == KEY_USER_SYMBOL ? SHOWS_USER_FRAME : 0);
 		if (key->kind == KEY_LABEL)
 			options->labels |= 1U << key->index;
-		if (key->kind == KEY_TRACE || key->kind == KEY_FIELD) {
+		if (key->kind == KEY_TRACE || key->kind == KEY_FIELD || key->kind == KEY_ARGUMENTS) {
 			key->index = (unsigned)options->texts.count;
 			vec_push(&options->texts, key->name);
 		}
@@ -214,6 +215,8 @@ struct key_value cell_of_entry(const struct sort_key *key, const struct tally *t
 		return (struct key_value){ entry->thread->last_comm, .number = entry->thread->tid };
 	case KEY_PROCESS:
 		return (struct key_value){ .number = entry->thread->pid };
+	case KEY_ARGUMENTS:
+		return (struct key_value){ entry->texts[key->index].text ?: "[unknown]" };
 	case KEY_CPU:
 		return (struct key_value){ .number = entry->cpu };
 	case KEY_EVENT:
@@ -235,7 +238,9 @@ struct key_value cell_of_frame(const struct sort_key *key, const struct profile_
 
 	switch (key->kind) {
 	case KEY_DSO:
-		return (struct key_value){ .text = frame->module, .number = !frame->binary };
+		return (struct key_value){ .text = frame->module, 
+					   .number = !frame->binary &&
+						     !(frame->level == 'k' && frame->function) };
 	case KEY_SOURCE_LINE:
 		return (struct key_value){ .text = places_source_line(places, frame, site) };
 	case KEY_SOURCE_FILE:

@@ -70,7 +70,7 @@ struct descriptor_name descriptor_map_get(const struct descriptor_map *map, uint
 
 void descriptor_map_put(struct descriptor_map *map, uint32_t fd, struct descriptor_name name)
 {
-	if (!name.text && !descriptor_map_get(map, fd).text)
+	if (!name.text && !name.changed && !descriptor_map_get(map, fd).text)
 		return;
 	while (fd >> map->shift >= FANOUT) {
 		struct descriptor_node *lower = map->root;

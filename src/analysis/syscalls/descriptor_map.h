@@ -10,6 +10,8 @@
 struct descriptor_name {
 	const char *text;    /* interned; NULL if the descriptor is not known */
 	size_t renames_seen; /* how many of the recording's renames it allows for */
+	uint64_t changed;    /* when a call last did so, even if it left the descriptor unknown */
+	bool is_told;	     /* the name is the recorder's, from /proc */
 };
 
 /* All zeros is an empty one. */

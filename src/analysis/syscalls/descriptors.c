@@ -8,6 +8,9 @@
 #include "analysis/syscalls/syscall_events.h"
 #include "arch/abi_values.h"
 #include "base/text.h"
+#include "format/context_records.h"
+
+#define UNNAMED_SOCKET "[socket]"
 
 struct descriptors {
 	unsigned references;
@@ -16,6 +19,9 @@ struct descriptors {
 	const void *origin; /* of its relative paths */
 	struct descriptor_map files;
 	struct descriptor_map survivors; /* those of them that are known to stay open over exec */
+	uint64_t now;			 /* the time of the end of a call that is being applied */
+	uint64_t all_changed;		 /* when a call last may have changed any descriptor */
+	uint64_t told_at;		 /* when the recorder last named some */
 };
 
 enum effect {
@@ -24,6 +30,7 @@ enum effect {
 	EFFECT_DUP,    /* the last of those that always return a descriptor */
 	EFFECT_FCNTL,
 	EFFECT_IOCTL,
+	EFFECT_CONNECT,
 	EFFECT_CLOSE,
 	EFFECT_CLOSE_RANGE,
 	EFFECT_UNSHARE,
@@ -49,9 +56,9 @@ static const struct descriptor_rule rules[] = {
 	{ "openat", EFFECT_OPEN, 2 },
 	{ "openat2", EFFECT_OPEN, HIDDEN_FLAGS },
 	{ "creat", EFFECT_OPEN, NO_FLAGS },
-	{ "socket", EFFECT_CREATE, 1, "[socket]" },
-	{ "accept", EFFECT_CREATE, NO_FLAGS, "[socket]" },
-	{ "accept4", EFFECT_CREATE, 3, "[socket]" },
+	{ "socket", EFFECT_CREATE, 1, UNNAMED_SOCKET },
+	{ "accept", EFFECT_CREATE, NO_FLAGS, UNNAMED_SOCKET },
+	{ "accept4", EFFECT_CREATE, 3, UNNAMED_SOCKET },
 	{ "epoll_create", EFFECT_CREATE, NO_FLAGS, "[epoll]" },
 	{ "epoll_create1", EFFECT_CREATE, 0, "[epoll]" },
 	{ "eventfd", EFFECT_CREATE, NO_FLAGS, "[eventfd]" },
@@ -69,6 +76,7 @@ static const struct descriptor_rule rules[] = {
 	{ "fcntl", EFFECT_FCNTL },
 	{ "fcntl64", EFFECT_FCNTL },
 	{ "ioctl", EFFECT_IOCTL },
+	{ "connect", EFFECT_CONNECT },
 	{ "close", EFFECT_CLOSE },
 	{ "close_range", EFFECT_CLOSE_RANGE },
 	{ "unshare", EFFECT_UNSHARE },
@@ -153,19 +161,76 @@ static const char *file_of(struct descriptors *table, uint64_t fd)
 	if (likely(!name.text || name.renames_seen == table->renames->all.count))
 		return name.text;
 
-	const char *file =
-		renames_apply(table->renames, name.renames_seen, table->origin, name.text);
+	name.text = renames_apply(table->renames, name.renames_seen, table->origin, name.text);
+	name.renames_seen = table->renames->all.count;
+	descriptor_map_put(&table->files, (uint32_t)fd, name);
+	return name.text;
+}
 
-	descriptor_map_put(&table->files, (uint32_t)fd, name_now(table, file));
-	return file;
+static void set_name(struct descriptors *table, uint32_t fd, struct descriptor_name name,
+		     bool survives_exec)
+{
+	descriptor_map_put(&table->files, fd, name);
+	descriptor_map_put(&table->survivors, fd,
+			   survives_exec ? name : (struct descriptor_name){ 0 });
 }
 
 /* A NULL file forgets the descriptor. */
 static void set_file(struct descriptors *table, uint64_t fd, const char *file, bool survives_exec)
 {
-	descriptor_map_put(&table->files, (uint32_t)fd, name_now(table, file));
-	descriptor_map_put(&table->survivors, (uint32_t)fd,
-			   name_now(table, survives_exec ? file : NULL));
+	struct descriptor_name name = name_now(table, file);
+
+	name.changed = table->now;
+	if ((int32_t)fd >= 0)
+		set_name(table, (uint32_t)fd, name, survives_exec);
+}
+
+/* A path that was seen to be opened stays as the program spelled it. */
+static bool gives_way(struct descriptor_name name)
+{
+	return !name.text || name.is_told || *name.text == '[';
+}
+
+static void take_told_name(struct descriptors *table, struct descriptor_entry entry,
+			   const char *file, uint64_t read_from)
+{
+	struct descriptor_name old = descriptor_map_get(&table->files, entry.fd);
+	struct descriptor_name name = name_now(table, file);
+
+	if (old.changed > read_from || !gives_way(old))
+		return;
+	name.changed = old.changed;
+	name.is_told = true;
+	set_name(table, entry.fd, name,
+		 entry.on_exec == ON_EXEC_UNKNOWN
+			 ? descriptor_map_get(&table->survivors, entry.fd).text != NULL
+			 : entry.on_exec == ON_EXEC_KEPT);
+}
+
+void descriptors_take_told(struct descriptors *table, const struct record *record,
+			   uint64_t doubted_until, struct strpool *strings)
+{
+	struct cursor entries;
+	uint64_t read_from;
+
+	if (!record_descriptors(record, &read_from, &entries) ||
+	    MAX(table->all_changed, doubted_until) > read_from)
+		return;
+	table->told_at = record->time;
+	for (;;) {
+		struct descriptor_entry entry;
+
+		entry.fd = cursor_u32(&entries);
+		entry.on_exec = cursor_u16(&entries);
+
+		struct bytes name = cursor_bytes(&entries, cursor_u16(&entries));
+
+		if (entries.overrun || !name.size || entry.fd > INT32_MAX)
+			return;
+		take_told_name(table, entry,
+			       strpool_intern(strings, (const char *)name.data, name.size),
+			       read_from);
+	}
 }
 
 static struct descriptors *copy_of(const struct descriptors *table,
@@ -227,9 +292,24 @@ static void close_range_in(struct descriptors *table, const uint64_t *arguments)
 {
 	uint32_t first = (uint32_t)arguments[0], last = (uint32_t)arguments[1];
 
+	table->all_changed = table->now;
 	descriptor_map_remove_range(&table->survivors, first, last);
 	if (!(arguments[2] & LINUX_CLOSE_RANGE_CLOEXEC))
 		descriptor_map_remove_range(&table->files, first, last);
+}
+
+/* What a call may have done at any moment from its entry to its exit, even if it fails. */
+static void apply_unseen(struct descriptors *table, const struct descriptor_rule *rule,
+			 const struct syscall_call *call)
+{
+	if (rule->effect == EFFECT_CLOSE)
+		set_file(table, call->arguments[0], NULL, false);
+	if (rule->effect == EFFECT_CLOSE_RANGE && !(uint32_t)call->arguments[2])
+		close_range_in(table, call->arguments);
+	if (rule->effect == EFFECT_SUBMIT && (uint32_t)call->arguments[1]) {
+		forget_all(table);
+		table->all_changed = table->now;
+	}
 }
 
 void descriptors_enter(struct descriptors *table, const struct descriptor_rule *rule,
@@ -240,13 +320,50 @@ void descriptors_enter(struct descriptors *table, const struct descriptor_rule *
 			call->files[i] = file_of(table, call->arguments[i]);
 	if (call->fd >= 0)
 		call->file = file_of(table, (uint64_t)call->fd);
+	table->now = call->start;
 	/* Not at the exit, by when another thread may have been given the same number. */
-	if (rule && rule->effect == EFFECT_CLOSE)
-		set_file(table, call->arguments[0], NULL, false);
-	if (rule && rule->effect == EFFECT_CLOSE_RANGE && !(uint32_t)call->arguments[2])
-		close_range_in(table, call->arguments);
-	if (rule && rule->effect == EFFECT_SUBMIT && (uint32_t)call->arguments[1])
-		forget_all(table);
+	if (rule)
+		apply_unseen(table, rule, call);
+}
+
+/* The recorder may have read a descriptor after its call's entry, and before the call closed it. */
+static void doubt_told_names(struct descriptors *table, const struct descriptor_rule *rule,
+			     const struct syscall_call *call)
+{
+	bool closes = rule->effect == EFFECT_CLOSE || rule->effect == EFFECT_CLOSE_RANGE;
+	uint32_t fd = (uint32_t)call->arguments[0];
+	struct descriptor_name name = descriptor_map_get(&table->files, fd);
+
+	if (call->outcome == SYSCALL_NO_ENTRY) {
+		if (closes) {
+			forget_all(table);
+			table->all_changed = table->now;
+		}
+	} else if (rule->effect == EFFECT_CLOSE) {
+		if (!name.text || name.is_told)
+			set_file(table, fd, NULL, false);
+	} else if (table->told_at >= call->start) {
+		apply_unseen(table, rule, call);
+	} else if (closes || (rule->effect == EFFECT_SUBMIT && (uint32_t)call->arguments[1])) {
+		table->all_changed = table->now;
+	}
+}
+
+void descriptors_name_late(struct descriptors *table, struct syscall_call *call)
+{
+	if (likely(table->told_at < call->start) || call->outcome == SYSCALL_NO_ENTRY)
+		return;
+	for (size_t i = 0; i < call->type->signature->argument_count; i++) {
+		uint32_t fd = (uint32_t)call->arguments[i];
+		struct descriptor_name name = descriptor_map_get(&table->files, fd);
+
+		if (!is_descriptor(call, i) || !name.is_told || !name.text ||
+		    MAX(name.changed, table->all_changed) >= call->start)
+			continue;
+		if ((int32_t)fd == call->fd && call->file == call->files[i])
+			call->file = name.text;
+		call->files[i] = name.text;
+	}
 }
 
 static bool survives_exec(const struct descriptor_rule *rule, const struct syscall_call *call)
@@ -314,6 +431,7 @@ static void apply_success(struct descriptors **table, const struct descriptor_ru
 		if (arguments[0] & LINUX_CLONE_FILES)
 			unshare_table(table);
 		break;
+	case EFFECT_CONNECT:
 	case EFFECT_CLOSE:
 	case EFFECT_SUBMIT:
 	case EFFECT_CLONE:
@@ -321,10 +439,26 @@ static void apply_success(struct descriptors **table, const struct descriptor_ru
 	}
 }
 
+/* A socket may be connected again, to another peer. */
+static void forget_peer(struct descriptors *table, uint32_t fd, struct strpool *strings)
+{
+	if (file_of(table, fd))
+		set_file(table, fd, strpool_add(strings, UNNAMED_SOCKET),
+			 descriptor_map_get(&table->survivors, fd).text);
+	else
+		set_file(table, fd, NULL, false);
+}
+
 void descriptors_leave(struct descriptors **table, const struct descriptor_rule *rule,
 		       const struct syscall_call *call, struct strpool *strings)
 {
-	if (!rule || !syscall_has_result(call) || call->error)
+	if (!rule)
+		return;
+	(*table)->now = call->end;
+	doubt_told_names(*table, rule, call);
+	if (rule->effect == EFFECT_CONNECT && call->outcome == SYSCALL_PAIRED)
+		forget_peer(*table, (uint32_t)call->arguments[0], strings);
+	if (!syscall_has_result(call) || call->error)
 		return;
 	if (call->outcome == SYSCALL_PAIRED)
 		apply_success(table, rule, call, strings);

@@ -1,6 +1,7 @@
 /*
- * The file behind each descriptor of a process, as far as its system calls have shown it. A name is
- * right or absent: what cannot be followed is forgotten. Fork and exec take constant time.
+ * The file behind each descriptor of a process, as far as its system calls have shown it or the
+ * recorder has told it. A name is right or absent: what cannot be followed is forgotten, and what
+ * changed while the recorder read it is not believed. Fork and exec take constant time.
  */
 #pragma once
 
@@ -31,6 +32,11 @@ const struct descriptor_rule *descriptor_rule(const char *name);
 /* Fills the call's `files` and `file`. */
 void descriptors_enter(struct descriptors *table, const struct descriptor_rule *rule,
 		       struct syscall_call *call);
+/* Passes over any other record. Nothing that was read before `doubted_until` is believed. */
+void descriptors_take_told(struct descriptors *table, const struct record *record,
+			   uint64_t doubted_until, struct strpool *strings);
+/* Gives a call that has ended the names that were told while it was under way. */
+void descriptors_name_late(struct descriptors *table, struct syscall_call *call);
 /* Of a call that has ended in any way. */
 void descriptors_leave(struct descriptors **table, const struct descriptor_rule *rule,
 		       const struct syscall_call *call, struct strpool *strings);

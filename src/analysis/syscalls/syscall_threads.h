@@ -5,6 +5,7 @@
 
 struct syscall_process {
 	bool is_32_bit, has_high_map;
+	uint64_t exec_time;
 	struct syscall_thread *execing;	     /* the last of its threads to enter exec */
 	struct descriptors *descriptors;     /* for threads whose start was not seen */
 	struct working_directory *directory; /* likewise */

@@ -66,9 +66,10 @@ struct error *events_assign_cgroups(struct event_list *list, const char *names)
 	if (list->common_cgroup || (!list->all.count && !is_lone))
 		return error_new("must define events before cgroups");
 	if (!list->all.count) {
-		set_cgroup(&list->common_cgroup, names);
+		list->common_cgroup = *names ? names : NULL;
 		return NULL;
 	}
+	list->last_cgroup = names + strlen(names) - strlen(vec_last(&all));
 	/* After a lone name, the next are for the events that have come since, if any have. */
 	if (list->all.count > list->cgroups_spread)
 		list->cgroups_given = MAX(list->cgroups_given, list->cgroups_spread);
@@ -160,21 +161,19 @@ struct error *events_repeat_for_cgroups(struct event_list *list, const char *nam
 	return NULL;
 }
 
-static const char *shared_cgroup(const struct live_event *events, size_t count)
+void events_share_cgroup(struct event_list *list)
 {
-	for (size_t i = 0; i < count; i++)
-		if (!events[i].cgroup || strcmp(events[i].cgroup, events->cgroup) != 0)
-			return NULL;
-	return count ? events->cgroup : NULL;
+	vec_each(event, &list->all)
+		if (!event->cgroup || strcmp(event->cgroup, list->last_cgroup) != 0)
+			return;
+	list->common_cgroup = list->common_cgroup ?: list->last_cgroup;
 }
 
-void events_spread_cgroup(struct event_list *list, size_t own)
+void events_spread_cgroup(struct event_list *list)
 {
-	const char *name = list->common_cgroup ?: shared_cgroup(list->all.items, own);
-
 	vec_each(event, &list->all)
-		if (name && !event->cgroup && !event->is_open)
-			set_cgroup(&event->cgroup, name);
+		if (list->common_cgroup && !event->cgroup)
+			set_cgroup(&event->cgroup, list->common_cgroup);
 }
 
 bool events_have_cgroups(const struct event_list *list)

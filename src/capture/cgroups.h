@@ -9,13 +9,16 @@
 
 /*
  * -G: gives each name of a list to the next event, and an empty name leaves one out. A lone name
- * goes to all the events so far or, if there are none, to all that there will be.
+ * goes to all the events so far or, if there are none, to all that there will be. The list
+ * borrows the text.
  */
 struct error *events_assign_cgroups(struct event_list *list, const char *names);
 /* --for-each-cgroup: repeats all the events for each of a list of names or patterns. */
 struct error *events_repeat_for_cgroups(struct event_list *list, const char *names);
-/* Before an opening: if the user's `own` first events share a cgroup, those added take it too. */
-void events_spread_cgroup(struct event_list *list, size_t own);
+/* After the options: if all the user's events have one cgroup, those that dwell adds will too. */
+void events_share_cgroup(struct event_list *list);
+/* Gives it to those that have been added. events_open() does this. */
+void events_spread_cgroup(struct event_list *list);
 bool events_have_cgroups(const struct event_list *list);
 /* Refuses cgroups where they cannot count. */
 struct error *events_check_cgroups(const struct event_list *list, const struct target *target);

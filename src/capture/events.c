@@ -197,6 +197,4 @@ void events_free(struct event_list *list)
 		event_break_group(event);
 	truncate_list(list, 0);
 	vec_free(&list->all);
-	free(list->common_cgroup);
-	list->common_cgroup = NULL;
 }

@@ -66,7 +66,8 @@ struct event_list {
 	size_t latest; /* where the events of the last string start */
 
 	/* See capture/cgroups.h. */
-	char *common_cgroup; /* of a -G before any event; or NULL */
+	const char *common_cgroup; /* for events that are added later; or NULL */
+	const char *last_cgroup;
 	size_t cgroups_given, cgroups_spread;
 };
 

@@ -264,6 +264,7 @@ struct error *events_open(struct event_list *list, const struct target *target, 
 {
 	scoped(event_close) struct live_event anchors = { 0 };
 
+	events_spread_cgroup(list);
 	TRY(events_check_cgroups(list, target));
 	for (size_t next = 0; next < list->all.count;) {
 		struct live_event *event = &list->all.items[next++], *leader = event_leader(event);

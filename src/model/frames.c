@@ -53,7 +53,8 @@ static bool is_place(const void *item, const void *key)
 	const struct frame *a = item, *b = key;
 
 	return a->binary == b->binary && a->address == b->address && a->symbol == b->symbol &&
-	       a->level == b->level && (a->symbol || a->function == b->function);
+	       a->level == b->level && (a->symbol || a->function == b->function) &&
+	       (!b->module || a->module == b->module);
 }
 
 static struct interned_frame *new_place(struct frames *frames, const struct frame *frame)
@@ -86,7 +87,8 @@ static const struct frame *intern_frame(struct frames *frames, struct frame key)
 	struct interned_frame *place = hashset_find(&frames->places, hash, is_place, &key);
 
 	if (!place) {
-		name_binary(frames, &key);
+		if (!key.module)
+			name_binary(frames, &key);
 		if (key.symbol)
 			key.function = strpool_add(frames->strings, key.symbol->name);
 		place = new_place(frames, &key);
@@ -109,6 +111,15 @@ const struct frame *frames_marker(struct frames *frames, const char *name)
 {
 	return intern_frame(frames, (struct frame){ .function = strpool_add(frames->strings, name),
 						    .level = '.' });
+}
+
+const struct frame *frames_kernel_function(struct frames *frames, const char *function,
+					   const char *module)
+{
+	struct frame frame = { .function = strpool_add(frames->strings, function), .level = 'k' };
+
+	frame.path = frame.module = strpool_add(frames->strings, module);
+	return intern_frame(frames, frame);
 }
 
 static struct expansion *new_expansion(struct frames *frames, const struct frame *frame,

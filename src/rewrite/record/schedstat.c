@@ -24,6 +24,7 @@ struct polled_thread {
 	uint64_t run_time, arrivals; /* the other two numbers of its schedstat */
 	struct schedstat_reading reading;
 	uint64_t active_at, due;
+	bool has_snapshot; /* since it last ran */
 	bool has_reading, is_gone;
 };
 
@@ -38,6 +39,7 @@ void schedstat_free(struct schedstat_poller *poller)
 		free(*thread);
 	vec_free(&poller->threads);
 	intmap_free(&poller->by_tid);
+	snapshots_free(&poller->snapshots);
 	outbuf_free(&poller->records);
 }
 
@@ -73,6 +75,7 @@ void schedstat_start(struct schedstat_poller *poller, const struct recorded_even
 	const struct target *target = &events->target;
 	const struct perf_event_attr *attr = &vec_last(&events->sampling.all).attr;
 
+	snapshots_start(&poller->snapshots, events);
 	if (target->kind == TARGET_CPUS || !attr->context_switch)
 		return;
 
@@ -112,7 +115,7 @@ static char *look_at(const struct schedstat_poller *poller, const struct polled_
 }
 
 /* The total grows when a wait ends, and goes with the thread. So its last wait is told by state. */
-static void read_state(const struct schedstat_poller *poller, struct polled_thread *thread)
+static void read_state(struct schedstat_poller *poller, struct polled_thread *thread)
 {
 	uint64_t before, after;
 	autofree char *text = look_at(poller, thread, "stat", &before, &after);
@@ -123,6 +126,9 @@ static void read_state(const struct schedstat_poller *poller, struct polled_thre
 	if (name_end[2] != 'R') {
 		thread->reading.asleep_at = after;
 		thread->reading.ready_at = 0;
+		if (poller->snapshots.stands_in_for_samples && !thread->has_snapshot)
+			thread->has_snapshot = snapshots_take(&poller->snapshots, thread->pid,
+							      thread->tid, &poller->records);
 	} else if (!thread->reading.ready_at) {
 		thread->reading.ready_at = before;
 	}
@@ -154,6 +160,8 @@ static void read_total(struct schedstat_poller *poller, struct polled_thread *th
 	/* A kernel that keeps no such account gives zeros. */
 	if (arrivals && (has_news || is_last || !thread->has_reading))
 		write_reading(poller, thread, before);
+	if (has_run || has_news || !arrivals)
+		thread->has_snapshot = false;
 	if (has_run)
 		thread->reading.ready_at = 0;
 	if (has_run || has_news || !thread->active_at)
@@ -213,6 +221,9 @@ static void take_turns(struct schedstat_poller *poller, uint64_t time)
 
 unsigned schedstat_poll(struct schedstat_poller *poller)
 {
+	snapshots_take_owed(&poller->snapshots, &poller->records);
+	if (poller->snapshots.owed.count)
+		return 0;
 	if (!poller->is_started)
 		return INT_MAX;
 
@@ -230,6 +241,8 @@ unsigned schedstat_poll(struct schedstat_poller *poller)
 
 void schedstat_finish(struct schedstat_poller *poller)
 {
+	while (poller->snapshots.owed.count)
+		snapshots_take_owed(&poller->snapshots, &poller->records);
 	if (!poller->is_started)
 		return;
 	poller->is_started = false;

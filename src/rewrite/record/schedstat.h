@@ -1,11 +1,11 @@
 /*
  * A recording of chosen threads lacks their wake-ups by timers, devices and other processes. The
  * kernel totals each thread's time on a run queue, so reading that often tells sleep from waiting
- * for a CPU, and watches nothing else.
+ * for a CPU, and watches nothing else. The same looks find the threads to take snapshots of.
  */
 #pragma once
 
-#include "rewrite/record/events.h"
+#include "rewrite/record/snapshots.h"
 
 /* All zeros is one that has not started, and does nothing. */
 struct schedstat_poller {
@@ -16,10 +16,11 @@ struct schedstat_poller {
 	clockid_t clock;
 	uint64_t clock_offset, sample_type;
 	uint64_t due;
+	struct snapshotter snapshots;
 	struct outbuf records; /* for the caller to take */
 };
 
-/* Once sampling has started. It starts only for a recording of switches and of chosen threads. */
+/* Once sampling has started. Totals are read only for a recording of chosen threads' switches. */
 void schedstat_start(struct schedstat_poller *poller, const struct recorded_events *events);
 void schedstat_free(struct schedstat_poller *poller);
 /* Follows the forks and exits among the records that the kernel gives. */

@@ -1,0 +1,148 @@
+#include "rewrite/record/snapshots.h"
+
+#include <sys/utsname.h>
+
+#include "base/text.h"
+#include "capture/host_description.h"
+#include "capture/side_records.h"
+#include "unwind/architecture.h"
+
+enum {
+	OWED_PER_PASS = 32,
+	MOST_USER_FRAMES = 1024,
+};
+
+static bool samples_switches(const struct live_event *event)
+{
+	if (event->tracepoint)
+		return !strcmp(event->tracepoint, "sched:sched_switch");
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
+static bool samples_calls(const struct live_event *event)
+{
+	return event->tracepoint && (starts_with(event->tracepoint, "raw_syscalls:") ||
+				     starts_with(event->tracepoint, "syscalls:"));
+}
+
+/* A snapshot holds what the recording's samples would have. False if nothing would read it. */
+static bool choose_contents(struct snapshotter *self, const struct event_list *events)
+{
+	struct thread_snapshot *snapshot = &self->latest;
+	bool shows_waits = false, has_switch_samples = false;
+
+	vec_each(event, &events->all) {
+		const struct perf_event_attr *attr = &event->attr;
+		bool has_chain = attr->sample_type & PERF_SAMPLE_CALLCHAIN;
+
+		snapshot->wants_kernel_stack |= has_chain && !attr->exclude_callchain_kernel;
+		snapshot->wants_user_stack |= (has_chain && !attr->exclude_callchain_user) ||
+					      attr->sample_type & PERF_SAMPLE_STACK_USER;
+		shows_waits |= attr->context_switch;
+		has_switch_samples |= samples_switches(event);
+		self->keeps_calls |= samples_calls(event);
+	}
+	self->stands_in_for_samples = shows_waits && !has_switch_samples &&
+				      (snapshot->wants_user_stack || snapshot->wants_kernel_stack);
+	return shows_waits || has_switch_samples || self->keeps_calls;
+}
+
+void snapshots_start(struct snapshotter *self, const struct recorded_events *events)
+{
+	const struct perf_event_attr *attr = &events->sampling.all.items->attr;
+	const struct target *target = &events->target;
+	struct utsname host;
+
+	/* With -C, the end of a wait may be on a CPU that is left out. */
+	if (target->kind == TARGET_CPUS || target->cpus.count < events->tracked.cpus.count ||
+	    !choose_contents(self, &events->sampling))
+		return;
+	uname(&host);
+	self->arch = arch_from_name(host.machine);
+	self->sample_type = recorded_sample_type(events);
+	self->latest.clock = attr->clockid;
+	self->watched_since = machine_record_time(attr->clockid);
+	vec_free(&self->owed);
+	if (!attr->enable_on_exec)
+		self->owed = target_threads_now(target);
+}
+
+void snapshots_free(struct snapshotter *self)
+{
+	vec_free(&self->owed);
+	thread_snapshot_free(&self->latest);
+}
+
+static struct unwind_result unwind_latest(struct snapshotter *self, uint32_t pid, uint64_t *ips)
+{
+	const struct thread_snapshot *snapshot = &self->latest;
+	const struct unwind_architecture *machine = machine_for_arch(
+		snapshot->is_32_bit ? arch_of_32_bit_processes(self->arch) : self->arch);
+	uint64_t registers[2];
+	struct unwind_input input = { .arch = self->arch,
+				      .is_32_bit = snapshot->is_32_bit,
+				      .registers = { (const uint8_t *)registers },
+				      .stack = outbuf_bytes(&snapshot->stack) };
+
+	if (!snapshot->wants_user_stack)
+		return (struct unwind_result){ .end = STACK_WHOLE };
+	if (!snapshot->pc || !machine || !self->unwinder.unwind) {
+		ips[0] = snapshot->pc;
+		return (struct unwind_result){ snapshot->pc != 0, STACK_CUT_NO_RULE };
+	}
+	for (size_t bit = 0; bit < machine->sampled.size; bit++) {
+		uint8_t number = machine->sampled.data[bit];
+
+		if (number != machine->sp && number != machine->pc)
+			continue;
+		input.register_mask |= UINT64_C(1) << bit;
+		registers[input.registers.count++] =
+			number == machine->sp ? snapshot->sp : snapshot->pc;
+	}
+	return self->unwinder.unwind(self->unwinder.self, pid, &input, ips, MOST_USER_FRAMES);
+}
+
+bool snapshots_take(struct snapshotter *self, uint32_t pid, uint32_t tid, struct outbuf *records)
+{
+	struct thread_snapshot *snapshot = &self->latest;
+	struct {
+		struct snapshot_head head;
+		uint64_t ips[MOST_USER_FRAMES];
+	} record;
+
+	if (!thread_snapshot_take(snapshot, (pid_t)tid))
+		return false;
+
+	struct unwind_result user = unwind_latest(self, pid, record.ips);
+
+	self->refusals += snapshot->was_refused;
+	record.head = (struct snapshot_head){
+		{ { PERF_RECORD_READ, MISC_SNAPSHOT | MISC_STATE },
+		  pid,
+		  tid,
+		  .version = SNAPSHOT_VERSION,
+		  .scope = STATE_OF_WAIT },
+		{ self->watched_since,
+		  self->keeps_calls ? snapshot->call : (struct blocked_call){ SNAPSHOT_NO_CALL },
+		  (uint16_t)snapshot->state, (uint16_t)user.end, (uint32_t)user.depth },
+	};
+	side_record(records, &record, sizeof(record.head) + user.depth * sizeof(*record.ips),
+		    outbuf_string(&snapshot->kernel_frames), self->sample_type,
+		    &(struct trailer){ pid, tid, .time = snapshot->time });
+	return true;
+}
+
+/* A thread that is running will leave a sample when it next blocks. */
+void snapshots_take_owed(struct snapshotter *self, struct outbuf *records)
+{
+	size_t count = MIN(self->owed.count, OWED_PER_PASS);
+	struct target_thread *threads = self->owed.items;
+
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++)
+		snapshots_take(self, (uint32_t)threads[i].pid, (uint32_t)threads[i].tid, records);
+	self->owed.count -= count;
+	memmove(threads, threads + count, self->owed.count * sizeof(*threads));
+}

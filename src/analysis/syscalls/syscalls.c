@@ -5,6 +5,7 @@
 #include "analysis/syscalls/syscall_threads.h"
 #include "analysis/syscalls/tracing_cost.h"
 #include "arch/abi_values.h"
+#include "format/context_records.h"
 
 /* What one worker pairs with. */
 struct pairer {
@@ -26,7 +27,7 @@ struct syscall_pairing {
 	struct syscall_event *events; /* by index */
 	bool *is_passed_on;	      /* likewise: the sink asked for its samples */
 	bool has_strings, follows_descriptors, ignores_arguments;
-	uint64_t losses;
+	uint64_t losses, loss_time;
 	struct syscall_doubts doubts;
 	struct renames renames;
 	struct tracing_cost *costs; /* by worker */
@@ -71,8 +72,9 @@ static struct working_directory *directory_of(struct pairer *pairer, struct sysc
 static void follow_files(struct pairer *pairer, struct syscall_thread *thread)
 {
 	const struct known_syscall *known = thread->pending.known;
-	const struct syscall_call *call = &thread->pending.call;
+	struct syscall_call *call = &thread->pending.call;
 
+	descriptors_name_late(*descriptors_of(pairer, thread), call);
 	if (known->rule)
 		descriptors_leave(descriptors_of(pairer, thread), known->rule, call,
 				  pairer->shared->session->strings);
@@ -346,13 +348,25 @@ static void on_task_record(struct pairer *pairer, const struct sample *side)
 	} else if (record_comm(record).is_exec) {
 		follow_exec(pairer, thread, time);
 		syscall_thread_exec(thread);
+		thread->process->exec_time = time;
 	}
 }
 
 static void on_loss(struct pairer *pairer, const struct record *lost)
 {
 	pairer->shared->losses++;
+	pairer->shared->loss_time = lost->time;
 	syscall_doubts_see_loss(&pairer->shared->doubts, lost);
+}
+
+static void on_descriptors(struct pairer *pairer, const struct sample *side)
+{
+	struct syscall_thread *thread = syscall_threads_get(&pairer->shared->threads, side->thread);
+
+	if (pairer->shared->follows_descriptors)
+		descriptors_take_told(*descriptors_of(pairer, thread), &side->record,
+				      MAX(pairer->shared->loss_time, thread->process->exec_time),
+				      pairer->shared->session->strings);
 }
 
 static void on_side_record(struct pairer *pairer, const struct sample *side)
@@ -361,6 +375,8 @@ static void on_side_record(struct pairer *pairer, const struct sample *side)
 
 	if (type == PERF_RECORD_LOST)
 		on_loss(pairer, &side->record);
+	else if (type == PERF_RECORD_READ && side->record.misc == MISC_DESCRIPTORS && side->thread)
+		on_descriptors(pairer, side);
 	else if (is_mmap_type(type))
 		syscall_threads_map(&pairer->shared->threads, &side->record);
 	else if (type == PERF_RECORD_FORK && side->thread)
@@ -409,7 +425,7 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 static bool wants_record(struct consumer *consumer, uint32_t type)
 {
 	return type == PERF_RECORD_LOST || is_mmap_type(type) || type == PERF_RECORD_FORK ||
-	       type == PERF_RECORD_COMM || type == PERF_RECORD_EXIT;
+	       type == PERF_RECORD_COMM || type == PERF_RECORD_EXIT || type == PERF_RECORD_READ;
 }
 
 static struct error *finish(struct consumer *consumer)
@@ -489,7 +505,9 @@ static struct consumer *new_pairing(struct session *session, const void *key,
 
 		plan.has_strings &= !ignores_arguments;
 		pairing->events[(*event)->index] = plan;
-		pairing->has_strings |= plan.has_strings;
+		pairing->has_strings |=
+			plan.has_strings ||
+			(!ignores_arguments && event_tells_descriptors(&(*event)->attr));
 	}
 	pairing->costs = xcalloc(session->workers, sizeof(*pairing->costs));
 	syscall_doubts_init(&pairing->doubts, session);

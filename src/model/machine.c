@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "format/context_records.h"
 #include "format/losses.h"
 
 /* Programs that are not position-independent all lie below this, so they share addresses. */
@@ -39,6 +40,7 @@ static struct task *new_task(struct recorded_machine *machine, int32_t pid, int3
 		.tid = tid,
 		.index = machine->thread_count++,
 		.process_index = process->index,
+		.arguments = &process->arguments,
 		.last_comm = numbered_name(machine, tid),
 		.fork_time = NO_TIME,
 		.exit_time = NO_TIME,
@@ -135,6 +137,7 @@ static void forget_lost_names(struct recorded_machine *machine, struct task *tas
 	if (process->name_losses != machine->name_losses) {
 		process->space = process->since_exec = (struct address_space){ 0 };
 		process->is_in_exec = process->has_strayed = false;
+		arguments_forget(&process->arguments, machine->doubt_from, &machine->arena);
 	}
 	task->name_losses = process->name_losses = machine->name_losses;
 }
@@ -184,6 +187,7 @@ static void apply_loss(struct recorded_machine *machine, const struct record *re
 		machine->mixed_losses++;
 	} else if (lost_names_end(record)) {
 		machine->name_losses++;
+		machine->doubt_from = record->time;
 		machine->doubt_until = MAX(machine->doubt_until, lost_names_end(record));
 	}
 	machine->changes++;
@@ -257,6 +261,7 @@ static struct task *apply_comm(struct recorded_machine *machine, const struct re
 		task->is_in_doubt = false;
 	}
 	if (comm.is_exec) {
+		arguments_forget(&task->process->arguments, record->time, &machine->arena);
 		task->process->has_strayed = false;
 		task->process->since_exec = (struct address_space){ 0 };
 		task->process->is_in_exec = true;
@@ -288,6 +293,7 @@ static struct task *apply_fork(struct recorded_machine *machine, const struct re
 	if (fork.pid == fork.tid && !is_old) {
 		parent->process->space.is_shared = true;
 		process->space = parent->process->space;
+		process->arguments.latest = parent->process->arguments.latest;
 	}
 	return child;
 }
@@ -321,8 +327,20 @@ static struct task *task_in_body(struct recorded_machine *machine, const struct 
 	return machine_task(machine, pid, (int32_t)cursor_u32(&body));
 }
 
+static struct task *apply_arguments(struct recorded_machine *machine, const struct record *record)
+{
+	struct task *task = task_in_body(machine, record);
+
+	forget_lost_names(machine, task);
+	arguments_apply(&task->process->arguments, record, task->thread.last_comm,
+			machine->mappings.strings, &machine->arena);
+	return task;
+}
+
 struct task *machine_apply(struct recorded_machine *machine, const struct record *record)
 {
+	if (record_is_arguments(record))
+		return apply_arguments(machine, record);
 	switch (record->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:

@@ -1,6 +1,7 @@
 /* The recorded machine's threads and address spaces, followed record by record. Serial. */
 #pragma once
 
+#include "model/arguments.h"
 #include "model/mappings.h"
 #include "model/sample.h"
 
@@ -19,6 +20,7 @@ struct process {
 	 */
 	struct address_space since_exec;
 	bool is_in_exec;
+	struct argument_history arguments;
 	uint32_t index;
 	uint32_t ids_applied; /* how many of the machine's `late_ids` its maps reflect */
 	uint32_t name_losses, mixed_losses; /* how many of the machine's it has been through */
@@ -46,7 +48,7 @@ struct recorded_machine {
 	/* Of rings with only names and maps; and of rings where those may lie among samples. */
 	uint32_t name_losses, mixed_losses;
 	uint32_t changes;     /* of all three kinds, which each task catches up with when placed */
-	uint64_t doubt_until; /* the end of the latest loss of names */
+	uint64_t doubt_from, doubt_until; /* the start and end of the latest loss of names */
 	uint64_t doubted_samples;
 	bool has_jit; /* some process has mapped code that may be a JIT's */
 	struct arena arena;

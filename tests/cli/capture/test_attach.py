@@ -98,7 +98,9 @@ def test_children_that_were_running_are_told_of(tmp_path, command):
         output = ["-o", tmp_path / "output"]
         told = dwell(command, *output, "-p", server.pid, "true").stderr
         assert "2 child processes were already running, and are not watched" in told
-        assert f"use -p {family}\n" in told
+        assert "add --descendants\n" in told
+        whole = dwell(command, *output, "-p", server.pid, "--descendants", "true")
+        assert "not watched" not in whole.stderr
         assert "not watched" not in dwell(command, *output, "-p", family, "true").stderr
 
 

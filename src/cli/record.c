@@ -3,7 +3,9 @@
 #include <zstd.h>
 
 #include "capture/branch_filter.h"
+#include "capture/cgroups.h"
 #include "capture/event_terms.h"
+#include "cli/control.h"
 #include "cli/live.h"
 #include "cli/terminal.h"
 #include "format/clocks.h"
@@ -92,13 +94,14 @@ static struct error *parse(const char *name, struct record_options *options,
 			   const struct option *more, bool *quiet, struct arguments *arguments)
 {
 	autofree char *usage = xasprintf("%s [OPTIONS] [--] [COMMAND...]", name);
+	unsigned shortest_timed_wait;
 	const struct option table[] = {
 		OPTION_HEADING("What to watch"),
 		TARGET_OPTIONS(&options->target),
 		OPTION_FLAG('i', "no-inherit", &options->target.no_inherit,
 			    "leave out the threads and processes that start later"),
-		OPTION_UNSIGNED('D', "delay", "MS", &options->delay_ms,
-				"start sampling this long after the start"),
+		CGROUP_OPTION(&options->events),
+		CONTROL_OPTIONS(options),
 
 		OPTION_HEADING("Events (default: cycles, or else cpu-clock)"),
 		EVENT_OPTIONS(&options->events),
@@ -110,6 +113,8 @@ static struct error *parse(const char *name, struct record_options *options,
 		OPTION_FLAG(0, "all-kernel", &options->all_kernel, "sample only the kernel"),
 		OPTION_FLAG(0, "off-cpu", &options->off_cpu,
 			    "record waits too, for --weight off-cpu and wall; implies -g"),
+		OPTION_UNSIGNED(0, "off-cpu-thresh", "MS", &shortest_timed_wait,
+				"give each wait this long its own time, as all have"),
 		OPTION_FLAG(0, "switch-events", &options->switch_events, "record context switches"),
 
 		OPTION_HEADING("What a sample holds"),
@@ -154,6 +159,8 @@ static struct error *parse(const char *name, struct record_options *options,
 	autofree struct option *all = join_options(more, table);
 
 	TRY(options_parse(usage, all, OPERANDS_END_OPTIONS, arguments));
+	events_share_cgroup(&options->events);
+	control_options_settle(&options->control, options->delay_ms, *quiet);
 	if (options->frequency && options->period)
 		return error_new("-F and -c both say how often to sample; give one");
 	if (options->all_user && options->all_kernel)

@@ -238,10 +238,11 @@ static struct error *open_default_event(struct setup *setup)
 	events_free(list);
 	TRY(events_parse(list, "cpu-clock"));
 	TRY(open_sampling(setup));
-	if (lacks_cycles)
-		report_warning(setup->options->reporter,
-			       "this machine cannot sample cycles%s, so dwell samples cpu-clock",
-			       setup->options->has_clock ? " with that -k" : "");
+	/* Where there are none, nobody expects them. */
+	if (lacks_cycles && setup->options->has_clock && events_available("cycles:u"))
+		report_warning(
+			setup->options->reporter,
+			"this machine cannot sample cycles with that -k, so dwell samples cpu-clock");
 	return NULL;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/reporter.h"
 #include "base/sink.h"
+#include "capture/control.h"
 #include "capture/events.h"
 #include "capture/target.h"
 
@@ -34,7 +35,8 @@ struct record_options {
 	bool switch_events;
 	bool off_cpu;
 	size_t ring_size; /* in bytes: a power of two, and at least a page */
-	unsigned delay_ms;
+	unsigned delay_ms; /* or DELAY_UNTIL_ENABLED */
+	struct control_options control;
 	bool has_clock; /* otherwise CLOCK_MONOTONIC */
 	clockid_t clock;
 	bool no_build_ids, no_cache;

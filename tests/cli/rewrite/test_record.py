@@ -115,7 +115,7 @@ def test_defaults(tmp_path):
     assert stat.S_IMODE(done.data.stat().st_mode) == 0o600
     assert symbols(done.data).most_common(1)[0][0] == "spinner"
     [event] = attrs(done.data)
-    assert event.startswith("cpu-clock") == ("so dwell samples cpu-clock" in done.stderr)
+    assert event.startswith(("cpu-clock", "cycles")) and "cpu-clock" not in done.stderr
     header = run(need("perf"), "report", "--header-only", "-i", done.data).stdout
     wall, clock = re.search(r"= ([\d.]+) \(TOD\) = ([\d.]+) \(monotonic\)", header).groups()
     assert float(wall) - float(clock) == pytest.approx(time.time() - time.monotonic(), abs=1)

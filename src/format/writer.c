@@ -1,5 +1,6 @@
 #include "format/writer.h"
 
+#include <pthread.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -18,6 +19,7 @@ enum {
 struct writer {
 	struct writer_options options;
 	struct description description;
+	pthread_mutex_t feature_lock;
 	struct outbuf buffer; /* whole records, not yet written */
 	uint64_t written;     /* bytes that the sink has taken, ending with a whole record */
 	uint64_t data_offset;
@@ -34,6 +36,7 @@ struct writer *writer_new(const struct writer_options *options)
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
 	writer->options = *options;
+	pthread_mutex_init(&writer->feature_lock, NULL);
 	writer->description.swap = options->swap;
 	if (options->compression_level) {
 		writer->compressor = ZSTD_createCCtx();
@@ -63,9 +66,35 @@ void writer_add_event(struct writer *writer, const struct writer_event *event)
 
 void writer_set_feature(struct writer *writer, enum feature feature, struct bytes contents)
 {
-	if (feature != FEATURE_COMPRESSED && feature != FEATURE_DIR_FORMAT)
-		out_bytes(description_feature(&writer->description, feature), contents.data,
-			  contents.size);
+	if (feature == FEATURE_COMPRESSED || feature == FEATURE_DIR_FORMAT)
+		return;
+	pthread_mutex_lock(&writer->feature_lock);
+	out_bytes(description_feature(&writer->description, feature), contents.data, contents.size);
+	pthread_mutex_unlock(&writer->feature_lock);
+}
+
+void writer_set_sample_times(struct writer *writer, uint64_t first, uint64_t last)
+{
+	scoped(outbuf_free) struct outbuf times = { 0 };
+
+	encode_u64(&times, first, writer->options.swap);
+	encode_u64(&times, last, writer->options.swap);
+	writer_set_feature(writer, FEATURE_SAMPLE_TIME, outbuf_bytes(&times));
+}
+
+void writer_copy_description(struct writer *writer, struct writer *from)
+{
+	const struct description *description = &from->description;
+
+	if (!writer->description.events.count)
+		vec_each(event, &description->events)
+			writer_add_event(writer, event);
+	pthread_mutex_lock(&from->feature_lock);
+	for (enum feature feature = 0; feature < FEATURE_BITS; feature++)
+		if (description->has_feature[feature])
+			writer_set_feature(writer, feature,
+					   outbuf_bytes(&description->features[feature]));
+	pthread_mutex_unlock(&from->feature_lock);
 }
 
 void writer_add_build_id(struct writer *writer, const char *path, const struct build_id *id,
@@ -74,9 +103,11 @@ void writer_add_build_id(struct writer *writer, const char *path, const struct b
 	struct description *description = &writer->description;
 	bool is_record = writer->options.pipe_format && writer->has_begun;
 
+	pthread_mutex_lock(&writer->feature_lock);
 	description->has_feature[FEATURE_BUILD_ID] = true;
 	encode_build_id(is_record ? &writer->buffer : &description->features[FEATURE_BUILD_ID],
 			path, id, pid, cpumode, description->swap);
+	pthread_mutex_unlock(&writer->feature_lock);
 }
 
 static void describe_compression(struct writer *writer)
@@ -97,6 +128,11 @@ static void describe_compression(struct writer *writer)
 
 static struct error *send_bytes(struct writer *writer, const void *data, size_t size)
 {
+	if (writer->options.divert) {
+		writer->options.divert(writer->options.self, (struct bytes){ data, size });
+		return NULL;
+	}
+
 	struct error *error = sink_write(writer->options.sink, data, size);
 
 	writer->has_failed |= error != NULL;
@@ -122,6 +158,8 @@ struct error *writer_begin(struct writer *writer)
 	struct description *description = &writer->description;
 	scoped(outbuf_free) struct outbuf made = { 0 };
 
+	if (writer->options.divert)
+		return NULL;
 	description_complete(description);
 	describe_compression(writer);
 	if (writer->options.pipe_format) {

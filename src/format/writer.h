@@ -21,6 +21,12 @@ struct writer_options {
 	/* A file's extension (see abi.h): made from what is known when it begins, or copied. */
 	bool make_extension;
 	struct bytes extension;
+	/*
+	 * In place of a sink: takes the records as they are written. The events and features only
+	 * gather, for writer_copy_description().
+	 */
+	void (*divert)(void *self, struct bytes records);
+	void *self;
 };
 
 struct writer_event {
@@ -51,6 +57,13 @@ void writer_set_feature(struct writer *writer, enum feature feature, struct byte
 /* Adds to the BUILD_ID feature, at any time. A pipe that has begun gets a record. */
 void writer_add_build_id(struct writer *writer, const char *path, const struct build_id *id,
 			 int32_t pid, uint16_t cpumode);
+/* Sets the SAMPLE_TIME feature. */
+void writer_set_sample_times(struct writer *writer, uint64_t first, uint64_t last);
+/*
+ * Sets the features that `from` has, and adds its events if there are none yet. Another thread may
+ * be adding features and build ids to `from`.
+ */
+void writer_copy_description(struct writer *writer, struct writer *from);
 
 /* Writes all that comes before the records. */
 struct error *writer_begin(struct writer *writer);

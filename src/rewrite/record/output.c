@@ -19,6 +19,12 @@ enum {
 	LARGEST_DISK_MARGIN = 64 << 20,
 };
 
+static const char *const limit_causes[] = {
+	[LIMIT_MAX_SIZE] = "--max-size is too small",
+	[LIMIT_DISK] = "the disk is nearly full",
+	[LIMIT_FILE_SIZE] = "'ulimit -f' allows no larger file",
+};
+
 struct error *record_output_open(struct record_output *output, const struct record_options *options)
 {
 	if (options->path)
@@ -33,6 +39,15 @@ struct error *record_output_open(struct record_output *output, const struct reco
 	});
 	fcntl(output->sink->fd, F_SETPIPE_SZ, PIPE_SIZE); /* It fails, harmlessly, on a file. */
 	return NULL;
+}
+
+void record_output_divert(struct record_output *output,
+			  void (*divert)(void *self, struct bytes records), void *self)
+{
+	static const struct sink nowhere = { -1, "the series" };
+
+	output->sink = &nowhere;
+	output->writer = writer_new(&(struct writer_options){ .divert = divert, .self = self });
 }
 
 /* Where a nameless file cannot be linked, what was committed is a copy: go on in that. */
@@ -120,6 +135,15 @@ struct error *record_output_keep(struct record_output *output)
 	return error;
 }
 
+struct error *record_output_rename(struct record_output *output, const char *name)
+{
+	struct atomic_file *file = &output->file;
+
+	if (!output->is_published || !is_at(file, file->path))
+		return atomic_file_link(file, name);
+	return rename(file->path, name) ? error_errno("cannot create %s", name) : NULL;
+}
+
 static void apply_limit(struct record_output *output, enum size_limit limit, uint64_t size)
 {
 	if (size < output->most_size) {
@@ -162,10 +186,22 @@ uint64_t record_output_room(struct record_output *output)
 	return output->most_size - MIN(size, output->most_size);
 }
 
+const char *record_output_limit_cause(const struct record_output *output)
+{
+	return limit_causes[output->limit];
+}
+
+struct error *record_output_no_room(const struct record_output *output)
+{
+	return error_new("there is no room in %s for a recording to start: %s", output->sink->name,
+			 record_output_limit_cause(output));
+}
+
 void record_output_close(struct record_output *output)
 {
 	writer_free(output->writer);
 	atomic_file_close(&output->file);
+	*output = (struct record_output){ 0 };
 }
 
 struct error *explain_lost_reader(struct error *error)

@@ -26,6 +26,9 @@ struct record_output {
 /* A file has no name yet, and any that is at the path is left alone. */
 struct error *record_output_open(struct record_output *output,
 				 const struct record_options *options);
+/* One with no file and no limit, whose records go to `divert` (see writer_options). */
+void record_output_divert(struct record_output *output,
+			  void (*divert)(void *self, struct bytes records), void *self);
 /* Puts the file at its path, and what was there at PATH.old. */
 struct error *record_output_publish(struct record_output *output);
 /*
@@ -33,9 +36,14 @@ struct error *record_output_publish(struct record_output *output);
  * its own, in `sink`.
  */
 struct error *record_output_keep(struct record_output *output);
+/* After writer_finish(): gives the file a name that is new, in place of its path. */
+struct error *record_output_rename(struct record_output *output, const char *name);
 /* How many more bytes of records may be written. */
 uint64_t record_output_room(struct record_output *output);
-/* Safe on all zeros. */
+/* Why there is no more. */
+const char *record_output_limit_cause(const struct record_output *output);
+struct error *record_output_no_room(const struct record_output *output);
+/* Safe on all zeros, which it leaves. */
 void record_output_close(struct record_output *output);
 
 /* Text's reader may stop when it has enough, but a recording's may not. Takes NULL. */

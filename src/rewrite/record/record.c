@@ -27,12 +27,6 @@ enum {
 	POLL_RINGS
 };
 
-static const char *const limit_causes[] = {
-	[LIMIT_MAX_SIZE] = "--max-size is too small",
-	[LIMIT_DISK] = "the disk is nearly full",
-	[LIMIT_FILE_SIZE] = "'ulimit -f' allows no larger file",
-};
-
 struct recorder {
 	struct record_options options;
 	struct run_signals signals;
@@ -165,8 +159,7 @@ static struct error *start(struct recorder *recorder)
 	TRY(writer_record(writer, RECORD_FINISHED_INIT, 0, NULL, 0));
 	TRY(writer_flush(writer));
 	if (recorder->drain.is_full)
-		return error_new("there is no room in %s for a recording to start: %s",
-				 recorder->output.sink->name, limit_causes[recorder->output.limit]);
+		return record_output_no_room(&recorder->output);
 	if (!delay_ms && recorder->events.target.kind != TARGET_WORKLOAD)
 		TRY(start_sampling(recorder));
 	TRY(workload_start(&recorder->workload));
@@ -344,7 +337,7 @@ static struct error *explain_early_end(const struct recorder *recorder)
 		return NULL;
 	if (output->limit != LIMIT_MAX_SIZE)
 		return error_new("the recording was stopped early, and %s is whole up to there: %s",
-				 output->sink->name, limit_causes[output->limit]);
+				 output->sink->name, record_output_limit_cause(output));
 	report_warning(recorder->options.reporter, "the recording was stopped at --max-size");
 	return NULL;
 }

@@ -1,0 +1,29 @@
+/* What makes a recording a series of files, or a flight recorder. All zeros is one plain file. */
+#pragma once
+
+#include "capture/events.h"
+
+struct series_options {
+	/* With any of these three, only the recent past is kept. */
+	uint64_t keep_time, keep_size; /* nanoseconds and bytes */
+	bool overwrite;		       /* as much as the rings hold, and nothing is written twice */
+
+	/* What ends a file, besides SIGUSR2. */
+	uint64_t switch_time, switch_size;
+	struct event_list triggers; /* which the recorder takes over */
+
+	bool stamps_last_file; /* as the others always are */
+	unsigned most_files;   /* or 0 */
+	/* On another thread, for each file but the last, once it is whole. Or NULL. */
+	void (*tell_file)(const char *path, uint64_t wakeups);
+};
+
+static inline bool series_keeps_last(const struct series_options *options)
+{
+	return options->keep_time || options->keep_size || options->overwrite;
+}
+
+static inline bool series_is_wanted(const struct series_options *options)
+{
+	return series_keeps_last(options) || options->stamps_last_file;
+}

@@ -89,12 +89,14 @@ struct error *pauses_obey(struct drain *drain, const struct control_command *com
 	struct recorded_events *events = drain->events;
 	scoped(outbuf_free) struct outbuf before = { 0 };
 
+	*resumes = false;
+	if (is_delayed && command->verb == CONTROL_DISABLE)
+		return NULL;
 	vec_each(event, &events->sampling.all)
 		event->is_off |= is_delayed;
 
 	bool was_all_off = is_all_off(events);
 
-	*resumes = false;
 	encode_pause(&before, events);
 	if (!control_choose(command, events->sampling.all.items, events->listed))
 		return NULL;

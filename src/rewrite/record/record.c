@@ -12,6 +12,7 @@
 #include "capture/workload.h"
 #include "rewrite/record/drain.h"
 #include "rewrite/record/kernel.h"
+#include "rewrite/record/pauses.h"
 
 enum {
 	/* The longest that a record waits in a ring, and so what a killed recorder loses. */
@@ -24,12 +25,14 @@ enum {
 enum {
 	POLL_SIGNALS,
 	POLL_OUTPUT,
+	POLL_CONTROL,
 	POLL_RINGS
 };
 
 struct recorder {
 	struct record_options options;
 	struct run_signals signals;
+	struct control control;
 	struct workload workload;
 	struct recorded_events events;
 	struct record_output output;
@@ -51,6 +54,7 @@ struct error *recorder_open(struct record_options *options, struct recorder **re
 	recorder->options = *options;
 	options->events = (struct event_list){ 0 };
 	options = &recorder->options;
+	TRY(control_open(&recorder->control, &options->control, options->reporter));
 	/* Opening a FIFO waits for its reader, and Ctrl-C must be able to end that. */
 	TRY(record_output_open(&recorder->output, options));
 	TRY(run_signals_open(&recorder->signals));
@@ -72,6 +76,7 @@ void recorder_close(struct recorder *recorder)
 	recorded_events_close(&recorder->events);
 	events_free(&recorder->options.events);
 	run_signals_close(&recorder->signals);
+	control_close(&recorder->control);
 	vec_free(&recorder->polled);
 	free(recorder);
 }
@@ -162,10 +167,13 @@ static struct error *start(struct recorder *recorder)
 		return record_output_no_room(&recorder->output);
 	if (!delay_ms && recorder->events.target.kind != TARGET_WORKLOAD)
 		TRY(start_sampling(recorder));
+	if (delay_ms == DELAY_UNTIL_ENABLED)
+		TRY(pauses_start_disabled(&recorder->drain, &recorder->control));
 	TRY(workload_start(&recorder->workload));
 	if (!delay_ms)
 		schedstat_start(&recorder->drain.schedstat, &recorder->events);
-	recorder->enable_time = delay_ms ? now_ms() + delay_ms : UINT64_MAX;
+	recorder->enable_time =
+		delay_ms && delay_ms != DELAY_UNTIL_ENABLED ? now_ms() + delay_ms : UINT64_MAX;
 	return record_output_publish(&recorder->output);
 }
 
@@ -174,6 +182,7 @@ static void list_descriptors(struct recorder *recorder)
 	vec_push(&recorder->polled, (struct pollfd){ recorder->signals.fd, POLLIN });
 	/* A pipe whose reader has gone gives POLLERR. */
 	vec_push(&recorder->polled, (struct pollfd){ recorder->output.sink->fd });
+	vec_push(&recorder->polled, (struct pollfd){ control_fd(&recorder->control), POLLIN });
 	vec_each(ring, &recorder->events.tracking_rings)
 		vec_push(&recorder->polled, (struct pollfd){ ring_fd(ring), POLLIN });
 	vec_each(ring, &recorder->events.sample_rings)
@@ -239,6 +248,39 @@ static void ask_for_short_turns(void)
 	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
+static struct error *start_late(struct recorder *recorder)
+{
+	TRY(start_sampling(recorder));
+	schedstat_start(&recorder->drain.schedstat, &recorder->events);
+	recorder->enable_time = UINT64_MAX;
+	return NULL;
+}
+
+static struct error *obey_control(struct recorder *recorder)
+{
+	struct pollfd *polled = &recorder->polled.items[POLL_CONTROL];
+	struct control_command command;
+	bool has_command =
+		polled->revents && control_take(&recorder->control, &recorder->events.sampling,
+						recorder->events.listed, &command);
+	bool resumes = false;
+
+	*polled = (struct pollfd){ control_fd(&recorder->control), POLLIN };
+	if (!has_command)
+		return NULL;
+	if (command.verb == CONTROL_STOP)
+		recorder->should_stop = true;
+	else if (command.verb == CONTROL_SNAPSHOT)
+		TRY(drain_round(&recorder->drain));
+	else
+		TRY(pauses_obey(&recorder->drain, &command, recorder->enable_time != UINT64_MAX,
+				&resumes));
+	if (resumes)
+		TRY(start_late(recorder));
+	control_acknowledge(&recorder->control, &command);
+	return NULL;
+}
+
 static struct error *follow(struct recorder *recorder)
 {
 	unsigned period = recorder->options.low_latency ? LOW_LATENCY_ROUND_MS : ROUND_MS;
@@ -256,11 +298,9 @@ static struct error *follow(struct recorder *recorder)
 			errno = EPIPE;
 			return error_errno("cannot write %s", recorder->output.sink->name);
 		}
-		if (now >= recorder->enable_time) {
-			TRY(start_sampling(recorder));
-			schedstat_start(&recorder->drain.schedstat, &recorder->events);
-			recorder->enable_time = UINT64_MAX;
-		}
+		if (now >= recorder->enable_time)
+			TRY(start_late(recorder));
+		TRY(obey_control(recorder));
 		recorder->wakeups += is_filling;
 		if (is_filling || now >= round_time) {
 			TRY(drain_round(&recorder->drain));

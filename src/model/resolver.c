@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/prefault.h"
+#include "format/unwound_sample.h"
 #include "model/resolver_setup.h"
 
 enum {
@@ -92,6 +93,9 @@ void resolver_collect(struct resolver *resolver, struct resolver_tally *total)
 		total->binaries.items[i].unnamed += own->binaries.items[i].unnamed;
 	}
 	vec_free(&own->binaries);
+	total->recorder_stacks += own->recorder_stacks;
+	total->chains.judged += own->chains.judged;
+	total->chains.broken += own->chains.broken;
 	total->deep_stacks += own->deep_stacks;
 	*own = (struct resolver_tally){ 0 };
 }
@@ -241,27 +245,38 @@ static uint64_t mapping_end(void *self, uint64_t address)
 	return map ? map->end : 0;
 }
 
+struct unwind_input sampled_stack(enum arch arch, const struct record *sample,
+				  const struct sample_details *details)
+{
+	return (struct unwind_input){
+		.arch = arch,
+		.is_32_bit = details->user_registers.abi == PERF_SAMPLE_REGS_ABI_32,
+		.register_mask = sample->event->attr.sample_regs_user,
+		.registers = details->user_registers.values,
+		.stack = details->user_stack,
+		.dump_is_full = details->user_stack.size == details->user_stack_room,
+	};
+}
+
+static void enter_sample(struct resolver *resolver, const struct sample *sample)
+{
+	resolver->sample = sample;
+	resolver->code_map = NULL;
+}
+
 static struct unwind_input prepare_unwinding(struct resolver *resolver, const struct sample *sample,
-					     const struct sample_details *details)
+					     struct unwind_input input)
 {
 	if (!resolver->unwinder) {
 		resolver->unwinder = unwinder_new(resolver->options.rules);
 		resolver->unwound =
 			xreallocarray(NULL, resolver->options.max_stack, sizeof(uint64_t));
 	}
-	resolver->sample = sample;
-	resolver->code_map = NULL;
-	return (struct unwind_input){
-		.arch = resolver->options.arch,
-		.is_32_bit = details->user_registers.abi == PERF_SAMPLE_REGS_ABI_32,
-		.register_mask = sample->record.event->attr.sample_regs_user,
-		.registers = details->user_registers.values,
-		.stack = details->user_stack,
-		.dump_is_full = details->user_stack.size == details->user_stack_room,
-		.find_code = find_code,
-		.mapping_end = mapping_end,
-		.self = resolver,
-	};
+	enter_sample(resolver, sample);
+	input.find_code = find_code;
+	input.mapping_end = mapping_end;
+	input.self = resolver;
+	return input;
 }
 
 static void add_with_inlines(struct resolver *resolver, struct call call)
@@ -274,39 +289,110 @@ static void add_with_inlines(struct resolver *resolver, struct call call)
 		vec_push(&resolver->calls, (struct call){ frames[i], call.map, call.ip });
 }
 
-static enum stack_end add_unwound(struct resolver *resolver, const struct sample *sample,
-				  const struct sample_details *details)
+/* Not through look_up(), whose cache starts afresh for each process and each new mapping. */
+ALWAYS_INLINE void add_unwound_call(struct resolver *resolver, uint64_t ip, bool with_inlines)
 {
-	struct unwind_input input = prepare_unwinding(resolver, sample, details);
+	struct call call = { .map = code_map(resolver, ip), .ip = ip };
+
+	call.frame = frame_at(resolver, call.map, PERF_RECORD_MISC_USER, ip,
+			      resolver->sample->record.time);
+	tally_frame(resolver, call.frame, 1);
+	if (with_inlines)
+		add_with_inlines(resolver, call);
+	else
+		vec_push(&resolver->calls, call);
+}
+
+static enum stack_end tally_end(struct resolver *resolver, enum stack_end end,
+				unsigned wanted_class)
+{
+	resolver->tally.stacks[end]++;
+	if (end == STACK_CUT_DUMP && wanted_class)
+		resolver->tally.dumps_wanted[wanted_class]++;
+	return end;
+}
+
+ALWAYS_INLINE struct unwind_result unwind_calls(struct resolver *resolver,
+						const struct sample *sample,
+						struct unwind_input stack, bool with_inlines)
+{
+	struct unwind_input input = prepare_unwinding(resolver, sample, stack);
 	struct unwind_result result = unwind_stack(resolver->unwinder, &input, resolver->unwound,
 						   resolver->options.max_stack);
 
-	/* Not through look_up(), whose cache starts afresh for each process and each new mapping.
-	 */
-	for (size_t i = 0; i < result.depth; i++) {
-		struct call call = { .ip = resolver->unwound[i] };
+	for (size_t i = 0; i < result.depth; i++)
+		add_unwound_call(resolver, resolver->unwound[i], with_inlines);
+	return result;
+}
 
-		call.map = code_map(resolver, call.ip);
-		call.frame = frame_at(resolver, call.map, PERF_RECORD_MISC_USER, call.ip,
-				      sample->record.time);
-		tally_frame(resolver, call.frame, 1);
-		if (resolver->options.expands_inlines)
-			add_with_inlines(resolver, call);
-		else
-			vec_push(&resolver->calls, call);
+static enum stack_end add_unwound(struct resolver *resolver, const struct sample *sample,
+				  const struct sample_details *details)
+{
+	struct unwind_result result = unwind_calls(
+		resolver, sample, sampled_stack(resolver->options.arch, &sample->record, details),
+		resolver->options.expands_inlines);
+
+	return tally_end(resolver, result.end, dump_size_class(result.dump_wanted));
+}
+
+struct unwind_result resolver_unwind(struct resolver *resolver, const struct sample *sample,
+				     const struct unwind_input *stack, const struct call **calls)
+{
+	resolver->calls.count = 0;
+
+	struct unwind_result result = unwind_calls(resolver, sample, *stack, false);
+
+	*calls = resolver->calls.items;
+	return result;
+}
+
+struct calls resolver_chain(struct resolver *resolver, const struct sample *sample)
+{
+	resolver->calls.count = 0;
+	add_chain(resolver, sample, sample->record.callchain);
+	return (struct calls){ resolver->calls.items, resolver->calls.count };
+}
+
+/* `end` is as a recording has it. */
+static enum stack_end add_recorder_stack(struct resolver *resolver, const struct sample *sample,
+					 struct words ips, unsigned end, unsigned wanted_class)
+{
+	if (ips.count > resolver->options.max_stack) {
+		ips.count = (uint32_t)resolver->options.max_stack;
+		end = STACK_CUT_DEPTH;
 	}
-	resolver->tally.stacks[result.end]++;
-	if (result.end == STACK_CUT_DUMP && result.dump_wanted > 1)
-		resolver->tally.dumps_wanted[MIN(64 - __builtin_clzll(result.dump_wanted - 1),
-						 DUMP_SIZE_CLASSES - 1)]++;
-	return result.end;
+	enter_sample(resolver, sample);
+	for (size_t i = 0; i < ips.count; i++)
+		add_unwound_call(resolver, words_at(ips, i), resolver->options.expands_inlines);
+	resolver->tally.recorder_stacks++;
+	return tally_end(resolver, end <= STACK_CUT_DEPTH ? end : STACK_CUT_NO_RULE, wanted_class);
+}
+
+static NEVER_INLINE enum stack_end add_unwound_chain(struct resolver *resolver,
+						     const struct sample *sample)
+{
+	const struct record *record = &sample->record;
+	struct words kernel = record->callchain, user = kernel;
+
+	for (kernel.count = 0; kernel.count < user.count; kernel.count++)
+		if (words_at(user, kernel.count) == PERF_CONTEXT_USER)
+			break;
+
+	uint32_t passed = MIN(kernel.count + 1, user.count);
+
+	user.data += passed * sizeof(uint64_t);
+	user.count -= passed;
+	add_chain(resolver, sample, kernel);
+	return add_recorder_stack(resolver, sample, user, unwound_end(record),
+				  unwound_wanted_power(record));
 }
 
 /* A leaf that keeps its return address in a register is missing its caller in a recorded chain. */
 static void add_leaf_caller(struct resolver *resolver, const struct sample *sample,
 			    const struct sample_details *details, size_t leaf)
 {
-	struct unwind_input input = prepare_unwinding(resolver, sample, details);
+	struct unwind_input input = prepare_unwinding(
+		resolver, sample, sampled_stack(resolver->options.arch, &sample->record, details));
 	uint64_t caller =
 		unwind_leaf_caller(resolver->unwinder, &input, resolver->calls.items[leaf].ip);
 	size_t later = resolver->calls.count - leaf - 1;
@@ -363,12 +449,25 @@ ALWAYS_INLINE bool fills_chain(const struct record *record)
 	return frames == limit;
 }
 
+ALWAYS_INLINE struct calls end_walk(struct resolver *resolver, enum stack_end end)
+{
+	if (resolver->calls.count > resolver->options.max_stack) {
+		resolver->calls.count = resolver->options.max_stack;
+		end = STACK_CUT_DEPTH;
+	}
+	resolver->tally.deep_stacks += end == STACK_CUT_DEPTH;
+	return (struct calls){ resolver->calls.items, resolver->calls.count, end };
+}
+
 static struct calls walk(struct resolver *resolver, const struct sample *sample, bool is_full)
 {
 	const struct record *record = &sample->record;
 	enum stack_end end = STACK_WHOLE;
 
 	resolver->calls.count = 0;
+	if (sample_is_unwound(record))
+		return end_walk(resolver, add_unwound_chain(resolver, sample));
+
 	size_t user_frames = add_chain(resolver, sample, record->callchain);
 
 	if (unlikely(record->deferred)) {
@@ -377,6 +476,10 @@ static struct calls walk(struct resolver *resolver, const struct sample *sample,
 		for (size_t i = 0; i < chain.count; i++, user_frames++)
 			add_call(resolver, sample, PERF_RECORD_MISC_USER, words_at(chain, i));
 	}
+	if (user_frames && !is_full && !event_has(record->event, PERF_SAMPLE_BRANCH_STACK))
+		chain_counts_add(&resolver->tally.chains,
+				 resolver->calls.items + resolver->calls.count - user_frames,
+				 user_frames);
 	if (record->event->attr.sample_type & (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_BRANCH_STACK) &&
 	    event_has_stacks(record->event))
 		end = add_user_stack(resolver, sample, user_frames);
@@ -386,12 +489,7 @@ static struct calls walk(struct resolver *resolver, const struct sample *sample,
 		end = STACK_CUT_CHAIN;
 		resolver->tally.stacks[end]++;
 	}
-	if (resolver->calls.count > resolver->options.max_stack) {
-		resolver->calls.count = resolver->options.max_stack;
-		end = STACK_CUT_DEPTH;
-	}
-	resolver->tally.deep_stacks += end == STACK_CUT_DEPTH;
-	return (struct calls){ resolver->calls.items, resolver->calls.count, end };
+	return end_walk(resolver, end);
 }
 
 struct calls resolver_walk(struct resolver *resolver, const struct sample *sample)
@@ -451,9 +549,25 @@ const struct stack *resolver_user_stack(struct resolver *resolver, const struct 
 	return calls.count ? stack_of(resolver, calls) : NULL;
 }
 
+const struct stack *resolver_unwound_stack(struct resolver *resolver, const struct sample *sample,
+					   struct words ips, enum stack_end end)
+{
+	if (!ips.count)
+		return NULL;
+	resolver->calls.count = 0;
+	return stack_of(resolver,
+			end_walk(resolver, add_recorder_stack(resolver, sample, ips, end, 0)));
+}
+
 const struct frame *resolver_marker(struct resolver *resolver, const char *name)
 {
 	return frames_marker(resolver->options.frames, name);
+}
+
+const struct frame *resolver_kernel_function(struct resolver *resolver, const char *function,
+					     const char *module)
+{
+	return frames_kernel_function(resolver->options.frames, function, module);
 }
 
 struct source_sites resolver_sources(struct resolver *resolver, const struct frame *frame)

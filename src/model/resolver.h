@@ -30,11 +30,18 @@ struct calls resolver_walk(struct resolver *resolver, const struct sample *sampl
  */
 const struct stack *resolver_user_stack(struct resolver *resolver, const struct sample *sample);
 
+/* A user stack that the recorder unwound, in the maps of any record; NULL if it is empty. */
+const struct stack *resolver_unwound_stack(struct resolver *resolver, const struct sample *sample,
+					   struct words ips, enum stack_end end);
+
 /* The stack with these frames, leaf first. */
 const struct stack *resolver_stack(struct resolver *resolver, const struct frame *const *frames,
 				   size_t depth, enum stack_end end);
 /* A frame that stands for no code, such as "[not sampled]". */
 const struct frame *resolver_marker(struct resolver *resolver, const char *name);
+/* A kernel frame that was recorded by name. */
+const struct frame *resolver_kernel_function(struct resolver *resolver, const char *function,
+					     const char *module);
 /* Every source site at the frame's address; `frame->site` is its own. */
 struct source_sites resolver_sources(struct resolver *resolver, const struct frame *frame);
 /* Likewise of the call that returns to the frame's address, which is not its function's first. */

@@ -1,5 +1,6 @@
 #include "unwind/unwind.h"
 
+#include "unwind/frame_size.h"
 #include "unwind/guess.h"
 #include "unwind/step.h"
 
@@ -7,13 +8,22 @@ enum {
 	READ_AHEAD = 1024
 };
 
+static NEVER_INLINE bool step_without_frame_pointer(struct walk *walk)
+{
+	if (!lacks_frame_pointer(walk))
+		return stop_unread(walk);
+	if (!recover_frame_pointer(walk))
+		return stop(walk, STACK_CUT_REGISTER);
+	return step_by_any_rule(&walk->state, walk->place.rule) || stop_unread(walk);
+}
+
 static bool follow_rule(struct walk *walk)
 {
 	struct state *state = &walk->state;
 	bool is_signal = walk->place.rule->kind == RULE_SIGNAL;
 
-	if (!step_by_rule(state, walk->place.rule))
-		return stop_unread(walk);
+	if (!step_by_rule(state, walk->place.rule) && !step_without_frame_pointer(walk))
+		return false;
 
 	uint64_t pc = state->registers[state->machine->pc],
 		 sp = state->registers[state->machine->sp];

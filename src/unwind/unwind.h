@@ -4,12 +4,13 @@
 #include "base/cursor.h"
 #include "symbols/binary.h"
 
-/* Why a stack ends where it does. */
+/* Why a stack ends where it does. Recordings hold the numbers up to STACK_CUT_DEPTH. */
 enum stack_end {
 	STACK_WHOLE,	     /* at the root; or a call chain that is short of the kernel's limit */
 	STACK_CUT_DUMP,	     /* the copied stack bytes ran out */
 	STACK_CUT_NO_RULE,   /* in code with no unwind information or usable frame pointer */
 	STACK_CUT_NO_BINARY, /* in a file that is missing, or at an address that is not mapped */
+	STACK_CUT_REGISTER,  /* at a frame that needs a register, which a snapshot lacks */
 	STACK_CUT_DEPTH,     /* at the depth that was asked for */
 	STACK_CUT_CHAIN,     /* at the most frames that the kernel puts in a call chain */
 	STACK_END_COUNT,

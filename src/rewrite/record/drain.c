@@ -4,6 +4,7 @@
 
 #include "capture/host_description.h"
 #include "capture/open.h"
+#include "rewrite/record/drained_records.h"
 
 enum {
 	/* Room goes back to the kernel this often, and what was scanned is still in the cache. */
@@ -21,6 +22,25 @@ struct sample_start {
 	uint64_t time;
 };
 
+static bool may_take_snapshots(const struct recorded_events *events)
+{
+	const struct perf_event_attr *last = &vec_last(&events->sampling.all).attr;
+
+	return events->target.kind != TARGET_CPUS &&
+	       (last->context_switch || !events->sampling.all.items->attr.enable_on_exec);
+}
+
+static struct unwind_result unwind_snapshot(void *self, uint32_t pid, struct unwind_input *stack,
+					    uint64_t *ips, size_t most)
+{
+	struct drain *drain = self;
+
+	drain->failure = drain->failure ?: drain_tracking(drain);
+	if (drain->queue)
+		unwind_queue_settle(drain->queue);
+	return sample_unwinder_unwind(drain->unwinder, (pid_t)pid, stack, ips, most);
+}
+
 void drain_init(struct drain *drain, struct recorded_events *events, struct record_output *output,
 		struct mapped_files *files)
 {
@@ -30,21 +50,52 @@ void drain_init(struct drain *drain, struct recorded_events *events, struct reco
 	drain->first_time = UINT64_MAX;
 	drain->own_pid = events->leaving_dwell_out.count ? (uint32_t)getpid() : UINT32_MAX;
 	drain->last_pid = UINT32_MAX;
+	drain->is_sampling = events->sampling.all.items->attr.enable_on_exec;
+	context_init(&drain->context, events);
 	entry_clocks_init(&drain->clocks, &events->sampling, &events->target);
+	if (events_are_unwound(events) || may_take_snapshots(events)) {
+		drain->unwinder = sample_unwinder_new(events, files);
+		drain->schedstat.snapshots.unwinder =
+			(struct snapshot_unwinder){ unwind_snapshot, drain };
+	}
+	if (events_are_unwound(events))
+		drain->queue = unwind_queue_new(drain->unwinder);
+}
+
+static void stop_unwinding(struct drain *drain)
+{
+	unwind_queue_free(drain->queue);
+	sample_unwinder_free(drain->unwinder);
+	drain->queue = NULL;
+	drain->unwinder = NULL;
+	drain->schedstat.snapshots.unwinder = (struct snapshot_unwinder){ 0 };
 }
 
 void drain_free(struct drain *drain)
 {
+	stop_unwinding(drain);
+	error_free(drain->failure);
+	vec_free(&drain->heads);
+	outbuf_free(&drain->names);
+	context_free(&drain->context);
 	schedstat_free(&drain->schedstat);
 	outbuf_free(&drain->side);
 	entry_clocks_free(&drain->clocks);
+}
+
+static struct error *write_out(struct drain *drain, const void *records, size_t size)
+{
+	return writer_write(drain->output->writer, records, size);
 }
 
 static struct error *put(struct drain *drain, const void *records, size_t size)
 {
 	if (size)
 		drain->marks_due = MARKS_AFTER_RECORDS;
-	return writer_write(drain->output->writer, records, size);
+	if (!drain->queue)
+		return write_out(drain, records, size);
+	unwind_queue_add(drain->queue, (struct bytes){ records, size });
+	return NULL;
 }
 
 /* How much may be written in one step, if `needed` bytes fit at all; otherwise 0. */
@@ -61,10 +112,78 @@ static struct error *find_room(struct drain *drain, size_t needed, size_t *room)
 	return NULL;
 }
 
+static struct error *write_round_mark(struct drain *drain)
+{
+	size_t room;
+
+	TRY(find_room(drain, RECORD_HEADER_SIZE, &room));
+	return room ? writer_record(drain->output->writer, RECORD_FINISHED_ROUND, 0, NULL, 0)
+		    : NULL;
+}
+
+/* For records that were counted, with no regard to room, when they were drained. */
+static struct error *write_what_fits(struct drain *drain, struct bytes records)
+{
+	size_t room = 0, size = 0;
+
+	records_each(header, records)
+	{
+		if (size + header->size > room && !drain->is_full) {
+			TRY(write_out(drain, (const uint8_t *)header - size, size));
+			size = 0;
+			TRY(find_room(drain, header->size, &room));
+		}
+		if (drain->is_full)
+			drain->samples -= header->type == PERF_RECORD_SAMPLE;
+		else
+			size += header->size;
+	}
+	return size ? write_out(drain, records.data + records.size - size, size) : NULL;
+}
+
+static struct error *write_names(struct drain *drain)
+{
+	drain->names.size = 0;
+	sample_unwinder_take_names(drain->unwinder, &drain->names);
+	return write_what_fits(drain, outbuf_bytes(&drain->names));
+}
+
+static struct error *write_queued(struct drain *drain)
+{
+	for (struct unwound_round round; unwind_queue_take(drain->queue, &round);) {
+		TRY(write_names(drain));
+		drain->late_samples += drain->is_full ? 0 : round.late_samples;
+		TRY(write_what_fits(drain, round.records));
+		if (round.is_whole)
+			TRY(write_round_mark(drain));
+	}
+	return write_names(drain);
+}
+
+struct error *drain_flush(struct drain *drain)
+{
+	if (!drain->queue)
+		return NULL;
+	unwind_queue_settle(drain->queue);
+	return write_queued(drain);
+}
+
+struct error *drain_finish(struct drain *drain)
+{
+	struct error *error = drain_flush(drain);
+
+	drain->names.size = 0;
+	if (drain->unwinder && !error)
+		sample_unwinder_take_last_names(drain->unwinder, &drain->names);
+	stop_unwinding(drain);
+	return error ?: write_what_fits(drain, outbuf_bytes(&drain->names));
+}
+
 static void see_side_record(struct drain *drain, struct perf_event_header *header)
 {
 	const struct task_head *task = container_of(header, const struct task_head, header);
 
+	context_see_record(&drain->context, header);
 	schedstat_see_record(&drain->schedstat, header);
 	if (header->type == PERF_RECORD_LOST)
 		drain->lost.names += container_of(header, const struct lost_head, header)->count;
@@ -93,6 +212,11 @@ struct error *drain_side_records(struct drain *drain, struct outbuf *records)
 	}
 	if (!size)
 		return NULL;
+	if (drain->unwinder && !drain->queue) {
+		sample_unwinder_learn(drain->unwinder,
+				      (struct bytes){ (const uint8_t *)records->data, size });
+		sample_unwinder_end_round(drain->unwinder);
+	}
 	TRY(find_room(drain, size, &room));
 	return room ? put(drain, records->data, size) : NULL;
 }
@@ -102,11 +226,20 @@ static size_t record_size(const uint8_t *record)
 	return ((const struct perf_event_header *)record)->size;
 }
 
-struct error *drain_tracking(struct drain *drain)
+static struct error *empty_tracking_rings(struct drain *drain)
 {
 	vec_each(ring, &drain->events->tracking_rings)
 		drain->owes_names |= take_tracking_records(drain->events, ring,
 							   (uint8_t *)drain->spare, &drain->side);
+	return drain_side_records(drain, &drain->side);
+}
+
+struct error *drain_tracking(struct drain *drain)
+{
+	TRY(empty_tracking_rings(drain));
+	if (context_read_arguments(&drain->context))
+		TRY(empty_tracking_rings(drain));
+	context_take(&drain->context, &drain->side);
 	return drain_side_records(drain, &drain->side);
 }
 
@@ -161,9 +294,27 @@ static size_t scan(struct drain *drain, struct ring *ring, struct bytes run, siz
 	return at;
 }
 
+/*
+ * The unwinder takes the samples of all rings in time order, and then cannot go back. So each ring
+ * is drained up to the same moment, which comes before the maps are drained.
+ */
+static void note_heads(struct drain *drain)
+{
+	drain->heads.count = 0;
+	vec_each(ring, &drain->events->sample_rings)
+		vec_push(&drain->heads, ring_head(ring));
+}
+
 static struct error *drain_samples(struct drain *drain, struct ring *ring)
 {
 	uint64_t tail = ring_tail(ring), head = ring_head(ring);
+
+	/* A loss is told to begin after the last sample that was drained, so leave none before it.
+	 */
+	if (drain->queue && ring_may_have_filled(ring, tail, UINT16_MAX))
+		TRY(drain_tracking(drain));
+	else if (drain->queue)
+		head = drain->heads.items[ring - drain->events->sample_rings.items];
 
 	for (struct bytes run; (run = ring_peek(ring, head, (uint8_t *)drain->spare)).size;) {
 		size_t room, left_out = 0;
@@ -188,11 +339,27 @@ static struct error *drain_samples(struct drain *drain, struct ring *ring)
 	return drain_side_records(drain, &drain->side);
 }
 
+/* Where the unwinder serves snapshots alone, maps are followed only while more of those may come.
+ */
+static struct error *write_snapshots_names(struct drain *drain)
+{
+	const struct snapshotter *snapshots = &drain->schedstat.snapshots;
+
+	if (!drain->is_sampling || snapshots->owed.count || snapshots->stands_in_for_samples)
+		return write_names(drain);
+	return drain_finish(drain);
+}
+
 static struct error *empty_rings(struct drain *drain)
 {
-	struct writer *writer = drain->output->writer;
-	size_t room;
+	struct error *failure = drain->failure;
 
+	drain->failure = NULL;
+	TRY(failure);
+	if (drain->queue)
+		note_heads(drain);
+	else if (drain->unwinder)
+		TRY(write_snapshots_names(drain));
 	TRY(drain_tracking(drain));
 	TRY(drain_side_records(drain, &drain->schedstat.records));
 	drain->lost.samples = 0;
@@ -200,13 +367,17 @@ static struct error *empty_rings(struct drain *drain)
 		TRY(drain_samples(drain, ring));
 		drain->lost.samples += ring->lost_told;
 	}
+	context_end_round(&drain->context);
 	if (drain->marks_due) {
 		drain->marks_due--;
-		TRY(find_room(drain, RECORD_HEADER_SIZE, &room));
-		if (room)
-			TRY(writer_record(writer, RECORD_FINISHED_ROUND, 0, NULL, 0));
+		if (drain->queue)
+			unwind_queue_submit(drain->queue, true);
+		else
+			TRY(write_round_mark(drain));
 	}
-	return writer_flush(writer);
+	if (drain->queue)
+		TRY(write_queued(drain));
+	return writer_flush(drain->output->writer);
 }
 
 static uint64_t time_now(const struct drain *drain)
@@ -272,7 +443,10 @@ static struct error *mark_threads(struct drain *drain, size_t most)
 
 struct error *drain_start_marks(struct drain *drain)
 {
-	return mark_threads(drain, SIZE_MAX);
+	context_start_descriptors(&drain->context);
+	TRY(mark_threads(drain, SIZE_MAX));
+	drain->is_sampling = true;
+	return NULL;
 }
 
 struct error *drain_end_mark(struct drain *drain)

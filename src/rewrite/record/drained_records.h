@@ -1,0 +1,10 @@
+/* Records as the recorder holds them: whole, aligned, and in this machine's byte order. */
+#pragma once
+
+#include "format/abi.h"
+
+/* `header` is declared here and points at each record of a `struct bytes` in turn. */
+#define records_each(header, records)                                                              \
+	for (const struct perf_event_header *header = (const void *)(records).data;                \
+	     (records).size && (const uint8_t *)header < (records).data + (records).size;          \
+	     header = (const void *)((const uint8_t *)header + header->size))

@@ -1,0 +1,496 @@
+#include "rewrite/record/sample_unwinder.h"
+
+#include <sys/utsname.h>
+
+#include "capture/host_description.h"
+#include "format/decode.h"
+#include "format/unwound_sample.h"
+#include "model/machine.h"
+#include "model/resolver_setup.h"
+#include "pipeline/pipeline.h"
+#include "rewrite/record/drained_records.h"
+#include "rewrite/record/sampled_names.h"
+
+enum {
+	/* What takes the place of registers and stack bytes: a mark in the chain, and two zeros. */
+	UNWOUND_WORDS = 3
+};
+
+struct unwound_event {
+	struct event event;
+	bool is_unwound;
+};
+
+struct waiting_change {
+	uint64_t time, serial;
+	uint8_t *bytes;
+};
+
+struct placed_sample {
+	uint64_t time;
+	const uint8_t *bytes;
+	const struct maps *user_maps, *kernel_maps;
+	bool is_outdated; /* its process has changed since */
+};
+
+struct sample_unwinder {
+	struct unwound_event *events; /* these two never change */
+	struct intmap events_by_id;   /* empty if samples have no id */
+
+	struct utsname host;
+	struct header header;
+	struct symbol_options symbols;
+	struct recorded_system system;
+	struct strpool *strings;
+	struct binaries *binaries;
+	struct source_lines *lines;
+	struct resolver_options shared;
+	struct resolver *resolver;
+	struct recorded_machine machine;
+	struct sampled_names *names;
+	VEC(bool) is_named; /* by a frame's index */
+
+	VEC(struct waiting_change) changes; /* from `next_change` on */
+	size_t next_change;
+	uint64_t serial, latest_change, settled_time;
+	VEC(uint64_t) change_times; /* of the last one applied, by a process's index */
+	VEC(struct placed_sample) placed;
+	VEC(struct placed_sample *) by_time;
+};
+
+static bool is_unwound(const struct live_event *event)
+{
+	return event->call_graph.mode > CALL_GRAPH_DWARF &&
+	       event->attr.sample_type & PERF_SAMPLE_STACK_USER;
+}
+
+bool events_are_unwound(const struct recorded_events *events)
+{
+	vec_each(event, &events->sampling.all)
+		if (is_unwound(event))
+			return true;
+	return false;
+}
+
+static void index_events(struct sample_unwinder *unwinder, const struct recorded_events *events)
+{
+	unwinder->events = xcalloc(events->listed, sizeof(*unwinder->events));
+	for (size_t i = 0; i < events->listed; i++) {
+		const struct live_event *live = &events->sampling.all.items[i];
+		struct unwound_event *event = &unwinder->events[i];
+
+		event_set_attr(&event->event,
+			       (struct bytes){ (const uint8_t *)&live->attr, sizeof(live->attr) },
+			       false);
+		event->is_unwound = is_unwound(live);
+		vec_each(handle, &live->handles)
+			if (handle->fd >= 0 && live->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
+				intmap_put(&unwinder->events_by_id, handle->id, event);
+	}
+}
+
+struct sample_unwinder *sample_unwinder_new(const struct recorded_events *events,
+					    struct mapped_files *files)
+{
+	struct sample_unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
+	struct utsname *host = &unwinder->host;
+
+	index_events(unwinder, events);
+	uname(host);
+
+	clockid_t clock = unwinder->events->event.attr.clockid;
+
+	unwinder->header.clock =
+		(struct clock_reference){ true, (uint32_t)clock, machine_time(CLOCK_REALTIME),
+					  machine_record_time(clock) };
+	unwinder->header.arch = arch_from_name(host->machine);
+	unwinder->header.recorder_version = "dwell ";
+	unwinder->system =
+		(struct recorded_system){ unwinder->header.arch, host->release, host->machine,
+					  .has_monotonic_times = clock == CLOCK_MONOTONIC,
+					  .has_stack_dumps = true };
+	error_free(binaries_new(&unwinder->symbols, &unwinder->system, &unwinder->binaries));
+	unwinder->strings = strpool_new();
+	unwinder->lines = source_lines_new(&unwinder->symbols, NULL);
+	unwinder->shared = (struct resolver_options){
+		.frames = frames_new(unwinder->strings, unwinder->lines),
+		.rules = unwind_rules_new(),
+		.arch = unwinder->header.arch,
+		.max_stack = MAX_STACK_DEPTH,
+	};
+	unwinder->resolver = resolver_new(&unwinder->shared);
+	machine_init(&unwinder->machine, &unwinder->header, unwinder->binaries, unwinder->strings);
+	unwinder->names = sampled_names_new(recorded_sample_type(events));
+	return unwinder;
+}
+
+void sample_unwinder_free(struct sample_unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	for (size_t i = unwinder->next_change; i < unwinder->changes.count; i++)
+		free(unwinder->changes.items[i].bytes);
+	vec_free(&unwinder->changes);
+	vec_free(&unwinder->change_times);
+	vec_free(&unwinder->placed);
+	vec_free(&unwinder->by_time);
+	vec_free(&unwinder->is_named);
+	sampled_names_free(unwinder->names);
+	resolver_free(unwinder->resolver);
+	unwind_rules_free(unwinder->shared.rules);
+	frames_free(unwinder->shared.frames);
+	source_lines_free(unwinder->lines);
+	binaries_free(unwinder->binaries);
+	machine_free(&unwinder->machine);
+	strpool_free(unwinder->strings);
+	intmap_free(&unwinder->events_by_id);
+	free(unwinder->events);
+	free(unwinder);
+}
+
+/* NULL unless it is a sample of a listed event. */
+static const struct unwound_event *event_of(const struct sample_unwinder *unwinder,
+					    const struct perf_event_header *header)
+{
+	if (header->type != PERF_RECORD_SAMPLE)
+		return NULL;
+	if (!unwinder->events_by_id.count)
+		return unwinder->events;
+	return intmap_get(&unwinder->events_by_id, *(const uint64_t *)(header + 1));
+}
+
+static struct record record_at(const void *bytes, const struct unwound_event *event)
+{
+	struct record record;
+
+	record_start(&record, bytes, false);
+	record.event = &event->event;
+	return record;
+}
+
+static struct record side_record_at(const struct sample_unwinder *unwinder, const void *bytes)
+{
+	struct record record = record_at(bytes, unwinder->events);
+
+	side_record_decode(&record);
+	return record;
+}
+
+static void out_between(struct outbuf *out, const void *start, const void *end)
+{
+	out_bytes(out, start, (size_t)((const uint8_t *)end - (const uint8_t *)start));
+}
+
+static void out_word(struct outbuf *out, uint64_t word)
+{
+	out_bytes(out, &word, sizeof(word));
+}
+
+/* Where a sample goes on after its stack bytes, given that it has room for some. */
+static const uint8_t *after_stack(const struct sample_details *details)
+{
+	return details->user_stack.data + details->user_stack_room + sizeof(uint64_t);
+}
+
+uint64_t sample_unwinder_copy(const struct sample_unwinder *unwinder, struct bytes records,
+			      struct outbuf *out)
+{
+	const uint8_t *uncopied = records.data;
+	uint64_t count = 0;
+
+	records_each(header, records)
+	{
+		const struct unwound_event *event = event_of(unwinder, header);
+		struct sample_details details;
+
+		if (!event || !event->is_unwound)
+			continue;
+
+		struct record sample = record_at(header, event);
+
+		sample_details(&sample, &details);
+		if (!details.user_stack_room)
+			continue;
+
+		/* A word to spare says that the stack ended before the room did. */
+		struct bytes stack = details.user_stack;
+		size_t room = MIN(details.user_stack_room,
+				  roundup(stack.size, sizeof(uint64_t)) + sizeof(uint64_t));
+
+		out_between(out, uncopied, header);
+
+		size_t start = out->size;
+
+		out_between(out, header, stack.data - sizeof(uint64_t));
+		out_word(out, room);
+		out_bytes(out, stack.data, stack.size);
+		out_repeat(out, 0, (ptrdiff_t)(room - stack.size));
+		out_word(out, stack.size);
+		uncopied = sample.bytes + sample.size;
+		out_between(out, after_stack(&details), uncopied);
+		encode_record_end(out, start, false);
+		count++;
+	}
+	out_between(out, uncopied, records.data + records.size);
+	return count;
+}
+
+bool record_changes_maps(const struct perf_event_header *header)
+{
+	switch (header->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+	case PERF_RECORD_KSYMBOL:
+		return true;
+	case PERF_RECORD_COMM:
+		return header->misc & PERF_RECORD_MISC_COMM_EXEC;
+	case PERF_RECORD_LOST:
+		return header->misc; /* Those of samples have none. */
+	default:
+		return false;
+	}
+}
+
+static int compare_changes(const void *first, const void *second)
+{
+	const struct waiting_change *a = first, *b = second;
+
+	return ORDER(a->time, b->time) ?: ORDER(a->serial, b->serial);
+}
+
+void sample_unwinder_learn(struct sample_unwinder *unwinder, struct bytes records)
+{
+	uint64_t before = unwinder->serial;
+
+	records_each(header, records)
+	{
+		if (!record_changes_maps(header))
+			continue;
+
+		uint64_t time = side_record_at(unwinder, header).time;
+
+		time = time == NO_TIME ? 0 : time;
+		unwinder->latest_change = MAX(unwinder->latest_change, time);
+		vec_push(&unwinder->changes,
+			 (struct waiting_change){ time, unwinder->serial++,
+						  xmemdup(header, header->size) });
+	}
+	if (unwinder->serial == before)
+		return;
+	unwinder->changes.count -= unwinder->next_change;
+	memmove(unwinder->changes.items, unwinder->changes.items + unwinder->next_change,
+		unwinder->changes.count * sizeof(*unwinder->changes.items));
+	unwinder->next_change = 0;
+	vec_sort(&unwinder->changes, compare_changes);
+}
+
+static uint64_t *change_time_of(struct sample_unwinder *unwinder, const struct task *task)
+{
+	vec_extend(&unwinder->change_times, (size_t)task->process->index + 1);
+	return &unwinder->change_times.items[task->process->index];
+}
+
+static void apply_changes_until(struct sample_unwinder *unwinder, uint64_t time)
+{
+	for (; unwinder->next_change < unwinder->changes.count; unwinder->next_change++) {
+		struct waiting_change *change = &unwinder->changes.items[unwinder->next_change];
+
+		if (change->time > time)
+			return;
+
+		struct record record = side_record_at(unwinder, change->bytes);
+		struct task *task = machine_apply(&unwinder->machine, &record);
+
+		if (task && (record.type == PERF_RECORD_MMAP2 || record.type == PERF_RECORD_COMM))
+			*change_time_of(unwinder, task) = change->time;
+		free(change->bytes);
+	}
+}
+
+void sample_unwinder_end_round(struct sample_unwinder *unwinder)
+{
+	apply_changes_until(unwinder, unwinder->settled_time);
+	unwinder->settled_time = unwinder->latest_change;
+}
+
+void sample_unwinder_catch_up(struct sample_unwinder *unwinder)
+{
+	apply_changes_until(unwinder, UINT64_MAX);
+}
+
+static void place(struct sample_unwinder *unwinder, struct placed_sample *placed)
+{
+	const struct unwound_event *event = event_of(unwinder, (const void *)placed->bytes);
+	const uint8_t *ids = placed->bytes + event->event.layout.sample.tid;
+	struct sample sample = { record_at(placed->bytes, event) };
+
+	apply_changes_until(unwinder, placed->time);
+
+	struct task *task = machine_task(&unwinder->machine, (int32_t)load_u32(ids, false),
+					 (int32_t)load_u32(ids + sizeof(uint32_t), false));
+
+	placed->is_outdated = *change_time_of(unwinder, task) > placed->time;
+	if (placed->is_outdated)
+		return;
+	machine_place(&unwinder->machine, task, &sample);
+	placed->user_maps = sample.user_maps;
+	placed->kernel_maps = sample.kernel_maps;
+}
+
+static int compare_times(const void *first, const void *second)
+{
+	const struct placed_sample *const *a = first, *const *b = second;
+
+	return ORDER((*a)->time, (*b)->time);
+}
+
+/* Samples are placed in time order, and then rewritten as they lie, which is what reads fastest. */
+static void place_samples(struct sample_unwinder *unwinder, struct bytes records)
+{
+	unwinder->placed.count = unwinder->by_time.count = 0;
+	records_each(header, records)
+	{
+		const struct unwound_event *event = event_of(unwinder, header);
+		const uint8_t *bytes = (const uint8_t *)header;
+
+		if (event)
+			vec_push(&unwinder->placed,
+				 (struct placed_sample){
+					 load_u64(bytes + event->event.layout.sample.time, false),
+					 bytes });
+	}
+	vec_each(placed, &unwinder->placed)
+		vec_push(&unwinder->by_time, placed);
+	vec_sort(&unwinder->by_time, compare_times);
+	vec_each(placed, &unwinder->by_time)
+		place(unwinder, *placed);
+}
+
+static void name_calls(struct sample_unwinder *unwinder, const struct call *calls, size_t count,
+		       uint64_t time)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct frame *frame = calls[i].frame;
+
+		vec_extend(&unwinder->is_named, (size_t)frame->index + 1);
+		if (likely(unwinder->is_named.items[frame->index]))
+			continue;
+		unwinder->is_named.items[frame->index] = true;
+		sampled_names_add(unwinder->names, frame, time);
+	}
+}
+
+static void name_recorded_frames(struct sample_unwinder *unwinder, const struct sample *sample)
+{
+	struct call leaf = resolver_ip(unwinder->resolver, sample);
+	struct calls chain = resolver_chain(unwinder->resolver, sample);
+
+	name_calls(unwinder, &leaf, 1, sample->record.time);
+	name_calls(unwinder, chain.items, chain.count, sample->record.time);
+}
+
+static struct unwind_result unwind_and_name(struct sample_unwinder *unwinder,
+					    const struct sample *sample,
+					    const struct unwind_input *stack, size_t most,
+					    const struct call **calls)
+{
+	struct unwind_result result = resolver_unwind(unwinder->resolver, sample, stack, calls);
+
+	if (result.depth > most)
+		result = (struct unwind_result){ most, STACK_CUT_DEPTH };
+	name_calls(unwinder, *calls, result.depth, sample->record.time);
+	return result;
+}
+
+static void out_unwound(struct sample_unwinder *unwinder, const struct sample *sample,
+			const struct sample_details *details, struct outbuf *out)
+{
+	const struct record *record = &sample->record;
+	const struct words chain = record->callchain;
+	const uint8_t *chain_end = chain.data + chain.count * sizeof(uint64_t);
+	const uint8_t *registers = details->user_registers.values.data - sizeof(uint64_t);
+	size_t kept = record->size - (size_t)(after_stack(details) - registers), start = out->size;
+	struct unwind_input stack = sampled_stack(unwinder->header.arch, record, details);
+	const struct call *calls;
+	struct unwind_result result =
+		unwind_and_name(unwinder, sample, &stack,
+				(LARGEST_RECORD - kept) / sizeof(uint64_t) - UNWOUND_WORDS, &calls);
+
+	out_between(out, record->bytes, chain.data - sizeof(uint64_t));
+	out_word(out, chain.count + 1 + result.depth);
+	out_between(out, chain.data, chain_end);
+	out_word(out, PERF_CONTEXT_USER);
+	for (size_t i = 0; i < result.depth; i++)
+		out_word(out, calls[i].ip);
+	out_between(out, chain_end, registers);
+	out_word(out, PERF_SAMPLE_REGS_ABI_NONE);
+	out_word(out, 0); /* bytes of stack */
+	out_between(out, after_stack(details), record->bytes + record->size);
+
+	struct perf_event_header *header = (struct perf_event_header *)(out->data + start);
+
+	header->size = (uint16_t)(out->size - start);
+	header->misc |= unwound_misc(result.end, dump_size_class(result.dump_wanted));
+}
+
+uint64_t sample_unwinder_rewrite(struct sample_unwinder *unwinder, struct bytes records,
+				 struct outbuf *out)
+{
+	const uint8_t *uncopied = records.data;
+	uint64_t outdated = 0;
+
+	place_samples(unwinder, records);
+	vec_each(placed, &unwinder->placed) {
+		const struct unwound_event *event = event_of(unwinder, (const void *)placed->bytes);
+		struct sample sample = { record_at(placed->bytes, event),
+					 .user_maps = placed->user_maps,
+					 .kernel_maps = placed->kernel_maps };
+		struct sample_details details = { 0 };
+
+		sample_decode(&sample.record, false);
+		if (event->is_unwound)
+			sample_details(&sample.record, &details);
+		if (placed->is_outdated) {
+			outdated += !!details.user_stack_room;
+			continue;
+		}
+		name_recorded_frames(unwinder, &sample);
+		if (!details.user_stack_room || !details.user_registers.abi)
+			continue;
+		out_between(out, uncopied, placed->bytes);
+		out_unwound(unwinder, &sample, &details, out);
+		uncopied = placed->bytes + sample.record.size;
+	}
+	out_between(out, uncopied, records.data + records.size);
+	return outdated;
+}
+
+struct unwind_result sample_unwinder_unwind(struct sample_unwinder *unwinder, pid_t pid,
+					    const struct unwind_input *stack, uint64_t *ips,
+					    size_t most)
+{
+	struct sample sample = { { .time = machine_record_time(
+					   unwinder->events->event.attr.clockid) } };
+	const struct call *calls;
+
+	sample_unwinder_catch_up(unwinder);
+	machine_place(&unwinder->machine, machine_task(&unwinder->machine, pid, pid), &sample);
+
+	struct unwind_result result = unwind_and_name(unwinder, &sample, stack, most, &calls);
+
+	for (size_t i = 0; i < result.depth; i++)
+		ips[i] = calls[i].ip;
+	return result;
+}
+
+void sample_unwinder_take_names(struct sample_unwinder *unwinder, struct outbuf *out)
+{
+	sampled_names_take(unwinder->names, out);
+}
+
+void sample_unwinder_take_last_names(struct sample_unwinder *unwinder, struct outbuf *out)
+{
+	sampled_names_take_last(unwinder->names, out);
+}

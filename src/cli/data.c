@@ -3,6 +3,7 @@
 
 #include "analysis/profile/profile.h"
 #include "cli/command.h"
+#include "cli/command_arguments.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
 #include "export/export.h"
@@ -52,6 +53,7 @@ static struct error *parse(struct convert_request *request, struct arguments *ar
 		OPTION_FLAG('f', "force", &output->replaces,
 			    "replace the target, and read files that belong to another user"),
 		TIME_OPTION(&request->input),
+		ARGUMENTS_OPTION(&output->arguments, ""),
 		OPTION_FLAG(0, "all", &output->all_records,
 			    "CTF: also forks, exits, names and mappings"),
 		OPTION_FLAG(0, "tod", &output->wall_clock, "CTF: times by the wall clock"),
@@ -164,6 +166,8 @@ static struct error *convert(struct arguments *arguments)
 	TRY(check_target(&request.output, format));
 	request.input.pipeline.input.stores_pipe = format->is_tables;
 	TRY(input_open(&request.input, &session));
+	if (!request.output.arguments)
+		hide_command_arguments(session);
 	TRY(format->write(session, &request.output, &totals));
 	return request.input.quiet
 		       ? NULL

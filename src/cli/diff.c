@@ -2,6 +2,7 @@
 #include "view/diff/diff.h"
 
 #include "cli/command.h"
+#include "cli/command_arguments.h"
 #include "cli/input.h"
 #include "cli/report_options.h"
 #include "cli/terminal.h"
@@ -11,6 +12,7 @@ struct diff_settings {
 	struct input_options input;
 	struct diff_options diff;
 	const char *page;
+	bool keeps_arguments;
 };
 
 /* One recording. Its warnings say which it is. */
@@ -48,6 +50,7 @@ static struct error *parse(struct diff_settings *settings, struct arguments *arg
 		OPTION_HEADING("What to write (default: a table)"),
 		OPTION_CALL(0, "html", VALUE_REQUIRED, "FILE", option_set_page, &settings->page,
 			    "a page with a differential flame graph"),
+		ARGUMENTS_OPTION(&settings->keeps_arguments, "on the page, "),
 		OPTION_HEADING("Rows"),
 		ROW_OPTIONS(&diff->report, &weights),
 		OPTION_FLAG('b', "baseline-only", &diff->baseline_only,
@@ -173,6 +176,9 @@ static struct error *run(struct invocation *invocation)
 	if (settings.page)
 		TRY(check_page(&settings.diff, sides.list.count));
 	TRY(open_sides(&sides, &settings));
+	vec_each(session, &sides.sessions)
+		if (settings.page && !settings.keeps_arguments)
+			hide_command_arguments(*session);
 	if (settings.page)
 		return page_of_difference(sides.sessions.items[0], sides.sessions.items[1],
 					  &settings.diff.report, settings.page);

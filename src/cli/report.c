@@ -2,6 +2,7 @@
 #include "view/report/report.h"
 
 #include "cli/command.h"
+#include "cli/command_arguments.h"
 #include "cli/input.h"
 #include "cli/report_options.h"
 #include "cli/terminal.h"
@@ -13,6 +14,7 @@
 struct report_settings {
 	struct input_options input;
 	struct report_options report;
+	bool keeps_arguments;
 	enum yes_no_default colour;
 	const char *page;
 	bool tui, stdio, folded, stats, header_only;
@@ -76,6 +78,7 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 		OPTION_FLAG(0, "stdio", &settings->stdio, "tables and call graphs, as text"),
 		OPTION_CALL(0, "html", VALUE_REQUIRED, "FILE", option_set_page, &settings->page,
 			    "one page, with a flame graph, trees and a timeline"),
+		ARGUMENTS_OPTION(&settings->keeps_arguments, "on the page, "),
 		OPTION_FLAG(0, "folded", &settings->folded,
 			    "a line for each stack, for flame graphs"),
 		OPTION_FLAG(0, "stats", &settings->stats,
@@ -256,6 +259,8 @@ static struct error *run(struct invocation *invocation)
 	if (settings.tui)
 		return run_browser(&settings);
 	TRY(input_open(&settings.input, &session));
+	if (settings.page && !settings.keeps_arguments)
+		hide_command_arguments(session);
 	if (settings.page)
 		return page_of_profile(session, report, settings.page);
 

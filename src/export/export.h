@@ -10,6 +10,7 @@ struct export_options {
 	bool all_records;   /* --all */
 	bool wall_clock;    /* --tod */
 	bool symbols;
+	bool arguments; /* those of programs, which are otherwise left out */
 	bool no_inlines;
 };
 

@@ -9,7 +9,7 @@ site_packages = run_command(python, files('site_packages.py'), get_option('prefi
   check: true).stdout().strip()
 package_home = site_packages / 'dwell'
 native_sources = files('faults.c', 'module.c', 'packed_stacks.c', 'pass.c', 'profiles.c',
-  'samples.c', '../scripting/field_values.c')
+  'programs.c', 'samples.c', '../scripting/field_values.c')
 subdir('dwell')
 
 # Scripts can import it too, wherever the tree lies.

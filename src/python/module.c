@@ -59,6 +59,7 @@ PyMODINIT_FUNC PyInit__native(void)
 		{ "describe", describe, METH_VARARGS },
 		{ "samples", read_samples, METH_VARARGS },
 		{ "profiles", read_profiles, METH_VARARGS },
+		{ "programs", read_programs, METH_VARARGS },
 		{ NULL },
 	};
 	static PyModuleDef definition = { PyModuleDef_HEAD_INIT, "dwell._native", NULL, -1,

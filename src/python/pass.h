@@ -50,4 +50,5 @@ static inline bool append_new(PyObject *list, PyObject *item)
 
 /* The module's functions; see dwell/_native.pyi. */
 PyObject *read_samples(PyObject *module, PyObject *arguments);
+PyObject *read_programs(PyObject *module, PyObject *arguments);
 PyObject *read_profiles(PyObject *module, PyObject *arguments);

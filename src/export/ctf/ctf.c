@@ -5,6 +5,7 @@
 #include "export/ctf/target.h"
 #include "export/export.h"
 #include "export/stacks.h"
+#include "format/context_records.h"
 #include "format/losses.h"
 #include "pipeline/pipeline.h"
 
@@ -43,9 +44,11 @@ static void ctf_free(struct ctf *ctf)
 
 static bool wants_record(struct consumer *self, uint32_t type)
 {
+	const struct export_options *options = container_of(self, struct ctf, consumer)->options;
+
 	return type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES ||
-	       (container_of(self, struct ctf, consumer)->options->all_records &&
-		ctf_record_place(type) >= 0);
+	       (options->all_records && ctf_record_place(type) >= 0) ||
+	       (options->arguments && type == PERF_RECORD_READ);
 }
 
 /* A LOST_SAMPLES record with no time is a closing total, which counts the same losses again. */
@@ -59,11 +62,18 @@ static uint64_t timed_loss(const struct record *record)
 }
 
 /* False if the record has no place in the trace. As in perf, those of --all have no CPU. */
-static NEVER_INLINE bool encode_record(const struct ctf *ctf, const struct record *record,
+static NEVER_INLINE bool encode_record(const struct ctf *ctf, const struct sample *side,
 				       struct ctf_entry *entry, struct outbuf *out)
 {
+	const struct record *record = &side->record;
 	int place = ctf_record_place(record->type);
 
+	if (ctf->options->arguments && record_is_arguments(record)) {
+		entry->id = ctf_arguments_id(ctf->session->header);
+		entry->cpu = -1;
+		ctf_out_arguments(out, side);
+		return true;
+	}
 	if (place < 0) {
 		entry->lost = timed_loss(record);
 		return entry->lost;
@@ -94,7 +104,7 @@ static struct error *encode_batch(struct consumer *self, const struct batch *bat
 			if (ctf->frames)
 				ctf_out_symbols(out, sample, batch->resolver,
 						&ctf->frames[batch->worker]);
-		} else if (!encode_record(ctf, record, &entry, out)) {
+		} else if (!encode_record(ctf, sample, &entry, out)) {
 			out->size = start;
 			continue;
 		}
@@ -142,6 +152,8 @@ static struct error *convert_samples(struct ctf *ctf)
 	}
 	if (ctf->options->all_records)
 		ctf_declare_records(&ctf->metadata, (uint32_t)header->events.count);
+	if (ctf->options->arguments)
+		ctf_declare_arguments(&ctf->metadata, header);
 	if (ctf->options->symbols) {
 		ctf->frames = xcalloc(session->workers, sizeof(*ctf->frames));
 		consumer->wants_kernel_symbols = may_sample_kernel(header);

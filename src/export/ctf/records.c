@@ -1,6 +1,7 @@
 #include "export/ctf/records.h"
 
 #include "export/ctf/values.h"
+#include "model/arguments.h"
 
 static void declare_comm(struct ctf_metadata *metadata)
 {
@@ -89,6 +90,25 @@ void ctf_declare_records(struct ctf_metadata *metadata, uint32_t first_id)
 void ctf_out_record(struct outbuf *out, const struct record *record)
 {
 	kinds[ctf_record_place(record->type)].write(out, record);
+}
+
+uint32_t ctf_arguments_id(const struct header *header)
+{
+	return (uint32_t)(header->events.count + ARRAY_SIZE(kinds));
+}
+
+void ctf_declare_arguments(struct ctf_metadata *metadata, const struct header *header)
+{
+	ctf_begin_event(metadata, ctf_arguments_id(header), "dwell_arguments");
+	ctf_declare(metadata, CTF_U32, "pid");
+	ctf_declare(metadata, CTF_STRING, "arguments");
+	ctf_end_event(metadata);
+}
+
+void ctf_out_arguments(struct outbuf *out, const struct sample *told)
+{
+	out_le32(out, (uint32_t)told->thread->pid);
+	out_c_string(out, thread_arguments(told->thread, told->record.time + 1) ?: "");
 }
 
 void ctf_declare_counter(struct ctf_metadata *metadata, const struct event *event)

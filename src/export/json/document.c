@@ -4,6 +4,7 @@
 #include "export/json/printer.h"
 #include "export/stacks.h"
 #include "format/output.h"
+#include "model/arguments.h"
 #include "pipeline/pipeline.h"
 
 /* Each starts a member at its depth, and is not the first. */
@@ -82,8 +83,8 @@ static void print_call_chain(const struct sample *sample, const struct json_pen 
 	out_text(pen->out, "\n\t\t\t]");
 }
 
-static void print_sample(const struct json_printer *printer, const struct sample *sample,
-			 const struct json_pen *pen)
+static void print_members(const struct json_printer *printer, const struct sample *sample,
+			  const struct json_pen *pen, const char *arguments)
 {
 	const struct record *record = &sample->record;
 	const struct json_fields *fields = &printer->fields[record->event->index];
@@ -98,6 +99,8 @@ static void print_sample(const struct json_printer *printer, const struct sample
 	if (record->cpu >= 0)
 		out_number(out, SAMPLE_KEY("cpu"), (uint64_t)record->cpu);
 	out_string(out, SAMPLE_KEY("comm"), sample->comm);
+	if (arguments)
+		out_string(out, SAMPLE_KEY("arguments"), arguments);
 	print_call_chain(sample, pen);
 	out_text(out, SAMPLE_KEY("event"));
 	out_json_event(out, fields);
@@ -109,6 +112,18 @@ static void print_sample(const struct json_printer *printer, const struct sample
 	out_text(out, "\n\t\t}");
 }
 
+static void print_sample(const struct json_printer *printer, const struct sample *sample,
+			 const struct json_pen *pen)
+{
+	print_members(printer, sample, pen, NULL);
+}
+
+static void print_with_arguments(const struct json_printer *printer, const struct sample *sample,
+				 const struct json_pen *pen)
+{
+	print_members(printer, sample, pen, thread_arguments(sample->thread, sample->record.time));
+}
+
 struct error *export_json(struct session *session, const struct export_options *options,
 			  struct export_totals *totals)
 {
@@ -117,7 +132,8 @@ struct error *export_json(struct session *session, const struct export_options *
 	scoped(printer_free) struct json_printer printer;
 	struct consumer *consumer = &printer.consumer;
 
-	printer_init(&printer, session, &file.sink, print_sample);
+	printer_init(&printer, session, &file.sink,
+		     options->arguments ? print_with_arguments : print_sample);
 	if (has_counter_data(session->header))
 		return error_new("%s holds counts, and --to-json is for samples; use 'dwell script "
 				 "--json'",

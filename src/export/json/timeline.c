@@ -10,6 +10,7 @@
 #include "format/losses.h"
 #include "format/output.h"
 #include "model/frame_name.h"
+#include "model/arguments.h"
 #include "pipeline/pipeline.h"
 
 enum {
@@ -42,6 +43,7 @@ struct timeline {
 	struct outbuf out;		    /* of what is made serially */
 	struct frame_texts names;	    /* likewise */
 	struct error *write_error;
+	bool names_by_arguments;
 	uint64_t other_samples; /* that became slices or counters' values */
 };
 
@@ -283,9 +285,13 @@ static void name_tracks(struct timeline *timeline)
 
 		if (!thread)
 			continue;
+
+		const char *arguments =
+			timeline->names_by_arguments ? thread_last_arguments(thread) : NULL;
+
 		if (thread->tid == thread->pid)
-			out_label(out, "process_name", thread->pid, thread->tid, thread->last_comm,
-				  NULL);
+			out_label(out, "process_name", thread->pid, thread->tid,
+				  arguments ?: thread->last_comm, NULL);
 		out_label(out, "thread_name", thread->pid, thread->tid, thread->last_comm, NULL);
 		vec_each(layer, &timeline->layers)
 			if ((*layer)->number && thread->index < (*layer)->is_drawn.count &&
@@ -419,6 +425,7 @@ struct error *export_trace_json(struct session *session, const struct export_opt
 	scoped(timeline_free) struct timeline timeline = {
 		.namer = { needs_every_sample, .consume = note_threads },
 		.is_call_end = xcalloc(session->header->events.count, sizeof(bool)),
+		.names_by_arguments = options->arguments,
 	};
 	struct json_printer *printer = &timeline.printer;
 

@@ -4,6 +4,7 @@
 
 #include "analysis/counters/counters.h"
 #include "analysis/profile/profile.h"
+#include "analysis/profile/profile_texts.h"
 #include "export/export.h"
 #include "export/pprof/protobuf.h"
 #include "export/pprof/tables.h"
@@ -42,7 +43,7 @@ struct pprof {
 	struct pprof_tables *tables;
 	VEC(const struct tally *) tallies;
 	struct intmap column_names; /* by their place in the string table */
-	bool has_exact_user_frames;
+	bool has_exact_user_frames, has_arguments;
 	struct outbuf out, message, part;
 };
 
@@ -206,6 +207,7 @@ static void add_labels(struct pprof *pprof, const struct tally *tally,
 {
 	add_text_label(pprof, "event", tally->event ? entry->event->name : NULL);
 	add_text_label(pprof, "thread", entry->comm);
+	add_text_label(pprof, ARGUMENTS_TEXT, pprof->has_arguments ? entry->texts->text : NULL);
 	if (entry->thread && entry->thread->tid > 0) {
 		add_label(pprof, "pid", LABEL_FIELD_NUMBER, (uint64_t)entry->thread->pid);
 		add_label(pprof, "tid", LABEL_FIELD_NUMBER, (uint64_t)entry->thread->tid);
@@ -299,10 +301,11 @@ struct error *export_pprof(struct session *session, const struct export_options 
 			   struct export_totals *totals)
 {
 	const struct header *header = session->header;
+	const char *text = ARGUMENTS_TEXT;
 	const struct profile_options kept = { KEEP_COMM | KEEP_THREAD | KEEP_STACK | KEEP_EVENT,
-					      ALL_LABELS };
+					      ALL_LABELS, .texts = { &text, options->arguments } };
 	scoped(free_profile) struct profile *profile = profile_new(session, &kept);
-	scoped(pprof_free) struct pprof pprof = { session };
+	scoped(pprof_free) struct pprof pprof = { session, .has_arguments = options->arguments };
 	struct consumer *consumers[2];
 	struct tallies tallies;
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, TypedDict, Unpack
 
 from dwell import _native
-from dwell._types import Entry, Error, Frame, Profile, RecordingWarning, Sample
+from dwell._types import Entry, Error, Frame, Profile, Program, RecordingWarning, Sample
 
 __all__ = [
     "Entry",
@@ -18,6 +18,7 @@ __all__ = [
     "Frame",
     "Options",
     "Profile",
+    "Program",
     "Recording",
     "RecordingWarning",
     "Sample",
@@ -138,6 +139,13 @@ class Recording:
             if batches.full():
                 batches.get()
         _warn(messages)
+
+    def programs(self) -> list[Program]:
+        """Each process's arguments, in time order. They hold until the next with that pid."""
+        messages: list[str] = []
+        found = _native.programs(self._options, messages)
+        _warn(messages)
+        return found
 
     def profile(
         self, weight: str = "period", *, event: str | None = None, **filters: Unpack[Filters]

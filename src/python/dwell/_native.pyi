@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from dwell._types import Sample, Stacks
+from dwell._types import Program, Sample, Stacks
 
 VERSION: str
 
 def describe(options: dict[str, Any], warnings: list[str], /) -> dict[str, Any]: ...
+def programs(options: dict[str, Any], warnings: list[str], /) -> list[Program]: ...
 def samples(
     options: dict[str, Any],
     warnings: list[str],

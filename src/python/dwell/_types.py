@@ -44,6 +44,13 @@ class Sample(NamedTuple):
     fields: dict[str, int | str | bytearray]  # of a tracepoint
 
 
+class Program(NamedTuple):
+    pid: int
+    time: int  # of the fork or exec, in nanoseconds; 0 if it was running before the recording
+    comm: str
+    arguments: str  # quoted as for a shell
+
+
 class Entry(NamedTuple):
     weight: int
     spans: int  # how many samples, calls, waits or allocations it sums

@@ -1,3 +1,4 @@
+#include "model/arguments.h"
 #include "query/tables/filler.h"
 
 struct seen_thread {
@@ -60,6 +61,8 @@ static struct error *finish(struct consumer *consumer)
 		row_set_natural(table, THREAD_PARENT_TID, seen->parent_tid ?: -1);
 		row_set_time(table, THREAD_FORK_TIME, thread->fork_time ?: NO_TIME);
 		row_set_time(table, THREAD_EXIT_TIME, thread->exit_time ?: NO_TIME);
+		row_set_name(filler, table, THREAD_ARGUMENTS,
+			     filler->tables->hides_arguments ? NULL : thread_last_arguments(thread));
 		row_end(table);
 	}
 	return NULL;

@@ -43,6 +43,7 @@ static const struct sql_column threads[] = {
 	[THREAD_PARENT_TID] = { "parent_tid", TYPE_INTEGER, "of the thread that started it" },
 	[THREAD_FORK_TIME] = { "fork_time", TYPE_INTEGER, "when it started" },
 	[THREAD_EXIT_TIME] = { "exit_time", TYPE_INTEGER, "when it ended" },
+	[THREAD_ARGUMENTS] = { "arguments", TYPE_TEXT, "of the last program that it ran" },
 };
 
 static const struct sql_column samples[] = {

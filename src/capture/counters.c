@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "capture/attach.h"
+#include "capture/control.h"
 #include "capture/pmu.h"
 
 /* What read() gives, in words. With PERF_FORMAT_GROUP the first is the number of values. */
@@ -121,6 +122,7 @@ struct error *counting_open(struct event_list *list, const struct target *target
 			       target, on_exec));
 	}
 	residence_close(&tally->residence);
+	vec_free(&tally->shares);
 	return residence_open(&tally->residence, list, target, on_exec);
 }
 
@@ -135,6 +137,17 @@ void counting_disable(const struct event_list *list, const struct counting_tally
 {
 	events_disable(&tally->residence.clocks);
 	events_disable(list);
+}
+
+void counting_switch(const struct event_list *list, const struct counting_tally *tally)
+{
+	bool is_all_off = events_all_off(list->all.items, list->all.count);
+
+	if (is_all_off)
+		events_disable(&tally->residence.clocks);
+	control_apply(list, &tally->residence.target);
+	if (!is_all_off)
+		attach_enable(&tally->residence.clocks, &tally->residence.target);
 }
 
 static bool is_open_at(const struct live_event *event, size_t handle)
@@ -182,8 +195,15 @@ static struct error *read_group(const struct live_event *leader, const struct ta
 
 	const uint64_t *words = tally->buffer.items;
 	uint64_t running = words[WORD_RUNNING];
+	struct residence_share *share = &tally->shares.items[slot];
+	uint64_t resident = residence_time(&tally->residence, leader, target, handle, 0);
+
+	share->missed += leader->is_off ? resident - share->seen : 0;
+	share->seen = resident;
+
 	uint64_t enabled =
-		residence_time(&tally->residence, leader, target, handle, words[WORD_ENABLED]);
+		residence_time(&tally->residence, leader, target, handle, words[WORD_ENABLED]) -
+		share->missed;
 
 	for (size_t member = 0; member < MAX(leader->group_size, 1) && next < count; member++) {
 		size_t at = slot + member * leader->handles.count;
@@ -208,6 +228,7 @@ struct error *counting_read(const struct event_list *list, const struct target *
 
 	vec_extend(&tally->latest, list->all.count * handles);
 	vec_extend(&tally->earlier_runs, list->all.count * handles);
+	vec_extend(&tally->shares, list->all.count * handles);
 	TRY(residence_read(&tally->residence));
 	/* CPU by CPU, so that the counts that are set against each other are read close together.
 	 */
@@ -277,4 +298,5 @@ void counting_tally_free(struct counting_tally *tally)
 	vec_free(&tally->latest);
 	vec_free(&tally->earlier_runs);
 	vec_free(&tally->buffer);
+	vec_free(&tally->shares);
 }

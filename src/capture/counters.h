@@ -24,10 +24,16 @@ static inline uint64_t counting_id(const struct event_list *list, const struct l
 	return (uint64_t)(event - list->all.items) + 1;
 }
 
+/* The clocks of residence run while any event is on, so one that is off misses some of that. */
+struct residence_share {
+	uint64_t seen, missed;
+};
+
 /* For each event, CPU and thread. All zeros is a tally that has not begun. */
 struct counting_tally {
 	VEC(struct count) latest, earlier_runs;
 	VEC(uint64_t) buffer;
+	VEC(struct residence_share) shares;
 	struct residence residence; /* of the present run */
 };
 
@@ -35,6 +41,8 @@ struct counting_tally {
 struct error *counting_open(struct event_list *list, const struct target *target, bool on_exec,
 			    struct counting_tally *tally);
 void counting_enable(const struct event_list *list, const struct counting_tally *tally);
+/* Has the kernel follow each event's `is_off`. Read the counters just before changing those. */
+void counting_switch(const struct event_list *list, const struct counting_tally *tally);
 void counting_disable(const struct event_list *list, const struct counting_tally *tally);
 /* Reads the counters. What they had counted in earlier runs is added. */
 struct error *counting_read(const struct event_list *list, const struct target *target,

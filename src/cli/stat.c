@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include "capture/cgroups.h"
+#include "cli/control.h"
 #include "cli/input.h"
 #include "cli/live.h"
 #include "cli/report_options.h"
@@ -73,6 +75,10 @@ static struct error *parse(struct stat_request *request, struct arguments *argum
 		TARGET_OPTIONS(&counting->target),
 		OPTION_FLAG('i', "no-inherit", &counting->target.no_inherit,
 			    "leave out the threads and processes that start later"),
+		CGROUP_OPTION(&counting->events),
+		OPTION_STRING(0, "for-each-cgroup", "LIST", &request->each_cgroup,
+			      "with -a, count every event in each of these cgroups,\n"
+			      "which may be regular expressions"),
 
 		OPTION_HEADING("Events (default: a clock, switches, faults, cycles and branches)"),
 		EVENT_OPTIONS(&counting->events),
@@ -90,8 +96,7 @@ static struct error *parse(struct stat_request *request, struct arguments *argum
 		OPTION_UNSIGNED(0, "interval-count", "N", &counting->interval_count,
 				"stop after N intervals"),
 		OPTION_UNSIGNED(0, "timeout", "MS", &counting->timeout_ms, "stop after this long"),
-		OPTION_UNSIGNED('D', "delay", "MS", &counting->delay_ms,
-				"start counting this long after the start"),
+		CONTROL_OPTIONS(counting),
 		OPTION_UNSIGNED('r', "repeat", "N", &counting->runs,
 				"show the mean of N runs; 0 shows each, until stopped"),
 		OPTION_FLAG(0, "table", &request->view.lists_runs, "list the time of each run"),
@@ -167,6 +172,10 @@ static struct error *check_counting(const struct stat_request *request)
 		  "showing each CPU, core, die, socket or node needs -a or -C" },
 		{ by_thread && (target->all_cpus ? has_tasks || target->cpus : !has_tasks),
 		  "--per-thread needs -p or -t, or else -a alone" },
+		{ (request->each_cgroup || events_have_cgroups(&counting->events)) &&
+			  (has_tasks || by_thread || (!target->all_cpus && !target->cpus)),
+		  "cgroups are counted on whole CPUs: use -a or -C, and no -p, -t or "
+		  "--per-thread" },
 		{ repeats && !counting->workload[0], "-r needs a command to repeat" },
 		{ repeats && counting->interval_ms, "-r and -I exclude each other" },
 		{ repeats && request->is_recording, "a recording holds one run; leave out -r" },
@@ -179,9 +188,9 @@ static struct error *check_counting(const struct stat_request *request)
 		  "-n counts nothing, so it cannot go with -e, -d, -I or record" },
 		{ counts_usage(&counting->events) &&
 			  (has_tasks || target->all_cpus || target->cpus || counting->interval_ms ||
-			   counting->delay_ms),
+			   counting->delay_ms || counting->control.channel),
 		  "user_time and system_time are those of a whole command, so they cannot go with "
-		  "-p, -t, -a, -C, -I or -D" },
+		  "-p, -t, -a, -C, -I, -D or --control" },
 		{ request->all_user && request->all_kernel,
 		  "--all-user and --all-kernel exclude each other" },
 	};
@@ -193,9 +202,13 @@ static struct error *choose_events(struct stat_request *request)
 {
 	struct event_list *events = &request->counting.events;
 
+	events_share_cgroup(events);
 	if (!events->all.count)
 		TRY(counting_add_defaults(events, &request->counting.target));
 	TRY(counting_add_details(events, request->detail));
+	events_spread_cgroup(events);
+	if (request->each_cgroup)
+		TRY(events_repeat_for_cgroups(events, request->each_cgroup));
 	if (!request->all_user && !request->all_kernel)
 		return NULL;
 	vec_each(event, &events->all)
@@ -240,6 +253,7 @@ static struct error *count(struct stat_request *request, struct invocation *invo
 	TRY(settle_display(request));
 	TRY(check_counting(request));
 	TRY(choose_events(request));
+	control_options_settle(&counting->control, counting->delay_ms, request->quiet);
 	warn_of_uncore_events(counting);
 	if (request->is_recording) {
 		counting->path = request->output;

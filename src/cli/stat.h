@@ -11,6 +11,7 @@ struct stat_request {
 	bool separators; /* the opposite of view.plain_numbers */
 	bool is_recording, quiet;
 	unsigned detail;
+	const char *each_cgroup; /* of --for-each-cgroup; or NULL */
 	bool all_user, all_kernel, unscaled;
 
 	const char *output; /* the text's file; with `record`, the recording's */

@@ -29,7 +29,7 @@ static void *print_counts(void *self)
 }
 
 static struct error *count_and_print(struct stat_request *request, struct run_signals *signals,
-				     struct counting_summary *summary)
+				     struct control *control, struct counting_summary *summary)
 {
 	struct counting_options *counting = &request->counting;
 	scoped(stat_log_close) struct stat_log log = { 0 };
@@ -48,7 +48,7 @@ static struct error *count_and_print(struct stat_request *request, struct run_si
 		return error_errno("cannot start a thread to print the counts");
 	counting->display = &pipe;
 
-	struct error *error = count_live(counting, signals, summary);
+	struct error *error = count_live(counting, signals, control, summary);
 
 	counting->display = counting->old_log = NULL;
 	close(pipe.fd);
@@ -62,12 +62,15 @@ struct error *stat_live(struct stat_request *request, int *workload_status)
 {
 	scoped(run_signals_close) struct run_signals signals = { 0 };
 	struct counting_options *counting = &request->counting;
+	scoped(control_close) struct control control = { 0 };
 	struct counting_summary summary = { 0 };
 
 	counting->reporter = terminal_reporter();
+	TRY(control_open(&control, &counting->control, counting->reporter));
 	TRY(run_signals_open(&signals));
-	TRY(request->quiet || counting->pipe ? count_live(counting, &signals, &summary)
-					     : count_and_print(request, &signals, &summary));
+	TRY(request->quiet || counting->pipe
+		    ? count_live(counting, &signals, &control, &summary)
+		    : count_and_print(request, &signals, &control, &summary));
 	if (summary.signal && summary.signal != SIGINT && summary.signal != SIGPIPE)
 		report_warning(terminal_reporter(), "%s: %s", counting->workload[0],
 			       strsignal(summary.signal));

@@ -259,6 +259,16 @@ void encode_event_cpus(struct outbuf *out, uint64_t id, const counted_cpus *cpus
 	encode_record_end(out, start, false);
 }
 
+void encode_event_cgroup(struct outbuf *out, uint64_t id, const char *cgroup)
+{
+	size_t start = encode_record(out, RECORD_EVENT_UPDATE, 0, false);
+
+	encode_u64(out, UPDATE_CGROUP, false);
+	encode_u64(out, id, false);
+	encode_padded(out, cgroup, sizeof(uint64_t));
+	encode_record_end(out, start, false);
+}
+
 void encode_counter_config(struct outbuf *out, const struct counter_config *config)
 {
 	size_t start = encode_record(out, RECORD_STAT_CONFIG, 0, false);

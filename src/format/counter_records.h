@@ -72,6 +72,7 @@ void encode_thread_map(struct outbuf *out, const counted_threads *threads);
 void encode_cpu_map(struct outbuf *out, const counted_cpus *cpus);
 /* The CPUs that the event with this id is confined to. */
 void encode_event_cpus(struct outbuf *out, uint64_t id, const counted_cpus *cpus);
+void encode_event_cgroup(struct outbuf *out, uint64_t id, const char *cgroup);
 void encode_counter_config(struct outbuf *out, const struct counter_config *config);
 void encode_counter_reading(struct outbuf *out, const struct counter_reading *reading);
 void encode_counter_round_end(struct outbuf *out, const struct counter_round_end *end);

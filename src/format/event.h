@@ -20,6 +20,11 @@ struct event_layout {
 	bool swap;
 };
 
+/* dwell's own kind of EVENT_UPDATE, which perf passes over. Its low byte is its version. */
+enum {
+	UPDATE_CGROUP = 0x1601
+};
+
 struct event {
 	struct perf_event_attr attr; /* in this machine's byte order; zero past the recorded size */
 	struct event_layout layout;
@@ -33,12 +38,18 @@ struct event {
 	uint32_t group_size;		/* of a leader, itself included; 0 with no group */
 	const char *unit;		/* or NULL */
 	double scale;
+	const char *cgroup;   /* that a counter was confined to; or NULL */
 	struct bytes cpu_map; /* of an EVENT_UPDATE record, undecoded; or empty */
 };
 
 static inline bool event_has(const struct event *event, uint64_t sample_bits)
 {
 	return (event->attr.sample_type & sample_bits) == sample_bits;
+}
+
+static inline bool events_share_a_cgroup(const struct event *a, const struct event *b)
+{
+	return !strcmp(a->cgroup ?: "", b->cgroup ?: "");
 }
 
 /* `config` is a PERF_COUNT_SW_*. */

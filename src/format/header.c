@@ -142,6 +142,8 @@ static void apply_event_update(struct header *header, struct cursor body)
 		event->unit = keep_name(header, &body);
 	} else if (kind == UPDATE_NAME) {
 		event->name = keep_name(header, &body);
+	} else if (kind == UPDATE_CGROUP) {
+		event->cgroup = keep_name(header, &body);
 	} else if (kind == UPDATE_SCALE) {
 		uint64_t bits = cursor_u64(&body);
 

@@ -4,6 +4,7 @@
 #include "analysis/allocations/allocation_sites.h"
 #include "analysis/shared.h"
 #include "format/losses.h"
+#include "format/pause_record.h"
 #include "tracepoint/catalog.h"
 
 enum {
@@ -40,6 +41,7 @@ struct allocation_pairing {
 	uint8_t largest_order;
 	uint64_t page_size, lost, malformed;
 	uint64_t first_time; /* of an allocation */
+	struct pause_state pause;
 
 	struct intmap live[ALLOCATOR_COUNT]; /* by pointer */
 	live_list spare;
@@ -272,44 +274,6 @@ static inline void on_sample(struct allocation_pairing *pairing,
 		on_free(pairing, event, sample, pointer);
 }
 
-static struct error *consume(struct consumer *consumer, const struct batch *batch,
-			     struct outbuf *out)
-{
-	struct allocation_pairing *pairing =
-		container_of(consumer, struct allocation_pairing, consumer);
-	const struct allocation_origin *origins = (const struct allocation_origin *)out->data;
-
-	pairing->resolver = batch->resolver;
-	batch_each(at, batch) {
-		if (unlikely(at->record.type != PERF_RECORD_SAMPLE)) {
-			if (at->record.type == PERF_RECORD_LOST &&
-			    !record_is_lost_names(&at->record))
-				pairing->lost += record_lost_count(&at->record);
-			continue;
-		}
-
-		const struct allocation_event *event = event_of(pairing, at);
-
-		if (event->side != NOT_AN_ALLOCATION)
-			on_sample(pairing, event, at,
-				  has_origin(pairing, event) ? origins++ : NULL);
-	}
-	return NULL;
-}
-
-static enum need needs(struct consumer *consumer, const struct event *event)
-{
-	const struct allocation_pairing *pairing =
-		container_of(consumer, struct allocation_pairing, consumer);
-
-	return pairing->events[event->index].side == NOT_AN_ALLOCATION ? NEED_NOTHING : NEED_RECORD;
-}
-
-static bool wants_record(struct consumer *consumer, uint32_t type)
-{
-	return type == PERF_RECORD_LOST;
-}
-
 static int compare_ages(const void *left, const void *right)
 {
 	const struct allocation *a = &(*(struct live_allocation *const *)left)->allocation;
@@ -333,22 +297,87 @@ static enum allocation_fate fate_of_unfreed(const struct live_allocation *live, 
 		       : ALLOCATION_UNKNOWN;
 }
 
+/* `lost` is how many events have been lost by now, or UINT64_MAX if that cannot be known. */
+static void yield_unfreed(struct allocation_pairing *pairing, uint64_t lost)
+{
+	live_list remaining = { 0 };
+
+	for (size_t i = 0; i < ALLOCATOR_COUNT; i++) {
+		intmap_each(slot, &pairing->live[i])
+			vec_push(&remaining, slot->value);
+		intmap_free(&pairing->live[i]);
+	}
+	vec_sort(&remaining, compare_ages);
+	vec_each(live, &remaining)
+		yield(pairing, *live, fate_of_unfreed(*live, lost), NO_TIME);
+	vec_free(&remaining);
+}
+
+static bool is_allocators(const void *self, const struct event *event)
+{
+	const struct allocation_pairing *pairing = self;
+
+	return pairing->events[event->index].side != NOT_AN_ALLOCATION;
+}
+
+/* Anything may be freed in a pause. One that lasts to the end is just an earlier end. */
+static void on_side_record(struct allocation_pairing *pairing, const struct record *record)
+{
+	enum pause_change change = pause_follow(&pairing->pause, pairing->session->header, record,
+						is_allocators, pairing);
+
+	if (change == PAUSE_GOES_ON || change == PAUSE_ENDS)
+		yield_unfreed(pairing, UINT64_MAX);
+	else if (record->type == PERF_RECORD_LOST && !record_is_lost_names(record))
+		pairing->lost += record_lost_count(record);
+}
+
+static struct error *consume(struct consumer *consumer, const struct batch *batch,
+			     struct outbuf *out)
+{
+	struct allocation_pairing *pairing =
+		container_of(consumer, struct allocation_pairing, consumer);
+	const struct allocation_origin *origins = (const struct allocation_origin *)out->data;
+
+	pairing->resolver = batch->resolver;
+	batch_each(at, batch) {
+		if (unlikely(at->record.type != PERF_RECORD_SAMPLE)) {
+			on_side_record(pairing, &at->record);
+			continue;
+		}
+
+		const struct allocation_event *event = event_of(pairing, at);
+
+		if (event->side != NOT_AN_ALLOCATION)
+			on_sample(pairing, event, at,
+				  has_origin(pairing, event) ? origins++ : NULL);
+	}
+	return NULL;
+}
+
+static enum need needs(struct consumer *consumer, const struct event *event)
+{
+	const struct allocation_pairing *pairing =
+		container_of(consumer, struct allocation_pairing, consumer);
+
+	return pairing->events[event->index].side == NOT_AN_ALLOCATION ? NEED_NOTHING : NEED_RECORD;
+}
+
+static bool wants_record(struct consumer *consumer, uint32_t type)
+{
+	return type == PERF_RECORD_LOST || type == PERF_RECORD_READ;
+}
+
 static struct error *finish(struct consumer *consumer)
 {
 	struct allocation_pairing *pairing =
 		container_of(consumer, struct allocation_pairing, consumer);
 	/* A buffer that is still full at the end has no LOST record, but shows in the total. */
 	uint64_t lost = MAX(pairing->lost, pairing->session->quality.lost);
-	live_list remaining = { 0 };
+	bool misses_some = pairing->pause.is_paused && !pairing->pause.is_total;
 
 	pairing->resolver = pairing->session->resolver;
-	for (size_t i = 0; i < ALLOCATOR_COUNT; i++)
-		intmap_each(slot, &pairing->live[i])
-			vec_push(&remaining, slot->value);
-	vec_sort(&remaining, compare_ages);
-	vec_each(live, &remaining)
-		yield(pairing, *live, fate_of_unfreed(*live, lost), NO_TIME);
-	vec_free(&remaining);
+	yield_unfreed(pairing, misses_some ? UINT64_MAX : lost);
 	if (pairing->malformed)
 		report_warning(pairing->session->reporter,
 			       "skipped, as their fields are cut short or impossible: %" PRIu64

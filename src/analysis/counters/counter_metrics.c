@@ -86,15 +86,18 @@ static enum metric_role role_of(const struct perf_event_attr *attr)
 	return OTHER;
 }
 
-/* Counts compare only if they leave out the same things. A clock leaves out nothing. */
-static uint64_t key_of(const struct perf_event_attr *attr, enum metric_role role)
+/* Counts compare only if they leave out the same things. A clock leaves out only other
+ * cgroups. */
+static uint64_t key_of(const struct event *event, enum metric_role role)
 {
+	const struct perf_event_attr *attr = &event->attr;
+	uint64_t cgroup = event->cgroup ? hash_bytes(event->cgroup, strlen(event->cgroup)) : 0;
 	uint64_t exclusions = attr->exclude_user | attr->exclude_kernel << 1 |
 			      attr->exclude_hv << 2 | attr->exclude_host << 3 |
 			      attr->exclude_idle << 4;
 	uint64_t core_kind = (uint64_t)attr_core_kind(attr) << PERF_PMU_TYPE_SHIFT;
 
-	return role == CLOCK ? role : core_kind + exclusions * ROLE_COUNT + role;
+	return cgroup + (role == CLOCK ? role : core_kind + exclusions * ROLE_COUNT + role);
 }
 
 typedef struct event *const *event_iterator;
@@ -102,7 +105,7 @@ typedef struct event *const *event_iterator;
 static void adopt(const struct event **partner, const struct intmap *first_with_key,
 		  const struct event *event, enum metric_role role)
 {
-	*partner = intmap_get(first_with_key, key_of(&event->attr, role)) ?: *partner;
+	*partner = intmap_get(first_with_key, key_of(event, role)) ?: *partner;
 }
 
 /* Gives these events the first partners that there are among them. */
@@ -111,8 +114,7 @@ static void match_within(struct metric_plan *plan, event_iterator first, event_i
 	struct intmap first_with_key = { 0 };
 
 	for (event_iterator event = end; event > first; event--)
-		intmap_put(&first_with_key,
-			   key_of(&event[-1]->attr, plan->events[event[-1]->index].role),
+		intmap_put(&first_with_key, key_of(event[-1], plan->events[event[-1]->index].role),
 			   event[-1]);
 	for (event_iterator event = first; event < end; event++) {
 		struct partners *partners = &plan->events[(*event)->index];

@@ -35,7 +35,8 @@ static uint32_t choose_entry(const struct counter_sheet *sheet, const struct eve
 
 	const struct event *first =
 		sheet->header->events.items[sheet->shown_as[event->index - distance]];
-	bool is_same = first->scale == event->scale && !strcmp(first->name, event->name);
+	bool is_same = first->scale == event->scale && !strcmp(first->name, event->name) &&
+		       events_share_a_cgroup(first, event);
 
 	return is_same && !share_a_pmu(first, event) ? first->index : event->index;
 }

@@ -112,7 +112,9 @@ static struct error *open_recording(struct stat_output *output,
 	bool is_file = options->path && !output->recording.file.in_place;
 
 	machine_describe(writer, options->command_line);
-	machine_describe_start(writer, options->delay_ms * NS_PER_MS);
+	machine_describe_start(writer, options->delay_ms == DELAY_UNTIL_ENABLED
+					       ? 0
+					       : options->delay_ms * NS_PER_MS);
 	describe_events(writer, &options->events, is_file);
 	/* Counts need no formats, but perf refuses a file that lacks them and a pipe that has them.
 	 */
@@ -141,6 +143,10 @@ struct error *stat_output_open(struct stat_output *output, const struct counting
 	if (options->display)
 		TRY(open_display(output, options));
 	encode_confined_events(&records, &options->events, target);
+	vec_each(event, &options->events.all)
+		if (event->cgroup)
+			encode_event_cgroup(&records, counting_id(&options->events, event),
+					    event->cgroup);
 	encode_maps(&records, target);
 	encode_config(&records, options);
 	return stat_output_write(output, &records);

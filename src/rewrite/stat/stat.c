@@ -17,6 +17,7 @@
 struct counting {
 	struct counting_options *options;
 	struct run_signals *signals;
+	struct control *control;
 	struct workload workload;
 	struct target target;
 	struct counting_tally tally;
@@ -26,7 +27,8 @@ struct counting {
 	unsigned runs_done;
 	uint64_t earlier_time; /* that those runs took */
 	uint64_t start, read_time;
-	bool is_stopped; /* by a signal */
+	uint64_t off_time; /* of this run up to `read_time`, with every event turned off */
+	bool is_stopped;   /* by a signal or a command */
 };
 
 static uint64_t now(void)
@@ -39,9 +41,14 @@ static uint64_t later(uint64_t time, unsigned milliseconds)
 	return milliseconds ? time + milliseconds * NS_PER_MS : NEVER;
 }
 
-/* Returns false if the deadline came first, and true if the workload, or all counting, is over. */
-static bool wait_for_end(struct counting *counting, struct workload *workload, uint64_t deadline)
+/*
+ * Returns true if the workload, or all counting, is over; and false if the deadline came first, or
+ * input on `wake_fd`, which may be -1.
+ */
+static bool wait_for_end(struct counting *counting, struct workload *workload, uint64_t deadline,
+			 int wake_fd)
 {
+	struct pollfd polled[] = { { counting->signals->fd, POLLIN }, { wake_fd, POLLIN } };
 	bool watches_tasks = !workload->pid && counting->target.kind == TARGET_TASKS &&
 			     !counting->options->target.all_cpus;
 
@@ -53,14 +60,14 @@ static bool wait_for_end(struct counting *counting, struct workload *workload, u
 
 		uint64_t time = now();
 
-		if (time >= deadline)
+		if (time >= deadline || polled[1].revents)
 			return false;
 
 		uint64_t pause = MIN(deadline - time, watches_tasks ? TARGET_CHECK_PERIOD : NEVER);
 		struct timespec timeout = { (time_t)(pause / NS_PER_SECOND),
 					    (long)(pause % NS_PER_SECOND) };
 
-		ppoll(&(struct pollfd){ counting->signals->fd, POLLIN }, 1,
+		ppoll(polled, ARRAY_SIZE(polled),
 		      deadline == NEVER && !watches_tasks ? NULL : &timeout, NULL);
 	}
 }
@@ -79,7 +86,7 @@ static struct error *run_shell(struct counting *counting, const char *command)
 			?: workload_start(&workload);
 
 	if (!error)
-		wait_for_end(counting, &workload, NEVER);
+		wait_for_end(counting, &workload, NEVER, -1);
 	workload_finish(&workload, counting->signals);
 	if (!error && workload.status && !counting->is_stopped)
 		return error_new("'%s' failed with status %d", command, workload.status);
@@ -166,21 +173,26 @@ static struct error *replace_earlier_output(struct counting *counting)
 
 static struct error *start_run(struct counting *counting)
 {
-	const struct counting_options *options = counting->options;
+	struct counting_options *options = counting->options;
 
-	counting->start = now();
+	vec_each(event, &options->events.all)
+		event->is_off = false;
+	if (options->delay_ms == DELAY_UNTIL_ENABLED)
+		control_start_disabled(counting->control, &options->events);
+	counting->off_time = 0;
+	counting->start = counting->read_time = now();
 	if (!options->delay_ms && counting->target.kind != TARGET_WORKLOAD)
 		counting_enable(&options->events, &counting->tally);
 	TRY(workload_start(&counting->workload));
 	if (!counting->runs_done)
 		TRY(replace_earlier_output(counting));
-	if (!options->delay_ms)
+	if (!options->delay_ms || options->delay_ms == DELAY_UNTIL_ENABLED)
 		return NULL;
 
 	bool is_over = wait_for_end(counting, &counting->workload,
-				    later(counting->start, options->delay_ms));
+				    later(counting->start, options->delay_ms), -1);
 
-	counting->start = now();
+	counting->start = counting->read_time = now();
 	if (!is_over)
 		counting_enable(&options->events, &counting->tally);
 	return NULL;
@@ -188,8 +200,18 @@ static struct error *start_run(struct counting *counting)
 
 static struct error *read_counters(struct counting *counting)
 {
-	counting->read_time = now();
-	return counting_read(&counting->options->events, &counting->target, &counting->tally);
+	const struct event_list *events = &counting->options->events;
+	uint64_t time = now();
+
+	if (events_all_off(events->all.items, events->all.count))
+		counting->off_time += time - counting->read_time;
+	counting->read_time = time;
+	return counting_read(events, &counting->target, &counting->tally);
+}
+
+static uint64_t time_counted(const struct counting *counting)
+{
+	return counting->read_time - counting->start - counting->off_time;
 }
 
 static uint64_t nanoseconds(struct timeval time)
@@ -201,14 +223,16 @@ static struct error *write_round(struct counting *counting)
 {
 	const struct workload *workload = &counting->workload;
 	const struct counter_round_end end = {
-		.time = counting->earlier_time + counting->read_time - counting->start,
+		/* Intervals are told by the clock; a whole run is set against its counts. */
+		.time = counting->earlier_time + time_counted(counting) +
+			(counting->options->interval_ms ? counting->off_time : 0),
 		.is_final = !counting->options->interval_ms,
 		.has_usage = counting->target.kind == TARGET_WORKLOAD && workload->has_ended,
 		.user_time = nanoseconds(workload->usage.ru_utime),
 		.system_time = nanoseconds(workload->usage.ru_stime),
 	};
 	const uint64_t times[TOOL_COUNT] = {
-		[TOOL_DURATION] = counting->read_time - counting->start,
+		[TOOL_DURATION] = time_counted(counting),
 		[TOOL_USER_TIME] = end.user_time,
 		[TOOL_SYSTEM_TIME] = end.system_time,
 	};
@@ -228,20 +252,54 @@ static uint64_t next_interval_end(const struct counting *counting)
 	return length ? time + length - (time - counting->start) % length : NEVER;
 }
 
+/* As in perf, an interval ends here, so that none is partly counted. */
+static struct error *switch_events(struct counting *counting, const struct control_command *command)
+{
+	struct event_list *events = &counting->options->events;
+
+	TRY(read_counters(counting));
+	if (control_choose(command, events->all.items, events->all.count))
+		counting_switch(events, &counting->tally);
+	if (command->verb == CONTROL_DISABLE) { /* They have counted until now. */
+		counting->read_time = now();
+		TRY(read_counters(counting));
+	}
+	return counting->options->interval_ms ? write_round(counting) : NULL;
+}
+
+static struct error *obey_control(struct counting *counting)
+{
+	const struct event_list *events = &counting->options->events;
+	struct control_command command;
+
+	if (!control_take(counting->control, events, events->all.count, &command))
+		return NULL;
+	if (command.verb == CONTROL_STOP)
+		counting->is_stopped = true;
+	else if (command.verb != CONTROL_SNAPSHOT)
+		TRY(switch_events(counting, &command));
+	control_acknowledge(counting->control, &command);
+	return NULL;
+}
+
 /* Writes every round of a run but its last. */
 static struct error *count_until_end(struct counting *counting)
 {
 	const struct counting_options *options = counting->options;
 	uint64_t timeout = later(counting->start, options->timeout_ms);
+	uint64_t deadline = next_interval_end(counting), intervals = 0;
 
-	for (uint64_t interval = 1;; interval++) {
-		uint64_t deadline = next_interval_end(counting);
-
-		if (wait_for_end(counting, &counting->workload, MIN(deadline, timeout)) ||
-		    timeout <= deadline || interval == options->interval_count)
+	while (!wait_for_end(counting, &counting->workload, MIN(deadline, timeout),
+			     control_fd(counting->control))) {
+		if (now() < MIN(deadline, timeout)) {
+			TRY(obey_control(counting));
+			continue;
+		}
+		if (timeout <= deadline || ++intervals == options->interval_count)
 			break;
 		TRY(read_counters(counting));
 		TRY(write_round(counting));
+		deadline = next_interval_end(counting);
 	}
 	counting_disable(&options->events, &counting->tally);
 	return read_counters(counting);
@@ -263,7 +321,7 @@ static struct error *count_run(struct counting *counting)
 	if (!keeps_events_open(counting))
 		events_close(&options->events);
 	counting_end_run(&options->events, &counting->tally);
-	counting->earlier_time += counting->read_time - counting->start;
+	counting->earlier_time += time_counted(counting);
 	counting->runs_done++;
 	return error;
 }
@@ -289,9 +347,9 @@ static struct error *count_runs(struct counting *counting)
 }
 
 struct error *count_live(struct counting_options *options, struct run_signals *signals,
-			 struct counting_summary *summary)
+			 struct control *control, struct counting_summary *summary)
 {
-	struct counting counting = { options, signals };
+	struct counting counting = { options, signals, control };
 	struct error *error = count_runs(&counting);
 
 	*summary = (struct counting_summary){ counting.workload.status, counting.workload.signal };

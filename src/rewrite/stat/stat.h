@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/sink.h"
+#include "capture/control.h"
 #include "capture/counters.h"
 #include "capture/workload.h"
 
@@ -18,6 +19,7 @@ struct counting_options {
 	bool times_only; /* the events are never opened */
 	unsigned runs;	 /* each is a round; 0 to go on until stopped */
 	unsigned interval_ms, interval_count, timeout_ms, delay_ms; /* each 0 for none */
+	struct control_options control;
 
 	/* Each is NULL if it is not wanted. At most one of the first two is set. */
 	const char *path;	    /* a file to keep */
@@ -38,4 +40,4 @@ struct counting_summary {
  * that is at the path alone. A workload outlives a recording that cannot be written.
  */
 struct error *count_live(struct counting_options *options, struct run_signals *signals,
-			 struct counting_summary *summary);
+			 struct control *control, struct counting_summary *summary);

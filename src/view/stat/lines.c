@@ -183,6 +183,14 @@ static void out_table_metric(struct outbuf *out, const struct metric *metric)
 	out_pad(out, start, -METRIC_WIDTH);
 }
 
+static void out_cgroup(const struct stat_line *line, const char *separator)
+{
+	if (!line->style->shows_cgroups)
+		return;
+	out_text(line->out, separator);
+	out_name(line->out, line->event->cgroup ?: "");
+}
+
 static void print_table_line(const struct stat_line *line)
 {
 	const struct sheet_style *style = line->style;
@@ -197,6 +205,7 @@ static void print_table_line(const struct stat_line *line)
 	out_char(out, ' ');
 	out_column(out, line->event->name,
 		   entry_is_counted(entry) ? -NAME_WIDTH : -UNCOUNTED_NAME_WIDTH);
+	out_cgroup(line, " ");
 	out_table_metric(out, &line->metrics[0]);
 	for (size_t i = 1; i < line->metric_count; i++) {
 		out_char(out, '\n');
@@ -248,6 +257,7 @@ static void print_separated_line(const struct stat_line *line)
 	out_name(out, line->event->unit ?: "");
 	out_text(out, separator);
 	out_name(out, line->event->name);
+	out_cgroup(line, separator);
 	if (style->shows_error)
 		out_printf(out, "%s%.2f%%", separator, relative_error(&line->entry->count));
 	out_printf(out, "%s%" PRIu64 "%s%.2f", separator, running_time(line->entry), separator,
@@ -315,6 +325,10 @@ static void print_json_line(const struct stat_line *line)
 	out_json_field(out, "unit", &text);
 	out_name(&text, line->event->name);
 	out_json_field(out, "event", &text);
+	if (line->style->shows_cgroups) {
+		out_name(&text, line->event->cgroup ?: "");
+		out_json_field(out, "cgroup", &text);
+	}
 	if (line->style->shows_error)
 		out_printf(out, "\"variance\" : %.2f, ", relative_error(&line->entry->count));
 	out_printf(out, "\"event-runtime\" : %" PRIu64 ", \"pcnt-running\" : %.2f, ",

@@ -10,6 +10,7 @@ struct sheet_style {
 	enum aggregation aggregation;
 	int unit_width;
 	bool shows_error;
+	bool shows_cgroups;
 	bool is_summary;   /* of the intervals before it */
 	uint64_t interval; /* when it ended; NO_TIME if the sheet is not of an interval */
 };

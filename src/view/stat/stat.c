@@ -228,6 +228,8 @@ static void begin(struct stat_printer *printer, const struct counter_round *roun
 	printer->config = round->config;
 	printer->style = (struct sheet_style){ printer->options, round->aggregation,
 					       (int)unit_width, printer->options->averages_runs };
+	vec_each(event, &printer->header->events)
+		printer->style.shows_cgroups |= (*event)->cgroup != NULL;
 	sheet_init(&printer->sheet, printer->header, round);
 	if (printer->options->summary)
 		sheet_init(&printer->totals, printer->header, round);

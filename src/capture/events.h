@@ -12,11 +12,17 @@ struct call_graph {
 		CALL_GRAPH_NONE,
 		CALL_GRAPH_FP,
 		CALL_GRAPH_DWARF,
+		CALL_GRAPH_UNWIND, /* as DWARF, and unwound by the recorder */
 	} mode;
-	uint32_t size; /* FP: the most frames; DWARF: bytes of stack; 0 for the default */
+	uint32_t size; /* FP: the most frames; otherwise bytes of stack; 0 for the default */
 };
 
-/* "fp[,FRAMES]", "dwarf[,BYTES]" or "no". */
+static inline bool call_graph_copies_stack(struct call_graph call_graph)
+{
+	return call_graph.mode == CALL_GRAPH_DWARF || call_graph.mode == CALL_GRAPH_UNWIND;
+}
+
+/* "fp[,FRAMES]", "dwarf[,BYTES]", "unwind[,BYTES]" or "no". */
 struct error *call_graph_parse(const char *text, struct call_graph *call_graph);
 
 /* An event as it is open on one CPU for one thread. */

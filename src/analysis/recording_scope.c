@@ -36,6 +36,13 @@ static const char *option_value(const struct header *header, char letter, const 
 	return NULL;
 }
 
+bool scope_is_of_cgroups(const struct header *header)
+{
+	/* The option may be the command's own, as in "ls -G"; but nothing is inherited with -a. */
+	return option_value(header, 'G', "--cgroup") && !follows_command(header) &&
+	       !header->events.items[0]->attr.inherit;
+}
+
 bool scope_leaves_out_tasks(const struct header *header)
 {
 	return follows_command(header) || option_value(header, 'p', "--pid") ||

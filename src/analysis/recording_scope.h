@@ -7,3 +7,5 @@
 bool scope_leaves_out_tasks(const struct header *header);
 /* It was made with -C, for fewer CPUs than the machine had. */
 bool scope_leaves_out_cpus(const struct header *header);
+/* Whether events were confined to cgroups. Forks, execs and exits are then of any task. */
+bool scope_is_of_cgroups(const struct header *header);

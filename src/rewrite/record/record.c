@@ -161,6 +161,7 @@ static struct error *start(struct recorder *recorder)
 
 	TRY(write_start(recorder));
 	TRY(write_running_tasks(recorder));
+	TRY(drain_flush(&recorder->drain));
 	TRY(writer_record(writer, RECORD_FINISHED_INIT, 0, NULL, 0));
 	TRY(writer_flush(writer));
 	if (recorder->drain.is_full)
@@ -289,7 +290,9 @@ static struct error *follow(struct recorder *recorder)
 	ask_for_short_turns();
 	list_descriptors(recorder);
 	while (!recorder->should_stop && !recorder->drain.is_full) {
-		uint64_t poll_time = schedstat_poll(&recorder->drain.schedstat) + now_ms();
+		uint64_t context_wait = context_poll(&recorder->drain.context);
+		uint64_t schedstat_wait = schedstat_poll(&recorder->drain.schedstat);
+		uint64_t poll_time = MIN(context_wait, schedstat_wait) + now_ms();
 		uint64_t deadline = MIN(round_time, recorder->enable_time);
 		bool is_filling = wait_until(recorder, MIN(deadline, poll_time));
 		uint64_t now = now_ms();
@@ -340,6 +343,7 @@ static struct error *record_until_stopped(struct recorder *recorder)
 	/* What was lost after a limit was reached would not have been recorded anyway. */
 	if (!error && !drain->is_full)
 		error = drain_losses(drain);
+	error = error_first(error, drain_finish(drain));
 	describe_sample_times(recorder);
 	return error_first(error, writer_finish(recorder->output.writer));
 }
@@ -396,6 +400,7 @@ struct error *recorder_run(struct recorder *recorder, struct record_summary *sum
 					 recorder->options.reporter);
 	}
 	workload_finish(&recorder->workload, &recorder->signals);
+	error_free(drain_finish(&recorder->drain)); /* if it never started */
 	mapped_files_finish(recorder->files);
 
 	struct error *displacement = record_output_keep(&recorder->output);

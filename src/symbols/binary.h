@@ -24,10 +24,17 @@ enum alias_rule {
 	ALIAS_STRONGEST,    /* as everywhere else in perf */
 };
 
+/* Files that are open already, which a recorder has though no path may lead to them any more. */
+struct held_files {
+	int (*find)(void *self, const struct build_id *id); /* a descriptor, or -1; may be NULL */
+	void *self;
+};
+
 struct symbol_options {
 	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
 	enum alias_rule aliases; /* in a recording with stack dumps; others have the strongest */
 	bool keep_mangled;
+	struct held_files held_files;
 	bool force; /* read perf maps and jitdumps whoever owns them */
 	enum server_use {
 		SERVERS_AS_NEEDED,

@@ -167,6 +167,18 @@ static void try_recorded_path(struct file_search *search, const char *path)
 		try_pattern(search, (struct pattern){ "/usr", "" }, path);
 }
 
+static void try_held_file(struct file_search *search)
+{
+	const struct held_files *held = &search->setting->options.held_files;
+	int fd = held->find ? held->find(held->self,
+					 search->id.size ? &search->id : &search->fingerprint)
+			    : -1;
+	autofree char *path = fd < 0 ? NULL : xasprintf("/proc/self/fd/%d", fd);
+
+	if (path)
+		try_file(search, path);
+}
+
 /* Calls `visit` with each path at which a file may be filed under its id. */
 static void each_path_by_id(struct file_search *search, const struct build_id *id,
 			    void (*visit)(struct file_search *search, const char *path,
@@ -363,6 +375,8 @@ void search_run(struct file_search *search)
 		search->stays_local = true;
 		return;
 	}
+	if (identity->kind == BINARY_FILE)
+		try_held_file(search);
 	if (identity->kind == BINARY_VDSO)
 		try_vdsos(search);
 	else if (path[0] == '/')

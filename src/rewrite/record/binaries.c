@@ -1,5 +1,6 @@
 #include "rewrite/record/binaries.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -25,6 +26,11 @@ struct mapped_file {
 	bool is_found, is_wanted;
 };
 
+struct held_build {
+	struct build_id id;
+	int fd;
+};
+
 struct mapping_process {
 	uint32_t pid;
 	struct mapping_process *parent;
@@ -43,7 +49,9 @@ struct mapped_files {
 
 	pthread_t copier;
 	bool has_copier;
-	pthread_mutex_t lock; /* of the queue and `is_finishing` */
+	pthread_mutex_t lock; /* of the queue, `held` and `is_finishing` */
+	struct hashset held;
+	bool holds_all;
 	pthread_cond_t changed;
 	VEC(struct mapped_file *) queue;
 	bool is_finishing;
@@ -196,6 +204,42 @@ static void hold(struct mapped_files *files, struct mapped_file *file, int *fd)
 		queue_copy(files, file);
 }
 
+void mapped_files_hold_all(struct mapped_files *files)
+{
+	files->holds_all = true;
+}
+
+static bool is_build(const void *item, const void *id)
+{
+	return build_id_equal(&((const struct held_build *)item)->id, id);
+}
+
+int mapped_files_held(struct mapped_files *files, const struct build_id *id)
+{
+	pthread_mutex_lock(&files->lock);
+
+	const struct held_build *held =
+		hashset_find(&files->held, hash_bytes(id->bytes, sizeof(id->bytes)), is_build, id);
+
+	pthread_mutex_unlock(&files->lock);
+	return held ? held->fd : -1;
+}
+
+static void hold_build(struct mapped_files *files, const struct build_id *id, int fd)
+{
+	if (!files->holds_all || fd < 0 || mapped_files_held(files, id) >= 0)
+		return;
+
+	struct held_build held = { *id, fcntl(fd, F_DUPFD_CLOEXEC, 0) };
+
+	if (held.fd < 0)
+		return;
+	pthread_mutex_lock(&files->lock);
+	hashset_add(&files->held, hash_bytes(id->bytes, sizeof(id->bytes)),
+		    arena_copy(&files->arena, &held, sizeof(held)));
+	pthread_mutex_unlock(&files->lock);
+}
+
 static struct map_source find_source(struct mapped_files *files,
 				     const struct mapping_process *process,
 				     const struct mmap2_head *map, const char *path)
@@ -252,6 +296,7 @@ void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, co
 
 	struct mapped_file *file = file_of(files, path, source.id);
 
+	hold_build(files, &source.id, fd);
 	if (!files->cache)
 		return;
 	if (!file->is_found && fd >= 0)
@@ -294,6 +339,9 @@ void mapped_files_finish(struct mapped_files *files)
 			files->failures == 1 ? "" : "one is ", files->first_failure->message);
 	intmap_each(slot, &files->processes)
 		vec_free(&((struct mapping_process *)slot->value)->files);
+	hashset_each(slot, &files->held)
+		close(((struct held_build *)slot->value)->fd);
+	hashset_free(&files->held);
 	error_free(files->first_failure);
 	vec_free(&files->queue);
 	intmap_free(&files->processes);

@@ -19,6 +19,10 @@ struct mapped_files *mapped_files_new(struct writer *writer, struct cache_store 
 				      const struct reporter *reporter);
 /* Names the records' clock, if that is not CLOCK_MONOTONIC. Takes NULL. */
 void mapped_files_use_clock(struct mapped_files *files, clockid_t clock);
+/* From now on, each build stays open until they finish. */
+void mapped_files_hold_all(struct mapped_files *files);
+/* On any thread: the descriptor of one of those, by its id or fingerprint; or -1. */
+int mapped_files_held(struct mapped_files *files, const struct build_id *id);
 /* Waits for the copies, warns of those that failed, and frees. Takes NULL. */
 void mapped_files_finish(struct mapped_files *files);
 

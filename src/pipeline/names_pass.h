@@ -11,7 +11,10 @@ struct names_pass {
 	struct binaries *binaries;
 	struct recording_options input; /* to open the recording again */
 	bool may_read_ahead;		/* it is a file, and that has not been done */
+	bool opens_with_names;
 };
 
 /* Passes over any other record. */
 void names_pass_see(struct names_pass *pass, const struct record *record);
+/* Before the pass. If so, the kernel need not be asked for its list, which it is slow to give. */
+bool names_pass_expects_names(struct names_pass *pass, const struct header *header);

@@ -74,12 +74,20 @@ static const char *moved(const char *path, const char *from, const char *to,
 		    strings);
 }
 
+/* Such as "[socket]". */
+static bool is_pathless(const char *name)
+{
+	return *name == '[' && name[strlen(name) - 1] == ']';
+}
+
 const char *renames_apply(const struct renames *renames, size_t first, const void *origin,
 			  const char *path)
 {
 	for (size_t i = first; i < renames->all.count; i++) {
 		const struct rename *rename = &renames->all.items[i];
 
+		if (!rename->from)
+			return is_pathless(path) ? path : NULL;
 		if (rename->origin != origin && (*rename->from != '/' || *rename->to != '/'))
 			continue;
 
@@ -99,7 +107,8 @@ void working_directory_update(struct working_directory *directory, const struct 
 		directory->path = strpool_add(renames->strings, UNKNOWN_DIRECTORY);
 	if (directory->path)
 		directory->path = renames_apply(renames, directory->renames_seen, directory->origin,
-						directory->path);
+						directory->path)
+					  ?: strpool_add(renames->strings, UNKNOWN_DIRECTORY);
 	directory->losses = losses;
 	directory->renames_seen = renames->all.count;
 }
@@ -197,7 +206,9 @@ static void note_rename(const struct syscall_call *call, const struct working_di
 			       call->arguments[RENAME_FLAGS_AT] & LINUX_RENAME_EXCHANGE,
 	};
 
-	if (is_exact(rename.from) && rename.to)
+	if (!call->strings[next_path(call, 0)].data)
+		vec_push(&renames->all, (struct rename){ 0 });
+	else if (is_exact(rename.from) && rename.to)
 		vec_push(&renames->all, rename);
 }
 

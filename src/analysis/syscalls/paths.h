@@ -24,8 +24,8 @@ struct working_directory {
 };
 
 struct rename {
-	const char *from, *to;
-	const void *origin; /* of those paths, if they are relative */
+	const char *from, *to; /* NULL if they were not captured, so that any file may have moved */
+	const void *origin;    /* of those paths, if they are relative */
 	bool is_exchange;
 };
 
@@ -35,7 +35,7 @@ struct renames {
 	struct strpool *strings;
 };
 
-/* What `path` is called after the renames from `first` on. */
+/* What `path` is called after the renames from `first` on; NULL if that is unknown. */
 const char *renames_apply(const struct renames *renames, size_t first, const void *origin,
 			  const char *path);
 void working_directory_update(struct working_directory *directory, const struct renames *renames,

@@ -5,6 +5,7 @@
 #include "cli/terminal.h"
 #include "format/output.h"
 #include "view/trace/events.h"
+#include "view/trace/path_events.h"
 #include "view/trace/trace.h"
 
 struct trace_command {
@@ -18,7 +19,8 @@ struct trace_command {
 
 #define NO_PATHS_OPTION(capture)                                                                   \
 	OPTION_FLAG(0, "no-paths", &(capture)->no_paths,                                           \
-		    "capture no paths, and so name no descriptors")
+		    "capture no paths, and so name no descriptors;\n"                              \
+		    "new threads and processes then start much sooner")
 
 static struct error *add_selection(void *target, const char *value)
 {
@@ -167,12 +169,15 @@ static struct error *prepare_recorder(struct trace_command *command, struct invo
 {
 	struct record_options *record = &command->record;
 
+	if (!command->trace.shows_lines) /* A summary shows no argument. */
+		command->capture = (struct trace_capture){ .no_paths = true };
 	command->capture.cpus = record->target.cpus;
 	TRY(trace_add_events(&record->events, &command->trace.selection, &command->capture));
 	record->workload = invocation->arguments.count ? invocation->arguments.words : NULL;
 	record->command_line = invocation->command_line;
 	if (command->trace.lines.max_stack && record->call_graph.mode == CALL_GRAPH_UNSET)
 		record->call_graph.mode = CALL_GRAPH_DWARF;
+	path_events_fit(record, terminal_reporter());
 	return NULL;
 }
 
@@ -219,6 +224,7 @@ static struct error *add_calls_first(void *self, struct record_options *options)
 	vec_each(event, &given.all)
 		vec_push(&options->events.all, *event);
 	vec_free(&given.all);
+	path_events_fit(options, options->reporter);
 	return error;
 }
 

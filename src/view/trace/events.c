@@ -4,25 +4,48 @@
 
 #include "analysis/syscalls/syscall_types.h"
 #include "capture/tracefs.h"
+#include "format/context_records.h"
 #include "tracepoint/catalog.h"
+#include "view/trace/path_events.h"
 
 enum {
 	LONGEST_FILTER = 3000 /* the kernel takes a page, and the caller may add to it */
 };
 
-#define NAMED_ENTRY "syscalls:sys_enter_"
-
 struct chooser {
 	const struct syscall_selection *selection;
 	const struct trace_capture *capture;
 	const struct syscall_table *tables[2]; /* native and 32-bit */
-	bool has_paths;
+	bool follows_files;
 };
 
 static bool is_needed(const struct chooser *chooser, const char *name)
 {
 	return selection_has_call(chooser->selection, name) ||
-	       (chooser->has_paths && syscall_affects_files(name));
+	       (chooser->follows_files && syscall_affects_files(name));
+}
+
+static bool takes_descriptor(const struct syscall_signature *call)
+{
+	for (size_t i = 0; i < call->argument_count; i++)
+		if (call->arguments[i].kind == ARGUMENT_FD ||
+		    call->arguments[i].kind == ARGUMENT_DIRECTORY)
+			return true;
+	return false;
+}
+
+static bool shows_descriptors(const struct chooser *chooser)
+{
+	const struct syscall_table *table = chooser->tables[false];
+
+	for (uint32_t number = 0; number < table->count; number++) {
+		const struct syscall_signature *call = syscall_by_number(table, number);
+
+		if (call && takes_descriptor(call) &&
+		    selection_has_call(chooser->selection, call->name))
+			return true;
+	}
+	return false;
 }
 
 static bool is_wanted_string(const struct chooser *chooser, enum argument_kind kind)
@@ -97,6 +120,7 @@ static struct error *add_string_events(struct chooser *chooser, struct event_lis
 			events_remove(list, i);
 	}
 	tp_catalog_free(catalog);
+	path_events_sort(list, first);
 	return NULL;
 }
 
@@ -139,6 +163,8 @@ static struct error *add_raw_events(const struct chooser *chooser, struct event_
 	TRY(events_parse(list, "raw_syscalls:sys_enter,raw_syscalls:sys_exit"));
 	/* The exit's stack is the entry's again. */
 	vec_last(&list->all).call_graph.mode = CALL_GRAPH_NONE;
+	if (chooser->follows_files)
+		vec_last(&list->all).attr.config2 = DESCRIPTORS_ARE_TOLD;
 	make_filter(chooser, &filter);
 	return filter.size ? events_add_filter(list, outbuf_string(&filter)) : NULL;
 }
@@ -163,16 +189,14 @@ struct error *trace_add_events(struct event_list *list, const struct syscall_sel
 	enum arch arch = uname(&system) ? ARCH_UNKNOWN : arch_from_name(system.machine);
 	struct chooser chooser = { selection,
 				   capture,
-				   { arch_syscalls(arch, false), arch_syscalls(arch, true) },
-				   !capture->no_paths };
-	size_t first = list->all.count;
+				   { arch_syscalls(arch, false), arch_syscalls(arch, true) } };
 
 	TRY(selection_check(selection, arch));
 	if (selection_has_calls(selection)) {
+		chooser.follows_files = !capture->no_paths && shows_descriptors(&chooser);
 		/* These go first, so that the kernel copies strings before a call's clock starts.
 		 */
 		TRY(add_string_events(&chooser, list));
-		chooser.has_paths &= list->all.count > first;
 		TRY(add_raw_events(&chooser, list));
 		if (capture->cpus)
 			TRY(add_arrivals(capture->cpus, list));

@@ -1,0 +1,19 @@
+/*
+ * Which of the events that carry paths are opened. The kernel has one for each call, and each takes
+ * a descriptor for every watched thread on every CPU, so the calls are ranked by how much they
+ * tell.
+ *
+ * A new thread pays some microseconds for each copy that it inherits. All are inherited even so:
+ * threads whose events differ cannot trade them at a switch, which then costs more than twice as
+ * much.
+ */
+#pragma once
+
+#include "rewrite/record/record.h"
+
+#define NAMED_ENTRY "syscalls:sys_enter_"
+
+/* Puts the events from `first` on, which are all of such calls, in the order of their rank. */
+void path_events_sort(struct event_list *list, size_t first);
+/* Drops as many of the last as 'ulimit -n' has no room for, and says so. */
+void path_events_fit(struct record_options *options, const struct reporter *reporter);

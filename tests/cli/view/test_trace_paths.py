@@ -1,0 +1,83 @@
+"""Which events `trace` opens for paths, and what those that it cannot open leave unknown."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from harness import DWELL, dwell, need, need_recording, run
+from syscall_data import Calls, files_written
+from syscall_programs import need_paths
+
+RENAME = 82
+THREADS = 60
+CROWD = f"""
+import threading, time
+for _ in range({THREADS - 1}):
+    threading.Thread(target=time.sleep, args=[600]).start()
+print(flush=True)
+while True:
+    open("/dev/null").close()
+    time.sleep(0.01)
+"""
+
+
+@pytest.fixture
+def paths():
+    need_recording("raw_syscalls:sys_enter")
+    need_paths()
+
+
+def events_held(*options):
+    """The perf events that dwell has open on each CPU while its command runs."""
+    text = dwell("trace", "-o", "/dev/null", *options, "sh", "-c", "ls -l /proc/$PPID/fd").stdout
+    return text.count("[perf_event]") // os.cpu_count()
+
+
+def test_no_event_is_opened_for_paths_that_are_not_shown(paths):
+    least = events_held("--no-paths")
+    assert events_held("-s") == events_held("-e", "futex") == least
+    assert events_held("-e", "execve") == least + 1
+    assert events_held("-S") > events_held("-e", "write") > least + 1
+
+
+def test_trace_record_without_paths(paths, tmp_path):
+    data = tmp_path / "perf.data"
+    dwell("trace", "record", "--no-paths", "-o", data, "true")
+    listed = run(need("perf"), "evlist", "-i", data).stdout
+    assert re.findall(r"^\w+:\w+", listed, re.M) == [
+        "raw_syscalls:sys_enter",
+        "raw_syscalls:sys_exit",
+    ]
+
+
+def test_the_paths_that_fit_the_limit_on_descriptors_are_kept(paths):
+    def attach(limit):
+        words = [DWELL, "trace", "-p", crowd.pid, "--max-events", THREADS + 40]
+        return run(need("prlimit"), f"--nofile={limit}", *words).stderr
+
+    with subprocess.Popen([sys.executable, "-Sc", CROWD], stdout=subprocess.PIPE) as crowd:
+        try:
+            crowd.stdout.readline()
+            few = attach(5 * THREADS * os.cpu_count())
+            assert "no paths are captured but those of openat:" in few and '"/dev/null"' in few
+            enough = int(re.search(r"'ulimit -n (\d+)'", few)[1])
+            if enough <= int(run("sh", "-c", "ulimit -Hn").stdout):
+                assert "no paths" not in attach(enough)
+        finally:
+            crowd.kill()
+
+
+def test_a_rename_with_no_paths_leaves_no_stale_name(tmp_path):
+    calls = Calls(["enter_openat", "enter_chdir"])
+    calls.call("chdir", b"d")
+    calls.open("A", 3)
+    calls.call("socket", result=4)
+    calls.call(RENAME, 0x5000, 0x6000, result=-2)
+    calls.call("write", 3)
+    calls.call(RENAME, 0x5000, 0x6000)
+    calls.open("B", 5)
+    for fd in (3, 4, 5):
+        calls.call("write", fd)
+    assert files_written(calls.trace(tmp_path)) == ["d/A", None, "[socket]", "[cwd]/B"]

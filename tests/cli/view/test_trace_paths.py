@@ -31,7 +31,8 @@ def paths():
 
 def events_held(*options):
     """The perf events that dwell has open on each CPU while its command runs."""
-    text = dwell("trace", "-o", "/dev/null", *options, "sh", "-c", "ls -l /proc/$PPID/fd").stdout
+    script = "ls -l /proc/$PPID/fd || true"  # Its other files come and go.
+    text = dwell("trace", "-o", "/dev/null", *options, "sh", "-c", script).stdout
     return text.count("[perf_event]") // os.cpu_count()
 
 

@@ -58,7 +58,6 @@ struct live_event {
 	bool reads_counts;	   /* :S */
 	bool is_weak;		   /* :W; its group is broken up if it cannot be opened whole */
 	bool is_optional;	   /* events_open() goes on without it */
-	bool is_uninherited;	   /* threads that start later go without it */
 
 	bool is_off; /* by --control, so events_enable() passes over it */
 

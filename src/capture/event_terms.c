@@ -44,10 +44,12 @@ struct error *call_graph_parse(const char *text, struct call_graph *call_graph)
 		*call_graph = (struct call_graph){ CALL_GRAPH_FP };
 	else if (!strcmp(mode, "dwarf"))
 		*call_graph = (struct call_graph){ CALL_GRAPH_DWARF };
+	else if (!strcmp(mode, "unwind"))
+		*call_graph = (struct call_graph){ CALL_GRAPH_UNWIND };
 	else if (!strcmp(text, "no"))
 		*call_graph = (struct call_graph){ CALL_GRAPH_NONE };
 	else
-		return error_new("dwell records stacks by fp or dwarf, not by '%s'", text);
+		return error_new("dwell records stacks by fp, dwarf or unwind, not by '%s'", text);
 	return size ? set_stack_size(call_graph, size) : NULL;
 }
 
@@ -68,7 +70,7 @@ static struct error *set_call_graph(struct live_event *event, const char *value)
 	uint32_t size = event->call_graph.size;
 
 	TRY(call_graph_parse(value, &event->call_graph));
-	event->call_graph.size = event->call_graph.mode == CALL_GRAPH_DWARF ? size : 0;
+	event->call_graph.size = call_graph_copies_stack(event->call_graph) ? size : 0;
 	return NULL;
 }
 

@@ -34,7 +34,7 @@ struct error *option_set_frame_pointers(void *target, const char *value)
 {
 	struct call_graph *call_graph = target;
 
-	if (call_graph->mode != CALL_GRAPH_DWARF)
+	if (!call_graph_copies_stack(*call_graph))
 		call_graph->mode = CALL_GRAPH_FP;
 	return NULL;
 }

@@ -317,8 +317,10 @@ static struct error *open_wait_events(const struct setup *setup)
 	TRY(open_sampling(setup));
 	if (list->all.count == before)
 		report_warning(setup->options->reporter,
-			       "waits will have lengths but no stacks: those need CAP_PERFMON or "
-			       "'sysctl kernel.perf_event_paranoid=1'");
+			       "waits get their stacks from a look every 4 ms, so most shorter ones "
+			       "will have no stacks. CAP_PERFMON or 'sysctl "
+			       "kernel.perf_event_paranoid=1' gives every wait its stack, with the "
+			       "kernel's frames, and root adds who woke it");
 	return NULL;
 }
 
@@ -479,6 +481,7 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 		.has_several_events = options->events.all.count > 1 || options->off_cpu,
 	};
 
+	events->options = options;
 	events->sampling = options->events;
 	options->events = (struct event_list){ 0 };
 	events->kernel_leaves_out_main_thread = own_pid_is_global();

@@ -13,6 +13,7 @@
  * event.
  */
 struct recorded_events {
+	const struct record_options *options; /* that they were opened with */
 	struct event_list sampling, tracking;
 	size_t listed; /* how many of `sampling` the file lists */
 	struct target target;

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -78,17 +79,39 @@ static bool runs_32_bit_program(pid_t tid)
 	return is_32_bit;
 }
 
-/* The kernel copies up to the first page that cannot be read, such as the next stack's guard. */
-static void read_user_stack(struct thread_snapshot *snapshot, pid_t tid)
+/*
+ * Copies to the room at the end of `out`, up to the first page that cannot be read, such as the
+ * next stack's guard. Returns how much that was.
+ */
+static size_t read_memory(pid_t tid, uint64_t address, size_t most, struct outbuf *out)
 {
-	const struct iovec to = { out_reserve(&snapshot->stack, MOST_STACK_BYTES),
-				  MOST_STACK_BYTES };
+	const struct iovec to = { out_reserve(out, most), most };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's address */
-	const struct iovec from = { (void *)(uintptr_t)snapshot->sp, MOST_STACK_BYTES };
+	const struct iovec from = { (void *)(uintptr_t)address, most };
 	ssize_t size = process_vm_readv(tid, &to, 1, &from, 1, 0);
 
-	snapshot->stack.size = (size_t)MAX(size, 0);
-	snapshot->is_32_bit = snapshot->sp <= UINT32_MAX && runs_32_bit_program(tid);
+	return (size_t)MAX(size, 0);
+}
+
+static void read_paths(struct thread_snapshot *snapshot, pid_t tid)
+{
+	const struct syscall_signature *signature =
+		snapshot->wants_paths && snapshot->call.number != SNAPSHOT_NO_CALL
+			? syscall_by_number(arch_syscalls(snapshot->arch, snapshot->is_32_bit),
+					    snapshot->call.number)
+			: NULL;
+	struct outbuf *paths = &snapshot->paths;
+
+	for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
+		if (signature && signature->arguments[i].kind == ARGUMENT_PATH) {
+			size_t size =
+				read_memory(tid, snapshot->call.arguments[i], PATH_MAX, paths);
+			size_t length = strnlen(paths->data + paths->size, size);
+
+			paths->size += length < size ? length : 0;
+		}
+		out_char(paths, 0);
+	}
 }
 
 /* Each line is "[<0>] FUNCTION+OFFSET/SIZE", perhaps with " [MODULE]". It takes CAP_SYS_ADMIN. */
@@ -112,15 +135,18 @@ bool thread_snapshot_take(struct thread_snapshot *snapshot, pid_t tid)
 {
 	struct blocked_status before, after;
 
-	snapshot->stack.size = snapshot->kernel_frames.size = 0;
+	snapshot->stack.size = snapshot->paths.size = snapshot->kernel_frames.size = 0;
 	if (!read_blocked_status(tid, &before))
 		return false;
 	snapshot->state = before.state;
 	if (!read_call(snapshot, tid))
 		return false;
 	snapshot->time = machine_record_time(snapshot->clock);
+	snapshot->is_32_bit = snapshot->sp <= UINT32_MAX && runs_32_bit_program(tid);
 	if (snapshot->wants_user_stack && snapshot->pc)
-		read_user_stack(snapshot, tid);
+		snapshot->stack.size =
+			read_memory(tid, snapshot->sp, MOST_STACK_BYTES, &snapshot->stack);
+	read_paths(snapshot, tid);
 	if (snapshot->wants_kernel_stack)
 		read_kernel_stack(&snapshot->kernel_frames, tid);
 	/* To be off its CPU again after a run, it would have had to switch. */
@@ -131,5 +157,6 @@ bool thread_snapshot_take(struct thread_snapshot *snapshot, pid_t tid)
 void thread_snapshot_free(struct thread_snapshot *snapshot)
 {
 	outbuf_free(&snapshot->stack);
+	outbuf_free(&snapshot->paths);
 	outbuf_free(&snapshot->kernel_frames);
 }

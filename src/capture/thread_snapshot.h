@@ -12,7 +12,8 @@
 
 /* All zeros to begin with. It can be taken again and again. */
 struct thread_snapshot {
-	bool wants_user_stack, wants_kernel_stack;
+	bool wants_user_stack, wants_kernel_stack, wants_paths;
+	enum arch arch;
 	clockid_t clock;
 
 	uint64_t time; /* as records give it */
@@ -22,7 +23,8 @@ struct thread_snapshot {
 	bool is_32_bit;
 	bool was_refused;	     /* its call, registers and memory */
 	struct outbuf stack;	     /* from `sp` up */
-	struct outbuf kernel_frames; /* as in the record; just the leaf for most users */
+	struct outbuf paths;	     /* as in the record */
+	struct outbuf kernel_frames; /* likewise; just the leaf for most users */
 };
 
 /* False if the thread is running, ran meanwhile, or has ended. */

@@ -1,7 +1,8 @@
 /*
  * dwell's own record of a thread that was seen blocked at the record's time: its state, its system
- * call and its stack. It speaks of that one wait, and never holds the thread's memory. After the
- * head come the user's frames, 8 bytes each and leaf first, and then the kernel's as text.
+ * call and its stack. It speaks of that one wait, and holds no stack memory. After the head come
+ * the user's frames, 8 bytes each and leaf first; then for each argument its path, which may be
+ * empty, and a NUL; and then the kernel's frames as text.
  */
 #pragma once
 
@@ -34,7 +35,8 @@ struct snapshot_head {
 
 struct snapshot_record {
 	struct snapshot_facts facts;
-	struct words user_frames;   /* as unwind_stack() gives them */
+	struct words user_frames; /* as unwind_stack() gives them */
+	const char *paths[SYSCALL_ARGUMENTS];
 	struct bytes kernel_frames; /* a line each, leaf first: "FUNCTION" or "FUNCTION [MODULE]" */
 };
 
@@ -55,6 +57,8 @@ static inline bool record_snapshot(const struct record *record, struct snapshot_
 	facts->user_end = cursor_u16(&body);
 	facts->user_depth = cursor_u32(&body);
 	snapshot->user_frames = cursor_words(&body, facts->user_depth, 1);
+	for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
+		snapshot->paths[i] = cursor_string(&body);
 	snapshot->kernel_frames = record_name(&body);
 	return !body.overrun;
 }

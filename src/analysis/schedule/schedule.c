@@ -5,6 +5,8 @@
 #include "analysis/schedule/sleep_kinds.h"
 #include "analysis/schedule/thread_lives.h"
 #include "analysis/shared.h"
+#include "format/pause_record.h"
+#include "model/snapshot_stack.h"
 
 enum {
 	/* Bounds what a sink holds for a thread that never leaves its CPU. */
@@ -30,6 +32,8 @@ struct schedule {
 	bool may_see_every_wakeup; /* it does, if its events prove to be of whole CPUs */
 	bool is_injected;
 	bool starts_late; /* as with -D: forks and exits are recorded before switches are */
+	bool is_of_cgroups;
+	struct pause_state pause;
 	struct arena arena;
 };
 
@@ -151,6 +155,12 @@ static void note_next(struct schedule *self, const struct record *record, int32_
 	}
 }
 
+static void set_uninterruptible(struct departure *departure, enum sleep_kind kind)
+{
+	departure->state = kind == SLEEP_NOT_FOR_IO ? STATE_ASLEEP : STATE_ON_IO;
+	departure->has_kernel_names = kind != SLEEP_UNNAMED;
+}
+
 static struct departure departure_of(struct schedule *self, const struct schedule_event *event,
 				     const struct sample *sample, uint64_t bits)
 {
@@ -158,15 +168,11 @@ static struct departure departure_of(struct schedule *self, const struct schedul
 
 	if (event_has_stacks(sample->record.event))
 		departure.stack = sample->stack;
-	if (event->value && bits & event->io_bits && !(bits & event->idle_bits)) {
-		enum sleep_kind kind =
-			sleep_kind_of(&self->sleep_kinds, self->lives.output.resolver, sample);
-
-		departure.state = kind == SLEEP_NOT_FOR_IO ? STATE_ASLEEP : STATE_ON_IO;
-		departure.has_kernel_names = kind != SLEEP_UNNAMED;
-	} else if (event->value) {
+	if (event->value && bits & event->io_bits && !(bits & event->idle_bits))
+		set_uninterruptible(&departure, sleep_kind_of(&self->sleep_kinds,
+							      self->lives.output.resolver, sample));
+	else if (event->value)
 		departure.state = bits & event->sleep_bits ? STATE_ASLEEP : STATE_PREEMPTED;
-	}
 	return departure;
 }
 
@@ -344,6 +350,16 @@ static void take_fork(struct schedule *self, struct life *child, const struct re
 		child->parent->new_child = child;
 }
 
+/* A task may have been outside until it is seen in the cgroup, so its life starts there. */
+static bool enters_cgroup(struct schedule *self, struct life *life, const struct record *record)
+{
+	if (record->type == PERF_RECORD_FORK)
+		return observed_life(self, record_task(record).parent_tid);
+	if (life->phase == LIFE_UNSEEN && is_switch_type(record->type))
+		life_seen_running(&self->lives, life, record->time, SIGN_LOOSE);
+	return life->phase != LIFE_UNSEEN;
+}
+
 static void take_exec(struct schedule *self, struct life *life, uint64_t time)
 {
 	if (life->phase == LIFE_OVER)
@@ -366,6 +382,27 @@ static void take_reading(struct lives *lives, struct life *life, const struct re
 		life_take_reading(lives, life, &reading);
 }
 
+static void take_snapshot(struct lives *lives, struct life *life, const struct sample *side)
+{
+	struct resolver *resolver = lives->output.resolver;
+	struct departure departure = { STATE_ASLEEP };
+	struct snapshot_record snapshot;
+
+	/* Without those records, nothing would show that the wait had ended. */
+	if (!life || !lives->events.has_switch_records ||
+	    !record_snapshot(&side->record, &snapshot))
+		return;
+	if (snapshot.facts.state == 'D') {
+		snapshot_frames frames = snapshot_kernel_frames(resolver, &snapshot);
+
+		set_uninterruptible(&departure, sleep_kind_of_frames(frames.items, frames.count));
+		vec_free(&frames);
+	}
+	if (lives->output.wants_stacks)
+		departure.stack = snapshot_stack(resolver, side, &snapshot);
+	life_take_snapshot(lives, life, departure);
+}
+
 static void take_record(struct schedule *self, const struct sample *sample)
 {
 	const struct record *record = &sample->record;
@@ -380,6 +417,7 @@ static void take_record(struct schedule *self, const struct sample *sample)
 
 	if (record->type == PERF_RECORD_READ) {
 		take_reading(lives, life, record);
+		take_snapshot(lives, life, sample);
 		return;
 	}
 	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
@@ -387,6 +425,8 @@ static void take_record(struct schedule *self, const struct sample *sample)
 	/* The recorder's own records, of tasks that were there before it, have no time. */
 	if (!life || !record->time || record->time == NO_TIME ||
 	    !follows_switches(&lives->events) || self->is_injected)
+		return;
+	if (unlikely(self->is_of_cgroups) && !enters_cgroup(self, life, record))
 		return;
 	if (!lives->first_time) {
 		take_early_record(self, life, record);
@@ -431,6 +471,42 @@ static bool shows_start(const struct schedule *self, const struct record *record
 		is_switch_type(record->type) || is_watch_mark(record));
 }
 
+static bool has_role(const void *events, const struct event *event)
+{
+	return ((const struct schedule_event *)events)[event->index].role != ROLE_NONE;
+}
+
+/* A pause ends the recording, and what follows it is like another that starts late. */
+static void follow_pause(struct schedule *self, const struct record *record)
+{
+	struct lives *lives = &self->lives;
+
+	if (!pause_follow(&self->pause, self->session->header, record, has_role,
+			  lives->events.events))
+		return;
+	vec_each(entry, &self->by_thread) {
+		struct life *life = *entry;
+
+		if (!life)
+			continue;
+		if (lives->first_time && !self->is_injected)
+			life_outlast_recording(lives, life, record->time);
+		thread_waits_free(&life->waits);
+		*life = (struct life){ life->thread, life->comm,
+				       life->phase == LIFE_OVER ? LIFE_OVER : LIFE_UNSEEN,
+				       .pid = life->pid, .cpu = -1 };
+	}
+	intmap_free(&self->unidentified);
+	lives->losses = 0;
+	lives->first_time = self->pause.is_paused ? 0 : record->time;
+}
+
+static bool tells_of_tasks(const struct record *record)
+{
+	return record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT ||
+	       record->type == PERF_RECORD_COMM;
+}
+
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
 			     struct outbuf *out)
 {
@@ -447,7 +523,12 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 		if (is_sample ? lives->events.events[record->event->index].role == ROLE_NONE
 			      : !wants_record(consumer, record->type))
 			continue;
-		if (unlikely(!lives->first_time) && shows_start(self, record))
+		if (record->type == PERF_RECORD_READ)
+			follow_pause(self, record);
+		if (unlikely(self->pause.is_paused) && record->time && !tells_of_tasks(record))
+			continue;
+		if (unlikely(!lives->first_time) && !self->pause.is_paused &&
+		    shows_start(self, record))
 			lives->first_time = record->time;
 		if (is_sample)
 			take_sample(self, sample);
@@ -465,8 +546,10 @@ static struct error *finish(struct consumer *consumer)
 	struct schedule *self = container_of(consumer, struct schedule, consumer);
 	struct lives *lives = &self->lives;
 
-	sink_each(sink, lives->output.sinks)
+	sink_each(sink, lives->output.sinks) {
 		sink->has_only_waits = self->is_injected;
+		sink->has_readings = lives->output.expects_readings;
+	}
 	lives->output.resolver = self->session->resolver;
 	vec_each(life, &self->by_thread)
 		if (*life && !self->is_injected)
@@ -510,6 +593,7 @@ static struct consumer *new_schedule(struct session *session, bool wants_whole_w
 		  .unknown_waker = strpool_add(session->strings, "[unknown]"),
 		  .inherits = attr->inherit },
 		.interrupt = strpool_add(session->strings, "[interrupt]"),
+		.is_of_cgroups = scope_is_of_cgroups(session->header),
 		.starts_late = attr->disabled && !attr->enable_on_exec,
 	};
 	schedule_events_init(&self->lives.events, session->header);

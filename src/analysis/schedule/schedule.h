@@ -64,6 +64,7 @@ struct schedule_sink {
 	void (*free)(struct schedule_sink *self);
 
 	/* The analysis's own: */
+	bool has_readings;   /* set before finish(): the recorder read /proc for run queues */
 	bool has_only_waits; /* set before finish(): `inject` dropped the time between them */
 	struct schedule_sink *next;
 };

@@ -55,6 +55,17 @@ static int judge(const struct frame *frame)
 	return frame_is_scheduler(frame) ? SAYS_NOTHING : SLEEP_FOR_IO;
 }
 
+enum sleep_kind sleep_kind_of_frames(const struct frame *const *frames, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		int kind = judge(frames[i]);
+
+		if (kind != SAYS_NOTHING)
+			return (enum sleep_kind)kind;
+	}
+	return SLEEP_UNNAMED;
+}
+
 enum sleep_kind sleep_kind_of(struct sleep_kinds *kinds, struct resolver *resolver,
 			      const struct sample *departure)
 {

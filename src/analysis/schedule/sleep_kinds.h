@@ -16,4 +16,6 @@ struct sleep_kinds {
 
 enum sleep_kind sleep_kind_of(struct sleep_kinds *kinds, struct resolver *resolver,
 			      const struct sample *departure);
+/* Likewise from the kernel's frames of a snapshot, leaf first. */
+enum sleep_kind sleep_kind_of_frames(const struct frame *const *frames, size_t count);
 void sleep_kinds_free(struct sleep_kinds *kinds);

@@ -71,6 +71,7 @@ static void end_stretch(struct lives *lives, struct life *life, enum thread_stat
 	life->cpu_samples = 0;
 	life->is_newborn = false;
 	life->departure = (struct departure){ STATE_UNKNOWN };
+	life->has_snapshot = false;
 	life->woken_at = 0;
 	life->waker = NULL;
 }
@@ -120,7 +121,8 @@ static void wait_from_start(struct lives *lives, struct life *life, uint64_t tim
 {
 	first_see(lives, life, MIN(lives->first_time, time));
 	life->losses = 0;
-	life->departure = (struct departure){ state };
+	if (!life->has_snapshot)
+		life->departure = (struct departure){ state };
 	life->phase = LIFE_OFF_CPU;
 }
 
@@ -220,6 +222,17 @@ void life_take_reading(struct lives *lives, struct life *life,
 	confirm_wait(lives, life);
 	thread_waits_take_reading(&life->waits, &lives->output, reading,
 				  life->phase == LIFE_OFF_CPU);
+}
+
+void life_take_snapshot(struct lives *lives, struct life *life, struct departure departure)
+{
+	if (life->phase == LIFE_UNSEEN) {
+		life->departure = departure;
+		life->has_snapshot = life->is_watched = true;
+	} else if (life->phase == LIFE_OFF_CPU && life->departure.state == STATE_ASLEEP &&
+		   !life->departure.has_sample && !spans_loss(lives, life)) {
+		life->departure = departure;
+	}
 }
 
 /* It was forked, and has not been seen on a watched CPU. */

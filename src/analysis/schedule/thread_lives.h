@@ -28,6 +28,7 @@ struct life {
 	uint64_t losses;    /* how many there had been by `since` or `last_seen` */
 	bool start_unobserved;
 	bool is_watched;      /* since the recording began, so that silence means it has not run */
+	bool has_snapshot;    /* which gave `departure`, while it is LIFE_UNSEEN */
 	bool is_newborn;      /* forked, and not yet seen to run */
 	bool is_early;	      /* seen running ahead of the switch record that says so */
 	unsigned cpu_samples; /* in the present stretch */
@@ -80,6 +81,8 @@ void life_migrated(struct life *life);
 void life_release_parent(struct life *child);
 void life_take_reading(struct lives *lives, struct life *life,
 		       const struct schedstat_reading *reading);
+/* It was seen blocked. That speaks of its present wait alone. */
+void life_take_snapshot(struct lives *lives, struct life *life, struct departure departure);
 void life_exit(struct lives *lives, struct life *life, uint64_t time);
 /* Hands over all that is left of it. */
 void life_outlast_recording(struct lives *lives, struct life *life, uint64_t time);

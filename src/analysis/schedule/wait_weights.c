@@ -86,11 +86,11 @@ static const char *why_unknown(const struct session *session)
 	return "the threads' return to a CPU was not recorded; 'dwell record --off-cpu' records it";
 }
 
-static const char *why_wakeups_are_missing(const struct session *session)
+static const char *why_wakeups_are_missing(const struct wait_weight *self)
 {
-	if (scope_leaves_out_cpus(session->header))
+	if (scope_leaves_out_cpus(self->session->header))
 		return "they were on CPUs that -C left out";
-	if (session->totals->records[PERF_RECORD_READ])
+	if (self->schedule.has_readings)
 		return "threads ended too soon after them; 'dwell record --off-cpu -a' records "
 		       "them all";
 	return "'dwell record --off-cpu' tells sleep from waiting for a CPU";
@@ -111,7 +111,7 @@ static void tell_doubts(const struct wait_weight *self)
 		report_warning(session->reporter,
 			       "%.1f%% of the time is in waits that may have been runnable, since "
 			       "their wake-ups were not recorded: %s",
-			       percent_of(unsplit, self->total), why_wakeups_are_missing(session));
+			       percent_of(unsplit, self->total), why_wakeups_are_missing(self));
 	if (self->by_state[STATE_RUNNING] && running_time_is_estimated(&self->running))
 		report_warning(
 			session->reporter,

@@ -6,6 +6,8 @@
 #include "analysis/syscalls/tracing_cost.h"
 #include "arch/abi_values.h"
 #include "format/context_records.h"
+#include "format/pause_record.h"
+#include "model/snapshot_stack.h"
 
 /* What one worker pairs with. */
 struct pairer {
@@ -28,10 +30,12 @@ struct syscall_pairing {
 	bool *is_passed_on;	      /* likewise: the sink asked for its samples */
 	bool has_strings, follows_descriptors, ignores_arguments;
 	uint64_t losses, loss_time;
+	struct pause_state pause;
 	struct syscall_doubts doubts;
 	struct renames renames;
 	struct tracing_cost *costs; /* by worker */
 	struct syscall_threads threads;
+	VEC(struct syscall_thread *) undated; /* in calls that have no start yet */
 	struct syscall_types types;
 };
 
@@ -117,7 +121,7 @@ static void cut_short(struct pairer *pairer, struct syscall_thread *thread, uint
 {
 	const struct pending_call *pending = &thread->pending;
 
-	if (pending->is_open && pending->expects_exit &&
+	if (pending->is_open && pending->expects_exit && !pairer->shared->pause.is_paused &&
 	    pending->losses == pairer->shared->losses && pending->known->role != ROLE_EXIT &&
 	    !pairer->shared->doubts.misses_cpus)
 		yield(pairer, thread, SYSCALL_STILL_OPEN, time);
@@ -172,6 +176,18 @@ static void take_strings(struct pairer *pairer, struct syscall_thread *thread,
 	syscall_resolve_path(call, directory_of(pairer, thread), pairer->shared->session->strings);
 }
 
+/* Once the open call has its arguments. */
+static inline void enter_call(struct pairer *pairer, struct syscall_thread *thread)
+{
+	struct pending_call *pending = &thread->pending;
+
+	if (pairer->shared->follows_descriptors)
+		descriptors_enter(*descriptors_of(pairer, thread), pending->known->rule,
+				  &pending->call);
+	if (pending->known->role == ROLE_EXEC)
+		__atomic_store_n(&thread->process->execing, thread, __ATOMIC_RELAXED);
+}
+
 static inline void open_call(struct pairer *pairer, struct syscall_thread *thread,
 			     const struct syscall_event *event, const struct sample *sample,
 			     int32_t number)
@@ -187,11 +203,7 @@ static inline void open_call(struct pairer *pairer, struct syscall_thread *threa
 		syscall_event_arguments(event, sample->record.raw, pending->call.arguments);
 		pending->call.fd = syscall_descriptor(&pending->call);
 	}
-	if (pairer->shared->follows_descriptors)
-		descriptors_enter(*descriptors_of(pairer, thread), pending->known->rule,
-				  &pending->call);
-	if (pending->known->role == ROLE_EXEC)
-		__atomic_store_n(&thread->process->execing, thread, __ATOMIC_RELAXED);
+	enter_call(pairer, thread);
 }
 
 static inline bool is_intact(const struct pairer *pairer, const struct pending_call *pending)
@@ -256,11 +268,13 @@ static inline void complete(struct pairer *pairer, struct syscall_thread *thread
 		call->error = (int)-call->result;
 	call->exit_comm = sample->comm;
 	pending->exits = event->source;
-	if (unlikely(call->cpu != sample->record.cpu))
+	if (unlikely(call->cpu != sample->record.cpu) && call->cpu >= 0)
 		sightings_add_leaver(pairer->sightings,
 				     (struct leaver){ sample->record.time,
 						      sample->record.time - call->start,
 						      (uint32_t)call->cpu });
+	if (unlikely(call->cpu < 0)) /* A snapshot tells of none. */
+		call->cpu = sample->record.cpu;
 	/* After exec the stack is another program's. */
 	if (pending->known->role != ROLE_EXEC)
 		call->stack = call->stack ?: pairer->stack;
@@ -352,6 +366,89 @@ static void on_task_record(struct pairer *pairer, const struct sample *side)
 	}
 }
 
+static void announce_blocked(struct pairer *pairer, struct syscall_call *call)
+{
+	struct syscall_sink *sink = pairer->shared->sink;
+
+	call->outcome = SYSCALL_BLOCKED;
+	call->end = call->start;
+	if (sink->first_time == NO_TIME)
+		sink->first_time = call->start;
+	if (sink->add_blocked)
+		sink->add_blocked(sink, call);
+}
+
+/* Starts the calls that were blocked before the file did, at its first time. */
+static NEVER_INLINE void date_blocked_calls(struct pairer *pairer, const struct batch *batch,
+					    const struct sample *next)
+{
+	const struct sample *end = batch->samples + batch->count;
+
+	while (next < end && (!next->record.time || next->record.time == NO_TIME))
+		next++;
+	if (next == end)
+		return;
+	vec_each(thread, &pairer->shared->undated) {
+		(*thread)->pending.call.start = next->record.time;
+		announce_blocked(pairer, &(*thread)->pending.call);
+	}
+	pairer->shared->undated.count = 0;
+}
+
+static void take_snapshot_paths(struct pairer *pairer, struct syscall_thread *thread,
+				const struct snapshot_record *snapshot)
+{
+	struct strpool *strings = pairer->shared->session->strings;
+	struct syscall_call *call = &thread->pending.call;
+
+	for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
+		const char *path = snapshot->paths[i];
+
+		if (*path)
+			call->strings[i] =
+				(struct bytes){ (const uint8_t *)strpool_add(strings, path),
+						strlen(path) };
+	}
+	syscall_resolve_path(call, directory_of(pairer, thread), strings);
+}
+
+/* It stands in for the entry of a call that the thread was in when the recorder attached. */
+static void on_snapshot(struct pairer *pairer, const struct sample *side,
+			const struct snapshot_record *snapshot)
+{
+	struct syscall_pairing *pairing = pairer->shared;
+	struct syscall_thread *thread = syscall_threads_get(&pairing->threads, side->thread);
+	struct pending_call *pending = &thread->pending;
+	struct syscall_call *call = &pending->call;
+	const struct blocked_call *blocked = &snapshot->facts.call;
+
+	/* A sink that is told of entries needs their samples. */
+	if (blocked->number < 0 || pairing->sink->entered ||
+	    (pending->known && pending->losses == pairing->losses))
+		return;
+	abandon(pairer, thread);
+	begin(pairer, thread, &(struct syscall_event){ 0 }, side, (int32_t)blocked->number);
+	if (!syscall_is_recorded(pairing->session->header, call->type->name))
+		return;
+	pending->is_open = pending->expects_exit = true;
+	pending->entries = SOURCE_RAW | SOURCE_NAMED;
+	/* A file that repeats the record starts later than the recorder did. */
+	if (!side->record.time)
+		vec_push(&pairing->undated, thread);
+	else if (!pairing->losses)
+		call->start = MIN(snapshot->facts.watched_since, call->start);
+	call->cpu = -1;
+	memcpy(call->arguments, blocked->arguments, sizeof(call->arguments));
+	call->fd = syscall_descriptor(call);
+	if (pairing->consumer.work)
+		call->stack = snapshot_user_stack(pairer->resolver, side, snapshot);
+	enter_call(pairer, thread);
+	if (pairing->has_strings)
+		take_snapshot_paths(pairer, thread, snapshot);
+	if (side->record.time)
+		announce_blocked(pairer, call);
+}
+
 static void on_loss(struct pairer *pairer, const struct record *lost)
 {
 	pairer->shared->losses++;
@@ -369,10 +466,34 @@ static void on_descriptors(struct pairer *pairer, const struct sample *side)
 				      pairer->shared->session->strings);
 }
 
+static bool is_of_calls(const void *events, const struct event *event)
+{
+	return ((const struct syscall_event *)events)[event->index].side != NOT_A_SYSCALL;
+}
+
+/* Observation ends where a pause begins, and nothing is paired across any part of one. */
+static void follow_pause(struct pairer *pairer, const struct record *record)
+{
+	struct syscall_pairing *pairing = pairer->shared;
+	struct pause_state pause = pairing->pause;
+	enum pause_change change = pause_follow(&pause, pairing->session->header, record,
+						is_of_calls, pairing->events);
+
+	if (change == PAUSE_BEGINS)
+		vec_each(thread, &pairing->threads.by_index)
+			if (*thread)
+				cut_short(pairer, *thread, record->time);
+	pairing->pause = pause;
+	pairing->losses += change != PAUSE_NONE;
+}
+
 static void on_side_record(struct pairer *pairer, const struct sample *side)
 {
 	uint32_t type = side->record.type;
+	struct snapshot_record snapshot;
 
+	if (type == PERF_RECORD_READ)
+		follow_pause(pairer, &side->record);
 	if (type == PERF_RECORD_LOST)
 		on_loss(pairer, &side->record);
 	else if (type == PERF_RECORD_READ && side->record.misc == MISC_DESCRIPTORS && side->thread)
@@ -383,6 +504,8 @@ static void on_side_record(struct pairer *pairer, const struct sample *side)
 		syscall_threads_fork(&pairer->shared->threads, side);
 	else if ((type == PERF_RECORD_COMM || type == PERF_RECORD_EXIT) && side->thread)
 		on_task_record(pairer, side);
+	else if (side->thread && record_snapshot(&side->record, &snapshot))
+		on_snapshot(pairer, side, &snapshot);
 }
 
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
@@ -398,13 +521,18 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 
 	if (batch->thread) /* While its first batch runs alone. */
 		syscall_threads_get(&pairing->threads, batch->thread);
+	if (unlikely(pairing->undated.count))
+		date_blocked_calls(&pairer, batch, batch->samples);
 	batch_each(at, batch) {
 		if (out->size)
 			pairer.stack = ((const struct stack **)out->data)[at - batch->samples];
-		if (likely(at->record.type == PERF_RECORD_SAMPLE))
+		if (likely(at->record.type == PERF_RECORD_SAMPLE)) {
 			on_sample(&pairer, at);
-		else
-			on_side_record(&pairer, at);
+			continue;
+		}
+		on_side_record(&pairer, at);
+		if (unlikely(pairing->undated.count))
+			date_blocked_calls(&pairer, batch, at);
 	}
 	tracing_cost_merge(&pairing->costs[batch->worker], &pairer.cost);
 	return sink->flush && sink == pairer.sink ? sink->flush(sink, batch->is_idle) : NULL;
@@ -459,6 +587,7 @@ static void free_pairing(struct consumer *consumer)
 	syscall_threads_free(&pairing->threads);
 	syscall_types_free(&pairing->types);
 	vec_free(&pairing->renames.all);
+	vec_free(&pairing->undated);
 	syscall_doubts_free(&pairing->doubts);
 	free(pairing->costs);
 	free(pairing->events);

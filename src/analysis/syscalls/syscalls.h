@@ -25,6 +25,7 @@ enum syscall_outcome {
 	SYSCALL_STILL_OPEN,    /* when its thread or the recording ended, which is its `end` */
 	SYSCALL_NO_EXIT,       /* it was lost or not recorded */
 	SYSCALL_NO_ENTRY,      /* likewise; so it has no arguments */
+	SYSCALL_BLOCKED,       /* none yet: only add_blocked() is given this */
 };
 
 /* Valid during the callback. Threads, stacks and interned strings last as long as the session. */
@@ -83,6 +84,9 @@ struct syscall_sink {
 	/* This sample begins the next call of its thread. If it comes twice, the later one holds.
 	 */
 	void (*entered)(struct syscall_sink *self, const struct sample *entry);
+	/* The thread was in this call on attaching. It is timed from then, and add() gets it later.
+	 */
+	void (*add_blocked)(struct syscall_sink *self, const struct syscall_call *call);
 	/* For a sink that wants samples in order among the calls, even those of their ends. */
 	enum need (*needs)(struct syscall_sink *self, const struct event *event);
 	void (*add_sample)(struct syscall_sink *self, const struct sample *sample,

@@ -246,10 +246,13 @@ void schedstat_finish(struct schedstat_poller *poller)
 	if (!poller->is_started)
 		return;
 	poller->is_started = false;
-	vec_each(thread, &poller->threads) {
-		if ((*thread)->is_gone)
+	/* By index: to unwind a snapshot is to hear of forks, which add threads. */
+	for (size_t i = 0; i < poller->threads.count; i++) {
+		struct polled_thread *thread = poller->threads.items[i];
+
+		if (thread->is_gone)
 			continue;
-		read_state(poller, *thread);
-		read_total(poller, *thread, true);
+		read_state(poller, thread);
+		read_total(poller, thread, true);
 	}
 }

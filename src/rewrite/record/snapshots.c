@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/host_description.h"
 #include "capture/side_records.h"
+#include "format/context_records.h"
 #include "unwind/architecture.h"
 
 enum {
@@ -26,26 +27,41 @@ static bool samples_calls(const struct live_event *event)
 				     starts_with(event->tracepoint, "syscalls:"));
 }
 
+/*
+ * A call whose exit is filtered out would seem never to end. A live trace filters only those that
+ * it does not show.
+ */
+static bool may_hide_exits(const struct recorded_events *events)
+{
+	vec_each(event, &events->sampling.all)
+		if (samples_calls(event) && event->filter && strstr(event->tracepoint, ":sys_exit"))
+			return !events->options->low_latency;
+	return false;
+}
+
 /* A snapshot holds what the recording's samples would have. False if nothing would read it. */
-static bool choose_contents(struct snapshotter *self, const struct event_list *events)
+static bool choose_contents(struct snapshotter *self, const struct recorded_events *events)
 {
 	struct thread_snapshot *snapshot = &self->latest;
 	bool shows_waits = false, has_switch_samples = false;
 
-	vec_each(event, &events->all) {
+	vec_each(event, &events->sampling.all) {
 		const struct perf_event_attr *attr = &event->attr;
 		bool has_chain = attr->sample_type & PERF_SAMPLE_CALLCHAIN;
 
 		snapshot->wants_kernel_stack |= has_chain && !attr->exclude_callchain_kernel;
 		snapshot->wants_user_stack |= (has_chain && !attr->exclude_callchain_user) ||
 					      attr->sample_type & PERF_SAMPLE_STACK_USER;
+		snapshot->wants_paths |= event_tells_descriptors(attr);
 		shows_waits |= attr->context_switch;
 		has_switch_samples |= samples_switches(event);
 		self->keeps_calls |= samples_calls(event);
 	}
-	self->stands_in_for_samples = shows_waits && !has_switch_samples &&
+	self->keeps_calls &= !may_hide_exits(events);
+	snapshot->wants_paths &= self->keeps_calls;
+	self->stands_in_for_samples = events->options->off_cpu && !has_switch_samples &&
 				      (snapshot->wants_user_stack || snapshot->wants_kernel_stack);
-	return shows_waits || has_switch_samples || self->keeps_calls;
+	return shows_waits || self->keeps_calls;
 }
 
 void snapshots_start(struct snapshotter *self, const struct recorded_events *events)
@@ -56,10 +72,11 @@ void snapshots_start(struct snapshotter *self, const struct recorded_events *eve
 
 	/* With -C, the end of a wait may be on a CPU that is left out. */
 	if (target->kind == TARGET_CPUS || target->cpus.count < events->tracked.cpus.count ||
-	    !choose_contents(self, &events->sampling))
+	    !choose_contents(self, events))
 		return;
+	self->reporter = events->options->reporter;
 	uname(&host);
-	self->arch = arch_from_name(host.machine);
+	self->latest.arch = arch_from_name(host.machine);
 	self->sample_type = recorded_sample_type(events);
 	self->latest.clock = attr->clockid;
 	self->watched_since = machine_record_time(attr->clockid);
@@ -77,10 +94,11 @@ void snapshots_free(struct snapshotter *self)
 static struct unwind_result unwind_latest(struct snapshotter *self, uint32_t pid, uint64_t *ips)
 {
 	const struct thread_snapshot *snapshot = &self->latest;
-	const struct unwind_architecture *machine = machine_for_arch(
-		snapshot->is_32_bit ? arch_of_32_bit_processes(self->arch) : self->arch);
+	const struct unwind_architecture *machine =
+		machine_for_arch(snapshot->is_32_bit ? arch_of_32_bit_processes(self->latest.arch)
+						     : self->latest.arch);
 	uint64_t registers[2];
-	struct unwind_input input = { .arch = self->arch,
+	struct unwind_input input = { .arch = self->latest.arch,
 				      .is_32_bit = snapshot->is_32_bit,
 				      .registers = { (const uint8_t *)registers },
 				      .stack = outbuf_bytes(&snapshot->stack) };
@@ -103,21 +121,28 @@ static struct unwind_result unwind_latest(struct snapshotter *self, uint32_t pid
 	return self->unwinder.unwind(self->unwinder.self, pid, &input, ips, MOST_USER_FRAMES);
 }
 
+static void tell_of_refusal(struct snapshotter *self)
+{
+	if (!self->has_told_of_refusal)
+		report_warning(self->reporter,
+			       "the calls and stacks of blocked threads cannot be read: that needs "
+			       "CAP_SYS_PTRACE or 'sysctl kernel.yama.ptrace_scope=0'");
+	self->has_told_of_refusal = true;
+}
+
 bool snapshots_take(struct snapshotter *self, uint32_t pid, uint32_t tid, struct outbuf *records)
 {
 	struct thread_snapshot *snapshot = &self->latest;
-	struct {
-		struct snapshot_head head;
-		uint64_t ips[MOST_USER_FRAMES];
-	} record;
+	scoped(outbuf_free) struct outbuf record = { 0 };
+	uint64_t ips[MOST_USER_FRAMES];
 
 	if (!thread_snapshot_take(snapshot, (pid_t)tid))
 		return false;
+	if (snapshot->was_refused)
+		tell_of_refusal(self);
 
-	struct unwind_result user = unwind_latest(self, pid, record.ips);
-
-	self->refusals += snapshot->was_refused;
-	record.head = (struct snapshot_head){
+	struct unwind_result user = unwind_latest(self, pid, ips);
+	const struct snapshot_head head = {
 		{ { PERF_RECORD_READ, MISC_SNAPSHOT | MISC_STATE },
 		  pid,
 		  tid,
@@ -127,8 +152,13 @@ bool snapshots_take(struct snapshotter *self, uint32_t pid, uint32_t tid, struct
 		  self->keeps_calls ? snapshot->call : (struct blocked_call){ SNAPSHOT_NO_CALL },
 		  (uint16_t)snapshot->state, (uint16_t)user.end, (uint32_t)user.depth },
 	};
-	side_record(records, &record, sizeof(record.head) + user.depth * sizeof(*record.ips),
-		    outbuf_string(&snapshot->kernel_frames), self->sample_type,
+
+	out_bytes(&record, &head, sizeof(head));
+	out_bytes(&record, ips, user.depth * sizeof(*ips));
+	out_bytes(&record, snapshot->paths.data, snapshot->paths.size);
+	out_text(&record, outbuf_string(&snapshot->kernel_frames));
+	out_repeat(&record, 0, (ptrdiff_t)(sizeof(*ips) - record.size % sizeof(*ips)));
+	side_record(records, record.data, record.size, NULL, self->sample_type,
 		    &(struct trailer){ pid, tid, .time = snapshot->time });
 	return true;
 }

@@ -22,9 +22,9 @@ struct snapshotter {
 	thread_list owed;	    /* were there on attaching, and are yet to be looked at */
 	bool stands_in_for_samples; /* waits should have stacks, and switches give none */
 	bool keeps_calls;
-	size_t refusals;
+	bool has_told_of_refusal;
+	const struct reporter *reporter;
 	uint64_t watched_since, sample_type;
-	enum arch arch;
 	struct thread_snapshot latest;
 };
 

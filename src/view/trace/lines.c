@@ -244,6 +244,8 @@ static inline void out_ending(struct line_printer *printer, const struct syscall
 			out_reserve(text, COPY_BLOCK);
 		}
 		out_cached(out, text);
+	} else if (call->outcome == SYSCALL_BLOCKED) {
+		out_text(out, "... blocked when tracing began");
 	} else if (call->outcome == SYSCALL_STILL_OPEN) {
 		out_text(out, "... still open after ");
 		out_commit(out, put_milliseconds(out_reserve(out, 2 * NUMBER_ROOM),

@@ -70,6 +70,19 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 	}
 }
 
+/* Whether it will fail, or take long, is not known yet. */
+static void add_blocked(struct syscall_sink *sink, const struct syscall_call *call)
+{
+	struct trace *trace = container_of(sink, struct trace, calls);
+
+	if (!trace->options->shows_lines || trace->least_duration ||
+	    trace->options->only_failures || !is_chosen(trace, call->type) ||
+	    !admits(trace, call->thread, call->comm, call->cpu))
+		return;
+	line_queue_add_call(trace->lines, call, sink->first_time);
+	trace->lines_left--;
+}
+
 static struct syscall_sink *for_batch(struct syscall_sink *sink, const struct batch *batch)
 {
 	const struct trace *trace = container_of(sink, struct trace, calls);
@@ -210,6 +223,7 @@ struct error *trace_run(struct session *session, const struct trace_options *opt
 		.calls = { .wants_stacks = options->shows_lines && options->shows_stacks,
 			   .ignores_arguments = !options->shows_lines,
 			   .add = add_call,
+			   .add_blocked = add_blocked,
 			   .for_batch = options->shows_lines || options->selection.events.count
 						? NULL
 						: for_batch,

@@ -137,7 +137,7 @@ def test_a_thread_that_runs_unseen_on_another_cpu_is_not_called_idle(out):
     def waits(name):
         return dwell("report", "--folded", "--weight", "wall", "-i", out / f"{name}.data").stdout
 
-    assert "sleep;[waiting] " in waits("every-cpu")
+    assert re.search("^sleep;.*nanosleep", waits("every-cpu"), re.MULTILINE)
     assert "burn" not in waits("other-cpu")
 
 

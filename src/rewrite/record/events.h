@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "capture/host_description.h"
 #include "capture/ring.h"
 #include "format/writer.h"
 #include "rewrite/record/record.h"
@@ -36,4 +37,16 @@ bool recorded_events_watch_kernel(const struct recorded_events *events);
 static inline uint64_t recorded_sample_type(const struct recorded_events *events)
 {
 	return events->sampling.all.items[0].attr.sample_type;
+}
+
+static inline uint64_t recorded_time_now(const struct recorded_events *events)
+{
+	return machine_record_time(events->sampling.all.items[0].attr.clockid);
+}
+
+/* Whether it is threads that are watched, on every CPU, so that one which is silent has not run. */
+static inline bool watches_whole_threads(const struct recorded_events *events)
+{
+	return events->target.kind != TARGET_CPUS &&
+	       events->target.cpus.count >= events->tracked.cpus.count;
 }

@@ -8,6 +8,7 @@
 #include "capture/control.h"
 #include "capture/events.h"
 #include "capture/target.h"
+#include "rewrite/record/series_options.h"
 
 /* All zeros is the default for each. */
 struct record_options {
@@ -21,6 +22,7 @@ struct record_options {
 	bool low_latency;	 /* someone is reading as it happens */
 	int compression_level;
 	uint64_t max_size;
+	struct series_options series;
 
 	uint64_t frequency; /* UINT64_MAX for the highest allowed */
 	uint64_t period;
@@ -48,6 +50,7 @@ struct record_summary {
 	uint64_t size, samples, wakeups;
 	uint64_t before_compression, after_compression;
 	const char *other_path; /* if the file lost its own; it lasts as long as the recorder */
+	const char *stamped_path; /* likewise, if it has the time in its name */
 	int status;		/* the workload's */
 	bool is_written;	/* there is a recording, even if an error cut it short */
 };

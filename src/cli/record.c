@@ -181,6 +181,9 @@ static void show_summary(const struct record_summary *summary, const char *path)
 		   (double)summary->size / MEGABYTE);
 	out_name(&out, path ?: "-");
 	out_printf(&out, " (%" PRIu64 " samples)", summary->samples);
+	if (summary->late_samples)
+		out_printf(&out, ", %" PRIu64 " with stack bytes, as unwinding fell behind",
+			   summary->late_samples);
 	if (summary->after_compression)
 		out_printf(&out, ", compressed (original %.3f MB, ratio is %.3f)",
 			   (double)summary->before_compression / MEGABYTE,

@@ -48,6 +48,7 @@ struct record_options {
 
 struct record_summary {
 	uint64_t size, samples, wakeups;
+	uint64_t late_samples; /* that keep their stack bytes, as unwinding fell behind */
 	uint64_t before_compression, after_compression;
 	const char *other_path; /* if the file lost its own; it lasts as long as the recorder */
 	const char *stamped_path; /* likewise, if it has the time in its name */

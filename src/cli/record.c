@@ -5,6 +5,7 @@
 #include "capture/branch_filter.h"
 #include "capture/cgroups.h"
 #include "capture/event_terms.h"
+#include "cli/command_arguments.h"
 #include "cli/control.h"
 #include "cli/live.h"
 #include "cli/terminal.h"
@@ -204,10 +205,12 @@ struct error *record_command(const char *name, const struct record_additions *ad
 		parse(name, &options, additions->options, &quiet, &invocation->arguments)
 			?: choose_recording_output(&options.path, &options.pipe);
 
+	autofree char **command_line = command_line_to_store(invocation);
+
 	if (quiet)
 		terminal_silence_warnings();
 	options.workload = invocation->arguments.words;
-	options.command_line = invocation->command_line;
+	options.command_line = command_line;
 	options.reporter = terminal_reporter();
 	if (!error && additions->settle)
 		error = additions->settle(additions->self, &options);

@@ -37,8 +37,9 @@ struct error *parse_size(const char *text, uint64_t plain_unit, uint64_t *size);
 		    &(options)->call_graph, "record stacks, by frame pointers"), \
 	OPTION_CALL(0, "call-graph", VALUE_REQUIRED, "MODE", option_set_call_graph, \
 		    &(options)->call_graph, \
-		    "record stacks: fp[,FRAMES], or dwarf[,BYTES] for code\n" \
-		    "without frame pointers (default: 8192 bytes)")
+		    "record stacks: fp[,FRAMES]; or, for code without frame\n" \
+		    "pointers, unwind[,BYTES] (default: 32768), or dwarf[,BYTES]\n" \
+		    "(default: 8192), which keeps the bytes in the file")
 
 #define RING_OPTION(options) \
 	OPTION_CALL('m', "mmap-pages", VALUE_REQUIRED, "SIZE", option_set_ring_size, \

@@ -101,7 +101,8 @@ static void report_skipped(const struct session *session)
 			       totals->missing_user_chains, plural(totals->missing_user_chains));
 }
 
-static void out_dump_advice(struct outbuf *out, const struct session *session)
+static void out_dump_advice(struct outbuf *out, const struct session *session,
+			    const struct resolver_tally *tally)
 {
 	uint64_t recorded = 0;
 
@@ -110,13 +111,14 @@ static void out_dump_advice(struct outbuf *out, const struct session *session)
 	out_printf(out, "outgrew the %" PRIu64 " bytes of stack that were copied; record with ",
 		   recorded);
 	if (recorded < LARGEST_DUMP)
-		out_printf(out, "--call-graph dwarf,%" PRIu64,
+		out_printf(out, "--call-graph %s,%" PRIu64,
+			   tally->recorder_stacks ? "unwind" : "dwarf",
 			   MAX(session->quality.dump_wanted, MIN(2 * recorded, LARGEST_DUMP)));
 	else
 		out_text(out, "frame pointers (-g), as no more can be copied");
 }
 
-static void report_cut_stacks(const struct session *session)
+static void report_cut_stacks(const struct session *session, const struct resolver_tally *tally)
 {
 	static const char *const causes[STACK_END_COUNT] = {
 		[STACK_CUT_NO_RULE] = "ended in code with no unwind information",
@@ -135,7 +137,7 @@ static void report_cut_stacks(const struct session *session)
 			continue;
 		out_printf(&out, "\n%.1f%% ", percent_of(stacks[end], total));
 		if (end == STACK_CUT_DUMP)
-			out_dump_advice(&out, session);
+			out_dump_advice(&out, session, tally);
 		else
 			out_text(&out, causes[end]);
 	}
@@ -244,7 +246,7 @@ static void report_binaries(const struct session *session, const struct resolver
 void gaps_report(const struct session *session, const struct resolver_tally *tally)
 {
 	report_skipped(session);
-	report_cut_stacks(session);
+	report_cut_stacks(session, tally);
 	report_cut_chains(session);
 	report_binaries(session, tally);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -23,10 +24,13 @@
 enum {
 	DEFAULT_FREQUENCY = 4000,
 	DEFAULT_STACK_BYTES = 8192,
+	DEFAULT_UNWOUND_BYTES = 32768, /* These never reach the file. */
 
 	USUAL_RING = 512 << 10, /* what any user may lock */
 	SMALLEST_DEFAULT_RING = USUAL_RING / 2,
 	LARGEST_DEFAULT_RING = 16 << 20,
+	/* A switch takes 64 KB, and 50,000 a second would fill the one above in 5 ms. */
+	LARGEST_UNWOUND_RING = 64 << 20,
 	ALL_DEFAULT_RINGS = 256 << 20,
 	TRACKING_RING = 256 << 10,
 	/* The recorder is woken early, which leaves the rest of a ring for its delays. */
@@ -60,14 +64,25 @@ static void set_rate(const struct setup *setup, struct live_event *event)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
+static struct call_graph call_graph_of(const struct setup *setup, const struct live_event *event)
+{
+	const struct record_options *options = setup->options;
+	struct call_graph call_graph =
+		event && event->call_graph.mode ? event->call_graph : options->call_graph;
+
+	if (!call_graph.mode && options->off_cpu)
+		call_graph.mode = setup->unwind_registers && !options->kernel_stacks_only
+					  ? CALL_GRAPH_UNWIND
+					  : CALL_GRAPH_FP;
+	return call_graph;
+}
+
 static struct error *set_stacks(const struct setup *setup, struct live_event *event)
 {
-	struct call_graph call_graph =
-		event->call_graph.mode ? event->call_graph : setup->options->call_graph;
+	struct call_graph call_graph = call_graph_of(setup, event);
 	struct perf_event_attr *attr = &event->attr;
 
-	if (!call_graph.mode && setup->options->off_cpu)
-		call_graph.mode = CALL_GRAPH_FP;
+	event->call_graph.mode = call_graph.mode;
 	if (call_graph.mode == CALL_GRAPH_FP) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr->sample_max_stack = attr->sample_max_stack ?: (uint16_t)call_graph.size;
@@ -75,18 +90,21 @@ static struct error *set_stacks(const struct setup *setup, struct live_event *ev
 			attr->sample_type |= PERF_SAMPLE_REGS_USER;
 			attr->sample_regs_user |= setup->chain_registers;
 		}
-	} else if (call_graph.mode == CALL_GRAPH_DWARF) {
+	} else if (call_graph_copies_stack(call_graph)) {
 		if (!setup->unwind_registers)
 			return error_new("dwell cannot unwind this architecture; use -g");
 		if (setup->options->kernel_stacks_only)
-			return error_new(
-				"dwarf is for the user's stack; use -g with --kernel-callchains");
+			return error_new("dwarf and unwind are for the user's stack; "
+					 "use -g with --kernel-callchains");
 		attr->sample_type |=
 			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->exclude_callchain_user = 1;
 		attr->sample_regs_user = setup->unwind_registers;
-		attr->sample_stack_user =
-			event->call_graph.size ?: call_graph.size ?: DEFAULT_STACK_BYTES;
+		attr->sample_stack_user = event->call_graph.size ?: call_graph.size;
+		if (!attr->sample_stack_user)
+			attr->sample_stack_user = call_graph.mode == CALL_GRAPH_UNWIND
+							  ? DEFAULT_UNWOUND_BYTES
+							  : DEFAULT_STACK_BYTES;
 	}
 	attr->exclude_callchain_kernel |= setup->options->user_stacks_only;
 	attr->exclude_callchain_user |= setup->options->kernel_stacks_only;
@@ -102,14 +120,29 @@ static void set_branches(const struct record_options *options, struct perf_event
 	attr->branch_sample_type = options->branch_filter;
 }
 
-/* What events that share a file must agree on. */
-static void set_common(const struct record_options *options, struct perf_event_attr *attr)
+/* When to wake is said before the rings are mapped, so it goes by what is sure to be allowed. */
+static size_t least_ring_size(const struct setup *setup)
 {
+	struct rlimit locked;
+
+	if (setup->options->ring_size)
+		return setup->options->ring_size;
+	if (call_graph_of(setup, NULL).mode != CALL_GRAPH_UNWIND ||
+	    getrlimit(RLIMIT_MEMLOCK, &locked))
+		return USUAL_RING;
+	return MAX(USUAL_RING, MIN(locked.rlim_cur, ALL_DEFAULT_RINGS) / 2 /
+				       (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+/* What events that share a file must agree on. */
+static void set_common(const struct setup *setup, struct perf_event_attr *attr)
+{
+	const struct record_options *options = setup->options;
+
 	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	attr->sample_id_all = 1;
 	attr->watermark = 1;
-	attr->wakeup_watermark =
-		(uint32_t)MIN((options->ring_size ?: USUAL_RING) / WAKE_SHARE, LATEST_WAKE);
+	attr->wakeup_watermark = (uint32_t)MIN(least_ring_size(setup) / WAKE_SHARE, LATEST_WAKE);
 	attr->use_clockid = 1;
 	attr->clockid = options->has_clock ? options->clock : CLOCK_MONOTONIC;
 }
@@ -157,7 +190,7 @@ static struct error *configure(const struct setup *setup, struct live_event *eve
 	if (options->weights)
 		attr->sample_type |= PERF_SAMPLE_WEIGHT;
 	set_branches(options, attr);
-	set_common(options, attr);
+	set_common(setup, attr);
 	set_rate(setup, event);
 	TRY(set_stacks(setup, event));
 	set_counts(event);
@@ -226,7 +259,7 @@ static struct error *open_default_event(struct setup *setup)
 	setup->has_several_events |= list->all.count > 1;
 	/* A precise sample's registers are from before the interrupt that copies its stack. */
 	vec_each(event, &list->all)
-		event->most_precise = setup->options->call_graph.mode != CALL_GRAPH_DWARF;
+		event->most_precise = !call_graph_copies_stack(call_graph_of(setup, event));
 
 	struct error *error = open_sampling(setup);
 	bool lacks_cycles = error;
@@ -240,9 +273,8 @@ static struct error *open_default_event(struct setup *setup)
 	TRY(open_sampling(setup));
 	/* Where there are none, nobody expects them. */
 	if (lacks_cycles && setup->options->has_clock && events_available("cycles:u"))
-		report_warning(
-			setup->options->reporter,
-			"this machine cannot sample cycles with that -k, so dwell samples cpu-clock");
+		report_warning(setup->options->reporter, "this machine cannot sample cycles with "
+							 "that -k, so dwell samples cpu-clock");
 	return NULL;
 }
 
@@ -300,7 +332,11 @@ static struct error *open_wait_events(const struct setup *setup)
 	struct event_list *list = &setup->events->sampling;
 
 	TRY(add_tracepoint(setup, "sched:sched_switch", "period=1"));
-	TRY(add_tracepoint(setup, "sched:sched_waking", "period=1,call-graph=fp"));
+	/* A waker's stack bytes are worth taking only if they stay out of the file. */
+	TRY(add_tracepoint(setup, "sched:sched_waking",
+			   call_graph_of(setup, NULL).mode == CALL_GRAPH_UNWIND
+				   ? "period=1"
+				   : "period=1,call-graph=fp"));
 	/* A thread that returns with no migration cannot have run on a CPU that is left out. */
 	if (setup->events->target.cpus.count < (size_t)sysconf(_SC_NPROCESSORS_ONLN)) {
 		events_parse_optional(
@@ -330,7 +366,7 @@ static struct error *add_dummy(const struct setup *setup, struct event_list *lis
 	TRY(events_parse(list, "dummy/period=1/u"));
 	*attr = &vec_last(&list->all).attr;
 	(*attr)->sample_type = recorded_sample_type(setup->events) & TRAILER_FIELDS;
-	set_common(setup->options, *attr);
+	set_common(setup, *attr);
 	return NULL;
 }
 
@@ -384,11 +420,13 @@ static struct error *open_tracking(const struct setup *setup)
 /* Tracepoints and copies of stacks fill the usual ring in a millisecond. */
 static size_t default_ring_size(const struct recorded_events *events)
 {
-	size_t size = USUAL_RING;
+	size_t size = USUAL_RING, largest = LARGEST_DEFAULT_RING;
 
+	vec_each(event, &events->sampling.all)
+		if (event->tracepoint && event->call_graph.mode == CALL_GRAPH_UNWIND)
+			largest = LARGEST_UNWOUND_RING;
 	if (any_samples(events, PERF_SAMPLE_RAW | PERF_SAMPLE_STACK_USER))
-		while (size < LARGEST_DEFAULT_RING &&
-		       2 * size * events->target.cpus.count <= ALL_DEFAULT_RINGS)
+		while (size < largest && 2 * size * events->target.cpus.count <= ALL_DEFAULT_RINGS)
 			size *= 2;
 	return size;
 }

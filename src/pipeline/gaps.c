@@ -161,6 +161,17 @@ static void report_cut_chains(const struct session *session)
 			       percent);
 }
 
+static void report_broken_chains(const struct session *session, const struct chain_counts *chains)
+{
+	if (chain_counts_are_bad(chains))
+		report_warning(
+			session->reporter,
+			"%.1f%% of user stacks have no true caller, as the code keeps no frame "
+			"pointers; record with --call-graph unwind, or build with "
+			"-fno-omit-frame-pointer",
+			percent_of(chains->broken, chains->judged));
+}
+
 struct troubled_binary {
 	const struct binary *binary;
 	struct binary_status status;
@@ -251,5 +262,6 @@ void gaps_report(const struct session *session, const struct resolver_tally *tal
 	report_skipped(session);
 	report_cut_stacks(session, tally);
 	report_cut_chains(session);
+	report_broken_chains(session, &tally->chains);
 	report_binaries(session, tally);
 }

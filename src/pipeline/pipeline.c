@@ -178,7 +178,8 @@ struct error *pipeline_run(struct session *session, struct consumer *const *list
 		reader->warm_up.walks_stacks |= consumers[i]->walks_stacks;
 	}
 	reader_start(reader, session->workers);
-	reader->may_load_ahead = reader->demand.kernel_symbols && session->workers > 1;
+	reader->may_load_ahead = reader->demand.kernel_symbols && session->workers > 1 &&
+				 !names_pass_expects_names(&reader->names, session->header);
 
 	struct error *error = scheduler_run(session, reader, pipeline->resolvers, consumers, count);
 

@@ -6,7 +6,9 @@
 
 enum {
 	MAX_EVENTS = 1 << 16,
-	MAX_EVENT_IDS = 1 << 24
+	MAX_EVENT_IDS = 1 << 24,
+	/* An ATTR record that holds only more ids of the event before it. perf knows no such. */
+	MISC_MORE_IDS = 1 << 12
 };
 
 /* The first PIPE_HEADER_SIZE bytes, or as many as there are: sets `swap` and `is_pipe_format`. */

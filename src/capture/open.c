@@ -193,6 +193,18 @@ static void note_narrowing(struct live_event *event, const struct perf_event_att
 	event->is_narrowed = true;
 }
 
+/* The kernel answers as it does for an event that the machine lacks. */
+static bool cgroup_lacks_controller(int cgroup, int cpu)
+{
+	const struct perf_event_attr probe = { .size = PERF_ATTR_SIZE_VER7,
+					       .type = PERF_TYPE_SOFTWARE,
+					       .config = PERF_COUNT_SW_DUMMY,
+					       .disabled = 1 };
+	scoped(close_fd) int fd = open_with(&probe, cgroup, cpu, -1, PERF_FLAG_PID_CGROUP);
+
+	return fd < 0 && errno == ENOENT;
+}
+
 static struct error *open_event(struct live_event *event, const struct target *target, bool on_exec)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -214,6 +226,12 @@ static struct error *open_event(struct live_event *event, const struct target *t
 		event_close(event);
 		if (fall_back(event, code))
 			continue;
+		if (code == ENOENT && cgroup >= 0 &&
+		    cgroup_lacks_controller(cgroup, target->cpus.items[0]))
+			return error_new(
+				"cgroup %s has no perf_event controller; under cgroup2 it "
+				"comes once the top cgroup.subtree_control names any other",
+				event->cgroup);
 		/* A PMU that cannot leave the kernel out refuses the narrowed event. */
 		if (attr->exclude_kernel != asked.exclude_kernel && code == EINVAL) {
 			*attr = asked;

@@ -75,6 +75,13 @@ static struct error *add_id(struct header *header, struct event *event, uint64_t
 	return NULL;
 }
 
+static struct error *add_ids(struct header *header, struct event *event, struct cursor ids)
+{
+	while (cursor_left(&ids) >= sizeof(uint64_t))
+		TRY(add_id(header, event, cursor_u64(&ids)));
+	return NULL;
+}
+
 struct error *header_add_event(struct header *header, struct bytes attr, struct cursor ids)
 {
 	if (header->events.count >= MAX_EVENTS)
@@ -88,9 +95,7 @@ struct error *header_add_event(struct header *header, struct bytes attr, struct 
 	event->leader = event;
 	event->scale = 1;
 	vec_push(&header->events, event);
-	while (cursor_left(&ids) >= sizeof(uint64_t))
-		TRY(add_id(header, event, cursor_u64(&ids)));
-	return NULL;
+	return add_ids(header, event, ids);
 }
 
 /* Copies `bytes`. Does nothing if the feature is there already. */
@@ -129,6 +134,13 @@ static struct error *apply_attr(struct header *header, struct cursor body)
 	if (attr.size < PERF_ATTR_SIZE_VER0)
 		return error_new("an event's attributes do not fit their record");
 	return header_add_event(header, attr, body);
+}
+
+static struct error *apply_more_ids(struct header *header, struct cursor ids)
+{
+	if (!header->events.count)
+		return error_new("it has ids that belong to no event");
+	return add_ids(header, vec_last(&header->events), ids);
 }
 
 static void apply_event_update(struct header *header, struct cursor body)
@@ -204,7 +216,8 @@ struct error *header_apply_record(struct header *header, const struct record *re
 
 	switch (record->type) {
 	case RECORD_ATTR:
-		return apply_attr(header, body);
+		return record->misc == MISC_MORE_IDS ? apply_more_ids(header, body)
+						     : apply_attr(header, body);
 	case RECORD_FEATURE:
 		feature = cursor_u64(&body);
 		/* An empty one ends the list, unless its feature says all by being there. */

@@ -1,7 +1,9 @@
 """Which events `trace` opens for paths, and what those that it cannot open leave unknown."""
 
+import contextlib
 import os
 import re
+import resource
 import subprocess
 import sys
 
@@ -12,9 +14,10 @@ from syscall_programs import need_paths
 
 RENAME = 82
 THREADS = 60
-CROWD = f"""
-import threading, time
-for _ in range({THREADS - 1}):
+IDS_IN_A_RECORD = 8174
+CROWD = """
+import sys, threading, time
+for _ in range(int(sys.argv[1]) - 1):
     threading.Thread(target=time.sleep, args=[600]).start()
 print(flush=True)
 while True:
@@ -27,6 +30,22 @@ while True:
 def paths():
     need_recording("raw_syscalls:sys_enter")
     need_paths()
+
+
+@contextlib.contextmanager
+def crowd_of(threads):
+    words = [sys.executable, "-Sc", CROWD, str(threads)]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as crowd:
+        try:
+            crowd.stdout.readline()
+            yield crowd
+        finally:
+            crowd.kill()
+
+
+def need_descriptors(count):
+    if resource.getrlimit(resource.RLIMIT_NOFILE)[1] < count:
+        pytest.skip(f"it takes 'ulimit -n {count}'")
 
 
 def events_held(*options):
@@ -58,16 +77,22 @@ def test_the_paths_that_fit_the_limit_on_descriptors_are_kept(paths):
         words = [DWELL, "trace", "-p", crowd.pid, "--max-events", THREADS + 40]
         return run(need("prlimit"), f"--nofile={limit}", *words).stderr
 
-    with subprocess.Popen([sys.executable, "-Sc", CROWD], stdout=subprocess.PIPE) as crowd:
-        try:
-            crowd.stdout.readline()
-            few = attach(5 * THREADS * os.cpu_count())
-            assert "no paths are captured but those of openat:" in few and '"/dev/null"' in few
-            enough = int(re.search(r"'ulimit -n (\d+)'", few)[1])
-            if enough <= int(run("sh", "-c", "ulimit -Hn").stdout):
-                assert "no paths" not in attach(enough)
-        finally:
-            crowd.kill()
+    with crowd_of(THREADS) as crowd:
+        few = attach(5 * THREADS * os.cpu_count())
+        assert "no paths are captured but those of openat:" in few and '"/dev/null"' in few
+        enough = int(re.search(r"'ulimit -n (\d+)'", few)[1])
+        need_descriptors(enough)
+        assert "no paths" not in attach(enough)
+
+
+def test_attaching_with_more_ids_than_a_record_holds():
+    need_recording("raw_syscalls:sys_enter")
+    need_descriptors(2 * IDS_IN_A_RECORD)
+    # The first event has its own ids and those of the one for maps and forks.
+    with crowd_of(IDS_IN_A_RECORD // (2 * os.cpu_count()) + 1) as crowd:
+        options = ["--no-paths", "-e", "close", "--max-events", 3]
+        text = dwell("trace", *options, "-p", crowd.pid).stderr
+    assert text.count(f"/{crowd.pid} close(") == 3
 
 
 def test_a_rename_with_no_paths_leaves_no_stale_name(tmp_path):

@@ -113,6 +113,12 @@ static bool is_at(const struct atomic_file *file, const char *path)
 	       own.st_dev == there.st_dev && own.st_ino == there.st_ino;
 }
 
+static void take_name(struct atomic_file *file, const char *name)
+{
+	free(file->path);
+	file->sink.name = file->path = xstrdup(name);
+}
+
 struct error *record_output_keep(struct record_output *output)
 {
 	struct atomic_file *file = &output->file;
@@ -129,8 +135,7 @@ struct error *record_output_keep(struct record_output *output)
 	error = error_new("%s was replaced or removed while it was written, as by another "
 			  "recorder; this recording is whole in %s",
 			  file->path, own);
-	free(file->path);
-	file->sink.name = file->path = xstrdup(own);
+	take_name(file, own);
 	output->is_renamed = true;
 	return error;
 }
@@ -140,8 +145,11 @@ struct error *record_output_rename(struct record_output *output, const char *nam
 	struct atomic_file *file = &output->file;
 
 	if (!output->is_published || !is_at(file, file->path))
-		return atomic_file_link(file, name);
-	return rename(file->path, name) ? error_errno("cannot create %s", name) : NULL;
+		TRY(atomic_file_link(file, name));
+	else if (rename(file->path, name))
+		return error_errno("cannot create %s", name);
+	take_name(file, name);
+	return NULL;
 }
 
 static void apply_limit(struct record_output *output, enum size_limit limit, uint64_t size)

@@ -13,11 +13,13 @@
 #include "rewrite/record/drain.h"
 #include "rewrite/record/kernel.h"
 #include "rewrite/record/pauses.h"
+#include "rewrite/record/series.h"
 
 enum {
 	/* The longest that a record waits in a ring, and so what a killed recorder loses. */
 	ROUND_MS = 200,
 	LOW_LATENCY_ROUND_MS = 25, /* It takes two rounds to reach a reader's output. */
+	SNAPSHOT_ROUND_MS = 10,
 	TURN_US = 300,
 };
 
@@ -26,6 +28,7 @@ enum {
 	POLL_SIGNALS,
 	POLL_OUTPUT,
 	POLL_CONTROL,
+	POLL_SERIES,
 	POLL_RINGS
 };
 
@@ -36,6 +39,7 @@ struct recorder {
 	struct workload workload;
 	struct recorded_events events;
 	struct record_output output;
+	struct series *series;	  /* or NULL */
 	struct cache_store cache; /* with no root if there is none */
 	struct mapped_files *files;
 	struct drain drain;
@@ -43,6 +47,7 @@ struct recorder {
 	VEC(struct pollfd) polled;
 	uint64_t enable_time; /* UINT64_MAX once the sampling events run */
 	uint64_t wakeups;
+	bool owes_snapshot; /* to --control, whose next command waits for that */
 	bool should_stop, has_lost_reader;
 };
 
@@ -53,16 +58,21 @@ struct error *recorder_open(struct record_options *options, struct recorder **re
 
 	recorder->options = *options;
 	options->events = (struct event_list){ 0 };
+	options->series.triggers = (struct event_list){ 0 };
 	options = &recorder->options;
 	TRY(control_open(&recorder->control, &options->control, options->reporter));
 	/* Opening a FIFO waits for its reader, and Ctrl-C must be able to end that. */
-	TRY(record_output_open(&recorder->output, options));
+	if (!series_is_wanted(&options->series))
+		TRY(record_output_open(&recorder->output, options));
 	TRY(run_signals_open(&recorder->signals));
+	if (series_is_wanted(&options->series))
+		TRY(series_open(options, &recorder->events, &recorder->output, &recorder->series));
 	if (options->workload && options->workload[0])
 		TRY(workload_hold(&recorder->workload, options->workload, &recorder->signals,
 				  takes_stdout));
 	allow_more_descriptors(); /* One is held for each mapped file. */
-	return recorded_events_open(&recorder->events, options, recorder->workload.pid);
+	TRY(recorded_events_open(&recorder->events, options, recorder->workload.pid));
+	return series_open_triggers(recorder->series, !options->delay_ms);
 }
 
 void recorder_close(struct recorder *recorder)
@@ -71,10 +81,12 @@ void recorder_close(struct recorder *recorder)
 		return;
 	workload_finish(&recorder->workload, &recorder->signals);
 	drain_free(&recorder->drain);
+	series_close(recorder->series);
 	cache_store_close(&recorder->cache);
 	record_output_close(&recorder->output);
 	recorded_events_close(&recorder->events);
 	events_free(&recorder->options.events);
+	events_free(&recorder->options.series.triggers);
 	run_signals_close(&recorder->signals);
 	control_close(&recorder->control);
 	vec_free(&recorder->polled);
@@ -150,6 +162,7 @@ static uint64_t now_ms(void)
 static struct error *start_sampling(struct recorder *recorder)
 {
 	attach_enable(&recorder->events.sampling, &recorder->events.target);
+	series_start_watching(recorder->series);
 	return drain_start_marks(&recorder->drain);
 }
 
@@ -171,11 +184,13 @@ static struct error *start(struct recorder *recorder)
 	if (delay_ms == DELAY_UNTIL_ENABLED)
 		TRY(pauses_start_disabled(&recorder->drain, &recorder->control));
 	TRY(workload_start(&recorder->workload));
-	if (!delay_ms)
+	if (!delay_ms) {
 		schedstat_start(&recorder->drain.schedstat, &recorder->events);
+		series_start_watching(recorder->series);
+	}
 	recorder->enable_time =
 		delay_ms && delay_ms != DELAY_UNTIL_ENABLED ? now_ms() + delay_ms : UINT64_MAX;
-	return record_output_publish(&recorder->output);
+	return series_start(recorder->series) ?: record_output_publish(&recorder->output);
 }
 
 static void list_descriptors(struct recorder *recorder)
@@ -184,6 +199,7 @@ static void list_descriptors(struct recorder *recorder)
 	/* A pipe whose reader has gone gives POLLERR. */
 	vec_push(&recorder->polled, (struct pollfd){ recorder->output.sink->fd });
 	vec_push(&recorder->polled, (struct pollfd){ control_fd(&recorder->control), POLLIN });
+	vec_push(&recorder->polled, (struct pollfd){ series_fd(recorder->series), POLLIN });
 	vec_each(ring, &recorder->events.tracking_rings)
 		vec_push(&recorder->polled, (struct pollfd){ ring_fd(ring), POLLIN });
 	vec_each(ring, &recorder->events.sample_rings)
@@ -226,6 +242,8 @@ static bool wait_until(struct recorder *recorder, uint64_t deadline)
 		recorder->should_stop = run_signals_take(&recorder->signals) ||
 					workload_has_ended(&recorder->workload);
 	}
+	if (polled[POLL_SERIES].revents)
+		series_take_signal(recorder->series);
 	if (!is_live && events->target.kind == TARGET_TASKS)
 		recorder->should_stop = true;
 	recorder->has_lost_reader = polled[POLL_OUTPUT].revents;
@@ -266,7 +284,17 @@ static struct error *obey_control(struct recorder *recorder)
 						recorder->events.listed, &command);
 	bool resumes = false;
 
-	*polled = (struct pollfd){ control_fd(&recorder->control), POLLIN };
+	if (has_command && command.verb == CONTROL_SNAPSHOT && recorder->series) {
+		series_snapshot(recorder->series);
+		recorder->owes_snapshot = true;
+		has_command = false;
+	} else if (recorder->owes_snapshot && !series_is_waiting(recorder->series)) {
+		control_acknowledge(&recorder->control,
+				    &(struct control_command){ CONTROL_SNAPSHOT });
+		recorder->owes_snapshot = false;
+	}
+	*polled = (struct pollfd){ recorder->owes_snapshot ? -1 : control_fd(&recorder->control),
+				   POLLIN };
 	if (!has_command)
 		return NULL;
 	if (command.verb == CONTROL_STOP)
@@ -307,10 +335,13 @@ static struct error *follow(struct recorder *recorder)
 		recorder->wakeups += is_filling;
 		if (is_filling || now >= round_time) {
 			TRY(drain_round(&recorder->drain));
+			TRY(series_end_round(recorder->series, &recorder->drain, recorder->wakeups));
 			round_time = now + period;
 		} else {
 			TRY(drain_tracking(&recorder->drain));
 		}
+		if (series_is_waiting(recorder->series))
+			round_time = MIN(round_time, now + SNAPSHOT_ROUND_MS);
 		if (recorder->drain.owes_names)
 			round_time = now;
 	}
@@ -320,10 +351,9 @@ static struct error *follow(struct recorder *recorder)
 static void describe_sample_times(struct recorder *recorder)
 {
 	const struct drain *drain = &recorder->drain;
-	const uint64_t times[] = { drain->samples ? drain->first_time : 0, drain->last_time };
 
-	writer_set_feature(recorder->output.writer, FEATURE_SAMPLE_TIME,
-			   (struct bytes){ (const uint8_t *)times, sizeof(times) });
+	writer_set_sample_times(recorder->output.writer, drain->samples ? drain->first_time : 0,
+				drain->last_time);
 }
 
 static struct error *record_until_stopped(struct recorder *recorder)
@@ -375,7 +405,8 @@ static void warn_of_losses(const struct recorder *recorder)
 
 static struct error *explain_early_end(const struct recorder *recorder)
 {
-	const struct record_output *output = &recorder->output;
+	const struct record_output *output =
+		recorder->series ? series_last_output(recorder->series) : &recorder->output;
 
 	if (!recorder->drain.is_full)
 		return NULL;
@@ -386,16 +417,33 @@ static struct error *explain_early_end(const struct recorder *recorder)
 	return NULL;
 }
 
+static void summarize(const struct recorder *recorder, struct record_summary *summary)
+{
+	struct writer_totals totals = writer_totals(recorder->output.writer);
+
+	summary->size = totals.size;
+	summary->samples = recorder->drain.samples;
+	summary->wakeups = recorder->wakeups + 1; /* the last round */
+	summary->before_compression = totals.before_compression;
+	summary->after_compression = totals.after_compression;
+}
+
 struct error *recorder_run(struct recorder *recorder, struct record_summary *summary)
 {
 	struct error *error = start(recorder);
+	bool has_started = !error;
 
-	*summary = (struct record_summary){ .is_written = !error };
-	if (!error)
-		error = record_until_stopped(recorder) ?: explain_early_end(recorder);
+	*summary = (struct record_summary){ .is_written = has_started };
+	if (!error) {
+		error = record_until_stopped(recorder);
+		summarize(recorder, summary);
+		if (recorder->series)
+			error = error_first(series_finish(recorder->series, summary), error);
+		error = error ?: explain_early_end(recorder);
+	}
 	if (!recorder->options.low_latency) {
 		error = explain_lost_reader(error);
-		if (error && summary->is_written && !recorder->should_stop)
+		if (error && has_started && !recorder->should_stop)
 			workload_let_run(&recorder->workload, &recorder->signals, error,
 					 recorder->options.reporter);
 	}
@@ -411,14 +459,6 @@ struct error *recorder_run(struct recorder *recorder, struct record_summary *sum
 		summary->is_written = false;
 	error = error_first(displacement, error);
 	warn_of_losses(recorder);
-
-	struct writer_totals totals = writer_totals(recorder->output.writer);
-
-	summary->size = totals.size;
-	summary->samples = recorder->drain.samples;
-	summary->wakeups = recorder->wakeups + 1; /* the last round */
-	summary->before_compression = totals.before_compression;
-	summary->after_compression = totals.after_compression;
 	summary->status = recorder->workload.status;
 	return error;
 }

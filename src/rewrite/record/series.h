@@ -1,0 +1,48 @@
+/*
+ * A recording that goes to a series of files, or of which only the recent past is kept. The
+ * recorder writes to an output as usual, which hands the records to a thread of the series' own,
+ * so the disk does not hold up the rings until a large backlog has built up.
+ *
+ * Each function but the first takes NULL, for a recording that is one plain file.
+ */
+#pragma once
+
+#include "rewrite/record/drain.h"
+
+struct series;
+
+/*
+ * Sets up `output`, and holds back SIGUSR2: call it before starting any thread. Both arguments
+ * must outlive it. Close it even if this fails.
+ */
+struct error *series_open(struct record_options *options, const struct recorded_events *events,
+			  struct record_output *output, struct series **series);
+void series_close(struct series *series);
+
+/* Once the recording's own events are open. `on_exec` is as for events_open(). */
+struct error *series_open_triggers(struct series *series, bool on_exec);
+/* Says that sampling has begun, which the triggers then do too. */
+void series_start_watching(struct series *series);
+/* Once nothing else can fail to start: the first file may replace an earlier recording. */
+struct error *series_start(struct series *series);
+
+/* Readable when SIGUSR2 has come; or -1. */
+int series_fd(const struct series *series);
+void series_take_signal(struct series *series);
+/*
+ * Asks for a file that holds what happened at `time`, on the records' clock, and what has happened
+ * since. On the recorder's thread. Every trigger comes through here.
+ */
+void series_trigger(struct series *series, uint64_t time);
+/* Asks for one that ends now, as SIGUSR2 does. */
+void series_snapshot(struct series *series);
+
+/* Straight after each round. A file that has reached its limit makes the drain full. */
+struct error *series_end_round(struct series *series, struct drain *drain, uint64_t wakeups);
+/* Whether a snapshot is yet to be written. It takes a few rounds, so they should come soon. */
+bool series_is_waiting(const struct series *series);
+
+/* These need a series. Writes the last file, and puts that in the summary in place of the whole. */
+struct error *series_finish(struct series *series, struct record_summary *summary);
+/* After that: the last file's output. */
+const struct record_output *series_last_output(const struct series *series);

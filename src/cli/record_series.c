@@ -12,8 +12,11 @@ static struct error *parse_time_or_size(const char *text, uint64_t *time, uint64
 		const char *name;
 		uint64_t length;
 	} units[] = {
-		{ "ms", NS_PER_MS },	  { "s", NS_PER_SECOND },	     { "m", 60 * NS_PER_SECOND },
-		{ "h", 3600 * NS_PER_SECOND }, { "d", 86400 * NS_PER_SECOND },
+		{ "ms", NS_PER_MS },
+		{ "s", NS_PER_SECOND },
+		{ "m", 60 * NS_PER_SECOND },
+		{ "h", 3600 * NS_PER_SECOND },
+		{ "d", 86400 * NS_PER_SECOND },
 	};
 	char *unit;
 	double count = strtod(text, &unit);

@@ -4,8 +4,9 @@
 #include <sched.h>
 
 #include "capture/side_records.h"
+#include "format/pause_record.h"
 #include "format/schedstat_record.h"
-#include "format/state_records.h"
+#include "format/series_records.h"
 
 /* The kernel samples a thread on its way out, after the record of its exit. */
 #define LINGERING_TIME (100 * NS_PER_MS)
@@ -34,6 +35,7 @@ struct carried_thread {
 	struct carried_process *process;
 	struct intmap states;
 	uint64_t ran_at, ended_at; /* or 0 */
+	struct outbuf departure;   /* the sample of its switch at `ran_at`; or empty */
 	struct schedstat_reading reading;
 	bool has_reading, is_watched;
 };
@@ -45,7 +47,9 @@ struct pending_record {
 
 struct carried_state {
 	const struct record_times *times;
-	bool inherits;
+	const struct recorded_events *events;
+	struct intmap switch_ids; /* of the events whose samples say where a thread waits */
+	uint64_t blind_at;	  /* the latest loss or pause, in which a thread may have run */
 	struct carried_process kernel; /* which also owns the states of the recording */
 	struct intmap processes, threads;
 	uint64_t next_end; /* the earliest `ended_at` */
@@ -53,12 +57,28 @@ struct carried_state {
 	VEC(struct pending_record) pending_order;
 };
 
-struct carried_state *carried_state_new(const struct record_times *times, bool inherits)
+static bool samples_each_switch(const struct live_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (!(attr->sample_type & PERF_SAMPLE_IDENTIFIER) || attr->freq || attr->sample_period != 1)
+		return false;
+	return event->tracepoint ? !strcmp(event->tracepoint, "sched:sched_switch")
+				 : attr->type == PERF_TYPE_SOFTWARE &&
+					   attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
+struct carried_state *carried_state_new(const struct record_times *times,
+					const struct recorded_events *events)
 {
 	struct carried_state *state = xmalloc(sizeof(*state));
 
-	*state = (struct carried_state){ times, inherits, .kernel.pid = (uint32_t)HOST_PID,
+	*state = (struct carried_state){ times, events, .kernel.pid = (uint32_t)HOST_PID,
 					 .next_end = UINT64_MAX };
+	vec_each(event, &events->sampling.all)
+		vec_each(handle, &event->handles)
+			if (handle->fd >= 0 && samples_each_switch(event))
+				intmap_put(&state->switch_ids, handle->id, event);
 	return state;
 }
 
@@ -112,6 +132,7 @@ static void forget_thread(struct carried_state *state, struct carried_thread *th
 		free(intmap_remove(&state->processes, process->pid));
 	}
 	free_states(&thread->states);
+	outbuf_free(&thread->departure);
 	free(intmap_remove(&state->threads, (uint32_t)thread->task.tid));
 }
 
@@ -150,6 +171,7 @@ void carried_state_free(struct carried_state *state)
 	empty_process(&state->kernel);
 	intmap_free(&state->processes);
 	intmap_free(&state->threads);
+	intmap_free(&state->switch_ids);
 	outbuf_free(&state->pending);
 	vec_free(&state->pending_order);
 	free(state);
@@ -249,7 +271,7 @@ static void apply_fork(struct carried_state *state, const struct task_head *fork
 	free_states(&child->states);
 	child->ended_at = 0;
 	child->has_reading = false;
-	child->is_watched = state->inherits;
+	child->is_watched = state->events->target.inherit;
 	if (fork->pid == fork->tid)
 		empty_process(child->process);
 	if (!parent || parent == child)
@@ -373,6 +395,9 @@ static void apply_kernel_object(struct carried_state *state, const struct perf_e
 static void apply(struct carried_state *state, const struct perf_event_header *header,
 		  uint64_t time)
 {
+	if (header->type == PERF_RECORD_LOST ||
+	    (header->type == PERF_RECORD_READ && header->misc == (MISC_PAUSE | MISC_STATE)))
+		state->blind_at = MAX(state->blind_at, time);
 	if (is_mmap_type(header->type)) {
 		apply_map(state, header);
 	} else if (header->type == PERF_RECORD_COMM) {
@@ -392,19 +417,39 @@ static void apply(struct carried_state *state, const struct perf_event_header *h
 	}
 }
 
+static uint64_t sample_id_of(const struct perf_event_header *sample)
+{
+	return *(const uint64_t *)(sample + 1);
+}
+
+static void see_running(struct carried_state *state, const struct perf_event_header *header,
+			const struct record_stamp *stamp)
+{
+	/* One that is not known yet may be about to be. */
+	struct carried_thread *thread =
+		intmap_get(&state->threads, stamp->tid) ?: thread_of(state, stamp->pid, stamp->tid);
+
+	if (!thread || stamp->time < thread->ran_at)
+		return;
+	thread->ran_at = stamp->time;
+	thread->departure.size = 0;
+	if (header->type == PERF_RECORD_SAMPLE &&
+	    intmap_get(&state->switch_ids, sample_id_of(header)))
+		out_bytes(&thread->departure, header, header->size);
+}
+
 void carried_state_add(struct carried_state *state, const struct perf_event_header *header)
 {
 	const struct record_stamp *stamp = record_stamp_of(state->times, header);
 
 	if (header->type == PERF_RECORD_SAMPLE || is_switch_type(header->type)) {
-		struct carried_thread *thread = intmap_get(&state->threads, stamp->tid);
-
-		/* One that is not known yet may be about to be. */
-		if (thread || (thread = thread_of(state, stamp->pid, stamp->tid)))
-			thread->ran_at = MAX(thread->ran_at, stamp->time);
+		if (header->type == PERF_RECORD_SAMPLE ||
+		    !(header->misc & PERF_RECORD_MISC_SWITCH_OUT))
+			see_running(state, header, stamp);
 		return;
 	}
-	vec_push(&state->pending_order, (struct pending_record){ stamp->time, state->pending.size });
+	vec_push(&state->pending_order,
+		 (struct pending_record){ stamp->time, state->pending.size });
 	out_bytes(&state->pending, header, header->size);
 }
 
@@ -439,13 +484,13 @@ void carried_state_advance(struct carried_state *state, uint64_t time)
 		forget_ended(state, time - LINGERING_TIME);
 }
 
-void carried_state_find_gone(struct carried_state *state, const struct recorded_events *events)
+void carried_state_find_gone(struct carried_state *state)
 {
 	intmap_each(slot, &state->threads) {
 		struct carried_thread *thread = slot->value;
 
 		if (!thread->ended_at && sched_getscheduler(thread->task.tid) < 0 && errno == ESRCH)
-			end_thread(state, thread, recorded_time_now(events));
+			end_thread(state, thread, recorded_time_now(state->events));
 	}
 }
 
@@ -481,7 +526,7 @@ static void repeat_states(const struct carried_state *state, const struct carrie
 		const struct kept_record *record = slot->value;
 
 		if (!thread || state_head_of(record->header)->scope != STATE_OF_WAIT ||
-		    thread->ran_at <= record->time)
+		    (MAX(thread->ran_at, state->blind_at) <= record->time && !thread->ended_at))
 			vec_push(&records, record);
 	}
 	vec_sort(&records, compare_kept);
@@ -513,6 +558,30 @@ static void describe_carried_thread(const struct carried_state *state,
 	describe_thread(out, &thread->task, state->times->sample_type);
 }
 
+static void describe_wait(const struct carried_state *state, const struct carried_thread *thread,
+			  struct outbuf *out)
+{
+	const size_t room = LARGEST_RECORD - sizeof(struct state_head) - sizeof(struct trailer);
+
+	if (!thread->departure.size || thread->departure.size > room || thread->ended_at ||
+	    thread->ran_at <= state->blind_at)
+		return;
+
+	const struct state_head head = { { PERF_RECORD_READ, MISC_EARLIER_WAIT | MISC_STATE },
+					 thread->process->pid,
+					 (uint32_t)thread->task.tid,
+					 .version = SERIES_RECORD_VERSION,
+					 .scope = STATE_OF_WAIT,
+					 .key = sample_id_of(
+						 (const void *)thread->departure.data) };
+	scoped(outbuf_free) struct outbuf body = { 0 };
+
+	out_bytes(&body, &head, sizeof(head));
+	out_bytes(&body, thread->departure.data, thread->departure.size);
+	side_record(out, body.data, body.size, NULL, state->times->sample_type,
+		    &(struct trailer){ head.pid, head.tid });
+}
+
 void carried_state_describe(const struct carried_state *state, struct outbuf *out)
 {
 	carried_thread_list threads = list_threads(state);
@@ -528,6 +597,7 @@ void carried_state_describe(const struct carried_state *state, struct outbuf *ou
 		if (thread->process != described)
 			describe_carried_process(state, described = thread->process, out);
 		repeat_states(state, thread->process, thread, out);
+		describe_wait(state, thread, out);
 	}
 	vec_free(&threads);
 }

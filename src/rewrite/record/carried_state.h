@@ -1,7 +1,8 @@
 /*
- * What the records before some moment have left true: threads and their names, maps, the kernel's
- * symbols, and dwell's records of state. A file that starts at that moment starts with it. What
- * has ended is forgotten, so its size follows what is alive and not how long the recording is.
+ * What the records before some moment have left true: threads, their names and their waits, maps,
+ * the kernel's symbols, and dwell's records of state. A file that starts at that moment starts with
+ * it. What has ended is forgotten, so its size follows what is alive and not how long the recording
+ * is.
  */
 #pragma once
 
@@ -9,7 +10,8 @@
 
 struct carried_state;
 
-struct carried_state *carried_state_new(const struct record_times *times, bool inherits);
+struct carried_state *carried_state_new(const struct record_times *times,
+					const struct recorded_events *events);
 /* Takes NULL. */
 void carried_state_free(struct carried_state *state);
 
@@ -17,7 +19,7 @@ void carried_state_free(struct carried_state *state);
 void carried_state_add(struct carried_state *state, const struct perf_event_header *header);
 void carried_state_advance(struct carried_state *state, uint64_t time);
 /* The records of some exits are lost or never made. This asks which threads have gone. */
-void carried_state_find_gone(struct carried_state *state, const struct recorded_events *events);
+void carried_state_find_gone(struct carried_state *state);
 
 /* Appends it all, with the time 0. */
 void carried_state_describe(const struct carried_state *state, struct outbuf *out);

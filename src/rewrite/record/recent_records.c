@@ -1,8 +1,9 @@
 #include "rewrite/record/recent_records.h"
 
-void record_window_init(struct record_window *window, const struct record_times *times, bool inherits)
+void record_window_init(struct record_window *window, const struct record_times *times,
+			const struct recorded_events *events)
 {
-	*window = (struct record_window){ times, carried_state_new(times, inherits) };
+	*window = (struct record_window){ times, carried_state_new(times, events) };
 }
 
 void window_piece_free(struct window_piece *piece)
@@ -23,7 +24,8 @@ void record_window_add(struct record_window *window, struct window_piece *piece)
 	piece->next = NULL;
 	piece->first_time = UINT64_MAX;
 	piece->last_time = 0;
-	headers_each(header, *piece) {
+	headers_each(header, *piece)
+	{
 		uint64_t time = record_stamp_of(window->times, header)->time;
 
 		piece->first_time = MIN(piece->first_time, time);
@@ -103,8 +105,8 @@ void record_window_shrink(struct record_window *window, uint64_t size, uint64_t 
 
 		while (high - low > 1) {
 			uint64_t middle = low + (high - low) / 2;
-			bool is_enough =
-				size_before(window, middle) >= (double)(window->size - size + slack);
+			bool is_enough = size_before(window, middle) >=
+					 (double)(window->size - size + slack);
 
 			*(is_enough ? &high : &low) = middle;
 		}

@@ -24,7 +24,8 @@ struct record_window {
 	uint64_t last_time; /* of any record so far */
 };
 
-void record_window_init(struct record_window *window, const struct record_times *times, bool inherits);
+void record_window_init(struct record_window *window, const struct record_times *times,
+			const struct recorded_events *events);
 /* Safe on all zeros. */
 void record_window_free(struct record_window *window);
 void window_piece_free(struct window_piece *piece);

@@ -335,12 +335,13 @@ static struct error *follow(struct recorder *recorder)
 		recorder->wakeups += is_filling;
 		if (is_filling || now >= round_time) {
 			TRY(drain_round(&recorder->drain));
-			TRY(series_end_round(recorder->series, &recorder->drain, recorder->wakeups));
+			TRY(series_end_round(recorder->series, &recorder->drain,
+					     recorder->wakeups));
 			round_time = now + period;
 		} else {
 			TRY(drain_tracking(&recorder->drain));
 		}
-		if (series_is_waiting(recorder->series))
+		if (series_wants_rounds(recorder->series))
 			round_time = MIN(round_time, now + SNAPSHOT_ROUND_MS);
 		if (recorder->drain.owes_names)
 			round_time = now;

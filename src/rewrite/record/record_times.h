@@ -4,7 +4,7 @@
 #include "rewrite/record/events.h"
 
 struct record_times {
-	uint64_t sample_type;	      /* of the first event */
+	uint64_t sample_type;		/* of the first event */
 	struct intmap unlike_the_first; /* ids whose trailers differ, by having the CPU or not */
 };
 

@@ -41,7 +41,7 @@ struct series {
 	struct series_writer writer; /* the thread's, while there is one */
 	struct error *error;	     /* likewise */
 	atomic_bool has_failed, is_full;
-	_Atomic uint64_t written_until;
+	_Atomic uint64_t written_until, next_end;
 
 	pthread_mutex_t lock; /* of the rest */
 	pthread_cond_t changed;
@@ -82,7 +82,8 @@ static void take_records(void *self, struct bytes records)
 {
 	struct series *series = self;
 
-	headers_each(header, records) {
+	headers_each(header, records)
+	{
 		if (header->type == PERF_RECORD_READ && header->misc == MISC_SETTLED_MARK)
 			series->news.settled =
 				container_of(header, const struct state_head, header)->key;
@@ -104,6 +105,7 @@ static void deliver(struct series *series, const struct series_message *message)
 	else if (message->piece)
 		window_piece_free(message->piece);
 	series->written_until = series->writer.last_end;
+	series->next_end = series->writer.end;
 	series->has_failed = series->error;
 	series->is_full = series_writer_is_full(&series->writer);
 	pthread_mutex_lock(&series->lock);
@@ -152,6 +154,7 @@ struct error *series_open(struct record_options *options, const struct recorded_
 		.triggers.events = options->series.triggers,
 		.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK),
 		.news.watched_since = UINT64_MAX,
+		.next_end = UINT64_MAX,
 		.writer = { &options->series, .files = { options, events, output->writer } },
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
@@ -303,6 +306,11 @@ struct error *series_end_round(struct series *series, struct drain *drain, uint6
 bool series_is_waiting(const struct series *series)
 {
 	return series && (series->news.asked_at || series->awaited > series->written_until);
+}
+
+bool series_wants_rounds(const struct series *series)
+{
+	return series && (series_is_waiting(series) || series->next_end <= series->news.now);
 }
 
 const struct record_output *series_last_output(const struct series *series)

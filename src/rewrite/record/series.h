@@ -39,8 +39,10 @@ void series_snapshot(struct series *series);
 
 /* Straight after each round. A file that has reached its limit makes the drain full. */
 struct error *series_end_round(struct series *series, struct drain *drain, uint64_t wakeups);
-/* Whether a snapshot is yet to be written. It takes a few rounds, so they should come soon. */
+/* Whether a snapshot is yet to be written. */
 bool series_is_waiting(const struct series *series);
+/* Whether a file has ended. It takes a few more rounds to be whole, so they should come soon. */
+bool series_wants_rounds(const struct series *series);
 
 /* These need a series. Writes the last file, and puts that in the summary in place of the whole. */
 struct error *series_finish(struct series *series, struct record_summary *summary);

@@ -38,7 +38,8 @@ static struct error *put(struct series_files *files, const struct record_times *
 	uint64_t room = files->is_full ? 0 : record_output_room(&files->output);
 	struct bytes run = { records.data };
 
-	headers_each(header, records) {
+	headers_each(header, records)
+	{
 		uint64_t time = record_stamp_of(times, header)->time;
 		/* The totals of losses are of the whole series, and a file has its own records. */
 		bool is_left_out =
@@ -126,7 +127,8 @@ static char *stamped_name(const char *path)
 
 		strftime(stamp, sizeof(stamp), "%Y%m%d%H%M%S", localtime_r(&seconds, &parts));
 
-		char *name = xasprintf("%s.%s%02" PRIu64, path, stamp, now % NS_PER_SECOND / STAMP_STEP);
+		char *name =
+			xasprintf("%s.%s%02" PRIu64, path, stamp, now % NS_PER_SECOND / STAMP_STEP);
 
 		if (lstat(name, &status))
 			return name;

@@ -17,7 +17,7 @@ struct series_files {
 
 	/* Of the present file, or else the last. */
 	uint64_t samples, first_time, last_time;
-	bool is_full;	/* it has reached its limit, and takes no more */
+	bool is_full; /* it has reached its limit, and takes no more */
 	struct writer_totals totals;
 };
 

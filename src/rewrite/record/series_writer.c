@@ -46,7 +46,7 @@ struct error *series_writer_start(struct series_writer *writer, const struct rec
 {
 	const struct recorded_events *events = writer->files.events;
 
-	record_window_init(&writer->window, times, events->target.inherit);
+	record_window_init(&writer->window, times, events);
 	writer->keep_size = size_to_keep(writer->options, events);
 	writer->news = (struct series_news){ now, .watched_since = UINT64_MAX };
 	plan_next_file(writer, now);
@@ -117,9 +117,9 @@ static struct error *write_the_past(struct series_writer *writer, uint64_t end, 
 		uint64_t start = window->start;
 		struct writer_totals totals = writer_totals(files->output.writer);
 
-		record_window_shrink(window,
-			      MIN(totals.before_compression ?: totals.size, window->size) * 7 / 8,
-			      end);
+		record_window_shrink(
+			window, MIN(totals.before_compression ?: totals.size, window->size) * 7 / 8,
+			end);
 		if (window->start == start)
 			return record_output_no_room(&files->output);
 		TRY(write_window(writer, end));
@@ -202,7 +202,7 @@ struct error *series_writer_hear(struct series_writer *writer, const struct seri
 		take_request(writer);
 	}
 	if (news->now >= writer->next_search) {
-		carried_state_find_gone(writer->window.state, writer->files.events);
+		carried_state_find_gone(writer->window.state);
 		writer->next_search = news->now + SEARCH_PERIOD;
 	}
 	if (writer->keep_size) {

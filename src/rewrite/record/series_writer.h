@@ -26,7 +26,8 @@ struct series_writer {
 
 	uint64_t end;	   /* of the next file, or UINT64_MAX */
 	uint64_t asked_at; /* the moment that it is wanted for, likewise */
-	struct series_news request; /* the latest that no file answers yet, if its `asked_at` is set */
+	struct series_news
+		request; /* the latest that no file answers yet, if its `asked_at` is set */
 	uint64_t size_since_asked, last_end;
 	uint64_t next_search; /* for threads that have gone */
 	uint64_t wakeups_told;

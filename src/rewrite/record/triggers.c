@@ -10,8 +10,8 @@ struct trigger_sample {
 	uint64_t time;
 };
 
-struct error *triggers_open(struct triggers *triggers, const struct target *target,
-			    clockid_t clock, bool on_exec)
+struct error *triggers_open(struct triggers *triggers, const struct target *target, clockid_t clock,
+			    bool on_exec)
 {
 	if (!triggers->events.all.count)
 		return NULL;

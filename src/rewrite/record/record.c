@@ -424,6 +424,7 @@ static void summarize(const struct recorder *recorder, struct record_summary *su
 
 	summary->size = totals.size;
 	summary->samples = recorder->drain.samples;
+	summary->late_samples = recorder->drain.late_samples;
 	summary->wakeups = recorder->wakeups + 1; /* the last round */
 	summary->before_compression = totals.before_compression;
 	summary->after_compression = totals.after_compression;

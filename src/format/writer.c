@@ -163,7 +163,7 @@ struct error *writer_begin(struct writer *writer)
 	description_complete(description);
 	describe_compression(writer);
 	if (writer->options.pipe_format) {
-		TRY(encode_pipe_start(description, &writer->buffer));
+		TRY(encode_pipe_start(description, writer->options.is_for_dwell, &writer->buffer));
 	} else {
 		if (writer->options.make_extension)
 			encode_feature_records(description, &made);

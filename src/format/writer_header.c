@@ -1,6 +1,7 @@
 #include "format/writer_header.h"
 
 #include "base/cursor.h"
+#include "format/header_builder.h"
 
 enum {
 	WORD_BITS = 64,
@@ -215,7 +216,8 @@ void encode_feature_records(const struct description *description, struct outbuf
 			put_update(out, event, UPDATE_NAME, swap);
 }
 
-struct error *encode_pipe_start(const struct description *description, struct outbuf *out)
+struct error *encode_pipe_start(const struct description *description, bool is_for_dwell,
+				struct outbuf *out)
 {
 	/* perf 6.1 looks for the ids after an attr of its own size. */
 	size_t attr_size = MAX(description->attr_size, PERF_ATTR_SIZE_VER7);
@@ -225,14 +227,20 @@ struct error *encode_pipe_start(const struct description *description, struct ou
 	encode_u64(out, PERF_FILE_MAGIC, swap);
 	encode_u64(out, PIPE_HEADER_SIZE, swap);
 	vec_each(event, &description->events) {
-		if (event->id_count > most_ids)
+		if (event->id_count > most_ids && !is_for_dwell)
 			return error_new("%s has %zu ids, for its CPUs and threads, and a pipe can "
 					 "carry %zu; write a file, or watch CPUs with -a",
 					 event->name, event->id_count, most_ids);
 		size_t start = encode_record(out, RECORD_ATTR, 0, swap);
 
 		put_attr(out, event->attr, attr_size, swap);
-		put_ids(out, event, swap);
+		for (size_t i = 0; i < event->id_count; i++) {
+			if (i && i % most_ids == 0) {
+				encode_record_end(out, start, swap);
+				start = encode_record(out, RECORD_ATTR, MISC_MORE_IDS, swap);
+			}
+			encode_u64(out, event->ids[i], swap);
+		}
 		encode_record_end(out, start, swap);
 	}
 	encode_feature_records(description, out);

@@ -30,7 +30,8 @@ void encode_build_id(struct outbuf *out, const char *path, const struct build_id
 /* The records that give the events their units and scales. */
 void encode_units(const struct description *description, struct outbuf *out);
 /* All of a pipe that comes before its records. */
-struct error *encode_pipe_start(const struct description *description, struct outbuf *out);
+struct error *encode_pipe_start(const struct description *description, bool is_for_dwell,
+				struct outbuf *out);
 /* The features as the records of a pipe, or of a file's extension. */
 void encode_feature_records(const struct description *description, struct outbuf *out);
 

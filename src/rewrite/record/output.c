@@ -34,6 +34,7 @@ struct error *record_output_open(struct record_output *output, const struct reco
 	output->writer = writer_new(&(struct writer_options){
 		.sink = output->sink,
 		.pipe_format = !options->path || output->file.in_place,
+		.is_for_dwell = options->low_latency,
 		.compression_level = options->compression_level,
 		.make_extension = true,
 	});

@@ -10,7 +10,8 @@ void chain_counts_add_lone(struct chain_counts *counts, const struct frame *leaf
 {
 	const struct binary *binary = leaf->binary;
 
-	/* Every short program has the loader's chains, and these functions have no caller to miss. */
+	/* Every short program has the loader's chains, and these functions have no caller to miss.
+	 */
 	if (!binary || binary->identity.kind != BINARY_FILE ||
 	    starts_with(binary->short_name, "ld-") ||
 	    (leaf->function &&

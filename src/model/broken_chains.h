@@ -18,7 +18,8 @@ void chain_counts_add_lone(struct chain_counts *counts, const struct frame *leaf
 ALWAYS_INLINE void chain_counts_add(struct chain_counts *counts, const struct call *calls,
 				    size_t count)
 {
-	if (likely(count > 1 && calls[1].map && calls[1].map->binary->identity.kind != BINARY_OTHER))
+	if (likely(count > 1 && calls[1].map &&
+		   calls[1].map->binary->identity.kind != BINARY_OTHER))
 		counts->judged++;
 	else
 		chain_counts_add_lone(counts, calls[0].frame);

@@ -34,7 +34,7 @@ struct jit {
 	struct error *foreign;	       /* why a file was taken for another process's; or NULL */
 	size_t dumps_read;
 	bool tried_map, is_watched;
-	const struct jit *earlier; /* while a watch reads again: what it had, or NULL */
+	const struct jit *earlier;	  /* while a watch reads again: what it had, or NULL */
 	_Atomic(struct jit_file *) files; /* the dumps, newest first, and then the map */
 };
 

@@ -11,7 +11,8 @@ struct jit_watch;
 /* Reads nothing yet. */
 struct jit_watch *jit_watch_new(struct binary *binary);
 void jit_watch_free(struct jit_watch *watch);
-/* Reads the files afresh, unless they are as they were. True if it did: earlier symbols are gone. */
+/* Reads the files afresh, unless they are as they were. True if it did: earlier symbols are gone.
+ */
 bool jit_watch_reread(struct jit_watch *watch);
 const struct symbol *jit_watch_symbol(const struct jit_watch *watch, uint64_t address,
 				      uint64_t time);

@@ -25,7 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (; cursor_left(&input); head.key++) {
 		struct bytes payload = cursor_bytes(&input, cursor_u8(&input));
 		autofree uint8_t *bytes = xmalloc(sizeof(head) + payload.size);
-		const struct record record = { bytes, .size = (uint32_t)(sizeof(head) + payload.size),
+		const struct record record = { bytes,
+					       .size = (uint32_t)(sizeof(head) + payload.size),
 					       .type = PERF_RECORD_READ,
 					       .misc = MISC_NAMES | MISC_STATE };
 		struct names_record parsed;

@@ -30,7 +30,8 @@ struct jit_address {
 	uint64_t told; /* a hash of what was written of it; 0 at first */
 };
 
-/* A runtime describes its code as it pleases, so sampled addresses are looked up again and again. */
+/* A runtime describes its code as it pleases, so sampled addresses are looked up again and again.
+ */
 struct watched_jit {
 	struct binary *binary;
 	struct told_code code;
@@ -106,7 +107,8 @@ static void end_record(struct sampled_names *names, struct told_code *code)
 	outbuf_free(&code->draft.bytes);
 }
 
-static void tell(struct sampled_names *names, struct told_code *code, const struct name_entry *entry)
+static void tell(struct sampled_names *names, struct told_code *code,
+		 const struct name_entry *entry)
 {
 	while (!names_draft_add(&code->draft, code->key, entry))
 		end_record(names, code);
@@ -161,7 +163,8 @@ static uint64_t next_change(const struct jit_watch *watch, uint64_t address, uin
 	return changed;
 }
 
-/* Tells of every function that has lain at the address since it was first sampled, if that is news. */
+/* Tells of every function that has lain at the address since it was first sampled, if that is news.
+ */
 static void tell_history(struct sampled_names *names, struct watched_jit *jit,
 			 struct jit_address *place)
 {

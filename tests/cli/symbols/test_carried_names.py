@@ -44,7 +44,9 @@ def gone_program(identity=ID, **options):
 
 @pytest.mark.parametrize("order", "<>")
 def test_a_missing_file_has_the_carried_names_and_no_warning(tmp_path, order):
-    samples = carry(gone_program(order=order), CODE, (0x100, 0x20, "_Z1fv", "f"), (0x120, 8, "g\x1b"))
+    samples = carry(
+        gone_program(order=order), CODE, (0x100, 0x20, "_Z1fv", "f"), (0x120, 8, "g\x1b")
+    )
     samples.at(BASE + 0x11F, BASE + 0x120)
     assert samples.names(tmp_path, offsets=True) == ["f+0x1f", "g\\x1b+0x0"]
     assert not samples.warnings

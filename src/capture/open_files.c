@@ -114,9 +114,9 @@ void open_files_read(struct open_files *files, pid_t pid, bool with_on_exec)
 	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
 		uint32_t fd = (uint32_t)strtoul(entry->d_name, NULL, 10);
 		char link[PATH_MAX];
-		ssize_t size = *entry->d_name == '.'
-				       ? -1
-				       : readlinkat(dirfd(folder), entry->d_name, link, sizeof(link));
+		ssize_t size = *entry->d_name == '.' ? -1
+						     : readlinkat(dirfd(folder), entry->d_name,
+								  link, sizeof(link));
 
 		if (size <= 0 || (size_t)size == sizeof(link))
 			continue;

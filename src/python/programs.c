@@ -59,11 +59,13 @@ PyObject *read_programs(PyObject *module, PyObject *arguments)
 	    pass_run(&pass, &(struct consumer *){ &found.consumer }, 1))
 		list = PyList_New(0);
 	vec_each(start, &found.starts)
-		if (list && !append_new(list, named_tuple(&pass, "Program",
-							  Py_BuildValue("iKOO", start->pid,
-									(unsigned long long)start->time,
-									name_object(&pass, start->comm),
-									name_object(&pass, start->arguments)))))
+		if (list &&
+		    !append_new(list,
+				named_tuple(&pass, "Program",
+					    Py_BuildValue("iKOO", start->pid,
+							  (unsigned long long)start->time,
+							  name_object(&pass, start->comm),
+							  name_object(&pass, start->arguments)))))
 			Py_CLEAR(list);
 	vec_free(&found.starts);
 	return list;

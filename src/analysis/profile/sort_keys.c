@@ -167,7 +167,8 @@ void sort_keys_require(sort_keys *keys, struct profile_options *options)
 				       (key->kind == KEY_USER_SYMBOL ? SHOWS_USER_FRAME : 0);
 		if (key->kind == KEY_LABEL)
 			options->labels |= 1U << key->index;
-		if (key->kind == KEY_TRACE || key->kind == KEY_FIELD || key->kind == KEY_ARGUMENTS) {
+		if (key->kind == KEY_TRACE || key->kind == KEY_FIELD ||
+		    key->kind == KEY_ARGUMENTS) {
 			key->index = (unsigned)options->texts.count;
 			vec_push(&options->texts, key->name);
 		}
@@ -238,7 +239,7 @@ struct key_value cell_of_frame(const struct sort_key *key, const struct profile_
 
 	switch (key->kind) {
 	case KEY_DSO:
-		return (struct key_value){ .text = frame->module, 
+		return (struct key_value){ .text = frame->module,
 					   .number = !frame->binary &&
 						     !(frame->level == 'k' && frame->function) };
 	case KEY_SOURCE_LINE:

@@ -9,8 +9,8 @@
 #include "export/json/printer.h"
 #include "format/losses.h"
 #include "format/output.h"
-#include "model/frame_name.h"
 #include "model/arguments.h"
+#include "model/frame_name.h"
 #include "pipeline/pipeline.h"
 
 enum {

@@ -62,7 +62,8 @@ static struct error *finish(struct consumer *consumer)
 		row_set_time(table, THREAD_FORK_TIME, thread->fork_time ?: NO_TIME);
 		row_set_time(table, THREAD_EXIT_TIME, thread->exit_time ?: NO_TIME);
 		row_set_name(filler, table, THREAD_ARGUMENTS,
-			     filler->tables->hides_arguments ? NULL : thread_last_arguments(thread));
+			     filler->tables->hides_arguments ? NULL
+							     : thread_last_arguments(thread));
 		row_end(table);
 	}
 	return NULL;

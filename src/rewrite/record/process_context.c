@@ -36,6 +36,7 @@ struct context_process {
 
 	struct open_files files;
 	uint64_t told_hash, told_at;
+	bool has_just_changed; /* so a reader may not have believed them, and is told once more */
 };
 
 static uint64_t time_now(const struct process_context *context)
@@ -87,10 +88,10 @@ static void put_record(struct process_context *context, const struct context_pro
 		       struct outbuf *record, uint64_t time)
 {
 	out_repeat(record, '\0', (ptrdiff_t)(-record->size % sizeof(uint64_t)));
-	side_record(&context->records, record->data, record->size, NULL,
-		    recorded_sample_type(context->events),
-		    &(struct trailer){ (uint32_t)process->pid, (uint32_t)process->pid,
-				       .time = time });
+	side_record(
+		&context->records, record->data, record->size, NULL,
+		recorded_sample_type(context->events),
+		&(struct trailer){ (uint32_t)process->pid, (uint32_t)process->pid, .time = time });
 	record->size = 0;
 }
 
@@ -151,7 +152,8 @@ static void want_arguments(struct process_context *context, struct context_proce
 
 static uint64_t hash_files(const struct open_files *files)
 {
-	uint64_t hash = 0;
+	/* A reader forgets the peer when connect() returns, which settles the socket. */
+	uint64_t hash = files->settled_sockets.count;
 
 	vec_each(file, &files->all)
 		hash = hash_mix(hash_mix(hash, file->fd),
@@ -170,8 +172,10 @@ static void tell_descriptors(struct process_context *context, struct context_pro
 
 	uint64_t hash = hash_files(&process->files), end = start ? time_now(context) : 0;
 
-	if (hash == process->told_hash && end < process->told_at + RETELL_MS * NS_PER_MS)
+	if (hash == process->told_hash && !process->has_just_changed && !with_on_exec &&
+	    end < process->told_at + RETELL_MS * NS_PER_MS)
 		return;
+	process->has_just_changed = hash != process->told_hash;
 	process->told_hash = hash;
 	process->told_at = end;
 	vec_each(file, &process->files.all) {

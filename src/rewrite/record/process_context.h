@@ -33,7 +33,7 @@ struct process_context {
 	VEC(struct context_process *) pending; /* whose arguments are not yet written */
 	pid_list ended;			       /* remembered for a round, as rings are unordered */
 	size_t ended_earlier;		       /* how many of those ended before this round */
-	uint64_t round_times[2];	       /* when the last two rounds ended, the latest first */
+	uint64_t round_times[2]; /* when the last two rounds ended, the latest first */
 
 	pid_list turns; /* whose descriptors are still to be read in this cycle */
 	uint64_t next_turn;

@@ -21,13 +21,17 @@ def written(calls, folder, *fds):
     return files_written(calls.trace(folder))
 
 
-def new_calls(**options):
-    return Calls(named=["enter_openat"], **options)
+class CallsWithNoPaths(Calls):
+    """As on Linux 6.1. Its config2 says that descriptors are told."""
+
+    def attr(self, event):
+        plain = super().attr(event)
+        return plain[:64] + self.pack("Q", 0xD3E12) + plain[72:]
 
 
 @pytest.mark.parametrize("order", "<>")
 def test_names_hold_until_they_are_closed(tmp_path, order):
-    calls = new_calls(order=order)
+    calls = CallsWithNoPaths(order=order)
     told(calls, calls.time(), {3: "/a", 4: "[pipe 7]", 5: "/c"})
     told(calls, calls.time(), {6: "/d"}, version=2)
     calls.call("close", 3)
@@ -39,7 +43,7 @@ def test_names_hold_until_they_are_closed(tmp_path, order):
 @pytest.mark.parametrize(("start", "end"), [(0, 1), (0, 2), (1, 1), (1, 2), (2, 2)])
 def test_a_close_that_overlaps_the_reading_leaves_no_name(tmp_path, call, start, end):
     """Each end of the call comes before, during or after the reading."""
-    calls = new_calls()
+    calls = CallsWithNoPaths()
     for step in range(3):
         calls.now += 1
         if step == 1:
@@ -55,7 +59,7 @@ def test_a_close_that_overlaps_the_reading_leaves_no_name(tmp_path, call, start,
 
 
 def test_a_call_under_way_is_named_unless_its_descriptor_changed(tmp_path):
-    calls = new_calls()
+    calls = CallsWithNoPaths()
     calls.enter("write", 3, tid=2)
     calls.enter("write", 4, tid=3)
     calls.now += 1
@@ -67,7 +71,7 @@ def test_a_call_under_way_is_named_unless_its_descriptor_changed(tmp_path):
 
 
 def test_exec_keeps_only_what_is_known_to_stay_open(tmp_path):
-    calls = new_calls()
+    calls = CallsWithNoPaths()
     since = calls.time()
     for fd, on_exec in [(3, KEPT), (4, CLOSED), (5, 0)]:
         told(calls, since, {fd: "/a"}, on_exec)
@@ -78,7 +82,7 @@ def test_exec_keeps_only_what_is_known_to_stay_open(tmp_path):
 
 
 def test_a_loss_during_the_reading_leaves_no_name(tmp_path):
-    calls = new_calls()
+    calls = CallsWithNoPaths()
     since = calls.time()
     calls.now += 1
     calls.lost(calls.time(), 5)
@@ -88,7 +92,17 @@ def test_a_loss_during_the_reading_leaves_no_name(tmp_path):
 
 
 def test_connect_forgets_the_earlier_peer(tmp_path):
-    calls = new_calls()
+    calls = CallsWithNoPaths()
     told(calls, calls.time(), {3: "[udp 127.0.0.1:1]"})
     calls.call(42, 3)
     assert written(calls, tmp_path, 3) == ["[socket]"]
+
+
+def test_a_file_that_was_opened_with_no_path_does_not_get_the_old_name(tmp_path):
+    calls = CallsWithNoPaths()
+    told(calls, calls.time(), {3: "/old"})
+    calls.call("close", 3)
+    calls.open("/new", 3)
+    calls.call("write", 3)
+    told(calls, calls.time(), {3: "/new"})
+    assert written(calls, tmp_path, 3) == [None, "/new"]

@@ -263,9 +263,9 @@ def check_attaching(program, path, *wrapper):
         run(*wrapper, DWELL, "record", *words, "--", "sh", "-c", poke)
         elapsed = (monotonic() - start) * 1e9
     found = weights(path, "wall", "comm,state")
-    assert 0.6e9 <= found["idler waiting"] < elapsed
-    assert found["hang waiting"] > 0.1e9 and found["hang asleep"] > 0.1e9
-    assert sum(found.values()) == pytest.approx(2 * found["idler waiting"], rel=0.05)
+    assert 0.6e9 <= found["idler asleep"] < elapsed
+    assert found["hang asleep"] > 0.4e9
+    assert sum(found.values()) == pytest.approx(2 * found["idler asleep"], rel=0.05)
     assert 0.1e9 < weights(path, "syscall-time", "syscall")["read"] < elapsed
 
 
@@ -290,5 +290,5 @@ def test_the_delay_is_no_part_of_any_threads_time(hang, tmp_path):
         assert recorder.wait() == 0
     elapsed = (monotonic() - start) * 1e9
     found = weights(path, "wall", "comm,state")
-    assert 0 < found["idler waiting"] == found["hang waiting"] < elapsed - 0.5e9
+    assert 0 < found["idler asleep"] == found["hang asleep"] < elapsed - 0.5e9
     assert len(found) == 2

@@ -8,6 +8,7 @@
 #include "cli/command_arguments.h"
 #include "cli/control.h"
 #include "cli/live.h"
+#include "cli/record_series.h"
 #include "cli/terminal.h"
 #include "format/clocks.h"
 
@@ -96,6 +97,7 @@ static struct error *parse(const char *name, struct record_options *options,
 {
 	autofree char *usage = xasprintf("%s [OPTIONS] [--] [COMMAND...]", name);
 	unsigned shortest_timed_wait;
+	scoped(series_arguments_free) struct series_arguments series = { options };
 	const struct option table[] = {
 		OPTION_HEADING("What to watch"),
 		TARGET_OPTIONS(&options->target),
@@ -154,6 +156,8 @@ static struct error *parse(const char *name, struct record_options *options,
 		OPTION_CALL(0, "buildid-mmap", VALUE_NONE, NULL, keep_default, NULL,
 			    "record build ids as files are mapped (the default)"),
 		OPTION_FLAG('q', "quiet", quiet, "print nothing but errors"),
+
+		SERIES_OPTIONS(&series),
 		OPTION_END,
 	};
 
@@ -162,6 +166,7 @@ static struct error *parse(const char *name, struct record_options *options,
 	TRY(options_parse(usage, all, OPERANDS_END_OPTIONS, arguments));
 	events_share_cgroup(&options->events);
 	control_options_settle(&options->control, options->delay_ms, *quiet);
+	TRY(record_series_settle(&series, *quiet));
 	if (options->frequency && options->period)
 		return error_new("-F and -c both say how often to sample; give one");
 	if (options->all_user && options->all_kernel)
@@ -178,10 +183,15 @@ static void show_summary(const struct record_summary *summary, const char *path)
 
 	out_printf(&out, "[ perf record: Woken up %" PRIu64 " times to write data ]\n",
 		   summary->wakeups);
+	if (summary->stamped_path)
+		out_dump_line(&out, summary->stamped_path);
 	out_printf(&out, "[ perf record: Captured and wrote %.3f MB ",
 		   (double)summary->size / MEGABYTE);
 	out_name(&out, path ?: "-");
-	out_printf(&out, " (%" PRIu64 " samples)", summary->samples);
+	if (summary->stamped_path)
+		out_text(&out, ".<timestamp>");
+	else
+		out_printf(&out, " (%" PRIu64 " samples)", summary->samples);
 	if (summary->late_samples)
 		out_printf(&out, ", %" PRIu64 " with stack bytes, as unwinding fell behind",
 			   summary->late_samples);
@@ -220,6 +230,7 @@ struct error *record_command(const char *name, const struct record_additions *ad
 		show_summary(&summary, summary.other_path ?: options.path);
 	recorder_close(recorder);
 	events_free(&options.events);
+	events_free(&options.series.triggers);
 	invocation->status = summary.status;
 	return error;
 }

@@ -131,3 +131,16 @@ struct maps *maps_rebind(struct arena *arena, uint64_t era, struct maps *maps,
 	maps->map.binary = binary;
 	return maps;
 }
+
+struct maps *maps_copy(struct arena *arena, const struct maps *maps, struct intmap *copies)
+{
+	struct maps *copy = maps ? intmap_get(copies, (uintptr_t)maps) : NULL;
+
+	if (copy || !maps)
+		return copy;
+	copy = arena_copy(arena, maps, sizeof(*maps));
+	copy->below = maps_copy(arena, maps->below, copies);
+	copy->above = maps_copy(arena, maps->above, copies);
+	intmap_put(copies, (uintptr_t)maps, copy);
+	return copy;
+}

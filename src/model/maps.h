@@ -15,6 +15,7 @@ struct map {
 };
 
 struct maps;
+struct intmap;
 
 /* The address in the binary, as binary_symbol() takes it. */
 static inline uint64_t map_address(const struct map *map, uint64_t ip)
@@ -34,3 +35,7 @@ struct maps *maps_insert(struct arena *arena, uint64_t era, struct maps *maps, s
 struct maps *maps_rebind(struct arena *arena, uint64_t era, struct maps *maps,
 			 struct binary *(*choose)(void *context, struct binary *binary),
 			 void *context);
+
+/* A copy in `arena`. Trees that shared nodes still do, if they are copied with the same `copies`.
+ */
+struct maps *maps_copy(struct arena *arena, const struct maps *maps, struct intmap *copies);

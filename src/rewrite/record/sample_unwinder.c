@@ -5,7 +5,7 @@
 #include "capture/host_description.h"
 #include "format/decode.h"
 #include "format/unwound_sample.h"
-#include "model/machine.h"
+#include "model/machine_sweep.h"
 #include "model/resolver_setup.h"
 #include "pipeline/pipeline.h"
 #include "rewrite/record/drained_records.h"
@@ -13,7 +13,9 @@
 
 enum {
 	/* What takes the place of registers and stack bytes: a mark in the chain, and two zeros. */
-	UNWOUND_WORDS = 3
+	UNWOUND_WORDS = 3,
+	FEWEST_CHANGES_TO_SWEEP = 10000,
+	EXIT_SECONDS = 10, /* A thread may be sampled on its way out. */
 };
 
 struct unwound_event {
@@ -53,14 +55,16 @@ struct sample_unwinder {
 	VEC(struct waiting_change) changes; /* from `next_change` on */
 	size_t next_change;
 	uint64_t serial, latest_change, settled_time;
-	VEC(uint64_t) change_times; /* of the last one applied, by a process's index */
+	uint64_t next_sweep;	    /* a serial */
+	struct intmap change_times; /* of the last one applied, by pid */
+	struct arena times;
 	VEC(struct placed_sample) placed;
 	VEC(struct placed_sample *) by_time;
 };
 
 static bool is_unwound(const struct live_event *event)
 {
-	return event->call_graph.mode > CALL_GRAPH_DWARF &&
+	return event->call_graph.mode == CALL_GRAPH_UNWIND &&
 	       event->attr.sample_type & PERF_SAMPLE_STACK_USER;
 }
 
@@ -89,6 +93,11 @@ static void index_events(struct sample_unwinder *unwinder, const struct recorded
 	}
 }
 
+static int find_held_file(void *files, const struct build_id *id)
+{
+	return mapped_files_held(files, id);
+}
+
 struct sample_unwinder *sample_unwinder_new(const struct recorded_events *events,
 					    struct mapped_files *files)
 {
@@ -109,6 +118,10 @@ struct sample_unwinder *sample_unwinder_new(const struct recorded_events *events
 		(struct recorded_system){ unwinder->header.arch, host->release, host->machine,
 					  .has_monotonic_times = clock == CLOCK_MONOTONIC,
 					  .has_stack_dumps = true };
+	if (files) {
+		mapped_files_hold_all(files);
+		unwinder->symbols.held_files = (struct held_files){ find_held_file, files };
+	}
 	error_free(binaries_new(&unwinder->symbols, &unwinder->system, &unwinder->binaries));
 	unwinder->strings = strpool_new();
 	unwinder->lines = source_lines_new(&unwinder->symbols, NULL);
@@ -120,8 +133,15 @@ struct sample_unwinder *sample_unwinder_new(const struct recorded_events *events
 	};
 	unwinder->resolver = resolver_new(&unwinder->shared);
 	machine_init(&unwinder->machine, &unwinder->header, unwinder->binaries, unwinder->strings);
+	unwinder->next_sweep = FEWEST_CHANGES_TO_SWEEP;
 	unwinder->names = sampled_names_new(recorded_sample_type(events));
 	return unwinder;
+}
+
+static void forget_change_times(struct sample_unwinder *unwinder)
+{
+	intmap_free(&unwinder->change_times);
+	arena_free(&unwinder->times);
 }
 
 void sample_unwinder_free(struct sample_unwinder *unwinder)
@@ -131,7 +151,7 @@ void sample_unwinder_free(struct sample_unwinder *unwinder)
 	for (size_t i = unwinder->next_change; i < unwinder->changes.count; i++)
 		free(unwinder->changes.items[i].bytes);
 	vec_free(&unwinder->changes);
-	vec_free(&unwinder->change_times);
+	forget_change_times(unwinder);
 	vec_free(&unwinder->placed);
 	vec_free(&unwinder->by_time);
 	vec_free(&unwinder->is_named);
@@ -286,10 +306,15 @@ void sample_unwinder_learn(struct sample_unwinder *unwinder, struct bytes record
 	vec_sort(&unwinder->changes, compare_changes);
 }
 
-static uint64_t *change_time_of(struct sample_unwinder *unwinder, const struct task *task)
+static void note_change(struct sample_unwinder *unwinder, int32_t pid, uint64_t time)
 {
-	vec_extend(&unwinder->change_times, (size_t)task->process->index + 1);
-	return &unwinder->change_times.items[task->process->index];
+	uint64_t *latest = intmap_get(&unwinder->change_times, (uint32_t)pid);
+
+	if (!latest) {
+		latest = arena_alloc(&unwinder->times, sizeof(*latest));
+		intmap_put(&unwinder->change_times, (uint32_t)pid, latest);
+	}
+	*latest = MAX(*latest, time);
 }
 
 static void apply_changes_until(struct sample_unwinder *unwinder, uint64_t time)
@@ -304,14 +329,29 @@ static void apply_changes_until(struct sample_unwinder *unwinder, uint64_t time)
 		struct task *task = machine_apply(&unwinder->machine, &record);
 
 		if (task && (record.type == PERF_RECORD_MMAP2 || record.type == PERF_RECORD_COMM))
-			*change_time_of(unwinder, task) = change->time;
+			note_change(unwinder, task->thread.pid, change->time);
 		free(change->bytes);
 	}
+}
+
+/* Each sweep waits for changes in proportion to what the last one kept, which bounds its cost. */
+static void sweep(struct sample_unwinder *unwinder)
+{
+	uint64_t now = unwinder->settled_time;
+	size_t left =
+		machine_sweep(&unwinder->machine, now - MIN(now, EXIT_SECONDS * NS_PER_SECOND));
+
+	unwinder->next_sweep = unwinder->serial + MAX(left / 4, FEWEST_CHANGES_TO_SWEEP);
+	forget_change_times(unwinder);
+	resolver_free(unwinder->resolver); /* It remembers maps by their addresses. */
+	unwinder->resolver = resolver_new(&unwinder->shared);
 }
 
 void sample_unwinder_end_round(struct sample_unwinder *unwinder)
 {
 	apply_changes_until(unwinder, unwinder->settled_time);
+	if (unwinder->serial >= unwinder->next_sweep)
+		sweep(unwinder);
 	unwinder->settled_time = unwinder->latest_change;
 }
 
@@ -331,7 +371,9 @@ static void place(struct sample_unwinder *unwinder, struct placed_sample *placed
 	struct task *task = machine_task(&unwinder->machine, (int32_t)load_u32(ids, false),
 					 (int32_t)load_u32(ids + sizeof(uint32_t), false));
 
-	placed->is_outdated = *change_time_of(unwinder, task) > placed->time;
+	const uint64_t *changed = intmap_get(&unwinder->change_times, (uint32_t)task->thread.pid);
+
+	placed->is_outdated = changed && *changed > placed->time;
 	if (placed->is_outdated)
 		return;
 	machine_place(&unwinder->machine, task, &sample);

@@ -1,7 +1,9 @@
 #include "rewrite/record/binaries.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,13 +11,15 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/threads.h"
+#include "capture/host_description.h"
 #include "format/record.h"
 #include "rewrite/record/map_lookup.h"
 #include "symbols/fingerprint.h"
 #include "symbols/search_setting.h"
 
 enum {
-	MOST_ANCESTORS = 4
+	MOST_ANCESTORS = 4,
+	FEWEST_TO_SWEEP = 256, /* processes */
 };
 
 /* One build at one path. */
@@ -36,6 +40,7 @@ struct mapping_process {
 	struct mapping_process *parent;
 	VEC(struct mapped_file *) files; /* waiting for it to be sampled */
 	bool is_sampled;
+	bool was_gone, is_needed; /* at the last sweep */
 };
 
 struct mapped_files {
@@ -45,6 +50,7 @@ struct mapped_files {
 	struct map_lookup lookup;
 	struct hashset files;
 	struct intmap processes;
+	uint64_t next_sweep;
 	struct arena arena;
 
 	pthread_t copier;
@@ -135,7 +141,7 @@ static struct mapping_process *process_of(struct mapped_files *files, uint32_t p
 	struct mapping_process *process = intmap_get(&files->processes, pid);
 
 	if (!process) {
-		process = arena_alloc(&files->arena, sizeof(*process));
+		process = xcalloc(1, sizeof(*process));
 		process->pid = pid;
 		intmap_put(&files->processes, pid, process);
 	}
@@ -158,12 +164,54 @@ void mapped_files_see_sample(struct mapped_files *files, uint32_t pid)
 	mark_sampled(files, process_of(files, pid));
 }
 
+static void free_process(struct mapping_process *process)
+{
+	vec_free(&process->files);
+	free(process);
+}
+
+/* One that has gone stays until the next sweep, as its last samples may still be in a ring. */
+static void forget_gone_processes(struct mapped_files *files)
+{
+	struct intmap left = { 0 };
+
+	intmap_each(slot, &files->processes) {
+		struct mapping_process *process = slot->value;
+		bool is_gone = sched_getscheduler((pid_t)process->pid) < 0 && errno == ESRCH;
+
+		if (!is_gone || !process->was_gone)
+			for (struct mapping_process *at = process; at && !at->is_needed;
+			     at = at->parent)
+				at->is_needed = true;
+		process->was_gone = is_gone;
+	}
+	intmap_each(slot, &files->processes) {
+		struct mapping_process *process = slot->value;
+
+		if (!process->is_needed) {
+			free_process(process);
+			continue;
+		}
+		process->is_needed = false;
+		intmap_put(&left, slot->key, process);
+	}
+	intmap_free(&files->processes);
+	files->processes = left;
+}
+
 void mapped_files_see_fork(struct mapped_files *files, uint32_t pid, uint32_t parent)
 {
-	struct mapping_process *child = process_of(files, pid);
-
 	if (pid == parent)
 		return;
+	if (files->processes.count >= FEWEST_TO_SWEEP &&
+	    machine_time(CLOCK_MONOTONIC) >= files->next_sweep) {
+		forget_gone_processes(files);
+		files->next_sweep = machine_time(CLOCK_MONOTONIC) + NS_PER_SECOND;
+	}
+
+	struct mapping_process *child = process_of(files, pid);
+
+	child->was_gone = false;
 	child->parent = process_of(files, parent);
 	if (child->is_sampled)
 		mark_sampled(files, child->parent);
@@ -276,6 +324,14 @@ static bool is_shared_memory(const struct mmap2_head *map)
 	return map->flags & MAP_SHARED || map->protection & PROT_WRITE;
 }
 
+static bool is_waiting_in(const struct mapping_process *process, const struct mapped_file *file)
+{
+	vec_each(other, &process->files)
+		if (*other == file)
+			return true;
+	return false;
+}
+
 void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, const char *path)
 {
 	bool is_code = map->protection & PROT_EXEC;
@@ -303,7 +359,7 @@ void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, co
 		hold(files, file, &fd);
 	if (process->is_sampled)
 		want(files, file);
-	else if (!file->is_wanted)
+	else if (!file->is_wanted && !is_waiting_in(process, file))
 		vec_push(&process->files, file);
 }
 
@@ -338,7 +394,7 @@ void mapped_files_finish(struct mapped_files *files)
 			files->failures, files->failures == 1 ? "binary" : "binaries",
 			files->failures == 1 ? "" : "one is ", files->first_failure->message);
 	intmap_each(slot, &files->processes)
-		vec_free(&((struct mapping_process *)slot->value)->files);
+		free_process(slot->value);
 	hashset_each(slot, &files->held)
 		close(((struct held_build *)slot->value)->fd);
 	hashset_free(&files->held);

@@ -32,7 +32,7 @@ struct schedule {
 	bool may_see_every_wakeup; /* it does, if its events prove to be of whole CPUs */
 	bool is_injected;
 	bool starts_late; /* as with -D: forks and exits are recorded before switches are */
-	bool is_of_cgroups;
+	bool is_of_cgroups, has_told_of_pause;
 	struct pause_state pause;
 	struct arena arena;
 };
@@ -484,6 +484,12 @@ static void follow_pause(struct schedule *self, const struct record *record)
 	if (!pause_follow(&self->pause, self->session->header, record, has_role,
 			  lives->events.events))
 		return;
+	if (self->pause.is_paused && !self->pause.is_total && !self->has_told_of_pause) {
+		report_warning(self->session->reporter,
+			       "--control turned off an event that waits need, so that time is "
+			       "left out; a plain 'enable' turns them all on");
+		self->has_told_of_pause = true;
+	}
 	vec_each(entry, &self->by_thread) {
 		struct life *life = *entry;
 

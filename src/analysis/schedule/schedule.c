@@ -6,6 +6,7 @@
 #include "analysis/schedule/thread_lives.h"
 #include "analysis/shared.h"
 #include "format/pause_record.h"
+#include "model/earlier_wait.h"
 #include "model/snapshot_stack.h"
 
 enum {
@@ -403,6 +404,22 @@ static void take_snapshot(struct lives *lives, struct life *life, const struct s
 	life_take_snapshot(lives, life, departure);
 }
 
+/* A wait that began before this file of a series did. */
+static void take_earlier_wait(struct schedule *self, struct life *life, const struct sample *side)
+{
+	struct lives *lives = &self->lives;
+	struct sample sample;
+
+	if (!life || !lives->events.has_switch_records ||
+	    !earlier_wait_sample(lives->output.resolver, self->session->header, side, &sample))
+		return;
+
+	const struct schedule_event *event = &lives->events.events[sample.record.event->index];
+	uint64_t bits = event->value ? tp_field_integer(event->value, sample.record.raw) : 0;
+
+	life_take_snapshot(lives, life, departure_of(self, event, &sample, bits));
+}
+
 static void take_record(struct schedule *self, const struct sample *sample)
 {
 	const struct record *record = &sample->record;
@@ -418,6 +435,7 @@ static void take_record(struct schedule *self, const struct sample *sample)
 	if (record->type == PERF_RECORD_READ) {
 		take_reading(lives, life, record);
 		take_snapshot(lives, life, sample);
+		take_earlier_wait(self, life, sample);
 		return;
 	}
 	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)

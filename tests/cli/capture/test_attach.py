@@ -57,14 +57,16 @@ def test_stat_counts_each_new_thread_once(form):
     assert counts(done) == [done.calls] * 3
 
 
-def test_a_process_that_starts_meanwhile_is_watched_and_named_or_told_of(tmp_path):
+@pytest.mark.parametrize("words", [[], ["--descendants"]])
+def test_a_process_that_starts_meanwhile_is_watched_and_named_or_told_of(tmp_path, words):
     data = tmp_path / "perf.data"
-    done = watch_spawner("record", "-o", data, "-e", GETPPID, kind=["fork"])
+    done = watch_spawner("record", "-o", data, "-e", GETPPID, *words, kind=["fork"])
     samples = rows(data, "comm,pid,ip,sym")
     assert {(row[0], row[3]) for row in samples} == {("spawner", "syscall")}
-    earlier = re.search(r"use -p \d+,([\d,]+)", done.stderr)
-    pids = [row[1] for row in samples] + (earlier[1].split(",") if earlier else []) * 5
-    assert len(pids) == done.calls == 5 * len(set(pids))
+    told = re.search(r"(\d+) child process", done.stderr)
+    earlier = int(told[1]) if told else 0
+    assert not (words and earlier)
+    assert len(samples) == done.calls - 5 * earlier == 5 * len({row[1] for row in samples})
 
 
 def test_repeated_runs_count_the_threads_that_started_between_them():

@@ -122,7 +122,10 @@ def test_blocked_calls_have_stacks_in_a_recording(tmp_path):
     stacks = waits(dwell("report", "-i", data, "--weight", "syscall-time", "--folded").stdout)
     assert stacks[only(stacks, ";left;take_both;")] >= 40e6
     chosen = dwell("trace", "-i", data, "-e", "pause", "-o", "-").stdout
-    assert re.findall(r"(\w+)\(.*\.\.\. (\w+)", chosen) == [("pause", "blocked"), ("pause", "still")]
+    assert re.findall(r"(\w+)\(.*\.\.\. (\w+)", chosen) == [
+        ("pause", "blocked"),
+        ("pause", "still"),
+    ]
 
 
 def test_a_call_whose_exit_is_filtered_out_is_not_called_open(tmp_path):

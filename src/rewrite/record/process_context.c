@@ -7,6 +7,7 @@
 #include "capture/host_description.h"
 #include "capture/open_files.h"
 #include "format/losses.h"
+#include "rewrite/record/record_times.h"
 
 enum {
 	LARGEST_PAYLOAD = 32 << 10,
@@ -38,11 +39,6 @@ struct context_process {
 	uint64_t told_hash, told_at;
 	bool has_just_changed; /* so a reader may not have believed them, and is told once more */
 };
-
-static uint64_t time_now(const struct process_context *context)
-{
-	return machine_record_time(context->events->sampling.all.items->attr.clockid);
-}
 
 void context_init(struct process_context *context, const struct recorded_events *events)
 {
@@ -170,7 +166,8 @@ static void tell_descriptors(struct process_context *context, struct context_pro
 
 	open_files_read(&process->files, process->pid, with_on_exec);
 
-	uint64_t hash = hash_files(&process->files), end = start ? time_now(context) : 0;
+	uint64_t hash = hash_files(&process->files),
+		 end = start ? recorded_time_now(context->events) : 0;
 
 	if (hash == process->told_hash && !process->has_just_changed && !with_on_exec &&
 	    end < process->told_at + RETELL_MS * NS_PER_MS)
@@ -202,19 +199,11 @@ static void see_held_command(struct process_context *context, uint32_t pid)
 		tell_descriptors(context, held, 0, true);
 }
 
-static uint64_t name_time(const struct process_context *context,
-			  const struct perf_event_header *header)
-{
-	const uint64_t *end = (const uint64_t *)header + header->size / sizeof(uint64_t);
-
-	return end[-1 - __builtin_popcountll(recorded_sample_type(context->events) &
-					     (PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER))];
-}
-
 static void see_name(struct process_context *context, const struct perf_event_header *header)
 {
 	const uint32_t *task = (const uint32_t *)(header + 1);
-	uint64_t time = name_time(context, header);
+	const struct record_times times = { recorded_sample_type(context->events) };
+	uint64_t time = record_stamp_of(&times, header)->time;
 	bool is_exec = header->misc & PERF_RECORD_MISC_COMM_EXEC;
 
 	if (task[0] != task[1] || (header->misc && !is_exec))
@@ -317,7 +306,7 @@ bool context_read_arguments(struct process_context *context)
 			continue;
 		if (read_words(process)) {
 			process->reading = READING_DONE;
-			process->read_at = time_now(context);
+			process->read_at = recorded_time_now(context->events);
 			has_read = true;
 		} else if (!process->since || ++process->tries == MOST_TRIES) {
 			process->reading = READING_NOT_DUE;
@@ -362,7 +351,7 @@ void context_end_round(struct process_context *context)
 	}
 	context->ended_earlier = ended->count = kept;
 	context->round_times[1] = context->round_times[0];
-	context->round_times[0] = time_now(context);
+	context->round_times[0] = recorded_time_now(context->events);
 }
 
 static void list_turns(struct process_context *context)
@@ -378,7 +367,8 @@ static void take_turn(struct process_context *context, bool with_on_exec)
 	struct context_process *process = intmap_get(&context->processes, (uint32_t)pid);
 
 	if (process && !process->has_ended && !process->is_in_doubt)
-		tell_descriptors(context, process, time_now(context), with_on_exec);
+		tell_descriptors(context, process, recorded_time_now(context->events),
+				 with_on_exec);
 }
 
 void context_start_descriptors(struct process_context *context)

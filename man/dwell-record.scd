@@ -11,8 +11,9 @@ are kept in the build-id cache, so names stay right after a rebuild.
 dwell record -g -- ./server
 dwell record --call-graph dwarf -p 4242
 dwell record --off-cpu -- ./server
+dwell record --keep-last 10s -p 4242
 ```
 
 # SEE ALSO
 
-*dwell*(1), and _record.md_ in dwell's documentation folder.
+*dwell*(1), and _record.md_ and _flight-recorder.md_ in dwell's documentation folder.

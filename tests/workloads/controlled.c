@@ -1,8 +1,10 @@
 /*
  * Sends each argument to the recorder as a command, and waits for the acknowledgement; but "nap:MS"
- * sleeps, "writes:N" makes N calls of write() on descriptor 9, and "spin:MS" computes. It prints
- * the clock before and after each. The FIFOs are "ctl" and "ack".
+ * sleeps, "writes:N" makes N calls of write() on descriptor 9, "spin:MS" computes, "pipes:N" leaves
+ * N pipes open, and "files" lists the folder. It prints the clock before and after each. The FIFOs
+ * are "ctl" and "ack".
  */
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +38,14 @@ static void spin(long milliseconds)
 		;
 }
 
+static void list_files(void)
+{
+	DIR *folder = opendir(".");
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		fprintf(stderr, "%s\n", entry->d_name);
+}
+
 int main(int count, char **words)
 {
 	int control = open("ctl", O_WRONLY), acks = open("ack", O_RDONLY);
@@ -52,6 +62,11 @@ int main(int count, char **words)
 		else if (!strncmp(words[i], "writes:", strlen("writes:")))
 			while (amount-- && write(9, "", 0) < 0)
 				;
+		else if (!strncmp(words[i], "pipes:", strlen("pipes:")))
+			while (amount-- && !pipe((int[2]){ 0 }))
+				;
+		else if (!strcmp(words[i], "files"))
+			list_files();
 		else
 			command(control, acks, words[i]);
 		printf("%lld %lld\n", start, now(CLOCK_MONOTONIC));

@@ -3,6 +3,8 @@ when it did what, so no test depends on how long anything takes."""
 
 import functools
 import os
+import re
+from glob import glob
 from pathlib import Path
 
 import pytest
@@ -62,8 +64,9 @@ def test_one_event_is_turned_off_and_not_scaled_for_it(cpus):
     named = "syscalls:sys_enter_write/name=some/"
     events = ["-e", WRITES, *ONLY_OURS, "-e", named, *ONLY_OURS]
     script = ["writes:7", "disable some", "writes:300", "spin:20", "enable some", "writes:50"]
-    with running("taskset", "-c", 0, "sh", "-c", 'read go; exec "$@"', "sh", controlled(),
-                 *script, stdin=-1) as child:
+    with running(
+        "taskset", "-c", 0, "sh", "-c", 'read go; exec "$@"', "sh", controlled(), *script, stdin=-1
+    ) as child:
         words = ["stat", "-x,", *events, "-p", child.pid, *cpus, *CONTROL]
         with running(DWELL, *words) as stat, open("ctl", "w") as ctl, open("ack") as ack:
             print("ping", file=ctl, flush=True)
@@ -75,7 +78,9 @@ def test_one_event_is_turned_off_and_not_scaled_for_it(cpus):
 
 def test_record_turns_one_event_on(tmp_path):
     script = ["writes:9", f"enable {WRITES}", "writes:5", "spin:20"]
-    done = record(tmp_path, "-e", "cpu-clock", "-e", WRITES, *ONLY_OURS, *OFF, controlled(), *script)
+    done = record(
+        tmp_path, "-e", "cpu-clock", "-e", WRITES, *ONLY_OURS, *OFF, controlled(), *script
+    )
     assert rows(done.data, "event") == [[f"{WRITES}:"]] * 5
 
 
@@ -104,7 +109,17 @@ def test_stop_comes_by_descriptors_and_after_nonsense(command):
         os.close(fd)
 
 
-PAUSED = ["nap:30", "enable", "nap:20", "disable", "nap:30", "spin:5", "enable", "nap:20", "disable"]
+PAUSED = [
+    "nap:30",
+    "enable",
+    "nap:20",
+    "disable",
+    "nap:30",
+    "spin:5",
+    "enable",
+    "nap:20",
+    "disable",
+]
 
 
 @pytest.mark.parametrize("table", ["waits", "syscalls"])
@@ -123,9 +138,30 @@ def test_no_wait_or_call_reaches_into_a_pause(table):
 def test_waits_are_left_out_while_an_event_that_they_need_is_off():
     script = ["nap:20", "disable sched:sched_switch", "nap:20", "enable", "nap:20"]
     times = steps(dwell("record", "--off-cpu", "-o", "data", *CONTROL, controlled(), *script))
-    spans = [tuple(map(int, row)) for row in query("data", "select time, time + duration from waits")]
+    spans = [
+        tuple(map(int, row)) for row in query("data", "select time, time + duration from waits")
+    ]
     overlaps = [any(a < last and b > first for a, b in spans) for first, last in times[::2]]
     assert overlaps == [True, False, True]
+
+
+@pytest.mark.parametrize(("last", "fate"), [("ping", "live"), ("enable", "unknown")])
+def test_what_is_unfreed_at_a_pause_is_no_leak_if_the_recording_goes_on(last, fate):
+    need_recording("kmem:kmalloc")
+    script = ["enable", "pipes:5", "disable", last]
+    dwell("record", "-e", "kmem:kmalloc,kmem:kfree", "-o", "data", *OFF, controlled(), *script)
+    fates = {row[0] for row in query("data", "select distinct fate from allocations")}
+    assert fates - {"freed", "reused"} == {fate}
+
+
+def test_a_snapshot_is_there_when_acknowledged_and_knows_of_a_pause_before_it():
+    script = ["nap:20", "disable", "snapshot", "nap:20", "snapshot", "files", "nap:20", "enable"]
+    words = ["--off-cpu", "--switch-output", "-o", "data", *CONTROL, controlled(), *script]
+    done = dwell("record", *words, "nap:20")
+    times = steps(done)
+    assert len(re.findall(r"^data\.\d+$", done.stderr, re.M)) == 2
+    first, paused, last = (query(data, "select time from waits") for data in sorted(glob("data.*")))
+    assert first and not paused and min(int(row[0]) for row in last) >= times[7][0]
 
 
 def test_elapsed_time_is_that_of_counting():

@@ -26,8 +26,8 @@ dwell stat record -a -o counts.data $E --for-each-cgroup box/a,/ $J 2>table
 dwell record -a -o writes.data $E -G box/a $J
 dwell record -a -o waits.data --off-cpu -g --cgroup box/a $J
 for words in 'record -a -e cs -G gone' 'record -e cs -G box' 'stat -e cs -G box' \
-	'stat -a -e cs -G box,box' 'stat -a --for-each-cgroup ^gone' 'record -a -e {cs,faults} -G box,/' \
-	'stat -a -e cs -G box --for-each-cgroup box'; do
+	'stat -a -e cs -G box,box' 'stat -a --for-each-cgroup ^gone' \
+	'record -a -e {cs,faults} -G box,/' 'stat -a -e cs -G box --for-each-cgroup box'; do
 	dwell $words true 2>>refusals && exit 1
 done
 rmdir /tmp/cg/box/a /tmp/cg/box/b /tmp/cg/box

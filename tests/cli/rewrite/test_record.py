@@ -79,7 +79,8 @@ def record_kind(tmp_path, is_pipe, *words):
 def test_perf_gives_the_same_answers(tmp_path, kind, is_pipe):
     options, work = KINDS[kind]
     data = record_kind(tmp_path, is_pipe, *options, workload(), *work)
-    check_script_against_perf(data, *both_read(data, is_pipe, "script", "-F", FIELDS))
+    script = ["script", "--no-inline", "-F", FIELDS]  # perf adds none to a recorded chain
+    check_script_against_perf(data, *both_read(data, is_pipe, *script))
     if is_pipe and crashes_perf_report(data.read_bytes()):
         return
     report = ["report", "--stdio", "--no-children", "--no-group", "-g", "none", "--sort=comm,dso"]
@@ -333,7 +334,7 @@ def test_max_size(tmp_path, options):
         (["--max-size", "100"], "--max-size is too small"),
         (["-z99"], "not a level"),
         (["-k", "sundial"], "there is no clock 'sundial'"),
-        (["--call-graph", "lbr"], "by fp or dwarf, not by 'lbr'"),
+        (["--call-graph", "lbr"], "by fp, dwarf or unwind, not by 'lbr'"),
         (["--call-graph", "dwarf,70000"], "from 1 to 65528"),
         (["--call-graph", "fp,60000"], "kernel.perf_event_max_stack"),
         (["-p", "2147483647"], "there is no process 2147483647"),

@@ -115,3 +115,23 @@ void descriptor_map_remove_range(struct descriptor_map *map, uint32_t first, uin
 {
 	remove_range(&map->root, map->shift, 0, first, last);
 }
+
+static void replace(struct descriptor_node **holder, unsigned shift, const char *old,
+		    const char *text)
+{
+	if (!*holder)
+		return;
+
+	struct descriptor_node *node = own(holder, shift);
+
+	for (size_t i = 0; i < FANOUT; i++)
+		if (shift)
+			replace(&node->children[i], shift - INDEX_BITS, old, text);
+		else if (node->names[i].text == old)
+			node->names[i].text = text;
+}
+
+void descriptor_map_replace(struct descriptor_map *map, const char *old, const char *text)
+{
+	replace(&map->root, map->shift, old, text);
+}

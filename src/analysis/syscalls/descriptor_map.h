@@ -27,3 +27,5 @@ struct descriptor_name descriptor_map_get(const struct descriptor_map *map, uint
 void descriptor_map_put(struct descriptor_map *map, uint32_t fd, struct descriptor_name name);
 /* Both ends are included. */
 void descriptor_map_remove_range(struct descriptor_map *map, uint32_t first, uint32_t last);
+/* Looks at every descriptor. */
+void descriptor_map_replace(struct descriptor_map *map, const char *old, const char *text);

@@ -439,14 +439,16 @@ static void apply_success(struct descriptors **table, const struct descriptor_ru
 	}
 }
 
-/* A socket may be connected again, to another peer. */
+/* A socket may be connected again, and then its copies, which have its name, change peer too. */
 static void forget_peer(struct descriptors *table, uint32_t fd, struct strpool *strings)
 {
-	if (file_of(table, fd))
-		set_file(table, fd, strpool_add(strings, UNNAMED_SOCKET),
-			 descriptor_map_get(&table->survivors, fd).text);
-	else
-		set_file(table, fd, NULL, false);
+	const char *old = file_of(table, fd), *unnamed = strpool_add(strings, UNNAMED_SOCKET);
+
+	if (old && (starts_with(old, "[udp ") || starts_with(old, "[unix "))) {
+		descriptor_map_replace(&table->files, old, unnamed);
+		descriptor_map_replace(&table->survivors, old, unnamed);
+	}
+	set_file(table, fd, old ? unnamed : NULL, descriptor_map_get(&table->survivors, fd).text);
 }
 
 void descriptors_leave(struct descriptors **table, const struct descriptor_rule *rule,

@@ -93,9 +93,10 @@ def test_a_loss_during_the_reading_leaves_no_name(tmp_path):
 
 def test_connect_forgets_the_earlier_peer(tmp_path):
     calls = CallsWithNoPaths()
-    told(calls, calls.time(), {3: "[udp 127.0.0.1:1]"})
+    told(calls, calls.time(), {3: "[udp 127.0.0.1:1]", 4: "[udp 127.0.0.1:2]"})
+    calls.call("dup", 3, result=40)
     calls.call(42, 3)
-    assert written(calls, tmp_path, 3) == ["[socket]"]
+    assert written(calls, tmp_path, 3, 40, 4) == ["[socket]", "[socket]", "[udp 127.0.0.1:2]"]
 
 
 def test_a_file_that_was_opened_with_no_path_does_not_get_the_old_name(tmp_path):

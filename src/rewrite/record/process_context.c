@@ -18,7 +18,7 @@ enum {
 	LONGEST_TURN_US = 2000,
 	REST_PER_WORK = 50, /* so descriptors take 2% of a CPU at most */
 	/* Even if nothing changed: a reader forgets them at a loss, or starts in a later file. */
-	RETELL_MS = 1000,
+	RETELL_MS = 250,
 };
 
 struct context_process {

@@ -24,7 +24,7 @@ def read_with_both(names):
     return f"""cp /proc/kallsyms /tmp/kallsyms
 for name in {names}; do
 	perf script --kallsyms /tmp/kallsyms -F {FIELDS} -i $name.data >$name.perf
-	dwell script -F {FIELDS} -i $name.data >$name.dwell
+	dwell script --no-inline -F {FIELDS} -i $name.data >$name.dwell
 	for tool in perf dwell; do
 		$tool report --stdio --no-children -g none --sort pid,cpu -i $name.data >$name.$tool.report
 	done

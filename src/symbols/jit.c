@@ -399,6 +399,12 @@ void jit_watch_free(struct jit_watch *watch)
 	free(watch);
 }
 
+/* It was set before any address could be found in the binary. */
+uint64_t jit_watch_start(const struct jit_watch *watch)
+{
+	return watch->source->jit->first_mapped;
+}
+
 /* With no file so far, only another search can tell. */
 static bool may_have_changed(const struct jit *jit, size_t dump_count)
 {

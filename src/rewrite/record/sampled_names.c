@@ -26,7 +26,8 @@ struct told_code {
 };
 
 struct jit_address {
-	uint64_t address, first_time;
+	uint64_t address;
+	uint64_t time; /* of some sample there, not always the first */
 	uint64_t told; /* a hash of what was written of it; 0 at first */
 };
 
@@ -147,14 +148,21 @@ static void add_symbol(struct sampled_names *names, const struct frame *frame)
 	tell(names, code, &entry);
 }
 
-/* When the address is next seen to hold another function than at `since`; or END_OF_TIME. */
-static uint64_t next_change(const struct jit_watch *watch, uint64_t address, uint64_t since)
+/*
+ * When the address is next seen to hold another function than at `since`; or END_OF_TIME. Code that
+ * came and went shows at neither end, so a time when it was sampled is tried first.
+ */
+static uint64_t next_change(const struct jit_watch *watch, const struct jit_address *place,
+			    uint64_t since)
 {
+	uint64_t address = place->address, changed = place->time;
 	const struct symbol *symbol = jit_watch_symbol(watch, address, since);
-	uint64_t changed = END_OF_TIME;
 
-	if (jit_watch_symbol(watch, address, changed) == symbol)
-		return changed;
+	if (changed <= since || jit_watch_symbol(watch, address, changed) == symbol) {
+		changed = END_OF_TIME;
+		if (jit_watch_symbol(watch, address, changed) == symbol)
+			return changed;
+	}
 	while (changed - since > 1) {
 		uint64_t middle = since + (changed - since) / 2;
 
@@ -163,16 +171,15 @@ static uint64_t next_change(const struct jit_watch *watch, uint64_t address, uin
 	return changed;
 }
 
-/* Tells of every function that has lain at the address since it was first sampled, if that is news.
- */
+/* Tells of every function that has lain at the address, if that is news. */
 static void tell_history(struct sampled_names *names, struct watched_jit *jit,
 			 struct jit_address *place)
 {
 	VEC(struct name_entry) history = { 0 };
 	uint64_t hash = 1;
 
-	for (uint64_t since = place->first_time; since < END_OF_TIME;
-	     since = next_change(jit->watch, place->address, since)) {
+	for (uint64_t since = jit_watch_start(jit->watch); since < END_OF_TIME;
+	     since = next_change(jit->watch, place, since)) {
 		struct name_entry entry =
 			entry_of(jit_watch_symbol(jit->watch, place->address, since), 0);
 
@@ -233,18 +240,14 @@ static void add_jit_address(struct sampled_names *names, const struct frame *fra
 					     jit_watch_new(frame->binary) };
 		intmap_put(&names->jits, pid, jit);
 	}
+	if (intmap_get(&jit->addresses, frame->address))
+		return;
 
-	struct jit_address *place = intmap_get(&jit->addresses, frame->address);
+	struct jit_address *place = xmalloc(sizeof(*place));
 
-	if (!place) {
-		place = xmalloc(sizeof(*place));
-		*place = (struct jit_address){ frame->address, END_OF_TIME };
-		intmap_put(&jit->addresses, frame->address, place);
-	}
-	if (time < place->first_time) {
-		place->first_time = time;
-		vec_push(&jit->fresh, place);
-	}
+	*place = (struct jit_address){ frame->address, MIN(time, END_OF_TIME) };
+	intmap_put(&jit->addresses, frame->address, place);
+	vec_push(&jit->fresh, place);
 }
 
 void sampled_names_add(struct sampled_names *names, const struct frame *frame, uint64_t time)
@@ -253,7 +256,7 @@ void sampled_names_add(struct sampled_names *names, const struct frame *frame, u
 		return;
 	pthread_mutex_lock(&names->lock);
 	if (frame->binary->identity.kind == BINARY_JIT)
-		add_jit_address(names, frame, time == NO_TIME ? 0 : time);
+		add_jit_address(names, frame, time);
 	else if (frame->symbol)
 		add_symbol(names, frame);
 	pthread_mutex_unlock(&names->lock);

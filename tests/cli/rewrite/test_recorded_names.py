@@ -10,7 +10,8 @@ from harness import DWELL, dwell, need, need_recording, run
 from recording import compile_workload, record, running, wait_for_samples, workload
 from symbol_cases import build
 
-UNWIND = ("--call-graph", "unwind")
+# So few bytes in all that no sample is too late to be unwound, however busy the machine.
+UNWIND = ("-F", 999, "--call-graph", "unwind,4096")
 # It spins in a page of its own, and writes its perf map before that or after.
 JIT = r"""
 #include <stdio.h>
@@ -113,3 +114,18 @@ def test_jit_code_whose_map_is_gone(tmp_path, when):
     lines = [line for line in shown.stdout.splitlines() if "/tmp/perf-" in line]
     assert lines and all("compiled code" in line for line in lines)
     assert "perf map" not in shown.stderr
+
+
+def test_each_file_of_a_series(tmp_path):
+    record(tmp_path, *UNWIND, "--switch-output=20K", workload(), "spin", 400)
+    files = sorted(tmp_path.glob("perf.data.*"))
+    assert len(files) > 1
+    shown = [elsewhere(data, tmp_path).stdout for data in files]
+    assert shown == [stacks(data).stdout for data in files]
+    assert ";main;outer;spinner" in "".join(shown[1:])
+
+
+def test_a_flight_recording_keeps_the_names_of_what_it_dropped(tmp_path):
+    record(tmp_path, *UNWIND, "--keep-last", "100ms", workload(), "spin", 400)
+    (data,) = tmp_path.glob("perf.data*")
+    assert ";main;outer;spinner" in elsewhere(data, tmp_path).stdout

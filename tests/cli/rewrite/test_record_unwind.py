@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from guest import guest_fixture
 from harness import DWELL, SCRATCH, WORKLOADS, dwell, need, need_recording, run
 from recording import (
     ONLY_OURS,
@@ -168,3 +169,14 @@ def test_max_size_holds_and_the_count_is_of_what_was_written(tmp_path):
     assert "stopped at --max-size" in done.stderr
     assert done.data.stat().st_size <= 104 << 10
     assert samples_told(done) == len(stacks(done.data)) > 0
+
+
+whole_system = guest_fixture("""
+dwell kmem record -N --call-graph unwind,8192 -m 16M -o kmem.data syscalls
+dwell report --folded --no-inline --weight samples --event kmem:kmem_cache_alloc -i kmem.data >kmem
+""")
+
+
+def test_kmem_record_joins_the_users_stack_to_the_kernels(whole_system):
+    stack = r"^syscalls;_start;.*;main;.*;kmem_cache_alloc\w* \d+$"
+    assert re.search(stack, (whole_system / "kmem").read_text(), re.M)

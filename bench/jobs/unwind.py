@@ -13,7 +13,16 @@ from pathlib import Path
 from benchmark import HERE, Bench, Failed, Figure, Measurement, Output, Skipped, Timing, megabytes
 from peers import perfs
 
-JOB = f"{shlex.quote(sys.executable)} {{workloads}}/job.py 5"
+PYTHON = shlex.quote(sys.executable)
+JOB = f"{PYTHON} {{workloads}}/job.py 5"
+# The job runs for a set time, and looks at its clock once in each round.
+TIMED_JOB = """import runpy, sys, time
+looks, clock = [], time.process_time
+time.process_time = lambda: looks.append(time.perf_counter()) or clock()
+sys.argv.pop(0)
+runpy.run_path(sys.argv[0])
+print((looks[-1] - looks[1]) / (len(looks) - 2) * 1000)
+"""
 SAMPLING = "-e cpu-clock -F 4000"
 UNWIND = f"dwell record {SAMPLING} --call-graph unwind -o {{out}} -- {JOB}"
 DWARF = f"record {SAMPLING} -m 64M --call-graph dwarf -o {{out}} -- {JOB}"
@@ -61,18 +70,17 @@ def files(bench: Bench) -> Iterator[Figure]:
     yield Figure("largest difference from dwarf in a function's share", f"{most:.1%}")
 
 
-def workload_time(bench: Bench, recorder: str) -> float:
-    """The wall seconds of the workload alone, without the recorder's start and end."""
-    timed = recorder.replace(JOB, f"time -f 'took %e' {JOB}")
-    runs = [bench.output(timed).stderr.read_text() for _ in range(bench.runs)]
-    return min(float(re.findall(r"took ([\d.]+)", text)[0]) for text in runs)
+def round_time(bench: Bench, recorder: str) -> float:
+    """The workload's mean milliseconds for a round, at the best of a few runs."""
+    timed = recorder.replace(JOB, f"{PYTHON} -c {shlex.quote(TIMED_JOB)} {{workloads}}/job.py 5")
+    return min(float(bench.output(timed).stdout.read_text()) for _ in range(bench.runs))
 
 
 def slowdown(bench: Bench) -> Iterator[Figure]:
-    alone, ours, theirs = (workload_time(bench, each) for each in (JOB, UNWIND, f"perf {DWARF}"))
+    alone, ours, theirs = (round_time(bench, each) for each in (JOB, UNWIND, f"perf {DWARF}"))
     yield Figure(
-        "the workload's seconds",
-        f"{ours:.2f}; under perf's dwarf {theirs:.2f}; alone {alone:.2f}",
+        "milliseconds for a round of the workload",
+        f"{ours:.3f}; under perf's dwarf {theirs:.3f}; alone {alone:.3f}",
         "no more than perf",
         ours <= theirs,
     )

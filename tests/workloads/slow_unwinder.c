@@ -5,7 +5,9 @@
 
 void *dwarf_getcfi_elf(void *elf)
 {
-	while (access(getenv("GATE"), F_OK))
+	const char *gate = getenv("GATE");
+
+	while (gate && access(gate, F_OK))
 		usleep(1000);
 	return ((void *(*)(void *))dlsym(RTLD_NEXT, "dwarf_getcfi_elf"))(elf);
 }

@@ -15,7 +15,7 @@ enum {
 	/* What takes the place of registers and stack bytes: a mark in the chain, and two zeros. */
 	UNWOUND_WORDS = 3,
 	FEWEST_CHANGES_TO_SWEEP = 10000,
-	EXIT_SECONDS = 10, /* A thread may be sampled on its way out. */
+	EXIT_SECONDS = 1, /* A thread may be sampled on its way out. */
 };
 
 struct unwound_event {

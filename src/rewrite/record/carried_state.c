@@ -14,7 +14,7 @@
 /* A record, which the processes that inherit it share. */
 struct kept_record {
 	size_t users;
-	uint64_t time;
+	uint64_t time, serial;
 	struct perf_event_header header[];
 };
 
@@ -52,6 +52,7 @@ struct carried_state {
 	uint64_t blind_at;	  /* the latest loss or pause, in which a thread may have run */
 	struct carried_process kernel; /* which also owns the states of the recording */
 	struct intmap processes, threads;
+	uint64_t serial;
 	uint64_t next_end; /* the earliest `ended_at` */
 	struct outbuf pending;
 	VEC(struct pending_record) pending_order;
@@ -82,12 +83,14 @@ struct carried_state *carried_state_new(const struct record_times *times,
 	return state;
 }
 
-static struct kept_record *keep(const struct perf_event_header *header, uint64_t time)
+static struct kept_record *keep(struct carried_state *state, const struct perf_event_header *header,
+				uint64_t time)
 {
 	struct kept_record *record = xmalloc(sizeof(*record) + header->size);
 
 	record->users = 1;
 	record->time = time;
+	record->serial = state->serial++;
 	memcpy(record->header, header, header->size);
 	return record;
 }
@@ -236,7 +239,7 @@ static void apply_map(struct carried_state *state, const struct perf_event_heade
 			process->maps.items[left++] = *map;
 	}
 	process->maps.count = left;
-	vec_push(&process->maps, (struct kept_map){ head->start, end, keep(header, 0) });
+	vec_push(&process->maps, (struct kept_map){ head->start, end, keep(state, header, 0) });
 }
 
 static void inherit(struct carried_process *child, const struct carried_process *parent)
@@ -332,12 +335,13 @@ static uint64_t state_key(const struct perf_event_header *header, uint64_t key)
 	return hash_mix(hash_mix(0, kind), key);
 }
 
-static void set_state(struct intmap *states, const struct perf_event_header *header, uint64_t key,
-		      uint64_t time, bool has_ended)
+static void set_state(struct carried_state *state, struct intmap *states,
+		      const struct perf_event_header *header, uint64_t key, uint64_t time,
+		      bool has_ended)
 {
 	key = state_key(header, key);
 	let_go(has_ended ? intmap_remove(states, key)
-			 : intmap_put(states, key, keep(header, time)));
+			 : intmap_put(states, key, keep(state, header, time)));
 }
 
 static struct intmap *states_for(struct carried_state *state, const struct state_head *head)
@@ -363,9 +367,10 @@ static void apply_own_record(struct carried_state *state, const struct perf_even
 		struct intmap *states = states_for(state, head);
 
 		if (states)
-			set_state(states, header, head->key, time, head->flags & STATE_ENDED);
+			set_state(state, states, header, head->key, time,
+				  head->flags & STATE_ENDED);
 	} else if (header->misc == MISC_SCHEDSTAT && !time) {
-		set_state(&state->kernel.states, header, 0, 0, false);
+		set_state(state, &state->kernel.states, header, 0, 0, false);
 	} else if (header->misc == MISC_SCHEDSTAT) {
 		const struct schedstat_head *head =
 			container_of(header, const struct schedstat_head, header);
@@ -387,7 +392,7 @@ static void apply_kernel_object(struct carried_state *state, const struct perf_e
 		uint16_t type, flags;
 	} *body = (const void *)(header + 1);
 
-	set_state(&state->kernel.states, header, body->key, 0,
+	set_state(state, &state->kernel.states, header, body->key, 0,
 		  header->type == PERF_RECORD_KSYMBOL &&
 			  body->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER);
 }
@@ -513,7 +518,7 @@ static int compare_kept(const void *first, const void *second)
 {
 	const struct kept_record *a = *(void *const *)first, *b = *(void *const *)second;
 
-	return ORDER(a->time, b->time);
+	return ORDER(a->serial, b->serial);
 }
 
 /* `thread` is NULL for those of a process. */

@@ -15,6 +15,11 @@ struct window_piece {
 	uint64_t first_time, last_time; /* the least and the greatest; the window sets them */
 };
 
+static inline struct bytes window_piece_records(const struct window_piece *piece)
+{
+	return (struct bytes){ piece->data, piece->size };
+}
+
 struct record_window {
 	const struct record_times *times;
 	struct carried_state *state;

@@ -14,6 +14,7 @@
 #include "rewrite/record/kernel.h"
 #include "rewrite/record/pauses.h"
 #include "rewrite/record/series.h"
+#include "rewrite/record/triggers.h"
 
 enum {
 	/* The longest that a record waits in a ring, and so what a killed recorder loses. */
@@ -72,7 +73,9 @@ struct error *recorder_open(struct record_options *options, struct recorder **re
 				  takes_stdout));
 	allow_more_descriptors(); /* One is held for each mapped file. */
 	TRY(recorded_events_open(&recorder->events, options, recorder->workload.pid));
-	return series_open_triggers(recorder->series, !options->delay_ms);
+	TRY(triggers_open(&options->series.triggers, &recorder->events.target,
+			  recorder->events.sampling.all.items->attr.clockid, !options->delay_ms));
+	return series_map_triggers(recorder->series);
 }
 
 void recorder_close(struct recorder *recorder)

@@ -1,6 +1,7 @@
 /* Finds the time in any of the kernel's records that this recorder's events make. */
 #pragma once
 
+#include "rewrite/record/drained_records.h"
 #include "rewrite/record/events.h"
 
 struct record_times {
@@ -31,9 +32,3 @@ static inline const struct record_stamp *record_stamp_of(const struct record_tim
 		has_cpu = !has_cpu;
 	return (const struct record_stamp *)(end - has_id - has_cpu) - 1;
 }
-
-/* `header` is declared here and points at each of the whole records in `bytes`. */
-#define headers_each(header, bytes)                                                                \
-	for (const struct perf_event_header *header = (const void *)(bytes).data;                  \
-	     header && (const uint8_t *)header < (const uint8_t *)(bytes).data + (bytes).size;     \
-	     header = (const void *)((const uint8_t *)header + header->size))

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/threads.h"
-#include "capture/attach.h"
 #include "capture/side_records.h"
 #include "format/series_records.h"
 #include "rewrite/record/series_writer.h"
@@ -82,8 +81,7 @@ static void take_records(void *self, struct bytes records)
 {
 	struct series *series = self;
 
-	headers_each(header, records)
-	{
+	records_each(header, records) {
 		if (header->type == PERF_RECORD_READ && header->misc == MISC_SETTLED_MARK)
 			series->news.settled =
 				container_of(header, const struct state_head, header)->key;
@@ -139,8 +137,9 @@ static void *write_files(void *self)
 	return NULL;
 }
 
-struct error *series_open(struct record_options *options, const struct recorded_events *events,
-			  struct record_output *output, struct series **result)
+struct error *series_open(const struct record_options *options,
+			  const struct recorded_events *events, struct record_output *output,
+			  struct series **result)
 {
 	struct series *series = *result = xmalloc(sizeof(*series));
 	sigset_t signals;
@@ -151,7 +150,7 @@ struct error *series_open(struct record_options *options, const struct recorded_
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
 	*series = (struct series){
 		events,
-		.triggers.events = options->series.triggers,
+		.triggers.events = &options->series.triggers,
 		.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK),
 		.news.watched_since = UINT64_MAX,
 		.next_end = UINT64_MAX,
@@ -159,7 +158,6 @@ struct error *series_open(struct record_options *options, const struct recorded_
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
-	options->series.triggers = (struct event_list){ 0 };
 	if (series->signal_fd < 0)
 		return error_errno("cannot watch for signals");
 	return series_files_open(&series->writer.files);
@@ -191,18 +189,16 @@ void series_close(struct series *series)
 	vec_free(&series->queue);
 	record_window_free(&series->writer.window);
 	series_files_close(&series->writer.files);
-	triggers_close(&series->triggers);
+	rings_unmap(&series->triggers.rings);
 	record_times_free(&series->times);
 	outbuf_free(&series->gathered);
 	error_free(series->error);
 	free(series);
 }
 
-struct error *series_open_triggers(struct series *series, bool on_exec)
+struct error *series_map_triggers(struct series *series)
 {
-	return series ? triggers_open(&series->triggers, &series->events->target,
-				      series->events->sampling.all.items->attr.clockid, on_exec)
-		      : NULL;
+	return series ? triggers_map(&series->triggers, &series->events->target) : NULL;
 }
 
 void series_start_watching(struct series *series)
@@ -210,8 +206,7 @@ void series_start_watching(struct series *series)
 	if (!series || series->news.watched_since != UINT64_MAX)
 		return;
 	series->news.watched_since = recorded_time_now(series->events);
-	if (series->triggers.rings.count && !series->triggers.events.all.items->attr.enable_on_exec)
-		attach_enable(&series->triggers.events, &series->events->target);
+	triggers_enable(&series->triggers, &series->events->target);
 }
 
 struct error *series_start(struct series *series)

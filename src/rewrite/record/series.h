@@ -3,7 +3,7 @@
  * recorder writes to an output as usual, which hands the records to a thread of the series' own,
  * so the disk does not hold up the rings until a large backlog has built up.
  *
- * Each function but the first takes NULL, for a recording that is one plain file.
+ * Most functions take NULL, for a recording that is one plain file.
  */
 #pragma once
 
@@ -15,12 +15,13 @@ struct series;
  * Sets up `output`, and holds back SIGUSR2: call it before starting any thread. Both arguments
  * must outlive it. Close it even if this fails.
  */
-struct error *series_open(struct record_options *options, const struct recorded_events *events,
-			  struct record_output *output, struct series **series);
+struct error *series_open(const struct record_options *options,
+			  const struct recorded_events *events, struct record_output *output,
+			  struct series **series);
 void series_close(struct series *series);
 
-/* Once the recording's own events are open. `on_exec` is as for events_open(). */
-struct error *series_open_triggers(struct series *series, bool on_exec);
+/* Once the events, and the triggers with them, are open. */
+struct error *series_map_triggers(struct series *series);
 /* Says that sampling has begun, which the triggers then do too. */
 void series_start_watching(struct series *series);
 /* Once nothing else can fail to start: the first file may replace an earlier recording. */

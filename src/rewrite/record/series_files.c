@@ -38,8 +38,7 @@ static struct error *put(struct series_files *files, const struct record_times *
 	uint64_t room = files->is_full ? 0 : record_output_room(&files->output);
 	struct bytes run = { records.data };
 
-	headers_each(header, records)
-	{
+	records_each(header, records) {
 		uint64_t time = record_stamp_of(times, header)->time;
 		/* The totals of losses are of the whole series, and a file has its own records. */
 		bool is_left_out =
@@ -96,7 +95,7 @@ struct error *series_file_begin(struct series_files *files, const struct record_
 struct error *series_file_write(struct series_files *files, const struct record_window *window,
 				const struct window_piece *piece, uint64_t end)
 {
-	TRY(put(files, window->times, (struct bytes){ piece->data, piece->size }, end));
+	TRY(put(files, window->times, window_piece_records(piece), end));
 	if (!piece->ends_round || record_output_room(&files->output) < RECORD_HEADER_SIZE)
 		return NULL;
 	return writer_record(files->output.writer, RECORD_FINISHED_ROUND, 0, NULL, 0);

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "capture/open.h"
+#include "capture/attach.h"
 
 struct trigger_sample {
 	struct perf_event_header header;
@@ -10,12 +10,12 @@ struct trigger_sample {
 	uint64_t time;
 };
 
-struct error *triggers_open(struct triggers *triggers, const struct target *target, clockid_t clock,
+struct error *triggers_open(struct event_list *events, const struct target *target, clockid_t clock,
 			    bool on_exec)
 {
-	if (!triggers->events.all.count)
+	if (!events->all.count)
 		return NULL;
-	vec_each(event, &triggers->events.all) {
+	vec_each(event, &events->all) {
 		struct perf_event_attr *attr = &event->attr;
 
 		if (event->tool)
@@ -26,14 +26,20 @@ struct error *triggers_open(struct triggers *triggers, const struct target *targ
 		attr->use_clockid = 1;
 		attr->clockid = clock;
 	}
-	TRY(events_open(&triggers->events, target, on_exec));
-	return rings_map(&triggers->rings, &triggers->events, target, (size_t)getpagesize());
+	return events_open(events, target, on_exec);
 }
 
-void triggers_close(struct triggers *triggers)
+struct error *triggers_map(struct triggers *triggers, const struct target *target)
 {
-	rings_unmap(&triggers->rings);
-	events_free(&triggers->events);
+	if (!triggers->events->all.count)
+		return NULL;
+	return rings_map(&triggers->rings, triggers->events, target, (size_t)getpagesize());
+}
+
+void triggers_enable(const struct triggers *triggers, const struct target *target)
+{
+	if (triggers->events->all.count && !triggers->events->all.items->attr.enable_on_exec)
+		attach_enable(triggers->events, target);
 }
 
 uint64_t triggers_take(struct triggers *triggers)

@@ -1,19 +1,22 @@
 /*
  * The events that ask for a file. They have small rings of their own, so a flood of samples cannot
- * hide one, and they are in no file. All zeros is none.
+ * hide one, and they are in no file.
  */
 #pragma once
 
 #include "capture/ring.h"
 
 struct triggers {
-	struct event_list events;
+	const struct event_list *events;
 	ring_list rings;
 };
 
-/* `events` has been set. Those that do not start at the workload's exec wait to be enabled. */
-struct error *triggers_open(struct triggers *triggers, const struct target *target, clockid_t clock,
+/* `on_exec` is as for events_open(). */
+struct error *triggers_open(struct event_list *events, const struct target *target, clockid_t clock,
 			    bool on_exec);
-void triggers_close(struct triggers *triggers);
+/* Once the target's threads are settled. */
+struct error *triggers_map(struct triggers *triggers, const struct target *target);
+/* Unless the workload's exec does it. */
+void triggers_enable(const struct triggers *triggers, const struct target *target);
 /* The time of the first that has fired since the last call, or 0. */
 uint64_t triggers_take(struct triggers *triggers);

@@ -124,11 +124,21 @@ def test_only_the_last_seconds_are_kept(tmp_path):
     need_recording(WRITES)
     script = f"{workload()} writes 50; sleep 0.4; exec {workload()} spin 30"
     done = record(
-        tmp_path, "--keep-last", "0.3s", "-e", WRITES, *ONLY_OURS, "-e", "cpu-clock", "sh", "-c", script
+        tmp_path,
+        "--keep-last",
+        "0.3s",
+        "-e",
+        WRITES,
+        *ONLY_OURS,
+        "-e",
+        "cpu-clock",
+        "sh",
+        "-c",
+        script,
     )
-    events = Counter(row[0] for row in rows(done.data, "event"))
+    events = {row[0] for row in rows(done.data, "event")}
     kept = times(done.data)
-    assert set(events) == {"cpu-clock:"} and kept[-1] - kept[0] <= 0.3 and not series(tmp_path)
+    assert events == {"cpu-clock:"} and kept[-1] - kept[0] <= 0.3 and not series(tmp_path)
 
 
 def test_only_the_last_bytes_are_kept(tmp_path):
@@ -138,6 +148,14 @@ def test_only_the_last_bytes_are_kept(tmp_path):
     threads = Counter(tuple(row) for row in rows(done.data, "comm,tid"))
     [((name, _), count)] = threads.items()  # the second of the two
     assert name == "recorded" and 500 < count < 2000 and done.data.stat().st_size < 150 << 10
+
+
+def test_processes_that_ended_before_the_kept_time_are_forgotten(tmp_path):
+    script = f"for i in $(seq 40); do /bin/true; done; sleep 0.4; {workload()} spin 20; :"
+    done = record(tmp_path, "--keep-last", "200ms", "sh", "-c", script)
+    text = dwell("script", "-i", done.data, "--show-task-events", "--show-mmap-events").stdout
+    names = set(re.findall(r"PERF_RECORD_COMM(?: exec)?: (\w+)", text))
+    assert "sh" in names and names <= {"sh", "sleep", "recorded"} and "/true" not in text
 
 
 def test_a_filtered_tracepoint_triggers_and_is_not_recorded(tmp_path):

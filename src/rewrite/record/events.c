@@ -15,6 +15,7 @@
 #include "capture/open.h"
 #include "capture/refusal.h"
 #include "rewrite/record/entry_clocks.h"
+#include "rewrite/record/triggers.h"
 #include "tracepoint/format.h"
 
 #define TRAILER_FIELDS                                                                             \
@@ -352,11 +353,12 @@ static struct error *open_wait_events(const struct setup *setup)
 	events_parse_optional(list, "context-switches/period=1,name=context-switches/ukh");
 	TRY(open_sampling(setup));
 	if (list->all.count == before)
-		report_warning(setup->options->reporter,
-			       "waits get their stacks from a look every 4 ms, so most shorter ones "
-			       "will have no stacks. CAP_PERFMON or 'sysctl "
-			       "kernel.perf_event_paranoid=1' gives every wait its stack, with the "
-			       "kernel's frames, and root adds who woke it");
+		report_warning(
+			setup->options->reporter,
+			"waits get their stacks from a look every 4 ms, so most shorter ones "
+			"will have no stacks. CAP_PERFMON or 'sysctl "
+			"kernel.perf_event_paranoid=1' gives every wait its stack, with the "
+			"kernel's frames, and root adds who woke it");
 	return NULL;
 }
 
@@ -536,9 +538,13 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 	if (options->switch_events || options->off_cpu)
 		TRY(open_switches(&setup));
 	TRY(open_tracking(&setup));
+	TRY(triggers_open(&options->series.triggers, &events->target,
+			  events->sampling.all.items->attr.clockid, setup.on_exec));
 
 	const struct attached_events sets[] = { { &events->sampling, &events->target.cpus },
-						{ &events->tracking, &events->tracked.cpus } };
+						{ &events->tracking, &events->tracked.cpus },
+						{ &options->series.triggers,
+						  &events->target.cpus } };
 
 	TRY(attach_complete(&events->target, sets, ARRAY_SIZE(sets), options->reporter));
 	events->tracked.threads = events->target.threads;

@@ -17,6 +17,7 @@ enum {
 	THREADS_PER_PASS = 64,	  /* meanwhile the rings fill */
 	REST_PER_WORK = 20,	  /* keeps the cost under 5% of one CPU */
 	MOST_TRIES = 3,
+	MOST_FRESH_SLEEPERS = 256, /* the others are told of as they were last seen */
 };
 
 struct polled_thread {
@@ -237,6 +238,31 @@ unsigned schedstat_poll(struct schedstat_poller *poller)
 		poller->due = time + MAX(SHORTEST_PERIOD, cpu_time * REST_PER_WORK);
 	}
 	return (unsigned)howmany(poller->due - time, NS_PER_MS);
+}
+
+void schedstat_tell_sleepers(struct schedstat_poller *poller, uint64_t time)
+{
+	size_t reads = 0;
+
+	if (!poller->is_started)
+		return;
+	vec_each(item, &poller->threads) {
+		struct polled_thread *thread = *item;
+
+		if (!thread->is_gone && thread->active_at <= time &&
+		    reads++ < MOST_FRESH_SLEEPERS) {
+			read_state(poller, thread);
+			read_total(poller, thread, false);
+		}
+		if (thread->is_gone || !thread->has_reading || thread->active_at > time ||
+		    !thread->reading.asleep_at || thread->reading.ready_at)
+			continue;
+
+		struct polled_thread then = *thread;
+
+		then.reading.asleep_at = MIN(then.reading.asleep_at, time - 1);
+		write_reading(poller, &then, time);
+	}
 }
 
 void schedstat_finish(struct schedstat_poller *poller)

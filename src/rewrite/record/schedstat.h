@@ -29,5 +29,7 @@ void schedstat_see_record(struct schedstat_poller *poller, const struct perf_eve
 void schedstat_read_last(struct schedstat_poller *poller, uint32_t tid);
 /* Reads those that are due, and returns in how many milliseconds to call again. */
 unsigned schedstat_poll(struct schedstat_poller *poller);
+/* For a file that ended just after `time`: tells of the threads that were asleep then. */
+void schedstat_tell_sleepers(struct schedstat_poller *poller, uint64_t time);
 /* Reads every thread for the last time, and stops. */
 void schedstat_finish(struct schedstat_poller *poller);

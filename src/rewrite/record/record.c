@@ -14,7 +14,6 @@
 #include "rewrite/record/kernel.h"
 #include "rewrite/record/pauses.h"
 #include "rewrite/record/series.h"
-#include "rewrite/record/triggers.h"
 
 enum {
 	/* The longest that a record waits in a ring, and so what a killed recorder loses. */
@@ -73,8 +72,6 @@ struct error *recorder_open(struct record_options *options, struct recorder **re
 				  takes_stdout));
 	allow_more_descriptors(); /* One is held for each mapped file. */
 	TRY(recorded_events_open(&recorder->events, options, recorder->workload.pid));
-	TRY(triggers_open(&options->series.triggers, &recorder->events.target,
-			  recorder->events.sampling.all.items->attr.clockid, !options->delay_ms));
 	return series_map_triggers(recorder->series);
 }
 
@@ -370,6 +367,7 @@ static struct error *record_until_stopped(struct recorder *recorder)
 	schedstat_finish(&drain->schedstat);
 	events_disable(&recorder->events.sampling);
 	events_disable(&recorder->events.tracking);
+	series_stop_watching(recorder->series);
 	if (!error)
 		error = drain_round(drain);
 	if (!error && recorder->enable_time == UINT64_MAX)

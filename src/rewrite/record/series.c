@@ -32,7 +32,9 @@ struct series {
 	int signal_fd;
 	struct outbuf gathered;
 	struct series_news news;
-	uint64_t awaited;	/* when the latest snapshot was asked for */
+	uint64_t awaited;    /* when the latest snapshot was asked for */
+	uint64_t stopped_at; /* or 0 */
+	uint64_t told_end;   /* the latest end of a file at which sleeping threads were told of */
 	uint64_t round_ends[2]; /* the latest first */
 
 	pthread_t thread;
@@ -81,7 +83,8 @@ static void take_records(void *self, struct bytes records)
 {
 	struct series *series = self;
 
-	records_each(header, records) {
+	records_each(header, records)
+	{
 		if (header->type == PERF_RECORD_READ && header->misc == MISC_SETTLED_MARK)
 			series->news.settled =
 				container_of(header, const struct state_head, header)->key;
@@ -209,6 +212,12 @@ void series_start_watching(struct series *series)
 	triggers_enable(&series->triggers, &series->events->target);
 }
 
+void series_stop_watching(struct series *series)
+{
+	if (series)
+		series->stopped_at = recorded_time_now(series->events);
+}
+
 struct error *series_start(struct series *series)
 {
 	if (!series)
@@ -256,7 +265,7 @@ static void post_news(struct series *series)
 
 	if (fired_at)
 		series_trigger(series, fired_at);
-	news->now = recorded_time_now(series->events);
+	news->now = series->stopped_at ?: recorded_time_now(series->events);
 	if (news->asked_at && !news->is_by_trigger)
 		series->awaited = news->now;
 	post_gathered(series, false);
@@ -281,10 +290,25 @@ static struct error *mark_settled(struct series *series, struct drain *drain)
 	return drain_side_records(drain, &drain->side) ?: writer_flush(drain->output->writer);
 }
 
+/* Without this, a wait that outlasts a file could as well have been for a CPU. */
+static struct error *tell_sleepers(struct series *series, struct drain *drain)
+{
+	uint64_t now = recorded_time_now(series->events);
+	bool is_asked = series->news.asked_at && !series->news.is_by_trigger;
+	uint64_t end = is_asked ? now : series->next_end;
+
+	if (end <= MAX(series->told_end, series->awaited) || end > now)
+		return NULL;
+	series->told_end = end;
+	schedstat_tell_sleepers(&drain->schedstat, end - 1);
+	return drain_side_records(drain, &drain->schedstat.records);
+}
+
 struct error *series_end_round(struct series *series, struct drain *drain, uint64_t wakeups)
 {
 	if (!series)
 		return NULL;
+	TRY(tell_sleepers(series, drain));
 	TRY(mark_settled(series, drain));
 	drain->is_full |= series->is_full;
 	series->news.wakeups = wakeups;

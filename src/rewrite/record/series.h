@@ -24,6 +24,8 @@ void series_close(struct series *series);
 struct error *series_map_triggers(struct series *series);
 /* Says that sampling has begun, which the triggers then do too. */
 void series_start_watching(struct series *series);
+/* Says that it has ended, however long the last records then take to come. */
+void series_stop_watching(struct series *series);
 /* Once nothing else can fail to start: the first file may replace an earlier recording. */
 struct error *series_start(struct series *series);
 

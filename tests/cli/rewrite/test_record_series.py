@@ -13,6 +13,7 @@ from recording import (
     WRITES,
     in_private_mounts,
     record,
+    report_rows,
     rows,
     running,
     symbols,
@@ -122,11 +123,11 @@ def test_a_signal_writes_a_file_and_the_recorder_goes_on(tmp_path, option, count
 
 def test_only_the_last_seconds_are_kept(tmp_path):
     need_recording(WRITES)
-    script = f"{workload()} writes 50; sleep 0.4; exec {workload()} spin 30"
+    script = f"{workload()} writes 50; sleep 0.7; exec {workload()} spin 30"
     done = record(
         tmp_path,
         "--keep-last",
-        "0.3s",
+        "0.6s",
         "-e",
         WRITES,
         *ONLY_OURS,
@@ -138,7 +139,7 @@ def test_only_the_last_seconds_are_kept(tmp_path):
     )
     events = {row[0] for row in rows(done.data, "event")}
     kept = times(done.data)
-    assert events == {"cpu-clock:"} and kept[-1] - kept[0] <= 0.3 and not series(tmp_path)
+    assert events == {"cpu-clock:"} and kept[-1] - kept[0] <= 0.6 and not series(tmp_path)
 
 
 def test_only_the_last_bytes_are_kept(tmp_path):
@@ -187,11 +188,20 @@ def test_a_thread_that_waits_throughout_has_all_the_time_and_its_stack(tmp_path)
     with running(DWELL, *command, "sleep", 600):
         wait_for(lambda: len([path for path in series(tmp_path) if not times(path)]) > 1)
         silent = [path for path in series(tmp_path) if not times(path)][1]
-    folded = dwell("report", "-i", silent, "--weight", "wall", "--folded").stdout
-    stack, nanoseconds = folded.rsplit(maxsplit=1)
+    done = dwell("report", "-i", silent, "--weight", "wall", "--folded")
+    stack, nanoseconds = done.stdout.rsplit(maxsplit=1)
     assert "\n" not in stack and stack.startswith("sleep;") and "nanosleep" in stack
     assert int(nanoseconds) == pytest.approx(250e6, abs=1000)
     run(need("perf"), "script", "-i", silent)
+
+
+def test_a_thread_that_sleeps_as_a_file_ends_is_known_to(tmp_path):
+    with recording_writer(tmp_path, "--off-cpu", "--overwrite") as child:
+        writer = Writer(child)
+        wait_for(lambda: not times(writer.snapshot()))
+        silent = writer.snapshot()
+    text = dwell("report", "-i", silent, "--weight", "wall", "--sort", "state", "-g", "none").stdout
+    assert [(row[0], row[3:]) for row in report_rows(text)] == [("100.00%", ["asleep"])]
 
 
 def test_a_kill_leaves_every_file_readable(tmp_path):
@@ -218,6 +228,19 @@ def test_a_full_disk_ends_a_series_and_leaves_a_flight_recorder_the_newest(tmp_p
     assert "the oldest records are left out: the disk is nearly full" in done.stderr
     assert "the recording was stopped early" in done.stderr
     assert [2000 < int(line.split()[0]) < 15000 for line in done.stdout.splitlines()] == [True] * 2
+
+
+def test_a_file_that_starts_in_a_pause_has_no_time_from_it(tmp_path):
+    os.mkfifo(tmp_path / "commands")
+    words = ["--off-cpu", "--switch-output", "--control", f"fifo:{tmp_path}/commands"]
+    with recording_writer(tmp_path, *words) as child:
+        writer = Writer(child)
+        (tmp_path / "commands").write_text("disable\nsnapshot\n")
+        writer.next_file()
+        writer.write(5)
+        paused = writer.snapshot()
+    done = dwell("report", "-i", paused, "--weight", "wall", "--folded", status=None)
+    assert not times(paused) and not done.stdout
 
 
 def test_a_timestamp_alone(tmp_path):

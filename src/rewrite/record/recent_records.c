@@ -24,8 +24,7 @@ void record_window_add(struct record_window *window, struct window_piece *piece)
 	piece->next = NULL;
 	piece->first_time = UINT64_MAX;
 	piece->last_time = 0;
-	records_each(header, window_piece_records(piece))
-	{
+	records_each(header, window_piece_records(piece)) {
 		uint64_t time = record_stamp_of(window->times, header)->time;
 
 		piece->first_time = MIN(piece->first_time, time);

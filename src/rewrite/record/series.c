@@ -83,8 +83,7 @@ static void take_records(void *self, struct bytes records)
 {
 	struct series *series = self;
 
-	records_each(header, records)
-	{
+	records_each(header, records) {
 		if (header->type == PERF_RECORD_READ && header->misc == MISC_SETTLED_MARK)
 			series->news.settled =
 				container_of(header, const struct state_head, header)->key;

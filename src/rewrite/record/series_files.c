@@ -38,8 +38,7 @@ static struct error *put(struct series_files *files, const struct record_times *
 	uint64_t room = files->is_full ? 0 : record_output_room(&files->output);
 	struct bytes run = { records.data };
 
-	records_each(header, records)
-	{
+	records_each(header, records) {
 		uint64_t time = record_stamp_of(times, header)->time;
 		/* The totals of losses are of the whole series, and a file has its own records. */
 		bool is_left_out =

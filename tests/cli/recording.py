@@ -64,7 +64,7 @@ def check_script_against_perf(data, ours, theirs):
     assert ours[0] and len(ours) == len(theirs)
     differing = [(own, perfs) for own, perfs in zip(ours, theirs, strict=True) if own != perfs]
     for own, perfs in differing:
-        assert own.partition("\n\t")[0] == perfs
+        assert own.partition("\n\t")[0] == perfs, f"{own}\n\n{perfs}"
     if differing:
         log = run(need("perf"), "script", "-f", "-v", "-F", "tid,ip", "-i", data).stderr
         assert len(differing) == log.count("invalid callchain context")

@@ -128,8 +128,9 @@ struct error *inject(struct session *session, const struct inject_options *optio
 		  .wants_whole_groups = true },
 		header,
 		options,
-		writer_new(&(struct writer_options){ options->sink, options->pipe_format,
-						     header->swap,
+		writer_new(&(struct writer_options){ .sink = options->sink,
+						     .pipe_format = options->pipe_format,
+						     .swap = header->swap,
 						     .extension = header->extension }),
 		.is_replaced = is_replaced,
 		.ids_in_header = header->is_pipe_format && !header_has(header, FEATURE_BUILD_ID)

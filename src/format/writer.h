@@ -16,7 +16,7 @@ enum {
 struct writer_options {
 	const struct sink *sink; /* for a file: empty and seekable */
 	bool pipe_format;
-	bool swap;	   /* the output's byte order is not this machine's */
+	bool swap;	       /* the output's byte order is not this machine's */
 	int compression_level; /* of zstd, for the kernel's records; 0 for none */
 	bool is_for_dwell; /* nothing else reads the pipe, so an event may have any number of ids */
 	/* A file's extension (see abi.h): made from what is known when it begins, or copied. */

@@ -47,7 +47,7 @@ struct recorded_machine {
 	uint32_t late_ids; /* BUILD_ID records so far: in a pipe they may follow their mappings */
 	/* Of rings with only names and maps; and of rings where those may lie among samples. */
 	uint32_t name_losses, mixed_losses;
-	uint32_t changes;     /* of all three kinds, which each task catches up with when placed */
+	uint32_t changes; /* of all three kinds, which each task catches up with when placed */
 	uint64_t doubt_from, doubt_until; /* the start and end of the latest loss of names */
 	uint64_t doubted_samples;
 	bool has_jit; /* some process has mapped code that may be a JIT's */

@@ -365,7 +365,8 @@ static enum stack_end add_recorder_stack(struct resolver *resolver, const struct
 	for (size_t i = 0; i < ips.count; i++)
 		add_unwound_call(resolver, words_at(ips, i), resolver->options.expands_inlines);
 	resolver->tally.recorder_stacks++;
-	return tally_end(resolver, end <= STACK_CUT_DEPTH ? end : STACK_CUT_NO_RULE, wanted_class);
+	return tally_end(resolver, end <= STACK_CUT_NO_MEMORY ? end : STACK_CUT_NO_RULE,
+			 wanted_class);
 }
 
 static NEVER_INLINE enum stack_end add_unwound_chain(struct resolver *resolver,

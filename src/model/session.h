@@ -30,7 +30,7 @@ static inline uint64_t quality_cut_stacks(const struct quality *quality)
 static inline uint64_t quality_unwound_stacks(const struct quality *quality)
 {
 	return quality_cut_stacks(quality) + quality->stacks[STACK_WHOLE] +
-	       quality->stacks[STACK_CUT_DEPTH];
+	       quality->stacks[STACK_CUT_DEPTH] + quality->stacks[STACK_CUT_NO_MEMORY];
 }
 
 struct session {

@@ -129,6 +129,8 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 		ips[depth++] =
 			walk.place.ip + (!walk.was_stopped && walk.place.rule->kind == RULE_SIGNAL);
 	} while (step(&walk));
+	if (walk.end != STACK_WHOLE && !input->stack.size)
+		walk.end = STACK_CUT_NO_MEMORY;
 	return (struct unwind_result){ depth, walk.end,
 				       walk.end == STACK_CUT_DUMP ? dump_wanted(&walk) : 0 };
 }

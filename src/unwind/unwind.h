@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 #include "symbols/binary.h"
 
-/* Why a stack ends where it does. Recordings hold the numbers up to STACK_CUT_DEPTH. */
+/* Why a stack ends where it does. Recordings hold the numbers up to STACK_CUT_NO_MEMORY. */
 enum stack_end {
 	STACK_WHOLE,	     /* at the root; or a call chain that is short of the kernel's limit */
 	STACK_CUT_DUMP,	     /* the copied stack bytes ran out */
@@ -12,6 +12,7 @@ enum stack_end {
 	STACK_CUT_NO_BINARY, /* in a file that is missing, or at an address that is not mapped */
 	STACK_CUT_REGISTER,  /* at a frame that needs a register, which a snapshot lacks */
 	STACK_CUT_DEPTH,     /* at the depth that was asked for */
+	STACK_CUT_NO_MEMORY, /* no byte could be copied, as in an exec or an exit; it has no cure */
 	STACK_CUT_CHAIN,     /* at the most frames that the kernel puts in a call chain */
 	STACK_END_COUNT,
 };

@@ -126,8 +126,7 @@ static struct error *write_what_fits(struct drain *drain, struct bytes records)
 {
 	size_t room = 0, size = 0;
 
-	records_each(header, records)
-	{
+	records_each(header, records) {
 		if (size + header->size > room && !drain->is_full) {
 			TRY(write_out(drain, (const uint8_t *)header - size, size));
 			size = 0;

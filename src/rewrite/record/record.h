@@ -36,7 +36,7 @@ struct record_options {
 	bool raw_samples;
 	bool switch_events;
 	bool off_cpu;
-	size_t ring_size; /* in bytes: a power of two, and at least a page */
+	size_t ring_size;  /* in bytes: a power of two, and at least a page */
 	unsigned delay_ms; /* or DELAY_UNTIL_ENABLED */
 	struct control_options control;
 	bool has_clock; /* otherwise CLOCK_MONOTONIC */
@@ -50,10 +50,10 @@ struct record_summary {
 	uint64_t size, samples, wakeups;
 	uint64_t late_samples; /* that keep their stack bytes, as unwinding fell behind */
 	uint64_t before_compression, after_compression;
-	const char *other_path; /* if the file lost its own; it lasts as long as the recorder */
+	const char *other_path;	  /* if the file lost its own; it lasts as long as the recorder */
 	const char *stamped_path; /* likewise, if it has the time in its name */
-	int status;		/* the workload's */
-	bool is_written;	/* there is a recording, even if an error cut it short */
+	int status;		  /* the workload's */
+	bool is_written;	  /* there is a recording, even if an error cut it short */
 };
 
 struct recorder;

@@ -206,9 +206,13 @@ static void out_word(struct outbuf *out, uint64_t word)
 	out_bytes(out, &word, sizeof(word));
 }
 
-/* Where a sample goes on after its stack bytes, given that it has room for some. */
+/* Where a sample goes on after its stack bytes, given that it has registers or room for some. */
 static const uint8_t *after_stack(const struct sample_details *details)
 {
+	const struct words *registers = &details->user_registers.values;
+
+	if (!details->user_stack_room)
+		return registers->data + (registers->count + 1) * sizeof(uint64_t);
 	return details->user_stack.data + details->user_stack_room + sizeof(uint64_t);
 }
 
@@ -218,8 +222,7 @@ uint64_t sample_unwinder_copy(const struct sample_unwinder *unwinder, struct byt
 	const uint8_t *uncopied = records.data;
 	uint64_t count = 0;
 
-	records_each(header, records)
-	{
+	records_each(header, records) {
 		const struct unwound_event *event = event_of(unwinder, header);
 		struct sample_details details;
 
@@ -284,8 +287,7 @@ void sample_unwinder_learn(struct sample_unwinder *unwinder, struct bytes record
 {
 	uint64_t before = unwinder->serial;
 
-	records_each(header, records)
-	{
+	records_each(header, records) {
 		if (!record_changes_maps(header))
 			continue;
 
@@ -392,8 +394,7 @@ static int compare_times(const void *first, const void *second)
 static void place_samples(struct sample_unwinder *unwinder, struct bytes records)
 {
 	unwinder->placed.count = unwinder->by_time.count = 0;
-	records_each(header, records)
-	{
+	records_each(header, records) {
 		const struct unwound_event *event = event_of(unwinder, header);
 		const uint8_t *bytes = (const uint8_t *)header;
 
@@ -499,7 +500,7 @@ uint64_t sample_unwinder_rewrite(struct sample_unwinder *unwinder, struct bytes 
 			continue;
 		}
 		name_recorded_frames(unwinder, &sample);
-		if (!details.user_stack_room || !details.user_registers.abi)
+		if (!details.user_registers.abi)
 			continue;
 		out_between(out, uncopied, placed->bytes);
 		out_unwound(unwinder, &sample, &details, out);

@@ -184,8 +184,9 @@ static void give_up(struct unwind_queue *queue, struct queued_round *round)
 	if (round == queue->being_unwound)
 		return;
 	queue->next_to_unwind = round->next;
-	records_each(header, records) if (record_changes_maps(header))
-		out_bytes(&queue->missed, header, header->size);
+	records_each(header, records)
+		if (record_changes_maps(header))
+			out_bytes(&queue->missed, header, header->size);
 }
 
 static void recycle_taken(struct unwind_queue *queue)

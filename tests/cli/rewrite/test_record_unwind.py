@@ -85,6 +85,14 @@ def test_a_cut_stack_keeps_its_cause_and_its_cure(tmp_path):
     assert stacks(data) == [["mark", "inlined", "holder", "main"]]
 
 
+def test_a_thread_with_no_stack_left_is_not_said_to_outgrow_it(tmp_path):
+    event = "task:task_rename"  # in an exec, once the old memory has gone
+    need_recording(event)
+    data = record(tmp_path, "-e", event, *UNWIND, "env", "true").data
+    done = dwell("report", "-i", data, "--folded")
+    assert "env;[cut stack];execve;" in done.stdout and "cut short" not in done.stderr
+
+
 def test_libraries_that_take_turns_at_one_address(tmp_path):
     turns = [plugin("first", 100), plugin("second", 3000)] * 20
     done = record_marks(tmp_path, *UNWIND, program(), "plugins", *turns)

@@ -123,8 +123,7 @@ static void report_cut_stacks(const struct session *session, const struct resolv
 	static const char *const causes[STACK_END_COUNT] = {
 		[STACK_CUT_NO_RULE] = "ended in code with no unwind information",
 		[STACK_CUT_REGISTER] =
-			"were of threads seen while blocked, and needed a register that Linux does "
-			"not show then",
+			"needed a register that Linux does not show of a blocked thread",
 		[STACK_CUT_NO_BINARY] =
 			"ended in a file that is missing, or at an address that is not mapped",
 	};

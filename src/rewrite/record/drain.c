@@ -381,7 +381,7 @@ static struct error *empty_rings(struct drain *drain)
 
 static uint64_t time_now(const struct drain *drain)
 {
-	return machine_record_time(drain->events->sampling.all.items->attr.clockid);
+	return recorded_time_now(drain->events);
 }
 
 static struct error *describe_processes(struct drain *drain, bool is_repair)

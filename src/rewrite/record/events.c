@@ -31,8 +31,9 @@ enum {
 	SMALLEST_DEFAULT_RING = USUAL_RING / 2,
 	LARGEST_DEFAULT_RING = 16 << 20,
 	/* A switch takes 64 KB, and 50,000 a second would fill the one above in 5 ms. */
-	LARGEST_UNWOUND_RING = 64 << 20,
+	LARGEST_UNWOUND_RING = 128 << 20,
 	ALL_DEFAULT_RINGS = 256 << 20,
+	MEMORY_SHARE = 16, /* the most of a small machine's memory that they take */
 	TRACKING_RING = 256 << 10,
 	/* The recorder is woken early, which leaves the rest of a ring for its delays. */
 	WAKE_SHARE = 4,
@@ -423,12 +424,14 @@ static struct error *open_tracking(const struct setup *setup)
 static size_t default_ring_size(const struct recorded_events *events)
 {
 	size_t size = USUAL_RING, largest = LARGEST_DEFAULT_RING;
+	size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
+	size_t all = MIN(ALL_DEFAULT_RINGS, memory / MEMORY_SHARE);
 
 	vec_each(event, &events->sampling.all)
 		if (event->tracepoint && event->call_graph.mode == CALL_GRAPH_UNWIND)
 			largest = LARGEST_UNWOUND_RING;
 	if (any_samples(events, PERF_SAMPLE_RAW | PERF_SAMPLE_STACK_USER))
-		while (size < largest && 2 * size * events->target.cpus.count <= ALL_DEFAULT_RINGS)
+		while (size < largest && 2 * size * events->target.cpus.count <= all)
 			size *= 2;
 	return size;
 }
@@ -538,6 +541,7 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 	if (options->switch_events || options->off_cpu)
 		TRY(open_switches(&setup));
 	TRY(open_tracking(&setup));
+	events->clock_offset = machine_clock_offset(events->sampling.all.items->attr.clockid);
 	TRY(triggers_open(&options->series.triggers, &events->target,
 			  events->sampling.all.items->attr.clockid, setup.on_exec));
 

@@ -20,6 +20,7 @@ struct recorded_events {
 	struct target target;
 	struct target tracked; /* the same, on every CPU: a map made on one is used on all */
 	ring_list sample_rings, tracking_rings;
+	uint64_t clock_offset; /* of dwell's time namespace, which records' times lack */
 
 	/* In a system-wide recording, the ids of the tracepoints that leave dwell out. */
 	struct intmap leaving_dwell_out;
@@ -41,7 +42,7 @@ static inline uint64_t recorded_sample_type(const struct recorded_events *events
 
 static inline uint64_t recorded_time_now(const struct recorded_events *events)
 {
-	return machine_record_time(events->sampling.all.items[0].attr.clockid);
+	return machine_time(events->sampling.all.items[0].attr.clockid) - events->clock_offset;
 }
 
 /* Whether it is threads that are watched, on every CPU, so that one which is silent has not run. */

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/threads.h"
 
 enum {
 	RECORDING_MODE = 0600, /* Stacks hold secrets. */
@@ -79,6 +80,28 @@ static char *own_name(const struct atomic_file *file)
 	}
 }
 
+static void *close_descriptor(void *fd)
+{
+	close((int)(intptr_t)fd);
+	return NULL;
+}
+
+/* Freeing a large file's blocks takes long enough for the rings to fill, so a thread does it. */
+static int replace_old(struct record_output *output, const char *old)
+{
+	intptr_t replaced = open(old, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	int result = rename(output->file.path, old), cause = errno;
+
+	if (replaced >= 0) {
+		output->has_remover =
+			thread_start(&output->remover, close_descriptor, (void *)replaced);
+		if (!output->has_remover)
+			close((int)replaced);
+	}
+	errno = cause;
+	return result;
+}
+
 struct error *record_output_publish(struct record_output *output)
 {
 	struct atomic_file *file = &output->file;
@@ -95,8 +118,8 @@ struct error *record_output_publish(struct record_output *output)
 
 	struct error *error = follow_copy(file, own);
 
-	if (!error && stat(file->path, &status) == 0 && status.st_size && rename(file->path, old) &&
-	    errno != ENOENT)
+	if (!error && stat(file->path, &status) == 0 && status.st_size &&
+	    replace_old(output, old) && errno != ENOENT)
 		error = error_errno("cannot keep the previous recording as %s", old);
 	if (!error && rename(own, file->path))
 		error = error_errno("cannot create %s", file->path);
@@ -208,6 +231,8 @@ struct error *record_output_no_room(const struct record_output *output)
 
 void record_output_close(struct record_output *output)
 {
+	if (output->has_remover)
+		pthread_join(output->remover, NULL);
 	writer_free(output->writer);
 	atomic_file_close(&output->file);
 	*output = (struct record_output){ 0 };

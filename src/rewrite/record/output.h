@@ -1,6 +1,8 @@
 /* Where a recording goes: its file's name and mode, and how large it may grow. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/atomic_file.h"
 #include "format/writer.h"
 #include "rewrite/record/record.h"
@@ -17,6 +19,8 @@ struct record_output {
 	const struct sink *sink;
 	struct atomic_file file; /* all zeros for a pipe */
 	bool is_published, is_renamed;
+	pthread_t remover; /* of the recording before the previous one */
+	bool has_remover;
 	uint64_t most_size;
 	enum size_limit limit;	  /* which gives `most_size` */
 	uint64_t max_size;	  /* the user's, or 0 */

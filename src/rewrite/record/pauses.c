@@ -48,7 +48,7 @@ static void stamp(struct drain *drain, const struct outbuf *pause)
 {
 	const struct recorded_events *events = drain->events;
 	const struct state_head *head = (const struct state_head *)pause->data;
-	uint64_t time = machine_record_time(events->sampling.all.items->attr.clockid);
+	uint64_t time = recorded_time_now(events);
 
 	side_record(&drain->side, head, pause->size, NULL, recorded_sample_type(events),
 		    &(struct trailer){ head->pid, head->tid, .time = time });

@@ -21,6 +21,8 @@ enum {
 	LOW_LATENCY_ROUND_MS = 25, /* It takes two rounds to reach a reader's output. */
 	SNAPSHOT_ROUND_MS = 10,
 	TURN_US = 300,
+	DRAIN_NICE = -10,
+	RESET_ON_FORK = 1, /* SCHED_FLAG_RESET_ON_FORK */
 };
 
 /* The first entries of what is polled; those of the tracking rings and the sample rings follow. */
@@ -175,6 +177,9 @@ static struct error *start(struct recorder *recorder)
 	TRY(write_start(recorder));
 	TRY(write_running_tasks(recorder));
 	TRY(drain_flush(&recorder->drain));
+	/* Left to the first sample, this holds the unwinder up for longer than the rings last. */
+	if (recorder->drain.queue)
+		sample_unwinder_load_kernel(recorder->drain.unwinder);
 	TRY(writer_record(writer, RECORD_FINISHED_INIT, 0, NULL, 0));
 	TRY(writer_flush(writer));
 	if (recorder->drain.is_full)
@@ -250,7 +255,10 @@ static bool wait_until(struct recorder *recorder, uint64_t deadline)
 	return is_filling;
 }
 
-/* Since Linux 6.12, a thread that asks for short turns runs sooner when it wakes. */
+/*
+ * Since Linux 6.12, a thread that asks for short turns runs sooner when it wakes. Where it may, it
+ * also goes before the recorder's other threads, whose work can wait as the rings' cannot.
+ */
 static void ask_for_short_turns(void)
 {
 	struct {
@@ -264,6 +272,11 @@ static void ask_for_short_turns(void)
 	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) || attr.policy != SCHED_OTHER)
 		return;
 	attr.runtime = TURN_US * NS_PER_US;
+	syscall(SYS_sched_setattr, 0, &attr, 0);
+	if (attr.nice)
+		return;
+	attr.nice = DRAIN_NICE;
+	attr.flags |= RESET_ON_FORK;
 	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 

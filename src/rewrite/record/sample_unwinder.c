@@ -55,6 +55,7 @@ struct sample_unwinder {
 	VEC(struct waiting_change) changes; /* from `next_change` on */
 	size_t next_change;
 	uint64_t serial, latest_change, settled_time;
+	uint64_t kernel_start;	    /* or 0 */
 	uint64_t next_sweep;	    /* a serial */
 	struct intmap change_times; /* of the last one applied, by pid */
 	struct arena times;
@@ -332,6 +333,9 @@ static void apply_changes_until(struct sample_unwinder *unwinder, uint64_t time)
 
 		if (task && (record.type == PERF_RECORD_MMAP2 || record.type == PERF_RECORD_COMM))
 			note_change(unwinder, task->thread.pid, change->time);
+		if (!unwinder->kernel_start && record.type == PERF_RECORD_MMAP &&
+		    record_cpumode(&record) == PERF_RECORD_MISC_KERNEL)
+			unwinder->kernel_start = ((const struct mmap2_head *)change->bytes)->start;
 		free(change->bytes);
 	}
 }
@@ -360,6 +364,16 @@ void sample_unwinder_end_round(struct sample_unwinder *unwinder)
 void sample_unwinder_catch_up(struct sample_unwinder *unwinder)
 {
 	apply_changes_until(unwinder, UINT64_MAX);
+}
+
+void sample_unwinder_load_kernel(struct sample_unwinder *unwinder)
+{
+	sample_unwinder_catch_up(unwinder);
+
+	const struct map *map = maps_find(unwinder->machine.kernel.maps, unwinder->kernel_start);
+
+	if (map)
+		binary_symbol(map->binary, map_address(map, map->end - 1), 0);
 }
 
 static void place(struct sample_unwinder *unwinder, struct placed_sample *placed)

@@ -34,6 +34,8 @@ uint64_t sample_unwinder_rewrite(struct sample_unwinder *unwinder, struct bytes 
 void sample_unwinder_end_round(struct sample_unwinder *unwinder);
 /* Applies all that it has learnt. */
 void sample_unwinder_catch_up(struct sample_unwinder *unwinder);
+/* Catches up, and reads the symbols of the kernel if it has learnt of one. */
+void sample_unwinder_load_kernel(struct sample_unwinder *unwinder);
 /* Unwinds a stack in a process's latest maps. `stack` needs no callbacks. */
 struct unwind_result sample_unwinder_unwind(struct sample_unwinder *unwinder, pid_t pid,
 					    const struct unwind_input *stack, uint64_t *ips,

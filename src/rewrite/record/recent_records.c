@@ -81,22 +81,25 @@ void record_window_advance(struct record_window *window, uint64_t time)
 	carried_state_advance(window->state, window->start);
 }
 
-/* As if each piece's records were spread evenly over its time. */
-static double size_before(const struct record_window *window, uint64_t time)
+static uint64_t size_before(const struct record_window *window, uint64_t time)
 {
-	double size = 0;
+	uint64_t size = 0;
 
-	for (const struct window_piece *piece = window->oldest; piece; piece = piece->next)
-		if (time > piece->first_time)
-			size += (double)piece->size *
-				MIN(1, (double)(time - piece->first_time) /
-					       (double)(piece->last_time - piece->first_time + 1));
+	for (const struct window_piece *piece = window->oldest; piece; piece = piece->next) {
+		if (time > piece->last_time) {
+			size += piece->size;
+		} else if (time > piece->first_time) {
+			records_each(header, window_piece_records(piece))
+				if (record_stamp_of(window->times, header)->time < time)
+					size += header->size;
+		}
+	}
 	return size;
 }
 
 void record_window_shrink(struct record_window *window, uint64_t size, uint64_t latest)
 {
-	/* Aiming a little past the goal bounds the number of tries. */
+	/* Aiming a little past the goal spares a search for each small addition. */
 	const uint64_t slack = size / 256 + 1;
 
 	while (window->size > size && window->start < latest) {
@@ -104,8 +107,7 @@ void record_window_shrink(struct record_window *window, uint64_t size, uint64_t 
 
 		while (high - low > 1) {
 			uint64_t middle = low + (high - low) / 2;
-			bool is_enough = size_before(window, middle) >=
-					 (double)(window->size - size + slack);
+			bool is_enough = size_before(window, middle) >= window->size - size + slack;
 
 			*(is_enough ? &high : &low) = middle;
 		}

@@ -379,11 +379,6 @@ static struct error *empty_rings(struct drain *drain)
 	return writer_flush(drain->output->writer);
 }
 
-static uint64_t time_now(const struct drain *drain)
-{
-	return recorded_time_now(drain->events);
-}
-
 static struct error *describe_processes(struct drain *drain, bool is_repair)
 {
 	const struct recorded_events *events = drain->events;
@@ -391,7 +386,8 @@ static struct error *describe_processes(struct drain *drain, bool is_repair)
 	struct error *error = NULL;
 
 	for (size_t i = 0; i < pids.count && !error; i++) {
-		describe_process(&drain->side, pids.items[i], is_repair ? time_now(drain) : 0,
+		describe_process(&drain->side, pids.items[i],
+				 is_repair ? recorded_time_now(drain->events) : 0,
 				 recorded_sample_type(events),
 				 events->tracking.all.items->attr.mmap_data);
 		error = drain_side_records(drain, &drain->side);
@@ -419,7 +415,7 @@ struct error *drain_round(struct drain *drain)
 static struct error *mark_threads(struct drain *drain, size_t most)
 {
 	const struct recorded_events *events = drain->events;
-	uint64_t now = time_now(drain);
+	uint64_t now = recorded_time_now(drain->events);
 
 	if (events->target.kind == TARGET_CPUS ||
 	    events->target.cpus.count < events->tracked.cpus.count)
@@ -431,7 +427,7 @@ static struct error *mark_threads(struct drain *drain, size_t most)
 	for (size_t i = 0; i < threads.count && most && !error; i++) {
 		if (i % THREADS_PER_ROUND == THREADS_PER_ROUND - 1) {
 			error = drain_round(drain);
-			now = time_now(drain);
+			now = recorded_time_now(drain->events);
 		}
 		most -= mark_thread_watched(&drain->side, threads.items[i].tid, now,
 					    recorded_sample_type(events));

@@ -12,5 +12,5 @@
 
 /* Once the options are parsed: dwell's command line as it is to be stored. Free just the array. */
 char **command_line_to_store(const struct invocation *invocation);
-/* For a page or an export. A command line that perf or `stat record` stored is left whole. */
+/* For a page or an export. Where perf's command line is unclear, more is hidden, not less. */
 void hide_command_arguments(struct session *session);

@@ -261,6 +261,7 @@ void header_free(struct header *header)
 	vec_free(&header->files);
 	vec_free(&header->build_ids);
 	vec_free(&header->command_line);
+	vec_free(&header->discreet_command_line);
 	if (header->formats)
 		tp_catalog_free(header->formats);
 	intmap_free(&header->events_by_id);

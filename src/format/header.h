@@ -54,6 +54,7 @@ struct header {
 	uint32_t cpus_available, cpus_online;
 	uint64_t memory_kb;
 	string_list command_line;
+	string_list discreet_command_line; /* empty unless the command's arguments are hidden */
 	uint64_t first_sample_time, last_sample_time; /* both 0 if not recorded */
 	struct clock_reference clock;
 
@@ -96,3 +97,10 @@ const struct event *header_event_by_id(const struct header *header, uint64_t id)
 const struct event *header_tracepoint(const struct header *header, const char *name);
 /* See event_has_stacks(). */
 bool header_has_stacks(const struct header *header);
+
+/* For a page or an export. */
+static inline const string_list *header_shown_command_line(const struct header *header)
+{
+	return header->discreet_command_line.count ? &header->discreet_command_line
+						   : &header->command_line;
+}

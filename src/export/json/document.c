@@ -50,8 +50,10 @@ static void out_headers(struct outbuf *out, const struct header *header)
 	}
 	out_string(out, HEADER_KEY("perf-version"), header->recorder_version);
 	out_text(out, HEADER_KEY("cmdline") "[");
-	vec_each(word, &header->command_line)
-		out_string(out, word == header->command_line.items ? "\n\t\t\t" : ",\n\t\t\t",
+	vec_each(word, header_shown_command_line(header))
+		out_string(out,
+			   word == header_shown_command_line(header)->items ? "\n\t\t\t"
+									    : ",\n\t\t\t",
 			   *word);
 	out_text(out, "\n\t\t]");
 }

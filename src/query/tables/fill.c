@@ -69,7 +69,7 @@ static void set_command(struct filler *filler, struct sql_table *table)
 {
 	scoped(outbuf_free) struct outbuf line = { 0 };
 
-	vec_each(word, &filler->session->header->command_line) {
+	vec_each(word, header_shown_command_line(filler->session->header)) {
 		out_text(&line, line.size ? " " : "");
 		out_text(&line, *word);
 	}

@@ -51,7 +51,7 @@ void out_about(struct outbuf *out, const struct about *about)
 	out_label_member(out, "file", header->name);
 	out_key(out, "command");
 	out_char(out, '[');
-	vec_each(word, &header->command_line) {
+	vec_each(word, header_shown_command_line(header)) {
 		out_comma(out);
 		out_label(out, *word);
 	}

@@ -71,6 +71,25 @@ def test_an_export_has_arguments_only_if_asked(tmp_path, to):
     assert holds_secret(tmp_path / "asked")
 
 
+@pytest.mark.parametrize(
+    "recorder",
+    [
+        "perf record -g -e cpu-clock -o DATA",
+        "perf record -o DATA --",
+        "perf stat record -o DATA",
+        "dwell stat record -o DATA",
+    ],
+)
+def test_any_stored_command_line_has_arguments_only_if_asked(tmp_path, recorder):
+    need_recording()
+    program, *words = recorder.replace("DATA", str(tmp_path / "data")).split()
+    run(DWELL if program == "dwell" else need(program), *words, "true", SECRET, "--", SECRET)
+    for name, options in [("plain", []), ("asked", ["--arguments"])]:
+        dwell("data", "convert", "-i", tmp_path / "data", "--to-sqlite", tmp_path / name, *options)
+        assert holds_secret(tmp_path / name) == bool(options)
+    assert is_in(tmp_path / "plain", " true ...")
+
+
 def test_parquet_has_arguments_only_if_asked(tmp_path):
     data, _ = with_a_secret()
     for name, options in [("plain", []), ("asked", ["--arguments"])]:

@@ -52,7 +52,7 @@ def two_intervals():
 def test_the_document_holds_all_of_perfs(name, tmp_path):
     lab, path = Lab(name), tmp_path / "perf.json"
     run(need("perf"), "data", "convert", "-f", "-i", lab.data, "--to-json", path)
-    theirs, ours = json.loads(path.read_text()), document(lab.options)
+    theirs, ours = json.loads(path.read_text()), document([*lab.options, "--arguments"])
     # perf has no --symfs here, so it names nothing, or takes names from this machine.
     for sample in theirs["samples"] + ours["samples"]:
         sample["callchain"] = [frame["ip"] for frame in sample["callchain"]]

@@ -148,6 +148,7 @@ def main() -> int:
             print(f"{job.name:28} {job.dwell if isinstance(job, Job) else ''}".rstrip())
         return 0
 
+    os.environ["DWELL_PATH_EVENTS"] = "tasks"  # The other way watches every process.
     dwell = Path(os.environ.get("DWELL", HERE.parent / "build/dwell")).resolve()
     folder = Path(os.environ.get("DWELL_BENCH_DIR", HERE.parent / "build/bench")).resolve()
     folder.mkdir(parents=True, exist_ok=True)

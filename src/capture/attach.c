@@ -181,6 +181,11 @@ static struct error *open_root(struct attacher *attacher, struct root *root)
 	}
 }
 
+static bool is_open_on_threads(const struct live_event *event)
+{
+	return event->is_open && !event->is_cpu_wide;
+}
+
 static struct error *add_root(struct attacher *attacher, const struct target_thread *thread)
 {
 	struct root *root = xcalloc(1, sizeof(*root));
@@ -193,7 +198,7 @@ static struct error *add_root(struct attacher *attacher, const struct target_thr
 		vec_each(event, &attacher->sets[set].list->all) {
 			struct live_event copy = *event;
 
-			if (!event->is_open)
+			if (!is_open_on_threads(event))
 				continue;
 			/* What can be had was settled when it was first opened. */
 			copy.most_precise = copy.is_weak = copy.is_optional = copy.is_open = false;
@@ -354,7 +359,7 @@ static void hand_over(struct attacher *attacher)
 		size_t index = 0;
 
 		vec_each(event, &attacher->sets[set].list->all)
-			if (event->is_open)
+			if (is_open_on_threads(event))
 				gather_handles(attacher, set, index++, event);
 	}
 	attacher->target->threads.count = 0;
@@ -366,7 +371,7 @@ static struct error *attach_again(struct attacher *attacher, const struct report
 {
 	for (size_t set = 0; set < attacher->set_count; set++) {
 		vec_each(event, &attacher->sets[set].list->all) {
-			if (event->is_open) {
+			if (is_open_on_threads(event)) {
 				event_close(event);
 				event->is_open = true;
 			}

@@ -58,6 +58,7 @@ struct live_event {
 	bool reads_counts;	   /* :S */
 	bool is_weak;		   /* :W; its group is broken up if it cannot be opened whole */
 	bool is_optional;	   /* events_open() goes on without it */
+	bool is_cpu_wide;	   /* it is opened on the target's CPUs, for every thread there */
 
 	bool is_off; /* by --control, so events_enable() passes over it */
 

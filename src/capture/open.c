@@ -135,8 +135,14 @@ static int open_handles(struct live_event *event, const struct target *target, i
 {
 	const struct live_event *leader = event_leader(event);
 	struct perf_event_attr attr = event->attr;
+	const struct target whole_cpus = target_of_cpus(&target->cpus);
 	int code = ENODEV;
 
+	if (event->is_cpu_wide) { /* No exec can start it, so it runs from now. */
+		target = &whole_cpus;
+		attr.disabled = !attr.enable_on_exec;
+		attr.inherit = attr.enable_on_exec = 0;
+	}
 	/* The event keeps its own attr, which tells a reader what was counted. */
 	if (core_kind_may_be_refused(event) && kernel_lacks_core_kinds(attr_core_kind(&attr)) &&
 	    !core_kind_rephrase(event, cpus_contain(&target->cpus, ANY_CPU), &attr))

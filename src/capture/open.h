@@ -21,10 +21,14 @@ void events_disable(const struct event_list *list);
 /* After this the list can be opened again. */
 void events_close(struct event_list *list);
 
-/* Of an open event, by index into the target's CPUs and threads. */
+/* Of an open event, by index into the target's CPUs and threads. A CPU-wide one is on no thread. */
 static inline const struct event_handle *
 event_handle(const struct live_event *event, const struct target *target, size_t cpu, size_t thread)
 {
+	static const struct event_handle none = { .fd = -1 };
+
+	if (event->is_cpu_wide && target->kind != TARGET_CPUS)
+		return &none;
 	return &event->handles.items[cpu * target->threads.count + thread];
 }
 

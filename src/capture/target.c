@@ -228,6 +228,13 @@ struct target target_of_thread(struct target_thread *thread, const cpu_list *cpu
 	return (struct target){ TARGET_TASKS, *cpus, { thread, 1 }, .inherit = true };
 }
 
+struct target target_of_cpus(const cpu_list *cpus)
+{
+	static const struct target_thread any = { ANY_THREAD, ANY_THREAD };
+
+	return (struct target){ TARGET_CPUS, *cpus, { (struct target_thread *)&any, 1 } };
+}
+
 pid_list target_processes_now(const struct target *target)
 {
 	if (target->kind == TARGET_CPUS)

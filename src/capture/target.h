@@ -48,6 +48,8 @@ struct error *target_resolve(const struct target_options *options, pid_t workloa
 			     struct target *target);
 /* Just one thread, and those that it starts. It borrows both arguments, and is not to be freed. */
 struct target target_of_thread(struct target_thread *thread, const cpu_list *cpus);
+/* Every thread on these CPUs; likewise. */
+struct target target_of_cpus(const cpu_list *cpus);
 /* The processes that are watched now, and their watched threads, which have no names. */
 pid_list target_processes_now(const struct target *target);
 thread_list target_threads_now(const struct target *target);

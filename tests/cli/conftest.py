@@ -21,6 +21,8 @@ UPSET_BY_GCOV = {
 # A shell's background job ignores these, and so would every program that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+# On many CPUs `trace` would take paths from every process, which a test may do only in a guest.
+os.environ["DWELL_PATH_EVENTS"] = "tasks"
 
 
 @pytest.hookimpl(tryfirst=True)

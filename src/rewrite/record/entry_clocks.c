@@ -3,14 +3,7 @@
 #include "analysis/syscalls/syscall_events.h"
 #include "base/text.h"
 #include "capture/side_records.h"
-
-/* Where there is an entry and an exit, every sample starts so. */
-struct sample_head {
-	struct perf_event_header header;
-	uint64_t id, ip;
-	uint32_t pid, tid;
-	uint64_t time;
-};
+#include "rewrite/record/drained_records.h"
 
 static bool is_call_end(const struct live_event *event, const char *raw, const char *named)
 {
@@ -131,10 +124,10 @@ struct bytes entry_clocks_merge(struct entry_clocks *clocks, struct ring *ring,
 
 	uint8_t *start = (uint8_t *)out_reserve(&clocks->merged, records.size), *to = start;
 	const struct live_event *previous_entry = NULL;
-	struct sample_head *previous = NULL;
+	struct identified_sample *previous = NULL;
 
 	for (size_t at = 0; at < records.size;) {
-		const struct sample_head *record = (const void *)(records.data + at);
+		const struct identified_sample *record = (const void *)(records.data + at);
 		const struct live_event *event = record->header.type == PERF_RECORD_SAMPLE
 							 ? intmap_get(&clocks->events, record->id)
 							 : NULL;

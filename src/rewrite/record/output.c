@@ -86,10 +86,17 @@ static void *close_descriptor(void *fd)
 	return NULL;
 }
 
-/* Freeing a large file's blocks takes long enough for the rings to fill, so a thread does it. */
+/*
+ * The rings are filling meanwhile, so two slow things are kept out of the way. A thread frees the
+ * blocks of the file that goes. And that file is unlinked first, as ext4 and btrfs write out the
+ * whole of a file that is renamed over another.
+ */
 static int replace_old(struct record_output *output, const char *old)
 {
 	intptr_t replaced = open(old, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+	unlink(old); /* If this fails, the rename tells why. */
+
 	int result = rename(output->file.path, old), cause = errno;
 
 	if (replaced >= 0) {

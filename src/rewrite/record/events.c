@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -38,6 +39,7 @@ enum {
 	/* The recorder is woken early, which leaves the rest of a ring for its delays. */
 	WAKE_SHARE = 4,
 	LATEST_WAKE = 1 << 20,
+	LATEST_UNWOUND_WAKE = 4 << 20, /* That is 128 samples, and most of it is unfilled room. */
 };
 
 struct setup {
@@ -122,18 +124,43 @@ static void set_branches(const struct record_options *options, struct perf_event
 	attr->branch_sample_type = options->branch_filter;
 }
 
+static size_t all_default_rings(void)
+{
+	size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
+
+	return MIN(ALL_DEFAULT_RINGS, memory / MEMORY_SHARE);
+}
+
+/* A trial, which takes no memory, tells whether the limit binds this process. */
+static size_t lockable(size_t wanted)
+{
+	void *trial =
+		mmap(NULL, wanted, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+	struct rlimit locked;
+
+	if (trial == MAP_FAILED)
+		return getrlimit(RLIMIT_MEMLOCK, &locked) ? 0 : MIN(locked.rlim_cur, wanted);
+	munmap(trial, wanted);
+	return wanted;
+}
+
 /* When to wake is said before the rings are mapped, so it goes by what is sure to be allowed. */
 static size_t least_ring_size(const struct setup *setup)
 {
-	struct rlimit locked;
-
 	if (setup->options->ring_size)
 		return setup->options->ring_size;
-	if (call_graph_of(setup, NULL).mode != CALL_GRAPH_UNWIND ||
-	    getrlimit(RLIMIT_MEMLOCK, &locked))
+	if (call_graph_of(setup, NULL).mode != CALL_GRAPH_UNWIND)
 		return USUAL_RING;
-	return MAX(USUAL_RING, MIN(locked.rlim_cur, ALL_DEFAULT_RINGS) / 2 /
-				       (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+	return MAX(USUAL_RING,
+		   lockable(all_default_rings()) / 2 / (size_t)sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+static uint32_t wake_size(const struct setup *setup)
+{
+	bool is_unwound = call_graph_of(setup, NULL).mode == CALL_GRAPH_UNWIND;
+
+	return (uint32_t)MIN(least_ring_size(setup) / WAKE_SHARE,
+			     is_unwound ? LATEST_UNWOUND_WAKE : LATEST_WAKE);
 }
 
 /* What events that share a file must agree on. */
@@ -144,7 +171,7 @@ static void set_common(const struct setup *setup, struct perf_event_attr *attr)
 	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	attr->sample_id_all = 1;
 	attr->watermark = 1;
-	attr->wakeup_watermark = (uint32_t)MIN(least_ring_size(setup) / WAKE_SHARE, LATEST_WAKE);
+	attr->wakeup_watermark = wake_size(setup);
 	attr->use_clockid = 1;
 	attr->clockid = options->has_clock ? options->clock : CLOCK_MONOTONIC;
 }
@@ -424,8 +451,7 @@ static struct error *open_tracking(const struct setup *setup)
 static size_t default_ring_size(const struct recorded_events *events)
 {
 	size_t size = USUAL_RING, largest = LARGEST_DEFAULT_RING;
-	size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
-	size_t all = MIN(ALL_DEFAULT_RINGS, memory / MEMORY_SHARE);
+	size_t all = all_default_rings();
 
 	vec_each(event, &events->sampling.all)
 		if (event->tracepoint && event->call_graph.mode == CALL_GRAPH_UNWIND)

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 
-#include "capture/host_description.h"
 #include "capture/open.h"
 #include "capture/side_records.h"
 #include "format/losses.h"
@@ -84,7 +83,7 @@ bool take_tracking_records(const struct recorded_events *events, struct ring *ri
 	ring->has_filled |= has_gap;
 	if (has_gap)
 		put_lost_names(events, ring, ring->lost_told - written, whole_until,
-			       machine_record_time(event->attr.clockid), out);
+			       recorded_time_now(events), out);
 	else if (ring->lost_told > written)
 		put_lost_names(events, ring, ring->lost_told - written, last_time, 0, out);
 	return has_gap;
@@ -150,7 +149,7 @@ static uint64_t tell_totals(const struct recorded_events *events, size_t cpu,
 struct final_losses tell_final_losses(const struct recorded_events *events, struct outbuf *out)
 {
 	const struct live_event *first = events->sampling.all.items;
-	uint64_t now = machine_record_time(first->attr.clockid);
+	uint64_t now = recorded_time_now(events);
 	struct final_losses losses = { 0 };
 
 	vec_each(ring, &events->sample_rings) {

@@ -79,7 +79,7 @@ void snapshots_start(struct snapshotter *self, const struct recorded_events *eve
 	self->latest.arch = arch_from_name(host.machine);
 	self->sample_type = recorded_sample_type(events);
 	self->latest.clock = attr->clockid;
-	self->watched_since = machine_record_time(attr->clockid);
+	self->watched_since = recorded_time_now(events);
 	vec_free(&self->owed);
 	if (!attr->enable_on_exec)
 		self->owed = target_threads_now(target);

@@ -184,6 +184,7 @@ static void see_side_record(struct drain *drain, struct perf_event_header *heade
 
 	context_see_record(&drain->context, header);
 	schedstat_see_record(&drain->schedstat, header);
+	cpu_paths_see_side_record(&drain->events->paths, header);
 	if (header->type == PERF_RECORD_LOST)
 		drain->lost.names += container_of(header, const struct lost_head, header)->count;
 	else if (header->type == PERF_RECORD_FORK && drain->files)
@@ -327,6 +328,7 @@ static struct error *drain_samples(struct drain *drain, struct ring *ring)
 
 		run.size = size;
 		run = entry_clocks_merge(&drain->clocks, ring, run, &drain->samples);
+		cpu_paths_see_samples(&drain->events->paths, run);
 		TRY(put(drain, run.data, run.size));
 		ring_release(ring, size + left_out);
 	}
@@ -336,6 +338,28 @@ static struct error *drain_samples(struct drain *drain, struct ring *ring)
 	if (head != tail)
 		tell_loss_start(drain->events, ring, &drain->side);
 	return drain_side_records(drain, &drain->side);
+}
+
+static struct error *drain_cpu_paths(struct drain *drain)
+{
+	struct cpu_paths *paths = &drain->events->paths;
+
+	if (!paths->rings.count)
+		return NULL;
+	cpu_paths_empty_rings(paths, (uint8_t *)drain->spare);
+	TRY(drain_tracking(drain));
+
+	struct bytes passed = sieve_end_round(&paths->sieve);
+
+	records_each(header, passed) {
+		const struct identified_sample *sample = (const void *)header;
+
+		drain->samples++;
+		drain->first_time = MIN(drain->first_time, sample->time);
+		drain->last_time = MAX(drain->last_time, sample->time);
+		drain->marks_due = MARKS_AFTER_RECORDS;
+	}
+	return drain->queue ? put(drain, passed.data, passed.size) : write_what_fits(drain, passed);
 }
 
 /* Where the unwinder serves snapshots alone, maps are followed only while more of those may come.
@@ -366,6 +390,7 @@ static struct error *empty_rings(struct drain *drain)
 		TRY(drain_samples(drain, ring));
 		drain->lost.samples += ring->lost_told;
 	}
+	TRY(drain_cpu_paths(drain));
 	context_end_round(&drain->context);
 	if (drain->marks_due) {
 		drain->marks_due--;

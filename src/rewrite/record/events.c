@@ -471,7 +471,8 @@ static struct error *map_rings(struct recorded_events *events, size_t chosen)
 		struct error *error = rings_map(&events->tracking_rings, &events->tracking,
 						&events->tracked, tracking)
 					      ?: rings_map(&events->sample_rings, &events->sampling,
-							   &events->target, samples);
+							   &events->target, samples)
+					      ?: cpu_paths_map(&events->paths, samples);
 		size_t *shrinking =
 			chosen || samples <= SMALLEST_DEFAULT_RING ? &tracking : &samples;
 
@@ -481,6 +482,7 @@ static struct error *map_rings(struct recorded_events *events, size_t chosen)
 		error_free(error);
 		rings_unmap(&events->tracking_rings);
 		rings_unmap(&events->sample_rings);
+		rings_unmap(&events->paths.rings);
 		*shrinking /= 2;
 	}
 }
@@ -579,12 +581,14 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 	TRY(attach_complete(&events->target, sets, ARRAY_SIZE(sets), options->reporter));
 	events->tracked.threads = events->target.threads;
 	note_ids_leaving_dwell_out(events);
+	cpu_paths_init(&events->paths, &events->sampling, &events->target);
 	warn_of_limits(&setup);
 	return map_rings(events, options->ring_size);
 }
 
 void recorded_events_close(struct recorded_events *events)
 {
+	cpu_paths_close(&events->paths, events->options ? events->options->reporter : NULL);
 	rings_unmap(&events->tracking_rings);
 	rings_unmap(&events->sample_rings);
 	events_free(&events->tracking);

@@ -25,7 +25,7 @@ enum {
 	RESET_ON_FORK = 1, /* SCHED_FLAG_RESET_ON_FORK */
 };
 
-/* The first entries of what is polled; those of the tracking rings and the sample rings follow. */
+/* The first entries of what is polled; the rings of tracking, samples and paths follow. */
 enum {
 	POLL_SIGNALS,
 	POLL_OUTPUT,
@@ -209,6 +209,8 @@ static void list_descriptors(struct recorder *recorder)
 		vec_push(&recorder->polled, (struct pollfd){ ring_fd(ring), POLLIN });
 	vec_each(ring, &recorder->events.sample_rings)
 		vec_push(&recorder->polled, (struct pollfd){ ring_fd(ring), POLLIN });
+	vec_each(ring, &recorder->events.paths.rings)
+		vec_push(&recorder->polled, (struct pollfd){ ring_fd(ring), POLLIN });
 }
 
 /* Returns whether any ring is ready, and sets `*is_live` if any still has a thread to hear from. */
@@ -242,6 +244,9 @@ static bool wait_until(struct recorder *recorder, uint64_t deadline)
 		review_rings(&events->sample_rings,
 			     polled + POLL_RINGS + events->tracking_rings.count, &is_live);
 
+	/* These never hang up, and so say nothing of whether the target lives. */
+	for (size_t i = 1; i <= events->paths.rings.count; i++)
+		is_filling |= polled[recorder->polled.count - i].revents & POLLIN;
 	if (polled[POLL_SIGNALS].revents) {
 		schedstat_read_last(&recorder->drain.schedstat, (uint32_t)recorder->workload.pid);
 		recorder->should_stop = run_signals_take(&recorder->signals) ||

@@ -28,6 +28,7 @@ UNWIND = f"dwell record {SAMPLING} --call-graph unwind -o {{out}} -- {JOB}"
 DWARF = f"record {SAMPLING} -m 64M --call-graph dwarf -o {{out}} -- {JOB}"
 FOLDED = "dwell report -i {data} --folded --weight samples"
 SWITCHES, SWITCH_RATE = 200_000, 50_000
+REPEATS, LONG_SECONDS = 10, 20
 NOBODY = 65534
 POSTGRESQL = Path("/usr/lib/postgresql")
 PARANOID = Path("/proc/sys/kernel/perf_event_paranoid")
@@ -134,11 +135,16 @@ def ping_pong(bench: Bench) -> Iterator[Figure]:
     if subprocess.call(["cc", "-O2", "-pthread", HERE / "workloads/ping_pong.c", "-o", program]):
         raise Failed("ping_pong.c does not compile")
     # On one CPU, each wake-up leads to exactly one switch.
-    game = f"taskset -c {min(os.sched_getaffinity(0))} {program} {SWITCHES // 2}"
+    players = f"taskset -c {min(os.sched_getaffinity(0))} {program}"
+    game = f"{players} {SWITCHES // 2}"
     recorder = "dwell record --off-cpu -o {out} --"
-    yield kept(
-        f"{SWITCH_RATE:,} switches a second", bench.output(f"{recorder} {game} {SWITCH_RATE}")
-    )
+    rate = f"{SWITCH_RATE:,} switches a second"
+    # As a user would, so that each run replaces a large file that is not on the disk yet.
+    again = f"{bench.dwell} record --off-cpu -o $0 -- {game} {SWITCH_RATE}"
+    runs = shlex.quote(f"for run in $(seq {REPEATS}); do {again} || exit; done")
+    yield kept(f"{rate}, {REPEATS} runs to one path", bench.output(f"sh -c {runs} {{out}}"))
+    long_game = f"{players} {LONG_SECONDS * SWITCH_RATE // 2} {SWITCH_RATE}"
+    yield kept(f"{rate} for {LONG_SECONDS} s", bench.output(f"{recorder} {long_game}"))
     cost = bench.time(f"{recorder} {game}").cpu - bench.time(game).cpu
     yield Figure("CPU time for a switch and its wake-up", f"{cost / SWITCHES * 1e6:.1f} µs")
 

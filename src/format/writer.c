@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/write_behind.h"
 #include "format/writer_header.h"
 
 enum {
@@ -24,6 +25,7 @@ struct writer {
 	uint64_t written;     /* bytes that the sink has taken, ending with a whole record */
 	uint64_t data_offset;
 	bool has_begun, has_failed;
+	struct write_behind *behind; /* or NULL; `written` counts what it holds */
 
 	ZSTD_CCtx *compressor; /* or NULL */
 	struct outbuf packed;  /* the current slice, compressed so far */
@@ -48,10 +50,28 @@ struct writer *writer_new(const struct writer_options *options)
 	return writer;
 }
 
+void writer_start_thread(struct writer *writer)
+{
+	writer->behind = write_behind_start(writer->options.sink);
+}
+
+static struct error *stop_thread(struct writer *writer)
+{
+	uint64_t unwritten = 0;
+	struct error *error =
+		writer->behind ? write_behind_finish(writer->behind, &unwritten) : NULL;
+
+	writer->behind = NULL;
+	writer->written -= unwritten;
+	writer->has_failed |= unwritten != 0;
+	return error;
+}
+
 void writer_free(struct writer *writer)
 {
 	if (!writer)
 		return;
+	error_free(stop_thread(writer));
 	ZSTD_freeCCtx(writer->compressor);
 	outbuf_free(&writer->packed);
 	outbuf_free(&writer->buffer);
@@ -131,6 +151,10 @@ static struct error *send_bytes(struct writer *writer, const void *data, size_t 
 	if (writer->options.divert) {
 		writer->options.divert(writer->options.self, (struct bytes){ data, size });
 		return NULL;
+	}
+	if (writer->behind) {
+		writer->written += size;
+		return write_behind_add(writer->behind, data, size);
 	}
 
 	struct error *error = sink_write(writer->options.sink, data, size);
@@ -302,6 +326,7 @@ struct error *writer_finish(struct writer *writer)
 {
 	struct error *error = writer->has_failed ? NULL : writer_flush(writer);
 
+	error = error_first(error, stop_thread(writer));
 	writer->buffer.size = 0;
 	if (writer->options.pipe_format || !writer->has_begun)
 		return error;

@@ -73,7 +73,9 @@ struct error *writer_write(struct writer *writer, const void *records, size_t si
 /* One record from its body, which is padded to 8 bytes. Types from 64 up are never compressed. */
 struct error *writer_record(struct writer *writer, uint32_t type, uint16_t misc, const void *body,
 			    size_t size);
-/* Hands the sink all that has been written. */
+/* From now until it is finished, a thread writes to the sink, and a failure is given late. */
+void writer_start_thread(struct writer *writer);
+/* Hands the sink, or that thread, all that has been written. */
 struct error *writer_flush(struct writer *writer);
 /*
  * Flushes, and gives a file its features and its final header. After a failed write it may still

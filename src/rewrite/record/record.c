@@ -379,6 +379,9 @@ static struct error *record_until_stopped(struct recorder *recorder)
 {
 	struct drain *drain = &recorder->drain;
 
+	/* Copies of stacks can fill the rings in less time than a busy disk holds up a write. */
+	if (drain->queue && recorder->output.is_published)
+		writer_start_thread(recorder->output.writer);
 	describe_sample_times(recorder); /* so that its room is counted */
 	struct error *error = follow(recorder);
 

@@ -3,60 +3,11 @@
 #include <errno.h>
 #include <sched.h>
 
-#include "capture/side_records.h"
 #include "format/pause_record.h"
-#include "format/schedstat_record.h"
-#include "format/series_records.h"
+#include "rewrite/record/carried_tasks.h"
 
 /* The kernel samples a thread on its way out, after the record of its exit. */
 #define LINGERING_TIME (100 * NS_PER_MS)
-
-/* A record, which the processes that inherit it share. */
-struct kept_record {
-	size_t users;
-	uint64_t time, serial;
-	struct perf_event_header header[];
-};
-
-struct kept_map {
-	uint64_t start, end;
-	struct kept_record *record;
-};
-
-struct carried_process {
-	uint32_t pid, parent;
-	size_t thread_count;
-	VEC(struct kept_map) maps; /* oldest first, as one may lie over part of another */
-	struct intmap states;	   /* kept records, by state_key() */
-};
-
-struct carried_thread {
-	struct target_thread task;
-	struct carried_process *process;
-	struct intmap states;
-	uint64_t ran_at, ended_at; /* or 0 */
-	struct outbuf departure;   /* the sample of its switch at `ran_at`; or empty */
-	struct schedstat_reading reading;
-	bool has_reading, is_watched;
-};
-
-struct pending_record {
-	uint64_t time;
-	size_t offset;
-};
-
-struct carried_state {
-	const struct record_times *times;
-	const struct recorded_events *events;
-	struct intmap switch_ids; /* of the events whose samples say where a thread waits */
-	uint64_t blind_at;	  /* the latest loss or pause, in which a thread may have run */
-	struct carried_process kernel; /* which also owns the states of the recording */
-	struct intmap processes, threads;
-	uint64_t serial;
-	uint64_t next_end; /* the earliest `ended_at` */
-	struct outbuf pending;
-	VEC(struct pending_record) pending_order;
-};
 
 static bool samples_each_switch(const struct live_event *event)
 {
@@ -101,11 +52,6 @@ static void let_go(struct kept_record *record)
 		free(record);
 }
 
-static const struct state_head *state_head_of(const struct perf_event_header *header)
-{
-	return container_of(header, const struct state_head, header);
-}
-
 static void free_states(struct intmap *states)
 {
 	intmap_each(slot, states)
@@ -137,28 +83,6 @@ static void forget_thread(struct carried_state *state, struct carried_thread *th
 	free_states(&thread->states);
 	outbuf_free(&thread->departure);
 	free(intmap_remove(&state->threads, (uint32_t)thread->task.tid));
-}
-
-typedef VEC(struct carried_thread *) carried_thread_list;
-
-/* By process, and each one's leader first. */
-static int compare_threads(const void *first, const void *second)
-{
-	const struct target_thread *a = &(*(struct carried_thread *const *)first)->task;
-	const struct target_thread *b = &(*(struct carried_thread *const *)second)->task;
-
-	return ORDER(a->pid, b->pid)			    ?:
-	       ORDER(a->tid != a->pid, b->tid != b->pid) ?:
-							       ORDER(a->tid, b->tid);
-}
-
-static carried_thread_list list_threads(const struct carried_state *state)
-{
-	carried_thread_list threads = { 0 };
-
-	intmap_each(slot, &state->threads)
-		vec_push(&threads, slot->value);
-	return threads;
 }
 
 void carried_state_free(struct carried_state *state)
@@ -309,11 +233,6 @@ static void apply_exec(struct carried_state *state, struct carried_thread *threa
 	thread->is_watched = true;
 }
 
-struct comm_head {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-};
-
 static void apply_comm(struct carried_state *state, const struct comm_head *comm, uint64_t time)
 {
 	struct carried_thread *thread = thread_of(state, comm->pid, comm->tid);
@@ -422,11 +341,6 @@ static void apply(struct carried_state *state, const struct perf_event_header *h
 	}
 }
 
-static uint64_t sample_id_of(const struct perf_event_header *sample)
-{
-	return *(const uint64_t *)(sample + 1);
-}
-
 static void see_running(struct carried_state *state, const struct perf_event_header *header,
 			const struct record_stamp *stamp)
 {
@@ -496,137 +410,5 @@ void carried_state_find_gone(struct carried_state *state)
 
 		if (!thread->ended_at && sched_getscheduler(thread->task.tid) < 0 && errno == ESRCH)
 			end_thread(state, thread, recorded_time_now(state->events));
-	}
-}
-
-/* The records of a process start with a pid and a tid, which an heir makes its own. */
-static void repeat(const struct carried_state *state, const struct kept_record *record,
-		   const struct carried_process *owner, struct outbuf *out)
-{
-	out_bytes(out, record->header, record->header->size);
-
-	struct comm_head *copy = (void *)(out->data + out->size - record->header->size);
-	struct record_stamp *stamp =
-		(struct record_stamp *)record_stamp_of(state->times, &copy->header);
-
-	stamp->time = 0;
-	if (owner && owner != &state->kernel)
-		stamp->pid = stamp->tid = copy->pid = copy->tid = owner->pid;
-}
-
-static int compare_kept(const void *first, const void *second)
-{
-	const struct kept_record *a = *(void *const *)first, *b = *(void *const *)second;
-
-	return ORDER(a->serial, b->serial);
-}
-
-/* `thread` is NULL for those of a process. */
-static void repeat_states(const struct carried_state *state, const struct carried_process *process,
-			  const struct carried_thread *thread, struct outbuf *out)
-{
-	VEC(const struct kept_record *) records = { 0 };
-
-	intmap_each(slot, thread ? &thread->states : &process->states) {
-		const struct kept_record *record = slot->value;
-
-		if (!thread || state_head_of(record->header)->scope != STATE_OF_WAIT ||
-		    (MAX(thread->ran_at, state->blind_at) <= record->time && !thread->ended_at))
-			vec_push(&records, record);
-	}
-	vec_sort(&records, compare_kept);
-	vec_each(record, &records)
-		repeat(state, *record, thread ? NULL : process, out);
-	vec_free(&records);
-}
-
-static void describe_carried_process(const struct carried_state *state,
-				     const struct carried_process *process, struct outbuf *out)
-{
-	vec_each(map, &process->maps)
-		repeat(state, map->record, process, out);
-	repeat_states(state, process, NULL, out);
-}
-
-static void describe_carried_thread(const struct carried_state *state,
-				    const struct carried_thread *thread, struct outbuf *out)
-{
-	uint32_t pid = thread->process->pid, tid = (uint32_t)thread->task.tid;
-	uint32_t parent = pid == tid ? thread->process->parent : pid;
-	const struct task_head fork = {
-		{ PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC }, pid, parent, tid, parent
-	};
-
-	if (parent)
-		side_record(out, &fork, sizeof(fork), NULL, state->times->sample_type,
-			    &(struct trailer){ 0 });
-	describe_thread(out, &thread->task, state->times->sample_type);
-}
-
-static void describe_wait(const struct carried_state *state, const struct carried_thread *thread,
-			  struct outbuf *out)
-{
-	const size_t room = LARGEST_RECORD - sizeof(struct state_head) - sizeof(struct trailer);
-
-	if (!thread->departure.size || thread->departure.size > room || thread->ended_at ||
-	    thread->ran_at <= state->blind_at)
-		return;
-
-	const struct state_head head = { { PERF_RECORD_READ, MISC_EARLIER_WAIT | MISC_STATE },
-					 thread->process->pid,
-					 (uint32_t)thread->task.tid,
-					 .version = SERIES_RECORD_VERSION,
-					 .scope = STATE_OF_WAIT,
-					 .key = sample_id_of(
-						 (const void *)thread->departure.data) };
-	scoped(outbuf_free) struct outbuf body = { 0 };
-
-	out_bytes(&body, &head, sizeof(head));
-	out_bytes(&body, thread->departure.data, thread->departure.size);
-	side_record(out, body.data, body.size, NULL, state->times->sample_type,
-		    &(struct trailer){ head.pid, head.tid });
-}
-
-void carried_state_describe(const struct carried_state *state, struct outbuf *out)
-{
-	carried_thread_list threads = list_threads(state);
-	const struct carried_process *described = NULL;
-
-	describe_carried_process(state, &state->kernel, out);
-	vec_sort(&threads, compare_threads);
-	vec_each(item, &threads) {
-		const struct carried_thread *thread = *item;
-
-		if (*thread->task.comm)
-			describe_carried_thread(state, thread, out);
-		if (thread->process != described)
-			describe_carried_process(state, described = thread->process, out);
-		repeat_states(state, thread->process, thread, out);
-		describe_wait(state, thread, out);
-	}
-	vec_free(&threads);
-}
-
-void carried_state_mark_watched(const struct carried_state *state, uint64_t time,
-				struct outbuf *out)
-{
-	const uint64_t sample_type = state->times->sample_type;
-
-	intmap_each(slot, &state->threads) {
-		const struct carried_thread *thread = slot->value;
-		const uint32_t pid = (uint32_t)thread->task.pid, tid = (uint32_t)thread->task.tid;
-		const struct trailer trailer = { pid, tid, .time = time };
-		const struct comm_head mark = { { PERF_RECORD_COMM, MISC_WATCH_MARK }, pid, tid };
-		const struct schedstat_head reading = { { PERF_RECORD_READ, MISC_SCHEDSTAT },
-							pid,
-							tid,
-							.version = SCHEDSTAT_VERSION,
-							.reading = thread->reading };
-
-		if (!thread->is_watched || (thread->ended_at && thread->ended_at < time))
-			continue;
-		side_record(out, &mark, sizeof(mark), thread->task.comm, sample_type, &trailer);
-		if (thread->has_reading)
-			side_record(out, &reading, sizeof(reading), NULL, sample_type, &trailer);
 	}
 }

@@ -10,6 +10,7 @@
 #include "pipeline/pipeline.h"
 #include "rewrite/record/drained_records.h"
 #include "rewrite/record/sampled_names.h"
+#include "symbols/host.h"
 
 enum {
 	/* What takes the place of registers and stack bytes: a mark in the chain, and two zeros. */
@@ -115,6 +116,11 @@ struct sample_unwinder *sample_unwinder_new(const struct recorded_events *events
 					  machine_record_time(clock) };
 	unwinder->header.arch = arch_from_name(host->machine);
 	unwinder->header.recorder_version = "dwell ";
+	/* This leads to the kernel's symbols in the cache, where the recorder has just put them. */
+	if (files && !events->options->no_cache)
+		vec_push(&unwinder->header.build_ids,
+			 (struct build_id_entry){ KERNEL_NAME, build_id_of_running_kernel(),
+						  HOST_PID, PERF_RECORD_MISC_KERNEL });
 	unwinder->system =
 		(struct recorded_system){ unwinder->header.arch, host->release, host->machine,
 					  .has_monotonic_times = clock == CLOCK_MONOTONIC,
@@ -163,6 +169,7 @@ void sample_unwinder_free(struct sample_unwinder *unwinder)
 	source_lines_free(unwinder->lines);
 	binaries_free(unwinder->binaries);
 	machine_free(&unwinder->machine);
+	vec_free(&unwinder->header.build_ids);
 	strpool_free(unwinder->strings);
 	intmap_free(&unwinder->events_by_id);
 	free(unwinder->events);

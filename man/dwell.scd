@@ -23,6 +23,11 @@ _perf_, dwell serves tools that call perf; through one named _trace_, it is
 *DEBUGINFOD_TIMEOUT*
 	the seconds for which a server may be silent (default: 5)
 
+*DWELL_PATH_EVENTS*
+	where *trace* opens the events that carry paths: *tasks*, which slows the start
+	of each thread, or *cpus*, which sees every process and keeps only the program's
+	paths (default: *cpus* on more than 4 CPUs, if the user may)
+
 # EXIT STATUS
 
 0 on success, and 1 after an error. A command that runs a program exits as that

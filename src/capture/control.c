@@ -240,9 +240,7 @@ bool control_choose(const struct control_command *command, struct live_event *ev
 
 void control_apply(const struct event_list *events, const struct target *target)
 {
-	vec_each(event, &events->all)
-		if (event->is_off)
-			events_disable(&(struct event_list){ .all = { event, 1 } });
+	events_disable_those_off(events);
 	if (!events_all_off(events->all.items, events->all.count))
 		attach_enable(events, target);
 }

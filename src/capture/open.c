@@ -142,6 +142,7 @@ static int open_handles(struct live_event *event, const struct target *target, i
 		target = &whole_cpus;
 		attr.disabled = !attr.enable_on_exec;
 		attr.inherit = attr.enable_on_exec = 0;
+		attr.pinned = 1; /* or it would make way at each switch to a thread with such */
 	}
 	/* The event keeps its own attr, which tells a reader what was counted. */
 	if (core_kind_may_be_refused(event) && kernel_lacks_core_kinds(attr_core_kind(&attr)) &&
@@ -314,23 +315,37 @@ struct error *events_open(struct event_list *list, const struct target *target, 
 }
 
 /* Members follow their leader. */
-static void tell_leaders(const struct event_list *list, unsigned long request)
+static void tell_leader(const struct live_event *event, unsigned long request)
 {
-	vec_each(event, &list->all)
-		vec_each(handle, &event->handles)
-			if (!event->is_member && handle->fd >= 0 &&
-			    !(event->is_off && request == PERF_EVENT_IOC_ENABLE))
-				ioctl(handle->fd, request, 0);
+	vec_each(handle, &event->handles)
+		if (!event->is_member && handle->fd >= 0)
+			ioctl(handle->fd, request, 0);
 }
 
 void events_enable(const struct event_list *list)
 {
-	tell_leaders(list, PERF_EVENT_IOC_ENABLE);
+	vec_each(event, &list->all)
+		if (!event->is_off)
+			tell_leader(event, PERF_EVENT_IOC_ENABLE);
+}
+
+/* CPU-wide events are slow to stop, and calls that were recorded meanwhile would lack paths. */
+static void disable(const struct event_list *list, bool only_those_off)
+{
+	for (int is_cpu_wide = 0; is_cpu_wide < 2; is_cpu_wide++)
+		vec_each(event, &list->all)
+			if (event->is_cpu_wide == is_cpu_wide && (event->is_off || !only_those_off))
+				tell_leader(event, PERF_EVENT_IOC_DISABLE);
 }
 
 void events_disable(const struct event_list *list)
 {
-	tell_leaders(list, PERF_EVENT_IOC_DISABLE);
+	disable(list, false);
+}
+
+void events_disable_those_off(const struct event_list *list)
+{
+	disable(list, true);
 }
 
 void events_close(struct event_list *list)

@@ -18,6 +18,7 @@
 struct error *events_open(struct event_list *list, const struct target *target, bool on_exec);
 void events_enable(const struct event_list *list);
 void events_disable(const struct event_list *list);
+void events_disable_those_off(const struct event_list *list);
 /* After this the list can be opened again. */
 void events_close(struct event_list *list);
 

@@ -177,8 +177,7 @@ static struct error *prepare_recorder(struct trace_command *command, struct invo
 	record->command_line = invocation->command_line;
 	if (command->trace.lines.max_stack && record->call_graph.mode == CALL_GRAPH_UNSET)
 		record->call_graph.mode = CALL_GRAPH_DWARF;
-	path_events_fit(record, terminal_reporter());
-	return NULL;
+	return path_events_fit(record, terminal_reporter());
 }
 
 static struct error *read_live(struct trace_command *command, const struct sink *sink)
@@ -224,8 +223,7 @@ static struct error *add_calls_first(void *self, struct record_options *options)
 	vec_each(event, &given.all)
 		vec_push(&options->events.all, *event);
 	vec_free(&given.all);
-	path_events_fit(options, options->reporter);
-	return error;
+	return error ?: path_events_fit(options, options->reporter);
 }
 
 static struct error *trace_record(struct invocation *invocation)

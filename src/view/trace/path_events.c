@@ -4,6 +4,10 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "capture/event_spread.h"
+#include "capture/open.h"
+
+#define WAY_VARIABLE "DWELL_PATH_EVENTS"
 
 enum {
 	/* Of the descriptors, one in so many is left for mapped files and the like. */
@@ -14,6 +18,8 @@ enum {
 	WAIT_EVENTS = 4,
 	WITNESSES = 2,
 	MOST_NAMED = 4, /* in a warning */
+	COPY_US = 10,	/* what a new thread pays for one event on one CPU */
+	MOST_INHERITING_CPUS = 4,
 };
 
 /* clang-format off */
@@ -88,17 +94,18 @@ static void fit_to_target(struct record_options *options, const struct target *t
 			  size_t limit, const struct reporter *reporter)
 {
 	size_t each = target->threads.count * target->cpus.count;
-	size_t room = (limit - limit / SPARE_SHARE) / each;
-	size_t others = count_other_events(options, paths);
+	size_t each_path = options->events.all.items->is_cpu_wide ? target->cpus.count : each;
+	size_t room = limit - limit / SPARE_SHARE;
+	size_t others = count_other_events(options, paths) * each;
 	/* They are needed only if threads start meanwhile, so they give way to the last paths. */
-	size_t witnesses = target->kind == TARGET_TASKS && target->inherit ? WITNESSES : 0;
+	size_t witnesses = target->kind == TARGET_TASKS && target->inherit ? WITNESSES * each : 0;
 
 	if (room < others) /* The recorder will tell of that. */
 		reporter = NULL;
 	room -= MIN(room, others);
 
-	size_t kept = room > witnesses ? room - witnesses : room;
-	size_t needed = (others + witnesses + paths) * each;
+	size_t kept = (room >= witnesses + each_path ? room - witnesses : room) / each_path;
+	size_t needed = others + witnesses + paths * each_path;
 
 	if (kept >= paths)
 		return;
@@ -108,24 +115,85 @@ static void fit_to_target(struct record_options *options, const struct target *t
 		events_remove(&options->events, --paths);
 }
 
-void path_events_fit(struct record_options *options, const struct reporter *reporter)
+static size_t count_paths(const struct event_list *list)
 {
-	const struct event_list *list = &options->events;
-	bool has_command = options->workload && options->workload[0];
-	scoped(target_free) struct target target = { 0 };
-	struct rlimit limit;
 	size_t paths = 0;
 
 	while (paths < list->all.count && call_of(&list->all.items[paths]))
 		paths++;
-	if (!paths || getrlimit(RLIMIT_NOFILE, &limit))
-		return;
+	return paths;
+}
+
+/* The event is never enabled. Its raw data takes more rights than counting it would. */
+static bool may_open_on_cpus(const struct live_event *event, const struct target *target)
+{
+	scoped(events_free) struct event_list list = { 0 };
+	const struct target one_cpu = target_of_cpus(&(cpu_list){ target->cpus.items, 1 });
+
+	vec_push(&list.all, event_copy(event));
+	list.all.items->attr.sample_type = PERF_SAMPLE_RAW;
+	list.all.items->has_privilege_levels = true;
+	error_free(events_open(&list, &one_cpu, false));
+	return list.all.items->is_open;
+}
+
+static void tell_of_births(size_t paths, const struct target *target,
+			   const struct reporter *reporter)
+{
+	size_t cost_ms = paths * target->cpus.count * COPY_US * NS_PER_US / NS_PER_MS;
+
+	if (target->inherit && cost_ms)
+		report_warning(
+			reporter,
+			"capturing paths on %zu CPUs adds about %zu ms to the start of each "
+			"thread and process; --no-paths avoids that, and so does CAP_PERFMON",
+			target->cpus.count, cost_ms);
+}
+
+static struct error *fit(struct record_options *options, const struct target *target,
+			 const char *way, const struct reporter *reporter)
+{
+	struct event_list *list = &options->events;
+	size_t paths = count_paths(list);
+	/* With -c or -F, a path and the entry that vouches for it are not sampled together. */
+	bool has_choice =
+		target->kind != TARGET_CPUS && !options->frequency && options->period <= 1;
+	bool wants_cpus = has_choice &&
+			  (way ? !strcmp(way, "cpus") : target->cpus.count > MOST_INHERITING_CPUS);
+	bool is_cpu_wide = wants_cpus && may_open_on_cpus(list->all.items, target);
+	struct rlimit limit;
+
+	if (way && wants_cpus && !is_cpu_wide)
+		return error_new(WAY_VARIABLE "=cpus needs CAP_PERFMON or "
+					      "'sysctl kernel.perf_event_paranoid=-1'");
+	for (size_t i = 0; i < paths; i++)
+		list->all.items[i].is_cpu_wide = is_cpu_wide;
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		fit_to_target(options, target, paths, limit.rlim_max, reporter);
+	if (wants_cpus && !is_cpu_wide)
+		tell_of_births(count_paths(list), target, reporter);
+	return NULL;
+}
+
+struct error *path_events_fit(struct record_options *options, const struct reporter *reporter)
+{
+	bool has_command = options->workload && options->workload[0];
+	scoped(target_free) struct target target = { 0 };
+	const char *way = getenv(WAY_VARIABLE);
+
+	if (way && !*way)
+		way = NULL;
+	if (way && strcmp(way, "tasks") != 0 && strcmp(way, "cpus") != 0)
+		return error_new(WAY_VARIABLE " is '%s', which is neither tasks nor cpus", way);
+	if (!count_paths(&options->events))
+		return NULL;
 
 	/* A command starts as one thread, as dwell is now. The recorder tells of a bad target. */
 	struct error *error =
 		target_resolve(&options->target, has_command ? getpid() : 0, true, &target);
 
 	if (!error)
-		fit_to_target(options, &target, paths, limit.rlim_max, reporter);
+		return fit(options, &target, way, reporter);
 	error_free(error);
+	return NULL;
 }

@@ -3,9 +3,10 @@
  * a descriptor for every watched thread on every CPU, so the calls are ranked by how much they
  * tell.
  *
- * A new thread pays some microseconds for each copy that it inherits. All are inherited even so:
- * threads whose events differ cannot trade them at a switch, which then costs more than twice as
- * much.
+ * A new thread pays some microseconds for each copy that it inherits. So on many CPUs they are
+ * opened on the CPUs instead, if the user may (rewrite/record/cpu_paths.h). Otherwise all are
+ * inherited: threads whose events differ cannot trade them at a switch, which then costs more than
+ * twice as much.
  */
 #pragma once
 
@@ -15,5 +16,5 @@
 
 /* Puts the events from `first` on, which are all of such calls, in the order of their rank. */
 void path_events_sort(struct event_list *list, size_t first);
-/* Drops as many of the last as 'ulimit -n' has no room for, and says so. */
-void path_events_fit(struct record_options *options, const struct reporter *reporter);
+/* Chooses between those ways, and drops as many of the last as 'ulimit -n' has no room for. */
+struct error *path_events_fit(struct record_options *options, const struct reporter *reporter);

@@ -107,3 +107,8 @@ def test_a_rename_with_no_paths_leaves_no_stale_name(tmp_path):
     for fd in (3, 4, 5):
         calls.call("write", fd)
     assert files_written(calls.trace(tmp_path)) == ["d/A", None, "[socket]", "[cwd]/B"]
+
+
+def test_an_unknown_way_to_take_paths_is_refused(paths):
+    done = dwell("trace", "true", status=1, env={"DWELL_PATH_EVENTS": "both"})
+    assert "'both', which is neither tasks nor cpus" in done.stderr

@@ -72,7 +72,7 @@ def test_no_other_process_is_heard_of(out):
 
 @pytest.mark.parametrize(
     "name",
-    "cpus.data unwind.data delayed.data last.data namespace.txt reversed.txt".split(),
+    ["cpus.data", "unwind.data", "delayed.data", "last.data", "namespace.txt", "reversed.txt"],
 )
 def test_every_path_of_the_program_is_there(out, name):
     assert paths(calls(out, name)) == [*(f"/mine-{i + 1}" for i in range(OPENS)), "/childs"]

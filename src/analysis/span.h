@@ -59,6 +59,7 @@ struct span {
 	const void *source;	     /* what it was made from, if its weight's header says so */
 	uint64_t start, end;	     /* equal for an instant */
 	uint64_t weight;	     /* spread evenly from start to end, and so cut by --time */
+	uint64_t whole_length;	     /* of the wait that it is a part of; 0 if it is no part */
 	int32_t cpu;
 	uint16_t repeats; /* how many more spans it stands for, if the sink `takes_sums` */
 	/* It was under way when observation began, or ended. */

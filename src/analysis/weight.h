@@ -19,6 +19,7 @@ struct span_sink {
 	 * the sink that this returns, on the batch's worker, while other workers do the same.
 	 */
 	struct span_sink *(*for_batch)(struct span_sink *self, const struct batch *batch);
+	unsigned ignored_labels; /* a set of the weight's, which need not be worked out */
 	bool takes_sums; /* it looks at no span's sample, and at its time only to know the first */
 	/* Takes those that count towards a total but are not to be shown; or NULL. */
 	void (*set_aside)(struct span_sink *self, const struct span *span,

@@ -63,6 +63,7 @@ void hide_command_arguments(struct session *session)
 			 words->count > 1 && strcmp(words->items[1], "stat") != 0;
 	size_t command = find_command(words, is_marked);
 
+	session->hides_arguments = true;
 	if (command + 1 >= words->count)
 		return;
 	for (size_t i = 0; i <= command; i++)

@@ -3,6 +3,9 @@
 
 #include "unwind/unwind.h"
 
+/* The name of the outermost frame of a stack that did not reach its root. */
+#define CUT_STACK_NAME "[cut stack]"
+
 /* One address in one binary, whichever process ran it. Its strings are interned and unescaped. */
 struct frame {
 	struct binary *binary;	     /* NULL if the address was not mapped */
@@ -13,7 +16,8 @@ struct frame {
 	uint32_t index;		     /* from 0, for tables; differs between runs, so never shown */
 	uint16_t site;		     /* its place among the address's source sites */
 	char level; /* '.' user, 'k' kernel, 'u' and 'g' a guest's, 'H' hypervisor */
-	bool is_inlined;
+	bool is_inlined : 1;
+	bool is_hand_over : 1; /* a marker: the frames that it calls are another thread's */
 };
 
 struct stack {

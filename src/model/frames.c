@@ -113,6 +113,13 @@ const struct frame *frames_marker(struct frames *frames, const char *name)
 						    .level = '.' });
 }
 
+const struct frame *frames_hand_over(struct frames *frames, const char *name)
+{
+	return intern_frame(frames, (struct frame){ .function = strpool_add(frames->strings, name),
+						    .level = '.',
+						    .is_hand_over = true });
+}
+
 const struct frame *frames_kernel_function(struct frames *frames, const char *function,
 					   const char *module)
 {

@@ -14,6 +14,7 @@ void frames_free(struct frames *frames);
 const struct frame *frames_at(struct frames *frames, struct binary *binary, uint64_t address,
 			      char level, uint64_t time);
 const struct frame *frames_marker(struct frames *frames, const char *name);
+const struct frame *frames_hand_over(struct frames *frames, const char *name);
 /* One that was recorded by name, with no address. */
 const struct frame *frames_kernel_function(struct frames *frames, const char *function,
 					   const char *module);

@@ -565,6 +565,11 @@ const struct frame *resolver_marker(struct resolver *resolver, const char *name)
 	return frames_marker(resolver->options.frames, name);
 }
 
+const struct frame *resolver_hand_over(struct resolver *resolver, const char *name)
+{
+	return frames_hand_over(resolver->options.frames, name);
+}
+
 const struct frame *resolver_kernel_function(struct resolver *resolver, const char *function,
 					     const char *module)
 {

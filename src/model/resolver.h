@@ -39,6 +39,8 @@ const struct stack *resolver_stack(struct resolver *resolver, const struct frame
 				   size_t depth, enum stack_end end);
 /* A frame that stands for no code, such as "[not sampled]". */
 const struct frame *resolver_marker(struct resolver *resolver, const char *name);
+/* Likewise, between the stack of a thread that waits and that of the one that it waits for. */
+const struct frame *resolver_hand_over(struct resolver *resolver, const char *name);
 /* A kernel frame that was recorded by name. */
 const struct frame *resolver_kernel_function(struct resolver *resolver, const char *function,
 					     const char *module);

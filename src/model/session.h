@@ -41,6 +41,7 @@ struct session {
 	struct binaries *binaries;
 	struct strpool *strings;   /* of comms, frames' names and spans' labels */
 	struct resolver *resolver; /* for the caller's thread, before and after the batches */
+	bool hides_arguments;	   /* of programs, as what is made may be passed on */
 	struct quality quality;
 	struct intmap analyses;	 /* the consumers that are shared; see analysis/shared.h */
 	unsigned workers, slots; /* how many values a batch's `worker` and `slot` take */

@@ -2,8 +2,7 @@
 
 #include <ctype.h>
 
-/* Seconds with up to nine decimals, exactly; leaves `time` alone if there are no digits. */
-static bool take_seconds(const char **text, uint64_t *time)
+bool take_seconds(const char **text, uint64_t *time)
 {
 	const char *at = *text;
 	uint64_t total = 0;

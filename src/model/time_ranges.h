@@ -12,3 +12,5 @@ struct time_range {
 typedef VEC(struct time_range) time_ranges;
 
 struct error *time_ranges_parse(const char *text, const struct header *header, time_ranges *ranges);
+/* Seconds with up to nine decimals, exactly; leaves `time` alone if there are no digits. */
+bool take_seconds(const char **text, uint64_t *time);

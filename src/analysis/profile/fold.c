@@ -415,6 +415,7 @@ void fold_start(struct fold *fold, enum need need)
 	for (unsigned left = fold->labels; left; left >>= 1)
 		fold->value_count++;
 	init_tables(&fold->whole, fold, need);
+	fold->whole.sink.ignored_labels = ~fold->labels;
 	fold->whole.sink.for_batch = fold->observer ? NULL : for_batch;
 	fold->whole.sink.takes_sums = !fold->observer && !fold->text_count && need < NEED_STACK;
 	/* What an analysis adds as it finishes comes last. */

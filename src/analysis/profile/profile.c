@@ -103,6 +103,7 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		fold->dimensions |= code.has_user_function ? KEEP_STACK : 0;
 	}
 	fold_start(fold, need_of(profile, &code));
+	fold->whole.sink.ignored_labels &= ~code.labels;
 	if (!options->ignores_frame_filter)
 		fold->whole.sink.selection.code = code;
 	for (size_t i = 0; i < fold->tally_count; i++)

@@ -8,8 +8,6 @@
 #include "analysis/weight.h"
 
 #define DEFAULT_WEIGHT "period"
-/* The name of the outermost frame of a stack that did not reach its root. */
-#define CUT_STACK_NAME "[cut stack]"
 
 enum dimension {
 	KEEP_COMM = 1 << 0,

@@ -94,6 +94,7 @@ static void add_part(const struct running_time *running, const struct runner *ru
 				.start = piece.start,
 				.end = piece.end,
 				.length = piece.end - piece.start,
+				.reason = { CAUSE_CPU },
 				.stack = stack };
 
 	if (part.length)

@@ -179,5 +179,7 @@ struct consumer *schedule_open(struct session *session, struct schedule_sink *si
 
 	sinks_append(&output->sinks, sink);
 	output->wants_stacks |= sink->wants_stacks;
+	output->wants_waker_stacks |= sink->wants_waker_stacks;
+	output->wants_reasons |= sink->wants_reasons;
 	return consumer;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/schedule/wait_reason.h"
 #include "analysis/weight.h"
 
 enum thread_state {
@@ -25,6 +26,14 @@ static inline bool state_waits_for_cpu(enum thread_state state)
 	return state == STATE_RUNNABLE || state == STATE_PREEMPTED;
 }
 
+/* What ended a sleep. All zeros for a stretch that is none. */
+struct wakeup {
+	const char *name;	     /* a thread's, "[interrupt]" or "[unknown]" */
+	const struct thread *thread; /* NULL unless one was seen to do it */
+	const struct stack *stack;   /* that thread's; NULL unless it is wanted and recorded */
+	uint64_t time;		     /* or 0 */
+};
+
 /* Its strings are interned, and all that it points to lasts as long as the session. */
 struct stretch {
 	const struct thread *thread;
@@ -35,17 +44,29 @@ struct stretch {
 	uint64_t start, end;
 	uint64_t length; /* end minus start, but for perf's off-CPU totals, which have no times */
 	bool start_unobserved, end_unobserved;
+	struct wait_reason reason; /* a sleep has one only if it is wanted */
+	struct wakeup waker;
 	/* Unless running: */
-	const char *waker; /* a thread's name, "[interrupt]" or "[unknown]"; NULL if it waits for a
-			      CPU */
 	/* From the function that waited; NULL unless stacks are wanted. */
 	const struct stack *stack;
 	bool has_sample; /* a whole wait began with the sample last passed to `leaving` */
 };
 
+struct life_change {
+	enum {
+		LIFE_FORKED,
+		LIFE_EXECUTED,
+		LIFE_EXITED
+	} kind;
+	const struct thread *thread;
+	const char *comm;
+	const struct thread *creator; /* of one that is forked, if it was observed */
+	uint64_t time;
+};
+
 /* A member of a larger struct. Only `add` is required. It is not filtered. */
 struct schedule_sink {
-	bool wants_stacks;
+	bool wants_stacks, wants_waker_stacks, wants_reasons;
 	bool wants_whole_waits; /* not split at their wake-ups; they then come in order too */
 
 	/* A thread's running stretches come in order. The order is the same for any number of jobs.
@@ -56,6 +77,7 @@ struct schedule_sink {
 	void (*sampled)(struct schedule_sink *self, const struct sample *sample);
 	/* The sample that a thread leaves the CPU with. */
 	void (*leaving)(struct schedule_sink *self, const struct sample *sample);
+	void (*changed)(struct schedule_sink *self, const struct life_change *change);
 	/* After each batch: the time to write, and to fail. */
 	struct error *(*flush)(struct schedule_sink *self, bool is_idle);
 	/* After the last stretch. */
@@ -71,8 +93,12 @@ struct schedule_sink {
 
 /* NULL if the recording shows waits; else an error with the command to record them. */
 struct error *schedule_check(const struct header *header);
+/* Likewise for the time between them too; a weight's `check`. */
+struct error *schedule_check_switches(const struct header *header, const char *argument);
 /* Whether it shows switches. Without them there are waits alone, from the kernel's own counts. */
 bool schedule_has_switches(const struct header *header);
+/* Whether it shows which thread woke which. */
+bool schedule_has_wakeups(const struct header *header);
 /* The first event that samples what the CPU ran, or NULL. */
 const struct event *schedule_cpu_event(const struct header *header);
 /* Once schedule_check() has passed. The consumer is shared: see analysis/shared.h. */

@@ -166,6 +166,11 @@ bool schedule_has_switches(const struct header *header)
 	return follows_switches(&events);
 }
 
+bool schedule_has_wakeups(const struct header *header)
+{
+	return schedule_events_summary(header).has_wakeups;
+}
+
 const struct event *schedule_cpu_event(const struct header *header)
 {
 	return schedule_events_summary(header).cpu_event;

@@ -50,9 +50,14 @@ static void take_early_record(struct schedule *self, struct life *life, const st
 static void take_fork(struct schedule *self, struct life *child, const struct record *record)
 {
 	struct task_record task = record_task(record);
+	struct life *creator = observed_life(self, task.parent_tid);
 
 	life_begin(&self->lives, child, record->time);
-	child->parent = task.pid == task.tid ? observed_life(self, task.parent_tid) : NULL;
+	life_tell_change(&self->lives, child,
+			 (struct life_change){ LIFE_FORKED,
+					       .creator = creator ? creator->thread : NULL,
+					       .time = record->time });
+	child->parent = task.pid == task.tid ? creator : NULL;
 	if (child->parent)
 		child->parent->new_child = child;
 }
@@ -72,6 +77,7 @@ static void take_exec(struct schedule *self, struct life *life, uint64_t time)
 	if (life->phase == LIFE_OVER)
 		take_over_leader(self, life, time);
 	life_release_parent(life);
+	life_tell_change(&self->lives, life, (struct life_change){ LIFE_EXECUTED, .time = time });
 	schedule_catch_up(self, life);
 	/* Such records come from every CPU, watched or not. */
 	if (!self->lives.leaves_out_cpus)

@@ -7,35 +7,35 @@ enum {
 	SAMPLES_PER_STRETCH = 4096,
 };
 
-static const char *waker_of(const struct schedule *self, const struct schedule_event *event,
-			    const struct sample *sample)
+static struct wakeup waker_of(const struct schedule *self, const struct schedule_event *event,
+			      const struct sample *sample)
 {
 	bool in_interrupt = event->flags &&
 			    tp_field_integer(event->flags, sample->record.raw) & TP_IN_INTERRUPT;
 
-	return in_interrupt || !sample->thread->tid ? self->interrupt : sample->comm;
+	if (in_interrupt || !sample->thread->tid)
+		return (struct wakeup){ self->interrupt, .time = sample->record.time };
+	return (struct wakeup){ sample->comm, sample->thread->tid > 0 ? sample->thread : NULL,
+				.time = sample->record.time };
 }
 
 static void note_wakeup(struct schedule *self, const struct schedule_event *event,
 			const struct sample *sample, struct life *own, int32_t pid)
 {
 	struct life *life = observed_life(self, pid);
-	const char *waker = waker_of(self, event, sample);
+	struct wakeup waker = waker_of(self, event, sample);
 
 	/* The first event is in the waker's context; later ones may be on the woken CPU. */
 	if (!life) {
 		struct unidentified_thread *earlier = schedule_unidentified(self, pid);
 
-		if (!earlier->waker && !earlier->switched_in) {
-			earlier->woken_at = sample->record.time;
+		if (!earlier->waker.name && !earlier->switched_in)
 			earlier->waker = waker;
-		}
 	} else if (life->phase == LIFE_ON_CPU) {
 		life->was_woken_on_cpu = true;
-	} else if (life->phase == LIFE_OFF_CPU && !life->woken_at) {
-		life->woken_at = sample->record.time;
+	} else if (life->phase == LIFE_OFF_CPU && !life->waker.time) {
 		life->waker = waker;
-		if (own && own == life->new_child && waker != self->interrupt)
+		if (own && own == life->new_child && waker.thread)
 			life_release_parent(own);
 	}
 }

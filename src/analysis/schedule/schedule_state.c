@@ -23,10 +23,8 @@ void schedule_identify(struct schedule *self, struct life *life, int32_t pid)
 
 void life_inherit_wakeup(struct life *life, const struct unidentified_thread *earlier)
 {
-	if (earlier && !life->waker) {
+	if (earlier && !life->waker.name)
 		life->waker = earlier->waker;
-		life->woken_at = earlier->woken_at;
-	}
 }
 
 void schedule_catch_up(struct schedule *self, struct life *life)

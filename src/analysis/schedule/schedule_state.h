@@ -7,9 +7,9 @@
 
 /* What was seen of a thread before anything showed which one it is. */
 struct unidentified_thread {
-	uint64_t switched_in, woken_at;
+	uint64_t switched_in;
 	int32_t cpu;
-	const char *waker;
+	struct wakeup waker;
 };
 
 struct schedule {

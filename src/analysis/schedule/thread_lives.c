@@ -1,5 +1,7 @@
 #include "analysis/schedule/thread_lives.h"
 
+#include "analysis/shared.h"
+
 static struct wait describe(const struct lives *lives, const struct life *life,
 			    const struct departure *departure, uint64_t start, uint64_t end)
 {
@@ -10,7 +12,8 @@ static struct wait describe(const struct lives *lives, const struct life *life,
 				.start = start,
 				.end = end,
 				.length = end - start,
-				.waker = life->waker ?: lives->unknown_waker,
+				.waker = life->waker.name ? life->waker
+							  : (struct wakeup){ lives->unknown_waker },
 				.stack = departure->stack,
 				.has_sample = departure->has_sample },
 			      .asleep_until = start,
@@ -20,7 +23,7 @@ static struct wait describe(const struct lives *lives, const struct life *life,
 static void place_wakeup(const struct lives *lives, const struct life *life, struct wait *wait)
 {
 	const struct stretch *whole = &wait->whole;
-	uint64_t time = life->woken_at;
+	uint64_t time = life->waker.time;
 
 	/* The wake-up can come just before the switch, from another CPU. */
 	if (!time && lives->sees_every_wakeup)
@@ -72,8 +75,7 @@ static void end_stretch(struct lives *lives, struct life *life, enum thread_stat
 	life->is_newborn = false;
 	life->departure = (struct departure){ STATE_UNKNOWN };
 	life->has_snapshot = false;
-	life->woken_at = 0;
-	life->waker = NULL;
+	life->waker = (struct wakeup){ 0 };
 }
 
 static bool spans_loss(const struct lives *lives, const struct life *life)
@@ -104,6 +106,15 @@ static void first_see(struct lives *lives, struct life *life, uint64_t time)
 	life->start_unobserved = true;
 	life->losses = lives->losses;
 	life->phase = LIFE_ON_CPU;
+}
+
+void life_tell_change(const struct lives *lives, const struct life *life, struct life_change change)
+{
+	change.thread = life->thread;
+	change.comm = life->comm;
+	sink_each(sink, lives->output.sinks)
+		if (sink->changed)
+			sink->changed(sink, &change);
 }
 
 void life_begin(struct lives *lives, struct life *life, uint64_t time)
@@ -147,8 +158,8 @@ static void infer_return(struct lives *lives, struct life *life, uint64_t time, 
 	} else {
 		const struct stack *stack = life->departure.stack;
 
-		if (life->woken_at)
-			end_wait(lives, life, life->woken_at, false);
+		if (life->waker.time)
+			end_wait(lives, life, life->waker.time, false);
 		life->departure.stack = stack;
 		life->departure.state = STATE_UNKNOWN;
 		end_wait(lives, life, time, true);
@@ -248,6 +259,8 @@ void life_exit(struct lives *lives, struct life *life, uint64_t time)
 		life_switch_out(lives, life, time, (struct departure){ STATE_UNKNOWN });
 	else if (life->phase == LIFE_OFF_CPU && !is_elsewhere(lives, life))
 		end_wait(lives, life, time, true);
+	if (life->phase != LIFE_OVER)
+		life_tell_change(lives, life, (struct life_change){ LIFE_EXITED, .time = time });
 	life->phase = LIFE_OVER;
 }
 

@@ -35,8 +35,7 @@ struct life {
 
 	struct departure departure; /* of the present wait */
 	struct departure coming;    /* from a sample whose switch record is yet to come */
-	uint64_t woken_at;	    /* or 0 */
-	const char *waker;
+	struct wakeup waker;
 	bool was_woken_on_cpu; /* in the latest run: perhaps as it was going to sleep */
 	struct thread_waits waits;
 
@@ -66,6 +65,8 @@ enum sign {
 	SIGN_LAST,  /* loose, and nothing better will come: it is leaving the CPU */
 };
 
+void life_tell_change(const struct lives *lives, const struct life *life,
+		      struct life_change change);
 void life_begin(struct lives *lives, struct life *life, uint64_t time);
 void life_switch_in(struct lives *lives, struct life *life, uint64_t time, int32_t cpu);
 void life_seen_running(struct lives *lives, struct life *life, uint64_t time, enum sign sign);

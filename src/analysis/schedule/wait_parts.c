@@ -32,8 +32,10 @@ void stretch_hand_over(struct stretch_output *output, struct stretch *stretch)
 
 	stretch->state_name = output->state_names[stretch->state];
 	stretch->has_sample &= is_wait;
-	if (!is_wait || state_waits_for_cpu(stretch->state))
-		stretch->waker = NULL;
+	if (!is_wait || state_waits_for_cpu(stretch->state)) {
+		stretch->waker = (struct wakeup){ 0 };
+		stretch->reason = (struct wait_reason){ is_wait ? CAUSE_RUN_QUEUE : CAUSE_CPU };
+	}
 	stretch->stack = is_wait && output->wants_stacks
 				 ? wait_stack(&output->stacks, output->resolver, stretch->stack,
 					      stretch->state)

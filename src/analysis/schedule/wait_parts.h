@@ -10,8 +10,10 @@
 
 struct stretch_output {
 	struct schedule_sink *sinks;
-	bool wants_stacks, wants_whole_waits; /* some sink does */
-	struct resolver *resolver;	      /* the calling thread's */
+	/* Some sink does: */
+	bool wants_stacks, wants_waker_stacks, wants_reasons, wants_whole_waits;
+
+	struct resolver *resolver; /* the calling thread's */
 	struct wait_stacks stacks;
 	const char *state_names[STATE_COUNT];
 	bool expects_readings;

@@ -1,6 +1,5 @@
 /* --weight off-cpu, which weighs waits by their length, and wall, which adds the time between. */
-#include "analysis/recording_scope.h"
-#include "analysis/schedule/running_time.h"
+#include "analysis/schedule/state_totals.h"
 #include "analysis/weight.h"
 
 enum {
@@ -19,7 +18,7 @@ struct wait_weight {
 	struct session *session;
 	struct span_sink *spans;
 	struct running_time running;
-	uint64_t total, by_state[STATE_COUNT];
+	struct state_totals totals;
 };
 
 static void add_span(void *weight, const struct stretch *stretch, struct resolver *resolver)
@@ -39,11 +38,10 @@ static void add_span(void *weight, const struct stretch *stretch, struct resolve
 		.start_unobserved = stretch->start_unobserved,
 		.end_unobserved = stretch->end_unobserved,
 		.labels[LABEL_STATE].text = stretch->state_name,
-		.labels[LABEL_WAKER].text = stretch->waker,
+		.labels[LABEL_WAKER].text = stretch->waker.name,
 	};
 
-	self->total += stretch->length;
-	self->by_state[stretch->state] += stretch->length;
+	state_totals_add(&self->totals, stretch);
 	span_send(self->spans, &span, resolver);
 }
 
@@ -77,62 +75,15 @@ static void add_sample(struct schedule_sink *sink, const struct sample *sample)
 	running_time_add_sample(&container_of(sink, struct wait_weight, schedule)->running, sample);
 }
 
-static const char *why_unknown(const struct session *session)
-{
-	if (scope_leaves_out_cpus(session->header))
-		return "threads may have run on CPUs that -C left out";
-	if (session->quality.lost || session->quality.lost_side_records)
-		return "events were lost during it";
-	return "the threads' return to a CPU was not recorded; 'dwell record --off-cpu' records it";
-}
-
-static const char *why_wakeups_are_missing(const struct wait_weight *self)
-{
-	if (scope_leaves_out_cpus(self->session->header))
-		return "they were on CPUs that -C left out";
-	if (self->schedule.has_readings)
-		return "threads ended too soon after them; 'dwell record --off-cpu -a' records "
-		       "them all";
-	return "'dwell record --off-cpu' tells sleep from waiting for a CPU";
-}
-
-static void tell_doubts(const struct wait_weight *self)
-{
-	const struct session *session = self->session;
-	uint64_t unknown = self->by_state[STATE_UNKNOWN];
-	uint64_t unsplit =
-		self->by_state[STATE_ASLEEP_OR_RUNNABLE] + self->by_state[STATE_ON_IO_OR_RUNNABLE];
-
-	if (unknown > self->total / 100)
-		report_warning(session->reporter,
-			       "%.1f%% of the time is shown as [waiting or running], because %s",
-			       percent_of(unknown, self->total), why_unknown(session));
-	if (unsplit > self->total / 20)
-		report_warning(session->reporter,
-			       "%.1f%% of the time is in waits that may have been runnable, since "
-			       "their wake-ups were not recorded: %s",
-			       percent_of(unsplit, self->total), why_wakeups_are_missing(self));
-	if (self->by_state[STATE_RUNNING] && running_time_is_estimated(&self->running))
-		report_warning(
-			session->reporter,
-			"%s leaves out some running time, and how much is estimated from the "
-			"highest clock rate that was seen; -e cpu-clock measures it",
-			self->running.event->name);
-}
-
 static struct error *finish(struct schedule_sink *sink)
 {
 	struct wait_weight *self = container_of(sink, struct wait_weight, schedule);
 
-	if (sink->sampled && sink->has_only_waits) {
-		self->spans->lack =
-			error_new("%s was rewritten by inject, and has kept its waits but not the "
-				  "time between; use the original",
-				  self->session->header->name);
+	self->spans->lack = sink->sampled ? schedule_lacks_running(self->session, sink) : NULL;
+	if (self->spans->lack)
 		return NULL;
-	}
 	running_time_finish(&self->running, self->session->resolver);
-	tell_doubts(self);
+	state_totals_tell_doubts(&self->totals, self->session, sink, &self->running);
 	return NULL;
 }
 
@@ -189,7 +140,7 @@ static struct error *check_off_cpu(const struct header *header, const char *argu
 	return schedule_check(header);
 }
 
-static struct error *check_wall(const struct header *header, const char *argument)
+struct error *schedule_check_switches(const struct header *header, const char *argument)
 {
 	if (schedule_has_switches(header))
 		return NULL;
@@ -217,7 +168,7 @@ static const struct weight wall = {
 	WEIGHT_LABELS(labels),
 	.default_keys = "comm,state,user_sym",
 	.has_own_views = true,
-	.check = check_wall,
+	.check = schedule_check_switches,
 	.open = open_wall,
 };
 REGISTER(dwell_weights, wall);

@@ -31,8 +31,7 @@ static inline bool is_activity(const void *item, const void *key)
 
 	return a->stack == b->stack && a->waker == b->waker && a->kind == b->kind &&
 	       a->state == b->state && a->comm == b->comm && a->arguments == b->arguments &&
-	       a->waker_name == b->waker_name && a->reason.cause == b->reason.cause &&
-	       a->reason.syscall == b->reason.syscall && a->reason.object == b->reason.object &&
+	       a->waker_name == b->waker_name && wait_reasons_equal(&a->reason, &b->reason) &&
 	       a->start_unobserved == b->start_unobserved && a->end_unobserved == b->end_unobserved;
 }
 
@@ -40,7 +39,10 @@ static const struct activity *intern(struct history_keeper *self, const struct a
 {
 	uint64_t who = hash_pointer(
 		hash_pointer(hash_pointer(key->state, key->comm), key->arguments), key->waker);
-	uint64_t hash = who + hash_pointer(hash_pointer(key->kind, key->stack), key->reason.object);
+	uint64_t hash = who + hash_pointer(hash_pointer(key->kind + key->reason.futex_address +
+								(uint32_t)key->reason.awaited_task,
+							key->stack),
+					   key->reason.object);
 	struct activity *activity = hashset_find(&self->activities, hash, is_activity, key);
 
 	if (!activity) {

@@ -380,7 +380,7 @@ static struct error *open_wait_events(const struct setup *setup)
 	/* A switch happens in the kernel, so narrowed to :u this would give no samples. */
 	events_parse_optional(list, "context-switches/period=1,name=context-switches/ukh");
 	TRY(open_sampling(setup));
-	if (list->all.count == before)
+	if (list->all.count == before && !setup->options->caller_tells_of_gaps)
 		report_warning(
 			setup->options->reporter,
 			"waits get their stacks from a look every 4 ms, so most shorter ones "
@@ -507,7 +507,7 @@ static void warn_of_limits(const struct setup *setup)
 {
 	const struct record_options *options = setup->options;
 
-	if (any_narrowed(setup->events))
+	if (any_narrowed(setup->events) && !options->caller_tells_of_gaps)
 		report_warning(options->reporter,
 			       "what happens in the kernel is left out: that needs CAP_PERFMON or "
 			       "'sysctl kernel.perf_event_paranoid=1'");

@@ -50,7 +50,7 @@ struct recorder {
 	uint64_t enable_time; /* UINT64_MAX once the sampling events run */
 	uint64_t wakeups;
 	bool owes_snapshot; /* to --control, whose next command waits for that */
-	bool should_stop, has_lost_reader;
+	bool should_stop, was_interrupted, has_lost_reader;
 };
 
 struct error *recorder_open(struct record_options *options, struct recorder **result)
@@ -75,6 +75,14 @@ struct error *recorder_open(struct record_options *options, struct recorder **re
 	allow_more_descriptors(); /* One is held for each mapped file. */
 	TRY(recorded_events_open(&recorder->events, options, recorder->workload.pid));
 	return series_map_triggers(recorder->series);
+}
+
+bool recorder_has_event(const struct recorder *recorder, const char *name)
+{
+	vec_each(event, &recorder->events.sampling.all)
+		if (!strcmp(event->tracepoint ?: event->name, name))
+			return true;
+	return false;
 }
 
 void recorder_close(struct recorder *recorder)
@@ -249,8 +257,9 @@ static bool wait_until(struct recorder *recorder, uint64_t deadline)
 		is_filling |= polled[recorder->polled.count - i].revents & POLLIN;
 	if (polled[POLL_SIGNALS].revents) {
 		schedstat_read_last(&recorder->drain.schedstat, (uint32_t)recorder->workload.pid);
-		recorder->should_stop = run_signals_take(&recorder->signals) ||
-					workload_has_ended(&recorder->workload);
+		recorder->was_interrupted = run_signals_take(&recorder->signals);
+		recorder->should_stop =
+			recorder->was_interrupted || workload_has_ended(&recorder->workload);
 	}
 	if (polled[POLL_SERIES].revents)
 		series_take_signal(recorder->series);
@@ -406,7 +415,8 @@ static void warn_of_losses(const struct recorder *recorder)
 	const struct reporter *reporter = recorder->options.reporter;
 	const struct drain *drain = &recorder->drain;
 
-	if (recorder->options.low_latency) /* Whoever reads a live recording tells of them. */
+	/* Whoever reads a live recording tells of them. */
+	if (recorder->options.low_latency || recorder->options.caller_tells_of_gaps)
 		return;
 	if (drain->lost.samples)
 		report_warning(
@@ -484,5 +494,6 @@ struct error *recorder_run(struct recorder *recorder, struct record_summary *sum
 	error = error_first(displacement, error);
 	warn_of_losses(recorder);
 	summary->status = recorder->workload.status;
+	summary->was_interrupted = recorder->was_interrupted;
 	return error;
 }

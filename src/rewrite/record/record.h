@@ -42,7 +42,10 @@ struct record_options {
 	bool has_clock; /* otherwise CLOCK_MONOTONIC */
 	clockid_t clock;
 	bool no_build_ids, no_cache;
+	/* A terminal signals the command too, and what that makes it do is left out. */
+	bool ends_before_signal;
 
+	bool caller_tells_of_gaps; /* losses, and events that this user may not have */
 	const struct reporter *reporter;
 };
 
@@ -54,6 +57,7 @@ struct record_summary {
 	const char *stamped_path; /* likewise, if it has the time in its name */
 	int status;		  /* the workload's */
 	bool is_written;	  /* there is a recording, even if an error cut it short */
+	bool was_interrupted;	  /* by a signal */
 };
 
 struct recorder;
@@ -64,6 +68,8 @@ struct recorder;
  * even if this fails.
  */
 struct error *recorder_open(struct record_options *options, struct recorder **recorder);
+/* Whether an event of this name was opened. */
+bool recorder_has_event(const struct recorder *recorder, const char *name);
 /*
  * On any thread: starts the workload, and records until that or the target ends, or SIGINT, SIGTERM
  * or SIGHUP comes. If the output fails first, the workload is left to end by itself; but a reader

@@ -91,7 +91,9 @@ static void add_candidates(const struct chooser *chooser, struct event_list *lis
 		const struct syscall_signature *call = syscall_by_number(table, number);
 
 		if (call && could_have_wanted_string(chooser, call) &&
-		    is_needed(chooser, call->name)) {
+		    is_needed(chooser, call->name) &&
+		    (!chooser->capture->only_descriptor_paths ||
+		     path_names_descriptors(call->name))) {
 			autofree char *name = xasprintf(NAMED_ENTRY "%s", call->name);
 
 			events_parse_optional(list, name);

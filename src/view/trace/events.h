@@ -6,8 +6,9 @@
 
 struct trace_capture {
 	bool no_paths;
-	bool buffers;	  /* the start of what is written, too */
-	const char *cpus; /* those of -C, or NULL */
+	bool only_descriptor_paths; /* those that the names of descriptors depend on */
+	bool buffers;		    /* the start of what is written, too */
+	const char *cpus;	    /* those of -C, or NULL */
 };
 
 /*

@@ -42,6 +42,11 @@ static size_t rank_of(const char *name)
 	return rank;
 }
 
+bool path_names_descriptors(const char *call)
+{
+	return rank_of(call) < rank_of("execve");
+}
+
 /* NULL unless it is one that dwell added. */
 static const char *call_of(const struct live_event *event)
 {

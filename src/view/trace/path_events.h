@@ -14,6 +14,8 @@
 
 #define NAMED_ENTRY "syscalls:sys_enter_"
 
+/* Whether the names of descriptors depend on this call's path. */
+bool path_names_descriptors(const char *call);
 /* Puts the events from `first` on, which are all of such calls, in the order of their rank. */
 void path_events_sort(struct event_list *list, size_t first);
 /* Chooses between those ways, and drops as many of the last as 'ulimit -n' has no room for. */

@@ -1,0 +1,111 @@
+#include "cli/why_record.h"
+
+#include <pthread.h>
+
+#include "capture/refusal.h"
+#include "cli/command_arguments.h"
+#include "view/trace/events.h"
+#include "view/trace/path_events.h"
+
+/*
+ * Switches give the times, and samples only say where they went. Each costs the program an
+ * interrupt and a copy of its stack, and a round rate would keep step with its timers.
+ */
+#define CPU_EVENT "cpu-clock/freq=997,name=cpu-clock/"
+
+struct lack_collector {
+	pthread_mutex_t lock;
+	name_list *lacks;
+};
+
+static void collect_lack(void *self, const char *message)
+{
+	struct lack_collector *collector = self;
+
+	pthread_mutex_lock(&collector->lock);
+	vec_push(collector->lacks, xstrdup(message));
+	pthread_mutex_unlock(&collector->lock);
+}
+
+/* A user who cannot have the calls goes without. */
+static struct error *add_events(struct record_options *options)
+{
+	const struct trace_capture capture = { .only_descriptor_paths = true,
+					       .cpus = options->target.cpus };
+	struct event_list *list = &options->events;
+	struct error *error = trace_add_events(list, &(struct syscall_selection){ 0 }, &capture);
+
+	if (error)
+		events_free(list);
+	error_free(error);
+	vec_each(event, &list->all) {
+		event->is_optional = true;
+		event->call_graph.mode = CALL_GRAPH_NONE; /* A call that waits has its switch's. */
+	}
+	return events_parse(list, CPU_EVENT) ?: path_events_fit(options, options->reporter);
+}
+
+static void tell_of_missing_events(const struct recorder *recorder, const struct reporter *reporter)
+{
+	bool has_wakers = recorder_has_event(recorder, "sched:sched_waking");
+	bool has_calls = recorder_has_event(recorder, "raw_syscalls:sys_enter");
+
+	if (!has_wakers || !has_calls)
+		report_warning(
+			reporter,
+			"%s%s%s could not be recorded: that needs root, or %s and the right to "
+			"read /sys/kernel/tracing",
+			has_wakers ? "" : "who woke each thread",
+			has_wakers || has_calls ? "" : ", and ",
+			has_calls ? "" : "the calls and files that threads waited on",
+			refusal_capability());
+	if (!recorder_has_event(recorder, "sched:sched_switch") &&
+	    !recorder_has_event(recorder, "context-switches"))
+		report_warning(reporter,
+			       "most waits under 4 ms have no stacks, and the kernel's code is not "
+			       "seen: that needs 'sysctl kernel.perf_event_paranoid=1'");
+}
+
+struct error *why_record(const struct target_options *target, const char *path,
+			 const struct invocation *invocation, struct why_recording *recording)
+{
+	if (!invocation->arguments.count && !target->pids && !target->tids && !target->all_cpus)
+		return error_new("why needs a command, -p PID, -a for every process, or -i FILE");
+	if (target->cpus && !target->pids && !target->tids && !target->all_cpus)
+		return error_new("-C watches every process on those CPUs, so it needs -a too");
+
+	struct lack_collector collector = { PTHREAD_MUTEX_INITIALIZER, &recording->lacks };
+	const struct reporter reporter = { &collector, collect_lack };
+	autofree char **command_line = command_line_to_store(invocation);
+	struct record_options options = { .target = *target,
+					  .workload = invocation->arguments.words,
+					  .command_line = command_line,
+					  .path = path,
+					  .off_cpu = true,
+					  .caller_tells_of_gaps = true,
+					  .ends_before_signal = true,
+					  .reporter = &reporter };
+	struct record_summary summary = { 0 };
+	struct recorder *recorder = NULL;
+
+	options.target.descendants |= target->pids && !target->no_inherit;
+
+	struct error *error = add_events(&options) ?: recorder_open(&options, &recorder);
+
+	if (!error) {
+		tell_of_missing_events(recorder, &reporter);
+		error = recorder_run(recorder, &summary);
+	}
+	recording->path = summary.is_written ? xstrdup(summary.other_path ?: path) : NULL;
+	recording->status = summary.status;
+	recording->was_interrupted = summary.was_interrupted;
+	recorder_close(recorder);
+	events_free(&options.events);
+	return error;
+}
+
+void why_recording_free(struct why_recording *recording)
+{
+	free(recording->path);
+	names_free(&recording->lacks);
+}

@@ -139,6 +139,8 @@ static void free_schedule(struct consumer *consumer)
 			thread_waits_free(&(*life)->waits);
 	vec_free(&self->by_thread);
 	intmap_free(&self->by_pid);
+	intmap_free(&self->by_tid);
+	exit_wakers_free(&self->lives.output.exits);
 	intmap_free(&self->unidentified);
 	arena_free(&self->arena);
 	free(self);
@@ -165,6 +167,7 @@ static struct consumer *new_schedule(struct session *session, bool wants_whole_w
 	self->may_see_every_wakeup = self->lives.events.has_wakeups &&
 				     !self->lives.leaves_out_cpus &&
 				     !scope_leaves_out_tasks(session->header);
+	self->lives.output.exits.has_wakeups = self->lives.events.has_wakeups;
 	self->lives.output.wants_whole_waits = wants_whole_waits;
 	analysis_share(session, &keys[wants_whole_waits], &self->consumer);
 	return &self->consumer;

@@ -21,15 +21,26 @@ static void take_switch_record(struct schedule *self, struct life *life,
 	life_switch_out(&self->lives, life, record->time, departure);
 }
 
+static void note_exit(struct lives *lives, const struct life *life, int32_t parent_pid,
+		      uint64_t time)
+{
+	exit_wakers_add_exit(&lives->output.exits,
+			     &(struct last_moments){ life->thread, life->comm, parent_pid, time,
+						     life->awake_since, life->ran });
+}
+
 /* A thread that calls exec takes over the tid of its leader, which has just exited. */
 static void take_over_leader(struct schedule *self, struct life *leader, uint64_t time)
 {
+	exit_wakers_revive(&self->lives.output.exits, leader->thread);
 	vec_each(life, &self->by_thread) {
 		if (!*life || (*life)->thread->process_index != leader->thread->process_index)
 			continue;
 		(*life)->is_watched = false;
-		if ((*life)->phase == LIFE_ON_CPU)
+		if ((*life)->phase == LIFE_ON_CPU) {
 			life_exit(&self->lives, *life, time);
+			note_exit(&self->lives, *life, 0, time);
+		}
 	}
 	leader->phase = LIFE_UNSEEN;
 	leader->waits.has_total = false;
@@ -40,6 +51,7 @@ static void take_early_record(struct schedule *self, struct life *life, const st
 {
 	if (record->type == PERF_RECORD_EXIT) {
 		life->phase = LIFE_OVER;
+		note_exit(&self->lives, life, 0, record->time);
 	} else if (record->type == PERF_RECORD_FORK || record_comm(record).is_exec) {
 		if (life->phase == LIFE_OVER)
 			take_over_leader(self, life, record->time);
@@ -47,11 +59,21 @@ static void take_early_record(struct schedule *self, struct life *life, const st
 	}
 }
 
+/* NULL if it is not under observation. */
+static struct life *creator_of(const struct schedule *self, const struct record *fork)
+{
+	struct life *life = intmap_get(&self->by_tid, (uint32_t)record_task(fork).parent_tid);
+
+	return life && life->phase != LIFE_UNSEEN ? life : NULL;
+}
+
 static void take_fork(struct schedule *self, struct life *child, const struct record *record)
 {
 	struct task_record task = record_task(record);
-	struct life *creator = observed_life(self, task.parent_tid);
+	struct life *creator = creator_of(self, record);
 
+	exit_wakers_add_fork(&self->lives.output.exits, child->thread,
+			     creator ? creator->thread : NULL);
 	life_begin(&self->lives, child, record->time);
 	life_tell_change(&self->lives, child,
 			 (struct life_change){ LIFE_FORKED,
@@ -66,7 +88,7 @@ static void take_fork(struct schedule *self, struct life *child, const struct re
 static bool enters_cgroup(struct schedule *self, struct life *life, const struct record *record)
 {
 	if (record->type == PERF_RECORD_FORK)
-		return observed_life(self, record_task(record).parent_tid);
+		return creator_of(self, record);
 	if (life->phase == LIFE_UNSEEN && is_switch_type(record->type))
 		life_seen_running(&self->lives, life, record->time, SIGN_LOOSE);
 	return life->phase != LIFE_UNSEEN;
@@ -168,6 +190,7 @@ void schedule_take_record(struct schedule *self, const struct sample *sample)
 	} else if (record->type == PERF_RECORD_EXIT) {
 		schedule_catch_up(self, life);
 		life_exit(lives, life, record->time);
+		note_exit(lives, life, record_task(record).parent_pid, record->time);
 	} else if (record->type == PERF_RECORD_COMM && record_comm(record).is_exec) {
 		take_exec(self, life, record->time);
 	} else if (record->type != PERF_RECORD_COMM && lives->events.has_switch_records) {

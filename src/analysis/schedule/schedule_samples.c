@@ -15,8 +15,17 @@ static struct wakeup waker_of(const struct schedule *self, const struct schedule
 
 	if (in_interrupt || !sample->thread->tid)
 		return (struct wakeup){ self->interrupt, .time = sample->record.time };
-	return (struct wakeup){ sample->comm, sample->thread->tid > 0 ? sample->thread : NULL,
-				.time = sample->record.time };
+	if (sample->thread->tid > 0)
+		return (struct wakeup){ sample->comm, sample->thread, .time = sample->record.time };
+
+	/* A task that is nearly gone has its id only in the payload. */
+	const struct life *gone =
+		event->own_pid ? observed_life(self, (int32_t)tp_field_integer(event->own_pid,
+									       sample->record.raw))
+			       : NULL;
+
+	return (struct wakeup){ gone ? gone->comm : self->lives.unknown_waker,
+				gone ? gone->thread : NULL, .time = sample->record.time };
 }
 
 static void note_wakeup(struct schedule *self, const struct schedule_event *event,
@@ -35,6 +44,7 @@ static void note_wakeup(struct schedule *self, const struct schedule_event *even
 		life->was_woken_on_cpu = true;
 	} else if (life->phase == LIFE_OFF_CPU && !life->waker.time) {
 		life->waker = waker;
+		exit_wakers_add_wakeup(&self->lives.output.exits, life->thread, waker.thread);
 		if (own && own == life->new_child && waker.thread)
 			life_release_parent(own);
 	}

@@ -8,6 +8,8 @@ struct life *schedule_new_life(struct schedule *self, const struct thread *threa
 	vec_extend(&self->by_thread, (size_t)thread->index + 1);
 	self->by_thread.items[thread->index] = life;
 	intmap_put(&self->by_pid, (uint32_t)thread->tid, life);
+	intmap_put(&self->by_tid, (uint32_t)thread->tid, life);
+	exit_wakers_add_thread(&self->lives.output.exits, thread);
 	return life;
 }
 

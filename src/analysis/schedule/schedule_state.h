@@ -19,6 +19,7 @@ struct schedule {
 	VEC(struct life *) by_thread;
 	/* By the pid in tracepoints, which in a pid namespace is not the sample's tid. */
 	struct intmap by_pid, unidentified;
+	struct intmap by_tid; /* as records give it */
 	const char *interrupt;
 	struct sleep_kinds sleep_kinds;
 	bool may_see_every_wakeup; /* it does, if its events prove to be of whole CPUs */

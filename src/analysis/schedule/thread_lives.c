@@ -25,6 +25,8 @@ static void place_wakeup(const struct lives *lives, const struct life *life, str
 	const struct stretch *whole = &wait->whole;
 	uint64_t time = life->waker.time;
 
+	wait->lacks_waker = !time && !lives->sees_every_wakeup && !whole->end_unobserved &&
+			    !state_waits_for_cpu(whole->state);
 	/* The wake-up can come just before the switch, from another CPU. */
 	if (!time && lives->sees_every_wakeup)
 		time = life->was_woken_on_cpu && !whole->end_unobserved ? whole->start : whole->end;
@@ -64,6 +66,8 @@ static void end_stretch(struct lives *lives, struct life *life, enum thread_stat
 	stretch->end_unobserved = end_unobserved;
 	if (unlikely(lives->leaves_out_cpus))
 		confirm_wait(lives, life);
+	if (state == STATE_RUNNING)
+		life->ran += stretch->length;
 	if (stretch->length && state == STATE_RUNNING)
 		stretch_hand_over(&lives->output, stretch);
 	else if (stretch->length)
@@ -85,8 +89,10 @@ static bool spans_loss(const struct lives *lives, const struct life *life)
 
 static void end_wait(struct lives *lives, struct life *life, uint64_t time, bool end_unobserved)
 {
-	if (!state_waits_for_cpu(life->departure.state))
+	if (!state_waits_for_cpu(life->departure.state)) {
 		life->new_child = NULL;
+		life->awake_since = time;
+	}
 	end_stretch(lives, life, spans_loss(lives, life) ? STATE_UNKNOWN : life->departure.state,
 		    time, end_unobserved);
 	life->was_woken_on_cpu = false;

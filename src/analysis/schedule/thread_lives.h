@@ -25,7 +25,8 @@ struct life {
 	int32_t cpu;
 	uint64_t since;	    /* when the present stretch began */
 	uint64_t last_seen; /* running */
-	uint64_t losses;    /* how many there had been by `since` or `last_seen` */
+	uint64_t awake_since, ran;
+	uint64_t losses; /* how many there had been by `since` or `last_seen` */
 	bool start_unobserved;
 	bool is_watched;      /* since the recording began, so that silence means it has not run */
 	bool has_snapshot;    /* which gave `departure`, while it is LIFE_UNSEEN */

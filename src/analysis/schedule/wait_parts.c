@@ -68,12 +68,21 @@ static void hand_over_part(struct stretch_output *output, const struct stretch *
 	stretch_hand_over(output, &part);
 }
 
-static void hand_over_parts(struct stretch_output *output, const struct wait *wait)
+/* As late as can be, since it needs the time of the wake-up. */
+static void look_for_exit(struct stretch_output *output, struct wait *wait)
+{
+	if (wait->lacks_waker && output->wants_reasons)
+		exit_wakers_explain(&output->exits, &wait->whole, wait->asleep_until,
+				    wait->ready_from);
+}
+
+static void hand_over_parts(struct stretch_output *output, struct wait *wait)
 {
 	const struct stretch *whole = &wait->whole;
 	enum thread_state between = state_or_runnable(whole->state);
 	uint64_t asleep_until = between == whole->state ? wait->ready_from : wait->asleep_until;
 
+	look_for_exit(output, wait);
 	hand_over_part(output, whole, whole->state, whole->start, asleep_until);
 	hand_over_part(output, whole, between, asleep_until, wait->ready_from);
 	hand_over_part(output, whole, STATE_RUNNABLE, wait->ready_from, whole->end);
@@ -103,6 +112,8 @@ void thread_waits_add(struct thread_waits *waits, struct stretch_output *output,
 	struct stretch *whole = &wait->whole;
 
 	if (whole->state == STATE_UNKNOWN || output->wants_whole_waits) {
+		if (whole->state != STATE_UNKNOWN)
+			look_for_exit(output, wait);
 		waits->has_total = false;
 		stretch_hand_over(output, whole);
 		return;

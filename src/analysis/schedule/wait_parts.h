@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analysis/schedule/exit_wakers.h"
 #include "analysis/schedule/wait_stacks.h"
 #include "format/schedstat_record.h"
 
@@ -15,6 +16,7 @@ struct stretch_output {
 
 	struct resolver *resolver; /* the calling thread's */
 	struct wait_stacks stacks;
+	struct exit_wakers exits;
 	const char *state_names[STATE_COUNT];
 	bool expects_readings;
 };
@@ -30,6 +32,7 @@ enum thread_state state_or_runnable(enum thread_state state);
 struct wait {
 	struct stretch whole;
 	uint64_t asleep_until, ready_from; /* the wake-up was between these */
+	bool lacks_waker;		   /* it ended, and an exit may be why */
 };
 
 /* All zeros is that of a thread of which nothing is known. */

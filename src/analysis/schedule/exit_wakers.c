@@ -1,0 +1,307 @@
+#include "analysis/schedule/exit_wakers.h"
+
+/* From an EXIT to the wake-up, for a small process that keeps its CPU. */
+#define PROMPT_NS (2 * NS_PER_MS)
+/* Likewise if it has to wait for one, which is not seen either. */
+#define DELAYED_NS (100 * NS_PER_MS)
+
+enum {
+	MOST_CANDIDATES = 256,
+	MOST_GENERATIONS = 64,
+};
+
+/* Which exits can end a wait. */
+enum awaited {
+	AWAITS_NO_EXIT,
+	AWAITS_CHILD,
+	AWAITS_JOIN,
+	AWAITS_FUTEX, /* perhaps a join */
+	AWAITS_PIPE,
+	AWAITS_EVENT, /* a signal, or one of several files */
+	AWAITS_ANYTHING,
+};
+
+struct task_exit {
+	struct last_moments last;
+	bool ends_process;
+	/* One exit can end several waits of a thread, but only one of a kind. */
+	const struct thread *woke;
+	uint8_t woke_from; /* a bit for each enum awaited */
+};
+
+struct thread_kin {
+	const struct thread *creator;
+	const struct thread *partner; /* the last thread of another process that woke it */
+	uint64_t exit_time;
+	uint8_t woken_unseen; /* a bit for each enum awaited that something else has ended */
+};
+
+struct process_kin {
+	const struct thread *creator;
+	uint32_t live_threads;
+	uint64_t ran; /* by the threads that have exited */
+};
+
+static struct thread_kin *kin_of(const struct exit_wakers *self, const struct thread *thread)
+{
+	return &self->threads.items[thread->index];
+}
+
+static struct process_kin *process_of(const struct exit_wakers *self, const struct thread *thread)
+{
+	return &self->processes.items[thread->process_index];
+}
+
+static bool share_process(const struct thread *a, const struct thread *b)
+{
+	return a && b && a->process_index == b->process_index;
+}
+
+void exit_wakers_add_thread(struct exit_wakers *self, const struct thread *thread)
+{
+	vec_extend(&self->threads, (size_t)thread->index + 1);
+	vec_extend(&self->processes, (size_t)thread->process_index + 1);
+	process_of(self, thread)->live_threads++;
+}
+
+void exit_wakers_add_fork(struct exit_wakers *self, const struct thread *child,
+			  const struct thread *creator)
+{
+	kin_of(self, child)->creator = creator;
+	if (!share_process(child, creator) && child->pid == child->tid)
+		process_of(self, child)->creator = creator;
+}
+
+void exit_wakers_add_exit(struct exit_wakers *self, const struct last_moments *last)
+{
+	struct thread_kin *kin = kin_of(self, last->thread);
+	struct process_kin *process = process_of(self, last->thread);
+
+	if (kin->exit_time)
+		return;
+	kin->exit_time = last->time;
+	process->ran += last->ran;
+	process->live_threads--;
+	vec_push(&self->exits, (struct task_exit){ *last, .ends_process = !process->live_threads });
+}
+
+void exit_wakers_revive(struct exit_wakers *self, const struct thread *leader)
+{
+	struct thread_kin *kin = kin_of(self, leader);
+
+	process_of(self, leader)->live_threads += kin->exit_time != 0;
+	kin->exit_time = 0;
+}
+
+void exit_wakers_add_wakeup(struct exit_wakers *self, const struct thread *woken,
+			    const struct thread *waker)
+{
+	if (waker && !share_process(woken, waker))
+		kin_of(self, woken)->partner = waker;
+}
+
+static enum awaited awaited_by(const struct stretch *sleep)
+{
+	const struct wait_reason *reason = &sleep->reason;
+
+	if (reason->ending == ENDING_TIMED_OUT || sleep->state == STATE_ON_IO)
+		return AWAITS_NO_EXIT;
+	if (reason->futex_kind == FUTEX_KIND_JOIN)
+		return AWAITS_JOIN;
+	if (reason->cause == CAUSE_CHILD && !reason->is_poll)
+		return AWAITS_CHILD;
+	if (reason->ending == ENDING_INTERRUPTED || reason->is_poll)
+		return AWAITS_EVENT;
+	if (reason->futex_kind)
+		return reason->futex_kind == FUTEX_KIND_OTHER ? AWAITS_FUTEX : AWAITS_NO_EXIT;
+	switch (reason->cause) {
+	case CAUSE_PIPE:
+		return AWAITS_PIPE;
+	case CAUSE_NETWORK:
+		return AWAITS_EVENT;
+	case CAUSE_UNKNOWN:
+		return reason->syscall ? AWAITS_EVENT : AWAITS_ANYTHING;
+	case CAUSE_LOCK: /* of a file, which an exit releases */
+		return AWAITS_EVENT;
+	default:
+		return AWAITS_NO_EXIT;
+	}
+}
+
+static bool descends_from(const struct exit_wakers *self, const struct thread *thread,
+			  const struct thread *ancestor)
+{
+	for (unsigned i = 0; thread && i < MOST_GENERATIONS; i++) {
+		thread = process_of(self, thread)->creator;
+		if (share_process(thread, ancestor))
+			return true;
+	}
+	return false;
+}
+
+static bool is_kin(const struct exit_wakers *self, const struct task_exit *exit,
+		   const struct stretch *sleep, enum awaited awaited)
+{
+	const struct thread *gone = exit->last.thread, *waiter = sleep->thread;
+	const struct thread *parent = process_of(self, waiter)->creator;
+
+	if (gone == waiter)
+		return false;
+	if (share_process(gone, waiter)) {
+		/* Without wake-ups, any thread may have ended a wait that is not a join. */
+		return awaited == AWAITS_JOIN ||
+		       ((awaited == AWAITS_FUTEX || awaited == AWAITS_ANYTHING) &&
+			(self->has_wakeups || kin_of(self, gone)->creator == waiter));
+	}
+	if (!exit->ends_process || awaited == AWAITS_JOIN || awaited == AWAITS_FUTEX)
+		return false;
+	if (exit->last.parent_pid == waiter->pid ||
+	    share_process(process_of(self, gone)->creator, waiter))
+		return true;
+	if (awaited == AWAITS_CHILD)
+		return false;
+	if (descends_from(self, gone, waiter) || share_process(kin_of(self, waiter)->partner, gone))
+		return true;
+	/* The ends of a pipe are handed down from the process that made it. */
+	return awaited == AWAITS_PIPE &&
+	       (share_process(gone, parent) || descends_from(self, gone, parent));
+}
+
+/* Time limits are round, and a timer is late by its slack: 50 us, or a thousandth for a poll. */
+static bool lasts_as_a_timer(uint64_t length)
+{
+	uint64_t unit = length < 100 * NS_PER_MS     ? 10 * NS_PER_MS
+			: length < 2 * NS_PER_SECOND ? 50 * NS_PER_MS
+						     : NS_PER_SECOND;
+
+	return length >= unit && length % unit <= length / 1000 + 300 * NS_PER_US;
+}
+
+static bool may_end_otherwise(const struct exit_wakers *self, const struct stretch *sleep,
+			      enum awaited awaited, uint64_t woken)
+{
+	if (awaited == AWAITS_CHILD || awaited == AWAITS_JOIN)
+		return false;
+	/* Any live thread may have done it. */
+	if (!self->has_wakeups && awaited != AWAITS_EVENT)
+		return true;
+	if (sleep->reason.ending == ENDING_INTERRUPTED)
+		return false;
+	return kin_of(self, sleep->thread)->woken_unseen & 1U << awaited ||
+	       (awaited != AWAITS_PIPE && sleep->reason.ending == ENDING_UNKNOWN &&
+		lasts_as_a_timer(woken - sleep->start));
+}
+
+/* A process frees its memory first, and that takes less time than filling it did. */
+static uint64_t longest_exit(const struct exit_wakers *self, const struct task_exit *exit)
+{
+	return DELAYED_NS + (exit->ends_process ? process_of(self, exit->last.thread)->ran / 2 : 0);
+}
+
+static size_t count_exits_by(const struct exit_wakers *self, uint64_t time)
+{
+	size_t low = 0, high = self->exits.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (self->exits.items[middle].last.time <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* The last exit that fits before the wake-up; or, as that time is an estimate, the next after. */
+static struct task_exit *find_exit(const struct exit_wakers *self, const struct stretch *sleep,
+				   enum awaited awaited, uint64_t earliest, uint64_t latest)
+{
+	bool must_be_prompt = may_end_otherwise(self, sleep, awaited, latest);
+	uint64_t woken = earliest > sleep->start ? earliest : latest;
+	size_t end = count_exits_by(self, sleep->end);
+	struct task_exit *after = NULL;
+
+	for (size_t i = end; i-- > end - MIN(end, MOST_CANDIDATES);) {
+		struct task_exit *exit = &self->exits.items[i];
+		uint64_t time = exit->last.time;
+		uint64_t reach = must_be_prompt ? PROMPT_NS : longest_exit(self, exit);
+
+		if (must_be_prompt && time + reach < woken)
+			break;
+		if (time + reach < woken || !is_kin(self, exit, sleep, awaited) ||
+		    (exit->woke == sleep->thread && exit->woke_from & 1U << awaited) ||
+		    (sleep->reason.awaited_task > 0 &&
+		     sleep->reason.awaited_task != (awaited == AWAITS_JOIN
+							    ? exit->last.thread->tid
+							    : exit->last.thread->pid)))
+			continue;
+		if (time > latest) {
+			if (!must_be_prompt || time - latest < PROMPT_NS)
+				after = exit;
+		} else if (time >= sleep->start) {
+			return exit;
+		} else {
+			/* A thread wakes its joiner first of all, but a process is slow to go. */
+			if (after || (exit->ends_process && !must_be_prompt))
+				return after ?: exit;
+			if (sleep->start - time < PROMPT_NS && awaited != AWAITS_FUTEX &&
+			    awaited != AWAITS_ANYTHING)
+				return exit;
+		}
+	}
+	return after;
+}
+
+/*
+ * exit_group and exec wake the other threads to die. The one that called it is the only one that
+ * was awake before all that.
+ */
+static struct task_exit *find_killer(const struct exit_wakers *self, const struct stretch *sleep,
+				     uint64_t woken)
+{
+	uint64_t died = kin_of(self, sleep->thread)->exit_time;
+	struct task_exit *killer = NULL;
+
+	if (died < sleep->end || died - sleep->end > PROMPT_NS ||
+	    process_of(self, sleep->thread)->live_threads)
+		return NULL;
+
+	size_t first = count_exits_by(self, woken - MIN(woken, PROMPT_NS));
+
+	for (size_t i = first; i < MIN(self->exits.count, first + MOST_CANDIDATES); i++) {
+		struct task_exit *exit = &self->exits.items[i];
+
+		if (exit->last.time > died + PROMPT_NS)
+			break;
+		if (share_process(exit->last.thread, sleep->thread) &&
+		    exit->last.awake_since < (killer ? killer->last.awake_since : sleep->end))
+			killer = exit;
+	}
+	return killer;
+}
+
+void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep, uint64_t earliest,
+			 uint64_t latest)
+{
+	enum awaited awaited = awaited_by(sleep);
+	struct task_exit *exit = awaited ? find_exit(self, sleep, awaited, earliest, latest) : NULL;
+
+	if (!exit && !self->has_wakeups && sleep->reason.ending != ENDING_TIMED_OUT)
+		exit = find_killer(self, sleep, earliest > sleep->start ? earliest : latest);
+	if (!exit) {
+		kin_of(self, sleep->thread)->woken_unseen |= 1U << awaited;
+		return;
+	}
+	exit->woke_from = (exit->woke == sleep->thread ? exit->woke_from : 0) | 1U << awaited;
+	exit->woke = sleep->thread;
+	sleep->waker = (struct wakeup){ exit->last.comm, exit->last.thread,
+					.time = earliest == latest ? latest : 0 };
+}
+
+void exit_wakers_free(struct exit_wakers *self)
+{
+	vec_free(&self->exits);
+	vec_free(&self->threads);
+	vec_free(&self->processes);
+}

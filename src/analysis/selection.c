@@ -1,4 +1,5 @@
 #include "analysis/weight.h"
+#include "model/frame_name.h"
 
 static unsigned function_labels(const struct weight *weight)
 {
@@ -17,22 +18,28 @@ struct code_filter code_filter_of(const struct filter *filter, const struct weig
 
 	/* A wait or an allocation ends in the kernel, but is known by the code that caused it. */
 	bool has_all = !weight->is_per_event && !(shown & SHOWS_FRAME);
-	bool has_user_frame = has_all || shown & SHOWS_USER_FRAME;
+	bool has_user_frame = has_all || shown & (SHOWS_USER_FRAME | SHOWS_OWN_FRAME);
 
 	return (struct code_filter){
 		.filter = filter,
 		.has_user_function = has_user_frame,
 		.has_user_module = has_user_frame && !(shown & SHOWS_MODULE),
+		.has_own_frame =
+			shown & SHOWS_OWN_FRAME || (has_all && !(shown & SHOWS_USER_FRAME)),
 		.labels = (has_all ? ALL_LABELS : labels) & function_labels(weight),
 	};
 }
 
-const struct frame *stack_user_frame(const struct stack *stack)
+/* Its row has code with no name under that of its file. */
+static bool admits_own_function(const struct filter *filter, const struct frame *own)
 {
-	for (uint32_t i = 0; i < stack->depth; i++)
-		if (stack->frames[i]->level != 'k' && !stack->frames[i]->is_inlined)
-			return stack->frames[i];
-	return stack->depth ? stack->frames[0] : NULL;
+	if (own->function)
+		return filter_admits_function(filter, own);
+
+	scoped(outbuf_free) struct outbuf name = { 0 };
+
+	out_frame_name(&name, own);
+	return filter_admits_function_name(filter, outbuf_string(&name));
 }
 
 /* Every name is tried, so that none passes for one that matches nothing. */
@@ -45,15 +52,20 @@ bool code_filter_admits(const struct code_filter *self, struct code code)
 
 	const struct frame *user =
 		self->has_user_function && code.stack ? stack_user_frame(code.stack) : NULL;
+	const struct frame *own = user && self->has_own_frame ? stack_own_frame(code.stack) : NULL;
 	bool matches = filter_admits_module(filter, code.frame);
 
 	if (user && self->has_user_module)
 		matches |= filter_admits_module(filter, user);
+	if (own && self->has_user_module)
+		matches |= filter_admits_module(filter, own);
 	if (!matches)
 		return false;
 	matches = filter_admits_function(filter, code.frame);
 	if (user)
 		matches |= filter_admits_function(filter, user);
+	if (own)
+		matches |= admits_own_function(filter, own);
 	if (code.address)
 		matches |= filter_admits_address(filter, code.address);
 	for (unsigned left = self->labels; left; left &= left - 1)

@@ -8,6 +8,7 @@
 
 #include "analysis/span.h"
 #include "model/filter.h"
+#include "model/own_frame.h"
 
 struct span_sink;
 struct resolver;
@@ -18,13 +19,15 @@ enum shown_code {
 	SHOWS_FRAME = 1 << 0, /* a key describes one frame */
 	SHOWS_MODULE = 1 << 1,
 	SHOWS_USER_FRAME = 1 << 2,
+	SHOWS_OWN_FRAME = 1 << 3,
 };
 
 /* --dsos and --symbols match whichever of a span's names its row shows: these, and its frame. */
 struct code_filter {
 	const struct filter *filter; /* NULL if neither is given */
 	bool has_user_function, has_user_module;
-	unsigned labels; /* a bit for each of the weight's that is matched */
+	bool has_own_frame; /* it counts wherever the user frame does */
+	unsigned labels;    /* a bit for each of the weight's that is matched */
 };
 
 /* All zeros selects everything. */
@@ -49,6 +52,3 @@ struct code {
 };
 
 bool code_filter_admits(const struct code_filter *filter, struct code code);
-
-/* The innermost function outside the kernel. A stack that has none has its leaf stand in. */
-const struct frame *stack_user_frame(const struct stack *stack);

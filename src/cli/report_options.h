@@ -15,9 +15,9 @@ const char *describe_weights(struct outbuf *help);
 	OPTION_STRING(0, "weight", "WEIGHT", &(options)->weight, describe_weights(help)), \
 	OPTION_STRING('s', "sort", "KEYS", &(options)->sort, \
 		      "what makes a row; +KEYS adds to the default:\n" \
-		      "comm, pid, tid, tgid, cpu, dso, sym, user_sym, srcline,\n" \
-		      "srcfile, event, trace, [EVENT.]FIELD and the weight's\n" \
-		      "labels, each by its name or all as 'labels'"), \
+		      "comm, pid, tid, tgid, cpu, dso, sym, own_sym, user_sym,\n" \
+		      "srcline, srcfile, event, trace, [EVENT.]FIELD and the\n" \
+		      "weight's labels, each by its name or all as 'labels'"), \
 	OPTION_STRING(0, "event", "NAME", &(options)->event, "only this event"), \
 	OPTION_CALL(0, "percentage", VALUE_REQUIRED, "BASE", option_set_percentage, \
 		    &(options)->is_relative, \

@@ -18,11 +18,14 @@ struct frame {
 	char level; /* '.' user, 'k' kernel, 'u' and 'g' a guest's, 'H' hypervisor */
 	bool is_inlined : 1;
 	bool is_hand_over : 1; /* a marker: the frames that it calls are another thread's */
+	/* Zero until own_frame.c and frame_patterns.c have decided. */
+	_Atomic uint8_t origin, pattern_matches;
 };
 
 struct stack {
 	uint32_t index; /* as a frame's */
 	uint32_t depth;
 	enum stack_end end;
-	const struct frame *frames[]; /* leaf first */
+	_Atomic uint8_t pattern_matches; /* as a frame's */
+	const struct frame *frames[];	 /* leaf first */
 };

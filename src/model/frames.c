@@ -7,6 +7,7 @@
 #include "base/hash.h"
 
 struct expansion {
+	struct frames *owner;
 	_Atomic(const struct source_sites *) sites; /* NULL until lines are asked for */
 	size_t count;
 	const struct frame *frames[];
@@ -62,6 +63,7 @@ static struct interned_frame *new_place(struct frames *frames, const struct fram
 	struct interned_frame *place = arena_alloc(&frames->arena, sizeof(*place));
 
 	place->frame = *frame;
+	place->frame.origin = place->frame.pattern_matches = 0;
 	place->frame.index = frames->frame_count++;
 	return place;
 }
@@ -137,6 +139,7 @@ static struct expansion *new_expansion(struct frames *frames, const struct frame
 	struct expansion *expansion =
 		arena_alloc(&frames->arena, sizeof(*expansion) + count * sizeof(void *));
 
+	expansion->owner = frames;
 	expansion->count = count;
 	expansion->frames[0] = frame;
 	for (size_t site = 0; count > 1 && site < count; site++) {
@@ -185,6 +188,14 @@ struct source_sites frames_sources(struct frames *frames, const struct frame *fr
 	atomic_store(&expansion->sites, arena_copy(&frames->arena, &sites, sizeof(sites)));
 	pthread_mutex_unlock(&frames->lock);
 	return sites;
+}
+
+const char *frame_inlined_file(const struct frame *frame)
+{
+	struct expansion *expansion = container_of(frame, struct interned_frame, frame)->expansion;
+	struct source_sites sites = frames_sources(expansion->owner, frame);
+
+	return frame->site < sites.count ? sites.items[frame->site].file : NULL;
 }
 
 const struct frame *const *frames_inlined(struct frames *frames, const struct frame *frame,

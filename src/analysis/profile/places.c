@@ -1,6 +1,7 @@
 #include "analysis/profile/places.h"
 
 #include "base/text.h"
+#include "model/frame_name.h"
 
 #define JIT_MODULE "[JIT]"
 
@@ -86,6 +87,18 @@ const struct code_place *places_find(struct code_places *places, const struct fr
 	if (unlikely(!places->by_frame.items[frame->index]))
 		places->by_frame.items[frame->index] = intern_place(places, frame);
 	return places->by_frame.items[frame->index];
+}
+
+const struct code_place *places_find_named(struct code_places *places, const struct frame *frame)
+{
+	if (frame->function)
+		return places_find(places, frame);
+
+	scoped(outbuf_free) struct outbuf name = { 0 };
+
+	out_frame_name(&name, frame);
+	return places_find(places,
+			   resolver_marker(places->session->resolver, outbuf_string(&name)));
 }
 
 const struct code_place *places_at(const struct code_places *places, uint32_t index)

@@ -22,6 +22,8 @@ struct code_places *places_new(struct session *session, struct place_options opt
 void places_free(struct code_places *places);
 
 const struct code_place *places_find(struct code_places *places, const struct frame *frame);
+/* Likewise, but all of a file's code that has no name is one place. */
+const struct code_place *places_find_named(struct code_places *places, const struct frame *frame);
 const struct code_place *places_at(const struct code_places *places, uint32_t index);
 size_t places_count(const struct code_places *places);
 /* A frame's module as another recording would know it: the name of JIT code holds a pid. */

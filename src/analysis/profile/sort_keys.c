@@ -15,6 +15,7 @@ static const struct sort_key known_keys[] = {
 	{ "sym", "Symbol", KEY_SYMBOL },
 	{ "symbol", "Symbol", KEY_SYMBOL },
 	{ "user_sym", "User Symbol", KEY_USER_SYMBOL },
+	{ "own_sym", "Function", KEY_OWN_SYMBOL },
 	{ "srcline", "Source:Line", KEY_SOURCE_LINE },
 	{ "srcfile", "Source File", KEY_SOURCE_FILE },
 	{ TRACE_TEXT, "Trace output", KEY_TRACE },
@@ -158,13 +159,15 @@ void sort_keys_require(sort_keys *keys, struct profile_options *options)
 		[KEY_USER_SYMBOL] = KEEP_STACK, [KEY_DSO] = KEEP_FRAME,
 		[KEY_SYMBOL] = KEEP_FRAME,	[KEY_SOURCE_LINE] = KEEP_FRAME,
 		[KEY_SOURCE_FILE] = KEEP_FRAME, [KEY_EVENT] = KEEP_EVENT,
+		[KEY_OWN_SYMBOL] = KEEP_STACK,
 	};
 
 	vec_each(key, keys) {
 		options->dimensions |= dimensions[key->kind];
 		options->shown_code |= (key_is_of_frame(key) ? SHOWS_FRAME : 0) |
 				       (key->kind == KEY_DSO ? SHOWS_MODULE : 0) |
-				       (key->kind == KEY_USER_SYMBOL ? SHOWS_USER_FRAME : 0);
+				       (key->kind == KEY_USER_SYMBOL ? SHOWS_USER_FRAME : 0) |
+				       (key->kind == KEY_OWN_SYMBOL ? SHOWS_OWN_FRAME : 0);
 		if (key->kind == KEY_LABEL)
 			options->labels |= 1U << key->index;
 		if (key->kind == KEY_TRACE || key->kind == KEY_FIELD ||
@@ -198,6 +201,13 @@ static struct key_value user_symbol(const struct stack *stack, struct code_place
 	return (struct key_value){ .place = frame ? places_find(places, frame) : NULL };
 }
 
+static struct key_value own_symbol(const struct stack *stack, struct code_places *places)
+{
+	const struct frame *frame = stack_own_frame(stack);
+
+	return (struct key_value){ .place = frame ? places_find_named(places, frame) : NULL };
+}
+
 struct key_value cell_of_label(const struct label *label, union label_value value)
 {
 	if (label->type == LABEL_TEXT || !label_is_set(label, value))
@@ -226,6 +236,8 @@ struct key_value cell_of_entry(const struct sort_key *key, const struct tally *t
 		return cell_of_label(key->label, entry->labels[key->index]);
 	case KEY_USER_SYMBOL:
 		return user_symbol(entry->stack, places);
+	case KEY_OWN_SYMBOL:
+		return own_symbol(entry->stack, places);
 	default:
 		return (struct key_value){ .text = entry->texts[key->index].text };
 	}

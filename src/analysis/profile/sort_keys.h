@@ -14,6 +14,7 @@ enum key_kind {
 	KEY_FIELD,
 	KEY_LABEL,
 	KEY_USER_SYMBOL, /* the innermost frame outside the kernel */
+	KEY_OWN_SYMBOL,	 /* the innermost in the program's own code */
 	/* These describe one frame, so a stack has a row for each of its callers too. */
 	KEY_DSO,
 	KEY_SYMBOL,
@@ -35,12 +36,17 @@ static inline bool key_is_of_frame(const struct sort_key *key)
 	return key->kind >= KEY_DSO;
 }
 
+static inline bool key_is_of_stack(const struct sort_key *key)
+{
+	return key->kind == KEY_USER_SYMBOL || key->kind == KEY_OWN_SYMBOL;
+}
+
 /* The value of one key. Within a session, equal values have equal members. */
 struct key_value {
 	/* Unescaped but for KEY_TRACE and KEY_FIELD; NULL if there is none. A thread's name; ""
 	 * for a label that is a number or an address. */
 	const char *text;
-	const struct code_place *place; /* of the two symbol keys */
+	const struct code_place *place; /* of the symbol keys */
 	/* A CPU, tid or pid; 1 for no binary, and for a place that goes by its run-time address. */
 	int64_t number;
 };

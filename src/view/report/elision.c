@@ -2,7 +2,7 @@
 
 static bool key_names_function(const struct sort_key *key)
 {
-	return key->kind == KEY_USER_SYMBOL || (key->label && key->label->names_function);
+	return key_is_of_stack(key) || (key->label && key->label->names_function);
 }
 
 static const char *sole_value(const sort_keys *keys, const struct sort_key *key,

@@ -47,7 +47,7 @@ struct table_options plan_table(const struct reading *reading, const struct repo
 bool plan_needs_names(const struct table_options *table, const struct report_options *options)
 {
 	vec_each(key, table->keys)
-		if (key->kind == KEY_TRACE || key->kind == KEY_USER_SYMBOL ||
+		if (key->kind == KEY_TRACE || key_is_of_stack(key) ||
 		    (key_is_of_frame(key) && key->kind != KEY_DSO))
 			return true;
 	return table->has_trees || table->has_children || options->filter->symbols;

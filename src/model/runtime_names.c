@@ -1,0 +1,108 @@
+#include "model/runtime_names.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+/* In each list a space ends every word, and a word that ends in '*' is a prefix. */
+
+static const char modules[] =
+	"libc.so* libc-2.* libc.musl-* ld-linux* ld-musl-* ld-2.* ld.so* ld64.so* "
+	"libpthread.so* libpthread-2.* libm.so* libm-2.* libmvec.so* libdl.so* libdl-2.* "
+	"librt.so* librt-2.* libresolv* libnss_* libstdc++.so* libc++.so* libc++abi.so* "
+	"libgcc_s* libgomp* libomp.so* libatomic.so* libasan.so* libtsan.so* libubsan.so* "
+	"libstd-* [vsyscall] ";
+
+/* C++, Rust and Go. */
+static const char language_functions[] =
+	"std::* __gnu_cxx::* core::* alloc::* _ZSt* _ZNSt* _ZNKSt* _ZNSo* _ZNSi* _ZN9__gnu_cxx* "
+	"_ZNK9__gnu_cxx* _Znw* _Zna* _Zdl* _Zda* _ZN3std* _ZN4core3ops* _ZN4core3ptr* "
+	"_ZN5alloc* _Unwind_* GOMP_* gomp_* execute_native_thread_routine runtime.* runtime/* "
+	"internal/* syscall.* sync.* sync/atomic.* time.Sleep os.* os/exec.* os/signal.* net.* "
+	"io.* bufio.* golang.org/x/sys/* ";
+
+/* What a static binary has of glibc or musl, where a thread waits or spends its time. */
+static const char c_functions[] =
+	"__* _IO_* _dl_* _int_* _nl_* _itoa* _exit _Exit _Fork pthread_* sem_wait sem_timedwait "
+	"sem_clockwait sem_post thrd_join thrd_sleep mtx_lock mtx_timedlock cnd_wait "
+	"cnd_timedwait futex_wait futex_wake do_futex_wait* lll_* create_thread allocate_stack "
+	"new_do_write sysmalloc* malloc_consolidate tcache_get tcache_put unlink_chunk* "
+	"munmap_chunk do_system msort_with_tmp* buffered_vfprintf printf_positional syscall "
+	"syscall_cp_c sccp read readv pread pread64 preadv preadv2 write writev pwrite pwrite64 "
+	"pwritev pwritev2 open open64 openat openat64 creat close lseek lseek64 fsync fdatasync "
+	"sync syncfs sync_file_range msync ftruncate ftruncate64 fallocate fallocate64 "
+	"posix_fallocate flock lockf fcntl fcntl64 ioctl stat stat64 fstat fstat64 lstat "
+	"lstat64 fstatat fstatat64 statx unlink unlinkat rename renameat mkdir rmdir readdir "
+	"readdir64 getdents64 sendfile sendfile64 splice copy_file_range mmap mmap64 munmap "
+	"mremap mprotect madvise brk sbrk poll ppoll select pselect epoll_wait epoll_pwait "
+	"epoll_pwait2 accept accept4 connect recv recvfrom recvmsg recvmmsg send sendto sendmsg "
+	"sendmmsg getaddrinfo eventfd_read eventfd_write mq_receive mq_timedreceive mq_send "
+	"msgrcv msgsnd semop semtimedop sleep usleep nanosleep clock_nanosleep pause sigsuspend "
+	"sigwait sigwaitinfo sigtimedwait sched_yield wait waitpid waitid wait3 wait4 fork "
+	"vfork execve execv execvp posix_spawn posix_spawnp system popen pclose exit kill raise "
+	"abort clock_gettime gettimeofday getrandom fopen fopen64 fclose fflush fread fwrite "
+	"fgets fputs fgetc fputc getc putc getchar putchar puts getline getdelim printf fprintf "
+	"vfprintf sprintf snprintf vsnprintf scanf fscanf sscanf malloc calloc realloc free "
+	"cfree memalign posix_memalign aligned_alloc memcpy memmove memset memcmp memchr "
+	"mempcpy strlen strnlen strcmp strncmp strcpy strncpy strchr strrchr strstr strdup "
+	"strtol strtoul strtod qsort qsort_r ";
+
+static const char start_functions[] =
+	"_start _start_c __libc_start_* libc_start_main_stage2 start_thread clone clone3 "
+	"__clone* __GI___clone* thread_start execute_native_thread_routine gomp_thread_start "
+	"std::rt::* std::panic* std::thread::_* std::sys::backtrace::* "
+	"std::sys_common::backtrace::* core::ops::function::* runtime.goexit* runtime.main "
+	"runtime.mstart* runtime.mcall* runtime.systemstack* runtime.clone* runtime.rt0_go* ";
+
+static bool is_listed(const char *list, const char *name)
+{
+	for (const char *end; (end = strchr(list, ' ')); list = end + 1) {
+		bool is_prefix = end[-1] == '*';
+		size_t length = (size_t)(end - list) - is_prefix;
+
+		/* A symbol may have a version, as in "read@GLIBC_2.2.5". */
+		if (*list == *name && !strncmp(name, list, length) &&
+		    (is_prefix || !name[length] || name[length] == '@'))
+			return true;
+	}
+	return false;
+}
+
+bool is_runtime_module(const char *module)
+{
+	return is_listed(modules, module);
+}
+
+/* Rust's "<TYPE as TRAIT>::method" is its type's; or its trait's, for a type such as T or [u8]. */
+static const char *rust_owner(const char *function)
+{
+	const char *type = function + strspn(function, "<&*");
+	const char *trait = strstr(type, " as ");
+
+	if (starts_with(type, "mut ") || starts_with(type, "dyn "))
+		type += strlen("mut ");
+	return trait && type[strcspn(type, ": ")] != ':' ? trait + strlen(" as ") : type;
+}
+
+bool is_runtime_function(const char *function)
+{
+	/* Cython gives the program's functions names that are reserved for the runtime. */
+	if (starts_with(function, "__pyx_"))
+		return false;
+	if (*function == '<')
+		return is_listed(language_functions, rust_owner(function));
+	return is_listed(language_functions, function) || is_listed(c_functions, function) ||
+	       is_start_function(function) || strstr(function, "@plt") ||
+	       starts_with(function, "operator new") || starts_with(function, "operator delete");
+}
+
+bool is_runtime_source(const char *path)
+{
+	return strstr(path, "/include/c++/") || starts_with(path, "/rustc/") ||
+	       (strstr(path, "/include/") && strstr(path, "/bits/"));
+}
+
+bool is_start_function(const char *function)
+{
+	return is_listed(start_functions, function);
+}

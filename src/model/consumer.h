@@ -58,6 +58,8 @@ struct consumer {
 	struct error *(*finish)(struct consumer *self);
 	void (*free)(struct consumer *self);
 
+	/* Others that it draws on, up to a NULL; or NULL. They join its pass, and finish first. */
+	struct consumer *const *sources;
 	enum order order;
 	bool stays_on_caller;	   /* consume() must run on the thread that runs the pipeline */
 	bool wants_kernel_symbols; /* it will name kernel addresses, so load them ahead */

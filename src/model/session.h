@@ -33,6 +33,13 @@ static inline uint64_t quality_unwound_stacks(const struct quality *quality)
 	       quality->stacks[STACK_CUT_DEPTH] + quality->stacks[STACK_CUT_NO_MEMORY];
 }
 
+/* --hide-idle and --show-idle. With neither, see `states_idle_time` in analysis/weight.h. */
+enum idle_choice {
+	IDLE_UNCHOSEN,
+	IDLE_HIDDEN,
+	IDLE_SHOWN,
+};
+
 struct session {
 	const struct header *header;
 	const struct recording_totals *totals; /* look only after the last batch */
@@ -42,6 +49,7 @@ struct session {
 	struct strpool *strings;   /* of comms, frames' names and spans' labels */
 	struct resolver *resolver; /* for the caller's thread, before and after the batches */
 	bool hides_arguments;	   /* of programs, as what is made may be passed on */
+	enum idle_choice idle;
 	struct quality quality;
 	struct intmap analyses;	 /* the consumers that are shared; see analysis/shared.h */
 	unsigned workers, slots; /* how many values a batch's `worker` and `slot` take */

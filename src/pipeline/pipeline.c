@@ -88,6 +88,7 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 		.totals = recording_totals(reader->recording),
 		.reporter = options->input.reporter,
 		.strings = strpool_new(),
+		.idle = options->idle,
 		.quality.first_time = NO_TIME,
 		.workers = options->jobs ?: MIN(usable_cpus(), DEFAULT_MOST_JOBS),
 	};
@@ -149,27 +150,37 @@ static void measure(struct pipeline *pipeline)
 	gaps_measure(&pipeline->tally, &pipeline->session.quality);
 }
 
-/* Keeps the first mention of each. Returns how many that leaves. */
-static size_t drop_repeats(struct consumer **consumers, size_t count)
+typedef VEC(struct consumer *) consumer_list;
+
+/* Each is listed once, after its sources. */
+static void enlist(consumer_list *list, struct intmap *seen, struct consumer *consumer)
+{
+	if (intmap_put(seen, (uintptr_t)consumer, consumer))
+		return;
+	for (struct consumer *const *source = consumer->sources; source && *source; source++)
+		enlist(list, seen, *source);
+	vec_push(list, consumer);
+}
+
+static struct consumer **all_consumers(struct consumer *const *listed, size_t *count)
 {
 	scoped(intmap_free) struct intmap seen = { 0 };
-	size_t kept = 0;
+	consumer_list all = { 0 };
 
-	for (size_t i = 0; i < count; i++)
-		if (!intmap_put(&seen, (uintptr_t)consumers[i], consumers[i]))
-			consumers[kept++] = consumers[i];
-	return kept;
+	for (size_t i = 0; i < *count; i++)
+		enlist(&all, &seen, listed[i]);
+	*count = all.count;
+	return all.items;
 }
 
 struct error *pipeline_run(struct session *session, struct consumer *const *listed, size_t count)
 {
-	autofree struct consumer **consumers = xmemdup(listed, count * sizeof(struct consumer *));
+	autofree struct consumer **consumers = all_consumers(listed, &count);
 	struct pipeline *pipeline = container_of(session, struct pipeline, session);
 	struct batch_reader *reader = &pipeline->reader;
 
 	if (reader->demand.needs)
 		return error_new("%s has been read already", session->header->name);
-	count = drop_repeats(consumers, count);
 	reader->demand.needs = xcalloc(session->header->events.count, 1);
 	reader->demand.order = ORDER_NONE;
 	reader->demand.ignores_machine = reader->demand.takes_sums = true;

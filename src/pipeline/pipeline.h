@@ -12,6 +12,7 @@ struct pipeline_options {
 	struct recording_options input; /* its reporter serves the whole session */
 	struct symbol_options symbols;
 	struct filter_options filter;
+	enum idle_choice idle;
 	unsigned jobs;	    /* 0 to suit the machine */
 	unsigned max_stack; /* 0 for MAX_STACK_DEPTH */
 	bool no_inlines;

@@ -96,6 +96,8 @@ static void walk_back(struct chain_spans *spans, const struct thread *thread, ui
 			.comm = activity->comm ?: spans->unknown_waker,
 			.start = MAX(stretch->start, histories->start),
 			.end = time,
+			.whole_length = MIN(stretch[1].start, histories->end) -
+					MAX(stretch->start, histories->start),
 			.cpu = stretch->cpu,
 			.start_unobserved = activity->start_unobserved,
 			.end_unobserved = activity->end_unobserved,
@@ -174,7 +176,7 @@ static struct consumer *open_path(struct session *session, const char *argument,
 	{                                                                                          \
 		.name = (its_name), .help = (its_help), .unit = UNIT_NANOSECONDS,                  \
 		.labels = chain_labels, .label_count = PATH_LABEL_COUNT,                           \
-		.default_keys = "comm,cause,waited_on,user_sym", .check = check, .open = open_path \
+		.default_keys = "comm,cause,waited_on,own_sym", .check = check, .open = open_path  \
 	}
 
 static const struct weight critical_path =

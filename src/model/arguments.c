@@ -1,8 +1,6 @@
 #include "model/arguments.h"
 
-#include <ctype.h>
-
-#include "base/outbuf.h"
+#include "base/shell_words.h"
 #include "format/context_records.h"
 
 struct argument_change {
@@ -23,29 +21,6 @@ static void change(struct argument_history *history, uint64_t time, const char *
 void arguments_forget(struct argument_history *history, uint64_t time, struct arena *arena)
 {
 	change(history, time, NULL, arena);
-}
-
-static bool needs_quotes(struct bytes word)
-{
-	for (size_t i = 0; i < word.size; i++)
-		if (isascii(word.data[i]) && !isalnum(word.data[i]) &&
-		    !strchr("%+,-./:=@_", word.data[i]))
-			return true;
-	return !word.size;
-}
-
-static void out_shell_word(struct outbuf *out, struct bytes word)
-{
-	const char *quote = needs_quotes(word) ? "'" : "";
-
-	out_text(out, out->size ? " " : "");
-	out_text(out, quote);
-	for (size_t i = 0; i < word.size; i++)
-		if (word.data[i] == '\'')
-			out_text(out, "'\\''");
-		else
-			out_char(out, (char)word.data[i]);
-	out_text(out, quote);
 }
 
 void arguments_apply(struct argument_history *history, const struct record *record,

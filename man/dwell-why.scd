@@ -1,0 +1,22 @@
+Runs a command, or watches a process, and says on one screen what its time went
+to, following each wait to the thread or process that ended it. A command that
+ends gets its critical path. A server gets the heaviest chains of waits, without
+the time that threads only waited for work. A hang gets each thread's stack and
+what it is blocked on.
+
+The recording is kept, and the last line is the *dwell report* command that has
+the same figures. The answer goes to standard error, or with *-i* to standard
+output. The exit status is the command's. Nothing is recorded system-wide
+without *-a*. With no command, *-p* or *-a*, it reads perf.data.
+
+# EXAMPLES
+
+```
+dwell why make -j2
+dwell why -p 1234 sleep 5
+dwell why -i perf.data --focus handle_request --json
+```
+
+# SEE ALSO
+
+*dwell*(1), *dwell-report*(1), and _why.md_ in dwell's documentation folder.

@@ -1,0 +1,159 @@
+/* dwell why */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/shell_words.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/terminal.h"
+#include "cli/why_record.h"
+#include "view/notices.h"
+#include "view/why/answer.h"
+
+struct why_settings {
+	struct target_options target;
+	const char *output;
+	bool json;
+	struct input_options input;
+	struct outbuf reading; /* the options that `report` must be given too */
+};
+
+/* Those of the rows that were given, as a shell takes them. */
+static void out_given(struct outbuf *out, const struct option *row)
+{
+	for (; row->help; row++) {
+		const char *value =
+			row->set == option_set_string ? *(const char **)row->target : NULL;
+
+		if (value || (row->set == option_set_flag && *(bool *)row->target)) {
+			out_printf(out, " --%s", row->name);
+			if (value)
+				out_shell_text(out, value);
+		}
+	}
+}
+
+static struct error *parse(struct why_settings *settings, struct arguments *arguments)
+{
+	struct input_options *input = &settings->input;
+	const struct option options[] = {
+		OPTION_HEADING("What to record"),
+		OPTION_STRING('p', "pid", "LIST", &settings->target.pids,
+			      "these processes and their children, until Ctrl-C or COMMAND ends"),
+		OPTION_STRING('t', "tid", "LIST", &settings->target.tids,
+			      "these threads, likewise"),
+		OPTION_FLAG('a', "all-cpus", &settings->target.all_cpus, "every process, likewise"),
+		OPTION_STRING('o', "output", "FILE", &settings->output,
+			      "keep the recording here (default: perf.data)"),
+		OPTION_HEADING("What to answer"),
+		OPTION_STRING('i', "input", "FILE", &input->pipeline.input.path,
+			      "record nothing, and answer from this; - is standard input"),
+		OPTION_FLAG(0, "json", &settings->json, "one line of JSON instead of text"),
+		OPTION_HEADING(
+			"Filters (a LIST is comma-separated, or file://PATH with one a line)"),
+		TIME_OPTION(input),
+		OPTION_STRING('c', "comms", "LIST", &input->pipeline.filter.comms, "thread names"),
+		OPTION_HEADING("Reading"),
+		READING_OPTIONS(input),
+		OPTION_END,
+	};
+	const struct option *first_shared = options;
+
+	TRY(options_parse("why [OPTIONS] [--] COMMAND | -p PID [COMMAND] | -a [COMMAND] | -i FILE",
+			  options, OPERANDS_END_OPTIONS, arguments));
+	while (first_shared->target != &settings->json)
+		first_shared++;
+	out_text(&settings->reading, " ");
+	out_given(&settings->reading, first_shared + 1);
+	return NULL;
+}
+
+static struct error *answer_from_input(struct why_settings *settings, const name_list *lacks,
+				       const struct sink *sink)
+{
+	scoped(notices_free) struct notices notices;
+	scoped(close_session) struct session *session = NULL;
+	scoped(why_answer_free) struct why_answer answer = { 0 };
+	scoped(outbuf_free) struct outbuf out = { 0 };
+	struct recording_options *input = &settings->input.pipeline.input;
+
+	notices_init(&notices, terminal_reporter());
+	notices_hold(&notices, true);
+	input->reporter = &notices.reporter;
+	vec_each(lack, lacks)
+		why_add_note(&answer, "%s", *lack);
+	answer.knows_lacks = lacks->count;
+
+	struct error *error = input_open(&settings->input, &session);
+
+	out_text(&out, "-i");
+	out_shell_text(&out, input->path ?: "-");
+	out_text(&out, outbuf_string(&settings->reading) + 1);
+	error = error ?: why_ask(session, outbuf_string(&out), &answer);
+	if (error) {
+		notices_hold(&notices, false);
+		return error;
+	}
+	vec_each(warning, &notices.warnings)
+		why_add_note(&answer, "%s", *warning);
+	if (settings->input.quiet)
+		answer.notes.count = 0;
+	out.size = 0;
+	(settings->json ? why_print_json : why_print_text)(&answer, &out);
+	return sink_flush(sink, &out);
+}
+
+static struct error *record_and_answer(struct why_settings *settings, struct invocation *invocation)
+{
+	scoped(why_recording_free) struct why_recording recording = { 0 };
+	const char *path = settings->output ?: DEFAULT_RECORDING;
+	struct stat status;
+
+	if (settings->input.pipeline.input.path)
+		return error_new("-i answers from a recording, so it goes with no command, -p, -t "
+				 "or -a");
+	if (!strcmp(path, "-") ||
+	    (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
+		return error_new("why reads its recording back, so -o needs a regular file");
+
+	struct error *error = why_record(&settings->target, path, invocation, &recording);
+
+	invocation->status = recording.status;
+	if (!recording.path)
+		return error;
+	settings->input.pipeline.input.path = recording.path;
+	return error_first(error, answer_from_input(settings, &recording.lacks, terminal_errors()));
+}
+
+static struct error *answer(struct why_settings *settings, struct invocation *invocation)
+{
+	const struct target_options *target = &settings->target;
+
+	TRY(parse(settings, &invocation->arguments));
+	if (invocation->arguments.count || target->pids || target->tids || target->all_cpus)
+		return record_and_answer(settings, invocation);
+	if (settings->output)
+		return error_new("-o needs something to record: a command, -p PID or -a");
+	if (!settings->input.pipeline.input.path && !is_pipe(STDIN_FILENO) &&
+	    access(DEFAULT_RECORDING, F_OK))
+		return error_new("there is no " DEFAULT_RECORDING " here to answer from; use "
+				 "'dwell why COMMAND', 'dwell why -p PID' or 'dwell why -i FILE'");
+	return answer_from_input(settings, &(name_list){ 0 }, terminal_output());
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct why_settings settings = { 0 };
+	struct error *error = answer(&settings, invocation);
+
+	outbuf_free(&settings.reading);
+	return error;
+}
+
+static const struct command why_command = {
+	.name = "why",
+	.summary = "say why a command or a server is slow, or why it hangs",
+	.run = run,
+};
+REGISTER(dwell_commands, why_command);

@@ -1,0 +1,235 @@
+#include "view/why/actors.h"
+
+#include "base/text.h"
+#include "view/why/code.h"
+
+enum {
+	LONGEST_WHOLE_ARGUMENTS = 24,
+	LONGEST_COMM = 15,
+};
+
+struct cast_member {
+	const struct thread *thread;
+	const char *comm, *arguments, *root;
+	uint64_t root_time; /* of the part that the last three come from */
+	uint32_t root_entry;
+};
+
+static bool is_cut(struct frame_run run)
+{
+	const struct frame *root = run.count ? run.frames[run.count - 1] : NULL;
+
+	return !root || !root->binary;
+}
+
+void cast_add(struct why_cast *cast, struct why_group group)
+{
+	group_each(part, group)
+	{
+		vec_extend(&cast->members, (size_t)part->thread->index + 1);
+
+		struct cast_member *member = &cast->members.items[part->thread->index];
+		const char *root = is_cut(part->run) ? NULL : run_root(part->run);
+
+		if (!member->thread ||
+		    (ORDER(!!root, !!member->root) ?: ORDER(part->time, member->root_time)
+			     ?: ORDER(member->root_entry, part->entry->index)) > 0)
+			*member = (struct cast_member){
+				part->thread, part->comm, part->arguments,
+				root,	      part->time, part->entry->index
+			};
+		if (part->arguments)
+			intmap_put(&cast->programs, (uintptr_t)part->arguments,
+				   (void *)part->arguments);
+	}
+}
+
+void cast_free(struct why_cast *cast)
+{
+	vec_free(&cast->members);
+	intmap_free(&cast->programs);
+}
+
+uint64_t cast_role(const struct why_cast *cast, const struct thread *thread)
+{
+	return thread->tid == thread->pid ? 1 : (uintptr_t)cast->members.items[thread->index].root;
+}
+
+/* Takes the next word as the shell would find it, with its quotes. It is empty at the end. */
+static struct bytes take_word(const char **text)
+{
+	const char *start = *text + strspn(*text, " "), *at = start;
+
+	for (bool is_quoted = false; *at && (is_quoted || *at != ' '); at++)
+		if (*at == '\'')
+			is_quoted = !is_quoted;
+		else if (*at == '\\' && !is_quoted && at[1])
+			at++;
+	*text = at;
+	return (struct bytes){ (const uint8_t *)start, (size_t)(at - start) };
+}
+
+static bool are_same(struct bytes a, struct bytes b)
+{
+	return a.size == b.size && !memcmp(a.data, b.data, a.size);
+}
+
+static bool word_starts(struct bytes word, const char *prefix)
+{
+	return word.size >= strlen(prefix) && !memcmp(word.data, prefix, strlen(prefix));
+}
+
+/* Of a path, its last name. */
+static struct bytes last_name(struct bytes word)
+{
+	const uint8_t *slash = word.size > 1 ? memrchr(word.data, '/', word.size - 1) : NULL;
+
+	if (!slash || word.data[0] == '\'' || memchr(word.data, '=', word.size))
+		return word;
+	return (struct bytes){ slash + 1, word.size - (size_t)(slash + 1 - word.data) };
+}
+
+/* How many runs of the same program have this word too. */
+static size_t count_sharers(const struct why_cast *cast, struct bytes program, struct bytes wanted)
+{
+	size_t count = 0;
+
+	intmap_each(slot, (struct intmap *)&cast->programs) {
+		const char *text = slot->value;
+		struct bytes word = take_word(&text);
+
+		if (!are_same(last_name(word), program))
+			continue;
+		while (word.size && !are_same(word, wanted))
+			word = take_word(&text);
+		count += word.size != 0;
+	}
+	return count;
+}
+
+/* Lower for a word that is likelier to say what a step makes or reads. */
+static int word_rank(struct bytes word, struct bytes before)
+{
+	struct bytes name = last_name(word);
+
+	if (word_starts(word, "/tmp/cc") || word_starts(word, "-"))
+		return 4;
+	if (before.size == 2 && word_starts(before, "-o"))
+		return 0;
+	if (word_starts(word, "/"))
+		return 3;
+	return name.size > 1 && memchr(name.data + 1, '.', name.size - 1) ? 1 : 2;
+}
+
+/* The argument that the fewest of the program's other runs share; empty if there is none. */
+static struct bytes telling_word(const struct why_cast *cast, struct bytes program,
+				 const char *text)
+{
+	enum {
+		MOST_WORDS = 200
+	};
+	struct bytes best = { 0 }, before = program;
+	size_t best_sharers = SIZE_MAX;
+	int best_rank = 0;
+
+	for (int i = 0; i < MOST_WORDS; i++) {
+		struct bytes word = take_word(&text);
+
+		if (!word.size)
+			break;
+
+		size_t sharers = count_sharers(cast, program, word);
+		int rank = word_rank(word, before);
+
+		if ((ORDER(sharers, best_sharers) ?: ORDER(rank, best_rank)
+			     ?: rank == 1 ? ORDER(last_name(word).size, best.size)
+					  : 0) < 0) {
+			best = last_name(word);
+			best_sharers = sharers;
+			best_rank = rank;
+		}
+		before = word;
+	}
+	return best;
+}
+
+const char *cast_process_name(const struct why_cast *cast, const char *arguments)
+{
+	scoped(outbuf_free) struct outbuf name = { 0 };
+	const char *rest = arguments;
+	struct bytes program = last_name(take_word(&rest));
+
+	if (ends_with(arguments, " [too short to be read]"))
+		rest = "";
+	out_bytes(&name, program.data, program.size);
+	for (const char *text = rest; *text;) {
+		struct bytes word = last_name(take_word(&text));
+
+		out_char(&name, ' ');
+		out_bytes(&name, word.data, word.size);
+	}
+	if (name.size > LONGEST_WHOLE_ARGUMENTS && *rest) {
+		struct bytes word = telling_word(cast, program, rest);
+
+		name.size = program.size + 1;
+		out_bytes(&name, word.data, word.size);
+	}
+	return arena_string(cast->arena, name.data, name.size);
+}
+
+/* Whether the thread still has the name that it got from its program. */
+static bool is_named_as_program(const char *comm, const char *arguments)
+{
+	struct bytes program = last_name(take_word(&arguments));
+
+	return word_starts(program, comm) &&
+	       (strlen(comm) == program.size || strlen(comm) == LONGEST_COMM);
+}
+
+static bool has_namesake(const struct why_cast *cast, const struct why_part *part,
+			 bool by_arguments)
+{
+	vec_each(member, &cast->members)
+		if (member->thread && member->thread != part->thread &&
+		    member->comm == part->comm &&
+		    (!by_arguments || member->arguments == part->arguments))
+			return true;
+	return false;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	return ORDER(*(const int32_t *)left, *(const int32_t *)right);
+}
+
+struct why_actor cast_actor(const struct why_cast *cast, struct why_group group)
+{
+	const struct why_part *first = group.parts;
+	struct why_actor actor = { .comm = first->comm };
+	const char *arguments = first->arguments;
+	VEC(int32_t) tids = { 0 }, pids = { 0 };
+
+	group_each(part, group)
+	{
+		vec_push(&tids, part->thread->tid);
+		vec_push(&pids, part->thread->pid);
+		if (part->comm != first->comm)
+			actor.comm = NULL;
+		if (part->arguments != first->arguments)
+			arguments = NULL;
+	}
+	actor.thread_count = vec_sort_distinct(&tids, compare_ids);
+	actor.process_count = vec_sort_distinct(&pids, compare_ids);
+	actor.tids = arena_copy(cast->arena, tids.items, tids.count * sizeof(*tids.items));
+	vec_free(&tids);
+	vec_free(&pids);
+
+	/* With one program, the heading has said what its arguments are. */
+	bool by_arguments = actor.comm && arguments && cast->programs.count > 1 &&
+			    is_named_as_program(actor.comm, arguments);
+
+	actor.arguments = arguments;
+	actor.name = by_arguments ? cast_process_name(cast, arguments) : actor.comm;
+	actor.is_ambiguous = actor.thread_count == 1 && has_namesake(cast, first, by_arguments);
+	return actor;
+}

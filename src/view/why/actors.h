@@ -1,0 +1,20 @@
+/* Names for threads and processes: as short as can be, and enough to tell them from the others. */
+#pragma once
+
+#include "view/why/parts.h"
+
+/* All the threads that an answer could name. Set `arena`, and leave the rest zero. */
+struct why_cast {
+	struct arena *arena;		 /* for the names */
+	VEC(struct cast_member) members; /* by the thread's index */
+	struct intmap programs;		 /* each list of arguments, by its address */
+};
+
+void cast_add(struct why_cast *cast, struct why_group group);
+void cast_free(struct why_cast *cast);
+
+/* Equal for threads that began in the same function, as those of a pool do. */
+uint64_t cast_role(const struct why_cast *cast, const struct thread *thread);
+/* "cc1 parser.c" */
+const char *cast_process_name(const struct why_cast *cast, const char *arguments);
+struct why_actor cast_actor(const struct why_cast *cast, struct why_group group);

@@ -1,0 +1,247 @@
+/* One pass gives both weights. Which of them answers the question shows only at its end. */
+#include "analysis/chains/critical_path.h"
+#include "base/shell_words.h"
+#include "pipeline/pipeline.h"
+#include "view/why/notes.h"
+#include "view/why/path.h"
+#include "view/why/samples.h"
+
+enum {
+	MOST_PATH_FINDINGS = 7,
+	MOST_WORK_FINDINGS = 5,
+	/* A command is taken for a server if its main thread waits for this much of the path, */
+	LEAST_PERCENT_WAITING = 80,
+	/* and other threads work for this much of that time. */
+	LEAST_PERCENT_WORKING = 10,
+};
+
+struct inquiry {
+	struct session *session;
+	struct why_answer *answer;
+	struct profile *profile;
+	struct history_sink history_sink;
+	struct consumer *history_consumer;
+	struct consumer last; /* of the pass to finish */
+
+	/* Set by the pass: */
+	const struct thread *command; /* or NULL */
+	uint64_t elapsed;
+};
+
+static void look_at_histories(struct history_sink *sink, const struct histories *histories,
+			      struct error *lack)
+{
+	struct inquiry *self = container_of(sink, struct inquiry, history_sink);
+	const struct thread_history *command = lack ? NULL : histories_command(histories);
+
+	error_free(lack); /* The weights tell of it. */
+	self->command = command ? command->thread : NULL;
+	if (histories->start < histories->end)
+		self->elapsed = histories->end - histories->start;
+}
+
+/* The pipeline goes on to tell of gaps at length, which notes.c does in a line each. */
+static struct error *end_warnings(struct consumer *last)
+{
+	static const struct reporter deaf;
+	struct session *session = container_of(last, struct inquiry, last)->session;
+
+	filter_tell_misses(session->filter, session->reporter);
+	session->reporter = &deaf;
+	return NULL;
+}
+
+static const char *keep(struct inquiry *self, const struct outbuf *text)
+{
+	return arena_string(&self->answer->arena, text->size ? text->data : "", text->size);
+}
+
+/* As it was typed, which is not what its process shows if it is a script or goes on to exec. */
+static const char *name_command(struct inquiry *self)
+{
+	const string_list *words = &self->session->header->command_line;
+	scoped(outbuf_free) struct outbuf text = { 0 };
+	bool has_begun = false;
+
+	vec_each(word, words) {
+		if (has_begun)
+			out_shell_text(&text, text.size ? *word : basename(*word));
+		has_begun |= !strcmp(*word, "--");
+	}
+	return text.size ? keep(self, &text) : self->command->last_comm;
+}
+
+/* NULL unless all the processes have one name. */
+static const char *name_watched(struct why_group all)
+{
+	const char *name = NULL;
+	bool are_alike = true;
+
+	group_each(part, all)
+	{
+		const struct thread *thread = part->entry->thread;
+
+		if (thread->tid == thread->pid && thread->last_comm) {
+			are_alike &= !name || name == thread->last_comm;
+			name = thread->last_comm;
+		}
+	}
+	return name && are_alike ? name : NULL;
+}
+
+/* As when main() sleeps, or waits for a signal, while its other threads serve. */
+static bool only_waits(const struct thread *command, struct why_group path, struct why_group all)
+{
+	uint64_t waiting = 0, working = 0;
+
+	group_each(part, path) if (part->thread == command &&
+				   (part->cause == CAUSE_TIMER ||
+				    (part_dead_end(part) && part->cause != CAUSE_CHILD))) waiting +=
+		part->time;
+	group_each(part, all) if (part->thread != command && part->entry->thread != command &&
+				  (part->is_handed_over || part->cause == CAUSE_CPU ||
+				   part->cause == CAUSE_DISK)) working += part->time;
+	return percent_of(waiting, path.time) >= LEAST_PERCENT_WAITING &&
+	       percent_of(working, path.time) >= LEAST_PERCENT_WORKING;
+}
+
+static size_t count_threads(struct why_group all)
+{
+	group_each(part, all) part->key = part->entry->thread->index;
+
+	why_group_list threads = group_divide(all);
+	size_t count = threads.count;
+
+	vec_free(&threads);
+	return count;
+}
+
+/* With the keys that tell the answer's figures apart. */
+static void set_browse(struct inquiry *self, const char *reading)
+{
+	static const struct {
+		enum why_division division;
+		const char *path, *work;
+	} keys[] = {
+		{ BY_ROLE, "tid", "tid,waker_thread" },
+		{ BY_SYSCALL, "syscall", "syscall" },
+		{ BY_WAITED_ON, "waited_on", "waited_on" },
+		{ BY_WAITING_FUNCTION, "own_sym", "own_sym" },
+		{ BY_ARGUMENTS, "arguments", "arguments,waker_arguments" },
+	};
+	struct why_answer *answer = self->answer;
+	scoped(outbuf_free) struct outbuf text = { 0 };
+	bool is_path = answer->kind == WHY_PATH;
+	unsigned divisions = answer->work.findings.divisions;
+
+	if (is_path)
+		divisions = answer->path.findings.divisions |
+			    (answer->path.step_count ? 1U << BY_ARGUMENTS : 0);
+	out_printf(&text, "dwell report %s ", reading);
+	if (answer->kind == WHY_SAMPLES)
+		out_text(&text, "--no-children --sort comm,sym");
+	else if (is_path)
+		out_text(&text, "--weight critical-path --sort cause,comm");
+	else
+		out_text(&text, "--weight wait-chain --sort cause,comm,waker");
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (divisions & 1U << keys[i].division)
+			out_printf(&text, ",%s", is_path ? keys[i].path : keys[i].work);
+	answer->browse = keep(self, &text);
+}
+
+static void weigh_time(struct inquiry *self, const struct tally *path_tally,
+		       const struct tally *chain_tally)
+{
+	struct why_answer *answer = self->answer;
+	why_part_list path_parts = parts_of_tally(path_tally),
+		      all_parts = parts_of_tally(chain_tally);
+	struct why_group path = group_of(path_parts.items, path_parts.count);
+	struct why_group all = group_of(all_parts.items, all_parts.count);
+	scoped(cast_free) struct why_cast cast = { &answer->arena };
+	struct finding_options options = { &cast, self->session->resolver, MOST_PATH_FINDINGS };
+	bool has_ended = self->command && self->command->exit_time != NO_TIME;
+
+	cast_add(&cast, all);
+	cast_add(&cast, path);
+	answer->subject = self->command ? name_command(self) : name_watched(all);
+	answer->elapsed = has_ended ? path_tally->total.weight : self->elapsed;
+	if (has_ended && !only_waits(self->command, path, all)) {
+		answer->kind = WHY_PATH;
+		answer->path = path_of(path, all, &options);
+	} else {
+		options.most = 1;
+		if (has_ended)
+			answer->path.findings = findings_of(path, &options);
+		options.most = MOST_WORK_FINDINGS;
+		options.has_chains = true;
+		answer->kind = WHY_WORK;
+		answer->work =
+			(struct why_work){ findings_of(all, &options), 0, count_threads(all) };
+	}
+	notes_add(answer, self->session, answer->kind == WHY_PATH ? path : all);
+	vec_free(&path_parts);
+	vec_free(&all_parts);
+}
+
+static struct error *ask_of_time(struct inquiry *self)
+{
+	struct profile_options options = parts_profile_options();
+	struct consumer *consumers[4] = { [3] = &self->last };
+	struct tallies path, chains;
+
+	self->profile = profile_new(self->session, &options);
+	vec_free(&options.texts);
+	TRY(profile_add_weight(self->profile, "critical-path", &path, &consumers[0]));
+	TRY(profile_add_weight(self->profile, "wait-chain", &chains, &consumers[1]));
+	consumers[2] = self->history_consumer = histories_open(self->session, &self->history_sink);
+	TRY(pipeline_run(self->session, consumers, ARRAY_SIZE(consumers)));
+	TRY(profile_check(self->profile));
+	weigh_time(self, path.items, chains.items);
+	return NULL;
+}
+
+static struct error *ask_of_samples(struct inquiry *self)
+{
+	const struct quality *quality = &self->session->quality;
+	struct why_answer *answer = self->answer;
+	struct consumer *consumers[2] = { [1] = &self->last };
+	struct tallies tallies;
+
+	self->profile = profile_new(
+		self->session, &(struct profile_options){ .dimensions = KEEP_COMM | KEEP_FRAME });
+	TRY(profile_add_weight(self->profile, DEFAULT_WEIGHT, &tallies, &consumers[0]));
+	TRY(pipeline_run(self->session, consumers, ARRAY_SIZE(consumers)));
+	TRY(profile_check(self->profile));
+	answer->kind = WHY_SAMPLES;
+	answer->elapsed = quality->last_time - MIN(quality->first_time, quality->last_time);
+	answer->samples = samples_of(tallies, self->session->header, &answer->arena);
+	notes_add(answer, self->session, (struct why_group){ 0 });
+	return NULL;
+}
+
+struct error *why_ask(struct session *session, const char *reading, struct why_answer *answer)
+{
+	const struct reporter *reporter = session->reporter;
+	struct inquiry self = {
+		session, answer, .history_sink = { look_at_histories },
+		.last = { .needs = needs_no_samples, .finish = end_warnings, .order = ORDER_NONE }
+	};
+	struct error *no_switches = schedule_check_switches(session->header, NULL);
+	struct error *error = no_switches ? ask_of_samples(&self) : ask_of_time(&self);
+
+	answer->is_filtered = session->filter;
+	set_browse(&self, reading);
+	session->reporter = reporter;
+	error_free(no_switches);
+	profile_free(self.profile);
+	if (self.history_consumer)
+		consumer_free(self.history_consumer);
+	return error;
+}
+
+void why_answer_free(struct why_answer *answer)
+{
+	vec_free(&answer->notes);
+	arena_free(&answer->arena);
+}

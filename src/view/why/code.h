@@ -1,0 +1,10 @@
+/* Where in the program's own code some time was spent. */
+#pragma once
+
+#include "view/why/parts.h"
+
+/* Equal for runs whose innermost `depth` own functions are; 0 for a run that has none. */
+uint64_t run_own_key(struct frame_run run, unsigned depth);
+/* The function that the thread began in, or else its file; NULL if the run has neither. */
+const char *run_root(struct frame_run run);
+struct why_code code_of_group(struct why_group group, struct resolver *resolver);

@@ -1,0 +1,152 @@
+#include "view/why/findings.h"
+
+#include "view/why/code.h"
+#include "view/why/hops.h"
+
+enum {
+	LEAST_PERCENT = 1,	  /* of the whole, for a finding */
+	LEAST_PERCENT_APART = 10, /* likewise, for a piece to be set apart from its like */
+};
+
+struct grouping {
+	const struct finding_options *options;
+	uint64_t whole;
+	why_group_list groups;
+};
+
+static uint64_t key_of(const struct grouping *self, const struct why_part *part,
+		       enum why_division by)
+{
+	/* Which thread went without a CPU says nothing of why. */
+	if (part->cause == CAUSE_RUN_QUEUE)
+		return 0;
+	switch (by) {
+	case BY_CAUSE_AND_NAME:
+		return hash_pointer(part->cause, part->comm);
+	case BY_ARGUMENTS:
+		return (uintptr_t)part->arguments;
+	case BY_ROLE:
+		return part->cause == CAUSE_CPU ? cast_role(self->options->cast, part->thread) : 0;
+	case BY_WAITING_FUNCTION:
+		return part->cause == CAUSE_CPU ? 0 : run_own_key(part->run, 1);
+	case BY_CALLER:
+		return part->cause == CAUSE_CPU ? 0 : run_own_key(part->run, 2);
+	case BY_SYSCALL:
+		return (uintptr_t)part->syscall;
+	default:
+		return (uintptr_t)part->waited_on;
+	}
+}
+
+static bool stands_out(const struct grouping *self, struct why_group piece, struct why_group group,
+		       size_t piece_count, enum why_division by)
+{
+	double share = percent_of(piece.time, group.time) / 100;
+
+	if (by == BY_CAUSE_AND_NAME)
+		return true;
+	/* One call that is slow from two callers, or on two files, is still one cause. */
+	if (by == BY_CALLER || by == BY_WAITED_ON)
+		return share >= 2.0 / 3;
+	if (by != BY_ARGUMENTS)
+		return percent_of(piece.time, self->whole) >= LEAST_PERCENT;
+	return percent_of(piece.time, self->whole) >= LEAST_PERCENT_APART &&
+	       (share > 0.4 || share * (double)piece_count >= 2);
+}
+
+/* It recurses once for each division. */
+static void divide(struct grouping *self, struct why_group group, enum why_division by)
+{
+	if (by == DIVISION_COUNT || percent_of(group.time, self->whole) < LEAST_PERCENT) {
+		vec_push(&self->groups, group);
+		return;
+	}
+	group_each(part, group) part->key = key_of(self, part, by);
+
+	why_group_list pieces = group_divide(group);
+	uint64_t rank = 0;
+
+	/* Those that do not stand out stay together. */
+	vec_each(piece, &pieces) {
+		uint64_t key = stands_out(self, *piece, group, pieces.count, by) ? ++rank : 0;
+
+		group_each(part, *piece) part->key = key;
+	}
+	vec_free(&pieces);
+	pieces = group_divide(group);
+	vec_each(piece, &pieces) {
+		piece->divisions = group.divisions | (pieces.count > 1 ? 1U << by : 0);
+		divide(self, *piece, by + 1);
+	}
+	vec_free(&pieces);
+}
+
+static const char *dead_end_of(struct why_group group)
+{
+	group_each(part, group) part->key = (uintptr_t)part_dead_end(part);
+
+	why_group_list pieces = group_divide(group);
+	const char *name =
+		is_most(pieces.items->time, group.time) ? part_dead_end(pieces.items->parts) : NULL;
+
+	vec_free(&pieces);
+	return name;
+}
+
+static struct why_finding describe(struct why_group group, const struct finding_options *options)
+{
+	struct why_finding finding = { group.time, group.parts->cause,
+				       cast_actor(options->cast, group), group.parts->syscall };
+	struct intmap objects = { 0 };
+	uint64_t in_kernel = 0;
+	bool has_one_object = true;
+
+	group_each(part, group)
+	{
+		if (part->syscall != finding.syscall)
+			finding.syscall = NULL;
+		if (part->waited_on)
+			intmap_put(&objects, (uintptr_t)part->waited_on, part);
+		has_one_object &= part->waited_on == group.parts->waited_on;
+		if (part->cause == CAUSE_CPU && part->run.count &&
+		    part->run.frames[0]->level == 'k')
+			in_kernel += part->time;
+	}
+	finding.waited_on = has_one_object ? group.parts->waited_on : NULL;
+	finding.waited_on_count = objects.count;
+	finding.is_in_kernel = is_most(in_kernel, group.time);
+	intmap_free(&objects);
+	finding.dead_end = dead_end_of(group);
+	finding.code = code_of_group(group, options->resolver);
+	return finding;
+}
+
+struct why_findings findings_of(struct why_group whole, const struct finding_options *options)
+{
+	struct grouping self = { options, whole.time };
+	struct why_finding *items =
+		arena_alloc(options->cast->arena, options->most * sizeof(*items));
+	struct why_findings findings = { whole.time, whole.time, items };
+	struct intmap objects =
+		options->has_chains ? objects_of_waits(whole) : (struct intmap){ 0 };
+
+	if (whole.count)
+		divide(&self, whole, BY_CAUSE_AND_NAME);
+	groups_sort(&self.groups);
+	vec_each(group, &self.groups) {
+		if (findings.count == options->most ||
+		    (findings.count && percent_of(group->time, whole.time) < LEAST_PERCENT))
+			break;
+
+		struct why_finding *finding = &items[findings.count++];
+
+		*finding = describe(*group, options);
+		if (options->has_chains)
+			finding_add_chains(finding, *group, &objects, options);
+		findings.divisions |= group->divisions;
+		findings.rest -= group->time;
+	}
+	intmap_free(&objects);
+	vec_free(&self.groups);
+	return findings;
+}

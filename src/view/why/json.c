@@ -1,0 +1,179 @@
+/* An answer as one line of JSON. docs/why.md is its contract. */
+#include "base/json.h"
+
+#include "view/why/answer.h"
+
+enum {
+	JSON_VERSION = 1
+};
+
+/* Before a member or an element. */
+static void out_comma(struct outbuf *out)
+{
+	if (!strchr("{[", out->data[out->size - 1]))
+		out_char(out, ',');
+}
+
+static void out_key(struct outbuf *out, const char *key)
+{
+	out_comma(out);
+	out_printf(out, "\"%s\":", key);
+}
+
+static void add_text(struct outbuf *out, const char *key, const char *text)
+{
+	out_key(out, key);
+	out_json_text(out, text);
+}
+
+static void add_number(struct outbuf *out, const char *key, uint64_t number)
+{
+	out_key(out, key);
+	out_json_unsigned(out, number);
+}
+
+static void add_flag(struct outbuf *out, const char *key, bool flag)
+{
+	out_key(out, key);
+	out_text(out, flag ? "true" : "false");
+}
+
+static void open_member(struct outbuf *out, const char *key, char bracket)
+{
+	out_key(out, key);
+	out_char(out, bracket);
+}
+
+static void open_element(struct outbuf *out)
+{
+	out_comma(out);
+	out_char(out, '{');
+}
+
+static void add_texts(struct outbuf *out, const char *key, const char *const *texts, size_t count)
+{
+	open_member(out, key, '[');
+	for (size_t i = 0; i < count; i++) {
+		out_comma(out);
+		out_json_text(out, texts[i]);
+	}
+	out_char(out, ']');
+}
+
+static void add_actor(struct outbuf *out, const struct why_actor *actor)
+{
+	add_text(out, "name", actor->name);
+	add_text(out, "comm", actor->comm);
+	open_member(out, "tids", '[');
+	for (size_t i = 0; i < actor->thread_count; i++) {
+		out_comma(out);
+		out_json_signed(out, actor->tids[i]);
+	}
+	out_char(out, ']');
+}
+
+static void add_code(struct outbuf *out, const struct why_code *code)
+{
+	add_texts(out, "functions", code->functions, code->count);
+	add_text(out, "file", code->file);
+	if (code->file)
+		add_number(out, "line", code->line);
+	else
+		add_text(out, "line", NULL);
+}
+
+static void add_chain(struct outbuf *out, const struct why_chain *chain)
+{
+	open_element(out);
+	add_number(out, "time_ns", chain->time);
+	add_flag(out, "queue", chain->has_queue);
+	open_member(out, "hops", '[');
+	for (const struct why_hop *hop = chain->hops; hop < chain->hops + chain->hop_count; hop++) {
+		open_element(out);
+		add_actor(out, &hop->actor);
+		add_text(out, "waited_on", hop->waited_on);
+		add_code(out, &hop->code);
+		out_char(out, '}');
+	}
+	out_text(out, "]}");
+}
+
+static void add_finding(struct outbuf *out, const struct why_finding *finding)
+{
+	open_element(out);
+	add_number(out, "time_ns", finding->time);
+	add_text(out, "cause", cause_name(finding->cause));
+	add_actor(out, &finding->actor);
+	add_text(out, "syscall", finding->syscall);
+	add_text(out, "waited_on", finding->waited_on);
+	add_code(out, &finding->code);
+	add_number(out, "function_ns", finding->code.time);
+	add_text(out, "stops_at", finding->dead_end);
+	open_member(out, "chains", '[');
+	for (size_t i = 0; i < finding->chain_count; i++)
+		add_chain(out, &finding->chains[i]);
+	out_text(out, "]}");
+}
+
+static void add_findings(struct outbuf *out, const struct why_findings *findings)
+{
+	add_number(out, "total_ns", findings->time);
+	open_member(out, "findings", '[');
+	for (size_t i = 0; i < findings->count; i++)
+		add_finding(out, &findings->items[i]);
+	out_char(out, ']');
+	add_number(out, "rest_ns", findings->rest);
+}
+
+static void add_path(struct outbuf *out, const struct why_path *path)
+{
+	add_findings(out, &path->findings);
+	open_member(out, "steps", '[');
+	for (size_t i = 0; i < path->step_count; i++) {
+		open_element(out);
+		add_text(out, "name", path->steps[i].name);
+		add_number(out, "time_ns", path->steps[i].time);
+		out_char(out, '}');
+	}
+	out_char(out, ']');
+	add_number(out, "beside_ns", path->time_beside);
+}
+
+static void add_samples(struct outbuf *out, const struct why_samples *samples)
+{
+	add_text(out, "event", samples->event);
+	add_number(out, "total_period", samples->weight);
+	open_member(out, "functions", '[');
+	for (size_t i = 0; i < samples->count; i++) {
+		open_element(out);
+		add_text(out, "comm", samples->items[i].comm);
+		add_text(out, "function", samples->items[i].name);
+		add_number(out, "period", samples->items[i].weight);
+		out_char(out, '}');
+	}
+	out_char(out, ']');
+}
+
+void why_print_json(const struct why_answer *answer, struct outbuf *out)
+{
+	static const char *const kinds[] = {
+		[WHY_PATH] = "path", [WHY_WORK] = "work", [WHY_SAMPLES] = "samples"
+	};
+
+	out_char(out, '{');
+	add_number(out, "version", JSON_VERSION);
+	add_text(out, "kind", kinds[answer->kind]);
+	add_text(out, "subject", answer->subject);
+	add_number(out, "elapsed_ns", answer->elapsed);
+	if (answer->kind == WHY_PATH) {
+		add_path(out, &answer->path);
+	} else if (answer->kind == WHY_WORK) {
+		add_findings(out, &answer->work.findings);
+		add_number(out, "idle_ns", answer->work.idle_time);
+	} else {
+		add_samples(out, &answer->samples);
+	}
+	add_texts(out, "notes", answer->notes.items, answer->notes.count);
+	add_text(out, "browse", answer->browse);
+	out_text(out, "}\n");
+}

@@ -1,0 +1,83 @@
+#include "view/why/notes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "analysis/chains/chain_spans.h"
+#include "analysis/recording_scope.h"
+#include "base/text.h"
+
+enum {
+	NOTABLE_PERCENT = 25
+};
+
+void why_add_note(struct why_answer *answer, const char *format, ...)
+{
+	va_list values;
+	char *text;
+
+	va_start(values, format);
+	if (vasprintf(&text, format, values) < 0)
+		out_of_memory();
+	va_end(values);
+	vec_push(&answer->notes, arena_string(&answer->arena, text, strlen(text)));
+	free(text);
+}
+
+static void note_losses(struct why_answer *answer, const struct quality *quality)
+{
+	uint64_t lost = quality->lost + quality->lost_side_records;
+
+	if (lost)
+		why_add_note(answer,
+			     "%" PRIu64 " event%s lost (%.2g%%); a larger buffer, such as "
+			     "-m 64M, would keep them",
+			     lost, lost == 1 ? " was" : "s were",
+			     percent_of(lost, lost + quality->samples));
+}
+
+static void note_wakers(struct why_answer *answer, const struct header *header,
+			struct why_group shown)
+{
+	uint64_t unobserved = 0;
+
+	group_each(part, shown) if (!strcmp(part_dead_end(part) ?: "", WAKER_UNOBSERVED_NAME))
+		unobserved += part->time;
+
+	double percent = percent_of(unobserved, shown.time);
+
+	if (percent < NOTABLE_PERCENT || (answer->knows_lacks && !schedule_has_wakeups(header)))
+		return;
+	if (!schedule_has_wakeups(header))
+		why_add_note(answer,
+			     "%.0f%% is waits whose wakers were not recorded; 'dwell why' as root "
+			     "records them",
+			     percent);
+	else if (scope_leaves_out_tasks(header))
+		why_add_note(answer,
+			     "%.0f%% is waits that were ended from outside; 'dwell why -a' follows "
+			     "other processes too",
+			     percent);
+}
+
+static void note_names(struct why_answer *answer, const struct quality *quality)
+{
+	double unnamed = percent_of(quality->unnamed_frames, quality->frames);
+	double cut = percent_of(quality_cut_stacks(quality), quality_unwound_stacks(quality));
+
+	if (MAX(unnamed, cut) >= NOTABLE_PERCENT)
+		why_add_note(answer,
+			     "%.0f%% of %s; the report below says why, and what would cure it",
+			     MAX(unnamed, cut),
+			     unnamed >= cut ? "frames have no name" : "stacks are cut short");
+}
+
+void notes_add(struct why_answer *answer, const struct session *session, struct why_group shown)
+{
+	if (answer->kind == WHY_SAMPLES)
+		why_add_note(answer,
+			     "this recording shows no waits; 'dwell why COMMAND' records them");
+	note_losses(answer, &session->quality);
+	note_wakers(answer, session->header, shown);
+	note_names(answer, &session->quality);
+}

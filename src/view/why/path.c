@@ -1,0 +1,101 @@
+#include "view/why/path.h"
+
+enum {
+	MOST_STEPS = 6,
+	LEAST_STEPS = 3, /* fewer are plain from the findings */
+};
+
+static const double LEAST_STEP_PERCENT = 0.2;
+
+static uint64_t start_of(const struct why_group *step)
+{
+	uint64_t start = NO_TIME;
+
+	group_each(part, *step) start =
+		MIN(start, part->thread->fork_time == NO_TIME ? 0 : part->thread->fork_time);
+	return start;
+}
+
+/* The path is walked backwards, so of a process's programs the earlier has the later entry. */
+static int compare_starts(const void *left, const void *right)
+{
+	const struct why_group *a = left, *b = right;
+
+	return ORDER(start_of(a), start_of(b)) ?: ORDER(b->first_entry, a->first_entry);
+}
+
+static void add_steps(struct why_path *self, struct why_group path, const struct why_cast *cast)
+{
+	struct why_step *steps = arena_alloc(cast->arena, MOST_STEPS * sizeof(*steps));
+
+	group_each(part, path) part->key = (uintptr_t)part->arguments;
+
+	why_group_list groups = group_divide(path), longest = { 0 };
+
+	vec_each(group, &groups) {
+		if (!group->parts->arguments)
+			continue;
+		self->all_step_count++;
+		if (longest.count < MOST_STEPS &&
+		    percent_of(group->time, path.time) >= LEAST_STEP_PERCENT)
+			vec_push(&longest, *group);
+	}
+	vec_sort(&longest, compare_starts);
+	self->steps = steps;
+	for (size_t i = 0; longest.count >= LEAST_STEPS && i < longest.count; i++) {
+		const char *arguments = longest.items[i].parts->arguments;
+
+		steps[self->step_count++] = (struct why_step){ cast_process_name(cast, arguments),
+							       arguments, longest.items[i].time };
+	}
+	vec_free(&groups);
+	vec_free(&longest);
+}
+
+struct running_beside {
+	uint64_t all, on_path;
+	int32_t pid;
+};
+
+static int compare_pids(const void *left, const void *right)
+{
+	return ORDER(*(const int32_t *)left, *(const int32_t *)right);
+}
+
+static void add_beside(struct why_path *self, struct why_group path, struct why_group all)
+{
+	VEC(struct running_beside) threads = { 0 };
+	VEC(int32_t) pids = { 0 };
+
+	group_each(part, all)
+	{
+		if (part->cause == CAUSE_CPU && !part->is_handed_over) {
+			vec_extend(&threads, (size_t)part->thread->index + 1);
+			threads.items[part->thread->index].all += part->time;
+			threads.items[part->thread->index].pid = part->thread->pid;
+		}
+	}
+	group_each(part, path) if (part->cause == CAUSE_CPU && part->thread->index < threads.count)
+		threads.items[part->thread->index]
+			.on_path += part->time;
+	vec_each(thread, &threads) {
+		if (thread->all > thread->on_path) {
+			self->time_beside += thread->all - thread->on_path;
+			vec_push(&pids, thread->pid);
+		}
+	}
+	self->threads_beside = pids.count;
+	self->processes_beside = vec_sort_distinct(&pids, compare_pids);
+	vec_free(&threads);
+	vec_free(&pids);
+}
+
+struct why_path path_of(struct why_group path, struct why_group all,
+			const struct finding_options *options)
+{
+	struct why_path self = { findings_of(path, options) };
+
+	add_steps(&self, path, options->cast);
+	add_beside(&self, path, all);
+	return self;
+}

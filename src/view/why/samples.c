@@ -1,0 +1,57 @@
+#include "view/why/samples.h"
+
+#include "analysis/schedule/schedule.h"
+#include "model/frame_name.h"
+#include "view/why/parts.h"
+
+enum {
+	MOST_FUNCTIONS = 8
+};
+
+static const struct tally *choose_tally(struct tallies tallies, const struct header *header)
+{
+	const struct event *cpu_event = schedule_cpu_event(header);
+	const struct tally *chosen = NULL;
+
+	for (const struct tally *tally = tallies.items; tally < tallies.items + tallies.count;
+	     tally++)
+		if (tally->entries.count && (!chosen || tally->event == cpu_event))
+			chosen = tally;
+	return chosen;
+}
+
+struct why_samples samples_of(struct tallies tallies, const struct header *header,
+			      struct arena *arena)
+{
+	const struct tally *tally = choose_tally(tallies, header);
+	struct why_function *items = arena_alloc(arena, MOST_FUNCTIONS * sizeof(*items));
+	scoped(outbuf_free) struct outbuf name = { 0 };
+	why_part_list parts = { 0 };
+
+	if (!tally)
+		return (struct why_samples){ 0 };
+	vec_each(each, &tally->entries) {
+		const struct profile_entry *entry = *each;
+		uint64_t key = hash_pointer(hash_pointer(0, entry->comm), entry->frame->module);
+
+		vec_push(&parts,
+			 (struct why_part){ entry, entry->amount.weight,
+					    .key = hash_pointer(key, entry->frame->function) });
+	}
+
+	struct why_samples samples = { tally->event->name, tally->total.weight, items };
+	why_group_list groups = group_divide(group_of(parts.items, parts.count));
+
+	for (; samples.count < MIN(groups.count, MOST_FUNCTIONS); samples.count++) {
+		const struct why_group *group = &groups.items[samples.count];
+
+		name.size = 0;
+		out_frame_name(&name, group->parts->entry->frame);
+		items[samples.count] =
+			(struct why_function){ arena_string(arena, name.data, name.size),
+					       group->parts->entry->comm, group->time };
+	}
+	vec_free(&groups);
+	vec_free(&parts);
+	return samples;
+}

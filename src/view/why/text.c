@@ -1,0 +1,389 @@
+/* An answer on one screen. */
+#include "base/text.h"
+#include "analysis/chains/chain_spans.h"
+#include "view/why/answer.h"
+#include "view/why/words.h"
+
+enum {
+	TIME_COLUMNS = 9,
+	HOP_INDENT = 16,
+	MOST_SUBJECT_COLUMNS = 44,
+	MOST_NAME_COLUMNS = 24,
+	MOST_OBJECT_COLUMNS = 32,
+	LEAST_OBJECT_COLUMNS = 16,
+	MOST_FUNCTION_COLUMNS = 40,
+	MOST_ROW_FUNCTIONS = 3,
+	MOST_SHOWN_HOPS = 4,
+	MOST_CHAIN_LINES = 11,
+	WHOLE_FROM_PERCENT = 95, /* a function that has less is shown with its share */
+};
+
+static const char *cause_word(const struct why_finding *finding)
+{
+	if (finding->cause == CAUSE_CPU)
+		return "running";
+	if (finding->cause == CAUSE_RUN_QUEUE)
+		return "no free CPU";
+	if (!strcmp(finding->dead_end ?: "", EXITING_NAME))
+		return "exiting";
+	if (finding->cause == CAUSE_UNKNOWN)
+		return strcmp(finding->dead_end ?: "", UNOBSERVED_NAME) ? "waiting" : "unknown";
+	return cause_name(finding->cause);
+}
+
+static void out_count(struct outbuf *out, size_t processes, size_t threads)
+{
+	if (processes > 1)
+		out_printf(out, "%zu processes", processes);
+	else
+		out_printf(out, "%zu thread%s", threads, plural(threads));
+}
+
+static void out_actor(struct outbuf *out, const struct why_actor *actor)
+{
+	if (actor->name)
+		out_name_start(out, actor->name, MOST_NAME_COLUMNS);
+	if (actor->is_ambiguous) {
+		out_printf(out, " (tid %" PRId32 ")", actor->tids[0]);
+	} else if (actor->thread_count > 1 || !actor->name) {
+		out_text(out, actor->name ? " (" : "");
+		out_count(out, actor->process_count, actor->thread_count);
+		out_text(out, actor->name ? ")" : "");
+	}
+}
+
+/* The first function, and its line. */
+static void out_place(struct outbuf *out, const struct why_code *code)
+{
+	out_function(out, code->functions[0], MOST_FUNCTION_COLUMNS);
+	if (code->file) {
+		out_text(out, " (");
+		out_name_end(out, code->file, MOST_NAME_COLUMNS);
+		out_printf(out, ":%" PRIu32 ")", code->line);
+	}
+}
+
+/* Those from `first` up to `end`, as far as the line has room. Returns where it stopped. */
+static size_t out_callers(struct outbuf *out, const struct why_code *code, size_t first, size_t end)
+{
+	for (; first < MIN(end, code->count); first++) {
+		size_t start = out->size;
+
+		out_text(out, " < ");
+		out_function(out, code->functions[first], MOST_FUNCTION_COLUMNS);
+		if (line_columns(out) > WHY_COLUMNS) {
+			out->size = start;
+			break;
+		}
+	}
+	return first;
+}
+
+/* Writes a phrase after `joint`, or else at the start of a further line. */
+static void out_phrase(struct outbuf *out, const char *joint, const struct outbuf *phrase,
+		       int indent)
+{
+	if (line_columns(out) + (int)strlen(joint) + columns_since(phrase, 0) > WHY_COLUMNS) {
+		out_text(out, *joint == ',' ? "," : "");
+		while (out->data[out->size - 1] == ' ')
+			out->size--;
+		out_char(out, '\n');
+		out_repeat(out, ' ', MIN(indent, WHY_COLUMNS - columns_since(phrase, 0)));
+	} else {
+		out_text(out, joint);
+	}
+	out_bytes(out, phrase->data, phrase->size);
+}
+
+static void out_action(struct outbuf *out, const struct why_finding *finding, int room)
+{
+	const char *dead_end = finding->dead_end ?: "";
+
+	if (finding->syscall)
+		out_name_start(out, finding->syscall, MOST_NAME_COLUMNS);
+	if (finding->waited_on || finding->waited_on_count > 1)
+		out_text(out, out->size ? " " : "");
+	if (finding->waited_on)
+		out_name_end(out, finding->waited_on,
+			     MAX(room - columns_since(out, 0), LEAST_OBJECT_COLUMNS));
+	else if (finding->waited_on_count > 1)
+		out_printf(out, "on %zu %s", finding->waited_on_count,
+			   finding->cause == CAUSE_LOCK	     ? "locks"
+			   : finding->cause == CAUSE_NETWORK ? "sockets"
+							     : "files");
+	if (finding->is_in_kernel)
+		out_text(out, "in the kernel");
+	if (!strcmp(dead_end, WAKER_UNOBSERVED_NAME))
+		out_text(out, out->size ? " (waker not seen)" : "waker not seen");
+	else if (!strcmp(dead_end, NOT_WOKEN_NAME))
+		out_text(out, out->size ? " (never woken)" : "never woken");
+}
+
+static void out_details(struct outbuf *out, const struct why_finding *finding)
+{
+	scoped(outbuf_free) struct outbuf action = { 0 }, place = { 0 };
+	const struct why_code *code = &finding->code;
+	double percent = percent_of(code->time, finding->time);
+	int indent = line_columns(out);
+
+	if (code->count) {
+		if (percent < WHOLE_FROM_PERCENT)
+			out_printf(&place, "%.0f%% ", percent);
+		out_text(&place, "under ");
+		out_place(&place, code);
+	}
+
+	int room = WHY_COLUMNS - indent, beside = room - columns_since(&place, 0) - 2;
+
+	out_action(&action, finding, beside >= MOST_OBJECT_COLUMNS ? beside : room - 18);
+	if (action.size)
+		out_phrase(out, "", &action, indent);
+	if (code->count) {
+		out_phrase(out, action.size ? ", " : "", &place, indent);
+		out_callers(out, code, 1, MOST_ROW_FUNCTIONS);
+	}
+}
+
+static void end_line(struct outbuf *out)
+{
+	while (out->size && out->data[out->size - 1] == ' ')
+		out->size--;
+	out_char(out, '\n');
+}
+
+static void out_amount(struct outbuf *out, uint64_t time, uint64_t whole)
+{
+	size_t start = out->size;
+
+	out_short_time(out, time);
+	out_pad(out, start, TIME_COLUMNS);
+	out_printf(out, " %3.0f%%  ", percent_of(time, whole));
+}
+
+static void out_hop(struct outbuf *out, const struct why_hop *hop, bool may_wrap)
+{
+	scoped(outbuf_free) struct outbuf place = { 0 };
+
+	out_text(out, " waited");
+	if (hop->waited_on) {
+		out_text(out, " on ");
+		out_name_end(out, hop->waited_on,
+			     MIN(MOST_OBJECT_COLUMNS, WHY_COLUMNS - line_columns(out)));
+	}
+	if (hop->code.count) {
+		out_text(&place, "in ");
+		out_place(&place, &hop->code);
+		out_phrase(out, " ", &place, HOP_INDENT + 4);
+
+		size_t next = out_callers(out, &hop->code, 1, MOST_NAMED_FUNCTIONS);
+
+		/* With no line to go by, it takes more callers to know a wait. */
+		if (may_wrap && !hop->code.file && next < hop->code.count) {
+			out_char(out, '\n');
+			out_repeat(out, ' ', HOP_INDENT + 3);
+			out_callers(out, &hop->code, next, MOST_NAMED_FUNCTIONS);
+		}
+	}
+	end_line(out);
+}
+
+static void out_chain(struct outbuf *out, const struct why_chain *chain,
+		      const struct why_finding *finding, bool may_wrap)
+{
+	for (size_t i = 0; i < chain->hop_count; i++) {
+		size_t start = out->size, left = chain->hop_count - i - 1;
+
+		if (!i) {
+			out_short_time(out, chain->time);
+			out_text(out, ": ");
+		}
+		out_pad(out, start, HOP_INDENT);
+		if (i + 2 == MOST_SHOWN_HOPS && left > 1) {
+			out_printf(out, "through %zu more waits\n", left);
+			i += left - 1;
+			continue;
+		}
+		out_text(out, i ? "for " : "");
+		out_actor(out, &chain->hops[i].actor);
+		out_text(out, i ? ", which" : "");
+		out_hop(out, &chain->hops[i], may_wrap);
+	}
+	out_repeat(out, ' ', HOP_INDENT);
+	out_text(out, chain->has_queue ? "in a queue, for " : "for ");
+	out_actor(out, &finding->actor);
+	out_printf(out, " (%s, above)\n", cause_word(finding));
+}
+
+static int count_lines(const struct outbuf *out, size_t start)
+{
+	int count = 0;
+
+	for (size_t at = start; at < out->size; at++)
+		count += out->data[at] == '\n';
+	return count;
+}
+
+static void out_chains(struct outbuf *out, const struct why_finding *finding, int *lines_left)
+{
+	for (size_t i = 0; i < finding->chain_count; i++) {
+		size_t start = out->size;
+		bool is_first = *lines_left == MOST_CHAIN_LINES;
+
+		out_chain(out, &finding->chains[i], finding, is_first);
+		if (is_first || count_lines(out, start) <= *lines_left)
+			*lines_left -= count_lines(out, start);
+		else
+			out->size = start;
+	}
+}
+
+static void out_findings(struct outbuf *out, const struct why_findings *findings)
+{
+	scoped(outbuf_free) struct outbuf actor = { 0 };
+	const struct why_finding *end = findings->items + findings->count;
+	int cause_columns = 0, actor_columns = 0, lines_left = MOST_CHAIN_LINES;
+
+	for (const struct why_finding *finding = findings->items; finding < end; finding++) {
+		actor.size = 0;
+		out_actor(&actor, &finding->actor);
+		actor_columns = MAX(actor_columns, columns_since(&actor, 0));
+		cause_columns = MAX(cause_columns, (int)strlen(cause_word(finding)));
+	}
+	for (const struct why_finding *finding = findings->items; finding < end; finding++) {
+		out_amount(out, finding->time, findings->time);
+		out_printf(out, "%-*s  ", cause_columns, cause_word(finding));
+
+		size_t start = out->size;
+
+		out_actor(out, &finding->actor);
+		out_repeat(out, ' ', actor_columns + 2 - columns_since(out, start));
+		out_details(out, finding);
+		end_line(out);
+		out_chains(out, finding, &lines_left);
+	}
+	if (percent_of(findings->rest, findings->time) >= 0.5) {
+		out_amount(out, findings->rest, findings->time);
+		out_text(out, "the rest\n");
+	}
+}
+
+static void out_subject(struct outbuf *out, const struct why_answer *answer)
+{
+	out_name_start(out, answer->subject ?: "The recording", MOST_SUBJECT_COLUMNS);
+}
+
+static void out_steps(struct outbuf *out, const struct why_path *path)
+{
+	scoped(outbuf_free) struct outbuf step = { 0 };
+
+	if (path->step_count < path->all_step_count)
+		out_printf(out, "The longest of its %zu steps, in order:", path->all_step_count);
+	else
+		out_text(out, "Its steps, in order:");
+	for (size_t i = 0; i < path->step_count; i++) {
+		step.size = 0;
+		out_name_start(&step, path->steps[i].name, MOST_OBJECT_COLUMNS);
+		out_text(&step, " (");
+		out_short_time(&step, path->steps[i].time);
+		out_text(&step, i + 1 < path->step_count ? ")," : ").");
+		out_phrase(out, " ", &step, 2);
+	}
+	end_line(out);
+}
+
+static void out_path(struct outbuf *out, const struct why_answer *answer)
+{
+	const struct why_path *path = &answer->path;
+
+	out_subject(out, answer);
+	out_text(out, " took ");
+	out_short_time(out, answer->elapsed);
+	if (!path->findings.count) {
+		out_text(out, answer->is_filtered ? ". The filters leave none of it.\n" : ".\n");
+		return;
+	}
+	if (path->findings.time != answer->elapsed) {
+		out_text(out, ". The filters leave ");
+		out_short_time(out, path->findings.time);
+		out_text(out, " of that:\n");
+	} else {
+		out_text(out, ". What it was waiting for:\n");
+	}
+	out_findings(out, &path->findings);
+	if (path->step_count)
+		out_steps(out, path);
+	if (percent_of(path->time_beside, answer->elapsed) >= 1) {
+		out_text(out, "Beside that path: ");
+		out_short_time(out, path->time_beside);
+		out_text(out, " of work in ");
+		out_count(out, path->processes_beside, path->threads_beside);
+		out_text(out, ".\n");
+	}
+}
+
+static void out_work(struct outbuf *out, const struct why_answer *answer)
+{
+	const struct why_work *work = &answer->work;
+
+	out_subject(out, answer);
+	out_text(out, ": in ");
+	out_short_time(out, answer->elapsed);
+	if (work->findings.count) {
+		out_printf(out, ", %zu thread%s spent ", work->thread_count,
+			   plural(work->thread_count));
+		out_short_time(out, work->findings.time);
+		out_text(out, " on work:\n");
+		out_findings(out, &work->findings);
+	} else {
+		out_text(out, answer->is_filtered ? ", no thread did work that the filters leave.\n"
+						  : ", no thread did any work.\n");
+	}
+	if (work->idle_time) {
+		out_text(out, "Left out: ");
+		out_short_time(out, work->idle_time);
+		out_text(out, " in which threads only waited for work.\n");
+	}
+	if (answer->path.findings.count) {
+		out_text(out, "Its main thread only waited, which --weight critical-path shows.\n");
+	}
+}
+
+static void out_samples(struct outbuf *out, const struct why_samples *samples)
+{
+	if (!samples->count) {
+		out_text(out, "The recording has no samples.\n");
+		return;
+	}
+	out_text(out, "The hottest functions, by ");
+	out_name_start(out, samples->event, MOST_SUBJECT_COLUMNS);
+	out_text(out, ":\n");
+	for (const struct why_function *item = samples->items;
+	     item < samples->items + samples->count; item++) {
+		out_printf(out, "  %5.1f%%  ", percent_of(item->weight, samples->weight));
+
+		size_t start = out->size;
+
+		out_name_start(out, item->comm ?: "", MOST_NAME_COLUMNS);
+		out_repeat(out, ' ', MAX(17 - columns_since(out, start), 1));
+		out_function(out, item->name, WHY_COLUMNS - line_columns(out));
+		end_line(out);
+	}
+}
+
+void why_print_text(const struct why_answer *answer, struct outbuf *out)
+{
+	if (answer->kind == WHY_PATH)
+		out_path(out, answer);
+	else if (answer->kind == WHY_WORK)
+		out_work(out, answer);
+	else
+		out_samples(out, &answer->samples);
+	vec_each(note, &answer->notes) {
+		out_text(out, "Note: ");
+		out_wrapped(out, *note, (int)strlen("Note: "));
+		out_text(out, ".\n");
+	}
+	out_text(out, "Browse: ");
+	out_name(out, answer->browse);
+	out_char(out, '\n');
+}

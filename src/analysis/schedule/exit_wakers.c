@@ -1,5 +1,7 @@
 #include "analysis/schedule/exit_wakers.h"
 
+#include "base/text.h"
+
 /* From an EXIT to the wake-up, for a small process that keeps its CPU. */
 #define PROMPT_NS (2 * NS_PER_MS)
 /* Likewise if it has to wait for one, which is not seen either. */
@@ -33,6 +35,8 @@ struct thread_kin {
 	const struct thread *creator;
 	const struct thread *partner; /* the last thread of another process that woke it */
 	uint64_t exit_time;
+	uint64_t exec_time; /* its first */
+	const char *exec_comm;
 	uint8_t woken_unseen; /* a bit for each enum awaited that something else has ended */
 };
 
@@ -85,6 +89,17 @@ void exit_wakers_add_exit(struct exit_wakers *self, const struct last_moments *l
 	vec_push(&self->exits, (struct task_exit){ *last, .ends_process = !process->live_threads });
 }
 
+void exit_wakers_add_exec(struct exit_wakers *self, const struct thread *thread, const char *comm,
+			  uint64_t time)
+{
+	struct thread_kin *kin = kin_of(self, thread);
+
+	if (!kin->exec_time) {
+		kin->exec_time = time;
+		kin->exec_comm = comm;
+	}
+}
+
 void exit_wakers_revive(struct exit_wakers *self, const struct thread *leader)
 {
 	struct thread_kin *kin = kin_of(self, leader);
@@ -104,6 +119,10 @@ static enum awaited awaited_by(const struct stretch *sleep)
 {
 	const struct wait_reason *reason = &sleep->reason;
 
+	/* exec waits for the other threads to go. */
+	if (reason->syscall && starts_with(reason->syscall, "execve") &&
+	    sleep->state != STATE_ON_IO && reason->cause != CAUSE_DISK)
+		return AWAITS_JOIN;
 	if (reason->ending == ENDING_TIMED_OUT || sleep->state == STATE_ON_IO)
 		return AWAITS_NO_EXIT;
 	if (reason->futex_kind == FUTEX_KIND_JOIN)
@@ -281,22 +300,39 @@ static struct task_exit *find_killer(const struct exit_wakers *self, const struc
 	return killer;
 }
 
-void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep, uint64_t earliest,
-			 uint64_t latest)
+/* vfork returns, and a pipe may close, during an exec: a little before its record, or after. */
+static bool ends_at_exec(const struct exit_wakers *self, const struct stretch *sleep,
+			 const struct thread *spawned, uint64_t woken)
+{
+	uint64_t time = spawned ? kin_of(self, spawned)->exec_time : 0;
+
+	return time > sleep->start && time + PROMPT_NS >= woken && time <= sleep->end + PROMPT_NS;
+}
+
+void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep,
+			 const struct thread *spawned, uint64_t earliest, uint64_t latest)
 {
 	enum awaited awaited = awaited_by(sleep);
 	struct task_exit *exit = awaited ? find_exit(self, sleep, awaited, earliest, latest) : NULL;
+	uint64_t woken = earliest > sleep->start ? earliest : latest;
+	uint64_t known_time = earliest == latest ? latest : 0;
 
-	if (!exit && !self->has_wakeups && sleep->reason.ending != ENDING_TIMED_OUT)
-		exit = find_killer(self, sleep, earliest > sleep->start ? earliest : latest);
+	if (!exit && !self->has_wakeups && sleep->reason.ending != ENDING_TIMED_OUT) {
+		if (sleep->reason.cause != CAUSE_TIMER &&
+		    ends_at_exec(self, sleep, spawned, woken)) {
+			sleep->waker = (struct wakeup){ kin_of(self, spawned)->exec_comm, spawned,
+							.time = known_time };
+			return;
+		}
+		exit = find_killer(self, sleep, woken);
+	}
 	if (!exit) {
 		kin_of(self, sleep->thread)->woken_unseen |= 1U << awaited;
 		return;
 	}
 	exit->woke_from = (exit->woke == sleep->thread ? exit->woke_from : 0) | 1U << awaited;
 	exit->woke = sleep->thread;
-	sleep->waker = (struct wakeup){ exit->last.comm, exit->last.thread,
-					.time = earliest == latest ? latest : 0 };
+	sleep->waker = (struct wakeup){ exit->last.comm, exit->last.thread, .time = known_time };
 }
 
 void exit_wakers_free(struct exit_wakers *self)

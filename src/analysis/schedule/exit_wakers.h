@@ -31,11 +31,16 @@ void exit_wakers_add_thread(struct exit_wakers *self, const struct thread *threa
 void exit_wakers_add_fork(struct exit_wakers *self, const struct thread *child,
 			  const struct thread *creator);
 void exit_wakers_add_exit(struct exit_wakers *self, const struct last_moments *last);
+void exit_wakers_add_exec(struct exit_wakers *self, const struct thread *thread, const char *comm,
+			  uint64_t time);
 /* A thread that had exited is back: another of its process has called exec. */
 void exit_wakers_revive(struct exit_wakers *self, const struct thread *leader);
 void exit_wakers_add_wakeup(struct exit_wakers *self, const struct thread *woken,
 			    const struct thread *waker);
-/* Gives a sleep its waker, if an exit ended it. The wake-up was between the two times. */
-void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep, uint64_t earliest,
-			 uint64_t latest);
+/*
+ * Gives a sleep its waker, if an exit ended it, or the exec of the process that it `spawned` just
+ * before. The wake-up was between the two times.
+ */
+void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep,
+			 const struct thread *spawned, uint64_t earliest, uint64_t latest);
 void exit_wakers_free(struct exit_wakers *self);

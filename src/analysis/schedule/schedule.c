@@ -16,6 +16,8 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 	bool has_wait_stack =
 		(role == ROLE_SWITCH || role == ROLE_OFF_CPU) && event_has_stacks(event);
 
+	if (role == ROLE_WAKEUP && lives->output.wants_waker_stacks && event_has_stacks(event))
+		return NEED_STACK;
 	sink_each(sink, lives->output.sinks)
 		if (sink->wants_stacks &&
 		    (has_wait_stack || (role == ROLE_CPU_SAMPLE && sink->sampled)))
@@ -133,6 +135,7 @@ static void free_schedule(struct consumer *consumer)
 	sinks_free(self->lives.output.sinks);
 	free(self->lives.events.events);
 	wait_stacks_free(&self->lives.output.stacks);
+	waker_stacks_free(&self->lives.output.waker_stacks);
 	sleep_kinds_free(&self->sleep_kinds);
 	vec_each(life, &self->by_thread)
 		if (*life)

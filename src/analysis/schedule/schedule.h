@@ -29,7 +29,8 @@ static inline bool state_waits_for_cpu(enum thread_state state)
 /* What ended a sleep. All zeros for a stretch that is none. */
 struct wakeup {
 	const char *name;	     /* a thread's, "[interrupt]" or "[unknown]" */
-	const struct thread *thread; /* NULL unless one was seen to do it */
+	const struct thread *thread; /* NULL unless one did it; an exit or a packet counts only if
+					reasons are wanted */
 	const struct stack *stack;   /* that thread's; NULL unless it is wanted and recorded */
 	uint64_t time;		     /* or 0 */
 };
@@ -43,6 +44,7 @@ struct stretch {
 	int32_t cpu; /* that it ran on, or left */
 	uint64_t start, end;
 	uint64_t length; /* end minus start, but for perf's off-CPU totals, which have no times */
+	uint64_t whole_length; /* of the wait that it is a part of; 0 if it is no part */
 	bool start_unobserved, end_unobserved;
 	struct wait_reason reason; /* a sleep has one only if it is wanted */
 	struct wakeup waker;
@@ -106,3 +108,5 @@ struct consumer *schedule_open(struct session *session, struct schedule_sink *si
 
 /* The stretches as spans, for views that list them: each is its span's `source`. No --weight. */
 extern const struct weight every_wait, every_timed_stretch;
+/* As every_wait, and each stretch has its waker's stack. */
+extern const struct weight every_wait_with_waker_stack;

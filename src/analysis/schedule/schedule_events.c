@@ -64,6 +64,7 @@ static void plan_tracepoint(struct schedule_event *plan, const struct event *eve
 		plan->value =
 			tracepoints[i].value ? event_field(event, tracepoints[i].value) : NULL;
 		plan->state = tracepoints[i].state;
+		plan->may_be_remote = event_is_tracepoint(event, "sched:sched_wakeup");
 		if (plan->other_pid && (plan->value || !tracepoints[i].value))
 			plan->role = tracepoints[i].role;
 	}

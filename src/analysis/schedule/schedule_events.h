@@ -19,6 +19,7 @@ enum schedule_role {
 struct schedule_event {
 	enum schedule_role role;
 	enum thread_state state; /* of a counted wait */
+	bool may_be_remote;	 /* a wake-up that is often finished on the woken thread's CPU */
 	/* Each is NULL if the event lacks it. */
 	const struct tp_field *own_pid, *flags;
 	const struct tp_field *other_pid; /* the thread that comes next, is woken, or is counted */

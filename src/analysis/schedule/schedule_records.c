@@ -80,8 +80,10 @@ static void take_fork(struct schedule *self, struct life *child, const struct re
 					       .creator = creator ? creator->thread : NULL,
 					       .time = record->time });
 	child->parent = task.pid == task.tid ? creator : NULL;
-	if (child->parent)
+	if (child->parent) {
 		child->parent->new_child = child;
+		child->parent->spawned = child->thread;
+	}
 }
 
 /* A task may have been outside until it is seen in the cgroup, so its life starts there. */
@@ -99,6 +101,7 @@ static void take_exec(struct schedule *self, struct life *life, uint64_t time)
 	if (life->phase == LIFE_OVER)
 		take_over_leader(self, life, time);
 	life_release_parent(life);
+	exit_wakers_add_exec(&self->lives.output.exits, life->thread, life->comm, time);
 	life_tell_change(&self->lives, life, (struct life_change){ LIFE_EXECUTED, .time = time });
 	schedule_catch_up(self, life);
 	/* Such records come from every CPU, watched or not. */

@@ -7,25 +7,46 @@ enum {
 	SAMPLES_PER_STRETCH = 4096,
 };
 
-static struct wakeup waker_of(const struct schedule *self, const struct schedule_event *event,
+static enum wakeup_origin origin_of(struct stretch_output *output,
+				    const struct schedule_event *event, const struct sample *sample)
+{
+	if (event->may_be_remote && !sample->record.callchain.count)
+		return ORIGIN_HIDDEN;
+	/* Only then, as it takes the kernel's symbols. */
+	return output->wants_reasons
+		       ? wakeup_origin_of(&output->waker_stacks, output->resolver, sample)
+		       : ORIGIN_INTERRUPT;
+}
+
+static struct wakeup waker_of(struct schedule *self, const struct schedule_event *event,
 			      const struct sample *sample)
 {
-	bool in_interrupt = event->flags &&
-			    tp_field_integer(event->flags, sample->record.raw) & TP_IN_INTERRUPT;
+	const struct record *record = &sample->record;
+	struct wakeup waker = { sample->comm, sample->thread,
+				event_has_stacks(record->event) ? sample->stack : NULL,
+				record->time };
 
-	if (in_interrupt || !sample->thread->tid)
-		return (struct wakeup){ self->interrupt, .time = sample->record.time };
-	if (sample->thread->tid > 0)
-		return (struct wakeup){ sample->comm, sample->thread, .time = sample->record.time };
+	if (!sample->thread->tid ||
+	    (event->flags && tp_field_integer(event->flags, record->raw) & TP_IN_INTERRUPT)) {
+		enum wakeup_origin origin = origin_of(&self->lives.output, event, sample);
 
+		if (origin != ORIGIN_SENDER || !sample->thread->tid) {
+			waker.name = origin == ORIGIN_HIDDEN ? self->lives.unknown_waker
+							     : self->interrupt;
+			waker.thread = NULL;
+		}
+	}
 	/* A task that is nearly gone has its id only in the payload. */
-	const struct life *gone =
-		event->own_pid ? observed_life(self, (int32_t)tp_field_integer(event->own_pid,
-									       sample->record.raw))
-			       : NULL;
+	if (unlikely(waker.thread && waker.thread->tid < 0)) {
+		const struct life *gone =
+			event->own_pid ? observed_life(self, (int32_t)tp_field_integer(
+								     event->own_pid, record->raw))
+				       : NULL;
 
-	return (struct wakeup){ gone ? gone->comm : self->lives.unknown_waker,
-				gone ? gone->thread : NULL, .time = sample->record.time };
+		waker.name = gone ? gone->comm : self->lives.unknown_waker;
+		waker.thread = gone ? gone->thread : NULL;
+	}
+	return waker;
 }
 
 static void note_wakeup(struct schedule *self, const struct schedule_event *event,
@@ -41,7 +62,7 @@ static void note_wakeup(struct schedule *self, const struct schedule_event *even
 		if (!earlier->waker.name && !earlier->switched_in)
 			earlier->waker = waker;
 	} else if (life->phase == LIFE_ON_CPU) {
-		life->was_woken_on_cpu = true;
+		life_woken_on_cpu(life, waker);
 	} else if (life->phase == LIFE_OFF_CPU && !life->waker.time) {
 		life->waker = waker;
 		exit_wakers_add_wakeup(&self->lives.output.exits, life->thread, waker.thread);

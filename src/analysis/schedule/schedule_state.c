@@ -3,11 +3,14 @@
 struct life *schedule_new_life(struct schedule *self, const struct thread *thread)
 {
 	struct life *life = arena_alloc(&self->arena, sizeof(*life));
+	const struct life *holder = intmap_get(&self->by_pid, (uint32_t)thread->tid);
 
 	*life = (struct life){ thread, .cpu = -1, .pid = thread->tid };
 	vec_extend(&self->by_thread, (size_t)thread->index + 1);
 	self->by_thread.items[thread->index] = life;
-	intmap_put(&self->by_pid, (uint32_t)thread->tid, life);
+	/* In a pid namespace, its tid may be what tracepoints call another. */
+	if (!holder || holder->phase == LIFE_OVER || holder->thread->tid == thread->tid)
+		intmap_put(&self->by_pid, (uint32_t)thread->tid, life);
 	intmap_put(&self->by_tid, (uint32_t)thread->tid, life);
 	exit_wakers_add_thread(&self->lives.output.exits, thread);
 	return life;
@@ -25,7 +28,8 @@ void schedule_identify(struct schedule *self, struct life *life, int32_t pid)
 
 void life_inherit_wakeup(struct life *life, const struct unidentified_thread *earlier)
 {
-	if (earlier && !life->waker.name)
+	/* In a pid namespace, one that ended an earlier wait may have been left over. */
+	if (earlier && !life->waker.name && earlier->waker.time >= life->since)
 		life->waker = earlier->waker;
 }
 

@@ -2,6 +2,10 @@
 
 #include "analysis/shared.h"
 
+/* The longest that leaving a CPU takes, and that coming back to an idle one does. */
+#define SWITCH_NS (20 * NS_PER_US)
+#define RETURN_NS (200 * NS_PER_US)
+
 static struct wait describe(const struct lives *lives, const struct life *life,
 			    const struct departure *departure, uint64_t start, uint64_t end)
 {
@@ -16,20 +20,38 @@ static struct wait describe(const struct lives *lives, const struct life *life,
 							  : (struct wakeup){ lives->unknown_waker },
 				.stack = departure->stack,
 				.has_sample = departure->has_sample },
+			      .spawned = life->spawned,
 			      .asleep_until = start,
 			      .ready_from = end };
 }
 
+/* The wake-up can come just before the switch, from another CPU. */
+static bool was_woken_early(const struct lives *lives, const struct life *life,
+			    const struct stretch *sleep)
+{
+	uint64_t time = life->early_waker.time;
+
+	if (!time || sleep->end_unobserved || sleep->state == STATE_UNKNOWN)
+		return false;
+	/* Otherwise it may have called off an earlier sleep, and this one's wake-up be unseen. */
+	return lives->sees_every_wakeup ||
+	       (time + SWITCH_NS >= sleep->start && sleep->length <= RETURN_NS);
+}
+
 static void place_wakeup(const struct lives *lives, const struct life *life, struct wait *wait)
 {
-	const struct stretch *whole = &wait->whole;
+	struct stretch *whole = &wait->whole;
 	uint64_t time = life->waker.time;
 
-	wait->lacks_waker = !time && !lives->sees_every_wakeup && !whole->end_unobserved &&
+	if (!time && was_woken_early(lives, life, whole)) {
+		whole->waker = life->early_waker;
+		time = whole->start;
+	}
+	wait->lacks_waker = whole->waker.name == lives->unknown_waker &&
+			    (time || !lives->sees_every_wakeup) && !whole->end_unobserved &&
 			    !state_waits_for_cpu(whole->state);
-	/* The wake-up can come just before the switch, from another CPU. */
 	if (!time && lives->sees_every_wakeup)
-		time = life->was_woken_on_cpu && !whole->end_unobserved ? whole->start : whole->end;
+		time = whole->end;
 	if (time)
 		wait->asleep_until = wait->ready_from = MIN(MAX(time, whole->start), whole->end);
 }
@@ -89,13 +111,19 @@ static bool spans_loss(const struct lives *lives, const struct life *life)
 
 static void end_wait(struct lives *lives, struct life *life, uint64_t time, bool end_unobserved)
 {
-	if (!state_waits_for_cpu(life->departure.state)) {
-		life->new_child = NULL;
-		life->awake_since = time;
-	}
+	bool slept = !state_waits_for_cpu(life->departure.state);
+
+	/* It may have slept any number of times since that wake-up, or before it. */
+	if (spans_loss(lives, life))
+		life->waker = (struct wakeup){ 0 };
 	end_stretch(lives, life, spans_loss(lives, life) ? STATE_UNKNOWN : life->departure.state,
 		    time, end_unobserved);
-	life->was_woken_on_cpu = false;
+	if (slept) {
+		life->new_child = NULL;
+		life->spawned = NULL;
+		life->awake_since = time;
+	}
+	life->early_waker.time = 0;
 	life->phase = LIFE_ON_CPU;
 }
 
@@ -209,6 +237,17 @@ void life_switch_out(struct lives *lives, struct life *life, uint64_t time,
 	life->phase = LIFE_OFF_CPU;
 	life->departure = departure;
 	life->is_early = false;
+	if (life->was_woken_leaving)
+		life->waker = life->early_waker;
+	life->was_woken_leaving = false;
+}
+
+void life_woken_on_cpu(struct life *life, struct wakeup waker)
+{
+	if (life->was_woken_leaving)
+		return;
+	life->early_waker = waker;
+	life->was_woken_leaving = life->coming.has_sample;
 }
 
 void life_split_run(struct lives *lives, struct life *life, uint64_t time)

@@ -37,7 +37,8 @@ struct life {
 	struct departure departure; /* of the present wait */
 	struct departure coming;    /* from a sample whose switch record is yet to come */
 	struct wakeup waker;
-	bool was_woken_on_cpu; /* in the latest run: perhaps as it was going to sleep */
+	struct wakeup early_waker; /* in the latest run: perhaps as it was going to sleep */
+	bool was_woken_leaving;	   /* certainly so: that came between a switch and its record */
 	struct thread_waits waits;
 
 	/* A wait that is known to be one unless the thread turns out to have come from elsewhere.
@@ -46,6 +47,7 @@ struct life {
 	/* The process that it has forked since it last slept, which vfork would have it wait for.
 	 */
 	struct life *new_child, *parent;
+	const struct thread *spawned; /* likewise, but kept when that has called exec */
 };
 
 struct lives {
@@ -75,6 +77,7 @@ void life_seen_running(struct lives *lives, struct life *life, uint64_t time, en
 void life_ran(struct lives *lives, struct life *life, uint64_t start, uint64_t now);
 void life_switch_out(struct lives *lives, struct life *life, uint64_t time,
 		     struct departure departure);
+void life_woken_on_cpu(struct life *life, struct wakeup waker);
 /* Hands over what it has run so far. */
 void life_split_run(struct lives *lives, struct life *life, uint64_t time);
 /* Straight after life_switch_in(): it has come from another CPU. */

@@ -36,6 +36,10 @@ void stretch_hand_over(struct stretch_output *output, struct stretch *stretch)
 		stretch->waker = (struct wakeup){ 0 };
 		stretch->reason = (struct wait_reason){ is_wait ? CAUSE_RUN_QUEUE : CAUSE_CPU };
 	}
+	stretch->waker.stack =
+		stretch->waker.stack && stretch->waker.thread && output->wants_waker_stacks
+			? waker_stack(&output->waker_stacks, output->resolver, stretch->waker.stack)
+			: NULL;
 	stretch->stack = is_wait && output->wants_stacks
 				 ? wait_stack(&output->stacks, output->resolver, stretch->stack,
 					      stretch->state)
@@ -63,6 +67,7 @@ static void hand_over_part(struct stretch_output *output, const struct stretch *
 	part.start = start;
 	part.end = end;
 	part.length = end - start;
+	part.whole_length = whole->length;
 	part.start_unobserved &= start == whole->start;
 	part.end_unobserved &= end == whole->end;
 	stretch_hand_over(output, &part);
@@ -72,7 +77,7 @@ static void hand_over_part(struct stretch_output *output, const struct stretch *
 static void look_for_exit(struct stretch_output *output, struct wait *wait)
 {
 	if (wait->lacks_waker && output->wants_reasons)
-		exit_wakers_explain(&output->exits, &wait->whole, wait->asleep_until,
+		exit_wakers_explain(&output->exits, &wait->whole, wait->spawned, wait->asleep_until,
 				    wait->ready_from);
 }
 

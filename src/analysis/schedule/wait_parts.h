@@ -7,6 +7,7 @@
 
 #include "analysis/schedule/exit_wakers.h"
 #include "analysis/schedule/wait_stacks.h"
+#include "analysis/schedule/waker_stacks.h"
 #include "format/schedstat_record.h"
 
 struct stretch_output {
@@ -16,6 +17,7 @@ struct stretch_output {
 
 	struct resolver *resolver; /* the calling thread's */
 	struct wait_stacks stacks;
+	struct waker_stacks waker_stacks;
 	struct exit_wakers exits;
 	const char *state_names[STATE_COUNT];
 	bool expects_readings;
@@ -32,6 +34,7 @@ enum thread_state state_or_runnable(enum thread_state state);
 struct wait {
 	struct stretch whole;
 	uint64_t asleep_until, ready_from; /* the wake-up was between these */
+	const struct thread *spawned;	   /* the process that it forked just before; or NULL */
 	bool lacks_waker;		   /* it ended, and an exit may be why */
 };
 

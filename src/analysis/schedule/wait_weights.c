@@ -1,16 +1,32 @@
 /* --weight off-cpu, which weighs waits by their length, and wall, which adds the time between. */
 #include "analysis/schedule/state_totals.h"
 #include "analysis/weight.h"
+#include "model/arguments.h"
 
 enum {
 	LABEL_STATE,
 	LABEL_WAKER,
+	LABEL_CAUSE,
+	LABEL_SYSCALL,
+	LABEL_WAITED_ON,
+	LABEL_WAKER_THREAD,
+	LABEL_WAKER_ARGUMENTS,
 };
 
 static const struct label labels[] = {
 	[LABEL_STATE] = { "state", "State", LABEL_TEXT,
 			  "why it was off the CPU, as report --sort state says" },
 	[LABEL_WAKER] = { "waker", "Waker", LABEL_TEXT, "the name of the thread that woke it" },
+	[LABEL_CAUSE] = { "cause", "Cause", LABEL_TEXT,
+			  "what the time went to, such as CPU or disk" },
+	[LABEL_SYSCALL] = { "syscall", "System Call", LABEL_TEXT, "the call that it waited in",
+			    .names_function = true },
+	[LABEL_WAITED_ON] = { "waited_on", "Waited On", LABEL_TEXT,
+			      "the file, peer or lock that it waited on" },
+	[LABEL_WAKER_THREAD] = { "waker_thread", "Waker Thread", LABEL_THREAD,
+				 "the thread that woke it" },
+	[LABEL_WAKER_ARGUMENTS] = { "waker_arguments", "Waker Arguments", LABEL_TEXT,
+				    "the arguments of that thread's process" },
 };
 
 struct wait_weight {
@@ -19,7 +35,23 @@ struct wait_weight {
 	struct span_sink *spans;
 	struct running_time running;
 	struct state_totals totals;
+	const char *cause_names[CAUSE_COUNT];
+	bool wants_arguments;
 };
+
+static void add_reason(const struct wait_weight *self, const struct stretch *stretch,
+		       union label_value *values)
+{
+	const struct wakeup *waker = &stretch->waker;
+
+	values[LABEL_CAUSE].text = self->cause_names[stretch->reason.cause];
+	values[LABEL_SYSCALL].text = stretch->reason.syscall;
+	values[LABEL_WAITED_ON].text = stretch->reason.object;
+	values[LABEL_WAKER_THREAD].thread = waker->thread;
+	if (waker->thread && self->wants_arguments)
+		values[LABEL_WAKER_ARGUMENTS].text =
+			thread_arguments(waker->thread, waker->time ?: stretch->end);
+}
 
 static void add_span(void *weight, const struct stretch *stretch, struct resolver *resolver)
 {
@@ -34,6 +66,7 @@ static void add_span(void *weight, const struct stretch *stretch, struct resolve
 		.start = stretch->start,
 		.end = stretch->end,
 		.weight = stretch->length,
+		.whole_length = stretch->whole_length,
 		.cpu = stretch->cpu,
 		.start_unobserved = stretch->start_unobserved,
 		.end_unobserved = stretch->end_unobserved,
@@ -41,6 +74,8 @@ static void add_span(void *weight, const struct stretch *stretch, struct resolve
 		.labels[LABEL_WAKER].text = stretch->waker.name,
 	};
 
+	if (self->schedule.wants_reasons)
+		add_reason(self, stretch, span.labels);
 	state_totals_add(&self->totals, stretch);
 	span_send(self->spans, &span, resolver);
 }
@@ -99,10 +134,16 @@ static struct consumer *open_weight(struct session *session, struct span_sink *s
 				    struct schedule_sink sink)
 {
 	struct wait_weight *self = xmalloc(sizeof(*self));
+	unsigned wanted = ~spans->ignored_labels & ((1U << ARRAY_SIZE(labels)) - 1);
 
 	sink.wants_stacks = spans->need >= NEED_FRAME;
+	/* Which exit ended a wait depends on its reason, so every label but the state does. */
+	sink.wants_reasons = sink.wants_waker_stacks || wanted & ~(1U << LABEL_STATE);
 	sink.free = free_weight;
 	*self = (struct wait_weight){ sink, session, spans };
+	self->wants_arguments = wanted & 1U << LABEL_WAKER_ARGUMENTS && !session->hides_arguments;
+	for (enum time_cause cause = 0; cause < CAUSE_COUNT; cause++)
+		self->cause_names[cause] = strpool_add(session->strings, cause_name(cause));
 	if (sink.finish)
 		running_time_init(&self->running, session, sink.wants_stacks, add_span, self);
 	return schedule_open(session, &self->schedule);
@@ -127,6 +168,13 @@ static struct consumer *open_waits(struct session *session, const char *argument
 				   struct span_sink *spans)
 {
 	return open_weight(session, spans, (struct schedule_sink){ .add = add_wait });
+}
+
+static struct consumer *open_waits_with_waker_stacks(struct session *session, const char *argument,
+						     struct span_sink *spans)
+{
+	return open_weight(session, spans,
+			   (struct schedule_sink){ .wants_waker_stacks = true, .add = add_wait });
 }
 
 static struct consumer *open_stretches(struct session *session, const char *argument,
@@ -154,7 +202,7 @@ static const struct weight off_cpu = {
 	.help = "time off the CPU, at the stack that waited",
 	.unit = UNIT_NANOSECONDS,
 	WEIGHT_LABELS(labels),
-	.default_keys = "comm,state,user_sym",
+	.default_keys = "comm,state,own_sym",
 	.has_own_views = true,
 	.check = check_off_cpu,
 	.open = open_off_cpu,
@@ -166,7 +214,7 @@ static const struct weight wall = {
 	.help = "all of a thread's time, running and waiting",
 	.unit = UNIT_NANOSECONDS,
 	WEIGHT_LABELS(labels),
-	.default_keys = "comm,state,user_sym",
+	.default_keys = "comm,state,own_sym",
 	.has_own_views = true,
 	.check = schedule_check_switches,
 	.open = open_wall,
@@ -180,6 +228,14 @@ const struct weight every_wait = {
 	WEIGHT_LABELS(labels),
 	.check = check_off_cpu,
 	.open = open_waits,
+};
+
+const struct weight every_wait_with_waker_stack = {
+	.name = "waits",
+	.unit = UNIT_NANOSECONDS,
+	WEIGHT_LABELS(labels),
+	.check = check_off_cpu,
+	.open = open_waits_with_waker_stacks,
 };
 
 const struct weight every_timed_stretch = {

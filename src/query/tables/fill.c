@@ -27,10 +27,13 @@ struct recording_id recording_id_of(const struct session *session)
 
 static bool holds_ids(const struct sql_table *table, const struct sql_column *column)
 {
-	size_t label = (size_t)(column - table->columns.items) - SPAN_LABELS;
+	size_t place = (size_t)(column - table->columns.items);
 
-	if (table->weight && label < table->weight->label_count)
-		return table->weight->labels[label].type == LABEL_THREAD;
+	for (unsigned i = 0; table->weight && i < table->weight->label_count; i++)
+		if (column_of_label(table, i) == place)
+			return table->weight->labels[i].type == LABEL_THREAD;
+	if (table->index == TABLE_WAITS && place == column_of_waker_stack(table))
+		return true;
 	return !strcmp(column->name, "recording") || !strcmp(column->name, "thread") ||
 	       !strcmp(column->name, "stack");
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/allocations/allocations.h"
 #include "analysis/counters/counters.h"
+#include "analysis/schedule/schedule.h"
 #include "analysis/syscalls/syscalls.h"
 #include "analysis/weight.h"
 #include "query/tables/filler.h"
@@ -103,31 +104,63 @@ static void set_label(struct filler *filler, struct sql_table *table, size_t col
 		row_set(table, column, value.bits);
 }
 
+static void set_wakeup(struct filler *filler, struct sql_table *table, const struct stretch *wait)
+{
+	size_t column = column_of_waker_stack(table);
+
+	row_set_text(table, column, filler_stack(filler, wait->waker.stack));
+	row_set_time(table, column + 1, wait->waker.time ?: NO_TIME);
+}
+
 static void add_span(struct span_sink *sink, const struct span *span, struct resolver *resolver)
 {
 	const struct span_rows *self = container_of(sink, struct span_rows, sink);
 	struct sql_table *table = self->table;
-	size_t column = SPAN_LABELS;
+	size_t ends = SPAN_LABELS + labels_before_ends(table);
 
 	row_set_moment(self->filler, table,
 		       (struct moment){ span->thread, span->comm, span->stack,
 					span->start ?: NO_TIME, span->cpu });
 	row_set(table, SPAN_WEIGHT, span->weight);
 	for (unsigned i = 0; i < table->weight->label_count; i++)
-		set_label(self->filler, table, column++, &table->weight->labels[i],
-			  span->labels[i]);
-	row_set(table, column++, span->start_unobserved);
-	row_set(table, column++, span->end_unobserved);
-	if (column < table->columns.count)
-		row_set(table, column, span->end - span->start);
+		if (!(sink->ignored_labels & 1U << i))
+			set_label(self->filler, table, column_of_label(table, i),
+				  &table->weight->labels[i], span->labels[i]);
+	row_set(table, ends, span->start_unobserved);
+	row_set(table, ends + 1, span->end_unobserved);
+	if (table->index == TABLE_WAITS)
+		set_wakeup(self->filler, table, span->source);
+	else
+		row_set(table, ends + 2, span->end - span->start);
 	row_end(table);
+}
+
+static unsigned unwanted_labels(const struct sql_table *table)
+{
+	unsigned labels = ALL_LABELS;
+
+	for (unsigned i = 0; i < table->weight->label_count; i++)
+		labels &= ~((unsigned)row_wants(table, column_of_label(table, i)) << i);
+	/* The time of a wake-up comes with its waker. */
+	if (table->index == TABLE_WAITS && row_wants(table, column_of_waker_stack(table) + 1))
+		return 0;
+	return labels;
+}
+
+static const struct weight *source_of(const struct filler *filler, const struct sql_table *table)
+{
+	if (table->index == TABLE_WAITS &&
+	    (filler->lists_stacks || row_wants(table, column_of_waker_stack(table))))
+		return &every_wait_with_waker_stack;
+	return table->weight;
 }
 
 struct consumer *fill_spans(struct filler *filler, struct sql_table *table)
 {
 	const struct span_rows self = {
 		{ .need = filler_wants_stacks(filler, table) ? NEED_STACK : NEED_RECORD,
-		  .add = add_span },
+		  .add = add_span,
+		  .ignored_labels = unwanted_labels(table) },
 		filler,
 		table,
 	};
@@ -136,7 +169,7 @@ struct consumer *fill_spans(struct filler *filler, struct sql_table *table)
 		       table->weight->check(filler->session->header, NULL)))
 		return NULL;
 	vec_push(&filler->span_rows, xmemdup(&self, sizeof(self)));
-	return weight_open(table->weight, filler->session, NULL,
+	return weight_open(source_of(filler, table), filler->session, NULL,
 			   &vec_last(&filler->span_rows)->sink);
 }
 

@@ -163,15 +163,23 @@ static void add_column(struct sql_table *table, const char *name, enum column_ty
 	vec_push(&table->columns, (struct sql_column){ name, type, meaning });
 }
 
+static void add_labels(struct sql_table *table, unsigned first, unsigned end)
+{
+	static const enum column_type types[] = { [LABEL_TEXT] = TYPE_TEXT,
+						  [LABEL_NUMBER] = TYPE_INTEGER,
+						  [LABEL_THREAD] = TYPE_TEXT,
+						  [LABEL_ADDRESS] = TYPE_ADDRESS };
+
+	for (const struct label *label = table->weight->labels + first;
+	     label < table->weight->labels + end; label++)
+		add_column(table, label->name, types[label->type], label->help);
+}
+
 static void declare_spans(struct sql_tables *tables, const struct weight *weight)
 {
 	static const char *const units[] = { [UNIT_COUNT] = "a count",
 					     [UNIT_NANOSECONDS] = "in nanoseconds",
 					     [UNIT_BYTES] = "in bytes" };
-	static const enum column_type types[] = { [LABEL_TEXT] = TYPE_TEXT,
-						  [LABEL_NUMBER] = TYPE_INTEGER,
-						  [LABEL_THREAD] = TYPE_TEXT,
-						  [LABEL_ADDRESS] = TYPE_ADDRESS };
 	autofree char *name = xstrdup(weight->name);
 
 	for (char *dash = name; (dash = strchr(dash, '-'));)
@@ -182,15 +190,19 @@ static void declare_spans(struct sql_tables *tables, const struct weight *weight
 
 	table->weight = weight;
 	add_column(table, is_waits ? "duration" : "weight", TYPE_INTEGER, units[weight->unit]);
-	for (const struct label *label = weight->labels;
-	     label < weight->labels + weight->label_count; label++)
-		add_column(table, label->name, types[label->type], label->help);
+	add_labels(table, 0, labels_before_ends(table));
 	add_column(table, "start_unobserved", TYPE_INTEGER,
 		   "1 if it was under way when observation began");
 	add_column(table, "end_unobserved", TYPE_INTEGER,
 		   "1 if it was under way when observation ended");
-	if (!is_waits)
+	add_labels(table, labels_before_ends(table), weight->label_count);
+	if (is_waits) {
+		add_column(table, "waker_stack", TYPE_TEXT,
+			   "the waker's as it did so; joins stacks and frames");
+		add_column(table, "wake_time", TYPE_INTEGER, "of the wake-up, in nanoseconds");
+	} else {
 		add_column(table, "duration", TYPE_INTEGER, units[UNIT_NANOSECONDS]);
+	}
 }
 
 void schema_declare(struct sql_tables *tables)

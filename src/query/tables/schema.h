@@ -1,6 +1,7 @@
 /* The one schema of `sql`, --to-sqlite and --to-parquet. docs/sql.md describes it for users. */
 #pragma once
 
+#include "analysis/weight.h"
 #include "query/tables/table.h"
 
 /* The tables that are always there, by their index. Other weights' follow, then tracepoints'. */
@@ -112,6 +113,27 @@ enum {
 	SPAN_WEIGHT = MOMENT_COLUMNS,
 	SPAN_LABELS,
 };
+
+/* Programs may know the first columns of waits by their places, so its other labels follow them. */
+enum {
+	WAITS_FIRST_LABELS = 2
+};
+
+static inline unsigned labels_before_ends(const struct sql_table *table)
+{
+	return table->index == TABLE_WAITS ? WAITS_FIRST_LABELS : table->weight->label_count;
+}
+
+static inline size_t column_of_label(const struct sql_table *table, unsigned label)
+{
+	return SPAN_LABELS + label + (label < labels_before_ends(table) ? 0 : 2);
+}
+
+/* The last column of waits is wake_time. */
+static inline size_t column_of_waker_stack(const struct sql_table *waits)
+{
+	return waits->columns.count - 2;
+}
 
 enum {
 	ALLOCATED_BY = MOMENT_COLUMNS,

@@ -74,6 +74,27 @@ bool code_filter_admits(const struct code_filter *self, struct code code)
 	return matches;
 }
 
+void selection_attach(struct span_sink *sink, const struct filter *filter)
+{
+	sink->selection.filter = filter;
+	if (filter_needs_stacks(filter)) {
+		sink->need = NEED_STACK;
+		sink->takes_sums = false;
+	}
+}
+
+struct error *selection_check_weight(const struct filter *filter, const struct weight *weight)
+{
+	if (weight->unit == UNIT_NANOSECONDS)
+		return NULL;
+
+	autofree char *what =
+		xasprintf("the %s of the weight %s",
+			  weight->is_per_event ? "samples" : "allocations", weight->name);
+
+	return filter_refuse_lengths(filter, what);
+}
+
 static void pass_counted(struct span_sink *sink, const struct span *span, struct resolver *resolver)
 {
 	const struct span_selection *selection = &sink->selection;
@@ -81,6 +102,9 @@ static void pass_counted(struct span_sink *sink, const struct span *span, struct
 	if (!filter_admits_cpu(selection->filter, span->cpu))
 		return;
 	if (filter_admits_thread(selection->filter, span->thread, span->comm) &&
+	    filter_admits_length(selection->filter, span->whole_length ?: span->end - span->start,
+				 span->end) &&
+	    filter_admits_stack(selection->filter, span->stack) &&
 	    code_filter_admits(&selection->code,
 			       (struct code){ span->frame, span->stack, span->labels }))
 		sink->add(sink, span, resolver);
@@ -93,6 +117,7 @@ static void pass_parts(struct span_sink *sink, const struct span *span, struct r
 	struct span part = *span;
 	uint64_t length = span->end - span->start;
 
+	part.whole_length = span->whole_length ?: length;
 	for (struct time_part time = { 0 };
 	     filter_next_part(sink->selection.filter, span->start, span->end, &time);) {
 		part.start = time.start;

@@ -37,6 +37,11 @@ struct span_selection {
 	bool wants_parts; /* each part that --time leaves is a span, with times of its own */
 };
 
+/* For weight_open(). The sink's need grows to what the filter looks at. */
+void selection_attach(struct span_sink *sink, const struct filter *filter);
+/* For a view of one weight: fails if the filter asks for what its spans lack. */
+struct error *selection_check_weight(const struct filter *filter, const struct weight *weight);
+
 /* For span_send(), when there is a filter. */
 void selection_pass(struct span_sink *sink, const struct span *span, struct resolver *resolver);
 

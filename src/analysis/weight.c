@@ -19,7 +19,7 @@ weight_list weights_known(void)
 struct consumer *weight_open(const struct weight *weight, struct session *session,
 			     const char *argument, struct span_sink *sink)
 {
-	sink->selection.filter = session->filter;
+	selection_attach(sink, session->filter);
 	return weight->open(session, argument, sink);
 }
 

@@ -1,6 +1,7 @@
 /* dwell data convert */
 #include <sys/stat.h>
 
+#include "analysis/counters/counters.h"
 #include "analysis/profile/profile.h"
 #include "cli/command.h"
 #include "cli/command_arguments.h"
@@ -15,6 +16,7 @@ enum {
 	TAKES_TOD = 1 << 1,
 	TAKES_SYMBOLS = 1 << 2,
 	TAKES_WEIGHT = 1 << 3,
+	TAKES_LENGTH = 1 << 4,
 };
 
 static const struct format {
@@ -27,11 +29,11 @@ static const struct format {
 } formats[] = {
 	{ "to-ctf", "DIR", "CTF 1.8, for babeltrace and Trace Compass", "CTF",
 	  TAKES_ALL | TAKES_TOD | TAKES_SYMBOLS, export_ctf },
-	{ "to-pprof", "FILE", "a profile, for pprof, Pyroscope and Parca", "pprof", TAKES_WEIGHT,
-	  export_pprof },
+	{ "to-pprof", "FILE", "a profile, for pprof, Pyroscope and Parca", "pprof",
+	  TAKES_WEIGHT | TAKES_LENGTH, export_pprof },
 	{ "to-json", "FILE", "the samples, in perf's JSON schema", "JSON", 0, export_json },
-	{ "to-trace-json", "FILE", "a timeline of trace events, for Perfetto", "trace-event", 0,
-	  export_trace_json },
+	{ "to-trace-json", "FILE", "a timeline of trace events, for Perfetto", "trace-event",
+	  TAKES_LENGTH, export_trace_json },
 	{ "to-sqlite", "FILE", "the tables of 'dwell sql', as a database", "SQLite", 0,
 	  export_sqlite, .is_tables = true },
 	{ "to-parquet", "DIR", "the same tables, added to a dataset for DuckDB and Spark",
@@ -53,6 +55,7 @@ static struct error *parse(struct convert_request *request, struct arguments *ar
 		OPTION_FLAG('f', "force", &output->replaces,
 			    "replace the target, and read files that belong to another user"),
 		TIME_OPTION(&request->input),
+		NOISE_OPTIONS(&request->input),
 		ARGUMENTS_OPTION(&output->arguments, ""),
 		OPTION_FLAG(0, "all", &output->all_records,
 			    "CTF: also forks, exits, names and mappings"),
@@ -96,8 +99,11 @@ static struct error *choose_format(struct convert_request *request, const struct
 	return *chosen ? NULL : error_new("name a format; 'dwell data convert --help' lists them");
 }
 
-static struct error *check_uses(const struct export_options *output, const struct format *format)
+static struct error *check_uses(const struct convert_request *request, const struct format *format)
 {
+	const struct export_options *output = &request->output;
+	const struct filter_options *filter = &request->input.pipeline.filter;
+	const char *narrowing = filter->time ? "--time" : filter_options_noise(filter);
 	const struct {
 		const char *name;
 		bool is_given;
@@ -107,8 +113,12 @@ static struct error *check_uses(const struct export_options *output, const struc
 		{ "--tod", output->wall_clock, TAKES_TOD },
 		{ "--symbols", output->symbols, TAKES_SYMBOLS },
 		{ "--weight", output->weight, TAKES_WEIGHT },
+		{ "--longer-than", filter->longer_than, TAKES_LENGTH },
 	};
 
+	if (format->is_tables && narrowing)
+		return error_new("--%s does not go with %s; choose rows in the query",
+				 format->option, narrowing);
 	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
 		if (uses[i].is_given && !(format->takes & uses[i].bit))
 			return error_new("--%s does not go with %s", format->option, uses[i].name);
@@ -159,13 +169,16 @@ static struct error *convert(struct arguments *arguments)
 
 	TRY(parse(&request, arguments));
 	TRY(choose_format(&request, &format));
-	TRY(check_uses(&request.output, format));
-	if (format->is_tables && request.input.pipeline.filter.time)
-		return error_new("--%s does not go with --time; choose rows in the query",
-				 format->option);
+	TRY(check_uses(&request, format));
 	TRY(check_target(&request.output, format));
 	request.input.pipeline.input.stores_pipe = format->is_tables;
 	TRY(input_open(&request.input, &session));
+
+	const char *noise = filter_options_noise(&request.input.pipeline.filter);
+
+	if (noise && has_counter_data(session->header))
+		return error_new("%s holds counts, and %s is for samples", session->header->name,
+				 noise);
 	if (!request.output.arguments)
 		hide_command_arguments(session);
 	TRY(format->write(session, &request.output, &totals));

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/files.h"
 #include "cli/terminal.h"
 
@@ -18,6 +19,25 @@ struct error *input_avoid_servers(void *target, const char *value)
 {
 	((struct symbol_options *)target)->server_use = SERVERS_NEVER;
 	return NULL;
+}
+
+static struct error *add_joined(const char **target, char separator, const char *value)
+{
+	static struct arena joined; /* as lasting as the command line */
+	autofree char *both = *target ? xasprintf("%s%c%s", *target, separator, value) : NULL;
+
+	*target = both ? arena_string(&joined, both, strlen(both)) : value;
+	return NULL;
+}
+
+struct error *input_add_expression(void *target, const char *expression)
+{
+	return add_joined(target, '|', expression);
+}
+
+struct error *input_add_list(void *target, const char *list)
+{
+	return add_joined(target, ',', list);
 }
 
 struct error *input_open(struct input_options *options, struct session **session)

@@ -14,6 +14,9 @@ struct input_options {
 /* For the options below; the target is a struct symbol_options. */
 struct error *input_use_servers(void *target, const char *urls);
 struct error *input_avoid_servers(void *target, const char *value);
+/* Their target is a const char *, which an option that is given again adds to. */
+struct error *input_add_expression(void *target, const char *expression);
+struct error *input_add_list(void *target, const char *list);
 
 /* clang-format off */
 #define RECORDING_OPTION(options) \
@@ -58,6 +61,24 @@ struct error *input_avoid_servers(void *target, const char *value);
 	OPTION_STRING(0, "time", "RANGES", &(options)->pipeline.filter.time, \
 		      "START,STOP in seconds, or shares such as 10%/2 and 0%-10%")
 
+#define STACK_AND_THREAD_OPTIONS(options) \
+	OPTION_CALL(0, "focus", VALUE_REQUIRED, "REGEX", input_add_expression, \
+		    &(options)->pipeline.filter.focus, \
+		    "keep stacks in which a function or file matches"), \
+	OPTION_CALL(0, "ignore", VALUE_REQUIRED, "REGEX", input_add_expression, \
+		    &(options)->pipeline.filter.ignore, "leave out stacks in which one does"), \
+	OPTION_CALL(0, "exclude-comms", VALUE_REQUIRED, "LIST", input_add_list, \
+		    &(options)->pipeline.filter.excluded_comms, "leave out threads of these names"), \
+	OPTION_CALL(0, "exclude-pids", VALUE_REQUIRED, "LIST", input_add_list, \
+		    &(options)->pipeline.filter.excluded_pids, "leave out these processes"), \
+	OPTION_CALL(0, "exclude-tids", VALUE_REQUIRED, "LIST", input_add_list, \
+		    &(options)->pipeline.filter.excluded_tids, "leave out these threads")
+
+#define NOISE_OPTIONS(options) \
+	STACK_AND_THREAD_OPTIONS(options), \
+	OPTION_STRING(0, "longer-than", "TIME", &(options)->pipeline.filter.longer_than, \
+		      "keep waits, calls and runs of at least this, such as 10ms")
+
 #define FILTER_OPTIONS(options) \
 	OPTION_HEADING("Filters (a LIST is comma-separated, or file://PATH with one a line)"), \
 	TIME_OPTION(options), \
@@ -66,7 +87,8 @@ struct error *input_avoid_servers(void *target, const char *value);
 	OPTION_STRING(0, "pid", "LIST", &(options)->pipeline.filter.pids, "processes"), \
 	OPTION_STRING(0, "tid", "LIST", &(options)->pipeline.filter.tids, "threads"), \
 	OPTION_STRING('d', "dsos", "LIST", &(options)->pipeline.filter.dsos, "binaries"), \
-	OPTION_STRING('S', "symbols", "LIST", &(options)->pipeline.filter.symbols, "functions")
+	OPTION_STRING('S', "symbols", "LIST", &(options)->pipeline.filter.symbols, "functions"), \
+	NOISE_OPTIONS(options)
 /* clang-format on */
 
 /*

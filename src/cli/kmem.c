@@ -88,6 +88,7 @@ static struct error *parse_stat(struct kmem_command *command, struct arguments *
 			    "in the tables, only what was not freed by the end"),
 		OPTION_FLAG(0, "raw-ip", &command->kmem.raw_addresses, "call sites as addresses"),
 		TIME_OPTION(&command->input),
+		STACK_AND_THREAD_OPTIONS(&command->input),
 		OPTION_HEADING("Rows (of the table named last before the option; with none, of all)"),
 		OPTION_CALL('s', "sort", VALUE_REQUIRED, "KEYS", add_sort, command,
 			    "bytes (default), hit, callsite; for --slab, ptr, frag,\n"

@@ -126,6 +126,10 @@ static struct error *parse(struct script_request *request, struct arguments *arg
 	if (arguments->count && !request->handlers.script)
 		return error_new("unexpected argument '%s'; a script is run with -s",
 				 arguments->words[0]);
+	if (request->input.pipeline.filter.longer_than)
+		return error_new(
+			"--longer-than does not go with script, as samples have no length; "
+			"'dwell trace' and 'dwell report' take it");
 	if (handlers_are_wanted(&request->handlers))
 		TRY(refuse_text_options(request, options));
 	if (request->json)
@@ -154,6 +158,9 @@ static struct error *print_counts(const struct script_request *request, struct s
 			"%s holds counts, and -F, -d, -S, --reltime and --deltatime are for "
 			"samples",
 			session->header->name);
+	if (filter_needs_stacks(session->filter))
+		return error_new("%s holds counts, and --focus and --ignore are for stacks",
+				 session->header->name);
 	if (request->json)
 		return print_json(&request->text, session, sink);
 	if (request->deltas && request->totals)

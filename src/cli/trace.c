@@ -66,6 +66,7 @@ static struct error *parse(struct trace_command *command, struct arguments *argu
 		OPTION_FLAG(0, "failure", &trace->only_failures, "only calls that failed"),
 		OPTION_CALL(0, "filter-pids", VALUE_REQUIRED, "LIST", hide_ids, trace,
 			    "leave out these processes or threads"),
+		NOISE_OPTIONS(&command->input),
 		OPTION_UNSIGNED(0, "max-events", "N", &trace->max_events, "stop after N calls"),
 		OPTION_HEADING("Output"),
 		OPTION_STRING('o', "output", "FILE", &command->output,
@@ -134,12 +135,18 @@ static struct error *open_output(const struct trace_command *command,
 				  recording ? recording->output_mode : S_IRUSR | S_IWUSR);
 }
 
+static bool filters_stacks(const struct trace_command *command)
+{
+	return command->input.pipeline.filter.focus || command->input.pipeline.filter.ignore;
+}
+
 static struct error *check_stacks(const struct trace_command *command, const struct header *header)
 {
-	if (command->record.call_graph.mode <= CALL_GRAPH_NONE || header_has_stacks(header))
+	if ((command->record.call_graph.mode <= CALL_GRAPH_NONE && !filters_stacks(command)) ||
+	    header_has_stacks(header))
 		return NULL;
-	return error_new("%s has no stacks; record them with 'dwell trace record -g -- COMMAND'",
-			 header->name);
+	return error_new("%s has no stacks%s; record them with 'dwell trace record -g -- COMMAND'",
+			 header->name, filters_stacks(command) ? " for --focus or --ignore" : "");
 }
 
 static struct error *trace_file(struct trace_command *command, const struct arguments *operands)
@@ -155,9 +162,9 @@ static struct error *trace_file(struct trace_command *command, const struct argu
 		return error_new(
 			"-i reads a recording, so it goes with no command, nor with -a, -m, "
 			"-D, --descendants, --no-inherit, --no-paths or --buffers");
-	command->input.pipeline.filter = (struct filter_options){ .pids = live->target.pids,
-								  .tids = live->target.tids,
-								  .cpus = live->target.cpus };
+	command->input.pipeline.filter.pids = live->target.pids;
+	command->input.pipeline.filter.tids = live->target.tids;
+	command->input.pipeline.filter.cpus = live->target.cpus;
 	TRY(input_open(&command->input, &session));
 	TRY(check_stacks(command, session->header));
 	TRY(open_output(command, session->header, &file, &sink));
@@ -175,7 +182,11 @@ static struct error *prepare_recorder(struct trace_command *command, struct invo
 	TRY(trace_add_events(&record->events, &command->trace.selection, &command->capture));
 	record->workload = invocation->arguments.count ? invocation->arguments.words : NULL;
 	record->command_line = invocation->command_line;
-	if (command->trace.lines.max_stack && record->call_graph.mode == CALL_GRAPH_UNSET)
+	if (filters_stacks(command) && record->call_graph.mode == CALL_GRAPH_NONE)
+		return error_new(
+			"--focus and --ignore need stacks, and --call-graph no records none");
+	if ((command->trace.lines.max_stack || filters_stacks(command)) &&
+	    record->call_graph.mode == CALL_GRAPH_UNSET)
 		record->call_graph.mode = CALL_GRAPH_DWARF;
 	return path_events_fit(record, terminal_reporter());
 }
@@ -198,6 +209,7 @@ static struct error *trace_live(struct trace_command *command, struct invocation
 	if (command->input.quiet)
 		terminal_silence_warnings();
 	input->reporter = terminal_reporter();
+	TRY(filter_options_check(&command->input.pipeline.filter));
 	TRY(prepare_recorder(command, invocation));
 	TRY(open_output(command, NULL, &file, &sink));
 	TRY(live_recording_start(&command->record, &live, &input->fd));

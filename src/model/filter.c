@@ -1,6 +1,7 @@
 #include "model/filter.h"
 
 #include "model/choices.h"
+#include "model/frame_patterns.h"
 #include "model/time_ranges.h"
 
 enum criterion_kind {
@@ -8,9 +9,15 @@ enum criterion_kind {
 	BY_CPU,
 	BY_PID,
 	BY_TID,
+	BY_EXCLUDED_PID,
+	BY_EXCLUDED_TID,
 	BY_COMM,
+	BY_EXCLUDED_COMM,
 	BY_DSO,
 	BY_SYMBOL,
+	BY_LENGTH,
+	BY_FOCUS,
+	BY_IGNORE,
 	CRITERION_COUNT,
 };
 
@@ -18,14 +25,17 @@ enum criterion_kind {
 struct criterion {
 	const char *option;
 	const char *text; /* NULL if it was not given */
+	bool excludes;	  /* what it matches */
 	struct choices choices;
-	atomic_bool has_admitted, has_refused;
+	atomic_bool has_matched, has_missed;
 	bool is_told;
 };
 
 struct filter {
 	const struct header *header;
 	time_ranges times;
+	uint64_t least_length;
+	struct frame_patterns *patterns; /* or NULL */
 	/* These change in a filter that is const, as they note what has matched. */
 	struct criterion *by;
 	atomic_bool *has_met_totals;
@@ -37,6 +47,29 @@ static bool can_filter_by(const struct header *header, uint64_t sample_field)
 		if (event_has(*event, sample_field) || header_has(header, FEATURE_STAT))
 			return true;
 	return false;
+}
+
+const char *filter_options_noise(const struct filter_options *options)
+{
+	return options->focus		 ? "--focus"
+	       : options->ignore	 ? "--ignore"
+	       : options->excluded_comms ? "--exclude-comms"
+	       : options->excluded_pids	 ? "--exclude-pids"
+	       : options->excluded_tids	 ? "--exclude-tids"
+	       : options->longer_than	 ? "--longer-than"
+					 : NULL;
+}
+
+static struct error *parse_pattern(struct filter *filter, const struct criterion *by,
+				   enum pattern_role role)
+{
+	if (!by->text)
+		return NULL;
+	filter->patterns = filter->patterns ?: frame_patterns_new();
+
+	struct error *error = frame_patterns_set(filter->patterns, role, by->text);
+
+	return error ? error_wrap(error, "%s", by->option) : NULL;
 }
 
 static struct error *parse(struct filter *filter)
@@ -52,7 +85,13 @@ static struct error *parse(struct filter *filter)
 		return error_new("--cpu: the samples of %s do not say which CPU they are from; "
 				 "record with --sample-cpu",
 				 header->name);
-	for (enum criterion_kind i = BY_CPU; i < CRITERION_COUNT; i++) {
+	if (by[BY_LENGTH].text && !length_parse(by[BY_LENGTH].text, &filter->least_length))
+		return error_new("--longer-than: '%s' is not a number with ns, us, ms or s after "
+				 "it, such as 10ms",
+				 by[BY_LENGTH].text);
+	TRY(parse_pattern(filter, &by[BY_FOCUS], PATTERN_FOCUS));
+	TRY(parse_pattern(filter, &by[BY_IGNORE], PATTERN_IGNORE));
+	for (enum criterion_kind i = BY_CPU; i <= BY_SYMBOL; i++) {
 		if (by[i].text && i >= BY_COMM)
 			TRY(choices_parse_names(&by[i].choices, by[i].text));
 		else if (by[i].text)
@@ -77,6 +116,13 @@ struct error *filter_new(const struct filter_options *options, const struct head
 		[BY_COMM] = { "--comms", options->comms },
 		[BY_DSO] = { "--dsos", options->dsos },
 		[BY_SYMBOL] = { "--symbols", options->symbols },
+		[BY_EXCLUDED_PID] = { "--exclude-pids", options->excluded_pids, .excludes = true },
+		[BY_EXCLUDED_TID] = { "--exclude-tids", options->excluded_tids, .excludes = true },
+		[BY_EXCLUDED_COMM] = { "--exclude-comms", options->excluded_comms,
+				       .excludes = true },
+		[BY_LENGTH] = { "--longer-than", options->longer_than },
+		[BY_FOCUS] = { "--focus", options->focus },
+		[BY_IGNORE] = { "--ignore", options->ignore, .excludes = true },
 	};
 	struct filter *parsed = xcalloc(1, sizeof(*parsed));
 
@@ -93,11 +139,23 @@ struct error *filter_new(const struct filter_options *options, const struct head
 	return error;
 }
 
+struct error *filter_options_check(const struct filter_options *options)
+{
+	struct filter_options headerless = *options;
+	struct filter *filter;
+
+	headerless.time = headerless.cpus = NULL;
+	TRY(filter_new(&headerless, NULL, &filter));
+	filter_free(filter);
+	return NULL;
+}
+
 void filter_free(struct filter *filter)
 {
 	if (!filter)
 		return;
 	vec_free(&filter->times);
+	frame_patterns_free(filter->patterns);
 	for (size_t i = 0; i < CRITERION_COUNT; i++)
 		choices_free(&filter->by[i].choices);
 	free(filter->by);
@@ -110,12 +168,13 @@ static inline bool is_given(const struct filter *filter, enum criterion_kind kin
 	return filter && filter->by[kind].text;
 }
 
-static inline bool decide(const struct filter *filter, enum criterion_kind kind, bool is_admitted)
+/* Returns whether it is admitted. */
+static inline bool decide(const struct filter *filter, enum criterion_kind kind, bool matches)
 {
 	struct criterion *by = &filter->by[kind];
 
-	set_flag(is_admitted ? &by->has_admitted : &by->has_refused);
-	return is_admitted;
+	set_flag(matches ? &by->has_matched : &by->has_missed);
+	return matches != by->excludes;
 }
 
 bool filter_admits_time(const struct filter *filter, uint64_t time)
@@ -213,9 +272,60 @@ bool filter_admits_cpu(const struct filter *filter, int32_t cpu)
 bool filter_admits_thread(const struct filter *filter, const struct thread *thread,
 			  const char *comm)
 {
-	return !filter || (admits_number(filter, BY_PID, (uint32_t)thread->pid) &&
-			   admits_number(filter, BY_TID, (uint32_t)thread->tid) &&
-			   admits_name(filter, BY_COMM, comm));
+	if (!filter)
+		return true;
+
+	/* Each is tried, as two may name one thread. */
+	bool is_left = admits_number(filter, BY_EXCLUDED_PID, (uint32_t)thread->pid);
+
+	is_left &= admits_number(filter, BY_EXCLUDED_TID, (uint32_t)thread->tid);
+	is_left &= admits_name(filter, BY_EXCLUDED_COMM, comm);
+	return is_left && admits_number(filter, BY_PID, (uint32_t)thread->pid) &&
+	       admits_number(filter, BY_TID, (uint32_t)thread->tid) &&
+	       admits_name(filter, BY_COMM, comm);
+}
+
+bool filter_needs_stacks(const struct filter *filter)
+{
+	return filter && filter->patterns;
+}
+
+static bool admits_frames(const struct filter *filter, enum criterion_kind kind,
+			  enum pattern_role role, const struct stack *stack)
+{
+	return !is_given(filter, kind) ||
+	       decide(filter, kind, frame_patterns_match(filter->patterns, role, stack));
+}
+
+bool filter_admits_stack(const struct filter *filter, const struct stack *stack)
+{
+	return admits_frames(filter, BY_FOCUS, PATTERN_FOCUS, stack) &&
+	       admits_frames(filter, BY_IGNORE, PATTERN_IGNORE, stack);
+}
+
+bool filter_needs_lengths(const struct filter *filter)
+{
+	return is_given(filter, BY_LENGTH);
+}
+
+bool filter_admits_length(const struct filter *filter, uint64_t length, uint64_t end)
+{
+	if (!is_given(filter, BY_LENGTH))
+		return true;
+	if (unlikely(end >= OFF_CPU_TOTALS_TIME && end != NO_TIME)) {
+		set_flag(filter->has_met_totals);
+		return false;
+	}
+	return decide(filter, BY_LENGTH, length && length >= filter->least_length);
+}
+
+struct error *filter_refuse_lengths(const struct filter *filter, const char *what)
+{
+	if (!is_given(filter, BY_LENGTH))
+		return NULL;
+	return error_new("--longer-than does not go with %s, which have no length; it is for a "
+			 "time, as in 'dwell report --weight off-cpu'",
+			 what);
 }
 
 bool filter_needs_frames(const struct filter *filter)
@@ -257,13 +367,20 @@ bool filter_admits_function(const struct filter *filter, const struct frame *fra
 
 bool filter_admits(const struct filter *filter, const struct sample *sample)
 {
-	return !filter ||
-	       (filter_admits_time(filter, sample->record.time) &&
-		filter_admits_cpu(filter, sample->record.cpu) &&
-		(!sample->thread || filter_admits_thread(filter, sample->thread, sample->comm)) &&
-		(sample->record.type != PERF_RECORD_SAMPLE || !filter_needs_frames(filter) ||
-		 (filter_admits_module(filter, sample->frame) &&
-		  filter_admits_function(filter, sample->frame))));
+	const struct record *record = &sample->record;
+
+	if (!filter)
+		return true;
+	if (!filter_admits_time(filter, record->time) || !filter_admits_cpu(filter, record->cpu))
+		return false;
+	/* What was lost may be any thread's. */
+	if (sample->thread && record->type != PERF_RECORD_LOST &&
+	    !filter_admits_thread(filter, sample->thread, sample->comm))
+		return false;
+	return record->type != PERF_RECORD_SAMPLE ||
+	       (filter_admits_length(filter, 0, 0) && filter_admits_stack(filter, sample->stack) &&
+		(!filter_needs_frames(filter) || (filter_admits_module(filter, sample->frame) &&
+						  filter_admits_function(filter, sample->frame))));
 }
 
 /* Times are easily taken to count from the start of the recording. */
@@ -281,7 +398,7 @@ static void tell_miss(const struct filter *filter, const struct criterion *by,
 	scoped(outbuf_free) struct outbuf items = { 0 }, more = { 0 };
 	bool follows_others = false;
 
-	if (by->has_admitted)
+	if (by->has_matched)
 		out_unmatched_choices(&items, &by->choices);
 	else
 		out_printf(&items, "'%s'", by->text);
@@ -290,12 +407,13 @@ static void tell_miss(const struct filter *filter, const struct criterion *by,
 	/* An option is tried only on what has passed those before it. */
 	for (const struct criterion *other = filter->by; other < filter->by + CRITERION_COUNT;
 	     other++)
-		follows_others |= other != by && other->has_admitted && other->has_refused;
+		follows_others |= other != by && other->has_matched && other->has_missed;
 	if (by == &filter->by[BY_TIME])
 		out_recorded_times(&more, filter->header);
-	report_warning(reporter, "%s: nothing%s matches %s%s", by->option,
-		       follows_others ? " that the other filters leave" : "", outbuf_string(&items),
-		       outbuf_string(&more));
+	report_warning(reporter, "%s: nothing%s %s %s%s", by->option,
+		       follows_others ? " that the other filters leave" : "",
+		       by == &filter->by[BY_LENGTH] ? "is as long as" : "matches",
+		       outbuf_string(&items), outbuf_string(&more));
 }
 
 bool filter_tell_misses(const struct filter *filter, const struct reporter *reporter)
@@ -305,15 +423,15 @@ bool filter_tell_misses(const struct filter *filter, const struct reporter *repo
 	if (!filter)
 		return false;
 	if (atomic_exchange(filter->has_met_totals, false))
-		report_warning(reporter,
-			       "--time leaves out perf's off-CPU totals, which have no times");
+		report_warning(reporter, "%s leaves out perf's off-CPU totals, which have no times",
+			       filter->by[is_given(filter, BY_TIME) ? BY_TIME : BY_LENGTH].option);
 	for (struct criterion *by = filter->by; by < filter->by + CRITERION_COUNT; by++) {
-		if (!by->has_admitted && !by->has_refused)
+		if (!by->has_matched && !by->has_missed)
 			continue;
 		if (!by->is_told)
 			tell_miss(filter, by, reporter);
 		by->is_told = true;
-		leaves_nothing |= !by->has_admitted;
+		leaves_nothing |= !by->excludes && !by->has_matched;
 	}
 	return leaves_nothing;
 }

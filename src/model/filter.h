@@ -12,7 +12,14 @@
 /* Each is NULL or as perf's option of that name takes it; a list item may be file://PATH. */
 struct filter_options {
 	const char *time, *cpus, *comms, *pids, *tids, *dsos, *symbols;
+	/* These cut noise, and perf lacks them. */
+	const char *excluded_comms, *excluded_pids, *excluded_tids; /* lists */
+	const char *focus, *ignore;				    /* regular expressions */
+	const char *longer_than;				    /* such as "10ms" */
 };
+
+/* The name of one of those that cut noise, if any is given; or NULL. */
+const char *filter_options_noise(const struct filter_options *options);
 
 struct filter;
 
@@ -20,6 +27,8 @@ struct filter;
 struct error *filter_new(const struct filter_options *options, const struct header *header,
 			 struct filter **filter);
 void filter_free(struct filter *filter);
+/* Of those that cut noise, for a command that should fail before it records. */
+struct error *filter_options_check(const struct filter_options *options);
 
 /*
  * What --time means. A moment is in the window or not. What has a length is clipped to the window.
@@ -58,6 +67,18 @@ bool filter_admits_module(const struct filter *filter, const struct frame *frame
 bool filter_admits_function(const struct filter *filter, const struct frame *frame);
 bool filter_admits_function_name(const struct filter *filter, const char *name);
 bool filter_admits_address(const struct filter *filter, uint64_t address);
+
+/* Whether --focus or --ignore is given, so that consumers need NEED_STACK. */
+bool filter_needs_stacks(const struct filter *filter);
+/* A NULL stack has no frames. */
+bool filter_admits_stack(const struct filter *filter, const struct stack *stack);
+
+/* Whether --longer-than is given. */
+bool filter_needs_lengths(const struct filter *filter);
+/* Of what ends at `end`. A moment's length is 0, which is never enough. */
+bool filter_admits_length(const struct filter *filter, uint64_t length, uint64_t end);
+/* Fails if --longer-than is given. `what` is plural, as in "samples". */
+struct error *filter_refuse_lengths(const struct filter *filter, const char *what);
 
 /* By all the options; --dsos and --symbols by the sample's own address. */
 bool filter_admits(const struct filter *filter, const struct sample *sample);

@@ -7,7 +7,6 @@
 #include "base/hash.h"
 
 struct expansion {
-	struct frames *owner;
 	_Atomic(const struct source_sites *) sites; /* NULL until lines are asked for */
 	size_t count;
 	const struct frame *frames[];
@@ -15,6 +14,7 @@ struct expansion {
 
 struct interned_frame {
 	struct frame frame;
+	struct frames *owner;
 	_Atomic(struct expansion *) expansion; /* NULL until it is asked for */
 };
 
@@ -62,6 +62,7 @@ static struct interned_frame *new_place(struct frames *frames, const struct fram
 {
 	struct interned_frame *place = arena_alloc(&frames->arena, sizeof(*place));
 
+	place->owner = frames;
 	place->frame = *frame;
 	place->frame.origin = place->frame.pattern_matches = 0;
 	place->frame.index = frames->frame_count++;
@@ -139,7 +140,6 @@ static struct expansion *new_expansion(struct frames *frames, const struct frame
 	struct expansion *expansion =
 		arena_alloc(&frames->arena, sizeof(*expansion) + count * sizeof(void *));
 
-	expansion->owner = frames;
 	expansion->count = count;
 	expansion->frames[0] = frame;
 	for (size_t site = 0; count > 1 && site < count; site++) {
@@ -190,10 +190,13 @@ struct source_sites frames_sources(struct frames *frames, const struct frame *fr
 	return sites;
 }
 
-const char *frame_inlined_file(const struct frame *frame)
+const char *frame_source_file(const struct frame *frame)
 {
-	struct expansion *expansion = container_of(frame, struct interned_frame, frame)->expansion;
-	struct source_sites sites = frames_sources(expansion->owner, frame);
+	if (!frame->binary)
+		return NULL;
+
+	struct source_sites sites =
+		frames_sources(container_of(frame, struct interned_frame, frame)->owner, frame);
 
 	return frame->site < sites.count ? sites.items[frame->site].file : NULL;
 }

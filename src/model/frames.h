@@ -20,8 +20,8 @@ const struct frame *frames_kernel_function(struct frames *frames, const char *fu
 					   const char *module);
 
 struct source_sites frames_sources(struct frames *frames, const struct frame *frame);
-/* The source file of a frame that `is_inlined`; or NULL. */
-const char *frame_inlined_file(const struct frame *frame);
+/* The whole path; or NULL. */
+const char *frame_source_file(const struct frame *frame);
 /* The frames that one physical frame stands for, innermost first: itself, if nothing is inlined. */
 const struct frame *const *frames_inlined(struct frames *frames, const struct frame *frame,
 					  size_t *count);

@@ -8,7 +8,7 @@
 /* A template that is instantiated with a lambda has no qualified name, so its file must tell. */
 static bool is_inlined_runtime(const struct frame *frame)
 {
-	const char *file = frame->is_inlined ? frame_inlined_file(frame) : NULL;
+	const char *file = frame->is_inlined ? frame_source_file(frame) : NULL;
 
 	return file && is_runtime_source(file);
 }

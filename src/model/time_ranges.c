@@ -21,6 +21,23 @@ bool take_seconds(const char **text, uint64_t *time)
 	return true;
 }
 
+bool length_parse(const char *text, uint64_t *length)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	size_t digits = strspn(text, "0123456789.");
+	char *end;
+	double number = strtod(text, &end);
+
+	for (size_t i = 0; digits && end == text + digits && i < ARRAY_SIZE(units); i++) {
+		if (!strcmp(end, units[i])) {
+			*length = (uint64_t)MIN(number + 0.5, (double)INT64_MAX);
+			return true;
+		}
+		number *= 1000;
+	}
+	return false;
+}
+
 static bool parse_seconds(const char *text, struct time_range *range)
 {
 	*range = (struct time_range){ 0, UINT64_MAX };

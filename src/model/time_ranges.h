@@ -14,3 +14,5 @@ typedef VEC(struct time_range) time_ranges;
 struct error *time_ranges_parse(const char *text, const struct header *header, time_ranges *ranges);
 /* Seconds with up to nine decimals, exactly; leaves `time` alone if there are no digits. */
 bool take_seconds(const char **text, uint64_t *time);
+/* A number and its unit, such as "1.5ms", in nanoseconds. False if it is none. */
+bool length_parse(const char *text, uint64_t *length);

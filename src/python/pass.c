@@ -11,20 +11,24 @@ static PyObject *message_object(const char *message)
 
 static bool parse_options(PyObject *dict, struct pipeline_options *options)
 {
-	static char *keys[] = { "path",	    "symfs",	  "kallsyms",  "vmlinux", "force",
-				"demangle", "inline",	  "max_stack", "jobs",	  "time",
-				"cpus",	    "pids",	  "tids",      "comms",	  "dsos",
-				"symbols",  "debuginfod", NULL };
+	static char *keys[] = { "path",		"symfs",	"kallsyms",    "vmlinux",
+				"force",	"demangle",	"inline",      "max_stack",
+				"jobs",		"time",		"cpus",	       "pids",
+				"tids",		"comms",	"dsos",	       "symbols",
+				"debuginfod",	"focus",	"ignore",      "exclude_comms",
+				"exclude_pids", "exclude_tids", "longer_than", NULL };
 	struct symbol_options *symbols = &options->symbols;
 	struct filter_options *filter = &options->filter;
 	int force = false, demangle = true, inlines = true, max_stack = 0, jobs = 0, servers = -1;
 	owned PyObject *none = PyTuple_New(0);
 
 	if (!PyArg_ParseTupleAndKeywords(
-		    none, dict, "y|yyypppiiyyyyyyyp:open", keys, &options->input.path,
+		    none, dict, "y|yyypppiiyyyyyyypyyyyyy:open", keys, &options->input.path,
 		    &symbols->symfs, &symbols->kallsyms, &symbols->vmlinux, &force, &demangle,
 		    &inlines, &max_stack, &jobs, &filter->time, &filter->cpus, &filter->pids,
-		    &filter->tids, &filter->comms, &filter->dsos, &filter->symbols, &servers))
+		    &filter->tids, &filter->comms, &filter->dsos, &filter->symbols, &servers,
+		    &filter->focus, &filter->ignore, &filter->excluded_comms,
+		    &filter->excluded_pids, &filter->excluded_tids, &filter->longer_than))
 		return false;
 	if (max_stack < 0 || jobs < 0)
 		return PyErr_Format(PyExc_ValueError, "max_stack and jobs cannot be negative");

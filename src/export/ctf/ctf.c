@@ -42,6 +42,11 @@ static void ctf_free(struct ctf *ctf)
 	arena_free(&ctf->arena);
 }
 
+static enum need needs(struct consumer *self, const struct event *event)
+{
+	return filter_need(container_of(self, struct ctf, consumer)->session->filter);
+}
+
 static bool wants_record(struct consumer *self, uint32_t type)
 {
 	const struct export_options *options = container_of(self, struct ctf, consumer)->options;
@@ -95,7 +100,9 @@ static struct error *encode_batch(struct consumer *self, const struct batch *bat
 		struct ctf_entry entry = { .time = record->time, .cpu = record->cpu };
 		size_t start = out->size;
 
-		if (unlikely(filter) && !filter_admits_time(filter, record->time))
+		if (unlikely(filter) && !(record->type == PERF_RECORD_SAMPLE
+						  ? filter_admits(filter, sample)
+						  : filter_admits_time(filter, record->time)))
 			continue;
 		out_commit(out, out_reserve(out, sizeof(entry)) + sizeof(entry));
 		if (likely(record->type == PERF_RECORD_SAMPLE)) {
@@ -162,7 +169,7 @@ static struct error *convert_samples(struct ctf *ctf)
 
 	/* Only the recorder's closing totals know of these, so no --time can be said to hold them.
 	 */
-	if (!session->filter && session->quality.lost > ctf->timed_losses)
+	if (!filter_has_window(session->filter) && session->quality.lost > ctf->timed_losses)
 		return ctf_add_stray_loss(&ctf->streams, session->quality.lost - ctf->timed_losses);
 	return NULL;
 }
@@ -231,11 +238,9 @@ static struct error *describe_trace(struct ctf *ctf)
 struct error *export_ctf(struct session *session, const struct export_options *options,
 			 struct export_totals *totals)
 {
-	scoped(ctf_free) struct ctf ctf = { { needs_every_sample, wants_record, encode_batch,
-					      deal_batch },
-					    session,
-					    options,
-					    totals };
+	scoped(ctf_free) struct ctf ctf = {
+		{ needs, wants_record, encode_batch, deal_batch }, session, options, totals
+	};
 	struct sink metadata;
 	bool exists;
 

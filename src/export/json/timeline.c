@@ -91,9 +91,13 @@ static void out_stack(struct outbuf *out, struct frame_texts *names, const struc
 
 static enum need needs_instants(struct consumer *self, const struct event *event)
 {
-	if (container_of(self, struct timeline, printer.consumer)->is_call_end[event->index])
+	const struct timeline *timeline = container_of(self, struct timeline, printer.consumer);
+
+	if (timeline->is_call_end[event->index])
 		return NEED_NOTHING;
-	return event_has_stacks(event) || !event->format ? NEED_STACK : NEED_RECORD;
+	return event_has_stacks(event) || !event->format
+		       ? NEED_STACK
+		       : filter_need(timeline->printer.session->filter);
 }
 
 static bool wants_losses(struct consumer *self, uint32_t type)
@@ -251,12 +255,14 @@ static struct error *note_threads(struct consumer *self, const struct batch *bat
 				  struct outbuf *out)
 {
 	struct timeline *timeline = container_of(self, struct timeline, namer);
+	const struct filter *filter = timeline->printer.session->filter;
 
 	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
 
 		if (record->type != PERF_RECORD_SAMPLE ||
-		    !filter_admits_time(timeline->printer.session->filter, record->time))
+		    !filter_admits_time(filter, record->time) ||
+		    !filter_admits_thread(filter, sample->thread, sample->comm))
 			continue;
 		note_thread(timeline, sample->thread);
 		timeline->other_samples += timeline->is_call_end[record->event->index];

@@ -53,6 +53,12 @@ class Filters(TypedDict, total=False):
     comms: str | Iterable[str]
     dsos: str | Iterable[str]
     symbols: str | Iterable[str]
+    focus: str | Iterable[str]
+    ignore: str | Iterable[str]
+    exclude_comms: str | Iterable[str]
+    exclude_pids: str | Iterable[int]
+    exclude_tids: str | Iterable[int]
+    longer_than: str
 
 
 class _Abandoned(Exception):
@@ -99,8 +105,9 @@ class Recording:
         options = dict(self._options)
         values: dict[str, Any] = dict(filters)
         for name, value in values.items():
+            separator = "|" if name in ("focus", "ignore") else ","
             options[name] = os.fsencode(
-                value if isinstance(value, str) else ",".join(map(str, value))
+                value if isinstance(value, str) else separator.join(map(str, value))
             )
         return options
 

@@ -78,6 +78,10 @@ static void add_allocation(struct allocation_sink *sink, const struct allocation
 	const struct kmem_options *options = tally->options;
 	const struct filter *filter = tally->session->filter;
 
+	if (unlikely(filter) &&
+	    !(filter_admits_thread(filter, allocation->thread, allocation->comm) &&
+	      filter_admits_stack(filter, allocation->stack)))
+		return;
 	if (unlikely(filter) && !filter_admits_time(filter, allocation->time)) {
 		if (allocation->fate == ALLOCATION_FREED)
 			add_stray_free(sink,
@@ -139,7 +143,8 @@ void kmem_tally_init(struct kmem_tally *tally, struct session *session,
 	bool names_slab_sites = options->tables[BY_CALLER] && !options->raw_addresses;
 
 	*tally = (struct kmem_tally){
-		.sink = { .ignores_caches = true,
+		.sink = { .wants_stacks = filter_needs_stacks(session->filter),
+			  .ignores_caches = true,
 			  .names_no_sites = !names_slab_sites && !shown[ALLOCATOR_PAGE],
 			  .add = add_allocation,
 			  .add_stray_free = add_stray_free },

@@ -52,6 +52,28 @@ static inline bool admits(struct trace *trace, const struct thread *thread, cons
 				   filter_admits_cpu(trace->filter, cpu)));
 }
 
+static inline bool admits_call(struct trace *trace, const struct syscall_call *call)
+{
+	return admits(trace, call->thread, call->comm, call->cpu) &&
+	       (!trace->filter ||
+		(filter_admits_length(trace->filter, call->end - call->start, call->end) &&
+		 filter_admits_stack(trace->filter, call->stack)));
+}
+
+static inline void queue_call(struct trace *trace, const struct syscall_call *call)
+{
+	struct syscall_call bare;
+
+	/* The stack is there for the filter alone. */
+	if (unlikely(call->stack && !trace->options->shows_stacks)) {
+		bare = *call;
+		bare.stack = NULL;
+		call = &bare;
+	}
+	line_queue_add_call(trace->lines, call, trace->calls.first_time);
+	trace->lines_left--;
+}
+
 static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		     struct resolver *resolver)
 {
@@ -59,15 +81,12 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 	const struct trace_options *options = trace->options;
 
 	if (!is_chosen(trace, call->type) || call->end - call->start < trace->least_duration ||
-	    (options->only_failures && !call->error) ||
-	    !admits(trace, call->thread, call->comm, call->cpu))
+	    (options->only_failures && !call->error) || !admits_call(trace, call))
 		return;
 	if (options->shows_summary)
 		syscall_summary_add(&trace->summary, call);
-	if (options->shows_lines) {
-		line_queue_add_call(trace->lines, call, sink->first_time);
-		trace->lines_left--;
-	}
+	if (options->shows_lines)
+		queue_call(trace, call);
 }
 
 /* Whether it will fail, or take long, is not known yet. */
@@ -77,10 +96,9 @@ static void add_blocked(struct syscall_sink *sink, const struct syscall_call *ca
 
 	if (!trace->options->shows_lines || trace->least_duration ||
 	    trace->options->only_failures || !is_chosen(trace, call->type) ||
-	    !admits(trace, call->thread, call->comm, call->cpu))
+	    filter_needs_lengths(trace->filter) || !admits_call(trace, call))
 		return;
-	line_queue_add_call(trace->lines, call, sink->first_time);
-	trace->lines_left--;
+	queue_call(trace, call);
 }
 
 static struct syscall_sink *for_batch(struct syscall_sink *sink, const struct batch *batch)
@@ -135,11 +153,17 @@ static void add_sample(struct syscall_sink *sink, const struct sample *sample,
 {
 	struct trace *trace = container_of(sink, struct trace, calls);
 
-	if (!admits(trace, sample->thread, sample->comm, sample->record.cpu))
+	if (!admits(trace, sample->thread, sample->comm, sample->record.cpu) ||
+	    !filter_admits_length(trace->filter, 0, 0) ||
+	    !filter_admits_stack(trace->filter, sample->stack))
 		return;
 	trace->event_counts[sample->record.event->index]++;
 	if (trace->options->shows_lines) {
-		line_queue_add_event(trace->lines, sample, sink->first_time, resolver);
+		struct sample shown = *sample;
+
+		if (!trace->options->shows_stacks)
+			shown.stack = NULL;
+		line_queue_add_event(trace->lines, &shown, sink->first_time, resolver);
 		trace->lines_left--;
 	}
 }
@@ -220,7 +244,8 @@ struct error *trace_run(struct session *session, const struct trace_options *opt
 	TRY(check_selection(session->header, &options->selection));
 
 	struct trace trace = {
-		.calls = { .wants_stacks = options->shows_lines && options->shows_stacks,
+		.calls = { .wants_stacks = (options->shows_lines && options->shows_stacks) ||
+					   filter_needs_stacks(session->filter),
 			   .ignores_arguments = !options->shows_lines,
 			   .add = add_call,
 			   .add_blocked = add_blocked,

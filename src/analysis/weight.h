@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analysis/idle_time.h"
 #include "analysis/selection.h"
 #include "base/registry.h"
 #include "model/consumer.h"
@@ -25,6 +26,9 @@ struct span_sink {
 	void (*set_aside)(struct span_sink *self, const struct span *span,
 			  struct resolver *resolver);
 	struct span_selection selection;
+	/* Its view shows `idle`. It is then not reported, and wait-chain hides it unasked. */
+	bool states_idle_time;
+	struct idle_time idle; /* set as the pass finishes */
 	/*
 	 * Set by a weight that finds only at the end that the recording cannot give it, so that the
 	 * others of the pass go on. The sink's owner frees it.
@@ -61,6 +65,9 @@ struct weight {
 	/* NULL if the recording can give this weight; else an error with the command to record it.
 	 */
 	struct error *(*check)(const struct header *header, const char *argument);
+	/* For --hide-idle: false if a span surely holds no wait for work. NULL if none can. */
+	bool (*may_be_idle)(const struct span *span);
+	bool hides_idle_itself; /* instead */
 	/* For weight_open(). */
 	struct consumer *(*open)(struct session *session, const char *argument,
 				 struct span_sink *sink);

@@ -148,6 +148,8 @@ static PyObject *weigh(struct pass *pass, const char *name, const char *event,
 	struct tallies tallies;
 
 	if (!pass_check(pass, profile_add_weight(profile, name, &tallies, &consumers[0])) ||
+	    !pass_check(pass,
+			selection_check_weight(pass->session->filter, tallies.items->weight)) ||
 	    !pass_run(pass, consumers, ARRAY_SIZE(consumers)) ||
 	    !pass_check(pass, profile_check(profile)))
 		return NULL;

@@ -85,7 +85,9 @@ static bool run(struct sample_reader *reader)
 				  error_new("%s holds counts and no samples: read it with "
 					    "'dwell script -s' and stat__ handlers",
 					    header->name));
-	return pass_run(&reader->pass, &(struct consumer *){ &reader->consumer }, 1);
+	return pass_check(&reader->pass,
+			  filter_refuse_lengths(reader->pass.session->filter, "samples")) &&
+	       pass_run(&reader->pass, &(struct consumer *){ &reader->consumer }, 1);
 }
 
 PyObject *read_samples(PyObject *module, PyObject *arguments)

@@ -319,6 +319,7 @@ struct error *export_pprof(struct session *session, const struct export_options 
 		pprof.has_exact_user_frames |= has_exact_user_frames(*event);
 	TRY(profile_add_weight(profile, options->weight ?: DEFAULT_WEIGHT, &tallies,
 			       &consumers[0]));
+	TRY(selection_check_weight(session->filter, tallies.items->weight));
 	consumers[1] = pprof_map_watcher(pprof.tables);
 	TRY(output_create(header, options->path, &pprof.file));
 	TRY(pipeline_run(session, consumers, ARRAY_SIZE(consumers)));

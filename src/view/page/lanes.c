@@ -29,7 +29,9 @@ static void add_stretch(struct span_sink *sink, const struct span *span, struct 
 
 struct consumer *lanes_open(struct lanes *lanes, struct session *session, struct slicer *slicer)
 {
-	*lanes = (struct lanes){ { .need = NEED_RECORD, .add = add_stretch }, slicer };
+	*lanes = (struct lanes){
+		{ .need = NEED_RECORD, .add = add_stretch, .ignored_labels = ALL_LABELS }, slicer
+	};
 	if (!weight_is_recorded(&every_timed_stretch, session->header))
 		return NULL;
 	return weight_open(&every_timed_stretch, session, NULL, &lanes->stretches);

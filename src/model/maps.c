@@ -22,6 +22,16 @@ const struct map *maps_find(const struct maps *maps, uint64_t ip)
 	return maps ? &maps->map : NULL;
 }
 
+const struct map *maps_find_below(const struct maps *maps, uint64_t address)
+{
+	const struct map *last = NULL;
+
+	for (; maps; maps = address < maps->map.start ? maps->below : maps->above)
+		if (maps->map.start <= address)
+			last = &maps->map;
+	return last;
+}
+
 static struct maps *new_node(const struct editor *editor, struct map map)
 {
 	struct maps *node = arena_alloc(editor->arena, sizeof(*node));

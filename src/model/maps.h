@@ -24,6 +24,8 @@ static inline uint64_t map_address(const struct map *map, uint64_t ip)
 }
 
 const struct map *maps_find(const struct maps *maps, uint64_t ip);
+/* The last map that starts at or below the address; or NULL. */
+const struct map *maps_find_below(const struct maps *maps, uint64_t address);
 
 /*
  * `maps` with `map` laid over whatever it overlaps; a map with no binary just clears its range.

@@ -508,6 +508,18 @@ static void on_side_record(struct pairer *pairer, const struct sample *side)
 		on_snapshot(pairer, side, &snapshot);
 }
 
+static inline void on_record(struct pairer *pairer, const struct batch *batch,
+			     const struct sample *at)
+{
+	if (likely(at->record.type == PERF_RECORD_SAMPLE)) {
+		on_sample(pairer, at);
+		return;
+	}
+	on_side_record(pairer, at);
+	if (unlikely(pairer->shared->undated.count))
+		date_blocked_calls(pairer, batch, at);
+}
+
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
 			     struct outbuf *out)
 {
@@ -526,13 +538,7 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 	batch_each(at, batch) {
 		if (out->size)
 			pairer.stack = ((const struct stack **)out->data)[at - batch->samples];
-		if (likely(at->record.type == PERF_RECORD_SAMPLE)) {
-			on_sample(&pairer, at);
-			continue;
-		}
-		on_side_record(&pairer, at);
-		if (unlikely(pairing->undated.count))
-			date_blocked_calls(&pairer, batch, at);
+		on_record(&pairer, batch, at);
 	}
 	tracing_cost_merge(&pairing->costs[batch->worker], &pairer.cost);
 	return sink->flush && sink == pairer.sink ? sink->flush(sink, batch->is_idle) : NULL;
@@ -664,4 +670,51 @@ struct consumer *syscalls_open(struct session *session, struct syscall_sink *sin
 		choose_stacks(pairing, session->header->events.count);
 	sink->first_time = NO_TIME;
 	return consumer;
+}
+
+struct consumer *syscalls_open_follower(struct session *session, struct syscall_sink *sink)
+{
+	struct consumer *consumer = new_pairing(session, sink, false);
+
+	container_of(consumer, struct syscall_pairing, consumer)->sink = sink;
+	return consumer;
+}
+
+void syscalls_follow(struct consumer *follower, const struct batch *batch,
+		     const struct sample *sample)
+{
+	struct syscall_pairing *pairing = container_of(follower, struct syscall_pairing, consumer);
+	struct pairer pairer = { pairing, pairing->sink, batch->resolver,
+				 .sightings = pairing->doubts.by_worker };
+
+	if (unlikely(pairing->undated.count))
+		date_blocked_calls(&pairer, batch, sample);
+	on_record(&pairer, batch, sample);
+}
+
+const struct syscall_call *syscalls_latest(struct consumer *follower, const struct thread *of)
+{
+	struct syscall_pairing *pairing = container_of(follower, struct syscall_pairing, consumer);
+	struct syscall_thread *thread = syscall_threads_get(&pairing->threads, of);
+	struct pending_call *pending = &thread->pending;
+	struct pairer pairer = { pairing };
+
+	if (!pending->is_open)
+		return pending->known && syscall_has_length(&pending->call) ? &pending->call : NULL;
+	if (!is_intact(&pairer, pending) || !pending->expects_exit)
+		return NULL;
+	if (pairing->follows_descriptors)
+		descriptors_name_late(*descriptors_of(&pairer, thread), &pending->call);
+	pending->call.outcome = SYSCALL_BLOCKED;
+	return &pending->call;
+}
+
+const struct syscall_type *syscalls_type(struct consumer *follower, const struct thread *thread,
+					 int32_t number)
+{
+	struct syscall_pairing *pairing = container_of(follower, struct syscall_pairing, consumer);
+	bool is_32_bit = syscall_threads_get(&pairing->threads, thread)->process->is_32_bit;
+
+	return &syscall_types_get(&pairing->types, is_32_bit, number, &(struct syscall_event){ 0 })
+			->type;
 }

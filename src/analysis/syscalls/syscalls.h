@@ -25,7 +25,7 @@ enum syscall_outcome {
 	SYSCALL_STILL_OPEN,    /* when its thread or the recording ended, which is its `end` */
 	SYSCALL_NO_EXIT,       /* it was lost or not recorded */
 	SYSCALL_NO_ENTRY,      /* likewise; so it has no arguments */
-	SYSCALL_BLOCKED,       /* none yet: only add_blocked() is given this */
+	SYSCALL_BLOCKED,       /* none yet: only add_blocked() and syscalls_latest() give this */
 };
 
 /* Valid during the callback. Threads, stacks and interned strings last as long as the session. */
@@ -107,6 +107,18 @@ struct error *syscalls_check(const struct header *header);
 bool syscalls_have_both_ends(const struct header *header);
 /* Once syscalls_check() has passed. The consumer is shared: see analysis/shared.h. */
 struct consumer *syscalls_open(struct session *session, struct syscall_sink *sink);
+
+/*
+ * For another analysis, which needs to know each thread's call at every moment. That one passes on
+ * what the consumer asks for, one by one and in order, and frees it. Only the sink's `add` is used.
+ */
+struct consumer *syscalls_open_follower(struct session *session, struct syscall_sink *sink);
+void syscalls_follow(struct consumer *follower, const struct batch *batch,
+		     const struct sample *sample);
+/* The call that the thread is in, or else was in last; NULL if that is in doubt. */
+const struct syscall_call *syscalls_latest(struct consumer *follower, const struct thread *thread);
+const struct syscall_type *syscalls_type(struct consumer *follower, const struct thread *thread,
+					 int32_t number);
 
 /*
  * Whether the call must be recorded for the others' files to be known: it creates, copies or closes

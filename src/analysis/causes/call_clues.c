@@ -1,0 +1,120 @@
+#include "analysis/causes/call_clues.h"
+
+#include "arch/abi_values.h"
+
+enum {
+	GLIBC_CONTENDED = 2, /* the word of a mutex that has waiters */
+};
+
+struct call_rule call_rule_of(const char *name)
+{
+	static const struct {
+		const char *patterns;
+		enum call_shape shape;
+		uint8_t limit_at;
+	} shapes[] = {
+		{ "futex futex_time64", SHAPE_FUTEX, 3 },
+		{ "poll", SHAPE_LIMIT_IN_MILLISECONDS, 2 },
+		{ "epoll_wait epoll_pwait", SHAPE_LIMIT_IN_MILLISECONDS, 3 },
+		{ "ppoll* rt_sigtimedwait*", SHAPE_LIMIT_BY_POINTER, 2 },
+		{ "epoll_pwait2 semtimedop*", SHAPE_LIMIT_BY_POINTER, 3 },
+		{ "select _newselect pselect6*", SHAPE_LIMIT_BY_POINTER, 4 },
+		{ "wait4 waitpid", SHAPE_WAIT },
+		{ "waitid", SHAPE_WAITID },
+		{ "read readv preadv2 write writev pwritev2 vmsplice", SHAPE_TRANSFER },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
+		if (name_matches_any(shapes[i].patterns, name))
+			return (struct call_rule){ clue_of_syscall(name), shapes[i].shape,
+						   shapes[i].limit_at, true };
+	return (struct call_rule){ clue_of_syscall(name), .is_known = true };
+}
+
+static uint32_t operation_of(const struct syscall_call *call)
+{
+	return call->arguments[1] & LINUX_FUTEX_OPERATION;
+}
+
+static bool locks_with_inheritance(const struct syscall_call *call)
+{
+	return operation_of(call) == LINUX_FUTEX_LOCK_PI ||
+	       operation_of(call) == LINUX_FUTEX_LOCK_PI2;
+}
+
+bool futex_call_waits(const struct syscall_call *call)
+{
+	uint32_t operation = operation_of(call);
+
+	return operation == LINUX_FUTEX_WAIT || operation == LINUX_FUTEX_WAIT_BITSET ||
+	       operation == LINUX_FUTEX_WAIT_REQUEUE_PI || locks_with_inheritance(call);
+}
+
+bool futex_call_is_private(const struct syscall_call *call)
+{
+	return call->arguments[1] & LINUX_FUTEX_PRIVATE;
+}
+
+/* The kernel's wake-up at a thread's exit is a shared one. */
+int32_t futex_call_joined_tid(const struct syscall_call *call)
+{
+	if (futex_call_is_private(call) || locks_with_inheritance(call))
+		return 0;
+	return MAX((int32_t)call->arguments[2], 0);
+}
+
+/*
+ * Without debug symbols, the functions that sem_wait() and pthread_mutex_timedlock() jump to have
+ * no names, nor has the one in which pthread_cond_wait() takes its mutex back.
+ */
+enum futex_kind futex_call_kind(const struct syscall_call *call, enum futex_kind named,
+				bool is_in_glibc)
+{
+	uint32_t value = (uint32_t)call->arguments[2];
+	bool is_plain = operation_of(call) == LINUX_FUTEX_WAIT;
+
+	if (locks_with_inheritance(call))
+		return FUTEX_KIND_MUTEX;
+	if (is_in_glibc && value == GLIBC_CONTENDED &&
+	    (!named || (named == FUTEX_KIND_CONDITION && is_plain)))
+		return FUTEX_KIND_MUTEX;
+	if (is_in_glibc && !named && !value && !is_plain)
+		return FUTEX_KIND_SEMAPHORE;
+	return named ?: FUTEX_KIND_OTHER;
+}
+
+bool call_has_time_limit(const struct call_rule *rule, const struct syscall_call *call)
+{
+	uint64_t limit = call->arguments[rule->limit_at];
+
+	if (rule->shape == SHAPE_LIMIT_IN_MILLISECONDS)
+		return (int32_t)limit >= 0;
+	return rule->limit_at && limit;
+}
+
+enum wait_ending call_ending(const struct call_rule *rule, const struct syscall_call *call)
+{
+	int error = call->error;
+
+	if (call->outcome != SYSCALL_PAIRED)
+		return ENDING_UNKNOWN;
+	if (error == LINUX_EINTR ||
+	    (error >= LINUX_ERESTARTSYS && error <= LINUX_ERESTART_RESTARTBLOCK))
+		return ENDING_INTERRUPTED;
+	if (rule->clue == CLUE_POLL    ? !call->result
+	    : rule->clue == CLUE_FUTEX ? error == LINUX_ETIMEDOUT
+				       : error == LINUX_EAGAIN && call_has_time_limit(rule, call))
+		return ENDING_TIMED_OUT;
+	return ENDING_RETURNED;
+}
+
+int32_t call_awaited_child(const struct call_rule *rule, const struct syscall_call *call)
+{
+	if (rule->shape == SHAPE_WAIT)
+		return MAX((int32_t)(call->outcome == SYSCALL_PAIRED ? (uint64_t)call->result
+								     : call->arguments[0]),
+			   0);
+	if (rule->shape == SHAPE_WAITID && (uint32_t)call->arguments[0] == LINUX_P_PID)
+		return (int32_t)call->arguments[1];
+	return 0;
+}

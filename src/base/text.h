@@ -1,6 +1,8 @@
 /* Small questions about C strings, and pieces of wording. */
 #pragma once
 
+#include <string.h>
+
 #include "base/common.h"
 
 /* Some editors start a UTF-8 file with it. */

@@ -23,8 +23,9 @@ struct why_settings {
 static void out_given(struct outbuf *out, const struct option *row)
 {
 	for (; row->help; row++) {
-		const char *value =
-			row->set == option_set_string ? *(const char **)row->target : NULL;
+		bool is_text = row->set == option_set_string || row->set == input_add_expression ||
+			       row->set == input_add_list;
+		const char *value = is_text ? *(const char **)row->target : NULL;
 
 		if (value || (row->set == option_set_flag && *(bool *)row->target)) {
 			out_printf(out, " --%s", row->name);
@@ -54,6 +55,7 @@ static struct error *parse(struct why_settings *settings, struct arguments *argu
 			"Filters (a LIST is comma-separated, or file://PATH with one a line)"),
 		TIME_OPTION(input),
 		OPTION_STRING('c', "comms", "LIST", &input->pipeline.filter.comms, "thread names"),
+		NOISE_OPTIONS(input),
 		OPTION_HEADING("Reading"),
 		READING_OPTIONS(input),
 		OPTION_END,
@@ -116,6 +118,8 @@ static struct error *record_and_answer(struct why_settings *settings, struct inv
 	if (!strcmp(path, "-") ||
 	    (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
 		return error_new("why reads its recording back, so -o needs a regular file");
+
+	TRY(filter_options_check(&settings->input.pipeline.filter));
 
 	struct error *error = why_record(&settings->target, path, invocation, &recording);
 

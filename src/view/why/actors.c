@@ -24,8 +24,7 @@ static bool is_cut(struct frame_run run)
 
 void cast_add(struct why_cast *cast, struct why_group group)
 {
-	group_each(part, group)
-	{
+	vec_each(part, &group) {
 		vec_extend(&cast->members, (size_t)part->thread->index + 1);
 
 		struct cast_member *member = &cast->members.items[part->thread->index];
@@ -204,13 +203,12 @@ static int compare_ids(const void *left, const void *right)
 
 struct why_actor cast_actor(const struct why_cast *cast, struct why_group group)
 {
-	const struct why_part *first = group.parts;
+	const struct why_part *first = group.items;
 	struct why_actor actor = { .comm = first->comm };
 	const char *arguments = first->arguments;
 	VEC(int32_t) tids = { 0 }, pids = { 0 };
 
-	group_each(part, group)
-	{
+	vec_each(part, &group) {
 		vec_push(&tids, part->thread->tid);
 		vec_push(&pids, part->thread->pid);
 		if (part->comm != first->comm)

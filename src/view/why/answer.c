@@ -77,8 +77,7 @@ static const char *name_watched(struct why_group all)
 	const char *name = NULL;
 	bool are_alike = true;
 
-	group_each(part, all)
-	{
+	vec_each(part, &all) {
 		const struct thread *thread = part->entry->thread;
 
 		if (thread->tid == thread->pid && thread->last_comm) {
@@ -92,22 +91,29 @@ static const char *name_watched(struct why_group all)
 /* As when main() sleeps, or waits for a signal, while its other threads serve. */
 static bool only_waits(const struct thread *command, struct why_group path, struct why_group all)
 {
-	uint64_t waiting = 0, working = 0;
+	uint64_t waiting = 0, queued = 0, working = 0;
 
-	group_each(part, path) if (part->thread == command &&
-				   (part->cause == CAUSE_TIMER ||
-				    (part_dead_end(part) && part->cause != CAUSE_CHILD))) waiting +=
-		part->time;
-	group_each(part, all) if (part->thread != command && part->entry->thread != command &&
-				  (part->is_handed_over || part->cause == CAUSE_CPU ||
-				   part->cause == CAUSE_DISK)) working += part->time;
-	return percent_of(waiting, path.time) >= LEAST_PERCENT_WAITING &&
+	vec_each(part, &path) {
+		if (part->cause == CAUSE_RUN_QUEUE)
+			queued += part->time;
+		else if (part->thread == command &&
+			 (part->cause == CAUSE_TIMER ||
+			  (part_dead_end(part) && part->cause != CAUSE_CHILD)))
+			waiting += part->time;
+	}
+	vec_each(part, &all)
+		if (part->thread != command && part->entry->thread != command &&
+		    (part->is_handed_over || part->cause == CAUSE_CPU || part->cause == CAUSE_DISK))
+			working += part->time;
+	return is_most(waiting, path.time) &&
+	       percent_of(waiting, path.time - queued) >= LEAST_PERCENT_WAITING &&
 	       percent_of(working, path.time) >= LEAST_PERCENT_WORKING;
 }
 
 static size_t count_threads(struct why_group all)
 {
-	group_each(part, all) part->key = part->entry->thread->index;
+	vec_each(part, &all)
+		part->key = part->entry->thread->index;
 
 	why_group_list threads = group_divide(all);
 	size_t count = threads.count;
@@ -120,14 +126,14 @@ static size_t count_threads(struct why_group all)
 static void set_browse(struct inquiry *self, const char *reading)
 {
 	static const struct {
-		enum why_division division;
+		unsigned divisions;
 		const char *path, *work;
 	} keys[] = {
-		{ BY_ROLE, "tid", "tid,waker_thread" },
-		{ BY_SYSCALL, "syscall", "syscall" },
-		{ BY_WAITED_ON, "waited_on", "waited_on" },
-		{ BY_WAITING_FUNCTION, "own_sym", "own_sym" },
-		{ BY_ARGUMENTS, "arguments", "arguments,waker_arguments" },
+		{ 1U << BY_ROLE | 1U << BY_THREAD, "tid", "tid,waker_thread" },
+		{ 1U << BY_SYSCALL, "syscall", "syscall" },
+		{ 1U << BY_WAITED_ON, "waited_on", "waited_on" },
+		{ 1U << BY_WAITING_FUNCTION, "own_sym", "own_sym" },
+		{ 1U << BY_ARGUMENTS, "arguments", "arguments,waker_arguments" },
 	};
 	struct why_answer *answer = self->answer;
 	scoped(outbuf_free) struct outbuf text = { 0 };
@@ -145,7 +151,7 @@ static void set_browse(struct inquiry *self, const char *reading)
 	else
 		out_text(&text, "--weight wait-chain --sort cause,comm,waker");
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		if (divisions & 1U << keys[i].division)
+		if (divisions & keys[i].divisions)
 			out_printf(&text, ",%s", is_path ? keys[i].path : keys[i].work);
 	answer->browse = keep(self, &text);
 }
@@ -176,8 +182,8 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 		options.most = MOST_WORK_FINDINGS;
 		options.has_chains = true;
 		answer->kind = WHY_WORK;
-		answer->work =
-			(struct why_work){ findings_of(all, &options), 0, count_threads(all) };
+		answer->work = (struct why_work){ findings_of(all, &options),
+						  chain_tally->idle.time, count_threads(all) };
 	}
 	notes_add(answer, self->session, answer->kind == WHY_PATH ? path : all);
 	vec_free(&path_parts);

@@ -70,6 +70,7 @@ enum why_division {
 	BY_CALLER,
 	BY_SYSCALL,
 	BY_WAITED_ON,
+	BY_THREAD,
 	DIVISION_COUNT,
 };
 

@@ -150,9 +150,9 @@ struct why_code code_of_group(struct why_group group, struct resolver *resolver)
 	size_t best_count = 0;
 	uint64_t best_time = 0;
 
-	group_each(part, group) add_up(&search, part);
-	group_each(part, group)
-	{
+	vec_each(part, &group)
+		add_up(&search, part);
+	vec_each(part, &group) {
 		size_t count = keep_heavy(&search, part, group.time);
 		uint64_t time = count ? time_of(&search, search.frames.items[0]) : 0;
 

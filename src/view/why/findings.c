@@ -33,8 +33,10 @@ static uint64_t key_of(const struct grouping *self, const struct why_part *part,
 		return part->cause == CAUSE_CPU ? 0 : run_own_key(part->run, 2);
 	case BY_SYSCALL:
 		return (uintptr_t)part->syscall;
-	default:
+	case BY_WAITED_ON:
 		return (uintptr_t)part->waited_on;
+	default:
+		return part->thread->index;
 	}
 }
 
@@ -48,6 +50,8 @@ static bool stands_out(const struct grouping *self, struct why_group piece, stru
 	/* One call that is slow from two callers, or on two files, is still one cause. */
 	if (by == BY_CALLER || by == BY_WAITED_ON)
 		return share >= 2.0 / 3;
+	if (by == BY_THREAD)
+		return share >= 0.98;
 	if (by != BY_ARGUMENTS)
 		return percent_of(piece.time, self->whole) >= LEAST_PERCENT;
 	return percent_of(piece.time, self->whole) >= LEAST_PERCENT_APART &&
@@ -61,7 +65,8 @@ static void divide(struct grouping *self, struct why_group group, enum why_divis
 		vec_push(&self->groups, group);
 		return;
 	}
-	group_each(part, group) part->key = key_of(self, part, by);
+	vec_each(part, &group)
+		part->key = key_of(self, part, by);
 
 	why_group_list pieces = group_divide(group);
 	uint64_t rank = 0;
@@ -70,7 +75,8 @@ static void divide(struct grouping *self, struct why_group group, enum why_divis
 	vec_each(piece, &pieces) {
 		uint64_t key = stands_out(self, *piece, group, pieces.count, by) ? ++rank : 0;
 
-		group_each(part, *piece) part->key = key;
+		vec_each(part, piece)
+			part->key = key;
 	}
 	vec_free(&pieces);
 	pieces = group_divide(group);
@@ -83,11 +89,12 @@ static void divide(struct grouping *self, struct why_group group, enum why_divis
 
 static const char *dead_end_of(struct why_group group)
 {
-	group_each(part, group) part->key = (uintptr_t)part_dead_end(part);
+	vec_each(part, &group)
+		part->key = (uintptr_t)part_dead_end(part);
 
 	why_group_list pieces = group_divide(group);
 	const char *name =
-		is_most(pieces.items->time, group.time) ? part_dead_end(pieces.items->parts) : NULL;
+		is_most(pieces.items->time, group.time) ? part_dead_end(pieces.items->items) : NULL;
 
 	vec_free(&pieces);
 	return name;
@@ -95,24 +102,23 @@ static const char *dead_end_of(struct why_group group)
 
 static struct why_finding describe(struct why_group group, const struct finding_options *options)
 {
-	struct why_finding finding = { group.time, group.parts->cause,
-				       cast_actor(options->cast, group), group.parts->syscall };
+	struct why_finding finding = { group.time, group.items->cause,
+				       cast_actor(options->cast, group), group.items->syscall };
 	struct intmap objects = { 0 };
 	uint64_t in_kernel = 0;
 	bool has_one_object = true;
 
-	group_each(part, group)
-	{
+	vec_each(part, &group) {
 		if (part->syscall != finding.syscall)
 			finding.syscall = NULL;
 		if (part->waited_on)
 			intmap_put(&objects, (uintptr_t)part->waited_on, part);
-		has_one_object &= part->waited_on == group.parts->waited_on;
+		has_one_object &= part->waited_on == group.items->waited_on;
 		if (part->cause == CAUSE_CPU && part->run.count &&
 		    part->run.frames[0]->level == 'k')
 			in_kernel += part->time;
 	}
-	finding.waited_on = has_one_object ? group.parts->waited_on : NULL;
+	finding.waited_on = has_one_object ? group.items->waited_on : NULL;
 	finding.waited_on_count = objects.count;
 	finding.is_in_kernel = is_most(in_kernel, group.time);
 	intmap_free(&objects);

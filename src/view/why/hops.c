@@ -44,8 +44,7 @@ struct intmap objects_of_waits(struct why_group whole)
 {
 	struct intmap objects = { 0 };
 
-	group_each(part, whole)
-	{
+	vec_each(part, &whole) {
 		const char *object = part->entry->labels[CHAIN_FIRST_WAITED_ON].text;
 
 		if (!part->is_handed_over || !object)
@@ -118,8 +117,7 @@ static struct chain_candidate candidate_of(struct why_group group)
 	struct chain_candidate candidate = { group };
 	uint64_t queued = 0;
 
-	group_each(part, group)
-	{
+	vec_each(part, &group) {
 		queued += list_hops(part, &candidate.hops) ? part->time : 0;
 		part->key = 0;
 		vec_each(hop, &candidate.hops)
@@ -127,7 +125,7 @@ static struct chain_candidate candidate_of(struct why_group group)
 	}
 
 	why_group_list ways = group_divide(group);
-	const struct why_part *heaviest = ways.items->parts;
+	const struct why_part *heaviest = ways.items->items;
 
 	group_each(part,
 		   *ways.items) if ((ORDER(part->time, heaviest->time)
@@ -141,12 +139,11 @@ static struct chain_candidate candidate_of(struct why_group group)
 
 static struct why_hop first_hop(struct why_group group, const struct finding_options *options)
 {
-	autofree struct why_part *waits = xmemdup(group.parts, group.count * sizeof(*waits));
+	autofree struct why_part *waits = xmemdup(group.items, group.count * sizeof(*waits));
 	struct why_hop hop = { .waited_on = waits->entry->labels[CHAIN_FIRST_WAITED_ON].text };
 
-	group.parts = waits;
-	group_each(wait, group)
-	{
+	group.items = waits;
+	vec_each(wait, &group) {
 		const struct profile_entry *entry = wait->entry;
 
 		wait->thread = entry->thread;
@@ -184,7 +181,7 @@ static struct why_chain chain_of(const struct chain_candidate *candidate,
 
 	hops[0] = first_hop(candidate->group, options);
 	for (size_t i = 1; i < count; i++)
-		hops[i] = later_hop(&candidate->hops.items[i], candidate->group.parts->entry,
+		hops[i] = later_hop(&candidate->hops.items[i], candidate->group.items->entry,
 				    objects, options);
 	return (struct why_chain){ candidate->group.time, hops, count, candidate->has_queue };
 }
@@ -209,8 +206,7 @@ void finding_add_chains(struct why_finding *finding, struct why_group group,
 	chain_candidates candidates = { 0 };
 	stack_hops hops = { 0 };
 
-	group_each(part, group)
-	{
+	vec_each(part, &group) {
 		list_hops(part, &hops);
 		part->key = hops.count ? hops.items->key : 0;
 	}
@@ -219,7 +215,7 @@ void finding_add_chains(struct why_finding *finding, struct why_group group,
 	why_group_list starts = group_divide(group);
 
 	vec_each(start, &starts)
-		if (start->parts->key && percent_of(start->time, group.time) >= LEAST_CHAIN_PERCENT)
+		if (start->items->key && percent_of(start->time, group.time) >= LEAST_CHAIN_PERCENT)
 			vec_push(&candidates, candidate_of(*start));
 	finding->chains = chains;
 	vec_each(candidate, &candidates)

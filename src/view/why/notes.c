@@ -41,8 +41,9 @@ static void note_wakers(struct why_answer *answer, const struct header *header,
 {
 	uint64_t unobserved = 0;
 
-	group_each(part, shown) if (!strcmp(part_dead_end(part) ?: "", WAKER_UNOBSERVED_NAME))
-		unobserved += part->time;
+	vec_each(part, &shown)
+		if (!strcmp(part_dead_end(part) ?: "", WAKER_UNOBSERVED_NAME))
+			unobserved += part->time;
 
 	double percent = percent_of(unobserved, shown.time);
 

@@ -2,11 +2,13 @@
 
 #include "analysis/chains/chain_spans.h"
 #include "analysis/profile/profile_texts.h"
+#include "model/arguments.h"
 
 struct profile_options parts_profile_options(void)
 {
 	struct profile_options options = { .dimensions = KEEP_COMM | KEEP_THREAD | KEEP_STACK,
-					   .labels = ALL_LABELS & ~(1U << CHAIN_STATE) };
+					   .labels = ALL_LABELS & ~(1U << CHAIN_STATE),
+					   .states_idle_time = true };
 
 	vec_push(&options.texts, ARGUMENTS_TEXT);
 	return options;
@@ -34,7 +36,7 @@ static struct why_part part_of(const struct profile_entry *entry, bool has_waker
 	const union label_value *labels = entry->labels;
 	const struct thread *waker = has_wakers ? labels[CHAIN_WAKER_THREAD].thread : NULL;
 
-	return (struct why_part){
+	struct why_part part = {
 		.entry = entry,
 		.time = entry->amount.weight,
 		.cause = cause_named(labels[CHAIN_CAUSE].text),
@@ -46,6 +48,11 @@ static struct why_part part_of(const struct profile_entry *entry, bool has_waker
 		.run = stack_run_at(entry->stack, 0),
 		.is_handed_over = waker,
 	};
+
+	/* Arguments are read a moment after the exec. */
+	if (!part.arguments && part.comm == part.thread->last_comm)
+		part.arguments = thread_last_arguments(part.thread);
+	return part;
 }
 
 why_part_list parts_of_tally(const struct tally *tally)
@@ -74,8 +81,7 @@ struct why_group group_of(struct why_part *parts, size_t count)
 {
 	struct why_group group = { parts, count, .first_entry = UINT32_MAX };
 
-	group_each(part, group)
-	{
+	vec_each(part, &group) {
 		group.time += part->time;
 		group.first_entry = MIN(group.first_entry, (uint32_t)part->entry->index);
 	}
@@ -106,11 +112,11 @@ why_group_list group_divide(struct why_group group)
 	why_group_list groups = { 0 };
 
 	if (group.count > 1)
-		qsort(group.parts, group.count, sizeof(*group.parts), compare_parts);
+		qsort(group.items, group.count, sizeof(*group.items), compare_parts);
 	for (size_t start = 0, end = 0; start < group.count; start = end) {
-		while (end < group.count && group.parts[end].key == group.parts[start].key)
+		while (end < group.count && group.items[end].key == group.items[start].key)
 			end++;
-		vec_push(&groups, group_of(group.parts + start, end - start));
+		vec_push(&groups, group_of(group.items + start, end - start));
 	}
 	groups_sort(&groups);
 	return groups;

@@ -29,7 +29,7 @@ struct why_part {
 typedef VEC(struct why_part) why_part_list;
 
 struct why_group {
-	struct why_part *parts;
+	struct why_part *items;
 	size_t count;
 	uint64_t time;
 	uint32_t first_entry; /* the lowest index, which breaks ties */
@@ -37,10 +37,6 @@ struct why_group {
 };
 
 typedef VEC(struct why_group) why_group_list;
-
-#define group_each(part, group)                                                                    \
-	for (struct why_part *part = (group).parts; part && part < (group).parts + (group).count;  \
-	     part++)
 
 /* What the tally must keep. */
 struct profile_options parts_profile_options(void);

@@ -11,8 +11,9 @@ static uint64_t start_of(const struct why_group *step)
 {
 	uint64_t start = NO_TIME;
 
-	group_each(part, *step) start =
-		MIN(start, part->thread->fork_time == NO_TIME ? 0 : part->thread->fork_time);
+	vec_each(part, step)
+		start = MIN(start,
+			    part->thread->fork_time == NO_TIME ? 0 : part->thread->fork_time);
 	return start;
 }
 
@@ -28,12 +29,13 @@ static void add_steps(struct why_path *self, struct why_group path, const struct
 {
 	struct why_step *steps = arena_alloc(cast->arena, MOST_STEPS * sizeof(*steps));
 
-	group_each(part, path) part->key = (uintptr_t)part->arguments;
+	vec_each(part, &path)
+		part->key = (uintptr_t)part->arguments;
 
 	why_group_list groups = group_divide(path), longest = { 0 };
 
 	vec_each(group, &groups) {
-		if (!group->parts->arguments)
+		if (!group->items->arguments)
 			continue;
 		self->all_step_count++;
 		if (longest.count < MOST_STEPS &&
@@ -43,7 +45,7 @@ static void add_steps(struct why_path *self, struct why_group path, const struct
 	vec_sort(&longest, compare_starts);
 	self->steps = steps;
 	for (size_t i = 0; longest.count >= LEAST_STEPS && i < longest.count; i++) {
-		const char *arguments = longest.items[i].parts->arguments;
+		const char *arguments = longest.items[i].items->arguments;
 
 		steps[self->step_count++] = (struct why_step){ cast_process_name(cast, arguments),
 							       arguments, longest.items[i].time };
@@ -67,17 +69,16 @@ static void add_beside(struct why_path *self, struct why_group path, struct why_
 	VEC(struct running_beside) threads = { 0 };
 	VEC(int32_t) pids = { 0 };
 
-	group_each(part, all)
-	{
+	vec_each(part, &all) {
 		if (part->cause == CAUSE_CPU && !part->is_handed_over) {
 			vec_extend(&threads, (size_t)part->thread->index + 1);
 			threads.items[part->thread->index].all += part->time;
 			threads.items[part->thread->index].pid = part->thread->pid;
 		}
 	}
-	group_each(part, path) if (part->cause == CAUSE_CPU && part->thread->index < threads.count)
-		threads.items[part->thread->index]
-			.on_path += part->time;
+	vec_each(part, &path)
+		if (part->cause == CAUSE_CPU && part->thread->index < threads.count)
+			threads.items[part->thread->index].on_path += part->time;
 	vec_each(thread, &threads) {
 		if (thread->all > thread->on_path) {
 			self->time_beside += thread->all - thread->on_path;

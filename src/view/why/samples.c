@@ -46,10 +46,10 @@ struct why_samples samples_of(struct tallies tallies, const struct header *heade
 		const struct why_group *group = &groups.items[samples.count];
 
 		name.size = 0;
-		out_frame_name(&name, group->parts->entry->frame);
+		out_frame_name(&name, group->items->entry->frame);
 		items[samples.count] =
 			(struct why_function){ arena_string(arena, name.data, name.size),
-					       group->parts->entry->comm, group->time };
+					       group->items->entry->comm, group->time };
 	}
 	vec_free(&groups);
 	vec_free(&parts);

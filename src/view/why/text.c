@@ -10,9 +10,8 @@ enum {
 	MOST_SUBJECT_COLUMNS = 44,
 	MOST_NAME_COLUMNS = 24,
 	MOST_OBJECT_COLUMNS = 32,
-	LEAST_OBJECT_COLUMNS = 16,
 	MOST_FUNCTION_COLUMNS = 40,
-	MOST_ROW_FUNCTIONS = 3,
+	MOST_ROW_FUNCTIONS = 4,
 	MOST_SHOWN_HOPS = 4,
 	MOST_CHAIN_LINES = 11,
 	WHOLE_FROM_PERCENT = 95, /* a function that has less is shown with its share */
@@ -79,76 +78,111 @@ static size_t out_callers(struct outbuf *out, const struct why_code *code, size_
 	return first;
 }
 
-/* Writes a phrase after `joint`, or else at the start of a further line. */
-static void out_phrase(struct outbuf *out, const char *joint, const struct outbuf *phrase,
-		       int indent)
-{
-	if (line_columns(out) + (int)strlen(joint) + columns_since(phrase, 0) > WHY_COLUMNS) {
-		out_text(out, *joint == ',' ? "," : "");
-		while (out->data[out->size - 1] == ' ')
-			out->size--;
-		out_char(out, '\n');
-		out_repeat(out, ' ', MIN(indent, WHY_COLUMNS - columns_since(phrase, 0)));
-	} else {
-		out_text(out, joint);
-	}
-	out_bytes(out, phrase->data, phrase->size);
-}
-
-static void out_action(struct outbuf *out, const struct why_finding *finding, int room)
-{
-	const char *dead_end = finding->dead_end ?: "";
-
-	if (finding->syscall)
-		out_name_start(out, finding->syscall, MOST_NAME_COLUMNS);
-	if (finding->waited_on || finding->waited_on_count > 1)
-		out_text(out, out->size ? " " : "");
-	if (finding->waited_on)
-		out_name_end(out, finding->waited_on,
-			     MAX(room - columns_since(out, 0), LEAST_OBJECT_COLUMNS));
-	else if (finding->waited_on_count > 1)
-		out_printf(out, "on %zu %s", finding->waited_on_count,
-			   finding->cause == CAUSE_LOCK	     ? "locks"
-			   : finding->cause == CAUSE_NETWORK ? "sockets"
-							     : "files");
-	if (finding->is_in_kernel)
-		out_text(out, "in the kernel");
-	if (!strcmp(dead_end, WAKER_UNOBSERVED_NAME))
-		out_text(out, out->size ? " (waker not seen)" : "waker not seen");
-	else if (!strcmp(dead_end, NOT_WOKEN_NAME))
-		out_text(out, out->size ? " (never woken)" : "never woken");
-}
-
-static void out_details(struct outbuf *out, const struct why_finding *finding)
-{
-	scoped(outbuf_free) struct outbuf action = { 0 }, place = { 0 };
-	const struct why_code *code = &finding->code;
-	double percent = percent_of(code->time, finding->time);
-	int indent = line_columns(out);
-
-	if (code->count) {
-		if (percent < WHOLE_FROM_PERCENT)
-			out_printf(&place, "%.0f%% ", percent);
-		out_text(&place, "under ");
-		out_place(&place, code);
-	}
-
-	int room = WHY_COLUMNS - indent, beside = room - columns_since(&place, 0) - 2;
-
-	out_action(&action, finding, beside >= MOST_OBJECT_COLUMNS ? beside : room - 18);
-	if (action.size)
-		out_phrase(out, "", &action, indent);
-	if (code->count) {
-		out_phrase(out, action.size ? ", " : "", &place, indent);
-		out_callers(out, code, 1, MOST_ROW_FUNCTIONS);
-	}
-}
-
 static void end_line(struct outbuf *out)
 {
 	while (out->size && out->data[out->size - 1] == ' ')
 		out->size--;
 	out_char(out, '\n');
+}
+
+/* In place of `joint`. */
+static void break_line(struct outbuf *out, const char *joint, int indent)
+{
+	out_text(out, *joint == ',' && line_columns(out) < WHY_COLUMNS ? "," : "");
+	end_line(out);
+	out_repeat(out, ' ', indent);
+}
+
+/* Writes a phrase after `joint`, or else at the start of a further line. */
+static void out_phrase(struct outbuf *out, const char *joint, const struct outbuf *phrase,
+		       int indent)
+{
+	int columns = columns_since(phrase, 0);
+
+	if (line_columns(out) + (int)strlen(joint) + columns > WHY_COLUMNS)
+		break_line(out, joint, MIN(indent, WHY_COLUMNS - columns));
+	else
+		out_text(out, joint);
+	out_bytes(out, phrase->data, phrase->size);
+}
+
+static const char *objects_word(enum time_cause cause)
+{
+	static const char *const words[CAUSE_COUNT] = {
+		[CAUSE_LOCK] = "locks",
+		[CAUSE_NETWORK] = "sockets",
+		[CAUSE_PIPE] = "pipes",
+		[CAUSE_CHILD] = "children",
+	};
+
+	return words[cause] ?: "files";
+}
+
+static void out_action(struct outbuf *out, const struct why_finding *finding, int room)
+{
+	const char *dead_end = finding->dead_end ?: "";
+	const char *ending = !strcmp(dead_end, WAKER_UNOBSERVED_NAME) ? "waker not seen"
+			     : !strcmp(dead_end, NOT_WOKEN_NAME)      ? "never woken"
+			     : finding->is_in_kernel		      ? "in the kernel"
+								      : "";
+
+	if (finding->syscall)
+		out_name_start(out, finding->syscall, MOST_NAME_COLUMNS);
+	if (finding->waited_on || finding->waited_on_count > 1)
+		out_text(out, out->size ? " " : "");
+	room -= columns_since(out, 0) + (*ending ? (int)strlen(", ") + (int)strlen(ending) : 0);
+	if (finding->waited_on)
+		out_name_end(out, finding->waited_on, MAX(room, MOST_OBJECT_COLUMNS));
+	else if (finding->waited_on_count > 1)
+		out_printf(out, "on %zu %s", finding->waited_on_count,
+			   objects_word(finding->cause));
+	out_text(out, out->size && *ending ? ", " : "");
+	out_text(out, ending);
+}
+
+/* Whether the function and this many of its callers fit on the line after `joint`. */
+static bool has_room(struct outbuf *out, const char *joint, const struct outbuf *place,
+		     const struct why_code *code, size_t callers)
+{
+	size_t start = out->size, end = MIN(1 + callers, code->count);
+
+	out_text(out, joint);
+	out_bytes(out, place->data, place->size);
+
+	bool fits = line_columns(out) <= WHY_COLUMNS && out_callers(out, code, 1, end) == end;
+
+	out->size = start;
+	return fits;
+}
+
+/* A further line, which starts at `indent`, is worth it for this many callers. */
+static void out_details(struct outbuf *out, const struct why_finding *finding, int indent,
+			size_t callers)
+{
+	scoped(outbuf_free) struct outbuf action = { 0 }, place = { 0 };
+	const struct why_code *code = &finding->code;
+	double percent = percent_of(code->time, finding->time);
+	bool is_whole = percent >= WHOLE_FROM_PERCENT;
+
+	out_action(&action, finding, WHY_COLUMNS - line_columns(out) - 1);
+	if (action.size)
+		out_phrase(out, "", &action, indent);
+	/* Where a thread happened to lose its CPU says little. */
+	if (!code->count || (finding->cause == CAUSE_RUN_QUEUE && !is_whole))
+		return;
+	if (!is_whole)
+		out_printf(&place, "%.0f%% ", percent);
+	out_text(&place, "under ");
+	out_place(&place, code);
+
+	const char *joint = action.size ? ", " : "";
+
+	if (has_room(out, joint, &place, code, callers))
+		out_text(out, joint);
+	else
+		break_line(out, joint, MIN(indent, WHY_COLUMNS - columns_since(&place, 0)));
+	out_bytes(out, place.data, place.size);
+	out_callers(out, code, 1, MOST_ROW_FUNCTIONS);
 }
 
 static void out_amount(struct outbuf *out, uint64_t time, uint64_t whole)
@@ -253,11 +287,11 @@ static void out_findings(struct outbuf *out, const struct why_findings *findings
 		out_amount(out, finding->time, findings->time);
 		out_printf(out, "%-*s  ", cause_columns, cause_word(finding));
 
-		size_t start = out->size;
+		int indent = line_columns(out);
 
 		out_actor(out, &finding->actor);
-		out_repeat(out, ' ', actor_columns + 2 - columns_since(out, start));
-		out_details(out, finding);
+		out_repeat(out, ' ', indent + actor_columns + 2 - line_columns(out));
+		out_details(out, finding, indent + 2, finding == findings->items ? 2 : 0);
 		end_line(out);
 		out_chains(out, finding, &lines_left);
 	}
@@ -343,9 +377,8 @@ static void out_work(struct outbuf *out, const struct why_answer *answer)
 		out_short_time(out, work->idle_time);
 		out_text(out, " in which threads only waited for work.\n");
 	}
-	if (answer->path.findings.count) {
-		out_text(out, "Its main thread only waited, which --weight critical-path shows.\n");
-	}
+	if (answer->path.findings.count)
+		out_text(out, "Its main thread only waited, so it is taken for a server.\n");
 }
 
 static void out_samples(struct outbuf *out, const struct why_samples *samples)

@@ -127,7 +127,8 @@ static void finish(struct history_sink *sink, const struct histories *histories,
 	if (!last)
 		return;
 	chain_spans_init(&spans, histories, self->spans);
-	walk_back(&spans, last->thread, MIN(last->end, end->time));
+	walk_back(&spans, (last->killer && !end->thread ? last->killer : last)->thread,
+		  MIN(last->end, end->time));
 	chain_spans_free(&spans);
 }
 

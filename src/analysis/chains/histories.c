@@ -1,5 +1,6 @@
 #include "analysis/chains/histories.h"
 
+#include "analysis/chains/group_exits.h"
 #include "analysis/chains/stretch_lanes.h"
 #include "analysis/schedule/state_totals.h"
 #include "analysis/shared.h"
@@ -173,6 +174,7 @@ static void add_change(struct schedule_sink *sink, const struct life_change *cha
 						 .reason = { CAUSE_CHILD } };
 
 		keep(self, history, change->time, intern(self, &exited), -1);
+		history->exit_time = change->time;
 	}
 }
 
@@ -210,6 +212,26 @@ static void close_history(struct history_keeper *self, struct thread_history *hi
 	histories->end = MAX(histories->end, history->end);
 }
 
+/* What a thread wakes as it is killed is its killer's doing. */
+static void pass_over_killed_wakers(struct history_keeper *self, struct thread_history *history)
+{
+	for (struct kept_stretch *stretch = history->stretches.items;
+	     stretch && stretch->start != NO_TIME; stretch++) {
+		const struct activity *activity = activity_of(&self->histories, stretch);
+		const struct thread_history *killer =
+			activity->waker ? history_of(&self->histories, activity->waker)->killer
+					: NULL;
+
+		if (killer && killer != history && stretch[1].start > killer->exit_time) {
+			struct activity passed = *activity;
+
+			passed.waker = killer->thread;
+			passed.waker_name = killer->thread->last_comm;
+			stretch->activity = intern(self, &passed)->index;
+		}
+	}
+}
+
 static struct error *finish(struct schedule_sink *sink)
 {
 	struct history_keeper *self = container_of(sink, struct history_keeper, schedule);
@@ -219,6 +241,9 @@ static struct error *finish(struct schedule_sink *sink)
 	vec_each(history, &self->histories.threads)
 		if (history->thread)
 			close_history(self, history);
+	if (group_exits_find(&self->histories))
+		vec_each(history, &self->histories.threads)
+			pass_over_killed_wakers(self, history);
 	if (!sink->has_only_waits)
 		state_totals_tell_doubts(&self->totals, session, sink, &self->running);
 	sink_each(reader, self->sinks)

@@ -39,9 +39,12 @@ struct thread_history {
 	const struct thread *thread; /* NULL if nothing is known of it */
 	/* In time order. The first starts at 0; the last is only there to start at NO_TIME. */
 	kept_stretches stretches;
-	uint64_t start, end; /* of what was observed */
-	uint64_t first_exec; /* or 0 */
-	bool was_forked;     /* during the recording */
+	uint64_t start, end;		     /* of what was observed */
+	uint64_t first_exec;		     /* or 0 */
+	uint64_t exit_time;		     /* or 0 */
+	bool was_forked;		     /* during the recording */
+	bool ends_process;		     /* it is known to have called exit_group */
+	const struct thread_history *killer; /* whose exit ended it; see group_exits.h */
 };
 
 struct histories {

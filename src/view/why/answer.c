@@ -183,7 +183,7 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 		options.has_chains = true;
 		answer->kind = WHY_WORK;
 		answer->work = (struct why_work){ findings_of(all, &options),
-						  chain_tally->idle.time, count_threads(all) };
+						  0, count_threads(all) };
 	}
 	notes_add(answer, self->session, answer->kind == WHY_PATH ? path : all);
 	vec_free(&path_parts);

@@ -197,6 +197,13 @@ struct error *schedule_check_switches(const struct header *header, const char *a
 			 header->name);
 }
 
+static bool is_asleep(const struct span *span)
+{
+	const struct stretch *stretch = span->source;
+
+	return stretch->state == STATE_ASLEEP || stretch->state == STATE_ASLEEP_OR_RUNNABLE;
+}
+
 static const struct weight off_cpu = {
 	.name = "off-cpu",
 	.help = "time off the CPU, at the stack that waited",
@@ -205,6 +212,7 @@ static const struct weight off_cpu = {
 	.default_keys = "comm,state,own_sym",
 	.has_own_views = true,
 	.check = check_off_cpu,
+	.may_be_idle = is_asleep,
 	.open = open_off_cpu,
 };
 REGISTER(dwell_weights, off_cpu);
@@ -217,6 +225,7 @@ static const struct weight wall = {
 	.default_keys = "comm,state,own_sym",
 	.has_own_views = true,
 	.check = schedule_check_switches,
+	.may_be_idle = is_asleep,
 	.open = open_wall,
 };
 REGISTER(dwell_weights, wall);

@@ -182,8 +182,8 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 		options.most = MOST_WORK_FINDINGS;
 		options.has_chains = true;
 		answer->kind = WHY_WORK;
-		answer->work = (struct why_work){ findings_of(all, &options),
-						  0, count_threads(all) };
+		answer->work =
+			(struct why_work){ findings_of(all, &options), 0, count_threads(all) };
 	}
 	notes_add(answer, self->session, answer->kind == WHY_PATH ? path : all);
 	vec_free(&path_parts);

@@ -127,10 +127,10 @@ static struct chain_candidate candidate_of(struct why_group group)
 	why_group_list ways = group_divide(group);
 	const struct why_part *heaviest = ways.items->items;
 
-	group_each(part,
-		   *ways.items) if ((ORDER(part->time, heaviest->time)
-					     ?: ORDER(heaviest->entry->index, part->entry->index)) >
-				    0) heaviest = part;
+	vec_each(part, ways.items)
+		if ((ORDER(part->time, heaviest->time)
+			     ?: ORDER(heaviest->entry->index, part->entry->index)) > 0)
+			heaviest = part;
 	list_hops(heaviest, &candidate.hops);
 	candidate.has_queue = queued > group.time / 4;
 	vec_free(&ways);

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/command_arguments.h"
+#include "cli/idle_option.h"
 #include "cli/input.h"
 #include "cli/report_options.h"
 #include "cli/terminal.h"
@@ -118,6 +119,7 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 			    "the same as -g caller"),
 		STACK_OPTIONS(&settings->input),
 		FILTER_OPTIONS(&settings->input),
+		IDLE_OPTIONS(&settings->input),
 		INPUT_OPTIONS(&settings->input),
 		OPTION_STRING('k', NULL, "FILE", &settings->input.pipeline.symbols.vmlinux,
 			      "the same as --vmlinux"),
@@ -171,6 +173,8 @@ static struct error *check(const struct report_settings *settings)
 {
 	if (settings->folded + settings->stats + settings->header_only + !!settings->page > 1)
 		return error_new("give only one of --html, --folded, --stats and --header-only");
+	if ((settings->stats || settings->header_only) && settings->input.pipeline.idle)
+		return error_new("--hide-idle and --show-idle go only with a weight");
 	if (settings->page &&
 	    (settings->stdio || settings->colour != CHOICE_DEFAULT || settings->report.full_paths))
 		return error_new(

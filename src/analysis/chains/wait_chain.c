@@ -1,10 +1,14 @@
 /*
  * --weight wait-chain: as wall, but each wait that a thread ended gives way to what that thread did
  * during the wait, and so on down. Every span is the first waiter's, so a thread's add up to its
- * life.
+ * life. A wait for work may be set aside, but only as a first wait: a waker's is followed.
  */
 #include "analysis/chains/chain_stacks.h"
 #include "analysis/chains/deep_sums.h"
+#include "analysis/chains/history_order.h"
+#include "analysis/chains/idle_spans.h"
+
+static const struct weight wait_chain;
 
 struct wait_chain {
 	struct history_sink histories;
@@ -12,6 +16,7 @@ struct wait_chain {
 	struct chain_spans spans;
 	struct chain_stacks stacks;
 	struct deep_sums deep;
+	struct idle_account idle; /* zero unless idle time is hidden */
 	bool hides_arguments;
 	struct span span; /* what all the parts of the first waiter's stretch have in common */
 };
@@ -90,6 +95,28 @@ static void weigh_stretch(struct wait_chain *self, const struct thread *thread,
 	}
 }
 
+static void weigh_stretches(void *weight, const struct thread *thread,
+			    const struct kept_stretch *stretch, const struct kept_stretch *end)
+{
+	struct wait_chain *self = weight;
+
+	for (; stretch < end; stretch++) {
+		const struct activity *activity = activity_of(self->spans.histories, stretch);
+
+		if (self->idle.waits && stretch_is_idle(self->idle.waits, thread, stretch))
+			idle_account_add(&self->idle, thread, stretch->start, stretch[1].start,
+					 stretch->cpu);
+		else if (activity->kind == ACTIVITY_OBSERVED)
+			weigh_stretch(self, thread, stretch, activity);
+	}
+}
+
+static bool hides_idle(const struct session *session, const struct span_sink *sink)
+{
+	return session->idle == IDLE_UNCHOSEN ? sink->states_idle_time
+					      : session->idle == IDLE_HIDDEN;
+}
+
 static void finish(struct history_sink *sink, const struct histories *histories, struct error *lack)
 {
 	struct wait_chain *self = container_of(sink, struct wait_chain, histories);
@@ -101,14 +128,11 @@ static void finish(struct history_sink *sink, const struct histories *histories,
 	self->hides_arguments = histories->session->hides_arguments;
 	self->stacks.spans = self->deep.spans = &self->spans;
 	self->deep.keeps_threads = !(self->sink->ignored_labels & 1U << CHAIN_WAKER_THREAD);
-	vec_each(history, &histories->threads) {
-		history_each(stretch, history) {
-			const struct activity *activity = activity_of(histories, stretch);
-
-			if (activity->kind == ACTIVITY_OBSERVED)
-				weigh_stretch(self, history->thread, stretch, activity);
-		}
-	}
+	if (hides_idle(histories->session, self->sink))
+		idle_account_open(&self->idle, histories, self->sink);
+	histories_visit(histories, weigh_stretches, self);
+	if (self->idle.waits)
+		idle_account_close(&self->idle, &wait_chain);
 	deep_sums_free(&self->deep);
 	chain_stacks_free(&self->stacks);
 	chain_spans_free(&self->spans);
@@ -135,6 +159,7 @@ static const struct weight wait_chain = {
 	WEIGHT_LABELS(chain_labels),
 	.default_keys = "comm,waker,cause,waited_on,user_sym",
 	.check = schedule_check_switches,
+	.hides_idle_itself = true,
 	.open = open_chain,
 };
 REGISTER(dwell_weights, wait_chain);

@@ -104,6 +104,7 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 	}
 	fold_start(fold, need_of(profile, &code));
 	fold->whole.sink.ignored_labels &= ~code.labels;
+	fold->whole.sink.states_idle_time = options->states_idle_time;
 	if (!options->ignores_frame_filter)
 		fold->whole.sink.selection.code = code;
 	for (size_t i = 0; i < fold->tally_count; i++)
@@ -138,6 +139,8 @@ struct error *profile_add_weight(struct profile *profile, const char *name, stru
 static void finish_fold(struct profile *profile, struct fold *fold)
 {
 	fold_gather(fold);
+	if (!fold->weight->is_per_event)
+		fold->whole.tallies->idle = fold->whole.sink.idle;
 	for (size_t i = 0; i < fold->tally_count; i++)
 		vec_each(entry, &fold->whole.tallies[i].entries)
 			(*entry)->stack =

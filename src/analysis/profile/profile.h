@@ -34,6 +34,7 @@ struct profile_options {
 	string_list texts;   /* what to keep of tracepoint payloads; see profile_texts.h */
 	/* Spans are kept whatever their leaf: the reader applies --dsos and --symbols itself. */
 	bool ignores_frame_filter;
+	bool states_idle_time;		/* as a sink's; see analysis/weight.h */
 	struct span_observer *observer; /* or NULL */
 	const char *chosen_event;	/* or NULL; see events_join_cores() */
 };
@@ -83,6 +84,7 @@ struct tally {
 	/* As in perf, --time and --cpu narrow the total, and the other filters only the entries. */
 	struct amount total;
 	struct amount unobserved; /* the part of the total whose start or end was not seen */
+	struct idle_time idle;	  /* what was set aside; it is no part of the total */
 	struct code_filter code_filter;
 };
 

@@ -73,6 +73,7 @@ static struct error *run_pass(weighing_list *weighings, struct session *session)
 		.dimensions = KEEP_THREAD | KEEP_FRAME |
 			      (header_has_stacks(session->header) ? KEEP_STACK : 0),
 		.ignores_frame_filter = true,
+		.states_idle_time = true,
 	};
 
 	for (size_t i = 0; i < weighings->count; i++)

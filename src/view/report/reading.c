@@ -1,5 +1,6 @@
 #include "view/report/reading.h"
 
+#include "analysis/chains/idle_spans.h"
 #include "base/text.h"
 #include "format/core_events.h"
 #include "pipeline/pipeline.h"
@@ -133,6 +134,7 @@ struct error *reading_run(struct reading *reading, const struct report_options *
 {
 	struct consumer *consumer;
 
+	TRY(idle_check_weight(reading->weight, reading->session));
 	TRY(reading_prepare(reading, options, kept, &consumer));
 	TRY(pipeline_run(reading->session, &consumer, 1));
 	TRY(reading_check(reading));

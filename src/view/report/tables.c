@@ -29,7 +29,8 @@ static struct profile_options kept_for(const struct table_options *table)
 		table->has_trees || (table->has_children && sort_keys_have_frames(table->keys));
 
 	return (struct profile_options){ .dimensions = needs_stacks ? KEEP_STACK : 0,
-					 .ignores_frame_filter = table->frame_filter };
+					 .ignores_frame_filter = table->frame_filter,
+					 .states_idle_time = true };
 }
 
 static void print_preamble(struct report *report)

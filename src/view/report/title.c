@@ -51,7 +51,14 @@ void out_title(struct outbuf *out, const struct row_table *table,
 		out_printf(out, "%sEvent count (approx.): ", between);
 	else
 		out_printf(out, "%sTotal %s: ", between, first->weight_name);
-	out_weight(out, total.weight, first->weight->unit);
+	out_weight(out, total.weight + (table->options.is_relative ? 0 : first->idle.time),
+		   first->weight->unit);
+	if (first->idle.time) {
+		out_text(out, between);
+		out_idle_time(out, first->idle);
+		out_printf(out, "%sShares are of the rest: ", between);
+		out_weight(out, total.weight, first->weight->unit);
+	}
 	if (first->unobserved.count) {
 		out_printf(out, "%sWith a start or an end that was not recorded: ", between);
 		out_weight(out, first->unobserved.weight, first->weight->unit);

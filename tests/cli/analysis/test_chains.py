@@ -10,7 +10,7 @@ from harness import dwell
 from schedule_data import ASLEEP, Schedule, folded, weights
 
 FIRST, START = 100, 1000
-WHOLE_LIVES = []
+WHOLE_LIVES = ["--show-idle"]
 
 
 @dataclass

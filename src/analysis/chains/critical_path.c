@@ -5,6 +5,7 @@
 #include "analysis/chains/critical_path.h"
 
 #include "analysis/chains/chain_spans.h"
+#include "analysis/chains/stays.h"
 #include "model/time_ranges.h"
 
 /* As the user gave it. */
@@ -79,6 +80,8 @@ static void walk_back(struct chain_spans *spans, const struct thread *thread, ui
 {
 	const struct histories *histories = spans->histories;
 	const struct kept_stretch *stretch = chain_spans_find(spans, thread, time - 1);
+	bool needs_lengths = filter_needs_lengths(spans->sink->selection.filter);
+	struct stay run = { 0 };
 	uint64_t limit = NO_TIME;
 
 	while (time > histories->start) {
@@ -103,6 +106,8 @@ static void walk_back(struct chain_spans *spans, const struct thread *thread, ui
 			.end_unobserved = activity->end_unobserved,
 		};
 
+		if (needs_lengths && stretch_is_of_stay(histories, stretch, true))
+			span.whole_length = stay_length(&run, histories, stretch);
 		span.weight = span.end - span.start;
 		chain_spans_describe(spans, &span, activity, chain_spans_leaf(spans, activity));
 		span_send(spans->sink, &span, spans->resolver);

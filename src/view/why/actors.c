@@ -6,6 +6,8 @@
 enum {
 	LONGEST_WHOLE_ARGUMENTS = 24,
 	LONGEST_COMM = 15,
+	MOST_WORDS = 200,
+	RANK_OF_SETTING = 4,
 };
 
 struct cast_member {
@@ -88,7 +90,7 @@ static struct bytes last_name(struct bytes word)
 	return (struct bytes){ slash + 1, word.size - (size_t)(slash + 1 - word.data) };
 }
 
-/* How many runs of the same program have this word too. */
+/* How many runs of the same program have this word too; with an empty one, how many there are. */
 static size_t count_sharers(const struct why_cast *cast, struct bytes program, struct bytes wanted)
 {
 	size_t count = 0;
@@ -101,7 +103,7 @@ static size_t count_sharers(const struct why_cast *cast, struct bytes program, s
 			continue;
 		while (word.size && !are_same(word, wanted))
 			word = take_word(&text);
-		count += word.size != 0;
+		count += are_same(word, wanted);
 	}
 	return count;
 }
@@ -111,8 +113,9 @@ static int word_rank(struct bytes word, struct bytes before)
 {
 	struct bytes name = last_name(word);
 
-	if (word_starts(word, "/tmp/cc") || word_starts(word, "-"))
-		return 4;
+	if (word_starts(word, "/tmp/cc") || word_starts(word, "-") ||
+	    memchr(word.data, '=', word.size))
+		return RANK_OF_SETTING;
 	if (before.size == 2 && word_starts(before, "-o"))
 		return 0;
 	if (word_starts(word, "/"))
@@ -124,9 +127,6 @@ static int word_rank(struct bytes word, struct bytes before)
 static struct bytes telling_word(const struct why_cast *cast, struct bytes program,
 				 const char *text)
 {
-	enum {
-		MOST_WORDS = 200
-	};
 	struct bytes best = { 0 }, before = program;
 	size_t best_sharers = SIZE_MAX;
 	int best_rank = 0;
@@ -149,7 +149,11 @@ static struct bytes telling_word(const struct why_cast *cast, struct bytes progr
 		}
 		before = word;
 	}
-	return best;
+	/* Alone, a program needs no setting to be known by, nor a file that it reads by its full
+	 * path. */
+	return best_rank >= 3 && count_sharers(cast, program, (struct bytes){ 0 }) == 1
+		       ? (struct bytes){ 0 }
+		       : best;
 }
 
 const char *cast_process_name(const struct why_cast *cast, const char *arguments)
@@ -170,7 +174,7 @@ const char *cast_process_name(const struct why_cast *cast, const char *arguments
 	if (name.size > LONGEST_WHOLE_ARGUMENTS && *rest) {
 		struct bytes word = telling_word(cast, program, rest);
 
-		name.size = program.size + 1;
+		name.size = program.size + !!word.size;
 		out_bytes(&name, word.data, word.size);
 	}
 	return arena_string(cast->arena, name.data, name.size);
@@ -183,6 +187,33 @@ static bool is_named_as_program(const char *comm, const char *arguments)
 
 	return word_starts(program, comm) &&
 	       (strlen(comm) == program.size || strlen(comm) == LONGEST_COMM);
+}
+
+const char *cast_program_name(const struct why_cast *cast, const char *comm, const char *arguments)
+{
+	if (!arguments || !is_named_as_program(comm, arguments))
+		return comm;
+
+	struct bytes program = last_name(take_word(&arguments));
+
+	return arena_string(cast->arena, (const char *)program.data, program.size);
+}
+
+const char *cast_role_name(const struct why_cast *cast, const char *comm, const char *root)
+{
+	bool is_inherited = false, has_role = false, has_other_role = false;
+
+	vec_each(member, &cast->members) {
+		if (!member->thread || !root || strcmp(member->comm, comm))
+			continue;
+		if (member->thread->tid == member->thread->pid) {
+			is_inherited = true;
+		} else if (member->root) {
+			has_role |= member->root == root;
+			has_other_role |= member->root != root;
+		}
+	}
+	return is_inherited && has_role && has_other_role && !strpbrk(root, "(<{") ? root : NULL;
 }
 
 static bool has_namesake(const struct why_cast *cast, const struct why_part *part,
@@ -206,6 +237,7 @@ struct why_actor cast_actor(const struct why_cast *cast, struct why_group group)
 	const struct why_part *first = group.items;
 	struct why_actor actor = { .comm = first->comm };
 	const char *arguments = first->arguments;
+	const char *root = cast->members.items[first->thread->index].root;
 	VEC(int32_t) tids = { 0 }, pids = { 0 };
 
 	vec_each(part, &group) {
@@ -215,6 +247,8 @@ struct why_actor cast_actor(const struct why_cast *cast, struct why_group group)
 			actor.comm = NULL;
 		if (part->arguments != first->arguments)
 			arguments = NULL;
+		if (cast->members.items[part->thread->index].root != root)
+			root = NULL;
 	}
 	actor.thread_count = vec_sort_distinct(&tids, compare_ids);
 	actor.process_count = vec_sort_distinct(&pids, compare_ids);
@@ -226,8 +260,11 @@ struct why_actor cast_actor(const struct why_cast *cast, struct why_group group)
 	bool by_arguments = actor.comm && arguments && cast->programs.count > 1 &&
 			    is_named_as_program(actor.comm, arguments);
 
-	actor.arguments = arguments;
-	actor.name = by_arguments ? cast_process_name(cast, arguments) : actor.comm;
+	if (actor.comm)
+		actor.name = cast_role_name(cast, actor.comm, root)
+				     ?: by_arguments
+					? cast_process_name(cast, arguments)
+					: cast_program_name(cast, actor.comm, arguments);
 	actor.is_ambiguous = actor.thread_count == 1 && has_namesake(cast, first, by_arguments);
 	return actor;
 }

@@ -17,4 +17,8 @@ void cast_free(struct why_cast *cast);
 uint64_t cast_role(const struct why_cast *cast, const struct thread *thread);
 /* "cc1 parser.c" */
 const char *cast_process_name(const struct why_cast *cast, const char *arguments);
+/* A thread's name, but whole where it is that of its program cut short. `arguments` may be NULL. */
+const char *cast_program_name(const struct why_cast *cast, const char *comm, const char *arguments);
+/* The function that a thread began in, if that tells more than its name; or NULL. */
+const char *cast_role_name(const struct why_cast *cast, const char *comm, const char *root);
 struct why_actor cast_actor(const struct why_cast *cast, struct why_group group);

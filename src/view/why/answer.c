@@ -1,6 +1,7 @@
 /* One pass gives both weights. Which of them answers the question shows only at its end. */
 #include "analysis/chains/critical_path.h"
 #include "base/shell_words.h"
+#include "model/arguments.h"
 #include "pipeline/pipeline.h"
 #include "view/why/notes.h"
 #include "view/why/path.h"
@@ -25,8 +26,26 @@ struct inquiry {
 
 	/* Set by the pass: */
 	const struct thread *command; /* or NULL */
+	const struct thread *watched; /* a main thread, if they all have one name */
 	uint64_t elapsed;
 };
+
+static const struct thread *find_watched(const struct histories *histories)
+{
+	const struct thread *first = NULL;
+
+	vec_each(history, &histories->threads) {
+		const struct thread *thread = history->thread;
+
+		if (!history->end || history->was_forked || thread->tid != thread->pid ||
+		    !thread->last_comm)
+			continue;
+		if (first && first->last_comm != thread->last_comm)
+			return NULL;
+		first = first ?: thread;
+	}
+	return first;
+}
 
 static void look_at_histories(struct history_sink *sink, const struct histories *histories,
 			      struct error *lack)
@@ -36,6 +55,7 @@ static void look_at_histories(struct history_sink *sink, const struct histories 
 
 	error_free(lack); /* The weights tell of it. */
 	self->command = command ? command->thread : NULL;
+	self->watched = find_watched(histories);
 	if (histories->start < histories->end)
 		self->elapsed = histories->end - histories->start;
 }
@@ -69,23 +89,6 @@ static const char *name_command(struct inquiry *self)
 		has_begun |= !strcmp(*word, "--");
 	}
 	return text.size ? keep(self, &text) : self->command->last_comm;
-}
-
-/* NULL unless all the processes have one name. */
-static const char *name_watched(struct why_group all)
-{
-	const char *name = NULL;
-	bool are_alike = true;
-
-	vec_each(part, &all) {
-		const struct thread *thread = part->entry->thread;
-
-		if (thread->tid == thread->pid && thread->last_comm) {
-			are_alike &= !name || name == thread->last_comm;
-			name = thread->last_comm;
-		}
-	}
-	return name && are_alike ? name : NULL;
 }
 
 /* As when main() sleeps, or waits for a signal, while its other threads serve. */
@@ -170,7 +173,10 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 
 	cast_add(&cast, all);
 	cast_add(&cast, path);
-	answer->subject = self->command ? name_command(self) : name_watched(all);
+	answer->subject = self->command	  ? name_command(self)
+			  : self->watched ? cast_program_name(&cast, self->watched->last_comm,
+							      thread_last_arguments(self->watched))
+					  : NULL;
 	answer->elapsed = has_ended ? path_tally->total.weight : self->elapsed;
 	if (has_ended && !only_waits(self->command, path, all)) {
 		answer->kind = WHY_PATH;
@@ -182,8 +188,8 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 		options.most = MOST_WORK_FINDINGS;
 		options.has_chains = true;
 		answer->kind = WHY_WORK;
-		answer->work =
-			(struct why_work){ findings_of(all, &options), 0, count_threads(all) };
+		answer->work = (struct why_work){ findings_of(all, &options),
+						  chain_tally->idle.time, count_threads(all) };
 	}
 	notes_add(answer, self->session, answer->kind == WHY_PATH ? path : all);
 	vec_free(&path_parts);

@@ -15,10 +15,9 @@ enum {
 
 /* The threads that some time was spent in. */
 struct why_actor {
-	const char *name; /* a thread's, or a process's shortened arguments; NULL if they differ */
-	const char *comm; /* NULL if they differ */
-	const char *arguments; /* likewise */
-	bool is_ambiguous;     /* it is one thread, and another goes by this name too */
+	const char *name;  /* a thread's, or a process's shortened arguments; NULL if they differ */
+	const char *comm;  /* NULL if they differ */
+	bool is_ambiguous; /* it is one thread, and another goes by this name too */
 	size_t process_count, thread_count;
 	const int32_t *tids; /* in order */
 };
@@ -27,8 +26,9 @@ struct why_actor {
 struct why_code {
 	const char *functions[MOST_NAMED_FUNCTIONS];
 	size_t count;
-	uint64_t time;	  /* under the first */
-	const char *file; /* of the first's heaviest line; or NULL */
+	size_t inlined_count; /* of the first ones, which are often only helpers */
+	uint64_t time;	      /* under the first */
+	const char *file;     /* of the first's heaviest line; or NULL */
 	uint32_t line;
 };
 
@@ -84,7 +84,7 @@ struct why_findings {
 
 /* The processes with one list of arguments, on the critical path. */
 struct why_step {
-	const char *name, *arguments;
+	const char *name;
 	uint64_t time;
 };
 

@@ -35,8 +35,8 @@ uint64_t run_own_key(struct frame_run run, unsigned depth)
 const char *run_root(struct frame_run run)
 {
 	for (uint32_t i = run.count; i--;)
-		if (frame_is_own(run.frames[i]))
-			return run.frames[i]->function ?: run.frames[i]->module;
+		if (is_telling(run.frames[i]))
+			return run.frames[i]->function;
 	return NULL;
 }
 
@@ -168,6 +168,9 @@ struct why_code code_of_group(struct why_group group, struct resolver *resolver)
 		code.count = MIN(best_count, MOST_NAMED_FUNCTIONS);
 		for (size_t i = 0; i < code.count; i++)
 			code.functions[i] = search.frames.items[i]->function;
+		while (code.inlined_count < code.count &&
+		       search.frames.items[code.inlined_count]->is_inlined)
+			code.inlined_count++;
 		code.time = time_of(&search, code.functions[0]);
 		if (is_telling(search.frames.items[0]))
 			find_line(&code, search.frames.items[0], resolver);

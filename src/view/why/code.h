@@ -5,6 +5,6 @@
 
 /* Equal for runs whose innermost `depth` own functions are; 0 for a run that has none. */
 uint64_t run_own_key(struct frame_run run, unsigned depth);
-/* The function that the thread began in, or else its file; NULL if the run has neither. */
+/* The outermost own function, which the thread began in; or NULL. */
 const char *run_root(struct frame_run run);
 struct why_code code_of_group(struct why_group group, struct resolver *resolver);

@@ -18,7 +18,7 @@ static uint64_t key_of(const struct grouping *self, const struct why_part *part,
 		       enum why_division by)
 {
 	/* Which thread went without a CPU says nothing of why. */
-	if (part->cause == CAUSE_RUN_QUEUE)
+	if (part->cause == CAUSE_RUN_QUEUE && by != BY_THREAD)
 		return 0;
 	switch (by) {
 	case BY_CAUSE_AND_NAME:
@@ -51,7 +51,7 @@ static bool stands_out(const struct grouping *self, struct why_group piece, stru
 	if (by == BY_CALLER || by == BY_WAITED_ON)
 		return share >= 2.0 / 3;
 	if (by == BY_THREAD)
-		return share >= 0.98;
+		return share >= 0.96;
 	if (by != BY_ARGUMENTS)
 		return percent_of(piece.time, self->whole) >= LEAST_PERCENT;
 	return percent_of(piece.time, self->whole) >= LEAST_PERCENT_APART &&

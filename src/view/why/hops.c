@@ -167,7 +167,8 @@ static struct why_hop later_hop(const struct stack_hop *hop, const struct profil
 	const char *object = intmap_get(objects, hash_run(hop->run));
 	char *comm = arena_string(options->cast->arena, (const char *)name.data, name.size);
 
-	return (struct why_hop){ { comm, comm },
+	return (struct why_hop){ { cast_role_name(options->cast, comm, run_root(hop->run)) ?: comm,
+				   comm },
 				 object == various ? NULL : object,
 				 code_of_group(group_of(&wait, 1), options->resolver) };
 }

@@ -61,12 +61,22 @@ static void note_wakers(struct why_answer *answer, const struct header *header,
 			     percent);
 }
 
+static bool lacks_names(const struct why_answer *answer)
+{
+	const struct why_findings *findings =
+		answer->kind == WHY_PATH ? &answer->path.findings : &answer->work.findings;
+
+	return answer->kind == WHY_SAMPLES ||
+	       (findings->count && !findings->items->code.count && !findings->items->syscall &&
+		findings->items->cause != CAUSE_RUN_QUEUE);
+}
+
 static void note_names(struct why_answer *answer, const struct quality *quality)
 {
 	double unnamed = percent_of(quality->unnamed_frames, quality->frames);
 	double cut = percent_of(quality_cut_stacks(quality), quality_unwound_stacks(quality));
 
-	if (MAX(unnamed, cut) >= NOTABLE_PERCENT)
+	if (MAX(unnamed, cut) >= NOTABLE_PERCENT && lacks_names(answer))
 		why_add_note(answer,
 			     "%.0f%% of %s; the report below says why, and what would cure it",
 			     MAX(unnamed, cut),

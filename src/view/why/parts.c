@@ -6,10 +6,9 @@
 
 struct profile_options parts_profile_options(void)
 {
-	struct profile_options options = {
-		.dimensions = KEEP_COMM | KEEP_THREAD | KEEP_STACK,
-		.labels = ALL_LABELS & ~(1U << CHAIN_STATE),
-	};
+	struct profile_options options = { .dimensions = KEEP_COMM | KEEP_THREAD | KEEP_STACK,
+					   .labels = ALL_LABELS & ~(1U << CHAIN_STATE),
+					   .states_idle_time = true };
 
 	vec_push(&options.texts, ARGUMENTS_TEXT);
 	return options;

@@ -48,7 +48,7 @@ static void add_steps(struct why_path *self, struct why_group path, const struct
 		const char *arguments = longest.items[i].items->arguments;
 
 		steps[self->step_count++] = (struct why_step){ cast_process_name(cast, arguments),
-							       arguments, longest.items[i].time };
+							       longest.items[i].time };
 	}
 	vec_free(&groups);
 	vec_free(&longest);

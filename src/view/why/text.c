@@ -7,7 +7,7 @@
 enum {
 	TIME_COLUMNS = 9,
 	HOP_INDENT = 16,
-	MOST_SUBJECT_COLUMNS = 44,
+	MOST_SUBJECT_COLUMNS = 52,
 	MOST_NAME_COLUMNS = 24,
 	MOST_OBJECT_COLUMNS = 32,
 	MOST_FUNCTION_COLUMNS = 40,
@@ -177,7 +177,7 @@ static void out_details(struct outbuf *out, const struct why_finding *finding, i
 
 	const char *joint = action.size ? ", " : "";
 
-	if (has_room(out, joint, &place, code, callers))
+	if (has_room(out, joint, &place, code, MAX(callers, MIN(code->inlined_count, 2))))
 		out_text(out, joint);
 	else
 		break_line(out, joint, MIN(indent, WHY_COLUMNS - columns_since(&place, 0)));

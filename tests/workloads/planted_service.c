@@ -3,10 +3,11 @@
  * loader, which needs the store's lock, which the compactor holds across an fdatasync.
  *   planted_service [SECONDS]   2 by default; it prints "ready", and keeps a nameless file in "."
  * At the end it prints the compactor's time in fdatasync, and how much of the requests' and of the
- * loader's waiting fell within those calls, summed over the threads.
+ * loader's waiting was for those calls, summed over the threads.
  */
 #include "planted.h"
 #include <semaphore.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 
 enum {
@@ -21,19 +22,20 @@ static pthread_cond_t missed = PTHREAD_COND_INITIALIZER, loaded = PTHREAD_COND_I
 static long misses, loads;
 static int segment;
 
-static struct {
-	pthread_mutex_t lock;
-	double sync_began;
-	struct stopwatch syncs, requests_stalled, loader_stalled;
-} metrics = { PTHREAD_MUTEX_INITIALIZER };
+static struct stopwatch flushes, requests_stalled;
 
-/* A clock that runs only during an fdatasync. */
-static double synced_ms(void)
+/* A clock that runs while the loader waits for the lock and the compactor is in fdatasync. */
+static double stalled_ms(int change)
 {
-	pthread_mutex_lock(&metrics.lock);
-	double ms =
-		metrics.syncs.elapsed + (metrics.sync_began ? now_ms() - metrics.sync_began : 0);
-	pthread_mutex_unlock(&metrics.lock);
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static double total, last;
+	static int conditions;
+
+	pthread_mutex_lock(&lock);
+	double now = now_ms(), ms = total += conditions == 2 ? now - last : 0;
+	last = now;
+	conditions += change;
+	pthread_mutex_unlock(&lock);
 	return ms;
 }
 
@@ -41,15 +43,11 @@ SEPARATE void flush_segment(void)
 {
 	struct stopwatch start = read_clocks();
 
-	pthread_mutex_lock(&metrics.lock);
-	metrics.sync_began = start.began;
-	pthread_mutex_unlock(&metrics.lock);
+	stalled_ms(+1);
 	if (fdatasync(segment))
 		err(1, "fdatasync");
-	pthread_mutex_lock(&metrics.lock);
-	add_since(&metrics.syncs, start);
-	metrics.sync_began = 0;
-	pthread_mutex_unlock(&metrics.lock);
+	stalled_ms(-1);
+	add_since(&flushes, start);
 }
 
 static void *run_compactor(void *unused)
@@ -70,10 +68,10 @@ static void *run_compactor(void *unused)
 SEPARATE void load_record(void)
 {
 	char record[512];
-	double before = synced_ms();
 
+	stalled_ms(+1);
 	pthread_mutex_lock(&store_lock);
-	metrics.loader_stalled.elapsed += synced_ms() - before;
+	stalled_ms(-1);
 	if (pread(segment, record, sizeof(record), 0) < 0)
 		err(1, "pread");
 	pthread_mutex_unlock(&store_lock);
@@ -96,14 +94,16 @@ static void *run_loader(void *unused)
 
 SEPARATE void await_record(void)
 {
-	double before = synced_ms();
+	double queued = queued_ms(), stalled = stalled_ms(0);
 
 	pthread_mutex_lock(&miss_lock);
 	long ticket = ++misses;
 	pthread_cond_signal(&missed);
 	while (loads < ticket)
 		pthread_cond_wait(&loaded, &miss_lock);
-	metrics.requests_stalled.elapsed += synced_ms() - before;
+	stalled = stalled_ms(0) - stalled;
+	requests_stalled.elapsed += stalled;
+	requests_stalled.queued += MIN(stalled, queued_ms() - queued);
 	pthread_mutex_unlock(&miss_lock);
 }
 
@@ -153,8 +153,8 @@ int main(int count, char **words)
 	pthread_mutex_unlock(&miss_lock);
 	pthread_mutex_lock(&store_lock);
 	usleep(10000);
-	print_stopwatch("flush_segment", metrics.syncs);
-	print_stopwatch("await_record", metrics.requests_stalled);
-	print_stopwatch("load_record", metrics.loader_stalled);
+	print_stopwatch("flush_segment", flushes);
+	print_stopwatch("await_record", requests_stalled);
+	print_stopwatch("load_record", (struct stopwatch){ .elapsed = stalled_ms(0) });
 	return 0;
 }

@@ -80,6 +80,8 @@ struct consumer {
 /* What a consumer needs of a sample to ask filter_admits(). */
 static inline enum need filter_need(const struct filter *filter)
 {
+	if (filter_needs_stacks(filter))
+		return NEED_STACK;
 	return filter_needs_frames(filter) ? NEED_FRAME : NEED_RECORD;
 }
 

@@ -7,6 +7,7 @@
 #include "analysis/chains/deep_sums.h"
 #include "analysis/chains/history_order.h"
 #include "analysis/chains/idle_spans.h"
+#include "analysis/chains/stays.h"
 
 static const struct weight wait_chain;
 
@@ -17,6 +18,7 @@ struct wait_chain {
 	struct chain_stacks stacks;
 	struct deep_sums deep;
 	struct idle_account idle; /* zero unless idle time is hidden */
+	struct stay stay;
 	bool hides_arguments;
 	struct span span; /* what all the parts of the first waiter's stretch have in common */
 };
@@ -78,7 +80,9 @@ static void weigh_stretch(struct wait_chain *self, const struct thread *thread,
 	span->thread = thread;
 	span->comm = activity->comm;
 	span->cpu = stretch->cpu;
-	span->whole_length = end - start;
+	span->whole_length = filter && filter_needs_lengths(filter)
+				     ? stay_length(&self->stay, self->spans.histories, stretch)
+				     : end - start;
 	span->start_unobserved = activity->start_unobserved;
 	span->end_unobserved = activity->end_unobserved;
 	span->labels[CHAIN_FIRST_WAITED_ON].text = activity->reason.object;

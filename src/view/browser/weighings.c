@@ -58,7 +58,8 @@ static struct error *add_all(weighing_list *weighings, struct session *session,
 	for (size_t i = 0; i < offered.count && !error; i++) {
 		const struct weight *weight = offered.items[(before + i) % offered.count];
 
-		if (weight != first->weight)
+		if (weight != first->weight &&
+		    (weight->unit == UNIT_NANOSECONDS || !filter_needs_lengths(session->filter)))
 			error = add_other(weighings, session, weight);
 	}
 	vec_free(&offered);

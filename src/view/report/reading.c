@@ -45,6 +45,7 @@ struct error *reading_start(struct reading *reading, struct session *session,
 
 	*reading = (struct reading){ .session = session };
 	TRY(weight_find(weight_name(options), session->header, &reading->weight, &argument));
+	TRY(selection_check_weight(session->filter, reading->weight));
 	return options->event ? check_event(reading, options->event) : NULL;
 }
 

@@ -13,6 +13,7 @@ struct piece {
 	uint64_t start, end;
 	const char *comm;
 	int32_t cpu;
+	uint64_t run_length; /* of the stretch that it was cut from */
 };
 
 struct runner {
@@ -94,6 +95,7 @@ static void add_part(const struct running_time *running, const struct runner *ru
 				.start = piece.start,
 				.end = piece.end,
 				.length = piece.end - piece.start,
+				.whole_length = piece.run_length,
 				.reason = { CAUSE_CPU },
 				.stack = stack };
 
@@ -119,13 +121,13 @@ static void settle(struct running_time *running, struct runner *runner,
 	}
 	vec_each(piece, &runner->pieces) {
 		uint64_t cut = piece->start + MIN(skipped, piece->end - piece->start);
-		const char *comm = sample->comm ?: piece->comm;
+		struct piece before = *piece, after = *piece;
 
+		before.end = after.start = cut;
+		before.comm = after.comm = sample->comm ?: piece->comm;
 		skipped -= cut - piece->start;
-		add_part(running, runner, (struct piece){ piece->start, cut, comm, piece->cpu },
-			 running->skipped_level, resolver);
-		add_part(running, runner, (struct piece){ cut, piece->end, comm, piece->cpu },
-			 sample->stack, resolver);
+		add_part(running, runner, before, running->skipped_level, resolver);
+		add_part(running, runner, after, sample->stack, resolver);
 	}
 	runner->pieces.count = 0;
 	runner->length = 0;
@@ -156,7 +158,8 @@ static void add_piece(struct runner *runner, const struct stretch *stretch, uint
 {
 	if (start == end)
 		return;
-	vec_push(&runner->pieces, (struct piece){ start, end, stretch->comm, stretch->cpu });
+	vec_push(&runner->pieces, (struct piece){ start, end, stretch->comm, stretch->cpu,
+						  stretch->end - stretch->start });
 	runner->length += end - start;
 }
 

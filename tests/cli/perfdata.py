@@ -85,10 +85,10 @@ class Recording:
         self.record(kind, body + self.words(event, parts), misc)
 
     def sample(self, event, time, pid=1, tid=None, cpu=0, ip=0x1000, period=1, **more):
-        """More: addr, misc, chain, fields (a payload after its common part), read, tail."""
+        """More: addr, misc, chain, common (flags, pid), fields (the payload's rest), read, tail."""
         tid = pid if tid is None else tid
-        chain = more.get("chain", [])
-        raw = self.pack("HBBi", event.config, 0, 0, tid) + more.get("fields", b"")
+        chain, (flags, own_pid) = more.get("chain", []), more.get("common", (0, tid))
+        raw = self.pack("HBBi", event.config, flags, 0, own_pid) + more.get("fields", b"")
         raw += bytes(-(len(raw) + 4) % 8)
         parts = [
             (IDENTIFIER, self.pack("Q", event.id)),

@@ -317,6 +317,8 @@ void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep,
 	uint64_t woken = earliest > sleep->start ? earliest : latest;
 	uint64_t known_time = earliest == latest ? latest : 0;
 
+	if (exit && (sleep->reason.cause == CAUSE_UNKNOWN || awaited == AWAITS_FUTEX))
+		sleep->reason.cause = CAUSE_CHILD;
 	if (!exit && !self->has_wakeups && sleep->reason.ending != ENDING_TIMED_OUT) {
 		if (sleep->reason.cause != CAUSE_TIMER &&
 		    ends_at_exec(self, sleep, spawned, woken)) {

@@ -3,10 +3,18 @@
 #include "analysis/schedule/schedule_state.h"
 #include "analysis/shared.h"
 
-static bool wants_record(struct consumer *consumer, uint32_t type)
+static bool tells_of_schedule(uint32_t type)
 {
 	return is_switch_type(type) || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT ||
 	       type == PERF_RECORD_COMM || type == PERF_RECORD_LOST || type == PERF_RECORD_READ;
+}
+
+static bool wants_record(struct consumer *consumer, uint32_t type)
+{
+	struct wait_reasons *reasons =
+		container_of(consumer, struct schedule, consumer)->lives.reasons;
+
+	return tells_of_schedule(type) || (reasons && wait_reasons_wants_record(reasons, type));
 }
 
 static enum need needs(struct consumer *consumer, const struct event *event)
@@ -16,7 +24,10 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 	bool has_wait_stack =
 		(role == ROLE_SWITCH || role == ROLE_OFF_CPU) && event_has_stacks(event);
 
-	if (role == ROLE_WAKEUP && lives->output.wants_waker_stacks && event_has_stacks(event))
+	if (role == ROLE_WAKEUP && event_has_stacks(event) &&
+	    (lives->reasons || lives->output.wants_waker_stacks))
+		return NEED_STACK;
+	if (lives->reasons && has_wait_stack)
 		return NEED_STACK;
 	sink_each(sink, lives->output.sinks)
 		if (sink->wants_stacks &&
@@ -74,6 +85,12 @@ static bool tells_of_tasks(const struct record *record)
 	       record->type == PERF_RECORD_COMM;
 }
 
+static void settle_sleep(struct schedule *self, const struct thread *thread)
+{
+	if (thread && thread->index < self->by_thread.count && self->by_thread.items[thread->index])
+		life_settle_sleep(&self->lives, self->by_thread.items[thread->index]);
+}
+
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
 			     struct outbuf *out)
 {
@@ -85,10 +102,12 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 		const struct record *record = &sample->record;
 		bool is_sample = record->type == PERF_RECORD_SAMPLE;
 
+		if (lives->reasons && wait_reasons_follow(lives->reasons, batch, sample))
+			settle_sleep(self, sample->thread);
 		/* Only what this analysis asked for, so that its answer is the same in any company.
 		 */
 		if (is_sample ? lives->events.events[record->event->index].role == ROLE_NONE
-			      : !wants_record(consumer, record->type))
+			      : !tells_of_schedule(record->type))
 			continue;
 		if (record->type == PERF_RECORD_READ)
 			follow_pause(self, record);
@@ -134,6 +153,7 @@ static void free_schedule(struct consumer *consumer)
 	analysis_withdraw(self->session, &keys[self->lives.output.wants_whole_waits]);
 	sinks_free(self->lives.output.sinks);
 	free(self->lives.events.events);
+	wait_reasons_free(self->lives.reasons);
 	wait_stacks_free(&self->lives.output.stacks);
 	waker_stacks_free(&self->lives.output.waker_stacks);
 	sleep_kinds_free(&self->sleep_kinds);
@@ -180,12 +200,14 @@ struct consumer *schedule_open(struct session *session, struct schedule_sink *si
 {
 	struct consumer *consumer = analysis_join(session, &keys[sink->wants_whole_waits])
 					    ?: new_schedule(session, sink->wants_whole_waits);
-	struct stretch_output *output =
-		&container_of(consumer, struct schedule, consumer)->lives.output;
+	struct lives *lives = &container_of(consumer, struct schedule, consumer)->lives;
+	struct stretch_output *output = &lives->output;
 
 	sinks_append(&output->sinks, sink);
 	output->wants_stacks |= sink->wants_stacks;
 	output->wants_waker_stacks |= sink->wants_waker_stacks;
 	output->wants_reasons |= sink->wants_reasons;
+	if (sink->wants_reasons && !lives->reasons)
+		lives->reasons = wait_reasons_new(session);
 	return consumer;
 }

@@ -137,7 +137,7 @@ static void take_snapshot(struct lives *lives, struct life *life, const struct s
 					      sleep_kind_of_frames(frames.items, frames.count));
 		vec_free(&frames);
 	}
-	if (lives->output.wants_stacks)
+	if (lives->output.wants_stacks || lives->reasons)
 		departure.stack = snapshot_stack(resolver, side, &snapshot);
 	life_take_snapshot(lives, life, departure);
 }

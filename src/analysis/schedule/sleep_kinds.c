@@ -1,8 +1,6 @@
 #include "analysis/schedule/sleep_kinds.h"
 
-#include <fnmatch.h>
-
-#include "analysis/schedule/wait_stacks.h"
+#include "analysis/causes/clues.h"
 
 enum {
 	SAYS_NOTHING = SLEEP_NOT_FOR_IO + 1
@@ -10,49 +8,19 @@ enum {
 
 static int judge(const struct frame *frame)
 {
-	/* The first that matches decides. */
-	static const struct {
-		const char *pattern;
-		int kind;
-	} rules[] = {
-		{ "io_schedule*", SLEEP_FOR_IO },
-		{ "wait_for_completion_io*", SLEEP_FOR_IO },
-		{ "*wait_for_completion*", SAYS_NOTHING },
-		{ "*wait_for_common*", SAYS_NOTHING },
-		/* another process */
-		{ "wait_for_vfork_done*", SLEEP_NOT_FOR_IO },
-		{ "kernel_clone*", SLEEP_NOT_FOR_IO },
-		{ "*do_fork*", SLEEP_NOT_FOR_IO },
-		{ "call_usermodehelper_exec*", SLEEP_NOT_FOR_IO },
-		{ "*kthread*", SLEEP_NOT_FOR_IO },
-		/* its other threads */
-		{ "de_thread*", SLEEP_NOT_FOR_IO },
-		{ "begin_new_exec*", SLEEP_NOT_FOR_IO },
-		{ "*coredump*", SLEEP_NOT_FOR_IO },
-		/* a lock */
-		{ "*mutex_*lock*", SLEEP_NOT_FOR_IO },
-		{ "*rwsem_*", SLEEP_NOT_FOR_IO },
-		{ "rwbase_*", SLEEP_NOT_FOR_IO },
-		{ "__down*", SLEEP_NOT_FOR_IO },
-		{ "__vma_*", SLEEP_NOT_FOR_IO },
-		/* other CPUs */
-		{ "*rcu*", SLEEP_NOT_FOR_IO },
-		{ "exp_funnel_lock*", SLEEP_NOT_FOR_IO },
-		{ "affine_move_task*", SLEEP_NOT_FOR_IO },
-		{ "*stop_*cpu*", SLEEP_NOT_FOR_IO },
-		{ "stop_machine*", SLEEP_NOT_FOR_IO },
-		/* time, or a thaw */
-		{ "msleep*", SLEEP_NOT_FOR_IO },
-		{ "usleep_range*", SLEEP_NOT_FOR_IO },
-		{ "__refrigerator", SLEEP_NOT_FOR_IO },
-	};
-
 	if (!frame->function)
 		return SLEEP_UNNAMED;
-	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
-		if (!fnmatch(rules[i].pattern, frame->function, 0))
-			return rules[i].kind;
-	return frame_is_scheduler(frame) ? SAYS_NOTHING : SLEEP_FOR_IO;
+	switch (clue_of_sleeping_in(frame, true)) {
+	case CLUE_PLUMBING:
+		return SAYS_NOTHING;
+	case CLUE_NONE:
+	case CLUE_DISK:
+	case CLUE_NETWORK:
+	case CLUE_PAGE_FAULT:
+		return SLEEP_FOR_IO;
+	default:
+		return SLEEP_NOT_FOR_IO;
+	}
 }
 
 enum sleep_kind sleep_kind_of_frames(const struct frame *const *frames, size_t count)

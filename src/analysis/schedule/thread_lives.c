@@ -63,9 +63,38 @@ static void confirm_wait(struct lives *lives, struct life *life)
 	life->unconfirmed.whole.length = 0;
 }
 
+static bool needs_reason(const struct lives *lives, const struct stretch *wait)
+{
+	return lives->reasons && wait->state != STATE_UNKNOWN && !state_waits_for_cpu(wait->state);
+}
+
+void life_settle_sleep(struct lives *lives, struct life *life)
+{
+	struct stretch *sleep = &life->unsettled.whole;
+
+	if (!sleep->length)
+		return;
+	sleep->reason = wait_reasons_find(lives->reasons, sleep, life->pid);
+	thread_waits_add(&life->waits, &lives->output, &life->unsettled);
+	sleep->length = 0;
+	if (life->has_late_reading)
+		thread_waits_take_reading(&life->waits, &lives->output, &life->late_reading, false);
+	life->has_late_reading = false;
+}
+
 static void add_wait(struct lives *lives, struct life *life, struct wait *wait)
 {
 	place_wakeup(lives, life, wait);
+	if (!state_waits_for_cpu(wait->whole.state) || life->has_late_reading)
+		life_settle_sleep(lives, life);
+	if (needs_reason(lives, &wait->whole)) {
+		if (!lives->leaves_out_cpus && !lives->output.wants_whole_waits &&
+		    wait_reasons_await_result(lives->reasons, &wait->whole)) {
+			life->unsettled = *wait;
+			return;
+		}
+		wait->whole.reason = wait_reasons_find(lives->reasons, &wait->whole, life->pid);
+	}
 	if (lives->leaves_out_cpus && lives->events.has_migrations && !wait->whole.end_unobserved) {
 		life->unconfirmed = *wait;
 		return;
@@ -231,6 +260,8 @@ void life_switch_out(struct lives *lives, struct life *life, uint64_t time,
 		     struct departure departure)
 {
 	life_seen_running(lives, life, time, SIGN_LAST);
+	if (!state_waits_for_cpu(departure.state))
+		life_settle_sleep(lives, life);
 	if (life->phase == LIFE_OVER)
 		return;
 	end_stretch(lives, life, STATE_RUNNING, time, false);
@@ -275,6 +306,12 @@ void life_release_parent(struct life *child)
 void life_take_reading(struct lives *lives, struct life *life,
 		       const struct schedstat_reading *reading)
 {
+	if (life->unsettled.whole.length && life->phase == LIFE_ON_CPU && !life->has_late_reading) {
+		life->late_reading = *reading;
+		life->has_late_reading = true;
+		return;
+	}
+	life_settle_sleep(lives, life);
 	confirm_wait(lives, life);
 	thread_waits_take_reading(&life->waits, &lives->output, reading,
 				  life->phase == LIFE_OFF_CPU);
@@ -327,6 +364,7 @@ void life_outlast_recording(struct lives *lives, struct life *life, uint64_t tim
 {
 	if (!is_elsewhere(lives, life))
 		end_last_stretch(lives, life, time);
+	life_settle_sleep(lives, life);
 	confirm_wait(lives, life);
 	thread_waits_release(&life->waits, &lives->output);
 }
@@ -340,5 +378,7 @@ void life_report_wait(struct lives *lives, const struct life *life, uint64_t end
 			 : describe(lives, life, &departure, end - MIN(length, end), end);
 
 	wait.whole.length = length;
+	if (needs_reason(lives, &wait.whole))
+		wait.whole.reason = wait_reasons_find(lives->reasons, &wait.whole, life->pid);
 	stretch_hand_over(&lives->output, &wait.whole);
 }

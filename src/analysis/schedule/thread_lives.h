@@ -1,6 +1,7 @@
 /* The state of each thread in the schedule analysis, and how what is seen of it moves that on. */
 #pragma once
 
+#include "analysis/causes/wait_reasons.h"
 #include "analysis/schedule/schedule_events.h"
 #include "analysis/schedule/wait_parts.h"
 
@@ -44,6 +45,10 @@ struct life {
 	/* A wait that is known to be one unless the thread turns out to have come from elsewhere.
 	 */
 	struct wait unconfirmed;
+	/* A sleep whose system call has yet to return, and a reading that came meanwhile. */
+	struct wait unsettled;
+	struct schedstat_reading late_reading;
+	bool has_late_reading;
 	/* The process that it has forked since it last slept, which vfork would have it wait for.
 	 */
 	struct life *new_child, *parent;
@@ -53,6 +58,7 @@ struct life {
 struct lives {
 	struct schedule_events events;
 	struct stretch_output output;
+	struct wait_reasons *reasons; /* NULL unless they are wanted */
 	const char *unknown_waker;
 	uint64_t first_time; /* of the recording */
 	uint64_t losses;
@@ -78,6 +84,8 @@ void life_ran(struct lives *lives, struct life *life, uint64_t start, uint64_t n
 void life_switch_out(struct lives *lives, struct life *life, uint64_t time,
 		     struct departure departure);
 void life_woken_on_cpu(struct life *life, struct wakeup waker);
+/* Nothing more will be learnt of its last sleep. */
+void life_settle_sleep(struct lives *lives, struct life *life);
 /* Hands over what it has run so far. */
 void life_split_run(struct lives *lives, struct life *life, uint64_t time);
 /* Straight after life_switch_in(): it has come from another CPU. */

@@ -35,6 +35,8 @@ void stretch_hand_over(struct stretch_output *output, struct stretch *stretch)
 	if (!is_wait || state_waits_for_cpu(stretch->state)) {
 		stretch->waker = (struct wakeup){ 0 };
 		stretch->reason = (struct wait_reason){ is_wait ? CAUSE_RUN_QUEUE : CAUSE_CPU };
+	} else if (stretch->state == STATE_UNKNOWN) {
+		stretch->reason = (struct wait_reason){ 0 };
 	}
 	stretch->waker.stack =
 		stretch->waker.stack && stretch->waker.thread && output->wants_waker_stacks

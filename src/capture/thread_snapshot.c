@@ -79,11 +79,7 @@ static bool runs_32_bit_program(pid_t tid)
 	return is_32_bit;
 }
 
-/*
- * Copies to the room at the end of `out`, up to the first page that cannot be read, such as the
- * next stack's guard. Returns how much that was.
- */
-static size_t read_memory(pid_t tid, uint64_t address, size_t most, struct outbuf *out)
+size_t thread_read_memory(pid_t tid, uint64_t address, size_t most, struct outbuf *out)
 {
 	const struct iovec to = { out_reserve(out, most), most };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's address */
@@ -104,8 +100,8 @@ static void read_paths(struct thread_snapshot *snapshot, pid_t tid)
 
 	for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++) {
 		if (signature && signature->arguments[i].kind == ARGUMENT_PATH) {
-			size_t size =
-				read_memory(tid, snapshot->call.arguments[i], PATH_MAX, paths);
+			size_t size = thread_read_memory(tid, snapshot->call.arguments[i], PATH_MAX,
+							 paths);
 			size_t length = strnlen(paths->data + paths->size, size);
 
 			paths->size += length < size ? length : 0;
@@ -145,7 +141,7 @@ bool thread_snapshot_take(struct thread_snapshot *snapshot, pid_t tid)
 	snapshot->is_32_bit = snapshot->sp <= UINT32_MAX && runs_32_bit_program(tid);
 	if (snapshot->wants_user_stack && snapshot->pc)
 		snapshot->stack.size =
-			read_memory(tid, snapshot->sp, MOST_STACK_BYTES, &snapshot->stack);
+			thread_read_memory(tid, snapshot->sp, MOST_STACK_BYTES, &snapshot->stack);
 	read_paths(snapshot, tid);
 	if (snapshot->wants_kernel_stack)
 		read_kernel_stack(&snapshot->kernel_frames, tid);

@@ -30,3 +30,9 @@ struct thread_snapshot {
 /* False if the thread is running, ran meanwhile, or has ended. */
 bool thread_snapshot_take(struct thread_snapshot *snapshot, pid_t tid);
 void thread_snapshot_free(struct thread_snapshot *snapshot);
+
+/*
+ * Copies to the room at the end of `out`, up to the first page that cannot be read, such as the
+ * next stack's guard. Returns how much that was.
+ */
+size_t thread_read_memory(pid_t tid, uint64_t address, size_t most, struct outbuf *out);

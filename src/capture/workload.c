@@ -7,11 +7,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture/host_description.h"
+
 enum {
 	STATUS_NOT_RUN = 127,
 	STATUS_OF_SIGNAL = 128,
 	/* Another reader of the signals may take the SIGCHLD, so do not wait on that alone. */
 	REAP_PERIOD_MS = 100,
+	PATIENCE_MS = 2000,
 };
 
 static bool is_ignored(int number)
@@ -50,6 +53,15 @@ int run_signals_take(struct run_signals *signals)
 		if (info.ssi_signo != SIGCHLD)
 			stop = (int)info.ssi_signo;
 	return stop;
+}
+
+bool stop_signal_is_pending(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) &&
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+		sigismember(&pending, SIGHUP));
 }
 
 void run_signals_close(struct run_signals *signals)
@@ -146,13 +158,24 @@ bool workload_has_ended(struct workload *workload)
 	return true;
 }
 
+/* Not for long. Returns as run_signals_take() does. */
+static int wait_for_signal(struct run_signals *signals)
+{
+	poll(&(struct pollfd){ .fd = signals->fd, .events = POLLIN }, 1, REAP_PERIOD_MS);
+	return run_signals_take(signals);
+}
+
 static void wait_for_end(struct workload *workload, struct run_signals *signals)
 {
-	while (!workload_has_ended(workload)) {
-		poll(&(struct pollfd){ .fd = signals->fd, .events = POLLIN }, 1, REAP_PERIOD_MS);
-		if (run_signals_take(signals))
+	while (!workload_has_ended(workload))
+		if (wait_for_signal(signals))
 			return;
-	}
+}
+
+static void excuse_termination(struct workload *workload)
+{
+	if (workload->signal == SIGTERM)
+		workload->status = workload->signal = 0;
 }
 
 void workload_let_run(struct workload *workload, struct run_signals *signals,
@@ -173,11 +196,27 @@ void workload_finish(struct workload *workload, struct run_signals *signals)
 		TEMP_FAILURE_RETRY(waitpid(workload->pid, NULL, 0));
 		workload->has_ended = true;
 	}
-	if (!workload->pid || workload_has_ended(workload))
+	if (!workload->pid || workload->is_left || workload_has_ended(workload))
 		return;
 	kill(workload->pid, SIGTERM);
 	for (wait_for_end(workload, signals); !workload->has_ended; wait_for_end(workload, signals))
 		kill(workload->pid, SIGKILL);
-	if (workload->signal == SIGTERM)
-		workload->status = workload->signal = 0;
+	excuse_termination(workload);
+}
+
+void workload_finish_or_leave(struct workload *workload, struct run_signals *signals,
+			      const struct reporter *reporter)
+{
+	uint64_t deadline = machine_time(CLOCK_MONOTONIC) + PATIENCE_MS * NS_PER_MS;
+
+	if (!workload->has_started || workload_has_ended(workload))
+		return;
+	kill(workload->pid, SIGTERM);
+	while (!workload_has_ended(workload) && machine_time(CLOCK_MONOTONIC) < deadline)
+		wait_for_signal(signals);
+	excuse_termination(workload);
+	workload->is_left = !workload->has_ended;
+	if (workload->is_left)
+		report_warning(reporter, "%s did not end on SIGTERM; 'kill -KILL %d' ends it",
+			       workload->name, workload->pid);
 }

@@ -18,6 +18,8 @@ struct run_signals {
 struct error *run_signals_open(struct run_signals *signals);
 /* Takes those that have come, without waiting. Returns one that asks for a stop, or 0. */
 int run_signals_take(struct run_signals *signals);
+/* Whether one that asks for a stop has come, and is yet to be taken. */
+bool stop_signal_is_pending(void);
 /* On the thread that opened them. Safe on all zeros. */
 void run_signals_close(struct run_signals *signals);
 
@@ -26,7 +28,7 @@ struct workload {
 	pid_t pid;
 	const char *name;
 	int channel; /* to the held child */
-	bool is_held, has_started, has_ended;
+	bool is_held, has_started, has_ended, is_left;
 	int status;	     /* once it has ended, as a shell gives it: 128 + N for signal N */
 	int signal;	     /* that killed it, or 0 */
 	struct rusage usage; /* once it has ended */
@@ -53,3 +55,6 @@ void workload_let_run(struct workload *workload, struct run_signals *signals,
  * then SIGKILL if another stop signal comes. To die of that SIGTERM counts as status 0.
  */
 void workload_finish(struct workload *workload, struct run_signals *signals);
+/* For a command that may be hung: if SIGTERM does not end it soon, says so and lets it be. */
+void workload_finish_or_leave(struct workload *workload, struct run_signals *signals,
+			      const struct reporter *reporter);

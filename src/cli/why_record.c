@@ -82,6 +82,7 @@ struct error *why_record(const struct target_options *target, const char *path,
 					  .command_line = command_line,
 					  .path = path,
 					  .off_cpu = true,
+					  .ring_size = recording->ring_size,
 					  .caller_tells_of_gaps = true,
 					  .ends_before_signal = true,
 					  .reporter = &reporter };

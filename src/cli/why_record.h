@@ -10,6 +10,8 @@
 
 /* All zeros to begin with. */
 struct why_recording {
+	size_t ring_size; /* for the caller to set, as in struct record_options */
+
 	char *path; /* where the file is; NULL if there is none. There may be one after an error */
 	int status; /* the command's, as a shell gives it */
 	/* By SIGINT, SIGTERM or SIGHUP. The recording then ends just before the signal came. */

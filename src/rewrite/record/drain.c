@@ -51,6 +51,7 @@ void drain_init(struct drain *drain, struct recorded_events *events, struct reco
 	drain->own_pid = events->leaving_dwell_out.count ? (uint32_t)getpid() : UINT32_MAX;
 	drain->last_pid = UINT32_MAX;
 	drain->is_sampling = events->sampling.all.items->attr.enable_on_exec;
+	signal_cut_init(&drain->cut, events);
 	context_init(&drain->context, events);
 	entry_clocks_init(&drain->clocks, &events->sampling, &events->target);
 	if (events_are_unwound(events) || may_take_snapshots(events)) {
@@ -77,6 +78,7 @@ void drain_free(struct drain *drain)
 	error_free(drain->failure);
 	vec_free(&drain->heads);
 	outbuf_free(&drain->names);
+	signal_cut_free(&drain->cut);
 	context_free(&drain->context);
 	schedstat_free(&drain->schedstat);
 	outbuf_free(&drain->side);
@@ -90,11 +92,14 @@ static struct error *write_out(struct drain *drain, const void *records, size_t 
 
 static struct error *put(struct drain *drain, const void *records, size_t size)
 {
-	if (size)
+	struct bytes kept =
+		signal_cut_apply(&drain->cut, (struct bytes){ records, size }, &drain->samples);
+
+	if (kept.size)
 		drain->marks_due = MARKS_AFTER_RECORDS;
 	if (!drain->queue)
-		return write_out(drain, records, size);
-	unwind_queue_add(drain->queue, (struct bytes){ records, size });
+		return write_out(drain, kept.data, kept.size);
+	unwind_queue_add(drain->queue, kept);
 	return NULL;
 }
 

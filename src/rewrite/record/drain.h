@@ -13,6 +13,7 @@
 #include "rewrite/record/output.h"
 #include "rewrite/record/process_context.h"
 #include "rewrite/record/schedstat.h"
+#include "rewrite/record/signal_cut.h"
 #include "rewrite/record/unwind_queue.h"
 
 struct drain {
@@ -32,6 +33,7 @@ struct drain {
 	unsigned marks_due;
 	struct entry_clocks clocks;
 	struct schedstat_poller schedstat;
+	struct signal_cut cut;
 	struct sample_unwinder *unwinder; /* or NULL */
 	struct unwind_queue *queue;	  /* NULL unless samples are unwound */
 	VEC(uint64_t) heads; /* with a queue: of each ring of samples, as a round began */

@@ -20,6 +20,7 @@ enum {
 	ROUND_MS = 200,
 	LOW_LATENCY_ROUND_MS = 25, /* It takes two rounds to reach a reader's output. */
 	SNAPSHOT_ROUND_MS = 10,
+	SIGNAL_LOOK_MS = 10,
 	TURN_US = 300,
 	DRAIN_NICE = -10,
 	RESET_ON_FORK = 1, /* SCHED_FLAG_RESET_ON_FORK */
@@ -256,8 +257,11 @@ static bool wait_until(struct recorder *recorder, uint64_t deadline)
 	for (size_t i = 1; i <= events->paths.rings.count; i++)
 		is_filling |= polled[recorder->polled.count - i].revents & POLLIN;
 	if (polled[POLL_SIGNALS].revents) {
-		schedstat_read_last(&recorder->drain.schedstat, (uint32_t)recorder->workload.pid);
 		recorder->was_interrupted = run_signals_take(&recorder->signals);
+		signal_cut_look(&recorder->drain.cut, recorder->was_interrupted);
+		if (!recorder->drain.cut.time)
+			schedstat_read_last(&recorder->drain.schedstat,
+					    (uint32_t)recorder->workload.pid);
 		recorder->should_stop =
 			recorder->was_interrupted || workload_has_ended(&recorder->workload);
 	}
@@ -349,6 +353,11 @@ static struct error *follow(struct recorder *recorder)
 		uint64_t schedstat_wait = schedstat_poll(&recorder->drain.schedstat);
 		uint64_t poll_time = MIN(context_wait, schedstat_wait) + now_ms();
 		uint64_t deadline = MIN(round_time, recorder->enable_time);
+
+		signal_cut_look(&recorder->drain.cut, false);
+		if (recorder->options.ends_before_signal)
+			deadline = MIN(deadline, now_ms() + SIGNAL_LOOK_MS);
+
 		bool is_filling = wait_until(recorder, MIN(deadline, poll_time));
 		uint64_t now = now_ms();
 
@@ -356,6 +365,8 @@ static struct error *follow(struct recorder *recorder)
 			errno = EPIPE;
 			return error_errno("cannot write %s", recorder->output.sink->name);
 		}
+		if (recorder->was_interrupted && recorder->drain.cut.time)
+			break; /* before the poller hears of what the signal did */
 		if (now >= recorder->enable_time)
 			TRY(start_late(recorder));
 		TRY(obey_control(recorder));
@@ -381,7 +392,7 @@ static void describe_sample_times(struct recorder *recorder)
 	const struct drain *drain = &recorder->drain;
 
 	writer_set_sample_times(recorder->output.writer, drain->samples ? drain->first_time : 0,
-				drain->last_time);
+				MIN(drain->last_time, drain->cut.time ?: UINT64_MAX));
 }
 
 static struct error *record_until_stopped(struct recorder *recorder)
@@ -394,7 +405,10 @@ static struct error *record_until_stopped(struct recorder *recorder)
 	describe_sample_times(recorder); /* so that its room is counted */
 	struct error *error = follow(recorder);
 
-	schedstat_finish(&drain->schedstat);
+	if (drain->cut.time)
+		schedstat_finish_at(&drain->schedstat, drain->cut.time);
+	else
+		schedstat_finish(&drain->schedstat);
 	events_disable(&recorder->events.sampling);
 	events_disable(&recorder->events.tracking);
 	series_stop_watching(recorder->series);
@@ -481,6 +495,9 @@ struct error *recorder_run(struct recorder *recorder, struct record_summary *sum
 			workload_let_run(&recorder->workload, &recorder->signals, error,
 					 recorder->options.reporter);
 	}
+	if (recorder->options.ends_before_signal)
+		workload_finish_or_leave(&recorder->workload, &recorder->signals,
+					 recorder->options.reporter);
 	workload_finish(&recorder->workload, &recorder->signals);
 	error_free(drain_finish(&recorder->drain)); /* if it never started */
 	mapped_files_finish(recorder->files);

@@ -42,7 +42,7 @@ struct record_options {
 	bool has_clock; /* otherwise CLOCK_MONOTONIC */
 	clockid_t clock;
 	bool no_build_ids, no_cache;
-	/* A terminal signals the command too, and what that makes it do is left out. */
+	/* For a command that may hang: see signal_cut.h and workload_finish_or_leave(). */
 	bool ends_before_signal;
 
 	bool caller_tells_of_gaps; /* losses, and events that this user may not have */

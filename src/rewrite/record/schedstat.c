@@ -11,6 +11,8 @@
 #define LONGEST_PERIOD (100 * NS_PER_MS)
 /* A look that took longer was interrupted, and is of no known moment. */
 #define LONGEST_LOOK (500 * NS_PER_US)
+/* After this long a wait is looked at for a lock. */
+#define LASTING_WAIT (20 * NS_PER_MS)
 
 enum {
 	LOOKS_PER_IDLE_TIME = 32, /* a thread that has been idle for long is read less often */
@@ -40,6 +42,7 @@ void schedstat_free(struct schedstat_poller *poller)
 		free(*thread);
 	vec_free(&poller->threads);
 	intmap_free(&poller->by_tid);
+	lock_watch_free(&poller->locks);
 	snapshots_free(&poller->snapshots);
 	outbuf_free(&poller->records);
 }
@@ -53,6 +56,7 @@ static void add_thread(struct schedstat_poller *poller, uint32_t pid, uint32_t t
 		vec_push(&poller->threads, thread);
 		intmap_put(&poller->by_tid, tid, thread);
 	}
+	lock_watch_forget(&poller->locks, tid);
 	*thread = (struct polled_thread){ pid, tid };
 }
 
@@ -88,6 +92,7 @@ void schedstat_start(struct schedstat_poller *poller, const struct recorded_even
 	vec_each(thread, watched)
 		add_thread(poller, (uint32_t)thread->pid, (uint32_t)thread->tid);
 	vec_free(&threads);
+	lock_watch_start(&poller->locks, events, &poller->records);
 	poller->is_started = true;
 	poller->inherits = target->inherit;
 	poller->clock = attr->clockid;
@@ -130,6 +135,8 @@ static void read_state(struct schedstat_poller *poller, struct polled_thread *th
 		if (poller->snapshots.stands_in_for_samples && !thread->has_snapshot)
 			thread->has_snapshot = snapshots_take(&poller->snapshots, thread->pid,
 							      thread->tid, &poller->records);
+		if (!poller->is_started || after - thread->active_at >= LASTING_WAIT)
+			lock_watch_look(&poller->locks, thread->pid, thread->tid);
 	} else if (!thread->reading.ready_at) {
 		thread->reading.ready_at = before;
 	}
@@ -144,6 +151,7 @@ static void read_total(struct schedstat_poller *poller, struct polled_thread *th
 
 	if (!text) {
 		thread->is_gone = true;
+		lock_watch_forget(&poller->locks, thread->tid);
 		thread->reading.run_delay = SCHEDSTAT_GONE;
 		if (thread->reading.asleep_at || thread->reading.ready_at)
 			write_reading(poller, thread, after);
@@ -163,6 +171,8 @@ static void read_total(struct schedstat_poller *poller, struct polled_thread *th
 		write_reading(poller, thread, before);
 	if (has_run || has_news || !arrivals)
 		thread->has_snapshot = false;
+	if (has_run || has_news)
+		lock_watch_forget(&poller->locks, thread->tid);
 	if (has_run)
 		thread->reading.ready_at = 0;
 	if (has_run || has_news || !thread->active_at)
@@ -240,6 +250,19 @@ unsigned schedstat_poll(struct schedstat_poller *poller)
 	return (unsigned)howmany(poller->due - time, NS_PER_MS);
 }
 
+static void tell_if_asleep(struct schedstat_poller *poller, const struct polled_thread *thread,
+			   uint64_t time)
+{
+	if (thread->is_gone || !thread->has_reading || thread->active_at > time ||
+	    !thread->reading.asleep_at || thread->reading.ready_at)
+		return;
+
+	struct polled_thread then = *thread;
+
+	then.reading.asleep_at = MIN(then.reading.asleep_at, time - 1);
+	write_reading(poller, &then, time);
+}
+
 void schedstat_tell_sleepers(struct schedstat_poller *poller, uint64_t time)
 {
 	size_t reads = 0;
@@ -254,15 +277,15 @@ void schedstat_tell_sleepers(struct schedstat_poller *poller, uint64_t time)
 			read_state(poller, thread);
 			read_total(poller, thread, false);
 		}
-		if (thread->is_gone || !thread->has_reading || thread->active_at > time ||
-		    !thread->reading.asleep_at || thread->reading.ready_at)
-			continue;
-
-		struct polled_thread then = *thread;
-
-		then.reading.asleep_at = MIN(then.reading.asleep_at, time - 1);
-		write_reading(poller, &then, time);
+		tell_if_asleep(poller, thread, time);
 	}
+}
+
+void schedstat_finish_at(struct schedstat_poller *poller, uint64_t time)
+{
+	vec_each(thread, &poller->threads)
+		tell_if_asleep(poller, *thread, time);
+	poller->is_started = false;
 }
 
 void schedstat_finish(struct schedstat_poller *poller)

@@ -1,10 +1,12 @@
 /*
  * A recording of chosen threads lacks their wake-ups by timers, devices and other processes. The
  * kernel totals each thread's time on a run queue, so reading that often tells sleep from waiting
- * for a CPU, and watches nothing else. The same looks find the threads to take snapshots of.
+ * for a CPU, and watches nothing else. The same looks find the threads to take snapshots of, and
+ * those that have long waited for a lock.
  */
 #pragma once
 
+#include "rewrite/record/lock_watch.h"
 #include "rewrite/record/snapshots.h"
 
 /* All zeros is one that has not started, and does nothing. */
@@ -17,6 +19,7 @@ struct schedstat_poller {
 	uint64_t clock_offset, sample_type;
 	uint64_t due;
 	struct snapshotter snapshots;
+	struct lock_watch locks;
 	struct outbuf records; /* for the caller to take */
 };
 
@@ -33,3 +36,5 @@ unsigned schedstat_poll(struct schedstat_poller *poller);
 void schedstat_tell_sleepers(struct schedstat_poller *poller, uint64_t time);
 /* Reads every thread for the last time, and stops. */
 void schedstat_finish(struct schedstat_poller *poller);
+/* For a recording that ended at `time`: tells of threads as they were last seen, and stops. */
+void schedstat_finish_at(struct schedstat_poller *poller, uint64_t time);

@@ -52,12 +52,12 @@ static const struct frame_clues *clues_of_frame(struct stack_clues *clues,
 	return *known;
 }
 
-/* The clue nearest the leaf holds, but I/O may prove to be for a page fault or a remote file. */
+/* The clue nearest the leaf holds, unless a caller shows what that I/O or lock is part of. */
 static enum clue weigh(enum clue inner, enum clue outer)
 {
 	if (outer == CLUE_PLUMBING)
 		return inner;
-	if (outer == CLUE_PAGE_FAULT && inner != CLUE_LOCK)
+	if (outer == (inner == CLUE_LOCK ? CLUE_FUTEX : CLUE_PAGE_FAULT))
 		return outer;
 	return !inner || (inner == CLUE_DISK && outer == CLUE_NETWORK) ? outer : inner;
 }

@@ -42,7 +42,15 @@ static struct error *add_events(struct record_options *options)
 		event->is_optional = true;
 		event->call_graph.mode = CALL_GRAPH_NONE; /* A call that waits has its switch's. */
 	}
-	return events_parse(list, CPU_EVENT) ?: path_events_fit(options, options->reporter);
+	TRY(events_parse(list, CPU_EVENT));
+	TRY(path_events_fit(options, options->reporter));
+
+	/* Views open on the first event. */
+	struct live_event cpu_event = vec_last(&list->all);
+
+	memmove(list->all.items + 1, list->all.items, (list->all.count - 1) * sizeof(cpu_event));
+	list->all.items[0] = cpu_event;
+	return NULL;
 }
 
 static void tell_of_missing_events(const struct recorder *recorder, const struct reporter *reporter)

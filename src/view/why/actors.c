@@ -216,13 +216,13 @@ const char *cast_role_name(const struct why_cast *cast, const char *comm, const 
 	return is_inherited && has_role && has_other_role && !strpbrk(root, "(<{") ? root : NULL;
 }
 
-static bool has_namesake(const struct why_cast *cast, const struct why_part *part,
-			 bool by_arguments)
+/* By its name alone if `arguments` is NULL. */
+static bool has_namesake(const struct why_cast *cast, const struct thread *thread, const char *comm,
+			 const char *arguments)
 {
 	vec_each(member, &cast->members)
-		if (member->thread && member->thread != part->thread &&
-		    member->comm == part->comm &&
-		    (!by_arguments || member->arguments == part->arguments))
+		if (member->thread && member->thread != thread && member->comm == comm &&
+		    (!arguments || member->arguments == arguments))
 			return true;
 	return false;
 }
@@ -256,15 +256,27 @@ struct why_actor cast_actor(const struct why_cast *cast, struct why_group group)
 	vec_free(&tids);
 	vec_free(&pids);
 
-	/* With one program, the heading has said what its arguments are. */
-	bool by_arguments = actor.comm && arguments && cast->programs.count > 1 &&
-			    is_named_as_program(actor.comm, arguments);
+	/* One thread goes by the program that it spent most in, if it ran several. */
+	const struct cast_member *member = &cast->members.items[first->thread->index];
+	const char *comm = actor.comm;
 
-	if (actor.comm)
-		actor.name = cast_role_name(cast, actor.comm, root)
-				     ?: by_arguments
-					? cast_process_name(cast, arguments)
-					: cast_program_name(cast, actor.comm, arguments);
-	actor.is_ambiguous = actor.thread_count == 1 && has_namesake(cast, first, by_arguments);
+	if (actor.thread_count == 1 && (!comm || (!arguments && comm == member->comm))) {
+		comm = member->comm;
+		arguments = member->arguments;
+	}
+	if (!comm)
+		return actor;
+
+	/* With one program, the heading has said what its arguments are. */
+	bool by_arguments =
+		arguments && cast->programs.count > 1 && is_named_as_program(comm, arguments);
+
+	actor.name = cast_role_name(cast, comm, root);
+	if (!actor.name)
+		actor.name = by_arguments ? cast_process_name(cast, arguments)
+					  : cast_program_name(cast, comm, arguments);
+	actor.is_ambiguous =
+		actor.thread_count == 1 &&
+		has_namesake(cast, first->thread, comm, by_arguments ? arguments : NULL);
 	return actor;
 }

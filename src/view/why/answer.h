@@ -10,7 +10,9 @@
 #include "model/session.h"
 
 enum {
-	MOST_NAMED_FUNCTIONS = 8
+	MOST_NAMED_FUNCTIONS = 8,
+	MOST_CHAINS = 2, /* of a finding */
+	NEARLY_ALL_PERCENT = 95,
 };
 
 /* The threads that some time was spent in. */
@@ -52,6 +54,9 @@ struct why_finding {
 	uint64_t time;
 	enum time_cause cause;
 	struct why_actor actor;
+	/* Of time without a CPU: the thread that has most of it, if one does, and how much. */
+	struct why_actor chief;
+	uint64_t chief_time;
 	const char *syscall, *waited_on; /* NULL unless all of the time has the same */
 	size_t waited_on_count;
 	struct why_code code;

@@ -11,6 +11,7 @@ enum {
 struct grouping {
 	const struct finding_options *options;
 	uint64_t whole;
+	uint64_t unqueued; /* of the whole: a busy machine must not make a step look short */
 	why_group_list groups;
 };
 
@@ -18,7 +19,7 @@ static uint64_t key_of(const struct grouping *self, const struct why_part *part,
 		       enum why_division by)
 {
 	/* Which thread went without a CPU says nothing of why. */
-	if (part->cause == CAUSE_RUN_QUEUE && by != BY_THREAD)
+	if (part->cause == CAUSE_RUN_QUEUE)
 		return 0;
 	switch (by) {
 	case BY_CAUSE_AND_NAME:
@@ -51,10 +52,10 @@ static bool stands_out(const struct grouping *self, struct why_group piece, stru
 	if (by == BY_CALLER || by == BY_WAITED_ON)
 		return share >= 2.0 / 3;
 	if (by == BY_THREAD)
-		return share >= 0.96;
+		return 100 * share >= NEARLY_ALL_PERCENT;
 	if (by != BY_ARGUMENTS)
 		return percent_of(piece.time, self->whole) >= LEAST_PERCENT;
-	return percent_of(piece.time, self->whole) >= LEAST_PERCENT_APART &&
+	return percent_of(piece.time, self->unqueued) >= LEAST_PERCENT_APART &&
 	       (share > 0.4 || share * (double)piece_count >= 2);
 }
 
@@ -100,10 +101,26 @@ static const char *dead_end_of(struct why_group group)
 	return name;
 }
 
+static void find_chief(struct why_finding *finding, struct why_group group,
+		       const struct why_cast *cast)
+{
+	vec_each(part, &group)
+		part->key = part->thread->index;
+
+	why_group_list threads = group_divide(group);
+
+	if (is_most(threads.items->time, group.time)) {
+		finding->chief = cast_actor(cast, *threads.items);
+		finding->chief_time = threads.items->time;
+	}
+	vec_free(&threads);
+}
+
 static struct why_finding describe(struct why_group group, const struct finding_options *options)
 {
 	struct why_finding finding = { group.time, group.items->cause,
-				       cast_actor(options->cast, group), group.items->syscall };
+				       cast_actor(options->cast, group),
+				       .syscall = group.items->syscall };
 	struct intmap objects = { 0 };
 	uint64_t in_kernel = 0;
 	bool has_one_object = true;
@@ -122,6 +139,8 @@ static struct why_finding describe(struct why_group group, const struct finding_
 	finding.waited_on_count = objects.count;
 	finding.is_in_kernel = is_most(in_kernel, group.time);
 	intmap_free(&objects);
+	if (finding.cause == CAUSE_RUN_QUEUE)
+		find_chief(&finding, group, options->cast);
 	finding.dead_end = dead_end_of(group);
 	finding.code = code_of_group(group, options->resolver);
 	return finding;
@@ -136,6 +155,8 @@ struct why_findings findings_of(struct why_group whole, const struct finding_opt
 	struct intmap objects =
 		options->has_chains ? objects_of_waits(whole) : (struct intmap){ 0 };
 
+	vec_each(part, &whole)
+		self.unqueued += part->cause == CAUSE_RUN_QUEUE ? 0 : part->time;
 	if (whole.count)
 		divide(&self, whole, BY_CAUSE_AND_NAME);
 	groups_sort(&self.groups);

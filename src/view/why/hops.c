@@ -5,7 +5,7 @@
 #include "view/why/code.h"
 
 enum {
-	MOST_CHAINS = 2,
+
 	LEAST_CHAIN_PERCENT = 10, /* of its finding */
 };
 

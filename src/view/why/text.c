@@ -13,8 +13,8 @@ enum {
 	MOST_FUNCTION_COLUMNS = 40,
 	MOST_ROW_FUNCTIONS = 4,
 	MOST_SHOWN_HOPS = 4,
-	MOST_CHAIN_LINES = 11,
-	WHOLE_FROM_PERCENT = 95, /* a function that has less is shown with its share */
+	LEAST_SHOWN_CHAIN_PERCENT = 2,
+	SCREEN_LINES = 23, /* and a prompt */
 };
 
 static const char *cause_word(const struct why_finding *finding)
@@ -49,6 +49,14 @@ static void out_actor(struct outbuf *out, const struct why_actor *actor)
 		out_count(out, actor->process_count, actor->thread_count);
 		out_text(out, actor->name ? ")" : "");
 	}
+}
+
+static void out_finding_actor(struct outbuf *out, const struct why_finding *finding)
+{
+	if (finding->chief_time &&
+	    percent_of(finding->chief_time, finding->time) < NEARLY_ALL_PERCENT)
+		out_text(out, "mostly ");
+	out_actor(out, finding->chief_time ? &finding->chief : &finding->actor);
 }
 
 /* The first function, and its line. */
@@ -162,7 +170,7 @@ static void out_details(struct outbuf *out, const struct why_finding *finding, i
 	scoped(outbuf_free) struct outbuf action = { 0 }, place = { 0 };
 	const struct why_code *code = &finding->code;
 	double percent = percent_of(code->time, finding->time);
-	bool is_whole = percent >= WHOLE_FROM_PERCENT;
+	bool is_whole = percent >= NEARLY_ALL_PERCENT;
 
 	out_action(&action, finding, WHY_COLUMNS - line_columns(out) - 1);
 	if (action.size)
@@ -194,7 +202,7 @@ static void out_amount(struct outbuf *out, uint64_t time, uint64_t whole)
 	out_printf(out, " %3.0f%%  ", percent_of(time, whole));
 }
 
-static void out_hop(struct outbuf *out, const struct why_hop *hop, bool may_wrap)
+static void out_hop(struct outbuf *out, const struct why_hop *hop)
 {
 	scoped(outbuf_free) struct outbuf place = { 0 };
 
@@ -212,7 +220,7 @@ static void out_hop(struct outbuf *out, const struct why_hop *hop, bool may_wrap
 		size_t next = out_callers(out, &hop->code, 1, MOST_NAMED_FUNCTIONS);
 
 		/* With no line to go by, it takes more callers to know a wait. */
-		if (may_wrap && !hop->code.file && next < hop->code.count) {
+		if (!hop->code.file && next < hop->code.count) {
 			out_char(out, '\n');
 			out_repeat(out, ' ', HOP_INDENT + 3);
 			out_callers(out, &hop->code, next, MOST_NAMED_FUNCTIONS);
@@ -221,8 +229,22 @@ static void out_hop(struct outbuf *out, const struct why_hop *hop, bool may_wrap
 	end_line(out);
 }
 
+static const char *doing_words(enum time_cause cause)
+{
+	static const char *const words[CAUSE_COUNT] = {
+		[CAUSE_CPU] = "was running",
+		[CAUSE_RUN_QUEUE] = "had no free CPU",
+		[CAUSE_TIMER] = "was asleep",
+		[CAUSE_DISK] = "waited for the disk",
+		[CAUSE_NETWORK] = "waited for the network",
+		[CAUSE_PAGE_FAULT] = "waited for a page",
+	};
+
+	return words[cause] ?: "was waiting";
+}
+
 static void out_chain(struct outbuf *out, const struct why_chain *chain,
-		      const struct why_finding *finding, bool may_wrap)
+		      const struct why_finding *finding)
 {
 	for (size_t i = 0; i < chain->hop_count; i++) {
 		size_t start = out->size, left = chain->hop_count - i - 1;
@@ -240,46 +262,24 @@ static void out_chain(struct outbuf *out, const struct why_chain *chain,
 		out_text(out, i ? "for " : "");
 		out_actor(out, &chain->hops[i].actor);
 		out_text(out, i ? ", which" : "");
-		out_hop(out, &chain->hops[i], may_wrap);
+		out_hop(out, &chain->hops[i]);
 	}
 	out_repeat(out, ' ', HOP_INDENT);
 	out_text(out, chain->has_queue ? "in a queue, for " : "for ");
-	out_actor(out, &finding->actor);
-	out_printf(out, " (%s, above)\n", cause_word(finding));
+	out_finding_actor(out, finding);
+	out_printf(out, ", which %s\n", doing_words(finding->cause));
 }
 
-static int count_lines(const struct outbuf *out, size_t start)
-{
-	int count = 0;
-
-	for (size_t at = start; at < out->size; at++)
-		count += out->data[at] == '\n';
-	return count;
-}
-
-static void out_chains(struct outbuf *out, const struct why_finding *finding, int *lines_left)
-{
-	for (size_t i = 0; i < finding->chain_count; i++) {
-		size_t start = out->size;
-		bool is_first = *lines_left == MOST_CHAIN_LINES;
-
-		out_chain(out, &finding->chains[i], finding, is_first);
-		if (is_first || count_lines(out, start) <= *lines_left)
-			*lines_left -= count_lines(out, start);
-		else
-			out->size = start;
-	}
-}
-
-static void out_findings(struct outbuf *out, const struct why_findings *findings)
+static void out_findings(struct outbuf *out, const struct why_findings *findings,
+			 const size_t *chain_counts)
 {
 	scoped(outbuf_free) struct outbuf actor = { 0 };
 	const struct why_finding *end = findings->items + findings->count;
-	int cause_columns = 0, actor_columns = 0, lines_left = MOST_CHAIN_LINES;
+	int cause_columns = 0, actor_columns = 0;
 
 	for (const struct why_finding *finding = findings->items; finding < end; finding++) {
 		actor.size = 0;
-		out_actor(&actor, &finding->actor);
+		out_finding_actor(&actor, finding);
 		actor_columns = MAX(actor_columns, columns_since(&actor, 0));
 		cause_columns = MAX(cause_columns, (int)strlen(cause_word(finding)));
 	}
@@ -289,11 +289,12 @@ static void out_findings(struct outbuf *out, const struct why_findings *findings
 
 		int indent = line_columns(out);
 
-		out_actor(out, &finding->actor);
+		out_finding_actor(out, finding);
 		out_repeat(out, ' ', indent + actor_columns + 2 - line_columns(out));
 		out_details(out, finding, indent + 2, finding == findings->items ? 2 : 0);
 		end_line(out);
-		out_chains(out, finding, &lines_left);
+		for (size_t i = 0; chain_counts && i < chain_counts[finding - findings->items]; i++)
+			out_chain(out, &finding->chains[i], finding);
 	}
 	if (percent_of(findings->rest, findings->time) >= 0.5) {
 		out_amount(out, findings->rest, findings->time);
@@ -343,7 +344,7 @@ static void out_path(struct outbuf *out, const struct why_answer *answer)
 	} else {
 		out_text(out, ". What it was waiting for:\n");
 	}
-	out_findings(out, &path->findings);
+	out_findings(out, &path->findings, NULL);
 	if (path->step_count)
 		out_steps(out, path);
 	if (percent_of(path->time_beside, answer->elapsed) >= 1) {
@@ -355,7 +356,8 @@ static void out_path(struct outbuf *out, const struct why_answer *answer)
 	}
 }
 
-static void out_work(struct outbuf *out, const struct why_answer *answer)
+static void out_work(struct outbuf *out, const struct why_answer *answer,
+		     const size_t *chain_counts)
 {
 	const struct why_work *work = &answer->work;
 
@@ -367,7 +369,7 @@ static void out_work(struct outbuf *out, const struct why_answer *answer)
 			   plural(work->thread_count));
 		out_short_time(out, work->findings.time);
 		out_text(out, " on work:\n");
-		out_findings(out, &work->findings);
+		out_findings(out, &work->findings, chain_counts);
 	} else {
 		out_text(out, answer->is_filtered ? ", no thread did work that the filters leave.\n"
 						  : ", no thread did any work.\n");
@@ -403,12 +405,14 @@ static void out_samples(struct outbuf *out, const struct why_samples *samples)
 	}
 }
 
-void why_print_text(const struct why_answer *answer, struct outbuf *out)
+/* `chain_counts` says how many of each finding's chains to show. */
+static void out_answer(struct outbuf *out, const struct why_answer *answer,
+		       const size_t *chain_counts)
 {
 	if (answer->kind == WHY_PATH)
 		out_path(out, answer);
 	else if (answer->kind == WHY_WORK)
-		out_work(out, answer);
+		out_work(out, answer, chain_counts);
 	else
 		out_samples(out, &answer->samples);
 	vec_each(note, &answer->notes) {
@@ -419,4 +423,37 @@ void why_print_text(const struct why_answer *answer, struct outbuf *out)
 	out_text(out, "Browse: ");
 	out_name(out, answer->browse);
 	out_char(out, '\n');
+}
+
+static bool fits_screen(const struct why_answer *answer, const size_t *chain_counts)
+{
+	scoped(outbuf_free) struct outbuf text = { 0 };
+	int lines = 0;
+
+	out_answer(&text, answer, chain_counts);
+	for (size_t at = 0; at < text.size; at++)
+		lines += text.data[at] == '\n';
+	return lines <= SCREEN_LINES;
+}
+
+/* Chains fill the screen: each finding's first before any second, and the very first regardless. */
+void why_print_text(const struct why_answer *answer, struct outbuf *out)
+{
+	const struct why_findings *findings = &answer->work.findings;
+	autofree size_t *counts = xcalloc(findings->count + 1, sizeof(*counts));
+
+	for (size_t rank = 0; rank < MOST_CHAINS; rank++) {
+		for (size_t i = 0; i < findings->count; i++) {
+			const struct why_finding *finding = &findings->items[i];
+
+			if (counts[i] < rank || rank >= finding->chain_count ||
+			    (i + rank && percent_of(finding->chains[rank].time, findings->time) <
+						 LEAST_SHOWN_CHAIN_PERCENT))
+				continue;
+			counts[i]++;
+			if (i + rank && !fits_screen(answer, counts))
+				counts[i]--;
+		}
+	}
+	out_answer(out, answer, counts);
 }

@@ -1,5 +1,7 @@
 #include "analysis/weight.h"
 
+#include "analysis/chains/idle_spans.h"
+
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp((*(const struct weight *const *)a)->name,
@@ -20,7 +22,7 @@ struct consumer *weight_open(const struct weight *weight, struct session *sessio
 			     const char *argument, struct span_sink *sink)
 {
 	selection_attach(sink, session->filter);
-	return weight->open(session, argument, sink);
+	return idle_sieve_open(weight, session, argument, sink);
 }
 
 bool weight_is_recorded(const struct weight *weight, const struct header *header)

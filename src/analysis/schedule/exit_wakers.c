@@ -23,6 +23,13 @@ enum awaited {
 	AWAITS_ANYTHING,
 };
 
+struct ended_sleep {
+	struct stretch *sleep;
+	enum awaited awaited;
+	uint64_t woken; /* when it was last known to sleep, if it was looked at; or else `latest` */
+	uint64_t latest; /* that its wake-up can have been */
+};
+
 struct task_exit {
 	struct last_moments last;
 	bool ends_process;
@@ -196,19 +203,20 @@ static bool lasts_as_a_timer(uint64_t length)
 	return length >= unit && length % unit <= length / 1000 + 300 * NS_PER_US;
 }
 
-static bool may_end_otherwise(const struct exit_wakers *self, const struct stretch *sleep,
-			      enum awaited awaited, uint64_t woken)
+/* Whether a timer, or a thread that is not seen to, may well have ended it instead. */
+static bool may_end_otherwise(const struct exit_wakers *self, const struct ended_sleep *ended)
 {
-	if (awaited == AWAITS_CHILD || awaited == AWAITS_JOIN)
+	const struct stretch *sleep = ended->sleep;
+	enum awaited awaited = ended->awaited;
+
+	if (awaited == AWAITS_CHILD || awaited == AWAITS_JOIN ||
+	    sleep->reason.ending == ENDING_INTERRUPTED)
 		return false;
-	/* Any live thread may have done it. */
-	if (!self->has_wakeups && awaited != AWAITS_EVENT)
+	if (awaited == AWAITS_ANYTHING || (!self->has_wakeups && awaited != AWAITS_EVENT) ||
+	    kin_of(self, sleep->thread)->woken_unseen & 1U << awaited)
 		return true;
-	if (sleep->reason.ending == ENDING_INTERRUPTED)
-		return false;
-	return kin_of(self, sleep->thread)->woken_unseen & 1U << awaited ||
-	       (awaited != AWAITS_PIPE && sleep->reason.ending == ENDING_UNKNOWN &&
-		lasts_as_a_timer(woken - sleep->start));
+	return awaited != AWAITS_PIPE && sleep->reason.ending == ENDING_UNKNOWN &&
+	       (sleep->reason.has_time_limit || lasts_as_a_timer(ended->latest - sleep->start));
 }
 
 /* A process frees its memory first, and that takes less time than filling it did. */
@@ -232,42 +240,47 @@ static size_t count_exits_by(const struct exit_wakers *self, uint64_t time)
 	return low;
 }
 
-/* The last exit that fits before the wake-up; or, as that time is an estimate, the next after. */
-static struct task_exit *find_exit(const struct exit_wakers *self, const struct stretch *sleep,
-				   enum awaited awaited, uint64_t earliest, uint64_t latest)
+static bool can_end(const struct exit_wakers *self, const struct task_exit *exit,
+		    const struct ended_sleep *ended)
 {
-	bool must_be_prompt = may_end_otherwise(self, sleep, awaited, latest);
-	uint64_t woken = earliest > sleep->start ? earliest : latest;
-	size_t end = count_exits_by(self, sleep->end);
+	const struct thread *gone = exit->last.thread;
+	int32_t named = ended->sleep->reason.awaited_task;
+
+	if (exit->woke == ended->sleep->thread && exit->woke_from & 1U << ended->awaited)
+		return false;
+	if (named > 0 && named != (ended->awaited == AWAITS_JOIN ? gone->tid : gone->pid))
+		return false;
+	return is_kin(self, exit, ended->sleep, ended->awaited);
+}
+
+/*
+ * The last exit that fits in the sleep; or, as the wake-up's time is an estimate, the next after;
+ * or one that was under way as the sleep began.
+ */
+static struct task_exit *find_exit(const struct exit_wakers *self, const struct ended_sleep *ended)
+{
+	const struct stretch *sleep = ended->sleep;
+	bool must_be_prompt = may_end_otherwise(self, ended);
+	size_t end = count_exits_by(
+		self, must_be_prompt ? MIN(sleep->end, ended->latest + PROMPT_NS) : sleep->end);
 	struct task_exit *after = NULL;
 
 	for (size_t i = end; i-- > end - MIN(end, MOST_CANDIDATES);) {
 		struct task_exit *exit = &self->exits.items[i];
 		uint64_t time = exit->last.time;
-		uint64_t reach = must_be_prompt ? PROMPT_NS : longest_exit(self, exit);
+		bool is_late = time + (must_be_prompt ? PROMPT_NS : longest_exit(self, exit)) <
+			       ended->woken;
 
-		if (must_be_prompt && time + reach < woken)
+		if ((is_late && must_be_prompt) || (after && time < sleep->start))
 			break;
-		if (time + reach < woken || !is_kin(self, exit, sleep, awaited) ||
-		    (exit->woke == sleep->thread && exit->woke_from & 1U << awaited) ||
-		    (sleep->reason.awaited_task > 0 &&
-		     sleep->reason.awaited_task != (awaited == AWAITS_JOIN
-							    ? exit->last.thread->tid
-							    : exit->last.thread->pid)))
+		if (is_late || !can_end(self, exit, ended))
 			continue;
-		if (time > latest) {
-			if (!must_be_prompt || time - latest < PROMPT_NS)
-				after = exit;
-		} else if (time >= sleep->start) {
+		/* A process is slow to go, but a thread wakes its joiner first of all. */
+		if (time > ended->latest)
+			after = exit;
+		else if (time >= sleep->start || exit->ends_process ||
+			 ended->awaited == AWAITS_JOIN)
 			return exit;
-		} else {
-			/* A thread wakes its joiner first of all, but a process is slow to go. */
-			if (after || (exit->ends_process && !must_be_prompt))
-				return after ?: exit;
-			if (sleep->start - time < PROMPT_NS && awaited != AWAITS_FUTEX &&
-			    awaited != AWAITS_ANYTHING)
-				return exit;
-		}
 	}
 	return after;
 }
@@ -276,9 +289,10 @@ static struct task_exit *find_exit(const struct exit_wakers *self, const struct 
  * exit_group and exec wake the other threads to die. The one that called it is the only one that
  * was awake before all that.
  */
-static struct task_exit *find_killer(const struct exit_wakers *self, const struct stretch *sleep,
-				     uint64_t woken)
+static struct task_exit *find_killer(const struct exit_wakers *self,
+				     const struct ended_sleep *ended)
 {
+	const struct stretch *sleep = ended->sleep;
 	uint64_t died = kin_of(self, sleep->thread)->exit_time;
 	struct task_exit *killer = NULL;
 
@@ -286,7 +300,7 @@ static struct task_exit *find_killer(const struct exit_wakers *self, const struc
 	    process_of(self, sleep->thread)->live_threads)
 		return NULL;
 
-	size_t first = count_exits_by(self, woken - MIN(woken, PROMPT_NS));
+	size_t first = count_exits_by(self, ended->woken - MIN(ended->woken, PROMPT_NS));
 
 	for (size_t i = first; i < MIN(self->exits.count, first + MOST_CANDIDATES); i++) {
 		struct task_exit *exit = &self->exits.items[i];
@@ -301,40 +315,54 @@ static struct task_exit *find_killer(const struct exit_wakers *self, const struc
 }
 
 /* vfork returns, and a pipe may close, during an exec: a little before its record, or after. */
-static bool ends_at_exec(const struct exit_wakers *self, const struct stretch *sleep,
-			 const struct thread *spawned, uint64_t woken)
+static bool ends_at_exec(const struct exit_wakers *self, const struct ended_sleep *ended,
+			 const struct thread *spawned)
 {
+	const struct stretch *sleep = ended->sleep;
 	uint64_t time = spawned ? kin_of(self, spawned)->exec_time : 0;
 
-	return time > sleep->start && time + PROMPT_NS >= woken && time <= sleep->end + PROMPT_NS;
+	return sleep->reason.cause != CAUSE_TIMER && time > sleep->start &&
+	       time + PROMPT_NS >= ended->woken && time <= sleep->end + PROMPT_NS;
+}
+
+static void give_to_exit(struct ended_sleep *ended, struct task_exit *exit)
+{
+	const struct thread *waiter = ended->sleep->thread;
+
+	exit->woke_from = (exit->woke == waiter ? exit->woke_from : 0) | 1U << ended->awaited;
+	exit->woke = waiter;
+	ended->sleep->waker.name = exit->last.comm;
+	ended->sleep->waker.thread = exit->last.thread;
 }
 
 void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep,
 			 const struct thread *spawned, uint64_t earliest, uint64_t latest)
 {
-	enum awaited awaited = awaited_by(sleep);
-	struct task_exit *exit = awaited ? find_exit(self, sleep, awaited, earliest, latest) : NULL;
-	uint64_t woken = earliest > sleep->start ? earliest : latest;
-	uint64_t known_time = earliest == latest ? latest : 0;
+	struct ended_sleep ended = { sleep, awaited_by(sleep),
+				     earliest > sleep->start ? earliest : latest, latest };
+	/* With wake-ups, a kill and an exec are seen for themselves. */
+	bool infers_more = !self->has_wakeups && sleep->reason.ending != ENDING_TIMED_OUT;
+	struct task_exit *killer = infers_more ? find_killer(self, &ended) : NULL;
+	/* Threads that die together look like a join. */
+	bool may_be_join = ended.awaited == AWAITS_FUTEX || ended.awaited == AWAITS_ANYTHING;
+	struct task_exit *exit =
+		ended.awaited && !(killer && may_be_join) ? find_exit(self, &ended) : NULL;
 
-	if (exit && (sleep->reason.cause == CAUSE_UNKNOWN || awaited == AWAITS_FUTEX))
-		sleep->reason.cause = CAUSE_CHILD;
-	if (!exit && !self->has_wakeups && sleep->reason.ending != ENDING_TIMED_OUT) {
-		if (sleep->reason.cause != CAUSE_TIMER &&
-		    ends_at_exec(self, sleep, spawned, woken)) {
-			sleep->waker = (struct wakeup){ kin_of(self, spawned)->exec_comm, spawned,
-							.time = known_time };
-			return;
-		}
-		exit = find_killer(self, sleep, woken);
-	}
-	if (!exit) {
-		kin_of(self, sleep->thread)->woken_unseen |= 1U << awaited;
+	if (exit) {
+		give_to_exit(&ended, exit);
+		if (sleep->reason.cause == CAUSE_UNKNOWN || may_be_join)
+			sleep->reason.cause = CAUSE_CHILD;
+	} else if (killer) {
+		give_to_exit(&ended, killer);
+	} else if (infers_more && ends_at_exec(self, &ended, spawned)) {
+		sleep->waker.name = kin_of(self, spawned)->exec_comm;
+		sleep->waker.thread = spawned;
+	} else {
+		kin_of(self, sleep->thread)->woken_unseen |= 1U << ended.awaited;
 		return;
 	}
-	exit->woke_from = (exit->woke == sleep->thread ? exit->woke_from : 0) | 1U << awaited;
-	exit->woke = sleep->thread;
-	sleep->waker = (struct wakeup){ exit->last.comm, exit->last.thread, .time = known_time };
+	sleep->waker.stack = NULL;
+	sleep->waker.time = earliest == latest ? latest : 0;
 }
 
 void exit_wakers_free(struct exit_wakers *self)

@@ -27,6 +27,8 @@ void cpu_paths_init(struct cpu_paths *paths, const struct event_list *list,
 	struct live_event *event = list->all.items;
 	struct utsname host;
 
+	while (event < &vec_last(&list->all) && !event->is_cpu_wide)
+		event++;
 	if (!event->is_cpu_wide)
 		return;
 	uname(&host);

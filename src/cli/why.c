@@ -5,7 +5,9 @@
 #include "base/files.h"
 #include "base/shell_words.h"
 #include "cli/command.h"
+#include "cli/idle_option.h"
 #include "cli/input.h"
+#include "cli/live.h"
 #include "cli/terminal.h"
 #include "cli/why_record.h"
 #include "view/notices.h"
@@ -14,6 +16,7 @@
 struct why_settings {
 	struct target_options target;
 	const char *output;
+	size_t ring_size;
 	bool json;
 	struct input_options input;
 	struct outbuf reading; /* the options that `report` must be given too */
@@ -47,6 +50,7 @@ static struct error *parse(struct why_settings *settings, struct arguments *argu
 		OPTION_FLAG('a', "all-cpus", &settings->target.all_cpus, "every process, likewise"),
 		OPTION_STRING('o', "output", "FILE", &settings->output,
 			      "keep the recording here (default: perf.data)"),
+		RING_OPTION(settings),
 		OPTION_HEADING("What to answer"),
 		OPTION_STRING('i', "input", "FILE", &input->pipeline.input.path,
 			      "record nothing, and answer from this; - is standard input"),
@@ -56,6 +60,9 @@ static struct error *parse(struct why_settings *settings, struct arguments *argu
 		TIME_OPTION(input),
 		OPTION_STRING('c', "comms", "LIST", &input->pipeline.filter.comms, "thread names"),
 		NOISE_OPTIONS(input),
+		OPTION_CALL(0, "show-idle", VALUE_NONE, NULL, option_show_idle,
+			    &input->pipeline.idle,
+			    "keep the time that threads only waited for work"),
 		OPTION_HEADING("Reading"),
 		READING_OPTIONS(input),
 		OPTION_END,
@@ -68,6 +75,8 @@ static struct error *parse(struct why_settings *settings, struct arguments *argu
 		first_shared++;
 	out_text(&settings->reading, " ");
 	out_given(&settings->reading, first_shared + 1);
+	if (input->pipeline.idle == IDLE_SHOWN)
+		out_text(&settings->reading, " --show-idle");
 	return NULL;
 }
 
@@ -108,7 +117,8 @@ static struct error *answer_from_input(struct why_settings *settings, const name
 
 static struct error *record_and_answer(struct why_settings *settings, struct invocation *invocation)
 {
-	scoped(why_recording_free) struct why_recording recording = { 0 };
+	scoped(why_recording_free) struct why_recording recording = { .ring_size =
+									      settings->ring_size };
 	const char *path = settings->output ?: DEFAULT_RECORDING;
 	struct stat status;
 
@@ -137,8 +147,8 @@ static struct error *answer(struct why_settings *settings, struct invocation *in
 	TRY(parse(settings, &invocation->arguments));
 	if (invocation->arguments.count || target->pids || target->tids || target->all_cpus)
 		return record_and_answer(settings, invocation);
-	if (settings->output)
-		return error_new("-o needs something to record: a command, -p PID or -a");
+	if (settings->output || settings->ring_size)
+		return error_new("-o and -m need something to record: a command, -p PID or -a");
 	if (!settings->input.pipeline.input.path && !is_pipe(STDIN_FILENO) &&
 	    access(DEFAULT_RECORDING, F_OK))
 		return error_new("there is no " DEFAULT_RECORDING " here to answer from; use "

@@ -3,6 +3,7 @@
 #include "base/shell_words.h"
 #include "model/arguments.h"
 #include "pipeline/pipeline.h"
+#include "view/why/hang_text.h"
 #include "view/why/notes.h"
 #include "view/why/path.h"
 #include "view/why/samples.h"
@@ -10,6 +11,8 @@
 enum {
 	MOST_PATH_FINDINGS = 7,
 	MOST_WORK_FINDINGS = 5,
+	MOST_FINDINGS_AFTER_HANG = 2,
+	LEAST_PERCENT_STILL = 90, /* of a recording, for the time before a hang to be left out */
 	/* A command is taken for a server if its main thread waits for this much of the path, */
 	LEAST_PERCENT_WAITING = 80,
 	/* and other threads work for this much of that time. */
@@ -20,6 +23,7 @@ struct inquiry {
 	struct session *session;
 	struct why_answer *answer;
 	struct profile *profile;
+	struct hang_finder *hang_finder;
 	struct history_sink history_sink;
 	struct consumer *history_consumer;
 	struct consumer last; /* of the pass to finish */
@@ -149,6 +153,8 @@ static void set_browse(struct inquiry *self, const char *reading)
 	out_printf(&text, "dwell report %s ", reading);
 	if (answer->kind == WHY_SAMPLES)
 		out_text(&text, "--no-children --sort comm,sym");
+	else if (answer->kind == WHY_HANG)
+		out_text(&text, "--weight off-cpu --sort tid,cause,waited_on,own_sym");
 	else if (is_path)
 		out_text(&text, "--weight critical-path --sort cause,comm");
 	else
@@ -157,6 +163,23 @@ static void set_browse(struct inquiry *self, const char *reading)
 		if (divisions & keys[i].divisions)
 			out_printf(&text, ",%s", is_path ? keys[i].path : keys[i].work);
 	answer->browse = keep(self, &text);
+}
+
+/* Returns whether that is the whole answer. */
+static bool tell_of_hang(struct inquiry *self)
+{
+	const struct hang *hang = hang_find(self->hang_finder);
+	scoped(outbuf_free) struct outbuf text = { 0 };
+
+	if (!hang->verdict)
+		return false;
+	out_hang_text(&text, self->session, hang);
+	self->answer->hang_text = keep(self, &text);
+	text.size = 0;
+	out_hang_json(&text, self->session, hang);
+	self->answer->hang_json = keep(self, &text);
+	return hang->verdict == HANG_DEADLOCK ||
+	       percent_of(hang->length, self->elapsed) >= LEAST_PERCENT_STILL;
 }
 
 static void weigh_time(struct inquiry *self, const struct tally *path_tally,
@@ -168,7 +191,7 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 	struct why_group path = group_of(path_parts.items, path_parts.count);
 	struct why_group all = group_of(all_parts.items, all_parts.count);
 	scoped(cast_free) struct why_cast cast = { &answer->arena };
-	struct finding_options options = { &cast, self->session->resolver, MOST_PATH_FINDINGS };
+	struct finding_options options = { &cast, self->session->resolver };
 	bool has_ended = self->command && self->command->exit_time != NO_TIME;
 
 	cast_add(&cast, all);
@@ -178,20 +201,23 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 							      thread_last_arguments(self->watched))
 					  : NULL;
 	answer->elapsed = has_ended ? path_tally->total.weight : self->elapsed;
-	if (has_ended && !only_waits(self->command, path, all)) {
+	if (tell_of_hang(self)) {
+		answer->kind = WHY_HANG;
+		notes_add(answer, self->session, (struct why_group){ 0 });
+	} else if (has_ended && !only_waits(self->command, path, all)) {
+		options.most = answer->hang_text ? MOST_FINDINGS_AFTER_HANG : MOST_PATH_FINDINGS;
 		answer->kind = WHY_PATH;
 		answer->path = path_of(path, all, &options);
+		notes_add(answer, self->session, path);
 	} else {
-		options.most = 1;
-		if (has_ended)
-			answer->path.findings = findings_of(path, &options);
-		options.most = MOST_WORK_FINDINGS;
+		options.most = answer->hang_text ? MOST_FINDINGS_AFTER_HANG : MOST_WORK_FINDINGS;
 		options.has_chains = true;
 		answer->kind = WHY_WORK;
-		answer->work = (struct why_work){ findings_of(all, &options),
-						  chain_tally->idle.time, count_threads(all) };
+		answer->work =
+			(struct why_work){ findings_of(all, &options), chain_tally->idle.time,
+					   count_threads(all), has_ended };
+		notes_add(answer, self->session, all);
 	}
-	notes_add(answer, self->session, answer->kind == WHY_PATH ? path : all);
 	vec_free(&path_parts);
 	vec_free(&all_parts);
 }
@@ -199,7 +225,7 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 static struct error *ask_of_time(struct inquiry *self)
 {
 	struct profile_options options = parts_profile_options();
-	struct consumer *consumers[4] = { [3] = &self->last };
+	struct consumer *consumers[HANG_CONSUMERS + 4] = { [HANG_CONSUMERS + 3] = &self->last };
 	struct tallies path, chains;
 
 	self->profile = profile_new(self->session, &options);
@@ -207,6 +233,7 @@ static struct error *ask_of_time(struct inquiry *self)
 	TRY(profile_add_weight(self->profile, "critical-path", &path, &consumers[0]));
 	TRY(profile_add_weight(self->profile, "wait-chain", &chains, &consumers[1]));
 	consumers[2] = self->history_consumer = histories_open(self->session, &self->history_sink);
+	self->hang_finder = hang_finder_open(self->session, consumers + 3);
 	TRY(pipeline_run(self->session, consumers, ARRAY_SIZE(consumers)));
 	TRY(profile_check(self->profile));
 	weigh_time(self, path.items, chains.items);
@@ -249,6 +276,7 @@ struct error *why_ask(struct session *session, const char *reading, struct why_a
 	profile_free(self.profile);
 	if (self.history_consumer)
 		consumer_free(self.history_consumer);
+	hang_finder_free(self.hang_finder);
 	return error;
 }
 

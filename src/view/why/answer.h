@@ -28,9 +28,9 @@ struct why_actor {
 struct why_code {
 	const char *functions[MOST_NAMED_FUNCTIONS];
 	size_t count;
-	size_t inlined_count; /* of the first ones, which are often only helpers */
-	uint64_t time;	      /* under the first */
-	const char *file;     /* of the first's heaviest line; or NULL */
+	bool is_inlined;  /* the first, which is then often only a helper */
+	uint64_t time;	  /* under the first */
+	const char *file; /* of the first's heaviest line; or NULL */
 	uint32_t line;
 };
 
@@ -99,12 +99,17 @@ struct why_path {
 	size_t step_count, all_step_count;
 	uint64_t time_beside; /* running time that is not on the path */
 	size_t processes_beside, threads_beside;
+	struct why_actor
+		chief_beside; /* the program or kind of thread that has most of it, if one does */
+	uint64_t chief_time_beside;
+	const char *function_beside; /* that holds most of that; or NULL */
 };
 
 struct why_work {
 	struct why_findings findings;
 	uint64_t idle_time;
 	size_t thread_count;
+	bool is_of_command; /* that ended, but whose main thread only waited */
 };
 
 struct why_function {
@@ -124,6 +129,7 @@ enum why_kind {
 	WHY_PATH,
 	WHY_WORK,
 	WHY_SAMPLES,
+	WHY_HANG, /* with nothing else to say */
 };
 
 /* All zeros is an empty one. */
@@ -132,12 +138,13 @@ struct why_answer {
 	const char *subject; /* the command, or what was watched; or NULL */
 	uint64_t elapsed;
 	bool is_filtered;
-	bool knows_lacks;     /* set beforehand if the notes already tell of missing events */
-	struct why_path path; /* with WHY_WORK, empty unless the command only waited */
+	bool knows_lacks; /* set beforehand if the notes already tell of missing events */
+	struct why_path path;
 	struct why_work work;
 	struct why_samples samples;
-	string_list notes;  /* what the answer lacks, and the cure */
-	const char *browse; /* as a shell takes it */
+	const char *hang_text, *hang_json; /* ready to print, before the rest; or NULL */
+	string_list notes;		   /* what the answer lacks, and the cure */
+	const char *browse;		   /* as a shell takes it */
 	struct arena arena;
 };
 

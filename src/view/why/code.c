@@ -2,6 +2,7 @@
 
 #include "model/own_frame.h"
 #include "model/runtime_names.h"
+#include "view/why/hang_words.h"
 
 /* The time under a function, or under one frame of it. */
 struct time_under {
@@ -128,13 +129,11 @@ static size_t keep_heavy(struct code_search *search, const struct why_part *part
 
 static void find_line(struct why_code *code, const struct frame *frame, struct resolver *resolver)
 {
-	struct source_sites sites = resolver_sources(resolver, frame);
-	const struct source_site *site =
-		frame->site < sites.count ? &sites.items[frame->site] : NULL;
+	struct source_site site = site_of_frame(resolver, frame);
 
-	if (site && site->file && site->line) {
-		code->file = basename(site->file);
-		code->line = site->line;
+	if (site.file) {
+		code->file = basename(site.file);
+		code->line = site.line;
 	}
 }
 
@@ -168,9 +167,7 @@ struct why_code code_of_group(struct why_group group, struct resolver *resolver)
 		code.count = MIN(best_count, MOST_NAMED_FUNCTIONS);
 		for (size_t i = 0; i < code.count; i++)
 			code.functions[i] = search.frames.items[i]->function;
-		while (code.inlined_count < code.count &&
-		       search.frames.items[code.inlined_count]->is_inlined)
-			code.inlined_count++;
+		code.is_inlined = search.frames.items[0]->is_inlined;
 		code.time = time_of(&search, code.functions[0]);
 		if (is_telling(search.frames.items[0]))
 			find_line(&code, search.frames.items[0], resolver);

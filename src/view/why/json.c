@@ -156,9 +156,10 @@ static void add_samples(struct outbuf *out, const struct why_samples *samples)
 
 void why_print_json(const struct why_answer *answer, struct outbuf *out)
 {
-	static const char *const kinds[] = {
-		[WHY_PATH] = "path", [WHY_WORK] = "work", [WHY_SAMPLES] = "samples"
-	};
+	static const char *const kinds[] = { [WHY_PATH] = "path",
+					     [WHY_WORK] = "work",
+					     [WHY_SAMPLES] = "samples",
+					     [WHY_HANG] = "hang" };
 
 	out_char(out, '{');
 	add_number(out, "version", JSON_VERSION);
@@ -170,9 +171,11 @@ void why_print_json(const struct why_answer *answer, struct outbuf *out)
 	} else if (answer->kind == WHY_WORK) {
 		add_findings(out, &answer->work.findings);
 		add_number(out, "idle_ns", answer->work.idle_time);
-	} else {
+	} else if (answer->kind == WHY_SAMPLES) {
 		add_samples(out, &answer->samples);
 	}
+	out_key(out, "hang");
+	out_text(out, answer->hang_json ?: "null");
 	add_texts(out, "notes", answer->notes.items, answer->notes.count);
 	add_text(out, "browse", answer->browse);
 	out_text(out, "}\n");

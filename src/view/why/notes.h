@@ -3,5 +3,5 @@
 
 #include "view/why/parts.h"
 
-/* `shown` is the time that the findings come from; it is empty for WHY_SAMPLES. */
+/* `shown` is the time that the findings come from; it may be empty. */
 void notes_add(struct why_answer *answer, const struct session *session, struct why_group shown);

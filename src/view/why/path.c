@@ -1,5 +1,7 @@
 #include "view/why/path.h"
 
+#include "view/why/code.h"
+
 enum {
 	MOST_STEPS = 6,
 	LEAST_STEPS = 3, /* fewer are plain from the findings */
@@ -64,13 +66,46 @@ static int compare_pids(const void *left, const void *right)
 	return ORDER(*(const int32_t *)left, *(const int32_t *)right);
 }
 
-static void add_beside(struct why_path *self, struct why_group path, struct why_group all)
+typedef VEC(struct running_beside) running_by_thread;
+
+static bool is_own_running(const struct why_part *part)
 {
-	VEC(struct running_beside) threads = { 0 };
+	return part->cause == CAUSE_CPU && !part->is_handed_over;
+}
+
+/* Where wakers are not known, this is the best hint of what the path waited for. */
+static void find_chief(struct why_path *self, struct why_group all,
+		       const running_by_thread *threads, const struct finding_options *options)
+{
+	vec_each(part, &all) {
+		uint64_t key = hash_pointer(hash_pointer(0, part->comm), part->arguments);
+
+		part->key = is_own_running(part) && !threads->items[part->thread->index].on_path
+				    ? hash_mix(key, cast_role(options->cast, part->thread)) | 1
+				    : 0;
+	}
+
+	why_group_list groups = group_divide(all);
+
+	vec_each(group, &groups) {
+		if (group->items->key && is_most(group->time, self->time_beside)) {
+			self->chief_beside = cast_actor(options->cast, *group);
+			self->chief_time_beside = group->time;
+			self->function_beside =
+				code_of_group(*group, options->resolver).functions[0];
+		}
+	}
+	vec_free(&groups);
+}
+
+static void add_beside(struct why_path *self, struct why_group path, struct why_group all,
+		       const struct finding_options *options)
+{
+	running_by_thread threads = { 0 };
 	VEC(int32_t) pids = { 0 };
 
 	vec_each(part, &all) {
-		if (part->cause == CAUSE_CPU && !part->is_handed_over) {
+		if (is_own_running(part)) {
 			vec_extend(&threads, (size_t)part->thread->index + 1);
 			threads.items[part->thread->index].all += part->time;
 			threads.items[part->thread->index].pid = part->thread->pid;
@@ -87,6 +122,7 @@ static void add_beside(struct why_path *self, struct why_group path, struct why_
 	}
 	self->threads_beside = pids.count;
 	self->processes_beside = vec_sort_distinct(&pids, compare_pids);
+	find_chief(self, all, &threads, options);
 	vec_free(&threads);
 	vec_free(&pids);
 }
@@ -97,6 +133,6 @@ struct why_path path_of(struct why_group path, struct why_group all,
 	struct why_path self = { findings_of(path, options) };
 
 	add_steps(&self, path, options->cast);
-	add_beside(&self, path, all);
+	add_beside(&self, path, all, options);
 	return self;
 }

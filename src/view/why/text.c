@@ -70,6 +70,15 @@ static void out_place(struct outbuf *out, const struct why_code *code)
 	}
 }
 
+/* Without the function that a thread is named by. */
+static struct why_code code_within(const struct why_code *code, const struct why_actor *actor)
+{
+	struct why_code within = *code;
+
+	within.count -= code->count > 1 && code->functions[code->count - 1] == actor->name;
+	return within;
+}
+
 /* Those from `first` up to `end`, as far as the line has room. Returns where it stopped. */
 static size_t out_callers(struct outbuf *out, const struct why_code *code, size_t first, size_t end)
 {
@@ -168,7 +177,8 @@ static void out_details(struct outbuf *out, const struct why_finding *finding, i
 			size_t callers)
 {
 	scoped(outbuf_free) struct outbuf action = { 0 }, place = { 0 };
-	const struct why_code *code = &finding->code;
+	const struct why_code within = code_within(&finding->code, &finding->actor),
+			      *code = &within;
 	double percent = percent_of(code->time, finding->time);
 	bool is_whole = percent >= NEARLY_ALL_PERCENT;
 
@@ -185,7 +195,10 @@ static void out_details(struct outbuf *out, const struct why_finding *finding, i
 
 	const char *joint = action.size ? ", " : "";
 
-	if (has_room(out, joint, &place, code, MAX(callers, MIN(code->inlined_count, 2))))
+	/* A helper's name, or a wait's with no line, says little without its callers. */
+	if (code->is_inlined || (!code->file && finding->cause != CAUSE_CPU))
+		callers = 2;
+	if (has_room(out, joint, &place, code, callers))
 		out_text(out, joint);
 	else
 		break_line(out, joint, MIN(indent, WHY_COLUMNS - columns_since(&place, 0)));
@@ -205,6 +218,7 @@ static void out_amount(struct outbuf *out, uint64_t time, uint64_t whole)
 static void out_hop(struct outbuf *out, const struct why_hop *hop)
 {
 	scoped(outbuf_free) struct outbuf place = { 0 };
+	const struct why_code code = code_within(&hop->code, &hop->actor);
 
 	out_text(out, " waited");
 	if (hop->waited_on) {
@@ -212,18 +226,18 @@ static void out_hop(struct outbuf *out, const struct why_hop *hop)
 		out_name_end(out, hop->waited_on,
 			     MIN(MOST_OBJECT_COLUMNS, WHY_COLUMNS - line_columns(out)));
 	}
-	if (hop->code.count) {
+	if (code.count) {
 		out_text(&place, "in ");
-		out_place(&place, &hop->code);
+		out_place(&place, &code);
 		out_phrase(out, " ", &place, HOP_INDENT + 4);
 
-		size_t next = out_callers(out, &hop->code, 1, MOST_NAMED_FUNCTIONS);
+		size_t next = out_callers(out, &code, 1, MOST_NAMED_FUNCTIONS);
 
 		/* With no line to go by, it takes more callers to know a wait. */
-		if (!hop->code.file && next < hop->code.count) {
+		if (!code.file && next < code.count) {
 			out_char(out, '\n');
 			out_repeat(out, ' ', HOP_INDENT + 3);
-			out_callers(out, &hop->code, next, MOST_NAMED_FUNCTIONS);
+			out_callers(out, &code, next, MOST_NAMED_FUNCTIONS);
 		}
 	}
 	end_line(out);
@@ -326,6 +340,21 @@ static void out_steps(struct outbuf *out, const struct why_path *path)
 	end_line(out);
 }
 
+static void out_chief_beside(struct outbuf *out, const struct why_path *path)
+{
+	scoped(outbuf_free) struct outbuf phrase = { 0 };
+
+	out_printf(&phrase, "%.0f%% of it in ",
+		   percent_of(path->chief_time_beside, path->time_beside));
+	out_actor(&phrase, &path->chief_beside);
+	if (path->function_beside) {
+		out_text(&phrase, " under ");
+		out_function(&phrase, path->function_beside, MOST_OBJECT_COLUMNS);
+	}
+	out_text(&phrase, ".");
+	out_phrase(out, ", ", &phrase, 2);
+}
+
 static void out_path(struct outbuf *out, const struct why_answer *answer)
 {
 	const struct why_path *path = &answer->path;
@@ -352,7 +381,11 @@ static void out_path(struct outbuf *out, const struct why_answer *answer)
 		out_short_time(out, path->time_beside);
 		out_text(out, " of work in ");
 		out_count(out, path->processes_beside, path->threads_beside);
-		out_text(out, ".\n");
+		if (path->chief_time_beside)
+			out_chief_beside(out, path);
+		else
+			out_char(out, '.');
+		end_line(out);
 	}
 }
 
@@ -379,7 +412,7 @@ static void out_work(struct outbuf *out, const struct why_answer *answer,
 		out_short_time(out, work->idle_time);
 		out_text(out, " in which threads only waited for work.\n");
 	}
-	if (answer->path.findings.count)
+	if (work->is_of_command)
 		out_text(out, "Its main thread only waited, so it is taken for a server.\n");
 }
 
@@ -409,11 +442,12 @@ static void out_samples(struct outbuf *out, const struct why_samples *samples)
 static void out_answer(struct outbuf *out, const struct why_answer *answer,
 		       const size_t *chain_counts)
 {
+	out_text(out, answer->hang_text ?: "");
 	if (answer->kind == WHY_PATH)
 		out_path(out, answer);
 	else if (answer->kind == WHY_WORK)
 		out_work(out, answer, chain_counts);
-	else
+	else if (answer->kind == WHY_SAMPLES)
 		out_samples(out, &answer->samples);
 	vec_each(note, &answer->notes) {
 		out_text(out, "Note: ");

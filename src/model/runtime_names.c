@@ -52,7 +52,8 @@ static const char start_functions[] =
 	"__clone* __GI___clone* thread_start execute_native_thread_routine gomp_thread_start "
 	"std::rt::* std::panic* std::thread::_* std::sys::backtrace::* "
 	"std::sys_common::backtrace::* core::ops::function::* runtime.goexit* runtime.main "
-	"runtime.mstart* runtime.mcall* runtime.systemstack* runtime.clone* runtime.rt0_go* ";
+	"runtime.mstart* runtime.mcall* runtime.systemstack* runtime.clone* runtime.rt0_go* "
+	"runtime.newproc* runtime.park_m _rt0_* std::thread::Builder::* std::thread::lifecycle* ";
 
 static bool is_listed(const char *list, const char *name)
 {
@@ -104,5 +105,7 @@ bool is_runtime_source(const char *path)
 
 bool is_start_function(const char *function)
 {
-	return is_listed(start_functions, function);
+	return is_listed(start_functions, function) ||
+	       (strstr(function, "std::sys::") && ends_with(function, "::thread_start")) ||
+	       (strstr(function, "core::ops::function::") && strstr(function, "::call_once"));
 }

@@ -117,8 +117,8 @@ ProfileSample = namedtuple("ProfileSample", "values locations labels")
 class Profile:
     """What `go tool pprof -raw` shows. A location is its lines: (function, file, line)."""
 
-    def __init__(self, path):
-        self.text = pprof("-raw", "-symbolize=none", path).stdout
+    def __init__(self, path, *words):
+        self.text = pprof("-raw", "-symbolize=none", *words, path).stdout
         parts = re.split(r"^(?:Samples:|Locations|Mappings)\n", self.text, flags=re.M)
         columns, _, samples = parts[1].partition("\n")
         self.columns, self.mappings = columns.split(), parts[3].splitlines()

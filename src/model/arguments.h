@@ -24,6 +24,13 @@ void arguments_apply(struct argument_history *history, const struct record *reco
 /* As a shell would take them; interned and unescaped. NULL if the recording does not tell. */
 const char *thread_arguments(const struct thread *thread, uint64_t time);
 
+/* Of a time with a length. One that begins at an exec is the new program's, told 1 ns later. */
+static inline const char *thread_arguments_during(const struct thread *thread, uint64_t start,
+						  uint64_t end)
+{
+	return thread_arguments(thread, start < end ? start + MIN(end - start, 2) : start);
+}
+
 /* After the last batch. */
 static inline const char *thread_last_arguments(const struct thread *thread)
 {

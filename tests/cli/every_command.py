@@ -54,6 +54,7 @@ COMMANDS = [
     Command("report --stdio --weight wall --sort state,waker", WAITS),
     Command("report --stdio --weight live-bytes", ALLOCATIONS),
     Command("report --html out", SAMPLES),
+    Command("why", SAMPLES),
     Command("diff perf.data perf.data", SAMPLES),
     Command("trace -i perf.data -S -o out", CALLS),
     Command("inject -s -o out", WAITS[:1]),

@@ -198,7 +198,7 @@ static void gather_values(struct fold_tables *tables, const struct span *span,
 
 	for (uint32_t i = 0; i < fold->text_count; i++, next++)
 		if (i == fold->arguments_at)
-			next->text = thread_arguments(span->thread, span->start);
+			next->text = thread_arguments_during(span->thread, span->start, span->end);
 		else if (span->sample)
 			next->text = profile_text(tables->texts, i, span->sample, resolver);
 	for (unsigned left = fold->labels; left; left &= left - 1)

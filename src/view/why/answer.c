@@ -4,6 +4,7 @@
 #include "model/arguments.h"
 #include "pipeline/pipeline.h"
 #include "view/why/hang_text.h"
+#include "view/why/hops.h"
 #include "view/why/notes.h"
 #include "view/why/path.h"
 #include "view/why/samples.h"
@@ -214,8 +215,8 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 		options.has_chains = true;
 		answer->kind = WHY_WORK;
 		answer->work =
-			(struct why_work){ findings_of(all, &options), chain_tally->idle.time,
-					   count_threads(all), has_ended };
+			(struct why_work){ findings_of(all, &options), contention_of(all, &options),
+					   chain_tally->idle.time, count_threads(all), has_ended };
 		notes_add(answer, self->session, all);
 	}
 	vec_free(&path_parts);

@@ -105,8 +105,15 @@ struct why_path {
 	const char *function_beside; /* that holds most of that; or NULL */
 };
 
+/* All the time that threads waited for each other, whatever it came down to. */
+struct why_contention {
+	uint64_t time;
+	struct why_code code;
+};
+
 struct why_work {
 	struct why_findings findings;
+	struct why_contention contention;
 	uint64_t idle_time;
 	size_t thread_count;
 	bool is_of_command; /* that ended, but whose main thread only waited */

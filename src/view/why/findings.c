@@ -25,7 +25,10 @@ static uint64_t key_of(const struct grouping *self, const struct why_part *part,
 	case BY_CAUSE_AND_NAME:
 		return hash_pointer(part->cause, part->comm);
 	case BY_ARGUMENTS:
-		return (uintptr_t)part->arguments;
+		/* The processes of a server may each describe themselves there. */
+		return self->options->has_chains && part->cause != CAUSE_CPU
+			       ? 0
+			       : (uintptr_t)part->arguments;
 	case BY_ROLE:
 		return part->cause == CAUSE_CPU ? cast_role(self->options->cast, part->thread) : 0;
 	case BY_WAITING_FUNCTION:

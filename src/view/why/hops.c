@@ -1,11 +1,10 @@
 #include "view/why/hops.h"
 
-#include "analysis/chains/chain_spans.h"
-#include "base/text.h"
 #include "view/why/code.h"
 
 enum {
 
+	TELLING_DEPTH = 5,	  /* waits that agree in this many own functions are one */
 	LEAST_CHAIN_PERCENT = 10, /* of its finding */
 };
 
@@ -45,7 +44,7 @@ struct intmap objects_of_waits(struct why_group whole)
 	struct intmap objects = { 0 };
 
 	vec_each(part, &whole) {
-		const char *object = part->entry->labels[CHAIN_FIRST_WAITED_ON].text;
+		const char *object = part->first_waited_on;
 
 		if (!part->is_handed_over || !object)
 			continue;
@@ -91,8 +90,8 @@ static bool list_hops(const struct why_part *part, stack_hops *hops)
 		const char *comm = part->entry->comm ?: "";
 		struct bytes name = marker ? name_in_marker(marker)
 					   : (struct bytes){ (const uint8_t *)comm, strlen(comm) };
-		uint64_t key = hash_mix(hash_bytes(name.data, name.size),
-					run_own_key(run, MOST_NAMED_FUNCTIONS));
+		uint64_t key =
+			hash_mix(hash_bytes(name.data, name.size), run_own_key(run, TELLING_DEPTH));
 
 		/* A birth, and the frame for hand-overs that are left out, have no wait to show. */
 		if (has_hop(hops, key))
@@ -140,7 +139,7 @@ static struct chain_candidate candidate_of(struct why_group group)
 static struct why_hop first_hop(struct why_group group, const struct finding_options *options)
 {
 	autofree struct why_part *waits = xmemdup(group.items, group.count * sizeof(*waits));
-	struct why_hop hop = { .waited_on = waits->entry->labels[CHAIN_FIRST_WAITED_ON].text };
+	struct why_hop hop = { .waited_on = waits->first_waited_on };
 
 	group.items = waits;
 	vec_each(wait, &group) {
@@ -151,7 +150,7 @@ static struct why_hop first_hop(struct why_group group, const struct finding_opt
 		wait->arguments = entry->texts[0].text;
 		wait->is_hop = true;
 		wait->run = first_run(entry->stack);
-		if (entry->labels[CHAIN_FIRST_WAITED_ON].text != hop.waited_on)
+		if (wait->first_waited_on != hop.waited_on)
 			hop.waited_on = NULL;
 	}
 	hop.actor = cast_actor(options->cast, group);
@@ -227,4 +226,21 @@ void finding_add_chains(struct why_finding *finding, struct why_group group,
 		vec_free(&candidate->hops);
 	vec_free(&candidates);
 	vec_free(&starts);
+}
+
+struct why_contention contention_of(struct why_group whole, const struct finding_options *options)
+{
+	struct why_contention contention = { 0 };
+
+	vec_each(part, &whole)
+		part->key = part->is_handed_over;
+
+	why_group_list groups = group_divide(whole);
+
+	vec_each(group, &groups)
+		if (group->items->is_handed_over)
+			contention = (struct why_contention){ group->time,
+							      first_hop(*group, options).code };
+	vec_free(&groups);
+	return contention;
 }

@@ -13,3 +13,4 @@
 struct intmap objects_of_waits(struct why_group whole);
 void finding_add_chains(struct why_finding *finding, struct why_group group,
 			const struct intmap *objects, const struct finding_options *options);
+struct why_contention contention_of(struct why_group whole, const struct finding_options *options);

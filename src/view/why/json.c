@@ -170,6 +170,7 @@ void why_print_json(const struct why_answer *answer, struct outbuf *out)
 		add_path(out, &answer->path);
 	} else if (answer->kind == WHY_WORK) {
 		add_findings(out, &answer->work.findings);
+		add_number(out, "waiting_ns", answer->work.contention.time);
 		add_number(out, "idle_ns", answer->work.idle_time);
 	} else if (answer->kind == WHY_SAMPLES) {
 		add_samples(out, &answer->samples);

@@ -2,7 +2,6 @@
 
 #include "analysis/chains/chain_spans.h"
 #include "analysis/profile/profile_texts.h"
-#include "model/arguments.h"
 
 struct profile_options parts_profile_options(void)
 {
@@ -31,28 +30,32 @@ static enum time_cause cause_named(const char *name)
 	return CAUSE_UNKNOWN;
 }
 
+static const char *telling_object(const char *object)
+{
+	return object && strcmp(object, "[epoll]") ? object : NULL;
+}
+
 static struct why_part part_of(const struct profile_entry *entry, bool has_wakers)
 {
 	const union label_value *labels = entry->labels;
+	enum time_cause cause = cause_named(labels[CHAIN_CAUSE].text);
 	const struct thread *waker = has_wakers ? labels[CHAIN_WAKER_THREAD].thread : NULL;
 
-	struct why_part part = {
+	return (struct why_part){
 		.entry = entry,
 		.time = entry->amount.weight,
-		.cause = cause_named(labels[CHAIN_CAUSE].text),
+		.cause = cause,
 		.thread = waker ?: entry->thread,
 		.comm = (waker ? labels[CHAIN_WAKER].text : entry->comm) ?: "[unknown]",
 		.arguments = waker ? labels[CHAIN_WAKER_ARGUMENTS].text : entry->texts[0].text,
 		.syscall = labels[CHAIN_SYSCALL].text,
-		.waited_on = labels[CHAIN_WAITED_ON].text,
+		.waited_on =
+			cause == CAUSE_TIMER ? NULL : telling_object(labels[CHAIN_WAITED_ON].text),
+		.first_waited_on =
+			has_wakers ? telling_object(labels[CHAIN_FIRST_WAITED_ON].text) : NULL,
 		.run = stack_run_at(entry->stack, 0),
 		.is_handed_over = waker,
 	};
-
-	/* Arguments are read a moment after the exec. */
-	if (!part.arguments && part.comm == part.thread->last_comm)
-		part.arguments = thread_last_arguments(part.thread);
-	return part;
 }
 
 why_part_list parts_of_tally(const struct tally *tally)

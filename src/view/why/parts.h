@@ -20,6 +20,7 @@ struct why_part {
 	enum time_cause cause;
 	const struct thread *thread;
 	const char *comm, *arguments, *syscall, *waited_on;
+	const char *first_waited_on; /* by the first thread of its chain */
 	struct frame_run run;
 	bool is_handed_over; /* `thread` is not the entry's */
 	bool is_hop;	     /* it stands for one of the waits on the way */

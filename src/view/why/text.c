@@ -14,6 +14,7 @@ enum {
 	MOST_ROW_FUNCTIONS = 4,
 	MOST_SHOWN_HOPS = 4,
 	LEAST_SHOWN_CHAIN_PERCENT = 2,
+	LEAST_CONTENTION_PERCENT = 25,
 	SCREEN_LINES = 23, /* and a prompt */
 };
 
@@ -186,7 +187,8 @@ static void out_details(struct outbuf *out, const struct why_finding *finding, i
 	if (action.size)
 		out_phrase(out, "", &action, indent);
 	/* Where a thread happened to lose its CPU says little. */
-	if (!code->count || (finding->cause == CAUSE_RUN_QUEUE && !is_whole))
+	if (!code->count ||
+	    (finding->cause == CAUSE_RUN_QUEUE && !(is_whole && finding->chief_time)))
 		return;
 	if (!is_whole)
 		out_printf(&place, "%.0f%% ", percent);
@@ -215,32 +217,39 @@ static void out_amount(struct outbuf *out, uint64_t time, uint64_t whole)
 	out_printf(out, " %3.0f%%  ", percent_of(time, whole));
 }
 
-static void out_hop(struct outbuf *out, const struct why_hop *hop)
+/* Ends the line, and takes another at `indent` if need be. */
+static void out_wait_place(struct outbuf *out, const struct why_code *code, int indent)
 {
 	scoped(outbuf_free) struct outbuf place = { 0 };
-	const struct why_code code = code_within(&hop->code, &hop->actor);
 
-	out_text(out, " waited");
-	if (hop->waited_on) {
-		out_text(out, " on ");
-		out_name_end(out, hop->waited_on,
-			     MIN(MOST_OBJECT_COLUMNS, WHY_COLUMNS - line_columns(out)));
-	}
-	if (code.count) {
+	if (code->count) {
 		out_text(&place, "in ");
-		out_place(&place, &code);
-		out_phrase(out, " ", &place, HOP_INDENT + 4);
+		out_place(&place, code);
+		out_phrase(out, " ", &place, indent);
 
-		size_t next = out_callers(out, &code, 1, MOST_NAMED_FUNCTIONS);
+		size_t next = out_callers(out, code, 1, MOST_NAMED_FUNCTIONS);
 
 		/* With no line to go by, it takes more callers to know a wait. */
-		if (!code.file && next < code.count) {
-			out_char(out, '\n');
-			out_repeat(out, ' ', HOP_INDENT + 3);
-			out_callers(out, &code, next, MOST_NAMED_FUNCTIONS);
+		if (!code->file && next < code->count) {
+			break_line(out, "", indent - 1);
+			out_callers(out, code, next, MOST_NAMED_FUNCTIONS);
 		}
 	}
 	end_line(out);
+}
+
+static void out_hop(struct outbuf *out, const struct why_hop *hop)
+{
+	const struct why_code code = code_within(&hop->code, &hop->actor);
+	scoped(outbuf_free) struct outbuf object = { 0 };
+
+	out_text(out, " waited");
+	if (hop->waited_on) {
+		out_text(&object, "on ");
+		out_name_end(&object, hop->waited_on, MOST_OBJECT_COLUMNS);
+		out_phrase(out, " ", &object, HOP_INDENT + 4);
+	}
+	out_wait_place(out, &code, HOP_INDENT + 4);
 }
 
 static const char *doing_words(enum time_cause cause)
@@ -257,28 +266,56 @@ static const char *doing_words(enum time_cause cause)
 	return words[cause] ?: "was waiting";
 }
 
-static void out_chain(struct outbuf *out, const struct why_chain *chain,
-		      const struct why_finding *finding)
+static bool have_same_hops(const struct why_chain *a, const struct why_chain *b)
+{
+	for (size_t i = 0; i < a->hop_count && i < b->hop_count; i++) {
+		const struct why_hop *x = &a->hops[i], *y = &b->hops[i];
+
+		if (x->waited_on != y->waited_on || strcmp(x->actor.comm, y->actor.comm) ||
+		    x->code.line != y->code.line ||
+		    memcmp(x->code.functions, y->code.functions, sizeof(x->code.functions)))
+			return false;
+	}
+	return a->hop_count == b->hop_count;
+}
+
+static void out_chain_time(struct outbuf *out, const struct why_chain *chain)
+{
+	size_t start = out->size;
+
+	out_short_time(out, chain->time);
+	out_text(out, ": ");
+	out_pad(out, start, HOP_INDENT);
+}
+
+/* The line has begun. */
+static void out_hops(struct outbuf *out, const struct why_chain *chain)
 {
 	for (size_t i = 0; i < chain->hop_count; i++) {
-		size_t start = out->size, left = chain->hop_count - i - 1;
+		size_t left = chain->hop_count - i - 1;
 
-		if (!i) {
-			out_short_time(out, chain->time);
-			out_text(out, ": ");
-		}
-		out_pad(out, start, HOP_INDENT);
 		if (i + 2 == MOST_SHOWN_HOPS && left > 1) {
 			out_printf(out, "through %zu more waits\n", left);
 			i += left - 1;
-			continue;
+		} else {
+			out_text(out, i ? "for " : "");
+			out_actor(out, &chain->hops[i].actor);
+			out_text(out, i ? ", which" : "");
+			out_hop(out, &chain->hops[i]);
 		}
-		out_text(out, i ? "for " : "");
-		out_actor(out, &chain->hops[i].actor);
-		out_text(out, i ? ", which" : "");
-		out_hop(out, &chain->hops[i]);
+		out_repeat(out, ' ', HOP_INDENT);
 	}
-	out_repeat(out, ' ', HOP_INDENT);
+}
+
+/* `before` is the chain that was shown last, or NULL. */
+static void out_chain(struct outbuf *out, const struct why_chain *chain,
+		      const struct why_chain *before, const struct why_finding *finding)
+{
+	out_chain_time(out, chain);
+	if (before && have_same_hops(chain, before))
+		out_text(out, "the same waits, ");
+	else
+		out_hops(out, chain);
 	out_text(out, chain->has_queue ? "in a queue, for " : "for ");
 	out_finding_actor(out, finding);
 	out_printf(out, ", which %s\n", doing_words(finding->cause));
@@ -289,6 +326,7 @@ static void out_findings(struct outbuf *out, const struct why_findings *findings
 {
 	scoped(outbuf_free) struct outbuf actor = { 0 };
 	const struct why_finding *end = findings->items + findings->count;
+	const struct why_chain *before = NULL;
 	int cause_columns = 0, actor_columns = 0;
 
 	for (const struct why_finding *finding = findings->items; finding < end; finding++) {
@@ -307,8 +345,11 @@ static void out_findings(struct outbuf *out, const struct why_findings *findings
 		out_repeat(out, ' ', indent + actor_columns + 2 - line_columns(out));
 		out_details(out, finding, indent + 2, finding == findings->items ? 2 : 0);
 		end_line(out);
-		for (size_t i = 0; chain_counts && i < chain_counts[finding - findings->items]; i++)
-			out_chain(out, &finding->chains[i], finding);
+		for (size_t i = 0; chain_counts && i < chain_counts[finding - findings->items];
+		     i++) {
+			out_chain(out, &finding->chains[i], before, finding);
+			before = &finding->chains[i];
+		}
 	}
 	if (percent_of(findings->rest, findings->time) >= 0.5) {
 		out_amount(out, findings->rest, findings->time);
@@ -389,6 +430,22 @@ static void out_path(struct outbuf *out, const struct why_answer *answer)
 	}
 }
 
+/* Only where it is spread over several findings, so that none of their chains shows its size. */
+static void out_contention(struct outbuf *out, const struct why_work *work)
+{
+	const struct why_contention *contention = &work->contention;
+	const struct why_finding *first = work->findings.items;
+	double percent = percent_of(contention->time, work->findings.time);
+
+	if (percent < LEAST_CONTENTION_PERCENT || !contention->code.count ||
+	    first->time >= contention->time)
+		return;
+	out_text(out, "In all, threads waited for each other for ");
+	out_short_time(out, contention->time);
+	out_printf(out, " (%.0f%%), mostly", percent);
+	out_wait_place(out, &contention->code, 2);
+}
+
 static void out_work(struct outbuf *out, const struct why_answer *answer,
 		     const size_t *chain_counts)
 {
@@ -403,6 +460,7 @@ static void out_work(struct outbuf *out, const struct why_answer *answer,
 		out_short_time(out, work->findings.time);
 		out_text(out, " on work:\n");
 		out_findings(out, &work->findings, chain_counts);
+		out_contention(out, work);
 	} else {
 		out_text(out, answer->is_filtered ? ", no thread did work that the filters leave.\n"
 						  : ", no thread did any work.\n");

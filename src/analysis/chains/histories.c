@@ -103,7 +103,7 @@ static void add_part(void *keeper, const struct stretch *stretch, struct resolve
 		.state = stretch->state,
 		.comm = stretch->comm,
 		.state_name = stretch->state_name,
-		.arguments = thread_arguments(stretch->thread, stretch->start),
+		.arguments = thread_arguments_during(stretch->thread, stretch->start, stretch->end),
 		.stack = stretch->stack,
 		.reason = stretch->reason,
 		.waker_name = stretch->waker.name,

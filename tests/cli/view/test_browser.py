@@ -233,6 +233,14 @@ def test_a_field_joins_the_weights_and_an_event_can_be_chosen(start):
     browser.press("q")
 
 
+def test_noise_is_cut_and_only_weights_with_lengths_are_offered(start):
+    words = ["--weight", "off-cpu", "--sort", "comm", "--ignore", "poll_queue"]
+    browser = start(command("report", *DEMO, *words, "--longer-than", "1ms"))
+    browser.shows("300.693 ms").press("?").shows("Weights here: off-cpu")
+    assert "period" not in next(line for line in browser.lines() if "Weights here" in line)
+    browser.press("q")
+
+
 def test_moving_and_resizing(start, tmp_path):
     stacks = Stacks(tmp_path)
     for number in range(50):

@@ -1,7 +1,7 @@
 /*
  * handovers [SCENE...]: plays the scenes at once, each in a process of its own. In each, a thread
- * with the scene's name sleeps, and one named SCENE+ ends that sleep after 23 ms. In those that end
- * in "-timer", SCENE+ exits during the sleep, and a timer ends it.
+ * with the scene's name sleeps, and one named SCENE+ ends that sleep after 23 ms, or 503 with $LONG
+ * set. In those that end in "-timer", SCENE+ exits during the sleep, and a timer ends it.
  */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
@@ -66,7 +66,7 @@ static void *be_waker(void *unused)
 	prctl(PR_SET_NAME, name);
 	while (!strstr(scene, "-timer") && !is_waiting())
 		usleep(1000);
-	usleep(23000);
+	usleep(getenv("LONG") ? 503000 : 23000);
 	return NULL;
 }
 
@@ -303,14 +303,14 @@ static void play_sleep_timer(void)
 {
 	start_process(be_waker);
 	be_waiter();
-	usleep(60000);
+	usleep(150000);
 }
 
 static void play_poll_timer(void)
 {
 	start_process(be_waker);
 	be_waiter();
-	poll(NULL, 0, 60);
+	poll(NULL, 0, 150);
 }
 
 static const struct {

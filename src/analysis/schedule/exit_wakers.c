@@ -26,8 +26,8 @@ enum awaited {
 struct ended_sleep {
 	struct stretch *sleep;
 	enum awaited awaited;
-	uint64_t woken; /* when it was last known to sleep, if it was looked at; or else `latest` */
-	uint64_t latest; /* that its wake-up can have been */
+	uint64_t earliest, latest; /* that its wake-up can have been */
+	uint64_t woken; /* when it was last seen asleep, if it was looked at; or else `latest` */
 };
 
 struct task_exit {
@@ -44,7 +44,8 @@ struct thread_kin {
 	uint64_t exit_time;
 	uint64_t exec_time; /* its first */
 	const char *exec_comm;
-	uint8_t woken_unseen; /* a bit for each enum awaited that something else has ended */
+	/* How its earlier waits with no recorded waker ended: a bit for each enum awaited. */
+	uint8_t ended_by_exit, ended_otherwise;
 };
 
 struct process_kin {
@@ -83,6 +84,12 @@ void exit_wakers_add_fork(struct exit_wakers *self, const struct thread *child,
 		process_of(self, child)->creator = creator;
 }
 
+/* A process frees its memory first, and that takes less time than filling it did. */
+static uint64_t longest_exit(const struct exit_wakers *self, const struct task_exit *exit)
+{
+	return DELAYED_NS + (exit->ends_process ? process_of(self, exit->last.thread)->ran / 2 : 0);
+}
+
 void exit_wakers_add_exit(struct exit_wakers *self, const struct last_moments *last)
 {
 	struct thread_kin *kin = kin_of(self, last->thread);
@@ -94,6 +101,7 @@ void exit_wakers_add_exit(struct exit_wakers *self, const struct last_moments *l
 	process->ran += last->ran;
 	process->live_threads--;
 	vec_push(&self->exits, (struct task_exit){ *last, .ends_process = !process->live_threads });
+	self->longest_exit = MAX(self->longest_exit, longest_exit(self, &vec_last(&self->exits)));
 }
 
 void exit_wakers_add_exec(struct exit_wakers *self, const struct thread *thread, const char *comm,
@@ -194,35 +202,39 @@ static bool is_kin(const struct exit_wakers *self, const struct task_exit *exit,
 }
 
 /* Time limits are round, and a timer is late by its slack: 50 us, or a thousandth for a poll. */
-static bool lasts_as_a_timer(uint64_t length)
+static bool holds_time_limit(uint64_t shortest, uint64_t longest)
 {
-	uint64_t unit = length < 100 * NS_PER_MS     ? 10 * NS_PER_MS
-			: length < 2 * NS_PER_SECOND ? 50 * NS_PER_MS
-						     : NS_PER_SECOND;
+	uint64_t unit = longest < 100 * NS_PER_MS     ? 10 * NS_PER_MS
+			: longest < 2 * NS_PER_SECOND ? 50 * NS_PER_MS
+						      : NS_PER_SECOND;
+	uint64_t limit = longest - longest % unit;
 
-	return length >= unit && length % unit <= length / 1000 + 300 * NS_PER_US;
+	return limit && limit + limit / 1000 + 300 * NS_PER_US >= shortest;
 }
 
-/* Whether a timer, or a thread that is not seen to, may well have ended it instead. */
-static bool may_end_otherwise(const struct exit_wakers *self, const struct ended_sleep *ended)
+/* Whether a timer, or a thread that is not seen to, may well have ended it after the exit. */
+static bool may_end_otherwise(const struct exit_wakers *self, const struct ended_sleep *ended,
+			      uint64_t exit_time)
 {
 	const struct stretch *sleep = ended->sleep;
+	const struct wait_reason *reason = &sleep->reason;
+	const struct thread_kin *kin = kin_of(self, sleep->thread);
 	enum awaited awaited = ended->awaited;
 
 	if (awaited == AWAITS_CHILD || awaited == AWAITS_JOIN ||
-	    sleep->reason.ending == ENDING_INTERRUPTED)
+	    reason->ending == ENDING_INTERRUPTED)
 		return false;
-	if (awaited == AWAITS_ANYTHING || (!self->has_wakeups && awaited != AWAITS_EVENT) ||
-	    kin_of(self, sleep->thread)->woken_unseen & 1U << awaited)
+	if (awaited == AWAITS_ANYTHING || kin->ended_otherwise & 1U << awaited)
 		return true;
-	return awaited != AWAITS_PIPE && sleep->reason.ending == ENDING_UNKNOWN &&
-	       (sleep->reason.has_time_limit || lasts_as_a_timer(ended->latest - sleep->start));
-}
-
-/* A process frees its memory first, and that takes less time than filling it did. */
-static uint64_t longest_exit(const struct exit_wakers *self, const struct task_exit *exit)
-{
-	return DELAYED_NS + (exit->ends_process ? process_of(self, exit->last.thread)->ran / 2 : 0);
+	if (!self->has_wakeups && (awaited != AWAITS_EVENT || reason->cause == CAUSE_NETWORK))
+		return true;
+	if ((!reason->is_poll && awaited != AWAITS_FUTEX) || reason->ending == ENDING_RETURNED)
+		return false;
+	if (reason->has_time_limit)
+		return true;
+	return !(kin->ended_by_exit & 1U << awaited) &&
+	       holds_time_limit(MAX(ended->earliest, exit_time) - sleep->start,
+				ended->latest - sleep->start);
 }
 
 static size_t count_exits_by(const struct exit_wakers *self, uint64_t time)
@@ -260,20 +272,16 @@ static bool can_end(const struct exit_wakers *self, const struct task_exit *exit
 static struct task_exit *find_exit(const struct exit_wakers *self, const struct ended_sleep *ended)
 {
 	const struct stretch *sleep = ended->sleep;
-	bool must_be_prompt = may_end_otherwise(self, ended);
-	size_t end = count_exits_by(
-		self, must_be_prompt ? MIN(sleep->end, ended->latest + PROMPT_NS) : sleep->end);
+	size_t end = count_exits_by(self, sleep->end);
 	struct task_exit *after = NULL;
 
 	for (size_t i = end; i-- > end - MIN(end, MOST_CANDIDATES);) {
 		struct task_exit *exit = &self->exits.items[i];
 		uint64_t time = exit->last.time;
-		bool is_late = time + (must_be_prompt ? PROMPT_NS : longest_exit(self, exit)) <
-			       ended->woken;
 
-		if ((is_late && must_be_prompt) || (after && time < sleep->start))
+		if (time + self->longest_exit < ended->woken || (after && time < sleep->start))
 			break;
-		if (is_late || !can_end(self, exit, ended))
+		if (time + longest_exit(self, exit) < ended->woken || !can_end(self, exit, ended))
 			continue;
 		/* A process is slow to go, but a thread wakes its joiner first of all. */
 		if (time > ended->latest)
@@ -283,6 +291,16 @@ static struct task_exit *find_exit(const struct exit_wakers *self, const struct 
 			return exit;
 	}
 	return after;
+}
+
+/* Of an exit that find_exit() gave. */
+static bool is_sure(const struct exit_wakers *self, const struct ended_sleep *ended,
+		    const struct task_exit *exit)
+{
+	uint64_t time = exit->last.time;
+
+	return (time + PROMPT_NS >= ended->latest && time <= ended->latest + PROMPT_NS) ||
+	       !may_end_otherwise(self, ended, time);
 }
 
 /*
@@ -338,8 +356,8 @@ static void give_to_exit(struct ended_sleep *ended, struct task_exit *exit)
 void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep,
 			 const struct thread *spawned, uint64_t earliest, uint64_t latest)
 {
-	struct ended_sleep ended = { sleep, awaited_by(sleep),
-				     earliest > sleep->start ? earliest : latest, latest };
+	struct ended_sleep ended = { sleep, awaited_by(sleep), earliest, latest,
+				     earliest > sleep->start ? earliest : latest };
 	/* With wake-ups, a kill and an exec are seen for themselves. */
 	bool infers_more = !self->has_wakeups && sleep->reason.ending != ENDING_TIMED_OUT;
 	struct task_exit *killer = infers_more ? find_killer(self, &ended) : NULL;
@@ -348,7 +366,8 @@ void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep,
 	struct task_exit *exit =
 		ended.awaited && !(killer && may_be_join) ? find_exit(self, &ended) : NULL;
 
-	if (exit) {
+	if (exit && is_sure(self, &ended, exit)) {
+		kin_of(self, sleep->thread)->ended_by_exit |= 1U << ended.awaited;
 		give_to_exit(&ended, exit);
 		if (sleep->reason.cause == CAUSE_UNKNOWN || may_be_join)
 			sleep->reason.cause = CAUSE_CHILD;
@@ -358,7 +377,7 @@ void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep,
 		sleep->waker.name = kin_of(self, spawned)->exec_comm;
 		sleep->waker.thread = spawned;
 	} else {
-		kin_of(self, sleep->thread)->woken_unseen |= 1U << ended.awaited;
+		kin_of(self, sleep->thread)->ended_otherwise |= (unsigned)!exit << ended.awaited;
 		return;
 	}
 	sleep->waker.stack = NULL;

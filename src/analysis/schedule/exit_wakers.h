@@ -14,7 +14,8 @@ struct exit_wakers {
 	VEC(struct task_exit) exits; /* in time order */
 	VEC(struct thread_kin) threads;
 	VEC(struct process_kin) processes;
-	bool has_wakeups; /* so a live thread that wakes another is seen to */
+	uint64_t longest_exit; /* that any of them may have taken */
+	bool has_wakeups;      /* so a live thread that wakes another is seen to */
 };
 
 /* What is known of a thread as it exits. */

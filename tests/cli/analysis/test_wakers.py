@@ -149,13 +149,13 @@ def test_a_large_process_may_end_after_one_that_exits_later(tmp_path):
     assert family.wakers() == ["small", "large"]
 
 
-@pytest.mark.parametrize(("earlier", "length"), [(0, 100 * MS + 150 * US), (7 * MS, 107 * MS)])
+@pytest.mark.parametrize(("earlier", "length"), [(0, 100 * MS + 150 * US), (0, 109 * MS), (7 * MS, 93 * MS)])
 def test_a_poll_that_times_out_is_not_given_to_an_exit_during_it(tmp_path, earlier, length):
     family = Family(tmp_path)
     family.start(10 * US, 11, "child")
     if earlier:
         family.sleep(1 * MS, earlier, kind="poll")
-    family.end(90 * MS, 11)
+    family.end(80 * MS, 11)
     family.sleep(10 * MS, 10 * MS + length, kind="poll")
     assert set(family.wakers()) == {"[unknown]"}
 
@@ -312,15 +312,17 @@ def test_the_arguments_of_wakers_stay_out_of_what_is_passed_on(tmp_path):
 
 
 def test_exits_are_followed_without_root():
+    long_scenes = ["/usr/bin/env", "LONG=1", "./handovers", "wait", "mutex"]  # to get snapshots
     with ordinary_user() as (as_user, folder):
         shutil.copy(handovers(), folder)
-        as_user("record", "-o", "perf.data", "--off-cpu", "--", "./handovers", "wait", "mutex", "sleep-timer")
+        as_user("record", "-o", "perf.data", "--off-cpu", "--", *long_scenes)
         wakers = wakers_of_scenes(folder / "perf.data")
     assert [wakers[scene] for scene in ("wait", "mutex")] == ["wait+", "[unknown]"]
 
 
 whole_machine = guest_fixture(
     """
+    ip link set lo up
     E='-e sched:sched_switch -e sched:sched_waking'
     perf record -q $E -g -a -o all.data -- handovers
     perf record -q $E -g --switch-events -o own.data -- handovers

@@ -20,7 +20,7 @@
 
 static const char *scene;
 static pid_t waiter;
-static int ends[2];
+static int ends[2], gate[2];
 static char byte;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
@@ -269,12 +269,21 @@ static void *read_pipe(void *unused)
 	return NULL;
 }
 
+static void *be_last_writer(void *unused)
+{
+	close(gate[1]);
+	must(!read(gate[0], &byte, 1));
+	return be_waker(NULL);
+}
+
 static void play_pipeline(void)
 {
 	must(!pipe(ends));
 	waiter = start_process(read_pipe);
-	start_process(be_waker);
+	must(!pipe(gate));
+	start_process(be_last_writer);
 	close(ends[1]);
+	close(gate[1]);
 }
 
 static void play_vfork(void)

@@ -50,7 +50,7 @@ struct thread_kin {
 
 struct process_kin {
 	const struct thread *creator;
-	uint32_t live_threads;
+	uint32_t threads, live_threads;
 	uint64_t ran; /* by the threads that have exited */
 };
 
@@ -73,6 +73,7 @@ void exit_wakers_add_thread(struct exit_wakers *self, const struct thread *threa
 {
 	vec_extend(&self->threads, (size_t)thread->index + 1);
 	vec_extend(&self->processes, (size_t)thread->process_index + 1);
+	process_of(self, thread)->threads++;
 	process_of(self, thread)->live_threads++;
 }
 
@@ -188,6 +189,10 @@ static bool is_kin(const struct exit_wakers *self, const struct task_exit *exit,
 			(self->has_wakeups || kin_of(self, gone)->creator == waiter));
 	}
 	if (!exit->ends_process || awaited == AWAITS_JOIN || awaited == AWAITS_FUTEX)
+		return false;
+	/* Likewise, one of its own may have written what it waited for. */
+	if (!self->has_wakeups && awaited != AWAITS_CHILD && process_of(self, waiter)->threads > 1 &&
+	    sleep->reason.ending != ENDING_INTERRUPTED)
 		return false;
 	if (exit->last.parent_pid == waiter->pid ||
 	    share_process(process_of(self, gone)->creator, waiter))

@@ -25,8 +25,9 @@ struct error *idle_check_weight(const struct weight *weight, const struct sessio
 	if (session->idle != IDLE_HIDDEN)
 		return NULL;
 	if (!weight->may_be_idle && !weight->hides_idle_itself)
-		return error_new("--hide-idle does not go with the weight %s, which has no idle time",
-				 weight->name);
+		return error_new(
+			"--hide-idle does not go with the weight %s, which has no idle time",
+			weight->name);
 
 	struct error *lack = schedule_check_switches(session->header, NULL);
 
@@ -66,7 +67,8 @@ static void hold(struct idle_sieve *self, const struct span *span)
 {
 	uint64_t hash = hash_bytes(span->labels, sizeof(span->labels));
 
-	hash = hash_pointer(hash_pointer(hash_pointer(hash, span->thread), span->frame), span->stack);
+	hash = hash_pointer(hash_pointer(hash_pointer(hash, span->thread), span->frame),
+			    span->stack);
 	hash = hash_mix(hash, (uint32_t)span->cpu);
 
 	struct span *model = hashset_find(&self->models, hash, is_model, span);
@@ -76,7 +78,8 @@ static void hold(struct idle_sieve *self, const struct span *span)
 		model->source = NULL;
 		hashset_add(&self->models, hash, model);
 	}
-	vec_push(&self->held, (struct held_span){ span->start, span->end, span->whole_length, model });
+	vec_push(&self->held,
+		 (struct held_span){ span->start, span->end, span->whole_length, model });
 }
 
 static void add_span(struct span_sink *sink, const struct span *span, struct resolver *resolver)

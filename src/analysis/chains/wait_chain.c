@@ -161,7 +161,7 @@ static const struct weight wait_chain = {
 	.help = "a thread's time, with each wait replaced by what its waker did",
 	.unit = UNIT_NANOSECONDS,
 	WEIGHT_LABELS(chain_labels),
-	.default_keys = "comm,waker,cause,waited_on,user_sym",
+	.default_keys = "comm,waker,cause,waited_on,own_sym",
 	.check = schedule_check_switches,
 	.hides_idle_itself = true,
 	.open = open_chain,

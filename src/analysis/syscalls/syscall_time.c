@@ -1,4 +1,5 @@
 /* --weight syscall-time: each system call weighs its length, at the user's stack that made it. */
+#include "analysis/chains/wait_places.h"
 #include "analysis/syscalls/syscalls.h"
 #include "analysis/weight.h"
 
@@ -175,6 +176,11 @@ static struct consumer *open_weight(struct session *session, const char *argumen
 	return syscalls_open(session, &self->calls);
 }
 
+static bool may_be_idle(const struct span *span)
+{
+	return place_kind_of_call(span->labels[LABEL_SYSCALL].text) != PLACE_NONE;
+}
+
 static const struct weight syscall_time = {
 	.name = "syscall-time",
 	.help = "time in system calls, at the stack that made them",
@@ -183,6 +189,7 @@ static const struct weight syscall_time = {
 	.default_keys = "comm,syscall,file",
 	.has_own_views = true,
 	.check = check,
+	.may_be_idle = may_be_idle,
 	.open = open_weight,
 };
 REGISTER(dwell_weights, syscall_time);

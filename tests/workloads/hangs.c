@@ -15,16 +15,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define MOST_PARTS 64
 #define PART __attribute__((noinline)) static
 
 static struct shared {
 	pthread_mutex_t left, right;
 	pthread_barrier_t barrier;
-	atomic_int tids[16], count;
+	atomic_int tids[MOST_PARTS], count;
 } * shared;
 static pthread_mutex_t lonely_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
-static int has_time_limit;
+static int has_time_limit, is_holder_busy;
+static pthread_mutex_t node_locks[MOST_PARTS];
+static pthread_barrier_t nodes_are_locked;
+static char **edges;
 
 /* What the caller does next is its last wait. */
 static void announce(const char *name)
@@ -99,6 +103,9 @@ PART void *holds(void *unused)
 	pthread_mutex_lock(&lonely_lock);
 	for (int i = 0; i < 5; i++)
 		start(wants);
+	while (is_holder_busy)
+		for (volatile int i = 0; i < 1000000 || usleep(1000); i++)
+			;
 	announce("holds");
 	pause();
 	abort();
@@ -126,6 +133,34 @@ PART void *ticks(void *unused)
 {
 	for (;;)
 		usleep(5000);
+}
+
+/* Each holds a lock of its own, and then wants that of the node that its argument names, if any. */
+PART void *node(void *number)
+{
+	int next = atoi(edges[(long)number]);
+	char name[16];
+
+	pthread_mutex_lock(&node_locks[(long)number]);
+	pthread_barrier_wait(&nodes_are_locked);
+	sprintf(name, "%ld", (long)number);
+	announce(name);
+	if (next >= 0)
+		pthread_mutex_lock(&node_locks[next]);
+	pause();
+	abort();
+}
+
+static int start_graph(void)
+{
+	long count = 0;
+
+	while (edges[count])
+		count++;
+	pthread_barrier_init(&nodes_are_locked, NULL, count);
+	for (long i = 0; i < count; i++)
+		pthread_create(&(pthread_t){ 0 }, NULL, node, (void *)i);
+	return count;
 }
 
 static int is_asleep(int tid)
@@ -184,6 +219,10 @@ static int start_parts(const char *kind)
 		return start(joins), 2;
 	if (!strcmp(kind, "held"))
 		return start(holds), 6;
+	if (!strcmp(kind, "busy"))
+		return is_holder_busy = 1, start(holds), 5;
+	if (!strcmp(kind, "graph"))
+		return start_graph();
 	if (!strcmp(kind, "idle"))
 		return start(idles), 1;
 	if (!strcmp(kind, "mimic"))
@@ -203,6 +242,7 @@ static int start_parts(const char *kind)
 int main(int count, char **words)
 {
 	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* for where Yama restricts it */
+	edges = words + 2;
 	make_shared(words[1]);
 	for (int i = 0, parts = start_parts(words[1]); i < parts; i++)
 		while (!shared->tids[i] || !is_asleep(shared->tids[i]))

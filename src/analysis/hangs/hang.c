@@ -4,8 +4,8 @@
 #include "base/text.h"
 
 #define SHORTEST_HANG (100 * NS_PER_MS)
-/* Stillness counts if it is this long, or half of the recording. */
-#define LONG_STILLNESS (3000 * NS_PER_MS)
+/* What is no deadlock counts if it is this long, or half of the recording. */
+#define LONG_HANG (3000 * NS_PER_MS)
 #define LONGEST_DEATH (250 * NS_PER_MS)
 /* A thread is at work once it has run this much more than its allowance. */
 #define LONGEST_TICK (2 * NS_PER_MS)
@@ -70,6 +70,16 @@ static void add_run(struct hang_finder *self, struct followed_thread *thread,
 	}
 }
 
+/* A thread that is kept from its CPU is not pausing. */
+static void add_wait_for_cpu(struct hang_finder *self, struct followed_thread *thread,
+			     const struct stretch *wait)
+{
+	if (wait->start == thread->last_run)
+		thread->last_run = wait->end;
+	if (wait->end_unobserved && wait->length >= SHORTEST_HANG)
+		note_progress(self, wait->end);
+}
+
 static void add_stretch(struct schedule_sink *sink, const struct stretch *stretch,
 			struct resolver *resolver)
 {
@@ -79,10 +89,14 @@ static void add_stretch(struct schedule_sink *sink, const struct stretch *stretc
 	const struct wait_reason *reason = &stretch->reason;
 
 	self->start = MIN(self->start, stretch->start);
-	if (stretch->state == STATE_RUNNING)
+	if (stretch->state == STATE_RUNNING) {
 		add_run(self, thread, stretch);
-	if (stretch->state == STATE_RUNNING || state_waits_for_cpu(stretch->state))
 		return;
+	}
+	if (state_waits_for_cpu(stretch->state)) {
+		add_wait_for_cpu(self, thread, stretch);
+		return;
+	}
 	if (stretch->state == STATE_UNKNOWN ||
 	    (!stretch->end_unobserved && reason->cause != CAUSE_TIMER &&
 	     reason->ending != ENDING_TIMED_OUT))
@@ -325,9 +339,10 @@ static void find_deadlocks(struct hang *hang)
 }
 
 /* Threads that merely exited after a wait, or have just begun one, say nothing of a hang. */
-static void choose_those_to_show(struct hang_finder *self, uint64_t least_length)
+static void choose_those_to_show(struct hang_finder *self)
 {
 	struct hang *hang = &self->hang;
+	uint64_t least_length = hang->length / 2;
 	scoped(intmap_free) struct intmap killed_processes = { 0 };
 
 	vec_each(wait, &hang->blocked)
@@ -355,13 +370,52 @@ static void time_deadlock(struct hang *hang)
 	}
 }
 
-const struct hang *hang_find(struct hang_finder *self)
+static bool is_long(const struct hang_finder *self, uint64_t length)
+{
+	uint64_t elapsed = self->session->quality.last_time - self->start;
+
+	return length >= SHORTEST_HANG && length >= MIN(LONG_HANG, elapsed / 2);
+}
+
+static void look_for_stillness(struct hang_finder *self)
 {
 	struct hang *hang = &self->hang;
 	uint64_t end = self->session->quality.last_time;
-	uint64_t stillness = end - MIN(MAX(self->last_progress, self->start), end);
-	bool is_still = stillness >= SHORTEST_HANG &&
-			stillness >= MIN(LONG_STILLNESS, (end - self->start) / 2);
+	uint64_t length = end - MIN(MAX(self->last_progress, self->start), end);
+
+	if (!is_long(self, length))
+		return;
+	hang->length = length;
+	hang->start_unobserved = self->last_progress <= self->start;
+	choose_those_to_show(self);
+	vec_each(wait, &hang->blocked)
+		if (wait->is_shown)
+			hang->verdict = HANG_STILL;
+}
+
+static void look_for_held_mutexes(struct hang_finder *self)
+{
+	struct hang *hang = &self->hang;
+
+	hang->length = 0;
+	vec_each(wait, &hang->blocked) {
+		if (!wait->awaited.holder || wait->awaited.kind == AWAITED_THREAD ||
+		    wait->was_killed || !is_long(self, wait->end - wait->start))
+			continue;
+		hang->verdict = HANG_HELD;
+		wait->is_shown = true;
+		if (wait->blocker)
+			wait->blocker->is_shown = true;
+		if (wait->end - wait->start > hang->length) {
+			hang->length = wait->end - wait->start;
+			hang->start_unobserved = wait->start_unobserved;
+		}
+	}
+}
+
+const struct hang *hang_find(struct hang_finder *self)
+{
+	struct hang *hang = &self->hang;
 
 	gather_last_waits(self);
 	link_holders(self);
@@ -369,20 +423,16 @@ const struct hang *hang_find(struct hang_finder *self)
 	if (hang->deadlocks.count) {
 		hang->verdict = HANG_DEADLOCK;
 		time_deadlock(hang);
-	} else {
-		hang->length = stillness;
-		hang->start_unobserved = self->last_progress <= self->start;
+		choose_those_to_show(self);
 	}
-	/* A thread takes a moment to get from what last woke it to its last wait. */
-	choose_those_to_show(self, hang->length / 2);
-	vec_each(thread, &self->threads) {
-		bool is_shown = thread->blocked && thread->blocked->is_shown;
-
-		if (is_shown && is_still && !hang->verdict)
-			hang->verdict = HANG_STILL;
-		hang->other_threads += !is_shown && thread->wait.thread &&
-				       thread->wait.thread->exit_time == NO_TIME;
-	}
+	if (!hang->verdict)
+		look_for_stillness(self);
+	if (!hang->verdict)
+		look_for_held_mutexes(self);
+	vec_each(thread, &self->threads)
+		hang->other_threads += thread->wait.thread &&
+				       thread->wait.thread->exit_time == NO_TIME &&
+				       !(thread->blocked && thread->blocked->is_shown);
 	return hang;
 }
 

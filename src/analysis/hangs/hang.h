@@ -11,6 +11,7 @@
 
 enum hang_verdict {
 	HANG_NONE,
+	HANG_HELD, /* a thread had long waited for a mutex, while others worked */
 	/* For long, only timers woke any thread. An idle server is like that, and so is a hang. */
 	HANG_STILL,
 	HANG_DEADLOCK, /* other threads may have gone on */
@@ -40,7 +41,7 @@ struct hang {
 	/* The first thread of each. By `blocker` it comes round, or else its holder is gone. */
 	VEC(const struct blocked_thread *) deadlocks;
 	size_t other_threads; /* that were alive at the end */
-	uint64_t length;      /* of the stillness, or of the first deadlock */
+	uint64_t length;      /* of the stillness, the first deadlock, or the longest wait */
 	bool start_unobserved;
 };
 

@@ -142,17 +142,18 @@ static bool may_open_on_cpus(const struct live_event *event, const struct target
 	return list.all.items->is_open;
 }
 
-static void tell_of_births(size_t paths, const struct target *target,
+static void tell_of_births(size_t paths, bool are_needed, const struct target *target,
 			   const struct reporter *reporter)
 {
 	size_t cost_ms = paths * target->cpus.count * COPY_US * NS_PER_US / NS_PER_MS;
 
 	if (target->inherit && cost_ms)
-		report_warning(
-			reporter,
-			"capturing paths on %zu CPUs adds about %zu ms to the start of each "
-			"thread and process; --no-paths avoids that, and so does CAP_PERFMON",
-			target->cpus.count, cost_ms);
+		report_warning(reporter,
+			       "capturing paths on %zu CPUs adds about %zu ms to the start of each "
+			       "thread and process; %s",
+			       target->cpus.count, cost_ms,
+			       are_needed ? "CAP_PERFMON avoids that"
+					  : "--no-paths avoids that, and so does CAP_PERFMON");
 }
 
 static struct error *fit(struct record_options *options, const struct target *target,
@@ -176,7 +177,7 @@ static struct error *fit(struct record_options *options, const struct target *ta
 	if (!getrlimit(RLIMIT_NOFILE, &limit))
 		fit_to_target(options, target, paths, limit.rlim_max, reporter);
 	if (wants_cpus && !is_cpu_wide)
-		tell_of_births(count_paths(list), target, reporter);
+		tell_of_births(count_paths(list), options->caller_tells_of_gaps, target, reporter);
 	return NULL;
 }
 

@@ -75,14 +75,16 @@ static void out_thread(struct outbuf *out, struct resolver *resolver,
 
 void out_hang_json(struct outbuf *out, struct session *session, const struct hang *hang)
 {
+	static const char *const verdicts[] = {
+		[HANG_HELD] = "held", [HANG_STILL] = "still", [HANG_DEADLOCK] = "deadlock"
+	};
 	const char *separator = "";
 
 	if (!hang->verdict) {
 		out_text(out, "null");
 		return;
 	}
-	out_printf(out, "{\"verdict\":\"%s\",\"time_ns\":",
-		   hang->verdict == HANG_DEADLOCK ? "deadlock" : "still");
+	out_printf(out, "{\"verdict\":\"%s\",\"time_ns\":", verdicts[hang->verdict]);
 	out_json_unsigned(out, hang->length);
 	out_printf(out, ",\"other_threads\":%zu,\"deadlocks\":[", hang->other_threads);
 	vec_each(first, &hang->deadlocks) {

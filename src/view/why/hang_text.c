@@ -66,6 +66,19 @@ static bool are_on_one_object(const struct blocked_row *row)
 	return true;
 }
 
+/* The runtime's function that the program's own code called; or NULL. */
+static const char *library_call(const struct stack *stack)
+{
+	const struct frame *own = stack ? stack_own_frame(stack) : NULL;
+
+	for (uint32_t i = 1; own && frame_origin(own) == ORIGIN_OWN && i < stack->depth; i++)
+		if (stack->frames[i] == own)
+			return frame_origin(stack->frames[i - 1]) == ORIGIN_RUNTIME
+				       ? stack->frames[i - 1]->function
+				       : NULL;
+	return NULL;
+}
+
 static void out_what(struct hang_printer *self, const struct blocked_row *row)
 {
 	const struct blocked_thread *wait = row->waits.items[0];
@@ -89,8 +102,11 @@ static void out_what(struct hang_printer *self, const struct blocked_row *row)
 		out_name_end(out, object ?: "", NAME_COLUMNS);
 		self->lacks_holders |= reason->futex_kind == FUTEX_KIND_MUTEX;
 	} else {
-		out_printf(out, "%s%s%s", reason->syscall ? " in " : "", reason->syscall ?: "",
-			   object ? " on " : "");
+		const char *call = reason->syscall ?: library_call(wait->stack);
+
+		out_text(out, call ? " in " : "");
+		out_name_end(out, call ?: "", NAME_COLUMNS);
+		out_text(out, object ? " on " : "");
 		out_name_end(out, object ?: "", NAME_COLUMNS);
 		if (reason->cause)
 			out_printf(out, " (%s)", cause_name(reason->cause));
@@ -261,15 +277,13 @@ static void out_deadlock_title(struct outbuf *out, const struct hang *hang)
 	for (const struct blocked_thread *wait = first; wait; wait = deadlock_next(first, wait))
 		count++;
 	if (count > 1)
-		out_printf(out, "Deadlock: %zu threads have waited for each other, in a cycle,",
-			   count);
-	else if (first->blocker)
-		out_text(out, "Deadlock: a thread has waited for a mutex that it holds itself");
+		out_printf(out, "Deadlock: %zu threads have waited ", count);
 	else
-		out_text(out, "Deadlock: a thread has waited for a mutex whose holder is gone");
-	out_text(out, " for ");
+		out_text(out, "Deadlock: a thread has waited ");
 	out_length(out, hang);
-	out_text(out, ".\n");
+	out_text(out, count > 1	       ? " for each other, in a cycle.\n"
+		      : first->blocker ? " for a mutex that it holds itself.\n"
+				       : " for a mutex whose holder is gone.\n");
 }
 
 static void out_deadlocks(struct hang_printer *self, const struct hang *hang)
@@ -297,6 +311,11 @@ void out_hang_text(struct outbuf *out, struct session *session, const struct han
 		return;
 	if (hang->verdict == HANG_DEADLOCK) {
 		out_deadlocks(&self, hang);
+	} else if (hang->verdict == HANG_HELD) {
+		out_text(out, "Held up: a thread has waited ");
+		out_length(out, hang);
+		out_text(out, " for a mutex, up to the end, while others worked.\n");
+		out_rows(&self, hang, false, "");
 	} else {
 		out_text(out, "Hung or idle: no work was done for ");
 		out_length(out, hang);
@@ -307,7 +326,7 @@ void out_hang_text(struct outbuf *out, struct session *session, const struct han
 		out_printf(out,
 			   "--json also has the %zu other blocked thread%s, and whole stacks.\n",
 			   self.threads_left_out, plural(self.threads_left_out));
-	if (others)
+	if (others && hang->verdict != HANG_HELD)
 		out_printf(out, "%zu other thread%s %s.\n", others, plural(others),
 			   hang->verdict == HANG_DEADLOCK ? "went on" : "woke only for timers");
 	if (self.lacks_holders)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import random
 import shutil
 import signal
 import subprocess
@@ -107,6 +108,37 @@ def test_what_may_yet_go_on_is_no_deadlock(tmp_path, kind, expected):
     if kind == "held":
         assert "and 2 more wait for mutex lonely_lock" in text
         assert text.index("in holds") < text.index("in wants")
+
+
+def test_a_mutex_that_a_working_thread_never_gives_up(tmp_path):
+    text, hang, _ = attach(tmp_path, program(), "busy")
+    assert hang["verdict"] == "held" and text.startswith("Held up")
+    assert [function_of(thread) for thread in hang["threads"]] == ["wants"] * 5
+    assert "holds" in text and len({thread["holder"] for thread in hang["threads"]}) == 1
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_every_cycle_of_a_random_graph_and_no_other(tmp_path, seed):
+    chance = random.Random(seed)
+    edges = [chance.choice([-1, *range(at // 8 * 8, at // 8 * 8 + 8)]) for at in range(48)]
+    text, hang, parts = attach(tmp_path, program(), "graph", *edges)
+
+    def reached_from(node):
+        seen = set()
+        while (node := edges[node]) >= 0 and node not in seen:
+            seen.add(node)
+        return frozenset(seen), node >= 0
+
+    nodes = {tid: int(name) for name, tid in parts.items()}
+    cycles = {reached_from(node)[0] for node in nodes.values() if node in reached_from(node)[0]}
+    assert {frozenset(nodes[tid] for tid in tids) for tids in hang["deadlocks"]} == cycles
+    assert len(hang["deadlocks"]) == len(cycles) > 1
+    threads = {nodes[each["tid"]]: each for each in hang["threads"] if each["tid"] in nodes}
+    for node, edge in enumerate(edges):
+        seen, never_ends = reached_from(node)
+        assert nodes.get(threads[node]["holder"], -1) == edge
+        assert threads[node]["behind_deadlock"] == (never_ends and node not in seen)
+    assert text.partition("Note")[0].count("\n") <= 30
 
 
 def test_holders_in_a_container_go_by_our_ids(tmp_path):

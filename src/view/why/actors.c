@@ -7,6 +7,7 @@ enum {
 	LONGEST_WHOLE_ARGUMENTS = 24,
 	LONGEST_COMM = 15,
 	MOST_WORDS = 200,
+	RANK_OF_FULL_PATH = 3,
 	RANK_OF_SETTING = 4,
 };
 
@@ -90,8 +91,10 @@ static struct bytes last_name(struct bytes word)
 	return (struct bytes){ slash + 1, word.size - (size_t)(slash + 1 - word.data) };
 }
 
-/* How many runs of the same program have this word too; with an empty one, how many there are. */
-static size_t count_sharers(const struct why_cast *cast, struct bytes program, struct bytes wanted)
+/* How many runs of the same program have this word too; with an empty one, how many there are.
+ * It stops once it is past `enough`. */
+static size_t count_sharers(const struct why_cast *cast, struct bytes program, struct bytes wanted,
+			    size_t enough)
 {
 	size_t count = 0;
 
@@ -104,6 +107,8 @@ static size_t count_sharers(const struct why_cast *cast, struct bytes program, s
 		while (word.size && !are_same(word, wanted))
 			word = take_word(&text);
 		count += are_same(word, wanted);
+		if (count > enough)
+			break;
 	}
 	return count;
 }
@@ -114,12 +119,12 @@ static int word_rank(struct bytes word, struct bytes before)
 	struct bytes name = last_name(word);
 
 	if (word_starts(word, "/tmp/cc") || word_starts(word, "-") ||
-	    memchr(word.data, '=', word.size))
+	    memchr(word.data, '=', word.size) || memchr(word.data, ' ', word.size))
 		return RANK_OF_SETTING;
 	if (before.size == 2 && word_starts(before, "-o"))
 		return 0;
 	if (word_starts(word, "/"))
-		return 3;
+		return RANK_OF_FULL_PATH;
 	return name.size > 1 && memchr(name.data + 1, '.', name.size - 1) ? 1 : 2;
 }
 
@@ -137,7 +142,7 @@ static struct bytes telling_word(const struct why_cast *cast, struct bytes progr
 		if (!word.size)
 			break;
 
-		size_t sharers = count_sharers(cast, program, word);
+		size_t sharers = count_sharers(cast, program, word, best_sharers);
 		int rank = word_rank(word, before);
 
 		if ((ORDER(sharers, best_sharers) ?: ORDER(rank, best_rank)
@@ -151,7 +156,8 @@ static struct bytes telling_word(const struct why_cast *cast, struct bytes progr
 	}
 	/* Alone, a program needs no setting to be known by, nor a file that it reads by its full
 	 * path. */
-	return best_rank >= 3 && count_sharers(cast, program, (struct bytes){ 0 }) == 1
+	return best_rank >= RANK_OF_FULL_PATH &&
+			       count_sharers(cast, program, (struct bytes){ 0 }, 1) == 1
 		       ? (struct bytes){ 0 }
 		       : best;
 }

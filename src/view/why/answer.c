@@ -32,7 +32,7 @@ struct inquiry {
 	/* Set by the pass: */
 	const struct thread *command; /* or NULL */
 	const struct thread *watched; /* a main thread, if they all have one name */
-	uint64_t elapsed;
+	uint64_t start, end;
 };
 
 static const struct thread *find_watched(const struct histories *histories)
@@ -61,8 +61,8 @@ static void look_at_histories(struct history_sink *sink, const struct histories 
 	error_free(lack); /* The weights tell of it. */
 	self->command = command ? command->thread : NULL;
 	self->watched = find_watched(histories);
-	if (histories->start < histories->end)
-		self->elapsed = histories->end - histories->start;
+	self->start = MIN(histories->start, histories->end);
+	self->end = histories->end;
 }
 
 /* The pipeline goes on to tell of gaps at length, which notes.c does in a line each. */
@@ -180,7 +180,8 @@ static bool tell_of_hang(struct inquiry *self)
 	out_hang_json(&text, self->session, hang);
 	self->answer->hang_json = keep(self, &text);
 	return hang->verdict == HANG_DEADLOCK ||
-	       percent_of(hang->length, self->elapsed) >= LEAST_PERCENT_STILL;
+	       (hang->verdict == HANG_STILL &&
+		percent_of(hang->length, self->end - self->start) >= LEAST_PERCENT_STILL);
 }
 
 static void weigh_time(struct inquiry *self, const struct tally *path_tally,
@@ -193,6 +194,7 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 	struct why_group all = group_of(all_parts.items, all_parts.count);
 	scoped(cast_free) struct why_cast cast = { &answer->arena };
 	struct finding_options options = { &cast, self->session->resolver };
+	const struct filter *filter = self->session->filter;
 	bool has_ended = self->command && self->command->exit_time != NO_TIME;
 
 	cast_add(&cast, all);
@@ -201,19 +203,23 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 			  : self->watched ? cast_program_name(&cast, self->watched->last_comm,
 							      thread_last_arguments(self->watched))
 					  : NULL;
-	answer->elapsed = has_ended ? path_tally->total.weight : self->elapsed;
+	answer->elapsed = self->end - self->start;
 	if (tell_of_hang(self)) {
 		answer->kind = WHY_HANG;
 		notes_add(answer, self->session, (struct why_group){ 0 });
 	} else if (has_ended && !only_waits(self->command, path, all)) {
 		options.most = answer->hang_text ? MOST_FINDINGS_AFTER_HANG : MOST_PATH_FINDINGS;
 		answer->kind = WHY_PATH;
+		if (!filter_has_window(filter))
+			answer->elapsed = path_tally->total.weight;
 		answer->path = path_of(path, all, &options);
 		notes_add(answer, self->session, path);
 	} else {
 		options.most = answer->hang_text ? MOST_FINDINGS_AFTER_HANG : MOST_WORK_FINDINGS;
 		options.has_chains = true;
 		answer->kind = WHY_WORK;
+		if (filter_has_window(filter))
+			answer->elapsed = filter_overlap(filter, self->start, self->end);
 		answer->work =
 			(struct why_work){ findings_of(all, &options), contention_of(all, &options),
 					   chain_tally->idle.time, count_threads(all), has_ended };

@@ -82,6 +82,8 @@ enum why_division {
 /* The heaviest findings of a profile, in order. With the rest they add up to `time`. */
 struct why_findings {
 	uint64_t time, rest;
+	uint64_t recording_cost; /* of the rest: running time in the kernel's tracing, if it is much
+				  */
 	const struct why_finding *items;
 	size_t count;
 	unsigned divisions; /* a bit for each that was needed */

@@ -1,10 +1,12 @@
 #include "view/why/findings.h"
 
+#include "base/text.h"
 #include "view/why/code.h"
 #include "view/why/hops.h"
 
 enum {
-	LEAST_PERCENT = 1,	  /* of the whole, for a finding */
+	LEAST_PERCENT = 1, /* of the whole, for a finding */
+	LEAST_PERCENT_RECORDING = 5,
 	LEAST_PERCENT_APART = 10, /* likewise, for a piece to be set apart from its like */
 };
 
@@ -149,19 +151,51 @@ static struct why_finding describe(struct why_group group, const struct finding_
 	return finding;
 }
 
+static bool is_recording_cost(const struct why_part *part)
+{
+	for (uint32_t i = 0; part->cause == CAUSE_CPU && i < part->run.count; i++) {
+		const struct frame *frame = part->run.frames[i];
+
+		if (frame->level == 'k' && frame->function &&
+		    (starts_with(frame->function, "perf_trace_") ||
+		     starts_with(frame->function, "perf_syscall_")))
+			return true;
+	}
+	return false;
+}
+
+/* What the program would have spent unwatched, or all of it where that is nearly the same. */
+static struct why_group without_recording_cost(struct why_group whole)
+{
+	struct why_group own = { 0 };
+
+	vec_each(part, &whole)
+		part->key = is_recording_cost(part);
+
+	why_group_list groups = group_divide(whole);
+
+	vec_each(group, &groups)
+		if (!group->items->key)
+			own = *group;
+	vec_free(&groups);
+	return percent_of(whole.time - own.time, whole.time) >= LEAST_PERCENT_RECORDING ? own
+											: whole;
+}
+
 struct why_findings findings_of(struct why_group whole, const struct finding_options *options)
 {
 	struct grouping self = { options, whole.time };
 	struct why_finding *items =
 		arena_alloc(options->cast->arena, options->most * sizeof(*items));
-	struct why_findings findings = { whole.time, whole.time, items };
+	struct why_group own = without_recording_cost(whole);
+	struct why_findings findings = { whole.time, whole.time, whole.time - own.time, items };
 	struct intmap objects =
 		options->has_chains ? objects_of_waits(whole) : (struct intmap){ 0 };
 
-	vec_each(part, &whole)
+	vec_each(part, &own)
 		self.unqueued += part->cause == CAUSE_RUN_QUEUE ? 0 : part->time;
-	if (whole.count)
-		divide(&self, whole, BY_CAUSE_AND_NAME);
+	if (own.count)
+		divide(&self, own, BY_CAUSE_AND_NAME);
 	groups_sort(&self.groups);
 	vec_each(group, &self.groups) {
 		if (findings.count == options->most ||

@@ -123,6 +123,7 @@ static void add_findings(struct outbuf *out, const struct why_findings *findings
 		add_finding(out, &findings->items[i]);
 	out_char(out, ']');
 	add_number(out, "rest_ns", findings->rest);
+	add_number(out, "recording_ns", findings->recording_cost);
 }
 
 static void add_path(struct outbuf *out, const struct why_path *path)

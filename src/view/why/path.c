@@ -89,10 +89,11 @@ static void find_chief(struct why_path *self, struct why_group all,
 
 	vec_each(group, &groups) {
 		if (group->items->key && is_most(group->time, self->time_beside)) {
+			struct why_code code = code_of_group(*group, options->resolver);
+
 			self->chief_beside = cast_actor(options->cast, *group);
 			self->chief_time_beside = group->time;
-			self->function_beside =
-				code_of_group(*group, options->resolver).functions[0];
+			self->function_beside = code.functions[code.is_inlined && code.count > 1];
 		}
 	}
 	vec_free(&groups);

@@ -15,6 +15,7 @@ enum {
 	MOST_SHOWN_HOPS = 4,
 	LEAST_SHOWN_CHAIN_PERCENT = 2,
 	LEAST_CONTENTION_PERCENT = 25,
+	LEAST_CHIEF_PERCENT = 10,
 	SCREEN_LINES = 23, /* and a prompt */
 };
 
@@ -327,6 +328,7 @@ static void out_findings(struct outbuf *out, const struct why_findings *findings
 	scoped(outbuf_free) struct outbuf actor = { 0 };
 	const struct why_finding *end = findings->items + findings->count;
 	const struct why_chain *before = NULL;
+	uint64_t rest = findings->rest - findings->recording_cost;
 	int cause_columns = 0, actor_columns = 0;
 
 	for (const struct why_finding *finding = findings->items; finding < end; finding++) {
@@ -351,8 +353,13 @@ static void out_findings(struct outbuf *out, const struct why_findings *findings
 			before = &finding->chains[i];
 		}
 	}
-	if (percent_of(findings->rest, findings->time) >= 0.5) {
-		out_amount(out, findings->rest, findings->time);
+	if (findings->recording_cost) {
+		out_amount(out, findings->recording_cost, findings->time);
+		out_text(out, "the cost of being recorded, as it makes so many system calls or "
+			      "switches\n");
+	}
+	if (percent_of(rest, findings->time) >= 0.5) {
+		out_amount(out, rest, findings->time);
 		out_text(out, "the rest\n");
 	}
 }
@@ -403,7 +410,7 @@ static void out_path(struct outbuf *out, const struct why_answer *answer)
 	out_subject(out, answer);
 	out_text(out, " took ");
 	out_short_time(out, answer->elapsed);
-	if (!path->findings.count) {
+	if (!path->findings.time) {
 		out_text(out, answer->is_filtered ? ". The filters leave none of it.\n" : ".\n");
 		return;
 	}
@@ -422,7 +429,7 @@ static void out_path(struct outbuf *out, const struct why_answer *answer)
 		out_short_time(out, path->time_beside);
 		out_text(out, " of work in ");
 		out_count(out, path->processes_beside, path->threads_beside);
-		if (path->chief_time_beside)
+		if (percent_of(path->chief_time_beside, answer->elapsed) >= LEAST_CHIEF_PERCENT)
 			out_chief_beside(out, path);
 		else
 			out_char(out, '.');
@@ -438,7 +445,7 @@ static void out_contention(struct outbuf *out, const struct why_work *work)
 	double percent = percent_of(contention->time, work->findings.time);
 
 	if (percent < LEAST_CONTENTION_PERCENT || !contention->code.count ||
-	    first->time >= contention->time)
+	    !work->findings.count || first->time >= contention->time)
 		return;
 	out_text(out, "In all, threads waited for each other for ");
 	out_short_time(out, contention->time);
@@ -454,7 +461,7 @@ static void out_work(struct outbuf *out, const struct why_answer *answer,
 	out_subject(out, answer);
 	out_text(out, ": in ");
 	out_short_time(out, answer->elapsed);
-	if (work->findings.count) {
+	if (work->findings.time) {
 		out_printf(out, ", %zu thread%s spent ", work->thread_count,
 			   plural(work->thread_count));
 		out_short_time(out, work->findings.time);

@@ -6,11 +6,11 @@ import re
 
 import pytest
 from harness import DWELL, Lab, dwell, need_recording, run
-from perfdata import CALLCHAIN, CONTEXT_USER, USUAL
+from perfdata import CALLCHAIN, CONTEXT_KERNEL, CONTEXT_USER, KERNEL, USUAL
 from report_data import CODE, FUNCTION_SIZE, Stacks
 from schedule_data import ASLEEP, PREEMPTED, Schedule, ns
 
-MS, FIRST = 1_000_000, 100
+MS, FIRST, KERNEL_CODE = 1_000_000, 100, 0xFFFFFFFF81000000
 READ, ARGUMENTS, OF_PROGRAM = 8, 0x1380, 1
 
 
@@ -170,6 +170,8 @@ def test_a_build_names_its_long_step_and_adds_up_the_short_ones(tmp_path):
     assert "(20.0 ms), cc1 parser.c (700 ms), ld app (100 ms)." in text
     assert (answer["version"], answer["kind"]) == (1, "path")
     assert answer["findings"][0]["function_ns"] == pytest.approx(630 * MS, rel=0.01)
+    focused = browse({"browse": answer["browse"].replace(" -i ", " --focus optimize_f -i ")}, tmp_path)
+    assert [row["time"] for row in focused] == [pytest.approx(630 * MS, rel=0.001)]
 
 
 def test_filters_reach_the_printed_command(tmp_path):
@@ -178,6 +180,8 @@ def test_filters_reach_the_printed_command(tmp_path):
     lines, answer = story.why(*filters, "--exclude-comms", "ld", name="it's $HOME.data")
     assert lines[0] == "make took 1.00 s. The filters leave 490 ms of that:"
     assert [finding["name"] for finding in answer["findings"]] == ["cc1"]
+    lines, _ = story.why("--time", "1.25,1.35")
+    assert lines[0] == "make took 1.00 s. The filters leave 100 ms of that:"
     lines, _ = story.why("--focus", "no_such_function")
     assert lines[0].endswith("The filters leave none of it.") and "--focus" in lines[1]
 
@@ -198,6 +202,38 @@ def test_unnamed_threads_go_by_where_they_began_and_work_beside_the_path_is_told
         "100 ms 25% running app (tid 100) under print < main",
         "Beside that path: 300 ms of work in 2 threads, 100% of it in run_scrubber (tid 102) under scrub.",
     ]
+
+
+def test_a_command_whose_main_thread_only_waits_is_a_server(tmp_path):
+    story = Story(tmp_path, "app")
+    worker = story.start(FIRST, name="worker")
+    story.wait(FIRST, "main await_signal")
+    story.work(100, {worker: "serve render"})
+    story.resume(0, FIRST)
+    story.work(1, {FIRST: "main"})
+    story.exit(story.now, FIRST, worker)
+    story.end()
+    lines, answer = story.why()
+    assert answer["kind"] == "work" and answer["findings"][0]["name"] == "worker"
+    assert "Its main thread only waited, so it is taken for a server." in lines
+
+
+def test_the_cost_of_being_recorded_is_not_the_programs(tmp_path):
+    story, traced = Story(tmp_path, "app"), KERNEL_CODE + 0x108
+    story.kernel_map(KERNEL_CODE, 0x1000)
+    names = ["_text", "perf_trace_sys_enter", "_etext"]
+    lines = (f"{KERNEL_CODE + 0x100 * i:x} T {name}\n" for i, name in enumerate(names))
+    (tmp_path / "kallsyms").write_text("".join(lines))
+    story.work(40, {FIRST: "main parse"})
+    for _ in range(60):
+        story.now += MS
+        more = {"ip": traced, "misc": KERNEL, "chain": [CONTEXT_KERNEL, traced]}
+        story.sample(story.clock, story.now, FIRST, period=MS, **more)
+    story.end()
+    text = dwell("why", "-i", story.save(), "--symfs", ".", "--kallsyms", "kallsyms", cwd=tmp_path)
+    lines = [words_of(line) for line in text.stdout.splitlines()]
+    assert lines[1] == "40.0 ms 40% running app under parse < main"
+    assert lines[2].startswith("60.0 ms 60% the cost of being recorded")
 
 
 def test_time_without_a_cpu_is_one_line(tmp_path):

@@ -10,14 +10,9 @@ struct time_under {
 	const struct why_part *last_part; /* so that recursion counts once */
 };
 
-static bool frame_is_own(const struct frame *frame)
-{
-	return frame_origin(frame) == ORIGIN_OWN;
-}
-
 static bool is_telling(const struct frame *frame)
 {
-	return frame->function && frame_is_own(frame) && !is_start_function(frame->function);
+	return frame->function && frame_origin(frame) == ORIGIN_OWN;
 }
 
 uint64_t run_own_key(struct frame_run run, unsigned depth)

@@ -5,7 +5,7 @@
 #include "view/why/hops.h"
 
 enum {
-	LEAST_PERCENT = 1, /* of the whole, for a finding */
+	LEAST_PERCENT = 2, /* of the whole, for a finding */
 	LEAST_PERCENT_RECORDING = 5,
 	LEAST_PERCENT_APART = 10, /* likewise, for a piece to be set apart from its like */
 };

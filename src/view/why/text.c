@@ -13,7 +13,7 @@ enum {
 	MOST_FUNCTION_COLUMNS = 40,
 	MOST_ROW_FUNCTIONS = 4,
 	MOST_SHOWN_HOPS = 4,
-	LEAST_SHOWN_CHAIN_PERCENT = 2,
+	LEAST_SHOWN_CHAIN_PERCENT = 5,
 	LEAST_CONTENTION_PERCENT = 25,
 	LEAST_CHIEF_PERCENT = 10,
 	SCREEN_LINES = 23, /* and a prompt */
@@ -53,11 +53,14 @@ static void out_actor(struct outbuf *out, const struct why_actor *actor)
 	}
 }
 
-static void out_finding_actor(struct outbuf *out, const struct why_finding *finding)
+/* `preposition` may be empty. */
+static void out_finding_actor(struct outbuf *out, const char *preposition,
+			      const struct why_finding *finding)
 {
 	if (finding->chief_time &&
 	    percent_of(finding->chief_time, finding->time) < NEARLY_ALL_PERCENT)
 		out_text(out, "mostly ");
+	out_text(out, preposition);
 	out_actor(out, finding->chief_time ? &finding->chief : &finding->actor);
 }
 
@@ -317,8 +320,8 @@ static void out_chain(struct outbuf *out, const struct why_chain *chain,
 		out_text(out, "the same waits, ");
 	else
 		out_hops(out, chain);
-	out_text(out, chain->has_queue ? "in a queue, for " : "for ");
-	out_finding_actor(out, finding);
+	out_text(out, chain->has_queue ? "in a queue, " : "");
+	out_finding_actor(out, "for ", finding);
 	out_printf(out, ", which %s\n", doing_words(finding->cause));
 }
 
@@ -333,7 +336,7 @@ static void out_findings(struct outbuf *out, const struct why_findings *findings
 
 	for (const struct why_finding *finding = findings->items; finding < end; finding++) {
 		actor.size = 0;
-		out_finding_actor(&actor, finding);
+		out_finding_actor(&actor, "", finding);
 		actor_columns = MAX(actor_columns, columns_since(&actor, 0));
 		cause_columns = MAX(cause_columns, (int)strlen(cause_word(finding)));
 	}
@@ -343,7 +346,7 @@ static void out_findings(struct outbuf *out, const struct why_findings *findings
 
 		int indent = line_columns(out);
 
-		out_finding_actor(out, finding);
+		out_finding_actor(out, "", finding);
 		out_repeat(out, ' ', indent + actor_columns + 2 - line_columns(out));
 		out_details(out, finding, indent + 2, finding == findings->items ? 2 : 0);
 		end_line(out);

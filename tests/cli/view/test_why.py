@@ -220,7 +220,7 @@ def test_a_command_whose_main_thread_only_waits_is_a_server(tmp_path):
 
 def test_the_cost_of_being_recorded_is_not_the_programs(tmp_path):
     story, traced = Story(tmp_path, "app"), KERNEL_CODE + 0x108
-    story.kernel_map(KERNEL_CODE, 0x1000)
+    story.kernel_map(KERNEL_CODE, 0x200)
     names = ["_text", "perf_trace_sys_enter", "_etext"]
     lines = (f"{KERNEL_CODE + 0x100 * i:x} T {name}\n" for i, name in enumerate(names))
     (tmp_path / "kallsyms").write_text("".join(lines))

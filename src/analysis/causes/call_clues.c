@@ -23,12 +23,19 @@ struct call_rule call_rule_of(const char *name)
 		{ "waitid", SHAPE_WAITID },
 		{ "read readv preadv2 write writev pwritev2 vmsplice", SHAPE_TRANSFER },
 	};
+	struct call_rule rule = {
+		clue_of_syscall(name),
+		.receives = name_matches_any("read readv recv* accept accept4", name),
+		.is_known = true,
+	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
-		if (name_matches_any(shapes[i].patterns, name))
-			return (struct call_rule){ clue_of_syscall(name), shapes[i].shape,
-						   shapes[i].limit_at, true };
-	return (struct call_rule){ clue_of_syscall(name), .is_known = true };
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+		if (name_matches_any(shapes[i].patterns, name)) {
+			rule.shape = shapes[i].shape;
+			rule.limit_at = shapes[i].limit_at;
+		}
+	}
+	return rule;
 }
 
 static uint32_t operation_of(const struct syscall_call *call)

@@ -17,6 +17,7 @@ struct call_rule {
 		SHAPE_TRANSFER, /* waits for whatever its descriptor is */
 	} shape;
 	uint8_t limit_at; /* the argument that holds the time limit */
+	bool receives;	  /* data or a connection */
 	bool is_known;
 };
 

@@ -77,7 +77,8 @@ static const struct clue_rule syscall_rules[] = {
 	{ "wait4 waitid waitpid vfork", CLUE_CHILD },
 	{ "fsync fdatasync sync syncfs sync_file_range* msync io_getevents io_pgetevents*",
 	  CLUE_DISK },
-	{ "accept accept4 connect recv recvfrom recvmsg recvmmsg* send sendto sendmsg sendmmsg", CLUE_NETWORK },
+	{ "accept accept4 connect recv recvfrom recvmsg recvmmsg* send sendto sendmsg sendmmsg",
+	  CLUE_NETWORK },
 	{ "flock semop semtimedop*", CLUE_LOCK },
 };
 

@@ -5,10 +5,29 @@
 #include "analysis/causes/stack_clues.h"
 #include "format/snapshot_record.h"
 
+enum {
+	/* Such as for the time or the signal mask, between a poll and the read that it was for. */
+	MOST_CALLS_BEFORE_READ = 4,
+};
+
+/* No event holds a poll's descriptors. If one was ready, the thread's next read shows which. */
+struct held_poll {
+	enum {
+		POLL_NONE,
+		POLL_OPEN,
+		POLL_RETURNED, /* so it has `call` */
+	} stage;
+	unsigned calls_since;
+	struct syscall_call call;
+	enum clue ready_clue;
+	const char *ready_file;
+};
+
 /* What was seen of a thread that may bear on its next sleep. */
 struct thread_evidence {
 	struct lock_place lock;	       /* of its latest futex call */
 	struct syscall_call *snapshot; /* the call that it was seen blocked in; or NULL */
+	struct held_poll *poll;	       /* NULL until it first sleeps in one */
 	const char *faulted_file;      /* of its latest page fault, if nothing has come since */
 	const char *awaited_file;      /* likewise, as it last went to sleep */
 };
@@ -28,6 +47,7 @@ struct wait_reasons {
 	struct syscall_sink sink;
 	struct consumer *calls;
 	bool has_calls, has_faults, has_ended_call;
+	const char *interrupt;	  /* as a waker's name */
 	struct event_use *events; /* by index */
 	struct stack_clues stacks;
 	struct lock_names locks;
@@ -39,10 +59,73 @@ struct wait_reasons {
 	struct arena arena;
 };
 
+static struct thread_evidence *evidence_of(struct wait_reasons *self, const struct thread *thread)
+{
+	vec_extend(&self->threads, (size_t)thread->index + 1);
+	return &self->threads.items[thread->index];
+}
+
+static const struct call_rule *rule_of(struct wait_reasons *self, const struct syscall_call *call)
+{
+	vec_extend(&self->rules, (size_t)call->type->index + 1);
+
+	struct call_rule *rule = &self->rules.items[call->type->index];
+
+	if (unlikely(!rule->is_known))
+		*rule = call_rule_of(call->type->name);
+	return rule;
+}
+
+static enum clue file_clue(struct wait_reasons *self, const char *file)
+{
+	if (!file || *file != '[')
+		return CLUE_NONE;
+
+	uintptr_t known = (uintptr_t)intmap_get(&self->file_clues, (uintptr_t)file);
+
+	if (!known) {
+		known = 1 + clue_of_file(file);
+		intmap_put(&self->file_clues, (uintptr_t)file, (void *)known);
+	}
+	return (enum clue)(known - 1);
+}
+
+static enum clue judge_call(struct wait_reasons *self, const struct syscall_call *call)
+{
+	const struct call_rule *rule = rule_of(self, call);
+
+	return rule->shape == SHAPE_TRANSFER ? file_clue(self, call->file) : rule->clue;
+}
+
+/* False while there is more to wait for. */
+static bool follow_poll(struct wait_reasons *self, struct held_poll *poll,
+			const struct syscall_call *call)
+{
+	const struct call_rule *rule = rule_of(self, call);
+
+	if (call->outcome != SYSCALL_PAIRED)
+		return true;
+	if (poll->stage == POLL_OPEN) {
+		poll->call = *call;
+		poll->stage = POLL_RETURNED;
+		return call->result != 1;
+	}
+	if (call->fd < 0 && !rule->clue)
+		return ++poll->calls_since > MOST_CALLS_BEFORE_READ;
+	if (rule->receives && call->result > 0) {
+		poll->ready_clue = judge_call(self, call);
+		poll->ready_file = call->file;
+	}
+	return true;
+}
+
 static void note_ended_call(struct syscall_sink *sink, const struct syscall_call *call,
 			    struct resolver *resolver)
 {
-	container_of(sink, struct wait_reasons, sink)->has_ended_call = true;
+	struct wait_reasons *self = container_of(sink, struct wait_reasons, sink);
+	struct held_poll *poll = evidence_of(self, call->thread)->poll;
+
+	self->has_ended_call |= !poll || !poll->stage || follow_poll(self, poll, call);
 }
 
 static bool tells_each_fault(const struct event *event)
@@ -73,6 +156,7 @@ struct wait_reasons *wait_reasons_new(struct session *session)
 
 	*self = (struct wait_reasons){ { .add = note_ended_call },
 				       .has_calls = !lack,
+				       .interrupt = strpool_add(session->strings, "[interrupt]"),
 				       .stacks = { session },
 				       .locks = { session->strings } };
 	error_free(lack);
@@ -107,37 +191,6 @@ void wait_reasons_free(struct wait_reasons *self)
 bool wait_reasons_wants_record(struct wait_reasons *self, uint32_t type)
 {
 	return self->calls->wants_record(self->calls, type);
-}
-
-static struct thread_evidence *evidence_of(struct wait_reasons *self, const struct thread *thread)
-{
-	vec_extend(&self->threads, (size_t)thread->index + 1);
-	return &self->threads.items[thread->index];
-}
-
-static const struct call_rule *rule_of(struct wait_reasons *self, const struct syscall_call *call)
-{
-	vec_extend(&self->rules, (size_t)call->type->index + 1);
-
-	struct call_rule *rule = &self->rules.items[call->type->index];
-
-	if (unlikely(!rule->is_known))
-		*rule = call_rule_of(call->type->name);
-	return rule;
-}
-
-static enum clue file_clue(struct wait_reasons *self, const char *file)
-{
-	if (!file || *file != '[')
-		return CLUE_NONE;
-
-	uintptr_t known = (uintptr_t)intmap_get(&self->file_clues, (uintptr_t)file);
-
-	if (!known) {
-		known = 1 + clue_of_file(file);
-		intmap_put(&self->file_clues, (uintptr_t)file, (void *)known);
-	}
-	return (enum clue)(known - 1);
 }
 
 static const struct syscall_call *open_call(struct wait_reasons *self, const struct thread *thread)
@@ -256,8 +309,27 @@ bool wait_reasons_await_result(struct wait_reasons *self, const struct stretch *
 	const struct syscall_call *call =
 		self->has_calls && !sleep->end_unobserved ? open_call(self, sleep->thread) : NULL;
 
-	return call && began_before(call, sleep) &&
-	       stack_clues_of_sleeper(&self->stacks, sleep->stack)->kernel != CLUE_PAGE_FAULT;
+	if (!call || !began_before(call, sleep) ||
+	    stack_clues_of_sleeper(&self->stacks, sleep->stack)->kernel == CLUE_PAGE_FAULT)
+		return false;
+	if (rule_of(self, call)->clue == CLUE_POLL) {
+		struct held_poll **poll = &evidence_of(self, sleep->thread)->poll;
+
+		*poll = *poll ?: arena_alloc(&self->arena, sizeof(**poll));
+		**poll = (struct held_poll){ POLL_OPEN };
+	}
+	return true;
+}
+
+/* NULL unless the sleep that is being settled was held for one, which has returned. */
+static const struct held_poll *release_poll(struct wait_reasons *self, const struct thread *thread)
+{
+	struct held_poll *poll = evidence_of(self, thread)->poll;
+	bool has_returned = poll && poll->stage == POLL_RETURNED;
+
+	if (poll)
+		poll->stage = POLL_NONE;
+	return has_returned ? poll : NULL;
 }
 
 /* NULL if it was in none, or in one that was not recorded. */
@@ -303,43 +375,46 @@ static void describe_futex(struct wait_reasons *self, const struct stretch *slee
 		return;
 	}
 	reason->futex_kind = futex_call_kind(call, named, stack->is_in_glibc);
-	if (reason->futex_kind != FUTEX_KIND_JOIN && lock.address == reason->futex_address)
+	/* The address of what nobody signalled would only split the time of timers. */
+	if (reason->futex_kind != FUTEX_KIND_JOIN && lock.address == reason->futex_address &&
+	    (lock.variable.symbol || reason->ending != ENDING_TIMED_OUT))
 		reason->object = lock_name(&self->locks, lock, reason->futex_kind);
 }
 
 /* Unless something shows that it did not time out, it may have. */
-static enum clue judge_futex(const struct stretch *sleep, const struct wait_reason *reason,
-			     enum clue waker, bool is_untimed)
+static enum clue judge_futex(const struct wait_reasons *self, const struct stretch *sleep,
+			     const struct wait_reason *reason, enum clue waker, bool is_untimed)
 {
-	if (waker == CLUE_TIMER && !is_untimed)
+	/* No device wakes a futex. */
+	if ((waker == CLUE_TIMER || sleep->waker.name == self->interrupt) && !is_untimed)
 		return CLUE_TIMER;
 	if (!is_untimed && !reason->ending && !sleep->waker.thread && !sleep->end_unobserved)
 		return CLUE_NONE;
 	return reason->futex_kind == FUTEX_KIND_JOIN ? CLUE_CHILD : CLUE_LOCK;
 }
 
-/* Both ends of a pipe have one name, but a socket's other end has its own. */
-static enum clue judge_poll(struct wait_reasons *self, const struct stretch *sleep, int32_t pid,
-			    enum clue waker, struct wait_reason *reason)
+/* The descriptor that the sleep's waker was using; or NULL. */
+static const char *file_of_waker(const struct wait_reasons *self, const struct stretch *sleep,
+				 int32_t pid)
 {
 	const struct waker_file *file = intmap_get(&self->waker_files, (uint32_t)pid);
 
-	if (!file || file->time != sleep->waker.time || !sleep->waker.thread ||
-	    reason->ending == ENDING_INTERRUPTED)
-		return waker;
-
-	enum clue clue = file_clue(self, file->name);
-
-	if (clue == CLUE_PIPE && (!waker || waker == CLUE_PIPE))
-		reason->object = file->name;
-	return waker ?: clue == CLUE_TIMER ? CLUE_NONE : clue;
+	return file && file->time == sleep->waker.time && sleep->waker.thread ? file->name : NULL;
 }
 
-static enum clue judge_call(struct wait_reasons *self, const struct syscall_call *call)
+static enum clue judge_poll(struct wait_reasons *self, const struct held_poll *poll,
+			    const char *waker_file, enum clue waker, struct wait_reason *reason)
 {
-	const struct call_rule *rule = rule_of(self, call);
+	enum clue written =
+		reason->ending == ENDING_INTERRUPTED ? CLUE_NONE : file_clue(self, waker_file);
+	enum clue ready = poll ? poll->ready_clue : CLUE_NONE;
+	enum clue clue = waker ?: ready ?: written == CLUE_TIMER ? CLUE_NONE : written;
 
-	return rule->shape == SHAPE_TRANSFER ? file_clue(self, call->file) : rule->clue;
+	reason->object = clue && clue == ready ? poll->ready_file : NULL;
+	/* Both ends of a pipe have one name, but a socket's other end has its own. */
+	if (clue == CLUE_PIPE && written == CLUE_PIPE)
+		reason->object = waker_file;
+	return clue;
 }
 
 static enum time_cause cause_of(enum clue clue)
@@ -373,7 +448,8 @@ struct wait_reason wait_reasons_find(struct wait_reasons *self, const struct str
 {
 	enum clue waker = stack_clues_of_waker(&self->stacks, sleep->waker.stack);
 	const struct sleeper_clues *stack = stack_clues_of_sleeper(&self->stacks, sleep->stack);
-	const struct syscall_call *call = call_around(self, sleep);
+	const struct held_poll *poll = release_poll(self, sleep->thread);
+	const struct syscall_call *call = poll ? &poll->call : call_around(self, sleep);
 	struct wait_reason reason = call ? describe_call(self, call)
 					 : (struct wait_reason){ .syscall = stack->syscall };
 	enum clue clue = stack->kernel ?: call ? judge_call(self, call) : stack->library.clue;
@@ -384,9 +460,9 @@ struct wait_reason wait_reasons_find(struct wait_reasons *self, const struct str
 	reason.is_poll = clue == CLUE_POLL;
 	if (clue == CLUE_FUTEX) {
 		describe_futex(self, sleep, stack, call, &reason);
-		clue = judge_futex(sleep, &reason, waker, is_untimed);
+		clue = judge_futex(self, sleep, &reason, waker, is_untimed);
 	} else if (clue == CLUE_POLL) {
-		clue = judge_poll(self, sleep, pid, waker, &reason);
+		clue = judge_poll(self, poll, file_of_waker(self, sleep, pid), waker, &reason);
 	} else if (clue == CLUE_PAGE_FAULT) {
 		reason.object = evidence_of(self, sleep->thread)->awaited_file;
 	} else if (!clue && (waker == CLUE_TIMER || waker == CLUE_CHILD)) {

@@ -15,13 +15,15 @@ void wait_reasons_free(struct wait_reasons *reasons);
 /* As a consumer's. It also needs every tracepoint's samples, and the stacks of sleeps. */
 bool wait_reasons_wants_record(struct wait_reasons *reasons, uint32_t type);
 
-/* Each sample and record in order, ahead of its other uses. True if its thread's call has ended. */
+/* Each sample and record in order, ahead of its other uses. True if nothing more will be
+ * learnt of its thread's held sleep. */
 bool wait_reasons_follow(struct wait_reasons *reasons, const struct batch *batch,
 			 const struct sample *sample);
 /* Whether a sleep that has just ended lies in a call whose result is still to come. */
 bool wait_reasons_await_result(struct wait_reasons *reasons, const struct stretch *sleep);
 /*
- * Of a whole sleep with its stack as recorded, before its thread's next call begins. `pid` is the
+ * Of a whole sleep with its stack as recorded, as it ends or, if it was held, before its
+ * thread's next sleep does. `pid` is the
  * thread's as tracepoints give it.
  */
 struct wait_reason wait_reasons_find(struct wait_reasons *reasons, const struct stretch *sleep,

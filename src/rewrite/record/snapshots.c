@@ -39,9 +39,13 @@ static bool may_hide_exits(const struct recorded_events *events)
 	return false;
 }
 
-/* A snapshot holds what the recording's samples would have. False if nothing would read it. */
+/*
+ * A snapshot holds what the recording's samples would have, and under --off-cpu what shows the
+ * cause of the wait. False if nothing would read it.
+ */
 static bool choose_contents(struct snapshotter *self, const struct recorded_events *events)
 {
+	const struct record_options *options = events->options;
 	struct thread_snapshot *snapshot = &self->latest;
 	bool shows_waits = false, has_switch_samples = false;
 
@@ -57,10 +61,13 @@ static bool choose_contents(struct snapshotter *self, const struct recorded_even
 		has_switch_samples |= samples_switches(event);
 		self->keeps_calls |= samples_calls(event);
 	}
-	self->keeps_calls &= !may_hide_exits(events);
-	snapshot->wants_paths &= self->keeps_calls;
-	self->stands_in_for_samples = events->options->off_cpu && !has_switch_samples &&
+	snapshot->wants_paths &= self->keeps_calls && !may_hide_exits(events);
+	self->keeps_calls = (self->keeps_calls || options->off_cpu) && !may_hide_exits(events);
+	self->stands_in_for_samples = options->off_cpu && !has_switch_samples &&
 				      (snapshot->wants_user_stack || snapshot->wants_kernel_stack);
+	/* Any user may read the function that waits, which tells a pipe from a socket. */
+	snapshot->wants_kernel_stack |=
+		self->stands_in_for_samples && !options->all_user && !options->user_stacks_only;
 	return shows_waits || self->keeps_calls;
 }
 

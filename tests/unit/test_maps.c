@@ -41,12 +41,16 @@ static void every_snapshot_stays_as_it_was(void **state)
 		snapshots[era] = now;
 	}
 	for (const struct snapshot *old = snapshots; old < snapshots + SNAPSHOTS; old++) {
+		const struct map *last = NULL;
+
 		for (uint64_t ip = 0; ip < ADDRESSES; ip++) {
 			const struct map *map = maps_find(old->maps, ip);
 
 			assert_ptr_equal(map ? map->binary : NULL, old->truth[ip].binary);
 			if (map)
 				assert_int_equal(map_address(map, ip), old->truth[ip].address);
+			last = map ?: last;
+			assert_ptr_equal(maps_find_below(old->maps, ip), last);
 		}
 	}
 	arena_free(&arena);

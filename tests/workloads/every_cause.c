@@ -51,22 +51,70 @@ static void take(int fd)
 	check(read(fd, &byte, 1) == 1, "read");
 }
 
-static void in_data(void) { pthread_mutex_lock(&data_lock); }
-static void in_bss(void) { pthread_mutex_lock(&cache_lock); }
-static void in_member(void) { pthread_mutex_lock(&pool.lock); }
-static void in_heap(void) { pthread_mutex_lock(heap_lock); }
-static void inheriting(void) { pthread_mutex_lock(&inheriting_lock); }
-static void rwlock(void) { pthread_rwlock_rdlock(&table_lock); }
-static void barrier(void) { pthread_barrier_wait(&start_line); }
-static void semaphore(void) { sem_wait(&tickets); }
-static void join(void) { pthread_join(joined, NULL); }
-static void own_futex(void) { syscall(SYS_futex, &own_word, FUTEX_WAIT_PRIVATE, 2, NULL); }
-static void pipe_read(void) { take(pipes[0][0]); }
-static void tcp_read(void) { take(sockets[0][0]); }
-static void pipe_poll(void) { poll(&(struct pollfd){ pipes[1][0], POLLIN }, 1, -1); }
-static void file_lock(void) { flock(open("locked", O_RDONLY), LOCK_EX); }
-static void nap(void) { usleep(30000); }
-static void poll_expires(void) { poll(NULL, 0, 30); }
+static void in_data(void)
+{
+	pthread_mutex_lock(&data_lock);
+}
+static void in_bss(void)
+{
+	pthread_mutex_lock(&cache_lock);
+}
+static void in_member(void)
+{
+	pthread_mutex_lock(&pool.lock);
+}
+static void in_heap(void)
+{
+	pthread_mutex_lock(heap_lock);
+}
+static void inheriting(void)
+{
+	pthread_mutex_lock(&inheriting_lock);
+}
+static void rwlock(void)
+{
+	pthread_rwlock_rdlock(&table_lock);
+}
+static void barrier(void)
+{
+	pthread_barrier_wait(&start_line);
+}
+static void semaphore(void)
+{
+	sem_wait(&tickets);
+}
+static void join(void)
+{
+	pthread_join(joined, NULL);
+}
+static void own_futex(void)
+{
+	syscall(SYS_futex, &own_word, FUTEX_WAIT_PRIVATE, 2, NULL);
+}
+static void pipe_read(void)
+{
+	take(pipes[0][0]);
+}
+static void tcp_read(void)
+{
+	take(sockets[0][0]);
+}
+static void pipe_poll(void)
+{
+	poll(&(struct pollfd){ pipes[1][0], POLLIN }, 1, -1);
+}
+static void file_lock(void)
+{
+	flock(open("locked", O_RDONLY), LOCK_EX);
+}
+static void nap(void)
+{
+	usleep(30000);
+}
+static void poll_expires(void)
+{
+	poll(NULL, 0, 30);
+}
 
 static void condition(void)
 {
@@ -119,7 +167,10 @@ static int written(const char *name)
 	return fd;
 }
 
-static void sync_file(void) { written("synced"); }
+static void sync_file(void)
+{
+	written("synced");
+}
 
 static void fault(void)
 {
@@ -132,17 +183,20 @@ static void fault(void)
 		(void)bytes[at];
 }
 
-#define WAY(name) { #name, name }
+#define WAY(name)                                                                                  \
+	{                                                                                          \
+#name, name                                                                        \
+	}
 static struct way {
 	const char *name;
 	void (*sleep)(void);
 	pthread_t thread;
 	_Atomic int tid;
 } ways[] = {
-	WAY(barrier),	WAY(join),	WAY(in_data),	   WAY(in_bss),	      WAY(in_member),
-	WAY(in_heap),	WAY(inheriting), WAY(rwlock),	   WAY(semaphore),    WAY(own_futex),
-	WAY(condition), WAY(pipe_read), WAY(tcp_read),	   WAY(pipe_poll),    WAY(tcp_epoll),
-	WAY(file_lock), WAY(child),	WAY(nap),	   WAY(poll_expires), WAY(wait_expires),
+	WAY(barrier),	WAY(join),	 WAY(in_data),	WAY(in_bss),	   WAY(in_member),
+	WAY(in_heap),	WAY(inheriting), WAY(rwlock),	WAY(semaphore),	   WAY(own_futex),
+	WAY(condition), WAY(pipe_read),	 WAY(tcp_read), WAY(pipe_poll),	   WAY(tcp_epoll),
+	WAY(file_lock), WAY(child),	 WAY(nap),	WAY(poll_expires), WAY(wait_expires),
 	WAY(sync_file), WAY(fault),
 };
 

@@ -6,8 +6,8 @@
 #include "format/snapshot_record.h"
 
 enum {
-	/* Such as for the time or the signal mask, between a poll and the read that it was for. */
-	MOST_CALLS_BEFORE_READ = 4,
+	/* Between a poll and its read: for the time, for signals, or to poll again. */
+	MOST_CALLS_BEFORE_READ = 6,
 };
 
 /* No event holds a poll's descriptors. If one was ready, the thread's next read shows which. */
@@ -110,7 +110,7 @@ static bool follow_poll(struct wait_reasons *self, struct held_poll *poll,
 		poll->stage = POLL_RETURNED;
 		return call->result != 1;
 	}
-	if (call->fd < 0 && !rule->clue)
+	if (rule->clue == CLUE_POLL ? call->result == 1 : call->fd < 0 && !rule->clue)
 		return ++poll->calls_since > MOST_CALLS_BEFORE_READ;
 	if (rule->receives && call->result > 0) {
 		poll->ready_clue = judge_call(self, call);

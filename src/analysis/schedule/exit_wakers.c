@@ -18,7 +18,7 @@ enum awaited {
 	AWAITS_CHILD,
 	AWAITS_JOIN,
 	AWAITS_FUTEX, /* perhaps a join */
-	AWAITS_PIPE,
+	AWAITS_CLOSE, /* of a pipe's other end, or of a locked file */
 	AWAITS_EVENT, /* a signal, or one of several files */
 	AWAITS_ANYTHING,
 };
@@ -131,13 +131,17 @@ void exit_wakers_add_wakeup(struct exit_wakers *self, const struct thread *woken
 		kin_of(self, woken)->partner = waker;
 }
 
+static bool is_in(const struct wait_reason *reason, const char *syscall_prefix)
+{
+	return reason->syscall && starts_with(reason->syscall, syscall_prefix);
+}
+
 static enum awaited awaited_by(const struct stretch *sleep)
 {
 	const struct wait_reason *reason = &sleep->reason;
 
 	/* exec waits for the other threads to go. */
-	if (reason->syscall && starts_with(reason->syscall, "execve") &&
-	    sleep->state != STATE_ON_IO && reason->cause != CAUSE_DISK)
+	if (is_in(reason, "execve") && sleep->state != STATE_ON_IO && reason->cause != CAUSE_DISK)
 		return AWAITS_JOIN;
 	if (reason->ending == ENDING_TIMED_OUT || sleep->state == STATE_ON_IO)
 		return AWAITS_NO_EXIT;
@@ -151,13 +155,14 @@ static enum awaited awaited_by(const struct stretch *sleep)
 		return reason->futex_kind == FUTEX_KIND_OTHER ? AWAITS_FUTEX : AWAITS_NO_EXIT;
 	switch (reason->cause) {
 	case CAUSE_PIPE:
-		return AWAITS_PIPE;
+		return AWAITS_CLOSE;
 	case CAUSE_NETWORK:
 		return AWAITS_EVENT;
 	case CAUSE_UNKNOWN:
 		return reason->syscall ? AWAITS_EVENT : AWAITS_ANYTHING;
-	case CAUSE_LOCK: /* of a file, which an exit releases */
-		return AWAITS_EVENT;
+	case CAUSE_LOCK:
+		return is_in(reason, "flock") || is_in(reason, "fcntl") ? AWAITS_CLOSE
+									: AWAITS_NO_EXIT;
 	default:
 		return AWAITS_NO_EXIT;
 	}
@@ -191,8 +196,8 @@ static bool is_kin(const struct exit_wakers *self, const struct task_exit *exit,
 	if (!exit->ends_process || awaited == AWAITS_JOIN || awaited == AWAITS_FUTEX)
 		return false;
 	/* Likewise, one of its own may have written what it waited for. */
-	if (!self->has_wakeups && awaited != AWAITS_CHILD && process_of(self, waiter)->threads > 1 &&
-	    sleep->reason.ending != ENDING_INTERRUPTED)
+	if (!self->has_wakeups && awaited != AWAITS_CHILD &&
+	    process_of(self, waiter)->threads > 1 && sleep->reason.ending != ENDING_INTERRUPTED)
 		return false;
 	if (exit->last.parent_pid == waiter->pid ||
 	    share_process(process_of(self, gone)->creator, waiter))
@@ -201,8 +206,8 @@ static bool is_kin(const struct exit_wakers *self, const struct task_exit *exit,
 		return false;
 	if (descends_from(self, gone, waiter) || share_process(kin_of(self, waiter)->partner, gone))
 		return true;
-	/* The ends of a pipe are handed down from the process that made it. */
-	return awaited == AWAITS_PIPE &&
+	/* Files are handed down from the process that opened them. */
+	return awaited == AWAITS_CLOSE &&
 	       (share_process(gone, parent) || descends_from(self, gone, parent));
 }
 
@@ -219,7 +224,7 @@ static bool holds_time_limit(uint64_t shortest, uint64_t longest)
 
 /* Whether a timer, or a thread that is not seen to, may well have ended it after the exit. */
 static bool may_end_otherwise(const struct exit_wakers *self, const struct ended_sleep *ended,
-			      uint64_t exit_time)
+			      const struct last_moments *gone)
 {
 	const struct stretch *sleep = ended->sleep;
 	const struct wait_reason *reason = &sleep->reason;
@@ -231,14 +236,18 @@ static bool may_end_otherwise(const struct exit_wakers *self, const struct ended
 		return false;
 	if (awaited == AWAITS_ANYTHING || kin->ended_otherwise & 1U << awaited)
 		return true;
-	if (!self->has_wakeups && (awaited != AWAITS_EVENT || reason->cause == CAUSE_NETWORK))
+	if (!self->has_wakeups && awaited != AWAITS_EVENT)
 		return true;
-	if ((!reason->is_poll && awaited != AWAITS_FUTEX) || reason->ending == ENDING_RETURNED)
+	/* A socket or a terminal mostly leads out of the recording. */
+	if (awaited == AWAITS_EVENT && !reason->is_poll)
+		return !is_in(reason, "rt_sigsuspend") && !is_in(reason, "pause") &&
+		       !share_process(kin->partner, gone->thread);
+	if (awaited == AWAITS_CLOSE || reason->ending == ENDING_RETURNED)
 		return false;
 	if (reason->has_time_limit)
 		return true;
 	return !(kin->ended_by_exit & 1U << awaited) &&
-	       holds_time_limit(MAX(ended->earliest, exit_time) - sleep->start,
+	       holds_time_limit(MAX(ended->earliest, gone->time) - sleep->start,
 				ended->latest - sleep->start);
 }
 
@@ -305,7 +314,7 @@ static bool is_sure(const struct exit_wakers *self, const struct ended_sleep *en
 	uint64_t time = exit->last.time;
 
 	return (time + PROMPT_NS >= ended->latest && time <= ended->latest + PROMPT_NS) ||
-	       !may_end_otherwise(self, ended, time);
+	       !may_end_otherwise(self, ended, &exit->last);
 }
 
 /*

@@ -24,7 +24,7 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 	bool has_wait_stack =
 		(role == ROLE_SWITCH || role == ROLE_OFF_CPU) && event_has_stacks(event);
 
-	if (role == ROLE_WAKEUP && event_has_stacks(event) &&
+	if ((role == ROLE_WAKEUP || role == ROLE_COUNTED_WAIT) && event_has_stacks(event) &&
 	    (lives->reasons || lives->output.wants_waker_stacks))
 		return NEED_STACK;
 	if (lives->reasons && has_wait_stack)

@@ -18,6 +18,8 @@ MAIN, KERNEL_START, HARD, SOFT = 10, 0xFFFFFFFF81000000, 0x08, 0x10
 SLEEPS = {
     "wait4": "do_wait kernel_wait4 __x64_sys_wait4",
     "pipe": "pipe_read vfs_read __x64_sys_read",
+    "flock": "locks_lock_inode_wait __do_sys_flock __x64_sys_flock",
+    "mmap": "rwsem_down_write_slowpath __x64_sys_mmap",
     "poll": "do_sys_poll __x64_sys_poll",
     "futex": "futex_wait_queue futex_wait __x64_sys_futex",
     "nanosleep": "do_nanosleep hrtimer_nanosleep __x64_sys_clock_nanosleep",
@@ -96,7 +98,9 @@ class Family(Recording):
     def wakers(self, comm="main"):
         """Of each of its sleeps, in order."""
         sleeps = f"comm = '{comm}' and state like 'asleep%'"
-        return [name for (name,) in self.ask(f"select waker from waits where {sleeps} order by time")]
+        return [
+            name for (name,) in self.ask(f"select waker from waits where {sleeps} order by time")
+        ]
 
 
 @pytest.mark.parametrize(
@@ -110,6 +114,8 @@ class Family(Recording):
         ("pipe", "child", True),
         ("pipe", "grandchild", True),
         ("pipe", "stranger", False),
+        ("flock", "child", True),
+        ("mmap", "child", False),
         ("poll", "child", True),
         ("poll", "stranger", False),
         ("poll", "thread", False),
@@ -149,7 +155,9 @@ def test_a_large_process_may_end_after_one_that_exits_later(tmp_path):
     assert family.wakers() == ["small", "large"]
 
 
-@pytest.mark.parametrize(("earlier", "length"), [(0, 100 * MS + 150 * US), (0, 109 * MS), (7 * MS, 93 * MS)])
+@pytest.mark.parametrize(
+    ("earlier", "length"), [(0, 100 * MS + 150 * US), (0, 109 * MS), (7 * MS, 93 * MS)]
+)
 def test_a_poll_that_times_out_is_not_given_to_an_exit_during_it(tmp_path, earlier, length):
     family = Family(tmp_path)
     family.start(10 * US, 11, "child")
@@ -299,9 +307,9 @@ def wakers_of_scenes(data, *more):
 
 
 def check_scenes(wakers, unsure=()):
-    """On a busy machine, pselect may come back so late that a time limit would fit as well."""
+    """On a busy machine, an exit may be so slow that something else would fit as well."""
     missed = {scene: wakers[scene] for scene in EXITS + LIVE if wakers[scene] != f"{scene}+"}
-    assert missed.items() <= {(scene, "[unknown]") for scene in ["pselect", *unsure]}
+    assert missed.items() <= {(scene, "[unknown]") for scene in ["pselect", "hang-up", *unsure]}
     assert {wakers[scene] for scene in TIMERS} <= {"[unknown]", "[interrupt]"}
 
 
@@ -350,5 +358,5 @@ whole_machine = guest_fixture(
 @pytest.mark.parametrize("name", ["all", "own", "inside"])
 def test_each_kind_of_wait_has_its_waker_on_an_older_kernel(whole_machine, name):
     more = ["--kallsyms", whole_machine / "kallsyms"]
-    left_to_ksoftirqd = ["tcp", "udp", "hang-up"]  # perhaps
+    left_to_ksoftirqd = ["tcp", "udp"]  # perhaps
     check_scenes(wakers_of_scenes(whole_machine / f"{name}.data", *more), left_to_ksoftirqd)

@@ -1,5 +1,6 @@
 dwell takes perf's commands, flags, files and scripts. Beyond perf, it weighs call
-paths by the time that they spend in system calls and in waits.
+paths by the time that they spend in system calls and in waits. To learn why a
+program is slow or hangs, start with *dwell why*.
 
 An option of perf's that dwell lacks is refused by name. Through a link named
 _perf_, dwell serves tools that call perf; through one named _trace_, it is

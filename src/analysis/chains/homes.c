@@ -5,14 +5,16 @@
 
 enum {
 	/* The evidence for a home. */
-	FOR_SHALLOWEST = 6,
-	FOR_FIRST = 4,	/* since the thread's birth */
+	FOR_SHALLOWEST = 8,
+	FOR_FED = 6,	/* time and again, by a thread that it did not ask */
+	FOR_FIRST = 5,	/* since the thread's birth */
 	FOR_LAST = 4,	/* before it chose to exit, or if it is the first too */
-	FOR_CHANCE = 1, /* it was there as the recording began, or ended */
+	FOR_CHANCE = 1, /* it was there as the recording began or ended */
 	ENOUGH_EVIDENCE = 6,
 	AGAINST_MUTUAL = 3, /* in a choice between places that have enough */
 
 	MAIN_LOOP_DEPTH = 4, /* a poll that is no deeper is taken for a program's main loop */
+	BRIEF_SHARE = 4,     /* what is this many times shorter than another is brief */
 	MOST_GENERATIONS = 32,
 	MOST_TIERS = 8, /* of servers behind servers */
 };
@@ -98,6 +100,23 @@ static enum place_role role_if_fed_from_outside(const struct home_finder *self,
 	return is_spare ? ROLE_WAITING : ROLE_ASKING;
 }
 
+/* A pool's threads wake each other too, as they pass on a signal, but less often. */
+static bool is_most(size_t part, const struct wait_place *place)
+{
+	return 4 * part > 3 * (place->by_threads + place->by_outside);
+}
+
+static bool is_fed_by_threads(const struct wait_place *place)
+{
+	return place->by_threads > place->by_outside;
+}
+
+static bool waited_before_start(const struct wait_place *place, const struct place_thread *other)
+{
+	return !other->was_attached &&
+	       place->start < MAX(other->history->start, other->history->first_exec);
+}
+
 static enum place_role role_of(const struct home_finder *self, const struct place_thread *thread,
 			       const struct wait_place *place)
 {
@@ -109,23 +128,20 @@ static enum place_role role_of(const struct home_finder *self, const struct plac
 		return ROLE_WAITING;
 	if (place->calls_service)
 		return ROLE_ASKING;
-	/* One such wake-up may be a pool passing on the word to stop. */
-	if (place->by_threads > 1 &&
-	    2 * MAX(place->by_rivals, place->by_siblings) > place->by_threads + place->by_outside)
+	/* One such wake-up may be the word to stop. */
+	if (place->by_threads > 1 && is_most(MAX(place->by_rivals, place->by_siblings), place))
 		return ROLE_LOCK;
 	if (is_event_loop(thread, place))
 		return ROLE_WAITING;
-	if (place->by_threads <= place->by_outside)
+	if (!is_fed_by_threads(place))
 		return role_if_fed_from_outside(self, thread, place);
 	/* To start a thread is to speak first. */
 	if (stems_from(feeder, thread))
 		return ROLE_ASKING;
-	if (stems_from(thread, feeder) || !wait_places_has_fed(self->places, thread, feeder))
+	if (stems_from(thread, feeder) || waited_before_start(place, feeder) ||
+	    !wait_places_has_fed(self->places, thread, feeder, NULL))
 		return ROLE_WAITING;
-	return place->start < MAX(feeder->history->start, feeder->history->first_exec) &&
-			       !feeder->was_attached
-		       ? ROLE_WAITING
-		       : ROLE_MUTUAL;
+	return ROLE_MUTUAL;
 }
 
 static bool could_be_home(enum place_role role)
@@ -134,44 +150,55 @@ static bool could_be_home(enum place_role role)
 }
 
 static int evidence_for(const struct place_thread *thread, const struct wait_place *place,
-			const struct wait_place *first, uint32_t least_depth)
+			enum place_role role, const struct wait_place *first, uint32_t least_depth)
 {
 	bool is_first = place == first && !thread->was_attached;
-	int evidence = place->depth == least_depth ? FOR_SHALLOWEST : 0;
+	int evidence =
+		(place->depth == least_depth ? FOR_SHALLOWEST : 0) + (is_first ? FOR_FIRST : 0);
 
-	evidence += is_first ? FOR_FIRST : place->was_found ? FOR_CHANCE : 0;
-	if (place->is_last)
-		evidence += is_first || !thread->outlives ? FOR_LAST : FOR_CHANCE;
-	return evidence;
+	if (role == ROLE_WAITING && place->kind != PLACE_POLL && place->by_threads > 1 &&
+	    is_fed_by_threads(place))
+		evidence += FOR_FED;
+	if (place->is_last && (is_first || !thread->outlives))
+		return evidence + FOR_LAST;
+	return evidence + (place->is_last || place->was_found ? FOR_CHANCE : 0);
+}
+
+/* Of the time from its first wait to the end of its last, over the thread's places. */
+static uint64_t longest_use(const struct place_thread *thread)
+{
+	uint64_t longest = 0;
+
+	vec_each(place, &thread->places)
+		longest = MAX(longest, place->end - place->start);
+	return longest;
 }
 
 static void choose_home(struct home_finder *self, struct place_thread *thread)
 {
 	VEC(struct wait_place *) loop = { 0 };
 	struct resident *resident = resident_of(self, thread);
+	uint64_t brief = longest_use(thread) / BRIEF_SHARE;
 	uint32_t least_depth = UINT32_MAX;
-	bool has_repeats = false;
 	int best = 0;
 
-	vec_each(place, &thread->places)
-		has_repeats |= place->count > 1 && could_be_home(role_of(self, thread, place));
-	/* What a thread with a loop did only once was part of its start. */
+	/* One brief wait is part of a thread's start or end. */
 	vec_each(place, &thread->places) {
 		if (could_be_home(role_of(self, thread, place)) &&
-		    (!has_repeats || place->count > 1 || place->was_found || place->is_last)) {
+		    (place->count > 1 || place->was_found || place->time >= brief)) {
 			vec_push(&loop, place);
 			least_depth = MIN(least_depth, place->depth);
 		}
 	}
 	vec_each(each, &loop) {
 		enum place_role role = role_of(self, thread, *each);
-		int evidence = evidence_for(thread, *each, loop.items[0], least_depth);
+		int evidence = evidence_for(thread, *each, role, loop.items[0], least_depth);
 		int rank = evidence - (role == ROLE_MUTUAL ? AGAINST_MUTUAL : 0);
 
-		if (role == ROLE_ASKING || evidence < ENOUGH_EVIDENCE || rank < best)
+		if (role == ROLE_ASKING || evidence < ENOUGH_EVIDENCE || rank <= best)
 			continue;
-		resident->home = rank > best && role == ROLE_WAITING ? *each : NULL;
-		resident->mutual_home = rank > best && role == ROLE_MUTUAL ? *each : NULL;
+		resident->home = role == ROLE_WAITING ? *each : NULL;
+		resident->mutual_home = role == ROLE_MUTUAL ? *each : NULL;
 		best = rank;
 	}
 	vec_free(&loop);
@@ -185,12 +212,11 @@ static bool is_entrance(const struct wait_place *home)
 /* Parents come first: the main threads that were there, and then the rest as they appeared. */
 static void choose_homes(struct home_finder *self)
 {
-	place_thread_each(thread, self->places) vec_each(place, &thread->places)
-		household_of(self, thread)
-			->accepts |= place->kind == PLACE_ACCEPT;
+	place_thread_each(thread, self->places)
+		vec_each(place, &thread->places)
+			household_of(self, thread)->accepts |= place->kind == PLACE_ACCEPT;
 	for (int has_parent = false; has_parent <= true; has_parent++) {
-		place_thread_each(thread, self->places)
-		{
+		place_thread_each(thread, self->places) {
 			struct resident *resident = resident_of(self, thread);
 
 			if (!!thread->parent != has_parent)
@@ -206,14 +232,14 @@ static bool settle_mutual_homes(struct home_finder *self)
 {
 	bool has_settled = false;
 
-	place_thread_each(thread, self->places)
-	{
+	place_thread_each(thread, self->places) {
 		struct resident *resident = resident_of(self, thread);
 		const struct place_thread *feeder =
 			resident->mutual_home ? resident->mutual_home->feeder : NULL;
 		const struct wait_place *other = feeder ? resident_of(self, feeder)->home : NULL;
 
-		if (!resident->home && other && (other->feeder != thread || is_entrance(other))) {
+		if (!resident->home && other &&
+		    !wait_places_has_fed(self->places, thread, feeder, other)) {
 			resident->home = resident->mutual_home;
 			has_settled = true;
 		}
@@ -236,7 +262,7 @@ static uint64_t way_out(const struct stack *home, const struct stack *stack)
 
 		path = hash_pointer(path, frame);
 		if (frame != from_root(home, level))
-			return frame_origin(frame) == ORIGIN_OWN ? path : 0;
+			return frame->function && frame_origin(frame) == ORIGIN_OWN ? path : 0;
 	}
 	return 0;
 }
@@ -277,8 +303,7 @@ static void drop_homes_in_jobs(struct home_finder *self)
 {
 	scoped(intmap_free) struct intmap jobs = { 0 };
 
-	place_thread_each(thread, self->places)
-	{
+	place_thread_each(thread, self->places) {
 		const struct wait_place *home = resident_of(self, thread)->home;
 		const struct stack *stack = home ? home->example->stack : NULL;
 
@@ -291,8 +316,7 @@ static void drop_homes_in_jobs(struct home_finder *self)
 			if (visit->activity->stack && !thread->is_main && stack->end == STACK_WHOLE)
 				note_job(&jobs, way_out(stack, visit->activity->stack), home);
 	}
-	place_thread_each(thread, self->places)
-	{
+	place_thread_each(thread, self->places) {
 		struct resident *resident = resident_of(self, thread);
 
 		if (resident->home && lies_in_job(&jobs, resident->home))
@@ -305,13 +329,35 @@ static void note_service(struct home_finder *self, const struct place_thread *th
 {
 	struct household *household = household_of(self, thread);
 
-	household->has_entrance |= is_entrance(home) && (home->kind == PLACE_ACCEPT ||
-							 home->by_outside || thread->was_attached);
-	self->has_entrance |= household->has_entrance;
+	/* A command may have a helper that polls in vain. */
+	if (is_entrance(home) &&
+	    (home->kind == PLACE_ACCEPT || home->by_outside || thread->was_attached))
+		household->has_entrance = self->has_entrance = true;
 	if (home->by_threads + home->by_outside > 1) {
 		household->first_served = MIN(household->first_served ?: NO_TIME, home->first_fed);
 		household->last_served = MAX(household->last_served, home->last_fed);
 	}
+}
+
+/* An interpreter comes to one queue by several ways, as it specialises its code. */
+static uint64_t queue_of(const struct wait_place *place)
+{
+	const struct activity *example = place->example;
+
+	if (place->kind != PLACE_FUTEX || !example->reason.object || !place->depth)
+		return place->code;
+	return hash_pointer(hash_pointer(place->depth, example->reason.object),
+			    stack_own_frame(example->stack));
+}
+
+/* `homes` has the code and the queue of each. */
+static bool is_like_a_home(const struct home_finder *self, const struct intmap *homes,
+			   const struct place_thread *thread, const struct wait_place *place)
+{
+	if (place->calls_service ||
+	    (role_of(self, thread, place) == ROLE_ASKING && is_fed_by_threads(place)))
+		return false;
+	return intmap_get(homes, place->code) || intmap_get(homes, queue_of(place));
 }
 
 /* What is one thread's home is that of all that run the same code. */
@@ -319,29 +365,22 @@ static void mark_homes(struct home_finder *self)
 {
 	scoped(intmap_free) struct intmap homes = { 0 };
 
-	place_thread_each(thread, self->places)
-	{
+	place_thread_each(thread, self->places) {
 		struct wait_place *home = resident_of(self, thread)->home;
 
-		if (home && home->depth)
+		if (home && home->depth) {
 			intmap_put(&homes, home->code, home);
+			intmap_put(&homes, queue_of(home), home);
+		}
 	}
-	place_thread_each(thread, self->places)
-	{
+	place_thread_each(thread, self->places) {
 		struct resident *resident = resident_of(self, thread);
 
 		vec_each(place, &thread->places) {
-			enum place_role role = role_of(self, thread, place);
-			bool is_fed_by_others =
-				role == ROLE_ASKING && place->by_threads > place->by_outside;
-
-			place->is_idle =
-				place == resident->home || is_go_scheduler(place) ||
-				(!is_fed_by_others && !place->calls_service &&
-				 (role != ROLE_LOCK || 2 * place->by_rivals <= place->by_threads) &&
-				 intmap_get(&homes, place->code));
-			if (!place->is_idle)
+			if (place != resident->home && !is_go_scheduler(place) &&
+			    !is_like_a_home(self, &homes, thread, place))
 				continue;
+			place->is_idle = true;
 			resident->home = resident->home ?: place;
 			note_service(self, thread, place);
 		}
@@ -361,36 +400,48 @@ static bool others_serve(const struct home_finder *self, const struct place_thre
 	       (place->start < household->last_served && place->end > household->first_served);
 }
 
-/* For a thread with no home: one that only ticks, or that sits by while the others serve. */
-static void mark_pauses(struct home_finder *self, struct place_thread *thread)
+/* Whether it waits for answers, so that its pauses are part of a job. */
+static bool drives_others(const struct home_finder *self, const struct place_thread *thread)
 {
-	uint32_t least_depth = UINT32_MAX;
+	uint64_t asking = 0, pausing = 0;
 
 	vec_each(place, &thread->places) {
 		enum place_role role = role_of(self, thread, place);
 
-		if (could_be_home(role) && place->count > 1 &&
-		    place->by_threads + place->by_outside > 1)
-			return;
-		if (role == ROLE_PAUSE && place->kind != PLACE_JOIN &&
-		    (place->count > 1 || place->is_last))
-			least_depth = MIN(least_depth, place->depth);
+		if (role == ROLE_PAUSE)
+			pausing += place->time;
+		else if (role != ROLE_LOCK && place->count > 1)
+			asking += place->time;
 	}
+	return asking > pausing / BRIEF_SHARE;
+}
+
+static bool is_routine(const struct place_thread *thread, const struct wait_place *place)
+{
+	return place->kind != PLACE_JOIN &&
+	       (place->count > 1 || (place->is_last && thread->outlives));
+}
+
+/* For a thread with no home: one that only ticks, or that sits by while the others serve. */
+static void mark_pauses(struct home_finder *self, struct place_thread *thread)
+{
+	uint32_t least_depth = UINT32_MAX;
+	uint64_t brief = longest_use(thread) / BRIEF_SHARE;
+
+	vec_each(place, &thread->places)
+		if (role_of(self, thread, place) == ROLE_PAUSE && is_routine(thread, place) &&
+		    place->end - place->start >= brief)
+			least_depth = MIN(least_depth, place->depth);
 	vec_each(place, &thread->places) {
 		if (role_of(self, thread, place) != ROLE_PAUSE)
 			continue;
 
-		bool is_routine = place->depth == least_depth &&
-				  (place->count > 1 || (place->is_last && thread->outlives));
+		bool ticks = is_routine(thread, place) && place->depth == least_depth;
+		bool sits_by = thread->is_main &&
+			       (place->kind == PLACE_JOIN || place->depth <= least_depth);
 
-		if (place->kind == PLACE_JOIN)
-			place->is_idle = thread->is_main && others_serve(self, thread, place);
-		else if (!thread->is_main && thread->outlives)
-			place->is_idle = is_routine;
-		else
-			place->is_idle =
-				(is_routine || (thread->is_main && place->depth <= least_depth)) &&
-				others_serve(self, thread, place);
+		place->is_idle = (ticks && !thread->is_main && thread->outlives) ||
+				 ((ticks || sits_by) && others_serve(self, thread, place));
 	}
 }
 
@@ -406,6 +457,7 @@ void homes_mark(struct wait_places *places)
 		;
 	drop_homes_in_jobs(&self);
 	mark_homes(&self);
-	place_thread_each(thread, places) if (!resident_of(&self, thread)->home)
-		mark_pauses(&self, thread);
+	place_thread_each(thread, places)
+		if (!resident_of(&self, thread)->home && !drives_others(&self, thread))
+			mark_pauses(&self, thread);
 }

@@ -32,8 +32,7 @@ static bool *find_hung(const struct wait_places *places)
 	scoped(intmap_free) struct intmap awaited = { 0 };
 	bool *is_hung = xcalloc(places->count, sizeof(bool));
 
-	place_thread_each(thread, places)
-	{
+	place_thread_each(thread, places) {
 		const struct activity *sleep = final_sleep(places, thread);
 
 		if (!thread->history->exit_time &&
@@ -42,8 +41,7 @@ static bool *find_hung(const struct wait_places *places)
 		if (sleep && sleep->reason.futex_kind == FUTEX_KIND_JOIN && !rests_at_end(thread))
 			intmap_put(&awaited, (uint32_t)sleep->reason.awaited_task, thread);
 	}
-	place_thread_each(thread, places)
-	{
+	place_thread_each(thread, places) {
 		const struct thread *task = thread->history->thread;
 
 		is_hung[task->index] =
@@ -90,8 +88,7 @@ struct idle_waits *idle_waits_find(const struct histories *histories)
 	autofree bool *is_hung = find_hung(&places);
 	autofree bool *is_idle = xcalloc(histories->activities.count, sizeof(bool));
 
-	place_thread_each(thread, &places)
-	{
+	place_thread_each(thread, &places) {
 		uint32_t index = thread->history->thread->index;
 
 		self->bits[index] = mark_stretches(thread, is_hung[index], is_idle);

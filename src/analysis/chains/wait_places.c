@@ -23,27 +23,17 @@ enum place_kind place_kind_of_call(const char *syscall)
 		const char *prefix;
 		enum place_kind kind;
 	} calls[] = {
-		{ "futex", PLACE_FUTEX },
-		{ "semop", PLACE_FUTEX },
-		{ "semtimedop", PLACE_FUTEX },
-		{ "read", PLACE_READ },
-		{ "recv", PLACE_READ },
-		{ "msgrcv", PLACE_READ },
-		{ "mq_timedrec", PLACE_READ },
-		{ "epoll_wait", PLACE_POLL },
-		{ "epoll_pwait", PLACE_POLL },
-		{ "poll", PLACE_POLL },
-		{ "ppoll", PLACE_POLL },
-		{ "select", PLACE_POLL },
-		{ "_newselect", PLACE_POLL },
-		{ "pselect", PLACE_POLL },
-		{ "accept", PLACE_ACCEPT },
-		{ "pause", PLACE_SIGNAL },
-		{ "rt_sigsus", PLACE_SIGNAL },
-		{ "rt_sigtimed", PLACE_SIGNAL },
-		{ "nanosleep", PLACE_TIMER },
-		{ "clock_nanosleep", PLACE_TIMER },
-		{ "restart_syscall", PLACE_TIMER },
+		{ "futex", PLACE_FUTEX },      { "semop", PLACE_FUTEX },
+		{ "semtimedop", PLACE_FUTEX }, { "read", PLACE_READ },
+		{ "recv", PLACE_READ },	       { "msgrcv", PLACE_READ },
+		{ "mq_timedrec", PLACE_READ }, { "epoll_wait", PLACE_POLL },
+		{ "epoll_pwait", PLACE_POLL }, { "poll", PLACE_POLL },
+		{ "ppoll", PLACE_POLL },       { "select", PLACE_POLL },
+		{ "_newselect", PLACE_POLL },  { "pselect", PLACE_POLL },
+		{ "accept", PLACE_ACCEPT },    { "pause", PLACE_SIGNAL },
+		{ "rt_sigsus", PLACE_SIGNAL }, { "rt_sigtimed", PLACE_SIGNAL },
+		{ "nanosleep", PLACE_TIMER },  { "clock_nanosleep", PLACE_TIMER },
+
 		{ "wait", PLACE_JOIN },
 	};
 
@@ -78,11 +68,8 @@ static enum place_kind kind_of(const struct activity *activity)
 
 	enum place_kind kind = place_kind_of_call(reason->syscall);
 
-	/* A call that goes on after a stop may be any that has a time limit. */
-	if (kind == PLACE_TIMER || !reason->syscall || (kind == PLACE_READ && !activity->waker))
-		return reason->cause == CAUSE_TIMER ? PLACE_TIMER
-		       : kind == PLACE_READ	    ? kind
-						    : PLACE_NONE;
+	if (reason->cause == CAUSE_TIMER && (kind == PLACE_READ || !kind))
+		return PLACE_TIMER;
 	return kind;
 }
 
@@ -131,8 +118,12 @@ static void find_visits(struct place_thread *thread, const struct histories *his
 					 activity_of(histories, stretch), .start = stretch->start,
 					 .first_end = stretch[1].start, .is_cut_short = is_apart });
 		}
-		thread->visits.items[facts->visit].count++;
-		thread->visits.items[facts->visit].end = stretch[1].start;
+
+		struct place_visit *visit = &thread->visits.items[facts->visit];
+
+		visit->count++;
+		visit->end = stretch[1].start;
+		visit->time += stretch[1].start - stretch->start;
 	}
 	thread->outlives = !history->exit_time || history->killer ||
 			   (thread->last_sleep && !activity_of(histories, last)->waker &&
@@ -153,7 +144,7 @@ static bool is_service(const char *object)
 enum pair_kind {
 	PAIR_CODE = 1, /* a thread and a place's code: that place, from 1 */
 	PAIR_FUTEX,    /* a thread and what it waits on */
-	PAIR_FEEDER,   /* a thread and one that woke it */
+	PAIR_FEEDER,   /* a thread, and one that woke it with the place's code or 0 */
 };
 
 static uint64_t pair(enum pair_kind kind, const struct place_thread *thread, uint64_t other)
@@ -183,12 +174,25 @@ static void add_visit(struct wait_places *self, struct place_thread *thread,
 	struct wait_place *place = &thread->places.items[visit->place - 1];
 
 	place->count += visit->count;
+	place->time += visit->time;
 	place->end = MAX(place->end, visit->end);
 	place->was_found |= activity->start_unobserved && visit->start == thread->history->start;
 	place->is_last |= visit->end == thread->last_sleep[1].start;
 	place->calls_service |= facts->kind == PLACE_READ && is_service(object);
 	if (facts->kind == PLACE_FUTEX && object)
 		intmap_put(&self->pairs, pair(PAIR_FUTEX, thread, (uintptr_t)object), thread);
+}
+
+static uint64_t feeding(const struct place_thread *waker, const struct place_thread *sleeper,
+			const struct wait_place *place)
+{
+	return pair(PAIR_FEEDER, sleeper, hash_pointer(place ? place->code : 0, waker));
+}
+
+static bool sleeps_at(const struct wait_places *self, const struct place_thread *thread,
+		      const struct wait_place *place)
+{
+	return intmap_get(&self->pairs, pair(PAIR_CODE, thread, place->code));
 }
 
 /* Boyer and Moore's vote, which finds a majority in constant space. */
@@ -205,7 +209,7 @@ static void vote(struct wait_place *place, struct place_thread *waker, size_t vo
 }
 
 static void count_endings(struct wait_places *self, struct place_thread *thread,
-			  const struct place_visit *visit)
+			  const struct place_visit *visit, const struct wait_place *longest)
 {
 	const struct activity *activity = visit->activity;
 	struct wait_place *place = &thread->places.items[visit->place - 1];
@@ -218,10 +222,11 @@ static void count_endings(struct wait_places *self, struct place_thread *thread,
 
 		place->by_threads += visit->count;
 		place->by_rivals += intmap_get(&self->pairs, futex) ? visit->count : 0;
-		if (intmap_get(&self->pairs, pair(PAIR_CODE, waker, place->code)))
+		if (sleeps_at(self, waker, place) || sleeps_at(self, waker, longest))
 			place->by_siblings += visit->count;
 		vote(place, waker, visit->count);
-		intmap_put(&self->pairs, pair(PAIR_FEEDER, thread, activity->waker->index), waker);
+		intmap_put(&self->pairs, feeding(waker, thread, place), waker);
+		intmap_put(&self->pairs, feeding(waker, thread, NULL), waker);
 	} else if (activity->reason.cause == CAUSE_TIMER) {
 		place->timed_out += visit->count;
 		return;
@@ -232,14 +237,29 @@ static void count_endings(struct wait_places *self, struct place_thread *thread,
 	place->last_fed = MAX(place->last_fed, visit->end);
 }
 
+static void sum_endings(struct wait_places *self, struct place_thread *thread)
+{
+	const struct wait_place *longest = thread->places.items;
+
+	vec_each(place, &thread->places)
+		if (place->time > longest->time)
+			longest = place;
+	vec_each(visit, &thread->visits)
+		if (visit->place)
+			count_endings(self, thread, visit, longest);
+	vec_each(place, &thread->places)
+		if (place->kind == PLACE_FUTEX && place->timed_out && !place->by_threads)
+			place->kind = PLACE_TIMER;
+}
+
 static void find_parents(struct wait_places *self)
 {
 	autofree struct place_thread **mains = xcalloc(self->process_count, sizeof(void *));
 
-	place_thread_each(thread, self) if (thread->is_main)
-		mains[thread->history->thread->process_index] = thread;
 	place_thread_each(thread, self)
-	{
+		if (thread->is_main)
+			mains[thread->history->thread->process_index] = thread;
+	place_thread_each(thread, self) {
 		const struct thread_history *history = thread->history;
 		const struct activity *first =
 			activity_of(self->histories, history->stretches.items);
@@ -280,26 +300,18 @@ void wait_places_find(struct wait_places *self, const struct histories *historie
 	}
 	find_parents(self);
 	place_thread_each(thread, self)
-	{
-		vec_each(visit, &thread->visits)
-			if (visit->place)
-				count_endings(self, thread, visit);
-		vec_each(place, &thread->places)
-			if (place->kind == PLACE_FUTEX && place->timed_out && !place->by_threads)
-				place->kind = PLACE_TIMER;
-	}
+		sum_endings(self, thread);
 }
 
 bool wait_places_has_fed(const struct wait_places *self, const struct place_thread *waker,
-			 const struct place_thread *sleeper)
+			 const struct place_thread *sleeper, const struct wait_place *place)
 {
-	return intmap_get(&self->pairs, pair(PAIR_FEEDER, sleeper, waker->history->thread->index));
+	return intmap_get(&self->pairs, feeding(waker, sleeper, place));
 }
 
 void wait_places_free(struct wait_places *self)
 {
-	place_thread_each(thread, self)
-	{
+	place_thread_each(thread, self) {
 		vec_free(&thread->places);
 		vec_free(&thread->visits);
 	}

@@ -23,12 +23,12 @@ struct wait_place {
 	const struct activity *example;
 	uint64_t code;	/* the same for every thread that sleeps there */
 	uint32_t depth; /* in frames of the program's own */
-	uint64_t start, end;
+	uint64_t start, end, time;
 	/* Its waits. Those that a thread ended, or something outside, brought it something. */
 	size_t count, by_threads, by_outside, timed_out;
 	uint64_t first_fed, last_fed; /* when */
 	size_t by_rivals;	      /* ended by a thread that waits on that futex too */
-	size_t by_siblings;	      /* ended by one that sleeps at this place too */
+	size_t by_siblings;	      /* ended by one that runs the same code */
 	struct place_thread *feeder;  /* which ended most, if one ended more than half */
 	size_t feeder_lead;
 	bool was_found;	    /* the thread was there when the recording began */
@@ -41,7 +41,7 @@ struct wait_place {
 struct place_visit {
 	const struct activity *activity;
 	size_t count;
-	uint64_t start, first_end, end;
+	uint64_t start, first_end, end, time;
 	uint32_t place;	   /* among the thread's, from 1; or 0 */
 	bool is_cut_short; /* it is one last sleep, which the process's end woke */
 };
@@ -67,9 +67,9 @@ struct wait_places {
 void wait_places_find(struct wait_places *self, const struct histories *histories);
 void wait_places_free(struct wait_places *self);
 
-/* Whether `waker` ever ended a sleep of the other's that has a place. */
+/* Whether `waker` ever ended a sleep of the other's at that place; or, for NULL, at any. */
 bool wait_places_has_fed(const struct wait_places *self, const struct place_thread *waker,
-			 const struct place_thread *sleeper);
+			 const struct place_thread *sleeper, const struct wait_place *place);
 /* What a sleep in this call could be, where that goes by its name alone. */
 enum place_kind place_kind_of_call(const char *syscall);
 

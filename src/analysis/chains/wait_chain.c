@@ -162,6 +162,7 @@ static const struct weight wait_chain = {
 	.unit = UNIT_NANOSECONDS,
 	WEIGHT_LABELS(chain_labels),
 	.default_keys = "comm,waker,cause,waited_on,own_sym",
+	.looks_back = true,
 	.check = schedule_check_switches,
 	.hides_idle_itself = true,
 	.open = open_chain,

@@ -66,6 +66,11 @@ bool weight_has_derived_views(const struct weight *weight)
 	return !weight->has_own_views && !weight->is_per_event && !weight_takes_argument(weight);
 }
 
+bool weight_is_exported(const struct weight *weight, const char *asked_for)
+{
+	return !weight->looks_back || (asked_for && !strcmp(weight->name, asked_for));
+}
+
 static struct error *unknown_weight(const char *text)
 {
 	scoped(outbuf_free) struct outbuf names = { 0 };

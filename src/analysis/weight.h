@@ -61,6 +61,8 @@ struct weight {
 	const char *default_keys; /* for --sort; NULL for the command and every label */
 	/* SQL, the timeline and the page have its spans in another form, so they derive none. */
 	bool has_own_views;
+	/* It keeps every thread's history, and may yield many spans: exports have it on request. */
+	bool looks_back;
 	bool is_per_event; /* its spans carry an event, and those of two events do not add up */
 	/* NULL if the recording can give this weight; else an error with the command to record it.
 	 */
@@ -98,4 +100,6 @@ weight_list weights_offered(const struct header *header);
 /* Those that get a table in SQL and on the page, and a track on the timeline. */
 weight_list weights_with_derived_views(void);
 bool weight_has_derived_views(const struct weight *weight);
+/* `asked_for` is the export's --weight, or NULL. */
+bool weight_is_exported(const struct weight *weight, const char *asked_for);
 bool weight_takes_argument(const struct weight *weight);

@@ -17,6 +17,7 @@ enum {
 	TAKES_SYMBOLS = 1 << 2,
 	TAKES_WEIGHT = 1 << 3,
 	TAKES_LENGTH = 1 << 4,
+	ADDS_WEIGHT = 1 << 5, /* it has most weights anyway, and --weight adds another */
 };
 
 static const struct format {
@@ -33,11 +34,11 @@ static const struct format {
 	  TAKES_WEIGHT | TAKES_LENGTH, export_pprof },
 	{ "to-json", "FILE", "the samples, in perf's JSON schema", "JSON", 0, export_json },
 	{ "to-trace-json", "FILE", "a timeline of trace events, for Perfetto", "trace-event",
-	  TAKES_LENGTH, export_trace_json },
-	{ "to-sqlite", "FILE", "the tables of 'dwell sql', as a database", "SQLite", 0,
+	  TAKES_LENGTH | ADDS_WEIGHT, export_trace_json },
+	{ "to-sqlite", "FILE", "the tables of 'dwell sql', as a database", "SQLite", ADDS_WEIGHT,
 	  export_sqlite, .is_tables = true },
 	{ "to-parquet", "DIR", "the same tables, added to a dataset for DuckDB and Spark",
-	  "Parquet", 0, export_parquet, .is_tables = true, .is_dataset = true },
+	  "Parquet", ADDS_WEIGHT, export_parquet, .is_tables = true, .is_dataset = true },
 	{ 0 },
 };
 
@@ -63,7 +64,9 @@ static struct error *parse(struct convert_request *request, struct arguments *ar
 		OPTION_FLAG(0, "symbols", &output->symbols,
 			    "CTF: add each sample's thread name and named stack"),
 		OPTION_STRING(0, "weight", "WEIGHT", &output->weight,
-			      "what to add up, as in 'report' (default: " DEFAULT_WEIGHT ")"),
+			      "pprof: what to add up, as in 'report' (default: " DEFAULT_WEIGHT
+			      ");\n"
+			      "timeline and tables: add critical-path or wait-chain"),
 		STACK_OPTIONS(&request->input),
 		INPUT_OPTIONS(&request->input),
 		OPTION_END,
@@ -112,7 +115,7 @@ static struct error *check_uses(const struct convert_request *request, const str
 		{ "--all", output->all_records, TAKES_ALL },
 		{ "--tod", output->wall_clock, TAKES_TOD },
 		{ "--symbols", output->symbols, TAKES_SYMBOLS },
-		{ "--weight", output->weight, TAKES_WEIGHT },
+		{ "--weight", output->weight, TAKES_WEIGHT | ADDS_WEIGHT },
 		{ "--longer-than", filter->longer_than, TAKES_LENGTH },
 	};
 
@@ -139,6 +142,20 @@ static struct error *check_target(const struct export_options *output, const str
 		return error_new("%s exists; name another target, or replace it with --force",
 				 output->path);
 	return NULL;
+}
+
+static struct error *check_added_weight(const char *name, const struct header *header,
+					const struct format *format)
+{
+	const struct weight *weight;
+	const char *argument;
+
+	TRY(weight_find(name, header, &weight, &argument));
+	if (weight->looks_back && !argument)
+		return NULL;
+	return error_new("--%s does not go with --weight %s; there --weight only adds "
+			 "critical-path or wait-chain",
+			 format->option, name);
 }
 
 /* In perf's words, which scripts look for. */
@@ -179,6 +196,8 @@ static struct error *convert(struct arguments *arguments)
 	if (noise && has_counter_data(session->header))
 		return error_new("%s holds counts, and %s is for samples", session->header->name,
 				 noise);
+	if (request.output.weight && format->takes & ADDS_WEIGHT)
+		TRY(check_added_weight(request.output.weight, session->header, format));
 	if (!request.output.arguments)
 		hide_command_arguments(session);
 	TRY(format->write(session, &request.output, &totals));

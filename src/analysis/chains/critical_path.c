@@ -182,7 +182,8 @@ static struct consumer *open_path(struct session *session, const char *argument,
 	{                                                                                          \
 		.name = (its_name), .help = (its_help), .unit = UNIT_NANOSECONDS,                  \
 		.labels = chain_labels, .label_count = PATH_LABEL_COUNT,                           \
-		.default_keys = "comm,cause,waited_on,own_sym", .check = check, .open = open_path  \
+		.default_keys = "comm,cause,waited_on,own_sym", .looks_back = true,                \
+		.check = check, .open = open_path                                                  \
 	}
 
 static const struct weight critical_path =

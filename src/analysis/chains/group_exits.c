@@ -31,8 +31,7 @@ bool group_exits_find(struct histories *histories)
 	VEC(const struct thread_history *) enders = { 0 }; /* by process */
 	bool has_any = false;
 
-	/* Without system calls it is taken to be the main thread, whose last wait may lead further.
-	 */
+	/* If another thread ended the process, the main thread's last wait leads to it. */
 	vec_each(history, &histories->threads) {
 		if (!history->exit_time)
 			continue;
@@ -40,8 +39,7 @@ bool group_exits_find(struct histories *histories)
 
 		const struct thread_history **ender = &enders.items[history->thread->process_index];
 
-		if (!(*ender && (*ender)->ends_process) &&
-		    (history->ends_process || history->thread->pid == history->thread->tid))
+		if (history->thread->pid == history->thread->tid)
 			*ender = history;
 	}
 	vec_each(history, &histories->threads) {
@@ -49,8 +47,7 @@ bool group_exits_find(struct histories *histories)
 			history->exit_time ? enders.items[history->thread->process_index] : NULL;
 
 		if (ender && ender->end && history->exit_time > ender->exit_time &&
-		    (ender->ends_process ||
-		     only_dies_after(histories, history, ender->exit_time))) {
+		    only_dies_after(histories, history, ender->exit_time)) {
 			history->killer = ender;
 			has_any = true;
 		}

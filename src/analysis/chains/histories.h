@@ -43,7 +43,6 @@ struct thread_history {
 	uint64_t first_exec;		     /* or 0 */
 	uint64_t exit_time;		     /* or 0 */
 	bool was_forked;		     /* during the recording */
-	bool ends_process;		     /* it is known to have called exit_group */
 	const struct thread_history *killer; /* whose exit ended it; see group_exits.h */
 };
 

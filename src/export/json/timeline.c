@@ -44,7 +44,8 @@ struct timeline {
 	struct frame_texts names;	    /* likewise */
 	struct error *write_error;
 	bool names_by_arguments;
-	uint64_t other_samples; /* that became slices or counters' values */
+	const char *asked_weight; /* or NULL */
+	uint64_t other_samples;	  /* that became slices or counters' values */
 };
 
 static void out_microseconds(struct outbuf *out, uint64_t time)
@@ -322,7 +323,8 @@ static void add_layers(struct timeline *timeline, struct session *session)
 	}
 	add_layer(timeline, session, &every_timed_stretch, number++);
 	vec_each(weight, &others)
-		add_layer(timeline, session, *weight, number++);
+		if (weight_is_exported(*weight, timeline->asked_weight))
+			add_layer(timeline, session, *weight, number++);
 	vec_free(&others);
 }
 
@@ -432,6 +434,7 @@ struct error *export_trace_json(struct session *session, const struct export_opt
 		.namer = { needs_every_sample, .consume = note_threads },
 		.is_call_end = xcalloc(session->header->events.count, sizeof(bool)),
 		.names_by_arguments = options->arguments,
+		.asked_weight = options->weight,
 	};
 	struct json_printer *printer = &timeline.printer;
 

@@ -205,6 +205,7 @@ struct error *export_parquet(struct session *session, const struct export_option
 	scoped(dataset_free) struct dataset dataset = { { take_chunk }, session->header };
 
 	dataset.tables.hides_arguments = !options->arguments;
+	dataset.tables.exported_weight = options->weight;
 	TRY(tables_declare_whole(&dataset.tables, session));
 	dataset.room = parquet_room_new();
 	dataset.id = recording_id_of(session);

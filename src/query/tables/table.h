@@ -56,7 +56,9 @@ struct sql_tables {
 	struct destination *destination;
 	struct error *failure; /* of the destination, until tables_check() takes it */
 	struct arena arena;
-	bool hides_arguments; /* of programs: they are null */
+	bool is_export;
+	const char *exported_weight; /* its --weight, or NULL */
+	bool hides_arguments;	     /* of programs: they are null */
 };
 
 struct sql_table *tables_add(struct sql_tables *tables, const char *name, const char *meaning);

@@ -36,7 +36,14 @@ static void time_span(struct span_observer *observer, size_t tally,
 /* Those of the tables in sites.c. */
 static unsigned labels_shown(const struct weight *weight)
 {
-	return weight_has_derived_views(weight) || weight->unit == UNIT_BYTES ? ALL_LABELS : 0;
+	unsigned labels =
+		weight_has_derived_views(weight) || weight->unit == UNIT_BYTES ? ALL_LABELS : 0;
+
+	/* Where threads queue, each has every other at the end of a chain. */
+	for (unsigned i = 0; weight->looks_back && i < weight->label_count; i++)
+		if (weight->labels[i].type == LABEL_THREAD)
+			labels &= ~(1U << i);
+	return labels;
 }
 
 static struct error *add_weighing(struct page_gathering *gathering, const struct weight *weight,

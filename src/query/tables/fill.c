@@ -161,6 +161,7 @@ struct error *tables_fill(struct sql_tables *tables, struct session *session,
 
 struct error *tables_declare_whole(struct sql_tables *tables, const struct session *session)
 {
+	tables->is_export = true;
 	schema_declare(tables);
 	TRY(tracepoints_declare(tables, session->header));
 	tracepoints_give_short_names(tables);

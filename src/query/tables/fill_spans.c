@@ -165,7 +165,8 @@ struct consumer *fill_spans(struct filler *filler, struct sql_table *table)
 		table,
 	};
 
-	if (!is_to_run(filler, table->is_wanted,
+	if ((table->weight->looks_back && !table->is_wanted) ||
+	    !is_to_run(filler, table->is_wanted,
 		       table->weight->check(filler->session->header, NULL)))
 		return NULL;
 	vec_push(&filler->span_rows, xmemdup(&self, sizeof(self)));

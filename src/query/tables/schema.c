@@ -215,7 +215,8 @@ void schema_declare(struct sql_tables *tables)
 		else
 			declare(tables, &definitions[i]);
 	vec_each(weight, &others)
-		declare_spans(tables, *weight);
+		if (!tables->is_export || weight_is_exported(*weight, tables->exported_weight))
+			declare_spans(tables, *weight);
 	vec_free(&others);
 }
 

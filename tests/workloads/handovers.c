@@ -289,8 +289,8 @@ static void play_pipeline(void)
 static void play_vfork(void)
 {
 	be_waiter();
-	if (!vfork()) { /* NOLINT: the child only sleeps */
-		be_waker(NULL);
+	if (!vfork()) { /* NOLINT: the wait in it is the scene */
+		be_waker(NULL); /* NOLINT: it only reads and sleeps */
 		_exit(0);
 	}
 }

@@ -180,7 +180,7 @@ def test_times_have_units_and_a_plain_report_points_to_them():
 def test_waits_go_by_state_and_by_the_users_function():
     lab = Lab("amd64/sched-stat")
     words = ["report", "--weight", "off-cpu", "-c", "sleeper"]
-    assert rows(lab.dwell(*words).stdout)[0][2:] == ["asleep", "[.] clock_nanosleep"]
+    assert rows(lab.dwell(*words).stdout)[0][2:] == ["asleep", "[.] slow_path"]
     by_function = shares(lab.dwell(*words, "--children"))
     assert by_function["slow_path"][1::2][:2] == ["0.00%", "0 ns"]
     assert by_function["slow_path"][2].endswith(" ms")
@@ -274,7 +274,7 @@ def test_an_empty_report_says_so(tmp_path):
     [
         ("--sort parent", "no sort key 'parent'; choose from comm"),
         ("--sort ,", "at least one key"),
-        ("--sort syscall", "goes with --weight syscall-time"),
+        ("--sort syscall", "off-cpu or syscall-time or"),
         ("--weight mass", "no weight 'mass'; choose from"),
         ("--weight field:", "no weight 'field:'"),
         ("--weight field:size", "has a numeric field 'size'"),

@@ -212,9 +212,12 @@ const char *cast_role_name(const struct why_cast *cast, const char *comm, const 
 	vec_each(member, &cast->members) {
 		if (!member->thread || !root || strcmp(member->comm, comm))
 			continue;
-		if (member->thread->tid == member->thread->pid) {
-			is_inherited = true;
-		} else if (member->root) {
+
+		bool is_main = member->thread->tid == member->thread->pid;
+
+		is_inherited |= is_main ||
+				(member->arguments && is_named_as_program(comm, member->arguments));
+		if (!is_main && member->root) {
 			has_role |= member->root == root;
 			has_other_role |= member->root != root;
 		}

@@ -1,5 +1,6 @@
 /* One pass gives both weights. Which of them answers the question shows only at its end. */
 #include "analysis/chains/critical_path.h"
+#include "analysis/recording_scope.h"
 #include "base/shell_words.h"
 #include "model/arguments.h"
 #include "pipeline/pipeline.h"
@@ -8,16 +9,13 @@
 #include "view/why/notes.h"
 #include "view/why/path.h"
 #include "view/why/samples.h"
+#include "view/why/serving.h"
 
 enum {
 	MOST_PATH_FINDINGS = 7,
 	MOST_WORK_FINDINGS = 5,
-	MOST_FINDINGS_AFTER_HANG = 2,
+	MOST_FINDINGS_AFTER_HANG = 4,
 	LEAST_PERCENT_STILL = 90, /* of a recording, for the time before a hang to be left out */
-	/* A command is taken for a server if its main thread waits for this much of the path, */
-	LEAST_PERCENT_WAITING = 80,
-	/* and other threads work for this much of that time. */
-	LEAST_PERCENT_WORKING = 10,
 };
 
 struct inquiry {
@@ -32,6 +30,7 @@ struct inquiry {
 	/* Set by the pass: */
 	const struct thread *command; /* or NULL */
 	const struct thread *watched; /* a main thread, if they all have one name */
+	bool only_waits;	      /* the command's main thread, while others work */
 	uint64_t start, end;
 };
 
@@ -60,6 +59,7 @@ static void look_at_histories(struct history_sink *sink, const struct histories 
 
 	error_free(lack); /* The weights tell of it. */
 	self->command = command ? command->thread : NULL;
+	self->only_waits = command && command_only_waits(histories, command);
 	self->watched = find_watched(histories);
 	self->start = MIN(histories->start, histories->end);
 	self->end = histories->end;
@@ -96,26 +96,23 @@ static const char *name_command(struct inquiry *self)
 	return text.size ? keep(self, &text) : self->command->last_comm;
 }
 
-/* As when main() sleeps, or waits for a signal, while its other threads serve. */
-static bool only_waits(const struct thread *command, struct why_group path, struct why_group all)
+/* With -a, a command that only waits is there to say for how long. */
+static bool is_of_machine(const struct inquiry *self)
 {
-	uint64_t waiting = 0, queued = 0, working = 0;
+	return (!self->command || self->only_waits) &&
+	       !scope_leaves_out_tasks(self->session->header);
+}
 
-	vec_each(part, &path) {
-		if (part->cause == CAUSE_RUN_QUEUE)
-			queued += part->time;
-		else if (part->thread == command &&
-			 (part->cause == CAUSE_TIMER ||
-			  (part_dead_end(part) && part->cause != CAUSE_CHILD)))
-			waiting += part->time;
-	}
-	vec_each(part, &all)
-		if (part->thread != command && part->entry->thread != command &&
-		    (part->is_handed_over || part->cause == CAUSE_CPU || part->cause == CAUSE_DISK))
-			working += part->time;
-	return is_most(waiting, path.time) &&
-	       percent_of(waiting, path.time - queued) >= LEAST_PERCENT_WAITING &&
-	       percent_of(working, path.time) >= LEAST_PERCENT_WORKING;
+static const char *name_subject(struct inquiry *self, const struct why_cast *cast)
+{
+	const struct thread *watched = self->watched;
+
+	if (is_of_machine(self))
+		return NULL;
+	if (self->command)
+		return name_command(self);
+	return watched ? cast_program_name(cast, watched->last_comm, thread_last_arguments(watched))
+		       : NULL;
 }
 
 static size_t count_threads(struct why_group all)
@@ -199,15 +196,12 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 
 	cast_add(&cast, all);
 	cast_add(&cast, path);
-	answer->subject = self->command	  ? name_command(self)
-			  : self->watched ? cast_program_name(&cast, self->watched->last_comm,
-							      thread_last_arguments(self->watched))
-					  : NULL;
+	answer->subject = name_subject(self, &cast);
 	answer->elapsed = self->end - self->start;
 	if (tell_of_hang(self)) {
 		answer->kind = WHY_HANG;
 		notes_add(answer, self->session, (struct why_group){ 0 });
-	} else if (has_ended && !only_waits(self->command, path, all)) {
+	} else if (has_ended && !self->only_waits) {
 		options.most = answer->hang_text ? MOST_FINDINGS_AFTER_HANG : MOST_PATH_FINDINGS;
 		answer->kind = WHY_PATH;
 		if (!filter_has_window(filter))
@@ -222,7 +216,8 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 			answer->elapsed = filter_overlap(filter, self->start, self->end);
 		answer->work =
 			(struct why_work){ findings_of(all, &options), contention_of(all, &options),
-					   chain_tally->idle.time, count_threads(all), has_ended };
+					   chain_tally->idle.time, count_threads(all),
+					   has_ended && !is_of_machine(self) };
 		notes_add(answer, self->session, all);
 	}
 	vec_free(&path_parts);

@@ -369,7 +369,7 @@ static void out_findings(struct outbuf *out, const struct why_findings *findings
 
 static void out_subject(struct outbuf *out, const struct why_answer *answer)
 {
-	out_name_start(out, answer->subject ?: "The recording", MOST_SUBJECT_COLUMNS);
+	out_name_start(out, answer->subject ?: "All that was watched", MOST_SUBJECT_COLUMNS);
 }
 
 static void out_steps(struct outbuf *out, const struct why_path *path)

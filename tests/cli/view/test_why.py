@@ -8,10 +8,11 @@ import pytest
 from harness import DWELL, Lab, dwell, need_recording, run
 from perfdata import CALLCHAIN, CONTEXT_KERNEL, CONTEXT_USER, KERNEL, USUAL
 from report_data import CODE, FUNCTION_SIZE, Stacks
-from schedule_data import ASLEEP, PREEMPTED, Schedule, ns
+from schedule_data import ASLEEP, INHERIT_FLAG, PREEMPTED, Schedule, ns
 
 MS, FIRST, KERNEL_CODE = 1_000_000, 100, 0xFFFFFFFF81000000
-READ, ARGUMENTS, OF_PROGRAM = 8, 0x1380, 1
+FORK, READ, ARGUMENTS, OF_PROGRAM = 7, 8, 0x1380, 1
+COMMAND_LINE, ENABLE_ON_EXEC_FLAG = 11, 12
 
 
 class Story(Schedule):
@@ -21,6 +22,10 @@ class Story(Schedule):
         super().__init__()
         self.clock = self.event("cpu-clock", USUAL | CALLCHAIN)
         self.folder, self.now, self.functions, self.pids = folder, 1000 * MS, {}, {FIRST: FIRST}
+        words = ["dwell", "why", *(["--", *command.split(" ")] if is_command else ["-p", "100"])]
+        self.features[COMMAND_LINE] = self.pack("I", len(words)) + b"".join(map(self.string, words))
+        for event in self.events:
+            event.flags += [INHERIT_FLAG, ENABLE_ON_EXEC_FLAG] * is_command
         self.become(FIRST, command, is_command)
         self.switch(self.now, 0, 0, FIRST)
         self.emit(self.wakeups, FIRST, "main", fields=self.pack("i", 1))  # so that it is seen
@@ -44,7 +49,7 @@ class Story(Schedule):
         tid = FIRST + len(self.pids)
         self.pids[tid] = tid if command else self.pids[parent]
         body = self.pack("iiiiQ", self.pids[tid], self.pids[parent], tid, parent, self.now)
-        self.side(7, body, self.now, self.pids[parent], parent, misc=0)
+        self.side(FORK, body, self.now, self.pids[parent], parent, misc=0)
         self.switch(self.now, 0, 0, tid)
         if command:
             self.become(tid, command)
@@ -132,7 +137,9 @@ def check_figures(answer, folder):
     for finding in answer["findings"]:
         taken = [row for row in rows if is_of(row, finding)]
         if finding["cause"] == "unknown" and finding["functions"]:
-            taken = [r for r in taken if r.get("own_sym", "").endswith(finding["functions"][0])] or taken
+            taken = [
+                r for r in taken if r.get("own_sym", "").endswith(finding["functions"][0])
+            ] or taken
         if finding["cause"] == "CPU" and len(finding["tids"]) == 1:
             word = finding["name"].split()[-1]
             taken = [row for row in taken if word in row.get("arguments", "")] or taken
@@ -162,7 +169,7 @@ def build(folder):
 def test_a_build_names_its_long_step_and_adds_up_the_short_ones(tmp_path):
     lines, answer = build(tmp_path).why()
     text = words_of(" ".join(lines))
-    assert lines[0] == "make took 1.00 s. What it was waiting for:"
+    assert lines[0] == "make -j2 took 1.00 s. What it was waiting for:"
     assert words_of(lines[1]).startswith("700 ms 70% running cc1 parser.c")
     assert "90% under optimize_function < compile < main" in text
     assert "200 ms 20% running cc1 (10 processes) under compile" in text
@@ -170,18 +177,27 @@ def test_a_build_names_its_long_step_and_adds_up_the_short_ones(tmp_path):
     assert "(20.0 ms), cc1 parser.c (700 ms), ld app (100 ms)." in text
     assert (answer["version"], answer["kind"]) == (1, "path")
     assert answer["findings"][0]["function_ns"] == pytest.approx(630 * MS, rel=0.01)
-    focused = browse({"browse": answer["browse"].replace(" -i ", " --focus optimize_f -i ")}, tmp_path)
+    focused = browse(
+        {"browse": answer["browse"].replace(" -i ", " --focus optimize_f -i ")}, tmp_path
+    )
     assert [row["time"] for row in focused] == [pytest.approx(630 * MS, rel=0.001)]
 
 
 def test_filters_reach_the_printed_command(tmp_path):
     story = build(tmp_path)
-    filters = ["--focus", "optimize_function|write_(out)put", "--ignore", "pass[12]", "-c", "cc1,ld"]
+    filters = [
+        "--focus",
+        "optimize_function|write_(out)put",
+        "--ignore",
+        "pass[12]",
+        "-c",
+        "cc1,ld",
+    ]
     lines, answer = story.why(*filters, "--exclude-comms", "ld", name="it's $HOME.data")
-    assert lines[0] == "make took 1.00 s. The filters leave 490 ms of that:"
+    assert lines[0] == "make -j2 took 1.00 s. The filters leave 490 ms of that:"
     assert [finding["name"] for finding in answer["findings"]] == ["cc1"]
     lines, _ = story.why("--time", "1.25,1.35")
-    assert lines[0] == "make took 1.00 s. The filters leave 100 ms of that:"
+    assert lines[0] == "make -j2 took 1.00 s. The filters leave 100 ms of that:"
     lines, _ = story.why("--focus", "no_such_function")
     assert lines[0].endswith("The filters leave none of it.") and "--focus" in lines[1]
 
@@ -200,7 +216,8 @@ def test_unnamed_threads_go_by_where_they_began_and_work_beside_the_path_is_told
     assert [words_of(line) for line in lines[1:4]] == [
         "300 ms 75% running run_packer (tid 101) under deflate",
         "100 ms 25% running app (tid 100) under print < main",
-        "Beside that path: 300 ms of work in 2 threads, 100% of it in run_scrubber (tid 102) under scrub.",
+        "Beside that path: 300 ms of work in 2 threads, "
+        "100% of it in run_scrubber (tid 102) under scrub.",
     ]
 
 
@@ -216,6 +233,7 @@ def test_a_command_whose_main_thread_only_waits_is_a_server(tmp_path):
     lines, answer = story.why()
     assert answer["kind"] == "work" and answer["findings"][0]["name"] == "worker"
     assert "Its main thread only waited, so it is taken for a server." in lines
+    assert story.why("--focus", "render")[1]["findings"] == answer["findings"][:1]
 
 
 def test_the_cost_of_being_recorded_is_not_the_programs(tmp_path):
@@ -264,6 +282,7 @@ def test_an_outside_wait_and_a_loss_each_have_a_note(tmp_path):
     assert "waker not seen, under ask < main" in lines[1]
     assert answer["findings"][0]["stops_at"] == "[waker not observed]"
     assert any(re.match(r"Note: 7 events were lost .* -m ", line) for line in lines)
+    assert any("ended from outside; 'dwell why -a'" in note for note in answer["notes"])
     assert not story.why("-q")[1]["notes"]
 
 

@@ -342,7 +342,8 @@ static void find_deadlocks(struct hang *hang)
 static void choose_those_to_show(struct hang_finder *self)
 {
 	struct hang *hang = &self->hang;
-	uint64_t least_length = hang->length / 2;
+	uint64_t least_length =
+		MIN(hang->length / 2, hang->deadlocks.count ? SHORTEST_HANG : UINT64_MAX);
 	scoped(intmap_free) struct intmap killed_processes = { 0 };
 
 	vec_each(wait, &hang->blocked)

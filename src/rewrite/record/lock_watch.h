@@ -20,7 +20,7 @@ struct lock_watch {
 void lock_watch_start(struct lock_watch *self, const struct recorded_events *events,
 		      struct outbuf *records);
 void lock_watch_free(struct lock_watch *self);
-/* The thread is blocked, and has not run since the last look, if there was one. */
+/* The thread has not run since the last look, if there was one. */
 void lock_watch_look(struct lock_watch *self, uint32_t pid, uint32_t tid);
 /* The thread has run, or is gone. */
 void lock_watch_forget(struct lock_watch *self, uint32_t tid);

@@ -355,7 +355,7 @@ static struct error *follow(struct recorder *recorder)
 		uint64_t deadline = MIN(round_time, recorder->enable_time);
 
 		signal_cut_look(&recorder->drain.cut, false);
-		if (recorder->options.ends_before_signal)
+		if (recorder->drain.cut.events)
 			deadline = MIN(deadline, now_ms() + SIGNAL_LOOK_MS);
 
 		bool is_filling = wait_until(recorder, MIN(deadline, poll_time));

@@ -18,6 +18,7 @@ enum {
 	LOOKS_PER_IDLE_TIME = 32, /* a thread that has been idle for long is read less often */
 	THREADS_PER_PASS = 64,	  /* meanwhile the rings fill */
 	REST_PER_WORK = 20,	  /* keeps the cost under 5% of one CPU */
+	HURRIED_REST_PER_WORK = 2,
 	MOST_TRIES = 3,
 	MOST_FRESH_SLEEPERS = 256, /* the others are told of as they were last seen */
 };
@@ -135,7 +136,7 @@ static void read_state(struct schedstat_poller *poller, struct polled_thread *th
 		if (poller->snapshots.stands_in_for_samples && !thread->has_snapshot)
 			thread->has_snapshot = snapshots_take(&poller->snapshots, thread->pid,
 							      thread->tid, &poller->records);
-		if (!poller->is_started || after - thread->active_at >= LASTING_WAIT)
+		if (poller->is_started && after - thread->active_at >= LASTING_WAIT)
 			lock_watch_look(&poller->locks, thread->pid, thread->tid);
 	} else if (!thread->reading.ready_at) {
 		thread->reading.ready_at = before;
@@ -171,6 +172,7 @@ static void read_total(struct schedstat_poller *poller, struct polled_thread *th
 		write_reading(poller, thread, before);
 	if (has_run || has_news || !arrivals)
 		thread->has_snapshot = false;
+	poller->has_seen_runs |= has_run;
 	if (has_run || has_news)
 		lock_watch_forget(&poller->locks, thread->tid);
 	if (has_run)
@@ -242,10 +244,18 @@ unsigned schedstat_poll(struct schedstat_poller *poller)
 
 	if (time >= poller->due) {
 		uint64_t cpu_time = machine_time(CLOCK_THREAD_CPUTIME_ID);
+		size_t known_waits = poller->locks.waits.count;
 
+		poller->has_seen_runs = false;
 		take_turns(poller, time);
 		cpu_time = machine_time(CLOCK_THREAD_CPUTIME_ID) - cpu_time;
-		poller->due = time + MAX(SHORTEST_PERIOD, cpu_time * REST_PER_WORK);
+
+		/* A hung program's locks must be read before it is ended, and it needs no CPU. */
+		bool hurries = !poller->has_seen_runs && poller->locks.waits.count > known_waits;
+
+		poller->due =
+			time + MAX(SHORTEST_PERIOD,
+				   cpu_time * (hurries ? HURRIED_REST_PER_WORK : REST_PER_WORK));
 	}
 	return (unsigned)howmany(poller->due - time, NS_PER_MS);
 }
@@ -303,5 +313,7 @@ void schedstat_finish(struct schedstat_poller *poller)
 			continue;
 		read_state(poller, thread);
 		read_total(poller, thread, true);
+		if (!thread->is_gone)
+			lock_watch_look(&poller->locks, thread->pid, thread->tid);
 	}
 }

@@ -18,6 +18,7 @@ struct schedstat_poller {
 	clockid_t clock;
 	uint64_t clock_offset, sample_type;
 	uint64_t due;
+	bool has_seen_runs; /* in this pass */
 	struct snapshotter snapshots;
 	struct lock_watch locks;
 	struct outbuf records; /* for the caller to take */

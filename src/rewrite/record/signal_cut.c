@@ -7,7 +7,8 @@
 
 void signal_cut_init(struct signal_cut *cut, const struct recorded_events *events)
 {
-	if (!events->options->ends_before_signal)
+	/* What was attached to is not signalled, and the recorder may take a last look at it. */
+	if (!events->options->ends_before_signal || events->target.kind == TARGET_TASKS)
 		return;
 	cut->events = events;
 	cut->clear_at = cut->passed_at = recorded_time_now(events);

@@ -330,6 +330,6 @@ void out_hang_text(struct outbuf *out, struct session *session, const struct han
 		out_printf(out, "%zu other thread%s %s.\n", others, plural(others),
 			   hang->verdict == HANG_DEADLOCK ? "went on" : "woke only for timers");
 	if (self.lacks_holders)
-		out_text(out, "A mutex's holder is read by 'dwell why' without -a, from glibc, "
-			      "where ptrace would be allowed.\n");
+		out_text(out, "Some holders were not read: that takes glibc, the right to ptrace, "
+			      "no -a, and a longer wait.\n");
 }

@@ -28,6 +28,7 @@ export DWELL_PATH_EVENTS=cpus
 dwell trace record -o cpus.data sh /tmp/work
 dwell trace record -d --call-graph unwind -o unwind.data sh /tmp/work
 dwell trace record -i -o alone.data sh /tmp/work
+dwell why -o why.data sh /tmp/work 2>/dev/null
 dwell trace record -D 1 -o delayed.data sh -c 'sleep 1; . /tmp/work'
 unshare -pf dwell trace -o namespace.txt sh /tmp/work
 loop /attached &
@@ -72,7 +73,15 @@ def test_no_other_process_is_heard_of(out):
 
 @pytest.mark.parametrize(
     "name",
-    ["cpus.data", "unwind.data", "delayed.data", "last.data", "namespace.txt", "reversed.txt"],
+    [
+        "cpus.data",
+        "why.data",
+        "unwind.data",
+        "delayed.data",
+        "last.data",
+        "namespace.txt",
+        "reversed.txt",
+    ],
 )
 def test_every_path_of_the_program_is_there(out, name):
     assert paths(calls(out, name)) == [*(f"/mine-{i + 1}" for i in range(OPENS)), "/childs"]

@@ -207,5 +207,7 @@ def test_an_ordinary_user_gets_the_cycle_and_is_told_what_is_missing():
 
 def test_a_command_that_ends_is_no_hang(tmp_path):
     need_recording()
-    done = dwell("why", "--json", "-o", tmp_path / "data", "sleep", "0.2", stdout=subprocess.DEVNULL)
+    done = dwell(
+        "why", "--json", "-o", tmp_path / "data", "sleep", "0.2", stdout=subprocess.DEVNULL
+    )
     assert json.loads(done.stderr)["hang"] is None

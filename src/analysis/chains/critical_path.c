@@ -76,6 +76,24 @@ static const struct thread_history *last_thread(const struct histories *historie
 	return last;
 }
 
+/* A wait that the walk went over from. */
+struct way_back {
+	const struct thread *thread;
+	uint64_t wait_start;
+};
+
+/*
+ * In a recording with no wake-ups, any thread may have ended such a sleep. Staying would give the
+ * whole path to an idle worker that was joined at the end.
+ */
+static bool loses_the_trail(const struct activity *activity)
+{
+	enum time_cause cause = activity->reason.cause;
+
+	return activity->waker_name && !activity->waker && cause != CAUSE_TIMER &&
+	       cause != CAUSE_DISK && cause != CAUSE_PAGE_FAULT;
+}
+
 static void walk_back(struct chain_spans *spans, const struct thread *thread, uint64_t time)
 {
 	const struct histories *histories = spans->histories;
@@ -83,21 +101,31 @@ static void walk_back(struct chain_spans *spans, const struct thread *thread, ui
 	bool needs_lengths = filter_needs_lengths(spans->sink->selection.filter);
 	struct stay run = { 0 };
 	uint64_t limit = NO_TIME;
+	bool has_wakeups = schedule_has_wakeups(histories->session->header);
+	VEC(struct way_back) ways_back = { 0 };
 
 	while (time > histories->start) {
 		const struct activity *activity = activity_of(histories, stretch);
 
 		if (chain_goes_on(activity, stretch, limit)) {
+			if (activity->kind == ACTIVITY_UNBORN)
+				ways_back.count -= ways_back.count > 0;
+			else if (!has_wakeups)
+				vec_push(&ways_back, (struct way_back){ thread, stretch->start });
 			limit = stretch[1].start;
 			thread = activity->waker;
 			stretch = chain_spans_find(spans, thread, time - 1);
 			continue;
 		}
 
+		bool turns_back = ways_back.count && loses_the_trail(activity) &&
+				  vec_last(&ways_back).wait_start > stretch->start;
+		uint64_t start =
+			turns_back ? MIN(vec_last(&ways_back).wait_start, time) : stretch->start;
 		struct span span = {
 			.thread = thread,
 			.comm = activity->comm ?: spans->unknown_waker,
-			.start = MAX(stretch->start, histories->start),
+			.start = MAX(start, histories->start),
 			.end = time,
 			.whole_length = MIN(stretch[1].start, histories->end) -
 					MAX(stretch->start, histories->start),
@@ -110,10 +138,20 @@ static void walk_back(struct chain_spans *spans, const struct thread *thread, ui
 			span.whole_length = stay_length(&run, histories, stretch);
 		span.weight = span.end - span.start;
 		chain_spans_describe(spans, &span, activity, chain_spans_leaf(spans, activity));
-		span_send(spans->sink, &span, spans->resolver);
+		if (span.weight)
+			span_send(spans->sink, &span, spans->resolver);
 		time = span.start;
-		stretch -= time > histories->start;
+		if (turns_back) {
+			struct way_back way = ways_back.items[--ways_back.count];
+
+			thread = way.thread;
+			limit = way.wait_start + 1;
+			stretch = chain_spans_find(spans, thread, time - 1);
+		} else if (time > histories->start) {
+			stretch--;
+		}
 	}
+	vec_free(&ways_back);
 }
 
 static void finish(struct history_sink *sink, const struct histories *histories, struct error *lack)

@@ -25,24 +25,28 @@ static bool is_cut(struct frame_run run)
 	return !root || !root->binary;
 }
 
+static void add_member(struct why_cast *cast, struct why_part part)
+{
+	vec_extend(&cast->members, (size_t)part.thread->index + 1);
+
+	struct cast_member *member = &cast->members.items[part.thread->index];
+	const char *root = is_cut(part.run) ? NULL : run_root(part.run);
+
+	if (!member->thread || (ORDER(!!root, !!member->root) ?: ORDER(part.time, member->root_time)
+		     ?: ORDER(member->root_entry, part.entry->index)) > 0)
+		*member = (struct cast_member){ part.thread, part.comm, part.arguments,
+						root,	     part.time, part.entry->index };
+	if (part.arguments)
+		intmap_put(&cast->programs, (uintptr_t)part.arguments, (void *)part.arguments);
+}
+
 void cast_add(struct why_cast *cast, struct why_group group)
 {
 	vec_each(part, &group) {
-		vec_extend(&cast->members, (size_t)part->thread->index + 1);
-
-		struct cast_member *member = &cast->members.items[part->thread->index];
-		const char *root = is_cut(part->run) ? NULL : run_root(part->run);
-
-		if (!member->thread ||
-		    (ORDER(!!root, !!member->root) ?: ORDER(part->time, member->root_time)
-			     ?: ORDER(member->root_entry, part->entry->index)) > 0)
-			*member = (struct cast_member){
-				part->thread, part->comm, part->arguments,
-				root,	      part->time, part->entry->index
-			};
-		if (part->arguments)
-			intmap_put(&cast->programs, (uintptr_t)part->arguments,
-				   (void *)part->arguments);
+		add_member(cast, *part);
+		/* A filter may leave nothing of a thread but its waits for others. */
+		if (part->is_handed_over)
+			add_member(cast, part_first_wait(part));
 	}
 }
 

@@ -30,15 +30,6 @@ static uint64_t hash_run(struct frame_run run)
 	return hash;
 }
 
-static struct frame_run first_run(const struct stack *stack)
-{
-	uint32_t start = stack->depth;
-
-	while (start && !stack->frames[start - 1]->is_hand_over)
-		start--;
-	return stack_run_at(stack, start);
-}
-
 struct intmap objects_of_waits(struct why_group whole)
 {
 	struct intmap objects = { 0 };
@@ -49,7 +40,7 @@ struct intmap objects_of_waits(struct why_group whole)
 		if (!part->is_handed_over || !object)
 			continue;
 
-		uint64_t key = hash_run(first_run(part->entry->stack));
+		uint64_t key = hash_run(part_first_wait(part).run);
 		const char *known = intmap_get(&objects, key);
 
 		intmap_put(&objects, key, (void *)(!known || known == object ? object : various));
@@ -143,14 +134,8 @@ static struct why_hop first_hop(struct why_group group, const struct finding_opt
 
 	group.items = waits;
 	vec_each(wait, &group) {
-		const struct profile_entry *entry = wait->entry;
-
-		wait->thread = entry->thread;
-		wait->comm = entry->comm;
-		wait->arguments = entry->texts[0].text;
-		wait->is_hop = true;
-		wait->run = first_run(entry->stack);
-		if (wait->first_waited_on != hop.waited_on)
+		*wait = part_first_wait(wait);
+		if (wait->waited_on != hop.waited_on)
 			hop.waited_on = NULL;
 	}
 	hop.actor = cast_actor(options->cast, group);

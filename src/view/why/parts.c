@@ -13,13 +13,23 @@ struct profile_options parts_profile_options(void)
 	return options;
 }
 
-struct frame_run stack_run_at(const struct stack *stack, uint32_t start)
+/* The frames from `start` up to the next hand-over. */
+static struct frame_run stack_run_at(const struct stack *stack, uint32_t start)
 {
 	uint32_t end = start;
 
 	while (end < stack->depth && !stack->frames[end]->is_hand_over)
 		end++;
 	return (struct frame_run){ stack->frames + start, end - start };
+}
+
+static struct frame_run stack_first_run(const struct stack *stack)
+{
+	uint32_t start = stack->depth;
+
+	while (start && !stack->frames[start - 1]->is_hand_over)
+		start--;
+	return stack_run_at(stack, start);
 }
 
 static enum time_cause cause_named(const char *name)
@@ -66,6 +76,20 @@ why_part_list parts_of_tally(const struct tally *tally)
 		if ((*entry)->amount.weight)
 			vec_push(&parts, part_of(*entry, tally->weight->label_count > CHAIN_WAKER));
 	return parts;
+}
+
+struct why_part part_first_wait(const struct why_part *part)
+{
+	const struct profile_entry *entry = part->entry;
+
+	return (struct why_part){ entry,
+				  part->time,
+				  .thread = entry->thread,
+				  .comm = entry->comm ?: "[unknown]",
+				  .arguments = entry->texts[0].text,
+				  .waited_on = part->first_waited_on,
+				  .run = stack_first_run(entry->stack),
+				  .is_hop = true };
 }
 
 const char *part_dead_end(const struct why_part *part)

@@ -48,8 +48,8 @@ struct why_group group_of(struct why_part *parts, size_t count);
 why_group_list group_divide(struct why_group group);
 void groups_sort(why_group_list *groups);
 
-/* The frames from `start` up to the next hand-over. */
-struct frame_run stack_run_at(const struct stack *stack, uint32_t start);
+/* The same time, seen from the first thread of its chain. */
+struct why_part part_first_wait(const struct why_part *part);
 /* The name of the marker that ends a chain short of a cause; or NULL. */
 const char *part_dead_end(const struct why_part *part);
 

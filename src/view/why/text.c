@@ -148,13 +148,18 @@ static void out_action(struct outbuf *out, const struct why_finding *finding, in
 			     : finding->is_in_kernel		      ? "in the kernel"
 								      : "";
 
+	/* A lock's address tells only which threads share it, and no other is shown here. */
+	const char *object = finding->waited_on && !starts_with(finding->waited_on, "[futex ")
+				     ? finding->waited_on
+				     : NULL;
+
 	if (finding->syscall)
 		out_name_start(out, finding->syscall, MOST_NAME_COLUMNS);
-	if (finding->waited_on || finding->waited_on_count > 1)
+	if (object || finding->waited_on_count > 1)
 		out_text(out, out->size ? " " : "");
 	room -= columns_since(out, 0) + (*ending ? (int)strlen(", ") + (int)strlen(ending) : 0);
-	if (finding->waited_on)
-		out_name_end(out, finding->waited_on, MAX(room, MOST_OBJECT_COLUMNS));
+	if (object)
+		out_name_end(out, object, MAX(room, MOST_OBJECT_COLUMNS));
 	else if (finding->waited_on_count > 1)
 		out_printf(out, "on %zu %s", finding->waited_on_count,
 			   objects_word(finding->cause));

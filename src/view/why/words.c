@@ -1,5 +1,7 @@
 #include "view/why/words.h"
 
+#include "base/text.h"
+
 #define ELLIPSIS "..."
 
 enum {
@@ -88,7 +90,8 @@ void out_function(struct outbuf *out, const char *name, int most)
 			depth++;
 		else if (depth && (*at == '>' || *at == ')'))
 			depth--;
-		else if (!depth)
+		else if (!depth &&
+			 !(*at == ':' && (!bare.size || ends_with(outbuf_string(&bare), "::"))))
 			out_char(&bare, *at);
 	}
 	out_name_end(out, depth || !bare.size ? name : outbuf_string(&bare), most);

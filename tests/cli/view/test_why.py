@@ -306,6 +306,10 @@ def test_a_server_has_one_root_cause_under_its_chain(tmp_path):
         "for compactor, which was running",
     ]
     assert answer["kind"] == "work" and len(answer["findings"][0]["chains"]) == 1
+    focused = story.why("--show-idle", "--focus", "get_price")[1]["findings"]
+    assert [(f["name"], f["chains"][0]["hops"][0]["tids"]) for f in focused] == [
+        ("compactor", workers)
+    ]
 
 
 @pytest.mark.parametrize("depth", [3, 60])

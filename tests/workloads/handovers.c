@@ -289,7 +289,7 @@ static void play_pipeline(void)
 static void play_vfork(void)
 {
 	be_waiter();
-	if (!vfork()) { /* NOLINT: the wait in it is the scene */
+	if (!vfork()) {		/* NOLINT: the wait in it is the scene */
 		be_waker(NULL); /* NOLINT: it only reads and sleeps */
 		_exit(0);
 	}
@@ -304,6 +304,20 @@ static void *end_process(void *unused)
 static void play_killed(void)
 {
 	start_thread(end_process);
+	be_waiter();
+	pause();
+}
+
+static void *replace_process(void *unused)
+{
+	be_waker(NULL);
+	must(!execl("/proc/self/exe", "handovers", "no scene", (char *)NULL));
+	return NULL;
+}
+
+static void play_exec(void)
+{
+	start_thread(replace_process);
 	be_waiter();
 	pause();
 }
@@ -341,6 +355,7 @@ static const struct {
 	{ "pipeline", play_pipeline },
 	{ "vfork", play_vfork },
 	{ "killed", play_killed },
+	{ "exec", play_exec },
 	{ "sleep-timer", play_sleep_timer },
 	{ "poll-timer", play_poll_timer },
 };

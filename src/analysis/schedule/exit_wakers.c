@@ -28,11 +28,13 @@ struct ended_sleep {
 	enum awaited awaited;
 	uint64_t earliest, latest; /* that its wake-up can have been */
 	uint64_t woken; /* when it was last seen asleep, if it was looked at; or else `latest` */
+	bool admits_siblings; /* and its parent, as no closer kin fits */
 };
 
 struct task_exit {
 	struct last_moments last;
 	bool ends_process;
+	uint64_t reaped_by; /* when it had woken its parent, which it does last; or 0 */
 	/* One exit can end several waits of a thread, but only one of a kind. */
 	const struct thread *woke;
 	uint8_t woke_from; /* a bit for each enum awaited */
@@ -180,8 +182,10 @@ static bool descends_from(const struct exit_wakers *self, const struct thread *t
 }
 
 static bool is_kin(const struct exit_wakers *self, const struct task_exit *exit,
-		   const struct stretch *sleep, enum awaited awaited)
+		   const struct ended_sleep *ended)
 {
+	const struct stretch *sleep = ended->sleep;
+	enum awaited awaited = ended->awaited;
 	const struct thread *gone = exit->last.thread, *waiter = sleep->thread;
 	const struct thread *parent = process_of(self, waiter)->creator;
 
@@ -207,8 +211,8 @@ static bool is_kin(const struct exit_wakers *self, const struct task_exit *exit,
 	if (descends_from(self, gone, waiter) || share_process(kin_of(self, waiter)->partner, gone))
 		return true;
 	/* Files are handed down from the process that opened them. */
-	return awaited == AWAITS_CLOSE &&
-	       (share_process(gone, parent) || descends_from(self, gone, parent));
+	return ended->admits_siblings && (share_process(gone, parent) ||
+					  share_process(process_of(self, gone)->creator, parent));
 }
 
 /* Time limits are round, and a timer is late by its slack: 50 us, or a thousandth for a poll. */
@@ -274,9 +278,11 @@ static bool can_end(const struct exit_wakers *self, const struct task_exit *exit
 
 	if (exit->woke == ended->sleep->thread && exit->woke_from & 1U << ended->awaited)
 		return false;
+	if (exit->reaped_by && exit->reaped_by + PROMPT_NS < ended->earliest)
+		return false;
 	if (named > 0 && named != (ended->awaited == AWAITS_JOIN ? gone->tid : gone->pid))
 		return false;
-	return is_kin(self, exit, ended->sleep, ended->awaited);
+	return is_kin(self, exit, ended);
 }
 
 /*
@@ -296,6 +302,12 @@ static struct task_exit *find_exit(const struct exit_wakers *self, const struct 
 		if (time + self->longest_exit < ended->woken || (after && time < sleep->start))
 			break;
 		if (time + longest_exit(self, exit) < ended->woken || !can_end(self, exit, ended))
+			continue;
+		if (after && time + PROMPT_NS < ended->latest &&
+		    after->last.time - ended->latest < ended->latest - time)
+			break;
+		if (time > ended->latest + PROMPT_NS && ended->awaited != AWAITS_CHILD &&
+		    ended->awaited != AWAITS_JOIN && !self->has_wakeups)
 			continue;
 		/* A process is slow to go, but a thread wakes its joiner first of all. */
 		if (time > ended->latest)
@@ -337,10 +349,10 @@ static struct task_exit *find_killer(const struct exit_wakers *self,
 	for (size_t i = first; i < MIN(self->exits.count, first + MOST_CANDIDATES); i++) {
 		struct task_exit *exit = &self->exits.items[i];
 
-		if (exit->last.time > died + PROMPT_NS)
+		if (exit->last.time > ended->latest + PROMPT_NS)
 			break;
 		if (share_process(exit->last.thread, sleep->thread) &&
-		    exit->last.awake_since < (killer ? killer->last.awake_since : sleep->end))
+		    exit->last.awake_since < (killer ? killer->last.awake_since : ended->woken))
 			killer = exit;
 	}
 	return killer;
@@ -363,6 +375,8 @@ static void give_to_exit(struct ended_sleep *ended, struct task_exit *exit)
 
 	exit->woke_from = (exit->woke == waiter ? exit->woke_from : 0) | 1U << ended->awaited;
 	exit->woke = waiter;
+	if (ended->awaited == AWAITS_CHILD && is_in(&ended->sleep->reason, "wait"))
+		exit->reaped_by = ended->latest;
 	ended->sleep->waker.name = exit->last.comm;
 	ended->sleep->waker.thread = exit->last.thread;
 }
@@ -372,6 +386,11 @@ void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep,
 {
 	struct ended_sleep ended = { sleep, awaited_by(sleep), earliest, latest,
 				     earliest > sleep->start ? earliest : latest };
+
+	/* Little else ends these, so the time since the exit is rather a wait for a CPU. */
+	if (ended.awaited == AWAITS_CHILD || ended.awaited == AWAITS_JOIN)
+		ended.woken = MAX(earliest, latest - MIN(latest, NS_PER_SECOND));
+
 	/* With wake-ups, a kill and an exec are seen for themselves. */
 	bool infers_more = !self->has_wakeups && sleep->reason.ending != ENDING_TIMED_OUT;
 	struct task_exit *killer = infers_more ? find_killer(self, &ended) : NULL;
@@ -380,6 +399,10 @@ void exit_wakers_explain(struct exit_wakers *self, struct stretch *sleep,
 	struct task_exit *exit =
 		ended.awaited && !(killer && may_be_join) ? find_exit(self, &ended) : NULL;
 
+	if (!exit && ended.awaited == AWAITS_CLOSE) {
+		ended.admits_siblings = true;
+		exit = find_exit(self, &ended);
+	}
 	if (exit && is_sure(self, &ended, exit)) {
 		kin_of(self, sleep->thread)->ended_by_exit |= 1U << ended.awaited;
 		give_to_exit(&ended, exit);

@@ -85,6 +85,11 @@ class Family(Recording):
         body = self.pack("iiiiQ", self.pids[tid], 1, tid, 1, time)
         self.side(EXIT, body, time, self.pids[tid], tid, misc=0)
 
+    def reading(self, time, tid, queued):
+        """Of the thread's time on run queues. One at time 0 says that they will come."""
+        body = self.pack("ii24x4Q", tid, tid, 1, queued, 0, 0)
+        self.side(READ, body, time, tid, misc=IS_READING)
+
     def options(self):
         names = ["_text", *FUNCTIONS, "_etext"]
         lines = [f"{KERNEL_START + 0x100 * i:x} T {name}\n" for i, name in enumerate(names)]
@@ -133,6 +138,32 @@ def test_an_exit_ends_only_the_waits_that_it_can(tmp_path, kind, kin, is_followe
     assert family.wakers() == ["gone" if is_followed else "[unknown]"]
 
 
+@pytest.mark.parametrize(("has_child", "waker"), [(True, "child"), (False, "sibling")])
+def test_a_pipe_goes_to_a_sibling_only_if_no_child_fits(tmp_path, has_child, waker):
+    family = Family(tmp_path)
+    family.start(10 * US, 11, "reader")
+    family.start(20 * US, 12, "sibling")
+    if has_child:
+        family.start(30 * US, 13, "child", 11)
+        family.end(9 * MS, 13)
+    family.end(12 * MS, 12)
+    family.sleep(1 * MS, 13 * MS, 11)
+    assert family.wakers("reader") == [waker]
+
+
+def test_a_wakeup_may_be_placed_just_before_its_exit(tmp_path):
+    family = Family(tmp_path)
+    family.start(10 * US, 11, "waiter")
+    family.start(20 * US, 12, "early", 11)
+    family.start(30 * US, 13, "awaited", 11)
+    family.end(5 * MS, 12)
+    family.end(23 * MS, 13)
+    family.sleep(1 * MS, 24 * MS, 11, "wait4")
+    family.reading(0, 0, 0)
+    family.reading(25 * MS, 11, 1100 * US)
+    assert family.wakers("waiter") == ["awaited"]
+
+
 def test_a_process_ends_with_its_last_thread(tmp_path):
     family = Family(tmp_path)
     family.start(10 * US, 11, "child")
@@ -179,9 +210,18 @@ def test_without_wakeups_a_sibling_may_have_ended_a_poll(tmp_path, has_sibling, 
     assert family.wakers() == [waker]
 
 
+@pytest.mark.parametrize(("end", "waker"), [(3 * MS + 100 * US, "new"), (30 * MS, "[unknown]")])
+def test_without_wakeups_an_exec_ends_the_wait_that_follows_its_fork(tmp_path, end, waker):
+    family = Family(tmp_path, wakeups=())
+    family.start(900 * US, 11, "child")
+    family.comm(3 * MS, 11, "new", is_exec=True)
+    family.sleep(1 * MS, end)
+    assert family.wakers() == [waker]
+
+
 def test_without_wakeups_a_thread_that_is_killed_was_woken_by_its_killer(tmp_path):
     family = Family(tmp_path, wakeups=())
-    family.side(READ, family.pack("ii24x4Q", 0, 0, 1, 0, 0, 0), 0, 0, misc=IS_READING)
+    family.reading(0, 0, 0)
     family.start(10 * US, 11, "killer", is_thread=True)
     family.start(20 * US, 12, "idle", is_thread=True)
     family.end(13 * MS, 11)
@@ -288,7 +328,7 @@ def test_the_new_columns_of_waits_follow_the_old(tmp_path):
 
 
 EXITS = ["join", "wait", "sigsuspend", "pselect", "large", "hang-up", "pipeline", "vfork"]
-LIVE = ["mutex", "condition", "pipe", "tcp", "udp", "signal", "killed"]
+LIVE = ["mutex", "condition", "pipe", "tcp", "udp", "signal", "killed", "exec"]
 TIMERS = ["sleep-timer", "poll-timer"]
 
 
@@ -333,12 +373,12 @@ def test_the_arguments_of_wakers_stay_out_of_what_is_passed_on(tmp_path):
 
 
 def test_exits_are_followed_without_root():
-    long_scenes = ["/usr/bin/env", "LONG=1", "./handovers", "wait", "mutex"]  # to get snapshots
+    long_scenes = ["/usr/bin/env", "LONG=1", "./handovers", "wait", "join"]  # to get snapshots
     with ordinary_user() as (as_user, folder):
         shutil.copy(handovers(), folder)
         as_user("record", "-o", "perf.data", "--off-cpu", "--", *long_scenes)
         wakers = wakers_of_scenes(folder / "perf.data")
-    assert [wakers[scene] for scene in ("wait", "mutex")] == ["wait+", "[unknown]"]
+    assert [wakers[scene] for scene in ("wait", "join")] == ["wait+", "join+"]
 
 
 whole_machine = guest_fixture(

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/outbuf.h"
+#include "base/reporter.h"
 
 struct idle_time {
 	uint64_t time;
@@ -14,3 +15,5 @@ struct idle_time {
 
 /* "Idle: 41.200 s in 14 threads that waited for work, set aside; --show-idle keeps it" */
 void out_idle_time(struct outbuf *out, struct idle_time idle);
+/* That line, for a view with no place for it. Says nothing if there is no such time. */
+void report_idle_time(const struct reporter *reporter, struct idle_time idle);

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/command_arguments.h"
+#include "cli/idle_option.h"
 #include "cli/input.h"
 #include "cli/report_options.h"
 #include "cli/terminal.h"
@@ -70,6 +71,7 @@ static struct error *parse(struct diff_settings *settings, struct arguments *arg
 		OPTION_STRING('C', NULL, "LIST", &settings->input.pipeline.filter.comms,
 			      "the same as --comms"),
 		FILTER_OPTIONS(&settings->input),
+		IDLE_OPTIONS(&settings->input),
 		OPTION_END,
 	};
 

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "cli/command.h"
+#include "cli/idle_option.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
 #include "view/sql/results.h"
@@ -49,6 +50,7 @@ static struct error *parse(struct sql_request *request, struct arguments *argume
 		OPTION_FLAG(0, "csv", &request->csv, "print comma-separated values"),
 		OPTION_FLAG(0, "json", &request->json, "print an array of objects"),
 		STACK_OPTIONS(&request->input),
+		IDLE_OPTIONS(&request->input),
 		READING_OPTIONS(&request->input),
 		OPTION_END,
 	};

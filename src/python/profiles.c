@@ -3,6 +3,7 @@
 
 #include <malloc.h>
 
+#include "analysis/chains/idle_spans.h"
 #include "analysis/profile/profile.h"
 #include "base/radix.h"
 
@@ -150,6 +151,7 @@ static PyObject *weigh(struct pass *pass, const char *name, const char *event,
 	if (!pass_check(pass, profile_add_weight(profile, name, &tallies, &consumers[0])) ||
 	    !pass_check(pass,
 			selection_check_weight(pass->session->filter, tallies.items->weight)) ||
+	    !pass_check(pass, idle_check_weight(tallies.items->weight, pass->session)) ||
 	    !pass_run(pass, consumers, ARRAY_SIZE(consumers)) ||
 	    !pass_check(pass, profile_check(profile)))
 		return NULL;

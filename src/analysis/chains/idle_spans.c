@@ -7,15 +7,10 @@ void idle_account_open(struct idle_account *self, const struct histories *histor
 				       xcalloc(histories->threads.count, sizeof(bool)) };
 }
 
-void idle_account_close(struct idle_account *self, const struct weight *weight)
+void idle_account_close(struct idle_account *self)
 {
-	scoped(outbuf_free) struct outbuf line = { 0 };
-
-	if (!self->sink->states_idle_time && self->sink->idle.time) {
-		out_idle_time(&line, self->sink->idle);
-		report_warning(self->waits->histories->session->reporter, "%s: %s", weight->name,
-			       outbuf_string(&line));
-	}
+	if (!self->sink->states_idle_time)
+		report_idle_time(self->waits->histories->session->reporter, self->sink->idle);
 	idle_waits_free(self->waits);
 	free(self->is_counted);
 }
@@ -138,7 +133,7 @@ static void release(struct idle_sieve *self)
 		else
 			span_send(self->output, &span, histories->session->resolver);
 	}
-	idle_account_close(&account, self->weight);
+	idle_account_close(&account);
 	vec_free(&self->held);
 }
 

@@ -12,7 +12,7 @@ struct idle_account {
 void idle_account_open(struct idle_account *self, const struct histories *histories,
 		       struct span_sink *sink);
 /* Tells the reporter of the time, unless the sink's view states it. */
-void idle_account_close(struct idle_account *self, const struct weight *weight);
+void idle_account_close(struct idle_account *self);
 
 /* Adds as much of this time as a total would have counted. */
 static inline void idle_account_add(struct idle_account *self, const struct thread *thread,

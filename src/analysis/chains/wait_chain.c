@@ -9,8 +9,6 @@
 #include "analysis/chains/idle_spans.h"
 #include "analysis/chains/stays.h"
 
-static const struct weight wait_chain;
-
 struct wait_chain {
 	struct history_sink histories;
 	struct span_sink *sink;
@@ -136,7 +134,7 @@ static void finish(struct history_sink *sink, const struct histories *histories,
 		idle_account_open(&self->idle, histories, self->sink);
 	histories_visit(histories, weigh_stretches, self);
 	if (self->idle.waits)
-		idle_account_close(&self->idle, &wait_chain);
+		idle_account_close(&self->idle);
 	deep_sums_free(&self->deep);
 	chain_stacks_free(&self->stacks);
 	chain_spans_free(&self->spans);

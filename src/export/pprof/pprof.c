@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <zlib.h>
 
+#include "analysis/chains/idle_spans.h"
 #include "analysis/counters/counters.h"
 #include "analysis/profile/profile.h"
 #include "analysis/profile/profile_texts.h"
@@ -320,6 +321,7 @@ struct error *export_pprof(struct session *session, const struct export_options 
 	TRY(profile_add_weight(profile, options->weight ?: DEFAULT_WEIGHT, &tallies,
 			       &consumers[0]));
 	TRY(selection_check_weight(session->filter, tallies.items->weight));
+	TRY(idle_check_weight(tallies.items->weight, session));
 	consumers[1] = pprof_map_watcher(pprof.tables);
 	TRY(output_create(header, options->path, &pprof.file));
 	TRY(pipeline_run(session, consumers, ARRAY_SIZE(consumers)));

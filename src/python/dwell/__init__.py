@@ -155,11 +155,17 @@ class Recording:
         return found
 
     def profile(
-        self, weight: str = "period", *, event: str | None = None, **filters: Unpack[Filters]
+        self,
+        weight: str = "period",
+        *,
+        event: str | None = None,
+        hide_idle: bool = False,
+        **filters: Unpack[Filters],
     ) -> Profile:
         """`weight` is as --weight takes it. Name the `event` if it weighs several apart."""
         messages: list[str] = []
-        members, stacks = _native.profiles(self._with(filters), messages, weight, event)
+        options = self._with(filters) | {"hide_idle": hide_idle}
+        members, stacks = _native.profiles(options, messages, weight, event)
         found = [Profile(*each, stacks) for each in members]
         _warn(messages)
         if event is None:

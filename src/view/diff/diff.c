@@ -196,7 +196,11 @@ struct error *diff_tables(struct session *const *sessions, size_t count,
 	vec_extend(&diff.readings, count);
 	for (size_t side = 0; side < count; side++)
 		TRY(prepare(&diff.readings.items[side], sessions[side], &options->report));
-	vec_each(reading, &diff.readings)
-		TRY(reading_run(reading, &options->report, (struct profile_options){ 0 }));
+	vec_each(reading, &diff.readings) {
+		TRY(reading_run(reading, &options->report,
+				(struct profile_options){ .states_idle_time = true }));
+		vec_each(tally, &reading->tallies)
+			report_idle_time(reading->session->reporter, (*tally)->idle);
+	}
 	return print_tables(&diff);
 }

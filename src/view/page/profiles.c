@@ -209,6 +209,12 @@ static void out_tally(struct html_page *page, const struct placed *placed)
 	out_number_member(out, "merged", amount_by(rows->merged, placed->counts_spans));
 	out_number_member(out, "unobserved",
 			  amount_by(measure->tally->unobserved, placed->counts_spans));
+	if (measure->tally->idle.time) {
+		scoped(outbuf_free) struct outbuf line = { 0 };
+
+		out_idle_time(&line, measure->tally->idle);
+		out_label_member(out, "idle", outbuf_string(&line));
+	}
 	out_text(out, ",\"hidden\":[");
 	out_series_by(out, slicer, &hidden, 1, placed->counts_spans);
 	out_text(out, "],\"rows\":[");

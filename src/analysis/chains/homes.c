@@ -124,7 +124,7 @@ static enum place_role role_of(const struct home_finder *self, const struct plac
 
 	if (place->kind == PLACE_TIMER || place->kind == PLACE_JOIN || place->kind == PLACE_SIGNAL)
 		return ROLE_PAUSE;
-	if (place->kind == PLACE_ACCEPT)
+	if (place->kind == PLACE_ACCEPT || place->kind == PLACE_KERNEL)
 		return ROLE_WAITING;
 	if (place->calls_service)
 		return ROLE_ASKING;
@@ -377,8 +377,8 @@ static void mark_homes(struct home_finder *self)
 		struct resident *resident = resident_of(self, thread);
 
 		vec_each(place, &thread->places) {
-			if (place != resident->home && !is_go_scheduler(place) &&
-			    !is_like_a_home(self, &homes, thread, place))
+			if (place != resident->home && place->kind != PLACE_KERNEL &&
+			    !is_go_scheduler(place) && !is_like_a_home(self, &homes, thread, place))
 				continue;
 			place->is_idle = true;
 			resident->home = resident->home ?: place;

@@ -1,6 +1,7 @@
 #include "analysis/chains/idle_waits.h"
 
 #include "analysis/chains/homes.h"
+#include "model/own_frame.h"
 
 /* What the thread still slept in as the recording ended; or NULL. */
 static const struct activity *final_sleep(const struct wait_places *places,
@@ -51,15 +52,50 @@ static bool *find_hung(const struct wait_places *places)
 	return is_hung;
 }
 
+/* A wait of which nothing is known: one between two looks, or from before the recording. */
+static bool is_blank(const struct activity *activity)
+{
+	const struct stack *stack = activity->stack;
+
+	if (activity->state != STATE_ASLEEP && activity->state != STATE_ASLEEP_OR_RUNNABLE &&
+	    activity->state != STATE_WAITING)
+		return false;
+	return !activity->reason.cause && !activity->reason.syscall &&
+	       (!stack || (stack->depth == 1 && frame_origin(stack->frames[0]) == ORIGIN_MARKER));
+}
+
+static bool is_at_idle_place(const struct place_thread *thread, const struct place_visit *visit)
+{
+	return visit->place && thread->places.items[visit->place - 1].is_idle;
+}
+
+/* The sleeps that have stacks are a sample of those that have none. */
+static bool mostly_idles(const struct place_thread *thread)
+{
+	size_t idle = 0, others = 0;
+
+	vec_each(visit, &thread->visits) {
+		const struct activity *activity = visit->activity;
+
+		if (is_at_idle_place(thread, visit))
+			idle += visit->count;
+		else if (activity->kind == ACTIVITY_OBSERVED && activity->state != STATE_RUNNING &&
+			 !state_waits_for_cpu(activity->state) && !is_blank(activity))
+			others += visit->count;
+	}
+	return idle > 3 * others;
+}
+
 /* `is_idle` is room for a flag by activity. */
 static uint8_t *mark_stretches(const struct place_thread *thread, bool is_hung, bool *is_idle)
 {
 	const struct thread_history *history = thread->history;
-	bool has_any = false;
+	bool has_any = false, are_blanks_idle = mostly_idles(thread);
 
 	vec_each(visit, &thread->visits) {
-		is_idle[visit->activity->index] =
-			visit->place && thread->places.items[visit->place - 1].is_idle;
+		is_idle[visit->activity->index] = is_at_idle_place(thread, visit) ||
+						  (are_blanks_idle && is_blank(visit->activity) &&
+						   !visit->activity->end_unobserved);
 		has_any |= is_idle[visit->activity->index];
 	}
 	if (!has_any)

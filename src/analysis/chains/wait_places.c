@@ -5,6 +5,7 @@
 
 enum {
 	FIRST_EPHEMERAL_PORT = 32768, /* Linux's default; other systems start higher */
+	KERNEL_THREAD_ROOT = 3,	      /* frames */
 	DEPTH_OF_CUT_STACK = 1000,    /* beyond its frames */
 };
 
@@ -48,6 +49,18 @@ static bool is_asleep(const struct activity *activity)
 	return activity->state == STATE_ASLEEP || activity->state == STATE_ASLEEP_OR_RUNNABLE;
 }
 
+/* Every kernel thread starts in kthread() or kthreadd(), under the return from its fork. */
+static bool is_of_kernel_thread(const struct stack *stack)
+{
+	uint32_t depth = stack ? stack->depth : 0;
+
+	for (uint32_t i = depth - MIN(depth, KERNEL_THREAD_ROOT); i < depth; i++)
+		if (stack->frames[i]->level == 'k' && stack->frames[i]->function &&
+		    starts_with(stack->frames[i]->function, "kthread"))
+			return true;
+	return false;
+}
+
 static enum place_kind kind_of(const struct activity *activity)
 {
 	const struct wait_reason *reason = &activity->reason;
@@ -56,6 +69,8 @@ static enum place_kind kind_of(const struct activity *activity)
 	if (!is_asleep(activity) || reason->cause == CAUSE_DISK ||
 	    reason->cause == CAUSE_PAGE_FAULT)
 		return PLACE_NONE;
+	if (is_of_kernel_thread(activity->stack))
+		return PLACE_KERNEL;
 	if (futex == FUTEX_KIND_JOIN)
 		return PLACE_JOIN;
 	if (futex == FUTEX_KIND_CONDITION || futex == FUTEX_KIND_SEMAPHORE ||

@@ -14,8 +14,9 @@ enum place_kind {
 	PLACE_POLL,
 	PLACE_ACCEPT,
 	PLACE_SIGNAL,
-	PLACE_TIMER, /* also a futex that only ever timed out */
-	PLACE_JOIN,  /* for a thread or a child */
+	PLACE_TIMER,  /* also a futex that only ever timed out */
+	PLACE_KERNEL, /* of a kernel thread, which sleeps uninterruptibly within a job */
+	PLACE_JOIN,   /* for a thread or a child */
 };
 
 struct wait_place {

@@ -23,6 +23,7 @@ struct followed_thread {
 	uint64_t last_run, excess_run;
 	uint64_t read_at, ended_at; /* the times of its latest lock records */
 	const char *lock_name;
+	const struct stack *last_stack;
 	struct blocked_thread *blocked;
 };
 
@@ -114,6 +115,13 @@ static void add_stretch(struct schedule_sink *sink, const struct stretch *stretc
 	}
 }
 
+static void add_sample(struct schedule_sink *sink, const struct sample *sample)
+{
+	if (sample->stack)
+		follow(container_of(sink, struct hang_finder, sink), sample->thread)->last_stack =
+			sample->stack;
+}
+
 static void add_change(struct schedule_sink *sink, const struct life_change *change)
 {
 	note_progress(container_of(sink, struct hang_finder, sink), change->time);
@@ -163,6 +171,8 @@ struct hang_finder *hang_finder_open(struct session *session,
 		{ .wants_stacks = true,
 		  .wants_reasons = true,
 		  .add = add_stretch,
+		  .sampled = add_sample,
+		  .leaving = add_sample,
 		  .changed = add_change },
 		.session = session,
 		.start = NO_TIME,
@@ -258,6 +268,7 @@ static void link_holders(struct hang_finder *self)
 
 		struct blocked_thread *other = follow(self, wait->holder)->blocked;
 
+		wait->holder_stack = follow(self, wait->holder)->last_stack;
 		if (other && read_at <= other->end &&
 		    (other->start <= read_at || other->start_unobserved ||
 		     wait->awaited.kind == AWAITED_THREAD))

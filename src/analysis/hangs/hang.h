@@ -26,10 +26,11 @@ struct blocked_thread {
 	bool start_unobserved;
 	bool was_killed; /* which ended the wait */
 
-	struct awaited awaited;		/* all zeros unless it is for a mutex or a thread */
-	const struct thread *holder;	/* NULL if the recording has no such thread */
-	struct blocked_thread *blocker; /* the holder, if that was blocked all the while */
-	unsigned deadlock;		/* from 1: the one that it is in, or else 0 */
+	struct awaited awaited;		  /* all zeros unless it is for a mutex or a thread */
+	const struct thread *holder;	  /* NULL if the recording has no such thread */
+	const struct stack *holder_stack; /* where that was last seen; or NULL */
+	struct blocked_thread *blocker;	  /* the holder, if that was blocked all the while */
+	unsigned deadlock;		  /* from 1: the one that it is in, or else 0 */
 	bool is_behind_deadlock;
 	bool is_shown; /* it is part of the hang, and did not just happen to wait at the end */
 };

@@ -25,11 +25,12 @@ static void out_id(struct outbuf *out, const char *key, uint32_t id)
 		out_text(out, "null");
 }
 
-static void out_stack(struct outbuf *out, struct resolver *resolver, const struct stack *stack)
+static void out_stack(struct outbuf *out, const char *key, struct resolver *resolver,
+		      const struct stack *stack)
 {
 	const char *separator = "";
 
-	out_text(out, ",\"stack\":[");
+	out_printf(out, ",\"%s\":[", key);
 	for (uint32_t i = 0; stack && i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];
 		enum frame_origin origin = frame_origin(frame);
@@ -69,7 +70,9 @@ static void out_thread(struct outbuf *out, struct resolver *resolver,
 	out_printf(out, ",\"holder_is_gone\":%s,\"behind_deadlock\":%s",
 		   flag(flags & (AWAITED_HOLDER_IS_GONE | AWAITED_HOLDER_IS_OUTSIDE)),
 		   flag(wait->is_behind_deadlock));
-	out_stack(out, resolver, wait->stack);
+	out_stack(out, "stack", resolver, wait->stack);
+	out_stack(out, "holder_stack", resolver,
+		  wait->blocker ? wait->blocker->stack : wait->holder_stack);
 	out_char(out, '}');
 }
 

@@ -10,7 +10,7 @@
 #include "view/why/words.h"
 
 enum {
-	MOST_ROWS = 8, /* of two lines each */
+	MOST_ROWS = 8, /* of two or three lines */
 	MOST_TIDS = 3,
 	TIME_COLUMNS = 9,
 	INDENT = TIME_COLUMNS + 2,
@@ -132,7 +132,7 @@ static void out_place(struct hang_printer *self, const struct frame *frame)
 }
 
 /* The frame that it is known by, and then as many of its own callers as fit. */
-static void out_stack(struct hang_printer *self, const struct stack *stack)
+static void out_stack(struct hang_printer *self, const char *lead, const struct stack *stack)
 {
 	const struct frame *first = stack ? stack_own_frame(stack) : NULL;
 	struct outbuf *out = self->out;
@@ -141,7 +141,7 @@ static void out_stack(struct hang_printer *self, const struct stack *stack)
 	if (!first || frame_origin(first) == ORIGIN_MARKER)
 		return;
 	out_repeat(out, ' ', INDENT);
-	out_text(out, "in ");
+	out_text(out, lead);
 	out_place(self, first);
 	while (stack->frames[at++] != first)
 		;
@@ -198,7 +198,12 @@ static void out_row(struct hang_printer *self, const char *heading, const struct
 	out_who(out, row);
 	out_what(self, row);
 	out_char(out, '\n');
-	out_stack(self, latest->stack);
+	out_stack(self, "in ", latest->stack);
+	if (!latest->blocker || !latest->blocker->is_shown)
+		out_stack(self,
+			  latest->awaited.kind == AWAITED_THREAD ? "that thread was last in "
+								 : "the holder was last in ",
+			  latest->holder_stack);
 }
 
 enum row_rank {

@@ -114,7 +114,8 @@ def test_a_mutex_that_a_working_thread_never_gives_up(tmp_path):
     text, hang, _ = attach(tmp_path, program(), "busy")
     assert hang["verdict"] == "held" and text.startswith("Held up")
     assert [function_of(thread) for thread in hang["threads"]] == ["wants"] * 5
-    assert "holds" in text and len({thread["holder"] for thread in hang["threads"]}) == 1
+    assert "the holder was last in holds (hangs.c:" in text
+    assert "holds" in [frame["function"] for frame in hang["threads"][0]["holder_stack"]]
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -5,6 +5,7 @@
 #include "analysis/profile/profile.h"
 #include "cli/command.h"
 #include "cli/command_arguments.h"
+#include "cli/idle_option.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
 #include "export/export.h"
@@ -57,6 +58,7 @@ static struct error *parse(struct convert_request *request, struct arguments *ar
 			    "replace the target, and read files that belong to another user"),
 		TIME_OPTION(&request->input),
 		NOISE_OPTIONS(&request->input),
+		IDLE_OPTIONS(&request->input),
 		ARGUMENTS_OPTION(&output->arguments, ""),
 		OPTION_FLAG(0, "all", &output->all_records,
 			    "CTF: also forks, exits, names and mappings"),
@@ -117,6 +119,7 @@ static struct error *check_uses(const struct convert_request *request, const str
 		{ "--symbols", output->symbols, TAKES_SYMBOLS },
 		{ "--weight", output->weight, TAKES_WEIGHT | ADDS_WEIGHT },
 		{ "--longer-than", filter->longer_than, TAKES_LENGTH },
+		{ "--hide-idle", request->input.pipeline.idle == IDLE_HIDDEN, TAKES_WEIGHT },
 	};
 
 	if (format->is_tables && narrowing)

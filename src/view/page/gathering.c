@@ -54,6 +54,7 @@ static struct error *add_weighing(struct page_gathering *gathering, const struct
 	const struct profile_options kept = {
 		.dimensions = KEEP_COMM | KEEP_THREAD | KEEP_STACK,
 		.labels = labels_shown(weight),
+		.states_idle_time = true,
 		.observer = &weighing->timer.observer,
 		.chosen_event = gathering->event,
 	};

@@ -64,7 +64,7 @@ def ask_why(dwell, folder, *words):
     env = os.environ | {"HOME": str(folder), "DEBUGINFOD_URLS": "", "MAKEFLAGS": ""}
     words = ["nice", "-n", "-15", dwell, "why", "--json", *words]
     done = subprocess.run(words, cwd=folder, env=env, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and "runtime error:" not in done.stderr, done.stderr
     return Trial(json.loads(done.stderr.splitlines()[-1]), stopwatches_in(done.stdout))
 
 

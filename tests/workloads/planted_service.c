@@ -156,5 +156,6 @@ int main(int count, char **words)
 	print_stopwatch("flush_segment", flushes);
 	print_stopwatch("await_record", requests_stalled);
 	print_stopwatch("load_record", (struct stopwatch){ .elapsed = stalled_ms(0) });
+	print_stopwatch("process", (struct stopwatch){ .cpu = clock_ms(CLOCK_PROCESS_CPUTIME_ID) });
 	return 0;
 }

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include "capture/refusal.h"
 #include "cli/command_arguments.h"
 #include "view/trace/events.h"
 #include "view/trace/path_events.h"
@@ -59,19 +58,15 @@ static void tell_of_missing_events(const struct recorder *recorder, const struct
 	bool has_calls = recorder_has_event(recorder, "raw_syscalls:sys_enter");
 
 	if (!has_wakers || !has_calls)
-		report_warning(
-			reporter,
-			"%s%s%s could not be recorded: that needs root, or %s and the right to "
-			"read /sys/kernel/tracing",
-			has_wakers ? "" : "who woke each thread",
-			has_wakers || has_calls ? "" : ", and ",
-			has_calls ? "" : "the calls and files that threads waited on",
-			refusal_capability());
+		report_warning(reporter,
+			       "%s were not recorded; that needs root, or CAP_PERFMON and tracefs",
+			       has_calls    ? "wakers"
+			       : has_wakers ? "calls and files"
+					    : "wakers, calls and files");
 	if (!recorder_has_event(recorder, "sched:sched_switch") &&
 	    !recorder_has_event(recorder, "context-switches"))
-		report_warning(reporter,
-			       "most waits under 4 ms have no stacks, and the kernel's code is not "
-			       "seen: that needs 'sysctl kernel.perf_event_paranoid=1'");
+		report_warning(reporter, "most waits under 4 ms have no stacks; 'sysctl "
+					 "kernel.perf_event_paranoid=1' gives them");
 }
 
 struct error *why_record(const struct target_options *target, const char *path,

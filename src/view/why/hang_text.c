@@ -277,9 +277,9 @@ static void out_length(struct outbuf *out, const struct hang *hang)
 static void out_deadlock_title(struct outbuf *out, const struct hang *hang)
 {
 	const struct blocked_thread *first = hang->deadlocks.items[0];
-	size_t count = 0;
+	size_t count = 1;
 
-	for (const struct blocked_thread *wait = first; wait; wait = deadlock_next(first, wait))
+	for (const struct blocked_thread *wait = first; (wait = deadlock_next(first, wait));)
 		count++;
 	if (count > 1)
 		out_printf(out, "Deadlock: %zu threads have waited ", count);

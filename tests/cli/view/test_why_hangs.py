@@ -203,7 +203,7 @@ def test_an_ordinary_user_gets_the_cycle_and_is_told_what_is_missing():
             text = as_user("why", "-p", child.pid, "--", "sleep", "0.25").stderr
         hang = json.loads(as_user("why", "--json", "-i", "perf.data").stdout)["hang"]
     check_cycle(hang, parts, {"joins": "wants", "wants": "joins"})
-    assert "mutex lonely_lock" in text and "who woke each thread" in text
+    assert "mutex lonely_lock" in text and "wakers, calls and files" in text
 
 
 def test_a_command_that_ends_is_no_hang(tmp_path):

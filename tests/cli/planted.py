@@ -90,7 +90,7 @@ def place_of(plant, trial):
 
 def main(dwell, folder, name):
     plant = PLANTS[name]
-    trial = try_plant(dwell, Path(folder), plant)
+    trial = try_plant(dwell, Path(folder).resolve(), plant)
     place = place_of(plant, trial)
     print(place + 1, trial.answer["findings"][place]["time_ns"] / 1e6, true_ms(plant, trial))
 

@@ -350,6 +350,14 @@ static uint64_t queue_of(const struct wait_place *place)
 			    stack_own_frame(example->stack));
 }
 
+/* A loop may poll twice, as one that ticks while it is needed and otherwise dozes. */
+static bool ticks_beside(const struct wait_place *place, const struct wait_place *home)
+{
+	return home && home->kind == PLACE_POLL && place->kind == PLACE_POLL &&
+	       place->depth == home->depth &&
+	       place->timed_out >= place->by_threads + place->by_outside;
+}
+
 /* `homes` has the code and the queue of each. */
 static bool is_like_a_home(const struct home_finder *self, const struct intmap *homes,
 			   const struct place_thread *thread, const struct wait_place *place)
@@ -357,7 +365,8 @@ static bool is_like_a_home(const struct home_finder *self, const struct intmap *
 	if (place->calls_service ||
 	    (role_of(self, thread, place) == ROLE_ASKING && is_fed_by_threads(place)))
 		return false;
-	return intmap_get(homes, place->code) || intmap_get(homes, queue_of(place));
+	return ticks_beside(place, resident_of(self, thread)->home) ||
+	       intmap_get(homes, place->code) || intmap_get(homes, queue_of(place));
 }
 
 /* What is one thread's home is that of all that run the same code. */

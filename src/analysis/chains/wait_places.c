@@ -102,7 +102,7 @@ static void learn(struct activity_facts *facts, const struct activity *activity)
 			facts->code = hash_pointer(facts->code, stack->frames[i]);
 		facts->depth += origin == ORIGIN_OWN || origin == ORIGIN_UNMAPPED;
 	}
-	if (facts->depth && stack->end != STACK_WHOLE)
+	if (stack && facts->depth && stack->end != STACK_WHOLE)
 		facts->depth += DEPTH_OF_CUT_STACK;
 }
 

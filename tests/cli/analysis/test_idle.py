@@ -1,13 +1,16 @@
 """Waits for work: which are recognised, and how each view sets them aside."""
 
+import json
 import re
 import subprocess
 from collections import Counter
 
 import pytest
 from harness import dwell, need_recording
+from page_data import data_in
 from planted import compile_program
 from schedule_data import folded, ns
+from script_cases import needs_language, plain_python
 
 LINE = re.compile(r"Idle: (\S+ m?s) in (\d+) threads? that waited for work, set aside; --show-idle")
 
@@ -127,3 +130,20 @@ def test_it_is_refused_where_it_could_change_nothing(tiers):
     for weight in ["critical-path", "period"]:
         done = dwell("report", "-i", tiers, "--weight", weight, "--hide-idle", status=1)
         assert f"--hide-idle does not go with the weight {weight}" in done.stderr
+
+
+def test_the_page_and_pprof(tiers, tmp_path):
+    words = ["-i", tiers, "--weight", "wait-chain"]
+    dwell("report", *words, "--html", tmp_path / "page.html")
+    line = LINE.search(table(tiers, "wait-chain"))[0]
+    assert json.dumps(data_in(tmp_path / "page.html")).count(line) == 1
+    done = dwell("data", "convert", *words, "--hide-idle", "--to-pprof", tmp_path / "profile")
+    assert line in done.stderr
+
+
+@needs_language("python")
+def test_python(tiers):
+    code = f"import dwell; print(dwell.open({str(tiers)!r}).profile('wall', hide_idle=True).total)"
+    done = plain_python(code)
+    assert int(done.stdout) == sum(folded("-i", tiers, "--weight", "wall", "--hide-idle").values())
+    assert LINE.search(done.stderr)

@@ -8,7 +8,7 @@ from benchmark import Bench, Figure, Measurement
 
 MOST_RATIO = 2
 MOST_MEMORY = 500e6
-WEIGHTS = ["wait-chain --show-idle", "critical-path"]
+WEIGHTS = ["wait-chain", "critical-path"]
 REPORT = "dwell report --stdio -i {data} --weight"
 
 

@@ -69,4 +69,6 @@ def folded(*words):
 
 def choosing(profile):
     """The options of `report` for the same profile."""
-    return ["--weight", profile["weight"], *["--event", profile["event"]] * bool(profile["event"])]
+    event = ["--event", profile["event"]] * bool(profile["event"])
+    idle = ["--hide-idle"] * (profile["weight"] == "wait-chain")
+    return ["--weight", profile["weight"], *event, *idle]

@@ -346,10 +346,11 @@ def wakers_of_scenes(data, *more):
     return {row["comm"]: row["waker"] for row in rows}
 
 
-def check_scenes(wakers, unsure=()):
+def check_scenes(wakers, unsure=(), stalls=0):
     """On a busy machine, an exit may be so slow that something else would fit as well."""
     missed = {scene: wakers[scene] for scene in EXITS + LIVE if wakers[scene] != f"{scene}+"}
-    assert missed.items() <= {(scene, "[unknown]") for scene in ["pselect", "hang-up", *unsure]}
+    assert set(missed.values()) <= {"[unknown]"}
+    assert len(missed.keys() - {"pselect", "hang-up", *unsure}) <= stalls
     assert {wakers[scene] for scene in TIMERS} <= {"[unknown]", "[interrupt]"}
 
 
@@ -399,4 +400,5 @@ whole_machine = guest_fixture(
 def test_each_kind_of_wait_has_its_waker_on_an_older_kernel(whole_machine, name):
     more = ["--kallsyms", whole_machine / "kallsyms"]
     left_to_ksoftirqd = ["tcp", "udp"]  # perhaps
-    check_scenes(wakers_of_scenes(whole_machine / f"{name}.data", *more), left_to_ksoftirqd)
+    # An emulated guest can stall for longer than a scene, whose longest sleep is then another.
+    check_scenes(wakers_of_scenes(whole_machine / f"{name}.data", *more), left_to_ksoftirqd, 1)

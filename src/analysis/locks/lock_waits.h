@@ -1,0 +1,79 @@
+/*
+ * One stream of waits for locks, the kernel's and user programs'. Each kind has a source, which
+ * pairs its own events and registers itself here. A wait is yielded once, as it ends, and only if
+ * both its ends were seen with no loss between them. The others are counted apart, with no length.
+ */
+#pragma once
+
+#include "base/registry.h"
+#include "model/consumer.h"
+
+enum lock_space {
+	LOCK_IN_KERNEL,
+	LOCK_IN_PROGRAM,
+	LOCK_SPACE_COUNT,
+};
+
+/* Valid during the callback. What it points to lasts as long as the session; text is interned. */
+struct lock_wait {
+	enum lock_space space;
+	uint64_t address;
+	int32_t pid;	  /* whose address it is; 0 for the kernel's, or if processes share it */
+	const char *name; /* the variable that holds the lock; NULL if unknown */
+	const char *type; /* "spinlock", "rwsem:W", "mutex"; a program's begin with "futex" */
+
+	const struct thread *thread;
+	const char *comm;
+	int32_t cpu;
+	uint64_t start, end;
+	uint64_t nested; /* how much of that time went to other waits, which came before this one */
+
+	/* With `wants_stacks`, from `caller` outwards or from further in; otherwise may be NULL. */
+	const struct stack *stack;
+	const struct frame *caller; /* the first outside the lock's own code; NULL if unknown */
+	const char *caller_name;    /* "pipe_write+0x4f"; NULL if unknown */
+
+	const struct thread *releaser; /* whose release ended the wait; NULL if unknown */
+	const char *releaser_comm;
+	const struct stack *releaser_stack; /* with `wants_stacks`; NULL if unknown */
+	const char *releaser_caller_name;   /* as `caller_name` */
+};
+
+/* Why a wait has no length. */
+enum unpaired_wait {
+	WAIT_WITHOUT_START,
+	WAIT_WITHOUT_END,
+	WAIT_ACROSS_LOSS, /* or across a pause */
+	UNPAIRED_WAIT_COUNT,
+};
+
+/* A member of a larger struct, which outlives the consumer. It is not filtered. */
+struct lock_sink {
+	bool wants_stacks;
+	/* What it can do without, which saves time: */
+	bool ignores[LOCK_SPACE_COUNT], ignores_names, ignores_callers;
+	unsigned skipped_frames; /* of a kernel's stack, before the search for the caller begins */
+
+	/* One at a time, in the same order for any number of jobs. `resolver` is the caller's. */
+	void (*add)(struct lock_sink *self, const struct lock_wait *wait,
+		    struct resolver *resolver);
+	/* Sources add to these, by the time that they finish. */
+	uint64_t unpaired[UNPAIRED_WAIT_COUNT];
+	/* With the consumer; or NULL. */
+	void (*free)(struct lock_sink *self);
+};
+
+struct lock_source {
+	enum lock_space space;
+	bool (*is_recorded)(const struct header *header);
+	/* The consumer has ORDER_TOTAL. It is freed with consumer_free(), before the sink. */
+	struct consumer *(*open)(struct session *session, struct lock_sink *sink);
+};
+
+DECLARE_REGISTRY(dwell_lock_sources, struct lock_source);
+
+/* NULL if some source is recorded; else an error with the commands that record them. */
+struct error *lock_waits_check(const struct header *header);
+bool lock_waits_are_recorded(const struct header *header, enum lock_space space);
+/* Runs every source that is recorded, and warns of the waits that are unpaired. */
+struct consumer *lock_waits_open(struct session *session, struct lock_sink *sink);

@@ -1,0 +1,28 @@
+/*
+ * The functions that a profile's stacks run through, as the compiler left them: inlined code counts
+ * for its host. These are what can be annotated.
+ */
+#pragma once
+
+#include "analysis/annotation/annotation.h"
+
+struct profiled_function {
+	const struct frame *frame; /* one of its own, not inlined */
+	const char *name;	   /* as an annotation's */
+	struct code_cost cost;	   /* in all the tallies */
+	/* What it is ranked by: `self` or, under a weight of waits, what it was the last to call.
+	 */
+	uint64_t heat;
+};
+
+typedef VEC(struct profiled_function) profiled_functions;
+
+/* Hottest first. The caller frees the list. */
+profiled_functions functions_rank(struct session *session, const struct tally *const *tallies,
+				  size_t tally_count);
+/*
+ * Keeps those that go by `name`, which may be mangled, or an address for code with no name. If none
+ * does, the error says why, and what is near.
+ */
+struct error *functions_choose(struct session *session, const struct tally *const *tallies,
+			       size_t tally_count, const char *name, profiled_functions *functions);

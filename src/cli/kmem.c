@@ -136,24 +136,6 @@ struct kmem_capture {
 	bool per_process;
 };
 
-static struct error *choose_target(const struct kmem_capture *capture,
-				   struct record_options *options)
-{
-	struct target_options *target = &options->target;
-	bool names_tasks = target->pids || target->tids;
-
-	if (!capture->per_process) {
-		target->all_cpus |= !names_tasks && !target->cpus;
-		return NULL;
-	}
-	if (target->all_cpus || target->cpus)
-		return error_new(
-			"--per-process watches a command alone, so it cannot go with -a or -C");
-	if (!names_tasks && !options->workload[0])
-		return error_new("--per-process needs a command to watch");
-	return NULL;
-}
-
 static struct error *settle_recording(void *self, struct record_options *options)
 {
 	struct kmem_capture *capture = self;
@@ -161,7 +143,7 @@ static struct error *settle_recording(void *self, struct record_options *options
 	if (options->frequency || options->period > 1)
 		return error_new("allocations can be paired with their frees only if all are "
 				 "recorded, so -F and -c do not apply");
-	TRY(choose_target(capture, options));
+	TRY(choose_system_or_process(capture->per_process, options));
 	options->sample_cpu = true;
 	capture->allocators[ALLOCATOR_SLAB] |= !capture->allocators[ALLOCATOR_PAGE];
 	/* Only a stack says who asked for a page. */
@@ -192,8 +174,7 @@ static struct error *run_record(struct invocation *invocation)
 			    "objects from kmalloc and the slab caches"),
 		OPTION_FLAG(0, "page", &capture.allocators[ALLOCATOR_PAGE],
 			    "whole pages; implies -g"),
-		OPTION_FLAG(0, "per-process", &capture.per_process,
-			    "watch only the command and what it starts"),
+		PER_PROCESS_OPTION(&capture.per_process),
 		OPTION_END,
 	};
 

@@ -80,3 +80,20 @@ struct error *choose_recording_output(const char **path, const struct sink **pip
 	*pipe = terminal_output();
 	return NULL;
 }
+
+struct error *choose_system_or_process(bool per_process, struct record_options *options)
+{
+	struct target_options *target = &options->target;
+	bool names_tasks = target->pids || target->tids;
+
+	if (!per_process) {
+		target->all_cpus |= !names_tasks && !target->cpus;
+		return NULL;
+	}
+	if (target->all_cpus || target->cpus)
+		return error_new(
+			"--per-process watches a command alone, so it cannot go with -a or -C");
+	if (!names_tasks && !options->workload[0])
+		return error_new("--per-process needs a command to watch");
+	return NULL;
+}

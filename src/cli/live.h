@@ -44,7 +44,13 @@ struct error *parse_size(const char *text, uint64_t plain_unit, uint64_t *size);
 #define RING_OPTION(options) \
 	OPTION_CALL('m', "mmap-pages", VALUE_REQUIRED, "SIZE", option_set_ring_size, \
 		    &(options)->ring_size, "each CPU's buffer, in pages or with B, K, M or G")
+
+#define PER_PROCESS_OPTION(flag) \
+	OPTION_FLAG(0, "per-process", flag, "watch only the command and what it starts")
 /* clang-format on */
+
+/* For a command that watches the whole system unless it is given --per-process, -p, -t or -C. */
+struct error *choose_system_or_process(bool per_process, struct record_options *options);
 
 /* What a command such as `kmem record` adds to `dwell record`. Each may be NULL. */
 struct record_additions {

@@ -8,10 +8,21 @@
 #include "base/registry.h"
 #include "model/consumer.h"
 
+enum {
+	LOCK_PATH_DEPTH = 8
+};
+
 enum lock_space {
 	LOCK_IN_KERNEL,
 	LOCK_IN_PROGRAM,
 	LOCK_SPACE_COUNT,
+};
+
+/* The innermost frames of a kernel's wait. Waits with the same addresses there share one. */
+struct lock_path {
+	uint64_t identity; /* a hash of the addresses that lie outside the lock's own code */
+	unsigned depth;
+	struct call calls[]; /* leaf first; a program's have a frame only with `wants_stacks` */
 };
 
 /* Valid during the callback. What it points to lasts as long as the session; text is interned. */
@@ -27,11 +38,13 @@ struct lock_wait {
 	int32_t cpu;
 	uint64_t start, end;
 	uint64_t nested; /* how much of that time went to other waits, which came before this one */
+	bool stays_on_cpu;
 
 	/* With `wants_stacks`, from `caller` outwards or from further in; otherwise may be NULL. */
 	const struct stack *stack;
 	const struct frame *caller; /* the first outside the lock's own code; NULL if unknown */
 	const char *caller_name;    /* "pipe_write+0x4f"; NULL if unknown */
+	const struct lock_path *path; /* NULL for a program's lock */
 
 	const struct thread *releaser; /* whose release ended the wait; NULL if unknown */
 	const char *releaser_comm;
@@ -47,13 +60,16 @@ enum unpaired_wait {
 	UNPAIRED_WAIT_COUNT,
 };
 
-/* A member of a larger struct, which outlives the consumer. It is not filtered. */
+/* A member of a larger struct, which outlives the consumer. */
 struct lock_sink {
 	bool wants_stacks;
 	/* What it can do without, which saves time: */
 	bool ignores[LOCK_SPACE_COUNT], ignores_names, ignores_callers;
 	unsigned skipped_frames; /* of a kernel's stack, before the search for the caller begins */
+	unsigned path_depth;	 /* where that search ends; 0 for LOCK_PATH_DEPTH */
 
+	/* NULL to take all. A wait that it turns down is no part of another's `nested`. */
+	bool (*admits)(struct lock_sink *self, const struct lock_wait *wait);
 	/* One at a time, in the same order for any number of jobs. `resolver` is the caller's. */
 	void (*add)(struct lock_sink *self, const struct lock_wait *wait,
 		    struct resolver *resolver);
@@ -77,3 +93,12 @@ struct error *lock_waits_check(const struct header *header);
 bool lock_waits_are_recorded(const struct header *header, enum lock_space space);
 /* Runs every source that is recorded, and warns of the waits that are unpaired. */
 struct consumer *lock_waits_open(struct session *session, struct lock_sink *sink);
+/*
+ * For a source, with the sink that it was given. The kernel tells of a loss only once it is over,
+ * and a thread may meanwhile have ended one wait and begun another on that CPU. This takes back
+ * the kernel's latest waits that ended after `since` and may have moved.
+ */
+void lock_waits_doubt(struct lock_sink *sink, uint64_t since);
+
+/* "pipe_write+0x4f", or the bare address; interned. */
+const char *lock_call_name(struct strpool *strings, struct call call);

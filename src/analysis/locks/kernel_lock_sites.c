@@ -1,0 +1,207 @@
+#include "analysis/locks/kernel_lock_sites.h"
+
+#include <fnmatch.h>
+
+/* Matched after any leading underscores, and without a suffix such as ".constprop.0". */
+/* clang-format off */
+static const char *const lock_functions[] = {
+	"*trace*_contention_begin",
+	"raw_spin_*lock", "raw_spin_*lock_[bin]*", "raw_read_*lock*", "raw_write_*lock*",
+	"*queued_*lock_slowpath", "raw_callee_save___pv_queued_spin_unlock*", "resilient_*_lock*",
+	"mutex_*lock*", "ww_mutex_*lock*", "rt_mutex_*lock*", "rt_mutex_adjust_*",
+	"task_blocks_on_rt_mutex", "try_to_take_rt_mutex", "remove_waiter", "mark_wakeup_next_waiter",
+	"rt_spin_*lock*", "rt_read_*lock", "rt_write_*lock", "rtlock_*", "rwbase_*",
+	"down", "down_common", "down_interruptible", "down_killable", "down_timeout", "down_trylock",
+	"up", "down_read*", "down_write*", "rwsem_down_*", "ldsem_down_*",
+	"percpu_down_*", "percpu_rwsem_wait",
+	"schedule", "schedule_idle", "schedule_preempt_disabled", "schedule_rtlock",
+	"schedule_timeout*", "schedule_hrtimeout*", "preempt_schedule*", "io_schedule",
+	"io_schedule_timeout", "cond_resched", "yield", "yield_to", "do_nanosleep",
+	"hrtimer_nanosleep_restart", "usleep_range*", "wait_for_com[mp][ol][ne]*", "*wait_on_bit*",
+	"bit_wait", "bit_wait_io*", "bit_wait_timeout",
+};
+
+/* A kernel that lists no variables still lists these, and each then seems to cover much. */
+static const char *const section_marks[] = {
+	"_[se]*", "__start*", "__stop*", "__end*", "__*_start", "__*_begin", "__*_stop", "__*_end",
+};
+/* clang-format on */
+
+static const char no_name[] = "";
+
+static bool matches_any(const char *const *patterns, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!fnmatch(patterns[i], name, 0))
+			return true;
+	return false;
+}
+
+static bool is_lock_code(const struct frame *frame)
+{
+	if (!frame->function)
+		return false;
+
+	const char *start = frame->function + strspn(frame->function, "_");
+	autofree char *name = xstrndup(start, strcspn(start, "."));
+
+	return matches_any(lock_functions, ARRAY_SIZE(lock_functions), name);
+}
+
+struct site_key {
+	const uint64_t *ips;
+	size_t depth;
+	const struct maps *kernel_maps;
+};
+
+static bool is_same_site(const void *item, const void *wanted)
+{
+	const struct kernel_lock_site *site = item;
+	const struct site_key *key = wanted;
+
+	if (site->kernel_maps != key->kernel_maps || site->path->depth != key->depth)
+		return false;
+	for (size_t i = 0; i < key->depth; i++)
+		if (site->path->calls[i].ip != key->ips[i])
+			return false;
+	return true;
+}
+
+static struct kernel_lock_site *new_site(struct kernel_lock_sites *sites, struct site_key key,
+					 size_t kernel_depth, const struct sample *sample,
+					 struct resolver *resolver)
+{
+	struct kernel_lock_site *site = arena_alloc(&sites->arena, sizeof(*site));
+	struct lock_path *path =
+		arena_alloc(&sites->arena, sizeof(*path) + key.depth * sizeof(path->calls[0]));
+
+	path->depth = (unsigned)key.depth;
+	for (size_t i = 0; i < key.depth; i++) {
+		struct call *call = &path->calls[i];
+		bool is_kernels = i < kernel_depth;
+
+		*call = is_kernels || sites->wishes->wants_stacks
+				? resolver_address(resolver, sample, key.ips[i])
+				: (struct call){ 0 };
+		call->ip = key.ips[i];
+		call->map = NULL;
+		/* The tracepoint itself lies in a lock's code, whatever that is called. */
+		if (!i || i < sites->wishes->skipped_frames ||
+		    (is_kernels && is_lock_code(call->frame)))
+			continue;
+		path->identity = hash_mix(path->identity, call->ip);
+		if (is_kernels && !site->caller) {
+			site->caller = call->frame;
+			site->caller_name = lock_call_name(sites->strings, *call);
+		}
+	}
+	site->path = path;
+	site->kernel_maps = key.kernel_maps;
+	return site;
+}
+
+const struct kernel_lock_site *kernel_lock_site(struct kernel_lock_sites *sites,
+						const struct sample *sample,
+						struct resolver *resolver)
+{
+	static const struct kernel_lock_site unwanted;
+
+	if (sites->wishes->ignores_callers)
+		return &unwanted;
+
+	struct words chain = sample->record.callchain;
+	size_t most = MIN(chain.count, (size_t)(sites->wishes->path_depth ?: LOCK_PATH_DEPTH));
+	size_t depth = 0, kernel_depth = SIZE_MAX;
+	uint64_t hash = 0;
+
+	vec_reserve(&sites->ips, most);
+	for (size_t i = 0; i < chain.count && depth < most; i++) {
+		uint64_t ip = words_at(chain, i);
+
+		if (ip < (uint64_t)PERF_CONTEXT_MAX) {
+			sites->ips.items[depth++] = ip;
+			hash = (hash << 7 | hash >> 57) + ip;
+		} else if (ip != PERF_CONTEXT_KERNEL) {
+			kernel_depth = MIN(kernel_depth, depth);
+		}
+	}
+
+	struct site_key key = { sites->ips.items, depth, sample->kernel_maps };
+	struct kernel_lock_site *site;
+
+	hash = hash_pointer(hash, key.kernel_maps);
+	site = hashset_find(&sites->sites, hash, is_same_site, &key);
+	if (unlikely(!site)) {
+		site = new_site(sites, key, kernel_depth, sample, resolver);
+		hashset_add(&sites->sites, hash, site);
+	}
+	return site;
+}
+
+const struct stack *kernel_lock_stack(struct kernel_lock_sites *sites,
+				      const struct kernel_lock_site *site, const struct stack *whole,
+				      struct resolver *resolver)
+{
+	const struct stack *stack = intmap_get(&sites->stacks, (uintptr_t)whole);
+
+	if (likely(stack))
+		return stack;
+	for (size_t i = 0; !stack && i < whole->depth; i++)
+		if (whole->frames[i] == site->caller)
+			stack = resolver_stack(resolver, whole->frames + i, whole->depth - i,
+					       whole->end);
+	stack = stack ?: whole;
+	intmap_put(&sites->stacks, (uintptr_t)whole, (void *)stack);
+	return stack;
+}
+
+static const char *find_name(struct strpool *strings, const struct sample *sample, uint64_t address)
+{
+	/* The kernel's map may end with its code, and the tracepoint lies in that. */
+	const struct map *map = maps_find(sample->kernel_maps, address)
+					?: maps_find(sample->kernel_maps, sample->record.ip);
+
+	if (!map)
+		return no_name;
+
+	enum binary_kind kind = map->binary->identity.kind;
+	const struct symbol *symbol = kind == BINARY_KERNEL || kind == BINARY_MODULE
+					      ? binary_symbol(map->binary, address, 0)
+					      : NULL;
+
+	/* A module's last function likewise seems to reach its end. */
+	if (!symbol || matches_any(section_marks, ARRAY_SIZE(section_marks), symbol->name) ||
+	    (kind == BINARY_MODULE && symbol->is_label && symbol->end >= map->end))
+		return no_name;
+
+	const struct frame variable = { .symbol = symbol,
+					.function = symbol->name,
+					.address = address };
+
+	return lock_call_name(strings, (struct call){ .frame = &variable });
+}
+
+const char *kernel_lock_name(struct kernel_lock_sites *sites, const struct sample *sample,
+			     uint64_t address)
+{
+	if (unlikely(sites->named_maps != sample->kernel_maps))
+		intmap_free(&sites->names);
+	sites->named_maps = sample->kernel_maps;
+
+	const char *name = intmap_get(&sites->names, address);
+
+	if (unlikely(!name)) {
+		name = find_name(sites->strings, sample, address);
+		intmap_put(&sites->names, address, (void *)name);
+	}
+	return name == no_name ? NULL : name;
+}
+
+void kernel_lock_sites_free(struct kernel_lock_sites *sites)
+{
+	hashset_free(&sites->sites);
+	intmap_free(&sites->stacks);
+	intmap_free(&sites->names);
+	vec_free(&sites->ips);
+	arena_free(&sites->arena);
+}

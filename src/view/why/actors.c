@@ -7,8 +7,9 @@ enum {
 	LONGEST_WHOLE_ARGUMENTS = 24,
 	LONGEST_COMM = 15,
 	MOST_WORDS = 200,
-	RANK_OF_FULL_PATH = 3,
-	RANK_OF_SETTING = 4,
+	RANK_OF_OPTION_VALUE = 3,
+	RANK_OF_FULL_PATH = 4,
+	RANK_OF_SETTING = 5,
 };
 
 struct cast_member {
@@ -129,7 +130,9 @@ static int word_rank(struct bytes word, struct bytes before)
 		return 0;
 	if (word_starts(word, "/"))
 		return RANK_OF_FULL_PATH;
-	return name.size > 1 && memchr(name.data + 1, '.', name.size - 1) ? 1 : 2;
+	if (name.size > 1 && memchr(name.data + 1, '.', name.size - 1))
+		return 1;
+	return word_starts(before, "-") ? RANK_OF_OPTION_VALUE : 2;
 }
 
 /* The argument that the fewest of the program's other runs share; empty if there is none. */
@@ -158,12 +161,11 @@ static struct bytes telling_word(const struct why_cast *cast, struct bytes progr
 		}
 		before = word;
 	}
-	/* Alone, a program needs no setting to be known by, nor a file that it reads by its full
-	 * path. */
-	return best_rank >= RANK_OF_FULL_PATH &&
-			       count_sharers(cast, program, (struct bytes){ 0 }, 1) == 1
-		       ? (struct bytes){ 0 }
-		       : best;
+	/* A setting, or a file read by its full path, is only of use to tell runs apart. */
+	if (best_rank >= RANK_OF_OPTION_VALUE &&
+	    count_sharers(cast, program, (struct bytes){ 0 }, best_sharers) == best_sharers)
+		return (struct bytes){ 0 };
+	return best;
 }
 
 const char *cast_process_name(const struct why_cast *cast, const char *arguments)

@@ -60,8 +60,9 @@ struct why_finding {
 	const char *syscall, *waited_on; /* NULL unless all of the time has the same */
 	size_t waited_on_count;
 	struct why_code code;
-	const char *dead_end; /* the frame that says why most of its chains stop; or NULL */
-	bool is_in_kernel;    /* most of it is running time there */
+	const char *dead_end;  /* the frame that says why most of its chains stop; or NULL */
+	uint64_t waiters_time; /* the part that is other threads' waits for it */
+	bool is_in_kernel;     /* most of it is running time there */
 	const struct why_chain *chains;
 	size_t chain_count;
 };

@@ -135,6 +135,7 @@ static struct why_finding describe(struct why_group group, const struct finding_
 			finding.syscall = NULL;
 		if (part->waited_on)
 			intmap_put(&objects, (uintptr_t)part->waited_on, part);
+		finding.waiters_time += part->is_handed_over ? part->time : 0;
 		has_one_object &= part->waited_on == group.items->waited_on;
 		if (part->cause == CAUSE_CPU && part->run.count &&
 		    part->run.frames[0]->level == 'k')

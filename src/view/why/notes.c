@@ -8,7 +8,22 @@
 #include "base/text.h"
 
 enum {
-	NOTABLE_PERCENT = 25
+	NOTABLE_PERCENT = 25,
+	LEAST_PERCENT_INTERPRETED = 5,
+};
+
+/* Each is known by the start of the name of a function that runs its programs' code. */
+static const struct interpreter {
+	const char *functions[2], *language, *cure;
+} interpreters[] = {
+	{ { "_PyEval_EvalFrame" }, "Python", "'python -X perf' (3.12 or later)" },
+	{ { "JavaCalls::call", "JVM_" },
+	  "Java",
+	  "'java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+	  "-XX:+PreserveFramePointer'" },
+	{ { "Builtins_InterpreterEntry", "Builtins_JSEntry" },
+	  "JavaScript",
+	  "'node --perf-basic-prof --interpreted-frames-native-stack'" },
 };
 
 void why_add_note(struct why_answer *answer, const char *format, ...)
@@ -83,6 +98,51 @@ static void note_names(struct why_answer *answer, const struct quality *quality)
 			     unnamed >= cut ? "frames have no name" : "stacks are cut short");
 }
 
+static bool is_of_interpreter(const struct interpreter *interpreter, const char *function)
+{
+	for (size_t i = 0; function && i < ARRAY_SIZE(interpreter->functions); i++)
+		if (interpreter->functions[i] && starts_with(function, interpreter->functions[i]))
+			return true;
+	return false;
+}
+
+/* Whether the frames pass through the interpreter, and no perf map has named any of them. */
+static bool hides_program(const struct interpreter *interpreter, struct frame_run run)
+{
+	bool is_interpreted = false;
+
+	for (uint32_t i = 0; i < run.count; i++) {
+		const struct frame *frame = run.frames[i];
+
+		if (is_of_interpreter(interpreter, frame->function))
+			is_interpreted = true;
+		else if (frame->function && frame->binary &&
+			 frame->binary->identity.kind == BINARY_JIT)
+			return false;
+	}
+	return is_interpreted;
+}
+
+static void note_interpreter(struct why_answer *answer, struct why_group shown)
+{
+	const struct interpreter *chief = NULL;
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(interpreters); i++) {
+		uint64_t time = 0;
+
+		vec_each(part, &shown)
+			time += hides_program(&interpreters[i], part->run) ? part->time : 0;
+		if (time > most) {
+			most = time;
+			chief = &interpreters[i];
+		}
+	}
+	if (chief && percent_of(most, shown.time) >= LEAST_PERCENT_INTERPRETED)
+		why_add_note(answer, "%s functions get their names with %s", chief->language,
+			     chief->cure);
+}
+
 void notes_add(struct why_answer *answer, const struct session *session, struct why_group shown)
 {
 	if (answer->kind == WHY_SAMPLES)
@@ -91,4 +151,5 @@ void notes_add(struct why_answer *answer, const struct session *session, struct 
 	note_losses(answer, &session->quality);
 	note_wakers(answer, session->header, shown);
 	note_names(answer, &session->quality);
+	note_interpreter(answer, shown);
 }

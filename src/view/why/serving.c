@@ -12,10 +12,12 @@ static bool is_own_work(enum time_cause cause)
 	return cause == CAUSE_CPU || cause == CAUSE_DISK || cause == CAUSE_PAGE_FAULT;
 }
 
+/* With no wake-ups recorded, the sleeps that have stacks are a sample of those that have none. */
 static bool waits_for_no_thread(const struct histories *histories,
 				const struct thread_history *command)
 {
-	uint64_t waiting = 0, unqueued = 0;
+	bool has_wakeups = schedule_has_wakeups(histories->session->header);
+	uint64_t waiting = 0, unqueued = 0, unexplained = 0, for_others = 0;
 
 	history_each(stretch, command) {
 		const struct activity *activity = activity_of(histories, stretch);
@@ -25,11 +27,30 @@ static bool waits_for_no_thread(const struct histories *histories,
 		if (activity->kind != ACTIVITY_OBSERVED || cause == CAUSE_RUN_QUEUE)
 			continue;
 		unqueued += length;
-		if (!activity->waker && !is_own_work(cause) && cause != CAUSE_CHILD &&
-		    (cause == CAUSE_TIMER || schedule_has_wakeups(histories->session->header)))
+		if (is_own_work(cause))
+			continue;
+		if (!activity->waker && cause != CAUSE_CHILD &&
+		    (cause == CAUSE_TIMER || has_wakeups))
 			waiting += length;
+		else if (!has_wakeups && !activity->waker && cause == CAUSE_UNKNOWN &&
+			 (!activity->stack || activity->stack->depth <= 1))
+			unexplained += length;
+		else
+			for_others += length;
 	}
+	if (percent_of(waiting, waiting + for_others) >= LEAST_PERCENT_WAITING)
+		waiting += unexplained;
 	return percent_of(waiting, unqueued) >= LEAST_PERCENT_WAITING;
+}
+
+/* Where no wakers were recorded, a lock that was got in the end was another thread's. */
+static bool is_wait_for_worker(const struct histories *histories, const struct activity *activity,
+			       const struct thread *command)
+{
+	if (activity->waker)
+		return activity->waker != command;
+	return activity->reason.cause == CAUSE_LOCK && !activity->end_unobserved &&
+	       !schedule_has_wakeups(histories->session->header);
 }
 
 static uint64_t work_of_others(const struct histories *histories,
@@ -44,7 +65,7 @@ static uint64_t work_of_others(const struct histories *histories,
 
 			if (history != command && activity->kind == ACTIVITY_OBSERVED &&
 			    (is_own_work(activity->reason.cause) ||
-			     (activity->waker && activity->waker != command->thread &&
+			     (is_wait_for_worker(histories, activity, command->thread) &&
 			      !stretch_is_idle(idle, history->thread, stretch))))
 				work += stretch[1].start - stretch->start;
 		}

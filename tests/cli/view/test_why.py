@@ -18,8 +18,10 @@ COMMAND_LINE, ENABLE_ON_EXEC_FLAG = 11, 12
 class Story(Schedule):
     """Threads that each have a CPU. A path is functions from root to leaf, between spaces."""
 
-    def __init__(self, folder, command, is_command=True):
+    def __init__(self, folder, command, is_command=True, has_wakeups=True):
         super().__init__()
+        if not has_wakeups:
+            self.events.remove(self.wakeups)
         self.clock = self.event("cpu-clock", USUAL | CALLCHAIN)
         self.folder, self.now, self.functions, self.pids = folder, 1000 * MS, {}, {FIRST: FIRST}
         words = ["dwell", "why", *(["--", *command.split(" ")] if is_command else ["-p", "100"])]
@@ -28,7 +30,8 @@ class Story(Schedule):
             event.flags += [INHERIT_FLAG, ENABLE_ON_EXEC_FLAG] * is_command
         self.become(FIRST, command, is_command)
         self.switch(self.now, 0, 0, FIRST)
-        self.emit(self.wakeups, FIRST, "main", fields=self.pack("i", 1))  # so that it is seen
+        if has_wakeups:  # so that it is seen
+            self.emit(self.wakeups, FIRST, "main", fields=self.pack("i", 1))
 
     def become(self, pid, command, is_exec=True):
         words = command.split(" ")

@@ -36,8 +36,17 @@ core_sources = run_command(find_sources, 'base', 'arch', 'tracepoint', 'format',
   check: true).stdout().split()
 cli_sources = run_command(find_sources, 'cli', check: true).stdout().split()
 
-# These folders build more than plain objects, and may add to the two lists.
-foreach folder : ['src/view/page', 'src/scripting']
+# dwell finds its modules from its own path, so an installed tree can be moved.
+module_home = get_option('prefix') / get_option('libdir') / 'dwell'
+relative_path = [find_program('realpath'), '--canonicalize-missing', '--no-symlinks']
+places = configuration_data()
+places.set_quoted('MODULE_HOME_INSTALLED', run_command(relative_path, module_home,
+  '--relative-to', get_option('prefix') / get_option('bindir'), check: true).stdout().strip())
+configure_file(output: 'installed_places.h', configuration: places)
+modules = []
+
+# These folders build more than plain objects, and may add to the lists.
+foreach folder : ['src/disassembly', 'src/view/page', 'src/scripting']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif
@@ -49,7 +58,8 @@ core_library = static_library('dwell', core_sources,
 core = declare_dependency(link_whole: core_library,
   include_directories: includes, dependencies: libraries)
 
-dwell = executable('dwell', cli_sources, dependencies: core, install: true)
+dwell = executable('dwell', cli_sources, dependencies: core, link_depends: modules,
+  install: true)
 
 install_data('completion/dwell', install_dir: get_option('datadir') / 'bash-completion/completions')
 install_subdir('docs', strip_directory: true, install_dir: get_option('datadir') / 'doc/dwell')

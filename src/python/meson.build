@@ -16,6 +16,6 @@ subdir('dwell')
 run_command('mkdir', '-p', meson.current_build_dir() / '../scripting/packages', check: true)
 run_command('ln', '-sfn', '../../python/dwell',
   meson.current_build_dir() / '../scripting/packages/dwell', check: true)
-install_symlink('dwell', install_dir: script_home / 'packages',
+install_symlink('dwell', install_dir: module_home / 'packages',
   pointing_to: run_command(relative_path, package_home,
-    '--relative-to', script_home / 'packages', check: true).stdout().strip())
+    '--relative-to', module_home / 'packages', check: true).stdout().strip())

@@ -3,11 +3,10 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <dlfcn.h>
-#include <libgen.h>
 #include <unistd.h>
 
 #include "base/files.h"
-#include "scripting/script_home.h"
+#include "base/module_home.h"
 
 enum {
 	LONGEST_BUNDLED_SCRIPT = 1 << 20
@@ -74,23 +73,9 @@ char *script_handler_name(const struct language *language, const struct tp_forma
 
 struct error *script_home(char **home)
 {
-	static const char *const places[] = { SCRIPT_HOME_BUILT, SCRIPT_HOME_INSTALLED };
-	autofree char *program = realpath("/proc/self/exe", NULL);
+	struct error *error = module_home("src/scripting", home);
 
-	if (!program)
-		return error_errno("cannot find dwell's own path");
-
-	const char *folder = dirname(program);
-
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		autofree char *place = xasprintf("%s/%s", folder, places[i]);
-
-		*home = realpath(place, NULL);
-		if (*home)
-			return NULL;
-	}
-	return error_errno("scripts need the files that are installed with dwell, in %s/%s", folder,
-			   SCRIPT_HOME_INSTALLED);
+	return error ? error_wrap(error, "cannot run scripts") : NULL;
 }
 
 /* `only` is the language that was asked for, or NULL. */

@@ -57,6 +57,20 @@ uint16_t elf_machine(Elf *elf)
 	return gelf_getehdr(elf, &header) ? header.e_machine : EM_NONE;
 }
 
+enum arch arch_of_elf_machine(uint32_t machine)
+{
+	static const uint16_t machines[ARCH_COUNT] = {
+		[ARCH_X86_64] = EM_X86_64, [ARCH_I386] = EM_386,   [ARCH_ARM64] = EM_AARCH64,
+		[ARCH_ARM] = EM_ARM,	   [ARCH_S390X] = EM_S390, [ARCH_PPC64] = EM_PPC64,
+		[ARCH_RISCV64] = EM_RISCV,
+	};
+
+	for (enum arch arch = 0; arch < ARCH_COUNT; arch++)
+		if (machines[arch] == machine)
+			return arch;
+	return ARCH_UNKNOWN;
+}
+
 bool elf_next_section(Elf *elf, struct elf_section *section)
 {
 	const char *name = NULL;

@@ -3,6 +3,7 @@
 
 #include <gelf.h>
 
+#include "arch/arch.h"
 #include "base/build_id.h"
 #include "base/cursor.h"
 #include "base/vec.h"
@@ -16,6 +17,7 @@ Elf *elf_open_as(int fd, Elf_Cmd access);
 Elf *elf_of_fd(int fd);
 struct build_id elf_build_id(Elf *elf);
 uint16_t elf_machine(Elf *elf);
+enum arch arch_of_elf_machine(uint32_t machine);
 
 struct elf_section {
 	Elf_Scn *handle;

@@ -7,15 +7,6 @@ enum {
 	DATA_PAGE_SIZE = 4096
 };
 
-/* Where a section's symbols go. */
-struct placement {
-	bool is_loaded, takes_labels;
-	uint64_t shift; /* added to a symbol's value */
-	uint64_t end;
-};
-
-typedef VEC(struct placement) placement_list;
-
 /*
  * The kernel lays out a module's lasting code from its start, in the order of the sections. It
  * sizes the PLT and the trampolines as it loads, so nothing after those has a known place.
@@ -26,7 +17,8 @@ static void place_module_code(Elf *elf, placement_list *placements)
 
 	for (struct elf_section section = { 0 }; elf_next_section(elf, &section);) {
 		const GElf_Shdr *header = &section.header;
-		struct placement *placement = &placements->items[elf_ndxscn(section.handle)];
+		struct section_placement *placement =
+			&placements->items[elf_ndxscn(section.handle)];
 
 		if (!strcmp(section.name, ".plt") ||
 		    !strcmp(section.name, ".text.ftrace_trampoline"))
@@ -47,7 +39,7 @@ static uint64_t reach_of_labels(const GElf_Shdr *section)
 	return section->sh_flags & SHF_WRITE ? roundup(end, DATA_PAGE_SIZE) + DATA_PAGE_SIZE : end;
 }
 
-static void place_sections(Elf *elf, placement_list *placements)
+void elf_place_sections(Elf *elf, placement_list *placements)
 {
 	GElf_Ehdr file;
 	bool is_module = gelf_getehdr(elf, &file) && file.e_type == ET_REL;
@@ -56,12 +48,12 @@ static void place_sections(Elf *elf, placement_list *placements)
 	for (struct elf_section section = { 0 }; elf_next_section(elf, &section);) {
 		const GElf_Shdr *header = &section.header;
 
-		vec_push(
-			placements,
-			(struct placement){ .is_loaded = !is_module && header->sh_flags & SHF_ALLOC,
-					    .takes_labels = strstr(section.name, "text") ||
-							    strstr(section.name, "data"),
-					    .end = reach_of_labels(header) });
+		vec_push(placements,
+			 (struct section_placement){ .is_loaded = !is_module &&
+								  header->sh_flags & SHF_ALLOC,
+						     .takes_labels = strstr(section.name, "text") ||
+								     strstr(section.name, "data"),
+						     .end = reach_of_labels(header) });
 	}
 	if (is_module)
 		place_module_code(elf, placements);
@@ -73,7 +65,8 @@ static bool is_assembler_mark(const char *name)
 	return name[0] == '$' || starts_with(name, ".L");
 }
 
-static bool names_a_place(const struct elf_symbol *symbol, const struct placement *placement)
+static bool names_a_place(const struct elf_symbol *symbol,
+			  const struct section_placement *placement)
 {
 	unsigned visibility = GELF_ST_VISIBILITY(symbol->entry.st_other);
 
@@ -117,7 +110,7 @@ static void add_table(struct elf_rows *target, Elf *elf, Elf_Scn *section,
 
 	vec_reserve(target->rows, target->rows->count + reader.count);
 	for (size_t i = 0; i < reader.count; i++) {
-		const struct placement *placement;
+		const struct section_placement *placement;
 		struct elf_symbol symbol;
 		uint64_t start, size;
 
@@ -147,7 +140,7 @@ void elf_add_symbols(struct elf_rows *target, Elf *elf)
 	placement_list placements = { 0 };
 	struct elf_section table;
 
-	place_sections(elf, &placements);
+	elf_place_sections(elf, &placements);
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
 		if (elf_section_of_type(elf, types[i], &table))
 			add_table(target, elf, table.handle, &placements);

@@ -12,6 +12,30 @@ struct elf_rows {
 	struct intmap resolvers;      /* the names of indirect functions, by address */
 };
 
+/* Where a section's symbols go. */
+struct section_placement {
+	bool is_loaded, takes_labels;
+	uint64_t shift; /* added to a symbol's value */
+	uint64_t end;
+};
+
+typedef VEC(struct section_placement) placement_list;
+
+struct got_slot {
+	uint64_t address;
+	const char *name; /* NULL if unknown */
+	bool has_entry;	  /* in the .plt section */
+};
+
+typedef VEC(struct got_slot) got_slot_list;
+
+/* One for each section, by its index. */
+void elf_place_sections(Elf *elf, placement_list *placements);
+/* The slots that the loader fills with a symbol's address, in order. */
+void elf_read_got_slots(Elf *elf, got_slot_list *slots);
+/* NULL if there is none. */
+const struct got_slot *got_slot_at(const got_slot_list *slots, uint64_t address);
+
 /* Adds .symtab and .dynsym. A module's symbols are placed as if it were loaded at 0. */
 void elf_add_symbols(struct elf_rows *target, Elf *elf);
 /* Adds the PLT entries. Call it last, since it names some by the symbols added before. */

@@ -380,6 +380,55 @@ const struct symbol *jit_symbol(const struct jit *jit, uint64_t address, uint64_
 	return newest && newest->symbol.name ? &newest->symbol : NULL;
 }
 
+static struct jit_code code_of_load(const struct jit_file *file, const struct jit_load *load)
+{
+	const struct jit_body *body = load->body;
+	uint64_t size = MIN(body->size, load->symbol.end - load->symbol.start);
+
+	return (struct jit_code){
+		{ body->bytes, size }, body->address, load->time, file->table.machine
+	};
+}
+
+static bool has_bytes_of(const struct jit_load *load, const struct symbol *symbol)
+{
+	return load->symbol.start == symbol->start && load->symbol.end == symbol->end &&
+	       load->body && load->body->bytes && !strcmp(load->symbol.mangled, symbol->mangled);
+}
+
+struct error *jit_code_of(const struct jit *jit, const struct symbol *symbol, struct jit_code *code)
+{
+	bool is_ambiguous = false;
+
+	*code = (struct jit_code){ 0 };
+	for (const struct jit_file *file = jit->files; file; file = file->next) {
+		vec_each(load, &file->table.loads) {
+			if (!has_bytes_of(load, symbol))
+				continue;
+
+			struct bytes other = code->bytes;
+
+			*code = code_of_load(file, load);
+			if (&load->symbol == symbol && file->has_times)
+				return NULL;
+			is_ambiguous |= other.size &&
+					(other.size != code->bytes.size ||
+					 memcmp(other.data, code->bytes.data, other.size) != 0);
+		}
+	}
+	if (is_ambiguous)
+		return error_new(
+			"%s was compiled more than once to the same address, and its samples "
+			"cannot be told apart",
+			symbol->name);
+	if (!code->bytes.size)
+		return error_new(
+			"no jitdump has the code of %s, and a perf map has only names; have "
+			"the runtime write one (node --perf-prof, python -X perf_jit)",
+			symbol->name);
+	return NULL;
+}
+
 struct jit_watch {
 	struct binary_state *source;
 	struct jit *jit; /* NULL until it is read */

@@ -18,11 +18,12 @@ enum {
 struct jitdump {
 	struct jit_table *table;
 	bool keep_mangled;
-	struct intmap names_by_index; /* of struct code_names, for moves */
+	struct intmap code_by_index; /* of struct loaded_code, for moves */
 };
 
-struct code_names {
+struct loaded_code {
 	const char *mangled, *name;
+	struct jit_body body;
 };
 
 static void read_load(struct jitdump *dump, struct cursor *record, uint64_t time)
@@ -31,29 +32,33 @@ static void read_load(struct jitdump *dump, struct cursor *record, uint64_t time
 	const char *name = cursor_string(record);
 	autofree char *plain = dump->keep_mangled ? NULL : demangle(name);
 	struct arena *arena = &dump->table->names;
-	struct code_names *names;
+	struct loaded_code *code;
 
 	if (record->overrun)
 		return;
-	names = arena_alloc(arena, sizeof(*names));
-	names->mangled = arena_string(arena, name, strlen(name));
-	names->name = plain ? arena_string(arena, plain, strlen(plain)) : names->mangled;
-	intmap_put(&dump->names_by_index, index, names);
-	jit_table_add(dump->table, start, size, time, names->mangled, *name ? names->name : NULL);
+	code = arena_alloc(arena, sizeof(*code));
+	code->mangled = arena_string(arena, name, strlen(name));
+	code->name = plain ? arena_string(arena, plain, strlen(plain)) : code->mangled;
+	/* A record that lacks the bytes still gives the name. */
+	code->body =
+		(struct jit_body){ size <= cursor_left(record) ? record->pos : NULL, start, size };
+	intmap_put(&dump->code_by_index, index, code);
+	jit_table_add(dump->table, start, size, time, code->mangled, *name ? code->name : NULL,
+		      &code->body);
 }
 
 static void read_move(struct jitdump *dump, struct cursor *record, uint64_t time)
 {
-	static const struct code_names unknown = { 0 };
+	static const struct loaded_code unknown = { 0 };
 	uint64_t from = cursor_u64(record), to = cursor_u64(record), size = cursor_u64(record);
-	const struct code_names *names = intmap_get(&dump->names_by_index, cursor_u64(record));
+	const struct loaded_code *code = intmap_get(&dump->code_by_index, cursor_u64(record));
 
 	if (record->overrun)
 		return;
-	if (!names)
-		names = &unknown;
-	jit_table_add(dump->table, from, size, time, NULL, NULL);
-	jit_table_add(dump->table, to, size, time, names->mangled, names->name);
+	if (!code)
+		code = &unknown;
+	jit_table_add(dump->table, from, size, time, NULL, NULL, NULL);
+	jit_table_add(dump->table, to, size, time, code->mangled, code->name, &code->body);
 }
 
 static struct error *read_records(struct jitdump *dump, struct cursor *file, const uint8_t *first)
@@ -93,14 +98,15 @@ struct error *jitdump_parse(struct bytes file, bool keep_mangled, struct jit_tab
 		return error_new("it is not a jitdump");
 	cursor_u32(&cursor); /* version */
 	header_size = cursor_u32(&cursor);
-	cursor_take(&cursor, 3 * sizeof(uint32_t)); /* machine, pad, pid */
+	table->machine = cursor_u32(&cursor);
+	cursor_take(&cursor, 2 * sizeof(uint32_t)); /* pad, pid */
 	*clock = (struct jitdump_clock){ .opened = cursor_u64(&cursor), .first = UINT64_MAX };
 	clock->counts_cycles = cursor_u64(&cursor) & JITDUMP_COUNTS_CYCLES;
 	cursor_take(&cursor, (uint64_t)header_size - JITDUMP_HEADER_SIZE);
 	if (cursor.overrun)
 		return error_new("its header is damaged");
 	error = read_records(&dump, &cursor, file.data);
-	intmap_free(&dump.names_by_index);
+	intmap_free(&dump.code_by_index);
 	vec_each(load, &table->loads) {
 		clock->first = MIN(clock->first, load->time);
 		clock->last = MAX(clock->last, load->time);

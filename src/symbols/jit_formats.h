@@ -1,4 +1,4 @@
-/* The jitdump format, in which JIT compilers describe their code. The names are copied. */
+/* The jitdump format, in which JIT compilers describe their code. Only the names are copied. */
 #pragma once
 
 #include "symbols/jit_table.h"

@@ -3,13 +3,14 @@
 #include "symbols/symbol_table.h"
 
 void jit_table_add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t time,
-		   const char *mangled, const char *name)
+		   const char *mangled, const char *name, const struct jit_body *body)
 {
 	if (start + size > start && table->loads.count < UINT32_MAX)
 		vec_push(&table->loads,
 			 (struct jit_load){ { start, start + size, name, mangled, STB_GLOBAL },
 					    time,
-					    table->loads.count });
+					    table->loads.count,
+					    body });
 }
 
 static int compare_loads(const void *first, const void *second)

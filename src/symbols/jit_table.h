@@ -5,10 +5,17 @@
 #include "base/vec.h"
 #include "symbols/binary.h"
 
+/* A function as a jitdump's load record gives it. */
+struct jit_body {
+	const uint8_t *bytes; /* in the dump; NULL if it left them out */
+	uint64_t address, size;
+};
+
 struct jit_load {
 	struct symbol symbol; /* with no name if the range was vacated */
 	uint64_t time;
-	size_t order; /* set by the table */
+	size_t order;		     /* set by the table */
+	const struct jit_body *body; /* or NULL */
 };
 
 /* The functions among a node's loads. */
@@ -21,6 +28,7 @@ struct jit_summary {
 struct jit_table {
 	VEC(struct jit_load) loads;
 	struct arena names;
+	uint32_t machine; /* as ELF numbers it */
 	/* A segment tree over the gaps between bounds. Each node lists its loads, oldest first. */
 	VEC(uint64_t) bounds;
 	size_t *node_starts;
@@ -28,9 +36,9 @@ struct jit_table {
 	struct jit_summary *summaries;
 };
 
-/* The name is borrowed. An empty or wrapping range is dropped. */
+/* The names and the body are borrowed. An empty or wrapping range is dropped. */
 void jit_table_add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t time,
-		   const char *mangled, const char *name);
+		   const char *mangled, const char *name, const struct jit_body *body);
 void jit_table_finish(struct jit_table *table);
 /* The last load over the address that is not after `time`, or NULL. */
 const struct jit_load *jit_table_at_time(const struct jit_table *table, uint64_t address,

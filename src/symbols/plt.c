@@ -3,14 +3,6 @@
 
 #include "symbols/elf_symbols.h"
 
-struct got_slot {
-	uint64_t address;
-	const char *name; /* NULL if unknown */
-	bool has_entry;	  /* in the .plt section */
-};
-
-typedef VEC(struct got_slot) slot_list;
-
 static const struct plt_layout {
 	uint16_t machine;
 	uint32_t jump_slot, indirect; /* relocation types */
@@ -28,7 +20,7 @@ static const struct plt_layout {
 struct plt {
 	struct elf_rows *target;
 	const struct plt_layout *layout;
-	slot_list slots; /* by address */
+	got_slot_list slots; /* by address */
 	size_t entries;
 	bool has_tls_trampoline; /* which follows the entries, and is as long as the header */
 };
@@ -99,6 +91,14 @@ static int compare_slots(const void *a, const void *b)
 	return ORDER(((const struct got_slot *)a)->address, ((const struct got_slot *)b)->address);
 }
 
+const struct got_slot *got_slot_at(const got_slot_list *slots, uint64_t address)
+{
+	struct got_slot key = { .address = address };
+
+	return slots->count ? bsearch(&key, slots->items, slots->count, sizeof(key), compare_slots)
+			    : NULL;
+}
+
 static void add_entry(struct plt *plt, uint64_t start, uint64_t size, const struct got_slot *slot)
 {
 	elf_add_row(plt->target, (struct symbol_row){ .start = start,
@@ -141,7 +141,7 @@ static void add_by_jumps(struct plt *plt, const struct elf_section *section)
 	struct bytes code = elf_section_bytes(section);
 
 	for (size_t at = 0; at + jump_size <= code.size; at++) {
-		struct got_slot key = { .address = section->header.sh_addr + at + jump_size };
+		uint64_t address = section->header.sh_addr + at + jump_size;
 		size_t size = plt->layout->entry_size;
 		const struct got_slot *slot;
 		uint32_t distance;
@@ -149,9 +149,7 @@ static void add_by_jumps(struct plt *plt, const struct elf_section *section)
 		if (memcmp(code.data + at, jump, sizeof(jump)) != 0)
 			continue;
 		distance = le32toh(load_u32(code.data + at + sizeof(jump), false));
-		key.address += (uint64_t)(int64_t)(int32_t)distance;
-		slot = bsearch(&key, plt->slots.items, plt->slots.count, sizeof(key),
-			       compare_slots);
+		slot = got_slot_at(&plt->slots, address + (uint64_t)(int64_t)(int32_t)distance);
 		if (at + short_entry_size <= code.size &&
 		    !memcmp(code.data + at + jump_size, short_entry_padding,
 			    sizeof(short_entry_padding)))
@@ -171,24 +169,39 @@ static void add_x86_64_entries(struct plt *plt, Elf *elf)
 			add_by_jumps(plt, &section);
 }
 
+/* False if there are none, or the machine is not known. */
+static bool read_all_slots(struct plt *plt, Elf *elf)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++)
+		if (layouts[i].machine == elf_machine(elf))
+			plt->layout = &layouts[i];
+	if (!plt->layout)
+		return false;
+	read_slots(plt, elf, ".rela.plt", true);
+	read_slots(plt, elf, ".rel.plt", true);
+	if (elf_machine(elf) == EM_X86_64)
+		read_slots(plt, elf, ".rela.dyn", false);
+	vec_sort(&plt->slots, compare_slots);
+	return plt->slots.count;
+}
+
+void elf_read_got_slots(Elf *elf, got_slot_list *slots)
+{
+	struct elf_rows no_resolvers = { 0 };
+	struct plt plt = { .target = &no_resolvers };
+
+	read_all_slots(&plt, elf);
+	*slots = plt.slots;
+}
+
 void elf_add_plt_entries(struct elf_rows *target, Elf *elf)
 {
 	struct plt plt = { .target = target };
 	bool is_x86_64 = elf_machine(elf) == EM_X86_64, is_split;
 	struct elf_section section;
 
-	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++)
-		if (layouts[i].machine == elf_machine(elf))
-			plt.layout = &layouts[i];
-	if (!plt.layout)
+	if (!read_all_slots(&plt, elf))
 		return;
-	read_slots(&plt, elf, ".rela.plt", true);
-	read_slots(&plt, elf, ".rel.plt", true);
-	if (is_x86_64)
-		read_slots(&plt, elf, ".rela.dyn", false);
-	if (!plt.slots.count)
-		return;
-	vec_sort(&plt.slots, compare_slots);
 	/* With branch tracking, calls enter at .plt.sec, and .plt is left to do the first binding.
 	 */
 	is_split = elf_section_named(elf, ".plt.sec", &section);

@@ -27,14 +27,9 @@ void search_log_refusal(struct search_log *log, struct error *reason)
 
 static bool runs_on(uint16_t machine, enum arch arch)
 {
-	static const uint16_t machines[ARCH_COUNT] = {
-		[ARCH_X86_64] = EM_X86_64, [ARCH_I386] = EM_386,   [ARCH_ARM64] = EM_AARCH64,
-		[ARCH_ARM] = EM_ARM,	   [ARCH_S390X] = EM_S390, [ARCH_PPC64] = EM_PPC64,
-		[ARCH_RISCV64] = EM_RISCV,
-	};
+	enum arch found = arch_of_elf_machine(machine);
 
-	return !machines[arch] || machine == machines[arch] ||
-	       machine == machines[arch_of_32_bit_processes(arch)];
+	return arch == ARCH_UNKNOWN || found == arch || found == arch_of_32_bit_processes(arch);
 }
 
 static struct error *check_build(const struct file_search *search, const struct found_file *file,

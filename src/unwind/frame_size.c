@@ -2,14 +2,13 @@
 
 #include <elf.h>
 
+#include "unwind/function_index.h"
 #include "unwind/instructions.h"
 
 enum {
 	WORD = 8,
 	CALL_ALIGNMENT = 16,
 	LONGEST_PROLOGUE = 96,
-	/* Version 1, then how the pointer, the count and the table are encoded: all in 4 bytes. */
-	USUAL_INDEX_HEAD = 0x3b031b01,
 };
 
 bool lacks_frame_pointer(const struct walk *walk)
@@ -42,10 +41,7 @@ static bool find_index(struct bytes image, Elf64_Phdr *segment)
 	return false;
 }
 
-/*
- * The code from the start of the function to that of the next. .eh_frame_hdr lists the starts in
- * order, even in a stripped file. Empty if it does not.
- */
+/* The code from the start of the function to that of the next. Empty if that is not known. */
 static struct bytes function_around(struct code_location place)
 {
 	struct bytes image = *place.rule->image, none = { 0 };
@@ -56,31 +52,12 @@ static struct bytes function_around(struct code_location place)
 
 	struct cursor index =
 		cursor_over(image.data + segment.p_offset, image.size - segment.p_offset, false);
-	bool is_usual = cursor_u32(&index) == USUAL_INDEX_HEAD;
+	uint64_t linked = binary_link_address(place.binary, place.address), start, end;
 
-	cursor_u32(&index);
-
-	struct words table = cursor_words(&index, cursor_u32(&index), 1);
-	int64_t wanted =
-		(int64_t)(binary_link_address(place.binary, place.address) - segment.p_vaddr);
-	size_t low = 0, high = is_usual ? table.count : 0;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if ((int32_t)words_at(table, middle) <= wanted)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!function_index_bounds(index, segment.p_vaddr, linked, &start, &end))
 		return none;
-
-	uint64_t start = place.address - (uint64_t)(wanted - (int32_t)words_at(table, low - 1));
-	uint64_t end = low < table.count
-			       ? place.address + (uint64_t)((int32_t)words_at(table, low) - wanted)
-			       : place.address - (uint64_t)wanted; /* the index itself */
-
+	start += place.address - linked;
+	end += place.address - linked;
 	if (start > place.address || end <= place.address || end > image.size)
 		return none;
 	return (struct bytes){ image.data + start, end - start };

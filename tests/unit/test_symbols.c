@@ -157,7 +157,7 @@ static void test_jit_code_by_time(void **state)
 
 			loads[i] = (struct jit_load){ { start, start + size, name },
 						      next_random(&seed) % 10 };
-			jit_table_add(&table, start, size, loads[i].time, name, name);
+			jit_table_add(&table, start, size, loads[i].time, name, name, NULL);
 		}
 		jit_table_finish(&table);
 		for (uint64_t address = 0; address < SPACE; address++)

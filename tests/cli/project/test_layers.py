@@ -14,6 +14,7 @@ LIBRARY = [
     "capture",
     "symbols",
     "unwind",
+    "disassembly",
     "model",
     "analysis",
     "pipeline",

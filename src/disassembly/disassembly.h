@@ -1,8 +1,9 @@
 /*
  * The instructions of one function, decoded in this process whatever the host is. They lie in
- * address order with no gaps or overlaps, from `start` to `end`. The bytes are those of the recorded
- * build, or there is an error. Bytes that the decoder does not know are an instruction of their own
- * kind; if their length is a guess, those after it are marked until one starts at a known boundary.
+ * address order with no gaps or overlaps, from `start` to `end`. The bytes are those of the
+ * recorded build, or there is an error. Bytes that the decoder does not know are an instruction of
+ * their own kind; if their length is a guess, those after it are marked until one starts at a known
+ * boundary.
  */
 #pragma once
 
@@ -19,14 +20,16 @@ enum instruction_kind {
 	INSTRUCTION_UNKNOWN, /* its mnemonic is ".byte", and its operands are its bytes */
 };
 
-/* Addresses are a frame's. Add the listing's `link_bias` for those that objdump and DWARF use. */
+/* Addresses are a frame's. Add the disassembly's `link_bias` for those that objdump and DWARF use.
+ */
 struct instruction {
 	uint64_t address;
 	uint64_t target;    /* of a direct call or jump, if it has one */
 	uint64_t reference; /* what any other pc-relative operand refers to, if it has one */
 	const uint8_t *bytes;
 	const char *mnemonic; /* with its prefixes, as "lock cmpxchg" */
-	/* A target comes last, as a link address in bare hexadecimal, and starts at `target_column`. */
+	/* A target comes last, as a link address in bare hexadecimal, and starts at
+	 * `target_column`. */
 	const char *operands;
 	/* What lies at the target or reference, as "puts@plt" and 0; or NULL. Unescaped. */
 	const char *name;
@@ -34,7 +37,8 @@ struct instruction {
 	enum instruction_kind kind;
 	uint8_t size, target_column;
 	bool has_target, has_reference;
-	bool is_uncertain; /* it may not be an instruction, since one before it has no sure length */
+	bool is_uncertain; /* it may not be an instruction, since one before it has no sure length
+			    */
 };
 
 enum assembly_syntax {
@@ -42,7 +46,7 @@ enum assembly_syntax {
 	SYNTAX_INTEL, /* only x86 has a choice */
 };
 
-struct listing_request {
+struct disassembly_request {
 	struct binary *binary;
 	const struct symbol *symbol; /* as binary_symbol() gave it, or NULL for nameless code */
 	uint64_t address;	     /* with no symbol: that of some instruction in the code */
@@ -52,7 +56,7 @@ struct listing_request {
 	size_t boundary_count;
 };
 
-struct listing {
+struct disassembly {
 	VEC(struct instruction) instructions;
 	uint64_t start, end, link_bias;
 	enum arch arch;
@@ -60,8 +64,10 @@ struct listing {
 	struct arena arena; /* the bytes and texts; names live as long as the binary */
 };
 
-/* Thread-safe. The error says why there are no bytes, and what to do. Free the listing either way. */
-struct error *listing_read(const struct listing_request *request, struct listing *listing);
+/* Thread-safe. The error says why there are no bytes, and what to do. Free the disassembly either
+ * way. */
+struct error *disassembly_read(const struct disassembly_request *request,
+			       struct disassembly *disassembly);
 /* The instruction that covers the address, or NULL. */
-const struct instruction *listing_find(const struct listing *listing, uint64_t address);
-void listing_free(struct listing *listing);
+const struct instruction *disassembly_find(const struct disassembly *disassembly, uint64_t address);
+void disassembly_free(struct disassembly *disassembly);

@@ -1,0 +1,149 @@
+#include "disassembly/decoder.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include "base/digits.h"
+#include "base/module_home.h"
+
+static const struct instruction_set *const sets[ARCH_COUNT] = {
+	[ARCH_X86_64] = &x86_64_instructions,
+	[ARCH_I386] = &i386_instructions,
+	[ARCH_ARM64] = &arm64_instructions,
+	[ARCH_S390X] = &s390x_instructions,
+};
+
+/* It stays loaded, so later calls only look it up. */
+static struct error *load_module(const struct llvm_module **module)
+{
+	autofree char *home = NULL, *path = NULL;
+	struct error *error = module_home("src/disassembly", &home);
+
+	if (error)
+		return error_wrap(error, "cannot load the disassembler");
+	path = xasprintf("%s/disassembler.so", home);
+	if (access(path, F_OK))
+		return error_new(
+			"this dwell was built without a disassembler: install llvm-dev and "
+			"build it again");
+
+	void *library = dlopen(path, RTLD_LAZY);
+
+	*module = library ? dlsym(library, LLVM_MODULE_SYMBOL) : NULL;
+	return *module ? NULL : error_new("cannot load the disassembler: %s", dlerror());
+}
+
+struct error *decoder_open(enum arch arch, enum assembly_syntax syntax,
+			   struct instruction_decoder *decoder)
+{
+	const struct instruction_set *set = sets[arch];
+
+	*decoder = (struct instruction_decoder){ set };
+	if (!set)
+		return error_new("dwell disassembles only x86, arm64 and s390x code");
+	TRY(load_module(&decoder->module));
+	decoder->context = decoder->module->open(arch, set->is_x86 && syntax == SYNTAX_INTEL);
+	return decoder->context ? NULL
+				: error_new("the disassembler does not know this architecture");
+}
+
+void decoder_close(struct instruction_decoder *decoder)
+{
+	if (decoder->context)
+		decoder->module->close(decoder->context);
+	decoder->context = NULL;
+}
+
+static const char *skip_blanks(const char *text)
+{
+	while (*text == ' ' || *text == '\t' || *text == '\n')
+		text++;
+	return text;
+}
+
+static void copy_operands(const struct instruction_set *set, const char *text, char *operands)
+{
+	size_t length = (size_t)((strstr(text, set->comment_mark) ?: strchr(text, '\0')) - text);
+
+	while (length && (text[length - 1] == ' ' || text[length - 1] == '\t'))
+		length--;
+	for (size_t i = 0; i < length; i++)
+		operands[i] = text[i] < ' ' ? ' ' : text[i];
+	operands[length] = '\0';
+}
+
+/* Adds to the mnemonic. False if the text has nothing but prefixes, which LLVM may give alone. */
+static bool take_words(const struct instruction_set *set, const char *text,
+		       struct decoded_instruction *decoded)
+{
+	char *end = strchr(decoded->mnemonic, '\0');
+
+	while (*(text = skip_blanks(text))) {
+		size_t length = strcspn(text, " \t\n");
+		bool is_prefix = set->is_prefix && set->is_prefix(text, length);
+
+		if (end + 1 + length >= decoded->mnemonic + MNEMONIC_ROOM)
+			return false;
+		if (end > decoded->mnemonic)
+			*end++ = ' ';
+		*(end = mempcpy(end, text, length)) = '\0';
+		text += length;
+		if (!is_prefix) {
+			copy_operands(set, skip_blanks(text), decoded->operands);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool read_known(const struct instruction_decoder *decoder, struct bytes code,
+		       struct decoded_instruction *decoded)
+{
+	char text[OPERANDS_ROOM - NUMBER_ROOM];
+
+	while (decoded->size < code.size) {
+		struct bytes rest = { code.data + decoded->size, code.size - decoded->size };
+		size_t size = decoder->module->decode(decoder->context, rest, text, sizeof(text));
+
+		if (!size || size > rest.size)
+			return false;
+		decoded->size += size;
+		if (take_words(decoder->set, text, decoded))
+			return true;
+	}
+	return false;
+}
+
+static void clear_decoded(struct decoded_instruction *decoded)
+{
+	memset(decoded, 0, offsetof(struct decoded_instruction, mnemonic) + 1);
+}
+
+void decoded_as_bytes(struct bytes bytes, struct decoded_instruction *decoded)
+{
+	char *to = decoded->operands;
+
+	clear_decoded(decoded);
+	decoded->kind = INSTRUCTION_UNKNOWN;
+	decoded->size = bytes.size;
+	memcpy(decoded->mnemonic, ".byte", sizeof(".byte"));
+	for (size_t i = 0; i < bytes.size; i++)
+		to = put_hex_byte(stpcpy(to, i ? ",0x" : "0x"), bytes.data[i]);
+	*to = '\0';
+}
+
+void decoder_read(const struct instruction_decoder *decoder, struct bytes code,
+		  struct decoded_instruction *decoded)
+{
+	code.size = MIN(code.size, LONGEST_INSTRUCTION);
+	clear_decoded(decoded);
+	if (read_known(decoder, code, decoded)) {
+		decoder->set->interpret((struct bytes){ code.data, decoded->size }, decoded);
+		return;
+	}
+
+	size_t size = decoder->set->size_of(code);
+
+	decoded_as_bytes((struct bytes){ code.data, size ? MIN(size, code.size) : 1 }, decoded);
+	decoded->has_guessed_size = !size;
+}

@@ -1,0 +1,98 @@
+/*
+ * Prints the disassembly of a function, for tests/cli/disassembly.
+ *
+ *     list_instructions KIND PATH SYNTAX PLACE [BOUNDARY...]
+ *
+ * KIND is file, kernel=ADDRESS (of _text) or module=ADDRESS. PLACE is START-END, taken for a
+ * symbol, or an address to look up. Numbers are hexadecimal.
+ */
+#include <stdio.h>
+
+#include "base/text.h"
+#include "disassembly/disassembly.h"
+
+void out_of_memory(void)
+{
+	abort();
+}
+
+static uint64_t number(const char *text)
+{
+	return strtoull(text, NULL, 16);
+}
+
+static void print_instruction(const struct instruction *instruction, uint64_t bias)
+{
+	static const char *const kinds[] = { "other",	    "call",   "jump",
+					     "conditional", "return", "unknown" };
+
+	printf("%" PRIx64 "\t%d\t%s%s\t%s\t%s\t", instruction->address + bias, instruction->size,
+	       kinds[instruction->kind], instruction->is_uncertain ? "?" : "",
+	       instruction->mnemonic, instruction->operands);
+	if (instruction->has_target || instruction->has_reference)
+		printf("%" PRIx64, bias + (instruction->has_target ? instruction->target
+								   : instruction->reference));
+	printf("\t%s", instruction->name ?: "");
+	if (instruction->name_offset)
+		printf("+%#" PRIx64, instruction->name_offset);
+	putchar('\n');
+}
+
+static struct error *print_listing(struct binary *binary, int count, char **words)
+{
+	struct disassembly_request request = { binary, .address = number(words[1]) };
+	const char *dash = strchr(words[1], '-');
+	struct symbol range = { request.address, dash ? number(dash + 1) : 0, "range", "range" };
+	VEC(uint64_t) boundaries = { 0 };
+	struct disassembly disassembly;
+
+	for (int i = 2; i < count; i++)
+		vec_push(&boundaries, number(words[i]));
+	request.boundaries = boundaries.items;
+	request.boundary_count = boundaries.count;
+	request.syntax = strcmp(words[0], "intel") ? SYNTAX_ATT : SYNTAX_INTEL;
+	request.symbol = dash ? &range : binary_symbol(binary, request.address, 0);
+
+	struct error *error = disassembly_read(&request, &disassembly);
+
+	vec_each(instruction, &disassembly.instructions) {
+		if (disassembly_find(&disassembly, instruction->address + instruction->size - 1) !=
+		    instruction)
+			abort();
+		print_instruction(instruction, disassembly.link_bias);
+	}
+	disassembly_free(&disassembly);
+	vec_free(&boundaries);
+	return error;
+}
+
+int main(int count, char **words)
+{
+	struct binary_identity identity = { BINARY_FILE, words[2] };
+	struct symbol_options options = { 0 };
+	struct recorded_system system = { 0 };
+	struct binaries *binaries = NULL;
+	const char *address;
+
+	if ((address = after_prefix(words[1], "kernel="))) {
+		identity = (struct binary_identity){ BINARY_KERNEL, KERNEL_NAME, .anchor = "_text",
+						     .anchor_address = number(address) };
+		options.vmlinux = words[2][0] ? words[2] : NULL;
+	} else if ((address = after_prefix(words[1], "module="))) {
+		identity.kind = BINARY_MODULE;
+		identity.start = number(address);
+		identity.size = 1 << 20;
+	}
+
+	struct error *error = binaries_new(&options, &system, &binaries);
+	bool failed;
+
+	if (!error) {
+		error = print_listing(binaries_get(binaries, &identity), count - 3, words + 3);
+		binaries_free(binaries);
+	}
+	if ((failed = error))
+		fprintf(stderr, "%s\n", error->message);
+	error_free(error);
+	return failed;
+}

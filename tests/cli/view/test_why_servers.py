@@ -56,9 +56,9 @@ def test_without_wakeups_a_main_thread_goes_by_the_sleeps_that_have_stacks(tmp_p
 @pytest.mark.parametrize(
     ("path", "cure"),
     [
-        ("main _PyEval_EvalFrameDefault", "python -X perf"),
+        ("_PyEval_EvalFrameDefault", "python -X perf"),
         ("JavaCalls::call_helper JVM_Sleep", "-XX:+DumpPerfMapAtExit"),
-        ("main compile", None),
+        ("py::work:app.py _PyEval_EvalFrameDefault", None),
     ],
 )
 def test_an_interpreter_that_hides_its_program_has_one_note(tmp_path, path, cure):

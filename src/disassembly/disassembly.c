@@ -224,3 +224,16 @@ void disassembly_free(struct disassembly *disassembly)
 	vec_free(&disassembly->instructions);
 	arena_free(&disassembly->arena);
 }
+
+bool disassembly_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *end)
+{
+	scoped(function_code_close) struct function_code code;
+	struct error *error =
+		function_code_open(&(struct disassembly_request){ binary, NULL, address }, &code);
+	bool is_known = !error && !code.has_guessed_end;
+
+	error_free(error);
+	*start = code.start;
+	*end = code.start + code.bytes.size;
+	return is_known;
+}

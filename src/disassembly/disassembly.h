@@ -71,3 +71,7 @@ struct error *disassembly_read(const struct disassembly_request *request,
 /* The instruction that covers the address, or NULL. */
 const struct instruction *disassembly_find(const struct disassembly *disassembly, uint64_t address);
 void disassembly_free(struct disassembly *disassembly);
+
+/* Those of the nameless function at the address, without decoding it. False if they are not known.
+ */
+bool disassembly_bounds(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *end);

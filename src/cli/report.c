@@ -31,18 +31,6 @@ static struct error *set_inverted(void *target, const char *value)
 	return graph_options_parse("caller", target);
 }
 
-static struct error *set_yes(void *target, const char *value)
-{
-	*(enum yes_no_default *)target = CHOICE_YES;
-	return NULL;
-}
-
-static struct error *set_no(void *target, const char *value)
-{
-	*(enum yes_no_default *)target = CHOICE_NO;
-	return NULL;
-}
-
 /* As in perf, it is the call graphs' threshold too. */
 static struct error *set_percent_limit(void *target, const char *value)
 {
@@ -52,21 +40,6 @@ static struct error *set_percent_limit(void *target, const char *value)
 	options->graph.threshold = options->percent_limit;
 	options->graph.has_threshold = true;
 	return NULL;
-}
-
-static struct error *set_colour(void *target, const char *value)
-{
-	static const char *const names[] = {
-		[CHOICE_DEFAULT] = "auto", [CHOICE_YES] = "always", [CHOICE_NO] = "never"
-	};
-
-	for (size_t choice = 0; choice < ARRAY_SIZE(names); choice++) {
-		if (!strcmp(value ? value : "always", names[choice])) {
-			*(enum yes_no_default *)target = choice;
-			return NULL;
-		}
-	}
-	return error_new("'%s' is not always, never or auto", value);
 }
 
 static struct error *parse(struct report_settings *settings, struct arguments *arguments)
@@ -91,15 +64,15 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 			    "the same, with the machine's topology"),
 		OPTION_HEADING("Rows"),
 		ROW_OPTIONS(report, &weights),
-		OPTION_CALL(0, "children", VALUE_NONE, NULL, set_yes, &report->children,
+		OPTION_CALL(0, "children", VALUE_NONE, NULL, option_set_yes, &report->children,
 			    "count a stack for each of its callers too (default)"),
-		OPTION_CALL(0, "no-children", VALUE_NONE, NULL, set_no, &report->children,
+		OPTION_CALL(0, "no-children", VALUE_NONE, NULL, option_set_no, &report->children,
 			    "count it for its leaf alone"),
 		OPTION_CALL(0, "percent-limit", VALUE_REQUIRED, "PERCENT", set_percent_limit,
 			    report, "leave out rows and calls under this share"),
-		OPTION_CALL(0, "group", VALUE_NONE, NULL, set_yes, &report->group,
+		OPTION_CALL(0, "group", VALUE_NONE, NULL, option_set_yes, &report->group,
 			    "show events side by side, even if they were no group"),
-		OPTION_CALL(0, "no-group", VALUE_NONE, NULL, set_no, &report->group,
+		OPTION_CALL(0, "no-group", VALUE_NONE, NULL, option_set_no, &report->group,
 			    "give each event of a group its own table"),
 		OPTION_FLAG(0, "no-skip-empty", &report->shows_empty,
 			    "show events that have no samples"),
@@ -107,8 +80,8 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 		OPTION_FLAG('n', "show-nr-samples", &report->shows_counts, "the number of samples"),
 		OPTION_FLAG(0, "show-total-period", &report->shows_periods, "the sum of weights"),
 		COLUMN_OPTIONS(report),
-		OPTION_CALL(0, "stdio-color", VALUE_OPTIONAL, "WHEN", set_colour, &settings->colour,
-			    "always, never or auto (default)"),
+		OPTION_CALL(0, "stdio-color", VALUE_OPTIONAL, "WHEN", option_set_colour,
+			    &settings->colour, "always, never or auto (default)"),
 		OPTION_HEADING("Call graphs"),
 		OPTION_CALL('g', "call-graph", VALUE_OPTIONAL, "WORDS", set_graph, &report->graph,
 			    "any of: graph, fractal, flat, folded or none;\n"

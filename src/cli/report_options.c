@@ -2,6 +2,33 @@
 
 #include "base/files.h"
 
+struct error *option_set_yes(void *target, const char *value)
+{
+	*(enum yes_no_default *)target = CHOICE_YES;
+	return NULL;
+}
+
+struct error *option_set_no(void *target, const char *value)
+{
+	*(enum yes_no_default *)target = CHOICE_NO;
+	return NULL;
+}
+
+struct error *option_set_colour(void *target, const char *value)
+{
+	static const char *const names[] = {
+		[CHOICE_DEFAULT] = "auto", [CHOICE_YES] = "always", [CHOICE_NO] = "never"
+	};
+
+	for (size_t choice = 0; choice < ARRAY_SIZE(names); choice++) {
+		if (!strcmp(value ? value : "always", names[choice])) {
+			*(enum yes_no_default *)target = choice;
+			return NULL;
+		}
+	}
+	return error_new("'%s' is not always, never or auto", value);
+}
+
 struct error *option_set_percentage(void *target, const char *value)
 {
 	*(bool *)target = !strcmp(value, "relative");

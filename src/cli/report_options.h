@@ -1,4 +1,4 @@
-/* The options that `report` and `diff` share. */
+/* The options that `report`, `diff` and `annotate` share. */
 #pragma once
 
 #include "cli/options.h"
@@ -7,6 +7,10 @@
 struct error *option_set_percentage(void *target, const char *value); /* bool: is it relative? */
 struct error *option_set_separator(void *target, const char *value);  /* const char * */
 struct error *option_set_page(void *target, const char *value);	      /* const char * */
+/* The target of these three is an enum yes_no_default. */
+struct error *option_set_yes(void *target, const char *value);
+struct error *option_set_no(void *target, const char *value);
+struct error *option_set_colour(void *target, const char *value);
 /* The help for --weight, which lasts until `help` changes. */
 const char *describe_weights(struct outbuf *help);
 
@@ -16,8 +20,8 @@ const char *describe_weights(struct outbuf *help);
 	OPTION_STRING('s', "sort", "KEYS", &(options)->sort, \
 		      "what makes a row; +KEYS adds to the default:\n" \
 		      "comm, pid, tid, tgid, cpu, dso, sym, own_sym, user_sym,\n" \
-		      "srcline, srcfile, event, trace, [EVENT.]FIELD and the\n" \
-		      "weight's labels, each by its name or all as 'labels'"), \
+		      "symoff, srcline, srcfile, event, trace, [EVENT.]FIELD and\n" \
+		      "the weight's labels, each by its name or all as 'labels'"), \
 	OPTION_STRING(0, "event", "NAME", &(options)->event, "only this event"), \
 	OPTION_CALL(0, "percentage", VALUE_REQUIRED, "BASE", option_set_percentage, \
 		    &(options)->is_relative, \

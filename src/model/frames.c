@@ -110,6 +110,20 @@ const struct frame *frames_at(struct frames *frames, struct binary *binary, uint
 			    (struct frame){ binary, symbol, .address = address, .level = level });
 }
 
+const struct frame *frame_beside(const struct frame *frame, uint64_t address)
+{
+	const struct symbol *symbol = frame->symbol;
+
+	/* What lies at a JIT address goes by a time, which a frame does not keep. */
+	if (frame->binary->identity.kind != BINARY_JIT)
+		symbol = binary_symbol(frame->binary, address, 0);
+	else if (symbol && (address < symbol->start || address >= symbol->end))
+		symbol = NULL;
+	return intern_frame(
+		container_of(frame, struct interned_frame, frame)->owner,
+		(struct frame){ frame->binary, symbol, .address = address, .level = frame->level });
+}
+
 const struct frame *frames_marker(struct frames *frames, const char *name)
 {
 	return intern_frame(frames, (struct frame){ .function = strpool_add(frames->strings, name),

@@ -19,6 +19,9 @@ const struct frame *frames_hand_over(struct frames *frames, const char *name);
 const struct frame *frames_kernel_function(struct frames *frames, const char *function,
 					   const char *module);
 
+/* Another address in the binary of a frame that has one. */
+const struct frame *frame_beside(const struct frame *frame, uint64_t address);
+
 struct source_sites frames_sources(struct frames *frames, const struct frame *frame);
 /* The whole path; or NULL. */
 const char *frame_source_file(const struct frame *frame);

@@ -52,9 +52,11 @@ struct annotation_row {
 	uint64_t offset;  /* in the function */
 	struct bytes bytes;
 	enum row_flow flow;
-	uint32_t target_row;	 /* where a jump lands in this function; or NO_ROW */
-	uint64_t target_address; /* of a direct jump or call, numbered as `address`; or 0 */
-	const char *target_name; /* "memcpy@plt" or "main+0x1c"; or NULL */
+	uint32_t target_row;	    /* where a jump lands in this function; or NO_ROW */
+	uint64_t target_address;    /* of a direct jump or call, numbered as `address`; or 0 */
+	uint32_t target_column;	    /* where that starts in `text` */
+	uint64_t reference_address; /* of any other operand that is relative to it; or 0 */
+	const char *target_name;    /* of either: "memcpy@plt", "main+0x1c"; or NULL */
 	const struct frame
 		*callee;     /* to annotate next; of an indirect call, its heaviest; or NULL */
 	uint32_t jumps_here; /* how many jumps land on it */
@@ -81,10 +83,13 @@ struct annotation {
 	const struct frame *frame; /* any of the function's */
 	const char *name;	   /* "0x1f40" for code that has none */
 	size_t column_count;
-	const struct code_cost *costs; /* the whole function's; `total` is 100% of a local share */
+	const struct code_cost *costs; /* the whole function's */
 	VEC(struct annotation_row) rows;
 	VEC(struct annotation_jump) jumps; /* in order of `from` */
 	uint32_t lane_count;
+	/* What is hottest goes by `total`, as the weight is of waits or `self` is next to nothing.
+	 */
+	bool ranks_by_total;
 	VEC(struct annotation_line) lines; /* those with any cost, heaviest first */
 	uint32_t hottest_row;		   /* an instruction */
 	string_list notes; /* for the reader: a source that is missing or newer, and the like */

@@ -9,20 +9,24 @@
 struct profiled_function {
 	const struct frame *frame; /* one of its own, not inlined */
 	const char *name;	   /* as an annotation's */
+	uint64_t start, end;	   /* as frames' addresses; zeros if unknown */
 	struct code_cost cost;	   /* in all the tallies */
-	/* What it is ranked by: `self` or, under a weight of waits, what it was the last to call.
+	/* What it is ranked by: `self` or, under a weight of waits, what it was the program's
+	 * innermost in.
 	 */
 	uint64_t heat;
 };
 
 typedef VEC(struct profiled_function) profiled_functions;
 
+void profiled_functions_free(profiled_functions *functions);
+
 /* Hottest first. The caller frees the list. */
 profiled_functions functions_rank(struct session *session, const struct tally *const *tallies,
 				  size_t tally_count);
 /*
- * Keeps those that go by `name`, which may be mangled, or an address for code with no name. If none
- * does, the error says why, and what is near.
+ * Replaces the list with those that go by `name`, which may be mangled, or an address for code with
+ * no name. If none does, the error says why, and what is near.
  */
 struct error *functions_choose(struct session *session, const struct tally *const *tallies,
 			       size_t tally_count, const char *name, profiled_functions *functions);

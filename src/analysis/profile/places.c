@@ -170,6 +170,20 @@ const char *places_source_file(struct code_places *places, const struct frame *f
 	return strpool_add(places->session->strings, file ? file : "");
 }
 
+const char *places_symbol_offset(struct code_places *places, const struct frame *frame)
+{
+	autofree char *text = NULL;
+
+	if (frame->symbol)
+		text = xasprintf("[%c] %s+0x%" PRIx64, frame->level, frame->symbol->name,
+				 frame->address - frame->symbol->start);
+	else if (frame->function)
+		text = xasprintf("[%c] %s", frame->level, frame->function);
+	else
+		text = xasprintf("[%c] 0x%016" PRIx64, frame->level, frame->address);
+	return strpool_add(places->session->strings, text);
+}
+
 uint64_t frame_address_in(const struct frame *frame, const struct profile_entry *entry)
 {
 	for (size_t i = 0; entry->first_maps && entry->first_maps[i]; i++) {

@@ -14,6 +14,7 @@ static const struct sort_key known_keys[] = {
 	{ "dso", "Shared Object", KEY_DSO },
 	{ "sym", "Symbol", KEY_SYMBOL },
 	{ "symbol", "Symbol", KEY_SYMBOL },
+	{ "symoff", "Symbol Offset", KEY_SYMBOL_OFFSET },
 	{ "user_sym", "User Symbol", KEY_USER_SYMBOL },
 	{ "own_sym", "Function", KEY_OWN_SYMBOL },
 	{ "srcline", "Source:Line", KEY_SOURCE_LINE },
@@ -159,7 +160,7 @@ void sort_keys_require(sort_keys *keys, struct profile_options *options)
 		[KEY_USER_SYMBOL] = KEEP_STACK, [KEY_DSO] = KEEP_FRAME,
 		[KEY_SYMBOL] = KEEP_FRAME,	[KEY_SOURCE_LINE] = KEEP_FRAME,
 		[KEY_SOURCE_FILE] = KEEP_FRAME, [KEY_EVENT] = KEEP_EVENT,
-		[KEY_OWN_SYMBOL] = KEEP_STACK,
+		[KEY_OWN_SYMBOL] = KEEP_STACK,	[KEY_SYMBOL_OFFSET] = KEEP_FRAME,
 	};
 
 	vec_each(key, keys) {
@@ -254,6 +255,8 @@ struct key_value cell_of_frame(const struct sort_key *key, const struct profile_
 		return (struct key_value){ .text = frame->module,
 					   .number = !frame->binary &&
 						     !(frame->level == 'k' && frame->function) };
+	case KEY_SYMBOL_OFFSET:
+		return (struct key_value){ .text = places_symbol_offset(places, frame) };
 	case KEY_SOURCE_LINE:
 		return (struct key_value){ .text = places_source_line(places, frame, site) };
 	case KEY_SOURCE_FILE:

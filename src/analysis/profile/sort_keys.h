@@ -18,6 +18,7 @@ enum key_kind {
 	/* These describe one frame, so a stack has a row for each of its callers too. */
 	KEY_DSO,
 	KEY_SYMBOL,
+	KEY_SYMBOL_OFFSET,
 	KEY_SOURCE_LINE,
 	KEY_SOURCE_FILE,
 };

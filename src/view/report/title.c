@@ -31,6 +31,26 @@ static void print_events(struct outbuf *out, const struct table_options *table)
 	out_text(out, is_group ? " }'" : "'");
 }
 
+void out_samples_title(struct outbuf *out, const struct table_options *table, uint64_t count)
+{
+	const struct tally *first = table->tallies[0];
+
+	out_text(out, "Samples: ");
+	print_rounded(out, count);
+	if (first->event)
+		print_events(out, table);
+	else
+		out_printf(out, " of weight '%s'", first->weight_name);
+}
+
+void out_total_label(struct outbuf *out, const struct tally *tally, const char *between)
+{
+	if (!strcmp(tally->weight_name, DEFAULT_WEIGHT))
+		out_printf(out, "%sEvent count (approx.): ", between);
+	else
+		out_printf(out, "%sTotal %s: ", between, tally->weight_name);
+}
+
 void out_title(struct outbuf *out, const struct row_table *table,
 	       const struct filter_options *filter, const char *between)
 {
@@ -39,18 +59,10 @@ void out_title(struct outbuf *out, const struct row_table *table,
 
 	for (size_t i = 0; i < table->column_count; i++)
 		amount_add(&total, table->totals[i]);
-	out_text(out, "Samples: ");
-	print_rounded(out, total.count);
-	if (first->event)
-		print_events(out, &table->options);
-	else
-		out_printf(out, " of weight '%s'", first->weight_name);
+	out_samples_title(out, &table->options, total.count);
 	if (filter->time)
 		out_printf(out, " (time slices: %s)", filter->time);
-	if (!strcmp(first->weight_name, DEFAULT_WEIGHT))
-		out_printf(out, "%sEvent count (approx.): ", between);
-	else
-		out_printf(out, "%sTotal %s: ", between, first->weight_name);
+	out_total_label(out, first, between);
 	out_weight(out, total.weight + (table->options.is_relative ? 0 : first->idle.time),
 		   first->weight->unit);
 	if (first->idle.time) {

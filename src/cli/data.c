@@ -19,6 +19,7 @@ enum {
 	TAKES_WEIGHT = 1 << 3,
 	TAKES_LENGTH = 1 << 4,
 	ADDS_WEIGHT = 1 << 5, /* it has most weights anyway, and --weight adds another */
+	TAKES_LINES = 1 << 6,
 };
 
 static const struct format {
@@ -36,10 +37,11 @@ static const struct format {
 	{ "to-json", "FILE", "the samples, in perf's JSON schema", "JSON", 0, export_json },
 	{ "to-trace-json", "FILE", "a timeline of trace events, for Perfetto", "trace-event",
 	  TAKES_LENGTH | ADDS_WEIGHT, export_trace_json },
-	{ "to-sqlite", "FILE", "the tables of 'dwell sql', as a database", "SQLite", ADDS_WEIGHT,
-	  export_sqlite, .is_tables = true },
+	{ "to-sqlite", "FILE", "the tables of 'dwell sql', as a database", "SQLite",
+	  ADDS_WEIGHT | TAKES_LINES, export_sqlite, .is_tables = true },
 	{ "to-parquet", "DIR", "the same tables, added to a dataset for DuckDB and Spark",
-	  "Parquet", ADDS_WEIGHT, export_parquet, .is_tables = true, .is_dataset = true },
+	  "Parquet", ADDS_WEIGHT | TAKES_LINES, export_parquet, .is_tables = true,
+	  .is_dataset = true },
 	{ 0 },
 };
 
@@ -65,6 +67,8 @@ static struct error *parse(struct convert_request *request, struct arguments *ar
 		OPTION_FLAG(0, "tod", &output->wall_clock, "CTF: times by the wall clock"),
 		OPTION_FLAG(0, "symbols", &output->symbols,
 			    "CTF: add each sample's thread name and named stack"),
+		OPTION_FLAG(0, "source-lines", &output->source_lines,
+			    "tables: fill in source files and lines"),
 		OPTION_STRING(0, "weight", "WEIGHT", &output->weight,
 			      "pprof: what to add up, as in 'report' (default: " DEFAULT_WEIGHT
 			      ");\n"
@@ -117,6 +121,7 @@ static struct error *check_uses(const struct convert_request *request, const str
 		{ "--all", output->all_records, TAKES_ALL },
 		{ "--tod", output->wall_clock, TAKES_TOD },
 		{ "--symbols", output->symbols, TAKES_SYMBOLS },
+		{ "--source-lines", output->source_lines, TAKES_LINES },
 		{ "--weight", output->weight, TAKES_WEIGHT | ADDS_WEIGHT },
 		{ "--longer-than", filter->longer_than, TAKES_LENGTH },
 		{ "--hide-idle", request->input.pipeline.idle == IDLE_HIDDEN, TAKES_WEIGHT },

@@ -10,7 +10,8 @@ struct export_options {
 	bool all_records;   /* --all */
 	bool wall_clock;    /* --tod */
 	bool symbols;
-	bool arguments; /* those of programs, which are otherwise left out */
+	bool arguments;	   /* those of programs, which are otherwise left out */
+	bool source_lines; /* in tables */
 	bool no_inlines;
 };
 

@@ -204,13 +204,16 @@ struct source_sites frames_sources(struct frames *frames, const struct frame *fr
 	return sites;
 }
 
-const char *frame_source_file(const struct frame *frame)
+struct source_sites frame_sources(const struct frame *frame)
 {
 	if (!frame->binary)
-		return NULL;
+		return (struct source_sites){ 0 };
+	return frames_sources(container_of(frame, struct interned_frame, frame)->owner, frame);
+}
 
-	struct source_sites sites =
-		frames_sources(container_of(frame, struct interned_frame, frame)->owner, frame);
+const char *frame_source_file(const struct frame *frame)
+{
+	struct source_sites sites = frame_sources(frame);
 
 	return frame->site < sites.count ? sites.items[frame->site].file : NULL;
 }

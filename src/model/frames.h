@@ -23,6 +23,8 @@ const struct frame *frames_kernel_function(struct frames *frames, const char *fu
 const struct frame *frame_beside(const struct frame *frame, uint64_t address);
 
 struct source_sites frames_sources(struct frames *frames, const struct frame *frame);
+/* Likewise, for any thread and with no set at hand. */
+struct source_sites frame_sources(const struct frame *frame);
 /* The whole path; or NULL. */
 const char *frame_source_file(const struct frame *frame);
 /* The frames that one physical frame stands for, innermost first: itself, if nothing is inlined. */

@@ -204,6 +204,7 @@ struct error *export_parquet(struct session *session, const struct export_option
 {
 	scoped(dataset_free) struct dataset dataset = { { take_chunk }, session->header };
 
+	dataset.tables.omits_source_lines = !options->source_lines;
 	dataset.tables.hides_arguments = !options->arguments;
 	dataset.tables.exported_weight = options->weight;
 	TRY(tables_declare_whole(&dataset.tables, session));

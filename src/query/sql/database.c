@@ -150,6 +150,7 @@ struct error *export_sqlite(struct session *session, const struct export_options
 	TRY(check_no_log(writer.file.path, "-journal"));
 	TRY(check(&writer, nameless_open(&writer.database, writer.file.sink.fd)));
 	writer.tables.hides_arguments = !options->arguments;
+	writer.tables.omits_source_lines = !options->source_lines;
 	writer.tables.exported_weight = options->weight;
 	TRY(tables_declare_whole(&writer.tables, session));
 	TRY(create_tables(&writer));

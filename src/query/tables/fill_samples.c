@@ -1,4 +1,5 @@
 /* The rows of `samples`, and of each tracepoint's table. */
+#include "model/frames.h"
 #include "query/tables/filler.h"
 #include "query/tables/tracepoints.h"
 
@@ -12,7 +13,7 @@ struct sample_rows {
 	struct consumer consumer;
 	struct filler *filler;
 	struct sql_table *samples;
-	bool wants_frames;
+	bool wants_frames, wants_lines;
 	VEC(struct event_rows) events;
 };
 
@@ -60,6 +61,14 @@ static inline void add_sample(struct sample_rows *self, const struct sample *sam
 	row_set_if(table, SAMPLE_ADDR, event_has(record->event, PERF_SAMPLE_ADDR), record->addr);
 	if (row_wants(table, SAMPLE_WEIGHT))
 		set_weight(table, record);
+	if (self->wants_lines) {
+		struct source_sites sites = frame_sources(sample->frame);
+
+		row_set_site(self->filler, table, SAMPLE_SOURCE_FILE,
+			     sites.count ? sites.items : NULL);
+	} else {
+		row_set_site(self->filler, table, SAMPLE_SOURCE_FILE, NULL);
+	}
 	row_end(table);
 }
 
@@ -112,8 +121,9 @@ struct consumer *fill_samples(struct filler *filler)
 	self->consumer = (struct consumer){ .needs = needs, .consume = consume, .free = free_rows };
 	self->filler = filler;
 	self->samples = samples;
-	self->wants_frames =
-		row_wants(samples, SAMPLE_FUNCTION) || row_wants(samples, SAMPLE_MODULE);
+	self->wants_lines = filler_wants_lines(filler, samples, SAMPLE_SOURCE_FILE);
+	self->wants_frames = self->wants_lines || row_wants(samples, SAMPLE_FUNCTION) ||
+			     row_wants(samples, SAMPLE_MODULE);
 	vec_each(event, &filler->session->header->events) {
 		struct event_rows rows = { tracepoint_plan_of(filler->tables, *event),
 					   filler_name(filler, (*event)->name) };

@@ -2,6 +2,7 @@
 
 #include "analysis/profile/profile.h"
 #include "model/frame_name.h"
+#include "model/frames.h"
 
 static const char *const cut_reasons[STACK_END_COUNT] = {
 	[STACK_CUT_DUMP] = "dump too small", [STACK_CUT_NO_RULE] = "no unwind rule",
@@ -104,6 +105,23 @@ static void add_stack_row(struct filler *filler, const struct text *id, const st
 	row_end(table);
 }
 
+/* A frame that was not unwound stands for its function, whatever is inlined at its address. */
+static const struct source_site *site_of(const struct stack *stack, uint32_t depth)
+{
+	const struct frame *frame = stack->frames[depth],
+			   *inner = depth ? stack->frames[depth - 1] : NULL;
+	bool may_follow_call = inner && inner->binary && inner->level == frame->level &&
+			       !frame->is_inlined && !frame->site;
+
+	if (may_follow_call && frame->symbol && frame->address > frame->symbol->start)
+		frame = frame_beside(frame, frame->address - 1);
+
+	struct source_sites sites = frame_sources(frame);
+	size_t index = frame->is_inlined ? frame->site : sites.count - 1;
+
+	return index < sites.count ? &sites.items[index] : NULL;
+}
+
 static void add_frame_rows(struct filler *filler, const struct text *id, const struct stack *stack)
 {
 	struct sql_table *table = filler_table(filler, TABLE_FRAMES);
@@ -120,6 +138,10 @@ static void add_frame_rows(struct filler *filler, const struct text *id, const s
 		row_set(table, FRAME_ADDRESS, frame->address);
 		row_set(table, FRAME_IN_KERNEL, frame->level == 'k');
 		row_set(table, FRAME_INLINED, frame->is_inlined);
+		row_set_site(filler, table, FRAME_SOURCE_FILE,
+			     filler_wants_lines(filler, table, FRAME_SOURCE_FILE)
+				     ? site_of(stack, i)
+				     : NULL);
 		row_end(table);
 	}
 }

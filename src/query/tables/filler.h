@@ -44,6 +44,24 @@ static inline void row_set_name(struct filler *filler, struct sql_table *table, 
 		row_set_text(table, column, filler_name(filler, name));
 }
 
+/* `column` is a table's source_file, which its line follows. */
+static inline bool filler_wants_lines(const struct filler *filler, const struct sql_table *table,
+				      size_t column)
+{
+	return !filler->tables->omits_source_lines &&
+	       (row_wants(table, column) || row_wants(table, column + 1));
+}
+
+/* Likewise. Takes NULL. */
+static inline void row_set_site(struct filler *filler, struct sql_table *table, size_t column,
+				const struct source_site *site)
+{
+	bool is_known = site && site->file && site->line;
+
+	row_set_name(filler, table, column, is_known ? site->file : NULL);
+	row_set_if(table, column + 1, is_known, is_known ? site->line : 0);
+}
+
 /* For a number that is -1 if it is unknown. */
 static inline void row_set_natural(struct sql_table *table, size_t column, int64_t number)
 {

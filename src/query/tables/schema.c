@@ -55,6 +55,8 @@ static const struct sql_column samples[] = {
 	[SAMPLE_IN_KERNEL] = { "in_kernel", TYPE_INTEGER, "1 or 0" },
 	[SAMPLE_ADDR] = { "addr", TYPE_ADDRESS, "the data's address, from record -d" },
 	[SAMPLE_WEIGHT] = { "weight", TYPE_UNSIGNED, "the hardware's cost, from perf record -W" },
+	[SAMPLE_SOURCE_FILE] = { "source_file", TYPE_TEXT, "of the instruction, even if inlined" },
+	[SAMPLE_LINE] = { "line", TYPE_INTEGER, "in that file" },
 };
 
 static const struct sql_column stacks[] = {
@@ -74,6 +76,8 @@ static const struct sql_column frames[] = {
 	[FRAME_ADDRESS] = { "address", TYPE_ADDRESS, "the offset in a file; else as at run time" },
 	[FRAME_IN_KERNEL] = { "in_kernel", TYPE_INTEGER, "1 or 0" },
 	[FRAME_INLINED] = { "inlined", TYPE_INTEGER, "1 if it was inlined into the next" },
+	[FRAME_SOURCE_FILE] = { "source_file", TYPE_TEXT, "of the function" },
+	[FRAME_LINE] = { "line", TYPE_INTEGER, "in that file; a caller's is that of its call" },
 };
 
 static const struct sql_column calls[] = {

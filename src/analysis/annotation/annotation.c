@@ -37,10 +37,10 @@ static struct error *read_listing(struct annotation_draft *draft)
 				vec_push(&sampled, (*entry)->frame->address);
 	vec_sort_distinct(&sampled, compare_addresses);
 
-	struct error *error = listing_read(
-		&(struct listing_request){ frame->binary, frame->symbol, frame->address,
-					   draft->options->is_intel ? SYNTAX_INTEL : SYNTAX_ATT,
-					   sampled.items, sampled.count },
+	struct error *error = disassembly_read(
+		&(struct disassembly_request){ frame->binary, frame->symbol, frame->address,
+					       draft->options->is_intel ? SYNTAX_INTEL : SYNTAX_ATT,
+					       sampled.items, sampled.count },
 		&draft->listing);
 
 	vec_free(&sampled);
@@ -95,7 +95,7 @@ static void find_hottest(struct annotation_draft *draft)
 
 static void note_listing(const struct annotation_draft *draft)
 {
-	const struct listing *listing = &draft->listing;
+	const struct disassembly *listing = &draft->listing;
 	struct annotation *annotation = draft->annotation;
 
 	if (listing->unknown_count)
@@ -138,7 +138,7 @@ static void complete(struct annotation_draft *draft)
 static void draft_free(struct annotation_draft *draft)
 {
 	annotation_free(draft->annotation);
-	listing_free(&draft->listing);
+	disassembly_free(&draft->listing);
 	free(draft->instructions);
 	vec_free(&draft->lines);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/annotation/stack_steps.h"
-#include "disassembly/listing.h"
+#include "disassembly/disassembly.h"
 
 /* Something that has costs: a row, a line or the function. */
 struct cost_account {
@@ -29,7 +29,7 @@ struct annotation_draft {
 	const struct annotation_options *options;
 	const struct tally *const *tallies;
 	struct annotation *annotation;
-	struct listing listing;
+	struct disassembly listing;
 	struct drafted_instruction *instructions;
 	struct cost_account whole;
 	VEC(struct source_line_account *) lines;

@@ -26,15 +26,15 @@ static bool enters_kernel(const struct instruction *instruction)
 static const struct instruction *instruction_of(const struct charger *charger,
 						const struct stack_step *step, bool *is_self)
 {
-	const struct listing *listing = &charger->draft->listing;
+	const struct disassembly *listing = &charger->draft->listing;
 	uint64_t address = step->frame->address;
-	const struct instruction *at = listing_find(listing, address);
+	const struct instruction *at = disassembly_find(listing, address);
 
 	*is_self = step->kind == STEP_LEAF;
 	if ((*is_self && !charger->leaves_may_wait) || (at && at->address != address))
 		return at;
 
-	const struct instruction *before = listing_find(listing, address - 1);
+	const struct instruction *before = disassembly_find(listing, address - 1);
 
 	if (before && step->kind != STEP_CALLER && enters_kernel(before)) {
 		*is_self = false;

@@ -110,7 +110,7 @@ static enum row_flow flow_of(enum instruction_kind kind)
 static void describe_target(struct row_maker *maker, const struct instruction *instruction,
 			    struct annotation_row *row)
 {
-	const struct listing *listing = &maker->draft->listing;
+	const struct disassembly *listing = &maker->draft->listing;
 	bool is_inside =
 		instruction->target >= listing->start && instruction->target < listing->end;
 
@@ -169,14 +169,14 @@ static void add_instruction(struct row_maker *maker, const struct instruction *i
 
 static void join_jumps(struct annotation_draft *draft)
 {
-	const struct listing *listing = &draft->listing;
+	const struct disassembly *listing = &draft->listing;
 	struct annotation_row *rows = draft->annotation->rows.items;
 
 	for (size_t i = 0; i < listing->instructions.count; i++) {
 		const struct instruction *jump = &listing->instructions.items[i];
 		uint32_t from = draft->instructions[i].row;
 		const struct instruction *target = rows[from].flow == FLOW_JUMPS && jump->has_target
-							   ? listing_find(listing, jump->target)
+							   ? disassembly_find(listing, jump->target)
 							   : NULL;
 
 		if (!target)

@@ -3,7 +3,7 @@
 #include "analysis/annotation/stack_steps.h"
 #include "base/spelling.h"
 #include "base/text.h"
-#include "disassembly/listing.h"
+#include "disassembly/disassembly.h"
 #include "model/frames.h"
 #include "model/own_frame.h"
 
@@ -73,9 +73,9 @@ static struct ranked_function *nameless_function(struct function_ranking *rankin
 			unread = *known;
 	}
 
-	scoped(listing_free) struct listing listing = { 0 };
-	struct error *error = listing_read(
-		&(struct listing_request){ frame->binary, NULL, frame->address }, &listing);
+	scoped(disassembly_free) struct disassembly listing = { 0 };
+	struct error *error = disassembly_read(
+		&(struct disassembly_request){ frame->binary, NULL, frame->address }, &listing);
 	struct ranked_function model = { { frame, frame->module } };
 
 	if (!error) {

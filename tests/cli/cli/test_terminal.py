@@ -41,7 +41,7 @@ def test_every_command_has_help():
 
 def test_version_and_unknown_commands():
     assert re.fullmatch(r"dwell version \d+\.\d+\.\d+\n", dwell("--version").stdout)
-    assert "there is no command 'annotate'" in dwell("annotate", status=1).stderr
+    assert "there is no command 'c2c'" in dwell("c2c", status=1).stderr
 
 
 @pytest.mark.parametrize(("before", "is_paged"), [([], True), (["--no-pager"], False)])

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/annotation/annotation.h"
+#include "view/annotate/annotate.h"
 #include "view/browser/window.h"
 
 /* What an annotation is opened from. */
@@ -14,15 +14,16 @@ struct code_host {
 	const weighing_list *weighings;
 	const struct view *view;
 	struct annotation_options options;
-	/*
-	 * For live data, or NULL. Called whenever screen_read_key() gives PRESS_NOTHING. True if the
-	 * weighings have changed, which they may at no other time. Frames and threads must last.
-	 */
-	bool (*update)(void *self);
-	void *self;
 };
 
-/* Opens the function that holds `frame`, or says in a dialog why it cannot. */
-void code_browse(const struct code_host *host, const struct frame *frame);
-/* Likewise that of the row or call under the cursor. Returns NULL, or a message for the status. */
+/* Opens the row or call under the cursor. Returns NULL, or a message for the status. */
 const char *code_browse_selection(const struct code_host *host, struct browser_window *window);
+
+struct code_weight;
+
+/* Opens the function that holds `frame`. The weight stays as the user leaves it. */
+struct error *code_browse_or_fail(struct code_weight *weight, const struct frame *frame);
+/* Likewise, but a dialog says why it cannot. */
+void code_browse(struct code_weight *weight, const struct frame *frame);
+/* Sets from the command line what keys can change later. */
+void code_display_start(const struct annotate_options *options);

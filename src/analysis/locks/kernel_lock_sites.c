@@ -6,7 +6,7 @@
 /* clang-format off */
 static const char *const lock_functions[] = {
 	"*trace*_contention_begin",
-	"raw_spin_*lock", "raw_spin_*lock_[bin]*", "raw_read_*lock*", "raw_write_*lock*",
+	"raw_spin_lock*", "raw_spin_unlock*", "raw_read_*lock*", "raw_write_*lock*",
 	"*queued_*lock_slowpath", "raw_callee_save___pv_queued_spin_unlock*", "resilient_*_lock*",
 	"mutex_*lock*", "ww_mutex_*lock*", "rt_mutex_*lock*", "rt_mutex_adjust_*",
 	"task_blocks_on_rt_mutex", "try_to_take_rt_mutex", "remove_waiter", "mark_wakeup_next_waiter",
@@ -17,8 +17,8 @@ static const char *const lock_functions[] = {
 	"schedule", "schedule_idle", "schedule_preempt_disabled", "schedule_rtlock",
 	"schedule_timeout*", "schedule_hrtimeout*", "preempt_schedule*", "io_schedule",
 	"io_schedule_timeout", "cond_resched", "yield", "yield_to", "do_nanosleep",
-	"hrtimer_nanosleep_restart", "usleep_range*", "wait_for_com[mp][ol][ne]*", "*wait_on_bit*",
-	"bit_wait", "bit_wait_io*", "bit_wait_timeout",
+	"hrtimer_nanosleep_restart", "usleep_range*", "wait_for_completion*", "wait_for_common*",
+	"*wait_on_bit*", "bit_wait", "bit_wait_io*", "bit_wait_timeout",
 };
 
 /* A kernel that lists no variables still lists these, and each then seems to cover much. */
@@ -80,7 +80,7 @@ static struct kernel_lock_site *new_site(struct kernel_lock_sites *sites, struct
 		struct call *call = &path->calls[i];
 		bool is_kernels = i < kernel_depth;
 
-		*call = is_kernels || sites->wishes->wants_stacks
+		*call = is_kernels || wants_kernel_stacks(sites->wishes)
 				? resolver_address(resolver, sample, key.ips[i])
 				: (struct call){ 0 };
 		call->ip = key.ips[i];

@@ -66,6 +66,7 @@ struct contention_pairing {
 	struct contention_events events;
 	const char *types[FLAG_COMBINATIONS]; /* interned */
 	struct kernel_lock_sites sites;
+	struct lock_wait wait; /* reused, as clearing one for each wait shows in a profile */
 
 	VEC(contention_stack) threads;
 	VEC(struct contending_cpu) cpus;
@@ -189,7 +190,7 @@ static inline void on_begin(struct contention_pairing *pairing, contention_stack
 			       .start = record->time,
 			       .gaps_before = pairing->gaps - pairing->pause.is_paused,
 			       .site = site,
-			       .stack = pairing->sink->wants_stacks
+			       .stack = wants_kernel_stacks(pairing->sink)
 						? kernel_lock_stack(&pairing->sites, site,
 								    sample->stack, resolver)
 						: NULL,
@@ -221,28 +222,26 @@ static inline void on_end(struct contention_pairing *pairing, contention_stack *
 	}
 
 	uint64_t length = sample->record.time - begun->start;
-	struct lock_wait wait = {
-		.space = LOCK_IN_KERNEL,
-		.address = address,
-		.name = sink->ignores_names ? NULL
-					    : kernel_lock_name(&pairing->sites, sample, address),
-		.type = pairing->types[begun->flags],
-		.thread = sample->thread,
-		.comm = sample->comm,
-		.cpu = begun->cpu,
-		.start = begun->start,
-		.end = sample->record.time,
-		.nested = MIN(begun->nested, length),
-		.stays_on_cpu = only_spins(begun->flags),
-		.stack = begun->stack,
-		.caller = begun->site->caller,
-		.caller_name = begun->site->caller_name,
-		.path = begun->site->path,
-	};
+	struct lock_wait *wait = &pairing->wait;
 
+	wait->address = address;
+	if (!sink->ignores_names)
+		wait->name = kernel_lock_name(&pairing->sites, sample, address);
+	wait->type = pairing->types[begun->flags];
+	wait->thread = sample->thread;
+	wait->comm = sample->comm;
+	wait->cpu = begun->cpu;
+	wait->start = begun->start;
+	wait->end = sample->record.time;
+	wait->nested = MIN(begun->nested, length);
+	wait->stays_on_cpu = only_spins(begun->flags);
+	wait->stack = begun->stack;
+	wait->caller = begun->site->caller;
+	wait->caller_name = begun->site->caller_name;
+	wait->path = begun->site->path;
 	if (--open->count)
 		vec_last(open).nested += length;
-	sink->add(sink, &wait, resolver);
+	sink->add(sink, wait, resolver);
 }
 
 static inline bool holds(const struct record *record, const struct tp_field *field)
@@ -325,7 +324,7 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 	const struct contention_pairing *pairing =
 		container_of(consumer, struct contention_pairing, consumer);
 
-	if (event == pairing->events.begin && pairing->sink->wants_stacks)
+	if (event == pairing->events.begin && wants_kernel_stacks(pairing->sink))
 		return NEED_STACK;
 	return is_contention(pairing, event) ? NEED_RECORD : NEED_NOTHING;
 }
@@ -381,6 +380,7 @@ static struct consumer *open_pairing(struct session *session, struct lock_sink *
 	};
 	pairing->session = session;
 	pairing->sink = sink;
+	pairing->wait.space = LOCK_IN_KERNEL;
 	pairing->events = events_of(session->header);
 	pairing->sites = (struct kernel_lock_sites){ .strings = session->strings, .wishes = sink };
 	for (size_t i = 0; i < FLAG_COMBINATIONS; i++)

@@ -48,32 +48,20 @@ static void add_wait(struct lock_sink *sink, const struct lock_wait *wait,
 		     struct resolver *resolver)
 {
 	struct lock_weight *self = container_of(sink, struct lock_weight, waits);
-	const struct stack *stack = wait->stack && wait->stack->depth ? wait->stack : NULL;
-	const struct frame *frame = wait->caller;
+	struct span span = lock_wait_span(wait);
 
-	if (!frame)
-		frame = resolver_marker(resolver, "[unknown]");
-	if (!stack && sink->wants_stacks)
-		stack = resolver_stack(resolver, &frame, 1, STACK_WHOLE);
-
-	struct span span = {
-		.thread = wait->thread,
-		.comm = wait->comm,
-		.frame = frame,
-		.stack = sink->wants_stacks ? stack : NULL,
-		.source = wait,
-		.start = wait->start,
-		.end = wait->end,
-		.weight = wait->end - wait->start - wait->nested,
-		.cpu = wait->cpu,
-		.labels[LABEL_LOCK].text = lock_text(self, wait),
-		.labels[LABEL_LOCK_ADDRESS].address = wait->address,
-		.labels[LABEL_LOCK_TYPE].text = wait->type,
-		.labels[LABEL_CALLER].text = wait->caller_name,
-		.labels[LABEL_RELEASER].thread = wait->releaser,
-		.labels[LABEL_RELEASED_BY].text = wait->releaser_caller_name,
-	};
-
+	if (!span.frame)
+		span.frame = resolver_marker(resolver, "[unknown]");
+	if (!sink->wants_stacks)
+		span.stack = NULL;
+	else if (!span.stack || !span.stack->depth)
+		span.stack = resolver_stack(resolver, &span.frame, 1, STACK_WHOLE);
+	span.labels[LABEL_LOCK].text = lock_text(self, wait);
+	span.labels[LABEL_LOCK_ADDRESS].address = wait->address;
+	span.labels[LABEL_LOCK_TYPE].text = wait->type;
+	span.labels[LABEL_CALLER].text = wait->caller_name;
+	span.labels[LABEL_RELEASER].thread = wait->releaser;
+	span.labels[LABEL_RELEASED_BY].text = wait->releaser_caller_name;
 	span_send(self->spans, &span, resolver);
 }
 
@@ -106,6 +94,11 @@ static struct error *check(const struct header *header, const char *argument)
 	return lock_waits_check(header);
 }
 
+static bool may_be_idle(const struct span *span)
+{
+	return !strcmp(span->labels[LABEL_LOCK_TYPE].text, UNKNOWN_FUTEX_TYPE);
+}
+
 static const struct weight lock_time = {
 	.name = "lock-time",
 	.help = "time that threads waited for locks, the kernel's and programs'",
@@ -113,6 +106,7 @@ static const struct weight lock_time = {
 	WEIGHT_LABELS(labels),
 	.default_keys = "comm,lock,lock_type,caller",
 	.check = check,
+	.may_be_idle = may_be_idle,
 	.open = open_weight,
 };
 REGISTER(dwell_weights, lock_time);

@@ -3,7 +3,7 @@
 #include "analysis/locks/kernel_locks.h"
 
 enum {
-	HELD_WAITS = 1 << 14
+	HELD_WAITS = 1 << 13
 };
 
 struct interval {
@@ -51,7 +51,7 @@ static uint64_t enclose(interval_list *earlier, const struct lock_wait *wait)
 		earlier->items[kept] = earlier->items[kept - 1];
 		earlier->items[kept - 1] = (struct interval){ wait->start, wait->end };
 	}
-	return MIN(nested, wait->end - wait->start);
+	return nested;
 }
 
 static void release(struct lock_relay *relay, struct lock_wait *wait, struct resolver *resolver)
@@ -62,11 +62,16 @@ static void release(struct lock_relay *relay, struct lock_wait *wait, struct res
 		return;
 	if (relay->finds_nesting) {
 		/* The idle tasks share a thread, so each CPU has a list too. */
-		bool is_idle = wait->thread->tid <= 0;
+		bool is_idle = wait->thread->tid <= 0 && wait->space == LOCK_IN_KERNEL;
 		size_t index = is_idle ? 2 * (size_t)wait->cpu + 1 : 2 * (size_t)wait->thread->index;
 
 		vec_extend(&relay->outermost, index + 1);
-		wait->nested = enclose(&relay->outermost.items[index], wait);
+
+		uint64_t nested = enclose(&relay->outermost.items[index], wait);
+
+		if (wait->space == LOCK_IN_PROGRAM)
+			nested += wait->nested;
+		wait->nested = MIN(nested, wait->end - wait->start);
 	}
 	output->add(output, wait, resolver);
 }

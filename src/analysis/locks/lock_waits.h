@@ -1,10 +1,11 @@
 /*
  * One stream of waits for locks, the kernel's and user programs'. Each kind has a source, which
- * pairs its own events and registers itself here. A wait is yielded once, as it ends, and only if
- * both its ends were seen with no loss between them. The others are counted apart, with no length.
+ * pairs its own events and registers itself here. A wait is yielded once, after it ends, and only
+ * if it is known to have gone on from `start` to `end`. The others are counted apart.
  */
 #pragma once
 
+#include "analysis/span.h"
 #include "base/registry.h"
 #include "model/consumer.h"
 
@@ -17,6 +18,9 @@ enum lock_space {
 	LOCK_IN_PROGRAM,
 	LOCK_SPACE_COUNT,
 };
+
+/* The type of a futex that may be no lock at all. */
+#define UNKNOWN_FUTEX_TYPE "futex:unknown"
 
 /* The innermost frames of a kernel's wait. Waits with the same addresses there share one. */
 struct lock_path {
@@ -37,8 +41,10 @@ struct lock_wait {
 	const char *comm;
 	int32_t cpu;
 	uint64_t start, end;
-	uint64_t nested; /* how much of that time went to other waits, which came before this one */
+	/* How much of that time went to other waits, which came first, or lay between attempts. */
+	uint64_t nested;
 	bool stays_on_cpu;
+	bool start_unobserved, end_unobserved; /* only of a program's, which may be a deadlock */
 
 	/* With `wants_stacks`, from `caller` outwards or from further in; otherwise may be NULL. */
 	const struct stack *stack;
@@ -52,6 +58,22 @@ struct lock_wait {
 	const char *releaser_caller_name;   /* as `caller_name` */
 };
 
+/* The wait as a span with no labels, whose `source` it is. */
+static inline struct span lock_wait_span(const struct lock_wait *wait)
+{
+	return (struct span){ .thread = wait->thread,
+			      .comm = wait->comm,
+			      .frame = wait->caller,
+			      .stack = wait->stack,
+			      .source = wait,
+			      .start = wait->start,
+			      .end = wait->end,
+			      .weight = wait->end - wait->start - wait->nested,
+			      .cpu = wait->cpu,
+			      .start_unobserved = wait->start_unobserved,
+			      .end_unobserved = wait->end_unobserved };
+}
+
 /* Why a wait has no length. */
 enum unpaired_wait {
 	WAIT_WITHOUT_START,
@@ -64,7 +86,7 @@ enum unpaired_wait {
 struct lock_sink {
 	bool wants_stacks;
 	/* What it can do without, which saves time: */
-	bool ignores[LOCK_SPACE_COUNT], ignores_names, ignores_callers;
+	bool ignores[LOCK_SPACE_COUNT], ignores_names, ignores_callers, ignores_kernel_stacks;
 	unsigned skipped_frames; /* of a kernel's stack, before the search for the caller begins */
 	unsigned path_depth;	 /* where that search ends; 0 for LOCK_PATH_DEPTH */
 
@@ -78,6 +100,11 @@ struct lock_sink {
 	/* With the consumer; or NULL. */
 	void (*free)(struct lock_sink *self);
 };
+
+static inline bool wants_kernel_stacks(const struct lock_sink *sink)
+{
+	return sink->wants_stacks && !sink->ignores_kernel_stacks;
+}
 
 struct lock_source {
 	enum lock_space space;

@@ -114,16 +114,20 @@ static void note_listing(const struct annotation_draft *draft)
 					: "");
 }
 
+const char *nameless_code_name(struct session *session, struct binary *binary, uint64_t start)
+{
+	autofree char *name = xasprintf("%#" PRIx64, binary_link_address(binary, start));
+
+	return strpool_add(session->strings, name);
+}
+
 static void complete(struct annotation_draft *draft)
 {
 	struct annotation *annotation = draft->annotation;
 
-	if (!annotation->name) {
-		autofree char *name =
-			xasprintf("%#" PRIx64, draft->listing.start + draft->listing.link_bias);
-
-		annotation->name = strpool_add(draft->session->strings, name);
-	}
+	if (!annotation->name)
+		annotation->name = nameless_code_name(draft->session, annotation->frame->binary,
+						      draft->listing.start);
 	draft->whole = cost_account_new(annotation);
 	annotation->costs = draft->whole.costs;
 	draft_add_rows(draft);

@@ -114,6 +114,9 @@ struct error *annotation_new(struct session *session, const struct annotation_op
 /* Takes NULL. */
 void annotation_free(struct annotation *annotation);
 
+/* Interned: the address as the ELF file numbers it. */
+const char *nameless_code_name(struct session *session, struct binary *binary, uint64_t start);
+
 /* For scoped(). */
 static inline void free_annotation(struct annotation **annotation)
 {

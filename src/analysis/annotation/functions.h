@@ -15,6 +15,7 @@ struct profiled_function {
 	 * innermost in.
 	 */
 	uint64_t heat;
+	const struct tally *const *tallies; /* see functions_rank_apart(); otherwise NULL */
 };
 
 typedef VEC(struct profiled_function) profiled_functions;
@@ -24,6 +25,15 @@ void profiled_functions_free(profiled_functions *functions);
 /* Hottest first. The caller frees the list. */
 profiled_functions functions_rank(struct session *session, const struct tally *const *tallies,
 				  size_t tally_count);
+/* Likewise without nameless code, which spares opening its files. */
+profiled_functions functions_rank_named(struct session *session, const struct tally *const *tallies,
+					size_t tally_count);
+/*
+ * Likewise, and gives each function the tallies with only the entries that run through it. They lie
+ * in the arena. Annotating every function from the whole tallies would take quadratic time.
+ */
+profiled_functions functions_rank_apart(struct session *session, const struct tally *const *tallies,
+					size_t tally_count, struct arena *arena);
 /*
  * Replaces the list with those that go by `name`, which may be mangled, or an address for code with
  * no name. If none does, the error says why, and what is near.

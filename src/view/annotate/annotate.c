@@ -50,8 +50,9 @@ static struct error *print_function(struct annotate_run *run, const struct secti
 				    const struct profiled_function *function)
 {
 	scoped(free_annotation) struct annotation *annotation = NULL;
-	struct error *error = annotation_new(run->session, &run->options->model, section->tallies,
-					     section->count, function->frame, &annotation);
+	struct error *error = annotation_new(run->session, &run->options->model,
+					     function->tallies ?: section->tallies, section->count,
+					     function->frame, &annotation);
 
 	if (error) {
 		bool is_new = !intmap_put(&run->unread, (uintptr_t)function->frame->binary, run);
@@ -87,6 +88,7 @@ static struct error *print_section(struct annotate_run *run, const struct sectio
 {
 	const struct annotate_options *options = run->options;
 	scoped(profiled_functions_free) profiled_functions functions = { 0 };
+	scoped(arena_free) struct arena arena = { 0 };
 	size_t kept = 0;
 
 	if (options->symbol)
@@ -95,7 +97,8 @@ static struct error *print_section(struct annotate_run *run, const struct sectio
 				    functions_choose(run->session, section->tallies, section->count,
 						     options->symbol, &functions));
 	else
-		functions = functions_rank(run->session, section->tallies, section->count);
+		functions = functions_rank_apart(run->session, section->tallies, section->count,
+						 &arena);
 	vec_each(function, &functions)
 		if (is_wanted(run, section, function))
 			functions.items[kept++] = *function;

@@ -1,5 +1,6 @@
 #include "view/annotate/sheet.h"
 
+#include "base/text.h"
 #include "view/annotate/arrows.h"
 #include "view/annotate/words.h"
 #include "view/report/title.h"
@@ -188,7 +189,10 @@ static void print_summary(const struct annotation_sheet *sheet, enum cost_part p
 static void print_summaries(const struct annotation_sheet *sheet)
 {
 	size_t start = sheet->out->size;
-	bool has_both = main_part(sheet) == PART_SELF;
+	const struct code_cost *whole = sheet->annotation->costs;
+	/* Interrupts put a little under any function. */
+	bool has_both = main_part(sheet) == PART_SELF &&
+			percent_of(whole->under.weight, whole->total.weight) >= RED_FROM;
 
 	if (has_both && sheet->annotation->ranks_by_total)
 		print_summary(sheet, PART_UNDER);
@@ -243,6 +247,9 @@ static void print_compact_heading(const struct annotation_sheet *sheet)
 			  &(struct table_options){ .tallies = sheet->tallies,
 						   .tally_count = annotation->column_count },
 			  total.count);
+	if (sheet->tallies[0]->event && sheet->tallies[0]->event->attr.freq)
+		out_printf(out, ", %" PRIu64 " Hz",
+			   (uint64_t)sheet->tallies[0]->event->attr.sample_freq);
 	out_total_label(out, sheet->tallies[0], ", ");
 	out_weight(out, total.weight, sheet->tallies[0]->weight->unit);
 	out_text(out, ", [");
@@ -276,8 +283,8 @@ static void print_preamble(const struct annotation_sheet *sheet)
 		start_plain_line(sheet);
 		out_text(out, "With all that it calls: ");
 		out_weight(out, annotation->costs->total.weight, sheet->tallies[0]->weight->unit);
-		out_printf(out, " in %" PRIu64 " samples, %.2f%% of the recording\n",
-			   annotation->costs->total.count,
+		out_printf(out, " in %" PRIu64 " sample%s, %.2f%% of the recording\n",
+			   annotation->costs->total.count, plural(annotation->costs->total.count),
 			   percent_of(annotation->costs->total.weight,
 				      sheet->tallies[0]->total.weight));
 	}

@@ -1,17 +1,19 @@
 /* dwell annotate */
 #include "view/annotate/annotate.h"
 
+#include "cli/browser_choice.h"
 #include "cli/command.h"
 #include "cli/idle_option.h"
 #include "cli/input.h"
 #include "cli/report_options.h"
 #include "cli/terminal.h"
+#include "view/browser/function_list.h"
 
 struct annotate_settings {
 	struct input_options input;
 	struct annotate_options annotate;
 	enum yes_no_default colour;
-	bool stdio;
+	bool stdio, tui;
 };
 
 static struct error *set_style(void *target, const char *value)
@@ -48,6 +50,7 @@ static struct error *parse(struct annotate_settings *settings, struct arguments 
 		OPTION_HEADING("What to print"),
 		OPTION_STRING('s', "symbol", "SYMBOL", &annotate->symbol,
 			      "this function (default: each, the hottest first)"),
+		OPTION_FLAG(0, "tui", &settings->tui, "a browser (the default on a terminal)"),
 		OPTION_FLAG(0, "stdio", &settings->stdio,
 			    "text, with addresses as objdump has them"),
 		OPTION_FLAG(0, "stdio2", &annotate->is_compact,
@@ -102,6 +105,25 @@ static struct error *parse(struct annotate_settings *settings, struct arguments 
 	return NULL;
 }
 
+/* One that the browser cannot honour; or NULL. */
+static const char *text_option(const struct annotate_settings *settings)
+{
+	return settings->stdio			    ? "--stdio"
+	       : settings->annotate.is_compact	    ? "--stdio2"
+	       : settings->colour != CHOICE_DEFAULT ? "--stdio-color"
+	       : settings->annotate.by_hits	    ? "a --percent-type of hits"
+						    : NULL;
+}
+
+static struct error *run_browser(struct annotate_settings *settings)
+{
+	scoped(notices_free) struct notices notices;
+	scoped(close_session) struct session *session = NULL;
+
+	TRY(browser_open_input(&settings->input, &notices, &session));
+	return browse_functions(session, &settings->annotate, &notices, terminal_output()->colour);
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	struct annotate_settings settings = { 0 };
@@ -112,6 +134,9 @@ static struct error *run(struct invocation *invocation)
 	settings.annotate.report.filter = &pipeline->filter;
 	/* Only the filters look at inlined frames, and finding them reads every binary's DWARF. */
 	pipeline->no_inlines = !pipeline->filter.focus && !pipeline->filter.ignore;
+	TRY(browser_choose(text_option(&settings), &settings.tui));
+	if (settings.tui)
+		return run_browser(&settings);
 	TRY(input_open(&settings.input, &session));
 
 	struct sink sink = *terminal_paged_output();

@@ -1,6 +1,7 @@
 /* dwell report */
 #include "view/report/report.h"
 
+#include "cli/browser_choice.h"
 #include "cli/command.h"
 #include "cli/command_arguments.h"
 #include "cli/idle_option.h"
@@ -8,7 +9,6 @@
 #include "cli/report_options.h"
 #include "cli/terminal.h"
 #include "view/browser/browser.h"
-#include "view/browser/screen.h"
 #include "view/header/header_text.h"
 #include "view/page/page.h"
 
@@ -187,29 +187,12 @@ static const char *text_option(const struct report_settings *settings)
 	return NULL;
 }
 
-/* Without --tui, whatever stands in the browser's way just leaves the report as text. */
-static struct error *choose_browser(struct report_settings *settings)
-{
-	const char *option = text_option(settings);
-	struct error *obstacle =
-		option ? error_new("it does not go with %s", option) : screen_check();
-
-	if (obstacle && settings->tui)
-		return error_wrap(obstacle, "--tui");
-	settings->tui = !obstacle;
-	error_free(obstacle);
-	return NULL;
-}
-
 static struct error *run_browser(struct report_settings *settings)
 {
 	scoped(notices_free) struct notices notices;
 	scoped(close_session) struct session *session = NULL;
 
-	notices_init(&notices, terminal_reporter());
-	if (!settings->input.quiet)
-		settings->input.pipeline.input.reporter = &notices.reporter;
-	TRY(input_open(&settings->input, &session));
+	TRY(browser_open_input(&settings->input, &notices, &session));
 	return browse(session, &settings->report, &notices, terminal_output()->colour);
 }
 
@@ -232,7 +215,7 @@ static struct error *run(struct invocation *invocation)
 	report->omits_comments = settings.input.quiet;
 	report->shows_header |= report->shows_full_header;
 	TRY(check(&settings));
-	TRY(choose_browser(&settings));
+	TRY(browser_choose(text_option(&settings), &settings.tui));
 	if (settings.tui)
 		return run_browser(&settings);
 	TRY(input_open(&settings.input, &session));

@@ -41,10 +41,8 @@ static void interpret(struct bytes instruction, struct decoded_instruction *deco
 {
 	uint32_t word = le32toh(load_u32(instruction.data, false));
 
-	if (!strcmp(decoded->mnemonic, "b.hs"))
-		memcpy(decoded->mnemonic, "b.cs", sizeof("b.cs"));
-	if (!strcmp(decoded->mnemonic, "b.lo"))
-		memcpy(decoded->mnemonic, "b.cc", sizeof("b.cc"));
+	respell(decoded, "b.hs", "b.cs");
+	respell(decoded, "b.lo", "b.cc");
 	if ((word & 0xfe000000) == 0xd6000000)
 		decoded->kind = kind_of_register_branch(word);
 	if ((word & 0x1f000000) == 0x10000000) { /* adr, adrp */

@@ -51,6 +51,16 @@ static inline int64_t sign_extended(uint64_t value, unsigned bits)
 	return (int64_t)(value << (64 - bits)) >> (64 - bits);
 }
 
+/* Where the mnemonic is `theirs`, it becomes `ours`. */
+static inline bool respell(struct decoded_instruction *decoded, const char *theirs,
+			   const char *ours)
+{
+	if (decoded->mnemonic[0] != theirs[0] || strcmp(decoded->mnemonic, theirs) != 0)
+		return false;
+	memcpy(decoded->mnemonic, ours, strlen(ours) + 1);
+	return true;
+}
+
 static inline void remove_spaces_after_commas(char *text)
 {
 	char *to = text;

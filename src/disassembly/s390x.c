@@ -1,9 +1,12 @@
+#include <stdio.h>
+
 #include "base/cursor.h"
 #include "disassembly/instruction_set.h"
 
 enum {
 	ALWAYS = 15,
-	RETURN_REGISTER = 14
+	RETURN_REGISTER = 14,
+	ZERO_THE_REST = 0x80
 };
 
 static size_t size_of(struct bytes code)
@@ -71,12 +74,26 @@ static enum instruction_kind indirect_kind(unsigned opcode, unsigned first, unsi
 	}
 }
 
+/* The two most common instructions that LLVM does not give by their shorter names. */
+static void use_short_names(const uint8_t *bytes, struct decoded_instruction *decoded)
+{
+	char *operands = decoded->operands;
+
+	if (bytes[0] == 0x07 && bytes[1] >> 4 == 0 && respell(decoded, "bcr", "nopr"))
+		snprintf(operands, OPERANDS_ROOM, "%%r%d", bytes[1]);
+	if (bytes[0] == 0xec && bytes[3] & ZERO_THE_REST &&
+	    (respell(decoded, "risbg", "risbgz") || respell(decoded, "risbgn", "risbgnz")))
+		snprintf(operands, OPERANDS_ROOM, "%%r%d,%%r%d,%d,%d,%d", bytes[1] >> 4,
+			 bytes[1] & 15, bytes[2], bytes[3] & ~ZERO_THE_REST, bytes[4]);
+}
+
 static void interpret(struct bytes instruction, struct decoded_instruction *decoded)
 {
 	const uint8_t *bytes = instruction.data;
 	unsigned opcode = opcode_of(instruction), first = bytes[1] >> 4;
 
 	remove_spaces_after_commas(decoded->operands);
+	use_short_names(bytes, decoded);
 	decoded->relative = RELATIVE_TARGET;
 	switch (opcode) {
 	case 0xa74: /* brc */

@@ -4,7 +4,8 @@
 #include "disassembly/instruction_set.h"
 
 enum {
-	ESCAPE = 0x0f
+	ESCAPE = 0x0f,
+	NO_TRACK = 0x3e
 };
 
 /* `list` has a space before and after each word. */
@@ -209,7 +210,7 @@ static void drop_size_suffix(struct decoded_instruction *decoded, char word_suff
 		return;
 
 	bool is_shift = is_listed(shifts, word, stem);
-	/* Intel's cmovl, cmovb and cmovnb end in such a letter too. */
+	/* In Intel's syntax, the last letter of cmovl or cmovb is its condition. */
 	bool is_conditional_move = starts_with(word, "cmov") && strchr(decoded->operands, '%');
 
 	if (is_conditional_move ||
@@ -241,7 +242,15 @@ static void interpret(struct bytes instruction, struct decoded_instruction *deco
 {
 	tighten_operands(decoded->operands);
 	drop_size_suffix(decoded, word_suffix);
+	respell(decoded, "fcompi", "fcomip");
+	respell(decoded, "fucompi", "fucomip");
+	respell(decoded, "wait", "fwait");
 	find_branch(instruction, decoded);
+	/* LLVM shows this prefix only where the target is in memory. */
+	if (instruction.data[0] == NO_TRACK && decoded->relative != RELATIVE_TARGET) {
+		respell(decoded, "jmp", "notrack jmp");
+		respell(decoded, "call", "notrack call");
+	}
 	find_reference(decoded);
 }
 

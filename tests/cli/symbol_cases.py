@@ -126,11 +126,11 @@ class Jitdump:
     def record(self, kind, time, body):
         self.parts.append(struct.pack(f"{self.order}2IQ", kind, 16 + len(body), time) + body)
 
-    def load(self, time, start, size, name):
+    def load(self, time, start, size, name, code=b""):
         """Returns the code's index."""
         index = len(self.parts)
         fields = struct.pack(f"{self.order}2I4Q", PID, PID, start, start, size, index)
-        self.record(0, time, fields + name.encode() + b"\0" + b"\x90" * size)
+        self.record(0, time, fields + name.encode() + b"\0" + code.ljust(size, b"\x90"))
         return index
 
     def move(self, time, index, old, new, size):

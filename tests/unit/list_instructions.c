@@ -1,15 +1,16 @@
 /*
- * Prints the disassembly of a function, for tests/cli/disassembly.
+ * Prints the instructions of a function, for tests/cli/disassembly.
  *
  *     list_instructions KIND PATH SYNTAX PLACE [BOUNDARY...]
  *
- * KIND is file, kernel=ADDRESS (of _text) or module=ADDRESS. PLACE is START-END, taken for a
- * symbol, or an address to look up. Numbers are hexadecimal.
+ * KIND is file, kernel=ADDRESS (of _text), module=ADDRESS or jitdump. PLACE is START-END, taken
+ * for a symbol, or ADDRESS[@TIME] to look up. Numbers are hexadecimal.
  */
 #include <stdio.h>
 
 #include "base/text.h"
 #include "disassembly/disassembly.h"
+#include "symbols/jit_mapping.h"
 
 void out_of_memory(void)
 {
@@ -41,7 +42,7 @@ static void print_instruction(const struct instruction *instruction, uint64_t bi
 static struct error *print_listing(struct binary *binary, int count, char **words)
 {
 	struct disassembly_request request = { binary, .address = number(words[1]) };
-	const char *dash = strchr(words[1], '-');
+	const char *dash = strchr(words[1], '-'), *time = strchr(words[1], '@');
 	struct symbol range = { request.address, dash ? number(dash + 1) : 0, "range", "range" };
 	VEC(uint64_t) boundaries = { 0 };
 	struct disassembly disassembly;
@@ -51,7 +52,8 @@ static struct error *print_listing(struct binary *binary, int count, char **word
 	request.boundaries = boundaries.items;
 	request.boundary_count = boundaries.count;
 	request.syntax = strcmp(words[0], "intel") ? SYNTAX_ATT : SYNTAX_INTEL;
-	request.symbol = dash ? &range : binary_symbol(binary, request.address, 0);
+	request.symbol =
+		dash ? &range : binary_symbol(binary, request.address, time ? number(time + 1) : 0);
 
 	struct error *error = disassembly_read(&request, &disassembly);
 
@@ -70,7 +72,8 @@ int main(int count, char **words)
 {
 	struct binary_identity identity = { BINARY_FILE, words[2] };
 	struct symbol_options options = { 0 };
-	struct recorded_system system = { 0 };
+	struct recorded_system system = { .has_monotonic_times = true };
+	static const struct header header;
 	struct binaries *binaries = NULL;
 	const char *address;
 
@@ -82,13 +85,19 @@ int main(int count, char **words)
 		identity.kind = BINARY_MODULE;
 		identity.start = number(address);
 		identity.size = 1 << 20;
+	} else if (!strcmp(words[1], "jitdump")) {
+		identity = (struct binary_identity){ BINARY_JIT, "[JIT]" };
 	}
 
 	struct error *error = binaries_new(&options, &system, &binaries);
 	bool failed;
 
 	if (!error) {
-		error = print_listing(binaries_get(binaries, &identity), count - 3, words + 3);
+		struct binary *binary = binaries_get(binaries, &identity);
+
+		if (identity.kind == BINARY_JIT)
+			jit_note_mapping(binary, &header, &(struct mmap_record){ 0 }, words[2]);
+		error = print_listing(binary, count - 3, words + 3);
 		binaries_free(binaries);
 	}
 	if ((failed = error))

@@ -1,0 +1,17 @@
+Records the kernel's two tracepoints of lock contention, and sums the waits by
+call path, thread or lock. It needs Linux 5.19, and neither BPF nor lockdep.
+Recording is system-wide unless *--per-process*, *-p* or *-t* is given, and with
+those it takes in programs' futex locks too.
+
+# EXAMPLES
+
+```
+dwell lock record --per-process -- ./server
+dwell lock contention
+dwell lock contention -b -l -a -- sleep 5
+dwell report --weight lock-time
+```
+
+# SEE ALSO
+
+*dwell*(1), and _locks.md_ and _user-locks.md_ in dwell's documentation folder.

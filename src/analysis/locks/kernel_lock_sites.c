@@ -37,15 +37,22 @@ static bool matches_any(const char *const *patterns, size_t count, const char *n
 	return false;
 }
 
-static bool is_lock_code(const struct frame *frame)
+static bool is_lock_code(struct kernel_lock_sites *sites, const struct frame *frame)
 {
 	if (!frame->function)
 		return false;
 
+	const char *known = intmap_get(&sites->lock_code, (uintptr_t)frame->function);
+
+	if (known)
+		return known != no_name;
+
 	const char *start = frame->function + strspn(frame->function, "_");
 	autofree char *name = xstrndup(start, strcspn(start, "."));
 
-	return matches_any(lock_functions, ARRAY_SIZE(lock_functions), name);
+	known = matches_any(lock_functions, ARRAY_SIZE(lock_functions), name) ? start : no_name;
+	intmap_put(&sites->lock_code, (uintptr_t)frame->function, (void *)known);
+	return known != no_name;
 }
 
 struct site_key {
@@ -65,6 +72,27 @@ static bool is_same_site(const void *item, const void *wanted)
 		if (site->path->calls[i].ip != key->ips[i])
 			return false;
 	return true;
+}
+
+static inline uint64_t hash_of(struct site_key key)
+{
+	uint64_t hash = (uintptr_t)key.kernel_maps;
+
+	for (size_t i = 0; i < key.depth; i++)
+		hash = (hash << 7 | hash >> 57) + key.ips[i];
+	return hash;
+}
+
+/* Without frame pointers a program's chain ends in stray words, which would split its path. */
+static size_t depth_without_strays(struct site_key key, size_t kernel_depth,
+				   const struct maps *user_maps)
+{
+	size_t depth = kernel_depth;
+
+	while (depth < key.depth && maps_find(user_maps, key.ips[depth]))
+		depth++;
+	/* If even the first is in no map, the maps were not recorded. */
+	return depth > kernel_depth ? depth : key.depth;
 }
 
 static struct kernel_lock_site *new_site(struct kernel_lock_sites *sites, struct site_key key,
@@ -87,7 +115,7 @@ static struct kernel_lock_site *new_site(struct kernel_lock_sites *sites, struct
 		call->map = NULL;
 		/* The tracepoint itself lies in a lock's code, whatever that is called. */
 		if (!i || i < sites->wishes->skipped_frames ||
-		    (is_kernels && is_lock_code(call->frame)))
+		    (is_kernels && is_lock_code(sites, call->frame)))
 			continue;
 		path->identity = hash_mix(path->identity, call->ip);
 		if (is_kernels && !site->caller) {
@@ -112,28 +140,30 @@ const struct kernel_lock_site *kernel_lock_site(struct kernel_lock_sites *sites,
 	struct words chain = sample->record.callchain;
 	size_t most = MIN(chain.count, (size_t)(sites->wishes->path_depth ?: LOCK_PATH_DEPTH));
 	size_t depth = 0, kernel_depth = SIZE_MAX;
-	uint64_t hash = 0;
 
 	vec_reserve(&sites->ips, most);
+
+	uint64_t *ips = sites->ips.items;
+
 	for (size_t i = 0; i < chain.count && depth < most; i++) {
 		uint64_t ip = words_at(chain, i);
 
-		if (ip < (uint64_t)PERF_CONTEXT_MAX) {
-			sites->ips.items[depth++] = ip;
-			hash = (hash << 7 | hash >> 57) + ip;
-		} else if (ip != PERF_CONTEXT_KERNEL) {
+		if (ip < (uint64_t)PERF_CONTEXT_MAX)
+			ips[depth++] = ip;
+		else if (ip != PERF_CONTEXT_KERNEL)
 			kernel_depth = MIN(kernel_depth, depth);
-		}
 	}
 
-	struct site_key key = { sites->ips.items, depth, sample->kernel_maps };
-	struct kernel_lock_site *site;
+	struct site_key key = { ips, depth, sample->kernel_maps };
+	struct kernel_lock_site *site = hashset_find(&sites->sites, hash_of(key), is_same_site, &key);
 
-	hash = hash_pointer(hash, key.kernel_maps);
-	site = hashset_find(&sites->sites, hash, is_same_site, &key);
-	if (unlikely(!site)) {
+	if (likely(site))
+		return site;
+	key.depth = depth_without_strays(key, kernel_depth, sample->user_maps);
+	site = hashset_find(&sites->sites, hash_of(key), is_same_site, &key);
+	if (!site) {
 		site = new_site(sites, key, kernel_depth, sample, resolver);
-		hashset_add(&sites->sites, hash, site);
+		hashset_add(&sites->sites, hash_of(key), site);
 	}
 	return site;
 }
@@ -200,6 +230,7 @@ const char *kernel_lock_name(struct kernel_lock_sites *sites, const struct sampl
 void kernel_lock_sites_free(struct kernel_lock_sites *sites)
 {
 	hashset_free(&sites->sites);
+	intmap_free(&sites->lock_code);
 	intmap_free(&sites->stacks);
 	intmap_free(&sites->names);
 	vec_free(&sites->ips);

@@ -20,6 +20,7 @@ struct kernel_lock_sites {
 	struct strpool *strings;
 	const struct lock_sink *wishes;
 	struct hashset sites;
+	struct intmap lock_code; /* whether it is, by function */
 	struct intmap stacks; /* from the caller outwards, by the whole stack */
 	struct intmap names;  /* by address */
 	const struct maps *named_maps;

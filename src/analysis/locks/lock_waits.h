@@ -55,7 +55,12 @@ struct lock_wait {
 	const struct thread *releaser; /* whose release ended the wait; NULL if unknown */
 	const char *releaser_comm;
 	const struct stack *releaser_stack; /* with `wants_stacks`; NULL if unknown */
-	const char *releaser_caller_name;   /* as `caller_name` */
+	const char *releaser_caller_name;   /* as `caller_name`; or why there is none */
+
+	uint64_t identity; /* of a program's lock, in any process; 0 for the kernel's */
+	/* A program's wait comes in parts, one after the other, if several releases woke it. */
+	uint64_t whole_length; /* or 0 */
+	bool is_later_part;
 };
 
 /* The wait as a span with no labels, whose `source` it is. */
@@ -69,6 +74,7 @@ static inline struct span lock_wait_span(const struct lock_wait *wait)
 			      .start = wait->start,
 			      .end = wait->end,
 			      .weight = wait->end - wait->start - wait->nested,
+			      .whole_length = wait->whole_length,
 			      .cpu = wait->cpu,
 			      .start_unobserved = wait->start_unobserved,
 			      .end_unobserved = wait->end_unobserved };

@@ -10,6 +10,7 @@ import pytest
 from harness import dwell, need, run
 from kmem_data import folded_in
 from lock_data import HEAP, MUTEX, PERCPU, READ, RT, SPIN, WRITE, Contention, Row, at, rows_in
+from perfdata import CONTEXT_USER
 
 OTHER = HEAP + 0x100
 PERFS = ["perf", os.environ.get("DWELL_NEW_PERF", "")]
@@ -34,8 +35,8 @@ def perf_contention(perf, data, *words):
     if perf != "perf" and not shutil.which(perf):
         pytest.skip("DWELL_NEW_PERF names no newer perf")
     text = run(need(perf), "lock", *data.files(), "contention", *words).stderr
-    # It first remarks on features that a file made by hand lacks.
-    return text[re.search(r"^( |# output)", text, re.M).start() :]
+    # It remarks on what a file made by hand lacks.
+    return re.sub(r"(?m)^(WARNING|libtraceevent|  Error): .*\n", "", text)
 
 
 @pytest.mark.parametrize("perf", PERFS, ids=["perf", "newer"])
@@ -91,6 +92,17 @@ def test_idle_tasks_go_by_their_cpu_which_perf_confuses(data):
     for words in [], ["-Y", "spinlock"]:
         assert data.rows("-t", *words) == [Row(2, 400, 300, 200, "0", "swapper")]
     assert perf_contention("perf", data, "-t").split()[9:12] == ["1", "100", "ns"]
+
+
+def test_stray_frames_do_not_split_a_row_as_in_perf(data):
+    """Without frame pointers, a program's chain ends in whatever its register held."""
+    data.mmap(5, 1, 0x400000, 0x1000, "/app")
+    for time in 100, 200:
+        path = [at("_raw_spin_lock"), at("fault"), CONTEXT_USER, 0x400010, 0x7000 + time]
+        data.emit(data.begins, time, HEAP, SPIN, 1, 0, path)
+        data.emit(data.ends, time + 5, HEAP, 0, 1, 0, path)
+    assert data.rows() == [Row(2, 10, 5, 5, "spinlock", "fault+0x10")]
+    assert perf_contention("perf", data, "--stack-skip", "0").count("fault+0x10") == 2
 
 
 def test_waits_with_an_end_missing_are_counted_apart(data):

@@ -15,8 +15,8 @@ CLOCK_SLACK = 1.01
 
 @functools.cache
 def program():
-    path = Path(SCRATCH.name) / "kernel_locks"
-    run(need("cc"), "-O1", "-pthread", WORKLOADS / "kernel_locks.c", "-o", path)
+    source, path = WORKLOADS / "kernel_locks.c", Path(SCRATCH.name) / "kernel_locks"
+    run(need("cc"), "-O1", "-fno-omit-frame-pointer", "-pthread", source, "-o", path)
     return path
 
 

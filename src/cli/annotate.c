@@ -81,7 +81,7 @@ static struct error *parse(struct annotate_settings *settings, struct arguments 
 		OPTION_FLAG(0, "asm-raw", &annotate->shows_bytes, "each instruction's bytes"),
 		OPTION_FLAG(0, "no-source", &annotate->model.omits_source, "instructions alone"),
 		OPTION_FLAG('l', "print-line", &annotate->shows_lines,
-			    "the file and line beside each instruction with samples"),
+			    "every hot line, and its place beside its instructions"),
 		OPTION_FLAG('P', "full-paths", &report->full_paths,
 			    "name files by their whole path"),
 		OPTION_STRING(0, "prefix", "DIR", &annotate->model.prefix,

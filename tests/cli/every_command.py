@@ -48,6 +48,7 @@ COMMANDS = [
     Command("archive -o out", PROFILES + UNWOUND),
     Command("report --stdio", SAMPLES),
     Command("report --stdio --sort srcline,cpu -g fractal,callee", PROFILES + UNWOUND),
+    Command("annotate --stdio2 -l --skip-missing --percent-limit 5", PROFILES + UNWOUND),
     Command("report --folded", SAMPLES),
     Command("report --stats", ANY),
     Command("report --stdio --weight syscall-time", CALLS),

@@ -12,6 +12,7 @@ enum {
 	LINE_NUMBER_WIDTH = 5,
 	RAW_BYTES_WIDTH = 24,
 	PLACE_WIDTH = 24,
+	USUAL_SUMMARY_LINES = 12,
 };
 
 /* Which part of a cost a figure is. */
@@ -181,8 +182,15 @@ static void print_summary(const struct annotation_sheet *sheet, enum cost_part p
 		 part == PART_UNDER ? "\nUnder the calls of " : "\nSorted summary for file ");
 	out_name(sheet->out, part == PART_UNDER ? annotation->name : annotation->frame->path);
 	out_text(sheet->out, "\n----------------------------------------------\n\n");
-	vec_each(line, &lines)
-		print_summary_line(sheet, line, part);
+
+	size_t shown = sheet->options->shows_lines ? lines.count
+						   : MIN(lines.count, (size_t)USUAL_SUMMARY_LINES);
+
+	for (size_t i = 0; i < shown; i++)
+		print_summary_line(sheet, &lines.items[i], part);
+	if (shown < lines.count)
+		out_printf(sheet->out, "%*s and %zu more, which -l lists\n", SHARE_WIDTH, "",
+			   lines.count - shown);
 	vec_free(&lines);
 }
 

@@ -38,6 +38,11 @@ KEYS = {
     "dwarf": "Down Enter Down Enter e PgDn PgDn C E PgDn End PgUp Home t F F t d E d "
     "/ P y Enter E Esc f E PgDn End Home d d f L 1 Enter E L 0 Enter w E f w ? q",
 }
+# Once CPython's interpreter loop is open. `w` and `M` annotate it anew.
+ANNOTATION_KEYS = (
+    "Tab Tab Tab H Down PgDn End PgUp Home H s s o o j j j J J k k t t t p p S S "
+    "/ j n e Enter n N Enter q ? q q q Enter h q L End Enter H M M w W"
+)
 
 
 def wait_for_answer(terminal: int, what: str, ending: bytes = b"") -> float:
@@ -54,17 +59,17 @@ def wait_for_answer(terminal: int, what: str, ending: bytes = b"") -> float:
     return last
 
 
-def browse(bench: Bench, data: Path, keys: list[str]) -> tuple[float, list[float]]:
+def browse(bench: Bench, command: list[str], title: bytes, keys: list[str]) -> tuple[float, list[float]]:
     """The seconds until the first screen, and those that each key took."""
     terminal, its_end = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
     env = {"TERM": "xterm", "HOME": str(bench.scratch), "PATH": os.environ["PATH"]}
-    words = ["setsid", "--ctty", str(bench.dwell), "report", "--tui", "-i", str(data)]
+    words = ["setsid", "--ctty", str(bench.dwell), *command, "--tui"]
     start = time.perf_counter()
     with subprocess.Popen(words, stdin=its_end, stdout=its_end, stderr=its_end, env=env):
         os.close(its_end)
         try:
-            opening = wait_for_answer(terminal, "its start", b"Samples") - start
+            opening = wait_for_answer(terminal, "its start", title) - start
             delays = []
             for number, key in enumerate(keys, 1):
                 start = time.perf_counter()
@@ -75,25 +80,29 @@ def browse(bench: Bench, data: Path, keys: list[str]) -> tuple[float, list[float
     return opening, delays
 
 
-def latency(recording: str) -> Measurement:
+def latency(name: str, recording: str, words: list[str], title: bytes, typed: str) -> Measurement:
     def measure(bench: Bench) -> Iterator[Figure]:
-        keys, data = KEYS[recording].split(), bench.recording(recording)
-        runs = [browse(bench, data, keys) for _ in range(min(bench.runs, 3))]
+        keys, command = typed.split(), [*words, "-i", str(bench.recording(recording))]
+        runs = [browse(bench, command, title, keys) for _ in range(min(bench.runs, 3))]
         by_key = zip(*(delays for _, delays in runs), strict=True)
         delays_ms = [1000 * statistics.median(delays) for delays in by_key]
         slowest, key = max(zip(delays_ms, keys, strict=True))
         yield Figure(
-            f"browser on {recording}: first screen, with every weight",
+            f"browser on {name}: first screen, with every weight",
             f"{statistics.median(opening for opening, _ in runs):.2f} s",
         )
         yield Figure(
-            f"browser on {recording}: slowest of {len(keys)} keys",
+            f"browser on {name}: slowest of {len(keys)} keys",
             f"{slowest:.0f} ms ({key}); median {statistics.median(delays_ms):.1f} ms",
             f"under {GOAL_MS} ms",
             slowest < GOAL_MS,
         )
 
-    return Measurement(f"browser-{recording}", measure)
+    return Measurement(f"browser-{name}", measure)
 
 
-JOBS = [latency("syscalls"), latency("dwarf")]
+LOOP = "_PyEval_EvalFrameDefault"
+JOBS = [
+    *(latency(name, name, ["report"], b"Samples", typed) for name, typed in KEYS.items()),
+    latency("annotation", "dwarf", ["annotate", LOOP], b"q back", ANNOTATION_KEYS),
+]

@@ -44,7 +44,7 @@ static void mark(struct arrow_grid *grid, int line, int lane, unsigned strokes)
 	uint8_t *cell = cell_at(grid, line, lane);
 
 	if ((strokes & CHOSEN) > (*cell & CHOSEN))
-		*cell = 0;
+		*cell = CHOSEN;
 	if ((strokes & CHOSEN) == (*cell & CHOSEN))
 		*cell |= strokes;
 }

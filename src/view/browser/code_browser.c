@@ -107,13 +107,26 @@ static struct error *annotate(const struct code_weight *weight, struct code_visi
 	return NULL;
 }
 
+/* The calls that lead to an instruction are the nearest rows above it of each lesser depth. */
+static bool is_inlined_from(const struct annotation_row *rows, uint32_t row, const char *function)
+{
+	for (uint32_t depth = rows[row].depth; depth && row--;) {
+		if (rows[row].kind != ROW_INLINED || rows[row].depth >= depth)
+			continue;
+		if (!strcmp(rows[row].site.function, function))
+			return true;
+		depth = rows[row].depth;
+	}
+	return false;
+}
+
 /* An inlined function has no code but its host's, so that opens where the function is hottest. */
 static void go_to_inlined(struct code_visit *visit)
 {
 	const struct annotation_row *rows = visit->window.annotation->rows.items;
 
 	vec_each(hot, &visit->hot_rows) {
-		if (!strcmp(rows[hot->row].site.function ?: "", visit->frame->function ?: "")) {
+		if (is_inlined_from(rows, hot->row, visit->frame->function ?: "")) {
 			code_window_go_to(&visit->window, hot->row);
 			return;
 		}

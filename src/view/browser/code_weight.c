@@ -83,11 +83,13 @@ bool code_weight_answer(struct code_weight *weight, int key, const char **messag
 void out_code_weight(struct outbuf *out, const struct code_weight *weight)
 {
 	const struct thread *thread = weight->host->view->thread;
+	const struct tally *first = weight->tallies.items[0];
+	bool goes_by_event = first->event && !strcmp(first->weight_name, DEFAULT_WEIGHT);
 
-	out_name(out, weight->tallies.items[0]->weight_name);
+	out_name(out, goes_by_event ? "" : first->weight_name);
 	vec_each(tally, &weight->tallies) {
 		if ((*tally)->event) {
-			out_text(out, tally == weight->tallies.items ? " of " : ", ");
+			out_text(out, *tally != first ? ", " : goes_by_event ? "" : " of ");
 			out_name(out, (*tally)->event->name);
 		}
 	}

@@ -13,6 +13,7 @@ enum {
 	MOST_NOTES = 2,
 	SIDE_BY_SIDE_FROM = 130, /* columns */
 	SOURCE_PERCENT = 45,	 /* of those */
+	PLACES_WIDTH = 48,	 /* in their stead, where no source could be read */
 	INSTRUCTION_WIDTH = 56,	 /* with its costs; what is left goes to lanes and source */
 	COLUMNS_FOR_A_LANE = 5,
 	SHARE_WIDTH = 8,
@@ -481,13 +482,22 @@ static int position_width(const struct code_window *window)
 	return (int)text.size + 2;
 }
 
+static int width_of_source(const struct code_window *window)
+{
+	if (window->layout != LAYOUT_SIDE_BY_SIDE)
+		return 0;
+	vec_each(row, &window->annotation->rows)
+		if (row->kind == ROW_SOURCE && *row->text)
+			return screen_width() * SOURCE_PERCENT / 100;
+	return cost_width(window) + PLACES_WIDTH;
+}
+
 void code_window_draw(struct code_window *window)
 {
 	lay_out(window);
 
 	int top = find_top(window);
-	int source_width =
-		window->layout == LAYOUT_SIDE_BY_SIDE ? screen_width() * SOURCE_PERCENT / 100 : 0;
+	int source_width = width_of_source(window);
 	struct code_pen pen = { window, find_arrows(window, top, screen_width() - source_width),
 				source_width, position_width(window) };
 

@@ -135,8 +135,9 @@ static void draw(void *self)
 	out_code_weight(&text, &list->weight);
 	screen_put(0, 0, outbuf_string(&text), STYLE_BAR);
 	text.size = 0;
-	out_printf(&text, "%*s%*s  %-*sSymbol", SHARE_WIDTH, "Own", SHARE_WIDTH, "Total",
-		   MODULE_WIDTH, "Shared Object");
+	out_printf(&text, "%*s%*s  %-*sSymbol", SHARE_WIDTH,
+		   list->weight.tallies.items[0]->weight->is_per_event ? "Self" : "Own",
+		   SHARE_WIDTH, "Total", MODULE_WIDTH, "Shared Object");
 	screen_put(1, 0, outbuf_string(&text), STYLE_HEADING);
 	if (!count)
 		screen_put(LIST_TOP, 2, "No functions", STYLE_PLAIN);

@@ -16,3 +16,5 @@ struct command {
 };
 
 DECLARE_REGISTRY(dwell_commands, struct command);
+
+struct error *command_run(const char *name, struct invocation *invocation);

@@ -71,7 +71,7 @@ static struct error *list_commands(void)
 	return sink_flush(terminal_output(), &out);
 }
 
-static struct error *run_command(const char *name, struct invocation *invocation)
+struct error *command_run(const char *name, struct invocation *invocation)
 {
 	registry_each(command, dwell_commands)
 		if (!strcmp((*command)->name, name))
@@ -88,7 +88,7 @@ static struct error *run_help(struct invocation *invocation)
 
 	if (!name || !strcmp(name, "help") || *name == '-')
 		return list_commands();
-	return run_command(name, &(struct invocation){ { words, 1 }, invocation->command_line });
+	return command_run(name, &(struct invocation){ { words, 1 }, invocation->command_line });
 }
 
 static bool is_linked_as(const char *name)
@@ -144,5 +144,5 @@ int main(int argc, char **argv)
 
 	struct invocation invocation = { { words + at, argc - at }, argv };
 
-	return terminal_finish(run_command(name, &invocation)) ?: invocation.status;
+	return terminal_finish(command_run(name, &invocation)) ?: invocation.status;
 }

@@ -72,7 +72,8 @@ static void follow_pause(struct schedule *self, const struct record *record)
 		thread_waits_free(&life->waits);
 		*life = (struct life){ life->thread, life->comm,
 				       life->phase == LIFE_OVER ? LIFE_OVER : LIFE_UNSEEN,
-				       .pid = life->pid, .cpu = -1 };
+				       .pid = life->pid, .cpu = -1, .return_cpu = -1,
+ .stay = { .parent_tid = life->stay.parent_tid, .details.next.pid = -1 } };
 	}
 	intmap_free(&self->unidentified);
 	lives->losses = 0;
@@ -134,6 +135,7 @@ static struct error *finish(struct consumer *consumer)
 
 	sink_each(sink, lives->output.sinks) {
 		sink->has_only_waits = self->is_injected;
+		sink->is_alone = !lives->output.sinks->next;
 		sink->has_readings = lives->output.expects_readings;
 	}
 	lives->output.resolver = self->session->resolver;
@@ -143,14 +145,19 @@ static struct error *finish(struct consumer *consumer)
 	return sinks_finish(lives->output.sinks);
 }
 
-/* To share it under: with waits split, and whole. */
-static const char keys[2];
+/* To share it under: by whether waits are whole, and whether lives are the scheduler's. */
+static const char keys[2][2];
+
+static const void *key_of(const struct lives *lives)
+{
+	return &keys[lives->output.wants_whole_waits][lives->are_scheduled];
+}
 
 static void free_schedule(struct consumer *consumer)
 {
 	struct schedule *self = container_of(consumer, struct schedule, consumer);
 
-	analysis_withdraw(self->session, &keys[self->lives.output.wants_whole_waits]);
+	analysis_withdraw(self->session, key_of(&self->lives));
 	sinks_free(self->lives.output.sinks);
 	free(self->lives.events.events);
 	wait_reasons_free(self->lives.reasons);
@@ -169,7 +176,7 @@ static void free_schedule(struct consumer *consumer)
 	free(self);
 }
 
-static struct consumer *new_schedule(struct session *session, bool wants_whole_waits)
+static struct consumer *new_schedule(struct session *session, const struct schedule_sink *sink)
 {
 	const struct perf_event_attr *attr = &session->header->events.items[0]->attr;
 	struct schedule *self = xmalloc(sizeof(*self));
@@ -191,19 +198,30 @@ static struct consumer *new_schedule(struct session *session, bool wants_whole_w
 				     !self->lives.leaves_out_cpus &&
 				     !scope_leaves_out_tasks(session->header);
 	self->lives.output.exits.has_wakeups = self->lives.events.has_wakeups;
-	self->lives.output.wants_whole_waits = wants_whole_waits;
-	analysis_share(session, &keys[wants_whole_waits], &self->consumer);
+	self->lives.output.wants_whole_waits = sink->wants_whole_waits;
+	self->lives.are_scheduled = sink->wants_scheduled_lives;
+	/* A switch record does not say whose it is once the task is nearly gone. */
+	self->lives.outlast_exits = sink->wants_scheduled_lives &&
+				    self->lives.events.has_last_switches &&
+				    !self->lives.events.has_switch_records &&
+				    !scope_leaves_out_tasks(session->header);
+	analysis_share(session, key_of(&self->lives), &self->consumer);
 	return &self->consumer;
 }
 
 struct consumer *schedule_open(struct session *session, struct schedule_sink *sink)
 {
-	struct consumer *consumer = analysis_join(session, &keys[sink->wants_whole_waits])
-					    ?: new_schedule(session, sink->wants_whole_waits);
+	struct consumer *consumer = analysis_join(session, &keys[sink->wants_whole_waits][sink->wants_scheduled_lives])
+					    ?: new_schedule(session, sink);
 	struct lives *lives = &container_of(consumer, struct schedule, consumer)->lives;
 	struct stretch_output *output = &lives->output;
 
 	sinks_append(&output->sinks, sink);
+	lives->tells_switches |= sink->switched != NULL;
+	lives->tells_notices |= sink->noticed != NULL;
+	lives->tells_wakeups |= sink->wants_wakeup_notices;
+	lives->tells_names |= sink->wants_names;
+	output->wants_runs |= !sink->ignores_runs;
 	output->wants_stacks |= sink->wants_stacks;
 	output->wants_waker_stacks |= sink->wants_waker_stacks;
 	output->wants_reasons |= sink->wants_reasons;

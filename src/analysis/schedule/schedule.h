@@ -7,6 +7,10 @@
 #include "analysis/schedule/wait_reason.h"
 #include "analysis/weight.h"
 
+enum {
+	MOST_SCHEDULED_CPUS = 1 << 16 /* a greater number in a recording is damage */
+};
+
 enum thread_state {
 	STATE_RUNNING,
 	STATE_ASLEEP,
@@ -41,7 +45,8 @@ struct stretch {
 	const char *comm;
 	enum thread_state state;
 	const char *state_name;
-	int32_t cpu; /* that it ran on, or left */
+	int32_t cpu;	    /* that it ran on, or left */
+	int32_t return_cpu; /* that it ran on after a wait; or -1 */
 	uint64_t start, end;
 	uint64_t length; /* end minus start, but for perf's off-CPU totals, which have no times */
 	uint64_t whole_length; /* of the wait that it is a part of; 0 if it is no part */
@@ -66,10 +71,65 @@ struct life_change {
 	uint64_t time;
 };
 
+/* A task as a tracepoint names it. It may be outside the recording. */
+struct named_task {
+	const struct thread *thread; /* NULL unless it is known */
+	int32_t pid;		     /* 0 for the idle task, and -1 if none was recorded */
+	char comm[16 + 1];
+};
+
+/* What was recorded of a thread as it left its CPU. */
+struct switch_details {
+	char state;		   /* the kernel's letter, such as R, S or D */
+	const struct stack *stack; /* as recorded; NULL unless it is wanted */
+	struct named_task next;	   /* only its pid, unless `wants_names` */
+};
+
+/* The end of a stay on a CPU. */
+struct cpu_switch {
+	enum {
+		SWITCH_OF_THREAD,
+		SWITCH_NOT_SEEN, /* the thread was still running when observation ended */
+		SWITCH_OF_IDLE,	 /* this and the next have only a CPU, a time and details */
+		SWITCH_AFTER_EXIT,
+	} kind;
+	const struct thread *thread;
+	const char *comm;
+	int32_t cpu, parent_tid;
+	uint64_t since, time;
+	bool since_unobserved;
+	bool is_first; /* since it was forked */
+	/* Since its last switch: */
+	uint64_t waited;  /* the length of its waits, which may be handed over later */
+	uint64_t charged; /* by sched_stat_runtime */
+	struct switch_details details;
+};
+
+/* What happened at a moment, as it was recorded. */
+struct schedule_notice {
+	enum {
+		NOTICE_WAKEUP,
+		NOTICE_MOVE, /* to another CPU's run queue */
+		NOTICE_LOSS,
+	} kind;
+	const struct thread *thread; /* that was on the CPU */
+	const char *comm;
+	uint64_t time, lost;
+	int32_t cpu, from_cpu, to_cpu;
+	struct named_task subject;
+};
+
 /* A member of a larger struct. Only `add` is required. It is not filtered. */
 struct schedule_sink {
 	bool wants_stacks, wants_waker_stacks, wants_reasons;
 	bool wants_whole_waits; /* not split at their wake-ups; they then come in order too */
+	/*
+	 * A life is the scheduler's: from its first wake-up to its last switch, where those are
+	 * recorded. Otherwise it is the program's, from its fork to its exit.
+	 */
+	bool wants_scheduled_lives;
+	bool wants_names, wants_wakeup_notices;
+	bool ignores_runs; /* `add` takes only waits */
 
 	/* A thread's running stretches come in order. The order is the same for any number of jobs.
 	 */
@@ -80,6 +140,9 @@ struct schedule_sink {
 	/* The sample that a thread leaves the CPU with. */
 	void (*leaving)(struct schedule_sink *self, const struct sample *sample);
 	void (*changed)(struct schedule_sink *self, const struct life_change *change);
+	/* These two come in time order. */
+	void (*switched)(struct schedule_sink *self, const struct cpu_switch *change);
+	void (*noticed)(struct schedule_sink *self, const struct schedule_notice *notice);
 	/* After each batch: the time to write, and to fail. */
 	struct error *(*flush)(struct schedule_sink *self, bool is_idle);
 	/* After the last stretch. */
@@ -90,6 +153,7 @@ struct schedule_sink {
 	/* The analysis's own: */
 	bool has_readings;   /* set before finish(): the recorder read /proc for run queues */
 	bool has_only_waits; /* set before finish(): `inject` dropped the time between them */
+	bool is_alone;	     /* set before finish(): the analysis has no other sink */
 	struct schedule_sink *next;
 };
 

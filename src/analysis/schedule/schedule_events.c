@@ -1,5 +1,7 @@
 #include "analysis/schedule/schedule_events.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 #include "format/core_events.h"
 #include "tracepoint/printer.h"
@@ -14,6 +16,7 @@ static const struct {
 	{ "sched:sched_waking", ROLE_WAKEUP, "pid" },
 	{ "sched:sched_wakeup", ROLE_WAKEUP, "pid" },
 	{ "sched:sched_wakeup_new", ROLE_WAKEUP, "pid" },
+	{ "sched:sched_migrate_task", ROLE_MOVE, "pid", "dest_cpu" },
 	{ "sched:sched_stat_runtime", ROLE_RUNTIME, "pid", "runtime" },
 	{ "sched:sched_stat_sleep", ROLE_COUNTED_WAIT, "pid", "delay", STATE_ASLEEP },
 	{ "sched:sched_stat_blocked", ROLE_COUNTED_WAIT, "pid", "delay", STATE_ON_IO },
@@ -29,10 +32,13 @@ static void learn_states(struct schedule_event *plan, const struct event *event)
 
 	plan->sleep_bits = 1;
 	plan->io_bits = 2;
+	memcpy(plan->state_letters, "SD", 2);
 	for (size_t i = 0; names && i < names->count; i++) {
 		const struct tp_name *state = &names->items[i];
 
 		plan->sleep_bits |= state->value;
+		if ((uint16_t)state->value && isalpha((unsigned char)*state->name))
+			plan->state_letters[__builtin_ctzll(state->value)] = *state->name;
 		if (!strcmp(state->name, "X") || !strcmp(state->name, "Z") ||
 		    !strcmp(state->name, "x"))
 			plan->dead_bits |= state->value;
@@ -63,6 +69,8 @@ static void plan_tracepoint(struct schedule_event *plan, const struct event *eve
 		plan->other_pid = event_field(event, tracepoints[i].other_pid);
 		plan->value =
 			tracepoints[i].value ? event_field(event, tracepoints[i].value) : NULL;
+		plan->other_comm = event_field(event, "next_comm") ?: event_field(event, "comm");
+		plan->from_cpu = event_field(event, "orig_cpu");
 		plan->state = tracepoints[i].state;
 		plan->may_be_remote = event_is_tracepoint(event, "sched:sched_wakeup");
 		if (plan->other_pid && (plan->value || !tracepoints[i].value))
@@ -133,8 +141,12 @@ void schedule_events_init(struct schedule_events *events, const struct header *h
 			plan->role = role_of_counter(header, event);
 	}
 	vec_each(event, &header->events) {
-		enum schedule_role *role = &events->events[(*event)->index].role;
+		struct schedule_event *plan = &events->events[(*event)->index];
+		enum schedule_role *role = &plan->role;
 
+		plan->is_echo =
+			plan->may_be_remote && header_tracepoint(header, "sched:sched_waking");
+		events->has_last_switches |= plan->dead_bits && plan->own_pid;
 		if (repeats_another(header, events, *event))
 			*role = ROLE_NONE;
 		if (*role == ROLE_CPU_SAMPLE && !events->cpu_event)

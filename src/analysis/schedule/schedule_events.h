@@ -11,6 +11,7 @@ enum schedule_role {
 	ROLE_SWITCH, /* sched_switch, or the context-switches counter */
 	ROLE_WAKEUP,
 	ROLE_MIGRATION,	   /* the cpu-migrations counter: it has just come from another CPU */
+	ROLE_MOVE,	   /* sched_migrate_task */
 	ROLE_RUNTIME,	   /* sched_stat_runtime */
 	ROLE_COUNTED_WAIT, /* another sched_stat_*: a wait that has just ended, with its length */
 	ROLE_OFF_CPU,	   /* perf's offcpu-time: likewise, with its stack */
@@ -20,10 +21,13 @@ struct schedule_event {
 	enum schedule_role role;
 	enum thread_state state; /* of a counted wait */
 	bool may_be_remote;	 /* a wake-up that is often finished on the woken thread's CPU */
+	bool is_echo;		 /* of a wake-up that an earlier event has told of */
 	/* Each is NULL if the event lacks it. */
 	const struct tp_field *own_pid, *flags;
 	const struct tp_field *other_pid; /* the thread that comes next, is woken, or is counted */
-	const struct tp_field *value;	  /* prev_state, or a length in nanoseconds */
+	const struct tp_field *value;	  /* prev_state, a length in nanoseconds, or a CPU */
+	const struct tp_field *other_comm, *from_cpu;
+	char state_letters[16]; /* by the bit of prev_state; 0 for one that is no state */
 	uint64_t sleep_bits, io_bits, idle_bits, dead_bits; /* of prev_state */
 };
 
@@ -31,7 +35,7 @@ struct schedule_events {
 	struct schedule_event *events;
 	const struct event *cpu_event; /* the first that samples what the CPU ran, or NULL */
 	bool has_switch_records, has_switch_samples, has_runtimes, has_wait_samples;
-	bool has_wakeups, has_migrations;
+	bool has_wakeups, has_migrations, has_last_switches;
 };
 
 void schedule_events_init(struct schedule_events *events, const struct header *header);

@@ -165,6 +165,7 @@ void schedule_take_record(struct schedule *self, const struct sample *sample)
 
 	if (record->type == PERF_RECORD_LOST) {
 		lives->losses++;
+		schedule_tell_notice(self, NULL, sample, NULL);
 		return;
 	}
 
@@ -176,6 +177,8 @@ void schedule_take_record(struct schedule *self, const struct sample *sample)
 		take_earlier_wait(self, life, sample);
 		return;
 	}
+	if (record->type == PERF_RECORD_FORK && life)
+		life->stay.parent_tid = record_task(record).parent_tid;
 	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		lives->sees_every_wakeup = self->may_see_every_wakeup;
 	/* The recorder's own records, of tasks that were there before it, have no time. */
@@ -192,7 +195,8 @@ void schedule_take_record(struct schedule *self, const struct sample *sample)
 		take_fork(self, life, record);
 	} else if (record->type == PERF_RECORD_EXIT) {
 		schedule_catch_up(self, life);
-		life_exit(lives, life, record->time);
+		if (!lives->outlast_exits)
+			life_exit(lives, life, record->time);
 		note_exit(lives, life, record_task(record).parent_pid, record->time);
 	} else if (record->type == PERF_RECORD_COMM && record_comm(record).is_exec) {
 		take_exec(self, life, record->time);

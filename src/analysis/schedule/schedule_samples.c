@@ -65,6 +65,8 @@ static void note_wakeup(struct schedule *self, const struct schedule_event *even
 		life_woken_on_cpu(life, waker);
 	} else if (life->phase == LIFE_OFF_CPU && !life->waker.time) {
 		life->waker = waker;
+		if (unlikely(life->is_newborn) && self->lives.are_scheduled)
+			life->since = MAX(life->since, waker.time);
 		exit_wakers_add_wakeup(&self->lives.output.exits, life->thread, waker.thread);
 		if (own && own == life->new_child && waker.thread)
 			life_release_parent(own);
@@ -115,6 +117,8 @@ static void note_switch(struct schedule *self, const struct schedule_event *even
 	uint64_t time = sample->record.time;
 	struct departure departure = schedule_departure(self, event, sample, bits);
 
+	if (lives->tells_switches)
+		schedule_describe_switch(self, event, sample, bits, life);
 	if (!life)
 		return;
 	if (lives->events.has_switch_records)
@@ -173,6 +177,7 @@ static void note_own_context(struct schedule *self, const struct schedule_event 
 				  (int32_t)tp_field_integer(event->own_pid, sample->record.raw));
 	if (unlikely(self->unidentified.count && life->phase != LIFE_ON_CPU))
 		schedule_catch_up(self, life);
+	life->return_cpu = sample->record.cpu;
 	life_seen_running(&self->lives, life, sample->record.time,
 			  event->role == ROLE_SYSCALL_EXIT ? SIGN_TIGHT : SIGN_LOOSE);
 	if (life->phase == LIFE_ON_CPU)
@@ -191,6 +196,9 @@ void schedule_take_sample(struct schedule *self, const struct sample *sample)
 
 	struct life *life = life_of(self, sample);
 
+	/* A task that is nearly gone has its id only in the payload. */
+	if (unlikely(sample->thread->tid < 0) && lives->outlast_exits && event->own_pid)
+		life = observed_life(self, (int32_t)tp_field_integer(event->own_pid, record->raw));
 	/* Every switch is recorded, so only `inject` gives one a period. */
 	self->is_injected |= event->role == ROLE_SWITCH && record->period > 1;
 	if (!follows_switches(&lives->events) || self->is_injected) {
@@ -212,11 +220,16 @@ void schedule_take_sample(struct schedule *self, const struct sample *sample)
 	} else if (event->role == ROLE_WAKEUP ||
 		   (event->role == ROLE_COUNTED_WAIT && event->state != STATE_RUNNABLE)) {
 		note_wakeup(self, event, sample, life, other);
+		if (lives->tells_wakeups && event->role == ROLE_WAKEUP && !event->is_echo)
+			schedule_tell_notice(self, event, sample, life);
+	} else if (event->role == ROLE_MOVE) {
+		schedule_tell_notice(self, event, sample, life);
 	} else if (event->role == ROLE_MIGRATION && life) {
 		life_migrated(life);
 	} else if (event->role == ROLE_RUNTIME && (life = observed_life(self, other))) {
 		uint64_t ran = tp_field_integer(event->value, record->raw);
 
+		life->stay.charged += ran;
 		life_ran(lives, life, record->time - MIN(ran, record->time), record->time);
 	} else if (event->role == ROLE_CPU_SAMPLE && life) {
 		note_cpu_sample(lives, life, sample);

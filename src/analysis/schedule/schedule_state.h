@@ -76,6 +76,14 @@ struct departure schedule_departure(struct schedule *self, const struct schedule
 				    const struct sample *sample, uint64_t bits);
 void departure_set_uninterruptible(struct departure *departure, enum sleep_kind kind);
 
+/* In schedule_notices.c: */
+/* Of a switch's sample, whose prev_state is `bits`. `life` is NULL if it has none. */
+void schedule_describe_switch(const struct schedule *self, const struct schedule_event *event,
+			      const struct sample *sample, uint64_t bits, struct life *life);
+/* Of a wake-up, a move or a LOST record. `event` is NULL for the last. */
+void schedule_tell_notice(const struct schedule *self, const struct schedule_event *event,
+			  const struct sample *sample, const struct life *own);
+
 /* In schedule_records.c: */
 void schedule_take_record(struct schedule *self, const struct sample *sample);
 

@@ -13,6 +13,7 @@ static struct wait describe(const struct lives *lives, const struct life *life,
 				.comm = life->comm,
 				.state = departure->state,
 				.cpu = life->cpu,
+				.return_cpu = life->return_cpu,
 				.start = start,
 				.end = end,
 				.length = end - start,
@@ -104,26 +105,38 @@ static void add_wait(struct lives *lives, struct life *life, struct wait *wait)
 	thread_waits_add(&life->waits, &lives->output, wait);
 }
 
-/* Ends the present stretch, and starts the next at the same moment. */
-static void end_stretch(struct lives *lives, struct life *life, enum thread_state state,
-			uint64_t end, bool end_unobserved)
+static void hand_over_present(struct lives *lives, struct life *life, enum thread_state state,
+			      uint64_t end, bool end_unobserved)
 {
-	struct wait wait =
-		describe(lives, life, &life->departure, life->since, MAX(end, life->since));
+	struct wait wait = describe(lives, life, &life->departure, life->since, end);
 	struct stretch *stretch = &wait.whole;
 
 	stretch->state = state;
 	stretch->start_unobserved = life->start_unobserved;
 	stretch->end_unobserved = end_unobserved;
+	if (state == STATE_RUNNING)
+		stretch_hand_over(&lives->output, stretch);
+	else
+		add_wait(lives, life, &wait);
+}
+
+/* Ends the present stretch, and starts the next at the same moment. */
+static void end_stretch(struct lives *lives, struct life *life, enum thread_state state,
+			uint64_t end, bool end_unobserved)
+{
+	end = MAX(end, life->since);
 	if (unlikely(lives->leaves_out_cpus))
 		confirm_wait(lives, life);
-	if (state == STATE_RUNNING)
-		life->ran += stretch->length;
-	if (stretch->length && state == STATE_RUNNING)
-		stretch_hand_over(&lives->output, stretch);
-	else if (stretch->length)
-		add_wait(lives, life, &wait);
-	life->since = life->last_seen = MAX(end, life->since);
+	if (end > life->since && (state != STATE_RUNNING || lives->output.wants_runs))
+		hand_over_present(lives, life, state, end, end_unobserved);
+	if (state == STATE_RUNNING) {
+		life->ran += end - life->since;
+	} else {
+		life->stay.waited += end - life->since;
+		life->stay.since = end;
+		life->stay.since_unobserved = end_unobserved;
+	}
+	life->since = life->last_seen = end;
 	life->start_unobserved = end_unobserved;
 	life->losses = lives->losses;
 	life->cpu_samples = 0;
@@ -165,8 +178,8 @@ static void lose_track(struct lives *lives, struct life *life, uint64_t time)
 
 static void first_see(struct lives *lives, struct life *life, uint64_t time)
 {
-	life->since = life->last_seen = time;
-	life->start_unobserved = true;
+	life->since = life->last_seen = life->stay.since = time;
+	life->start_unobserved = life->stay.since_unobserved = true;
 	life->losses = lives->losses;
 	life->phase = LIFE_ON_CPU;
 }
@@ -180,11 +193,39 @@ void life_tell_change(const struct lives *lives, const struct life *life, struct
 			sink->changed(sink, &change);
 }
 
+void lives_tell_switch(const struct lives *lives, const struct cpu_switch *change)
+{
+	sink_each(sink, lives->output.sinks)
+		if (sink->switched)
+			sink->switched(sink, change);
+}
+
+/* Once its running stretch has ended. */
+static void end_stay(const struct lives *lives, struct life *life, char state, bool is_seen)
+{
+	struct cpu_switch *stay = &life->stay;
+
+	if (!lives->tells_switches)
+		return;
+	stay->kind = is_seen ? SWITCH_OF_THREAD : SWITCH_NOT_SEEN;
+	stay->thread = life->thread;
+	stay->comm = life->comm;
+	stay->cpu = life->cpu;
+	stay->time = life->since;
+	stay->details.state = stay->details.state ?: state;
+	lives_tell_switch(lives, stay);
+	stay->waited = stay->charged = 0;
+	stay->is_first = false;
+	stay->details.state = 0;
+	stay->details.stack = NULL;
+	stay->details.next.pid = -1;
+}
+
 void life_begin(struct lives *lives, struct life *life, uint64_t time)
 {
 	first_see(lives, life, time);
 	life->start_unobserved = false;
-	life->is_newborn = true;
+	life->is_newborn = life->stay.is_first = true;
 	life->phase = LIFE_OFF_CPU;
 	life->departure = (struct departure){ STATE_RUNNABLE };
 	thread_waits_begin(&life->waits);
@@ -202,6 +243,7 @@ static void wait_from_start(struct lives *lives, struct life *life, uint64_t tim
 
 void life_switch_in(struct lives *lives, struct life *life, uint64_t time, int32_t cpu)
 {
+	life->return_cpu = cpu;
 	if (life->phase == LIFE_UNSEEN)
 		wait_from_start(lives, life, time, STATE_WAITING);
 	if (life->phase == LIFE_OFF_CPU)
@@ -256,6 +298,19 @@ void life_ran(struct lives *lives, struct life *life, uint64_t start, uint64_t n
 	life_seen_running(lives, life, now, SIGN_LOOSE);
 }
 
+/* Where sched_switch does not give it. Only an exit departs in an unknown state. */
+static char letter_of(enum thread_state state)
+{
+	static const char letters[STATE_COUNT] = {
+		[STATE_ASLEEP] = 'S',
+		[STATE_ON_IO] = 'D',
+		[STATE_PREEMPTED] = 'R',
+		[STATE_UNKNOWN] = 'X',
+	};
+
+	return letters[state] ?: '?';
+}
+
 void life_switch_out(struct lives *lives, struct life *life, uint64_t time,
 		     struct departure departure)
 {
@@ -265,6 +320,8 @@ void life_switch_out(struct lives *lives, struct life *life, uint64_t time,
 	if (life->phase == LIFE_OVER)
 		return;
 	end_stretch(lives, life, STATE_RUNNING, time, false);
+	end_stay(lives, life, letter_of(departure.state), true);
+	life->return_cpu = -1;
 	life->phase = LIFE_OFF_CPU;
 	life->departure = departure;
 	life->is_early = false;
@@ -362,8 +419,12 @@ static void end_last_stretch(struct lives *lives, struct life *life, uint64_t ti
 
 void life_outlast_recording(struct lives *lives, struct life *life, uint64_t time)
 {
+	bool was_running = life->phase == LIFE_ON_CPU;
+
 	if (!is_elsewhere(lives, life))
 		end_last_stretch(lives, life, time);
+	if (was_running)
+		end_stay(lives, life, '?', false);
 	life_settle_sleep(lives, life);
 	confirm_wait(lives, life);
 	thread_waits_release(&life->waits, &lives->output);

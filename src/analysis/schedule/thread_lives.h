@@ -35,6 +35,10 @@ struct life {
 	bool is_early;	      /* seen running ahead of the switch record that says so */
 	unsigned cpu_samples; /* in the present stretch */
 
+	/* For `switched`: */
+	struct cpu_switch stay;
+	int32_t return_cpu; /* that it is being seen on */
+
 	struct departure departure; /* of the present wait */
 	struct departure coming;    /* from a sample whose switch record is yet to come */
 	struct wakeup waker;
@@ -65,6 +69,9 @@ struct lives {
 	bool inherits;	      /* whether a watched thread's children are sure to be watched too */
 	bool leaves_out_cpus; /* so a thread that is not seen may be running */
 	bool sees_every_wakeup;
+	bool tells_switches, tells_notices, tells_wakeups, tells_names; /* to some sink */
+	bool are_scheduled;    /* see `wants_scheduled_lives` */
+	bool outlast_exits; /* so they end at their last switches */
 };
 
 /* What shows that a thread is running. */
@@ -76,6 +83,7 @@ enum sign {
 
 void life_tell_change(const struct lives *lives, const struct life *life,
 		      struct life_change change);
+void lives_tell_switch(const struct lives *lives, const struct cpu_switch *change);
 void life_begin(struct lives *lives, struct life *life, uint64_t time);
 void life_switch_in(struct lives *lives, struct life *life, uint64_t time, int32_t cpu);
 void life_seen_running(struct lives *lives, struct life *life, uint64_t time, enum sign sign);

@@ -47,7 +47,8 @@ void stretch_hand_over(struct stretch_output *output, struct stretch *stretch)
 					      stretch->state)
 				 : NULL;
 	sink_each(sink, output->sinks)
-		sink->add(sink, stretch, output->resolver);
+		if (is_wait || !sink->ignores_runs)
+			sink->add(sink, stretch, output->resolver);
 }
 
 enum thread_state state_or_runnable(enum thread_state state)

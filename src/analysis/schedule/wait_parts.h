@@ -13,7 +13,7 @@
 struct stretch_output {
 	struct schedule_sink *sinks;
 	/* Some sink does: */
-	bool wants_stacks, wants_waker_stacks, wants_reasons, wants_whole_waits;
+	bool wants_stacks, wants_waker_stacks, wants_reasons, wants_whole_waits, wants_runs;
 
 	struct resolver *resolver; /* the calling thread's */
 	struct wait_stacks stacks;

@@ -1,6 +1,7 @@
 #include "capture/refusal.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <time.h>
 
 #include "capture/event_spread.h"
@@ -25,6 +26,16 @@ const char *refusal_capability(void)
 	return kernel_setting("perf_event_paranoid", ALLOWS_USER) > ALLOWS_USER
 		       ? "CAP_SYS_ADMIN"
 		       : "CAP_PERFMON (CAP_SYS_ADMIN before Linux 5.8)";
+}
+
+bool may_watch_cpus(void)
+{
+	autofree char *status = kernel_text("/proc/self/status");
+	autofree char *field = kernel_text_field(status, "CapEff");
+	uint64_t held = field ? strtoull(field, NULL, 16) : 0;
+
+	return (held >> CAP_PERFMON | held >> CAP_SYS_ADMIN) & 1 ||
+	       kernel_setting("perf_event_paranoid", ALLOWS_USER) <= ALLOWS_CPUS;
 }
 
 static struct error *explain_denial(const struct live_event *event, const struct target *target)

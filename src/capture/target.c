@@ -1,7 +1,9 @@
 #include "capture/target.h"
 
 #include <limits.h>
+#include <pwd.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/hash.h"
@@ -150,6 +152,32 @@ static struct error *add_tasks(struct target *target, const char *list, const ch
 	return NULL;
 }
 
+/* A process that its user may not watch, such as one that was setuid, is root's in /proc. */
+static struct error *add_processes_of(struct target *target, const char *user)
+{
+	char *end;
+	unsigned long number = strtoul(user, &end, 10);
+	bool is_number = end > user && !*end && number < UINT32_MAX;
+	const struct passwd *account = is_number ? NULL : getpwnam(user);
+
+	if (!is_number && !account)
+		return error_new("there is no user '%s'", user);
+
+	pid_list pids = numbered_entries(kernel_folder("/proc"));
+
+	vec_each(pid, &pids) {
+		autofree char *path = xasprintf("/proc/%d/status", *pid);
+		struct stat status;
+
+		if (*pid != getpid() && !stat(path, &status) &&
+		    status.st_uid == (account ? account->pw_uid : number) &&
+		    has_running_thread(*pid))
+			add_process(target, *pid);
+	}
+	vec_free(&pids);
+	return target->threads.count ? NULL : error_new("user %s has no processes", user);
+}
+
 static int compare_threads(const void *a, const void *b)
 {
 	return ORDER(((const struct target_thread *)a)->tid,
@@ -170,19 +198,24 @@ static struct error *resolve_threads(const struct target_options *options, pid_t
 	if (options->descendants && !options->pids)
 		return error_new("--descendants takes in those of the processes that -p names, "
 				 "so it needs -p");
-	if (options->pids || options->tids) {
+	if (options->user && (options->pids || options->tids || options->all_cpus))
+		return error_new(
+			"-u watches a user's processes, so it cannot go with -a, -p or -t");
+	if (options->pids || options->tids || options->user) {
 		if (options->all_cpus)
 			return error_new("-a watches every process, so it cannot go with -p or -t");
 		target->kind = TARGET_TASKS;
 		TRY(add_tasks(target, options->pids, "process", add_process));
 		TRY(add_tasks(target, options->tids, "thread", add_thread));
+		if (options->user)
+			TRY(add_processes_of(target, options->user));
 		find_earlier_children(target);
 		if (options->descendants)
 			adopt_earlier_children(target);
 		/* A thread named twice would be counted twice. */
 		vec_sort_distinct(&target->threads, compare_threads);
 		/* -t means these threads alone. */
-		target->inherit = options->pids && !options->no_inherit;
+		target->inherit = (options->pids || options->user) && !options->no_inherit;
 	} else if (options->all_cpus || options->cpus || !workload) {
 		target->kind = TARGET_CPUS;
 		vec_push(&target->threads, (struct target_thread){ ANY_THREAD, ANY_THREAD });

@@ -7,6 +7,7 @@
 
 struct target_options {
 	const char *pids, *tids, *cpus; /* -p, -t and -C; or NULL */
+	const char *user;		/* -u: a name or a number; or NULL */
 	bool all_cpus;			/* -a */
 	bool descendants;		/* with -p: those that are already running too */
 	bool no_inherit;		/* leave out the threads and processes that start later */
@@ -30,7 +31,7 @@ typedef VEC(pid_t) pid_list;
 struct target {
 	enum {
 		TARGET_WORKLOAD, /* a held command, watched from its exec */
-		TARGET_TASKS,	 /* -p or -t; a command only says for how long */
+		TARGET_TASKS,	 /* -p, -t or -u; a command only says for how long */
 		TARGET_CPUS,	 /* -a, -C or nothing at all; likewise */
 	} kind;
 	cpu_list cpus;	     /* may be just ANY_CPU */

@@ -91,8 +91,17 @@ static _Noreturn void run_when_told(int channel, char *const *words, const sigse
 	_exit(STATUS_NOT_RUN);
 }
 
+const struct workload_streams *workload_usual_streams(bool output_to_errors)
+{
+	static const struct workload_streams own = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO };
+	static const struct workload_streams aside = { STDIN_FILENO, STDERR_FILENO, STDERR_FILENO };
+
+	return output_to_errors ? &aside : &own;
+}
+
 struct error *workload_hold(struct workload *workload, char *const *words,
-			    const struct run_signals *signals, bool output_to_errors)
+			    const struct run_signals *signals,
+			    const struct workload_streams *streams)
 {
 	int ends[2];
 
@@ -104,8 +113,9 @@ struct error *workload_hold(struct workload *workload, char *const *words,
 
 	if (pid == 0) {
 		close(ends[0]);
-		if (output_to_errors)
-			dup2(STDERR_FILENO, STDOUT_FILENO);
+		dup2(streams->input, STDIN_FILENO);
+		dup2(streams->output, STDOUT_FILENO);
+		dup2(streams->errors, STDERR_FILENO);
 		run_when_told(ends[1], words, &signals->previous_mask);
 	}
 

@@ -34,12 +34,17 @@ struct workload {
 	struct rusage usage; /* once it has ended */
 };
 
-/*
- * Forks a child that waits to run `words`, so that events can be opened on it first. Pass
- * `output_to_errors` when standard output carries a recording.
- */
+/* The descriptors of dwell's that become a command's standard ones. */
+struct workload_streams {
+	int input, output, errors;
+};
+
+/* dwell's own. Pass `output_to_errors` when standard output carries a recording. */
+const struct workload_streams *workload_usual_streams(bool output_to_errors);
+/* Forks a child that waits to run `words`, so that events can be opened on it first. */
 struct error *workload_hold(struct workload *workload, char *const *words,
-			    const struct run_signals *signals, bool output_to_errors);
+			    const struct run_signals *signals,
+			    const struct workload_streams *streams);
 /* Lets it exec, and fails if it could not. */
 struct error *workload_start(struct workload *workload);
 /* Does not wait. Ask after each run_signals_take(). */

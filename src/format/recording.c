@@ -66,7 +66,7 @@ static struct error *read_preamble(struct recording *recording,
 struct error *recording_open(const struct recording_options *options, struct recording **opened)
 {
 	struct recording *recording = xcalloc(1, sizeof(*recording));
-	const char *name = options->path ?: "standard input";
+	const char *name = options->path ?: options->name ?: "standard input";
 
 	recording->header.name = arena_string(&recording->header.arena, name, strlen(name));
 	recording->scanner = (struct scanner){

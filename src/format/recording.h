@@ -8,6 +8,7 @@
 struct recording_options {
 	const char *path; /* NULL to read `fd`, which stays the caller's */
 	int fd;
+	const char *name; /* of `fd`, for messages; NULL for standard input */
 	bool force;	  /* read it whoever owns it */
 	bool file_order;  /* do not sort by time */
 	bool stores_pipe; /* copy a pipe to a temporary file first, for recording_digest() */

@@ -16,9 +16,13 @@ enum {
 	 * file too.
 	 */
 	MISC_EARLIER_WAIT = 0x1510,
+	/* Likewise, the sample of raw_syscalls:sys_enter of a call that the thread is still in. */
+	MISC_EARLIER_CALL = 0x1518,
 	SERIES_RECORD_VERSION = 1,
 };
 
-/* False for any other record, and for one that holds no good sample. */
+/* These are false for any other record, and for one that holds no good sample. */
 bool record_earlier_wait(const struct record *record, const struct header *header,
+			 struct record *sample);
+bool record_earlier_call(const struct record *record, const struct header *header,
 			 struct record *sample);

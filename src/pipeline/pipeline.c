@@ -26,6 +26,7 @@ struct pipeline {
 	struct source_lines *lines;
 	struct frames *frames;
 	struct unwind_rules *rules;
+	unsigned *sharers; /* how many sessions have the binaries, the lines and the rules */
 	struct resolver *resolvers[MAX_JOBS];
 	struct resolver_tally tally;
 	bool has_own_depth; /* --max-stack cuts on purpose */
@@ -38,13 +39,43 @@ static unsigned usable_cpus(void)
 	return sched_getaffinity(0, sizeof(cpus), &cpus) ? MAX_JOBS : (unsigned)CPU_COUNT(&cpus);
 }
 
+static struct error *open_code(struct pipeline *pipeline, struct session *earlier_session)
+{
+	struct session *session = &pipeline->session;
+
+	if (earlier_session) {
+		struct pipeline *earlier = container_of(earlier_session, struct pipeline, session);
+
+		session->binaries = earlier_session->binaries;
+		binaries_renew(session->binaries);
+		pipeline->lines = earlier->lines;
+		pipeline->rules = earlier->rules;
+		pipeline->sharers = earlier->sharers;
+	} else {
+		TRY(binaries_new(&pipeline->symbols, &pipeline->system, &session->binaries));
+		pipeline->lines = source_lines_new(&pipeline->symbols, session->reporter);
+		pipeline->rules = unwind_rules_new();
+		pipeline->sharers = xcalloc(1, sizeof(*pipeline->sharers));
+	}
+	++*pipeline->sharers;
+	return NULL;
+}
+
+static void close_code(struct pipeline *pipeline)
+{
+	if (!pipeline->sharers || --*pipeline->sharers)
+		return;
+	unwind_rules_free(pipeline->rules);
+	source_lines_free(pipeline->lines);
+	binaries_free(pipeline->session.binaries);
+	free(pipeline->sharers);
+}
+
 static void make_resolvers(struct pipeline *pipeline, const struct pipeline_options *options)
 {
 	struct session *session = &pipeline->session;
 
-	pipeline->lines = source_lines_new(&pipeline->symbols, session->reporter);
 	pipeline->frames = frames_new(session->strings, pipeline->lines);
-	pipeline->rules = unwind_rules_new();
 
 	const struct resolver_options shared = {
 		.frames = pipeline->frames,
@@ -103,7 +134,7 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 					  options->input.path, has_monotonic_times(header) };
 	vec_each(event, &header->events)
 		pipeline->system.has_stack_dumps |= event_has(*event, PERF_SAMPLE_STACK_USER);
-	TRY(binaries_new(&pipeline->symbols, &pipeline->system, &session->binaries));
+	TRY(open_code(pipeline, options->earlier));
 	machine_init(&reader->machine, header, session->binaries, session->strings);
 	reader->quality = &session->quality;
 	reader->names = (struct names_pass){ session->binaries, options->input,
@@ -235,13 +266,8 @@ void pipeline_close(struct session *session)
 	scouts_free(pipeline->scouts);
 	for (unsigned i = 0; i < MAX_JOBS; i++)
 		resolver_free(pipeline->resolvers[i]);
-	if (pipeline->frames) {
-		unwind_rules_free(pipeline->rules);
-		frames_free(pipeline->frames);
-		source_lines_free(pipeline->lines);
-	}
-	if (session->binaries)
-		binaries_free(session->binaries);
+	frames_free(pipeline->frames);
+	close_code(pipeline);
 	vec_free(&pipeline->tally.binaries);
 	machine_free(&pipeline->reader.machine);
 	group_reads_free(&pipeline->reader.groups);

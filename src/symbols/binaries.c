@@ -2,6 +2,11 @@
 #include "symbols/binary_state.h"
 #include "symbols/jit.h"
 
+static const char *keep_text(struct binaries *binaries, const char *text)
+{
+	return text ? arena_string(&binaries->arena, text, strlen(text)) : NULL;
+}
+
 static struct error *check_option(const char *option, const char *path, bool is_folder)
 {
 	struct stat status;
@@ -24,6 +29,9 @@ struct error *binaries_new(const struct symbol_options *options,
 	TRY(check_option("--vmlinux", options->vmlinux, false));
 	*binaries = xcalloc(1, sizeof(**binaries));
 	search_setting_init(&(*binaries)->setting, options, system);
+	/* The set may outlive the header that these are in. */
+	(*binaries)->setting.system.release = keep_text(*binaries, system->release);
+	(*binaries)->setting.system.machine = keep_text(*binaries, system->machine);
 	(*binaries)->carried = carried_names_new(options->keep_mangled);
 	pthread_mutex_init(&(*binaries)->lock, NULL);
 	return NULL;
@@ -112,6 +120,31 @@ static bool has_identity(const void *item, const void *key)
 	       a->fingerprint == b->fingerprint && is_same_origin(&a->origin, &b->origin);
 }
 
+static bool goes_stale(const struct binary_state *state)
+{
+	enum binary_kind kind = state->binary.identity.kind;
+
+	return state->is_loaded && (kind == BINARY_JIT ||
+				    (kind == BINARY_FILE && state->status.state == BINARY_MISSING));
+}
+
+void binaries_renew(struct binaries *binaries)
+{
+	hashset_free(&binaries->by_identity);
+	vec_each(item, &binaries->all) {
+		struct binary_state *state = *item;
+
+		if (state->is_replaced && state->jit) {
+			jit_free(state->jit);
+			state->jit = jit_new();
+		}
+		state->is_replaced |= goes_stale(state);
+		if (!state->is_replaced)
+			hashset_add(&binaries->by_identity, hash_identity(&state->binary.identity),
+				    state);
+	}
+}
+
 /* "/lib/modules/.../snd-pcm.ko.xz" is "[snd_pcm]", as kallsyms has it. */
 static char *module_name(const char *file_name)
 {
@@ -142,11 +175,6 @@ static char *short_name_of(const struct binary_identity *identity)
 	default:
 		return xstrdup(file_name);
 	}
-}
-
-static const char *keep_text(struct binaries *binaries, const char *text)
-{
-	return text ? arena_string(&binaries->arena, text, strlen(text)) : NULL;
 }
 
 static struct binary_state *add_binary(struct binaries *binaries,

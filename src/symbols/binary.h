@@ -112,6 +112,11 @@ void binaries_avoid_servers(struct binaries *binaries);
  */
 void binaries_follow(struct binaries *binaries, struct binaries *earlier);
 /*
+ * Between two passes over a live recorder's files: JIT code, whose list grows, and files that were
+ * missing are looked at afresh, as new binaries. Symbols of the former last until the next call.
+ */
+void binaries_renew(struct binaries *binaries);
+/*
  * Names that the recording carries. They come first for the kernel and JIT code, whose lists change
  * with time, and otherwise stand in where no file gives a name.
  */

@@ -14,6 +14,7 @@
 struct binary_state {
 	struct binary binary; /* first, so that a pointer to one is a pointer to the other */
 	struct binaries *set;
+	bool is_replaced; /* see binaries_renew() */
 	atomic_bool was_asked, is_loaded, stops_loading_ahead;
 	/* A module's is taken before the kernel's, and both before the set's. */
 	pthread_mutex_t lock;

@@ -77,26 +77,26 @@ static void describe_carried_thread(const struct carried_state *state,
 	describe_thread(out, &thread->task, state->times->sample_type);
 }
 
-static void describe_wait(const struct carried_state *state, const struct carried_thread *thread,
-			  struct outbuf *out)
+/* Wraps the sample that began, at `time`, what the thread is still doing. */
+static void describe_unfinished(const struct carried_state *state,
+				const struct carried_thread *thread, uint16_t kind,
+				const struct outbuf *sample, uint64_t time, struct outbuf *out)
 {
 	const size_t room = LARGEST_RECORD - sizeof(struct state_head) - sizeof(struct trailer);
 
-	if (!thread->departure.size || thread->departure.size > room || thread->ended_at ||
-	    thread->ran_at <= state->blind_at)
+	if (!sample->size || sample->size > room || thread->ended_at || time <= state->blind_at)
 		return;
 
-	const struct state_head head = { { PERF_RECORD_READ, MISC_EARLIER_WAIT | MISC_STATE },
+	const struct state_head head = { { PERF_RECORD_READ, kind | MISC_STATE },
 					 thread->process->pid,
 					 (uint32_t)thread->task.tid,
 					 .version = SERIES_RECORD_VERSION,
 					 .scope = STATE_OF_WAIT,
-					 .key = sample_id_of(
-						 (const void *)thread->departure.data) };
+					 .key = sample_id_of((const void *)sample->data) };
 	scoped(outbuf_free) struct outbuf body = { 0 };
 
 	out_bytes(&body, &head, sizeof(head));
-	out_bytes(&body, thread->departure.data, thread->departure.size);
+	out_bytes(&body, sample->data, sample->size);
 	side_record(out, body.data, body.size, NULL, state->times->sample_type,
 		    &(struct trailer){ head.pid, head.tid });
 }
@@ -116,7 +116,10 @@ void carried_state_describe(const struct carried_state *state, struct outbuf *ou
 		if (thread->process != described)
 			describe_carried_process(state, described = thread->process, out);
 		repeat_states(state, thread->process, thread, out);
-		describe_wait(state, thread, out);
+		describe_unfinished(state, thread, MISC_EARLIER_CALL, &thread->entry,
+				    thread->called_at, out);
+		describe_unfinished(state, thread, MISC_EARLIER_WAIT, &thread->departure,
+				    thread->ran_at, out);
 	}
 	vec_free(&threads);
 }

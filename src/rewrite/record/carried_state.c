@@ -9,15 +9,37 @@
 /* The kernel samples a thread on its way out, after the record of its exit. */
 #define LINGERING_TIME (100 * NS_PER_MS)
 
-static bool samples_each_switch(const struct live_event *event)
+static bool samples_each(const struct live_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
 
-	if (!(attr->sample_type & PERF_SAMPLE_IDENTIFIER) || attr->freq || attr->sample_period != 1)
-		return false;
+	return attr->sample_type & PERF_SAMPLE_IDENTIFIER && !attr->freq &&
+	       attr->sample_period == 1;
+}
+
+static bool is_switch(const struct live_event *event)
+{
 	return event->tracepoint ? !strcmp(event->tracepoint, "sched:sched_switch")
-				 : attr->type == PERF_TYPE_SOFTWARE &&
-					   attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+				 : event->attr.type == PERF_TYPE_SOFTWARE &&
+					   event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES;
+}
+
+static void add_ids(struct intmap *ids, const struct live_event *event)
+{
+	vec_each(handle, &event->handles)
+		if (handle->fd >= 0)
+			intmap_put(ids, handle->id, (void *)event);
+}
+
+static const struct live_event *listed_tracepoint(const struct recorded_events *events,
+						  const char *name)
+{
+	const struct live_event *all = events->sampling.all.items;
+
+	for (const struct live_event *event = all; event < all + events->listed; event++)
+		if (event->tracepoint && !strcmp(event->tracepoint, name) && samples_each(event))
+			return event;
+	return NULL;
 }
 
 struct carried_state *carried_state_new(const struct record_times *times,
@@ -28,9 +50,16 @@ struct carried_state *carried_state_new(const struct record_times *times,
 	*state = (struct carried_state){ times, events, .kernel.pid = (uint32_t)HOST_PID,
 					 .next_end = UINT64_MAX };
 	vec_each(event, &events->sampling.all)
-		vec_each(handle, &event->handles)
-			if (handle->fd >= 0 && samples_each_switch(event))
-				intmap_put(&state->switch_ids, handle->id, event);
+		if (samples_each(event) && is_switch(event))
+			add_ids(&state->switch_ids, event);
+
+	const struct live_event *exits = listed_tracepoint(events, "raw_syscalls:sys_exit");
+
+	state->entries = listed_tracepoint(events, "raw_syscalls:sys_enter");
+	if (state->entries && exits) {
+		add_ids(&state->call_ids, state->entries);
+		add_ids(&state->call_ids, exits);
+	}
 	return state;
 }
 
@@ -82,6 +111,7 @@ static void forget_thread(struct carried_state *state, struct carried_thread *th
 	}
 	free_states(&thread->states);
 	outbuf_free(&thread->departure);
+	outbuf_free(&thread->entry);
 	free(intmap_remove(&state->threads, (uint32_t)thread->task.tid));
 }
 
@@ -99,6 +129,7 @@ void carried_state_free(struct carried_state *state)
 	intmap_free(&state->processes);
 	intmap_free(&state->threads);
 	intmap_free(&state->switch_ids);
+	intmap_free(&state->call_ids);
 	outbuf_free(&state->pending);
 	vec_free(&state->pending_order);
 	free(state);
@@ -341,6 +372,19 @@ static void apply(struct carried_state *state, const struct perf_event_header *h
 	}
 }
 
+static void see_call(const struct carried_state *state, struct carried_thread *thread,
+		     const struct perf_event_header *sample, uint64_t time)
+{
+	const struct live_event *event = intmap_get(&state->call_ids, sample_id_of(sample));
+
+	if (!event || time < thread->called_at)
+		return;
+	thread->called_at = time;
+	thread->entry.size = 0;
+	if (event == state->entries)
+		out_bytes(&thread->entry, sample, sample->size);
+}
+
 static void see_running(struct carried_state *state, const struct perf_event_header *header,
 			const struct record_stamp *stamp)
 {
@@ -348,6 +392,8 @@ static void see_running(struct carried_state *state, const struct perf_event_hea
 	struct carried_thread *thread =
 		intmap_get(&state->threads, stamp->tid) ?: thread_of(state, stamp->pid, stamp->tid);
 
+	if (thread && header->type == PERF_RECORD_SAMPLE)
+		see_call(state, thread, header, stamp->time);
 	if (!thread || stamp->time < thread->ran_at)
 		return;
 	thread->ran_at = stamp->time;

@@ -34,6 +34,8 @@ struct carried_thread {
 	struct intmap states;
 	uint64_t ran_at, ended_at; /* or 0 */
 	struct outbuf departure;   /* the sample of its switch at `ran_at`; or empty */
+	uint64_t called_at;	   /* when it last entered or left a system call; or 0 */
+	struct outbuf entry;	   /* the sample of the call that it entered then; or empty */
 	struct schedstat_reading reading;
 	bool has_reading, is_watched;
 };
@@ -47,7 +49,9 @@ struct carried_state {
 	const struct record_times *times;
 	const struct recorded_events *events;
 	struct intmap switch_ids; /* of the events whose samples say where a thread waits */
-	uint64_t blind_at;	  /* the latest loss or pause, in which a thread may have run */
+	struct intmap call_ids;	  /* of both ends of system calls; `entries` is one of those */
+	const struct live_event *entries;
+	uint64_t blind_at; /* the latest loss or pause, in which a thread may have run */
 	struct carried_process kernel; /* which also owns the states of the recording */
 	struct intmap processes, threads;
 	uint64_t serial;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -11,7 +12,6 @@
 #include "base/threads.h"
 
 enum {
-	RECORDING_MODE = 0600, /* Stacks hold secrets. */
 	PIPE_SIZE = 1 << 20,
 	DISK_CHECK_STEP = 1 << 20,
 	/* What is left free on the disk: a share of it, within these bounds. */
@@ -26,15 +26,28 @@ static const char *const limit_causes[] = {
 	[LIMIT_FILE_SIZE] = "'ulimit -f' allows no larger file",
 };
 
+static struct error *create_in_memory(struct atomic_file *file)
+{
+	int fd = memfd_create("recording", MFD_CLOEXEC);
+
+	if (fd < 0)
+		return error_errno("cannot keep a recording in memory");
+	file->path = xstrdup("the recording in memory");
+	file->sink = (struct sink){ fd, file->path };
+	return NULL;
+}
+
 struct error *record_output_open(struct record_output *output, const struct record_options *options)
 {
-	if (options->path)
+	if (options->series.viewer)
+		TRY(create_in_memory(&output->file));
+	else if (options->path)
 		TRY(atomic_file_create(&output->file, options->path, RECORDING_MODE));
-	output->sink = options->path ? &output->file.sink : options->pipe;
+	output->sink = output->file.path ? &output->file.sink : options->pipe;
 	output->max_size = options->max_size;
 	output->writer = writer_new(&(struct writer_options){
 		.sink = output->sink,
-		.pipe_format = !options->path || output->file.in_place,
+		.pipe_format = !output->file.path || output->file.in_place,
 		.is_for_dwell = options->low_latency,
 		.compression_level = options->compression_level,
 		.make_extension = true,

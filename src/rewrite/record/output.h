@@ -7,6 +7,10 @@
 #include "format/writer.h"
 #include "rewrite/record/record.h"
 
+enum {
+	RECORDING_MODE = 0600 /* Stacks hold secrets. */
+};
+
 enum size_limit {
 	LIMIT_NONE,
 	LIMIT_MAX_SIZE,

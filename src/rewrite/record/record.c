@@ -57,7 +57,7 @@ struct recorder {
 struct error *recorder_open(struct record_options *options, struct recorder **result)
 {
 	struct recorder *recorder = *result = xcalloc(1, sizeof(*recorder));
-	bool takes_stdout = !options->path && options->pipe->fd == STDOUT_FILENO;
+	bool takes_stdout = !options->path && options->pipe && options->pipe->fd == STDOUT_FILENO;
 
 	recorder->options = *options;
 	options->events = (struct event_list){ 0 };
@@ -72,7 +72,8 @@ struct error *recorder_open(struct record_options *options, struct recorder **re
 		TRY(series_open(options, &recorder->events, &recorder->output, &recorder->series));
 	if (options->workload && options->workload[0])
 		TRY(workload_hold(&recorder->workload, options->workload, &recorder->signals,
-				  takes_stdout));
+				  options->workload_streams
+					  ?: workload_usual_streams(takes_stdout)));
 	allow_more_descriptors(); /* One is held for each mapped file. */
 	TRY(recorded_events_open(&recorder->events, options, recorder->workload.pid));
 	return series_map_triggers(recorder->series);
@@ -430,7 +431,8 @@ static void warn_of_losses(const struct recorder *recorder)
 	const struct drain *drain = &recorder->drain;
 
 	/* Whoever reads a live recording tells of them. */
-	if (recorder->options.low_latency || recorder->options.caller_tells_of_gaps)
+	if (recorder->options.low_latency || recorder->options.series.viewer ||
+	    recorder->options.caller_tells_of_gaps)
 		return;
 	if (drain->lost.samples)
 		report_warning(

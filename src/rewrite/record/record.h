@@ -8,14 +8,16 @@
 #include "capture/control.h"
 #include "capture/events.h"
 #include "capture/target.h"
+#include "capture/workload.h"
 #include "rewrite/record/series_options.h"
 
 /* All zeros is the default for each. */
 struct record_options {
 	struct event_list events; /* which the recorder takes over; with none, it samples the CPU */
 	struct target_options target;
-	char *const *workload;	   /* ended by NULL; or NULL */
-	char *const *command_line; /* dwell's own, to be stored */
+	char *const *workload;				 /* ended by NULL; or NULL */
+	const struct workload_streams *workload_streams; /* or NULL for dwell's own */
+	char *const *command_line;			 /* dwell's own, to be stored */
 
 	const char *path;	 /* the file to write; or NULL for pipe format, to... */
 	const struct sink *pipe; /* ...this */

@@ -1,6 +1,7 @@
 #include "rewrite/record/series_files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +16,8 @@ struct error *series_files_open(struct series_files *files)
 	const char *path = files->options->path;
 	struct stat status;
 
-	if (!path || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+	if (!files->options->series.viewer &&
+	    (!path || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))))
 		return error_new("--keep-last, --overwrite, --switch-output and "
 				 "--timestamp-filename write ordinary files; name one with -o");
 	record_output_close(&files->output);
@@ -150,7 +152,7 @@ static void add_finished(struct series_files *files, char *path, bool is_stamped
 		--files->finished.count * sizeof(path));
 }
 
-struct error *series_file_finish(struct series_files *files, uint64_t end, bool is_stamped)
+static struct error *complete(struct series_files *files, uint64_t end)
 {
 	struct record_output *output = &files->output;
 	struct error *error = end && !files->is_full && watches_whole_threads(files->events)
@@ -162,6 +164,28 @@ struct error *series_file_finish(struct series_files *files, uint64_t end, bool 
 				files->last_time);
 	TRY(error_first(error, writer_finish(output->writer)));
 	files->totals = writer_totals(output->writer);
+	return NULL;
+}
+
+struct error *series_file_show(struct series_files *files, uint64_t start, uint64_t end)
+{
+	struct series_viewer *viewer = files->options->series.viewer;
+
+	TRY(complete(files, start < end ? end : 0));
+
+	int fd = fcntl(files->output.sink->fd, F_DUPFD_CLOEXEC, 0);
+
+	if (fd < 0 || lseek(fd, 0, SEEK_SET))
+		return error_errno("cannot hand over %s", files->output.sink->name);
+	viewer->take(viewer, (struct viewed_file){ fd, start, end });
+	return NULL;
+}
+
+struct error *series_file_finish(struct series_files *files, uint64_t end, bool is_stamped)
+{
+	struct record_output *output = &files->output;
+
+	TRY(complete(files, end));
 
 	autofree char *path =
 		is_stamped ? stamped_name(files->options->path) : xstrdup(files->options->path);

@@ -37,6 +37,8 @@ struct error *series_file_write(struct series_files *files, const struct record_
  * `is_stamped`, and removes the oldest if there are too many.
  */
 struct error *series_file_finish(struct series_files *files, uint64_t end, bool is_stamped);
+/* Instead, for one that is in memory: hands it to the viewer. */
+struct error *series_file_show(struct series_files *files, uint64_t start, uint64_t end);
 
 static inline const char *series_last_path(const struct series_files *files)
 {

@@ -3,6 +3,20 @@
 
 #include "capture/events.h"
 
+/* A whole recording in memory, of the time between two moments on its clock. */
+struct viewed_file {
+	int fd;
+	uint64_t start, end;
+};
+
+/* Takes a flight recorder's files in place of the disk. */
+struct series_viewer {
+	/* On another thread. The descriptor is then the viewer's. */
+	void (*take)(struct series_viewer *self, struct viewed_file file);
+	uint64_t first_wait;	    /* before the first file, in place of `switch_time` */
+	_Atomic uint64_t keep_time; /* in place of the options', as it may change */
+};
+
 struct series_options {
 	/* With any of these three, only the recent past is kept. */
 	uint64_t keep_time, keep_size; /* nanoseconds and bytes */
@@ -12,8 +26,9 @@ struct series_options {
 	uint64_t switch_time, switch_size;
 	struct event_list triggers; /* which the recorder takes over */
 
-	bool stamps_last_file; /* as the others always are */
-	unsigned most_files;   /* or 0 */
+	struct series_viewer *viewer; /* or NULL; it needs `keep_size` */
+	bool stamps_last_file;	      /* as the others always are */
+	unsigned most_files;	      /* or 0 */
 	/* On another thread, for each file but the last, once it is whole. Or NULL. */
 	void (*tell_file)(const char *path, uint64_t wakeups);
 };

@@ -50,6 +50,8 @@ struct error *series_writer_start(struct series_writer *writer, const struct rec
 	writer->keep_size = size_to_keep(writer->options, events);
 	writer->news = (struct series_news){ now, .watched_since = UINT64_MAX };
 	plan_next_file(writer, now);
+	if (writer->options->viewer)
+		writer->end = writer->asked_at = now + writer->options->viewer->first_wait;
 	return writer->keep_size ? NULL : begin_running_file(writer);
 }
 
@@ -87,7 +89,7 @@ static void forget_the_past(struct series_writer *writer, uint64_t latest)
 {
 	const struct series_options *options = writer->options;
 	struct record_window *window = &writer->window;
-	uint64_t time = options->keep_time;
+	uint64_t time = options->viewer ? options->viewer->keep_time : options->keep_time;
 
 	latest = MIN(latest, writer->asked_at);
 	record_window_advance(window, time ? latest - MIN(time, latest) : 0);
@@ -124,7 +126,10 @@ static struct error *write_the_past(struct series_writer *writer, uint64_t end, 
 			return record_output_no_room(&files->output);
 		TRY(write_window(writer, end));
 	}
-	return series_file_finish(files, watched_until(writer, end), is_stamped);
+	if (!writer->options->viewer)
+		return series_file_finish(files, watched_until(writer, end), is_stamped);
+	return series_file_show(files, MIN(MAX(window->start, writer->news.watched_since), end),
+				end);
 }
 
 static void tell_file(struct series_writer *writer)
@@ -159,6 +164,9 @@ static struct error *switch_files(struct series_writer *writer)
 	if (writer->keep_size) {
 		write_snapshot(writer);
 		plan_next_file(writer, end);
+		/* A viewer has no use for those that a stopped recorder missed. */
+		if (writer->options->viewer && writer->end < writer->news.settled)
+			writer->end = writer->asked_at = writer->news.now;
 		return NULL;
 	}
 	TRY(series_file_finish(&writer->files, watched_until(writer, end), true));
@@ -218,8 +226,10 @@ struct error *series_writer_finish(struct series_writer *writer)
 	uint64_t end = MAX(writer->news.now, writer->window.last_time + 1);
 	bool is_stamped = writer->options->stamps_last_file;
 
-	while (writer->end < end && !series_writer_is_full(writer))
+	while (writer->end < end && !writer->options->viewer && !series_writer_is_full(writer))
 		TRY(switch_files(writer));
+	if (writer->options->viewer)
+		writer->asked_at = end;
 	if (writer->keep_size)
 		return write_the_past(writer, end, is_stamped);
 	return series_file_finish(&writer->files, watched_until(writer, end), is_stamped);

@@ -81,9 +81,9 @@ static struct error *run_shell(struct counting *counting, const char *command)
 	char shell[] = "/bin/sh", option[] = "-c";
 	char *words[] = { shell, option, text, NULL };
 	struct workload workload = { 0 };
-	struct error *error =
-		workload_hold(&workload, words, counting->signals, counting->options->pipe)
-			?: workload_start(&workload);
+	struct error *error = workload_hold(&workload, words, counting->signals,
+					    workload_usual_streams(counting->options->pipe))
+				      ?: workload_start(&workload);
 
 	if (!error)
 		wait_for_end(counting, &workload, NEVER, -1);
@@ -148,7 +148,7 @@ static struct error *prepare_run(struct counting *counting)
 		sync();
 	if (options->workload[0])
 		TRY(workload_hold(&counting->workload, options->workload, counting->signals,
-				  options->pipe));
+				  workload_usual_streams(options->pipe)));
 	if (counting->runs_done && keeps_events_open(counting))
 		return NULL;
 	TRY(find_target(counting));

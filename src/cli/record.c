@@ -8,26 +8,12 @@
 #include "cli/command_arguments.h"
 #include "cli/control.h"
 #include "cli/live.h"
+#include "cli/rate_options.h"
 #include "cli/record_series.h"
 #include "cli/terminal.h"
 #include "format/clocks.h"
 
 #define MEGABYTE (1024.0 * 1024.0)
-
-static struct error *set_positive(void *target, const char *value)
-{
-	uint64_t *number = target;
-
-	if (!event_number(value, number) || !*number || *number > INT64_MAX)
-		return error_new("'%s' is not a whole number above 0", value);
-	return NULL;
-}
-
-static struct error *set_frequency(void *target, const char *value)
-{
-	*(uint64_t *)target = UINT64_MAX;
-	return strcasecmp(value, "max") != 0 ? set_positive(target, value) : NULL;
-}
 
 static struct error *set_max_size(void *target, const char *value)
 {
@@ -108,10 +94,7 @@ static struct error *parse(const char *name, struct record_options *options,
 
 		OPTION_HEADING("Events (default: cycles, or else cpu-clock)"),
 		EVENT_OPTIONS(&options->events),
-		OPTION_CALL('F', "freq", VALUE_REQUIRED, "HZ", set_frequency, &options->frequency,
-			    "samples a second, or max (default: 4000)"),
-		OPTION_CALL('c', "count", VALUE_REQUIRED, "N", set_positive, &options->period,
-			    "take a sample every N events"),
+		RATE_OPTIONS(options),
 		OPTION_FLAG(0, "all-user", &options->all_user, "sample only user code"),
 		OPTION_FLAG(0, "all-kernel", &options->all_kernel, "sample only the kernel"),
 		OPTION_FLAG(0, "off-cpu", &options->off_cpu,
@@ -167,8 +150,7 @@ static struct error *parse(const char *name, struct record_options *options,
 	events_share_cgroup(&options->events);
 	control_options_settle(&options->control, options->delay_ms, *quiet);
 	TRY(record_series_settle(&series, *quiet));
-	if (options->frequency && options->period)
-		return error_new("-F and -c both say how often to sample; give one");
+	TRY(check_rate(options));
 	if (options->all_user && options->all_kernel)
 		return error_new("--all-user and --all-kernel exclude each other");
 	if (options->user_stacks_only && options->kernel_stacks_only)

@@ -1,5 +1,6 @@
 #include "analysis/profile/profile.h"
 
+#include "analysis/profile/fading.h"
 #include "analysis/profile/fold.h"
 #include "analysis/profile/places.h"
 #include "analysis/profile/profile_texts.h"
@@ -28,12 +29,19 @@ struct profile *profile_new(struct session *session, const struct profile_option
 	return profile;
 }
 
+static bool fades(const struct profile *profile, const struct fold *fold)
+{
+	return fading_applies(profile->options.fading, fold->weight, profile->session);
+}
+
 void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
 	vec_each(fold, &profile->folds) {
 		consumer_free((*fold)->consumer);
+		if (fades(profile, *fold))
+			fader_free((*fold)->observer);
 		fold_free(*fold);
 	}
 	vec_free(&profile->options.texts);
@@ -98,6 +106,8 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		.tally_of_event = events.places,
 		.tally_count = weight->is_per_event ? events.count : 1,
 	};
+	if (fades(profile, fold))
+		fold->observer = fader_new(options->fading, fold->tally_count);
 	if (options->ignores_frame_filter) {
 		fold->labels |= code.labels;
 		fold->dimensions |= code.has_user_function ? KEEP_STACK : 0;
@@ -139,6 +149,8 @@ struct error *profile_add_weight(struct profile *profile, const char *name, stru
 static void finish_fold(struct profile *profile, struct fold *fold)
 {
 	fold_gather(fold);
+	if (fades(profile, fold))
+		fader_apply(fold->observer, fold->whole.tallies);
 	if (!fold->weight->is_per_event)
 		fold->whole.tallies->idle = fold->whole.sink.idle;
 	for (size_t i = 0; i < fold->tally_count; i++)

@@ -27,6 +27,11 @@ struct span_observer {
 		    const struct span *span, uint64_t weight);
 };
 
+/* A span counts for less with each step that lies between it and the end; see fading.h. */
+struct fading {
+	uint64_t end, step; /* with no step, nothing fades */
+};
+
 struct profile_options {
 	unsigned dimensions; /* KEEP_* */
 	unsigned labels;     /* a set of the weight's */
@@ -36,6 +41,7 @@ struct profile_options {
 	bool ignores_frame_filter;
 	bool states_idle_time;		/* as a sink's; see analysis/weight.h */
 	struct span_observer *observer; /* or NULL */
+	struct fading fading;		/* which leaves no room for an observer */
 	const char *chosen_event;	/* or NULL; see events_join_cores() */
 };
 

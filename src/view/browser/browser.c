@@ -2,9 +2,9 @@
 #include "view/browser/browser.h"
 
 #include "base/text.h"
+#include "view/browser/browser_state.h"
 #include "view/browser/dialogs.h"
 #include "view/browser/screen.h"
-#include "view/browser/window.h"
 #include "view/header/header_text.h"
 
 enum {
@@ -12,19 +12,7 @@ enum {
 	SHARE_WIDTH = 6,
 };
 
-struct browser {
-	struct session *session;
-	const struct notices *notices;
-	weighing_list weighings;
-	size_t weighing;
-	struct view view;
-	struct outbuf search;
-	struct browser_window window;
-	const char *message; /* in place of the status, until the next key */
-	bool is_done;
-};
-
-static void browser_free(struct browser *browser)
+void browser_free(struct browser *browser)
 {
 	window_free(&browser->window);
 	weighings_free(&browser->weighings);
@@ -44,6 +32,8 @@ static void describe_view(const struct browser *browser, struct outbuf *out)
 	const struct view *view = &browser->view;
 	const struct table_options *table = &browser->window.listing->table->options;
 
+	if (browser->extension)
+		browser->extension->describe(browser, out);
 	out_name(out, table->tallies[0]->weight_name);
 	if (header_has_stacks(browser->session->header))
 		out_text(out, table->order == ORDER_CALLER ? ", top-down" : ", bottom-up");
@@ -66,7 +56,7 @@ static void describe_view(const struct browser *browser, struct outbuf *out)
 		out_text(out, ", relative");
 }
 
-static void draw(void *self)
+void browser_draw(void *self)
 {
 	struct browser *browser = self;
 	scoped(outbuf_free) struct outbuf status = { 0 }, hint = { 0 };
@@ -114,11 +104,6 @@ static void flip(struct browser *browser, int key)
 	start_at_top(browser);
 }
 
-static size_t next_in_ring(size_t at, size_t count, bool is_backwards)
-{
-	return (at + (is_backwards ? count - 1 : 1)) % count;
-}
-
 static void change_event(struct browser *browser, int key)
 {
 	struct view *view = &browser->view;
@@ -138,14 +123,7 @@ static void change_weight(struct browser *browser, int key)
 	const struct event *event = browser->window.listing->tallies.items->event;
 
 	browser->weighing = next_in_ring(browser->weighing, browser->weighings.count, key == 'W');
-	view->weighing = browser->weighings.items[browser->weighing];
-	view->section = 0;
-	for (size_t i = 0; event && i < view->weighing->sections.count; i++) {
-		const struct event *other = view->weighing->sections.items[i].tallies[0]->event;
-
-		if (other && other->index == event->index)
-			view->section = i;
-	}
+	view_set_weighing(view, browser->weighings.items[browser->weighing], event);
 	start_at_top(browser);
 }
 
@@ -240,7 +218,7 @@ static void search(struct browser *browser, int key)
 {
 	scoped(outbuf_free) struct outbuf answer = { 0 };
 
-	if (!dialog_ask("Show rows with: ", &answer, draw, browser))
+	if (!dialog_ask("Show rows with: ", &answer, browser_draw, browser))
 		return;
 	browser->search.size = 0;
 	out_name(&browser->search, outbuf_string(&answer));
@@ -253,7 +231,8 @@ static void set_limit(struct browser *browser, int key)
 	scoped(outbuf_free) struct outbuf answer = { 0 };
 	char *end;
 
-	if (!dialog_ask("Hide rows and calls under this percentage: ", &answer, draw, browser))
+	if (!dialog_ask("Hide rows and calls under this percentage: ", &answer, browser_draw,
+			browser))
 		return;
 
 	double limit = strtod(outbuf_string(&answer), &end);
@@ -344,11 +323,7 @@ static void quit(struct browser *browser, int key)
 
 static void show_help(struct browser *browser, int key);
 
-static const struct binding {
-	const char *label, *help;
-	void (*act)(struct browser *browser, int key); /* NULL for the window's own keys */
-	int keys[3];
-} bindings[] = {
+static const struct browser_key bindings[] = {
 	{ "Up Down", "move; so do PgUp, PgDn, Space, Home and End" },
 	{ "Left Right", "scroll sideways" },
 	{ "Enter +", "unfold or fold one level", toggle_one, { PRESS_ENTER, '+' } },
@@ -368,42 +343,85 @@ static const struct binding {
 	{ "!", "warnings: what was lost, cut or unnamed", show_warnings, { '!' } },
 	{ "? h F1", "this page", show_help, { '?', 'h', PRESS_F1 } },
 	{ "q", "quit", quit, { 'q', PRESS_HANGUP } },
+	{ 0 },
 };
 
-static void show_help(struct browser *browser, int key)
+static const struct browser_key *binding_in(const struct browser_key *binding, int key)
 {
-	scoped(outbuf_free) struct outbuf text = { 0 };
-
-	for (size_t i = 0; i < ARRAY_SIZE(bindings); i++)
-		out_printf(&text, "%-*s %s\n", KEYS_WIDTH, bindings[i].label, bindings[i].help);
-	out_text(&text, "\nWeights here:");
-	vec_each(weighing, &browser->weighings) {
-		out_char(&text, ' ');
-		out_name(&text, (*weighing)->sections.items->tallies[0]->weight_name);
-	}
-	out_char(&text, '\n');
-	dialog_show("Keys", outbuf_string(&text));
-}
-
-static const struct binding *binding_of(int key)
-{
-	for (const struct binding *binding = bindings;
-	     key && binding < bindings + ARRAY_SIZE(bindings); binding++)
+	for (; key && binding->label; binding++)
 		for (size_t i = 0; i < ARRAY_SIZE(binding->keys); i++)
 			if (binding->keys[i] == key)
 				return binding;
 	return NULL;
 }
 
+static const struct browser_key *binding_of(const struct browser *browser, int key)
+{
+	const struct browser_key *added =
+		browser->extension ? binding_in(browser->extension->keys, key) : NULL;
+
+	return added ?: binding_in(bindings, key);
+}
+
+static void list_keys(const struct browser *browser, const struct browser_key *binding,
+		      struct outbuf *text)
+{
+	for (; binding->label; binding++)
+		if (!binding->act || binding_of(browser, binding->keys[0]) == binding)
+			out_printf(text, "%-*s %s\n", KEYS_WIDTH, binding->label, binding->help);
+}
+
+static void show_help(struct browser *browser, int key)
+{
+	scoped(outbuf_free) struct outbuf text = { 0 };
+
+	if (browser->extension)
+		list_keys(browser, browser->extension->keys, &text);
+	list_keys(browser, bindings, &text);
+	if (!browser->extension) {
+		out_text(&text, "\nWeights here:");
+		vec_each(weighing, &browser->weighings) {
+			out_char(&text, ' ');
+			out_name(&text, (*weighing)->sections.items->tallies[0]->weight_name);
+		}
+		out_char(&text, '\n');
+	}
+	dialog_show("Keys", outbuf_string(&text));
+}
+
 static void answer_key(struct browser *browser, int key)
 {
-	const struct binding *binding = binding_of(key);
+	const struct browser_key *binding = binding_of(browser, key);
 
+	if (key == PRESS_NOTHING)
+		return;
 	browser->message = NULL;
 	if (binding)
 		binding->act(browser, key);
-	else if (key != PRESS_NOTHING && !window_move(&browser->window, key))
+	else if (!window_move(&browser->window, key))
 		browser->message = "That key does nothing here";
+}
+
+void browser_run(struct browser *browser)
+{
+	const struct report_options *options = &browser->weighings.items[0]->options;
+
+	/* Small calls cost no room until they are unfolded, so by default none is hidden. */
+	browser->view = (struct view){
+		.weighing = browser->weighings.items[0],
+		.is_relative = options->is_relative,
+		.row_limit = options->percent_limit,
+		.call_limit = options->graph.has_threshold ? options->graph.threshold : 0,
+	};
+	start_at_top(browser);
+	/* Rows are filtered only now. */
+	filter_tell_misses(browser->session->filter, browser->session->reporter);
+	while (!browser->is_done) {
+		browser_draw(browser);
+		answer_key(browser, screen_read_key());
+		if (browser->extension)
+			browser->extension->refresh(browser);
+	}
 }
 
 struct error *browse(struct session *session, const struct report_options *options,
@@ -412,22 +430,9 @@ struct error *browse(struct session *session, const struct report_options *optio
 	scoped(browser_free) struct browser browser = { session, notices };
 
 	TRY(weighings_read(&browser.weighings, session, options));
-	/* Small calls cost no room until they are unfolded, so by default none is hidden. */
-	browser.view = (struct view){
-		.weighing = browser.weighings.items[0],
-		.is_relative = options->is_relative,
-		.row_limit = options->percent_limit,
-		.call_limit = options->graph.has_threshold ? options->graph.threshold : 0,
-	};
 	TRY(screen_open(colour));
 	notices_hold(notices, true);
-	start_at_top(&browser);
-	/* Rows are filtered only now. */
-	filter_tell_misses(session->filter, session->reporter);
-	while (!browser.is_done) {
-		draw(&browser);
-		answer_key(&browser, screen_read_key());
-	}
+	browser_run(&browser);
 	screen_close();
 	notices_hold(notices, false);
 	return NULL;

@@ -2,6 +2,19 @@
 
 #include "view/report/words.h"
 
+void view_set_weighing(struct view *view, const struct browser_weight *weighing,
+		       const struct event *event)
+{
+	view->weighing = weighing;
+	view->section = 0;
+	for (size_t i = 0; event && i < weighing->sections.count; i++) {
+		const struct event *other = weighing->sections.items[i].tallies[0]->event;
+
+		if (other && other->index == event->index)
+			view->section = i;
+	}
+}
+
 /* Top-down is what --children gives, and bottom-up what --no-children does. */
 static void flip(const struct reading *reading, struct report_options *options)
 {
@@ -83,7 +96,8 @@ struct listing *listing_new(const struct view *view)
 	listing->columns = columns_new(listing->table, &listing->options, false);
 	vec_each(row, &listing->table->rows) {
 		if (percent_of((*row)->amounts->total.weight, listing->table->totals->weight) <
-		    view->row_limit)
+			    view->row_limit ||
+		    listing->rows.count >= (listing->options.most_rows ?: SIZE_MAX))
 			break;
 		if (!view->search || mentions(listing->table, *row, view->search, &scratch))
 			vec_push(&listing->rows, *row);
@@ -105,19 +119,19 @@ void listing_free(struct listing *listing)
 	free(listing);
 }
 
+bool listing_rows_match(const struct listing *listing, const struct row *a, const struct row *b)
+{
+	for (size_t i = 0; i < listing->table->options.keys->count; i++)
+		if (cell_compare(&a->cells[i], &b->cells[i]))
+			return false;
+	return true;
+}
+
 size_t listing_find_row(const struct listing *listing, const struct row *row)
 {
-	size_t key_count = listing->table->options.keys->count;
-
-	for (size_t i = 0; i < listing->rows.count; i++) {
-		size_t same = 0;
-
-		while (same < key_count &&
-		       !cell_compare(&listing->rows.items[i]->cells[same], &row->cells[same]))
-			same++;
-		if (same == key_count)
+	for (size_t i = 0; i < listing->rows.count; i++)
+		if (listing_rows_match(listing, listing->rows.items[i], row))
 			return i;
-	}
 	return 0;
 }
 

@@ -33,10 +33,16 @@ struct thread_share {
 
 typedef VEC(struct thread_share) thread_shares;
 
+/* It goes to the table of that event, which may be NULL or another session's, or to the first. */
+void view_set_weighing(struct view *view, const struct browser_weight *weighing,
+		       const struct event *event);
+
 struct listing *listing_new(const struct view *view);
 /* Takes NULL. */
 void listing_free(struct listing *listing);
 
+/* For rows of any two listings with the same keys. */
+bool listing_rows_match(const struct listing *listing, const struct row *a, const struct row *b);
 /* The index in `rows` of the one with the keys of another listing's row, or 0. */
 size_t listing_find_row(const struct listing *listing, const struct row *row);
 /* NULL if the keys do not tell. */

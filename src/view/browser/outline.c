@@ -193,3 +193,91 @@ const struct code_place *outline_place(struct outline *outline, struct outline_l
 {
 	return call_forest_place(outline->forest, line.item->node, line.call);
 }
+
+struct fold_copier {
+	struct outline *outline, *from;
+	struct outline_line cursor, found;
+};
+
+/* As samples come and go, runs of calls split and join. So a line is known by its path alone. */
+static struct outline_line twin_below(struct fold_copier *copier, struct outline_line above,
+				      struct outline_line wanted)
+{
+	struct outline *outline = copier->outline;
+	const struct code_place *place = outline_place(copier->from, wanted);
+	struct item *item = above.item;
+
+	load(outline, item);
+	if (item->level && above.call + 1 < item->node->length) {
+		above.call++;
+		return place_compare(outline_place(outline, above), place)
+			       ? (struct outline_line){ 0 }
+			       : above;
+	}
+	for (size_t i = 0; i < item->child_count; i++) {
+		struct outline_line line = { &item->children[i] };
+
+		if (!place_compare(outline_place(outline, line), place))
+			return line;
+	}
+	return (struct outline_line){ 0 };
+}
+
+static bool holds(const struct item *item, const struct item *inner)
+{
+	while (inner && inner != item)
+		inner = inner->parent;
+	return inner;
+}
+
+/* `twin` is the line that stands for the item's first. */
+static void copy_item(struct fold_copier *copier, struct item *item, struct outline_line twin)
+{
+	const struct outline_line cursor = copier->cursor;
+	bool has_cursor = holds(item, cursor.item);
+	uint32_t count = own_lines(copier->from, item);
+
+	for (uint32_t call = 0; call < count; call++) {
+		if (call)
+			twin = twin_below(copier, twin, (struct outline_line){ item, call });
+		if (!twin.item)
+			return;
+		if (has_cursor && (cursor.item != item || call <= cursor.call))
+			copier->found = twin;
+		if (!twin.call) {
+			twin.item->is_unfolded = item->is_unfolded;
+			twin.item->unfolds_children = item->unfolds_children;
+		}
+	}
+	for (size_t i = 0; item->is_unfolded && i < item->child_count; i++) {
+		struct item *child = &item->children[i];
+
+		if (child->is_unfolded != item->unfolds_children || child->is_loaded ||
+		    child == cursor.item)
+			copy_item(copier, child,
+				  twin_below(copier, twin, (struct outline_line){ child }));
+	}
+}
+
+struct outline_line outline_copy_folds(struct outline *outline, struct outline *from,
+				       struct outline_line cursor)
+{
+	struct fold_copier copier = { outline, from, cursor };
+	const struct listing *listing = outline->listing;
+	bool unfolds = from->root.unfolds_children;
+
+	item_unfold_all(&outline->root, unfolds);
+	for (size_t i = 0; i < from->root.child_count && listing->rows.count; i++) {
+		struct item *row = &from->root.children[i];
+
+		if (row->is_unfolded == unfolds && !row->node && row != cursor.item)
+			continue;
+
+		struct outline_line twin =
+			outline_row(outline, listing_find_row(listing, row->row));
+
+		if (listing_rows_match(listing, twin.item->row, row->row))
+			copy_item(&copier, row, twin);
+	}
+	return copier.found;
+}

@@ -41,6 +41,13 @@ struct outline_line outline_row(struct outline *outline, size_t index);
 int outline_move(struct outline *outline, struct outline_line *line, int distance);
 struct outline_line outline_last(struct outline *outline);
 
+/*
+ * Unfolds what is unfolded in the outline of another listing with the same keys. Returns the line
+ * that stands for `cursor` there, or else for the nearest of its callers; or an empty one.
+ */
+struct outline_line outline_copy_folds(struct outline *outline, struct outline *from,
+				       struct outline_line cursor);
+
 bool outline_can_fold(struct outline *outline, struct item *item);
 /* Folds or unfolds an item and all that is under it. */
 void item_unfold_all(struct item *item, bool is_unfolded);

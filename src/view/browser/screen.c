@@ -3,6 +3,7 @@
 #include <curses.h>
 #include <errno.h>
 #include <locale.h>
+#include <poll.h>
 #include <signal.h>
 #include <term.h>
 #include <termios.h>
@@ -29,6 +30,12 @@ static struct {
 	FILE *keyboard;
 	bool has_colour;
 	VEC(wchar_t) text;
+	struct {
+		int fd;
+		int (*hear)(void *self); /* or NULL */
+		void *self;
+		bool has_hung_up;
+	} wake;
 
 	/* endwin() is not safe in a signal handler, so what it would do is worked out ahead. */
 	volatile sig_atomic_t needs_rescue;
@@ -155,6 +162,7 @@ void screen_close(void)
 	fclose(screen.keyboard);
 	outbuf_free(&screen.farewell);
 	vec_free(&screen.text);
+	screen.wake.hear = NULL;
 }
 
 int screen_width(void)
@@ -246,6 +254,25 @@ int screen_put(int y, int x, const char *text, enum style style)
 	return x;
 }
 
+void screen_wake_on(int fd, int (*hear)(void *self), void *self)
+{
+	screen.wake = (typeof(screen.wake)){ fd, hear, self };
+	nodelay(stdscr, true);
+}
+
+/* For when no key has come yet. */
+static int wait_for_key_or_wake(void)
+{
+	struct pollfd polled[] = { { fileno(screen.keyboard), POLLIN },
+				   { screen.wake.fd, POLLIN } };
+
+	if (!screen.wake.has_hung_up && poll(polled, ARRAY_SIZE(polled), -1) > 0)
+		screen.wake.has_hung_up =
+			polled[0].revents & ~POLLIN ||
+			(polled[1].revents && screen.wake.hear(screen.wake.self) == PRESS_HANGUP);
+	return screen.wake.has_hung_up ? PRESS_HANGUP : PRESS_NOTHING;
+}
+
 int screen_read_key(void)
 {
 	static const struct {
@@ -266,6 +293,8 @@ int screen_read_key(void)
 
 	int code = getch();
 
+	if (code == ERR && screen.wake.hear)
+		return wait_for_key_or_wake();
 	if (code == ERR)
 		return errno == EINTR ? PRESS_NOTHING : PRESS_HANGUP;
 	for (size_t i = 0; i < ARRAY_SIZE(named); i++)

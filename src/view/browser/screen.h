@@ -51,5 +51,10 @@ int screen_put(int y, int x, const char *text, enum style style);
 int screen_measure(const char *text);
 size_t screen_fit(const char *text, int width);
 
+/*
+ * Until the screen is closed, screen_read_key() also returns when `fd` is readable, with what
+ * `hear` gives: PRESS_NOTHING or PRESS_HANGUP.
+ */
+void screen_wake_on(int fd, int (*hear)(void *self), void *self);
 /* Shows what was drawn, and waits. */
 int screen_read_key(void);

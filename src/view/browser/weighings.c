@@ -46,6 +46,8 @@ static struct error *add_all(weighing_list *weighings, struct session *session,
 
 	TRY(reading_start(first, session, options));
 	TRY(plan_keys(first, options));
+	if (options->is_live) /* It is read again for another. */
+		return NULL;
 
 	weight_list offered = weights_offered(session->header);
 	struct error *error = NULL;

@@ -60,6 +60,28 @@ void window_show(struct browser_window *window, struct listing *listing, size_t 
 	window->shift = 0;
 }
 
+void window_update(struct browser_window *window, struct listing *listing)
+{
+	struct browser_window before = *window;
+	const struct item *row = before.cursor.item ? item_top(before.cursor.item) : NULL;
+	size_t place = row ? (size_t)(row - before.outline->root.children) : 0;
+
+	window->listing = NULL;
+	window->outline = NULL;
+	window_show(window, listing, place < listing->rows.count ? place : 0);
+	window->shift = before.shift;
+
+	struct outline_line same =
+		outline_copy_folds(window->outline, before.outline, before.cursor);
+
+	if (same.item && (window->has_moved || row->is_unfolded)) {
+		window->cursor = same;
+		window->cursor_y +=
+			(int)(item_top(same.item) - window->outline->root.children) - (int)place;
+	}
+	window_free(&before);
+}
+
 static int table_height(void)
 {
 	return MAX(screen_height() - OTHER_LINES, 1);
@@ -83,6 +105,7 @@ bool window_move(struct browser_window *window, int key)
 		outline_move(window->outline, &window->cursor, distance);
 	else
 		return false;
+	window->has_moved = key != PRESS_HOME;
 	return true;
 }
 

@@ -7,12 +7,15 @@ struct browser_window {
 	struct listing *listing;
 	struct outline *outline;
 	struct outline_line cursor;
-	int cursor_y; /* from the first line of the table */
-	int shift;    /* how many columns are off to the left */
+	int cursor_y;	/* from the first line of the table */
+	bool has_moved; /* until then, the cursor stays at the top and not on its row */
+	int shift;	/* how many columns are off to the left */
 };
 
 /* Takes over the listing, and frees the one before. `row` is where the cursor goes. */
 void window_show(struct browser_window *window, struct listing *listing, size_t row);
+/* Likewise for newer data: what was unfolded stays so, and the cursor stays on its line. */
+void window_update(struct browser_window *window, struct listing *listing);
 void window_free(struct browser_window *window);
 
 /* False if it is no key that moves the cursor or scrolls. */

@@ -45,6 +45,11 @@ struct report_options {
 	bool shows_counts, shows_periods, shows_header, shows_full_header, shows_empty;
 	bool is_relative, full_paths;
 	bool omits_comments;
+
+	/* For `top`. */
+	bool is_live;
+	struct fading fading;
+	unsigned most_rows; /* or 0 */
 };
 
 #define DEFAULT_GRAPH_THRESHOLD 0.5

@@ -9,9 +9,14 @@ struct error *plan_keys(struct reading *reading, const struct report_options *op
 		return error_new("-g needs call stacks, and %s has none; record with -g or "
 				 "--call-graph dwarf",
 				 header->name);
-	return reading_choose_keys(
-		reading, options->sort,
-		sort_keys_default(header, reading->weight, options->children == CHOICE_YES));
+
+	const char *usual =
+		sort_keys_default(header, reading->weight, options->children == CHOICE_YES);
+
+	/* As in perf, `top` adds a function up over all commands. */
+	if (options->is_live && !strcmp(usual, "comm,dso,sym"))
+		usual = "dso,sym";
+	return reading_choose_keys(reading, options->sort, usual);
 }
 
 /* A function's row must hold its callees, though they are not what was asked for. */

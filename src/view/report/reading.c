@@ -103,6 +103,7 @@ struct error *reading_prepare(struct reading *reading, const struct report_optio
 
 	sort_keys_require(&reading->keys, &kept);
 	kept.chosen_event = options->event;
+	kept.fading = options->fading;
 	reading->profile = profile_new(reading->session, &kept);
 	vec_free(&kept.texts);
 	TRY(profile_add_weight(reading->profile, weight_name(options), &tallies, consumer));
@@ -139,7 +140,7 @@ struct error *reading_run(struct reading *reading, const struct report_options *
 	TRY(reading_prepare(reading, options, kept, &consumer));
 	TRY(pipeline_run(reading->session, &consumer, 1));
 	TRY(reading_check(reading));
-	if (!options->weight)
+	if (!options->weight && !options->is_live)
 		suggest_weights(reading->session);
 	return NULL;
 }

@@ -41,7 +41,7 @@ static void print_preamble(struct report *report)
 
 	if (options->shows_header)
 		header_describe(session->header, options->shows_full_header, out);
-	if (options->omits_comments)
+	if (options->omits_comments || options->is_live)
 		return;
 	if (!options->shows_header)
 		out_text(out, "# To display the perf.data header info, please use "
@@ -62,7 +62,8 @@ static struct error *print_rows(struct report *report, const struct row_table *t
 {
 	vec_each(row, &table->rows) {
 		if (percent_of((*row)->amounts->total.weight, table->totals->weight) <
-		    report->options.percent_limit)
+			    report->options.percent_limit ||
+		    (*row)->index >= (report->options.most_rows ?: UINT32_MAX))
 			break;
 		columns_print_row(columns, *row, &report->out);
 		if (graph)

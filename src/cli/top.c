@@ -1,0 +1,195 @@
+/* dwell top */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "capture/refusal.h"
+#include "cli/command_arguments.h"
+#include "cli/idle_option.h"
+#include "cli/live.h"
+#include "cli/rate_options.h"
+#include "cli/record_series.h"
+#include "cli/report_options.h"
+#include "cli/terminal.h"
+#include "view/browser/live_browser.h"
+#include "view/browser/screen.h"
+#include "view/top/text.h"
+#include "view/top/weight_events.h"
+
+#define SHORTEST_DELAY 0.05
+#define LONGEST_DELAY 86400.0
+
+enum {
+	DEFAULT_DELAY = 2,
+	DEFAULT_TEXT_ROWS = 20,
+};
+
+struct top_settings {
+	struct feed_options feed;
+	struct input_options input;
+	struct report_options report;
+	double delay;
+	bool tui, stdio, children, no_children;
+	char own_user[sizeof("4294967295")];
+};
+
+static struct error *parse(struct top_settings *settings, struct arguments *arguments)
+{
+	scoped(outbuf_free) struct outbuf weights = { 0 };
+	struct record_options *record = &settings->feed.record;
+	struct report_options *report = &settings->report;
+	struct pipeline_options *pipeline = &settings->input.pipeline;
+	/* clang-format off */
+	const struct option options[] = {
+		OPTION_HEADING("What to watch"),
+		TARGET_OPTIONS(&record->target),
+		OPTION_STRING('u', "uid", "USER", &record->target.user,
+			      "watch this user's processes, and those that they start"),
+		OPTION_FLAG('i', "no-inherit", &record->target.no_inherit,
+			    "leave out the threads and processes that start later"),
+		OPTION_HEADING("Events (default: cycles, or else cpu-clock; and what the weight needs)"),
+		EVENT_OPTIONS(&record->events),
+		RATE_OPTIONS(record),
+		CALL_GRAPH_OPTIONS(record),
+		OPTION_FLAG('K', "hide_kernel_symbols", &record->all_user, "sample only user code"),
+		OPTION_FLAG('U', "hide_user_symbols", &record->all_kernel, "sample only the kernel"),
+		RING_OPTION(record),
+		OPTION_FLAG('N', "no-buildid-cache", &record->no_cache,
+			    "keep no binaries in the build-id cache"),
+		OPTION_HEADING("Time"),
+		OPTION_DOUBLE('d', "delay", "SECONDS", &settings->delay,
+			      "between refreshes (default: 2)"),
+		OPTION_FLAG('z', "zero", &settings->feed.zeroes,
+			    "show only what happened since the last refresh"),
+		OPTION_CALL(0, "keep-last", VALUE_REQUIRED, "LIMIT", option_keep_last, &record->series,
+			    "hold this much, such as 10s or 256M (default: 24 refreshes, 64M)"),
+		OPTION_HEADING("What to show"),
+		OPTION_FLAG(0, "tui", &settings->tui, "a browser (default on a terminal)"),
+		OPTION_FLAG(0, "stdio", &settings->stdio, "a table at each refresh, as text"),
+		OPTION_STRING(0, "weight", "WEIGHT", &report->weight, describe_weights(&weights)),
+		OPTION_STRING('s', "sort", "KEYS", &report->sort,
+			      "what makes a row, as in 'dwell report' (default: dso,sym)"),
+		OPTION_UNSIGNED('E', "entries", "N", &report->most_rows,
+				"only the first N rows (default: all, or 20 as text)"),
+		OPTION_FLAG('n', "show-nr-samples", &report->shows_counts, "the number of samples"),
+		OPTION_FLAG(0, "show-total-period", &report->shows_periods, "the sum of weights"),
+		OPTION_FLAG(0, "children", &settings->children,
+			    "count a stack for each of its callers too (default)"),
+		OPTION_FLAG(0, "no-children", &settings->no_children, "count it for its leaf alone"),
+		OPTION_DOUBLE(0, "percent-limit", "PERCENT", &report->percent_limit,
+			      "leave out rows under this share"),
+		OPTION_CALL(0, "percentage", VALUE_REQUIRED, "BASE", option_set_percentage,
+			    &report->is_relative, "absolute (default), or relative to what the filters leave"),
+		STACK_OPTIONS(&settings->input),
+		IDLE_OPTIONS(&settings->input),
+		OPTION_HEADING("Filters (a LIST is comma-separated, or file://PATH with one a line)"),
+		OPTION_STRING(0, "comms", "LIST", &pipeline->filter.comms, "thread names"),
+		OPTION_STRING(0, "dsos", "LIST", &pipeline->filter.dsos, "binaries"),
+		OPTION_STRING(0, "symbols", "LIST", &pipeline->filter.symbols, "functions"),
+		NOISE_OPTIONS(&settings->input),
+		OPTION_HEADING("Names"),
+		OPTION_STRING('k', "vmlinux", "FILE", &pipeline->symbols.vmlinux,
+			      "take kernel symbols and code from this kernel image"),
+		OPTION_FLAG(0, "no-demangle", &pipeline->symbols.keep_mangled,
+			    "leave C++ and Rust names mangled"),
+		OPTION_FLAG(0, "force", &pipeline->input.force,
+			    "read perf maps and jitdumps that belong to another user"),
+		OPTION_END,
+	};
+	/* clang-format on */
+
+	return options_parse("top [OPTIONS] [--] [COMMAND...]", options, OPERANDS_END_OPTIONS,
+			     arguments);
+}
+
+static struct error *check(const struct top_settings *settings)
+{
+	const struct record_options *record = &settings->feed.record;
+
+	if (!(settings->delay >= SHORTEST_DELAY && settings->delay <= LONGEST_DELAY))
+		return error_new("-d takes from %g to %g seconds", SHORTEST_DELAY, LONGEST_DELAY);
+	if (record->all_user && record->all_kernel)
+		return error_new("-K and -U together would leave nothing");
+	if (settings->tui && settings->stdio)
+		return error_new("give only one of --tui and --stdio");
+	if (settings->children && settings->no_children)
+		return error_new("give only one of --children and --no-children");
+	TRY(check_rate(record));
+	return filter_options_check(&settings->input.pipeline.filter);
+}
+
+/* Without --tui, whatever stands in the browser's way just leaves it as text. */
+static struct error *choose_view(struct top_settings *settings)
+{
+	struct report_options *report = &settings->report;
+	struct error *obstacle = settings->stdio ? NULL : screen_check();
+
+	if (obstacle && settings->tui)
+		return error_wrap(obstacle, "--tui");
+	settings->feed.is_for_screen = !settings->stdio && !obstacle;
+	error_free(obstacle);
+	if (!settings->feed.is_for_screen)
+		report->most_rows = report->most_rows ?: DEFAULT_TEXT_ROWS;
+	if (settings->children || settings->no_children)
+		report->children = settings->children ? CHOICE_YES : CHOICE_NO;
+	return NULL;
+}
+
+/* The whole system is the default for those who may watch it. */
+static void choose_target(struct top_settings *settings)
+{
+	struct target_options *target = &settings->feed.record.target;
+
+	if (settings->feed.record.workload[0] || target->pids || target->tids || target->user ||
+	    target->cpus || target->all_cpus || may_watch_cpus())
+		return;
+	snprintf(settings->own_user, sizeof(settings->own_user), "%u", getuid());
+	target->user = settings->own_user;
+	report_warning(terminal_reporter(),
+		       "only your own processes are watched; the whole system needs %s",
+		       refusal_capability());
+}
+
+static struct error *watch(struct top_settings *settings, int *status)
+{
+	struct feed *feed;
+	struct error *error = feed_start(&settings->feed, &feed);
+
+	if (!error && settings->feed.is_for_screen)
+		error = browse_live(feed, &settings->report, terminal_output()->colour);
+	else if (!error)
+		error = top_print(feed, &settings->report, terminal_output(), terminal_reporter());
+	return error_first(feed_finish(feed, status), error);
+}
+
+static void settings_free(struct top_settings *settings)
+{
+	events_free(&settings->feed.record.events);
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	scoped(settings_free) struct top_settings settings = {
+		.report = { DEFAULT_WEIGHT, .filter = &settings.input.pipeline.filter,
+			    .graph.threshold = DEFAULT_GRAPH_THRESHOLD, .is_live = true },
+		.delay = DEFAULT_DELAY,
+	};
+	struct record_options *record = &settings.feed.record;
+
+	TRY(parse(&settings, &invocation->arguments));
+	TRY(check(&settings));
+	TRY(choose_view(&settings));
+
+	autofree char **command_line = command_line_to_store(invocation);
+
+	record->workload = invocation->arguments.words;
+	record->command_line = command_line;
+	record->reporter = settings.feed.reporter = terminal_reporter();
+	settings.feed.pipeline = settings.input.pipeline;
+	settings.feed.period = (uint64_t)(settings.delay * NS_PER_SECOND);
+	choose_target(&settings);
+	TRY(top_record_weight(settings.report.weight, record));
+	return watch(&settings, &invocation->status);
+}
+
+static const struct command top = { "top", "show where the time goes, as it happens", run };
+REGISTER(dwell_commands, top);

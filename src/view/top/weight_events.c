@@ -1,0 +1,95 @@
+#include "view/top/weight_events.h"
+
+#include "analysis/allocations/allocation_events.h"
+#include "base/text.h"
+#include "view/trace/events.h"
+#include "view/trace/path_events.h"
+
+enum weight_source {
+	FROM_SWITCHES = 1 << 0,
+	FROM_CALLS = 1 << 1,
+	FROM_ALLOCATIONS = 1 << 2,
+};
+
+static unsigned sources_of(const struct weight *weight)
+{
+	if (weight->is_per_event)
+		return 0;
+	if (!strcmp(weight->name, "syscall-time"))
+		return FROM_CALLS;
+	return weight->unit == UNIT_BYTES ? FROM_ALLOCATIONS : FROM_SWITCHES;
+}
+
+/* What was allocated a minute ago and never freed would be missing. */
+bool top_can_show(const struct weight *weight)
+{
+	return strcmp(weight->name, "live-bytes") != 0;
+}
+
+static struct error *find_weight(const char *name, const struct weight **found)
+{
+	scoped(outbuf_free) struct outbuf names = { 0 };
+	weight_list known = weights_known();
+
+	*found = NULL;
+	vec_each(weight, &known) {
+		if (weight_takes_argument(*weight) ? starts_with(name, (*weight)->name)
+						   : !strcmp(name, (*weight)->name))
+			*found = *weight;
+		if (top_can_show(*weight))
+			out_printf(&names, "%s%s", names.size ? ", " : "", (*weight)->name);
+	}
+	vec_free(&known);
+	return *found ? NULL
+		      : error_new("there is no weight '%s'; choose from %s", name,
+				  outbuf_string(&names));
+}
+
+/* The events that carry paths must come first, so the user's follow. */
+static struct error *add_calls(struct record_options *options)
+{
+	const struct trace_capture capture = { .only_descriptor_paths = true,
+					       .cpus = options->target.cpus };
+	struct event_list given = options->events;
+
+	options->events = (struct event_list){ 0 };
+
+	struct error *error =
+		trace_add_events(&options->events, &(struct syscall_selection){ 0 }, &capture);
+
+	vec_each(event, &given.all)
+		vec_push(&options->events.all, *event);
+	vec_free(&given.all);
+	return error ?: path_events_fit(options, options->reporter);
+}
+
+static void add_allocations(struct event_list *events)
+{
+	for (const struct allocation_tracepoint *known = allocation_tracepoints; known->name;
+	     known++)
+		if (known->allocator == ALLOCATOR_SLAB && known->freed_by)
+			events_parse_optional(events, known->name);
+}
+
+struct error *top_record_weight(const char *name, struct record_options *options)
+{
+	const struct weight *weight;
+
+	TRY(find_weight(name, &weight));
+
+	unsigned sources = sources_of(weight);
+
+	if (!top_can_show(weight))
+		return error_new("top holds only the recent past, and %s needs all of it; use "
+				 "'dwell kmem record'",
+				 weight->name);
+	if (sources & ~FROM_SWITCHES && (options->frequency || options->period))
+		return error_new("%s needs every event, so -F and -c do not apply", weight->name);
+	if (sources && (options->all_user || options->all_kernel))
+		return error_new("-K and -U choose among samples, so they do not go with %s",
+				 weight->name);
+	options->off_cpu = sources & FROM_SWITCHES;
+	if (sources & FROM_ALLOCATIONS)
+		add_allocations(&options->events);
+	return sources & FROM_CALLS ? add_calls(options) : NULL;
+}

@@ -3,8 +3,9 @@
 
 #include "base/text.h"
 #include "view/browser/browser_state.h"
+#include "view/browser/code_browser.h"
+#include "view/browser/controls.h"
 #include "view/browser/dialogs.h"
-#include "view/browser/screen.h"
 #include "view/header/header_text.h"
 
 enum {
@@ -61,7 +62,6 @@ void browser_draw(void *self)
 	struct browser *browser = self;
 	scoped(outbuf_free) struct outbuf status = { 0 }, hint = { 0 };
 	size_t warnings = browser->notices->warnings.count;
-	int y = screen_height() - 1;
 
 	window_draw(&browser->window);
 	if (browser->message)
@@ -71,11 +71,7 @@ void browser_draw(void *self)
 	if (warnings)
 		out_printf(&hint, "  ! %zu warning%s", warnings, plural(warnings));
 	out_text(&hint, "  ? help");
-	screen_fill(y, STYLE_BAR);
-
-	int end = screen_put(y, 0, outbuf_string(&status), STYLE_BAR);
-
-	screen_put(y, MAX(end, screen_width() - (int)hint.size), outbuf_string(&hint), STYLE_BAR);
+	draw_status(outbuf_string(&status), outbuf_string(&hint));
 }
 
 /* Changing the table */
@@ -123,7 +119,8 @@ static void change_weight(struct browser *browser, int key)
 	const struct event *event = browser->window.listing->tallies.items->event;
 
 	browser->weighing = next_in_ring(browser->weighing, browser->weighings.count, key == 'W');
-	view_set_weighing(view, browser->weighings.items[browser->weighing], event);
+	view->weighing = browser->weighings.items[browser->weighing];
+	view->section = weighing_section_of(view->weighing, event);
 	start_at_top(browser);
 }
 
@@ -251,17 +248,26 @@ static void toggle_relative(struct browser *browser, int key)
 	rebuild(browser);
 }
 
+static void annotate(struct browser *browser, int key)
+{
+	const struct code_host host = { browser->session, &browser->weighings, &browser->view };
+
+	browser->message = code_browse_selection(&host, &browser->window);
+}
+
 static void show_menu(struct browser *browser, int key)
 {
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
-	out_printf(&text, "Zoom %s thread (t)\nZoom %s library (d)\n",
+	out_printf(&text, "Zoom %s thread (t)\nZoom %s library (d)\nAnnotate (a)\n",
 		   browser->view.thread ? "out of the" : "into this",
 		   browser->view.module ? "out of the" : "into this");
 
-	int chosen = dialog_choose("Zoom", outbuf_string(&text));
+	int chosen = dialog_choose("Zoom or annotate", outbuf_string(&text));
 
-	if (chosen >= 0)
+	if (chosen == 2)
+		annotate(browser, key);
+	else if (chosen >= 0)
 		(chosen ? zoom_module : zoom_thread)(browser, key);
 }
 
@@ -307,13 +313,8 @@ static void show_header(struct browser *browser, int key)
 
 static void show_warnings(struct browser *browser, int key)
 {
-	scoped(outbuf_free) struct outbuf text = { 0 };
-
-	vec_each(warning, &browser->notices->warnings) {
-		out_escaped_lines(&text, *warning);
-		out_text(&text, "\n\n");
-	}
-	dialog_show("Warnings", text.size ? outbuf_string(&text) : "There are none.\n");
+	show_paragraphs("Warnings", (const char *const *)browser->notices->warnings.items,
+			browser->notices->warnings.count);
 }
 
 static void quit(struct browser *browser, int key)
@@ -329,6 +330,7 @@ static const struct browser_key bindings[] = {
 	{ "Enter +", "unfold or fold one level", toggle_one, { PRESS_ENTER, '+' } },
 	{ "e c", "unfold, fold all of this row", fold_many, { 'e', 'c' } },
 	{ "E C", "unfold, fold everything", fold_many, { 'E', 'C' } },
+	{ "a", "annotate: this function's source and instructions", annotate, { 'a' } },
 	{ "f", "flip between top-down and bottom-up", flip, { 'f' } },
 	{ "w W", "next, previous weight", change_weight, { 'w', 'W' } },
 	{ "Tab Shift-Tab", "next, previous event", change_event, { PRESS_TAB, PRESS_BACK_TAB } },

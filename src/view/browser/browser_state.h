@@ -39,8 +39,3 @@ void browser_free(struct browser *browser);
 void browser_run(struct browser *browser);
 /* For dialog_ask(). */
 void browser_draw(void *browser);
-
-static inline size_t next_in_ring(size_t at, size_t count, bool is_backwards)
-{
-	return (at + (is_backwards ? count - 1 : 1)) % count;
-}

@@ -2,19 +2,6 @@
 
 #include "view/report/words.h"
 
-void view_set_weighing(struct view *view, const struct browser_weight *weighing,
-		       const struct event *event)
-{
-	view->weighing = weighing;
-	view->section = 0;
-	for (size_t i = 0; event && i < weighing->sections.count; i++) {
-		const struct event *other = weighing->sections.items[i].tallies[0]->event;
-
-		if (other && other->index == event->index)
-			view->section = i;
-	}
-}
-
 /* Top-down is what --children gives, and bottom-up what --no-children does. */
 static void flip(const struct reading *reading, struct report_options *options)
 {

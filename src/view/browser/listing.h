@@ -33,10 +33,6 @@ struct thread_share {
 
 typedef VEC(struct thread_share) thread_shares;
 
-/* It goes to the table of that event, which may be NULL or another session's, or to the first. */
-void view_set_weighing(struct view *view, const struct browser_weight *weighing,
-		       const struct event *event);
-
 struct listing *listing_new(const struct view *view);
 /* Takes NULL. */
 void listing_free(struct listing *listing);

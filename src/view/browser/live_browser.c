@@ -5,8 +5,8 @@
 #include "view/browser/live_browser.h"
 
 #include "view/browser/browser_state.h"
+#include "view/browser/controls.h"
 #include "view/browser/dialogs.h"
-#include "view/browser/screen.h"
 #include "view/top/weight_events.h"
 
 #define USUAL_SAVED_NAME "top.data"
@@ -50,7 +50,8 @@ static void carry_view_over(struct live_browser *live)
 	struct view *view = &browser->view;
 	const struct event *event = view->weighing->sections.items[view->section].tallies[0]->event;
 
-	view_set_weighing(view, browser->weighings.items[0], event);
+	view->weighing = browser->weighings.items[0];
+	view->section = weighing_section_of(view->weighing, event);
 	if (view->thread)
 		view->thread = same_thread(live, view->thread);
 	if (view->module)

@@ -1,7 +1,7 @@
 #include "view/browser/window.h"
 
+#include "view/browser/controls.h"
 #include "view/browser/dialogs.h"
-#include "view/browser/screen.h"
 #include "view/report/title.h"
 #include "view/report/words.h"
 
@@ -122,9 +122,7 @@ static struct outline_line find_top(struct browser_window *window)
 
 static enum style style_of(const struct screen_pen *pen, double share)
 {
-	if (pen->is_selected)
-		return STYLE_SELECTED;
-	return share >= RED_FROM ? STYLE_HOT : share > GREEN_ABOVE ? STYLE_WARM : STYLE_PLAIN;
+	return pen->is_selected ? STYLE_SELECTED : style_of_share(share);
 }
 
 /* Draws the pen's text and empties it. Returns where it ended. */

@@ -38,49 +38,48 @@ struct call_rule call_rule_of(const char *name)
 	return rule;
 }
 
-static uint32_t operation_of(const struct syscall_call *call)
+uint32_t futex_operation(const uint64_t *arguments)
 {
-	return call->arguments[1] & LINUX_FUTEX_OPERATION;
+	return arguments[1] & LINUX_FUTEX_OPERATION;
 }
 
-static bool locks_with_inheritance(const struct syscall_call *call)
+bool futex_inherits_priority(const uint64_t *arguments)
 {
-	return operation_of(call) == LINUX_FUTEX_LOCK_PI ||
-	       operation_of(call) == LINUX_FUTEX_LOCK_PI2;
+	return futex_operation(arguments) == LINUX_FUTEX_LOCK_PI ||
+	       futex_operation(arguments) == LINUX_FUTEX_LOCK_PI2;
 }
 
-bool futex_call_waits(const struct syscall_call *call)
+bool futex_waits(const uint64_t *arguments)
 {
-	uint32_t operation = operation_of(call);
+	uint32_t operation = futex_operation(arguments);
 
 	return operation == LINUX_FUTEX_WAIT || operation == LINUX_FUTEX_WAIT_BITSET ||
-	       operation == LINUX_FUTEX_WAIT_REQUEUE_PI || locks_with_inheritance(call);
+	       operation == LINUX_FUTEX_WAIT_REQUEUE_PI || futex_inherits_priority(arguments);
 }
 
-bool futex_call_is_private(const struct syscall_call *call)
+bool futex_is_private(const uint64_t *arguments)
 {
-	return call->arguments[1] & LINUX_FUTEX_PRIVATE;
+	return arguments[1] & LINUX_FUTEX_PRIVATE;
 }
 
 /* The kernel's wake-up at a thread's exit is a shared one. */
-int32_t futex_call_joined_tid(const struct syscall_call *call)
+int32_t futex_joined_tid(const uint64_t *arguments)
 {
-	if (futex_call_is_private(call) || locks_with_inheritance(call))
+	if (futex_is_private(arguments) || futex_inherits_priority(arguments))
 		return 0;
-	return MAX((int32_t)call->arguments[2], 0);
+	return MAX((int32_t)arguments[2], 0);
 }
 
 /*
  * Without debug symbols, the functions that sem_wait() and pthread_mutex_timedlock() jump to have
  * no names, nor has the one in which pthread_cond_wait() takes its mutex back.
  */
-enum futex_kind futex_call_kind(const struct syscall_call *call, enum futex_kind named,
-				bool is_in_glibc)
+enum futex_kind futex_kind_of(const uint64_t *arguments, enum futex_kind named, bool is_in_glibc)
 {
-	uint32_t value = (uint32_t)call->arguments[2];
-	bool is_plain = operation_of(call) == LINUX_FUTEX_WAIT;
+	uint32_t value = (uint32_t)arguments[2];
+	bool is_plain = futex_operation(arguments) == LINUX_FUTEX_WAIT;
 
-	if (locks_with_inheritance(call))
+	if (futex_inherits_priority(arguments))
 		return FUTEX_KIND_MUTEX;
 	if (is_in_glibc && value == GLIBC_CONTENDED &&
 	    (!named || (named == FUTEX_KIND_CONDITION && is_plain)))
@@ -99,14 +98,19 @@ bool call_has_time_limit(const struct call_rule *rule, const struct syscall_call
 	return rule->limit_at && limit;
 }
 
+bool call_was_interrupted(const struct syscall_call *call)
+{
+	return call->error == LINUX_EINTR ||
+	       (call->error >= LINUX_ERESTARTSYS && call->error <= LINUX_ERESTART_RESTARTBLOCK);
+}
+
 enum wait_ending call_ending(const struct call_rule *rule, const struct syscall_call *call)
 {
 	int error = call->error;
 
 	if (call->outcome != SYSCALL_PAIRED)
 		return ENDING_UNKNOWN;
-	if (error == LINUX_EINTR ||
-	    (error >= LINUX_ERESTARTSYS && error <= LINUX_ERESTART_RESTARTBLOCK))
+	if (call_was_interrupted(call))
 		return ENDING_INTERRUPTED;
 	if (rule->clue == CLUE_POLL    ? !call->result
 	    : rule->clue == CLUE_FUTEX ? error == LINUX_ETIMEDOUT

@@ -23,15 +23,18 @@ struct call_rule {
 
 struct call_rule call_rule_of(const char *name);
 
-/* Whether a call of SHAPE_FUTEX is one that waits. */
-bool futex_call_waits(const struct syscall_call *call);
-bool futex_call_is_private(const struct syscall_call *call);
+/* These take the arguments of a call of SHAPE_FUTEX. */
+uint32_t futex_operation(const uint64_t *arguments);
+bool futex_waits(const uint64_t *arguments);
+/* Whether it takes a mutex that does. */
+bool futex_inherits_priority(const uint64_t *arguments);
+bool futex_is_private(const uint64_t *arguments);
 /* The tid that it waits to see cleared, if it is made as glibc's join makes it; else 0. */
-int32_t futex_call_joined_tid(const struct syscall_call *call);
+int32_t futex_joined_tid(const uint64_t *arguments);
 /* `named` is what the user's stack names, and `is_in_glibc` whether glibc made the call. */
-enum futex_kind futex_call_kind(const struct syscall_call *call, enum futex_kind named,
-				bool is_in_glibc);
+enum futex_kind futex_kind_of(const uint64_t *arguments, enum futex_kind named, bool is_in_glibc);
 
+bool call_was_interrupted(const struct syscall_call *call);
 bool call_has_time_limit(const struct call_rule *rule, const struct syscall_call *call);
 enum wait_ending call_ending(const struct call_rule *rule, const struct syscall_call *call);
 /* The child that it reported or asked for; or 0. */

@@ -134,9 +134,10 @@ static const struct syscall_call *open_call(struct wait_reasons *self, const str
 static void locate_lock(struct wait_reasons *self, const struct syscall_call *call,
 			const struct sample *sample)
 {
-	if (call && evidence_rule(self, call)->shape == SHAPE_FUTEX && futex_call_waits(call))
-		evidence_of(self, sample->thread)->lock = lock_place_of(
-			&self->locks, sample, call->arguments[0], futex_call_is_private(call));
+	if (call && evidence_rule(self, call)->shape == SHAPE_FUTEX && futex_waits(call->arguments))
+		evidence_of(self, sample->thread)->lock =
+			lock_place_of(&self->locks, sample, call->arguments[0],
+				      futex_is_private(call->arguments));
 }
 
 static void take_snapshot(struct wait_reasons *self, const struct sample *side,

@@ -80,10 +80,10 @@ static size_t judge_kernel_frames(struct stack_clues *clues, const struct stack 
 	return i;
 }
 
-static bool is_of_glibc(const struct frame *frame)
+bool is_glibc_module(const char *module)
 {
-	return starts_with(frame->module, "libc.so.6") || starts_with(frame->module, "libc-2.") ||
-	       starts_with(frame->module, "libpthread");
+	return starts_with(module, "libc.so.6") || starts_with(module, "libc-2.") ||
+	       starts_with(module, "libpthread");
 }
 
 /* The innermost function that says anything decides. Those around it may rule out a time limit. */
@@ -94,7 +94,7 @@ static void judge_user_frames(struct stack_clues *clues, const struct frame *con
 
 	if (!count)
 		return;
-	sleeper->is_in_glibc = is_of_glibc(frames[0]) &&
+	sleeper->is_in_glibc = is_glibc_module(frames[0]->module) &&
 			       !(frames[0]->function && !strcmp(frames[0]->function, "syscall"));
 	for (size_t i = 0; i < MIN(count, LIBRARY_DEPTH) && frames[i]->binary == frames[0]->binary;
 	     i++) {

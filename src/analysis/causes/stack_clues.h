@@ -23,6 +23,9 @@ struct stack_clues {
 	struct arena arena;
 };
 
+/* By a binary's short name. */
+bool is_glibc_module(const char *module);
+
 /* Both take NULL for the stack. The result is valid until the next call. */
 const struct sleeper_clues *stack_clues_of_sleeper(struct stack_clues *clues,
 						   const struct stack *stack);

@@ -16,16 +16,17 @@ static void describe_futex(struct wait_reasons *self, const struct stretch *slee
 	struct lock_place lock = evidence_of(self, sleep->thread)->lock;
 
 	reason->futex_kind = named ?: FUTEX_KIND_OTHER;
-	if (!call || evidence_rule(self, call)->shape != SHAPE_FUTEX || !futex_call_waits(call))
+	if (!call || evidence_rule(self, call)->shape != SHAPE_FUTEX ||
+	    !futex_waits(call->arguments))
 		return;
 	reason->futex_address = call->arguments[0];
 	if ((!named || named == FUTEX_KIND_JOIN) &&
-	    is_sibling(self, sleep->thread, futex_call_joined_tid(call))) {
+	    is_sibling(self, sleep->thread, futex_joined_tid(call->arguments))) {
 		reason->futex_kind = FUTEX_KIND_JOIN;
-		reason->awaited_task = futex_call_joined_tid(call);
+		reason->awaited_task = futex_joined_tid(call->arguments);
 		return;
 	}
-	reason->futex_kind = futex_call_kind(call, named, stack->is_in_glibc);
+	reason->futex_kind = futex_kind_of(call->arguments, named, stack->is_in_glibc);
 	/* The address of what nobody signalled would only split the time of timers. */
 	if (reason->futex_kind != FUTEX_KIND_JOIN && lock.address == reason->futex_address &&
 	    (lock.variable.symbol || reason->ending != ENDING_TIMED_OUT))

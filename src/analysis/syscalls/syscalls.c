@@ -618,8 +618,9 @@ static void choose_stacks(struct syscall_pairing *pairing, size_t count)
 }
 
 static struct consumer *new_pairing(struct session *session, const void *key,
-				    bool ignores_arguments)
+				    const struct syscall_sink *sink)
 {
+	bool ignores_files = sink->ignores_arguments || sink->ignores_files;
 	const struct header *header = session->header;
 	struct syscall_pairing *pairing = xcalloc(1, sizeof(*pairing));
 
@@ -629,7 +630,7 @@ static struct consumer *new_pairing(struct session *session, const void *key,
 					       .finish = finish,
 					       .free = free_pairing };
 	pairing->session = session;
-	pairing->ignores_arguments = ignores_arguments;
+	pairing->ignores_arguments = sink->ignores_arguments;
 	pairing->key = key;
 	pairing->types.arch = header->arch;
 	pairing->types.strings = session->strings;
@@ -638,11 +639,11 @@ static struct consumer *new_pairing(struct session *session, const void *key,
 	vec_each(event, &header->events) {
 		struct syscall_event plan = syscall_event_of(header, *event);
 
-		plan.has_strings &= !ignores_arguments;
+		plan.has_strings &= !ignores_files;
 		pairing->events[(*event)->index] = plan;
 		pairing->has_strings |=
 			plan.has_strings ||
-			(!ignores_arguments && event_tells_descriptors(&(*event)->attr));
+			(!ignores_files && event_tells_descriptors(&(*event)->attr));
 	}
 	pairing->costs = xcalloc(session->workers, sizeof(*pairing->costs));
 	syscall_doubts_init(&pairing->doubts, session);
@@ -658,8 +659,7 @@ struct consumer *syscalls_open(struct session *session, struct syscall_sink *sin
 	/* A sink that follows the samples or the batches too has a pairing to itself. */
 	bool is_alone = sink->entered || sink->needs || sink->flush || sink->ignores_arguments;
 	const void *key = is_alone ? (const void *)sink : &of_calls;
-	struct consumer *consumer =
-		analysis_join(session, key) ?: new_pairing(session, key, sink->ignores_arguments);
+	struct consumer *consumer = analysis_join(session, key) ?: new_pairing(session, key, sink);
 	struct syscall_pairing *pairing = container_of(consumer, struct syscall_pairing, consumer);
 
 	consumer->order = !pairing->sink && sink->for_batch && !pairing->has_strings
@@ -674,7 +674,7 @@ struct consumer *syscalls_open(struct session *session, struct syscall_sink *sin
 
 struct consumer *syscalls_open_follower(struct session *session, struct syscall_sink *sink)
 {
-	struct consumer *consumer = new_pairing(session, sink, false);
+	struct consumer *consumer = new_pairing(session, sink, sink);
 
 	container_of(consumer, struct syscall_pairing, consumer)->sink = sink;
 	return consumer;

@@ -70,6 +70,7 @@ static inline bool syscall_is_gap(const struct syscall_call *call)
 struct syscall_sink {
 	bool wants_stacks;
 	bool ignores_arguments; /* and so the files and strings behind them */
+	bool ignores_files;	/* and strings; for a follower */
 	uint64_t first_time;	/* set before the first callback, to the time of the first event */
 
 	/* One at a time, in the same order for any number of jobs. `resolver` is the caller's. */

@@ -6,6 +6,16 @@
 #include "base/digits.h"
 #include "base/module_home.h"
 
+enum {
+	LONGEST_SEEN = sizeof(uint64_t) - 1
+};
+
+/* One with no relative operand. Its key is a 1, and then its bytes. */
+struct seen_instruction {
+	enum instruction_kind kind;
+	const char *mnemonic, *operands;
+};
+
 static const struct instruction_set *const sets[ARCH_COUNT] = {
 	[ARCH_X86_64] = &x86_64_instructions,
 	[ARCH_I386] = &i386_instructions,
@@ -52,6 +62,8 @@ void decoder_close(struct instruction_decoder *decoder)
 	if (decoder->context)
 		decoder->module->close(decoder->context);
 	decoder->context = NULL;
+	intmap_free(&decoder->seen);
+	arena_free(&decoder->arena);
 }
 
 static const char *skip_blanks(const char *text)
@@ -132,13 +144,58 @@ void decoded_as_bytes(struct bytes bytes, struct decoded_instruction *decoded)
 	*to = '\0';
 }
 
-void decoder_read(const struct instruction_decoder *decoder, struct bytes code,
+/* No instruction is the start of another, so the first match is the only one. */
+static bool read_seen(const struct instruction_decoder *decoder, struct bytes code,
+		      struct decoded_instruction *decoded)
+{
+	uint64_t key = 1;
+
+	for (size_t i = 0; i < MIN(code.size, LONGEST_SEEN); i++) {
+		key = key << 8 | code.data[i];
+
+		const struct seen_instruction *seen = intmap_get(&decoder->seen, key);
+
+		if (seen) {
+			decoded->kind = seen->kind;
+			decoded->size = i + 1;
+			stpcpy(decoded->mnemonic, seen->mnemonic);
+			stpcpy(decoded->operands, seen->operands);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void remember(struct instruction_decoder *decoder, const uint8_t *bytes,
+		     const struct decoded_instruction *decoded)
+{
+	struct arena *arena = &decoder->arena;
+	uint64_t key = 1;
+
+	if (decoded->relative || decoded->size > LONGEST_SEEN)
+		return;
+	for (size_t i = 0; i < decoded->size; i++)
+		key = key << 8 | bytes[i];
+
+	struct seen_instruction seen = {
+		decoded->kind,
+		arena_string(arena, decoded->mnemonic, strlen(decoded->mnemonic)),
+		arena_string(arena, decoded->operands, strlen(decoded->operands)),
+	};
+
+	intmap_put(&decoder->seen, key, arena_copy(arena, &seen, sizeof(seen)));
+}
+
+void decoder_read(struct instruction_decoder *decoder, struct bytes code,
 		  struct decoded_instruction *decoded)
 {
 	code.size = MIN(code.size, LONGEST_INSTRUCTION);
 	clear_decoded(decoded);
+	if (read_seen(decoder, code, decoded))
+		return;
 	if (read_known(decoder, code, decoded)) {
 		decoder->set->interpret((struct bytes){ code.data, decoded->size }, decoded);
+		remember(decoder, code.data, decoded);
 		return;
 	}
 

@@ -6,6 +6,7 @@
 
 enum {
 	PAGE_SIZE_OF_ADRP = 4096,
+	USUAL_INSTRUCTION_SIZE = 3,
 	/* A sweep can find jumps back into code that it was unsure of, which the next then uses. */
 	MOST_SWEEPS = 4
 };
@@ -194,6 +195,7 @@ struct error *disassembly_read(const struct disassembly_request *request,
 	for (size_t i = 0; i < request->boundary_count; i++)
 		if (is_inside(code, request->boundaries[i]))
 			sweep.is_boundary[request->boundaries[i] - code->start] = true;
+	vec_reserve(&disassembly->instructions, code->bytes.size / USUAL_INSTRUCTION_SIZE);
 	for (int i = 0; i < MOST_SWEEPS; i++) {
 		run_sweep(&sweep);
 		if (!disassembly->uncertain_count || !sweep.found_earlier_boundary)

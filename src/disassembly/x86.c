@@ -11,12 +11,10 @@ enum {
 /* `list` has a space before and after each word. */
 static bool is_listed(const char *list, const char *word, size_t length)
 {
-	char spaced[32] = " ";
-
-	if (length + sizeof("  ") > sizeof(spaced))
-		return false;
-	*(char *)mempcpy(spaced + 1, word, length) = ' ';
-	return strstr(list, spaced);
+	for (const char *at = list; length && (at = strchr(at + 1, word[0]));)
+		if (at[-1] == ' ' && !strncmp(at, word, length) && at[length] == ' ')
+			return true;
+	return false;
 }
 
 static bool is_prefix(const char *word, size_t length)

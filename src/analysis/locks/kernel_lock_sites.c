@@ -74,15 +74,6 @@ static bool is_same_site(const void *item, const void *wanted)
 	return true;
 }
 
-static inline uint64_t hash_of(struct site_key key)
-{
-	uint64_t hash = (uintptr_t)key.kernel_maps;
-
-	for (size_t i = 0; i < key.depth; i++)
-		hash = (hash << 7 | hash >> 57) + key.ips[i];
-	return hash;
-}
-
 /* Without frame pointers a program's chain ends in stray words, which would split its path. */
 static size_t depth_without_strays(struct site_key key, size_t kernel_depth,
 				   const struct maps *user_maps)
@@ -128,6 +119,40 @@ static struct kernel_lock_site *new_site(struct kernel_lock_sites *sites, struct
 	return site;
 }
 
+static const struct kernel_lock_site *find_site(struct kernel_lock_sites *sites, struct words chain,
+						size_t most, const struct sample *sample,
+						struct resolver *resolver)
+{
+	size_t kernel_depth = SIZE_MAX;
+
+	sites->ips.count = 0;
+	for (size_t i = 0; i < chain.count && sites->ips.count < most; i++) {
+		uint64_t ip = words_at(chain, i);
+
+		if (ip < (uint64_t)PERF_CONTEXT_MAX)
+			vec_push(&sites->ips, ip);
+		else if (ip != PERF_CONTEXT_KERNEL)
+			kernel_depth = MIN(kernel_depth, sites->ips.count);
+	}
+
+	struct site_key key = { sites->ips.items, sites->ips.count, sample->kernel_maps };
+
+	key.depth = depth_without_strays(key, kernel_depth, sample->user_maps);
+
+	uint64_t hash = hash_pointer(0, key.kernel_maps);
+
+	for (size_t i = 0; i < key.depth; i++)
+		hash = hash_mix(hash, key.ips[i]);
+
+	struct kernel_lock_site *site = hashset_find(&sites->sites, hash, is_same_site, &key);
+
+	if (!site) {
+		site = new_site(sites, key, kernel_depth, sample, resolver);
+		hashset_add(&sites->sites, hash, site);
+	}
+	return site;
+}
+
 const struct kernel_lock_site *kernel_lock_site(struct kernel_lock_sites *sites,
 						const struct sample *sample,
 						struct resolver *resolver)
@@ -138,34 +163,28 @@ const struct kernel_lock_site *kernel_lock_site(struct kernel_lock_sites *sites,
 		return &unwanted;
 
 	struct words chain = sample->record.callchain;
-	size_t most = MIN(chain.count, (size_t)(sites->wishes->path_depth ?: LOCK_PATH_DEPTH));
-	size_t depth = 0, kernel_depth = SIZE_MAX;
+	size_t most = sites->wishes->path_depth ?: LOCK_PATH_DEPTH;
 
-	vec_reserve(&sites->ips, most);
+	if (most > LOCK_PATH_DEPTH || !chain.count)
+		return find_site(sites, chain, most, sample, resolver);
 
-	uint64_t *ips = sites->ips.items;
+	uint64_t sum = 0;
 
-	for (size_t i = 0; i < chain.count && depth < most; i++) {
-		uint64_t ip = words_at(chain, i);
+	chain.count = MIN(chain.count, (uint32_t)RECENT_CHAIN_WORDS);
+	for (size_t i = 0; i < chain.count; i++)
+		sum += load_u64(chain.data + i * sizeof(uint64_t), false);
 
-		if (ip < (uint64_t)PERF_CONTEXT_MAX)
-			ips[depth++] = ip;
-		else if (ip != PERF_CONTEXT_KERNEL)
-			kernel_depth = MIN(kernel_depth, depth);
+	struct recent_lock_site *recent = &sites->recent[hash_mix(0, sum) % RECENT_LOCK_SITES];
+	size_t size = chain.count * sizeof(uint64_t);
+
+	if (unlikely(recent->size != size || recent->kernel_maps != sample->kernel_maps ||
+		     memcmp(recent->chain, chain.data, size) != 0)) {
+		recent->site = find_site(sites, chain, most, sample, resolver);
+		recent->kernel_maps = sample->kernel_maps;
+		recent->size = size;
+		memcpy(recent->chain, chain.data, size);
 	}
-
-	struct site_key key = { ips, depth, sample->kernel_maps };
-	struct kernel_lock_site *site = hashset_find(&sites->sites, hash_of(key), is_same_site, &key);
-
-	if (likely(site))
-		return site;
-	key.depth = depth_without_strays(key, kernel_depth, sample->user_maps);
-	site = hashset_find(&sites->sites, hash_of(key), is_same_site, &key);
-	if (!site) {
-		site = new_site(sites, key, kernel_depth, sample, resolver);
-		hashset_add(&sites->sites, hash_of(key), site);
-	}
-	return site;
+	return recent->site;
 }
 
 const struct stack *kernel_lock_stack(struct kernel_lock_sites *sites,

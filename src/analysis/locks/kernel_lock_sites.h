@@ -15,6 +15,18 @@ struct kernel_lock_site {
 	const struct maps *kernel_maps;
 };
 
+enum {
+	RECENT_LOCK_SITES = 512,
+	RECENT_CHAIN_WORDS = LOCK_PATH_DEPTH + 2, /* with the marks of the kernel and the program */
+};
+
+struct recent_lock_site {
+	const struct kernel_lock_site *site;
+	const struct maps *kernel_maps;
+	size_t size;
+	uint64_t chain[RECENT_CHAIN_WORDS]; /* as recorded */
+};
+
 /* All zeros but for the first two is an empty one. For one thread at a time. */
 struct kernel_lock_sites {
 	struct strpool *strings;
@@ -26,6 +38,7 @@ struct kernel_lock_sites {
 	const struct maps *named_maps;
 	VEC(uint64_t) ips;
 	struct arena arena;
+	struct recent_lock_site recent[RECENT_LOCK_SITES];
 };
 
 const struct kernel_lock_site *kernel_lock_site(struct kernel_lock_sites *sites,

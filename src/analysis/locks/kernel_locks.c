@@ -382,7 +382,8 @@ static struct consumer *open_pairing(struct session *session, struct lock_sink *
 	pairing->sink = sink;
 	pairing->wait.space = LOCK_IN_KERNEL;
 	pairing->events = events_of(session->header);
-	pairing->sites = (struct kernel_lock_sites){ .strings = session->strings, .wishes = sink };
+	pairing->sites.strings = session->strings;
+	pairing->sites.wishes = sink;
 	for (size_t i = 0; i < FLAG_COMBINATIONS; i++)
 		pairing->types[i] = strpool_add(session->strings, type_names[i] ?: "unknown");
 	return &pairing->consumer;

@@ -3,7 +3,8 @@
 #include "analysis/locks/kernel_locks.h"
 
 enum {
-	HELD_WAITS = 1 << 13
+	HELD_WAITS = 1 << 13,
+	FETCHED_AHEAD = 8,
 };
 
 struct interval {
@@ -81,6 +82,11 @@ static void hold(struct lock_sink *sink, const struct lock_wait *wait, struct re
 	struct lock_relay *relay = container_of(sink, struct lock_relay, input);
 	struct lock_wait *slot = &relay->held[relay->count % HELD_WAITS];
 
+	/* The ring is larger than a core's cache. */
+	const struct lock_wait *ahead = &relay->held[(relay->count + FETCHED_AHEAD) % HELD_WAITS];
+
+	for (size_t at = 0; at < sizeof(*ahead); at += CACHE_LINE)
+		__builtin_prefetch((const char *)ahead + at, true);
 	if (relay->count++ >= HELD_WAITS)
 		release(relay, slot, resolver);
 	*slot = *wait;

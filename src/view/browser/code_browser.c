@@ -2,7 +2,7 @@
 #include "view/browser/code_browser.h"
 
 #include "view/annotate/words.h"
-#include "view/browser/code_window.h"
+#include "view/browser/code_drawing.h"
 #include "view/browser/controls.h"
 #include "view/browser/dialogs.h"
 #include "view/report/words.h"
@@ -64,7 +64,7 @@ static struct code_visit *current(const struct code_browser *browser)
 
 static const struct annotation_row *selected_row(const struct code_window *window)
 {
-	return &window->annotation->rows.items[window->cursor];
+	return code_window_row(window, window->cursor);
 }
 
 /* Visits */

@@ -1,7 +1,8 @@
 #include "view/browser/code_lines.h"
 
+#include <wchar.h>
+
 #include "view/annotate/words.h"
-#include "view/browser/code_arrows.h"
 
 enum {
 	LINE_NUMBER_WIDTH = 5,
@@ -9,6 +10,11 @@ enum {
 	INLINE_INDENT = 2,
 	DEEPEST_INDENTED = 5,
 };
+
+const char *glyph(const char *fancy, const char *ascii)
+{
+	return wcwidth(L'│') == 1 ? fancy : ascii;
+}
 
 void out_source_text(struct outbuf *out, const char *text)
 {

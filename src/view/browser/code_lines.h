@@ -21,6 +21,8 @@ struct code_display {
 	bool flips_syntax; /* from that of the options */
 };
 
+/* `fancy` if the locale has such characters. */
+const char *glyph(const char *fancy, const char *ascii);
 /* A source line less its indent, which means nothing where lines are out of their order. */
 void out_source_text(struct outbuf *out, const char *text);
 /* An instruction's offset or address. */

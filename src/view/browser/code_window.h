@@ -53,9 +53,23 @@ bool code_window_move(struct code_window *window, int key);
 /* Goes to the next line that holds an escaped text, round the end if need be. False if none does.
  */
 bool code_window_find(struct code_window *window, const char *text, bool is_backwards);
-/* One of the annotation's hottest lines: its cost, place and text. */
-void out_hot_line(struct outbuf *out, const struct code_window *window,
-		  const struct annotation_line *line);
 
-/* All but the last line. */
-void code_window_draw(struct code_window *window);
+/* How many lines of the screen each part has; the summary's are with its heading. */
+struct code_areas {
+	int notes, summary, code;
+	int top; /* the first of `lines` that is shown */
+};
+
+/* Fits the window to the display and the terminal, as they are now. */
+struct code_areas code_window_arrange(struct code_window *window);
+
+static inline const struct annotation_row *code_window_row(const struct code_window *window,
+							   uint32_t row)
+{
+	return &window->annotation->rows.items[row];
+}
+
+static inline uint32_t code_line_row(struct code_line line)
+{
+	return line.instruction != NO_ROW ? line.instruction : line.source;
+}

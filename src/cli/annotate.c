@@ -132,8 +132,10 @@ static struct error *run(struct invocation *invocation)
 
 	TRY(parse(&settings, &invocation->arguments));
 	settings.annotate.report.filter = &pipeline->filter;
-	/* Only the filters look at inlined frames, and finding them reads every binary's DWARF. */
-	pipeline->no_inlines = !pipeline->filter.focus && !pipeline->filter.ignore;
+	/* Inlined frames cost every binary's DWARF. Only filters and the ranking of waits need
+	 * them. */
+	pipeline->no_inlines = !settings.annotate.report.weight && !pipeline->filter.focus &&
+			       !pipeline->filter.ignore;
 	TRY(browser_choose(text_option(&settings), &settings.tui));
 	if (settings.tui)
 		return run_browser(&settings);

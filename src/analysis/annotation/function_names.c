@@ -4,6 +4,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "model/frames.h"
+#include "symbols/symbol_names.h"
 
 enum {
 	MOST_NAMES_OFFERED = 5
@@ -98,6 +99,31 @@ static profiled_functions hosts_of(struct session *session, const struct tally *
 	return found;
 }
 
+/*
+ * Adds those that have this as another name, as __poll has poll. Returns a frame in the first of
+ * their binaries that knows the name at all; or NULL.
+ */
+static const struct frame *find_aliases(const profiled_functions *all, const char *name,
+					profiled_functions *found)
+{
+	scoped(intmap_free) struct intmap asked = { 0 };
+	const struct frame *definer = NULL;
+
+	vec_each(first, all) {
+		struct binary *binary = first->frame->binary;
+		uint64_t start;
+
+		if (intmap_put(&asked, (uintptr_t)binary, &asked) ||
+		    !binary_find_named(binary, name, &start))
+			continue;
+		definer = definer ?: first->frame;
+		vec_each(function, all)
+			if (function->frame->binary == binary && function->start == start)
+				vec_push(found, *function);
+	}
+	return definer;
+}
+
 static const char *list_names(struct outbuf *out, const profiled_functions *functions)
 {
 	for (size_t i = 0; i < MIN(functions->count, (size_t)MOST_NAMES_OFFERED); i++)
@@ -109,7 +135,7 @@ static const char *list_names(struct outbuf *out, const profiled_functions *func
 
 static struct error *explain_absence(struct session *session, const struct tally *const *tallies,
 				     size_t tally_count, const profiled_functions *all,
-				     const char *name)
+				     const char *name, const struct frame *definer)
 {
 	scoped(outbuf_free) struct outbuf names = { 0 };
 	scoped(profiled_functions_free) profiled_functions hosts =
@@ -119,12 +145,20 @@ static struct error *explain_absence(struct session *session, const struct tally
 	if (hosts.count)
 		return error_new("'%s' ran only where it was inlined; annotate %s", name,
 				 list_names(&names, &hosts));
+
+	const char *filtered = session->filter ? " that the filters leave" : "";
+	const char *offer = near.count ? "; near it: " : all->count ? "; the hottest: " : "";
+
+	list_names(&names, near.count ? &near : all);
+	if (definer)
+		return error_new("'%s' is in %s, but has no samples%s%s%s%s", name, definer->module,
+				 filtered,
+				 header_has_stacks(session->header)
+					 ? ""
+					 : " (record with -g to see callers)",
+				 offer, outbuf_string(&names));
 	return error_new("%s has no samples in a function named '%s'%s%s%s", session->header->name,
-			 name, session->filter ? " that the filters leave" : "",
-			 near.count   ? "; near it: "
-			 : all->count ? "; the hottest: "
-				      : "",
-			 list_names(&names, near.count ? &near : all));
+			 name, filtered, offer, outbuf_string(&names));
 }
 
 struct error *functions_choose(struct session *session, const struct tally *const *tallies,
@@ -136,9 +170,14 @@ struct error *functions_choose(struct session *session, const struct tally *cons
 
 	vec_free(functions);
 	*functions = those_that(is_exactly, &all, name);
+
+	const struct frame *definer = functions->count ? NULL : find_aliases(&all, name, functions);
+
 	if (!functions->count)
 		*functions = those_that(is_short_for, &all, name);
 	if (!functions->count && starts_with(name, "0x"))
 		*functions = those_that(holds_address, &all, name);
-	return functions->count ? NULL : explain_absence(session, tallies, tally_count, &all, name);
+	return functions->count
+		       ? NULL
+		       : explain_absence(session, tallies, tally_count, &all, name, definer);
 }

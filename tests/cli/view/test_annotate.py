@@ -178,7 +178,7 @@ def test_a_return_address_past_the_end_is_not_the_next_functions(case):
     if case.find("walk", "call.*<stop>", 1) != case.program.addresses["after"]:
         pytest.skip("this compiler does not end the function with the call")
     assert under(case.annotate("walk", "-n").stdout)["stop"] == "4"
-    assert "no samples in a function named 'after'" in case.annotate("after", status=1).stderr
+    assert "'after' is in hot, but has no samples" in case.annotate("after", status=1).stderr
 
 
 @pytest.mark.parametrize("name", ["amd64/dwarf", "arm64/cycles-dwarf", "s390x/dwarf", "amd64/fp"])
@@ -200,7 +200,7 @@ def test_under_a_weight_of_waits_the_programs_calls_have_the_time():
     text = lab.dwell(*words, "main").stdout
     assert [place for _, place in summary(text)] == ["sleeper.c:29", "sleeper.c:31", "sleeper.c:30"]
     assert re.search(r"^ +[67]\d\.\d\d : .*<slow_path>$", text, re.M)
-    text = lab.dwell("annotate", "--weight", "off-cpu", "-c", "sleeper", "__poll").stdout
+    text = lab.dwell("annotate", "--weight", "off-cpu", "-c", "sleeper", "poll").stdout
     assert {code for cells, _, code in INSTRUCTION.findall(text) if float(cells)} == {"syscall"}
 
 
@@ -233,7 +233,7 @@ def test_a_group_has_a_column_for_each_event():
     [
         (["bump"], "'bump' ran only where it was inlined; annotate leaf"),
         (["laef"], "no samples in a function named 'laef'; near it: leaf"),
-        (["after"], "no samples in a function named 'after'; the hottest: leaf, stop, walk"),
+        (["after"], "'after' is in hot, but has no samples; the hottest: leaf, stop, walk"),
         (["leaf", "-d", "other"], "'leaf' has samples, but not in"),
         (["leaf", "walk"], "give one function"),
         (["--prefix-strip", "1"], "goes only with --prefix"),

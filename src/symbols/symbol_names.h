@@ -1,0 +1,7 @@
+/* Looking a symbol up by its name, which takes a pass over them all. For messages. */
+#pragma once
+
+#include "symbols/binary.h"
+
+/* The name is as the file spells it, so mangled. `start` is that of the first that has it. */
+bool binary_find_named(struct binary *binary, const char *name, uint64_t *start);

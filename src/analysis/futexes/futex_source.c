@@ -2,6 +2,7 @@
 
 #include "analysis/syscalls/syscall_events.h"
 #include "format/pause_record.h"
+#include "format/series_records.h"
 #include "model/snapshot_stack.h"
 #include "tracepoint/printer.h"
 
@@ -148,6 +149,19 @@ static void close_all(struct futex_source *self)
 			futex_calls_close(&self->calls, *thread);
 }
 
+/* The thread entered it before this file of a series began. */
+static void take_earlier_call(struct futex_source *self, const struct batch *batch,
+			      const struct sample *side)
+{
+	struct sample entry = *side;
+
+	if (record_earlier_call(&side->record, self->session->header, &entry.record))
+		enter(self, side,
+		      event_has_stacks(entry.record.event)
+			      ? resolver_user_stack(batch->resolver, &entry)
+			      : NULL);
+}
+
 static void take_record(struct futex_source *self, const struct batch *batch,
 			const struct sample *side)
 {
@@ -164,6 +178,8 @@ static void take_record(struct futex_source *self, const struct batch *batch,
 		futex_calls_close(&self->calls, futex_thread_of(&self->calls, side->thread));
 	} else if (side->thread && record_snapshot(&side->record, &snapshot)) {
 		enter(self, side, snapshot_user_stack(batch->resolver, side, &snapshot));
+	} else if (side->thread && type == PERF_RECORD_READ) {
+		take_earlier_call(self, batch, side);
 	}
 }
 

@@ -7,6 +7,7 @@
 #include "arch/abi_values.h"
 #include "format/context_records.h"
 #include "format/pause_record.h"
+#include "format/series_records.h"
 #include "model/snapshot_stack.h"
 
 /* What one worker pairs with. */
@@ -449,6 +450,30 @@ static void on_snapshot(struct pairer *pairer, const struct sample *side,
 		announce_blocked(pairer, call);
 }
 
+/* The thread entered a call before this file of a series began. */
+static void on_earlier_call(struct pairer *pairer, const struct sample *side)
+{
+	struct syscall_pairing *pairing = pairer->shared;
+	struct sample entry = *side;
+
+	if (pairing->sink->entered ||
+	    !record_earlier_call(&side->record, pairing->session->header, &entry.record))
+		return;
+
+	const struct syscall_event *event = &pairing->events[entry.record.event->index];
+	struct syscall_thread *thread = syscall_threads_get(&pairing->threads, side->thread);
+
+	if (event->side != SYSCALL_ENTRY || thread->pending.is_open)
+		return;
+	pairer->stack = pairing->consumer.work && event->has_stacks
+				? resolver_user_stack(pairer->resolver, &entry)
+				: NULL;
+	on_entry(pairer, thread, event, &entry,
+		 (int32_t)tp_field_integer(event->number, entry.record.raw));
+	pairer->stack = NULL;
+	vec_push(&pairing->undated, thread);
+}
+
 static void on_loss(struct pairer *pairer, const struct record *lost)
 {
 	pairer->shared->losses++;
@@ -506,6 +531,8 @@ static void on_side_record(struct pairer *pairer, const struct sample *side)
 		on_task_record(pairer, side);
 	else if (side->thread && record_snapshot(&side->record, &snapshot))
 		on_snapshot(pairer, side, &snapshot);
+	else if (side->thread && type == PERF_RECORD_READ)
+		on_earlier_call(pairer, side);
 }
 
 static inline void on_record(struct pairer *pairer, const struct batch *batch,

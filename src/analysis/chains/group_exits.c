@@ -44,7 +44,9 @@ bool group_exits_find(struct histories *histories)
 	}
 	vec_each(history, &histories->threads) {
 		const struct thread_history *ender =
-			history->exit_time ? enders.items[history->thread->process_index] : NULL;
+			history->exit_time && enders.items
+				? enders.items[history->thread->process_index]
+				: NULL;
 
 		if (ender && ender->end && history->exit_time > ender->exit_time &&
 		    only_dies_after(histories, history, ender->exit_time)) {

@@ -8,10 +8,18 @@
 #include "cli/terminal.h"
 #include "format/output.h"
 #include "view/lock/contention.h"
+#include "view/lock/futex_events.h"
 
 struct lock_capture {
-	bool per_process;
+	bool per_process, futex, no_futex;
 };
+
+/* clang-format off */
+#define FUTEX_OPTIONS(capture) \
+	OPTION_FLAG(0, "futex", &(capture)->futex, \
+		    "programs' locks too (default: unless whole CPUs are watched)"), \
+	OPTION_FLAG(0, "no-futex", &(capture)->no_futex, "only the kernel's locks")
+/* clang-format on */
 
 struct lock_command {
 	struct contention_options contention;
@@ -30,6 +38,9 @@ static struct error *add_events(const struct lock_capture *capture, struct recor
 	if (error)
 		return error_wrap(error, "cannot record waits for the kernel's locks, which Linux "
 					 "traces from 5.19 on");
+	if (capture->futex ||
+	    !(capture->no_futex || options->target.all_cpus || options->target.cpus))
+		TRY(futex_add_events(options));
 	options->sample_cpu = true;
 	if (options->call_graph.mode == CALL_GRAPH_UNSET)
 		options->call_graph.mode = CALL_GRAPH_FP;
@@ -53,6 +64,7 @@ static struct error *run_record(struct invocation *invocation)
 	const struct option options[] = {
 		OPTION_HEADING("Locks (default: the kernel's, in the whole system, with -g)"),
 		PER_PROCESS_OPTION(&capture.per_process),
+		FUTEX_OPTIONS(&capture),
 		OPTION_END,
 	};
 
@@ -104,6 +116,7 @@ static struct error *parse(struct lock_command *command, struct arguments *argum
 		OPTION_FLAG('b', "use-bpf", &command->is_live,
 			    "watch a command, -p, --tid, -C or -a now; no BPF is used"),
 		OPTION_FLAG('a', "all-cpus", &command->record.target.all_cpus, "the whole system"),
+		FUTEX_OPTIONS(&command->capture),
 		RING_OPTION(&command->record),
 		INPUT_OPTIONS(&command->input),
 		OPTION_HEADING("Refused, as they need BPF"),
@@ -149,8 +162,10 @@ static struct error *tabulate_file(struct lock_command *command, const struct ar
 	struct filter_options *filter = &command->input.pipeline.filter;
 	scoped(close_session) struct session *session = NULL;
 
-	if (operands->count || target->all_cpus || command->record.ring_size)
-		return error_new("a command, -a and -m are for watching locks now, which takes -b");
+	if (operands->count || target->all_cpus || command->record.ring_size ||
+	    command->capture.futex || command->capture.no_futex)
+		return error_new("a command, -a, -m and --[no-]futex are for watching locks now, "
+				 "which takes -b");
 	filter->pids = target->pids;
 	filter->tids = target->tids;
 	filter->cpus = target->cpus;
@@ -228,7 +243,7 @@ static struct error *run_script(struct invocation *invocation)
 	return NULL;
 }
 
-/* As in perf, the options that the subcommands share may come first. Returns the word after them. */
+/* As in perf, the options that subcommands share may come first. Returns the next word. */
 static char **skip_shared_options(char **word)
 {
 	static const char *const with_value[] = { "-i", "--input", "--kallsyms", "--vmlinux",
@@ -265,10 +280,11 @@ static struct error *run_lock(struct invocation *invocation)
 	if (abbreviates(verb, "script"))
 		return run_script(invocation);
 	if (abbreviates(verb, "report") || abbreviates(verb, "info"))
-		return error_new("'lock %s' is for the events of a kernel built with lockdep, which "
-				 "dwell does not analyse; 'dwell lock contention' with -l or -t "
-				 "lists the locks and threads that waited",
-				 verb);
+		return error_new(
+			"'lock %s' is for the events of a kernel built with lockdep, which "
+			"dwell does not analyse; 'dwell lock contention' with -l or -t "
+			"lists the locks and threads that waited",
+			verb);
 	return run_contention(invocation, abbreviates(verb, "contention"));
 }
 

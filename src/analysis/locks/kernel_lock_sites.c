@@ -99,7 +99,7 @@ static struct kernel_lock_site *new_site(struct kernel_lock_sites *sites, struct
 		struct call *call = &path->calls[i];
 		bool is_kernels = i < kernel_depth;
 
-		*call = is_kernels || wants_kernel_stacks(sites->wishes)
+		*call = is_kernels || sites->wishes->wants_stacks
 				? resolver_address(resolver, sample, key.ips[i])
 				: (struct call){ 0 };
 		call->ip = key.ips[i];
@@ -188,8 +188,8 @@ const struct kernel_lock_site *kernel_lock_site(struct kernel_lock_sites *sites,
 }
 
 const struct stack *kernel_lock_stack(struct kernel_lock_sites *sites,
-				      const struct kernel_lock_site *site, const struct stack *whole,
-				      struct resolver *resolver)
+				      const struct kernel_lock_site *site,
+				      const struct stack *whole, struct resolver *resolver)
 {
 	const struct stack *stack = intmap_get(&sites->stacks, (uintptr_t)whole);
 

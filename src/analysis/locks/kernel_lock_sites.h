@@ -33,8 +33,8 @@ struct kernel_lock_sites {
 	const struct lock_sink *wishes;
 	struct hashset sites;
 	struct intmap lock_code; /* whether it is, by function */
-	struct intmap stacks; /* from the caller outwards, by the whole stack */
-	struct intmap names;  /* by address */
+	struct intmap stacks;	 /* from the caller outwards, by the whole stack */
+	struct intmap names;	 /* by address */
 	const struct maps *named_maps;
 	VEC(uint64_t) ips;
 	struct arena arena;
@@ -45,8 +45,8 @@ const struct kernel_lock_site *kernel_lock_site(struct kernel_lock_sites *sites,
 						const struct sample *sample,
 						struct resolver *resolver);
 const struct stack *kernel_lock_stack(struct kernel_lock_sites *sites,
-				      const struct kernel_lock_site *site, const struct stack *whole,
-				      struct resolver *resolver);
+				      const struct kernel_lock_site *site,
+				      const struct stack *whole, struct resolver *resolver);
 /* "tasklist_lock" or "zone_locks+0x40"; NULL if no variable is known to lie there. */
 const char *kernel_lock_name(struct kernel_lock_sites *sites, const struct sample *sample,
 			     uint64_t address);

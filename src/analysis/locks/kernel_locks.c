@@ -109,7 +109,8 @@ const char *kernel_locks_lack(const struct header *header)
 	if (!events.begin || !events.end)
 		return "holds only one end of the waits for the kernel's locks";
 	if (event_skips_occurrences(events.begin) || event_skips_occurrences(events.end))
-		return "holds only a sample of the waits for locks (-c or -F), which cannot be paired";
+		return "holds only a sample of the waits for locks (-c or -F), which cannot be "
+		       "paired";
 	if (!events.begin_address || !events.end_address || !events.flags ||
 	    !event_has(events.begin, needed) || !event_has(events.end, needed))
 		return "lacks the times, threads or fields of its waits for locks";
@@ -172,7 +173,8 @@ static inline void on_begin(struct contention_pairing *pairing, contention_stack
 
 	if (same) {
 		/* Only after a sleep does a mutex spin again. */
-		bool goes_on = flags & same->flags & FLAG_MUTEX && !(flags & same->flags & FLAG_SPIN);
+		bool goes_on =
+			flags & same->flags & FLAG_MUTEX && !(flags & same->flags & FLAG_SPIN);
 
 		drop_from(pairing, open, (size_t)(same - open->items) + goes_on);
 		if (goes_on) {
@@ -190,7 +192,7 @@ static inline void on_begin(struct contention_pairing *pairing, contention_stack
 			       .start = record->time,
 			       .gaps_before = pairing->gaps - pairing->pause.is_paused,
 			       .site = site,
-			       .stack = wants_kernel_stacks(pairing->sink)
+			       .stack = pairing->sink->wants_stacks
 						? kernel_lock_stack(&pairing->sites, site,
 								    sample->stack, resolver)
 						: NULL,
@@ -324,7 +326,7 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 	const struct contention_pairing *pairing =
 		container_of(consumer, struct contention_pairing, consumer);
 
-	if (event == pairing->events.begin && wants_kernel_stacks(pairing->sink))
+	if (event == pairing->events.begin && pairing->sink->wants_stacks)
 		return NEED_STACK;
 	return is_contention(pairing, event) ? NEED_RECORD : NEED_NOTHING;
 }

@@ -24,7 +24,8 @@ struct lock_relay {
 	struct lock_wait *held;
 	uint64_t count;
 
-	/* A source knows only what nests among its own waits, and not which of them are admitted. */
+	/* A source knows only what nests among its own waits, and not which of them are admitted.
+	 */
 	bool finds_nesting;
 	VEC(interval_list) outermost; /* by thread */
 };
@@ -64,7 +65,8 @@ static void release(struct lock_relay *relay, struct lock_wait *wait, struct res
 	if (relay->finds_nesting) {
 		/* The idle tasks share a thread, so each CPU has a list too. */
 		bool is_idle = wait->thread->tid <= 0 && wait->space == LOCK_IN_KERNEL;
-		size_t index = is_idle ? 2 * (size_t)wait->cpu + 1 : 2 * (size_t)wait->thread->index;
+		size_t index =
+			is_idle ? 2 * (size_t)wait->cpu + 1 : 2 * (size_t)wait->thread->index;
 
 		vec_extend(&relay->outermost, index + 1);
 

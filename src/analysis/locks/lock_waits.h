@@ -35,7 +35,7 @@ struct lock_wait {
 	uint64_t address;
 	int32_t pid;	  /* whose address it is; 0 for the kernel's, or if processes share it */
 	const char *name; /* the variable that holds the lock; NULL if unknown */
-	const char *type; /* "spinlock", "rwsem:W", "mutex"; a program's begin with "futex" */
+	const char *type; /* "spinlock", "rwsem:W", "futex:mutex" */
 
 	const struct thread *thread;
 	const char *comm;
@@ -48,8 +48,8 @@ struct lock_wait {
 
 	/* With `wants_stacks`, from `caller` outwards or from further in; otherwise may be NULL. */
 	const struct stack *stack;
-	const struct frame *caller; /* the first outside the lock's own code; NULL if unknown */
-	const char *caller_name;    /* "pipe_write+0x4f"; NULL if unknown */
+	const struct frame *caller;   /* the first outside the lock's own code; NULL if unknown */
+	const char *caller_name;      /* "pipe_write+0x4f"; NULL if unknown */
 	const struct lock_path *path; /* NULL for a program's lock */
 
 	const struct thread *releaser; /* whose release ended the wait; NULL if unknown */
@@ -92,7 +92,7 @@ enum unpaired_wait {
 struct lock_sink {
 	bool wants_stacks;
 	/* What it can do without, which saves time: */
-	bool ignores[LOCK_SPACE_COUNT], ignores_names, ignores_callers, ignores_kernel_stacks;
+	bool ignores[LOCK_SPACE_COUNT], ignores_names, ignores_callers;
 	unsigned skipped_frames; /* of a kernel's stack, before the search for the caller begins */
 	unsigned path_depth;	 /* where that search ends; 0 for LOCK_PATH_DEPTH */
 
@@ -106,11 +106,6 @@ struct lock_sink {
 	/* With the consumer; or NULL. */
 	void (*free)(struct lock_sink *self);
 };
-
-static inline bool wants_kernel_stacks(const struct lock_sink *sink)
-{
-	return sink->wants_stacks && !sink->ignores_kernel_stacks;
-}
 
 struct lock_source {
 	enum lock_space space;

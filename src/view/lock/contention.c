@@ -3,6 +3,7 @@
 #include "pipeline/pipeline.h"
 #include "view/lock/contention_rows.h"
 #include "view/lock/lock_choice.h"
+#include "view/lock/user_locks.h"
 
 struct contention_table {
 	struct lock_sink waits;
@@ -11,6 +12,9 @@ struct contention_table {
 	struct hashset by_key;
 	VEC(struct contention_row *) rows;
 	struct arena arena;
+	uint64_t doubtful; /* waits on futexes that may be no locks */
+	bool sets_programs_apart;
+	struct user_locks user_locks;
 };
 
 static bool has_key(const void *item, const void *key)
@@ -28,7 +32,7 @@ static inline void find_key(const struct contention_options *options, const stru
 		key[1] = 0;
 	} else if (options->by_lock) {
 		key[0] = wait->address;
-		key[1] = (uint64_t)wait->pid << 1 | wait->space;
+		key[1] = wait->identity;
 	} else {
 		key[0] = wait->path	      ? wait->path->identity
 			 : options->verbosity ? (uintptr_t)wait->stack
@@ -44,12 +48,26 @@ static void add_wait(struct lock_sink *sink, const struct lock_wait *wait,
 	const struct contention_options *options = table->layout.options;
 	const struct filter *filter = table->choice.filter;
 	uint64_t length = wait->end - wait->start;
-	uint64_t own = options->by_thread ? length - wait->nested : length;
+	uint64_t own = length;
 	uint64_t key[2];
 
+	if (options->by_thread || wait->space == LOCK_IN_PROGRAM)
+		own -= wait->nested;
+	if (wait->space == LOCK_IN_PROGRAM)
+		length = own;
 	if (unlikely(filter) && (!filter_clip(filter, wait->start, wait->end, &length) ||
 				 !filter_clip(filter, wait->start, wait->end, &own)))
 		return;
+	if (wait->space == LOCK_IN_PROGRAM && table->sets_programs_apart) {
+		user_locks_add(&table->user_locks, wait, own);
+		return;
+	}
+	/* An idle thread's futex would drown the locks. */
+	if (wait->space == LOCK_IN_PROGRAM && !options->types && !options->locks &&
+	    !strcmp(wait->type, UNKNOWN_FUTEX_TYPE)) {
+		table->doubtful += !wait->is_later_part;
+		return;
+	}
 	find_key(options, wait, key);
 
 	uint64_t hash = hash_mix(hash_mix(0, key[0]), key[1]);
@@ -64,16 +82,18 @@ static void add_wait(struct lock_sink *sink, const struct lock_wait *wait,
 		hashset_add(&table->by_key, hash, row);
 		vec_push(&table->rows, row);
 	}
-	row->figures[FIGURE_CONTENDED]++;
+	row->figures[FIGURE_CONTENDED] += !wait->is_later_part || !row->figures[FIGURE_CONTENDED];
 	row->figures[FIGURE_WAIT_TOTAL] += own;
 	row->figures[FIGURE_AVG_WAIT] += length;
+	length = wait->whole_length ?: length;
 	row->figures[FIGURE_WAIT_MAX] = MAX(row->figures[FIGURE_WAIT_MAX], length);
 	row->figures[FIGURE_WAIT_MIN] = MIN(row->figures[FIGURE_WAIT_MIN], length);
 }
 
 static bool admits(struct lock_sink *sink, const struct lock_wait *wait)
 {
-	return lock_choice_admits(&container_of(sink, struct contention_table, waits)->choice, wait);
+	return lock_choice_admits(&container_of(sink, struct contention_table, waits)->choice,
+				  wait);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -101,6 +121,7 @@ static void print_table(struct contention_table *table, struct strpool *strings,
 static void free_table(struct contention_table *table)
 {
 	lock_choice_free(&table->choice);
+	user_locks_free(&table->user_locks);
 	hashset_free(&table->by_key);
 	vec_free(&table->rows);
 	arena_free(&table->arena);
@@ -131,6 +152,7 @@ struct error *contention_report(struct session *session, const struct contention
 
 	TRY(parse(&table, options));
 	TRY(lock_waits_check(session->header));
+	table.sets_programs_apart = by_caller && !options->separator;
 	table.waits = (struct lock_sink){
 		.wants_stacks = wants_stacks,
 		.ignores_names = !options->by_lock && !options->locks,
@@ -143,10 +165,17 @@ struct error *contention_report(struct session *session, const struct contention
 	consumer = lock_waits_open(session, &table.waits);
 	TRY(pipeline_run(session, &consumer, 1));
 	lock_choice_tell_misses(&table.choice, session->reporter);
+	if (table.doubtful)
+		report_warning(session->reporter,
+			       "waits on futexes that may be no locks are left out: %" PRIu64
+			       "; -Y " UNKNOWN_FUTEX_TYPE " shows them",
+			       table.doubtful);
 	if (by_caller && table.rows.count && !header_has_stacks(session->header))
 		report_warning(session->reporter,
 			       "%s has no stacks, so its callers are unknown; try -l or -t",
 			       session->header->name);
-	print_table(&table, session->strings, out);
+	if (!table.user_locks.all.count || lock_waits_are_recorded(session->header, LOCK_IN_KERNEL))
+		print_table(&table, session->strings, out);
+	user_locks_print(&table.user_locks, &table.layout, out);
 	return NULL;
 }

@@ -19,9 +19,10 @@ static struct error *add_column(struct contention_layout *layout, const char *na
 {
 	for (*figure = 0; strcmp(columns[*figure].name, name) != 0;)
 		if (++*figure == CONTENTION_FIGURE_COUNT)
-			return error_new("there is no field '%s'; choose from contended, wait_total, "
-					 "wait_max, wait_min and avg_wait",
-					 name);
+			return error_new(
+				"there is no field '%s'; choose from contended, wait_total, "
+				"wait_max, wait_min and avg_wait",
+				name);
 	for (size_t i = 0; i < layout->column_count; i++)
 		if (layout->columns[i] == *figure)
 			return NULL;
@@ -76,8 +77,9 @@ static void print_time(struct outbuf *out, int width, uint64_t nanoseconds)
 	static const struct {
 		float size;
 		const char *name;
-	} units[] = { { 3600e9F, "h " }, { 60e9F, "m " }, { 1e9F, "s " },
-		      { 1e6F, "ms" },	 { 1e3F, "us" } };
+	} units[] = {
+		{ 3600e9F, "h " }, { 60e9F, "m " }, { 1e9F, "s " }, { 1e6F, "ms" }, { 1e3F, "us" }
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		if ((float)nanoseconds < units[i].size)
@@ -137,9 +139,10 @@ static void print_path(const struct contention_options *options, const struct lo
 	size_t depth = wait->path ? wait->path->depth : wait->stack ? wait->stack->depth : 0;
 
 	for (size_t i = 0; i < MIN(depth, (size_t)(options->path_depth ?: LOCK_PATH_DEPTH)); i++) {
-		struct call call = wait->path ? wait->path->calls[i]
-					      : (struct call){ .frame = wait->stack->frames[i],
-							       .ip = wait->stack->frames[i]->address };
+		struct call call = wait->path
+					   ? wait->path->calls[i]
+					   : (struct call){ .frame = wait->stack->frames[i],
+							    .ip = wait->stack->frames[i]->address };
 		const char *name =
 			call.frame && call.frame->function ? lock_call_name(strings, call) : "";
 

@@ -16,7 +16,8 @@ static void split(const char *list, lock_choice_list *items)
 	}
 }
 
-struct error *lock_choice_parse(struct lock_choice *choice, const struct contention_options *options)
+struct error *lock_choice_parse(struct lock_choice *choice,
+				const struct contention_options *options)
 {
 	static const char *const aliases[][2] = { { "percpu-rwsem", "pcpu-sem" },
 						  { "mutex-spin", "mutex" } };
@@ -106,7 +107,8 @@ void lock_choice_tell_misses(const struct lock_choice *choice, const struct repo
 			report_warning(reporter, "-L: no wait is for a lock '%s'", lock->text);
 	vec_each(function, &choice->functions)
 		if (!function->has_matched)
-			report_warning(reporter, "-S: no wait has '%s' in its path", function->text);
+			report_warning(reporter, "-S: no wait has '%s' in its path",
+				       function->text);
 }
 
 static void free_list(lock_choice_list *list)

@@ -19,7 +19,8 @@ struct lock_choice {
 };
 
 /* Free it even if this fails. */
-struct error *lock_choice_parse(struct lock_choice *choice, const struct contention_options *options);
+struct error *lock_choice_parse(struct lock_choice *choice,
+				const struct contention_options *options);
 bool lock_choice_admits(struct lock_choice *choice, const struct lock_wait *wait);
 /* Warns of each lock and function that no wait had. */
 void lock_choice_tell_misses(const struct lock_choice *choice, const struct reporter *reporter);

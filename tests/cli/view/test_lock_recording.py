@@ -39,7 +39,9 @@ def test_a_recording_gives_the_known_answer_and_perf_reads_it(tracepoints, tmp_p
     printed = dwell("lock", "record", "--per-process", "-o", data, program(), *HELD).stdout
     words = ["lock", "contention", "-i", data]
     row = check_known_answer(printed, dwell(*words, "-x,").stdout)
-    (line,) = [line for line in dwell(*words).stdout.splitlines() if f"mutex   {row.second}" in line]
+    (line,) = [
+        line for line in dwell(*words).stdout.splitlines() if f"mutex   {row.second}" in line
+    ]
     assert line in run(need("perf"), *words, "--stack-skip", "0").stderr
 
 
@@ -53,7 +55,7 @@ out = guest_fixture(
     """
     dwell lock record -- sh -c 'kernel_locks held 3 20 >recorded'
     dwell lock contention -x, >recorded.csv
-    dwell lock contention -b --all-cpus -x, --output live.csv -- kernel_locks held 3 20 >live
+    dwell lock contention -b --all-cpus --no-futex -x, --output live.csv -- kernel_locks held 3 20 >live
     if dwell lock contention -b 2>aimless; then exit 1; fi
     """,
     files=lambda: [program()],

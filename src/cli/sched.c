@@ -68,7 +68,8 @@ static struct error *run_latency(struct input_options *input, struct arguments *
 		OPTION_FLAG('p', "pids", &latency.by_thread,
 			    "one for each thread, and not for each name"),
 		OPTION_HEADING("Filters"),
-		OPTION_STRING('C', "CPU", "LIST", &filter->cpus, "turns on these CPUs, such as 0,2-3"),
+		OPTION_STRING('C', "CPU", "LIST", &filter->cpus,
+			      "turns on these CPUs, such as 0,2-3"),
 		OPTION_STRING(0, "pid", "LIST", &filter->pids, "these processes"),
 		OPTION_STRING(0, "tid", "LIST", &filter->tids, "these threads"),
 		TIME_OPTION(input),
@@ -88,8 +89,10 @@ static struct error *run_timehist(struct input_options *input, struct arguments 
 	bool shows_stacks = true;
 	scoped(close_session) struct session *session = NULL;
 	const struct option options[] = {
-		OPTION_HEADING("What to show (default: a line for each time that a task left a CPU)"),
-		OPTION_FLAG('s', "summary", &timehist.only_summary, "only a summary of each thread"),
+		OPTION_HEADING(
+			"What to show (default: a line for each time that a task left a CPU)"),
+		OPTION_FLAG('s', "summary", &timehist.only_summary,
+			    "only a summary of each thread"),
 		OPTION_FLAG('S', "with-summary", &timehist.with_summary,
 			    "the lines, and then the summary"),
 		OPTION_FLAG('w', "wakeups", &timehist.wakeups, "wake-ups too"),
@@ -171,10 +174,9 @@ static struct error *run_sched(struct invocation *invocation)
 		return run_timehist(&input, arguments);
 	if (!strcmp(word, "script"))
 		return run_script(&input.pipeline.input, invocation);
-	return error_new("dwell has no 'sched %s'; it has record, latency, timehist and script%s",
-			 word,
-			 strcmp(word, "map") ? ""
-					     : ", and 'sched timehist -V' has a column for each CPU");
+	return error_new(
+		"dwell has no 'sched %s'; it has record, latency, timehist and script%s", word,
+		strcmp(word, "map") ? "" : ", and 'sched timehist -V' has a column for each CPU");
 }
 
 static const struct command sched = { "sched", "record and tabulate waits for a CPU", run_sched };

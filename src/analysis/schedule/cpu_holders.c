@@ -24,7 +24,8 @@ struct cpu_holders cpu_holders_new(const struct session *session)
 {
 	return (struct cpu_holders){ session->strings, !scope_leaves_out_tasks(session->header),
 				     .idle = strpool_add(session->strings, "[idle]"),
-				     .not_recorded = strpool_add(session->strings, "[not recorded]"),
+				     .not_recorded =
+					     strpool_add(session->strings, "[not recorded]"),
 				     .forgotten = strpool_add(session->strings, "[too long ago]") };
 }
 

@@ -96,8 +96,8 @@ static void add_wait(struct schedule_sink *sink, const struct stretch *wait,
 	}
 
 	struct queue_moves *moves = moves_of(self, wait->thread);
-	int32_t cpu =
-		wait->state == STATE_RUNNABLE && wait->return_cpu >= 0 ? wait->return_cpu : wait->cpu;
+	int32_t cpu = wait->state == STATE_RUNNABLE && wait->return_cpu >= 0 ? wait->return_cpu
+									     : wait->cpu;
 	uint64_t start = wait->start;
 
 	vec_each(move, &moves->since_last_wait) {
@@ -139,8 +139,7 @@ static struct error *finish(struct schedule_sink *sink)
 
 	self->spans->lack = schedule_lacks_running(self->session, sink);
 	/* Beside other weights, this would say again what they do. */
-	if (!self->spans->lack && sink->is_alone &&
-	    self->in_doubt > self->known / 20)
+	if (!self->spans->lack && sink->is_alone && self->in_doubt > self->known / 20)
 		report_warning(self->session->reporter,
 			       "%.3f ms of waits are left out, as the recording does not show how "
 			       "much of them was for a CPU; 'dwell sched record -g' does",
@@ -187,7 +186,7 @@ static const struct weight runnable_time = {
 	.help = "time spent waiting for a CPU, at the stack that waited",
 	.unit = UNIT_NANOSECONDS,
 	WEIGHT_LABELS(labels),
-	.default_keys = "comm,held_by,own_sym",
+	.default_keys = "comm,state,own_sym",
 	.has_own_views = true,
 	.looks_back = true,
 	.check = schedule_check_switches,

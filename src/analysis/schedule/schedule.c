@@ -70,10 +70,14 @@ static void follow_pause(struct schedule *self, const struct record *record)
 		if (lives->first_time && !self->is_injected)
 			life_outlast_recording(lives, life, record->time);
 		thread_waits_free(&life->waits);
-		*life = (struct life){ life->thread, life->comm,
+		*life = (struct life){ life->thread,
+				       life->comm,
 				       life->phase == LIFE_OVER ? LIFE_OVER : LIFE_UNSEEN,
-				       .pid = life->pid, .cpu = -1, .return_cpu = -1,
- .stay = { .parent_tid = life->stay.parent_tid, .details.next.pid = -1 } };
+				       .pid = life->pid,
+				       .cpu = -1,
+				       .return_cpu = -1,
+				       .stay = { .parent_tid = life->stay.parent_tid,
+						 .details.next.pid = -1 } };
 	}
 	intmap_free(&self->unidentified);
 	lives->losses = 0;
@@ -201,18 +205,18 @@ static struct consumer *new_schedule(struct session *session, const struct sched
 	self->lives.output.wants_whole_waits = sink->wants_whole_waits;
 	self->lives.are_scheduled = sink->wants_scheduled_lives;
 	/* A switch record does not say whose it is once the task is nearly gone. */
-	self->lives.outlast_exits = sink->wants_scheduled_lives &&
-				    self->lives.events.has_last_switches &&
-				    !self->lives.events.has_switch_records &&
-				    !scope_leaves_out_tasks(session->header);
+	self->lives.outlast_exits =
+		sink->wants_scheduled_lives && self->lives.events.has_last_switches &&
+		!self->lives.events.has_switch_records && !scope_leaves_out_tasks(session->header);
 	analysis_share(session, key_of(&self->lives), &self->consumer);
 	return &self->consumer;
 }
 
 struct consumer *schedule_open(struct session *session, struct schedule_sink *sink)
 {
-	struct consumer *consumer = analysis_join(session, &keys[sink->wants_whole_waits][sink->wants_scheduled_lives])
-					    ?: new_schedule(session, sink);
+	struct consumer *consumer =
+		analysis_join(session, &keys[sink->wants_whole_waits][sink->wants_scheduled_lives])
+			?: new_schedule(session, sink);
 	struct lives *lives = &container_of(consumer, struct schedule, consumer)->lives;
 	struct stretch_output *output = &lives->output;
 

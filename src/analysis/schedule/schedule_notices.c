@@ -69,7 +69,9 @@ void schedule_tell_notice(const struct schedule *self, const struct schedule_eve
 		return;
 
 	struct schedule_notice notice = {
-		.kind = !event ? NOTICE_LOSS : event->role == ROLE_MOVE ? NOTICE_MOVE : NOTICE_WAKEUP,
+		.kind = !event			   ? NOTICE_LOSS
+			: event->role == ROLE_MOVE ? NOTICE_MOVE
+						   : NOTICE_WAKEUP,
 		.thread = own ? own->thread : sample->thread,
 		.comm = own ? own->comm : sample->comm,
 		.time = record->time,
@@ -81,8 +83,9 @@ void schedule_tell_notice(const struct schedule *self, const struct schedule_eve
 	else
 		notice.lost = record_lost_count(record);
 	if (notice.kind == NOTICE_MOVE) {
-		notice.from_cpu =
-			event->from_cpu ? (int32_t)tp_field_integer(event->from_cpu, record->raw) : -1;
+		notice.from_cpu = event->from_cpu
+					  ? (int32_t)tp_field_integer(event->from_cpu, record->raw)
+					  : -1;
 		notice.to_cpu = (int32_t)tp_field_integer(event->value, record->raw);
 	}
 	sink_each(sink, self->lives.output.sinks)

@@ -6,7 +6,7 @@ struct life *schedule_new_life(struct schedule *self, const struct thread *threa
 	const struct life *holder = intmap_get(&self->by_pid, (uint32_t)thread->tid);
 
 	*life = (struct life){ thread, .cpu = -1, .return_cpu = -1, .pid = thread->tid,
- .stay = { .parent_tid = -1, .details.next.pid = -1 } };
+			       .stay = { .parent_tid = -1, .details.next.pid = -1 } };
 	vec_extend(&self->by_thread, (size_t)thread->index + 1);
 	self->by_thread.items[thread->index] = life;
 	/* In a pid namespace, its tid may be what tracepoints call another. */

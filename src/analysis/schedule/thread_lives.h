@@ -70,7 +70,7 @@ struct lives {
 	bool leaves_out_cpus; /* so a thread that is not seen may be running */
 	bool sees_every_wakeup;
 	bool tells_switches, tells_notices, tells_wakeups, tells_names; /* to some sink */
-	bool are_scheduled;    /* see `wants_scheduled_lives` */
+	bool are_scheduled; /* see `wants_scheduled_lives` */
 	bool outlast_exits; /* so they end at their last switches */
 };
 

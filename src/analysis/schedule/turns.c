@@ -20,8 +20,9 @@ struct thread_turns {
 	struct turn_wait wait; /* of the turn to come */
 	char state;
 	uint64_t last_end;
-	uint64_t given_up_until;	      /* the end of the last turn that left the queue unsplit */
-	uint64_t first_unsplit, last_unsplit; /* entries' numbers; the first is 0 if there are none */
+	uint64_t given_up_until; /* the end of the last turn that left the queue unsplit */
+	uint64_t first_unsplit,
+		last_unsplit; /* entries' numbers; the first is 0 if there are none */
 };
 
 struct idle_turns {
@@ -67,10 +68,13 @@ static void deliver(struct turns *self, struct turn *turn)
 
 	wait->is_delay_unknown |= wait->is_delay_lost | turn->stay.since_unobserved;
 	wait->is_length_unknown |= turn->stay.since_unobserved;
-	/* A thread's first turn may have begun before the recording did. */
 	if (turn->earlier_state) {
 		self->count++;
 		self->unknown_delays += wait->is_delay_unknown;
+	} else if (turn->stay.thread && !turn->stay.is_first) {
+		/* This wait began before the recording did. */
+		wait->is_length_unknown = true;
+		wait->is_delay_unknown |= !wait->length;
 	}
 	self->sink->add(self->sink, turn);
 }
@@ -90,7 +94,6 @@ static void deliver_head(struct turns *self)
 		thread->first_unsplit = entry->next_unsplit;
 		thread->given_up_until = turn->stay.time;
 		turn->wait.length = turn->stay.waited;
-		turn->wait.is_length_unknown |= !turn->earlier_state;
 		turn->wait.is_delay_lost = true;
 	}
 	deliver(self, turn);
@@ -135,7 +138,8 @@ static void extend_wait(struct turn_wait *wait, const struct stretch *stretch)
 		wait->delay += stretch->length;
 	wait->is_delay_unknown = state == STATE_WAITING;
 	wait->is_delay_lost |= stretch->end_unobserved || state == STATE_UNKNOWN ||
-			       state == STATE_ASLEEP_OR_RUNNABLE || state == STATE_ON_IO_OR_RUNNABLE;
+			       state == STATE_ASLEEP_OR_RUNNABLE ||
+			       state == STATE_ON_IO_OR_RUNNABLE;
 }
 
 static void add_late_wait(struct turns *self, struct thread_turns *thread,
@@ -250,16 +254,17 @@ static struct error *finish(struct schedule_sink *sink)
 	while (self->head < self->tail)
 		deliver_head(self);
 	TRY(self->sink->finish(self->sink));
-	if (self->unknown_delays > self->count / 100)
+	if (self->unknown_delays > self->count / 20)
 		report_warning(session->reporter,
-			       "%" PRIu64 " of %" PRIu64 " delays are unknown, and in no figure: %s",
+			       "%" PRIu64 " of %" PRIu64
+			       " delays are unknown, and in no figure: %s",
 			       self->unknown_delays, self->count,
 			       session->quality.lost || session->quality.lost_side_records
 				       ? "events were lost during them"
 			       : scope_leaves_out_cpus(session->header)
 				       ? "threads may have run on CPUs that -C left out"
 				       : "the wake-up or the return to a CPU was not recorded; "
-					 "'dwell sched record' records both");
+					 "'dwell sched record -a' records both");
 	return NULL;
 }
 

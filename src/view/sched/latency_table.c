@@ -220,9 +220,10 @@ static struct error *parse_order(struct delay_table *self, const char *text)
 		while (key < KEY_COUNT && strcmp(name, key_names[key]) != 0)
 			key++;
 		if (key == KEY_COUNT)
-			return error_new("there is no sort key '%s'; choose from avg, max, p50, p99, "
-					 "switch, runtime and pid",
-					 name);
+			return error_new(
+				"there is no sort key '%s'; choose from avg, max, p50, p99, "
+				"switch, runtime and pid",
+				name);
 		vec_push(&self->order, key);
 	}
 	return NULL;

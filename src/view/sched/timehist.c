@@ -178,7 +178,8 @@ static bool admits_turn(const struct filter *filter, const struct cpu_switch *st
 	    !filter_admits_thread(filter, stay->thread ?: &idle, stay->comm ?: "swapper") ||
 	    !filter_clip(filter, stay->since, stay->time, ran))
 		return false;
-	for (struct time_part part = { 0 }; filter_next_part(filter, stay->since, stay->time, &part);)
+	for (struct time_part part = { 0 };
+	     filter_next_part(filter, stay->since, stay->time, &part);)
 		*end = part.end;
 	return true;
 }
@@ -225,11 +226,13 @@ static void add_notice(struct turn_sink *sink, const struct schedule_notice *not
 		return;
 	if (notice->kind == NOTICE_MOVE && subject->thread && self->has_summary)
 		run_summary_add_move(&self->summary, subject->thread);
-	if (self->options->only_summary || (notice->kind == NOTICE_MOVE && !self->options->migrations))
+	if (self->options->only_summary ||
+	    (notice->kind == NOTICE_MOVE && !self->options->migrations))
 		return;
 	if (notice->kind != NOTICE_LOSS) {
 		if (filter_admits_thread(filter, notice->thread, notice->comm) ||
-		    (subject->thread && filter_admits_thread(filter, subject->thread, subject->comm)))
+		    (subject->thread &&
+		     filter_admits_thread(filter, subject->thread, subject->comm)))
 			print_notice(self, notice);
 	} else if (notice->lost) {
 		out_moment(&self->out, notice->time, 15);
@@ -308,9 +311,9 @@ struct error *sched_timehist(struct session *session, const struct timehist_opti
 	TRY(turns_check(header));
 	/* perf draws one more than there are. */
 	if (options->cpu_visual)
-		self.cpu_columns =
-			(int)MIN(MAX(header->cpus_online, header->cpus_available) ?: 4,
-				 MOST_CPUS_DRAWN) + 1;
+		self.cpu_columns = (int)MIN(MAX(header->cpus_online, header->cpus_available) ?: 4,
+					    MOST_CPUS_DRAWN) +
+				   1;
 	if (has_lines)
 		print_heading(&self);
 

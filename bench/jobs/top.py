@@ -1,0 +1,101 @@
+"""What `top` costs beside perf's, and whether its memory grows as processes come and go."""
+
+import fcntl
+import os
+import pty
+import select
+import shutil
+import statistics
+import struct
+import subprocess
+import termios
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmark import HERE, MOST_GROWTH, Bench, Failed, Figure, Measurement, Skipped
+
+SECONDS = 10
+GOAL = 3
+PROCESSES = 30_000
+PERFS = ["perf", "/opt/new-perf/perf"]
+
+
+def workload(bench: Bench) -> Path:
+    source, program = HERE.parent / "tests/workloads/shifting.c", bench.scratch / "shifting"
+    subprocess.run(["cc", "-O0", "-pthread", source, "-o", program], check=True)
+    return program
+
+
+def cpu_of_top(bench: Bench, program: str | Path, pid: int) -> float:
+    """The CPU seconds of `top -g -p` in a terminal, from its start until it has quit."""
+    terminal, its_end = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
+    env = {"TERM": "screen", "HOME": str(bench.scratch), "PATH": os.environ["PATH"]}
+    words = ["setsid", "--ctty", str(program), "top", "-g", "-p", str(pid)]
+    child = subprocess.Popen(words, stdin=its_end, stdout=its_end, stderr=its_end, env=env)
+    os.close(its_end)
+    end, text = time.monotonic() + SECONDS, b""
+    try:
+        while True:
+            if select.select([terminal], [], [], 0.2)[0]:
+                text += os.read(terminal, 1 << 16)
+            if time.monotonic() > end:
+                os.write(terminal, b"q\r")  # perf asks whether to quit
+    except OSError:
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+    os.close(terminal)
+    if b"other_spin" not in text:
+        raise Failed(f"{program} top did not show the workload: {text[-300:]!r}")
+    return usage.ru_utime + usage.ru_stime
+
+
+def cost(bench: Bench) -> Iterator[Figure]:
+    perfs = [perf for perf in PERFS if shutil.which(perf)]
+    if not perfs:
+        raise Skipped("perf is not installed")
+    with subprocess.Popen([workload(bench)], stdout=subprocess.DEVNULL) as busy:
+        try:
+            # The first run fills the build-id cache, as a user's first does.
+            first = cpu_of_top(bench, bench.dwell, busy.pid)
+            ours = cpu_of_top(bench, bench.dwell, busy.pid)
+            theirs = [cpu_of_top(bench, perf, busy.pid) for perf in perfs]
+        finally:
+            busy.kill()
+    peers = " and ".join(f"{seconds:.2f} s" for seconds in theirs)
+    yield Figure(
+        f"top -g -p for {SECONDS} s: CPU time",
+        f"{ours:.3f} s ({first:.3f} s with an empty cache); perf {peers}; "
+        f"ratio {min(theirs) / ours:.1f}",
+        f"ratio {GOAL}",
+        min(theirs) >= GOAL * ours,
+    )
+
+
+def resident_megabytes(pid: int) -> float:
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGESIZE") / 1e6
+
+
+def memory(bench: Bench) -> Iterator[Figure]:
+    """At ten refreshes a second, the recent past is full after 2.4 s."""
+    words = [bench.dwell, "top", "-g", "-d", "0.1", workload(bench), "churn", str(PROCESSES)]
+    env = os.environ | {"HOME": str(bench.scratch)}
+    sizes = []
+    with subprocess.Popen(words, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as top:
+        while top.poll() is None:
+            sizes.append(resident_megabytes(top.pid))
+            time.sleep(0.1)
+    if top.returncode:
+        raise Failed(f"top ended with {top.returncode}")
+    quarter = len(sizes) // 4
+    early, late = statistics.median(sizes[quarter : 2 * quarter]), statistics.median(sizes[-quarter:])
+    yield Figure(
+        f"top -g over {PROCESSES} short processes: memory in the second and the last quarter",
+        f"{early:.1f} and {late:.1f} MB",
+        f"grows under {MOST_GROWTH:.0%}",
+        late < early * (1 + MOST_GROWTH),
+    )
+
+
+JOBS = [Measurement("top-cost", cost), Measurement("top-memory", memory)]

@@ -1,0 +1,219 @@
+"""dwell top. Outside the guest, every run names a command or a process of the test's own."""
+
+import functools
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from guest import guest_fixture
+from harness import DWELL, SCRATCH, WORKLOADS, dwell, need, need_recording, run
+from recording import ordinary_user, running, wait_for
+from tmux import Tmux, command
+
+CALLS = "raw_syscalls:sys_enter"
+ROW = re.compile(r"^[-+ ] *(\d+\.\d\d)%  +(\S.*)", re.M)
+REVERSE = re.compile(r"\x1b\[(\d+;)*7m")
+
+
+@functools.cache
+def program():
+    path = Path(SCRATCH.name) / "shifting"
+    run(need("cc"), "-O0", "-g", "-pthread", WORKLOADS / "shifting.c", "-o", path)
+    return path
+
+
+@pytest.fixture
+def busy():
+    need_recording()
+    with running(program()) as child:
+        assert child.stdout.readline() == "ready\n"
+        yield child
+
+
+def tables(text):
+    """For each refresh, each row's share by the row's other columns."""
+    return [
+        {" ".join(rest.split()): float(share) for share, rest in ROW.findall(table)}
+        for table in text.split("# The last")[:-1]
+    ]
+
+
+def test_it_gives_a_workloads_known_shares(busy):
+    words = ["--stdio", "-d", 0.1, "-F", 9000, "-K", "-s", "sym", "-E", 2, "-p", busy.pid]
+    with running(DWELL, "top", "-n", *words) as top:
+        rows = []
+        while sum(int(row[1]) for row in rows[-2:]) < 1500:
+            line = top.stdout.readline()
+            assert line, top.stderr.read()
+            rows += [line.split()] if ROW.match(line) else []
+            rows = rows[-2:] if line.startswith("# Samples") else rows
+        top.send_signal(signal.SIGINT)
+        last = tables(top.stdout.read())[-1]
+        assert top.wait() == 0
+    shares = {row.split()[-1]: share for row, share in last.items()}
+    assert shares == pytest.approx({"spin": 75, "other_spin": 25}, abs=12)
+
+
+@pytest.mark.parametrize("weight", ["off-cpu", "syscall-time"])
+@pytest.mark.parametrize("attaches", [False, True])
+def test_a_wait_in_progress_fills_each_refresh(weight, attaches):
+    need_recording(CALLS)
+    with running("sleep", 600) as sleeper:
+        wait_for(lambda: "(sleep) S" in Path(f"/proc/{sleeper.pid}/stat").read_text())
+        target = ["-p", sleeper.pid] if attaches else ["sleep", 600]
+        with running(DWELL, "top", "--weight", weight, "-g", "-z", "-d", 0.1, *target) as top:
+            whole, text = 0, ""
+            while whole < 3:
+                text += (line := top.stdout.readline())
+                assert line and len(text) < 100_000, text
+                whole += line == f"# Total {weight}: 100.000 ms\n"
+            top.terminate()
+            assert "clock_nanosleep" in top.stdout.read()
+
+
+def test_a_wait_fades_as_a_geometric_series():
+    need_recording(CALLS)
+    words = ["--weight", "syscall-time", "-d", 0.05, "--keep-last", "200ms", "sleep", 600]
+    with running(DWELL, "top", *words) as top:
+        faded = 50 * sum((7 / 8) ** age for age in range(4))
+        lines = (top.stdout.readline() for _ in range(5000))
+        assert f"# Total syscall-time: {faded:.3f} ms\n" in lines
+
+
+def test_the_status_is_the_commands_and_filters_apply():
+    need_recording()
+    script = f"{program()} churn 20; echo out; exit 3"
+    words = ["--comms", "true", "-s", "comm", "--percentage", "relative", "-N", "--no-children"]
+    done = dwell("top", *words, "-e", "page-faults", "-c", 1, "sh", "-c", script, status=3)
+    assert done.stdout.startswith("out\n")
+    assert tables(done.stdout)[-1] == {"true": 100}
+
+
+def test_it_watches_the_processes_of_a_user():
+    need_recording()
+    if os.geteuid():
+        pytest.skip("it takes root to run a process as a user who has no others")
+    user = 3_000_000_000 + os.getpid()
+    assert "has no processes" in dwell("top", "-u", user, "true", status=1).stderr
+    with running("sleep", 600, user=user) as sleeper:
+        done = dwell("top", "-u", user, "--weight", "wall", "-s", "tgid", "sleep", 0.1)
+    assert [row.split()[-1] for row in tables(done.stdout)[-1]] == [str(sleeper.pid)]
+
+
+def test_it_needs_no_root():
+    with ordinary_user() as (as_user, _):
+        done = as_user("top", "--weight", "off-cpu", "-s", "comm", "sleep", 0.1)
+    assert [row.split()[-1] for row in tables(done.stdout)[-1]] == ["sleep"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--weight live-bytes", "live-bytes needs all of it"),
+        ("--weight wal", "there is no weight 'wal'"),
+        ("--weight syscall-time -F 99", "-F and -c do not apply"),
+        ("--weight wall -K", "do not go with wall"),
+        ("--hide_kernel_symbols --hide_user_symbols", "would leave nothing"),
+        ("-d 0", "-d takes from"),
+        ("--tui", "--tui: standard output is not"),
+        ("--uid no-such-user", "there is no user 'no-such-user'"),
+    ],
+)
+def test_refusals(words, message):
+    assert message in dwell("top", *words.split(), "true", status=1).stderr
+
+
+class Top(Tmux):
+    def __init__(self, *words):
+        need_recording()
+        super().__init__(f"export HOME={SCRATCH.name}; " + command("top", "-d", 0.1, *words))
+
+    def selected(self):
+        return [x.split()[-1] for x in self.lines("-e")[2:-1] if REVERSE.search(x)]
+
+    def ends(self):
+        return [line.split()[-1] for line in self.lines()[2:-1] if line]
+
+
+@pytest.fixture
+def start():
+    started = []
+    yield lambda *words: started.append(Top(*words)) or started[-1]
+    for top in started:
+        top.close()
+
+
+def test_the_view_survives_refreshes_and_is_saved(start, busy):
+    top = start("-g", "--no-children", "-K", "--keep-last", "400ms", "-p", busy.pid)
+    top.shows("live, last").press("/", "spin", "Enter").until(top.ends, ["spin", "other_spin"])
+    top.press("d", "t", "Down", "Enter", "Down", "Enter", "Down").shows("thread")
+    top.until(top.selected, ["late"])
+    busy.send_signal(signal.SIGUSR1)
+    top.until(lambda: top.ends()[:4] + top.ends()[-1:], ["other_spin"] * 2 + ["late", "main", "spin"])
+    assert top.selected() == ["late"]
+    assert f"thread {busy.pid}:shifting, in shifting, /spin" in top.lines()[-1]
+
+    top.press("p").shows("FROZEN")
+    frozen = top.lines()
+    top.press("s", "Enter").shows("Saved").press("s", "Enter").shows("top.data exists already")
+    assert top.lines()[:-1] == frozen[:-1]
+    top.press("Home", "a").shows("units * 9973").press("q").shows("FROZEN")
+    top.press("q").ends_with(0)
+    words = ["report", "--stdio", "-i", top.folder / "top.data", "-s", "sym", "-g", "none", "-n"]
+    ours, theirs = (
+        re.search(r"(\d+) +\[\.\] other_spin", run(reader, *words).stdout)[1]
+        for reader in (DWELL, need("perf"))
+    )
+    assert ours == theirs
+
+
+def test_a_commands_output_waits_and_quitting_ends_it(start):
+    script = r"echo $$ >child; printf '\033[2Jsaid\n' >&2; cat; exec sleep 600"
+    top = start("--weight", "wall", "sh", "-c", script).shows("asleep").shows("said", False)
+    top.press("o").shows("2Jsaid").press("q", "z").shows("only what happened since")
+    top.press("W").shows("weight 'wall'", False).press("w").shows("weight 'wall'")
+    top.press("q").ends_with(0).shows("said")
+    assert not Path("/proc", (top.folder / "child").read_text().strip()).exists()
+
+
+def test_the_last_table_stays_when_the_command_ends(start):
+    start("sh", "-c", "exit 4").shows("ENDED").press("q").ends_with(4)
+
+
+@pytest.mark.parametrize(
+    ("number", "words", "status"),
+    [
+        (signal.SIGTERM, ["sleep", 600], 0),
+        (signal.SIGINT, ["true"], 130),
+        (signal.SIGQUIT, ["sleep", 5], 131),
+    ],
+)
+def test_a_signal_restores_the_terminal_even_from_a_dialog(start, number, words, status):
+    top = start(*words).shows("live, " if "sleep" in words else "ENDED")
+    top.press("?").shows("freeze the table")
+    os.kill(top.pid(), number)
+    top.ends_with(status)
+
+
+out = guest_fixture("""
+burn 100000 &
+dwell top -s comm -a -F 200 -d 0.5 sleep 1 >all
+timeout --preserve-status 3 dwell top -s comm -F 200 -d 0.5 >default
+dwell top -C 0 -s cpu -F 200 -U sh -c 'taskset 1 ls -R /sys/kernel >/dev/null' >cpu
+sysctl -q kernel.perf_event_paranoid=2
+su user -c "cd; PATH=$PATH; burn 100000 & timeout 2 dwell top -s tgid -F 200; echo \\$!" >own 2>&1
+""")
+
+
+def test_the_whole_system_is_the_default(out):
+    for name in ("all", "default"):
+        assert tables((out / name).read_text())[-1]["burn"] > 10
+    assert list(tables((out / "cpu").read_text())[-1]) == ["000"]
+
+
+def test_without_the_rights_the_default_is_ones_own_processes(out):
+    text = (out / "own").read_text()
+    assert "only your own processes are watched" in text
+    assert next(iter(tables(text)[-1])) == text.split()[-1]

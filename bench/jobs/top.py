@@ -4,7 +4,6 @@ import fcntl
 import os
 import pty
 import select
-import shutil
 import statistics
 import struct
 import subprocess
@@ -13,12 +12,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmark import HERE, MOST_GROWTH, Bench, Failed, Figure, Measurement, Skipped
+from benchmark import HERE, MOST_GROWTH, Bench, Failed, Figure, Measurement
+from peers import perfs
 
 SECONDS = 10
 GOAL = 3
 PROCESSES = 30_000
-PERFS = ["perf", "/opt/new-perf/perf"]
 
 
 def workload(bench: Bench) -> Path:
@@ -51,15 +50,13 @@ def cpu_of_top(bench: Bench, program: str | Path, pid: int) -> float:
 
 
 def cost(bench: Bench) -> Iterator[Figure]:
-    perfs = [perf for perf in PERFS if shutil.which(perf)]
-    if not perfs:
-        raise Skipped("perf is not installed")
+    bench.need("perf")
     with subprocess.Popen([workload(bench)], stdout=subprocess.DEVNULL) as busy:
         try:
             # The first run fills the build-id cache, as a user's first does.
             first = cpu_of_top(bench, bench.dwell, busy.pid)
             ours = cpu_of_top(bench, bench.dwell, busy.pid)
-            theirs = [cpu_of_top(bench, perf, busy.pid) for perf in perfs]
+            theirs = [cpu_of_top(bench, perf, busy.pid) for perf in perfs()]
         finally:
             busy.kill()
     peers = " and ".join(f"{seconds:.2f} s" for seconds in theirs)
@@ -82,14 +79,19 @@ def memory(bench: Bench) -> Iterator[Figure]:
     words = [bench.dwell, "top", "-g", "-d", "0.1", workload(bench), "churn", str(PROCESSES)]
     env = os.environ | {"HOME": str(bench.scratch)}
     sizes = []
-    with subprocess.Popen(words, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as top:
+    with subprocess.Popen(
+        words, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as top:
         while top.poll() is None:
             sizes.append(resident_megabytes(top.pid))
             time.sleep(0.1)
     if top.returncode:
         raise Failed(f"top ended with {top.returncode}")
     quarter = len(sizes) // 4
-    early, late = statistics.median(sizes[quarter : 2 * quarter]), statistics.median(sizes[-quarter:])
+    early, late = (
+        statistics.median(sizes[quarter : 2 * quarter]),
+        statistics.median(sizes[-quarter:]),
+    )
     yield Figure(
         f"top -g over {PROCESSES} short processes: memory in the second and the last quarter",
         f"{early:.1f} and {late:.1f} MB",

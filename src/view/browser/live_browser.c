@@ -4,12 +4,14 @@
  */
 #include "view/browser/live_browser.h"
 
+#include "capture/host_description.h"
 #include "view/browser/browser_state.h"
 #include "view/browser/controls.h"
 #include "view/browser/dialogs.h"
 #include "view/top/weight_events.h"
 
 #define USUAL_SAVED_NAME "top.data"
+#define MESSAGE_TIME (5 * NS_PER_SECOND)
 
 struct live_browser {
 	struct browser browser;
@@ -19,7 +21,9 @@ struct live_browser {
 	enum feed_state state;
 	bool is_frozen;
 	struct outbuf message;
-	struct error *error; /* that ended it */
+	const char *seen_message;
+	uint64_t message_time; /* when that was first seen */
+	struct error *error;   /* that ended it */
 
 	/* Stands for the thread of the zoom while that has no samples. */
 	struct thread absent_thread;
@@ -96,7 +100,14 @@ static void read_or_leave(struct live_browser *live)
 static void refresh(struct browser *browser)
 {
 	struct live_browser *live = live_of(browser);
+	uint64_t now = machine_time(CLOCK_MONOTONIC);
 
+	/* A message hides the status, which here changes with no key. */
+	if (browser->message != live->seen_message)
+		live->message_time = now;
+	else if (now - live->message_time > MESSAGE_TIME && !live->is_frozen)
+		browser->message = NULL;
+	live->seen_message = browser->message;
 	if (!browser->is_done && !live->is_frozen && feed_advance(live->feed))
 		read_or_leave(live);
 }
@@ -117,6 +128,7 @@ static void say(struct live_browser *live, const char *start, const char *unesca
 	live->message.size = 0;
 	out_text(&live->message, start);
 	out_name(&live->message, unescaped);
+	live->seen_message = NULL; /* The address may be the last one's. */
 	live->browser.message = outbuf_string(&live->message);
 }
 

@@ -1,20 +1,26 @@
 #include "view/top/weight_events.h"
 
 #include "analysis/allocations/allocation_events.h"
+#include "analysis/locks/kernel_locks.h"
 #include "base/text.h"
+#include "view/lock/futex_events.h"
 #include "view/trace/events.h"
 #include "view/trace/path_events.h"
 
 enum weight_source {
-	FROM_SWITCHES = 1 << 0,
-	FROM_CALLS = 1 << 1,
-	FROM_ALLOCATIONS = 1 << 2,
+	FROM_SAMPLES,
+	FROM_SWITCHES,
+	FROM_CALLS,
+	FROM_LOCKS,
+	FROM_ALLOCATIONS,
 };
 
-static unsigned sources_of(const struct weight *weight)
+static enum weight_source source_of(const struct weight *weight)
 {
 	if (weight->is_per_event)
-		return 0;
+		return FROM_SAMPLES;
+	if (!strcmp(weight->name, "lock-time"))
+		return FROM_LOCKS;
 	if (!strcmp(weight->name, "syscall-time"))
 		return FROM_CALLS;
 	return weight->unit == UNIT_BYTES ? FROM_ALLOCATIONS : FROM_SWITCHES;
@@ -63,6 +69,20 @@ static struct error *add_calls(struct record_options *options)
 	return error ?: path_events_fit(options, options->reporter);
 }
 
+/* As in `lock record`, programs' locks are left out of the whole system, where they cost most. */
+static struct error *add_locks(struct record_options *options)
+{
+	const struct target_options *target = &options->target;
+	bool has_tasks = options->workload[0] || target->pids || target->tids || target->user;
+
+	TRY(events_parse(&options->events, CONTENTION_BEGIN "," CONTENTION_END));
+	if (has_tasks && !target->all_cpus && !target->cpus)
+		TRY(futex_add_events(options));
+	if (options->call_graph.mode == CALL_GRAPH_UNSET)
+		options->call_graph.mode = CALL_GRAPH_FP;
+	return NULL;
+}
+
 static void add_allocations(struct event_list *events)
 {
 	for (const struct allocation_tracepoint *known = allocation_tracepoints; known->name;
@@ -77,19 +97,21 @@ struct error *top_record_weight(const char *name, struct record_options *options
 
 	TRY(find_weight(name, &weight));
 
-	unsigned sources = sources_of(weight);
+	enum weight_source source = source_of(weight);
 
 	if (!top_can_show(weight))
 		return error_new("top holds only the recent past, and %s needs all of it; use "
 				 "'dwell kmem record'",
 				 weight->name);
-	if (sources & ~FROM_SWITCHES && (options->frequency || options->period))
+	if (source > FROM_SWITCHES && (options->frequency || options->period))
 		return error_new("%s needs every event, so -F and -c do not apply", weight->name);
-	if (sources && (options->all_user || options->all_kernel))
+	if (source != FROM_SAMPLES && (options->all_user || options->all_kernel))
 		return error_new("-K and -U choose among samples, so they do not go with %s",
 				 weight->name);
-	options->off_cpu = sources & FROM_SWITCHES;
-	if (sources & FROM_ALLOCATIONS)
+	options->off_cpu = source == FROM_SWITCHES;
+	if (source == FROM_ALLOCATIONS)
 		add_allocations(&options->events);
-	return sources & FROM_CALLS ? add_calls(options) : NULL;
+	if (source == FROM_LOCKS)
+		return add_locks(options);
+	return source == FROM_CALLS ? add_calls(options) : NULL;
 }

@@ -151,7 +151,9 @@ def test_the_view_survives_refreshes_and_is_saved(start, busy):
     top.press("d", "t", "Down", "Enter", "Down", "Enter", "Down").shows("thread")
     top.until(top.selected, ["late"])
     busy.send_signal(signal.SIGUSR1)
-    top.until(lambda: top.ends()[:4] + top.ends()[-1:], ["other_spin"] * 2 + ["late", "main", "spin"])
+    top.until(
+        lambda: top.ends()[:4] + top.ends()[-1:], ["other_spin"] * 2 + ["late", "main", "spin"]
+    )
     assert top.selected() == ["late"]
     assert f"thread {busy.pid}:shifting, in shifting, /spin" in top.lines()[-1]
 

@@ -44,6 +44,7 @@ places.set_quoted('MODULE_HOME_INSTALLED', run_command(relative_path, module_hom
   '--relative-to', get_option('prefix') / get_option('bindir'), check: true).stdout().strip())
 configure_file(output: 'installed_places.h', configuration: places)
 modules = []
+add_project_link_arguments('-Wl,--export-dynamic-symbol=dwell_module_out_of_memory', language: 'c')
 
 # These folders build more than plain objects, and may add to the lists.
 foreach folder : ['src/disassembly', 'src/view/page', 'src/scripting']

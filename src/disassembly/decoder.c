@@ -23,6 +23,11 @@ static const struct instruction_set *const sets[ARCH_COUNT] = {
 	[ARCH_S390X] = &s390x_instructions,
 };
 
+void dwell_module_out_of_memory(void)
+{
+	out_of_memory();
+}
+
 /* It stays loaded, so later calls only look it up. */
 static struct error *load_module(const struct llvm_module **module)
 {

@@ -22,6 +22,48 @@ static const struct llvm_target {
 	[ARCH_S390X] = { "s390x-linux-gnu", "arch14", "" },
 };
 
+/* LLVM would abort without memory. The linker sends its C allocations here (--wrap). */
+void *checked_malloc(size_t size) __asm__("__wrap_malloc");
+void *checked_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
+void *checked_realloc(void *block, size_t size) __asm__("__wrap_realloc");
+void *real_malloc(size_t size) __asm__("__real_malloc");
+void *real_calloc(size_t count, size_t size) __asm__("__real_calloc");
+void *real_realloc(void *block, size_t size) __asm__("__real_realloc");
+void *set_new_handler(void (*handler)(void)) __asm__("_ZSt15set_new_handlerPFvvE");
+
+static void *checked(void *block, size_t size)
+{
+	if (!block && size)
+		dwell_module_out_of_memory();
+	return block;
+}
+
+void *checked_malloc(size_t size)
+{
+	return checked(real_malloc(size), size);
+}
+
+void *checked_calloc(size_t count, size_t size)
+{
+	return checked(real_calloc(count, size), count * size);
+}
+
+void *checked_realloc(void *block, size_t size)
+{
+	return checked(real_realloc(block, size), size);
+}
+
+static void end_for_want_of_memory(void)
+{
+	dwell_module_out_of_memory();
+}
+
+/* Before LLVM's own constructors. */
+__attribute__((constructor(101))) static void check_cxx_allocations(void)
+{
+	set_new_handler(end_for_want_of_memory);
+}
+
 /* The loader runs this once, whichever threads ask for the module. */
 __attribute__((constructor)) static void register_targets(void)
 {

@@ -13,3 +13,6 @@ struct llvm_module {
 	size_t (*decode)(void *context, struct bytes code, char *text, size_t text_size);
 	void (*close)(void *context);
 };
+
+/* The program exports this, since LLVM allocates already as it is loaded. */
+__attribute__((visibility("default"), noreturn)) void dwell_module_out_of_memory(void);

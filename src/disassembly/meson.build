@@ -25,6 +25,6 @@ endif
 modules += shared_module('disassembler', 'llvm_module.c',
   c_args: ['-isystem', llvm_headers],
   link_args: ['-L' + llvm_archives, llvm_parts.stdout().split(), '-l:libstdc++.so.6',
-    '-Wl,--gc-sections,--exclude-libs=ALL', packing],
+    '-Wl,--gc-sections,--exclude-libs=ALL,--wrap=malloc,--wrap=calloc,--wrap=realloc', packing],
   dependencies: libraries, name_prefix: '', include_directories: includes,
   install: true, install_dir: module_home)

@@ -51,6 +51,8 @@ def test_no_layer_includes_a_later_one():
 def symbols():
     """(source, name, section) of each symbol in the library's objects."""
     paths = (path.relative_to(ROOT) for layer in LIBRARY for path in (SOURCES / layer).rglob("*.c"))
+    # That one is built into a module of its own.
+    paths = (path for path in paths if path.name != "llvm_module.c")
     sources = {f"{'_'.join(path.parts)}.o": str(path) for path in paths}
     listing = run("nm", "-A", "--format=sysv", *sources, cwd=DWELL.parent / "libdwell.a.p").stdout
     rows = re.findall(r"^(\S+?):([^\s|]+) *\|.*\|(.*)", listing, re.M)

@@ -10,7 +10,6 @@ import subprocess
 import termios
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from benchmark import Bench, Failed, Figure, Measurement
 
@@ -59,7 +58,9 @@ def wait_for_answer(terminal: int, what: str, ending: bytes = b"") -> float:
     return last
 
 
-def browse(bench: Bench, command: list[str], title: bytes, keys: list[str]) -> tuple[float, list[float]]:
+def browse(
+    bench: Bench, command: list[str], title: bytes, keys: list[str]
+) -> tuple[float, list[float]]:
     """The seconds until the first screen, and those that each key took."""
     terminal, its_end = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))

@@ -53,14 +53,15 @@ static double share_of(const struct function_list *list, uint64_t weight)
 static bool is_wanted(struct function_list *list, const struct profiled_function *function)
 {
 	const char *search = outbuf_string(&list->search);
-	const struct profile_entry entry = { .frame = function->frame };
+	/* A function has no stack or labels to be matched by. */
+	const struct code_filter filter = { list->weight.tallies.items[0]->code_filter.filter };
 
-	return tally_admits(list->weight.tallies.items[0], &entry, NULL) &&
+	return code_filter_admits(&filter, (struct code){ function->frame }) &&
 	       (list->symbol || share_of(list, function->heat) >= list->limit) &&
 	       (strstr(function->name, search) || strstr(function->frame->module, search));
 }
 
-/* The cursor stays on its function, if the list still has that. */
+/* A cursor that has left the top stays on its function, if the list still has that. */
 static struct error *find_functions(struct function_list *list)
 {
 	const struct code_weight *weight = &list->weight;
@@ -68,10 +69,10 @@ static struct error *find_functions(struct function_list *list)
 	struct profiled_function before = { 0 };
 	scoped(profiled_functions_free) profiled_functions all = { 0 };
 
-	if (list->functions.count)
+	if (list->cursor)
 		before = list->functions.items[list->cursor];
 	list->version = weight->version;
-	list->functions.count = list->cursor = 0;
+	list->functions.count = list->cursor = list->top = 0;
 	if (list->symbol)
 		TRY(functions_choose(session, weight->tallies.items, weight->tallies.count,
 				     list->symbol, &all));

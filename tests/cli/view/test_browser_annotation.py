@@ -38,7 +38,9 @@ def program(tmp_path_factory):
     run(need("cc"), "-O1", "-g", "-no-pie", "app.c", "-o", "app", cwd=folder)
 
     def addresses(function):
-        text = run(need("objdump"), "--no-show-raw-insn", f"--disassemble={function}", folder / "app")
+        text = run(
+            need("objdump"), "--no-show-raw-insn", f"--disassemble={function}", folder / "app"
+        )
         return [(name, int(at, 16)) for at, name in re.findall(r"(\w+):\t(\w+)", text.stdout)]
 
     leaf, main = dict(addresses("leaf")), addresses("main")
@@ -105,6 +107,11 @@ def test_the_list_comes_first_and_a_weight_keeps_the_place(start):
     browser.press("w").shows("of samples").is_at(r"^50\.00% .* ret")
     browser.press("H", "t").is_at(r"^2 .* ret").press("q").shows("Functions by samples")
     browser.press("q").ends_with(0)
+
+
+def test_the_list_takes_the_filters(start):
+    start("annotate", "--percent-limit", "1").is_at("leaf$").shows("main", False)
+    start("annotate", "-d", "other").shows("No functions").press("Enter", "w", "q").ends_with(0)
 
 
 def test_keys_change_what_is_shown(start, program):

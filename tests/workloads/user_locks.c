@@ -1,7 +1,7 @@
 /*
  * Each scene has a holder that keeps a lock for a planted time once its waiter sleeps, while idle
  * workers wait on a condition and a semaphore. Prints each lock's name, and the least and most
- * nanoseconds that it was waited for.
+ * nanoseconds that it was waited for. With an argument, the first lock is never released.
  */
 #define _GNU_SOURCE
 #include <linux/futex.h>
@@ -148,7 +148,7 @@ static void play_shared(pthread_mutexattr_t *attributes)
 	struct {
 		pthread_mutex_t lock;
 		struct scene scene;
-	} *views[2];
+	} * views[2];
 	int fd = memfd_create("shared", 0);
 
 	if (ftruncate(fd, sizeof(**views)))
@@ -183,7 +183,14 @@ static void *idle_on_semaphore(void *unused)
 	return NULL;
 }
 
-int main(void)
+static void never_release(void *lock)
+{
+	puts("stuck");
+	fflush(stdout);
+	pause();
+}
+
+int main(int count, char **arguments)
 {
 	pthread_mutexattr_t attributes;
 	pthread_t idle[2];
@@ -192,6 +199,8 @@ int main(void)
 	pthread_create(&idle[0], NULL, idle_on_condition, NULL);
 	pthread_create(&idle[1], NULL, idle_on_semaphore, NULL);
 
+	if (count > 1)
+		play_mutex("hot_lock", &hot_lock, want_mutex, 0, never_release);
 	for (int i = 0; i < 3; i++)
 		play_mutex("hot_lock", &hot_lock, want_mutex, 20, release_mutex);
 	play_mutex("warm_lock", &warm_lock, want_mutex, 15, release_warm);

@@ -135,6 +135,7 @@ void futex_calls_enter(struct futex_calls *calls, struct futex_thread *thread,
 		return;
 	}
 	thread->wakeups = 0;
+	thread->word->history.waker = thread->stack ?: thread->word->history.waker;
 	thread->requeue_target =
 		requeues(operation) ? word_at(calls, sample, arguments[4], is_private) : NULL;
 	futex_queue_begin_wake(&thread->word->queue, sample->thread, thread->moment);

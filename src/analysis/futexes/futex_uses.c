@@ -15,6 +15,8 @@ struct futex_stack_facts {
 	bool is_known;
 	const struct futex_verdict *verdict; /* NULL if no rule matches */
 	struct lock_caller caller;
+	bool is_in_musl;
+	enum futex_use releases;
 };
 
 /* Libraries other than the C library. The first rule that matches a function decides. */
@@ -84,12 +86,27 @@ static const struct frame *find_caller(struct futex_uses *uses, const struct sta
 	return stack_own_frame(stack);
 }
 
+/* musl has no unwind information, so a waiter's stack ends before it names anything. */
+static enum futex_use use_released_in(const char *leaf)
+{
+	if (name_matches_any("*pthread_mutex_unlock", leaf))
+		return USE_MUTEX;
+	if (name_matches_any("*pthread_rwlock_unlock", leaf))
+		return USE_RWLOCK;
+	return name_matches_any("*_cond_signal *_cond_broadcast sem_post", leaf) ? USE_NO_LOCK
+										 : USE_UNKNOWN;
+}
+
 static void learn(struct futex_uses *uses, const struct stack *stack,
 		  struct futex_stack_facts *facts)
 {
 	scoped(outbuf_free) struct outbuf name = { 0 };
+	const struct frame *leaf = stack->frames[0];
 
 	facts->is_known = true;
+	facts->is_in_musl = strstr(leaf->module, "-musl-") ||
+			    name_matches_any("sccp __syscall_cp* __cp_*", leaf->function ?: "");
+	facts->releases = use_released_in(leaf->function ?: "");
 	for (uint32_t i = 0; i < MIN(stack->depth, LOCK_DEPTH) && !facts->verdict; i++) {
 		const struct futex_verdict *verdict = rule_of(uses, stack->frames[i]);
 
@@ -180,14 +197,15 @@ static struct futex_verdict judge(struct futex_uses *uses, const uint64_t *argum
 			       : judge_by_value(arguments, true, setting, history);
 
 	struct futex_verdict verdict = judge_by_stack(uses, arguments, stack);
-	const struct frame *leaf = stack->frames[0];
 
 	history->is_named_by_stack = true;
 	if (verdict.use)
 		return verdict;
+	if (history->waker && facts_of(uses, history->waker)->releases)
+		return (struct futex_verdict){ facts_of(uses, history->waker)->releases };
 	return judge_by_value(arguments,
 			      stack_clues_of_sleeper(&uses->clues, stack)->is_in_glibc ||
-				      strstr(leaf->module, "-musl-"),
+				      facts_of(uses, stack)->is_in_musl,
 			      setting, history);
 }
 

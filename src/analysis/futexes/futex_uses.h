@@ -27,10 +27,11 @@ struct futex_verdict {
 	bool always_wakes_on_leave; /* whoever had to wait makes a futex call to release it */
 };
 
-/* What the earlier waits on one word have shown. */
+/* What the earlier calls on one word have shown. */
 struct futex_history {
 	struct lock_place place;
 	struct futex_verdict verdict;
+	const struct stack *waker; /* the latest that was recorded; or NULL */
 	bool is_named_by_stack;
 	bool is_counter; /* it has held values that no lock of glibc's does */
 };

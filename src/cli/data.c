@@ -159,7 +159,7 @@ static struct error *check_added_weight(const char *name, const struct header *h
 	const char *argument;
 
 	TRY(weight_find(name, header, &weight, &argument));
-	if (weight->looks_back && !argument)
+	if (weight->looks_back && weight_has_derived_views(weight))
 		return NULL;
 	return error_new("--%s does not go with --weight %s; there --weight only adds "
 			 "critical-path or wait-chain",

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 from benchmark import HERE, Bench, Failed, Job, NewPerf, Output, lines, same
@@ -11,10 +10,10 @@ LOOP = "annotate -i {data} --stdio -n _PyEval_EvalFrameDefault"
 
 
 def interpreter(bench: Bench) -> Path:
-    """Without stacks, which perf would unwind and not use. Python should have debug info."""
+    """Without stacks, which perf would unwind and not use. python3 should have debug info."""
     path = bench.folder / "interpreter.data"
     record = ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "4000", "-o", str(path)]
-    workload = [sys.executable, str(HERE / "workloads/job.py"), "5"]
+    workload = ["python3", str(HERE / "workloads/job.py"), "5"]
     if not path.exists() and subprocess.call([*record, "--", *workload], stdout=subprocess.DEVNULL):
         raise Failed("perf could not record Python")
     return path

@@ -68,7 +68,7 @@ static struct error *parse(struct convert_request *request, struct arguments *ar
 		OPTION_FLAG(0, "symbols", &output->symbols,
 			    "CTF: add each sample's thread name and named stack"),
 		OPTION_FLAG(0, "source-lines", &output->source_lines,
-			    "tables: fill in source files and lines"),
+			    "tables: add source files and lines"),
 		OPTION_STRING(0, "weight", "WEIGHT", &output->weight,
 			      "pprof: what to add up, as in 'report' (default: " DEFAULT_WEIGHT
 			      ");\n"

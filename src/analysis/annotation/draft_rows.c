@@ -9,6 +9,7 @@ struct row_maker {
 	struct source_sites shown; /* by the last source rows */
 	struct cost_account *run;
 	const struct code_cost *no_costs;
+	bool has_dwarf;
 };
 
 static const char *copy_text(struct annotation *annotation, const char *text)
@@ -137,8 +138,10 @@ static void add_instruction(struct row_maker *maker, const struct instruction *i
 {
 	struct annotation_draft *draft = maker->draft;
 	struct annotation *annotation = maker->annotation;
-	struct source_sites sites = resolver_sources(
-		draft->session->resolver, frame_beside(annotation->frame, instruction->address));
+	struct source_sites sites =
+		maker->has_dwarf
+			? frame_sources(frame_beside(annotation->frame, instruction->address))
+			: (struct source_sites){ 0 };
 	bool has_line = sites.count && sites.items->file && sites.items->line;
 
 	if (has_line && !draft->options->omits_source)
@@ -194,7 +197,11 @@ void draft_add_rows(struct annotation_draft *draft)
 	struct row_maker maker = { draft, draft->annotation,
 				   .no_costs = cost_account_new(draft->annotation).costs };
 	size_t count = draft->listing.instructions.count;
+	struct elf_handle handle;
 
+	maker.has_dwarf = binary_open_elf(draft->annotation->frame->binary, ELF_DEBUG, &handle);
+	if (maker.has_dwarf)
+		elf_handle_close(&handle);
 	draft->instructions = xcalloc(count, sizeof(*draft->instructions));
 	for (size_t i = 0; i < count; i++)
 		add_instruction(&maker, &draft->listing.instructions.items[i],

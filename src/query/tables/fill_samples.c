@@ -66,8 +66,6 @@ static inline void add_sample(struct sample_rows *self, const struct sample *sam
 
 		row_set_site(self->filler, table, SAMPLE_SOURCE_FILE,
 			     sites.count ? sites.items : NULL);
-	} else {
-		row_set_site(self->filler, table, SAMPLE_SOURCE_FILE, NULL);
 	}
 	row_end(table);
 }

@@ -138,10 +138,8 @@ static void add_frame_rows(struct filler *filler, const struct text *id, const s
 		row_set(table, FRAME_ADDRESS, frame->address);
 		row_set(table, FRAME_IN_KERNEL, frame->level == 'k');
 		row_set(table, FRAME_INLINED, frame->is_inlined);
-		row_set_site(filler, table, FRAME_SOURCE_FILE,
-			     filler_wants_lines(filler, table, FRAME_SOURCE_FILE)
-				     ? site_of(stack, i)
-				     : NULL);
+		if (filler_wants_lines(filler, table, FRAME_SOURCE_FILE))
+			row_set_site(filler, table, FRAME_SOURCE_FILE, site_of(stack, i));
 		row_end(table);
 	}
 }

@@ -52,7 +52,7 @@ static inline bool filler_wants_lines(const struct filler *filler, const struct 
 	       (row_wants(table, column) || row_wants(table, column + 1));
 }
 
-/* Likewise. Takes NULL. */
+/* Likewise, if they are wanted. Takes NULL. */
 static inline void row_set_site(struct filler *filler, struct sql_table *table, size_t column,
 				const struct source_site *site)
 {

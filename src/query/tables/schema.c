@@ -218,6 +218,10 @@ void schema_declare(struct sql_tables *tables)
 			declare_spans(tables, &every_wait);
 		else
 			declare(tables, &definitions[i]);
+	if (tables->omits_source_lines) {
+		tables->list.items[TABLE_SAMPLES]->columns.count = SAMPLE_SOURCE_FILE;
+		tables->list.items[TABLE_FRAMES]->columns.count = FRAME_SOURCE_FILE;
+	}
 	vec_each(weight, &others)
 		if (!tables->is_export || weight_is_exported(*weight, tables->exported_weight))
 			declare_spans(tables, *weight);

@@ -58,7 +58,7 @@ struct sql_tables {
 	struct arena arena;
 	bool is_export;
 	const char *exported_weight; /* its --weight, or NULL */
-	bool omits_source_lines;     /* they are null, so that no debug information is read */
+	bool omits_source_lines;     /* their columns, which cost reading debug information */
 	bool hides_arguments;	     /* of programs: they are null */
 };
 

@@ -333,9 +333,12 @@ def test_source_lines_in_sql(case, tmp_path):
     assert case.dwell("sql", "--csv", hottest).stdout.split()[1] == f"{case.source},4,9"
     calls = "select distinct line from frames where function = 'walk' and depth > 0 order by 1"
     assert case.dwell("sql", "--csv", calls).stdout.split()[1:3] == ["15", "16"]
-    for options, expected in [
-        ([], (None, None, 15)),
-        (["--source-lines"], (str(case.source), 4, 9)),
-    ]:
-        case.dwell("data", "convert", "-f", "--to-sqlite", tmp_path / "db", *options)
-        assert sqlite3.connect(tmp_path / "db").execute(hottest).fetchone() == expected
+    case.dwell("data", "convert", "--to-sqlite", tmp_path / "with", "--source-lines")
+    assert sqlite3.connect(tmp_path / "with").execute(hottest).fetchone() == (
+        str(case.source),
+        4,
+        9,
+    )
+    case.dwell("data", "convert", "--to-sqlite", tmp_path / "without")
+    with pytest.raises(sqlite3.OperationalError, match="no such column: source_file"):
+        sqlite3.connect(tmp_path / "without").execute(hottest)

@@ -96,7 +96,8 @@ bool lock_choice_admits(struct lock_choice *choice, const struct lock_wait *wait
 	return has_lock && has_caller && list_admits(&choice->types, wait, has_type) &&
 	       filter_admits_cpu(filter, wait->cpu) &&
 	       filter_admits_thread(filter, wait->thread, wait->comm) &&
-	       filter_admits_length(filter, wait->end - wait->start, wait->end) &&
+	       filter_admits_length(filter, wait->whole_length ?: wait->end - wait->start,
+				    wait->end) &&
 	       filter_admits_stack(filter, wait->stack);
 }
 

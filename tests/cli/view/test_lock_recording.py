@@ -55,7 +55,8 @@ out = guest_fixture(
     """
     dwell lock record -- sh -c 'kernel_locks held 3 20 >recorded'
     dwell lock contention -x, >recorded.csv
-    dwell lock contention -b --all-cpus --no-futex -x, --output live.csv -- kernel_locks held 3 20 >live
+    dwell lock contention -b --all-cpus --no-futex -x, --output live.csv \
+        kernel_locks held 3 20 >live
     if dwell lock contention -b 2>aimless; then exit 1; fi
     """,
     files=lambda: [program()],

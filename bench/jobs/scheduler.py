@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from benchmark import Bench, Figure, Job, Measurement, Output, memory_figure, same
@@ -31,7 +32,7 @@ def total_runtime(output: Output) -> list[str]:
 def times(output: Output) -> Iterator[bytes]:
     """Of the first half million lines; perf has more at the end, for threads that have exited."""
     with output.stdout.open("rb") as file:
-        yield from (line[:22] for _, line in zip(range(500_000), file))
+        yield from (line[:22] for line in islice(file, 500_000))
 
 
 def memory_growth(bench: Bench) -> Iterator[Figure]:

@@ -66,7 +66,7 @@ def simulate(seed, steps, cpus=3, threads=9, order="<"):
         step += 1
         passed, cpu = chance.randint(1, 300), chance.randrange(cpus)
         now += passed
-        for holder, queue in zip(running, queues):
+        for holder, queue in zip(running, queues, strict=True):
             for tid in queue:
                 behind[tid, holder] += passed
         queue, previous, action = queues[cpu], running[cpu], chance.random()

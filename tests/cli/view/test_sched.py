@@ -1,6 +1,7 @@
 """sched record, latency and timehist, and --weight runnable-time."""
 
 import math
+import os
 import sys
 
 import pytest
@@ -43,13 +44,26 @@ def test_a_random_schedule_reads_as_in_perf(tmp_path):
     ours = turns(sched("timehist", path, "--state"))
     assert len(ours) == len(theirs) > 300
     states = {}
-    for our, their in zip(ours, theirs):
+    for our, their in zip(ours, theirs, strict=True):
         time, cpu, task, wait, delay, ran, state = our
         assert (time, cpu, task, wait or 0, ran or 0) == (*their[:4], their[5])
         # perf 6.1 has no delay after a preemption, and later ones give the idle task one.
         if task != "<idle>" and states.get(task) != "R":
             assert (delay or 0) == their[4]
         states[task] = state
+
+
+def test_latency_is_that_of_a_newer_perf(tmp_path):
+    """perf 6.1 records sched_waking, but its `sched latency` reads only sched_wakeup."""
+    perf, path = os.environ.get("DWELL_NEW_PERF"), tmp_path / "perf.data"
+    if not perf:
+        pytest.skip("DWELL_NEW_PERF names no newer perf")
+    system, delays, _ = simulate(5, 700)
+    system.file(path)
+    ours = latency_rows(sched("latency", path))
+    theirs = latency_rows(run(perf, "sched", "latency", "-i", path).stdout)
+    for task in (f"t{tid}:{tid}" for tid in delays):
+        assert all(ours[task][cell] == theirs[task][cell] for cell in ("count", "avg", "max"))
 
 
 @pytest.fixture
@@ -249,7 +263,7 @@ def test_guest_recordings_read_as_in_perf(recorder, out):
     theirs = turns((out / f"{recorder}.timehist").read_text())
     ours = turns(sched("timehist", path, "-f"))
     assert [line[:2] for line in ours] == [line[:2] for line in theirs]
-    pairs = [(our, their) for our, their in zip(ours, theirs) if their[3] and our[3]]
+    pairs = [(our, their) for our, their in zip(ours, theirs, strict=True) if their[3] and our[3]]
     assert len(pairs) > 20 and any(our[2] == "<idle>" for our, _ in pairs)
     # perf 6.1 gives no delay to a thread that was preempted.
     same = [our[3::2] == their[3::2] and their[4] in (0, our[4]) for our, their in pairs]

@@ -12,7 +12,8 @@ LOOP = "annotate -i {data} --stdio -n _PyEval_EvalFrameDefault"
 def interpreter(bench: Bench) -> Path:
     """Without stacks, which perf would unwind and not use. python3 should have debug info."""
     path = bench.folder / "interpreter.data"
-    record = ["perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", "4000", "-o", str(path)]
+    perf = ["perf", "--buildid-dir", str(bench.folder / "perf-cache")]
+    record = [*perf, "record", "-q", "-e", "cpu-clock", "-F", "4000", "-o", str(path)]
     workload = ["python3", str(HERE / "workloads/job.py"), "5"]
     if not path.exists() and subprocess.call([*record, "--", *workload], stdout=subprocess.DEVNULL):
         raise Failed("perf could not record Python")

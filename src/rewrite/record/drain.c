@@ -373,7 +373,8 @@ static struct error *write_snapshots_names(struct drain *drain)
 {
 	const struct snapshotter *snapshots = &drain->schedstat.snapshots;
 
-	if (!drain->is_sampling || snapshots->owed.count || snapshots->stands_in_for_samples)
+	if (!drain->is_sampling || snapshots->owed.count || snapshots->stands_in_for_samples ||
+	    (snapshots->watched_since && drain->events->options->series.viewer))
 		return write_names(drain);
 	return drain_finish(drain);
 }
@@ -395,6 +396,11 @@ static struct error *empty_rings(struct drain *drain)
 		TRY(drain_samples(drain, ring));
 		drain->lost.samples += ring->lost_told;
 	}
+	/* A live view would otherwise never again show a thread that stays blocked. */
+	if (drain->events->options->series.viewer &&
+	    drain->lost.samples > drain->lost_before_snapshots &&
+	    snapshots_renew(&drain->schedstat.snapshots, drain->events))
+		drain->lost_before_snapshots = drain->lost.samples;
 	TRY(drain_cpu_paths(drain));
 	context_end_round(&drain->context);
 	if (drain->marks_due) {

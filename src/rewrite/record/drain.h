@@ -26,6 +26,7 @@ struct drain {
 	uint64_t
 		late_samples; /* written with their stack bytes, as they were not unwound in time */
 	struct final_losses lost;
+	uint64_t lost_before_snapshots; /* samples, when those were last renewed */
 	bool owes_names; /* some were lost, and the next round describes each process again */
 
 	uint32_t own_pid, last_pid;

@@ -92,6 +92,18 @@ void snapshots_start(struct snapshotter *self, const struct recorded_events *eve
 		self->owed = target_threads_now(target);
 }
 
+bool snapshots_renew(struct snapshotter *self, const struct recorded_events *events)
+{
+	uint64_t now = recorded_time_now(events);
+
+	if (!self->watched_since || self->owed.count || now - self->watched_since < NS_PER_SECOND)
+		return false;
+	self->watched_since = now;
+	vec_free(&self->owed);
+	self->owed = target_threads_now(&events->target);
+	return true;
+}
+
 void snapshots_free(struct snapshotter *self)
 {
 	vec_free(&self->owed);

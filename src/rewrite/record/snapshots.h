@@ -30,6 +30,9 @@ struct snapshotter {
 
 /* Once sampling has started. */
 void snapshots_start(struct snapshotter *self, const struct recorded_events *events);
+/* After a loss, which ends every wait for a reader: owes each thread again, unless it is too soon.
+ */
+bool snapshots_renew(struct snapshotter *self, const struct recorded_events *events);
 void snapshots_free(struct snapshotter *self);
 /* Appends the records of a few of the owed threads, since the rings fill meanwhile. */
 void snapshots_take_owed(struct snapshotter *self, struct outbuf *records);

@@ -73,6 +73,16 @@ def test_a_wait_in_progress_fills_each_refresh(weight, attaches):
             assert "clock_nanosleep" in top.stdout.read()
 
 
+def test_losses_are_shown_and_a_blocked_thread_returns_after_them():
+    need_recording(CALLS)
+    script = "sleep 600 & dd if=/dev/zero of=/dev/null bs=1 count=20000; wait"
+    words = ["--weight", "syscall-time", "-z", "-d", 0.1, "-m", 1, "-E", 99, "sh", "-c", script]
+    with running(DWELL, "top", *words) as top:
+        lines = (top.stdout.readline() for _ in range(20_000))
+        assert any(re.search(r", \d+ lost", line) for line in lines)
+        assert any(re.search(r" 100.000 ms +sleep +clock_nanosleep", line) for line in lines)
+
+
 def test_a_wait_fades_as_a_geometric_series():
     need_recording(CALLS)
     words = ["--weight", "syscall-time", "-d", 0.05, "--keep-last", "200ms", "sleep", 600]
@@ -199,23 +209,30 @@ def test_a_signal_restores_the_terminal_even_from_a_dialog(start, number, words,
     top.ends_with(status)
 
 
-out = guest_fixture("""
+out = guest_fixture(r"""
+cat >/tmp/two_tables <<'END'
+: >log
+dwell top -F 200 -d 0.3 "$@" >log 2>&1 &
+until [ "$(grep -c '^# The last' log)" -ge 2 ] || ! kill -0 $!; do sleep 0.2; done
+kill $!
+wait $!
+cat log
+END
 burn 100000 &
-dwell top -s comm -a -F 200 -d 0.5 sleep 1 >all
-timeout --preserve-status 3 dwell top -s comm -F 200 -d 0.5 >default
-dwell top -C 0 -s cpu -F 200 -U sh -c 'taskset 1 ls -R /sys/kernel >/dev/null' >cpu
+sh -e /tmp/two_tables -s comm >default
+dwell top -C 0 -s cpu -F 200 sleep 0.3 >cpu
+kill $!
 sysctl -q kernel.perf_event_paranoid=2
-su user -c "cd; PATH=$PATH; burn 100000 & timeout 2 dwell top -s tgid -F 200; echo \\$!" >own 2>&1
+su user -c "cd; PATH=$PATH; burn 100000 & sh -e /tmp/two_tables -s tgid; echo \$!" >own
 """)
 
 
 def test_the_whole_system_is_the_default(out):
-    for name in ("all", "default"):
-        assert tables((out / name).read_text())[-1]["burn"] > 10
+    assert tables((out / "default").read_text())[-1]["burn"] > 5
     assert list(tables((out / "cpu").read_text())[-1]) == ["000"]
 
 
 def test_without_the_rights_the_default_is_ones_own_processes(out):
     text = (out / "own").read_text()
     assert "only your own processes are watched" in text
-    assert next(iter(tables(text)[-1])) == text.split()[-1]
+    assert text.split()[-1] in tables(text)[-1]

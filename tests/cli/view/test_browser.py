@@ -196,7 +196,7 @@ def normal(rows):
         ("fp", "-g none -s cpu,dso", "k", "-g none -s cpu,dso -d [kernel.kallsyms],none"),
         ("fp", "", "f k F", "-g 0 --no-children -d [kernel.kallsyms],none --percentage relative"),
         ("group", "-s comm,dso", "", "-s comm,dso"),
-        ("sched-syscalls", "", "w w", "--weight syscall-time"),
+        ("sched-syscalls", "", "w w w", "--weight syscall-time"),
         ("sched-syscalls", "--weight syscall-time -s errno", "W", "--weight samples"),
         ("sched-stat", "-c sleeper,none -g period", "W",
          "-c sleeper,none -g 0,period --weight off-cpu"),

@@ -119,7 +119,8 @@ int main(int argc, char **argv)
 	int first = atoi(argv[2]), second = atoi(argv[3]);
 
 	if (!strcmp(argv[1], "held")) {
-		if (pipe(ends) || socketpair(AF_UNIX, SOCK_STREAM, 0, sockets))
+		/* Linux 6.1 adds to a full stream socket without waiting. */
+		if (pipe(ends) || socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets))
 			return 1;
 		for (int i = 0; i < first; i++)
 			hold_once(second);

@@ -60,7 +60,7 @@ out = guest_fixture(
     if dwell lock contention -b 2>aimless; then exit 1; fi
     """,
     files=lambda: [program()],
-    seconds=120,
+    seconds=90,
 )
 
 

@@ -89,7 +89,7 @@ static void merge_oldest_wakes(struct futex_queue *queue)
 		if (wake->caller)
 			continue;
 		if (oldest) {
-			wake->start = oldest->start;
+			wake->start = MIN(wake->start, oldest->start);
 			wake->end = MAX(wake->end, oldest->end);
 			wake->left += oldest->left;
 			wake->releaser = in_common(wake->releaser, oldest->releaser);
@@ -157,7 +157,7 @@ static void match(struct futex_queue *queue, struct futex_sleep *sleep, bool is_
 	} else if (earliest && !is_in_doubt) {
 		vec_each(wake, &queue->wakes)
 			if (wake != earliest && overlaps(wake, sleep))
-				confuse(wake, sleep->releaser,
+				confuse(wake, in_common(sleep->releaser, earliest->confused),
 					MAX(earliest->end, earliest->confused_until));
 		earliest->left--;
 	}

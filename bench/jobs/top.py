@@ -46,7 +46,7 @@ def cpu_of_top(bench: Bench, program: str | Path, pid: int) -> float:
     os.close(terminal)
     if b"other_spin" not in text:
         raise Failed(f"{program} top did not show the workload: {text[-300:]!r}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def cost(bench: Bench) -> Iterator[Figure]:
@@ -76,7 +76,8 @@ def resident_megabytes(pid: int) -> float:
 
 def memory(bench: Bench) -> Iterator[Figure]:
     """At ten refreshes a second, the recent past is full after 2.4 s."""
-    words = [bench.dwell, "top", "-g", "-d", "0.1", workload(bench), "churn", str(PROCESSES)]
+    command = [str(workload(bench)), "churn", str(PROCESSES)]
+    words = [str(bench.dwell), "top", "-g", "-d", "0.1", *command]
     env = os.environ | {"HOME": str(bench.scratch)}
     sizes = []
     with subprocess.Popen(

@@ -55,7 +55,7 @@ static void shift(int number)
 static void churn(int count)
 {
 	while (count--) {
-		if (!vfork()) {
+		if (!fork()) {
 			execl("/bin/true", "true", NULL);
 			_exit(1);
 		}

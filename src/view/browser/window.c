@@ -74,7 +74,7 @@ void window_update(struct browser_window *window, struct listing *listing)
 	struct outline_line same =
 		outline_copy_folds(window->outline, before.outline, before.cursor);
 
-	if (same.item && (window->has_moved || row->is_unfolded)) {
+	if (row && same.item && (window->has_moved || row->is_unfolded)) {
 		window->cursor = same;
 		window->cursor_y +=
 			(int)(item_top(same.item) - window->outline->root.children) - (int)place;

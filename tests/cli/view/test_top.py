@@ -222,6 +222,8 @@ burn 100000 &
 sh -e /tmp/two_tables -s comm >default
 dwell top -C 0 -s cpu -F 200 sleep 0.3 >cpu
 kill $!
+echo 'user:x:1000:1000::/tmp/user:/bin/sh' >>/etc/passwd
+mkdir /tmp/user; chown 1000 /tmp/user; unset PERF_BUILDID_DIR
 sysctl -q kernel.perf_event_paranoid=2
 su user -c "cd; PATH=$PATH; burn 100000 & sh -e /tmp/two_tables -s tgid; echo \$!" >own
 """)

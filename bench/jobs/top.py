@@ -75,7 +75,7 @@ def resident_megabytes(pid: int) -> float:
 
 
 def memory(bench: Bench) -> Iterator[Figure]:
-    """At ten refreshes a second, the recent past is full after 2.4 s."""
+    """At ten refreshes a second, the recent past is full after 1.2 s."""
     command = [str(workload(bench)), "churn", str(PROCESSES)]
     words = [str(bench.dwell), "top", "-g", "-d", "0.1", *command]
     env = os.environ | {"HOME": str(bench.scratch)}

@@ -61,7 +61,7 @@ static struct error *parse(struct top_settings *settings, struct arguments *argu
 		OPTION_FLAG('z', "zero", &settings->feed.zeroes,
 			    "show only what happened since the last refresh"),
 		OPTION_CALL(0, "keep-last", VALUE_REQUIRED, "LIMIT", option_keep_last, &record->series,
-			    "hold this much, such as 10s or 256M (default: 24 refreshes, 64M)"),
+			    "hold this much, such as 10s or 256M (default: 12 refreshes, 64M)"),
 		OPTION_HEADING("What to show"),
 		OPTION_FLAG(0, "tui", &settings->tui, "a browser (default on a terminal)"),
 		OPTION_FLAG(0, "stdio", &settings->stdio, "a table at each refresh, as text"),

@@ -15,7 +15,7 @@
 #define FIRST_WAIT (250 * NS_PER_MS)
 
 enum {
-	PERIODS_KEPT = 24, /* by when a sample has faded to 4% */
+	PERIODS_KEPT = 12, /* Each refresh reads them all. They have 4/5 of an endless past. */
 	DEFAULT_KEEP_SIZE = 64 << 20,
 	SMALLEST_SHARED_PASS = 32 << 20, /* Threads cost CPU, and below this nobody waits. */
 	SPARE_BINARIES = 128,

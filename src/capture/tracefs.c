@@ -34,7 +34,7 @@ static bool has_events(const char *root)
 	return stat(events, &status) == 0;
 }
 
-static struct error *find_root(const char **root)
+struct error *tracefs_root(const char **root)
 {
 	const char *given = getenv("TRACEFS_PATH");
 
@@ -80,7 +80,7 @@ struct error *tracefs_match(const char *system, const char *name, name_list *tra
 {
 	const char *root;
 
-	TRY(find_root(&root));
+	TRY(tracefs_root(&root));
 	autofree char *events = xasprintf("%s/events", root);
 	scoped(names_free) name_list systems = entries_matching(events, system);
 
@@ -106,7 +106,7 @@ static struct error *read_about(const char *tracepoint, const char *file, char *
 	int length = (int)strcspn(tracepoint, ":");
 	const char *root;
 
-	TRY(find_root(&root));
+	TRY(tracefs_root(&root));
 	*text = kernel_text("%s/events/%.*s/%s/%s", root, length, tracepoint,
 			    tracepoint + length + 1, file);
 	if (*text)
@@ -166,7 +166,7 @@ struct error *tracefs_encode(const struct event_list *list, struct outbuf *out)
 	TRY(gather_formats(list, &arena, &sources));
 	if (!sources.format_count)
 		return NULL;
-	TRY(find_root(&root));
+	TRY(tracefs_root(&root));
 	sources.header_page = keep_text(&arena, kernel_text("%s/events/header_page", root));
 	sources.header_event = keep_text(&arena, kernel_text("%s/events/header_event", root));
 	sources.printk_formats = keep_text(&arena, kernel_text("%s/printk_formats", root));

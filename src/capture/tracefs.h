@@ -5,6 +5,8 @@
 #include "capture/events.h"
 #include "capture/kernel_files.h"
 
+/* Where tracefs is; it is mounted if need be. */
+struct error *tracefs_root(const char **root);
 /* Appends, as "system:name" and sorted, those that match both globs. Fails if none can be seen. */
 struct error *tracefs_match(const char *system, const char *name, name_list *tracepoints);
 /* The config of a tracepoint's attr. */

@@ -12,7 +12,8 @@ enum call_step_kind {
 	STEP_ENTRY,
 	STEP_RETURN,
 	STEP_JUMP,	    /* it may leave the function, for code whose returns are not seen */
-	STEP_FOLLOWED_JUMP, /* a tail call of code whose returns are seen, or a jump to the entry */
+	STEP_FOLLOWED_JUMP, /* a tail call of code whose returns are seen */
+	STEP_LOOP,	    /* a jump back to the entry, which is then no new call */
 	STEP_TARGET_RETURN, /* of such code, which others call too */
 	STEP_BEGIN,	    /* of a pair of markers or tracepoints */
 	STEP_END,
@@ -61,6 +62,16 @@ void call_pairing_begin_thread(struct call_pairing *pairing, int32_t pid, int32_
 void call_pairing_end_thread(struct call_pairing *pairing, int32_t pid, int32_t tid, uint64_t time);
 /* Events were lost or paused up to `time`: nothing is paired across that. */
 void call_pairing_lose(struct call_pairing *pairing, uint64_t time);
+
+enum call_sighting {
+	SIGHTING_UNSURE,
+	SIGHTING_INSIDE,
+	SIGHTING_GONE,
+};
+
+/* Asks `look` about the thread's open calls, from the innermost until one is not gone. */
+void call_pairing_review(struct call_pairing *pairing, int32_t pid, int32_t tid, uint64_t time,
+			 enum call_sighting (*look)(void *context, const struct call_step *entry));
 /* Yields all that are open. */
 void call_pairing_finish(struct call_pairing *pairing, uint64_t time);
 /* Takes NULL. */

@@ -366,15 +366,16 @@ void call_pairing_add(struct call_pairing *pairing, const struct call_step *step
 }
 
 void call_pairing_review(struct call_pairing *pairing, int32_t pid, int32_t tid, uint64_t time,
-			 enum call_sighting (*look)(void *context, const struct call_step *entry))
+			 enum call_sighting (*look)(void *context, const struct call_step *entry),
+ void *context)
 {
 	struct call_lane *lane = intmap_get(&pairing->lanes, lane_key(pid, tid, 0));
 
 	for (struct open_call *open = lane ? TAILQ_FIRST(&lane->functions) : NULL, *outer; open;
 	     open = outer) {
-		enum call_sighting sighting = look(pairing->context, &open->call.entry);
+		enum call_sighting sighting = look(context, &open->call.entry);
 
-		if (sighting == SIGHTING_INSIDE) {
+		if (sighting == SIGHTING_INSIDE && !open->has_jumped) {
 			note_sign(pairing, open, time);
 			open->was_sighted = true;
 		}
@@ -383,6 +384,16 @@ void call_pairing_review(struct call_pairing *pairing, int32_t pid, int32_t tid,
 		outer = TAILQ_NEXT(open, in_lane);
 		set_aside(pairing, open);
 	}
+}
+
+void call_pairing_each_open(const struct call_pairing *pairing,
+			    void (*visit)(void *context, const struct call_step *entry),
+			    void *context)
+{
+	for (const struct open_call *open = TAILQ_FIRST(&pairing->under_way); open;
+	     open = TAILQ_NEXT(open, by_age))
+		if (!open->has_jumped && !spans_loss(pairing, open))
+			visit(context, &open->call.entry);
 }
 
 /* Where a function's calls get abandoned, so may this one have been, with no later step to tell. */

@@ -71,7 +71,12 @@ enum call_sighting {
 
 /* Asks `look` about the thread's open calls, from the innermost until one is not gone. */
 void call_pairing_review(struct call_pairing *pairing, int32_t pid, int32_t tid, uint64_t time,
-			 enum call_sighting (*look)(void *context, const struct call_step *entry));
+			 enum call_sighting (*look)(void *context, const struct call_step *entry),
+ void *context);
+/* The entries of those that seem to be under way, oldest first. */
+void call_pairing_each_open(const struct call_pairing *pairing,
+			    void (*visit)(void *context, const struct call_step *entry),
+			    void *context);
 /* Yields all that are open. */
 void call_pairing_finish(struct call_pairing *pairing, uint64_t time);
 /* Takes NULL. */

@@ -10,8 +10,14 @@ enum {
 };
 
 static const char *const role_words[CALL_ROLE_COUNT] = {
-	[CALL_ENTRY] = "entry", [CALL_RETURN] = "return", [CALL_TAIL_CALL] = "tail_call",
-	[CALL_BEGIN] = "begin", [CALL_END] = "end",
+	[CALL_ENTRY] = "entry",
+	[CALL_RETURN] = "return",
+	[CALL_TAIL_CALL] = "tail_call",
+	[CALL_BEGIN] = "begin",
+	[CALL_END] = "end",
+	[CALL_CALLEE_RETURN] = "callee_return",
+	[CALL_MAYBE_TAIL_CALL] = "jump",
+	[CALL_LOOP] = "followed_jump",
 };
 
 char *call_event_mark(struct perf_event_attr *attr, enum call_role role, uint32_t function,

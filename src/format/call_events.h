@@ -5,6 +5,7 @@
  * a mark, a version, its role and its function's number. Its name is the role's word, a colon and
  * the function's name. So whatever keeps an event's attr and name keeps this too.
  *
+ * Events may share one tracepoint, so go by the event and not by its format's name or id.
  * A function has one number, and may have several events of a role. An entry has a stack if the
  * recording has stacks, and is timed after that was taken. No other role has one.
  */
@@ -13,15 +14,18 @@
 #include "format/record.h"
 
 enum call_role {
-	CALL_ENTRY,	/* before the function has moved the stack pointer */
-	CALL_RETURN,	/* at a return of its own, or of a function that it ends in a jump to */
-	CALL_TAIL_CALL, /* at a jump out of it, to code whose returns are not probed */
-	CALL_BEGIN,	/* a marker or tracepoint that stands for an entry; it has no place */
-	CALL_END,	/* likewise, for a return */
+	CALL_ENTRY,	      /* before the function has moved the stack pointer */
+	CALL_RETURN,	      /* at a return of its own */
+	CALL_TAIL_CALL,	      /* at a jump out of it, to code whose returns are not probed */
+	CALL_BEGIN,	      /* a marker or tracepoint that stands for an entry; it has no place */
+	CALL_END,	      /* likewise, for a return */
+	CALL_CALLEE_RETURN,   /* of a function that it ends in a jump to, which others call too */
+	CALL_MAYBE_TAIL_CALL, /* at a jump that may stay inside it */
+	CALL_LOOP,	      /* at a jump to its entry, or to a callee whose returns are probed */
 	CALL_ROLE_COUNT
 };
 
-/* The fields of the first three roles. Only Go's functions have the last two. */
+/* The fields of all roles but CALL_BEGIN and CALL_END. Only Go's functions have the last two. */
 #define CALL_FIELD_STACK_POINTER "sp"
 #define CALL_FIELD_RETURN_ADDRESS "ret"
 #define CALL_FIELD_GOROUTINE "g"

@@ -38,6 +38,7 @@ struct record_options {
 	bool raw_samples;
 	bool switch_events;
 	bool off_cpu;
+	const char *calls; /* FUNC[,FUNC...] to time; or NULL */
 	size_t ring_size;  /* in bytes: a power of two, and at least a page */
 	unsigned delay_ms; /* or DELAY_UNTIL_ENABLED */
 	struct control_options control;

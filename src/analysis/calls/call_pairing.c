@@ -61,8 +61,8 @@ static bool is_marker(const struct call_step *step)
 
 static uint64_t lane_key(int32_t pid, int32_t tid, uint64_t goroutine)
 {
-	return goroutine ? hash_mix(hash_mix(0, (uint32_t)pid), goroutine) :
-			   (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid;
+	return goroutine ? hash_mix(hash_mix(0, (uint32_t)pid), goroutine)
+			 : (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid;
 }
 
 /* An address is one stack's in its whole process, so a coroutine may change threads. */
@@ -254,10 +254,10 @@ static void on_entry(struct call_pairing *pairing, struct call_lane *lane,
 static void on_stray_exit(struct call_pairing *pairing, struct call_lane *lane,
 			  const struct call_step *step)
 {
-	struct paired_call call = { *step, CALL_NO_ENTRY, step->time, step->time,
-				    .end_tid = step->tid, .end_cpu = step->cpu };
-	bool is_first = is_marker(step) ? !lane->has_seen_markers :
-					  step->stack_pointer > lane->highest_stack_pointer;
+	struct paired_call call = { *step,	CALL_NO_ENTRY,	      step->time,
+				    step->time, .end_tid = step->tid, .end_cpu = step->cpu };
+	bool is_first = is_marker(step) ? !lane->has_seen_markers
+					: step->stack_pointer > lane->highest_stack_pointer;
 
 	if (is_first && lane->since && lane->since < step->time && !lane->goroutine) {
 		uint64_t *time = outermost_time(lane, step->function);
@@ -305,9 +305,9 @@ static struct open_call *find_begin(struct call_pairing *pairing, struct call_la
 static void on_exit_site(struct call_pairing *pairing, struct call_lane *lane,
 			 const struct call_step *step)
 {
-	struct open_call *open = step->kind == STEP_END ?
-					 find_begin(pairing, lane, step) :
-					 intmap_get(&pairing->calls, call_key(step));
+	struct open_call *open = step->kind == STEP_END
+					 ? find_begin(pairing, lane, step)
+					 : intmap_get(&pairing->calls, call_key(step));
 	bool is_own_return = step->kind == STEP_RETURN || step->kind == STEP_END;
 
 	if (open && step->kind != STEP_END && !returns_alike(&open->call.entry, step)) {
@@ -367,7 +367,7 @@ void call_pairing_add(struct call_pairing *pairing, const struct call_step *step
 
 void call_pairing_review(struct call_pairing *pairing, int32_t pid, int32_t tid, uint64_t time,
 			 enum call_sighting (*look)(void *context, const struct call_step *entry),
- void *context)
+			 void *context)
 {
 	struct call_lane *lane = intmap_get(&pairing->lanes, lane_key(pid, tid, 0));
 

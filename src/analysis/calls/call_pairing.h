@@ -2,7 +2,8 @@
  * Pairs the entries and exits of timed functions, from plain steps in time order. A return ends
  * only the call that entered at the same stack pointer with the same return address, so a duration
  * is true, or else the call has another outcome. A call that the stack has been seen above is kept
- * aside, since a coroutine or a signal's stack looks the same and may yet return. Memory is bounded.
+ * aside, since a coroutine or a signal's stack looks the same and may yet return. Memory is
+ * bounded.
  */
 #pragma once
 
@@ -24,13 +25,14 @@ struct call_step {
 	uint32_t function;
 	int32_t pid, tid, cpu;
 	uint64_t time;
-	/* These three are 0 if unknown. A goroutine's stack pointer is counted from its stack's top. */
+	/* These three are 0 if unknown. A goroutine's stack pointer is counted from its stack's
+	 * top. */
 	uint64_t stack_pointer, return_address, goroutine;
 	const void *tags[3]; /* the caller's; a call keeps those of its entry */
 };
 
 enum call_outcome {
-	CALL_RETURNED, /* the only one whose duration is known */
+	CALL_RETURNED,	  /* the only one whose duration is known */
 	CALL_TAIL_CALLED, /* it jumped to code whose return is not seen; `end` is the jump */
 	CALL_UNWOUND,	  /* by an exception, longjmp or panic; `end` is the last sign of it */
 	CALL_STILL_OPEN,  /* when its thread, its program or the recording ended, which is `end` */
@@ -44,8 +46,8 @@ struct paired_call {
 	struct call_step entry; /* for CALL_NO_ENTRY, its exit */
 	enum call_outcome outcome;
 	uint64_t start, end;
-	uint64_t nested_time; /* in calls of the same function inside it, which came earlier */
-	uint32_t depth;	      /* how many calls of the same function seemed to be around it */
+	uint64_t nested_time;	  /* in calls of the same function inside it, which came earlier */
+	uint32_t depth;		  /* how many calls of the same function seemed to be around it */
 	int32_t end_tid, end_cpu; /* a goroutine or coroutine may end on another thread */
 };
 
@@ -72,7 +74,7 @@ enum call_sighting {
 /* Asks `look` about the thread's open calls, from the innermost until one is not gone. */
 void call_pairing_review(struct call_pairing *pairing, int32_t pid, int32_t tid, uint64_t time,
 			 enum call_sighting (*look)(void *context, const struct call_step *entry),
- void *context);
+			 void *context);
 /* The entries of those that seem to be under way, oldest first. */
 void call_pairing_each_open(const struct call_pairing *pairing,
 			    void (*visit)(void *context, const struct call_step *entry),

@@ -32,7 +32,8 @@ static uint32_t function_index(struct call_steps *steps, const char *name)
 
 static bool is_free_tracepoint(const struct call_steps *steps, const struct event *event)
 {
-	return event->format && !steps->events[event->index].name && !event_skips_occurrences(event);
+	return event->format && !steps->events[event->index].name &&
+	       !event_skips_occurrences(event);
 }
 
 static void pair_return_probe(struct call_steps *steps, const struct event *exit)
@@ -50,7 +51,8 @@ static void pair_return_probe(struct call_steps *steps, const struct event *exit
 
 			steps->events[(*event)->index] =
 				(struct call_event){ CALL_BEGIN, function, name };
-			steps->events[exit->index] = (struct call_event){ CALL_END, function, name };
+			steps->events[exit->index] =
+				(struct call_event){ CALL_END, function, name };
 			return;
 		}
 	}
@@ -120,7 +122,8 @@ static enum call_sighting look_in_stack(void *context, const struct call_step *e
 	/* At an entry the first caller is the new call's, which may come from the same place. */
 	for (size_t i = chain.count - 1; i > leaf; i--)
 		if (words_at(chain, i) == entry->return_address - 1)
-			return search->is_entry && i == leaf + 1 ? SIGHTING_UNSURE : SIGHTING_INSIDE;
+			return search->is_entry && i == leaf + 1 ? SIGHTING_UNSURE
+								 : SIGHTING_INSIDE;
 	return unwound_end(search->sample) == STACK_WHOLE ? SIGHTING_GONE : SIGHTING_UNSURE;
 }
 

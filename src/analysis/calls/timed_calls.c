@@ -97,7 +97,8 @@ static void doubt_calls_across(struct call_timing *timing, const struct record *
 		struct paired_call *call = &timing->held[i];
 
 		if (call->outcome != CALL_NO_ENTRY && call->end > since &&
-		    (call->entry.cpu == loss->cpu || call->end - call->start >= SHORTEST_ROUND_TRIP))
+		    (call->entry.cpu == loss->cpu ||
+		     call->end - call->start >= SHORTEST_ROUND_TRIP))
 			doubt_call(call);
 	}
 }
@@ -116,7 +117,8 @@ static void doubt_calls_at_end(struct call_timing *timing)
 
 static bool starts_call(const struct call_timing *timing, const struct record *record)
 {
-	return record->type == PERF_RECORD_SAMPLE && call_steps_starts(timing->steps, record->event);
+	return record->type == PERF_RECORD_SAMPLE &&
+	       call_steps_starts(timing->steps, record->event);
 }
 
 /* Leaves a stack in `out` for each entry. */
@@ -151,7 +153,8 @@ static struct error *consume(struct consumer *consumer, const struct batch *batc
 		const void *tags[] = {
 			[TAG_THREAD] = at->thread,
 			[TAG_COMM] = at->comm,
-			[TAG_STACK] = consumer->work && starts_call(timing, record) ? *stacks++ : NULL,
+			[TAG_STACK] =
+				consumer->work && starts_call(timing, record) ? *stacks++ : NULL,
 		};
 
 		if (record->type == PERF_RECORD_SAMPLE && (size_t)record->cpu < MOST_CPUS) {

@@ -10,7 +10,7 @@
 
 /* All that it points to lives as long as the session. See `struct paired_call` for the times. */
 struct timed_call {
-	const char *function; /* interned */
+	const char *function;	 /* interned */
 	uint32_t function_index; /* into timed_functions() */
 	enum call_outcome outcome;
 	const struct thread *thread; /* that entered it */

@@ -1,4 +1,5 @@
 /* --to-trace-json: the trace-event format. Every event's text starts with a comma. */
+#include "analysis/calls/call_steps.h"
 #include "analysis/counters/counters.h"
 #include "analysis/schedule/schedule.h"
 #include "analysis/syscalls/call_spans.h"
@@ -313,6 +314,7 @@ static void add_layers(struct timeline *timeline, struct session *session)
 {
 	const struct header *header = session->header;
 	weight_list others = weights_with_derived_views();
+	struct call_steps *steps = call_steps_open(header);
 	unsigned number = 1;
 
 	if (syscalls_have_both_ends(header)) {
@@ -321,6 +323,9 @@ static void add_layers(struct timeline *timeline, struct session *session)
 				syscall_event_of(header, *event).side != NOT_A_SYSCALL;
 		add_layer(timeline, session, &every_call, 0);
 	}
+	vec_each(event, &header->events)
+		timeline->is_call_end[(*event)->index] |= call_steps_wants(steps, *event);
+	call_steps_free(steps);
 	add_layer(timeline, session, &every_timed_stretch, number++);
 	vec_each(weight, &others)
 		if (weight_is_exported(*weight, timeline->asked_weight))

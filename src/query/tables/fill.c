@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/allocations/allocations.h"
+#include "analysis/calls/timed_calls.h"
 #include "analysis/counters/counters.h"
 #include "analysis/syscalls/syscalls.h"
 #include "analysis/weight.h"
@@ -14,7 +15,7 @@
 static struct consumer *(*const makers[FIXED_TABLE_COUNT])(struct filler *) = {
 	[TABLE_THREADS] = fill_threads,	  [TABLE_SAMPLES] = fill_samples,
 	[TABLE_SYSCALLS] = fill_syscalls, [TABLE_ALLOCATIONS] = fill_allocations,
-	[TABLE_COUNTERS] = fill_counters,
+	[TABLE_COUNTERS] = fill_counters, [TABLE_CALLS] = fill_timed_calls,
 };
 
 struct recording_id recording_id_of(const struct session *session)
@@ -55,6 +56,8 @@ struct error *table_check(const struct sql_table *table, const struct header *he
 	case TABLE_SYSCALLS:
 	case TABLE_UNPAIRED_SYSCALLS:
 		return syscalls_check(header);
+	case TABLE_CALLS:
+		return timed_calls_check(header);
 	case TABLE_ALLOCATIONS:
 		return allocations_check(header);
 	case TABLE_COUNTERS:

@@ -1,7 +1,8 @@
-/* The rows that the analyses yield: spans, system calls, allocations and counter intervals. */
+/* The rows that the analyses yield: spans, calls, allocations and counter intervals. */
 #include <math.h>
 
 #include "analysis/allocations/allocations.h"
+#include "analysis/calls/timed_calls.h"
 #include "analysis/counters/counters.h"
 #include "analysis/schedule/schedule.h"
 #include "analysis/syscalls/syscalls.h"
@@ -83,6 +84,51 @@ struct consumer *fill_syscalls(struct filler *filler)
 	self.sink.wants_stacks = filler_wants_stacks(filler, self.paired) ||
 				 filler_wants_stacks(filler, self.unpaired);
 	return syscalls_open(filler->session, xmemdup(&self, sizeof(self)));
+}
+
+struct timed_call_rows {
+	struct timed_call_sink sink;
+	struct filler *filler;
+};
+
+static void add_timed_call(struct timed_call_sink *sink, const struct timed_call *call,
+			   struct resolver *resolver)
+{
+	struct filler *filler = container_of(sink, struct timed_call_rows, sink)->filler;
+	struct sql_table *table = filler_table(filler, TABLE_CALLS);
+	bool has_returned = call->outcome == CALL_RETURNED;
+
+	row_set_moment(
+		filler, table,
+		(struct moment){ call->thread, call->comm, call->stack, call->start, call->cpu });
+	row_set_name(filler, table, TIMED_FUNCTION_NAME, call->function);
+	row_set_name(filler, table, TIMED_OUTCOME, call_outcome_name(call->outcome));
+	row_set_if(table, TIMED_DURATION, has_returned, call->end - call->start);
+	row_set(table, TIMED_KNOWN_TIME, call->end - call->start);
+	row_set_if(table, TIMED_DEPTH, call->outcome != CALL_NO_ENTRY, call->depth);
+	row_set_natural(table, TIMED_END_TID, has_returned ? call->end_tid : -1);
+	row_set_if(table, TIMED_GOROUTINE, call->goroutine, call->goroutine);
+	row_end(table);
+}
+
+static void free_timed_call_rows(struct timed_call_sink *sink)
+{
+	free(container_of(sink, struct timed_call_rows, sink));
+}
+
+struct consumer *fill_timed_calls(struct filler *filler)
+{
+	const struct sql_table *table = filler_table(filler, TABLE_CALLS);
+	const struct timed_call_rows self = {
+		{ .wants_stacks = filler_wants_stacks(filler, table),
+		  .add = add_timed_call,
+		  .free = free_timed_call_rows },
+		filler,
+	};
+
+	if (!is_to_run(filler, table->is_wanted, timed_calls_check(filler->session->header)))
+		return NULL;
+	return timed_calls_open(filler->session, xmemdup(&self, sizeof(self)));
 }
 
 struct span_rows {

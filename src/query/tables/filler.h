@@ -136,6 +136,7 @@ void filler_free(struct filler *filler);
 struct consumer *fill_threads(struct filler *filler);
 struct consumer *fill_samples(struct filler *filler);
 struct consumer *fill_syscalls(struct filler *filler);
+struct consumer *fill_timed_calls(struct filler *filler);
 struct consumer *fill_allocations(struct filler *filler);
 struct consumer *fill_counters(struct filler *filler);
 /* For a table that has a weight. Once the consumers are freed, call span_rows_close(). */

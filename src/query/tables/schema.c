@@ -96,6 +96,18 @@ static const struct sql_column calls[] = {
 	[CALL_OUTCOME] = { "outcome", TYPE_TEXT, "still open, no entry, no exit or never returns" },
 };
 
+static const struct sql_column timed_calls[] = {
+	[TIMED_FUNCTION_NAME] = { "function", TYPE_TEXT, "that was timed" },
+	[TIMED_OUTCOME] = { "outcome", TYPE_TEXT,
+			    "returned, tail-called, unwound, still-open, no-entry or lost" },
+	[TIMED_DURATION] = { "duration", TYPE_INTEGER, "in nanoseconds, if it returned" },
+	[TIMED_KNOWN_TIME] = { "at_least", TYPE_INTEGER,
+			       "nanoseconds that it is known to have been under way" },
+	[TIMED_DEPTH] = { "depth", TYPE_INTEGER, "how many calls of the function were around it" },
+	[TIMED_END_TID] = { "end_tid", TYPE_INTEGER, "the thread that it returned on" },
+	[TIMED_GOROUTINE] = { "goroutine", TYPE_ADDRESS, "in Go; a later one may reuse it" },
+};
+
 static const struct sql_column allocations[] = {
 	[ALLOCATED_BY] = { "allocator", TYPE_TEXT, "slab or page" },
 	[ALLOCATED_POINTER] = { "pointer", TYPE_ADDRESS, "the object, or the first page's frame" },
@@ -148,6 +160,7 @@ static const struct definition {
 				COLUMNS(allocations) },
 	[TABLE_COUNTERS] = { "counters", "each counter in each interval of stat record",
 			     COLUMNS(counters) },
+	[TABLE_CALLS] = { "calls", "each call that record --calls timed", COLUMNS(timed_calls) },
 };
 
 static struct sql_table *declare(struct sql_tables *tables, const struct definition *definition)

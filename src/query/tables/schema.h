@@ -16,6 +16,7 @@ enum {
 	TABLE_WAITS,
 	TABLE_ALLOCATIONS,
 	TABLE_COUNTERS,
+	TABLE_CALLS,
 	FIXED_TABLE_COUNT,
 };
 
@@ -109,6 +110,16 @@ enum {
 	CALL_FILE,
 	CALL_ARG0,
 	CALL_OUTCOME = CALL_ARG0 + 6, /* of unpaired calls alone */
+};
+
+enum {
+	TIMED_FUNCTION_NAME = MOMENT_COLUMNS,
+	TIMED_OUTCOME,
+	TIMED_DURATION,
+	TIMED_KNOWN_TIME,
+	TIMED_DEPTH,
+	TIMED_END_TID,
+	TIMED_GOROUTINE,
 };
 
 /* Of a weight's spans. The labels are followed by start_unobserved, end_unobserved and, but for

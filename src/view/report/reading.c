@@ -134,11 +134,11 @@ struct error *reading_check(const struct reading *reading)
 struct error *reading_run(struct reading *reading, const struct report_options *options,
 			  struct profile_options kept)
 {
-	struct consumer *consumer;
+	struct consumer *consumers[] = { NULL, reading->companion };
 
 	TRY(idle_check_weight(reading->weight, reading->session));
-	TRY(reading_prepare(reading, options, kept, &consumer));
-	TRY(pipeline_run(reading->session, &consumer, 1));
+	TRY(reading_prepare(reading, options, kept, &consumers[0]));
+	TRY(pipeline_run(reading->session, consumers, reading->companion ? 2 : 1));
 	TRY(reading_check(reading));
 	if (!options->weight && !options->is_live)
 		suggest_weights(reading->session);

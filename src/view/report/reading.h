@@ -8,6 +8,7 @@ struct reading {
 	const struct weight *weight;
 	sort_keys keys;
 	struct profile *profile;
+	struct consumer *companion;	   /* another's, for reading_run() to run too; or NULL */
 	VEC(const struct tally *) tallies; /* of the chosen events; see reading_add_tally() */
 	struct hashset tallies_by_name;
 };

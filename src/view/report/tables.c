@@ -1,5 +1,7 @@
 /* The report for people: comments, then each table with its call graphs. */
+#include "analysis/calls/call_time.h"
 #include "view/header/header_text.h"
+#include "view/report/call_summary.h"
 #include "view/report/columns.h"
 #include "view/report/elision.h"
 #include "view/report/graph.h"
@@ -12,12 +14,14 @@ struct report {
 	struct report_options options;
 	struct table_options table;
 	section_list sections;
+	struct call_summary calls;
 	const struct sink *sink;
 	struct outbuf out;
 };
 
 static void report_free(struct report *report)
 {
+	call_summary_free(&report->calls);
 	reading_free(&report->reading);
 	vec_free(&report->sections);
 	outbuf_free(&report->out);
@@ -48,6 +52,7 @@ static void print_preamble(struct report *report)
 			      "--header/--header-only options.\n#\n");
 	print_elided_keys(&report->reading.keys, options->filter, out);
 	out_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", session->quality.lost);
+	call_summary_print(&report->calls, out);
 }
 
 static void print_title(struct report *report, const struct row_table *table)
@@ -107,6 +112,9 @@ struct error *report_tables(struct session *session, const struct report_options
 	report.table = plan_table(&report.reading, options);
 	if (!plan_needs_names(&report.table, options))
 		binaries_avoid_servers(session->binaries);
+	if (report.reading.weight == &call_time)
+		call_summary_open(&report.calls, session);
+	report.reading.companion = report.calls.consumer;
 	TRY(reading_run(&report.reading, options, kept_for(&report.table)));
 	print_preamble(&report);
 	report.sections = plan_sections(&report.reading, options);

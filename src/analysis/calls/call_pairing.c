@@ -317,7 +317,8 @@ static void on_exit_site(struct call_pairing *pairing, struct call_lane *lane,
 	if (!open) {
 		if (is_own_return)
 			on_stray_exit(pairing, lane, step);
-	} else if (is_own_return || (step->kind == STEP_TARGET_RETURN && open->is_followed)) {
+	} else if (is_own_return ||
+		   (step->kind == STEP_TARGET_RETURN && (open->is_followed || !open->has_jumped))) {
 		on_return(pairing, open, step);
 	} else if (step->kind != STEP_TARGET_RETURN) {
 		note_sign(pairing, open, step->time);

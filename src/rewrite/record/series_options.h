@@ -13,8 +13,9 @@ struct viewed_file {
 struct series_viewer {
 	/* On another thread. The descriptor is then the viewer's. */
 	void (*take)(struct series_viewer *self, struct viewed_file file);
-	uint64_t first_wait;	    /* before the first file, in place of `switch_time` */
-	_Atomic uint64_t keep_time; /* in place of the options', as it may change */
+	uint64_t first_wait; /* before the first file, in place of `switch_time` */
+	_Atomic uint64_t
+		keep_time; /* in place of the options', as it may change. 0: each record once */
 };
 
 struct series_options {

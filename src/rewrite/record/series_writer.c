@@ -151,7 +151,8 @@ static void write_snapshot(struct series_writer *writer)
 			       error->message);
 	else
 		tell_file(writer);
-	if (!error && !options->keep_time && !options->keep_size)
+	if (!error && (options->viewer ? !options->viewer->keep_time
+				       : !options->keep_time && !options->keep_size))
 		record_window_advance(&writer->window, writer->end);
 	record_output_close(&writer->files.output); /* which frees the room of a failed one */
 	error_free(error);

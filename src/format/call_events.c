@@ -1,5 +1,7 @@
 #include "format/call_events.h"
 
+#include "base/text.h"
+
 /* From the top of `config2`: 24 bits of mark, 8 of version, 8 of role and 24 of function. */
 enum {
 	MARK = 0xd3e13,
@@ -17,7 +19,8 @@ static const char *const role_words[CALL_ROLE_COUNT] = {
 	[CALL_END] = "end",
 	[CALL_CALLEE_RETURN] = "callee_return",
 	[CALL_MAYBE_TAIL_CALL] = "jump",
-	[CALL_LOOP] = "followed_jump",
+	[CALL_LOOP] = "loop",
+	[CALL_FOLLOWED_JUMP] = "followed_jump",
 };
 
 char *call_event_mark(struct perf_event_attr *attr, enum call_role role, uint32_t function,
@@ -53,7 +56,8 @@ bool call_event_from_attr(const struct perf_event_attr *attr, const char *event_
 void call_event_find_fields(struct call_event *call, const struct tp_format *format)
 {
 	/* Another's tracepoint may have fields of these names. */
-	if (!format || call->role == CALL_BEGIN || call->role == CALL_END)
+	if (!format || ((call->role == CALL_BEGIN || call->role == CALL_END) &&
+			!starts_with(format->system, CALL_PROBE_GROUP)))
 		return;
 	call->stack_pointer = tp_format_field(format, CALL_FIELD_STACK_POINTER);
 	call->return_address = tp_format_field(format, CALL_FIELD_RETURN_ADDRESS);

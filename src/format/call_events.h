@@ -17,15 +17,18 @@ enum call_role {
 	CALL_ENTRY,	      /* before the function has moved the stack pointer */
 	CALL_RETURN,	      /* at a return of its own */
 	CALL_TAIL_CALL,	      /* at a jump out of it, to code whose returns are not probed */
-	CALL_BEGIN,	      /* a marker or tracepoint that stands for an entry; it has no place */
+	CALL_BEGIN,	      /* a marker or tracepoint that stands for an entry */
 	CALL_END,	      /* likewise, for a return */
 	CALL_CALLEE_RETURN,   /* of a function that it ends in a jump to, which others call too */
 	CALL_MAYBE_TAIL_CALL, /* at a jump that may stay inside it */
-	CALL_LOOP,	      /* at a jump to its entry, or to a callee whose returns are probed */
+	CALL_LOOP,	      /* at a jump to its entry */
+	CALL_FOLLOWED_JUMP,   /* at a jump to a callee whose returns are probed */
 	CALL_ROLE_COUNT
 };
 
-/* The fields of all roles but CALL_BEGIN and CALL_END. Only Go's functions have the last two. */
+/* How the system of dwell's own probes begins. */
+#define CALL_PROBE_GROUP "dwell_calls_"
+/* Their fields. Markers have only the first, and only Go's functions have the last two. */
 #define CALL_FIELD_STACK_POINTER "sp"
 #define CALL_FIELD_RETURN_ADDRESS "ret"
 #define CALL_FIELD_GOROUTINE "g"

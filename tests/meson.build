@@ -18,6 +18,9 @@ subdir('fuzz')
 # tests/cli/disassembly compares what this prints with objdump. The link leads it to the module.
 executable('list_instructions', 'unit/list_instructions.c', link_with: core_library,
   link_depends: modules, include_directories: includes, dependencies: libraries)
+# tests/cli/disassembly/test_call_sites.py does likewise with this.
+executable('list_call_sites', 'unit/list_call_sites.c', link_with: core_library,
+  link_depends: modules, include_directories: includes, dependencies: libraries)
 run_command('ln', '-sfn', '../src', meson.current_build_dir() / 'src', check: true)
 
 # tests/cli/analysis/test_new_weight.py compiles it as this target would, and links it in.

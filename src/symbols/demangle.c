@@ -32,7 +32,7 @@ static void append_piece(const char *piece, size_t size, void *self)
 }
 
 /* Rust comes first, since its older names are valid C++ ones. */
-static bool demangle_native(const char *name, struct outbuf *out)
+static bool demangle_with(const char *name, int cxx_options, struct outbuf *out)
 {
 	struct bounded_text text = { .out = out };
 
@@ -41,7 +41,20 @@ static bool demangle_native(const char *name, struct outbuf *out)
 	if (rust_demangle_callback(name, DMGL_NO_OPTS, append_piece, &text))
 		return true;
 	out->size = 0;
-	return cplus_demangle_v3_callback(name, DMGL_NO_OPTS, append_piece, &text);
+	return cplus_demangle_v3_callback(name, cxx_options, append_piece, &text);
+}
+
+static bool demangle_native(const char *name, struct outbuf *out)
+{
+	return demangle_with(name, DMGL_NO_OPTS, out);
+}
+
+char *demangle_signature(const char *name)
+{
+	scoped(outbuf_free) struct outbuf text = { 0 };
+	bool is_mangled = demangle_with(name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, &text);
+
+	return xstrdup(is_mangled ? outbuf_string(&text) : name);
 }
 
 /* camlStdlib__List__map_12 is Stdlib.List.map_12, and $2b is a plus sign. */

@@ -1,5 +1,6 @@
 #include "symbols/symbol_names.h"
 
+#include "base/spelling.h"
 #include "symbols/binary_state.h"
 
 bool binary_find_named(struct binary *binary, const char *name, uint64_t *start)
@@ -15,4 +16,23 @@ bool binary_find_named(struct binary *binary, const char *name, uint64_t *start)
 		}
 	}
 	return false;
+}
+
+bool name_is_short_for(const char *name, const char *whole)
+{
+	for (const char *at = whole; at; at = strstr(at, "::"), at += at ? 2 : 0) {
+		const char *rest = after_prefix(at, name);
+
+		if (rest && strchr(".(<", *rest))
+			return true;
+	}
+	return false;
+}
+
+bool name_is_near(const char *name, const char *known)
+{
+	size_t length = strlen(name);
+
+	return strcasestr(known, name) ||
+	       (length <= LONGEST_MISTYPED && edit_distance(name, known) <= MAX(length / 4, 1));
 }

@@ -1,7 +1,6 @@
 /* Finds the functions that a user's name means, or says why there are none. */
 #include "analysis/annotation/functions.h"
 #include "analysis/annotation/stack_steps.h"
-#include "base/spelling.h"
 #include "base/text.h"
 #include "model/frames.h"
 #include "symbols/symbol_names.h"
@@ -18,16 +17,9 @@ static bool is_exactly(const struct profiled_function *function, const char *nam
 	       (symbol && symbol->mangled && !strcmp(symbol->mangled, name));
 }
 
-/* "parse" also means "parse.part.0", "parse(int)", "parse<T>" and "json::parse". */
 static bool is_short_for(const struct profiled_function *function, const char *name)
 {
-	for (const char *at = function->name; at; at = strstr(at, "::"), at += at ? 2 : 0) {
-		const char *rest = after_prefix(at, name);
-
-		if (rest && strchr(".(<", *rest))
-			return true;
-	}
-	return false;
+	return name_is_short_for(name, function->name);
 }
 
 /* `report` gives nameless code the addresses of its frames. */
@@ -41,11 +33,7 @@ static bool holds_address(const struct profiled_function *function, const char *
 
 static bool is_near(const struct profiled_function *function, const char *name)
 {
-	size_t length = strlen(name);
-
-	return strcasestr(function->name, name) ||
-	       (length <= LONGEST_MISTYPED &&
-		edit_distance(name, function->name) <= MAX(length / 4, 1));
+	return name_is_near(name, function->name);
 }
 
 static profiled_functions those_that(bool (*match)(const struct profiled_function *, const char *),
@@ -64,9 +52,7 @@ static bool inlines(struct session *session, const struct frame *frame, const ch
 	struct source_sites sites = resolver_sources(session->resolver, frame);
 
 	for (size_t i = 0; i + 1 < sites.count; i++)
-		if (sites.items[i].function &&
-		    is_short_for(&(struct profiled_function){ .name = sites.items[i].function },
-				 name))
+		if (sites.items[i].function && name_is_short_for(name, sites.items[i].function))
 			return true;
 	return false;
 }

@@ -51,7 +51,7 @@ struct timed_code {
 	/* Of Go code, or NULL: "r14" or "x28". The top of the goroutine's stack, which may move,
 	 * is the word 8 bytes past where that points. */
 	const char *goroutine_register;
-	VEC(struct call_site) sites;		 /* entries first; a function has one for each clone */
+	VEC(struct call_site) sites; /* entries first; a function has one for each clone */
 	const char *first_event, *second_event; /* TRACEPOINTS: "sys:event" */
 };
 

@@ -8,6 +8,7 @@
 struct file_function {
 	const char *name; /* as `report` would print it, had it no aliases */
 	const char *mangled;
+	const char *source;  /* the name of a static function's file, or NULL */
 	uint64_t start, end; /* equal if its size is not known */
 	bool is_indirect;    /* an IFUNC, whose code only chooses the function */
 	bool is_global, is_old_version;
@@ -16,7 +17,7 @@ struct file_function {
 /* One site of a USDT marker. */
 struct file_marker {
 	const char *provider, *name;
-	const char *arguments; /* as the note has them: "8@%rdi -4@8(%rsp)" */
+	const char *arguments;	    /* as the note has them: "8@%rdi -4@8(%rsp)" */
 	uint64_t offset, semaphore; /* the latter is 0 if it has none */
 };
 
@@ -26,6 +27,7 @@ typedef VEC(struct file_marker) file_marker_list;
 struct probed_file {
 	const char *path;
 	enum arch arch;
+	bool is_go;
 	struct binary *binary;	/* for its DWARF and its instructions */
 	struct elf_handle code; /* the file itself */
 	segment_list segments;
@@ -43,6 +45,8 @@ void probed_file_close(struct probed_file *file);
 /* By address, each alias apart; from its debug file too. */
 const file_function_list *probed_file_functions(struct probed_file *file);
 const file_marker_list *probed_file_markers(struct probed_file *file);
+/* One whose code covers the offset, or NULL. */
+const struct file_function *probed_file_function_at(struct probed_file *file, uint64_t offset);
 /*
  * Adds the one function that the name means, or each of its clones. The error lists what is near,
  * or how to choose; its code is ENOENT if nothing has the name.

@@ -21,6 +21,12 @@ struct pipeline_options {
 	 * server. The two then share their binaries. Any that is earlier still must be closed.
 	 */
 	struct session *earlier;
+	/*
+	 * The recording starts where that of `earlier` ended. The two also share their frames and
+	 * strings, and the warnings are of both.
+	 */
+	bool continues;
+	bool may_be_continued;
 };
 
 /* Reads the header. The options' strings must outlive the session. */
@@ -28,6 +34,8 @@ struct error *pipeline_open(const struct pipeline_options *options, struct sessi
 /* Feeds the whole recording to the consumers, once, and then tells the reporter of any gaps. */
 struct error *pipeline_run(struct session *session, struct consumer *const *consumers,
 			   size_t count);
+/* After the run. False if records were lost, or if names may yet change, as those of a JIT do. */
+bool pipeline_can_continue(const struct session *session);
 /* See recording_digest(). */
 uint64_t pipeline_digest(const struct session *session);
 /* See recording_check_unchanged(). */

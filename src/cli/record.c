@@ -65,6 +65,16 @@ static struct error *set_clock(void *target, const char *value)
 			 value);
 }
 
+/* Each --calls adds to those before it. */
+static struct error *add_calls(void *target, const char *value)
+{
+	const char **calls = target;
+	autofree char *before = (char *)*calls;
+
+	*calls = before ? xasprintf("%s,%s", before, value) : xstrdup(value);
+	return NULL;
+}
+
 /* `first` may be NULL. */
 static struct option *join_options(const struct option *first, const struct option *second)
 {
@@ -101,6 +111,9 @@ static struct error *parse(const char *name, struct record_options *options,
 			    "record waits too, for --weight off-cpu and wall; implies -g"),
 		OPTION_UNSIGNED(0, "off-cpu-thresh", "MS", &shortest_timed_wait,
 				"give each wait this long its own time, as all have"),
+		OPTION_CALL(0, "calls", VALUE_REQUIRED, "FUNC,...", add_calls, &options->calls,
+			    "time each call of these too, for --weight call-time;\n"
+			    "LIB:FUNC is in a library, and A..B a pair of markers"),
 		OPTION_FLAG(0, "switch-events", &options->switch_events, "record context switches"),
 
 		OPTION_HEADING("What a sample holds"),
@@ -213,6 +226,7 @@ struct error *record_command(const char *name, const struct record_additions *ad
 	recorder_close(recorder);
 	events_free(&options.events);
 	events_free(&options.series.triggers);
+	free((char *)options.calls);
 	invocation->status = summary.status;
 	return error;
 }

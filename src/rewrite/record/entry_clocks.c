@@ -3,6 +3,7 @@
 #include "analysis/syscalls/syscall_events.h"
 #include "base/text.h"
 #include "capture/side_records.h"
+#include "format/call_events.h"
 #include "rewrite/record/drained_records.h"
 
 static bool is_call_end(const struct live_event *event, const char *raw, const char *named)
@@ -14,7 +15,8 @@ static bool is_call_end(const struct live_event *event, const char *raw, const c
 bool events_have_call_exits(const struct event_list *list)
 {
 	vec_each(event, &list->all)
-		if (is_call_end(event, "raw_syscalls:sys_exit", "syscalls:sys_exit_"))
+		if (is_call_end(event, "raw_syscalls:sys_exit", "syscalls:sys_exit_") ||
+		    attr_is_call_event(&event->attr))
 			return true;
 	return false;
 }
@@ -23,7 +25,8 @@ static bool needs_clock(struct live_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
 
-	return is_call_end(event, "raw_syscalls:sys_enter", "syscalls:sys_enter_") &&
+	return (is_call_end(event, "raw_syscalls:sys_enter", "syscalls:sys_enter_") ||
+ attr_is_call_event(attr)) &&
 	       attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->freq &&
 	       attr->sample_period == 1 && !event_leader(event)->attr.pinned;
 }
@@ -135,6 +138,7 @@ struct bytes entry_clocks_merge(struct entry_clocks *clocks, struct ring *ring,
 		at += record->header.size;
 		if (event && event_is_entry_clock(event)) {
 			if (previous_entry && previous_entry->attr.config == event->attr.config &&
+			    previous_entry->attr.config2 == event->attr.config2 &&
 			    previous->tid == record->tid)
 				previous->time = record->time;
 			--*samples;

@@ -2,7 +2,7 @@
  * The kernel reads a sample's time before it takes the stack, so a stack at a system call's entry
  * would count as part of the call. Each such event therefore has a clock: a second event on the
  * same tracepoint, which fires straight after it and holds little but a time. The entry is written
- * with that time, and the clock's sample is not written.
+ * with that time, and the clock's sample is not written. The entries of --calls have clocks too.
  *
  * A stack at the exit would cost the call nothing either, but exit() and a call that is still
  * blocked have no exit, and exec and sigreturn return to another stack.

@@ -15,6 +15,7 @@
 #include "capture/host_description.h"
 #include "capture/open.h"
 #include "capture/refusal.h"
+#include "format/call_events.h"
 #include "rewrite/record/entry_clocks.h"
 #include "rewrite/record/triggers.h"
 #include "tracepoint/format.h"
@@ -203,7 +204,8 @@ static struct error *configure(const struct setup *setup, struct live_event *eve
 	if (event->tool)
 		return error_new("%s has no samples; 'dwell stat' counts it", event->name);
 	/* The optional events are dwell's own, such as those for waits, which need the kernel. */
-	if ((options->all_user || options->all_kernel) && !event->is_optional)
+	if ((options->all_user || options->all_kernel) && !event->is_optional &&
+	    !attr_is_call_event(attr))
 		event_keep_one_level(event, options->all_user);
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	if (setup->has_several_events)
@@ -390,6 +392,16 @@ static struct error *open_wait_events(const struct setup *setup)
 	return NULL;
 }
 
+static struct error *open_call_events(const struct setup *setup)
+{
+	struct recorded_events *events = setup->events;
+
+	vec_each(event, &events->probes.events.all)
+		vec_push(&events->sampling.all, *event);
+	events->probes.events.all.count = 0;
+	return open_sampling(setup);
+}
+
 static struct error *add_dummy(const struct setup *setup, struct event_list *list,
 			       struct perf_event_attr **attr)
 {
@@ -549,7 +561,7 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 		.unwind_registers = arch_unwind_registers(arch_from_name(host.machine)),
 		.chain_registers = arch_chain_registers(arch_from_name(host.machine)),
 		.on_exec = !options->delay_ms,
-		.has_several_events = options->events.all.count > 1 || options->off_cpu,
+		.has_several_events = options->events.all.count > 1 || options->off_cpu || options->calls,
 	};
 
 	events->options = options;
@@ -557,9 +569,12 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 	options->events = (struct event_list){ 0 };
 	events->kernel_leaves_out_main_thread = own_pid_is_global();
 	TRY(target_resolve(&options->target, workload, true, &events->target));
+	TRY(call_probes_define(&events->probes, options, &events->target));
 	TRY(events->sampling.all.count ? open_named_events(&setup) : open_default_event(&setup));
 	if (options->off_cpu)
 		TRY(open_wait_events(&setup));
+	if (options->calls)
+		TRY(open_call_events(&setup));
 	events->listed = events->sampling.all.count;
 	if (!events->listed)
 		return error_new("this kernel, or this user, has none of the events to record");
@@ -593,6 +608,7 @@ void recorded_events_close(struct recorded_events *events)
 	rings_unmap(&events->sample_rings);
 	events_free(&events->tracking);
 	events_free(&events->sampling);
+	call_probes_close(&events->probes);
 	vec_free(&events->tracked.cpus); /* Its threads are the target's. */
 	target_free(&events->target);
 	intmap_free(&events->leaving_dwell_out);

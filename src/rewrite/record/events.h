@@ -5,6 +5,7 @@
 #include "capture/host_description.h"
 #include "capture/ring.h"
 #include "format/writer.h"
+#include "rewrite/record/call_probes.h"
 #include "rewrite/record/cpu_paths.h"
 #include "rewrite/record/record.h"
 
@@ -22,6 +23,7 @@ struct recorded_events {
 	struct target tracked; /* the same, on every CPU: a map made on one is used on all */
 	ring_list sample_rings, tracking_rings;
 	struct cpu_paths paths;
+	struct call_probes probes;
 	uint64_t clock_offset; /* of dwell's time namespace, which records' times lack */
 
 	/* In a system-wide recording, the ids of the tracepoints that leave dwell out. */

@@ -215,7 +215,7 @@ static bool cgroup_lacks_controller(int cgroup, int cpu)
 static struct error *open_event(struct live_event *event, const struct target *target, bool on_exec)
 {
 	struct perf_event_attr *attr = &event->attr;
-	const struct perf_event_attr asked = *attr;
+	const struct perf_event_attr asked = *attr, *leading = &event_leader(event)->attr;
 	scoped(close_fd) int cgroup = -1;
 	int code;
 
@@ -223,7 +223,7 @@ static struct error *open_event(struct live_event *event, const struct target *t
 		TRY(cgroup_open(event->cgroup, &cgroup));
 	/* Most kernels cannot put the counts of an inherited event in its samples. */
 	attr->inherit =
-		target->inherit && !(event_leader(event)->attr.sample_type & PERF_SAMPLE_READ);
+		target->inherit && !(leading->sample_type & PERF_SAMPLE_READ && leading->sample_period);
 	attr->disabled = !event->is_member;
 	attr->enable_on_exec = attr->disabled && on_exec && target->kind == TARGET_WORKLOAD;
 	if (event->most_precise && attr->type != PERF_TYPE_SOFTWARE)

@@ -189,6 +189,7 @@ static void see_side_record(struct drain *drain, struct perf_event_header *heade
 
 	context_see_record(&drain->context, header);
 	schedstat_see_record(&drain->schedstat, header);
+	probe_anchors_see_record(&drain->events->anchors, header);
 	cpu_paths_see_side_record(&drain->events->paths, header);
 	if (header->type == PERF_RECORD_LOST)
 		drain->lost.names += container_of(header, const struct lost_head, header)->count;

@@ -399,7 +399,10 @@ static struct error *open_call_events(const struct setup *setup)
 	vec_each(event, &events->probes.events.all)
 		vec_push(&events->sampling.all, *event);
 	events->probes.events.all.count = 0;
-	return open_sampling(setup);
+	TRY(open_sampling(setup));
+	if (!events->probes.group.name)
+		return NULL;
+	return probe_anchors_open(&events->anchors, &events->sampling, &events->target, setup->on_exec);
 }
 
 static struct error *add_dummy(const struct setup *setup, struct event_list *list,
@@ -590,6 +593,7 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 
 	const struct attached_events sets[] = { { &events->sampling, &events->target.cpus },
 						{ &events->tracking, &events->tracked.cpus },
+{ &events->anchors.inherited, &events->anchors.any_cpu },
 						{ &options->series.triggers,
 						  &events->target.cpus } };
 
@@ -608,6 +612,7 @@ void recorded_events_close(struct recorded_events *events)
 	rings_unmap(&events->sample_rings);
 	events_free(&events->tracking);
 	events_free(&events->sampling);
+	probe_anchors_close(&events->anchors);
 	call_probes_close(&events->probes);
 	vec_free(&events->tracked.cpus); /* Its threads are the target's. */
 	target_free(&events->target);

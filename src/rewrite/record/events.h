@@ -7,6 +7,7 @@
 #include "format/writer.h"
 #include "rewrite/record/call_probes.h"
 #include "rewrite/record/cpu_paths.h"
+#include "rewrite/record/probe_anchors.h"
 #include "rewrite/record/record.h"
 
 /*
@@ -24,6 +25,7 @@ struct recorded_events {
 	ring_list sample_rings, tracking_rings;
 	struct cpu_paths paths;
 	struct call_probes probes;
+	struct probe_anchors anchors;
 	uint64_t clock_offset; /* of dwell's time namespace, which records' times lack */
 
 	/* In a system-wide recording, the ids of the tracepoints that leave dwell out. */

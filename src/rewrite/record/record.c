@@ -13,6 +13,7 @@
 #include "rewrite/record/drain.h"
 #include "rewrite/record/kernel.h"
 #include "rewrite/record/pauses.h"
+#include "rewrite/record/probe_cost.h"
 #include "rewrite/record/series.h"
 
 enum {
@@ -49,7 +50,7 @@ struct recorder {
 
 	VEC(struct pollfd) polled;
 	uint64_t enable_time; /* UINT64_MAX once the sampling events run */
-	uint64_t wakeups;
+	uint64_t wakeups, elapsed;
 	bool owes_snapshot; /* to --control, whose next command waits for that */
 	bool should_stop, was_interrupted, has_lost_reader;
 };
@@ -174,6 +175,7 @@ static uint64_t now_ms(void)
 static struct error *start_sampling(struct recorder *recorder)
 {
 	attach_enable(&recorder->events.sampling, &recorder->events.target);
+	attach_enable(&recorder->events.anchors.inherited, &recorder->events.target);
 	series_start_watching(recorder->series);
 	return drain_start_marks(&recorder->drain);
 }
@@ -404,14 +406,18 @@ static struct error *record_until_stopped(struct recorder *recorder)
 	if (drain->queue && recorder->output.is_published)
 		writer_start_thread(recorder->output.writer);
 	describe_sample_times(recorder); /* so that its room is counted */
+
+	uint64_t start_time = machine_time(CLOCK_MONOTONIC);
 	struct error *error = follow(recorder);
 
+	recorder->elapsed = machine_time(CLOCK_MONOTONIC) - start_time;
 	if (drain->cut.time)
 		schedstat_finish_at(&drain->schedstat, drain->cut.time);
 	else
 		schedstat_finish(&drain->schedstat);
 	events_disable(&recorder->events.sampling);
 	events_disable(&recorder->events.tracking);
+	events_disable(&recorder->events.anchors.inherited);
 	series_stop_watching(recorder->series);
 	if (!error)
 		error = drain_round(drain);
@@ -512,6 +518,7 @@ struct error *recorder_run(struct recorder *recorder, struct record_summary *sum
 		summary->is_written = false;
 	error = error_first(displacement, error);
 	warn_of_losses(recorder);
+	warn_of_probe_cost(&recorder->events, recorder->elapsed);
 	summary->status = recorder->workload.status;
 	summary->was_interrupted = recorder->was_interrupted;
 	return error;

@@ -61,8 +61,10 @@ static enum call_role role_of(const struct timed_code *code, const struct call_s
 		return CALL_TAIL_CALL;
 	case SITE_MAYBE_TAIL_CALL:
 		return CALL_MAYBE_TAIL_CALL;
-	default:
+	case SITE_LOOP:
 		return CALL_LOOP;
+	default:
+		return CALL_FOLLOWED_JUMP;
 	}
 }
 
@@ -70,12 +72,12 @@ static struct error *describe_fields(const struct timed_code *code, char **field
 {
 	const char *word = conventions[code->arch].word, *g = code->goroutine_register;
 
+	if (!word)
+		return error_new("dwell cannot time the code of this architecture");
 	if (code->kind == TIMED_MARKERS) {
-		*fields = xstrdup("");
+		*fields = xasprintf(" " CALL_FIELD_STACK_POINTER "=%s:%s", conventions[code->arch].stack_pointer, word);
 		return NULL;
 	}
-	if (!word)
-		return error_new("dwell cannot time the functions of this architecture");
 
 	autofree char *go =
 		g ? xasprintf(" " CALL_FIELD_GOROUTINE "=%%%s " CALL_FIELD_STACK_TOP "=+8(%%%s)", g, g)

@@ -9,8 +9,7 @@
 
 #include "base/text.h"
 #include "capture/probe_definitions.h"
-
-#define GROUP_PREFIX "dwell_calls_"
+#include "format/call_events.h"
 
 enum {
 	START_TIME_FIELD = 22, /* of /proc/PID/stat */
@@ -29,12 +28,12 @@ static char *group_name_of(pid_t pid)
 		return NULL;
 	for (int field = 2; at && field < START_TIME_FIELD; field++)
 		at = strchr(at + 1, ' ');
-	return at ? xasprintf(GROUP_PREFIX "%d_%llu", pid, strtoull(at, NULL, 10)) : NULL;
+	return at ? xasprintf(CALL_PROBE_GROUP "%d_%llu", pid, strtoull(at, NULL, 10)) : NULL;
 }
 
 static bool is_abandoned(const char *group)
 {
-	const char *numbers = after_prefix(group, GROUP_PREFIX);
+	const char *numbers = after_prefix(group, CALL_PROBE_GROUP);
 
 	if (!numbers || !strchr(numbers, '_') || numbers[strspn(numbers, "0123456789_")])
 		return false;

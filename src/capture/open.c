@@ -222,8 +222,8 @@ static struct error *open_event(struct live_event *event, const struct target *t
 	if (event->cgroup)
 		TRY(cgroup_open(event->cgroup, &cgroup));
 	/* Most kernels cannot put the counts of an inherited event in its samples. */
-	attr->inherit =
-		target->inherit && !(leading->sample_type & PERF_SAMPLE_READ && leading->sample_period);
+	attr->inherit = target->inherit &&
+			!(leading->sample_type & PERF_SAMPLE_READ && leading->sample_period);
 	attr->disabled = !event->is_member;
 	attr->enable_on_exec = attr->disabled && on_exec && target->kind == TARGET_WORKLOAD;
 	if (event->most_precise && attr->type != PERF_TYPE_SOFTWARE)

@@ -20,7 +20,6 @@ static const char *const role_words[CALL_ROLE_COUNT] = {
 	[CALL_CALLEE_RETURN] = "callee_return",
 	[CALL_MAYBE_TAIL_CALL] = "jump",
 	[CALL_LOOP] = "loop",
-	[CALL_FOLLOWED_JUMP] = "followed_jump",
 };
 
 char *call_event_mark(struct perf_event_attr *attr, enum call_role role, uint32_t function,

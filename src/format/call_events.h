@@ -22,7 +22,6 @@ enum call_role {
 	CALL_CALLEE_RETURN,   /* of a function that it ends in a jump to, which others call too */
 	CALL_MAYBE_TAIL_CALL, /* at a jump that may stay inside it */
 	CALL_LOOP,	      /* at a jump to its entry */
-	CALL_FOLLOWED_JUMP,   /* at a jump to a callee whose returns are probed */
 	CALL_ROLE_COUNT
 };
 

@@ -61,10 +61,8 @@ static enum call_role role_of(const struct timed_code *code, const struct call_s
 		return CALL_TAIL_CALL;
 	case SITE_MAYBE_TAIL_CALL:
 		return CALL_MAYBE_TAIL_CALL;
-	case SITE_LOOP:
-		return CALL_LOOP;
 	default:
-		return CALL_FOLLOWED_JUMP;
+		return CALL_LOOP;
 	}
 }
 
@@ -75,12 +73,14 @@ static struct error *describe_fields(const struct timed_code *code, char **field
 	if (!word)
 		return error_new("dwell cannot time the code of this architecture");
 	if (code->kind == TIMED_MARKERS) {
-		*fields = xasprintf(" " CALL_FIELD_STACK_POINTER "=%s:%s", conventions[code->arch].stack_pointer, word);
+		*fields = xasprintf(" " CALL_FIELD_STACK_POINTER "=%s:%s",
+				    conventions[code->arch].stack_pointer, word);
 		return NULL;
 	}
 
 	autofree char *go =
-		g ? xasprintf(" " CALL_FIELD_GOROUTINE "=%%%s " CALL_FIELD_STACK_TOP "=+8(%%%s)", g, g)
+		g ? xasprintf(" " CALL_FIELD_GOROUTINE "=%%%s " CALL_FIELD_STACK_TOP "=+8(%%%s)", g,
+			      g)
 		  : NULL;
 
 	*fields = xasprintf(" " CALL_FIELD_STACK_POINTER "=%s:%s " CALL_FIELD_RETURN_ADDRESS
@@ -210,8 +210,9 @@ static struct error *find_codes(const struct record_options *options, const stru
 	bool has_found = false;
 
 	vec_each(pid, &pids) {
-		struct error *error = timed_codes_find(
-			options->calls, &(struct site_scope){ .pid = *pid }, options->reporter, codes);
+		struct error *error =
+			timed_codes_find(options->calls, &(struct site_scope){ .pid = *pid },
+					 options->reporter, codes);
 
 		has_found |= !error;
 		failure = error_first(failure, error);
@@ -232,8 +233,9 @@ struct error *call_probes_define(struct call_probes *probes, const struct record
 	if (!options->calls)
 		return NULL;
 	if (target->kind == TARGET_CPUS)
-		return error_new("--calls slows each process that it watches, so it needs a command, "
-				 "-p, -t or -u, and does not go with -a");
+		return error_new(
+			"--calls slows each process that it watches, so it needs a command, "
+			"-p, -t or -u, and does not go with -a");
 	if (options->target.cpus)
 		return error_new("--calls does not go with -C, as a call may end on another CPU");
 	TRY(find_codes(options, target, &codes));

@@ -26,7 +26,7 @@ static bool needs_clock(struct live_event *event)
 	const struct perf_event_attr *attr = &event->attr;
 
 	return (is_call_end(event, "raw_syscalls:sys_enter", "syscalls:sys_enter_") ||
- attr_is_call_event(attr)) &&
+		attr_is_call_event(attr)) &&
 	       attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->freq &&
 	       attr->sample_period == 1 && !event_leader(event)->attr.pinned;
 }

@@ -402,7 +402,8 @@ static struct error *open_call_events(const struct setup *setup)
 	TRY(open_sampling(setup));
 	if (!events->probes.group.name)
 		return NULL;
-	return probe_anchors_open(&events->anchors, &events->sampling, &events->target, setup->on_exec);
+	return probe_anchors_open(&events->anchors, &events->sampling, &events->target,
+				  setup->on_exec);
 }
 
 static struct error *add_dummy(const struct setup *setup, struct event_list *list,
@@ -564,7 +565,8 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 		.unwind_registers = arch_unwind_registers(arch_from_name(host.machine)),
 		.chain_registers = arch_chain_registers(arch_from_name(host.machine)),
 		.on_exec = !options->delay_ms,
-		.has_several_events = options->events.all.count > 1 || options->off_cpu || options->calls,
+		.has_several_events =
+			options->events.all.count > 1 || options->off_cpu || options->calls,
 	};
 
 	events->options = options;
@@ -591,11 +593,12 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 	TRY(triggers_open(&options->series.triggers, &events->target,
 			  events->sampling.all.items->attr.clockid, setup.on_exec));
 
-	const struct attached_events sets[] = { { &events->sampling, &events->target.cpus },
-						{ &events->tracking, &events->tracked.cpus },
-{ &events->anchors.inherited, &events->anchors.any_cpu },
-						{ &options->series.triggers,
-						  &events->target.cpus } };
+	const struct attached_events sets[] = {
+		{ &events->sampling, &events->target.cpus },
+		{ &events->tracking, &events->tracked.cpus },
+		{ &events->anchors.inherited, &events->anchors.any_cpu },
+		{ &options->series.triggers, &events->target.cpus }
+	};
 
 	TRY(attach_complete(&events->target, sets, ARRAY_SIZE(sets), options->reporter));
 	events->tracked.threads = events->target.threads;

@@ -145,12 +145,13 @@ static void warn_if_distorting(const struct recorded_events *events,
 
 	if (percent < DISTORTING_PERCENT)
 		return;
-	report_warning(events->options->reporter,
-		       "%s was called %.0f times a second, which is so often that timing it "
-		       "distorts the program: its probes took at least %.1f us a call, or %.0f%% of "
-		       "the CPU time. Time one of its callers instead",
-		       hits->name, (double)hits->calls * NS_PER_SECOND / (double)elapsed,
-		       (double)cost / NS_PER_US / (double)MAX(hits->calls, 1), percent);
+	report_warning(
+		events->options->reporter,
+		"%s was called %.0f times a second, which is so often that timing it "
+		"distorts the program: its probes took at least %.1f us a call, or %.0f%% of "
+		"the CPU time. Time one of its callers instead",
+		hits->name, (double)hits->calls * NS_PER_SECOND / (double)elapsed,
+		(double)cost / NS_PER_US / (double)MAX(hits->calls, 1), percent);
 }
 
 void warn_of_probe_cost(const struct recorded_events *events, uint64_t elapsed)
@@ -167,13 +168,15 @@ void warn_of_probe_cost(const struct recorded_events *events, uint64_t elapsed)
 			continue;
 
 		struct error *error =
-			costs.stepped ? NULL : measure_hits(group, &events->anchors.any_cpu, &costs);
+			costs.stepped ? NULL
+				      : measure_hits(group, &events->anchors.any_cpu, &costs);
 
 		if (error)
-			report_warning(events->options->reporter,
-				       "the probes of %s were hit %" PRIu64
-				       " times, which may distort the program, at an unknown cost: %s",
-				       hits.name, all, error->message);
+			report_warning(
+				events->options->reporter,
+				"the probes of %s were hit %" PRIu64
+				" times, which may distort the program, at an unknown cost: %s",
+				hits.name, all, error->message);
 		else
 			warn_if_distorting(events, &hits, costs, elapsed);
 		error_free(error);

@@ -77,10 +77,10 @@ bool code_filter_admits(const struct code_filter *self, struct code code)
 void selection_attach(struct span_sink *sink, const struct filter *filter)
 {
 	sink->selection.filter = filter;
-	if (filter_needs_stacks(filter)) {
+	if (filter_needs_stacks(filter))
 		sink->need = NEED_STACK;
+	if (filter_needs_stacks(filter) || filter_calls(filter))
 		sink->takes_sums = false;
-	}
 }
 
 struct error *selection_check_weight(const struct filter *filter, const struct weight *weight)
@@ -93,6 +93,17 @@ struct error *selection_check_weight(const struct filter *filter, const struct w
 			  weight->is_per_event ? "samples" : "allocations", weight->name);
 
 	return filter_refuse_lengths(filter, what);
+}
+
+bool selection_admits_call(const struct span_sink *sink, struct span *span, uint32_t function_index,
+			   bool has_returned, uint64_t length)
+{
+	const struct chosen_calls *calls = filter_calls(sink->selection.filter);
+
+	span->is_chosen_call = calls && function_index < calls->functions.count &&
+			       calls->functions.items[function_index].is_chosen;
+	return !span->is_chosen_call ||
+	       call_bounds_admit(&calls->functions.items[function_index], has_returned, length);
 }
 
 static void pass_counted(struct span_sink *sink, const struct span *span, struct resolver *resolver)
@@ -114,12 +125,13 @@ static void pass_counted(struct span_sink *sink, const struct span *span, struct
 
 static void pass_parts(struct span_sink *sink, const struct span *span, struct resolver *resolver)
 {
+	struct thread_window window = span_window(sink->selection.filter, span);
 	struct span part = *span;
 	uint64_t length = span->end - span->start;
 
 	part.whole_length = span->whole_length ?: length;
 	for (struct time_part time = { 0 };
-	     filter_next_part(sink->selection.filter, span->start, span->end, &time);) {
+	     window_next_part(window, span->start, span->end, &time);) {
 		part.start = time.start;
 		part.end = time.end;
 		part.start_clipped = time.start > span->start;
@@ -139,7 +151,8 @@ void selection_pass(struct span_sink *sink, const struct span *span, struct reso
 		pass_parts(sink, span, resolver);
 		return;
 	}
-	if (!filter_clip(sink->selection.filter, span->start, span->end, &weight))
+	if (!window_clip(span_window(sink->selection.filter, span), span->start, span->end,
+			 &weight))
 		return;
 	if (weight == span->weight) {
 		pass_counted(sink, span, resolver);

@@ -1,14 +1,14 @@
 /*
  * The one stage between weights and sinks. An analysis sees all, as it needs both ends of a span;
- * a sink sees what the user chose. As in perf, --time and --cpu decide what counts at all, and cut
- * a span's weight to its time inside; the other filters only set a span aside from what is shown.
+ * a sink sees what the user chose. --time, --cpu and the choice of calls decide what counts at all,
+ * and cut a span's weight to its time inside; the others only set a span aside from what is shown.
  * The stage keeps no state, so it runs on whichever threads the weight does.
  */
 #pragma once
 
 #include "analysis/span.h"
-#include "model/filter.h"
 #include "model/own_frame.h"
+#include "model/thread_window.h"
 
 struct span_sink;
 struct resolver;
@@ -34,13 +34,24 @@ struct code_filter {
 struct span_selection {
 	const struct filter *filter; /* set by weight_open() */
 	struct code_filter code;     /* zero to take spans whatever their code */
-	bool wants_parts; /* each part that --time leaves is a span, with times of its own */
+	bool wants_parts; /* each part that its window leaves is a span, with times of its own */
 };
 
 /* For weight_open(). The sink's need grows to what the filter looks at. */
 void selection_attach(struct span_sink *sink, const struct filter *filter);
 /* For a view of one weight: fails if the filter asks for what its spans lack. */
 struct error *selection_check_weight(const struct filter *filter, const struct weight *weight);
+
+/* The time in which a span counts. */
+static inline struct thread_window span_window(const struct filter *filter, const struct span *span)
+{
+	return span->is_chosen_call ? (struct thread_window){ filter }
+				    : window_of(filter, span->thread);
+}
+
+/* For the span of a timed call: false if the call is of a chosen function, but is not chosen. */
+bool selection_admits_call(const struct span_sink *sink, struct span *span, uint32_t function_index,
+			   bool has_returned, uint64_t length);
 
 /* For span_send(), when there is a filter. */
 void selection_pass(struct span_sink *sink, const struct span *span, struct resolver *resolver);

@@ -64,6 +64,7 @@ struct span {
 	uint16_t repeats; /* how many more spans it stands for, if the sink `takes_sums` */
 	/* It was under way when observation began, or ended. */
 	bool start_unobserved, end_unobserved;
-	bool start_clipped, end_clipped;       /* it is a part; see `wants_parts` in selection.h */
+	bool start_clipped, end_clipped; /* it is a part; see `wants_parts` in selection.h */
+	bool is_chosen_call; /* by --during, which so leaves it whole on whatever threads it ran */
 	union label_value labels[MOST_LABELS]; /* in the order of its weight's */
 };

@@ -60,6 +60,7 @@ static struct error *parse(struct convert_request *request, struct arguments *ar
 			    "replace the target, and read files that belong to another user"),
 		TIME_OPTION(&request->input),
 		NOISE_OPTIONS(&request->input),
+		DURING_OPTIONS(&request->input),
 		IDLE_OPTIONS(&request->input),
 		ARGUMENTS_OPTION(&output->arguments, ""),
 		OPTION_FLAG(0, "all", &output->all_records,
@@ -112,7 +113,7 @@ static struct error *check_uses(const struct convert_request *request, const str
 {
 	const struct export_options *output = &request->output;
 	const struct filter_options *filter = &request->input.pipeline.filter;
-	const char *narrowing = filter->time ? "--time" : filter_options_noise(filter);
+	const char *narrowing = filter->time ? "--time" : filter_options_noise(filter) ?: filter_options_calls(filter);
 	const struct {
 		const char *name;
 		bool is_given;

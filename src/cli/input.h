@@ -79,6 +79,14 @@ struct error *input_add_list(void *target, const char *list);
 	OPTION_STRING(0, "longer-than", "TIME", &(options)->pipeline.filter.longer_than, \
 		      "keep waits, calls and runs of at least this, such as 10ms")
 
+#define DURING_OPTIONS(options) \
+	OPTION_STRING(0, "during", "FUNC", &(options)->pipeline.filter.during, \
+		      "keep the time inside calls that 'record --calls FUNC' timed"), \
+	OPTION_STRING(0, "slower-than", "LIMIT", &(options)->pipeline.filter.slower_than, \
+		      "only calls that took longer than this, such as 30ms or p99"), \
+	OPTION_STRING(0, "faster-than", "LIMIT", &(options)->pipeline.filter.faster_than, \
+		      "only calls that took no longer than this")
+
 #define FILTER_OPTIONS(options) \
 	OPTION_HEADING("Filters (a LIST is comma-separated, or file://PATH with one a line)"), \
 	TIME_OPTION(options), \
@@ -88,7 +96,8 @@ struct error *input_add_list(void *target, const char *list);
 	OPTION_STRING(0, "tid", "LIST", &(options)->pipeline.filter.tids, "threads"), \
 	OPTION_STRING('d', "dsos", "LIST", &(options)->pipeline.filter.dsos, "binaries"), \
 	OPTION_STRING('S', "symbols", "LIST", &(options)->pipeline.filter.symbols, "functions"), \
-	NOISE_OPTIONS(options)
+	NOISE_OPTIONS(options), \
+	DURING_OPTIONS(options)
 /* clang-format on */
 
 /*

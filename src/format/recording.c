@@ -76,6 +76,7 @@ struct error *recording_open(const struct recording_options *options, struct rec
 		.totals = &recording->totals,
 		.reporter = options->reporter,
 		.in_preamble = true,
+		.copy_fd = -1,
 	};
 
 	struct error *error = read_preamble(recording, options);
@@ -97,7 +98,21 @@ void recording_close(struct recording *recording)
 	scanner_free(&recording->scanner);
 	header_free(&recording->header);
 	close_fd(&recording->owned_fd);
+	close_fd(&recording->scanner.copy_fd);
 	free(recording);
+}
+
+struct recording_options recording_reopening(const struct recording *recording,
+					     const struct recording_options *options)
+{
+	struct recording_options again = *options;
+
+	if (recording->scanner.copy_fd >= 0) {
+		again.path = NULL;
+		again.fd = recording->scanner.copy_fd;
+		again.name = recording->header.name;
+	}
+	return again;
 }
 
 const struct header *recording_header(const struct recording *recording)

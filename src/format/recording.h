@@ -11,7 +11,7 @@ struct recording_options {
 	const char *name; /* of `fd`, for messages; NULL for standard input */
 	bool force;	  /* read it whoever owns it */
 	bool file_order;  /* do not sort by time */
-	bool stores_pipe; /* copy a pipe to a temporary file first, for recording_digest() */
+	bool stores_pipe; /* copy a pipe to a temporary file first, to read it twice */
 	const struct reporter *reporter;
 };
 
@@ -38,6 +38,9 @@ struct recording;
 
 struct error *recording_open(const struct recording_options *options, struct recording **recording);
 void recording_close(struct recording *recording);
+/* How to open it again while it is open, given how it was. A pipe needs `stores_pipe`. */
+struct recording_options recording_reopening(const struct recording *recording,
+					     const struct recording_options *options);
 const struct header *recording_header(const struct recording *recording);
 const struct recording_totals *recording_totals(const struct recording *recording);
 /* A hash of all its bytes, whatever its name. A pipe must have been opened with `stores_pipe`. */

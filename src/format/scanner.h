@@ -34,6 +34,7 @@ struct scanner {
 	size_t taken; /* how many of them the merge has */
 	uint64_t run_count;
 	uint64_t unmerged_bytes;
+	int copy_fd;		       /* of a pipe that was stored; or -1 */
 	struct intmap deferred_chains; /* cookie to record, until that is delivered */
 };
 

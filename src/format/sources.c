@@ -55,7 +55,7 @@ static struct error *copy_pipe(struct scanner *scanner, struct stream *pipe,
 static struct error *spool(struct scanner *scanner, struct record_source *source)
 {
 	const char *folder = getenv("TMPDIR") ?: "/var/tmp";
-	scoped(close_fd) int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	int fd = scanner->copy_fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		return error_errno("cannot make a temporary copy in %s", folder);

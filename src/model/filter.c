@@ -2,6 +2,7 @@
 
 #include "model/choices.h"
 #include "model/frame_patterns.h"
+#include "model/thread_window.h"
 #include "model/time_ranges.h"
 
 enum criterion_kind {
@@ -36,6 +37,7 @@ struct filter {
 	time_ranges times;
 	uint64_t least_length;
 	struct frame_patterns *patterns; /* or NULL */
+	struct chosen_calls *calls;	 /* or NULL */
 	/* These change in a filter that is const, as they note what has matched. */
 	struct criterion *by;
 	atomic_bool *has_met_totals;
@@ -58,6 +60,14 @@ const char *filter_options_noise(const struct filter_options *options)
 	       : options->excluded_tids	 ? "--exclude-tids"
 	       : options->longer_than	 ? "--longer-than"
 					 : NULL;
+}
+
+const char *filter_options_calls(const struct filter_options *options)
+{
+	return options->during	      ? "--during"
+	       : options->slower_than ? "--slower-than"
+	       : options->faster_than ? "--faster-than"
+				      : NULL;
 }
 
 static struct error *parse_pattern(struct filter *filter, const struct criterion *by,
@@ -156,11 +166,22 @@ void filter_free(struct filter *filter)
 		return;
 	vec_free(&filter->times);
 	frame_patterns_free(filter->patterns);
+	chosen_calls_free(filter->calls);
 	for (size_t i = 0; i < CRITERION_COUNT; i++)
 		choices_free(&filter->by[i].choices);
 	free(filter->by);
 	free(filter->has_met_totals);
 	free(filter);
+}
+
+void filter_set_calls(struct filter *filter, struct chosen_calls *calls)
+{
+	filter->calls = calls;
+}
+
+const struct chosen_calls *filter_calls(const struct filter *filter)
+{
+	return filter ? filter->calls : NULL;
 }
 
 static inline bool is_given(const struct filter *filter, enum criterion_kind kind)
@@ -222,14 +243,7 @@ uint64_t filter_overlap(const struct filter *filter, uint64_t start, uint64_t en
 
 bool filter_clip(const struct filter *filter, uint64_t start, uint64_t end, uint64_t *weight)
 {
-	if (end <= start || end >= OFF_CPU_TOTALS_TIME)
-		return filter_admits_time(filter, MAX(start, end));
-
-	uint64_t overlap = filter_overlap(filter, start, end);
-
-	if (overlap < end - start)
-		*weight = (uint64_t)((unsigned __int128)*weight * overlap / (end - start));
-	return overlap;
+	return window_clip((struct thread_window){ filter }, start, end, weight);
 }
 
 bool filter_has_window(const struct filter *filter)
@@ -375,7 +389,8 @@ bool filter_admits(const struct filter *filter, const struct sample *sample)
 		return false;
 	/* What was lost may be any thread's. */
 	if (sample->thread && record->type != PERF_RECORD_LOST &&
-	    !filter_admits_thread(filter, sample->thread, sample->comm))
+	    !(filter_admits_thread(filter, sample->thread, sample->comm) &&
+	      (!filter->calls || window_admits(window_of(filter, sample->thread), record->time))))
 		return false;
 	return record->type != PERF_RECORD_SAMPLE ||
 	       (filter_admits_length(filter, 0, 0) && filter_admits_stack(filter, sample->stack) &&

@@ -7,6 +7,7 @@
 
 #include "base/reporter.h"
 #include "format/header.h"
+#include "model/chosen_calls.h"
 #include "model/sample.h"
 
 /* Each is NULL or as perf's option of that name takes it; a list item may be file://PATH. */
@@ -16,10 +17,14 @@ struct filter_options {
 	const char *excluded_comms, *excluded_pids, *excluded_tids; /* lists */
 	const char *focus, *ignore;				    /* regular expressions */
 	const char *longer_than;				    /* such as "10ms" */
+	/* These choose timed calls: a function, and limits such as "30ms" or "p99". */
+	const char *during, *slower_than, *faster_than;
 };
 
 /* The name of one of those that cut noise, if any is given; or NULL. */
 const char *filter_options_noise(const struct filter_options *options);
+/* Likewise, of those that choose calls. */
+const char *filter_options_calls(const struct filter_options *options);
 
 struct filter;
 
@@ -29,6 +34,11 @@ struct error *filter_new(const struct filter_options *options, const struct head
 void filter_free(struct filter *filter);
 /* Of those that cut noise, for a command that should fail before it records. */
 struct error *filter_options_check(const struct filter_options *options);
+
+/* If filter_options_calls() says so, before anybody asks. The filter then owns it. */
+void filter_set_calls(struct filter *filter, struct chosen_calls *calls);
+/* NULL if none are chosen. See model/thread_window.h for what they leave of a thread's time. */
+const struct chosen_calls *filter_calls(const struct filter *filter);
 
 /*
  * What --time means. A moment is in the window or not. What has a length is clipped to the window.

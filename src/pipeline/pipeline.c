@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "pipeline/call_pass.h"
 #include "pipeline/gaps.h"
 #include "pipeline/scheduler.h"
 #include "pipeline/scout.h"
@@ -103,14 +104,28 @@ static bool has_monotonic_times(const struct header *header)
 	return attr && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 }
 
+static struct error *choose_calls(struct pipeline *pipeline, const struct pipeline_options *options)
+{
+	struct chosen_calls *calls = NULL;
+	struct error *error = call_pass_run(options, pipeline->reader.recording, &calls);
+
+	filter_set_calls(pipeline->filter, calls);
+	/* Whatever a call waits for, its caller waits too. */
+	pipeline->session.idle = IDLE_SHOWN;
+	return error;
+}
+
 static struct error *assemble(struct pipeline *pipeline, const struct pipeline_options *options)
 {
 	struct session *session = &pipeline->session;
 	struct batch_reader *reader = &pipeline->reader;
+	struct recording_options input = options->input;
+	bool chooses_calls = filter_options_calls(&options->filter);
 
+	input.stores_pipe |= chooses_calls;
 	if (options->jobs > MAX_JOBS)
 		return error_new("--jobs cannot be more than %d", MAX_JOBS);
-	TRY(recording_open(&options->input, &reader->recording));
+	TRY(recording_open(&input, &reader->recording));
 
 	const struct header *header = recording_header(reader->recording);
 
@@ -126,6 +141,8 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 	session->slots = session->workers * SLOTS_PER_WORKER;
 	TRY(filter_new(&options->filter, header, &pipeline->filter));
 	session->filter = pipeline->filter;
+	if (chooses_calls)
+		TRY(choose_calls(pipeline, options));
 	pipeline->symbols = options->symbols;
 	pipeline->symbols.force |= options->input.force;
 	pipeline->scouts = scouts_new(options, reader, &pipeline->symbols);

@@ -11,13 +11,13 @@ static PyObject *message_object(const char *message)
 
 static bool parse_options(PyObject *dict, struct pipeline_options *options)
 {
-	static char *keys[] = {
-		"path",		"symfs",	"kallsyms",    "vmlinux",   "force",
-		"demangle",	"inline",	"max_stack",   "jobs",	    "time",
-		"cpus",		"pids",		"tids",	       "comms",	    "dsos",
-		"symbols",	"debuginfod",	"focus",       "ignore",    "exclude_comms",
-		"exclude_pids", "exclude_tids", "longer_than", "hide_idle", NULL
-	};
+	static char *keys[] = { "path",		"symfs",	"kallsyms",    "vmlinux",
+				"force",	"demangle",	"inline",      "max_stack",
+				"jobs",		"time",		"cpus",	       "pids",
+				"tids",		"comms",	"dsos",	       "symbols",
+				"debuginfod",	"focus",	"ignore",      "exclude_comms",
+				"exclude_pids", "exclude_tids", "longer_than", "during",
+				"slower_than",	"faster_than",	"hide_idle",   NULL };
 	struct symbol_options *symbols = &options->symbols;
 	struct filter_options *filter = &options->filter;
 	int force = false, demangle = true, inlines = true, max_stack = 0, jobs = 0, servers = -1;
@@ -25,13 +25,13 @@ static bool parse_options(PyObject *dict, struct pipeline_options *options)
 	owned PyObject *none = PyTuple_New(0);
 
 	if (!PyArg_ParseTupleAndKeywords(
-		    none, dict, "y|yyypppiiyyyyyyypyyyyyyp:open", keys, &options->input.path,
+		    none, dict, "y|yyypppiiyyyyyyypyyyyyyyyyp:open", keys, &options->input.path,
 		    &symbols->symfs, &symbols->kallsyms, &symbols->vmlinux, &force, &demangle,
 		    &inlines, &max_stack, &jobs, &filter->time, &filter->cpus, &filter->pids,
 		    &filter->tids, &filter->comms, &filter->dsos, &filter->symbols, &servers,
 		    &filter->focus, &filter->ignore, &filter->excluded_comms,
 		    &filter->excluded_pids, &filter->excluded_tids, &filter->longer_than,
-		    &hides_idle))
+		    &filter->during, &filter->slower_than, &filter->faster_than, &hides_idle))
 		return false;
 	if (max_stack < 0 || jobs < 0)
 		return PyErr_Format(PyExc_ValueError, "max_stack and jobs cannot be negative");

@@ -91,7 +91,9 @@ static void weigh_stretch(struct wait_chain *self, const struct thread *thread,
 	} else {
 		/* Cut here, since a deep sum is not spread as evenly as the selection takes it to
 		 * be. */
-		for (struct time_part part = { 0 }; filter_next_part(filter, start, end, &part);)
+		struct thread_window window = window_of(filter, thread);
+
+		for (struct time_part part = { 0 }; window_next_part(window, start, end, &part);)
 			if (part.start < part.end)
 				follow(self, NULL, stretch, part.start, part.end);
 	}
@@ -110,6 +112,27 @@ static void weigh_stretches(void *weight, const struct thread *thread,
 					 stretch->cpu);
 		else if (activity->kind == ACTIVITY_OBSERVED)
 			weigh_stretch(self, thread, stretch, activity);
+	}
+}
+
+/* Weighs only the stretches that reach into a chosen call. */
+static void weigh_stretches_in_calls(void *weight, const struct thread *thread,
+				     const struct kept_stretch *stretch,
+				     const struct kept_stretch *end)
+{
+	struct wait_chain *self = weight;
+	const interval_row *calls = window_of(self->sink->selection.filter, thread).calls;
+
+	for (size_t at = interval_row_find(calls, stretch->start);
+	     at < calls->count && stretch < end; at++) {
+		while (stretch < end && stretch[1].start <= calls->items[at].start)
+			stretch++;
+
+		const struct kept_stretch *first = stretch;
+
+		while (stretch < end && stretch->start < calls->items[at].end)
+			stretch++;
+		weigh_stretches(self, thread, first, stretch);
 	}
 }
 
@@ -132,7 +155,10 @@ static void finish(struct history_sink *sink, const struct histories *histories,
 	self->deep.keeps_threads = !(self->sink->ignored_labels & 1U << CHAIN_WAKER_THREAD);
 	if (hides_idle(histories->session, self->sink))
 		idle_account_open(&self->idle, histories, self->sink);
-	histories_visit(histories, weigh_stretches, self);
+	histories_visit(histories,
+			filter_calls(self->sink->selection.filter) ? weigh_stretches_in_calls
+								   : weigh_stretches,
+			self);
 	if (self->idle.waits)
 		idle_account_close(&self->idle);
 	deep_sums_free(&self->deep);

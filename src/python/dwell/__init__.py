@@ -59,6 +59,9 @@ class Filters(TypedDict, total=False):
     exclude_pids: str | Iterable[int]
     exclude_tids: str | Iterable[int]
     longer_than: str
+    during: str
+    slower_than: str
+    faster_than: str
 
 
 class _Abandoned(Exception):

@@ -30,7 +30,7 @@ static void time_span(struct span_observer *observer, size_t tally,
 		vec_extend(&measure->by_entry, (size_t)entry->index + 1);
 		series = &measure->by_entry.items[entry->index];
 	}
-	slicer_add(timer->slicer, series, span->start, span->end, weight);
+	slicer_add(timer->slicer, series, span, weight);
 }
 
 /* Those of the tables in sites.c. */

@@ -16,8 +16,8 @@ struct lane *lane_of(struct lanes *lanes, const struct thread *thread)
 void lanes_add(struct lanes *lanes, unsigned track, const struct span *span)
 {
 	if (span->weight)
-		slicer_add(lanes->slicer, &lane_of(lanes, span->thread)->tracks[track], span->start,
-			   span->end, span->weight);
+		slicer_add(lanes->slicer, &lane_of(lanes, span->thread)->tracks[track], span,
+			   span->weight);
 }
 
 static void add_stretch(struct span_sink *sink, const struct span *span, struct resolver *resolver)

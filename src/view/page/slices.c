@@ -174,7 +174,7 @@ static inline void add_at(struct slicer *slicer, struct series **series, uint64_
 }
 
 /* The time up to which `amount` of the span has been admitted. */
-static uint64_t time_at_overlap(const struct filter *filter, uint64_t start, uint64_t end,
+static uint64_t time_at_overlap(struct thread_window window, uint64_t start, uint64_t end,
 				uint64_t amount)
 {
 	uint64_t low = start;
@@ -182,7 +182,7 @@ static uint64_t time_at_overlap(const struct filter *filter, uint64_t start, uin
 	while (low < end) {
 		uint64_t middle = low + (end - low) / 2;
 
-		if (filter_overlap(filter, start, middle) < amount)
+		if (window_overlap(window, start, middle) < amount)
 			low = middle + 1;
 		else
 			end = middle;
@@ -191,15 +191,14 @@ static uint64_t time_at_overlap(const struct filter *filter, uint64_t start, uin
 }
 
 /* Rounding the running sum, not each part, keeps the total exact at every slice length. */
-static void spread(struct slicer *slicer, struct series *series, uint64_t start, uint64_t end,
-		   uint64_t weight)
+static void spread(struct slicer *slicer, struct series *series, struct thread_window window,
+		   uint64_t start, uint64_t end, uint64_t weight)
 {
-	uint64_t whole = filter_overlap(slicer->filter, start, end), given = 0;
+	uint64_t whole = window_overlap(window, start, end), given = 0;
 	uint64_t number = start >> slicer->shift;
 
 	for (; number < (end - 1) >> slicer->shift; number++) {
-		uint64_t part =
-			filter_overlap(slicer->filter, start, (number + 1) << slicer->shift);
+		uint64_t part = window_overlap(window, start, (number + 1) << slicer->shift);
 		uint64_t sum = (uint64_t)((unsigned __int128)weight * part / whole);
 
 		add_slice(slicer, series, (struct slice){ number, { sum - given } });
@@ -208,19 +207,22 @@ static void spread(struct slicer *slicer, struct series *series, uint64_t start,
 	add_slice(slicer, series, (struct slice){ number, { weight - given } });
 }
 
-void slicer_add(struct slicer *slicer, struct series **series, uint64_t start, uint64_t end,
+void slicer_add(struct slicer *slicer, struct series **series, const struct span *span,
 		uint64_t weight)
 {
+	struct thread_window window = span_window(slicer->filter, span);
+	uint64_t start = span->start, end = span->end;
+
 	if (unlikely(slicer->ignores_time || !start || MAX(start, end) >= OFF_CPU_TOTALS_TIME)) {
 		add_at(slicer, series, UNTIMED, weight);
 		return;
 	}
 	if (unlikely(slicer->filter) && end > start) {
-		uint64_t admitted = filter_overlap(slicer->filter, start, end);
+		uint64_t admitted = window_overlap(window, start, end);
 
 		if (admitted < end - start) {
-			end = time_at_overlap(slicer->filter, start, end, admitted);
-			start = admitted ? time_at_overlap(slicer->filter, start, end, 1) - 1 : end;
+			end = time_at_overlap(window, start, end, admitted);
+			start = admitted ? time_at_overlap(window, start, end, 1) - 1 : end;
 		}
 	}
 
@@ -234,7 +236,7 @@ void slicer_add(struct slicer *slicer, struct series **series, uint64_t start, u
 	if (likely(start >> slicer->shift == last >> slicer->shift))
 		add_at(slicer, series, start, weight);
 	else
-		spread(slicer, with_list(slicer, series), start, end, weight);
+		spread(slicer, with_list(slicer, series), window, start, end, weight);
 	while (unlikely(slicer->later_slices > MOST_LATER_SLICES && slicer_count(slicer) > 2))
 		slicer_coarsen(slicer);
 }

@@ -29,8 +29,8 @@ struct slicer {
 };
 
 void slicer_free(struct slicer *slicer);
-/* Spreads a weight evenly from `start` up to `end`. `*series` is made if it is NULL. */
-void slicer_add(struct slicer *slicer, struct series **series, uint64_t start, uint64_t end,
+/* Spreads a weight evenly over a span's time. `*series` is made if it is NULL. */
+void slicer_add(struct slicer *slicer, struct series **series, const struct span *span,
 		uint64_t weight);
 /* Doubles the slices' length. */
 void slicer_coarsen(struct slicer *slicer);

@@ -56,7 +56,7 @@ function mergers() {
 /** What a reader must know of the profile in sight. */
 function profileRemarks() {
   const { tallies, unit } = currentProfile();
-  return tallies.flatMap(({ rows, hidden, merged, unobserved, idle }, side) => {
+  return tallies.flatMap(({ rows, hidden, merged, unobserved, idle, during }, side) => {
     const filtered = weightWithin(hidden, 0, null);
     const whole = filtered + sum(rows.map((row) => weightWithin(row, 2, null)));
     const untimed = currentRange() ? sum(rows.map((row) => row[2])) : 0;
@@ -65,7 +65,9 @@ function profileRemarks() {
     const remark = (part, what) =>
       part ? [`${spellShare(part / whole)}${where} (${spellAmount(part, unit)}) ${what}.`] : [];
     return [
-      ...(idle ? [`${isDifference ? `${fileName(side)}: ` : ""}${idle}.`] : []),
+      ...[during, idle]
+        .filter(Boolean)
+        .map((line) => `${isDifference ? `${fileName(side)}: ` : ""}${line}.`),
       ...remark(merged, "is on merged paths"),
       ...remark(filtered, "is hidden by the command's filters"),
       ...remark(unobserved >= whole / 100 ? unobserved : 0, "began or ended outside the recording"),

@@ -39,6 +39,7 @@
  * @property {Series} hidden what filters left out, though it counts towards 100%
  * @property {number} merged the weight whose paths were shortened to fit the page
  * @property {number} unobserved the weight whose start or end was not recorded
+ * @property {string} [during] a line on the calls that 100% is the time of
  * @property {string} [idle] a line on the idle time, which is no part of 100%
  */
 

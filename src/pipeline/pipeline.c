@@ -27,7 +27,9 @@ struct pipeline {
 	struct source_lines *lines;
 	struct frames *frames;
 	struct unwind_rules *rules;
-	unsigned *sharers; /* how many sessions have the binaries, the lines and the rules */
+	unsigned *sharers;	 /* how many sessions have the binaries, the lines and the rules */
+	unsigned *frame_sharers; /* likewise, the frames and the strings */
+	bool may_be_continued;
 	struct resolver *resolvers[MAX_JOBS];
 	struct resolver_tally tally;
 	bool has_own_depth; /* --max-stack cuts on purpose */
@@ -72,12 +74,40 @@ static void close_code(struct pipeline *pipeline)
 	free(pipeline->sharers);
 }
 
-static void make_resolvers(struct pipeline *pipeline, const struct pipeline_options *options)
+static void open_frames(struct pipeline *pipeline, const struct pipeline_options *options)
 {
 	struct session *session = &pipeline->session;
 
-	pipeline->frames = frames_new(session->strings, pipeline->lines);
+	if (options->continues) {
+		struct pipeline *earlier = container_of(options->earlier, struct pipeline, session);
 
+		session->strings = earlier->session.strings;
+		session->quality.samples = earlier->session.quality.samples;
+		pipeline->frames = earlier->frames;
+		pipeline->frame_sharers = earlier->frame_sharers;
+		pipeline->tally = earlier->tally;
+		earlier->tally = (struct resolver_tally){ 0 };
+	} else {
+		session->strings = strpool_new();
+		pipeline->frames = frames_new(session->strings, pipeline->lines);
+		pipeline->frame_sharers = xcalloc(1, sizeof(*pipeline->frame_sharers));
+	}
+	++*pipeline->frame_sharers;
+	pipeline->may_be_continued = options->may_be_continued;
+}
+
+static void close_frames(struct pipeline *pipeline)
+{
+	if (!pipeline->frame_sharers || --*pipeline->frame_sharers)
+		return;
+	frames_free(pipeline->frames);
+	strpool_free(pipeline->session.strings);
+	free(pipeline->frame_sharers);
+}
+
+static void make_resolvers(struct pipeline *pipeline, const struct pipeline_options *options)
+{
+	struct session *session = &pipeline->session;
 	const struct resolver_options shared = {
 		.frames = pipeline->frames,
 		.rules = pipeline->rules,
@@ -133,7 +163,6 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 		.header = header,
 		.totals = recording_totals(reader->recording),
 		.reporter = options->input.reporter,
-		.strings = strpool_new(),
 		.idle = options->idle,
 		.quality.first_time = NO_TIME,
 		.workers = options->jobs ?: MIN(usable_cpus(), DEFAULT_MOST_JOBS),
@@ -152,6 +181,7 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 	vec_each(event, &header->events)
 		pipeline->system.has_stack_dumps |= event_has(*event, PERF_SAMPLE_STACK_USER);
 	TRY(open_code(pipeline, options->earlier));
+	open_frames(pipeline, options);
 	machine_init(&reader->machine, header, session->binaries, session->strings);
 	reader->quality = &session->quality;
 	reader->names = (struct names_pass){ session->binaries, options->input,
@@ -251,7 +281,8 @@ struct error *pipeline_run(struct session *session, struct consumer *const *list
 		if (consumers[i]->finish)
 			TRY(consumers[i]->finish(consumers[i]));
 	measure(pipeline); /* Finishing may have looked up more. */
-	frames_forget_stacks(pipeline->frames);
+	if (!pipeline->may_be_continued)
+		frames_forget_stacks(pipeline->frames);
 	gaps_report(session, &pipeline->tally);
 	filter_tell_misses(session->filter, session->reporter);
 	if (!pipeline->has_own_depth && pipeline->tally.deep_stacks)
@@ -260,6 +291,24 @@ struct error *pipeline_run(struct session *session, struct consumer *const *list
 			"stacks deeper than the limit of %d frames lack their outermost calls",
 			MAX_STACK_DEPTH);
 	return NULL;
+}
+
+bool pipeline_can_continue(const struct session *session)
+{
+	const struct pipeline *pipeline = container_of(session, const struct pipeline, session);
+
+	for (size_t at = 1; at < pipeline->tally.binaries.count; at++) {
+		struct binary *binary = binaries_at(session->binaries, at - 1);
+		enum binary_kind kind = binary->identity.kind;
+
+		/* binaries_renew() replaces these. */
+		if (pipeline->tally.binaries.items[at].all &&
+		    (kind == BINARY_JIT ||
+		     (kind == BINARY_FILE && binary_status(binary).state == BINARY_MISSING)))
+			return false;
+	}
+	return !session->quality.lost && !session->quality.lost_side_records &&
+	       !session->totals->records[PERF_RECORD_THROTTLE];
 }
 
 uint64_t pipeline_digest(const struct session *session)
@@ -283,7 +332,6 @@ void pipeline_close(struct session *session)
 	scouts_free(pipeline->scouts);
 	for (unsigned i = 0; i < MAX_JOBS; i++)
 		resolver_free(pipeline->resolvers[i]);
-	frames_free(pipeline->frames);
 	close_code(pipeline);
 	vec_free(&pipeline->tally.binaries);
 	machine_free(&pipeline->reader.machine);
@@ -291,7 +339,7 @@ void pipeline_close(struct session *session)
 	free(pipeline->reader.demand.needs);
 	filter_free(pipeline->filter);
 	intmap_free(&session->analyses);
-	strpool_free(session->strings);
+	close_frames(pipeline);
 	recording_close(pipeline->reader.recording);
 	free(pipeline);
 }

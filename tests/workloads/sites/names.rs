@@ -1,0 +1,7 @@
+#![no_std]
+pub mod shop {
+    #[inline(never)]
+    pub fn price(count: u32) -> u32 {
+        count.wrapping_mul(count) ^ 7
+    }
+}

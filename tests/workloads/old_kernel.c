@@ -19,7 +19,7 @@ long syscall(long number, ...)
 	va_end(list);
 	if (number == SYS_perf_event_open &&
 	    (attr->read_format & PERF_FORMAT_LOST || attr->build_id || attr->ksymbol ||
-	     attr->context_switch)) {
+	     attr->context_switch || (attr->inherit && attr->sample_type & PERF_SAMPLE_READ))) {
 		errno = EINVAL;
 		return -1;
 	}

@@ -3,9 +3,10 @@
  *   clock        each call sleeps; prints "call INNER OUTER", its nanoseconds from each side
  *   threads      four threads call it
  *   throw        every other call ends in an exception
- *   forks        children and grandchildren take turns with each other, and end one by one
+ *   forks        three generations call it, each after its children have ended
  *   library FILE loads FILE, and calls its `timed_in_library`
  *   loop N       N calls that do nothing; prints "each NS" of CPU time
+ *   stepped N    likewise, of `timed_stepped`
  *   serve        for each line of input: a new thread makes ten calls, then "trapped 0|1"
  */
 #include <atomic>
@@ -57,6 +58,12 @@ KEPT long timed(action what)
 	return inner(what) + what;
 }
 
+/* The kernel can emulate none of its instructions. */
+KEPT long timed_stepped(long number)
+{
+	return number + 1;
+}
+
 KEPT void call_often(long count)
 {
 	for (long i = 0; i < count; i++)
@@ -97,8 +104,6 @@ static void fork_family(int generations)
 			fork_family(generations - 1);
 			_exit(0);
 		}
-		for (int turn = 0; turn < i; turn++)
-			sched_yield();
 		waitpid(child, nullptr, 0);
 		call_often(5);
 	}
@@ -107,10 +112,10 @@ static void fork_family(int generations)
 
 static void serve()
 {
+	const int first_word = *(const volatile int *)timed;
+
 	puts("ready");
 	for (char line[16]; !fflush(stdout) && fgets(line, sizeof(line), stdin);) {
-		static const int first_word = *(const volatile int *)timed;
-
 		std::thread(call_often, 10).join();
 		printf("trapped %d\n", *(const volatile int *)timed != first_word);
 	}
@@ -145,10 +150,13 @@ int main(int count, char **words)
 
 		for (; *calls < 20; ++*calls)
 			function();
-	} else if (mode == "loop") {
+	} else if (mode == "loop" || mode == "stepped") {
 		long start = now(CLOCK_THREAD_CPUTIME_ID);
 
-		call_often(atol(words[2]));
+		if (mode == "loop")
+			call_often(atol(words[2]));
+		for (long most = atol(words[2]); *calls < most;)
+			*calls = timed_stepped(*calls);
 		printf("each %ld\n", (now(CLOCK_THREAD_CPUTIME_ID) - start) / *calls);
 	} else {
 		serve();

@@ -238,6 +238,9 @@ struct error *call_probes_define(struct call_probes *probes, const struct record
 			"-p, -t or -u, and does not go with -a");
 	if (options->target.cpus)
 		return error_new("--calls does not go with -C, as a call may end on another CPU");
+	/* Only a pair may turn out to be of tracepoints, which need no probes. */
+	if (!strstr(options->calls, ".."))
+		TRY(probes_check(USER_PROBES));
 	TRY(find_codes(options, target, &codes));
 	vec_each(code, &codes.list) {
 		struct error *error = define_code(&definer, code);

@@ -20,6 +20,9 @@ static const char *const unit_sections[] = {
 	"info",	  "abbrev",   "aranges", "addr",	"line", "line_str",
 	"ranges", "rnglists", "str",	 "str_offsets", NULL,
 };
+static const char *const variable_sections[] = {
+	"info", "abbrev", "addr", "line", "line_str", "ranges", "rnglists", "str", "str_offsets", "loc", "loclists", "frame", NULL,
+};
 
 void elf_handle_release_descriptor(struct elf_handle *handle)
 {
@@ -197,8 +200,8 @@ bool dwarf_file_open_frames(struct binary *binary, struct dwarf_file *file)
 	return false;
 }
 
-enum dwarf_outcome dwarf_file_open_units(struct binary *binary, struct dwarf_file *file,
-					 struct dwarf_file *shared)
+static enum dwarf_outcome open_with_shared(struct binary *binary, const char *const *sections,
+struct dwarf_file *file, struct dwarf_file *shared)
 {
 	struct elf_handle handle;
 	enum dwarf_outcome outcome;
@@ -206,13 +209,25 @@ enum dwarf_outcome dwarf_file_open_units(struct binary *binary, struct dwarf_fil
 	if (!binary_open_elf(binary, ELF_DEBUG, &handle))
 		return DWARF_ABSENT;
 	file->handle = handle;
-	outcome = begin(file, unit_sections, false);
+	outcome = begin(file, sections, false);
 	if (outcome == DWARF_OPENED && binary_open_dwz(binary, &handle)) {
 		shared->handle = handle;
-		if (begin(shared, unit_sections, true) == DWARF_OPENED)
+		if (begin(shared, sections, true) == DWARF_OPENED)
 			dwarf_setalt(file->dwarf, shared->dwarf);
 	}
 	return outcome;
+}
+
+enum dwarf_outcome dwarf_file_open_units(struct binary *binary, struct dwarf_file *file,
+					 struct dwarf_file *shared)
+{
+	return open_with_shared(binary, unit_sections, file, shared);
+}
+
+enum dwarf_outcome dwarf_file_open_variables(struct binary *binary, struct dwarf_file *file,
+					 struct dwarf_file *shared)
+{
+	return open_with_shared(binary, variable_sections, file, shared);
 }
 
 void dwarf_file_close(struct dwarf_file *file)

@@ -26,6 +26,9 @@ bool dwarf_file_open_frames(struct binary *binary, struct dwarf_file *file);
 /* For units and their lines. `shared` is the dwz file, which stays closed if there is none. */
 enum dwarf_outcome dwarf_file_open_units(struct binary *binary, struct dwarf_file *file,
 					 struct dwarf_file *shared);
+/* Likewise, with the places of variables too. */
+enum dwarf_outcome dwarf_file_open_variables(struct binary *binary, struct dwarf_file *file,
+					     struct dwarf_file *shared);
 void dwarf_file_close(struct dwarf_file *file);
 
 /* For a handle that stays open: a recording can name more files than a process may hold. */

@@ -1,0 +1,34 @@
+/*
+ * From a request to the lines that would define it. Planning reads files and changes nothing, so a
+ * request that is wrong in any part adds no probe at all.
+ */
+#pragma once
+
+#include "analysis/probes/probe_request.h"
+#include "base/reporter.h"
+#include "capture/kernel_files.h"
+
+/* The plan owns its strings. */
+struct planned_site {
+	char *group, *event;
+	char *path;   /* NULL in the kernel */
+	char *symbol; /* in the kernel */
+	uint64_t offset, semaphore;
+	bool is_return;
+	char *fetches; /* each after a space */
+};
+
+typedef VEC(struct planned_site) planned_site_list;
+
+struct probe_target {
+	const char *program; /* NULL for the kernel */
+	const char *vmlinux; /* or NULL */
+	bool skips_inlined;
+};
+
+/* Adds the request's sites. Those of one event are adjacent. */
+struct error *probe_plan(const struct probe_request *request, const struct probe_target *target,
+			 const struct reporter *reporter, planned_site_list *sites);
+void planned_sites_free(planned_site_list *sites);
+/* The running kernel's functions, with its modules'. */
+struct error *kernel_function_names(name_list *names);

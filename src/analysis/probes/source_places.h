@@ -1,0 +1,42 @@
+/*
+ * Places in a program's source, from its DWARF. A place is an address with the function or inlined
+ * call whose variables are meant there. Addresses are link-time ones. Places live until the source
+ * is closed.
+ */
+#pragma once
+
+#include "analysis/sites/probed_file.h"
+#include "symbols/dwarf_file.h"
+
+struct probed_source {
+	struct dwarf_file file, shared; /* `file.dwarf` is NULL if there is no DWARF */
+	Dwarf_CFI *unwind_rules;	/* of .eh_frame, or NULL */
+	enum arch arch;
+};
+
+struct source_place {
+	uint64_t address;
+	bool has_scope; /* or else DWARF does not cover the address, and the rest is unset */
+	Dwarf_Die unit, scope, function; /* the last is the scope, or what it was inlined into */
+};
+
+typedef VEC(struct source_place) source_place_list;
+
+void probed_source_open(struct probed_file *file, struct probed_source *source);
+void probed_source_close(struct probed_source *source);
+
+/* Its scope is the function, whatever is inlined there. */
+struct source_place source_place_at(struct probed_source *source, uint64_t address);
+/* Adds the start of each inlined call of the function. */
+void source_places_inlined(struct probed_source *source, const char *function,
+			   source_place_list *places);
+/* Adds the start of each copy of a line's code. Returns the next line that has code, or 0. */
+unsigned source_places_of_line(struct probed_source *source, const char *file, unsigned line,
+			       source_place_list *places);
+
+/* Whether `name` is the path, or its last components. The path may be NULL. */
+bool source_path_matches(const char *path, const char *name);
+bool source_place_is_entry(struct source_place *place);
+bool source_place_is_optimised(struct source_place *place);
+/* The first address past the function's prologue, or 0. */
+uint64_t source_place_body(struct source_place *place);

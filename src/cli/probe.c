@@ -59,12 +59,14 @@ static struct error *change(struct probe_options *options)
 
 	if (options->deleted.count) {
 		TRY(join_filters(&options->deleted, "", &filter));
-		TRY(show(messages, &text, probes_delete(outbuf_string(&filter), options->is_dry_run, &text)));
+		TRY(show(messages, &text,
+			 probes_delete(outbuf_string(&filter), options->is_dry_run, &text)));
 	}
 	if (!options->added.count)
 		return NULL;
 	options->addition.action = options->is_dry_run ? PROBES_REHEARSED : PROBES_ADDED;
-	return show(messages, &text, probes_add(&options->added, &options->addition, terminal_reporter(), &text));
+	return show(messages, &text,
+		    probes_add(&options->added, &options->addition, terminal_reporter(), &text));
 }
 
 static struct error *print(struct probe_options *options, struct outbuf *text)
@@ -77,7 +79,8 @@ static struct error *print(struct probe_options *options, struct outbuf *text)
 	}
 	if (options->functions.count) {
 		TRY(join_filters(&options->functions, options->filter ?: "!_*", &filter));
-		return probes_list_functions(&options->addition.target, outbuf_string(&filter), text);
+		return probes_list_functions(&options->addition.target, outbuf_string(&filter),
+					     text);
 	}
 	options->addition.action = PROBES_PRINTED;
 	return probes_add(&options->printed, &options->addition, terminal_reporter(), text);
@@ -97,15 +100,16 @@ static struct error *run(struct invocation *invocation)
 			    "remove the probes that match a glob"),
 		OPTION_CALL('l', "list", VALUE_OPTIONAL, "[GROUP:]EVENT", option_append,
 			    &chosen.listed, "list the probes, or those that match"),
-		OPTION_CALL('F', "funcs", VALUE_OPTIONAL, "FILTER", option_append, &chosen.functions,
-			    "list the functions that can be probed"),
+		OPTION_CALL('F', "funcs", VALUE_OPTIONAL, "FILTER", option_append,
+			    &chosen.functions, "list the functions that can be probed"),
 		OPTION_STRING(0, "filter", "FILTER", &chosen.filter,
 			      "for -F and -l: globs joined by !, & and | (default for -F: !_*)"),
 		OPTION_STRING('x', "exec", "FILE", &target->program,
 			      "the program or library to probe (default: the kernel)"),
 		OPTION_STRING('k', "vmlinux", "FILE", &target->vmlinux,
 			      "the running kernel's image, for its lines and variables"),
-		OPTION_FLAG(0, "no-inlines", &target->skips_inlined, "leave out a function's inlined calls"),
+		OPTION_FLAG(0, "no-inlines", &target->skips_inlined,
+			    "leave out a function's inlined calls"),
 		OPTION_FLAG('f', "force", &chosen.addition.renames_duplicates,
 			    "if the event exists, add this one as EVENT_1"),
 		OPTION_FLAG('n', "dry-run", &chosen.is_dry_run, "add and remove nothing"),
@@ -124,11 +128,14 @@ static struct error *run(struct invocation *invocation)
 
 	bool changes = chosen.added.count || chosen.deleted.count;
 
-	if (changes + !!chosen.printed.count + !!chosen.listed.count + !!chosen.functions.count != 1)
-		return error_new("probe takes one of a definition to add, --del, --list, --funcs and "
-				 "--definition; only the first two go together");
+	if (changes + !!chosen.printed.count + !!chosen.listed.count + !!chosen.functions.count !=
+	    1)
+		return error_new(
+			"probe takes one of a definition to add, --del, --list, --funcs and "
+			"--definition; only the first two go together");
 	return changes ? change(&chosen) : show(terminal_output(), &text, print(&chosen, &text));
 }
 
-static const struct command probe = { "probe", "define events at functions, lines and markers", run };
+static const struct command probe = { "probe", "define events at functions, lines and markers",
+				      run };
 REGISTER(dwell_commands, probe);

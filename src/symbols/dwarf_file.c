@@ -21,7 +21,8 @@ static const char *const unit_sections[] = {
 	"ranges", "rnglists", "str",	 "str_offsets", NULL,
 };
 static const char *const variable_sections[] = {
-	"info", "abbrev", "addr", "line", "line_str", "ranges", "rnglists", "str", "str_offsets", "loc", "loclists", "frame", NULL,
+	"info", "abbrev",      "addr", "line",	   "line_str", "ranges", "rnglists",
+	"str",	"str_offsets", "loc",  "loclists", "frame",    NULL,
 };
 
 void elf_handle_release_descriptor(struct elf_handle *handle)
@@ -201,7 +202,7 @@ bool dwarf_file_open_frames(struct binary *binary, struct dwarf_file *file)
 }
 
 static enum dwarf_outcome open_with_shared(struct binary *binary, const char *const *sections,
-struct dwarf_file *file, struct dwarf_file *shared)
+					   struct dwarf_file *file, struct dwarf_file *shared)
 {
 	struct elf_handle handle;
 	enum dwarf_outcome outcome;
@@ -225,7 +226,7 @@ enum dwarf_outcome dwarf_file_open_units(struct binary *binary, struct dwarf_fil
 }
 
 enum dwarf_outcome dwarf_file_open_variables(struct binary *binary, struct dwarf_file *file,
-					 struct dwarf_file *shared)
+					     struct dwarf_file *shared)
 {
 	return open_with_shared(binary, variable_sections, file, shared);
 }

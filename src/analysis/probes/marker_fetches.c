@@ -89,7 +89,8 @@ void fetch_marker_arguments(enum arch arch, const struct file_marker *marker,
 		autofree char *fetch = NULL;
 		char *operand = strchr(argument, '@');
 		long size = operand ? strtol(argument, NULL, 10) : (long)sizeof(uint64_t);
-		bool has_type = size >= -8 && size <= 8 && __builtin_popcountl((unsigned long)labs(size)) == 1;
+		bool has_type = size >= -8 && size <= 8 &&
+				__builtin_popcountl((unsigned long)labs(size)) == 1;
 
 		at += strlen(argument);
 		operand = operand ? operand + 1 : argument;
@@ -102,7 +103,8 @@ void fetch_marker_arguments(enum arch arch, const struct file_marker *marker,
 				   labs(size) * 8);
 		else
 			report_warning(reporter,
-				       "arg%u of the marker %s:%s is left out: the kernel cannot fetch '%s'",
+				       "arg%u of the marker %s:%s is left out: the kernel cannot "
+				       "fetch '%s'",
 				       number, marker->provider, marker->name, argument);
 	}
 }

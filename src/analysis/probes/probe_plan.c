@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include "analysis/probes/fetches.h"
+#include "analysis/sites/function_choice.h"
 #include "base/text.h"
 #include "disassembly/disassembly.h"
 
@@ -46,8 +47,9 @@ static char *as_identifier(char *text)
 	return text;
 }
 
-static char *event_name(const struct probe_request *request, const char *function)
+static char *event_name(const struct probe_planner *planner, const char *function)
 {
+	const struct probe_request *request = planner->request;
 	const char *ending = request->is_return ? "__return" : "";
 	const int room = LONGEST_EVENT_NAME - (int)strlen("__return_99");
 
@@ -58,9 +60,7 @@ static char *event_name(const struct probe_request *request, const char *functio
 	if (starts_with(function, "0x"))
 		return xasprintf("abs_%s%s", function + strlen("0x"), ending);
 
-	/* A clone, as "parse.isra.0", goes by its function's name; Go's "main.parse" is whole. */
-	const char *clone = strstr(function, ".isra.") ?: strstr(function, ".constprop.");
-	int length = clone ? (int)(clone - function) : (int)strlen(function);
+	int length = (int)clone_stem_length(&planner->file, function);
 
 	return as_identifier(xasprintf("%.*s%s", length < room ? length : room, function, ending));
 }
@@ -80,23 +80,28 @@ static char *group_name(const struct probe_planner *planner)
 
 static void out_raw_argument(const struct probe_argument *argument, struct outbuf *out)
 {
-	out_printf(out, " %s%s%s", argument->name ?: "", argument->name ? "=" : "", argument->value);
+	out_printf(out, " %s%s%s", argument->name ?: "", argument->name ? "=" : "",
+		   argument->value);
 }
 
 static struct error *out_arguments(const struct probe_request *request, struct fetch_site *site,
 				   bool may_use_convention, struct outbuf *out)
 {
 	vec_each(argument, &request->arguments) {
-		if (!argument->is_variable && starts_with(argument->value, "$retval") && !request->is_return)
+		if (!argument->is_variable && starts_with(argument->value, "$retval") &&
+		    !request->is_return)
 			return error_new("$retval is known only at %%return");
 		if (!argument->is_variable)
 			out_raw_argument(argument, out);
 		else if (request->is_return)
-			return error_new("'%s' is gone at %%return: fetch it with a probe on the entry",
-					 argument->value);
+			return error_new(
+				"'%s' is gone at %%return: fetch it with a probe on the entry",
+				argument->value);
 		else if (!site)
-			return error_new("'%s' needs the kernel's debug information: give -k VMLINUX, "
-					 "or a register or $argN", argument->value);
+			return error_new(
+				"'%s' needs the kernel's debug information: give -k VMLINUX, "
+				"or a register or $argN",
+				argument->value);
 		else
 			TRY(fetch_variable(site, argument, may_use_convention, out));
 	}
@@ -160,7 +165,8 @@ static struct error *add_place(struct probe_planner *planner, const struct sourc
 	TRY(plan_arguments(planner, &site, &fetches));
 	planned.offset = site.place.address - site.link_bias;
 	if (site.is_kernel) {
-		const struct symbol *symbol = binary_symbol(planner->file.binary, planned.offset, 0);
+		const struct symbol *symbol =
+			binary_symbol(planner->file.binary, planned.offset, 0);
 
 		if (!symbol)
 			return error_new("no symbol covers 0x%" PRIx64, site.place.address);
@@ -170,7 +176,7 @@ static struct error *add_place(struct probe_planner *planner, const struct sourc
 		planned.path = xstrdup(planner->path);
 	}
 	planned.group = group_name(planner);
-	planned.event = event_name(planner->request, function);
+	planned.event = event_name(planner, function);
 	planned.fetches = xstrdup(outbuf_string(&fetches));
 	vec_push(planner->sites, planned);
 	return NULL;
@@ -188,16 +194,17 @@ static struct error *add_places(struct probe_planner *planner, const char *funct
 static struct error *find_line(struct probe_planner *planner, const char *file, unsigned line)
 {
 	if (!planner->source.file.dwarf)
-		return error_new("a line needs debug information, and %s has none: build it with -g",
-				 planner->path);
+		return error_new(
+			"a line needs debug information, and %s has none: build it with -g",
+			planner->path);
 
 	unsigned next = source_places_of_line(&planner->source, file, line, &planner->places);
 
 	if (planner->places.count)
 		return NULL;
 	if (next)
-		return error_new("line %u of %s has no code of its own; the next that has is %u", line,
-				 file, next);
+		return error_new("line %u of %s has no code of its own; the next that has is %u",
+				 line, file, next);
 	return error_new("%s has no code from %s at or after line %u", planner->path, file, line);
 }
 
@@ -209,8 +216,9 @@ static struct error *move_to_line(struct probe_planner *planner)
 	int first, other;
 
 	if (!file || dwarf_decl_line(&entry.scope, &first))
-		return error_new("a line needs debug information, and %s has none: build it with -g",
-				 planner->request->function);
+		return error_new(
+			"a line needs debug information, and %s has none: build it with -g",
+			planner->request->function);
 	planner->places.count = 0;
 	TRY(find_line(planner, file, (unsigned)first + planner->request->line));
 	vec_each(place, &planner->places)
@@ -237,25 +245,35 @@ static struct error *find_in_function(struct probe_planner *planner,
 	const uint64_t offset = planner->request->offset;
 
 	if (offset && offset >= function->end - function->start)
-		return error_new("%s+%" PRIu64 " is past the function's end", function->name, offset);
+		return error_new("%s+%" PRIu64 " is past the function's end", function->name,
+				 offset);
 	return find_offset(planner, function->start + offset, !offset);
 }
 
 /* These are entered by a jump from the rest of their function, and so start no call. */
-static bool is_fragment(const struct file_function *function)
+static bool is_fragment(const struct probed_file *file, const struct file_function *function)
 {
-	return strstr(function->mangled, ".cold") || strstr(function->mangled, ".part.");
+	return is_cold_part(file, function) ||
+	       strstr(function->mangled + clone_stem_length(file, function->mangled), ".part.");
+}
+
+/* "@all" and "@0xADDRESS" choose among functions of one name, and name no file. */
+static bool names_source(const struct probe_request *request)
+{
+	return request->source && strcmp(request->source, "all") != 0 &&
+	       !starts_with(request->source, "0x");
 }
 
 static void keep_places_of_source(struct probe_planner *planner)
 {
 	size_t kept = 0;
 
-	if (!planner->request->source)
+	if (!names_source(planner->request))
 		return;
 	vec_each(place, &planner->places)
-		if (place->has_scope &&
-		    source_path_matches(dwarf_decl_file(&place->scope), planner->request->source))
+		if (!place->has_scope ? !planner->source.file.dwarf
+				      : source_path_matches(dwarf_decl_file(&place->scope),
+							    planner->request->source))
 			planner->places.items[kept++] = *place;
 	planner->places.count = kept;
 }
@@ -273,7 +291,8 @@ static struct error *plan_glob(struct probe_planner *planner)
 	if (planner->request->has_line)
 		return error_new("a line needs one function, and not a glob");
 	vec_each(function, probed_file_functions(&planner->file)) {
-		if (function->start == last || function->is_indirect || is_fragment(function) ||
+		if (function->start == last || function->is_indirect ||
+		    is_fragment(&planner->file, function) ||
 		    fnmatch(planner->request->function, function->name, 0))
 			continue;
 		last = function->start;
@@ -286,22 +305,21 @@ static struct error *plan_glob(struct probe_planner *planner)
 	return planner->sites->count > before ? NULL : not_found(planner->request, planner->path);
 }
 
-static struct error *find_entries(struct probe_planner *planner)
+static struct error *find_entries(struct probe_planner *planner, const char **whole_name)
 {
 	const struct probe_request *request = planner->request;
 	file_function_list found = { 0 };
-	struct error *error = NULL;
+	/* DWARF knows each function's file, and the symbols only that of a static one. */
+	const char *choice =
+		names_source(request) && planner->source.file.dwarf ? "all" : request->source;
+	autofree char *name =
+		xasprintf("%s%s%s", request->function, choice ? "@" : "", choice ?: "");
+	struct error *error = probed_file_find(&planner->file, name, &found);
 
-	/* The source tells apart static functions of one name, which are otherwise ambiguous. */
-	if (request->source) {
-		vec_each(function, probed_file_functions(&planner->file))
-			if (!strcmp(function->name, request->function))
-				vec_push(&found, *function);
-	} else {
-		error = probed_file_find(&planner->file, request->function, &found);
-	}
+	if (!error && found.items->name != found.items->mangled && !strchr(name, '('))
+		*whole_name = found.items->name;
 	vec_each(function, &found)
-		if (!error && (!is_fragment(function) || !strcmp(function->mangled, request->function)))
+		if (!error && (!is_fragment(&planner->file, function) || strstr(name, ".part.")))
 			error = find_in_function(planner, function);
 	vec_free(&found);
 	return error;
@@ -310,12 +328,14 @@ static struct error *find_entries(struct probe_planner *planner)
 static struct error *plan_function(struct probe_planner *planner)
 {
 	const struct probe_request *request = planner->request;
-	struct error *error = find_entries(planner);
+	const char *whole_name = request->function;
+	struct error *error = find_entries(planner, &whole_name);
 
 	if (error && error->code != ENOENT)
 		return error;
-	if (!request->is_return && !request->offset && !planner->target->skips_inlined)
-		source_places_inlined(&planner->source, request->function, &planner->places);
+	if (!request->is_return && !request->offset && !planner->target->skips_inlined &&
+	    !starts_with(request->source ?: "", "0x"))
+		source_places_inlined(&planner->source, whole_name, &planner->places);
 	keep_places_of_source(planner);
 	if (!planner->places.count)
 		return error ? error_wrap(error, "Probe point '%s' not found", request->point)
@@ -343,7 +363,8 @@ static struct error *plan_markers(struct probe_planner *planner)
 		vec_push(planner->sites,
 			 (struct planned_site){
 				 .group = request->group ? xstrdup(request->group)
-					: as_identifier(xasprintf("sdt_%s", marker->provider)),
+							 : as_identifier(xasprintf(
+								   "sdt_%s", marker->provider)),
 				 .event = as_identifier(xstrdup(request->event ?: marker->name)),
 				 .path = xstrdup(planner->path),
 				 .offset = marker->offset,
@@ -378,16 +399,18 @@ static struct error *plan_kernel_symbols(struct probe_planner *planner)
 	const size_t before = planner->sites->count;
 
 	if (request->line || request->source)
-		return error_new("a line or a file of the kernel needs its debug information: give -k VMLINUX");
+		return error_new("a line or a file of the kernel needs its debug information: give "
+				 "-k VMLINUX");
 	TRY(out_arguments(request, NULL, false, &fetches));
 	TRY(kernel_function_names(&names));
 	vec_each(name, &names) {
 		if (fnmatch(request->function, *name, 0) ||
-		    (is_glob(request->function) && (strchr(*name, '.') || starts_with(*name, "__pfx_"))))
+		    (is_glob(request->function) &&
+		     (strchr(*name, '.') || starts_with(*name, "__pfx_"))))
 			continue;
 		vec_push(planner->sites, (struct planned_site){
 						 .group = group_name(planner),
-						 .event = event_name(request, *name),
+						 .event = event_name(planner, *name),
 						 .symbol = xstrdup(*name),
 						 .offset = request->offset,
 						 .is_return = request->is_return,
@@ -396,18 +419,19 @@ static struct error *plan_kernel_symbols(struct probe_planner *planner)
 	}
 	if (planner->sites->count - before > MOST_SITES)
 		return error_new("more than %d functions match", MOST_SITES);
-	return planner->sites->count > before ? NULL
-		: not_found(request, "the kernel; for a program's function, give -x PROGRAM");
+	return planner->sites->count > before
+		       ? NULL
+		       : not_found(request,
+				   "the kernel; for a program's function, give -x PROGRAM");
 }
 
 static struct error *plan_in_file(struct probe_planner *planner)
 {
 	const struct probe_request *request = planner->request;
-	struct elf_section go_section;
 
 	if (request->provider)
 		return plan_markers(planner);
-	if (request->is_return && elf_section_named(planner->file.code.elf, ".go.buildinfo", &go_section))
+	if (request->is_return && planner->file.is_go)
 		return error_new("%%return would crash a Go program, whose stacks move: time the "
 				 "function with 'dwell record --calls'");
 	probed_source_open(&planner->file, &planner->source);
@@ -420,7 +444,8 @@ static struct error *plan_in_file(struct probe_planner *planner)
 		uint64_t offset = strtoull(request->function, &end, 16) + request->offset;
 
 		if (*end || request->has_line || request->is_return)
-			return error_new("an address is a hexadecimal number, with no line or %%return");
+			return error_new(
+				"an address is a hexadecimal number, with no line or %%return");
 		TRY(find_offset(planner, offset, false));
 		return add_places(planner, request->function);
 	}

@@ -41,7 +41,8 @@ static struct error *check_name(const char *name)
 	if (!name || is_identifier(name))
 		return NULL;
 	return error_new("'%s' is a bad name: it takes letters, digits and '_', and starts with no "
-			 "digit", name);
+			 "digit",
+			 name);
 }
 
 static struct error *parse_argument(char *word, struct probe_argument *argument)
@@ -54,14 +55,16 @@ static struct error *parse_argument(char *word, struct probe_argument *argument)
 	if (!strcmp(value, "$vars"))
 		return error_new("dwell has no $vars: name the variables, or use $params");
 	if (!*value || strchr(word, '#') || strchr(value, '#'))
-		return error_new("an argument is a variable, or one of the kernel's, such as %%REGISTER");
+		return error_new(
+			"an argument is a variable, or one of the kernel's, such as %%REGISTER");
 	argument->is_variable = !strcmp(value, "$params") || !strchr("%$@+-\\", *value);
 	if (!argument->is_variable)
 		return NULL;
 	argument->type = cut_at(strchr(value, ':'));
 	if (strpbrk(value, "-.[@"))
 		return error_new("dwell follows no members or elements, as in '%s': give an offset "
-				 "from a register, as in +8(%%di)", value);
+				 "from a register, as in +8(%%di)",
+				 value);
 	return NULL;
 }
 
@@ -120,8 +123,10 @@ static bool take_suffix(char *point, struct probe_request *request)
 
 static bool is_source_name(const char *name)
 {
-	static const char *const endings[] = { ".c",   ".h",  ".cc", ".cpp", ".cxx", ".hh", ".hpp",
-					       ".hxx", ".rs", ".go", ".S",   ".s",   ".C",  ".zig" };
+	static const char *const endings[] = {
+		".c",	".h",  ".cc", ".cpp", ".cxx", ".hh", ".hpp",
+		".hxx", ".rs", ".go", ".S",   ".s",   ".C",  ".zig"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
 		if (ends_with(name, endings[i]))

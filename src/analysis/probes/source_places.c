@@ -75,7 +75,9 @@ static unsigned number_of(Dwarf_Die *entry, unsigned name)
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
 
-	return dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &number) ? 0 : (unsigned)number;
+	return dwarf_formudata(dwarf_attr_integrate(entry, name, &attribute), &number)
+		       ? 0
+		       : (unsigned)number;
 }
 
 static bool is_named(struct scope *scope, const char *function)
@@ -161,24 +163,32 @@ static bool read_statement(Dwarf_Lines *lines, size_t index, struct statement_ro
 	       !dwarf_lineprologueend(line, &row->ends_prologue);
 }
 
+/* Whether the row's line is more likely to have been written in `scope` than in `other`. */
+static bool is_nearer(struct scope *scope, struct scope *other, const struct statement_row *row)
+{
+	unsigned line = number_of(&scope->entry, DW_AT_decl_line);
+
+	return line <= (unsigned)row->line &&
+	       (!other || line > number_of(&other->entry, DW_AT_decl_line)) &&
+	       source_path_matches(dwarf_decl_file(&scope->entry), row->file);
+}
+
 /* Of the scopes around a row's address, the one that its line was written in. */
 static struct scope *scope_of_row(struct scope_table *table, const struct statement_row *row)
 {
 	uint32_t index = range_table_find(&table->code, row->address);
 	struct scope *best = NULL, *scope = NULL;
-	unsigned best_line = 0;
 
 	for (; index != NO_OWNER; index = scope->host) {
 		scope = &table->scopes.items[index];
-
-		unsigned line = number_of(&scope->entry, DW_AT_decl_line);
-
-		if (line > best_line && line <= (unsigned)row->line &&
-		    source_path_matches(dwarf_decl_file(&scope->entry), row->file)) {
+		if (is_nearer(scope, best, row))
 			best = scope;
-			best_line = line;
-		}
 	}
+	/* An inlined call may start at an instruction of its caller's. */
+	vec_each(call, &table->scopes)
+		if (scope && entry_address(&call->entry) == row->address &&
+		    is_nearer(call, best, row))
+			best = call;
 	return best ?: scope;
 }
 

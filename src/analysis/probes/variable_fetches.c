@@ -16,9 +16,9 @@ enum {
 struct fetched_value {
 	char base[LONGEST_FETCH]; /* empty for a constant */
 	int64_t offset;
-	bool is_address;  /* of the variable, and not its value */
+	bool is_address;      /* of the variable, and not its value */
 	bool is_file_address; /* a constant that moves with the file's mapping */
-	bool is_in_caller; /* an address in the caller's frame */
+	bool is_in_caller;    /* an address in the caller's frame */
 };
 
 static bool set_register(enum arch arch, uint64_t number, struct fetched_value *value)
@@ -247,7 +247,10 @@ static bool locate_by_convention(struct fetch_site *site, Dwarf_Die *wanted,
 			return frame.has_cfa;
 		} else {
 			return class != VARIABLE_FLOAT &&
-			       set_register(arch, arch == ARCH_X86_64 ? x86_order[integers - 1] : integers - 1, value);
+			       set_register(arch,
+					    arch == ARCH_X86_64 ? x86_order[integers - 1]
+								: integers - 1,
+					    value);
 		}
 	}
 	return false;
@@ -291,8 +294,10 @@ static struct error *locate(struct fetch_site *site, Dwarf_Die *variable, bool m
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (!dwarf_formsdata(dwarf_attr_integrate(variable, DW_AT_const_value, &attribute), &constant)) {
-		/* libdw extends the sign of a short form, which the compiler means to be unsigned. */
+	if (!dwarf_formsdata(dwarf_attr_integrate(variable, DW_AT_const_value, &attribute),
+			     &constant)) {
+		/* libdw extends the sign of a short form, which the compiler means to be unsigned.
+		 */
 		if (attribute.form != DW_FORM_sdata && attribute.form != DW_FORM_implicit_const)
 			dwarf_formudata(&attribute, (Dwarf_Word *)&constant);
 		*value = (struct fetched_value){ .offset = constant };
@@ -308,7 +313,8 @@ static struct error *locate(struct fetch_site *site, Dwarf_Die *variable, bool m
 	    (may_use_convention && locate_by_convention(site, variable, value)))
 		return NULL;
 
-	struct error *error = error_new("the function has yet to store it there; probe a later line");
+	struct error *error =
+		error_new("the function has yet to store it there; probe a later line");
 
 	error->code = EAGAIN;
 	return error;
@@ -377,7 +383,8 @@ static bool find_variable(Dwarf_Die scope, uint64_t address, const char *name, D
 		Dwarf_Die child;
 
 		has_inner = false;
-		for (int end = dwarf_child(&scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+		for (int end = dwarf_child(&scope, &child); !end;
+		     end = dwarf_siblingof(&child, &child)) {
 			int tag = dwarf_tag(&child);
 
 			if (tag == DW_TAG_lexical_block && dwarf_haspc(&child, address) > 0) {
@@ -412,7 +419,8 @@ static struct error *out_parameters(struct fetch_site *site, bool may_use_conven
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter || !dwarf_diename(&child))
 			continue;
 		TRY(cannot_fetch(site, dwarf_diename(&child),
-				 out_variable(site, &child, &(struct probe_argument){ 0 }, may_use_convention, out)));
+				 out_variable(site, &child, &(struct probe_argument){ 0 },
+					      may_use_convention, out)));
 	}
 	return NULL;
 }
@@ -425,14 +433,17 @@ struct error *fetch_variable(struct fetch_site *site, const struct probe_argumen
 
 	if (!place->has_scope)
 		return error_new("'%s' needs debug information, and there is none for the probed "
-				 "code: build it with -g, or give a register", argument->value);
+				 "code: build it with -g, or give a register",
+				 argument->value);
 	if (site->source->arch != ARCH_X86_64 && site->source->arch != ARCH_ARM64)
-		return error_new("dwell finds variables only in x86-64 and arm64 code: give a register");
+		return error_new(
+			"dwell finds variables only in x86-64 and arm64 code: give a register");
 	if (!strcmp(argument->value, "$params"))
 		return out_parameters(site, may_use_convention, out);
 	if (!find_variable(place->scope, place->address, argument->value, &variable) &&
 	    !find_variable(place->unit, place->address, argument->value, &variable))
-		return cannot_fetch(site, argument->value, error_new("no variable has that name there"));
+		return cannot_fetch(site, argument->value,
+				    error_new("no variable has that name there"));
 	return cannot_fetch(site, argument->value,
 			    out_variable(site, &variable, argument, may_use_convention, out));
 }

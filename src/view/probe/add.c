@@ -68,14 +68,17 @@ static struct error *choose_name(struct probe_batch *batch, size_t index, bool r
 {
 	struct planned_site *site = &batch->sites.items[index];
 	const bool is_later_site =
-		index && batch->request_of_site.items[index - 1] == batch->request_of_site.items[index] &&
+		index &&
+		batch->request_of_site.items[index - 1] == batch->request_of_site.items[index] &&
 		is_event(site - 1, site->group, site->event);
 
 	if (is_free(batch, index, site->event))
 		return NULL;
 	if (!renames_duplicates && !is_later_site)
-		return error_new("event \"%s\" already exists: remove it with -d %s:%s, or add this one "
-				 "under another name with -f", site->event, site->group, site->event);
+		return error_new(
+			"event \"%s\" already exists: remove it with -d %s:%s, or add this one "
+			"under another name with -f",
+			site->event, site->group, site->event);
 	for (unsigned number = 1;; number++) {
 		char *name = xasprintf("%s_%u", site->event, number);
 
@@ -91,12 +94,13 @@ static struct error *choose_name(struct probe_batch *batch, size_t index, bool r
 static char *definition_of(const struct planned_site *site)
 {
 	autofree char *semaphore = xasprintf("(0x%" PRIx64 ")", site->semaphore);
-	autofree char *place = site->path ? xasprintf("%s:0x%" PRIx64 "%s", site->path, site->offset,
-						      site->semaphore ? semaphore : "")
-					  : xasprintf("%s+%" PRIu64, site->symbol, site->offset);
+	autofree char *place = site->path
+				       ? xasprintf("%s:0x%" PRIx64 "%s", site->path, site->offset,
+						   site->semaphore ? semaphore : "")
+				       : xasprintf("%s+%" PRIu64, site->symbol, site->offset);
 
-	return xasprintf("%c:%s/%s %s%s", site->is_return ? 'r' : 'p', site->group, site->event, place,
-			 site->fetches);
+	return xasprintf("%c:%s/%s %s%s", site->is_return ? 'r' : 'p', site->group, site->event,
+			 place, site->fetches);
 }
 
 static struct error *define(const struct planned_site *site)
@@ -137,13 +141,16 @@ static void out_added(const struct probe_batch *batch, struct outbuf *out)
 		if (request->provider)
 			out_printf(out, "%%%s", site->event);
 		else
-			out_printf(out, "%s%s", request->function || *request->point == '@' ? "" : "@", request->point);
+			out_printf(out, "%s%s",
+				   request->function || *request->point == '@' ? "" : "@",
+				   request->point);
 		if (site->path)
 			out_printf(out, " in %s", site->path);
 		out_text(out, request->arguments.count ? " with" : "");
 		vec_each(argument, &request->arguments)
-			out_printf(out, " %s%s%s%s%s", argument->name ?: "", argument->name ? "=" : "",
-				   argument->value, argument->type ? ":" : "", argument->type ?: "");
+			out_printf(out, " %s%s%s%s%s", argument->name ?: "",
+				   argument->name ? "=" : "", argument->value,
+				   argument->type ? ":" : "", argument->type ?: "");
 		out_text(out, ")\n");
 	}
 	out_printf(out,
@@ -160,7 +167,8 @@ struct error *probes_add(const string_list *definitions, const struct probe_addi
 	vec_each(definition, definitions) {
 		vec_push(&batch.requests, (struct probe_request){ 0 });
 		TRY(probe_request_parse(*definition, &vec_last(&batch.requests)));
-		TRY(probe_plan(&vec_last(&batch.requests), &addition->target, reporter, &batch.sites));
+		TRY(probe_plan(&vec_last(&batch.requests), &addition->target, reporter,
+			       &batch.sites));
 		while (batch.request_of_site.count < batch.sites.count)
 			vec_push(&batch.request_of_site, batch.requests.count - 1);
 	}

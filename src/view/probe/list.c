@@ -1,9 +1,9 @@
 #include <errno.h>
 
 #include "analysis/probes/name_filter.h"
+#include "analysis/probes/source_places.h"
 #include "analysis/sites/probed_file.h"
 #include "symbols/source_lines.h"
-#include "analysis/probes/source_places.h"
 #include "view/probe/defined_probes.h"
 #include "view/probe/probe.h"
 
@@ -26,12 +26,13 @@ struct error *probes_delete(const char *filter, bool is_dry_run, struct outbuf *
 
 	TRY(defined_probes_read(&probes));
 	vec_each(probe, &probes.sites) {
-		if (!is_chosen(probe, filter) ||
-		    (last && !strcmp(last->group, probe->group) && !strcmp(last->event, probe->event)))
+		if (!is_chosen(probe, filter) || (last && !strcmp(last->group, probe->group) &&
+						  !strcmp(last->event, probe->event)))
 			continue;
 		last = probe;
 
-		struct error *error = is_dry_run ? NULL : probe_remove(probe->list, probe->group, probe->event);
+		struct error *error =
+			is_dry_run ? NULL : probe_remove(probe->list, probe->group, probe->event);
 
 		if (!error)
 			out_printf(out, "Removed event: %s:%s\n", probe->group, probe->event);
@@ -84,7 +85,8 @@ static void listed_file_open(struct listed_file *listed, const char *path)
 static const char *shortened(const char *path)
 {
 	size_t length = strlen(path);
-	const char *slash = length > SHOWN_PATH_LENGTH ? strchr(path + length - SHOWN_PATH_LENGTH, '/') : NULL;
+	const char *slash =
+		length > SHOWN_PATH_LENGTH ? strchr(path + length - SHOWN_PATH_LENGTH, '/') : NULL;
 
 	return slash ? slash + 1 : path;
 }
@@ -101,7 +103,8 @@ static void out_place_in_file(struct listed_file *listed, uint64_t offset, bool 
 		return;
 	}
 
-	struct source_place place = source_place_at(&listed->source, binary_link_address(binary, offset));
+	struct source_place place =
+		source_place_at(&listed->source, binary_link_address(binary, offset));
 	struct source_sites sites = source_lines_find(listed->lines, binary, offset);
 	const char *file = place.has_scope ? dwarf_decl_file(&place.function) : NULL;
 	int first = 0, line = sites.count ? (int)sites.items[sites.count - 1].line : 0;
@@ -131,7 +134,8 @@ struct error *probes_list(const char *filter, struct outbuf *out)
 		if (colon) {
 			*colon = '\0';
 			listed_file_open(&listed, probe->place);
-			out_place_in_file(&listed, strtoull(colon + 1, NULL, 16), probe->is_return, out);
+			out_place_in_file(&listed, strtoull(colon + 1, NULL, 16), probe->is_return,
+					  out);
 			out_printf(out, " in %s", probe->place);
 		} else {
 			out_printf(out, "%s%s", probe->place, probe->is_return ? "%return" : "");

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 from guest import guest_fixture
-from harness import DWELL, WORKLOADS, dwell, need, need_recording, run
+from harness import DWELL, NO_LAST_SECOND, WORKLOADS, dwell, need, need_recording, run
 
 SOURCE = WORKLOADS / "probed_arguments.c"
 DEFINITIONS = Path("/sys/kernel/tracing/uprobe_events")
-MANY = 'a=-1 b=0xc8 c=-3 d=4000000000 text_string="hello" f=0x6 g=-7 h=8'
+MANY = 'a=-1 b=0xc8 c=0xfffd d=4000000000 text_string="hello" f=0x6 g=-7 h=8'
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="it names x86's registers")
 kernel = guest_fixture(Path(__file__).with_name("kernel_probes.sh").read_text())
@@ -52,7 +52,7 @@ def hits(tool, group, program, tmp_path):
     """The fields of each hit of each event, in a run of the program."""
     need_recording()
     data = tmp_path / "hits.data"
-    quick = ["-N", "-B", "--no-bpf-event"]
+    quick = [] if tool == DWELL else ["-N", "-B", NO_LAST_SECOND]
     run(tool, "record", *quick, "-e", f"{group}:*", "-o", data, "--", program)
     found = {}
     text = run(tool, "script", "-i", data, "-F", "event,trace").stdout
@@ -83,7 +83,7 @@ def test_definitions_are_perfs(program):
 @pytest.mark.parametrize("tool", ["dwell", "perf"])
 def test_fetched_values_are_true(tool, program, group, tmp_path):
     definitions = [
-        "entry=many a b c d text:string f g h",
+        "entry=many a b c:x d text:string f g h",
         "mixed=many a raw=%si:u8 level",
         "left=many%return value=$retval:s64",
         f"line={SOURCE.name}:{line_of('second')} d h",
@@ -187,7 +187,7 @@ def test_a_kernel_image_gives_symbols_and_offsets(program):
         (["-D", "many%return a"], "gone at %return"),
         (["-D", "many $retval"], "only at %return"),
         (["-D", "many+9999"], "past the function's end"),
-        (["-D", "many:30"], "no line 30"),
+        (["-D", "many:11"], "no line 11"),
         (["-D", f"{SOURCE.name}:2"], "the next that has is"),
         (["-D", "many;note*"], "lazy matching"),
         (["-D", "1st=many"], "bad name"),

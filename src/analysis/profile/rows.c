@@ -1,6 +1,8 @@
 /* A group is worked through at once, so that its rows stay in the processor's cache. */
 #include "analysis/profile/rows.h"
 
+#include "base/radix.h"
+
 enum {
 	FETCH_AHEAD = 8
 };
@@ -293,10 +295,42 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order ? order : ORDER(a->index, b->index);
 }
 
-static void number_rows(struct row_table *table)
+/* Most rows differ in weight or depth, and those are put in order with no comparison. */
+static void sort_rows(struct row_table *table)
 {
-	for (size_t i = 0; i < table->rows.count; i++)
-		table->rows.items[i]->index = (uint32_t)i;
+	size_t count = table->rows.count;
+	struct row **rows = table->rows.items;
+
+	if (count < 2)
+		return;
+
+	autofree struct row **unsorted = xmemdup(rows, count * sizeof(void *));
+	autofree uint64_t *keys = xreallocarray(NULL, count, sizeof(*keys));
+	autofree uint64_t *weights = xreallocarray(NULL, count, sizeof(*weights));
+	autofree uint32_t *depths = xreallocarray(NULL, count, sizeof(*depths));
+	autofree uint32_t *order = xreallocarray(NULL, count, sizeof(*order));
+
+	for (uint32_t i = 0; i < count; i++) {
+		/* Further columns would decide before the depth does. */
+		uint32_t depth = table->column_count == 1 ? rows[i]->depth : 0;
+
+		keys[i] = depths[i] = table->options.order == ORDER_CALLER ? ~depth : depth;
+		weights[i] = rows[i]->amounts->total.weight;
+		order[i] = rows[i]->index = i;
+	}
+	radix_sort(keys, order, count);
+	for (size_t i = 0; i < count; i++)
+		keys[i] = ~weights[order[i]];
+	radix_sort(keys, order, count);
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		for (; end < count && keys[end] == keys[start] &&
+		       depths[order[end]] == depths[order[start]];
+		     end++)
+			rows[end] = unsorted[order[end]];
+		qsort_r(rows + start, end - start, sizeof(void *), compare_rows, table);
+		for (size_t i = start; i < end; i++)
+			rows[i]->index = (uint32_t)i;
+	}
 }
 
 struct row_table *table_new(struct session *session, const struct table_options *options)
@@ -318,9 +352,7 @@ struct row_table *table_new(struct session *session, const struct table_options 
 		add_group(builder, *group);
 	for (size_t i = 0; i < options->tally_count && !options->is_relative; i++)
 		amount_add(&table->totals[options->is_merged ? 0 : i], options->tallies[i]->total);
-	number_rows(table);
-	vec_sort_with(&table->rows, compare_rows, table);
-	number_rows(table);
+	sort_rows(table);
 	return table;
 }
 

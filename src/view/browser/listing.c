@@ -80,7 +80,7 @@ struct listing *listing_new(const struct view *view)
 	if (view->is_flipped)
 		flip(&view->weighing->reading, &listing->options);
 	listing->table = make_table(listing, view);
-	listing->columns = columns_new(listing->table, &listing->options, false);
+	listing->columns = columns_unmeasured(listing->table, &listing->options);
 	vec_each(row, &listing->table->rows) {
 		if (percent_of((*row)->amounts->total.weight, listing->table->totals->weight) <
 			    view->row_limit ||

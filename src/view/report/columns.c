@@ -145,22 +145,31 @@ static bool is_vacant(const struct row_table *table, const struct sort_key *key,
 	return true;
 }
 
-struct report_columns *columns_new(const struct row_table *table,
-				   const struct report_options *options, bool colour)
+struct report_columns *columns_unmeasured(const struct row_table *table,
+					  const struct report_options *options)
 {
 	struct report_columns *columns = xcalloc(1, sizeof(*columns));
 
 	columns->table = table;
 	columns->separator = options->separator;
 	columns->unit = table->options.tallies[0]->weight->unit;
-	columns->colour = colour;
 	add_figures(columns, options);
 	vec_each(key, table->options.keys)
 		if (!is_key_elided(table->options.keys, key, options->filter) &&
 		    !is_vacant(table, key, options))
-			vec_push(&columns->list,
-				 (struct report_column){ key->heading, measure(table, key, options),
-							 key });
+			vec_push(&columns->list, (struct report_column){ key->heading, 0, key });
+	return columns;
+}
+
+struct report_columns *columns_new(const struct row_table *table,
+				   const struct report_options *options, bool colour)
+{
+	struct report_columns *columns = columns_unmeasured(table, options);
+
+	columns->colour = colour;
+	vec_each(column, &columns->list)
+		if (column->key)
+			column->width = measure(table, column->key, options);
 	return columns;
 }
 

@@ -28,6 +28,9 @@ struct report_columns {
 
 struct report_columns *columns_new(const struct row_table *table,
 				   const struct report_options *options, bool colour);
+/* The caller sets the widths of the keys, which here would take a look at every row. */
+struct report_columns *columns_unmeasured(const struct row_table *table,
+					  const struct report_options *options);
 void columns_free(struct report_columns *columns);
 bool column_is_right_aligned(const struct report_column *column);
 /* A key's text is not padded. Returns the share that the cell shows, or 0. */

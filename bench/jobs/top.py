@@ -7,6 +7,7 @@ import select
 import statistics
 import struct
 import subprocess
+import sys
 import termios
 import time
 from collections.abc import Iterator
@@ -16,6 +17,17 @@ from benchmark import HERE, MOST_GROWTH, Bench, Failed, Figure, Measurement
 from peers import perfs
 
 SECONDS = 10
+FULL_AFTER = 26  # seconds, by when the recent past is full
+STEADY_SECONDS = 30  # long enough to hold one of CPython's fresh starts
+MANY_STACKS = """
+import argparse, ast, inspect, json, re
+source = inspect.getsource(argparse)
+while True:
+    tree = ast.parse(source)
+    json.loads(json.dumps(re.findall(r"\\w+", ast.dump(tree))))
+    compile(tree, "source", "exec")
+    ast.unparse(tree)
+"""
 GOAL = 3
 PROCESSES = 30_000
 
@@ -26,27 +38,59 @@ def workload(bench: Bench) -> Path:
     return program
 
 
-def cpu_of_top(bench: Bench, program: str | Path, pid: int) -> float:
-    """The CPU seconds of `top -g -p` in a terminal, from its start until it has quit."""
+def cpu_so_far(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+
+
+def cpu_of_top(
+    bench: Bench, program: str | Path, pid: int, shown: bytes = b"other_spin", steady: bool = False
+) -> float:
+    """The CPU seconds of `top -g -p` in a terminal: from its start until it has quit, or for each
+    second of its steady state."""
     terminal, its_end = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
     env = {"TERM": "screen", "HOME": str(bench.scratch), "PATH": os.environ["PATH"]}
     words = ["setsid", "--ctty", str(program), "top", "-g", "-p", str(pid)]
     child = subprocess.Popen(words, stdin=its_end, stdout=its_end, stderr=its_end, env=env)
     os.close(its_end)
-    end, text = time.monotonic() + SECONDS, b""
+    start, text, readings = time.monotonic(), b"", []
+    moments = [FULL_AFTER, FULL_AFTER + STEADY_SECONDS] if steady else [SECONDS]
     try:
         while True:
             if select.select([terminal], [], [], 0.2)[0]:
                 text += os.read(terminal, 1 << 16)
-            if time.monotonic() > end:
+            if moments and time.monotonic() > start + moments[0]:
+                readings.append(cpu_so_far(child.pid))
+                del moments[0]
+            if not moments:
                 os.write(terminal, b"q\r")  # perf asks whether to quit
     except OSError:
         _, child.returncode, usage = os.wait4(child.pid, 0)
     os.close(terminal)
-    if b"other_spin" not in text:
+    if moments or shown not in text:
         raise Failed(f"{program} top did not show the workload: {text[-300:]!r}")
+    if steady:
+        return (readings[1] - readings[0]) / STEADY_SECONDS
     return float(usage.ru_utime + usage.ru_stime)
+
+
+def steady_cost(bench: Bench, name: str, command: list[str], shown: bytes) -> Figure:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as busy:
+        try:
+            ours, *theirs = (
+                cpu_of_top(bench, program, busy.pid, shown, steady=True)
+                for program in (bench.dwell, *perfs())
+            )
+        finally:
+            busy.kill()
+    peers = " and ".join(f"{share:.2%}" for share in theirs)
+    return Figure(
+        f"top -g -p of {name}, after {FULL_AFTER} s: share of a CPU",
+        f"{ours:.2%}; perf {peers}; ratio {min(theirs) / ours:.1f}",
+        f"ratio {GOAL}",
+        min(theirs) >= GOAL * ours,
+    )
 
 
 def cost(bench: Bench) -> Iterator[Figure]:
@@ -67,6 +111,8 @@ def cost(bench: Bench) -> Iterator[Figure]:
         f"ratio {GOAL}",
         min(theirs) >= GOAL * ours,
     )
+    yield steady_cost(bench, "a loop", [str(workload(bench))], b"other_spin")
+    yield steady_cost(bench, "CPython", [sys.executable, "-c", MANY_STACKS], b"python")
 
 
 def resident_megabytes(pid: int) -> float:

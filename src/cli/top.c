@@ -187,7 +187,7 @@ static struct error *run(struct invocation *invocation)
 	settings.feed.pipeline = settings.input.pipeline;
 	settings.feed.period = (uint64_t)(settings.delay * NS_PER_SECOND);
 	choose_target(&settings);
-	TRY(top_record_weight(settings.report.weight, record));
+	TRY(top_record_weight(settings.report.weight, record, &settings.feed.weighs_samples));
 	return watch(&settings, &invocation->status);
 }
 

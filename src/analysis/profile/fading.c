@@ -24,7 +24,7 @@ struct fader {
 	struct faded_tally tallies[];
 };
 
-static uint64_t age_of(const struct fading *fading, uint64_t time)
+uint64_t fading_age(const struct fading *fading, uint64_t time)
 {
 	return MIN((fading->end - MIN(time, fading->end)) / fading->step, OLDEST_STEP);
 }
@@ -51,18 +51,35 @@ static void add_faded(struct faded_amount *sum, struct faded_amount more)
 	sum->count += more.count;
 }
 
+static struct faded_amount *sum_of(struct faded_tally *tally, const struct profile_entry *entry)
+{
+	if (!entry)
+		return &tally->hidden;
+	vec_extend(&tally->entries, (size_t)entry->index + 1);
+	return &tally->entries.items[entry->index];
+}
+
+void fader_add(struct span_observer *observer, size_t tally, const struct profile_entry *entry,
+	       uint64_t time, struct amount amount)
+{
+	struct fader *fader = container_of(observer, struct fader, observer);
+	double kept = fader->kept[fading_age(&fader->fading, time)];
+
+	add_faded(
+		sum_of(&fader->tallies[tally], entry),
+		(struct faded_amount){ (double)amount.weight * kept, (double)amount.count * kept });
+}
+
 static void observe(struct span_observer *observer, size_t index, const struct profile_entry *entry,
 		    const struct span *span, uint64_t weight)
 {
 	struct fader *fader = container_of(observer, struct fader, observer);
 	struct faded_tally *tally = &fader->tallies[index];
-	uint64_t age = age_of(&fader->fading, span->end);
+	uint64_t age = fading_age(&fader->fading, span->end);
 	double kept = span->start < span->end ? mean_kept(fader, span, age) : fader->kept[age];
 	const struct faded_amount amount = { (double)weight * kept, fader->kept[age] };
 
-	if (entry)
-		vec_extend(&tally->entries, (size_t)entry->index + 1);
-	add_faded(entry ? &tally->entries.items[entry->index] : &tally->hidden, amount);
+	add_faded(sum_of(tally, entry), amount);
 	if (span->start_unobserved || span->end_unobserved)
 		add_faded(&tally->unobserved, amount);
 }

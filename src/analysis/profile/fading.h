@@ -14,7 +14,13 @@ static inline bool fading_applies(struct fading fading, const struct weight *wei
 	return fading.step && !weight->looks_back && session->idle != IDLE_HIDDEN;
 }
 
+/* In whole steps. */
+uint64_t fading_age(const struct fading *fading, uint64_t time);
+
 struct span_observer *fader_new(struct fading fading, size_t tally_count);
 void fader_free(struct span_observer *observer);
+/* Samples of one moment, or one step, that have been added up already. */
+void fader_add(struct span_observer *observer, size_t tally, const struct profile_entry *entry,
+	       uint64_t time, struct amount amount);
 /* After the pass. Entries that have faded to nothing leave their tallies. */
 void fader_apply(struct span_observer *observer, struct tally *tallies);

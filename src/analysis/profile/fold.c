@@ -70,7 +70,7 @@ static void free_tables(struct fold_tables *tables)
 	vec_free(&tables->maps);
 }
 
-static const struct map *const *copy_maps(struct arena *arena, const struct map *const *maps)
+const struct map *const *fold_copy_maps(struct arena *arena, const struct map *const *maps)
 {
 	size_t count = 0;
 
@@ -97,7 +97,7 @@ static const struct map *const *maps_of_chain(struct fold_tables *tables,
 			vec_push(&tables->maps, map);
 	}
 	vec_push(&tables->maps, NULL);
-	return copy_maps(&tables->arena, tables->maps.items);
+	return fold_copy_maps(&tables->arena, tables->maps.items);
 }
 
 static NEVER_INLINE void remember_first(struct fold_tables *tables, struct profile_entry *entry,
@@ -316,7 +316,7 @@ static void merge_entry(struct fold_tables *whole, size_t tally, const struct pr
 	}
 	unordered(entry)->first_time = unordered(own)->first_time;
 	unordered(entry)->first_position = unordered(own)->first_position;
-	entry->first_maps = copy_maps(&whole->arena, own->first_maps);
+	entry->first_maps = fold_copy_maps(&whole->arena, own->first_maps);
 }
 
 static void hand_over(struct fold_tables *own)

@@ -36,6 +36,7 @@ struct fold {
 	const struct weight *weight;
 	struct consumer *consumer;
 	struct span_observer *observer;
+	struct fold_history *history; /* or NULL; the observer is then its */
 	unsigned dimensions, labels;
 	uint32_t text_count, value_count;
 	uint32_t arguments_at; /* among the texts; or their count */
@@ -48,3 +49,5 @@ void fold_start(struct fold *fold, enum need need);
 /* After the pass: leaves all in `whole`, in order of first appearance. */
 void fold_gather(struct fold *fold);
 void fold_free(struct fold *fold);
+/* For an entry's `first_maps`. The maps themselves are not copied. */
+const struct map *const *fold_copy_maps(struct arena *arena, const struct map *const *maps);

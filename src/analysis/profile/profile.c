@@ -2,6 +2,7 @@
 
 #include "analysis/profile/fading.h"
 #include "analysis/profile/fold.h"
+#include "analysis/profile/history.h"
 #include "analysis/profile/places.h"
 #include "analysis/profile/profile_texts.h"
 #include "format/core_events.h"
@@ -40,7 +41,9 @@ void profile_free(struct profile *profile)
 		return;
 	vec_each(fold, &profile->folds) {
 		consumer_free((*fold)->consumer);
-		if (fades(profile, *fold))
+		if ((*fold)->history)
+			history_release((*fold)->history);
+		else if (fades(profile, *fold))
 			fader_free((*fold)->observer);
 		fold_free(*fold);
 	}
@@ -85,6 +88,18 @@ static enum need need_of(const struct profile *profile, const struct code_filter
 						: filter_need(profile->session->filter);
 }
 
+/* A history keeps nothing that is the session's own, as events, filters and some texts are. */
+static void start_fading(const struct profile *profile, struct fold *fold)
+{
+	struct fading fading = profile->options.fading;
+
+	if (fold->weight->is_per_event && !profile->session->filter && !fold->text_count &&
+	    !fold->labels && !(fold->dimensions & KEEP_EVENT))
+		fold->history = fading.history;
+	fold->observer = fold->history ? history_observe(fading, fold->tally_count)
+				       : fader_new(fading, fold->tally_count);
+}
+
 static struct fold *new_fold(struct profile *profile, const struct weight *weight, const char *name)
 {
 	const struct header *header = profile->session->header;
@@ -107,7 +122,7 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		.tally_count = weight->is_per_event ? events.count : 1,
 	};
 	if (fades(profile, fold))
-		fold->observer = fader_new(options->fading, fold->tally_count);
+		start_fading(profile, fold);
 	if (options->ignores_frame_filter) {
 		fold->labels |= code.labels;
 		fold->dimensions |= code.has_user_function ? KEEP_STACK : 0;
@@ -149,14 +164,16 @@ struct error *profile_add_weight(struct profile *profile, const char *name, stru
 static void finish_fold(struct profile *profile, struct fold *fold)
 {
 	fold_gather(fold);
-	if (fades(profile, fold))
-		fader_apply(fold->observer, fold->whole.tallies);
 	if (!fold->weight->is_per_event)
 		fold->whole.tallies->idle = fold->whole.sink.idle;
 	for (size_t i = 0; i < fold->tally_count; i++)
 		vec_each(entry, &fold->whole.tallies[i].entries)
 			(*entry)->stack =
 				mark_if_cut(profile, (*entry)->stack, profile->session->resolver);
+	if (fold->history)
+		history_apply(fold->history, fold->whole.tallies);
+	else if (fades(profile, fold))
+		fader_apply(fold->observer, fold->whole.tallies);
 	fold->is_finished = true;
 }
 

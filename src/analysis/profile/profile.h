@@ -29,7 +29,8 @@ struct span_observer {
 
 /* A span counts for less with each step that lies between it and the end; see fading.h. */
 struct fading {
-	uint64_t end, step; /* with no step, nothing fades */
+	uint64_t end, step;	      /* with no step, nothing fades */
+	struct fold_history *history; /* or NULL; see history.h */
 };
 
 struct profile_options {

@@ -1,7 +1,9 @@
 /*
- * What `top` shows: a flight recorder that hands over its recent past at each refresh, as a whole
- * recording in memory. Each is read by a new session like any file, so nothing but the recorder's
- * own state and the symbols of binaries outlasts a refresh, and memory does not grow with time.
+ * What `top` shows: a flight recorder that hands over a whole recording in memory at each refresh,
+ * which a new session reads like any file. For waits and calls, that is all of the recent past. For
+ * samples it is a part, the latest period: the feed holds the parts, and a session reads only the
+ * new ones and continues a history of the rest (analysis/profile/history.h). Where it cannot, and
+ * now and then so that memory does not grow with time, the parts are joined and read afresh.
  *
  * One recording is the present one, which is read and saved; a newer one waits until it is asked
  * for. All of this is for the thread that started the feed.
@@ -17,8 +19,9 @@ struct feed_options {
 	struct record_options record; /* with no output; the feed takes over its events */
 	struct pipeline_options pipeline;
 	uint64_t period;
-	bool zeroes;	    /* only the latest period is kept */
-	bool is_for_screen; /* so the command is kept off the terminal, and the start is quick */
+	bool zeroes;	     /* only the latest period is kept */
+	bool weighs_samples; /* at first: each span is one sample */
+	bool is_for_screen;  /* so the command is kept off the terminal, and the start is quick */
 	const struct reporter *reporter;
 };
 

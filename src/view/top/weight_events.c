@@ -91,7 +91,8 @@ static void add_allocations(struct event_list *events)
 			events_parse_optional(events, known->name);
 }
 
-struct error *top_record_weight(const char *name, struct record_options *options)
+struct error *top_record_weight(const char *name, struct record_options *options,
+				bool *weighs_samples)
 {
 	const struct weight *weight;
 
@@ -108,6 +109,7 @@ struct error *top_record_weight(const char *name, struct record_options *options
 	if (source != FROM_SAMPLES && (options->all_user || options->all_kernel))
 		return error_new("-K and -U choose among samples, so they do not go with %s",
 				 weight->name);
+	*weighs_samples = source == FROM_SAMPLES;
 	options->off_cpu = source == FROM_SWITCHES;
 	if (source == FROM_ALLOCATIONS)
 		add_allocations(&options->events);

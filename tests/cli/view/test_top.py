@@ -181,6 +181,30 @@ def test_the_view_survives_refreshes_and_is_saved(start, busy):
     assert ours == theirs
 
 
+def test_adding_each_period_gives_what_reading_all_of_them_does(start, busy):
+    top = start("-g", "-d", 0.05, "--keep-last", "400ms", "-s", "pid,sym", "-p", busy.pid)
+    top.shows("last 0.4 s").shows("other_spin")
+    busy.send_signal(signal.SIGUSR1)
+    top.until(lambda: [end for end in top.ends() if end.endswith("spin")][:1], ["other_spin"])
+
+    def shares():
+        rows = ROW.findall("\n".join(top.lines()))
+        return {tuple(rest.split()[1:]): float(share) for share, rest in rows[:4]}
+
+    added = top.press("p").shows("FROZEN") and shares()
+    # A change of weight reads all that is held afresh.
+    top.press("w", "W", "s", "Enter").shows("Saved")
+    assert added and shares() == pytest.approx(added, abs=0.011)
+    top.press("q").ends_with(0)
+    saved = ["-i", top.folder / "top.data"]
+    times = run(need("perf"), "script", *saved, "-G", "--ns", "-F", "tid,time").stdout
+    assert len(set(times.splitlines())) == times.count("\n") > 0
+    seconds = [float(time) for time in re.findall(r"([\d.]+):", times)]
+    header = run(need("perf"), "report", *saved, "--header-only").stdout
+    ends = [float(time) for time in re.findall(r"(?:first|last) sample : (\S+)", header)]
+    assert ends == pytest.approx([min(seconds), max(seconds)], abs=2e-6)
+
+
 def test_a_commands_output_waits_and_quitting_ends_it(start):
     script = r"echo $$ >child; printf '\033[2Jsaid\n' >&2; cat; exec sleep 600"
     top = start("--weight", "wall", "sh", "-c", script).shows("asleep").shows("said", False)

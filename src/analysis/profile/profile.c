@@ -109,6 +109,7 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 	struct code_filter code = code_filter_of(profile->session->filter, weight,
 						 options->shown_code, options->labels);
 	struct joined_events events = events_join_cores(header, options->chosen_event, arena);
+	const struct chosen_calls *calls = filter_calls(profile->session->filter);
 
 	*fold = (struct fold){
 		.session = profile->session,
@@ -137,6 +138,7 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 			.weight = weight,
 			.weight_name = name,
 			.code_filter = code,
+			.chosen_calls = calls ? calls->summary : NULL,
 			.event = weight->is_per_event ? events.items[i] : NULL,
 		};
 	return fold;

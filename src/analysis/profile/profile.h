@@ -93,6 +93,7 @@ struct tally {
 	struct amount unobserved; /* the part of the total whose start or end was not seen */
 	struct idle_time idle;	  /* what was set aside; it is no part of the total */
 	struct code_filter code_filter;
+	const char *chosen_calls; /* a line on those that narrow the total, unescaped; or NULL */
 };
 
 /* For a profile that ignores the frame filter: by the entry's leaf or, if not NULL, by `caller`. */

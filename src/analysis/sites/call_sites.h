@@ -37,6 +37,7 @@ struct call_site {
 	enum call_site_kind kind;
 	uint64_t offset;
 	uint64_t semaphore; /* of a marker: the file offset of its counter, or 0 */
+	const char *path;   /* of a library that a tail call leads to; NULL for the timed file */
 };
 
 struct timed_code {

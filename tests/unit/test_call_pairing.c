@@ -115,7 +115,6 @@ static void jump(struct program *program, struct true_frame *frame)
 	switch (pick(program, 4)) {
 	case 0:
 		frame->is_in_callee = true;
-		step(program, frame, STEP_FOLLOWED_JUMP);
 		break;
 	case 1:
 		step(program, frame, STEP_LOOP);

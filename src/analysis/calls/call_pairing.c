@@ -19,7 +19,7 @@ struct open_call {
 	struct open_calls *list; /* of its lane */
 	TAILQ_ENTRY(open_call) in_lane, by_age;
 	uint64_t key, losses_before;
-	bool has_jumped, is_followed, is_looping, was_sighted;
+	bool has_jumped, is_looping, was_sighted;
 };
 
 /* A thread or a goroutine. Its lists have the innermost call first. */
@@ -178,7 +178,7 @@ static void give_up(struct call_pairing *pairing, struct open_call *open)
 {
 	if (spans_loss(pairing, open)) {
 		close_call(pairing, open, CALL_LOST);
-	} else if (open->has_jumped || open->is_followed) {
+	} else if (open->has_jumped) {
 		close_call(pairing, open, CALL_TAIL_CALLED);
 	} else {
 		*unwinds(pairing, open) = true;
@@ -317,14 +317,12 @@ static void on_exit_site(struct call_pairing *pairing, struct call_lane *lane,
 	if (!open) {
 		if (is_own_return)
 			on_stray_exit(pairing, lane, step);
-	} else if (is_own_return ||
-		   (step->kind == STEP_TARGET_RETURN && (open->is_followed || !open->has_jumped))) {
+	} else if (is_own_return || step->kind == STEP_TARGET_RETURN) {
 		on_return(pairing, open, step);
-	} else if (step->kind != STEP_TARGET_RETURN) {
+	} else {
 		note_sign(pairing, open, step->time);
 		open->is_looping = step->kind == STEP_LOOP;
 		open->has_jumped = step->kind == STEP_JUMP;
-		open->is_followed |= step->kind == STEP_FOLLOWED_JUMP;
 	}
 }
 

@@ -13,9 +13,8 @@ enum call_step_kind {
 	STEP_ENTRY,
 	STEP_RETURN,
 	STEP_JUMP,	    /* it may leave the function, for code whose returns are not seen */
-	STEP_FOLLOWED_JUMP, /* a tail call of code whose returns are seen */
 	STEP_LOOP,	    /* a jump back to the entry, which is then no new call */
-	STEP_TARGET_RETURN, /* of such code, which others call too */
+	STEP_TARGET_RETURN, /* of a function that it may end in a jump to, which others call too */
 	STEP_BEGIN,	    /* of a pair of markers or tracepoints */
 	STEP_END,
 };

@@ -39,7 +39,9 @@ static void add_call(struct timed_call_sink *sink, const struct timed_call *call
 		.labels[LABEL_OUTCOME].text = self->outcomes[call->outcome],
 	};
 
-	span_send(self->spans, &span, resolver);
+	if (selection_admits_call(self->spans, &span, call->function_index,
+				  call->outcome == CALL_RETURNED, call->end - call->start))
+		span_send(self->spans, &span, resolver);
 }
 
 static void free_sink(struct timed_call_sink *sink)

@@ -1,6 +1,6 @@
 #include "analysis/calls/call_time.h"
 
-#include "analysis/calls/timed_calls.h"
+#include "analysis/calls/call_selection.h"
 
 enum {
 	LABEL_CALL,
@@ -16,6 +16,7 @@ static const struct label labels[] = {
 struct call_spans {
 	struct timed_call_sink calls;
 	struct span_sink *spans;
+	struct call_selection selection;
 	const char *outcomes[CALL_OUTCOME_COUNT]; /* interned */
 };
 
@@ -39,14 +40,16 @@ static void add_call(struct timed_call_sink *sink, const struct timed_call *call
 		.labels[LABEL_OUTCOME].text = self->outcomes[call->outcome],
 	};
 
-	if (selection_admits_call(self->spans, &span, call->function_index,
-				  call->outcome == CALL_RETURNED, call->end - call->start))
+	if (call_selection_admits(&self->selection, call, &span))
 		span_send(self->spans, &span, resolver);
 }
 
 static void free_sink(struct timed_call_sink *sink)
 {
-	free(container_of(sink, struct call_spans, calls));
+	struct call_spans *self = container_of(sink, struct call_spans, calls);
+
+	call_selection_free(&self->selection);
+	free(self);
 }
 
 static struct error *check(const struct header *header, const char *argument)
@@ -63,6 +66,7 @@ static struct consumer *open_weight(struct session *session, const char *argumen
 						.add = add_call,
 						.free = free_sink };
 	self->spans = spans;
+	self->selection.chosen = filter_calls(session->filter);
 	for (enum call_outcome i = 0; i < CALL_OUTCOME_COUNT; i++)
 		self->outcomes[i] = strpool_add(session->strings, call_outcome_name(i));
 	return timed_calls_open(session, &self->calls);

@@ -263,7 +263,7 @@ static struct error *note_threads(struct consumer *self, const struct batch *bat
 		const struct record *record = &sample->record;
 
 		if (record->type != PERF_RECORD_SAMPLE ||
-		    !filter_admits_time(filter, record->time) ||
+		    !window_admits(window_of(filter, sample->thread), record->time) ||
 		    !filter_admits_thread(filter, sample->thread, sample->comm))
 			continue;
 		note_thread(timeline, sample->thread);

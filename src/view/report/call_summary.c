@@ -4,7 +4,7 @@
 #include "analysis/calls/timed_calls.h"
 #include "analysis/syscalls/latency.h"
 #include "base/text.h"
-#include "model/call_choice.h"
+#include "model/chosen_calls.h"
 #include "view/report/words.h"
 
 enum {

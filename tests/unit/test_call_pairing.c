@@ -57,7 +57,8 @@ static void check_call(void *context, const struct paired_call *call)
 		assert_true(truth->has_returned);
 		assert_int_equal(call->end, truth->end);
 		program->returns++;
-	} else if (truth->end && call->outcome != CALL_STILL_OPEN) {
+	} else if (truth->end &&
+		   (call->outcome != CALL_STILL_OPEN || program->owner == GOROUTINES)) {
 		assert_true(call->end <= truth->end);
 	}
 }
@@ -192,8 +193,9 @@ static void abandoned_calls_do_not_pile_up(void **state)
 	struct call_pairing *pairing = call_pairing_new(count_call, counts);
 
 	for (uint64_t i = 1; i <= CALLS; i++)
-		call_pairing_add(pairing, &(struct call_step){ STEP_ENTRY, .pid = 1, .tid = 1,
-							       .time = i, .stack_pointer = 16 * i });
+		call_pairing_add(pairing,
+				 &(struct call_step){ STEP_ENTRY, .pid = 1, .tid = 1, .time = i,
+						      .stack_pointer = 16 * i });
 	assert_in_range(counts[CALL_UNWOUND], CALLS / 4, CALLS);
 	call_pairing_finish(pairing, CALLS);
 	assert_int_equal(counts[CALL_UNWOUND], CALLS - 1);

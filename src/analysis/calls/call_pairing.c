@@ -395,14 +395,17 @@ void call_pairing_each_open(const struct call_pairing *pairing,
 			visit(context, &open->call.entry);
 }
 
-/* Where a function's calls get abandoned, so may this one have been, with no later step to tell. */
+/*
+ * Where a function's calls get abandoned, so may this one have been, with no later step to tell.
+ * Nor does anything tell of a goroutine that panicked and ended.
+ */
 static void end_call(struct call_pairing *pairing, struct open_call *open, uint64_t time)
 {
 	if (is_aside(open) || open->has_jumped || spans_loss(pairing, open)) {
 		give_up(pairing, open);
 		return;
 	}
-	if (open->was_sighted || !*unwinds(pairing, open))
+	if (open->was_sighted || (!open->lane->goroutine && !*unwinds(pairing, open)))
 		note_sign(pairing, open, time);
 	close_call(pairing, open, CALL_STILL_OPEN);
 }

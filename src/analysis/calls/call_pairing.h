@@ -34,7 +34,7 @@ enum call_outcome {
 	CALL_RETURNED,	  /* the only one whose duration is known */
 	CALL_TAIL_CALLED, /* it jumped to code whose return is not seen; `end` is the jump */
 	CALL_UNWOUND,	  /* by an exception, longjmp or panic; `end` is the last sign of it */
-	CALL_STILL_OPEN,  /* when its thread, its program or the recording ended, which is `end` */
+	CALL_STILL_OPEN,  /* it seemed, when its thread, its program or the recording ended */
 	CALL_NO_ENTRY,	  /* it was under way by `start`, as the recording or its process began */
 	CALL_LOST,	  /* events were lost or paused meanwhile; `end` is the last sign of it */
 	CALL_OUTCOME_COUNT,

@@ -67,7 +67,7 @@ static void out_distribution(struct outbuf *out, const char *function,
 	static const char *const reasons[CALL_OUTCOME_COUNT] = {
 		[CALL_TAIL_CALLED] = "left by a jump to code whose return is not seen",
 		[CALL_UNWOUND] = "left with no return, as by an exception or longjmp",
-		[CALL_STILL_OPEN] = "had not returned when the thread or the recording ended",
+		[CALL_STILL_OPEN] = "no return by the end of the thread or the recording",
 		[CALL_NO_ENTRY] = "began unseen, as before the recording or a fork",
 		[CALL_LOST] = "ran while events were lost or paused",
 	};

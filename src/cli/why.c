@@ -18,6 +18,9 @@ struct why_settings {
 	const char *output;
 	size_t ring_size;
 	bool json;
+	const char *slower_than;
+	struct call_limit limit;
+	struct why_question question;
 	struct input_options input;
 	struct outbuf reading; /* the options that `report` must be given too */
 };
@@ -54,6 +57,13 @@ static struct error *parse(struct why_settings *settings, struct arguments *argu
 		OPTION_HEADING("What to answer"),
 		OPTION_STRING('i', "input", "FILE", &input->pipeline.input.path,
 			      "record nothing, and answer from this; - is standard input"),
+		OPTION_STRING(0, "calls", "FUNC", &settings->question.function,
+			      "time this function, and say why its slowest calls are slow"),
+		OPTION_STRING(
+			0, "slower-than", "TIME", &settings->slower_than,
+			"which calls are slow, such as 30ms or p95 (default: the slowest 1%)"),
+		OPTION_FLAG(0, "no-calls", &settings->question.ignores_calls,
+			    "answer for all of a recording that times a function"),
 		OPTION_FLAG(0, "json", &settings->json, "one line of JSON instead of text"),
 		OPTION_HEADING(
 			"Filters (a LIST is comma-separated, or file://PATH with one a line)"),
@@ -77,6 +87,13 @@ static struct error *parse(struct why_settings *settings, struct arguments *argu
 	out_given(&settings->reading, first_shared + 1);
 	if (input->pipeline.idle == IDLE_SHOWN)
 		out_text(&settings->reading, " --show-idle");
+	if (settings->question.ignores_calls &&
+	    (settings->question.function || settings->slower_than))
+		return error_new("--no-calls goes with neither --calls nor --slower-than");
+	if (settings->slower_than) {
+		TRY(call_limit_parse("--slower-than", settings->slower_than, &settings->limit));
+		settings->question.limit = &settings->limit;
+	}
 	return NULL;
 }
 
@@ -101,7 +118,7 @@ static struct error *answer_from_input(struct why_settings *settings, const name
 	out_text(&out, "-i");
 	out_shell_text(&out, input->path ?: "-");
 	out_text(&out, outbuf_string(&settings->reading) + 1);
-	error = error ?: why_ask(session, outbuf_string(&out), &answer);
+	error = error ?: why_ask(session, &settings->question, outbuf_string(&out), &answer);
 	if (error) {
 		notices_hold(&notices, false);
 		return error;
@@ -117,8 +134,9 @@ static struct error *answer_from_input(struct why_settings *settings, const name
 
 static struct error *record_and_answer(struct why_settings *settings, struct invocation *invocation)
 {
-	scoped(why_recording_free) struct why_recording recording = { .ring_size =
-									      settings->ring_size };
+	scoped(why_recording_free) struct why_recording recording = {
+		.ring_size = settings->ring_size, .calls = settings->question.function
+	};
 	const char *path = settings->output ?: DEFAULT_RECORDING;
 	struct stat status;
 
@@ -129,6 +147,8 @@ static struct error *record_and_answer(struct why_settings *settings, struct inv
 	    (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
 		return error_new("why reads its recording back, so -o needs a regular file");
 
+	if (settings->slower_than && !settings->question.function)
+		return error_new("--slower-than needs --calls FUNC");
 	TRY(filter_options_check(&settings->input.pipeline.filter));
 
 	struct error *error = why_record(&settings->target, path, invocation, &recording);

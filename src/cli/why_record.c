@@ -86,6 +86,7 @@ struct error *why_record(const struct target_options *target, const char *path,
 					  .path = path,
 					  .off_cpu = true,
 					  .ring_size = recording->ring_size,
+					  .calls = recording->calls,
 					  .caller_tells_of_gaps = true,
 					  .ends_before_signal = true,
 					  .reporter = &reporter };

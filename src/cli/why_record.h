@@ -10,7 +10,9 @@
 
 /* All zeros to begin with. */
 struct why_recording {
-	size_t ring_size; /* for the caller to set, as in struct record_options */
+	/* For the caller to set, as in struct record_options: */
+	size_t ring_size;
+	const char *calls;
 
 	char *path; /* where the file is; NULL if there is none. There may be one after an error */
 	int status; /* the command's, as a shell gives it */

@@ -40,6 +40,7 @@ PLANTS = {
 class Trial:
     answer: dict
     stopwatches: dict
+    output: str
 
 
 def compile_program(source, folder):
@@ -65,7 +66,7 @@ def ask_why(dwell, folder, *words):
     words = ["nice", "-n", "-15", dwell, "why", "--json", *words]
     done = subprocess.run(words, cwd=folder, env=env, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0 and "runtime error:" not in done.stderr, done.stderr
-    return Trial(json.loads(done.stderr.splitlines()[-1]), stopwatches_in(done.stdout))
+    return Trial(json.loads(done.stderr.splitlines()[-1]), stopwatches_in(done.stdout), done.stdout)
 
 
 def try_plant(dwell, folder, plant):

@@ -4,6 +4,8 @@
 #include "base/shell_words.h"
 #include "model/arguments.h"
 #include "pipeline/pipeline.h"
+#include "view/why/call_commands.h"
+#include "view/why/excess.h"
 #include "view/why/hang_text.h"
 #include "view/why/hops.h"
 #include "view/why/notes.h"
@@ -14,6 +16,7 @@
 enum {
 	MOST_PATH_FINDINGS = 7,
 	MOST_WORK_FINDINGS = 5,
+	MOST_CALL_FINDINGS = 4,
 	MOST_FINDINGS_AFTER_HANG = 4,
 	LEAST_PERCENT_STILL = 90, /* of a recording, for the time before a hang to be left out */
 };
@@ -25,6 +28,7 @@ struct inquiry {
 	struct hang_finder *hang_finder;
 	struct history_sink history_sink;
 	struct consumer *history_consumer;
+	struct call_divider divider;
 	struct consumer last; /* of the pass to finish */
 
 	/* Set by the pass: */
@@ -169,7 +173,9 @@ static bool tell_of_hang(struct inquiry *self)
 	const struct hang *hang = hang_find(self->hang_finder);
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
-	if (!hang->verdict)
+	/* A server that has no calls to answer is still. */
+	if (!hang->verdict || (hang->verdict == HANG_STILL && self->answer->kind == WHY_CALLS &&
+			       !self->answer->calls.unfinished))
 		return false;
 	out_hang_text(&text, self->session, hang);
 	self->answer->hang_text = keep(self, &text);
@@ -242,9 +248,64 @@ static struct error *ask_of_time(struct inquiry *self)
 	return NULL;
 }
 
+static void weigh_calls(struct inquiry *self, const struct tally *tally)
+{
+	struct why_answer *answer = self->answer;
+	why_part_list parts = parts_of_tally(tally);
+	struct why_group all = group_of(parts.items, parts.count);
+	scoped(cast_free) struct why_cast cast = { &answer->arena };
+
+	cast_add(&cast, all);
+	answer->subject = name_subject(self, &cast);
+	answer->elapsed = filter_overlap(self->session->filter, self->start, self->end);
+	tell_of_hang(self);
+	if (answer->calls.slow_count)
+		excess_find(&self->divider, all,
+			    &(struct finding_options){ &cast, self->session->resolver,
+						       MOST_CALL_FINDINGS, true });
+	notes_add(answer, self->session,
+		  group_of(parts.items, answer->calls.slow_count ? parts.count : 0));
+	vec_free(&parts);
+}
+
+static struct error *ask_of_calls(struct inquiry *self)
+{
+	struct profile_options options = parts_profile_options();
+	struct consumer *consumers[HANG_CONSUMERS + 4] = { self->divider.consumer,
+							   [HANG_CONSUMERS + 3] = &self->last };
+	struct tallies chains;
+
+	/* Inside a call, no wait is one for work. */
+	self->session->idle = IDLE_SHOWN;
+	options.observer = &self->divider.observer;
+	self->profile = profile_new(self->session, &options);
+	vec_free(&options.texts);
+	TRY(profile_add_weight(self->profile, "wait-chain", &chains, &consumers[1]));
+	consumers[2] = self->history_consumer = histories_open(self->session, &self->history_sink);
+	self->hang_finder = hang_finder_open(self->session, consumers + 3);
+	TRY(pipeline_run(self->session, consumers, ARRAY_SIZE(consumers)));
+	TRY(profile_check(self->profile));
+	weigh_calls(self, chains.items);
+	return NULL;
+}
+
+static uint64_t time_sampled(const struct quality *quality)
+{
+	return quality->last_time - MIN(quality->first_time, quality->last_time);
+}
+
+static struct error *ask_of_durations(struct inquiry *self)
+{
+	struct consumer *consumers[] = { self->divider.consumer, &self->last };
+
+	TRY(pipeline_run(self->session, consumers, ARRAY_SIZE(consumers)));
+	self->answer->elapsed = time_sampled(&self->session->quality);
+	notes_add(self->answer, self->session, (struct why_group){ 0 });
+	return NULL;
+}
+
 static struct error *ask_of_samples(struct inquiry *self)
 {
-	const struct quality *quality = &self->session->quality;
 	struct why_answer *answer = self->answer;
 	struct consumer *consumers[2] = { [1] = &self->last };
 	struct tallies tallies;
@@ -255,29 +316,75 @@ static struct error *ask_of_samples(struct inquiry *self)
 	TRY(pipeline_run(self->session, consumers, ARRAY_SIZE(consumers)));
 	TRY(profile_check(self->profile));
 	answer->kind = WHY_SAMPLES;
-	answer->elapsed = quality->last_time - MIN(quality->first_time, quality->last_time);
+	answer->elapsed = time_sampled(&self->session->quality);
 	answer->samples = samples_of(tallies, self->session->header, &answer->arena);
 	notes_add(answer, self->session, (struct why_group){ 0 });
 	return NULL;
 }
 
-struct error *why_ask(struct session *session, const char *reading, struct why_answer *answer)
+/* Sets the function whose calls the question is about, if it is about any. */
+static struct error *choose_function(struct session *session, const struct why_question *question,
+				     struct why_answer *answer)
 {
+	bool is_asked = question->function || question->limit;
+	struct error *none = timed_calls_check(session->header);
+
+	if (none && is_asked)
+		return none;
+	if (none || question->ignores_calls) {
+		error_free(none);
+		return NULL;
+	}
+
+	string_list functions = timed_functions(session);
+	scoped(outbuf_free) struct outbuf names = { 0 };
+
+	vec_each(name, &functions) {
+		if (question->function ? !strcmp(*name, question->function) : functions.count == 1)
+			answer->calls.function = *name;
+		out_printf(&names, "%s%s", names.size ? ", " : "", *name);
+	}
+	vec_free(&functions);
+	if (answer->calls.function)
+		return NULL;
+	if (is_asked)
+		return error_new(
+			"--calls must name one of the functions that the recording times: %s",
+			outbuf_string(&names));
+	why_add_note(answer, "--calls tells of the slow calls of one of %s", outbuf_string(&names));
+	return NULL;
+}
+
+struct error *why_ask(struct session *session, const struct why_question *question,
+		      const char *reading, struct why_answer *answer)
+{
+	TRY(choose_function(session, question, answer));
+
 	const struct reporter *reporter = session->reporter;
 	struct inquiry self = {
 		session, answer, .history_sink = { look_at_histories },
 		.last = { .needs = needs_no_samples, .finish = end_warnings, .order = ORDER_NONE }
 	};
 	struct error *no_switches = schedule_check_switches(session->header, NULL);
-	struct error *error = no_switches ? ask_of_samples(&self) : ask_of_time(&self);
+	struct error *error;
 
+	if (answer->calls.function) {
+		answer->kind = WHY_CALLS;
+		answer->calls.has_switches = !no_switches;
+		call_divider_open(&self.divider, session, question->limit, &answer->calls);
+		error = no_switches ? ask_of_durations(&self) : ask_of_calls(&self);
+		set_call_commands(answer, reading);
+	} else {
+		error = no_switches ? ask_of_samples(&self) : ask_of_time(&self);
+		set_browse(&self, reading);
+	}
 	answer->is_filtered = session->filter;
-	set_browse(&self, reading);
 	session->reporter = reporter;
 	error_free(no_switches);
 	profile_free(self.profile);
 	if (self.history_consumer)
 		consumer_free(self.history_consumer);
+	call_divider_free(&self.divider);
 	hang_finder_free(self.hang_finder);
 	return error;
 }

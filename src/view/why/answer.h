@@ -7,11 +7,13 @@
 
 #include "analysis/schedule/wait_reason.h"
 #include "base/arena.h"
+#include "model/chosen_calls.h"
 #include "model/session.h"
 
 enum {
 	MOST_NAMED_FUNCTIONS = 8,
 	MOST_CHAINS = 2, /* of a finding */
+	MOST_WORST_CALLS = 3,
 	NEARLY_ALL_PERCENT = 95,
 };
 
@@ -52,6 +54,7 @@ struct why_chain {
 /* A line of the answer: one cause, in one kind of thread. */
 struct why_finding {
 	uint64_t time;
+	uint64_t typical_time; /* of calls: what a typical one spends so; `time` is on top of it */
 	enum time_cause cause;
 	struct why_actor actor;
 	/* Of time without a CPU: the thread that has most of it, if one does, and how much. */
@@ -135,10 +138,43 @@ struct why_samples {
 	size_t count;
 };
 
+struct why_call {
+	int32_t tid;
+	uint64_t start, end;
+	const char *browse;
+};
+
+enum tail_verdict {
+	TAIL_NO_CALLS,
+	TAIL_NONE_SLOW,
+	TAIL_TOO_FEW_CALLS,
+	TAIL_FLAT,
+	TAIL_LONG,
+};
+
+/* The calls of one function. Those that returned, and are inside no other, are the ones counted. */
+struct why_calls {
+	const char *function;
+	enum tail_verdict verdict;
+	uint64_t count, nested, unfinished, longest_unfinished;
+	uint64_t p50, p99, max;
+	uint64_t histogram[64]; /* by powers of two */
+	uint64_t limit;		/* a longer call is slow */
+	bool has_limit;		/* the user gave it */
+	bool has_switches;
+	uint64_t slow_count, slow_mean, typical_mean;
+	uint64_t slow_changed_threads;
+	struct why_findings findings; /* their times are for one call */
+	struct why_call worst[MOST_WORST_CALLS];
+	size_t worst_count;
+	const char *browse_typical; /* or NULL */
+};
+
 enum why_kind {
 	WHY_PATH,
 	WHY_WORK,
 	WHY_SAMPLES,
+	WHY_CALLS,
 	WHY_HANG, /* with nothing else to say */
 };
 
@@ -152,14 +188,31 @@ struct why_answer {
 	struct why_path path;
 	struct why_work work;
 	struct why_samples samples;
+	struct why_calls calls;
 	const char *hang_text, *hang_json; /* ready to print, before the rest; or NULL */
 	string_list notes;		   /* what the answer lacks, and the cure */
 	const char *browse;		   /* as a shell takes it */
 	struct arena arena;
 };
 
+/* The findings of its kind, which may be none. */
+static inline const struct why_findings *why_findings_of(const struct why_answer *answer)
+{
+	if (answer->kind == WHY_CALLS)
+		return &answer->calls.findings;
+	return answer->kind == WHY_PATH ? &answer->path.findings : &answer->work.findings;
+}
+
+/* With all zeros, it is about calls if the recording times just one function. */
+struct why_question {
+	const char *function;		/* whose calls to compare; or NULL */
+	const struct call_limit *limit; /* or NULL for the slowest 1% */
+	bool ignores_calls;
+};
+
 /* Runs the session's pass. `reading` has the options that make `report` read the same. */
-struct error *why_ask(struct session *session, const char *reading, struct why_answer *answer);
+struct error *why_ask(struct session *session, const struct why_question *question,
+		      const char *reading, struct why_answer *answer);
 void why_answer_free(struct why_answer *answer);
 PRINTF_LIKE(2, 3) void why_add_note(struct why_answer *answer, const char *format, ...);
 

@@ -30,7 +30,8 @@ static const char *doing_words(const struct why_finding *finding)
 		[CAUSE_TIMER] = are_many ? "were asleep" : "was asleep",
 		[CAUSE_DISK] = "waited for the disk",
 		[CAUSE_NETWORK] = "waited for the network",
-		[CAUSE_PAGE_FAULT] = "waited for a page",
+		[CAUSE_PAGE_FAULT] =
+			finding->is_in_kernel ? "took page faults" : "waited for a page",
 	};
 
 	return words[finding->cause] ?: are_many ? "were waiting" : "was waiting";

@@ -5,9 +5,7 @@
 #include "view/why/hops.h"
 
 enum {
-	LEAST_PERCENT = 2, /* of the whole, for a finding */
-	LEAST_PERCENT_RECORDING = 5,
-	LEAST_PERCENT_APART = 10, /* likewise, for a piece to be set apart from its like */
+	LEAST_PERCENT_APART = 10, /* of the whole, for a piece to be set apart from its like */
 };
 
 struct grouping {
@@ -59,7 +57,7 @@ static bool stands_out(const struct grouping *self, struct why_group piece, stru
 	if (by == BY_THREAD)
 		return 100 * share >= NEARLY_ALL_PERCENT;
 	if (by != BY_ARGUMENTS)
-		return percent_of(piece.time, self->whole) >= LEAST_PERCENT;
+		return percent_of(piece.time, self->whole) >= LEAST_FINDING_PERCENT;
 	return percent_of(piece.time, self->unqueued) >= LEAST_PERCENT_APART &&
 	       (share > 0.4 || share * (double)piece_count >= 2);
 }
@@ -67,7 +65,7 @@ static bool stands_out(const struct grouping *self, struct why_group piece, stru
 /* It recurses once for each division. */
 static void divide(struct grouping *self, struct why_group group, enum why_division by)
 {
-	if (by == DIVISION_COUNT || percent_of(group.time, self->whole) < LEAST_PERCENT) {
+	if (by == DIVISION_COUNT || percent_of(group.time, self->whole) < LEAST_FINDING_PERCENT) {
 		vec_push(&self->groups, group);
 		return;
 	}
@@ -121,9 +119,9 @@ static void find_chief(struct why_finding *finding, struct why_group group,
 	vec_free(&threads);
 }
 
-static struct why_finding describe(struct why_group group, const struct finding_options *options)
+struct why_finding finding_describe(struct why_group group, const struct finding_options *options)
 {
-	struct why_finding finding = { group.time, group.items->cause,
+	struct why_finding finding = { group.time, .cause = group.items->cause,
 				       cast_actor(options->cast, group),
 				       .syscall = group.items->syscall };
 	struct intmap objects = { 0 };
@@ -152,7 +150,7 @@ static struct why_finding describe(struct why_group group, const struct finding_
 	return finding;
 }
 
-static bool is_recording_cost(const struct why_part *part)
+bool part_is_recording_cost(const struct why_part *part)
 {
 	for (uint32_t i = 0; part->cause == CAUSE_CPU && i < part->run.count; i++) {
 		const struct frame *frame = part->run.frames[i];
@@ -171,7 +169,7 @@ static struct why_group without_recording_cost(struct why_group whole)
 	struct why_group own = { 0 };
 
 	vec_each(part, &whole)
-		part->key = is_recording_cost(part);
+		part->key = part_is_recording_cost(part);
 
 	why_group_list groups = group_divide(whole);
 
@@ -200,12 +198,12 @@ struct why_findings findings_of(struct why_group whole, const struct finding_opt
 	groups_sort(&self.groups);
 	vec_each(group, &self.groups) {
 		if (findings.count == options->most ||
-		    (findings.count && percent_of(group->time, whole.time) < LEAST_PERCENT))
+		    (findings.count && percent_of(group->time, whole.time) < LEAST_FINDING_PERCENT))
 			break;
 
 		struct why_finding *finding = &items[findings.count++];
 
-		*finding = describe(*group, options);
+		*finding = finding_describe(*group, options);
 		if (options->has_chains)
 			finding_add_chains(finding, *group, &objects, options);
 		findings.divisions |= group->divisions;

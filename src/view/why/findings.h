@@ -7,6 +7,11 @@
 
 #include "view/why/actors.h"
 
+enum {
+	LEAST_FINDING_PERCENT = 2, /* of the whole */
+	LEAST_PERCENT_RECORDING = 5,
+};
+
 struct finding_options {
 	const struct why_cast *cast;
 	struct resolver *resolver;
@@ -14,4 +19,7 @@ struct finding_options {
 	bool has_chains; /* the parts are of wait-chain */
 };
 
+bool part_is_recording_cost(const struct why_part *part);
+/* Of a group with one cause. It has no chains yet. */
+struct why_finding finding_describe(struct why_group group, const struct finding_options *options);
 struct why_findings findings_of(struct why_group whole, const struct finding_options *options);

@@ -98,10 +98,14 @@ static void add_chain(struct outbuf *out, const struct why_chain *chain)
 	out_text(out, "]}");
 }
 
-static void add_finding(struct outbuf *out, const struct why_finding *finding)
+static void add_finding(struct outbuf *out, const struct why_finding *finding, bool is_of_calls)
 {
 	open_element(out);
 	add_number(out, "time_ns", finding->time);
+	if (is_of_calls) {
+		add_number(out, "typical_ns", finding->typical_time);
+		add_flag(out, "in_kernel", finding->is_in_kernel);
+	}
 	add_text(out, "cause", cause_name(finding->cause));
 	add_actor(out, &finding->actor);
 	add_text(out, "syscall", finding->syscall);
@@ -115,12 +119,12 @@ static void add_finding(struct outbuf *out, const struct why_finding *finding)
 	out_text(out, "]}");
 }
 
-static void add_findings(struct outbuf *out, const struct why_findings *findings)
+static void add_findings(struct outbuf *out, const struct why_findings *findings, bool is_of_calls)
 {
 	add_number(out, "total_ns", findings->time);
 	open_member(out, "findings", '[');
 	for (size_t i = 0; i < findings->count; i++)
-		add_finding(out, &findings->items[i]);
+		add_finding(out, &findings->items[i], is_of_calls);
 	out_char(out, ']');
 	add_number(out, "rest_ns", findings->rest);
 	add_number(out, "recording_ns", findings->recording_cost);
@@ -128,7 +132,7 @@ static void add_findings(struct outbuf *out, const struct why_findings *findings
 
 static void add_path(struct outbuf *out, const struct why_path *path)
 {
-	add_findings(out, &path->findings);
+	add_findings(out, &path->findings, false);
 	open_member(out, "steps", '[');
 	for (size_t i = 0; i < path->step_count; i++) {
 		open_element(out);
@@ -155,11 +159,64 @@ static void add_samples(struct outbuf *out, const struct why_samples *samples)
 	out_char(out, ']');
 }
 
+static void add_distribution(struct outbuf *out, const struct why_calls *calls)
+{
+	add_number(out, "count", calls->count);
+	add_number(out, "nested", calls->nested);
+	add_number(out, "unfinished", calls->unfinished);
+	add_number(out, "p50_ns", calls->p50);
+	add_number(out, "p99_ns", calls->p99);
+	add_number(out, "max_ns", calls->max);
+	open_member(out, "histogram", '[');
+	for (size_t power = 0; power < ARRAY_SIZE(calls->histogram); power++) {
+		if (!calls->histogram[power])
+			continue;
+		open_element(out);
+		add_number(out, "from_ns", UINT64_C(1) << power);
+		add_number(out, "count", calls->histogram[power]);
+		out_char(out, '}');
+	}
+	out_char(out, ']');
+}
+
+static void add_calls(struct outbuf *out, const struct why_calls *calls)
+{
+	static const char *const verdicts[] = { [TAIL_NO_CALLS] = "no calls",
+						[TAIL_NONE_SLOW] = "none slow",
+						[TAIL_TOO_FEW_CALLS] = "too few",
+						[TAIL_FLAT] = "no tail",
+						[TAIL_LONG] = "tail" };
+
+	add_text(out, "function", calls->function);
+	add_distribution(out, calls);
+	add_text(out, "verdict", verdicts[calls->verdict]);
+	add_number(out, "slower_than_ns", calls->limit);
+	add_number(out, "slow_count", calls->slow_count);
+	add_number(out, "slow_mean_ns", calls->slow_mean);
+	add_number(out, "typical_mean_ns", calls->typical_mean);
+	add_findings(out, &calls->findings, true);
+	open_member(out, "worst", '[');
+	for (size_t i = 0; i < calls->worst_count; i++) {
+		const struct why_call *call = &calls->worst[i];
+
+		open_element(out);
+		add_number(out, "time_ns", call->end - call->start);
+		add_number(out, "start_ns", call->start);
+		out_key(out, "tid");
+		out_json_signed(out, call->tid);
+		add_text(out, "browse", call->browse);
+		out_char(out, '}');
+	}
+	out_char(out, ']');
+	add_text(out, "browse_typical", calls->browse_typical);
+}
+
 void why_print_json(const struct why_answer *answer, struct outbuf *out)
 {
 	static const char *const kinds[] = { [WHY_PATH] = "path",
 					     [WHY_WORK] = "work",
 					     [WHY_SAMPLES] = "samples",
+					     [WHY_CALLS] = "calls",
 					     [WHY_HANG] = "hang" };
 
 	out_char(out, '{');
@@ -170,11 +227,13 @@ void why_print_json(const struct why_answer *answer, struct outbuf *out)
 	if (answer->kind == WHY_PATH) {
 		add_path(out, &answer->path);
 	} else if (answer->kind == WHY_WORK) {
-		add_findings(out, &answer->work.findings);
+		add_findings(out, &answer->work.findings, false);
 		add_number(out, "waiting_ns", answer->work.contention.time);
 		add_number(out, "idle_ns", answer->work.idle_time);
 	} else if (answer->kind == WHY_SAMPLES) {
 		add_samples(out, &answer->samples);
+	} else if (answer->kind == WHY_CALLS) {
+		add_calls(out, &answer->calls);
 	}
 	out_key(out, "hang");
 	out_text(out, answer->hang_json ?: "null");

@@ -9,6 +9,7 @@
 
 enum {
 	NOTABLE_PERCENT = 25,
+	LEAST_WELL_SAMPLED_MS = 10,
 	LEAST_PERCENT_INTERPRETED = 5,
 };
 
@@ -78,8 +79,7 @@ static void note_wakers(struct why_answer *answer, const struct header *header,
 
 static bool lacks_names(const struct why_answer *answer)
 {
-	const struct why_findings *findings =
-		answer->kind == WHY_PATH ? &answer->path.findings : &answer->work.findings;
+	const struct why_findings *findings = why_findings_of(answer);
 
 	return answer->kind == WHY_SAMPLES ||
 	       (findings->count && !findings->items->code.count && !findings->items->syscall &&
@@ -143,11 +143,33 @@ static void note_interpreter(struct why_answer *answer, struct why_group shown)
 			     chief->cure);
 }
 
+static void note_calls(struct why_answer *answer)
+{
+	const struct why_calls *calls = &answer->calls;
+	const struct why_finding *first = calls->findings.items;
+
+	if (!calls->has_switches)
+		why_add_note(answer, "this recording does not show where the time of calls went; "
+				     "'dwell why --calls' records that");
+	else if (calls->slow_changed_threads)
+		why_add_note(answer,
+			     "%" PRIu64
+			     " of the slow calls ended on another thread, as a goroutine "
+			     "may; where their time went is not known, and it is in the rest",
+			     calls->slow_changed_threads);
+	if (calls->findings.count && (first->cause == CAUSE_CPU || first->is_in_kernel) &&
+	    first->time * calls->slow_count < LEAST_WELL_SAMPLED_MS * NS_PER_MS)
+		why_add_note(answer, "few samples fell in the slow calls, so what they ran is "
+				     "uncertain; a longer recording would tell");
+}
+
 void notes_add(struct why_answer *answer, const struct session *session, struct why_group shown)
 {
 	if (answer->kind == WHY_SAMPLES)
 		why_add_note(answer,
 			     "this recording shows no waits; 'dwell why COMMAND' records them");
+	if (answer->kind == WHY_CALLS)
+		note_calls(answer);
 	note_losses(answer, &session->quality);
 	note_wakers(answer, session->header, shown);
 	note_names(answer, &session->quality);

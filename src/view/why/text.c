@@ -1,5 +1,6 @@
 /* An answer on one screen. */
 #include "base/text.h"
+#include "view/why/calls_text.h"
 #include "view/why/finding_text.h"
 #include "view/why/phrases.h"
 
@@ -164,6 +165,8 @@ static void out_answer(struct outbuf *out, const struct why_answer *answer,
 		out_work(out, answer, chain_counts);
 	else if (answer->kind == WHY_SAMPLES)
 		out_samples(out, &answer->samples);
+	else if (answer->kind == WHY_CALLS)
+		out_calls(out, answer, chain_counts);
 	vec_each(note, &answer->notes) {
 		out_text(out, "Note: ");
 		out_wrapped(out, *note, (int)strlen("Note: "));
@@ -172,6 +175,9 @@ static void out_answer(struct outbuf *out, const struct why_answer *answer,
 	out_text(out, "Browse: ");
 	out_name(out, answer->browse);
 	out_char(out, '\n');
+	if (answer->calls.browse_typical)
+		out_text(out, "  and for the other calls, with --faster-than in place of "
+			      "--slower-than.\n");
 }
 
 static bool fits_screen(const struct why_answer *answer, const size_t *chain_counts)
@@ -188,7 +194,7 @@ static bool fits_screen(const struct why_answer *answer, const size_t *chain_cou
 /* Chains fill the screen: each finding's first before any second, and the very first regardless. */
 void why_print_text(const struct why_answer *answer, struct outbuf *out)
 {
-	const struct why_findings *findings = &answer->work.findings;
+	const struct why_findings *findings = why_findings_of(answer);
 	autofree size_t *counts = xcalloc(findings->count + 1, sizeof(*counts));
 
 	for (size_t rank = 0; rank < MOST_CHAINS; rank++) {

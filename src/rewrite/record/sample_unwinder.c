@@ -2,13 +2,16 @@
 
 #include <sys/utsname.h>
 
+#include "base/text.h"
 #include "capture/host_description.h"
+#include "format/call_events.h"
 #include "format/decode.h"
 #include "format/unwound_sample.h"
 #include "model/machine_sweep.h"
 #include "model/resolver_setup.h"
 #include "pipeline/pipeline.h"
 #include "rewrite/record/drained_records.h"
+#include "rewrite/record/probe_traps.h"
 #include "rewrite/record/sampled_names.h"
 #include "symbols/host.h"
 
@@ -21,7 +24,7 @@ enum {
 
 struct unwound_event {
 	struct event event;
-	bool is_unwound;
+	bool is_unwound, is_probe;
 };
 
 struct waiting_change {
@@ -33,7 +36,8 @@ struct placed_sample {
 	uint64_t time;
 	const uint8_t *bytes;
 	const struct maps *user_maps, *kernel_maps;
-	bool is_outdated; /* its process has changed since */
+	uint64_t latest_hit; /* of a probe, by its thread; or 0 */
+	bool is_outdated;    /* its process has changed since */
 };
 
 struct sample_unwinder {
@@ -50,6 +54,7 @@ struct sample_unwinder {
 	struct resolver_options shared;
 	struct resolver *resolver;
 	struct recorded_machine machine;
+	struct probe_traps traps;
 	struct sampled_names *names;
 	VEC(bool) is_named; /* by a frame's index */
 
@@ -89,6 +94,8 @@ static void index_events(struct sample_unwinder *unwinder, const struct recorded
 			       (struct bytes){ (const uint8_t *)&live->attr, sizeof(live->attr) },
 			       false);
 		event->is_unwound = is_unwound(live);
+		event->is_probe = attr_is_call_event(&live->attr) &&
+				  starts_with(live->tracepoint, CALL_PROBE_GROUP);
 		vec_each(handle, &live->handles)
 			if (handle->fd >= 0 && live->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
 				intmap_put(&unwinder->events_by_id, handle->id, event);
@@ -159,6 +166,7 @@ void sample_unwinder_free(struct sample_unwinder *unwinder)
 		free(unwinder->changes.items[i].bytes);
 	vec_free(&unwinder->changes);
 	forget_change_times(unwinder);
+	probe_traps_free(&unwinder->traps);
 	vec_free(&unwinder->placed);
 	vec_free(&unwinder->by_time);
 	vec_free(&unwinder->is_named);
@@ -343,6 +351,8 @@ static void apply_changes_until(struct sample_unwinder *unwinder, uint64_t time)
 		if (!unwinder->kernel_start && record.type == PERF_RECORD_MMAP &&
 		    record_cpumode(&record) == PERF_RECORD_MISC_KERNEL)
 			unwinder->kernel_start = ((const struct mmap2_head *)change->bytes)->start;
+		if (record.type == PERF_RECORD_EXIT)
+			probe_traps_see_exit(&unwinder->traps, record_task(&record).tid);
 		free(change->bytes);
 	}
 }
@@ -393,6 +403,12 @@ static void place(struct sample_unwinder *unwinder, struct placed_sample *placed
 
 	struct task *task = machine_task(&unwinder->machine, (int32_t)load_u32(ids, false),
 					 (int32_t)load_u32(ids + sizeof(uint32_t), false));
+
+	if (event->is_probe)
+		probe_traps_see_hit(&unwinder->traps, task->thread.tid,
+				    load_u64(placed->bytes + event->event.layout.sample.ip, false));
+	else if (unwinder->traps.sites.count)
+		placed->latest_hit = probe_traps_latest_hit(&unwinder->traps, task->thread.tid);
 
 	const uint64_t *changed = intmap_get(&unwinder->change_times, (uint32_t)task->thread.pid);
 
@@ -469,7 +485,8 @@ static struct unwind_result unwind_and_name(struct sample_unwinder *unwinder,
 }
 
 static void out_unwound(struct sample_unwinder *unwinder, const struct sample *sample,
-			const struct sample_details *details, struct outbuf *out)
+			const struct sample_details *details, uint64_t latest_hit,
+			struct outbuf *out)
 {
 	const struct record *record = &sample->record;
 	const struct words chain = record->callchain;
@@ -477,6 +494,12 @@ static void out_unwound(struct sample_unwinder *unwinder, const struct sample *s
 	const uint8_t *registers = details->user_registers.values.data - sizeof(uint64_t);
 	size_t kept = record->size - (size_t)(after_stack(details) - registers), start = out->size;
 	struct unwind_input stack = sampled_stack(unwinder->header.arch, record, details);
+	uint64_t mended[64];
+
+	if (latest_hit)
+		probe_traps_mend(&unwinder->traps, latest_hit, sample->user_maps,
+				 record_cpumode(record) == PERF_RECORD_MISC_KERNEL, &stack, mended);
+
 	const struct call *calls;
 	struct unwind_result result =
 		unwind_and_name(unwinder, sample, &stack,
@@ -524,7 +547,7 @@ uint64_t sample_unwinder_rewrite(struct sample_unwinder *unwinder, struct bytes 
 		if (!details.user_registers.abi)
 			continue;
 		out_between(out, uncopied, placed->bytes);
-		out_unwound(unwinder, &sample, &details, out);
+		out_unwound(unwinder, &sample, &details, placed->latest_hit, out);
 		uncopied = placed->bytes + sample.record.size;
 	}
 	out_between(out, uncopied, records.data + records.size);

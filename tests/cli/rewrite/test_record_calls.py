@@ -190,7 +190,13 @@ def test_the_next_run_removes_only_the_probes_of_the_dead(tmp_path):
 
 
 def test_a_function_that_is_called_too_often_is_reported(tmp_path):
-    done = record(tmp_path, "--calls", "timed", program(), "loop", 20_000)
+    words = ("--call-graph", "unwind,2048", "--calls", "timed")
+    done = record(tmp_path, *words, program(), "loop", 10_000)
+    # Most samples fall in a trap, or in the kernel's copy of a probed instruction.
+    text = dwell("script", "-i", done.data, "-F", "event,ip,sym,dso").stdout
+    stacks = [sample for sample in text.split("\n\n") if re.search("(clock|cycles).*: *\n", sample)]
+    probed = [stack for stack in stacks if re.search(r" timed |\[uprobes", stack)]
+    assert probed and all(" call_often " in stack for stack in probed)
     assert re.search(r"timed was called \d+ times a second.* [\d.]+ us a call, or \d+%", done.stderr)
 
 

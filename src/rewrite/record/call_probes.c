@@ -138,7 +138,7 @@ static struct error *define_role(struct definer *definer, const struct timed_cod
 			continue;
 		TRY(uprobe_define(&(struct uprobe_definition){ .group = probes->group.name,
 							       .event = event,
-							       .path = code->path,
+							       .path = site->path ?: code->path,
 							       .offset = site->offset,
 							       .semaphore = site->semaphore,
 							       .arguments = arguments }));

@@ -13,6 +13,7 @@ struct series_arguments {
 struct error *option_keep_last(void *target, const char *value);     /* struct series_options */
 struct error *option_switch_output(void *target, const char *value); /* struct series_options */
 struct error *option_add_trigger(void *target, const char *value);   /* struct series_arguments */
+struct error *option_trigger_time(void *target, const char *value);  /* struct series_options */
 
 /* clang-format off */
 /* Takes a struct series_arguments whose `options` is set. */
@@ -30,6 +31,10 @@ struct error *option_add_trigger(void *target, const char *value);   /* struct s
 		    "after a size or a time, such as 100M or 30s"), \
 	OPTION_CALL(0, "switch-output-event", VALUE_REQUIRED, "EVENTS", option_add_trigger, \
 		    arguments, "write a file when one happens; --filter narrows it"), \
+	OPTION_CALL(0, "slower-than", VALUE_REQUIRED, "TIME", option_trigger_time, \
+		    &(arguments)->options->series, \
+		    "with --keep-last and --calls, write a file only around\n" \
+		    "a call that takes longer, such as 50ms; implies --off-cpu"), \
 	OPTION_UNSIGNED(0, "switch-max-files", "N", &(arguments)->options->series.most_files, \
 			"keep only the newest N files"), \
 	OPTION_FLAG(0, "timestamp-filename", &(arguments)->options->series.stamps_last_file, \

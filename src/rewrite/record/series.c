@@ -190,6 +190,7 @@ void series_close(struct series *series)
 			window_piece_free(message->piece);
 	vec_free(&series->queue);
 	record_window_free(&series->writer.window);
+	slow_calls_free(series->writer.slow_calls);
 	series_files_close(&series->writer.files);
 	rings_unmap(&series->triggers.rings);
 	record_times_free(&series->times);
@@ -353,6 +354,8 @@ struct error *series_finish(struct series *series, struct record_summary *summar
 		return error;
 	}
 	TRY(series_writer_finish(&series->writer));
+	if (series->writer.slow_calls) /* Each file has been told of. */
+		return NULL;
 	summary->is_written = true;
 	summary->samples = files->samples;
 	summary->size = files->totals.size;

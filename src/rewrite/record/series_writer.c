@@ -3,6 +3,10 @@
 #define DEFAULT_KEEP_SIZE (UINT64_C(512) << 20)
 /* Each of a flight recorder's files repeats the recent past, so triggers that crowd share one. */
 #define TRIGGER_REST NS_PER_SECOND
+/* Slow calls hold the window back, so theirs can wait until it repeats little. */
+#define LONGEST_SLOW_CALL_REST (10 * NS_PER_SECOND)
+/* This share of the time that is kept goes before a slow call, where its cause may have begun. */
+#define LEAD_SHARE 4
 #define SEARCH_PERIOD (5 * NS_PER_SECOND)
 
 static uint64_t size_to_keep(const struct series_options *options,
@@ -52,6 +56,9 @@ struct error *series_writer_start(struct series_writer *writer, const struct rec
 	plan_next_file(writer, now);
 	if (writer->options->viewer)
 		writer->end = writer->asked_at = now + writer->options->viewer->first_wait;
+	if (writer->options->slower_than)
+		TRY(slow_calls_open(writer->files.description, writer->options->slower_than,
+				    &writer->slow_calls));
 	return writer->keep_size ? NULL : begin_running_file(writer);
 }
 
@@ -69,6 +76,8 @@ struct error *series_writer_add(struct series_writer *writer, struct window_piec
 	uint64_t most = writer->options->switch_size;
 
 	record_window_add(&writer->window, piece);
+	if (writer->slow_calls)
+		slow_calls_add(writer->slow_calls, window_piece_records(piece));
 	if (writer->keep_size) {
 		if (writer->asked_at <= writer->news.now)
 			writer->size_since_asked += piece->size;
@@ -91,8 +100,12 @@ static void forget_the_past(struct series_writer *writer, uint64_t latest)
 	struct record_window *window = &writer->window;
 	uint64_t time = options->viewer ? options->viewer->keep_time : options->keep_time;
 
+	uint64_t needed =
+		writer->slow_calls ? slow_calls_needed_since(writer->slow_calls) : UINT64_MAX;
+
 	latest = MIN(latest, writer->asked_at);
-	record_window_advance(window, time ? latest - MIN(time, latest) : 0);
+	record_window_advance(window, MIN(time ? latest - MIN(time, latest) : 0,
+					  needed - MIN(time / LEAD_SHARE, needed)));
 	if (time && !options->keep_size && window->size > writer->keep_size &&
 	    !writer->has_warned_of_size) {
 		report_warning(writer->files.options->reporter,
@@ -101,7 +114,9 @@ static void forget_the_past(struct series_writer *writer, uint64_t latest)
 			       writer->keep_size >> 20);
 		writer->has_warned_of_size = true;
 	}
-	record_window_shrink(window, writer->keep_size, latest);
+	record_window_shrink(window, writer->keep_size, MIN(latest, needed));
+	/* A call that is not yet slow cannot be let hold memory without end. */
+	record_window_shrink(window, 2 * writer->keep_size, latest);
 }
 
 /* The newest records matter most, so where there is too little room the oldest are left out. */
@@ -140,6 +155,18 @@ static void tell_file(struct series_writer *writer)
 	writer->wakeups_told = writer->news.wakeups;
 }
 
+static void take_slow_calls(struct series_writer *writer, uint64_t end, bool is_written)
+{
+	if (!writer->slow_calls)
+		return;
+
+	struct slow_call_tally tally =
+		slow_calls_take(writer->slow_calls, writer->window.start, end);
+
+	if (tally.count && is_written && writer->options->tell_slow_calls)
+		writer->options->tell_slow_calls(series_last_path(&writer->files), &tally);
+}
+
 /* A flight recorder that cannot write now may be able to later, and so it goes on. */
 static void write_snapshot(struct series_writer *writer)
 {
@@ -151,6 +178,7 @@ static void write_snapshot(struct series_writer *writer)
 			       error->message);
 	else
 		tell_file(writer);
+	take_slow_calls(writer, writer->end, !error);
 	if (!error && (options->viewer ? !options->viewer->keep_time
 				       : !options->keep_time && !options->keep_size))
 		record_window_advance(&writer->window, writer->end);
@@ -198,6 +226,32 @@ static void take_request(struct series_writer *writer)
 	request->asked_at = 0;
 }
 
+/* Whether the size that is kept has pushed the window's start up to a call that is needed. */
+static bool is_short_of_room(const struct series_writer *writer)
+{
+	return writer->window.size > writer->keep_size &&
+	       writer->window.start >= slow_calls_needed_since(writer->slow_calls);
+}
+
+static void plan_for_slow_calls(struct series_writer *writer)
+{
+	uint64_t time = writer->options->keep_time;
+	uint64_t rest = MIN(MAX(time, TRIGGER_REST), LONGEST_SLOW_CALL_REST);
+	bool must_rest = writer->last_end && !is_short_of_room(writer);
+
+	if (slow_calls_want_file(writer->slow_calls))
+		end_by(writer, MAX(writer->news.now, must_rest ? writer->last_end + rest : 0));
+}
+
+static void watch_calls(struct series_writer *writer)
+{
+	uint64_t patience = writer->options->keep_time ?: UINT64_MAX / 2;
+
+	slow_calls_settle(writer->slow_calls, writer->news.settled,
+			  is_short_of_room(writer) ? 0 : patience);
+	plan_for_slow_calls(writer);
+}
+
 struct error *series_writer_hear(struct series_writer *writer, const struct series_news *news)
 {
 	writer->news = *news;
@@ -206,6 +260,8 @@ struct error *series_writer_hear(struct series_writer *writer, const struct seri
 	if (news->asked_at)
 		note_request(&writer->request, news);
 	take_request(writer);
+	if (writer->slow_calls)
+		watch_calls(writer);
 	while (writer->end <= news->settled && !series_writer_is_full(writer)) {
 		TRY(switch_files(writer));
 		take_request(writer);
@@ -222,13 +278,34 @@ struct error *series_writer_hear(struct series_writer *writer, const struct seri
 	return writer_flush(writer->files.output.writer);
 }
 
+static struct error *write_last_slow_calls(struct series_writer *writer, uint64_t end)
+{
+	/* Anything else that has asked for a file has set `asked_at`. */
+	if (slow_calls_want_file(writer->slow_calls) || writer->request.asked_at ||
+	    writer->asked_at <= end) {
+		TRY(write_the_past(writer, end, true));
+		tell_file(writer);
+		take_slow_calls(writer, UINT64_MAX, true);
+	}
+
+	struct slow_call_tally returned = slow_calls_returned(writer->slow_calls);
+
+	if (writer->options->tell_all_calls)
+		writer->options->tell_all_calls(&returned, slow_calls_count(writer->slow_calls));
+	return NULL;
+}
+
 struct error *series_writer_finish(struct series_writer *writer)
 {
 	uint64_t end = MAX(writer->news.now, writer->window.last_time + 1);
 	bool is_stamped = writer->options->stamps_last_file;
 
+	if (writer->slow_calls)
+		slow_calls_finish(writer->slow_calls, end);
 	while (writer->end < end && !writer->options->viewer && !series_writer_is_full(writer))
 		TRY(switch_files(writer));
+	if (writer->slow_calls)
+		return write_last_slow_calls(writer, end);
 	if (writer->options->viewer)
 		writer->asked_at = end;
 	if (writer->keep_size)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "rewrite/record/series_files.h"
+#include "rewrite/record/slow_calls.h"
 
 /* What the recorder knows at the end of a round. Times are those of the records. */
 struct series_news {
@@ -32,6 +33,8 @@ struct series_writer {
 	uint64_t next_search; /* for threads that have gone */
 	uint64_t wakeups_told;
 	bool has_warned_of_size;
+
+	struct slow_calls *slow_calls; /* NULL without `slower_than` */
 };
 
 /* `files` is open already. */
@@ -40,7 +43,7 @@ struct error *series_writer_start(struct series_writer *writer, const struct rec
 /* Takes over the piece, even if it fails. */
 struct error *series_writer_add(struct series_writer *writer, struct window_piece *piece);
 struct error *series_writer_hear(struct series_writer *writer, const struct series_news *news);
-/* Writes the last file, which ends at the latest news. */
+/* Writes the last file, which ends at the latest news; with `slower_than`, only if one is due. */
 struct error *series_writer_finish(struct series_writer *writer);
 
 /* A file that is written as the recording goes has reached a limit, which ends the recording. */

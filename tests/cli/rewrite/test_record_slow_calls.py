@@ -1,0 +1,148 @@
+"""The flight recorder writes a file around each slow call, and at no other time."""
+
+import contextlib
+import functools
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import DWELL, SCRATCH, dwell, need, run
+from planted import compile_program
+from recording import rows, running
+
+FILE_LINE = re.compile(r"(\S+): handle_request (took|had not returned after) .* from ([\d.]+)(.*)")
+
+
+@functools.cache
+def program():
+    need("cc")
+    if os.geteuid() or not os.path.exists("/sys/bus/event_source/devices/uprobe"):
+        pytest.skip("timing calls needs root and uprobes")
+    return compile_program("slow_on_request.c", Path(SCRATCH.name))
+
+
+class Server:
+    """A recorder, and the workload that it runs."""
+
+    def __init__(self, child):
+        self.child = child
+
+    def send(self, request):
+        print(request, file=self.child.stdin, flush=True)
+
+    def block(self):
+        self.send("b 0")
+        assert self.child.stdout.readline() == "blocked\n"
+
+    def call(self, request):
+        """When it began and ended, by the program's own clock."""
+        self.send(request)
+        return tuple(map(int, self.child.stdout.readline().split()))
+
+    def next_file(self):
+        return next(filter(None, map(FILE_LINE.match, self.child.stderr)))
+
+    def finish(self):
+        self.child.stdin.close()
+        rest = self.child.stderr.read()
+        assert self.child.wait(60) == 0, rest
+        return rest
+
+
+@contextlib.contextmanager
+def watched(folder, keep, limit, *words):
+    words = ["--keep-last", keep, "--calls", "handle_request", "--slower-than", limit, *words]
+    command = [DWELL, "record", "-F", 500, "-m", "4M", "-o", folder / "perf.data", *words]
+    with running(*command, program(), stdin=subprocess.PIPE) as child:
+        assert child.stdout.readline() == "ready\n", child.stderr.read()
+        yield Server(child)
+
+
+def steps_in(path, call):
+    """The roles of a file's samples of calls, between two times of the program's clock."""
+    found = []
+    for time, event, *_ in rows(path, "time,event", "-G", "--ns"):
+        if "handle_request" in event and call[0] <= int(re.sub(r"\D", "", time)) <= call[1]:
+            found.append(event.split(":")[0])
+    return found
+
+
+@pytest.mark.parametrize("request_", ["s 60", "c 60", "m 60"], ids=["waits", "computes", "moves"])
+def test_a_slow_call_gets_a_file_that_holds_it_whole(tmp_path, request_):
+    with watched(tmp_path, "60s", "50ms") as server:
+        call = server.call(request_)
+        line = server.next_file()
+        rest = server.finish()
+    assert list(tmp_path.iterdir()) == [Path(line[1])]
+    assert line[2] == "took" and call[0] - 1000 <= float(line[3]) * 1e9 <= call[1]
+    assert len(steps_in(line[1], call)) == 2
+    assert "Calls that returned: 1. Slower than 50.0 ms: 1." in rest
+    assert "sched:sched_switch" in run(need("perf"), "evlist", "-i", line[1]).stdout
+
+
+def test_no_file_is_written_unless_a_call_is_slow_or_one_is_asked_for(tmp_path):
+    with watched(tmp_path, "1s", "3600s") as server:
+        server.call("f 200")
+        rest = server.finish()
+    assert not list(tmp_path.iterdir())
+    assert "Calls that returned: 200." in rest and "no file was written" in rest
+    with watched(tmp_path, "1s", "3600s") as server:
+        server.child.send_signal(signal.SIGUSR2)
+        assert any(" Dump " in line for line in server.child.stderr)
+        server.finish()
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_burst_shares_files_and_loses_no_call(tmp_path):
+    """The time kept is far shorter than the rest between two files."""
+    with watched(tmp_path, "100ms", "5ms") as server:
+        calls = [server.call("s 6")]
+        first = server.next_file()[1]
+        calls += [server.call("s 20") for _ in range(20)]
+        server.finish()
+    files = sorted(tmp_path.iterdir())
+    assert str(files[0]) == first
+    assert len(files) <= 3 + (calls[-1][1] - calls[0][0]) // 10**9
+    steps = [len(steps_in(path, (calls[0][0], calls[-1][1]))) for path in files]
+    assert sum(steps) >= 2 * len(calls) and steps[0] == 2
+
+
+@pytest.mark.parametrize("limit", ["20ms", "400ms"])
+def test_a_call_that_outlasts_the_window_is_caught_with_its_start(tmp_path, limit):
+    with watched(tmp_path, "100ms", limit) as server:
+        server.block()
+        start = server.next_file()
+        call = server.call("go")
+        end = FILE_LINE.search(server.finish())
+    assert (start[2], end[2]) == ("had not returned after", "took") and start[3] == end[3]
+    (entry,), steps = steps_in(start[1], call), steps_in(end[1], call)
+    assert (entry not in steps) == ("before this file starts" in end[4]) and steps[-1] != entry
+
+
+def test_a_call_that_is_under_way_at_the_end_gets_the_last_file(tmp_path):
+    with watched(tmp_path, "60s", "1ms") as server:
+        server.block()
+        server.child.send_signal(signal.SIGUSR2)
+        assert any(" Dump " in line for line in server.child.stderr)
+        os.killpg(server.child.pid, signal.SIGINT)
+        line = server.next_file()
+        server.child.wait(60)
+    assert line[2] == "had not returned after" and len(steps_in(line[1], (0, 2**63))) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--keep-last 1s --calls main --slower-than p99", "a percentile is known only afterwards"),
+        ("--keep-last 1s --calls main --slower-than 50", "'50' is neither a time"),
+        ("--keep-last 1s --calls main --slower-than 0ms", "every call takes longer"),
+        ("--keep-last 1s --slower-than 5ms", "needs --calls"),
+        ("--calls main --slower-than 5ms", "needs --keep-last"),
+    ],
+)
+def test_what_cannot_trigger_is_refused(tmp_path, words, cause):
+    done = dwell("record", *words.split(), "true", cwd=tmp_path, status=None)
+    assert done.returncode and cause in done.stderr and not list(tmp_path.iterdir())

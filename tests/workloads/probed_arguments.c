@@ -1,7 +1,11 @@
 /* Calls with known arguments, for `dwell probe`. Tests find lines by their comments. */
 #include <stdio.h>
 
+#ifdef __clang__
+#define KEPT __attribute__((noinline))
+#else
 #define KEPT __attribute__((noipa))
+#endif
 
 volatile long total;
 int level = 77;

@@ -5,9 +5,9 @@
 #include <fnmatch.h>
 
 #include "analysis/probes/fetches.h"
+#include "analysis/sites/entry_site.h"
 #include "analysis/sites/function_choice.h"
 #include "base/text.h"
-#include "disassembly/disassembly.h"
 
 enum {
 	LONGEST_EVENT_NAME = 63, /* the kernel's limit */
@@ -33,9 +33,10 @@ static void planner_free(struct probe_planner *planner)
 	free(planner->path);
 }
 
+/* In C++'s and Go's names, a '*' or brackets may stand for themselves. */
 static bool is_glob(const char *name)
 {
-	return strpbrk(name, "*?[") && !strstr(name, "operator") && !strchr(name, '(');
+	return strpbrk(name, "*?") && !strstr(name, "operator") && !strpbrk(name, "(<");
 }
 
 /* Takes over the text, and turns what the kernel would refuse in it into '_'. */
@@ -112,24 +113,23 @@ static struct error *out_arguments(const struct probe_request *request, struct f
 static bool may_skip_prologue(struct probe_planner *planner, struct source_place *place,
 			      uint64_t body)
 {
-	scoped(disassembly_free) struct disassembly code = { 0 };
-	struct disassembly_request request = { planner->file.binary };
+	scoped(checked_code_free) struct checked_code checked = { 0 };
+	uint64_t offset;
 
 	vec_each(argument, &planner->request->arguments)
 		if (!argument->is_variable)
 			return false;
 	if (!body || source_place_is_optimised(place) ||
-	    !segments_offset(&planner->file.segments, body, &request.address))
+	    !segments_offset(&planner->file.segments, body, &offset))
 		return false;
-	request.symbol = binary_symbol(request.binary, request.address, 0);
 
-	struct error *error = disassembly_read(&request, &code);
+	struct error *error = checked_code_read(&planner->file, offset, &checked);
 	bool is_hit_once = !error;
 
 	error_free(error);
-	vec_each(instruction, &code.instructions)
-		if (instruction->has_target && instruction->target == request.address &&
-		    instruction->address >= request.address)
+	vec_each(instruction, &checked.code.instructions)
+		if (instruction->has_target && instruction->target == offset &&
+		    instruction->address >= offset)
 			is_hit_once = false;
 	return is_hit_once;
 }
@@ -212,7 +212,7 @@ static struct error *find_line(struct probe_planner *planner, const char *file, 
 static struct error *move_to_line(struct probe_planner *planner)
 {
 	struct source_place entry = planner->places.items[0];
-	const char *file = entry.has_scope ? dwarf_decl_file(&entry.scope) : NULL;
+	const char *file = entry.has_scope ? source_file_of(&entry.scope) : NULL;
 	int first, other;
 
 	if (!file || dwarf_decl_line(&entry.scope, &first))
@@ -239,11 +239,24 @@ static struct error *find_offset(struct probe_planner *planner, uint64_t offset,
 	return NULL;
 }
 
+/* A Go function starts over once its stack has grown, so its first instruction is hit twice. */
+static struct error *find_go_entry(struct probe_planner *planner, uint64_t start)
+{
+	scoped(checked_code_free) struct checked_code checked = { 0 };
+	struct entry_site entry;
+
+	TRY(checked_code_read(&planner->file, start, &checked));
+	TRY(entry_site_find(&checked, true, &entry));
+	return find_offset(planner, entry.offset, true);
+}
+
 static struct error *find_in_function(struct probe_planner *planner,
 				      const struct file_function *function)
 {
 	const uint64_t offset = planner->request->offset;
 
+	if (!offset && planner->file.is_go)
+		return find_go_entry(planner, function->start);
 	if (offset && offset >= function->end - function->start)
 		return error_new("%s+%" PRIu64 " is past the function's end", function->name,
 				 offset);
@@ -272,7 +285,7 @@ static void keep_places_of_source(struct probe_planner *planner)
 		return;
 	vec_each(place, &planner->places)
 		if (!place->has_scope ? !planner->source.file.dwarf
-				      : source_path_matches(dwarf_decl_file(&place->scope),
+				      : source_path_matches(source_file_of(&place->scope),
 							    planner->request->source))
 			planner->places.items[kept++] = *place;
 	planner->places.count = kept;
@@ -321,6 +334,9 @@ static struct error *find_entries(struct probe_planner *planner, const char **wh
 	vec_each(function, &found)
 		if (!error && (!is_fragment(&planner->file, function) || strstr(name, ".part.")))
 			error = find_in_function(planner, function);
+	/* ENOENT is kept for a name that nothing has. */
+	if (error && found.count)
+		error->code = 0;
 	vec_free(&found);
 	return error;
 }

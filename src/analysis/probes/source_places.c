@@ -134,6 +134,28 @@ void source_places_inlined(struct probed_source *source, const char *function,
 	}
 }
 
+/* libdw 0.188's own function takes file 0 for none, but in DWARF 5 it is the unit's. */
+const char *source_file_of(Dwarf_Die *scope)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word index;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(scope, DW_AT_decl_file, &attribute), &index) ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL))
+		return NULL;
+	return dwarf_filesrc(files, index, NULL, NULL);
+}
+
+static const char *producer_of(Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute)) ?: "";
+}
+
 bool source_path_matches(const char *path, const char *name)
 {
 	name = after_prefix(name, "./") ?: name;
@@ -170,7 +192,7 @@ static bool is_nearer(struct scope *scope, struct scope *other, const struct sta
 
 	return line <= (unsigned)row->line &&
 	       (!other || line > number_of(&other->entry, DW_AT_decl_line)) &&
-	       source_path_matches(dwarf_decl_file(&scope->entry), row->file);
+	       source_path_matches(source_file_of(&scope->entry), row->file);
 }
 
 /* Of the scopes around a row's address, the one that its line was written in. */
@@ -201,15 +223,38 @@ typedef VEC(struct line_copy) line_copy_list;
 
 /*
  * A line has a row for each of its parts, and a probe on each would count it several times. Only an
- * optimiser copies code within a scope, and its copies start at the same column.
+ * optimiser copies code within a scope, and its copies start at the same column. Only GCC tells
+ * those from a line that is taken up again.
  */
 static bool starts_line(line_copy_list *copies, struct source_place *place, int column)
 {
 	vec_each(copy, copies)
 		if (copy->scope == place->scope.addr)
-			return copy->column == column && source_place_is_optimised(place);
+			return copy->column == column &&
+			       starts_with(producer_of(&place->unit), "GNU ") &&
+			       source_place_is_optimised(place);
 	vec_push(copies, (struct line_copy){ place->scope.addr, column });
 	return true;
+}
+
+/* Where one inlined call follows another on the same line, clang starts no statement. */
+static void add_adjoining_calls(Dwarf_Die *unit, struct scope_table *table,
+				const line_copy_list *copies, const struct statement_row *wanted,
+				source_place_list *places)
+{
+	vec_each(call, &table->scopes) {
+		uint64_t address = call->host == NO_OWNER ? 0 : entry_address(&call->entry);
+		Dwarf_Line *row = address ? dwarf_getsrc_die(unit, address) : NULL;
+		bool is_probed = has_address(places, address);
+		int line;
+
+		vec_each(copy, copies)
+			is_probed |= copy->scope == call->entry.addr;
+		if (row && !is_probed && !dwarf_lineno(row, &line) && line == wanted->line &&
+		    source_path_matches(dwarf_linesrc(row, NULL, NULL), wanted->file) &&
+		    is_nearer(call, NULL, wanted))
+			vec_push(places, place_in(unit, table, call, address));
+	}
 }
 
 static void add_line_of_unit(Dwarf_Die *unit, const char *file, unsigned line,
@@ -217,7 +262,7 @@ static void add_line_of_unit(Dwarf_Die *unit, const char *file, unsigned line,
 {
 	scoped(scope_table_free) struct scope_table table = { 0 };
 	line_copy_list copies = { 0 };
-	struct statement_row row;
+	struct statement_row row, found = { 0 };
 	Dwarf_Lines *lines;
 	size_t count;
 
@@ -242,9 +287,12 @@ static void add_line_of_unit(Dwarf_Die *unit, const char *file, unsigned line,
 
 		struct source_place place = place_in(unit, &table, scope, row.address);
 
+		found = row;
 		if (starts_line(&copies, &place, row.column) && !has_address(places, row.address))
 			vec_push(places, place);
 	}
+	if (found.file && !starts_with(producer_of(unit), "GNU "))
+		add_adjoining_calls(unit, &table, &copies, &found, places);
 	vec_free(&copies);
 }
 
@@ -268,8 +316,7 @@ bool source_place_is_entry(struct source_place *place)
 bool source_place_is_optimised(struct source_place *place)
 {
 	Dwarf_Attribute attribute;
-	const char *producer =
-		dwarf_formstring(dwarf_attr(&place->unit, DW_AT_producer, &attribute)) ?: "";
+	const char *producer = producer_of(&place->unit);
 	const char *level = NULL;
 
 	/* GCC lists its options, of which the last counts. */

@@ -34,6 +34,8 @@ void source_places_inlined(struct probed_source *source, const char *function,
 unsigned source_places_of_line(struct probed_source *source, const char *file, unsigned line,
 			       source_place_list *places);
 
+/* Where a function is declared, or NULL. */
+const char *source_file_of(Dwarf_Die *scope);
 /* Whether `name` is the path, or its last components. The path may be NULL. */
 bool source_path_matches(const char *path, const char *name);
 bool source_place_is_entry(struct source_place *place);

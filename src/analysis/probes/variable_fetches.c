@@ -307,6 +307,14 @@ static struct error *locate(struct fetch_site *site, Dwarf_Die *variable, bool m
 	if (!dwarf_attr_integrate(variable, DW_AT_location, &attribute) ||
 	    !find_expression(&attribute, place, &ops, &count, &is_everywhere))
 		return error_new("it is optimised out there");
+
+	Dwarf_Op global = { DW_OP_addr };
+	Dwarf_Attribute address;
+
+	if (count == 1 && ops->atom == DW_OP_addrx &&
+	    !dwarf_getlocation_attr(&attribute, ops, &address) &&
+	    !dwarf_formaddr(&address, &global.number))
+		ops = &global;
 	if (!evaluate(site->source->arch, &frame, ops, count, value))
 		return error_new("it is in no general register there, and not on the stack");
 	if (!is_everywhere || !awaits_prologue(place, value) ||

@@ -67,11 +67,14 @@ static bool is_free(const struct probe_batch *batch, size_t index, const char *e
 static struct error *choose_name(struct probe_batch *batch, size_t index, bool renames_duplicates)
 {
 	struct planned_site *site = &batch->sites.items[index];
-	const bool is_later_site =
-		index &&
-		batch->request_of_site.items[index - 1] == batch->request_of_site.items[index] &&
-		is_event(site - 1, site->group, site->event);
+	bool is_later_site = false;
 
+	/* A site whose fields differ from those of its request's others needs an event of its own.
+	 */
+	for (size_t i = 0; i < index; i++)
+		is_later_site |=
+			batch->request_of_site.items[i] == batch->request_of_site.items[index] &&
+			is_event(&batch->sites.items[i], site->group, site->event);
 	if (is_free(batch, index, site->event))
 		return NULL;
 	if (!renames_duplicates && !is_later_site)

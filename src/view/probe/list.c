@@ -3,6 +3,7 @@
 #include "analysis/probes/name_filter.h"
 #include "analysis/probes/source_places.h"
 #include "analysis/sites/probed_file.h"
+#include "base/text.h"
 #include "symbols/source_lines.h"
 #include "view/probe/defined_probes.h"
 #include "view/probe/probe.h"
@@ -71,6 +72,9 @@ static void listed_file_open(struct listed_file *listed, const char *path)
 		return;
 	listed_file_close(listed);
 	listed->path = xstrdup(path);
+	/* That named a file only to the process that defined the probe. */
+	if (starts_with(path, "/proc/self/"))
+		return;
 
 	struct error *error = probed_file_open(listed->path, &listed->file);
 
@@ -106,7 +110,7 @@ static void out_place_in_file(struct listed_file *listed, uint64_t offset, bool 
 	struct source_place place =
 		source_place_at(&listed->source, binary_link_address(binary, offset));
 	struct source_sites sites = source_lines_find(listed->lines, binary, offset);
-	const char *file = place.has_scope ? dwarf_decl_file(&place.function) : NULL;
+	const char *file = place.has_scope ? source_file_of(&place.function) : NULL;
 	int first = 0, line = sites.count ? (int)sites.items[sites.count - 1].line : 0;
 
 	if (file)

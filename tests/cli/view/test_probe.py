@@ -12,7 +12,7 @@ from harness import DWELL, NO_LAST_SECOND, WORKLOADS, dwell, need, need_recordin
 
 SOURCE = WORKLOADS / "probed_arguments.c"
 DEFINITIONS = Path("/sys/kernel/tracing/uprobe_events")
-MANY = 'a=-1 b=0xc8 c=0xfffd d=4000000000 text_string="hello" f=0x6 g=-7 h=8'
+MANY = 'a=-1 b=0xc8 c=-3 d=4000000000 text_string="hello" f=0x6 g=-7 h=8'
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="it names x86's registers")
 kernel = guest_fixture(Path(__file__).with_name("kernel_probes.sh").read_text())
@@ -83,7 +83,7 @@ def test_definitions_are_perfs(program):
 @pytest.mark.parametrize("tool", ["dwell", "perf"])
 def test_fetched_values_are_true(tool, program, group, tmp_path):
     definitions = [
-        "entry=many a b c:x d text:string f g h",
+        "entry=many a b c d text:string f g h",
         "mixed=many a raw=%si:u8 level",
         "left=many%return value=$retval:s64",
         f"line={SOURCE.name}:{line_of('second')} d h",
@@ -97,7 +97,8 @@ def test_fetched_values_are_true(tool, program, group, tmp_path):
     ]
     dwell("probe", "-x", program, *each("--add", [f"{group}:{text}" for text in definitions]))
     assert hits(DWELL if tool == "dwell" else need("perf"), group, program, tmp_path) == {
-        "entry": [MANY],
+        # perf 6.1 prints a negative 16-bit field as unsigned.
+        "entry": [MANY if tool == "dwell" else MANY.replace("c=-3", "c=65533")],
         "mixed": ["a=-1 raw=200 level=77"],
         "left__return": ["value=-4000000001"],
         "line": ["d=4000000000 h=8"],
@@ -108,6 +109,23 @@ def test_fetched_values_are_true(tool, program, group, tmp_path):
         "copies": ["amount=21", "amount=22"],
         "inlined": ["n=21", "n=22"],
         "marker": ["arg1=-1 arg2=99 arg3=-41 arg4=5"],
+    }
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_clangs_files_and_globals_are_found(level, group, tmp_path):
+    program = tmp_path / "shop"
+    run(need("clang"), "-g", level, SOURCE, "-o", program)
+    definitions = [
+        "entry=many g level",
+        "line=many:3 d",
+        f"copies={SOURCE.name}:{line_of('inlined')} amount",
+    ]
+    dwell("probe", "-x", program, *each("-a", [f"{group}:{text}" for text in definitions]))
+    assert hits(DWELL, group, program, tmp_path) == {
+        "entry": ["g=-7 level=77"],
+        "line": ["d=4000000000"],
+        "copies": ["amount=21", "amount=22"],
     }
 
 

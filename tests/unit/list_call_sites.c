@@ -29,7 +29,10 @@ static void print_code(const struct timed_code *timed)
 	if (timed->goroutine_register)
 		printf("goroutine\t%s\n", timed->goroutine_register);
 	vec_each(site, &timed->sites) {
-		printf("%s\t%#" PRIx64 "\n", kinds[site->kind], site->offset);
+		printf("%s%s\t%#" PRIx64 "\n", kinds[site->kind], site->path ? " elsewhere" : "",
+		       site->offset);
+		if (site->path)
+			printf("elsewhere\t%s\n", site->path);
 		if (site->semaphore)
 			printf("semaphore\t%#" PRIx64 "\n", site->semaphore);
 	}

@@ -103,7 +103,7 @@ static struct error *add_function(struct scope_files *files, const char *text,
 		timed->name = name_of(file, &clones.items[0], text, arena);
 		timed->path = arena_string(arena, file->path, strlen(file->path));
 		timed->arch = file->arch;
-		error = function_sites_find(file, &clones, timed);
+		error = function_sites_find(files, file, &clones, reporter, arena, timed);
 		if (!error && !timed->sites.count)
 			error = error_new("it has no entry");
 		if (error)

@@ -154,6 +154,13 @@ struct error *checked_code_read(struct probed_file *file, uint64_t offset,
 	return NULL;
 }
 
+struct error *checked_code_enter_at(struct checked_code *checked, uint64_t offset)
+{
+	return mark_reached(checked, offset)
+		       ? NULL
+		       : error_new("a jump leads inside an instruction of %s", checked->name);
+}
+
 void checked_code_free(struct checked_code *checked)
 {
 	disassembly_free(&checked->code);

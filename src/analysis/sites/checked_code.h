@@ -18,6 +18,8 @@ struct checked_code {
 /* The function around `offset`, by its symbol or else by unwind tables. Free it either way. */
 struct error *checked_code_read(struct probed_file *file, uint64_t offset,
 				struct checked_code *checked);
+/* For a jump from other code. Fails if that shows the instructions to be misread. */
+struct error *checked_code_enter_at(struct checked_code *checked, uint64_t offset);
 void checked_code_free(struct checked_code *checked);
 /* Fails unless it is surely an instruction. */
 struct error *checked_code_verify(const struct checked_code *checked,

@@ -2,6 +2,7 @@
 
 #include "analysis/sites/entry_site.h"
 #include "analysis/sites/function_choice.h"
+#include "analysis/sites/linked_jumps.h"
 #include "base/text.h"
 #include "unwind/code_file.h"
 
@@ -14,14 +15,19 @@ enum {
 
 /* A stretch of code that a call may be in while its return address is the innermost. */
 struct call_part {
+	struct probed_file *file;
 	struct checked_code checked;
+	struct code_file *frames; /* NULL until it is needed */
 	struct entry_site entry;
 	bool has_entry, is_own;
 };
 
 struct site_search {
 	struct probed_file *file;
-	struct code_file *frames; /* or NULL */
+	struct scope_files *files;
+	struct arena *arena;
+	const struct reporter *reporter;
+	bool has_warned;
 	const file_function_list *clones;
 	VEC(struct call_part *) parts;
 	struct timed_code *timed;
@@ -30,6 +36,8 @@ struct site_search {
 static void call_part_free(struct call_part *part)
 {
 	checked_code_free(&part->checked);
+	if (part->frames)
+		code_file_close(part->frames);
 	free(part);
 }
 
@@ -38,16 +46,20 @@ static void site_search_free(struct site_search *search)
 	vec_each(part, &search->parts)
 		call_part_free(*part);
 	vec_free(&search->parts);
-	if (search->frames)
-		code_file_close(search->frames);
+}
+
+static struct call_part *part_in(const struct site_search *search, struct code_place place)
+{
+	vec_each(part, &search->parts)
+		if (probed_file_is_same((*part)->file, place.file) &&
+		    checked_code_holds(&(*part)->checked, place.offset))
+			return *part;
+	return NULL;
 }
 
 static struct call_part *part_at(const struct site_search *search, uint64_t offset)
 {
-	vec_each(part, &search->parts)
-		if (checked_code_holds(&(*part)->checked, offset))
-			return *part;
-	return NULL;
+	return part_in(search, (struct code_place){ search->file, offset });
 }
 
 static struct error *check_exits(const struct checked_code *checked)
@@ -63,12 +75,13 @@ static struct error *check_exits(const struct checked_code *checked)
 	return NULL;
 }
 
-static struct error *add_part(struct site_search *search, uint64_t offset, bool is_own)
+static struct error *add_part(struct site_search *search, struct code_place place, bool is_own)
 {
 	struct call_part *part = xcalloc(1, sizeof(*part));
-	struct error *error = checked_code_read(search->file, offset, &part->checked)
+	struct error *error = checked_code_read(place.file, place.offset, &part->checked) ?: checked_code_enter_at(&part->checked, place.offset)
 				      ?: check_exits(&part->checked);
 
+	part->file = place.file;
 	part->is_own = is_own;
 	if (error)
 		call_part_free(part);
@@ -77,25 +90,15 @@ static struct error *add_part(struct site_search *search, uint64_t offset, bool 
 	return error;
 }
 
-static bool is_in_plt(const struct probed_file *file, uint64_t offset)
-{
-	for (struct elf_section section = { 0 }; elf_next_section(file->code.elf, &section);)
-		if (offset - section.header.sh_offset < section.header.sh_size &&
-		    (starts_with(section.name, ".plt") || !strcmp(section.name, ".iplt")))
-			return true;
-	return false;
-}
-
 /* Whether the code there is now among the parts. */
-static bool follow(struct site_search *search, uint64_t offset)
+static bool follow(struct site_search *search, struct code_place place)
 {
-	if (part_at(search, offset))
+	if (part_in(search, place))
 		return true;
-	if (search->parts.count >= search->clones->count + MOST_FOLLOWED ||
-	    is_in_plt(search->file, offset))
+	if (search->parts.count >= search->clones->count + MOST_FOLLOWED)
 		return false;
 
-	struct error *error = add_part(search, offset, false);
+	struct error *error = add_part(search, place, false);
 	bool is_followed = !error;
 
 	error_free(error);
@@ -103,11 +106,12 @@ static bool follow(struct site_search *search, uint64_t offset)
 }
 
 /* A tail call comes after the frame is gone. */
-static bool has_frame_at(const struct site_search *search, const struct instruction *at)
+static bool has_frame_at(struct call_part *part, const struct instruction *at)
 {
-	const struct rule *rule =
-		search->frames ? code_file_rule(search->frames, at->address) : NULL;
-	bool is_x86 = search->file->arch == ARCH_X86_64;
+	part->frames = part->frames ?: code_file_open(part->file->binary);
+
+	const struct rule *rule = part->frames ? code_file_rule(part->frames, at->address) : NULL;
+	bool is_x86 = part->file->arch == ARCH_X86_64;
 
 	return rule && rule->kind == RULE_EXACT && rule->cfa.kind == IS_REGISTER &&
 	       rule->cfa.base == (is_x86 ? X86_STACK_POINTER : ARM64_STACK_POINTER) &&
@@ -133,33 +137,69 @@ static bool is_switch(const struct checked_code *checked, const struct instructi
 	return false;
 }
 
-static bool leads_to_entry(const struct site_search *search, uint64_t target)
+static bool leads_to_entry(const struct site_search *search, struct code_place place)
 {
-	const struct call_part *part = part_at(search, target);
+	const struct call_part *part = part_in(search, place);
 
-	return part && part->has_entry && target <= part->entry.offset;
+	return part && part->has_entry && place.offset <= part->entry.offset;
+}
+
+/* These are brief, and called so often that probes in them would slow the whole program. */
+static bool is_brief_release(const char *symbol)
+{
+	return !strcmp(symbol, "free") || starts_with(symbol, "_ZdlPv") ||
+	       starts_with(symbol, "_ZdaPv") ||
+	       (starts_with(symbol, "pthread_") && ends_with(symbol, "_unlock"));
+}
+
+static enum call_site_kind return_kind(const struct call_part *part)
+{
+	return part->is_own ? SITE_RETURN : SITE_CALLEE_RETURN;
+}
+
+static bool classify_jump(struct site_search *search, struct call_part *part,
+			  const struct instruction *at, enum call_site_kind *kind)
+{
+	scoped(jump_ends_free) struct jump_ends ends = { 0 };
+	bool is_sure = at->kind == INSTRUCTION_JUMP && (at->has_target || at->has_reference);
+
+	if (!at->has_target && !at->has_reference && is_switch(&part->checked, at))
+		return false;
+	if (at->has_target && checked_code_holds(&part->checked, at->target))
+		vec_push(&ends.places, (struct code_place){ part->file, at->target });
+	else
+		jump_ends_find(search->files, part->file, &part->checked.code, at, &ends);
+	if (is_sure && ends.symbol && is_brief_release(ends.symbol) &&
+	    !(part->has_entry && at->address == part->entry.offset)) {
+		if (!search->has_warned)
+			report_warning(search->reporter,
+				       "'%s' may end in a jump to %s, whose time is then left out",
+				       search->timed->name, at->name ?: ends.symbol);
+		search->has_warned = true;
+		*kind = return_kind(part);
+		return true;
+	}
+
+	bool is_followed = ends.places.count;
+
+	*kind = SITE_LOOP;
+	vec_each(place, &ends.places) {
+		if (leads_to_entry(search, *place))
+			return true;
+		is_followed &= follow(search, *place);
+	}
+	*kind = is_sure ? SITE_TAIL_CALL : SITE_MAYBE_TAIL_CALL;
+	return !is_followed && !has_frame_at(part, at);
 }
 
 /* False if the instruction needs no probe. */
-static bool classify(struct site_search *search, const struct call_part *part,
+static bool classify(struct site_search *search, struct call_part *part,
 		     const struct instruction *at, enum call_site_kind *kind)
 {
-	if (at->kind == INSTRUCTION_RETURN) {
-		*kind = part->is_own ? SITE_RETURN : SITE_CALLEE_RETURN;
-		return true;
-	}
-	if (!is_jump(at) || at->address == part->entry.restart)
-		return false;
-	if (!at->has_target) {
-		*kind = at->has_reference ? SITE_TAIL_CALL : SITE_MAYBE_TAIL_CALL;
-		return !is_switch(&part->checked, at) && !has_frame_at(search, at);
-	}
-	if (leads_to_entry(search, at->target)) {
-		*kind = SITE_LOOP;
-		return true;
-	}
-	*kind = at->kind == INSTRUCTION_JUMP ? SITE_TAIL_CALL : SITE_MAYBE_TAIL_CALL;
-	return !follow(search, at->target) && !has_frame_at(search, at);
+	*kind = return_kind(part);
+	return at->kind == INSTRUCTION_RETURN ||
+	       (is_jump(at) && at->address != part->entry.restart &&
+		classify_jump(search, part, at, kind));
 }
 
 /* Assembly may run on into the next function. Padding after a call that never returns does not. */
@@ -176,8 +216,12 @@ static bool runs_off_end(const struct checked_code *checked)
 static struct error *add_exits(struct site_search *search, struct call_part *part)
 {
 	const struct checked_code *checked = &part->checked;
+	const char *path = part->file->path;
 	enum call_site_kind kind;
 
+	path = probed_file_is_same(part->file, search->file)
+		       ? NULL
+		       : arena_string(search->arena, path, strlen(path));
 	vec_each(at, &checked->code.instructions) {
 		if (!classify(search, part, at, &kind))
 			continue;
@@ -196,10 +240,11 @@ static struct error *add_exits(struct site_search *search, struct call_part *par
 		}
 		TRY(checked_code_verify(checked, at));
 		if (is_probeable(search->file->arch, at))
-			vec_push(&search->timed->sites, (struct call_site){ kind, at->address });
+			vec_push(&search->timed->sites,
+				 (struct call_site){ kind, at->address, .path = path });
 	}
 	if (runs_off_end(checked))
-		follow(search, checked->code.end);
+		follow(search, (struct code_place){ part->file, checked->code.end });
 	return NULL;
 }
 
@@ -230,7 +275,8 @@ static struct error *add_clones(struct site_search *search, bool is_go)
 {
 	vec_each(clone, search->clones)
 		if (!part_at(search, clone->start))
-			TRY(add_part(search, clone->start, true));
+			TRY(add_part(search, (struct code_place){ search->file, clone->start },
+				     true));
 	vec_each(clone, search->clones) {
 		struct call_part *part = part_at(search, clone->start);
 
@@ -260,7 +306,7 @@ static struct error *add_cold_parts(struct site_search *search)
 		vec_each(clone, search->clones)
 			if (is_cold_part_of(cold, clone) &&
 			    are_of_one_function(file, clone, cold) && !part_at(search, cold->start))
-				TRY(add_part(search, cold->start,
+				TRY(add_part(search, (struct code_place){ file, cold->start },
 					     part_at(search, clone->start)->is_own));
 	}
 	return NULL;
@@ -270,14 +316,16 @@ static int compare_sites(const void *first, const void *second)
 {
 	const struct call_site *a = first, *b = second;
 
-	return ORDER(a->kind != SITE_ENTRY, b->kind != SITE_ENTRY) ?: ORDER(a->offset, b->offset);
+	return ORDER(a->kind != SITE_ENTRY, b->kind != SITE_ENTRY) ?: strcmp(a->path ?: "", b->path ?: "") ?: ORDER(a->offset, b->offset);
 }
 
-struct error *function_sites_find(struct probed_file *file, const file_function_list *clones,
-				  struct timed_code *timed)
+struct error *function_sites_find(struct scope_files *files, struct probed_file *file,
+				  const file_function_list *clones, const struct reporter *reporter,
+				  struct arena *arena, struct timed_code *timed)
 {
-	scoped(site_search_free) struct site_search search = { file, code_file_open(file->binary),
-							       clones, .timed = timed };
+	scoped(site_search_free) struct site_search search = {
+		file, files, arena, reporter, .clones = clones, .timed = timed
+	};
 	bool is_go = is_go_code(file, &clones->items[0]);
 
 	if (is_go)

@@ -18,11 +18,10 @@ static const char *keep(struct probed_file *file, const char *text)
 struct error *probed_file_open(const char *path, struct probed_file *file)
 {
 	struct elf_section section;
-	struct stat status;
 
 	*file = (struct probed_file){ .code.fd = -1 };
 	file->code.path = file->path = keep(file, path);
-	TRY(open_regular(path, &file->code.fd, &status));
+	TRY(open_regular(path, &file->code.fd, &file->status));
 
 	Elf *elf = file->code.elf = elf_of_fd(file->code.fd);
 

@@ -1,6 +1,8 @@
 /* A program or library on this machine, opened to find places in it. Offsets are the file's. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/arena.h"
 #include "symbols/binary.h"
 #include "symbols/elf_file.h"
@@ -26,6 +28,7 @@ typedef VEC(struct file_marker) file_marker_list;
 
 struct probed_file {
 	const char *path;
+	struct stat status;
 	enum arch arch;
 	bool is_go;
 	struct binary *binary;	/* for its DWARF and its instructions */
@@ -55,3 +58,8 @@ struct error *probed_file_find(struct probed_file *file, const char *name,
 			       file_function_list *found);
 /* Fails unless an instruction that the kernel will probe surely starts at the offset. */
 struct error *probed_file_check_offset(struct probed_file *file, uint64_t offset);
+
+static inline bool probed_file_is_same(const struct probed_file *a, const struct probed_file *b)
+{
+	return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino;
+}

@@ -68,15 +68,23 @@ def program(shapes):
 @pytest.mark.parametrize("arch", ["x86_64", "arm64"])
 def test_returns_and_tail_calls(shapes, arch):
     path = shapes(arch)
-    names = ["has_switch", "only_jumps", "ends_in_library", "ends_in_pointer"]
+    names = ["has_switch", "only_jumps", "ends_in_unknown", "ends_in_pointer"]
     switch, jumps, library, pointer = each_answer(path, *names)
     assert set(switch["return"]) >= set(where(code(path, "has_switch", arch), "ret")) != set()
     assert not switch["maybe"]
     assert jumps["entry"] == list(code(path, "only_jumps", arch))
     assert jumps["callee"] == where(code(path, "leaf", arch), "ret")
-    assert library["tail"] == where(code(path, "ends_in_library", arch), "(jmp|b) .*puts@plt")
+    assert library["tail"] == where(code(path, "ends_in_unknown", arch), "(jmp|b) .*@plt")
     assert pointer["maybe"] == where(code(path, "ends_in_pointer", arch), r"jmp \*|br ")
     assert all(len(found["entry"]) == 1 for found in (switch, jumps, library, pointer))
+
+
+def test_a_tail_call_is_followed_into_a_library_unless_it_only_releases(program):
+    caller, callee, frees = each_answer(program, "ends_in_library", "puts", "ends_in_free")
+    assert set(caller["elsewhere"]) == set(callee["path"]) and not caller["tail"]
+    assert caller["callee elsewhere"] == sorted(callee["return"] + callee["callee"]) != []
+    assert frees["return"] == where(code(program, "ends_in_free"), "jmp")
+    assert "free@plt, whose time" in frees["warning"][0] and not frees["elsewhere"]
 
 
 def test_a_cold_part_is_searched_with_or_without_its_name(program, tmp_path):

@@ -35,6 +35,20 @@ APART int ends_in_library(const char *text)
 	return puts(text);
 }
 
+APART void ends_in_free(void *memory)
+{
+	sink++;
+	free(memory);
+}
+
+__attribute__((weak)) int defined_nowhere(void);
+
+APART int ends_in_unknown(void)
+{
+	sink++;
+	return defined_nowhere();
+}
+
 APART int ends_in_pointer(int (*next)(int))
 {
 	return next(sink);
@@ -56,8 +70,10 @@ APART int has_switch(int value)
 #define CASE(number)                                                                               \
 	case number:                                                                               \
 		return sink * (number + 3) + (sink >> number);
-		CASE(0) CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9)
-		CASE(10) CASE(11) CASE(12)
+		CASE(0)
+		CASE(1)
+		CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(11)
+			CASE(12)
 	}
 	return 0;
 }
@@ -103,7 +119,7 @@ ASSEMBLY("loops", "dec %edi; jnz loops; ret");
 ASSEMBLY("is_empty", "ret");
 ASSEMBLY("starts_locked", "lock incl (%rdi); mov %esi,%eax; ret");
 ASSEMBLY("pushes_late", "endbr64; mov %edi,%eax; push %rbx; pop %rbx; ret");
-ASSEMBLY("maybe_leaves", "test %edi,%edi; jne puts@plt; ret");
+ASSEMBLY("maybe_leaves", "test %edi,%edi; jne defined_nowhere@plt; ret");
 ASSEMBLY("holds_table", "lea 1f(%rip),%rax; ret; 1: .byte 0xc3,0xc3");
 ASSEMBLY("hides_code", "nop; jmp 1f+1; 1: mov $0xc3c3c3c3,%eax; ret");
 ASSEMBLY("runs_on", "inc %edi");

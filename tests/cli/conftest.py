@@ -6,7 +6,7 @@ import signal
 import pytest
 from guest import scripts_of
 from harness import DWELL
-from tiers import group_of, quick, rank
+from tiers import group_of, quick, rank, thinned
 
 UPSET_BY_GCOV = {
     "test_the_library_has_no_writable_globals": "gcov's counters are globals",
@@ -33,6 +33,8 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(group_of(item)))
     if os.environ.get("DWELL_QUICK"):
         items[:] = quick(items)
+    if os.environ.get("DWELL_THIN"):
+        items[:] = thinned(items)
     items.sort(key=rank)
 
 

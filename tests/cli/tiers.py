@@ -1,10 +1,13 @@
 """Which tests the quick tier has, and in what order and groups the workers take tests."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 
 from guest import scripts_of
 
 QUICK_CASES = 2
+THIN_CASES = 12
+OF_DAMAGE = {"test_stress", "test_bad_input", "test_fuzz_corpus", "test_limits"}
 # Each takes two seconds of CPU time or so, or far more.
 SLOW = {
     "test_a_bomb_that_would_fill_memory",
@@ -46,6 +49,18 @@ def quick(items):
         if seen[test] <= QUICK_CASES and not is_slow:
             kept.append(item)
     return kept
+
+
+def thinned(items):
+    """Of a test with many cases, some that are spread evenly. Those of damaged input all stay."""
+    cases = defaultdict(list)
+    for item in items:
+        cases[item.path, item.originalname].append(item)
+    return [
+        item
+        for (path, _), alike in cases.items()
+        for item in alike[:: 1 if path.stem in OF_DAMAGE else math.ceil(len(alike) / THIN_CASES)]
+    ]
 
 
 def group_of(item):

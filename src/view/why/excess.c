@@ -178,12 +178,36 @@ static struct why_finding describe_growth(struct comparison *self, struct why_gr
 		finding.is_in_kernel = true;
 	}
 	finding.time = group.time;
-	finding.typical_time = times.slow / calls->slow_count - group.time;
-	if (finding.code.count)
-		finding.code.time =
-			MIN(excess_under(self, group, finding.code.functions[0]), group.time);
+	finding.typical_time = times.slow / calls->slow_count - excess_of(self, times);
+	if (finding.code.count && finding.cause == group.items->cause)
+		finding.code.time = excess_under(self, group, finding.code.functions[0]);
+	finding.code.time = MIN(finding.code.time, group.time);
 	vec_free(&parts);
 	return finding;
+}
+
+/* What ran after a call's last sample was page faults as often as what ran before it. */
+static void share_unsampled_time(struct comparison *self, why_group_list *groups)
+{
+	struct why_group *own[RUNNING_IN_TRACING + 1] = { 0 };
+
+	vec_each(group, groups)
+		if (group->items->cause == CAUSE_CPU && !group->items->is_handed_over)
+			own[running_kind_of(self, group->items)] = group;
+
+	struct why_group *usual = own[RUNNING_AS_USUAL], *faulting = own[RUNNING_IN_FAULT];
+
+	if (!usual || !faulting || !faulting->time)
+		return;
+
+	struct time_in_calls times = times_of_group(self, *usual);
+	uint64_t faults = time_sampled_inside(times_of_group(self, *faulting));
+	double share = percent_of(faults, faults + time_sampled_inside(times)) / 100;
+	uint64_t moved = MIN(usual->time, (uint64_t)(share * (double)times.sampled_later) /
+						  self->divider->result->slow_count);
+
+	usual->time -= moved;
+	faulting->time += moved;
 }
 
 void excess_find(const struct call_divider *divider, struct why_group whole,
@@ -214,6 +238,7 @@ void excess_find(const struct call_divider *divider, struct why_group whole,
 	vec_each(group, &groups)
 		group->time =
 			group->items->key ? excess_of(&self, times_of_group(&self, *group)) : 0;
+	share_unsampled_time(&self, &groups);
 	groups_sort(&groups);
 	*findings = (struct why_findings){
 		.recording_cost = self.parts_tracing ? excess_of(&self, tracing) : 0, .items = items

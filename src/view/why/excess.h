@@ -1,5 +1,5 @@
 /*
- * What the slow calls spent that the typical ones did not. A finding's time is exactly the mean of
+ * What the slow calls spent that the typical ones did not. A finding's time is the mean of
  * its entries in a slow call, less that in a typical one. Its function and its chains are found
  * from the stacks that grew.
  */

@@ -1,15 +1,15 @@
 /*
  * Which running time went to page faults. It is the time in the kernel's handler, and that at an
  * instruction which mostly faults: the processor enters and leaves the handler with interrupts off,
- * so a sample that is due then lands on the instruction.
+ * so a sample that is due then lands on the instruction, or on the next.
  */
 #pragma once
 
 #include "view/why/parts.h"
 
 struct fault_finder {
-	struct intmap clues;	/* by the kernel's function: 1 + an enum clue */
-	struct intmap balances; /* by instruction: its time in the handler, less its own */
+	struct intmap clues;  /* by the kernel's function: 1 + an enum clue */
+	struct intmap places; /* the instructions that fault */
 	struct arena arena;
 };
 

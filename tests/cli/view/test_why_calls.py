@@ -30,7 +30,9 @@ def plant(tmp_path_factory):
     @functools.cache
     def run(cause):
         folder = tmp_path_factory.mktemp(cause)
-        words = ["--calls", "handle_request", program, cause, str(CALLS), str(SLOW_MS)]
+        # Only samples tell faults from other running time, so it takes enough of them.
+        ms = 3 * SLOW_MS if cause == "faults" else SLOW_MS
+        words = ["--calls", "handle_request", program, cause, str(CALLS), str(ms)]
         trial = ask_why(DWELL, folder, *words)
         lines = trial.output.splitlines()
         watches = [item for line in lines for item in stopwatches_in(line).items()]

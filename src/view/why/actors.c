@@ -78,7 +78,7 @@ static struct bytes take_word(const char **text)
 
 static bool are_same(struct bytes a, struct bytes b)
 {
-	return a.size == b.size && !memcmp(a.data, b.data, a.size);
+	return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
 }
 
 static bool word_starts(struct bytes word, const char *prefix)

@@ -157,6 +157,7 @@ static struct error *record_and_answer(struct why_settings *settings, struct inv
 	if (!recording.path)
 		return error;
 	settings->input.pipeline.input.path = recording.path;
+	settings->question.function = NULL; /* The recording has it, perhaps by a fuller name. */
 	return error_first(error, answer_from_input(settings, &recording.lacks, terminal_errors()));
 }
 

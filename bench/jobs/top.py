@@ -78,10 +78,8 @@ def cpu_of_top(
 def steady_cost(bench: Bench, name: str, command: list[str], shown: bytes) -> Figure:
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as busy:
         try:
-            ours, *theirs = (
-                cpu_of_top(bench, program, busy.pid, shown, steady=True)
-                for program in (bench.dwell, *perfs())
-            )
+            ours = cpu_of_top(bench, bench.dwell, busy.pid, shown, steady=True)
+            theirs = [cpu_of_top(bench, perf, busy.pid, shown, steady=True) for perf in perfs()]
         finally:
             busy.kill()
     peers = " and ".join(f"{share:.2%}" for share in theirs)

@@ -109,6 +109,20 @@ bool call_steps_starts(const struct call_steps *steps, const struct event *event
 	return call_steps_wants(steps, event) && call_role_starts(steps->events[event->index].role);
 }
 
+uint64_t call_steps_return_address(const struct call_steps *steps, const struct record *sample)
+{
+	return call_event_place(&steps->events[sample->event->index], sample->raw).return_address;
+}
+
+size_t chain_user_leaf(struct words chain)
+{
+	size_t leaf = 0;
+
+	while (leaf < chain.count && words_at(chain, leaf++) != PERF_CONTEXT_USER)
+		continue;
+	return leaf;
+}
+
 struct stack_search {
 	const struct record *sample;
 	bool is_entry;
@@ -119,10 +133,8 @@ static enum call_sighting look_in_stack(void *context, const struct call_step *e
 {
 	const struct stack_search *search = context;
 	struct words chain = search->sample->callchain;
-	size_t leaf = 0;
+	size_t leaf = chain_user_leaf(chain);
 
-	while (leaf < chain.count && words_at(chain, leaf++) != PERF_CONTEXT_USER)
-		continue;
 	if (leaf == chain.count || !entry->return_address)
 		return SIGHTING_UNSURE;
 	/* At an entry the first caller is the new call's, which may come from the same place. */

@@ -20,6 +20,10 @@ const string_list *call_steps_functions(const struct call_steps *steps);
 /* Whether its samples are steps, and whether they start calls. */
 bool call_steps_wants(const struct call_steps *steps, const struct event *event);
 bool call_steps_starts(const struct call_steps *steps, const struct event *event);
+/* Of a step's sample; 0 if it has none. */
+uint64_t call_steps_return_address(const struct call_steps *steps, const struct record *sample);
+/* The place in a sample's call chain of its first user frame, or the chain's length. */
+size_t chain_user_leaf(struct words chain);
 
 /* Takes any record, in time order. `tags` are a step's, or NULL. */
 void call_steps_feed_tagged(struct call_steps *steps, struct call_pairing *pairing,

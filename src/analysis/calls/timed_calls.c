@@ -121,17 +121,49 @@ static bool starts_call(const struct call_timing *timing, const struct record *r
 	       call_steps_starts(timing->steps, record->event);
 }
 
+/*
+ * At its entry a function has no frame yet, so a walk of frame pointers may skip its caller.
+ * `chain` is room for a mended copy.
+ */
+static const struct stack *entry_stack(const struct call_timing *timing, struct resolver *resolver,
+				       const struct sample *entry, struct outbuf *chain)
+{
+	struct words recorded = entry->record.callchain;
+	uint64_t caller = call_steps_return_address(timing->steps, &entry->record);
+	size_t leaf = chain_user_leaf(recorded);
+
+	if (!caller || leaf == recorded.count ||
+	    event_has(entry->record.event, PERF_SAMPLE_STACK_USER) ||
+	    (leaf + 1 < recorded.count && words_at(recorded, leaf + 1) == caller))
+		return resolver_user_stack(resolver, entry);
+
+	struct sample mended = *entry;
+
+	chain->size = 0;
+	for (size_t i = 0; i < recorded.count; i++) {
+		uint64_t address = words_at(recorded, i);
+
+		out_bytes(chain, &address, sizeof(address));
+		if (i == leaf)
+			out_bytes(chain, &caller, sizeof(caller));
+	}
+	mended.record.callchain =
+		(struct words){ .data = (const uint8_t *)chain->data, .count = recorded.count + 1 };
+	return resolver_user_stack(resolver, &mended);
+}
+
 /* Leaves a stack in `out` for each entry. */
 static struct error *find_stacks(struct consumer *consumer, const struct batch *batch,
 				 struct outbuf *out)
 {
 	const struct call_timing *timing = container_of(consumer, struct call_timing, consumer);
+	scoped(outbuf_free) struct outbuf chain = { 0 };
 
 	batch_each(at, batch) {
 		if (!starts_call(timing, &at->record))
 			continue;
 
-		const void *stack = resolver_user_stack(batch->resolver, at);
+		const void *stack = entry_stack(timing, batch->resolver, at, &chain);
 
 		if (!stack && record_cpumode(&at->record) == PERF_RECORD_MISC_USER)
 			stack = stack_of_frame(batch->resolver,

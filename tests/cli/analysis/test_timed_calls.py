@@ -68,8 +68,9 @@ def test_the_report_has_exact_percentiles_and_a_histogram(tmp_path):
 
 def test_recursion_is_weighed_once_at_the_stacks_of_its_entries(tmp_path):
     calls = TimedCalls()
-    calls.step("entry", 100, chain=[CONTEXT_USER, 0x10, 0x20])
-    calls.call(110, 140, sp=TOP - 32, chain=[CONTEXT_USER, 0x10, 0x18, 0x20])
+    calls.step("entry", 100, chain=[CONTEXT_USER, 0x10, 0x500])
+    # Frame pointers skip the caller here, and the return address supplies it.
+    calls.call(110, 140, sp=TOP - 32, ret=0x18, chain=[CONTEXT_USER, 0x10, 0x500])
     calls.step("ret", 200)
     lines = calls.report(tmp_path, "--folded").splitlines()
     assert {line.count(";"): int(line.split()[-1]) for line in lines} == {2: 70, 3: 30}

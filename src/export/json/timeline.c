@@ -1,5 +1,4 @@
 /* --to-trace-json: the trace-event format. Every event's text starts with a comma. */
-#include "analysis/calls/call_steps.h"
 #include "analysis/counters/counters.h"
 #include "analysis/schedule/schedule.h"
 #include "analysis/syscalls/call_spans.h"
@@ -8,6 +7,7 @@
 #include "export/export.h"
 #include "export/json/members.h"
 #include "export/json/printer.h"
+#include "format/call_events.h"
 #include "format/losses.h"
 #include "format/output.h"
 #include "model/arguments.h"
@@ -314,7 +314,6 @@ static void add_layers(struct timeline *timeline, struct session *session)
 {
 	const struct header *header = session->header;
 	weight_list others = weights_with_derived_views();
-	struct call_steps *steps = call_steps_open(header);
 	unsigned number = 1;
 
 	if (syscalls_have_both_ends(header)) {
@@ -324,8 +323,7 @@ static void add_layers(struct timeline *timeline, struct session *session)
 		add_layer(timeline, session, &every_call, 0);
 	}
 	vec_each(event, &header->events)
-		timeline->is_call_end[(*event)->index] |= call_steps_wants(steps, *event);
-	call_steps_free(steps);
+		timeline->is_call_end[(*event)->index] |= attr_is_call_event(&(*event)->attr);
 	add_layer(timeline, session, &every_timed_stretch, number++);
 	vec_each(weight, &others)
 		if (weight_is_exported(*weight, timeline->asked_weight))

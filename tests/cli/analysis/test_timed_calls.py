@@ -64,6 +64,8 @@ def test_the_report_has_exact_percentiles_and_a_histogram(tmp_path):
     assert bars == [1, 1, 2, 4, 8, 16, 33, 66, 69]
     assert "and 1 unfinished (still-open)" in text
     assert "# f: 10 calls" in calls.report(tmp_path, "--stdio", "--time", "0.001,0.0109")
+    quick = calls.report(tmp_path, "--stdio", "--during", "f", "--faster-than", "p50")
+    assert re.search(r"# f: (99|100) calls, .* max \1.000 us", quick)
 
 
 def test_recursion_is_weighed_once_at_the_stacks_of_its_entries(tmp_path):

@@ -148,7 +148,7 @@ def test_a_dataset_grows_and_counts_each_recording_once(tmp_path):
     convert("parquet", target, input=inputs[0].read_bytes())
     after = files_under(target)
     [(identity,)] = ask("select recording from recordings", "-i", inputs[0])
-    assert after.keys() == before.keys() and len(after) == 1 + 6 * 12
+    assert after.keys() == before.keys() and len(after) == 1 + 6 * 14
     changed = [path for path in after if after[path] != before[path]]
     assert changed == [target / f"recordings/{identity}.parquet"]
     query = (

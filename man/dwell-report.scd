@@ -10,6 +10,7 @@ perf's tables and call graphs.
 dwell report --stdio --no-children
 dwell report --weight syscall-time
 dwell report --weight off-cpu --focus handle_request --longer-than 10ms
+dwell report --weight wait-chain --during serve --slower-than p99
 dwell report --folded | flamegraph.pl >flame.svg
 dwell report --html profile.html
 ```

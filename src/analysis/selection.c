@@ -95,17 +95,6 @@ struct error *selection_check_weight(const struct filter *filter, const struct w
 	return filter_refuse_lengths(filter, what);
 }
 
-bool selection_admits_call(const struct span_sink *sink, struct span *span, uint32_t function_index,
-			   bool has_returned, uint64_t length)
-{
-	const struct chosen_calls *calls = filter_calls(sink->selection.filter);
-
-	span->is_chosen_call = calls && function_index < calls->functions.count &&
-			       calls->functions.items[function_index].is_chosen;
-	return !span->is_chosen_call ||
-	       call_bounds_admit(&calls->functions.items[function_index], has_returned, length);
-}
-
 static void pass_counted(struct span_sink *sink, const struct span *span, struct resolver *resolver)
 {
 	const struct span_selection *selection = &sink->selection;

@@ -49,10 +49,6 @@ static inline struct thread_window span_window(const struct filter *filter, cons
 				    : window_of(filter, span->thread);
 }
 
-/* For the span of a timed call: false if the call is of a chosen function, but is not chosen. */
-bool selection_admits_call(const struct span_sink *sink, struct span *span, uint32_t function_index,
-			   bool has_returned, uint64_t length);
-
 /* For span_send(), when there is a filter. */
 void selection_pass(struct span_sink *sink, const struct span *span, struct resolver *resolver);
 

@@ -25,7 +25,8 @@ struct call_chooser {
 	const struct reporter *reporter;
 	struct call_limit slower_than, faster_than;
 	string_list names;
-	seen_calls *calls; /* by function */
+	seen_calls *calls;    /* by function */
+	bool *has_goroutines; /* likewise */
 	VEC(struct sighting) sightings;
 	struct chosen_calls **choice;
 };
@@ -42,6 +43,7 @@ static void add_call(struct timed_call_sink *sink, const struct timed_call *call
 		struct sighting entry = { call->start, call->goroutine, calls->count,
 					  call->function_index, tid };
 
+		self->has_goroutines[call->function_index] = true;
 		if (call->outcome != CALL_NO_ENTRY)
 			vec_push(&self->sightings, entry);
 		entry.time = call->end;
@@ -148,12 +150,14 @@ static void choose_calls(const struct call_chooser *self, size_t function,
 	out_printf(summary, "%s%zu of %zu call%s of %s%s",
 		   summary->size ? "; " : "During: ", chosen, calls->count,
 		   calls->count == 1 ? "" : "s", name, outbuf_string(&words));
+	if (chosen > shared && self->has_goroutines[function])
+		out_text(summary, ", and whatever their threads did while they were parked");
 	if (!chosen)
 		report_warning(self->reporter, "none of the %zu calls of %s is chosen%s",
 			       calls->count, name, outbuf_string(&words));
 	if (!shared)
 		return;
-	out_printf(summary, ", of which %zu had no thread of their own", shared);
+	out_printf(summary, ", but not the %zu that had no thread of their own", shared);
 	report_warning(self->reporter,
 		       "%zu of the %zu chosen calls of %s changed threads or shared one, as "
 		       "goroutines do; no thread's time is surely theirs, so only the weight "
@@ -185,6 +189,7 @@ static void free_chooser(struct timed_call_sink *sink)
 	for (size_t i = 0; i < self->names.count; i++)
 		vec_free(&self->calls[i]);
 	free(self->calls);
+	free(self->has_goroutines);
 	vec_free(&self->names);
 	vec_free(&self->sightings);
 	free(self);
@@ -225,6 +230,7 @@ struct error *call_chooser_open(struct session *session, const struct filter_opt
 				       .names = timed_functions(session),
 				       .choice = choice };
 	self->calls = xcalloc(self->names.count, sizeof(*self->calls));
+	self->has_goroutines = xcalloc(self->names.count, sizeof(bool));
 	error = check_options(self, session->header);
 	if (error)
 		free_chooser(&self->sink);

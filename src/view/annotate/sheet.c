@@ -402,6 +402,10 @@ void sheet_print(const struct annotation_sheet *sheet)
 	scoped(jump_arrows_free) struct jump_arrows arrows = { 0 };
 
 	print_summaries(sheet);
+	if (sheet->tallies[0]->chosen_calls) {
+		out_name(sheet->out, sheet->tallies[0]->chosen_calls);
+		out_char(sheet->out, '\n');
+	}
 	if (sheet->options->is_compact) {
 		arrows = jump_arrows_of(sheet->annotation);
 		print_compact_heading(sheet);

@@ -197,6 +197,10 @@ struct error *diff_tables(struct session *const *sessions, size_t count,
 	for (size_t side = 0; side < count; side++)
 		TRY(prepare(&diff.readings.items[side], sessions[side], &options->report));
 	vec_each(reading, &diff.readings) {
+		const struct chosen_calls *calls = filter_calls(reading->session->filter);
+
+		if (calls)
+			report_warning(reading->session->reporter, "%s", calls->summary);
 		TRY(reading_run(reading, &options->report,
 				(struct profile_options){ .states_idle_time = true }));
 		vec_each(tally, &reading->tallies)

@@ -209,6 +209,8 @@ static void out_tally(struct html_page *page, const struct placed *placed)
 	out_number_member(out, "merged", amount_by(rows->merged, placed->counts_spans));
 	out_number_member(out, "unobserved",
 			  amount_by(measure->tally->unobserved, placed->counts_spans));
+	if (measure->tally->chosen_calls)
+		out_label_member(out, "during", measure->tally->chosen_calls);
 	if (measure->tally->idle.time) {
 		scoped(outbuf_free) struct outbuf line = { 0 };
 

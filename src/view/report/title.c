@@ -65,6 +65,10 @@ void out_title(struct outbuf *out, const struct row_table *table,
 	out_total_label(out, first, between);
 	out_weight(out, total.weight + (table->options.is_relative ? 0 : first->idle.time),
 		   first->weight->unit);
+	if (first->chosen_calls) {
+		out_text(out, between);
+		out_name(out, first->chosen_calls);
+	}
 	if (first->idle.time) {
 		out_text(out, between);
 		out_idle_time(out, first->idle);

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterator
+from functools import partial
 
 from benchmark import HERE, Bench, Figure, Measurement
 
@@ -14,11 +15,18 @@ PLANTS = {
     "pool": "a task of a pool, waited on through a future",
     "starved": "waiting for a starved CPU",
 }
+SLOW_CALLS = {
+    "calls-lock": "a lock's holder",
+    "calls-disk": "a disk",
+    "calls-compute": "a longer computation",
+    "calls-starved": "a starved CPU",
+    "calls-faults": "page faults",
+}
 
 
-def errors(bench: Bench) -> Iterator[Figure]:
+def errors(plants: dict[str, str], bench: Bench) -> Iterator[Figure]:
     script = [sys.executable, str(HERE.parent / "tests/cli/planted.py"), str(bench.dwell), "."]
-    for name, what in PLANTS.items():
+    for name, what in plants.items():
         outputs = (bench.output(shlex.join([*script, name])) for _ in range(bench.runs))
         trials = [[float(word) for word in out.stdout.read_text().split()] for out in outputs]
         line = max(trial[0] for trial in trials)
@@ -31,4 +39,7 @@ def errors(bench: Bench) -> Iterator[Figure]:
         )
 
 
-JOBS = [Measurement("why-planted", errors)]
+JOBS = [
+    Measurement("why-planted", partial(errors, PLANTS)),
+    Measurement("why-calls-planted", partial(errors, SLOW_CALLS)),
+]

@@ -11,6 +11,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 from types import SimpleNamespace
 
 WORKLOADS = Path(__file__).resolve().parents[1] / "workloads"
@@ -74,12 +75,15 @@ def try_plant(dwell, folder, plant):
     return ask_why(dwell, folder, *(plant.command or [program]))
 
 
-def true_ms(plant, trial):
+def ms_of_cause(cause, watch):
     """Running time comes from the elapsed, as the CPU clock leaves out what a hypervisor takes."""
-    watch = trial.stopwatches[plant.stopwatch]
-    if plant.cause == RUN_QUEUE:
+    if cause == RUN_QUEUE:
         return watch.queued
-    return watch.elapsed - watch.queued - (0 if plant.cause == "CPU" else watch.cpu)
+    return watch.elapsed - watch.queued - (0 if cause == "CPU" else watch.cpu)
+
+
+def true_ms(plant, trial):
+    return ms_of_cause(plant.cause, trial.stopwatches[plant.stopwatch])
 
 
 def place_of(plant, trial):
@@ -89,7 +93,50 @@ def place_of(plant, trial):
     return next(i for i, f in findings if f["cause"] == plant.cause and tid in f["tids"])
 
 
+CALLS, SLOW_CALLS, SLOW_MS = 300, 3, 80
+CALL_CAUSES = {
+    "lock": "CPU",
+    "disk": "disk",
+    "compute": "CPU",
+    "starved": RUN_QUEUE,
+    "faults": "page fault",
+}
+
+
+def try_slow_calls(dwell, folder, program, name):
+    """`program` is planted_slow_calls. `true_ms` is the cause's mean in a slow call."""
+    # Only samples tell faults from other running time, so it takes enough of them.
+    ms = 3 * SLOW_MS if name == "faults" else SLOW_MS
+    trial = ask_why(dwell, folder, "--calls", "handle_request", program, name, str(CALLS), str(ms))
+    lines = trial.output.splitlines()
+    watches = [item for line in lines for item in stopwatches_in(line).items()]
+    causes = [watch for kind, watch in watches if kind == "cause"]
+    holders = [watch for kind, watch in watches if kind == "holder"]
+    calls = [line for line in lines if line.startswith("call ")]
+    calls.sort(key=lambda line: float(line.split("elapsed=")[1]))
+    cause = "CPU" if name == "faults" else CALL_CAUSES[name]
+    return SimpleNamespace(
+        folder=folder,
+        program=program,
+        answer=trial.answer,
+        causes=causes,
+        holders=holders,
+        true_ms=mean(ms_of_cause(cause, watch) for watch in holders or causes),
+        are_slowest=all("slow=1" in line for line in calls[-SLOW_CALLS:]),
+    )
+
+
+def print_slow_calls(dwell, folder, name):
+    trial = try_slow_calls(dwell, folder, compile_program("planted_slow_calls.c", folder), name)
+    findings = trial.answer["findings"]
+    place = [finding["cause"] for finding in findings].index(CALL_CAUSES[name])
+    print(place + 1, findings[place]["time_ns"] / 1e6, trial.true_ms)
+
+
 def main(dwell, folder, name):
+    if name.startswith("calls-"):
+        print_slow_calls(dwell, Path(folder).resolve(), name.removeprefix("calls-"))
+        return
     plant = PLANTS[name]
     trial = try_plant(dwell, Path(folder).resolve(), plant)
     place = place_of(plant, trial)

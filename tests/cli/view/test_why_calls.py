@@ -10,10 +10,9 @@ from types import SimpleNamespace
 
 import pytest
 from harness import DWELL, dwell, need, need_recording
-from planted import RUN_QUEUE, ask_why, compile_program, stopwatches_in
+from planted import CALLS, RUN_QUEUE, SLOW_CALLS, ask_why, compile_program, try_slow_calls
 
 TOLERANCE = 0.05
-CALLS, SLOW_CALLS, SLOW_MS = 300, 3, 80
 
 
 @pytest.fixture(scope="module")
@@ -29,38 +28,16 @@ def plant(tmp_path_factory):
 
     @functools.cache
     def run(cause):
-        folder = tmp_path_factory.mktemp(cause)
-        # Only samples tell faults from other running time, so it takes enough of them.
-        ms = 3 * SLOW_MS if cause == "faults" else SLOW_MS
-        words = ["--calls", "handle_request", program, cause, str(CALLS), str(ms)]
-        trial = ask_why(DWELL, folder, *words)
-        lines = trial.output.splitlines()
-        watches = [item for line in lines for item in stopwatches_in(line).items()]
-        calls = [
-            (float(line.split("elapsed=")[1]), "slow=1" in line)
-            for line in lines
-            if line.startswith("call ")
-        ]
-        if not all(is_slow for _, is_slow in sorted(calls)[-SLOW_CALLS:]):
+        trial = try_slow_calls(DWELL, tmp_path_factory.mktemp(cause), program, cause)
+        if not trial.are_slowest:
             pytest.skip("other calls were held up for longer than the planted ones")
-        return SimpleNamespace(
-            folder=folder,
-            program=program,
-            answer=trial.answer,
-            causes=[watch for name, watch in watches if name == "cause"],
-            holders=[watch for name, watch in watches if name == "holder"],
-        )
+        return trial
 
     return run
 
 
 def ask(trial, *words):
     return dwell("why", "-i", "perf.data", *words, cwd=trial.folder).stdout
-
-
-def running_ms(watches):
-    """From the elapsed, as the CPU clock leaves out what a hypervisor takes."""
-    return mean(watch.elapsed - watch.queued for watch in watches)
 
 
 def first_finding(trial, cause):
@@ -83,16 +60,16 @@ def close_to(ms):
 def test_a_longer_computation_goes_by_the_function_that_grew(plant):
     trial = plant("compute")
     found = first_finding(trial, "CPU")
-    assert found["time_ns"] == close_to(running_ms(trial.causes))
+    assert found["time_ns"] == close_to(trial.true_ms)
     assert "recompute_totals" in found["functions"][:2] and found["typical_ns"] > 0
-    assert found["function_ns"] == close_to(running_ms(trial.causes))
+    assert found["function_ns"] == close_to(trial.true_ms)
 
 
 def test_a_lock_leads_to_its_holder(plant):
     trial = plant("lock")
     found = first_finding(trial, "CPU")
     head_start = mean(max(c.began - h.began, 0) for c, h in zip(trial.causes, trial.holders))
-    truth = running_ms(trial.holders)
+    truth = trial.true_ms
     assert (truth - head_start) * (1 - TOLERANCE) <= found["time_ns"] / 1e6
     assert found["time_ns"] / 1e6 <= truth * (1 + TOLERANCE)
     assert "rebuild_index" in found["functions"] and found["tids"] == [trial.holders[0].tid]
@@ -102,7 +79,7 @@ def test_a_lock_leads_to_its_holder(plant):
 
 def test_a_disk(plant):
     trial = plant("disk")
-    truth = mean(watch.elapsed - watch.queued - watch.cpu for watch in trial.causes)
+    truth = trial.true_ms
     if truth < max(2 * mean(watch.cpu for watch in trial.causes), 5):
         pytest.skip("the disk is too quick here to be what holds calls up")
     found = first_finding(trial, "disk")
@@ -113,7 +90,7 @@ def test_a_disk(plant):
 def test_a_starved_cpu(plant):
     trial = plant("starved")
     found = first_finding(trial, RUN_QUEUE)
-    assert found["time_ns"] + found["typical_ns"] == close_to(mean(w.queued for w in trial.causes))
+    assert found["time_ns"] + found["typical_ns"] == close_to(trial.true_ms)
     assert "no free CPU" in ask(trial)
 
 
@@ -121,7 +98,7 @@ def test_page_faults_that_do_not_sleep(plant):
     trial = plant("faults")
     found = first_finding(trial, "page fault")
     assert found["in_kernel"] and found["functions"][0] == "fill_buffer"
-    assert found["time_ns"] == close_to(running_ms(trial.causes))
+    assert found["time_ns"] == close_to(trial.true_ms)
 
 
 def test_a_file_is_answered_so_by_itself_on_one_screen(plant):

@@ -6,6 +6,7 @@
 
 enum {
 	HELD_CALLS = 8192,
+	MOST_CALLS_SEARCHED = 1024,
 	MOST_CPUS = 8192,
 	/* In less, a thread cannot leave its CPU, make calls on another and come back. */
 	SHORTEST_ROUND_TRIP = 20 * 1000,
@@ -62,11 +63,62 @@ static void send_call(struct call_timing *timing, const struct paired_call *pair
 		sink->add(sink, &call, timing->resolver);
 }
 
+static void doubt_call(struct paired_call *call, enum call_outcome outcome)
+{
+	call->outcome = outcome;
+	call->end = call->start;
+	call->nested_time = 0;
+}
+
+/* `age` is 1 for the latest. NULL unless that call lay where `exit` does. */
+static struct paired_call *held_at_place(struct call_timing *timing, uint64_t age,
+					 const struct call_step *exit)
+{
+	struct paired_call *call = &timing->held[(timing->held_count - age) % HELD_CALLS];
+	const struct call_step *entry = &call->entry;
+
+	return entry->pid == exit->pid && entry->tid == exit->tid &&
+			       entry->function == exit->function &&
+			       entry->stack_pointer == exit->stack_pointer
+		       ? call
+		       : NULL;
+}
+
+/*
+ * A return too many shows that a call which seemed unwound was only suspended, as where coroutines
+ * take turns on one stack. Each return since then may have been paired with another's entry.
+ */
+static void doubt_overlapping_calls(struct call_timing *timing, const struct call_step *exit)
+{
+	uint64_t oldest = 1;
+
+	for (;; oldest++) {
+		if (oldest > MIN(timing->held_count, MOST_CALLS_SEARCHED))
+			return;
+
+		const struct paired_call *call = held_at_place(timing, oldest, exit);
+
+		if (call && call->outcome == CALL_UNWOUND)
+			break;
+		if (call && call->outcome == CALL_LOST)
+			return;
+	}
+	for (uint64_t age = 1; age < oldest; age++) {
+		struct paired_call *call = held_at_place(timing, age, exit);
+
+		if (call && call->outcome == CALL_RETURNED)
+			doubt_call(call, CALL_UNWOUND);
+	}
+}
+
 static void hold_call(void *context, const struct paired_call *call)
 {
 	struct call_timing *timing = context;
 	struct paired_call *place = &timing->held[timing->held_count % HELD_CALLS];
 
+	if (call->outcome == CALL_NO_ENTRY && call->entry.kind == STEP_RETURN &&
+	    !call->entry.goroutine && !timing->lost_told)
+		doubt_overlapping_calls(timing, &call->entry);
 	if (timing->held_count++ >= HELD_CALLS)
 		send_call(timing, place);
 	*place = *call;
@@ -75,13 +127,6 @@ static void hold_call(void *context, const struct paired_call *call)
 static uint64_t last_sample_on(const struct call_timing *timing, int32_t cpu)
 {
 	return (size_t)cpu < timing->last_samples.count ? timing->last_samples.items[cpu] : 0;
-}
-
-static void doubt_call(struct paired_call *call)
-{
-	call->outcome = CALL_LOST;
-	call->end = call->start;
-	call->nested_time = 0;
 }
 
 /*
@@ -99,7 +144,7 @@ static void doubt_calls_across(struct call_timing *timing, const struct record *
 		if (call->outcome != CALL_NO_ENTRY && call->end > since &&
 		    (call->entry.cpu == loss->cpu ||
 		     call->end - call->start >= SHORTEST_ROUND_TRIP))
-			doubt_call(call);
+			doubt_call(call, CALL_LOST);
 	}
 }
 
@@ -111,7 +156,7 @@ static void doubt_calls_at_end(struct call_timing *timing)
 		struct paired_call *call = &timing->held[i];
 
 		if (call->end > last_sample_on(timing, call->entry.cpu))
-			doubt_call(call);
+			doubt_call(call, CALL_LOST);
 	}
 }
 

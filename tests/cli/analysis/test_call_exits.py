@@ -50,5 +50,5 @@ def test_durations_agree_with_the_programs_clock(recorded, name):
     bounds = [(least, most) for function, least, most in own if function == name]
     durations = ask(query, *options)
     assert len(durations) == len(bounds) > 0
-    for (duration,), (least, most) in zip(durations, bounds):
+    for (duration,), (least, most) in zip(durations, bounds, strict=True):
         assert least * 0.99 <= duration <= most * 1.01

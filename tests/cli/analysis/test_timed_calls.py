@@ -141,6 +141,14 @@ def test_nothing_is_paired_across_a_loss_even_if_it_is_told_late(tmp_path):
     assert late.ask(tmp_path) == [("lost", 100, 0)]
 
 
+def test_coroutines_that_take_turns_on_one_stack_give_no_wrong_duration(tmp_path):
+    calls = TimedCalls()
+    calls.call(10, 20)
+    for role, time in (("entry", 100), ("entry", 200), ("ret", 210), ("ret", 300)):
+        calls.step(role, time)
+    assert calls.ask(tmp_path, "select duration from calls where duration") == [(10,)]
+
+
 def test_a_marker_that_never_ends_does_not_lengthen_the_next(tmp_path):
     calls = TimedCalls()
     for role, time in (("begin", 100), ("begin", 200), ("end", 220)):

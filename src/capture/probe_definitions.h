@@ -26,7 +26,8 @@ struct uprobe_definition {
 struct error *probes_check(enum probe_list list);
 /* A second definition of an event adds a site to it, and must have the same arguments' names. */
 struct error *uprobe_define(const struct uprobe_definition *definition);
-/* One line in the kernel's syntax. An error has the kernel's errno and its reason, if it gave one. */
+/* One line in the kernel's syntax. An error has the kernel's errno and its reason, if it gave one.
+ */
 struct error *probe_define(enum probe_list list, const char *line);
 /* With all its sites. The code is EBUSY while it is open, and ENOENT if there is none. */
 struct error *probe_remove(enum probe_list list, const char *group, const char *event);

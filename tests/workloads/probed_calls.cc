@@ -5,6 +5,7 @@
  *   throw        every other call ends in an exception
  *   forks        three generations call it, each after its children have ended
  *   library FILE loads FILE, and calls its `timed_in_library`
+ *   markers      passes two USDT markers seven times, if they are watched
  *   loop N       N calls that do nothing; prints "each NS" of CPU time
  *   stepped N    likewise, of `timed_stepped`
  *   serve        for each line of input: a new thread makes ten calls, then "trapped 0|1"
@@ -22,6 +23,15 @@
 #include <vector>
 
 #define KEPT extern "C" __attribute__((noipa))
+
+/* A USDT marker with no arguments, and the semaphore `watchers`. */
+#define MARKER(name)                                                                               \
+	asm volatile("1: nop; .pushsection .note.stapsdt, \"\", \"note\"; .balign 4; .4byte 8, "   \
+		     "3f - 2f, 3;"                                                                 \
+		     ".asciz \"stapsdt\"; 2: .8byte 1b, 0, watchers; .asciz \"game\", \"" name     \
+		     "\", \"\"; 3: .balign 4; .popsection")
+
+__attribute__((section(".probes"), used)) volatile unsigned short watchers;
 
 enum action {
 	NOTHING,
@@ -145,6 +155,11 @@ int main(int count, char **words)
 		CPU_SET(sched_getcpu(), &one);
 		sched_setaffinity(0, sizeof(one), &one);
 		fork_family(3);
+	} else if (mode == "markers") {
+		for (; watchers && *calls < 7; ++*calls) {
+			MARKER("turn__start");
+			MARKER("turn__done");
+		}
 	} else if (mode == "library") {
 		auto function = (void (*)())dlsym(dlopen(words[2], RTLD_NOW), "timed_in_library");
 

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "capture/probe_definitions.h"
+#include "capture/tracefs.h"
 #include "format/call_events.h"
 
 enum {
@@ -46,19 +47,16 @@ static bool is_abandoned(const char *group)
 /* Removes the named group, or with NULL those that are abandoned. False if any was in use. */
 static bool remove_groups(const char *name)
 {
-	scoped(names_free) name_list lines = { 0 };
+	scoped(names_free) name_list tracepoints = { 0 };
 	bool is_done = true;
 
-	error_free(probes_read(USER_PROBES, &lines));
-	vec_each(line, &lines) {
-		char *rest = strchr(*line, ':');
+	/* Reading uprobe_events instead can skip lines while others remove theirs. */
+	error_free(tracefs_match(name ?: CALL_PROBE_GROUP "*", "*", &tracepoints));
+	vec_each(tracepoint, &tracepoints) {
+		char *event = *tracepoint;
+		const char *group = strsep(&event, ":");
 
-		if (!rest++)
-			continue;
-
-		const char *group = strsep(&rest, "/"), *event = strsep(&rest, " ");
-
-		if (!event || !(name ? !strcmp(group, name) : is_abandoned(group)))
+		if (!name && !is_abandoned(group))
 			continue;
 
 		struct error *error = probe_remove(USER_PROBES, group, event);

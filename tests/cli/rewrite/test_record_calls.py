@@ -73,7 +73,9 @@ def attached(folder, child):
 @pytest.mark.parametrize("mode", ["threads", "forks"])
 def test_counts_are_exact(tmp_path, mode):
     if mode == "forks" and tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 12):
-        pytest.skip("before Linux 6.12, a grandchild's probes are kept from a moment after its fork")
+        pytest.skip(
+            "before Linux 6.12, a grandchild's probes are kept from a moment after its fork"
+        )
     done = record(tmp_path, "--calls", "timed", program(), mode)
     assert hits(done.data) == each_way(calls_made(done))
     assert "warning" not in done.stderr
@@ -142,6 +144,12 @@ def test_a_library_that_is_loaded_later(tmp_path):
     assert list(hits(done.data).values()) == [20, 20]
 
 
+def test_markers_that_wait_for_their_semaphore(tmp_path):
+    done = record(tmp_path, "-g", "--calls", "turn__start..turn__done", program(), "markers")
+    assert done.stdout == "calls 7\n" and run(program(), "markers").stdout == "calls 0\n"
+    assert hits(done.data) == {f"{end}:turn__start..turn__done": 7 for end in ("begin", "end")}
+
+
 def test_a_pair_of_tracepoints(tmp_path):
     pair = "syscalls:sys_enter_clock_nanosleep..syscalls:sys_exit_clock_nanosleep"
     done = record(tmp_path, "-g", "--calls", pair, program(), "clock")
@@ -196,8 +204,11 @@ def test_a_function_that_is_called_too_often_is_reported(tmp_path):
     text = dwell("script", "-i", done.data, "-F", "event,ip,sym,dso").stdout
     stacks = [sample for sample in text.split("\n\n") if re.search("(clock|cycles).*: *\n", sample)]
     probed = [stack for stack in stacks if re.search(r" timed |\[uprobes", stack)]
-    assert probed and all(" call_often " in stack for stack in probed)
-    assert re.search(r"timed was called \d+ times a second.* [\d.]+ us a call, or \d+%", done.stderr)
+    # A site is known only once it has been hit.
+    assert len(probed) > 10 and sum(" call_often " not in stack for stack in probed) <= 2
+    assert re.search(
+        r"timed was called \d+ times a second.* [\d.]+ us a call, or \d+%", done.stderr
+    )
 
 
 def test_an_ordinary_user_is_told_what_it_takes():

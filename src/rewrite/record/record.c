@@ -22,6 +22,8 @@ enum {
 	LOW_LATENCY_ROUND_MS = 25, /* It takes two rounds to reach a reader's output. */
 	SNAPSHOT_ROUND_MS = 10,
 	SIGNAL_LOOK_MS = 10,
+	LONGEST_RING_LOOK_MS = 20,
+	RING_BYTES_PER_LOOK_MS = 8 << 20, /* twice what copies of stacks can fill */
 	TURN_US = 300,
 	DRAIN_NICE = -10,
 	RESET_ON_FORK = 1, /* SCHED_FLAG_RESET_ON_FORK */
@@ -210,6 +212,33 @@ static struct error *start(struct recorder *recorder)
 	return series_start(recorder->series) ?: record_output_publish(&recorder->output);
 }
 
+/*
+ * A ring that woke the recorder would do so at a call's entry, whose stack is what fills it, and
+ * the recorder would take the CPU inside that call. So those rings are looked at by the clock.
+ */
+static bool polls_sample_rings(const struct recorder *recorder)
+{
+	return !recorder->options.calls;
+}
+
+static uint64_t ring_look_ms(const struct recorded_events *events)
+{
+	uint64_t ms = LONGEST_RING_LOOK_MS;
+
+	vec_each(ring, &events->sample_rings)
+		ms = MIN(ms, MAX(ring->size / RING_BYTES_PER_LOOK_MS, 1));
+	return ms;
+}
+
+static bool any_sample_ring_is_filling(const struct recorded_events *events)
+{
+	vec_each(ring, &events->sample_rings)
+		if (ring_head(ring) - ring_tail(ring) >=
+		    events->sampling.all.items->attr.wakeup_watermark)
+			return true;
+	return false;
+}
+
 static void list_descriptors(struct recorder *recorder)
 {
 	vec_push(&recorder->polled, (struct pollfd){ recorder->signals.fd, POLLIN });
@@ -219,8 +248,9 @@ static void list_descriptors(struct recorder *recorder)
 	vec_push(&recorder->polled, (struct pollfd){ series_fd(recorder->series), POLLIN });
 	vec_each(ring, &recorder->events.tracking_rings)
 		vec_push(&recorder->polled, (struct pollfd){ ring_fd(ring), POLLIN });
-	vec_each(ring, &recorder->events.sample_rings)
-		vec_push(&recorder->polled, (struct pollfd){ ring_fd(ring), POLLIN });
+	if (polls_sample_rings(recorder))
+		vec_each(ring, &recorder->events.sample_rings)
+			vec_push(&recorder->polled, (struct pollfd){ ring_fd(ring), POLLIN });
 	vec_each(ring, &recorder->events.paths.rings)
 		vec_push(&recorder->polled, (struct pollfd){ ring_fd(ring), POLLIN });
 }
@@ -253,6 +283,7 @@ static bool wait_until(struct recorder *recorder, uint64_t deadline)
 	review_rings(&events->tracking_rings, polled + POLL_RINGS, &is_live);
 
 	bool is_filling =
+		polls_sample_rings(recorder) &&
 		review_rings(&events->sample_rings,
 			     polled + POLL_RINGS + events->tracking_rings.count, &is_live);
 
@@ -360,8 +391,12 @@ static struct error *follow(struct recorder *recorder)
 		signal_cut_look(&recorder->drain.cut, false);
 		if (recorder->drain.cut.events)
 			deadline = MIN(deadline, now_ms() + SIGNAL_LOOK_MS);
+		if (!polls_sample_rings(recorder))
+			deadline = MIN(deadline, now_ms() + ring_look_ms(&recorder->events));
 
-		bool is_filling = wait_until(recorder, MIN(deadline, poll_time));
+		bool is_filling = wait_until(recorder, MIN(deadline, poll_time)) ||
+				  (!polls_sample_rings(recorder) &&
+				   any_sample_ring_is_filling(&recorder->events));
 		uint64_t now = now_ms();
 
 		if (recorder->has_lost_reader) {

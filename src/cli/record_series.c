@@ -127,6 +127,7 @@ static void tell_slow_calls(const char *path, const struct slow_call_tally *call
 	out_shell_text(&command, path);
 	out_text(&command, " --calls");
 	out_shell_text(&command, calls->slowest.function);
+	out_printf(&command, " --slower-than %.12gms", (double)calls->slower_than / NS_PER_MS);
 	out_text(&out, "\n  ");
 	out_escaped_bytes(&out, outbuf_bytes(&command));
 	out_char(&out, '\n');

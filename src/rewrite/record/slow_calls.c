@@ -11,6 +11,8 @@
 #include "rewrite/record/drained_records.h"
 
 #define DESCRIPTION_NAME "the recording's description"
+/* An overdue call is held this many times as long, so that one file may yet have it whole. */
+#define HOLD_PAST_PATIENCE 4
 
 /* A record that waits for those before it. */
 struct unpaired_record {
@@ -32,6 +34,7 @@ struct slow_calls {
 	uint64_t settled, patience;
 	uint64_t
 		overdue_before; /* calls that began earlier, and are under way, have been overdue */
+	uint64_t let_go_before; /* and these no longer hold the window back */
 	uint64_t first_open;	/* the start of the oldest of the others */
 	VEC(struct noted_call) waiting;
 	struct slow_call_tally returned;
@@ -209,11 +212,9 @@ static void review_open_call(void *self, const struct call_step *entry)
 {
 	struct slow_calls *calls = self;
 
-	if (entry->time < calls->overdue_before)
-		return;
-	if (entry->time + calls->patience < calls->settled)
+	if (entry->time >= calls->overdue_before && entry->time + calls->patience < calls->settled)
 		vec_push(&calls->waiting, note_call(calls, entry, calls->settled, false));
-	else
+	if (entry->time >= calls->let_go_before)
 		calls->first_open = MIN(calls->first_open, entry->time);
 }
 
@@ -222,6 +223,10 @@ void slow_calls_settle(struct slow_calls *calls, uint64_t time, uint64_t patienc
 	pair_before(calls, time);
 	calls->settled = time;
 	calls->patience = MAX(patience, calls->slower_than);
+
+	uint64_t hold = MAX(MIN(patience, time) * HOLD_PAST_PATIENCE, calls->slower_than);
+
+	calls->let_go_before = MAX(calls->let_go_before, time - MIN(time, hold));
 	calls->first_open = UINT64_MAX;
 	call_pairing_each_open(calls->pairing, review_open_call, calls);
 	calls->overdue_before = MAX(calls->overdue_before, time - MIN(time, calls->patience));

@@ -9,9 +9,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import DWELL, SCRATCH, dwell, need, run
+from harness import DWELL, SCRATCH, dwell, need, need_recording, run
 from planted import compile_program
 from recording import rows, running
+from test_record_calls import DEFINITIONS
 
 FILE_LINE = re.compile(r"(\S+): handle_request (took|had not returned after) .* from ([\d.]+)(.*)")
 
@@ -19,8 +20,9 @@ FILE_LINE = re.compile(r"(\S+): handle_request (took|had not returned after) .* 
 @functools.cache
 def program():
     need("cc")
-    if os.geteuid() or not os.path.exists("/sys/bus/event_source/devices/uprobe"):
-        pytest.skip("timing calls needs root and uprobes")
+    need_recording("sched:sched_switch")
+    if not os.access(DEFINITIONS, os.W_OK):
+        pytest.skip("defining uprobes takes root, and a kernel that has them")
     return compile_program("slow_on_request.c", Path(SCRATCH.name))
 
 
@@ -53,9 +55,9 @@ class Server:
 
 
 @contextlib.contextmanager
-def watched(folder, keep, limit, *words):
-    words = ["--keep-last", keep, "--calls", "handle_request", "--slower-than", limit, *words]
-    command = [DWELL, "record", "-F", 500, "-m", "4M", "-o", folder / "perf.data", *words]
+def watched(folder, keep, limit):
+    words = ["--keep-last", keep, "--calls", "handle_request", "--slower-than", limit]
+    command = [DWELL, "record", "-N", "-F", 500, "-m", "4M", "-o", folder / "perf.data", *words]
     with running(*command, program(), stdin=subprocess.PIPE) as child:
         assert child.stdout.readline() == "ready\n", child.stderr.read()
         yield Server(child)
@@ -70,30 +72,28 @@ def steps_in(path, call):
     return found
 
 
-@pytest.mark.parametrize("request_", ["s 60", "c 60", "m 60"], ids=["waits", "computes", "moves"])
+@pytest.mark.parametrize("request_", ["c 60", "m 60"], ids=["computes", "waits and changes CPU"])
 def test_a_slow_call_gets_a_file_that_holds_it_whole(tmp_path, request_):
     with watched(tmp_path, "60s", "50ms") as server:
         call = server.call(request_)
         line = server.next_file()
+        advice = server.child.stderr.readline().split()
         rest = server.finish()
     assert list(tmp_path.iterdir()) == [Path(line[1])]
     assert line[2] == "took" and call[0] - 1000 <= float(line[3]) * 1e9 <= call[1]
     assert len(steps_in(line[1], call)) == 2
+    assert advice[:2] == ["dwell", "why"] and advice[-2:] == ["--slower-than", "50ms"]
+    assert "handle_request: 1 call" in dwell(*advice[1:]).stdout
     assert "Calls that returned: 1. Slower than 50.0 ms: 1." in rest
     assert "sched:sched_switch" in run(need("perf"), "evlist", "-i", line[1]).stdout
 
 
-def test_no_file_is_written_unless_a_call_is_slow_or_one_is_asked_for(tmp_path):
+def test_no_file_is_written_unless_a_call_is_slow(tmp_path):
     with watched(tmp_path, "1s", "3600s") as server:
         server.call("f 200")
         rest = server.finish()
     assert not list(tmp_path.iterdir())
     assert "Calls that returned: 200." in rest and "no file was written" in rest
-    with watched(tmp_path, "1s", "3600s") as server:
-        server.child.send_signal(signal.SIGUSR2)
-        assert any(" Dump " in line for line in server.child.stderr)
-        server.finish()
-    assert len(list(tmp_path.iterdir())) == 1
 
 
 def test_a_burst_shares_files_and_loses_no_call(tmp_path):
@@ -110,9 +110,9 @@ def test_a_burst_shares_files_and_loses_no_call(tmp_path):
     assert sum(steps) >= 2 * len(calls) and steps[0] == 2
 
 
-@pytest.mark.parametrize("limit", ["20ms", "400ms"])
-def test_a_call_that_outlasts_the_window_is_caught_with_its_start(tmp_path, limit):
-    with watched(tmp_path, "100ms", limit) as server:
+@pytest.mark.parametrize(("keep_ms", "limit"), [(500, "20ms"), (50, "400ms")])
+def test_a_call_that_outlasts_the_window_is_caught_with_its_start(tmp_path, keep_ms, limit):
+    with watched(tmp_path, f"{keep_ms}ms", limit) as server:
         server.block()
         start = server.next_file()
         call = server.call("go")
@@ -120,12 +120,13 @@ def test_a_call_that_outlasts_the_window_is_caught_with_its_start(tmp_path, limi
     assert (start[2], end[2]) == ("had not returned after", "took") and start[3] == end[3]
     (entry,), steps = steps_in(start[1], call), steps_in(end[1], call)
     assert (entry not in steps) == ("before this file starts" in end[4]) and steps[-1] != entry
+    assert entry in steps or call[1] - call[0] > 4e6 * keep_ms
 
 
 def test_a_call_that_is_under_way_at_the_end_gets_the_last_file(tmp_path):
     with watched(tmp_path, "60s", "1ms") as server:
         server.block()
-        server.child.send_signal(signal.SIGUSR2)
+        server.child.send_signal(signal.SIGUSR2)  # which still writes one
         assert any(" Dump " in line for line in server.child.stderr)
         os.killpg(server.child.pid, signal.SIGINT)
         line = server.next_file()

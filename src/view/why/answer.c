@@ -2,6 +2,7 @@
 #include "analysis/chains/critical_path.h"
 #include "analysis/recording_scope.h"
 #include "base/shell_words.h"
+#include "base/text.h"
 #include "model/arguments.h"
 #include "pipeline/pipeline.h"
 #include "view/why/call_commands.h"
@@ -322,6 +323,27 @@ static struct error *ask_of_samples(struct inquiry *self)
 	return NULL;
 }
 
+/* A flight recorder's file was written for the calls over its limit, which may be far under 1%. */
+static bool find_recorded_limit(const struct header *header, struct call_limit *limit)
+{
+	static const char option[] = "--slower-than";
+	const string_list *words = &header->command_line;
+
+	for (size_t i = 0; i + 1 < words->count && strcmp(words->items[i], "--"); i++) {
+		if (!starts_with(words->items[i], option))
+			continue;
+
+		const char *equals = strchr(words->items[i], '=');
+		struct error *error =
+			call_limit_parse(option, equals ? equals + 1 : words->items[i + 1], limit);
+		bool is_valid = !error;
+
+		error_free(error);
+		return is_valid;
+	}
+	return false;
+}
+
 /* Sets the function whose calls the question is about, if it is about any. */
 static struct error *choose_function(struct session *session, const struct why_question *question,
 				     struct why_answer *answer)
@@ -366,12 +388,17 @@ struct error *why_ask(struct session *session, const struct why_question *questi
 		.last = { .needs = needs_no_samples, .finish = end_warnings, .order = ORDER_NONE }
 	};
 	struct error *no_switches = schedule_check_switches(session->header, NULL);
+	struct call_limit recorded;
+	const struct call_limit *limit = question->limit
+						 ?: find_recorded_limit(session->header, &recorded)
+						    ? &recorded
+						    : NULL;
 	struct error *error;
 
 	if (answer->calls.function) {
 		answer->kind = WHY_CALLS;
 		answer->calls.has_switches = !no_switches;
-		call_divider_open(&self.divider, session, question->limit, &answer->calls);
+		call_divider_open(&self.divider, session, limit, &answer->calls);
 		error = no_switches ? ask_of_durations(&self) : ask_of_calls(&self);
 		set_call_commands(answer, reading);
 	} else {

@@ -141,6 +141,7 @@ struct why_samples {
 struct why_call {
 	int32_t tid;
 	uint64_t start, end;
+	struct why_finding chief; /* what most of it went to; its time is 0 if unknown */
 	const char *browse;
 };
 

@@ -5,7 +5,7 @@
 #include "view/why/phrases.h"
 
 enum {
-	MOST_HISTOGRAM_ROWS = 5,
+	MOST_HISTOGRAM_ROWS = 4,
 	BAR_COLUMNS = 40,
 	TIME_COLUMNS = 9,
 };
@@ -142,6 +142,12 @@ void out_calls(struct outbuf *out, const struct why_answer *answer, const size_t
 	     call++) {
 		out_time_column(out, call->end - call->start);
 		out_text(out, "  ");
+		if (call->chief.time) {
+			out_printf(out, "%.0f%% ",
+				   percent_of(call->chief.time, call->end - call->start));
+			out_finding_in_brief(out, &call->chief, TIME_COLUMNS + 4);
+			break_line(out, "", TIME_COLUMNS + 2);
+		}
 		out_name(out, call->browse);
 		out_char(out, '\n');
 	}

@@ -7,6 +7,9 @@
 #include "view/why/faults.h"
 #include "view/why/hops.h"
 
+/* Most of a shorter run may belong to a sample that came after the call. */
+#define LEAST_SAMPLED_TIME (2 * NS_PER_MS)
+
 /* Why running time is set apart from the rest of its thread's. */
 enum running_kind {
 	RUNNING_AS_USUAL,
@@ -153,6 +156,43 @@ static uint64_t excess_under(const struct comparison *self, struct why_group gro
 	return excess_of(self, sum);
 }
 
+static void name_faults(struct comparison *self, struct why_group group,
+			struct why_finding *finding)
+{
+	if (running_kind_of(self, group.items) == RUNNING_IN_FAULT) {
+		finding->cause = CAUSE_PAGE_FAULT;
+		finding->is_in_kernel = true;
+	}
+}
+
+/* The worst calls need not share a cause, and a mean would hide that of one. */
+static struct why_finding chief_of_worst(struct comparison *self, struct why_group whole,
+					 size_t rank)
+{
+	struct why_finding chief = { 0 };
+	why_part_list parts = { 0 };
+
+	vec_each(part, &whole) {
+		struct why_part inside = *part;
+
+		inside.time = times_of(self, part).worst[rank];
+		if (inside.time)
+			vec_push(&parts, inside);
+	}
+
+	why_group_list groups = group_divide(group_of(parts.items, parts.count));
+
+	if (groups.count) {
+		chief = finding_describe(*groups.items, self->options);
+		name_faults(self, *groups.items, &chief);
+		if (chief.cause == CAUSE_CPU && chief.time < LEAST_SAMPLED_TIME)
+			chief = (struct why_finding){ chief.time, .cause = CAUSE_CPU, chief.actor };
+	}
+	vec_free(&groups);
+	vec_free(&parts);
+	return chief;
+}
+
 static struct why_finding describe_growth(struct comparison *self, struct why_group group,
 					  const struct intmap *objects)
 {
@@ -173,10 +213,7 @@ static struct why_finding describe_growth(struct comparison *self, struct why_gr
 		finding_add_chains(&finding, grown, objects, self->options);
 	else
 		finding = (struct why_finding){ .cause = finding.cause, .actor = finding.actor };
-	if (running_kind_of(self, group.items) == RUNNING_IN_FAULT) {
-		finding.cause = CAUSE_PAGE_FAULT;
-		finding.is_in_kernel = true;
-	}
+	name_faults(self, group, &finding);
 	finding.time = group.time;
 	finding.typical_time = times.slow / calls->slow_count - excess_of(self, times);
 	if (finding.code.count && finding.cause == group.items->cause)
@@ -232,6 +269,8 @@ void excess_find(const struct call_divider *divider, struct why_group whole,
 		percent_of(excess_of(&self, tracing), excess) >= LEAST_PERCENT_RECORDING;
 	vec_each(part, &whole)
 		part->key = cause_key(&self, part);
+	for (size_t i = 0; i < calls->worst_count; i++)
+		calls->worst[i].chief = chief_of_worst(&self, whole, i);
 
 	why_group_list groups = group_divide(whole);
 

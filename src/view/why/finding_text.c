@@ -112,6 +112,17 @@ static void out_details(struct outbuf *out, const struct why_finding *finding, i
 	out_callers(out, code, 1, MOST_ROW_FUNCTIONS);
 }
 
+void out_finding_in_brief(struct outbuf *out, const struct why_finding *finding, int indent)
+{
+	out_text(out, cause_word(finding));
+	if (finding->waiters_time) {
+		out_text(out, "  ");
+		out_finding_actor(out, "", finding);
+	}
+	out_text(out, "  ");
+	out_details(out, finding, indent, 0);
+}
+
 static void out_amount(struct outbuf *out, uint64_t time, uint64_t whole)
 {
 	size_t start = out->size;

@@ -204,6 +204,10 @@ static void add_calls(struct outbuf *out, const struct why_calls *calls)
 		add_number(out, "start_ns", call->start);
 		out_key(out, "tid");
 		out_json_signed(out, call->tid);
+		open_member(out, "findings", '[');
+		if (call->chief.time)
+			add_finding(out, &call->chief, false);
+		out_char(out, ']');
 		add_text(out, "browse", call->browse);
 		out_char(out, '}');
 	}

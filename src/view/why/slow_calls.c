@@ -218,6 +218,10 @@ static void add_overlap(struct call_divider *self, const struct profile_entry *e
 	}
 	times->slow += time;
 	times->sampled_later += span->end > call->end ? time : 0;
+	for (size_t i = 0; i < self->result->worst_count; i++)
+		if (self->result->worst[i].start == call->start &&
+		    self->result->worst[i].tid == call->thread->tid)
+			times->worst[i] += time;
 }
 
 /* Calls on one thread overlap where they are of coroutines. */

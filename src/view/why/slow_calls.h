@@ -14,6 +14,7 @@ struct time_in_calls {
 	uint64_t slow, typical;
 	/* Of `slow`: running time whose sample came after the call, and so names other code. */
 	uint64_t sampled_later;
+	uint64_t worst[MOST_WORST_CALLS];
 };
 
 struct call_divider {

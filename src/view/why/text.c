@@ -210,5 +210,10 @@ void why_print_text(const struct why_answer *answer, struct outbuf *out)
 				counts[i]--;
 		}
 	}
-	out_answer(out, answer, counts);
+
+	struct why_answer shown = *answer;
+
+	while (shown.calls.worst_count > 1 && !fits_screen(&shown, counts))
+		shown.calls.worst_count--;
+	out_answer(out, &shown, counts);
 }

@@ -68,7 +68,8 @@ def test_a_longer_computation_goes_by_the_function_that_grew(plant):
 def test_a_lock_leads_to_its_holder(plant):
     trial = plant("lock")
     found = first_finding(trial, "CPU")
-    head_start = mean(max(c.began - h.began, 0) for c, h in zip(trial.causes, trial.holders))
+    pairs = zip(trial.causes, trial.holders, strict=True)
+    head_start = mean(max(wait.began - holder.began, 0) for wait, holder in pairs)
     truth = trial.true_ms
     assert (truth - head_start) * (1 - TOLERANCE) <= found["time_ns"] / 1e6
     assert found["time_ns"] / 1e6 <= truth * (1 + TOLERANCE)
@@ -126,6 +127,7 @@ def test_the_printed_commands_have_the_figures(plant):
     assert held >= first_finding(trial, "CPU")["function_ns"] * 0.99
     worst = answer["worst"][0]
     assert worst["time_ns"] == answer["max_ns"]
+    assert worst["findings"][0]["tids"] == [trial.holders[0].tid]
     assert total_of(trial, worst["browse"]) == pytest.approx(worst["time_ns"], abs=1)
 
 
@@ -139,6 +141,13 @@ def test_the_choice_of_slow_calls(plant):
         trial, "--time", f"{start - 0.01:.6f},{start + 1e-5 + trial.answer['max_ns'] / 1e9:.6f}"
     )
     assert "leave no call" in ask(trial, "--comms", "nobody")
+
+
+def test_a_file_keeps_the_limit_that_it_was_recorded_with(plant, tmp_path):
+    words = ["--calls", "handle_request", "--slower-than", "1us", plant("compute").program]
+    assert ask_why(DWELL, tmp_path, *words, "none", "5").answer["slow_count"] == 5
+    answer = json.loads(ask(SimpleNamespace(folder=tmp_path), "--json"))
+    assert (answer["slower_than_ns"], answer["slow_count"]) == (1000, 5)
 
 
 def test_calls_of_one_length_have_no_tail(plant, tmp_path):

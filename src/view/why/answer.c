@@ -260,7 +260,7 @@ static void weigh_calls(struct inquiry *self, const struct tally *tally)
 	answer->subject = name_subject(self, &cast);
 	answer->elapsed = filter_overlap(self->session->filter, self->start, self->end);
 	tell_of_hang(self);
-	if (answer->calls.slow_count)
+	if (answer->calls.worst_count)
 		excess_find(&self->divider, all,
 			    &(struct finding_options){ &cast, self->session->resolver,
 						       MOST_CALL_FINDINGS, true });

@@ -141,7 +141,9 @@ struct why_samples {
 struct why_call {
 	int32_t tid;
 	uint64_t start, end;
-	struct why_finding chief; /* what most of it went to; its time is 0 if unknown */
+	bool is_open;			/* it had not returned by `end` */
+	struct why_finding findings[2]; /* the heaviest of its own time */
+	size_t finding_count;
 	const char *browse;
 };
 

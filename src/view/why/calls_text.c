@@ -117,6 +117,23 @@ static void out_comparison(struct outbuf *out, const struct why_calls *calls)
 	end_line(out);
 }
 
+static void out_worst(struct outbuf *out, const struct why_call *call)
+{
+	size_t start = out->size;
+
+	out_time_after(out, call->is_open ? ">" : "", call->end - call->start);
+	out_pad(out, start, TIME_COLUMNS);
+	out_text(out, "  ");
+	for (size_t i = 0; i < call->finding_count; i++) {
+		out_printf(out, "%.0f%% ",
+			   percent_of(call->findings[i].time, call->end - call->start));
+		out_finding_in_brief(out, &call->findings[i], TIME_COLUMNS + 4);
+		break_line(out, "", TIME_COLUMNS + 2);
+	}
+	out_name(out, call->browse);
+	out_char(out, '\n');
+}
+
 void out_calls(struct outbuf *out, const struct why_answer *answer, const size_t *chain_counts)
 {
 	const struct why_calls *calls = &answer->calls;
@@ -127,28 +144,16 @@ void out_calls(struct outbuf *out, const struct why_answer *answer, const size_t
 	if (calls->verdict == TAIL_NO_CALLS) {
 		out_text(out, answer->is_filtered ? "The filters leave no call that returned.\n"
 						  : "No call began and returned in that time.\n");
-		return;
-	}
-	if (calls->verdict == TAIL_NONE_SLOW) {
-		out_time_after(out, "No call was slower than ", calls->limit);
+	} else if (calls->verdict == TAIL_NONE_SLOW) {
+		out_time_after(out, "No call that returned was slower than ", calls->limit);
 		out_text(out, ".\n");
-		return;
+	} else {
+		out_comparison(out, calls);
 	}
-	out_comparison(out, calls);
 	if (calls->findings.count)
 		out_findings(out, &calls->findings, chain_counts);
-	out_text(out, "The worst, each with the command that opens it alone:\n");
-	for (const struct why_call *call = calls->worst; call < calls->worst + calls->worst_count;
-	     call++) {
-		out_time_column(out, call->end - call->start);
-		out_text(out, "  ");
-		if (call->chief.time) {
-			out_printf(out, "%.0f%% ",
-				   percent_of(call->chief.time, call->end - call->start));
-			out_finding_in_brief(out, &call->chief, TIME_COLUMNS + 4);
-			break_line(out, "", TIME_COLUMNS + 2);
-		}
-		out_name(out, call->browse);
-		out_char(out, '\n');
-	}
+	if (calls->worst_count)
+		out_text(out, "The worst, each with the command that opens it alone:\n");
+	for (size_t i = 0; i < calls->worst_count; i++)
+		out_worst(out, &calls->worst[i]);
 }

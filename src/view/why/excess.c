@@ -55,7 +55,7 @@ static struct time_in_calls times_of_group(const struct comparison *self, struct
 static uint64_t excess_of(const struct comparison *self, struct time_in_calls times)
 {
 	const struct why_calls *calls = self->divider->result;
-	uint64_t slow = times.slow / calls->slow_count;
+	uint64_t slow = times.slow / MAX(calls->slow_count, 1);
 
 	return slow - MIN(slow, times.typical / MAX(calls->count - calls->slow_count, 1));
 }
@@ -166,10 +166,9 @@ static void name_faults(struct comparison *self, struct why_group group,
 }
 
 /* The worst calls need not share a cause, and a mean would hide that of one. */
-static struct why_finding chief_of_worst(struct comparison *self, struct why_group whole,
-					 size_t rank)
+static void describe_worst(struct comparison *self, struct why_group whole, size_t rank)
 {
-	struct why_finding chief = { 0 };
+	struct why_call *call = &self->divider->result->worst[rank];
 	why_part_list parts = { 0 };
 
 	vec_each(part, &whole) {
@@ -182,15 +181,20 @@ static struct why_finding chief_of_worst(struct comparison *self, struct why_gro
 
 	why_group_list groups = group_divide(group_of(parts.items, parts.count));
 
-	if (groups.count) {
-		chief = finding_describe(*groups.items, self->options);
-		name_faults(self, *groups.items, &chief);
-		if (chief.cause == CAUSE_CPU && chief.time < LEAST_SAMPLED_TIME)
-			chief = (struct why_finding){ chief.time, .cause = CAUSE_CPU, chief.actor };
+	vec_each(group, &groups) {
+		if (call->finding_count == ARRAY_SIZE(call->findings) ||
+		    (call->finding_count && group->time < (call->end - call->start) / 4))
+			break;
+
+		struct why_finding finding = finding_describe(*group, self->options);
+
+		name_faults(self, *group, &finding);
+		if (finding.cause == CAUSE_CPU && finding.time < LEAST_SAMPLED_TIME)
+			finding.code = (struct why_code){ 0 };
+		call->findings[call->finding_count++] = finding;
 	}
 	vec_free(&groups);
 	vec_free(&parts);
-	return chief;
 }
 
 static struct why_finding describe_growth(struct comparison *self, struct why_group group,
@@ -256,7 +260,7 @@ void excess_find(const struct call_divider *divider, struct why_group whole,
 	struct why_finding *items =
 		arena_alloc(options->cast->arena, options->most * sizeof(*items));
 	struct intmap objects = objects_of_waits(whole);
-	uint64_t excess = calls->slow_mean - calls->typical_mean, shown = 0;
+	uint64_t excess = calls->slow_mean - MIN(calls->typical_mean, calls->slow_mean), shown = 0;
 	struct time_in_calls tracing = { 0 };
 
 	vec_each(part, &whole) {
@@ -270,7 +274,7 @@ void excess_find(const struct call_divider *divider, struct why_group whole,
 	vec_each(part, &whole)
 		part->key = cause_key(&self, part);
 	for (size_t i = 0; i < calls->worst_count; i++)
-		calls->worst[i].chief = chief_of_worst(&self, whole, i);
+		describe_worst(&self, whole, i);
 
 	why_group_list groups = group_divide(whole);
 

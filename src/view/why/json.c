@@ -202,11 +202,12 @@ static void add_calls(struct outbuf *out, const struct why_calls *calls)
 		open_element(out);
 		add_number(out, "time_ns", call->end - call->start);
 		add_number(out, "start_ns", call->start);
+		add_flag(out, "unfinished", call->is_open);
 		out_key(out, "tid");
 		out_json_signed(out, call->tid);
 		open_member(out, "findings", '[');
-		if (call->chief.time)
-			add_finding(out, &call->chief, false);
+		for (size_t k = 0; k < call->finding_count; k++)
+			add_finding(out, &call->findings[k], false);
 		out_char(out, ']');
 		add_text(out, "browse", call->browse);
 		out_char(out, '}');

@@ -10,7 +10,7 @@ struct divided_call {
 	uint64_t start, end, goroutine;
 	const struct thread *thread;
 	size_t outlaster; /* 1 + the place of its thread's last earlier call to end later; or 0 */
-	bool is_nested, changed_threads;
+	bool is_nested, changed_threads, is_open;
 };
 
 static uint64_t length_of(const struct divided_call *call)
@@ -36,6 +36,9 @@ static void add_call(struct timed_call_sink *sink, const struct timed_call *call
 							call->end_tid != call->thread->tid });
 		return;
 	}
+	if (call->outcome == CALL_STILL_OPEN && !call->goroutine &&
+	    call->end - call->start > self->longest_open.end - self->longest_open.start)
+		self->longest_open = *call;
 	self->result->unfinished++;
 	self->result->longest_unfinished =
 		MAX(self->result->longest_unfinished, call->end - call->start);
@@ -160,6 +163,22 @@ static void describe_calls(struct call_divider *self)
 	latency_free(&latency);
 }
 
+/* A call that is stuck is the worst of all, though it has no duration to compare. */
+static void add_stuck_call(struct call_divider *self)
+{
+	const struct timed_call *call = &self->longest_open;
+	struct why_calls *result = self->result;
+
+	if (call->end - call->start <= MAX(result->max, result->limit))
+		return;
+	result->worst_count = MIN(result->worst_count + 1, MOST_WORST_CALLS);
+	memmove(result->worst + 1, result->worst,
+		(result->worst_count - 1) * sizeof(*result->worst));
+	result->worst[0] = (struct why_call){ call->thread->tid, call->start, call->end, true };
+	vec_push(&self->calls, (struct divided_call){ call->start, call->end,
+						      .thread = call->thread, .is_open = true });
+}
+
 static struct error *finish(struct timed_call_sink *sink)
 {
 	struct call_divider *self = container_of(sink, struct call_divider, sink);
@@ -167,6 +186,7 @@ static struct error *finish(struct timed_call_sink *sink)
 	drop_nested(self);
 	if (self->calls.count)
 		describe_calls(self);
+	add_stuck_call(self);
 	vec_sort(&self->calls, compare_places);
 
 	struct divided_call *calls = self->calls.items;
@@ -212,16 +232,18 @@ static void add_overlap(struct call_divider *self, const struct profile_entry *e
 
 	struct time_in_calls *times = &self->times.items[entry->index];
 
+	for (size_t i = 0; i < self->result->worst_count; i++)
+		if (self->result->worst[i].start == call->start &&
+		    self->result->worst[i].tid == call->thread->tid)
+			times->worst[i] += time;
+	if (call->is_open)
+		return;
 	if (length_of(call) <= self->result->limit) {
 		times->typical += time;
 		return;
 	}
 	times->slow += time;
 	times->sampled_later += span->end > call->end ? time : 0;
-	for (size_t i = 0; i < self->result->worst_count; i++)
-		if (self->result->worst[i].start == call->start &&
-		    self->result->worst[i].tid == call->thread->tid)
-			times->worst[i] += time;
 }
 
 /* Calls on one thread overlap where they are of coroutines. */

@@ -26,6 +26,7 @@ struct call_divider {
 	const struct session *session;
 	const struct call_limit *limit;
 	struct why_calls *result;
+	struct timed_call longest_open;
 	VEC(struct divided_call) calls; /* once the pass is over, by thread and start */
 };
 

@@ -213,6 +213,10 @@ void why_print_text(const struct why_answer *answer, struct outbuf *out)
 
 	struct why_answer shown = *answer;
 
+	/* The worst calls give up their causes first, from the last, and then their lines. */
+	for (size_t i = shown.calls.worst_count; i--;)
+		while (shown.calls.worst[i].finding_count && !fits_screen(&shown, counts))
+			shown.calls.worst[i].finding_count--;
 	while (shown.calls.worst_count > 1 && !fits_screen(&shown, counts))
 		shown.calls.worst_count--;
 	out_answer(out, &shown, counts);

@@ -4,13 +4,17 @@ import functools
 import json
 import os
 import shlex
+import signal
 import subprocess
+import time
+from pathlib import Path
 from statistics import mean
 from types import SimpleNamespace
 
 import pytest
-from harness import DWELL, dwell, need, need_recording
+from harness import DWELL, PATIENCE, dwell, need, need_recording
 from planted import CALLS, RUN_QUEUE, SLOW_CALLS, ask_why, compile_program, try_slow_calls
+from recording import running, wait_for
 
 TOLERANCE = 0.05
 
@@ -22,7 +26,7 @@ def plant(tmp_path_factory):
     need_recording("sched:sched_waking")
     if not os.access("/sys/kernel/tracing/uprobe_events", os.W_OK):
         pytest.skip("uprobes cannot be defined here")
-    if not os.path.exists("/proc/self/schedstat"):
+    if not Path("/proc/self/schedstat").exists():
         pytest.skip("this kernel keeps no account of time on run queues")
     program = compile_program("planted_slow_calls.c", tmp_path_factory.mktemp("program"))
 
@@ -134,7 +138,7 @@ def test_the_printed_commands_have_the_figures(plant):
 def test_the_choice_of_slow_calls(plant):
     trial = plant("compute")
     assert json.loads(ask(trial, "--json", "--slower-than", "p90"))["slow_count"] == CALLS // 10
-    assert "No call was slower than 1000 s" in ask(trial, "--slower-than", "1000s")
+    assert "No call that returned was slower than 1000 s" in ask(trial, "--slower-than", "1000s")
     assert "With no others to compare" in ask(trial, "--slower-than", "1ns")
     start = trial.answer["worst"][0]["start_ns"] / 1e9
     assert "Too few calls" in ask(
@@ -148,6 +152,35 @@ def test_a_file_keeps_the_limit_that_it_was_recorded_with(plant, tmp_path):
     assert ask_why(DWELL, tmp_path, *words, "none", "5").answer["slow_count"] == 5
     answer = json.loads(ask(SimpleNamespace(folder=tmp_path), "--json"))
     assert (answer["slower_than_ns"], answer["slow_count"]) == (1000, 5)
+
+
+def is_child_in_nanosleep(pid):
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return any("nanosleep" in Path(f"/proc/{child}/wchan").read_text() for child in children)
+
+
+def test_a_call_that_never_returns_is_the_worst(plant, tmp_path):
+    program = plant("compute").program
+    with running(
+        DWELL,
+        "why",
+        "--json",
+        "--calls",
+        "back_off",
+        program,
+        "sleep",
+        "1",
+        "9000",
+        "1",
+        cwd=tmp_path,
+    ) as why:
+        wait_for(lambda: is_child_in_nanosleep(why.pid))
+        time.sleep(0.2)
+        os.killpg(why.pid, signal.SIGINT)
+        answer = json.loads(why.communicate(timeout=PATIENCE)[1].splitlines()[-1])
+    (worst,) = answer["worst"]
+    assert (answer["verdict"], answer["unfinished"], worst["unfinished"]) == ("no calls", 1, True)
+    assert "back_off" in worst["findings"][0]["functions"]
 
 
 def test_calls_of_one_length_have_no_tail(plant, tmp_path):

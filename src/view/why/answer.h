@@ -63,7 +63,8 @@ struct why_finding {
 	const char *syscall, *waited_on; /* NULL unless all of the time has the same */
 	size_t waited_on_count;
 	struct why_code code;
-	const char *dead_end;  /* the frame that says why most of its chains stop; or NULL */
+	const char *dead_end; /* the frame that says why most of its chains stop; or NULL */
+	bool is_of_waker;     /* of calls: it is another thread's time, which the call waited for */
 	uint64_t waiters_time; /* the part that is other threads' waits for it */
 	bool is_in_kernel;     /* most of it is running time there */
 	const struct why_chain *chains;

@@ -156,9 +156,10 @@ static uint64_t excess_under(const struct comparison *self, struct why_group gro
 	return excess_of(self, sum);
 }
 
-static void name_faults(struct comparison *self, struct why_group group,
-			struct why_finding *finding)
+static void mark_for_calls(struct comparison *self, struct why_group group,
+			   struct why_finding *finding)
 {
+	finding->is_of_waker = group.items->is_handed_over;
 	if (running_kind_of(self, group.items) == RUNNING_IN_FAULT) {
 		finding->cause = CAUSE_PAGE_FAULT;
 		finding->is_in_kernel = true;
@@ -188,7 +189,7 @@ static void describe_worst(struct comparison *self, struct why_group whole, size
 
 		struct why_finding finding = finding_describe(*group, self->options);
 
-		name_faults(self, *group, &finding);
+		mark_for_calls(self, *group, &finding);
 		if (finding.cause == CAUSE_CPU && finding.time < LEAST_SAMPLED_TIME)
 			finding.code = (struct why_code){ 0 };
 		call->findings[call->finding_count++] = finding;
@@ -217,7 +218,7 @@ static struct why_finding describe_growth(struct comparison *self, struct why_gr
 		finding_add_chains(&finding, grown, objects, self->options);
 	else
 		finding = (struct why_finding){ .cause = finding.cause, .actor = finding.actor };
-	name_faults(self, group, &finding);
+	mark_for_calls(self, group, &finding);
 	finding.time = group.time;
 	finding.typical_time = times.slow / calls->slow_count - excess_of(self, times);
 	if (finding.code.count && finding.cause == group.items->cause)

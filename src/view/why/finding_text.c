@@ -112,12 +112,17 @@ static void out_details(struct outbuf *out, const struct why_finding *finding, i
 	out_callers(out, code, 1, MOST_ROW_FUNCTIONS);
 }
 
+static void out_row_actor(struct outbuf *out, const struct why_finding *finding)
+{
+	out_finding_actor(out, finding->is_of_waker ? "via " : "", finding);
+}
+
 void out_finding_in_brief(struct outbuf *out, const struct why_finding *finding, int indent)
 {
 	out_text(out, cause_word(finding));
-	if (finding->waiters_time) {
+	if (finding->is_of_waker) {
 		out_text(out, "  ");
-		out_finding_actor(out, "", finding);
+		out_row_actor(out, finding);
 	}
 	out_text(out, "  ");
 	out_details(out, finding, indent, 0);
@@ -143,7 +148,7 @@ void out_findings(struct outbuf *out, const struct why_findings *findings,
 
 	for (const struct why_finding *finding = findings->items; finding < end; finding++) {
 		actor.size = 0;
-		out_finding_actor(&actor, "", finding);
+		out_row_actor(&actor, finding);
 		actor_columns = MAX(actor_columns, columns_since(&actor, 0));
 		cause_columns = MAX(cause_columns, (int)strlen(cause_word(finding)));
 	}
@@ -153,7 +158,7 @@ void out_findings(struct outbuf *out, const struct why_findings *findings,
 
 		int indent = line_columns(out);
 
-		out_finding_actor(out, "", finding);
+		out_row_actor(out, finding);
 		out_repeat(out, ' ', indent + actor_columns + 2 - line_columns(out));
 		out_details(out, finding, indent + 2, finding == findings->items ? 2 : 0);
 		end_line(out);

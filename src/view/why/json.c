@@ -105,6 +105,7 @@ static void add_finding(struct outbuf *out, const struct why_finding *finding, b
 	if (is_of_calls) {
 		add_number(out, "typical_ns", finding->typical_time);
 		add_flag(out, "in_kernel", finding->is_in_kernel);
+		add_flag(out, "via", finding->is_of_waker);
 	}
 	add_text(out, "cause", cause_name(finding->cause));
 	add_actor(out, &finding->actor);

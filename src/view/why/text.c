@@ -196,7 +196,10 @@ void why_print_text(const struct why_answer *answer, struct outbuf *out)
 {
 	const struct why_findings *findings = why_findings_of(answer);
 	autofree size_t *counts = xcalloc(findings->count + 1, sizeof(*counts));
+	struct why_answer shown = *answer;
 
+	for (size_t i = 0; i < shown.calls.worst_count; i++)
+		shown.calls.worst[i].finding_count = 0;
 	for (size_t rank = 0; rank < MOST_CHAINS; rank++) {
 		for (size_t i = 0; i < findings->count; i++) {
 			const struct why_finding *finding = &findings->items[i];
@@ -206,12 +209,12 @@ void why_print_text(const struct why_answer *answer, struct outbuf *out)
 						 LEAST_SHOWN_CHAIN_PERCENT))
 				continue;
 			counts[i]++;
-			if (i + rank && !fits_screen(answer, counts))
+			if (i + rank && !fits_screen(&shown, counts))
 				counts[i]--;
 		}
 	}
 
-	struct why_answer shown = *answer;
+	shown = *answer;
 
 	/* The worst calls give up their causes first, from the last, and then their lines. */
 	for (size_t i = shown.calls.worst_count; i--;)

@@ -78,6 +78,7 @@ def test_a_lock_leads_to_its_holder(plant):
     assert (truth - head_start) * (1 - TOLERANCE) <= found["time_ns"] / 1e6
     assert found["time_ns"] / 1e6 <= truth * (1 + TOLERANCE)
     assert "rebuild_index" in found["functions"] and found["tids"] == [trial.holders[0].tid]
+    assert found["via"]
     (hop,) = found["chains"][0]["hops"]
     assert (hop["functions"][0], hop["waited_on"]) == ("lookup_index", "index_lock")
 

@@ -146,7 +146,9 @@ struct error *probes_list(const char *filter, struct outbuf *out)
 		}
 		out_text(out, *probe->arguments ? " with" : "");
 		for (const char *at = probe->arguments; *at; at += strspn(at, " ")) {
-			out_printf(out, " %.*s", (int)strcspn(at, "= "), at);
+			out_char(out, ' ');
+			out_escaped_bytes(out,
+					  (struct bytes){ (const uint8_t *)at, strcspn(at, "= ") });
 			at += strcspn(at, " ");
 		}
 		out_text(out, ")\n");

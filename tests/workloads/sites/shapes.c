@@ -72,8 +72,8 @@ APART int has_switch(int value)
 		return sink * (number + 3) + (sink >> number);
 		CASE(0)
 		CASE(1)
-		CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(11)
-			CASE(12)
+		CASE(2)
+		CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(11) CASE(12)
 	}
 	return 0;
 }

@@ -57,7 +57,7 @@ class Server:
 @contextlib.contextmanager
 def watched(folder, keep, limit):
     words = ["--keep-last", keep, "--calls", "handle_request", "--slower-than", limit]
-    command = [DWELL, "record", "-N", "-F", 500, "-m", "4M", "-o", folder / "perf.data", *words]
+    command = [DWELL, "record", "-N", "-F", 500, "-m", "32M", "-o", folder / "perf.data", *words]
     with running(*command, program(), stdin=subprocess.PIPE) as child:
         assert child.stdout.readline() == "ready\n", child.stderr.read()
         yield Server(child)

@@ -333,7 +333,7 @@ static void play_poll_timer(void)
 {
 	start_process(be_waker);
 	be_waiter();
-	poll(NULL, 0, 150);
+	poll(NULL, 0, 500); /* Long enough that a stalled guest's exit is not close to its end. */
 }
 
 static const struct {

@@ -6,6 +6,7 @@
 #define PROMPT_NS (2 * NS_PER_MS)
 /* Likewise if it has to wait for one, which is not seen either. */
 #define DELAYED_NS (100 * NS_PER_MS)
+#define LATEST_TIMER_NS (10 * NS_PER_MS)
 
 enum {
 	MOST_CANDIDATES = 256,
@@ -215,7 +216,7 @@ static bool is_kin(const struct exit_wakers *self, const struct task_exit *exit,
 					  share_process(process_of(self, gone)->creator, parent));
 }
 
-/* Time limits are round, and a timer is late by its slack: 50 us, or a thousandth for a poll. */
+/* Time limits are round. A timer is late by its slack, and by milliseconds in a virtual machine. */
 static bool holds_time_limit(uint64_t shortest, uint64_t longest)
 {
 	uint64_t unit = longest < 100 * NS_PER_MS     ? 10 * NS_PER_MS
@@ -223,7 +224,7 @@ static bool holds_time_limit(uint64_t shortest, uint64_t longest)
 						      : NS_PER_SECOND;
 	uint64_t limit = longest - longest % unit;
 
-	return limit && limit + limit / 1000 + 300 * NS_PER_US >= shortest;
+	return limit && limit + limit / 1000 + MIN(unit / 5, LATEST_TIMER_NS) >= shortest;
 }
 
 /* Whether a timer, or a thread that is not seen to, may well have ended it after the exit. */

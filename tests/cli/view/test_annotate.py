@@ -7,7 +7,7 @@ from collections import Counter
 
 import perfdata
 import pytest
-from harness import Lab, dwell, need, run
+from harness import FIXTURES, Lab, dwell, need, run
 from symbol_cases import (
     BASE,
     KERNEL_BASE,
@@ -200,6 +200,12 @@ def test_under_a_weight_of_waits_the_programs_calls_have_the_time():
     text = lab.dwell(*words, "main").stdout
     assert [place for _, place in summary(text)] == ["sleeper.c:29", "sleeper.c:31", "sleeper.c:30"]
     assert re.search(r"^ +[67]\d\.\d\d : .*<slow_path>$", text, re.M)
+
+
+def test_under_a_weight_of_waits_the_system_call_has_the_time():
+    lab = Lab("amd64/sched-stat")
+    if lab.folder.is_relative_to(FIXTURES):
+        pytest.skip("the fixtures' C library has no code, and the shared recordings are not here")
     text = lab.dwell("annotate", "--weight", "off-cpu", "-c", "sleeper", "poll").stdout
     assert {code for cells, _, code in INSTRUCTION.findall(text) if float(cells)} == {"syscall"}
 

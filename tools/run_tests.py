@@ -125,7 +125,7 @@ def summarise(results: list[Result]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev test", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a minute's worth of the tests")
-    parser.add_argument("--thin", action="store_true", help="every test, but not all its cases")
+    parser.add_argument("--thin", action="store_true", help="no slow tests, and fewer cases")
     parser.add_argument("--no-guests", action="store_true", help="skip the tests that boot a guest")
     for flag, build, text in [
         ("--sanitize", "build-asan", "test under ASan and UBSan"),
@@ -151,7 +151,7 @@ def main() -> int:
         print("The quick tier: no guests, no slow tests, and only the first cases of the others.")
     if arguments.thin:
         os.environ["DWELL_THIN"] = "1"
-        print("Thinned: at most 12 cases of each test, but for those of damaged input.")
+        print("Thinned: no slow tests, and 4 cases of each test but those of damaged input.")
     settle_guests(not arguments.no_guests and not arguments.quick, files)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

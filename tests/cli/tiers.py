@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from guest import scripts_of
 
 QUICK_CASES = 2
-THIN_CASES = 12
-OF_DAMAGE = {"test_stress", "test_bad_input", "test_fuzz_corpus", "test_limits"}
+THIN_CASES = 4
+OF_DAMAGE = {"test_stress", "test_bad_input", "test_fuzz_corpus"}
 # Each takes two seconds of CPU time or so, or far more.
 SLOW = {
     "test_a_bomb_that_would_fill_memory",
@@ -52,10 +52,11 @@ def quick(items):
 
 
 def thinned(items):
-    """Of a test with many cases, some that are spread evenly. Those of damaged input all stay."""
+    """Of each test that is not slow, a few cases spread evenly; of damaged input, all."""
     cases = defaultdict(list)
     for item in items:
-        cases[item.path, item.originalname].append(item)
+        if item.originalname not in SLOW:
+            cases[item.path, item.originalname].append(item)
     return [
         item
         for (path, _), alike in cases.items()

@@ -67,7 +67,10 @@ static void note_wakeup(struct schedule *self, const struct schedule_event *even
 		life->waker = waker;
 		if (unlikely(life->is_newborn) && self->lives.are_scheduled)
 			life->since = MAX(life->since, waker.time);
-		exit_wakers_add_wakeup(&self->lives.output.exits, life->thread, waker.thread);
+		/* Passing on a lock of the kernel's shows no tie between two processes. */
+		if (life->departure.state != STATE_ON_IO && !life->departure.has_kernel_names)
+			exit_wakers_add_wakeup(&self->lives.output.exits, life->thread,
+					       waker.thread);
 		if (own && own == life->new_child && waker.thread)
 			life_release_parent(own);
 	}

@@ -340,8 +340,9 @@ def handovers():
 
 
 def wakers_of_scenes(data, *more):
-    """Of each scene's longest sleep."""
-    query = "select comm, waker, max(duration) from waits where state like 'asleep%' group by 1"
+    """Of each scene's longest sleep, but for those on the kernel's locks, which scenes share."""
+    sleeps = "state like 'asleep%' and (cause != 'lock' or coalesce(syscall, 'futex') = 'futex')"
+    query = f"select comm, waker, max(duration) from waits where {sleeps} group by 1"
     rows = json.loads(dwell("sql", "--json", "--force", "-i", data, *more, query).stdout)
     return {row["comm"]: row["waker"] for row in rows}
 

@@ -269,7 +269,8 @@ def test_states_agree_with_the_kernels_account(mode, rivals, tmp_path):
         assert found["running"] == close_to(ran, life)
         assert found["asleep"] == close_to(life - ran - queued, life)
         total += found
-    assert total["runnable"] > 0
+    # A lone timer on an idle CPU may never queue, by the kernel's account too.
+    assert total["runnable"] > 0 or (mode, rivals) == ("timer", 0)
 
 
 def test_the_kernels_time_is_not_given_to_user_code(tmp_path):

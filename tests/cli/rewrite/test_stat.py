@@ -66,7 +66,8 @@ def watch(threads, *words):
 
 def shape(text):
     """Without the figures, which differ from run to run."""
-    text = re.sub(r"[KMG]/sec", "/sec", text)
+    # A spread of 100% or more has no space after its "+-", whose "-" is no sign.
+    text = re.sub(r"[KMG]/sec", "/sec", text).replace("+-", "+- ")
     return re.sub(r" +", " ", re.sub(r" *[-+]?\d[\d.]*", "0", re.sub("#+", "#", text)))
 
 

@@ -43,14 +43,12 @@ void chain_spans_free(struct chain_spans *self)
 /* NULL if the activity is itself the answer. */
 static const char *why_it_stops(const struct chain_spans *self, const struct activity *activity)
 {
-	enum time_cause cause = activity->reason.cause;
-
 	if (activity->kind != ACTIVITY_OBSERVED)
 		return activity->kind == ACTIVITY_EXITED ? EXITING_NAME : UNOBSERVED_NAME;
 	/* A loss has its own frame. */
 	if (activity->state == STATE_UNKNOWN || activity->waker_name != self->unknown_waker)
 		return NULL;
-	if (cause == CAUSE_TIMER || cause == CAUSE_DISK || cause == CAUSE_PAGE_FAULT)
+	if (needs_no_waker(activity))
 		return NULL;
 	return activity->end_unobserved ? NOT_WOKEN_NAME : WAKER_UNOBSERVED_NAME;
 }

@@ -59,6 +59,14 @@ static inline void chain_spans_describe(struct chain_spans *self, struct span *s
 	span->labels[CHAIN_WAITED_ON].text = activity->reason.object;
 }
 
+/* A chain that ends in such a wait is whole, though no waker was seen. */
+static inline bool needs_no_waker(const struct activity *activity)
+{
+	enum time_cause cause = activity->reason.cause;
+
+	return cause == CAUSE_TIMER || cause == CAUSE_DISK || cause == CAUSE_PAGE_FAULT;
+}
+
 /* The stretch of the thread that holds this time. */
 static inline const struct kept_stretch *
 chain_spans_find(struct chain_spans *self, const struct thread *thread, uint64_t time)

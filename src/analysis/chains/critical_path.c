@@ -88,10 +88,7 @@ struct way_back {
  */
 static bool loses_the_trail(const struct activity *activity)
 {
-	enum time_cause cause = activity->reason.cause;
-
-	return activity->waker_name && !activity->waker && cause != CAUSE_TIMER &&
-	       cause != CAUSE_DISK && cause != CAUSE_PAGE_FAULT;
+	return activity->waker_name && !activity->waker && !needs_no_waker(activity);
 }
 
 static void walk_back(struct chain_spans *spans, const struct thread *thread, uint64_t time)

@@ -106,11 +106,6 @@ const struct code_place *places_at(const struct code_places *places, uint32_t in
 	return places->by_index.items[index];
 }
 
-size_t places_count(const struct code_places *places)
-{
-	return places->by_index.count;
-}
-
 const char *module_across_recordings(const char *module)
 {
 	return starts_with(module, JIT_MODULE " ") ? JIT_MODULE : module;

@@ -48,6 +48,7 @@ struct setup {
 	const struct record_options *options;
 	uint64_t highest_frequency;
 	uint64_t unwind_registers, chain_registers;
+	uint32_t wake_size;
 	bool on_exec;
 	bool has_several_events;
 };
@@ -172,7 +173,7 @@ static void set_common(const struct setup *setup, struct perf_event_attr *attr)
 	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	attr->sample_id_all = 1;
 	attr->watermark = 1;
-	attr->wakeup_watermark = wake_size(setup);
+	attr->wakeup_watermark = setup->wake_size;
 	attr->use_clockid = 1;
 	attr->clockid = options->has_clock ? options->clock : CLOCK_MONOTONIC;
 }
@@ -569,6 +570,7 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 			options->events.all.count > 1 || options->off_cpu || options->calls,
 	};
 
+	setup.wake_size = wake_size(&setup);
 	events->options = options;
 	events->sampling = options->events;
 	options->events = (struct event_list){ 0 };

@@ -26,13 +26,6 @@ struct error *document_write(struct atomic_file *file, const struct outbuf *data
 	return atomic_file_commit(file);
 }
 
-void out_key(struct outbuf *out, const char *key)
-{
-	out_comma(out);
-	out_json_text(out, key);
-	out_char(out, ':');
-}
-
 void out_label(struct outbuf *out, const char *text)
 {
 	scoped(outbuf_free) struct outbuf escaped = { 0 };
@@ -58,10 +51,4 @@ void out_double_member(struct outbuf *out, const char *key, double value)
 {
 	out_key(out, key);
 	out_json_double(out, value);
-}
-
-void out_flag_member(struct outbuf *out, const char *key, bool value)
-{
-	out_key(out, key);
-	out_text(out, value ? "true" : "false");
 }

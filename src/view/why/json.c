@@ -1,24 +1,10 @@
 /* An answer as one line of JSON. docs/why.md is its contract. */
-#include "base/json.h"
-
+#include "view/json_members.h"
 #include "view/why/answer.h"
 
 enum {
 	JSON_VERSION = 1
 };
-
-/* Before a member or an element. */
-static void out_comma(struct outbuf *out)
-{
-	if (!strchr("{[", out->data[out->size - 1]))
-		out_char(out, ',');
-}
-
-static void out_key(struct outbuf *out, const char *key)
-{
-	out_comma(out);
-	out_printf(out, "\"%s\":", key);
-}
 
 static void add_text(struct outbuf *out, const char *key, const char *text)
 {
@@ -30,12 +16,6 @@ static void add_number(struct outbuf *out, const char *key, uint64_t number)
 {
 	out_key(out, key);
 	out_json_unsigned(out, number);
-}
-
-static void add_flag(struct outbuf *out, const char *key, bool flag)
-{
-	out_key(out, key);
-	out_text(out, flag ? "true" : "false");
 }
 
 static void open_member(struct outbuf *out, const char *key, char bracket)
@@ -86,7 +66,7 @@ static void add_chain(struct outbuf *out, const struct why_chain *chain)
 {
 	open_element(out);
 	add_number(out, "time_ns", chain->time);
-	add_flag(out, "queue", chain->has_queue);
+	out_flag_member(out, "queue", chain->has_queue);
 	open_member(out, "hops", '[');
 	for (const struct why_hop *hop = chain->hops; hop < chain->hops + chain->hop_count; hop++) {
 		open_element(out);
@@ -104,8 +84,8 @@ static void add_finding(struct outbuf *out, const struct why_finding *finding, b
 	add_number(out, "time_ns", finding->time);
 	if (is_of_calls) {
 		add_number(out, "typical_ns", finding->typical_time);
-		add_flag(out, "in_kernel", finding->is_in_kernel);
-		add_flag(out, "via", finding->is_of_waker);
+		out_flag_member(out, "in_kernel", finding->is_in_kernel);
+		out_flag_member(out, "via", finding->is_of_waker);
 	}
 	add_text(out, "cause", cause_name(finding->cause));
 	add_actor(out, &finding->actor);
@@ -203,7 +183,7 @@ static void add_calls(struct outbuf *out, const struct why_calls *calls)
 		open_element(out);
 		add_number(out, "time_ns", call->end - call->start);
 		add_number(out, "start_ns", call->start);
-		add_flag(out, "unfinished", call->is_open);
+		out_flag_member(out, "unfinished", call->is_open);
 		out_key(out, "tid");
 		out_json_signed(out, call->tid);
 		open_member(out, "findings", '[');

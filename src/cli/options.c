@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -8,7 +9,8 @@
 #include "cli/terminal.h"
 
 enum {
-	HELP_COLUMN = 30
+	HELP_COLUMN = 30,
+	HELP_WIDTH = 100
 };
 
 struct error *option_set_flag(void *target, const char *value)
@@ -57,6 +59,20 @@ struct error *option_append(void *target, const char *value)
 	return NULL;
 }
 
+struct error *option_ignore(void *target, const char *value)
+{
+	return NULL;
+}
+
+static struct error *set_verbose(void *target, const char *value)
+{
+	terminal_raise_verbosity();
+	return NULL;
+}
+
+static const struct option verbose = OPTION_CALL('v', "verbose", VALUE_NONE, NULL, set_verbose,
+						 NULL, "say more on standard error");
+
 /* A letter belongs to the first row that has it. */
 static bool owns_letter(const struct option *options, const struct option *option)
 {
@@ -97,13 +113,39 @@ static void describe(const struct option *options, const struct option *option, 
 	out_char(out, '\n');
 }
 
+static void name_tuning_options(const struct option *options, struct outbuf *out)
+{
+	size_t line = 0;
+
+	for (const struct option *option = options; option->help; option++) {
+		if (option->set != option_ignore)
+			continue;
+		if (!line)
+			out_text(out, "\nAlso taken, though they only tune perf:");
+		if (!line || out->size - line > HELP_WIDTH - HELP_COLUMN) {
+			line = out->size;
+			out_text(out, "\n   ");
+		}
+		if (owns_letter(options, option))
+			out_printf(out, " -%c", option->letter);
+		if (option->name)
+			out_printf(out, " --%s", option->name);
+		if (option->takes == VALUE_REQUIRED)
+			out_text(out, option->name ? "=VALUE" : " VALUE");
+	}
+	if (line)
+		out_char(out, '\n');
+}
+
 static _Noreturn void show_help(const char *usage, const struct option *options)
 {
 	struct outbuf out = { 0 };
 
 	out_printf(&out, "usage: dwell %s\n%s", usage, options->set ? "\n" : "");
 	for (const struct option *option = options; option->help; option++)
-		describe(options, option, &out);
+		if (option->set != option_ignore)
+			describe(options, option, &out);
+	name_tuning_options(options, &out);
 
 	struct error *error = sink_flush(terminal_output(), &out);
 
@@ -165,7 +207,8 @@ static struct error *parse_long(struct option_parser *parser, const char *word)
 			continue;
 		if (!strcmp(option->name, name))
 			return apply(parser, option, value);
-		if (option->set == option_set_flag && !value && is_opposite(option->name, name))
+		if ((option->set == option_set_flag || option->set == option_ignore) && !value &&
+		    is_opposite(option->name, name))
 			opposite = option;
 		/*
 		 * perf takes any unique prefix, but a prefix here may be the whole name of an
@@ -176,14 +219,27 @@ static struct error *parse_long(struct option_parser *parser, const char *word)
 			plural = option;
 	}
 	if (opposite) {
-		*(bool *)opposite->target = false;
+		if (opposite->target)
+			*(bool *)opposite->target = false;
 		return NULL;
 	}
 	if (plural)
 		return apply(parser, plural, value);
+	if (!strcmp(name, verbose.name))
+		return apply(parser, &verbose, value);
 	if (!strcmp(name, "help"))
 		show_help(parser->usage, parser->options);
 	return unknown(parser, "--", name, length);
+}
+
+/* Tools pass '-F 99' as one word, and -z=3. Plain text, such as a separator, is left as it is. */
+static const char *attached_value(const struct option *option, const char *rest)
+{
+	if (option->set != option_set_string &&
+	    ((*rest == ' ' && isalnum((unsigned char)rest[1])) ||
+	     (*rest == '=' && isdigit((unsigned char)rest[1]))))
+		rest++;
+	return *rest ? rest : NULL;
 }
 
 static struct error *parse_letters(struct option_parser *parser, const char *letters)
@@ -195,10 +251,12 @@ static struct error *parse_letters(struct option_parser *parser, const char *let
 			option++;
 		if (!option->help && *letters == 'h')
 			show_help(parser->usage, parser->options);
+		if (!option->help && *letters == verbose.letter)
+			option = &verbose;
 		if (!option->help)
 			return unknown(parser, "-", letters, 1);
 		if (option->takes != VALUE_NONE)
-			return apply(parser, option, letters[1] ? letters + 1 : NULL);
+			return apply(parser, option, attached_value(option, letters + 1));
 		TRY(apply(parser, option, NULL));
 	}
 	return NULL;

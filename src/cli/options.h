@@ -1,4 +1,7 @@
-/* Command lines as perf takes them. One row gives an option's parsing and its help. */
+/*
+ * Command lines as perf takes them. One row gives an option's parsing and its help. Every command
+ * also takes -h, and -v (see terminal_verbosity) unless it has a row for that.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -28,6 +31,7 @@ struct error *option_set_unsigned(void *target, const char *value); /* unsigned 
 struct error *option_set_double(void *target, const char *value);   /* double, not negative */
 struct error *option_set_count(void *target, const char *value);    /* unsigned, one more */
 struct error *option_append(void *target, const char *value);	    /* string_list */
+struct error *option_ignore(void *target, const char *value);
 
 #define OPTION_CALL(letter, name, takes, value_name, set, target, help)                            \
 	{                                                                                          \
@@ -50,6 +54,9 @@ struct error *option_append(void *target, const char *value);	    /* string_list
 #define OPTION_LIST(letter, name, value_name, target, help)                                        \
 	OPTION_CALL(letter, name, VALUE_REQUIRED, value_name, option_append,                       \
 		    TYPED(string_list, target), help)
+/* For one that only tunes how perf works, and promises no result. The help just names it. */
+#define OPTION_TUNING(letter, name, takes)                                                         \
+	OPTION_CALL(letter, name, takes, "VALUE", option_ignore, NULL, "")
 /* Starts a section of the help. */
 #define OPTION_HEADING(title)                                                                      \
 	{                                                                                          \

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -19,6 +20,7 @@ static struct {
 	pthread_mutex_t lock;
 	struct sink output, errors;
 	bool pager_forbidden, quiet, bar_shown, has_logged_wait;
+	unsigned verbosity;
 	pid_t pager;
 	struct outbuf held; /* warnings that would be lost under the pager's screen */
 	uint64_t next_bar_ms;
@@ -55,6 +57,16 @@ void terminal_forbid_pager(void)
 void terminal_silence_warnings(void)
 {
 	terminal.quiet = true;
+}
+
+unsigned terminal_verbosity(void)
+{
+	return terminal.verbosity;
+}
+
+void terminal_raise_verbosity(void)
+{
+	terminal.verbosity++;
 }
 
 static void wait_for_pager(void)
@@ -146,14 +158,32 @@ static void out_message(struct outbuf *out, const char *prefix, const char *mess
 	}
 }
 
-static void warn(void *self, const char *message)
+static void tell(const char *prefix, const char *message)
 {
 	pthread_mutex_lock(&terminal.lock);
 	if (!terminal.quiet)
-		out_message(&terminal.held, "dwell: warning: ", message);
+		out_message(&terminal.held, prefix, message);
 	if (!terminal.pager || !isatty(STDERR_FILENO))
 		write_to_errors(&terminal.held);
 	pthread_mutex_unlock(&terminal.lock);
+}
+
+static void warn(void *self, const char *message)
+{
+	tell("dwell: warning: ", message);
+}
+
+void terminal_detail(const char *format, ...)
+{
+	char message[1024];
+	va_list values;
+
+	if (!terminal.verbosity)
+		return;
+	va_start(values, format);
+	vsnprintf(message, sizeof(message), format, values);
+	va_end(values);
+	tell("dwell: ", message);
 }
 
 static void draw_bar(struct outbuf *out, uint64_t done, uint64_t total)

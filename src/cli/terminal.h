@@ -14,6 +14,11 @@ void terminal_forbid_pager(void);
 /* Shows warnings, and a progress bar once work passes a second on a terminal. */
 const struct reporter *terminal_reporter(void);
 void terminal_silence_warnings(void);
+/* How many times -v was given. */
+unsigned terminal_verbosity(void);
+void terminal_raise_verbosity(void);
+/* A line on standard error, under -v only. */
+PRINTF_LIKE(1, 2) void terminal_detail(const char *format, ...);
 
 /* Waits for the pager, shows and frees the error if there is one, and returns an exit status. */
 int terminal_finish(struct error *error);

@@ -11,16 +11,20 @@ install_subdir('scripts', install_dir: module_home,
 python_embedded = dependency('python3-embed', version: '>= 3.11', include_type: 'system',
   method: 'pkg-config', required: get_option('python'))
 if python_embedded.found()
-  python_program = '@0@/bin/python@1@'.format(python_embedded.get_variable('exec_prefix'),
-    python_embedded.version())
+  python_program = '@0@/bin/python@1@'.format(
+    python_embedded.get_variable(pkgconfig: 'exec_prefix'), python_embedded.version())
   shared_module('python', 'python/engine.c', 'python/fields.c', 'python/objects.c',
     c_args: ['-DPYTHON_PROGRAM="@0@"'.format(python_program), '-DNDEBUG', '-fno-plt'],
     name_prefix: '', include_directories: includes, dependencies: python_embedded,
     install: true, install_dir: module_home)
 endif
 
-wants_perl = get_option('perl').require(not meson.is_cross_build(),
-  error_message: 'only a Perl that runs here can say how to embed it')
+wants_perl = get_option('perl')
+# Only a Perl that runs here can say how to embed it.
+if meson.is_cross_build()
+  assert(not wants_perl.enabled(), 'a cross build cannot have Perl')
+  subdir_done()
+endif
 perl = find_program('perl', required: wants_perl)
 if perl.found() and cc.find_library('perl', required: wants_perl).found()
   perl_setting = [perl, '-MConfig', '-e', 'print $Config{$ARGV[0]}']

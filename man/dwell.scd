@@ -2,11 +2,41 @@ dwell takes perf's commands, flags, files and scripts. Beyond perf, it weighs ca
 paths by the time that they spend in system calls and in waits. To learn why a
 program is slow or hangs, start with *dwell why*.
 
-An option of perf's that dwell lacks is refused by name. Through a link named
+What perf has and dwell lacks is refused by name; *dwell help --refused* gives
+the reasons. The defaults in _~/.perfconfig_ are obeyed. Through a link named
 _perf_, dwell serves tools that call perf; through one named _trace_, it is
 *dwell trace*.
 
+# OPTIONS
+
+These come before the command. *-v* after any command tells more on standard
+error, such as the defaults that it took from _~/.perfconfig_.
+
+*--no-pager*, *-p*, *--paginate*
+	use no pager; or use one even if _pager.COMMAND_ is false
+
+*--buildid-dir* DIR
+	the build-id cache
+
+*--debugfs-dir* DIR
+	find tracefs in DIR/tracing
+
+*--debug* NAME[=LEVEL]
+	the same as *-v* after the command
+
+*--exec-path*, *--list-cmds*, *--list-opts*
+	print the folder of the bundled scripts, the commands, or these options
+
+*-v*, *--version*, *-vv*
+	print the version; or that and the optional features
+
 # ENVIRONMENT
+
+*PERF_CONFIG*
+	the only file of defaults to read; _/dev/null_ for none
+
+*PERF_CONFIG_NOSYSTEM*, *PERF_CONFIG_NOGLOBAL*
+	if true, _/etc/perfconfig_, or _~/.perfconfig_, is not read
 
 *PERF_PAGER*, *PAGER*
 	the pager for output to a terminal (default: less); *--no-pager* turns it off

@@ -29,3 +29,19 @@ size_t edit_distance(const char *mistyped, const char *name)
 	}
 	return rows[height % 3][width];
 }
+
+void nearest_name_consider(struct nearest_name *nearest, const char *name)
+{
+	size_t length = strlen(nearest->mistyped), distance;
+
+	if (length > LONGEST_MISTYPED)
+		return;
+	distance = edit_distance(nearest->mistyped, name);
+	/* A part of a name is close too, however much of it is missing. */
+	if (distance > (length + 1) / 3 && !(length > 2 && strstr(name, nearest->mistyped)))
+		return;
+	if (!nearest->name || distance < nearest->distance) {
+		nearest->name = name;
+		nearest->distance = distance;
+	}
+}

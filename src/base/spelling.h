@@ -12,3 +12,11 @@ enum {
  * most LONGEST_MISTYPED long.
  */
 size_t edit_distance(const char *mistyped, const char *name);
+
+/* Start with just `mistyped`, and consider each name. `name` stays NULL unless one is close. */
+struct nearest_name {
+	const char *mistyped, *name;
+	size_t distance;
+};
+
+void nearest_name_consider(struct nearest_name *nearest, const char *name);

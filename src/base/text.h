@@ -26,6 +26,17 @@ static inline const char *after_prefix(const char *text, const char *prefix)
 	return starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
+/* Whether `word` is one of `words`, which spaces part. */
+static inline bool has_word(const char *words, const char *word)
+{
+	size_t length = strlen(word);
+
+	for (; *words; words += strcspn(words, " "), words += *words == ' ')
+		if (strcspn(words, " ") == length && !strncmp(words, word, length))
+			return true;
+	return false;
+}
+
 static inline const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";

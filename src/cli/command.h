@@ -17,4 +17,6 @@ struct command {
 
 DECLARE_REGISTRY(dwell_commands, struct command);
 
+/* Whether the program was started through a link of this name. */
+bool is_linked_as(const char *name);
 struct error *command_run(const char *name, struct invocation *invocation);

@@ -3,8 +3,13 @@
 #include <unistd.h>
 
 #include "base/mapped_faults.h"
+#include "base/spelling.h"
+#include "base/text.h"
 #include "cli/command.h"
+#include "cli/config_defaults.h"
+#include "cli/refusals.h"
 #include "cli/terminal.h"
+#include "scripting/language.h"
 #include "view/browser/screen.h"
 
 /* Safe in a signal handler. Output files have no name yet, so nothing needs cleaning up. */
@@ -55,7 +60,7 @@ static int compare_names(const void *a, const void *b)
 		      (*(const struct command *const *)b)->name);
 }
 
-static struct error *list_commands(void)
+static struct error *list_commands(bool names_only)
 {
 	VEC(const struct command *) commands = { 0 };
 	scoped(outbuf_free) struct outbuf out = { 0 };
@@ -63,60 +68,161 @@ static struct error *list_commands(void)
 	registry_each(command, dwell_commands)
 		vec_push(&commands, *command);
 	vec_sort(&commands, compare_names);
-	out_text(&out, "usage: dwell [--no-pager] COMMAND [OPTIONS]\n\n");
-	vec_each(command, &commands)
-		out_printf(&out, "  %-14s%s\n", (*command)->name, (*command)->summary);
-	out_text(&out, "\n'dwell COMMAND --help' lists a command's options.\n");
+	if (!names_only)
+		out_text(&out,
+			 "usage: dwell [--no-pager] [--buildid-dir DIR] COMMAND [OPTIONS]\n\n");
+	vec_each(command, &commands) {
+		if (names_only)
+			out_printf(&out, "%s ", (*command)->name);
+		else
+			out_printf(&out, "  %-15s%s\n", (*command)->name, (*command)->summary);
+	}
+	out_text(&out, names_only ? "\n" : "\n'dwell COMMAND --help' lists a command's options.\n");
 	vec_free(&commands);
 	return sink_flush(terminal_output(), &out);
 }
 
 struct error *command_run(const char *name, struct invocation *invocation)
 {
+	const char *first = invocation->arguments.words[0];
+	const char *reason = first && *first != '-' ? refusal_reason(name, first) : NULL;
+	struct nearest_name nearest = { name };
+
+	if (reason)
+		return error_new("there is no command '%s %s': %s", name, first, reason);
 	registry_each(command, dwell_commands)
 		if (!strcmp((*command)->name, name))
 			return (*command)->run(invocation);
-	return error_new("there is no %s '%s'; 'dwell --help' lists the commands",
-			 *name == '-' ? "option" : "command", name);
+	reason = refusal_reason("", name);
+	if (reason)
+		return error_new("there is no command '%s': %s", name, reason);
+	registry_each(command, dwell_commands)
+		nearest_name_consider(&nearest, (*command)->name);
+	if (nearest.name)
+		return error_new("there is no command '%s'; the nearest is '%s'", name,
+				 nearest.name);
+	return error_new("there is no command '%s'; 'dwell --help' lists the commands", name);
 }
 
 static struct error *run_help(struct invocation *invocation)
 {
+	scoped(outbuf_free) struct outbuf out = { 0 };
+	bool all, refused = false, manual = false;
+	const struct option options[] = {
+		OPTION_FLAG('a', "all", &all, "list every command (the default)"),
+		OPTION_FLAG('m', "man", &manual, "show the man page"),
+		OPTION_FLAG(0, "refused", &refused,
+			    "list what perf has and dwell has not, and why"),
+		OPTION_END,
+	};
+
+	TRY(options_parse("help [OPTIONS] [COMMAND]", options, OPERANDS_END_OPTIONS,
+			  &invocation->arguments));
+
 	const char *name = invocation->arguments.words[0];
 	char option[] = "--help";
 	char *words[] = { option, NULL };
 
-	if (!name || !strcmp(name, "help") || *name == '-')
-		return list_commands();
+	if (refused) {
+		refusals_describe(&out);
+		return sink_flush(terminal_paged_output(), &out);
+	}
+	if (manual) {
+		out_printf(&out, "dwell%s%s", name ? "-" : "", name ?: "");
+		execlp("man", "man", outbuf_string(&out), (char *)NULL);
+		return error_errno("cannot run man");
+	}
+	if (!name)
+		return list_commands(false);
 	return command_run(name, &(struct invocation){ { words, 1 }, invocation->command_line });
 }
 
-static bool is_linked_as(const char *name)
+static const struct command help = { "help", "list the commands, or one's options", run_help };
+REGISTER(dwell_commands, help);
+
+bool is_linked_as(const char *name)
 {
 	return !strcmp(program_invocation_short_name, name);
 }
 
-static struct error *run_version(struct invocation *invocation)
+static struct error *set_variable(void *name, const char *value)
 {
-	static const struct option none[] = { OPTION_END };
-	/* A tool that calls perf reads this to learn which output to expect. */
-	const char *text = is_linked_as("perf") ? "perf version 6.1 (dwell " DWELL_VERSION ")\n"
-						: "dwell version " DWELL_VERSION "\n";
-
-	TRY(options_parse("version", none, OPERANDS_NONE, &invocation->arguments));
-	return sink_write(terminal_output(), text, strlen(text));
+	return setenv(name, value, 1) ? error_errno("cannot set %s", (char *)name) : NULL;
 }
 
-static const struct command help = { "help", "list the commands, or one's options", run_help };
-static const struct command version = { "version", "show dwell's version", run_version };
-REGISTER(dwell_commands, help);
-REGISTER(dwell_commands, version);
-
-static const char *command_name(const char *word)
+static struct error *set_debugfs(void *target, const char *value)
 {
-	if (!word || !strcmp(word, "--help") || !strcmp(word, "-h"))
-		return "help";
-	return !strcmp(word, "--version") || !strcmp(word, "-v") ? "version" : word;
+	autofree char *tracing = xasprintf("%s/tracing", value);
+
+	return set_variable("TRACEFS_PATH", tracing);
+}
+
+/* perf has a variable for each kind of message. dwell has only -v. */
+static struct error *set_debug(void *target, const char *value)
+{
+	if (!ends_with(value, "=0"))
+		terminal_raise_verbosity();
+	return NULL;
+}
+
+static struct error *print_exec_path(void)
+{
+	autofree char *home = NULL;
+	scoped(outbuf_free) struct outbuf out = { 0 };
+
+	TRY(script_home(&home));
+	out_printf(&out, "%s\n", home);
+	return sink_flush(terminal_output(), &out);
+}
+
+/* Takes the options before the command, and its name. That is NULL if one of them did all. */
+static struct error *choose_command(struct arguments *arguments, const char **name, bool *pages)
+{
+	bool helps = false, no_pager = false, exec_path = false, lists = false, features = false;
+	unsigned version = 0;
+	const struct option options[] = {
+		OPTION_FLAG('h', "help", &helps, ""),
+		OPTION_COUNT('v', "version", &version, ""),
+		OPTION_FLAG(0, "build-options", &features, ""),
+		OPTION_FLAG(0, "exec-path", &exec_path, ""),
+		OPTION_FLAG('p', "paginate", pages, ""),
+		OPTION_FLAG(0, "no-pager", &no_pager, ""),
+		OPTION_CALL(0, "debugfs-dir", VALUE_REQUIRED, "DIR", set_debugfs, NULL, ""),
+		OPTION_CALL(0, "buildid-dir", VALUE_REQUIRED, "DIR", set_variable,
+			    "PERF_BUILDID_DIR", ""),
+		OPTION_FLAG(0, "list-cmds", &lists, ""),
+		OPTION_CALL(0, "debug", VALUE_REQUIRED, "NAME[=LEVEL]", set_debug, NULL, ""),
+		OPTION_END,
+	};
+
+	*name = NULL;
+	TRY(options_parse("", options, OPERANDS_END_OPTIONS, arguments));
+	if (no_pager)
+		terminal_forbid_pager();
+	if (exec_path || lists)
+		return exec_path ? print_exec_path() : list_commands(true);
+	if (version > 1 || features)
+		terminal_raise_verbosity();
+	if (version || helps || !arguments->count) {
+		*name = version ? "version" : "help";
+		return NULL;
+	}
+	*name = *arguments->words++;
+	arguments->count--;
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	const char *name = "trace";
+	bool pages = false;
+
+	if (!is_linked_as("trace"))
+		TRY(choose_command(&invocation->arguments, &name, &pages));
+	if (!name)
+		return NULL;
+	TRY(config_apply_to_process(name, pages));
+	return command_run(name, invocation);
 }
 
 int main(int argc, char **argv)
@@ -132,17 +238,8 @@ int main(int argc, char **argv)
 		  NULL);
 	catch_crash(SIGSEGV);
 	catch_crash(SIGABRT);
-	for (; at < argc && !strcmp(words[at], "--no-pager"); at++)
-		terminal_forbid_pager();
-
-	const char *name = "trace";
-
-	if (!is_linked_as("trace")) {
-		name = command_name(words[at]);
-		at = MIN(at + 1, argc);
-	}
 
 	struct invocation invocation = { { words + at, argc - at }, argv };
 
-	return terminal_finish(command_run(name, &invocation)) ?: invocation.status;
+	return terminal_finish(run(&invocation)) ?: invocation.status;
 }

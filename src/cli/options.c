@@ -6,6 +6,10 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/spelling.h"
+#include "base/text.h"
+#include "cli/config_defaults.h"
+#include "cli/refusals.h"
 #include "cli/terminal.h"
 
 enum {
@@ -64,14 +68,7 @@ struct error *option_ignore(void *target, const char *value)
 	return NULL;
 }
 
-static struct error *set_verbose(void *target, const char *value)
-{
-	terminal_raise_verbosity();
-	return NULL;
-}
-
-static const struct option verbose = OPTION_CALL('v', "verbose", VALUE_NONE, NULL, set_verbose,
-						 NULL, "say more on standard error");
+static const struct option verbose = OPTION_TUNING('v', "verbose", VALUE_NONE);
 
 /* A letter belongs to the first row that has it. */
 static bool owns_letter(const struct option *options, const struct option *option)
@@ -137,6 +134,26 @@ static void name_tuning_options(const struct option *options, struct outbuf *out
 		out_char(out, '\n');
 }
 
+static _Noreturn void print_and_exit(struct outbuf *out)
+{
+	struct error *error = sink_flush(terminal_output(), out);
+
+	outbuf_free(out);
+	exit(terminal_finish(error));
+}
+
+/* For perf's own shell completion. */
+static _Noreturn void list_options(const struct option *options)
+{
+	struct outbuf out = { 0 };
+
+	for (; options->help; options++)
+		if (options->name)
+			out_printf(&out, "--%s ", options->name);
+	out_char(&out, '\n');
+	print_and_exit(&out);
+}
+
 static _Noreturn void show_help(const char *usage, const struct option *options)
 {
 	struct outbuf out = { 0 };
@@ -146,47 +163,7 @@ static _Noreturn void show_help(const char *usage, const struct option *options)
 		if (option->set != option_ignore)
 			describe(options, option, &out);
 	name_tuning_options(options, &out);
-
-	struct error *error = sink_flush(terminal_output(), &out);
-
-	outbuf_free(&out);
-	exit(terminal_finish(error));
-}
-
-struct option_parser {
-	const char *usage;
-	const struct option *options;
-	char **next;
-};
-
-static struct error *unknown(const struct option_parser *parser, const char *dashes,
-			     const char *name, size_t length)
-{
-	int command_length = (int)strcspn(parser->usage, " \n");
-
-	return error_new("%.*s has no option %s%.*s; 'dwell %.*s --help' lists those it has",
-			 command_length, parser->usage, dashes, (int)length, name, command_length,
-			 parser->usage);
-}
-
-static struct error *apply(struct option_parser *parser, const struct option *option,
-			   const char *value)
-{
-	autofree char *label =
-		option->name ? xasprintf("--%s", option->name) : xasprintf("-%c", option->letter);
-	const char *next = *parser->next;
-
-	if (value && option->takes == VALUE_NONE)
-		return error_new("%s takes no value", label);
-	if (!value && next &&
-	    (option->takes == VALUE_REQUIRED || (option->takes == VALUE_OPTIONAL && *next != '-')))
-		value = *parser->next++;
-	if (!value && option->takes == VALUE_REQUIRED)
-		return error_new("%s needs a value: %s", label, option->value_name);
-
-	struct error *error = option->set(option->target, value);
-
-	return error ? error_wrap(error, "%s", label) : NULL;
+	print_and_exit(&out);
 }
 
 static bool is_opposite(const char *name, const char *other)
@@ -195,49 +172,147 @@ static bool is_opposite(const char *name, const char *other)
 	       (!strncmp(other, "no-", 3) && !strcmp(other + 3, name));
 }
 
-static struct error *parse_long(struct option_parser *parser, const char *word)
+bool option_find(const struct option *options, const char *name, struct option_use *use)
 {
-	size_t length = strcspn(word, "=");
-	const char *value = word[length] ? word + length + 1 : NULL;
-	autofree char *name = xstrndup(word, length);
-	const struct option *opposite = NULL, *plural = NULL;
-
-	for (const struct option *option = parser->options; option->help; option++) {
+	*use = (struct option_use){ 0 };
+	for (const struct option *option = options; option->help; option++) {
 		if (!option->name)
 			continue;
-		if (!strcmp(option->name, name))
-			return apply(parser, option, value);
-		if ((option->set == option_set_flag || option->set == option_ignore) && !value &&
+		if (!strcmp(option->name, name)) {
+			*use = (struct option_use){ option };
+			break;
+		}
+		if ((option->set == option_set_flag || option->set == option_ignore) &&
 		    is_opposite(option->name, name))
-			opposite = option;
-		/*
-		 * perf takes any unique prefix, but a prefix here may be the whole name of an
-		 * option that only perf has. So take just the one that people type: --comm for
-		 * --comms.
-		 */
-		if (!strncmp(option->name, name, length) && !strcmp(option->name + length, "s"))
-			plural = option;
+			*use = (struct option_use){ option, .is_negated = true };
 	}
-	if (opposite) {
-		if (opposite->target)
-			*(bool *)opposite->target = false;
-		return NULL;
-	}
-	if (plural)
-		return apply(parser, plural, value);
-	if (!strcmp(name, verbose.name))
-		return apply(parser, &verbose, value);
-	if (!strcmp(name, "help"))
-		show_help(parser->usage, parser->options);
-	return unknown(parser, "--", name, length);
+	return use->option;
 }
 
-/* Tools pass '-F 99' as one word, and -z=3. Plain text, such as a separator, is left as it is. */
+struct error *option_use_apply(const struct option_use *use)
+{
+	const struct option *option = use->option;
+
+	if (!use->is_negated)
+		return option->set(option->target, use->value);
+	if (option->target)
+		*(bool *)option->target = false;
+	return NULL;
+}
+
+static char *label_of(const struct option *option)
+{
+	return option->name ? xasprintf("--%s", option->name) : xasprintf("-%c", option->letter);
+}
+
+/* Options are all read before any is applied, as the defaults depend on which there are. */
+struct option_parser {
+	const char *usage;
+	char *command; /* such as "sched latency"; empty for the options before a command */
+	const struct option *options;
+	char **next;
+	option_uses typed;
+};
+
+static void option_parser_free(struct option_parser *parser)
+{
+	free(parser->command);
+	vec_free(&parser->typed);
+}
+
+static char *command_in(const char *usage)
+{
+	size_t length = strspn(usage, "abcdefghijklmnopqrstuvwxyz -");
+	const char *option = strstr(usage, " -");
+
+	if (option)
+		length = MIN(length, (size_t)(option - usage));
+	return xstrndup(usage, length - (length && usage[length - 1] == ' '));
+}
+
+static struct error *unknown(const struct option_parser *parser, const char *word)
+{
+	const char *command = parser->command, *subject = *command ? command : "dwell";
+	const char *reason = refusal_reason(command, word), *name = after_prefix(word, "--");
+	struct nearest_name nearest = { name };
+
+	if (reason)
+		return error_new("%s has no option %s: %s", subject, word, reason);
+	for (const struct option *option = parser->options; name && option->help; option++)
+		if (option->name)
+			nearest_name_consider(&nearest, option->name);
+	if (nearest.name)
+		return error_new("%s has no option %s; the nearest is --%s", subject, word,
+				 nearest.name);
+	return error_new("%s has no option %s; 'dwell %s%s--help' lists those it has", subject,
+			 word, command, *command ? " " : "");
+}
+
+static struct error *take(struct option_parser *parser, struct option_use use)
+{
+	const struct option *option = use.option;
+	autofree char *label = label_of(option);
+	enum option_value takes = use.is_negated ? VALUE_NONE : option->takes;
+	const char *next = *parser->next;
+
+	if (use.value && takes == VALUE_NONE)
+		return error_new("%s takes no value", label);
+	if (!use.value && next &&
+	    (takes == VALUE_REQUIRED || (takes == VALUE_OPTIONAL && *next != '-')))
+		use.value = *parser->next++;
+	if (!use.value && takes == VALUE_REQUIRED)
+		return error_new("%s needs a value: %s", label, option->value_name);
+	vec_push(&parser->typed, use);
+	return NULL;
+}
+
+/*
+ * As in perf, a name may be cut short while it starts only one, and refused options count among
+ * them. A plural wins over longer names: --comm is --comms.
+ */
+static const struct option *complete(const struct option_parser *parser, const char *word)
+{
+	const struct option *found = NULL;
+	bool is_unclear = !word[2] || refusal_starts_with(parser->command, word);
+
+	if (refusal_reason(parser->command, word))
+		return NULL;
+	for (const struct option *option = parser->options; option->help; option++) {
+		const char *rest = option->name ? after_prefix(option->name, word + 2) : NULL;
+
+		if (!rest)
+			continue;
+		if (!strcmp(rest, "s"))
+			return option;
+		is_unclear |= found && strcmp(found->name, option->name) != 0;
+		found = found ?: option;
+	}
+	return is_unclear ? NULL : found;
+}
+
+static struct error *parse_long(struct option_parser *parser, const char *typed)
+{
+	size_t length = strcspn(typed, "=");
+	autofree char *word = xstrndup(typed, length);
+	const char *name = word + 2;
+	struct option_use use;
+
+	if (!option_find(parser->options, name, &use)) {
+		if (!strcmp(name, "help"))
+			show_help(parser->usage, parser->options);
+		if (!strcmp(name, "list-opts"))
+			list_options(parser->options);
+		use.option = !strcmp(name, verbose.name) ? &verbose : complete(parser, word);
+	}
+	use.value = typed[length] ? typed + length + 1 : NULL;
+	return use.option ? take(parser, use) : unknown(parser, word);
+}
+
+/* Tools pass a number as in '-F 99', in one word, or as in -z=3. */
 static const char *attached_value(const struct option *option, const char *rest)
 {
-	if (option->set != option_set_string &&
-	    ((*rest == ' ' && isalnum((unsigned char)rest[1])) ||
-	     (*rest == '=' && isdigit((unsigned char)rest[1]))))
+	if (option->set != option_set_string && (*rest == ' ' || *rest == '=') &&
+	    isdigit((unsigned char)rest[1]))
 		rest++;
 	return *rest ? rest : NULL;
 }
@@ -254,10 +329,30 @@ static struct error *parse_letters(struct option_parser *parser, const char *let
 		if (!option->help && *letters == verbose.letter)
 			option = &verbose;
 		if (!option->help)
-			return unknown(parser, "-", letters, 1);
+			return unknown(parser, (char[]){ '-', *letters, 0 });
 		if (option->takes != VALUE_NONE)
-			return apply(parser, option, attached_value(option, letters + 1));
-		TRY(apply(parser, option, NULL));
+			return take(parser, (struct option_use){
+						    option, attached_value(option, letters + 1) });
+		TRY(take(parser, (struct option_use){ option }));
+	}
+	return NULL;
+}
+
+static struct error *apply_all(const struct option_parser *parser)
+{
+	/* First, so that it tells of the defaults too. */
+	vec_each(use, &parser->typed)
+		if (use->option == &verbose)
+			terminal_raise_verbosity();
+	TRY(config_apply_to_options(parser->command, parser->options, &parser->typed));
+	vec_each(use, &parser->typed) {
+		struct error *error = option_use_apply(use);
+
+		if (error) {
+			autofree char *label = label_of(use->option);
+
+			return error_wrap(error, "%s", label);
+		}
 	}
 	return NULL;
 }
@@ -265,25 +360,29 @@ static struct error *parse_letters(struct option_parser *parser, const char *let
 struct error *options_parse(const char *usage, const struct option *options, enum operands operands,
 			    struct arguments *arguments)
 {
-	struct option_parser parser = { usage, options, arguments->words };
+	scoped(option_parser_free) struct option_parser parser = { usage, command_in(usage),
+								   options, arguments->words };
+	const char *unexpected = NULL;
 	bool options_ended = false;
 	int kept = 0;
 
-	while (*parser.next) {
+	while (*parser.next && !unexpected) {
 		char *word = *parser.next++;
 
 		if (options_ended || word[0] != '-' || !word[1]) {
-			if (operands == OPERANDS_NONE)
-				return error_new("unexpected argument '%s'", word);
+			unexpected = operands == OPERANDS_NONE ? word : NULL;
 			arguments->words[kept++] = word;
 			options_ended |= operands == OPERANDS_END_OPTIONS;
 		} else if (!strcmp(word, "--")) {
 			options_ended = true;
 		} else {
-			TRY(word[1] == '-' ? parse_long(&parser, word + 2)
+			TRY(word[1] == '-' ? parse_long(&parser, word)
 					   : parse_letters(&parser, word + 1));
 		}
 	}
+	TRY(apply_all(&parser));
+	if (unexpected)
+		return error_new("unexpected argument '%s'", unexpected);
 	arguments->words[kept] = NULL;
 	arguments->count = kept;
 	return NULL;

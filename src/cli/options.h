@@ -67,6 +67,19 @@ struct error *option_ignore(void *target, const char *value);
 		0                                                                                  \
 	}
 
+/* An option as it was typed. */
+struct option_use {
+	const struct option *option;
+	const char *value;
+	bool is_negated;
+};
+
+typedef VEC(struct option_use) option_uses;
+
+/* By its whole long name, or the opposite of that. */
+bool option_find(const struct option *options, const char *name, struct option_use *use);
+struct error *option_use_apply(const struct option_use *use);
+
 /* Words of a command line, ended by NULL as argv is. */
 struct arguments {
 	char **words;
@@ -80,8 +93,9 @@ enum operands {
 };
 
 /*
- * Applies the options, and leaves the operands in `arguments`. `usage` is what the help shows
- * after "usage: dwell ". On -h or --help, prints the help and exits.
+ * Applies the defaults of ~/.perfconfig and then the options, and leaves the operands in
+ * `arguments`. `usage` is what the help shows after "usage: dwell ", and starts with the command's
+ * name. On -h or --help, prints the help and exits.
  */
 struct error *options_parse(const char *usage, const struct option *options, enum operands operands,
 			    struct arguments *arguments);

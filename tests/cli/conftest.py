@@ -23,6 +23,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 # On many CPUs `trace` would take paths from every process, which a test may do only in a guest.
 os.environ["DWELL_PATH_EVENTS"] = "tasks"
+# No test may be swayed by the developer's or the machine's defaults, in dwell or in perf.
+os.environ["PERF_CONFIG"] = os.devnull
+os.environ.pop("PERF_BUILDID_DIR", None)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,0 +1,80 @@
+#include "cli/refusals.h"
+
+#include "base/text.h"
+
+#define BPF "dwell loads no BPF"
+#define GUESTS "dwell does not look into guests; run it in the guest"
+#define HARDWARE_TRACE "dwell does not record or decode hardware trace"
+#define NO_WEB_PAGES "the help is in man pages and Markdown"
+
+static const struct perf_refusal {
+	const char *command, *words, *reason;
+} refusals[] = {
+	{ "", "bench", "it holds benchmarks of the kernel, and profiles nothing" },
+	{ "", "c2c", "it is not built; 'dwell report --mem-mode' shows where loads were served" },
+	{ "", "daemon",
+	  "use 'dwell record --switch-output' or '--keep-last' under a service manager" },
+	{ "", "ftrace", "use 'dwell probe' or 'dwell record --calls', which need no ftrace" },
+	{ "", "iostat", "it needs a server's uncore PMUs; 'dwell stat -e' counts their events" },
+	{ "", "kvm", GUESTS },
+	{ "", "kwork", "record the irq and workqueue tracepoints, and use 'dwell sql'" },
+	{ "", "mem", "use 'dwell record -d -W -e EVENT', then 'dwell report --mem-mode'" },
+	{ "", "test", "it runs perf's own tests" },
+	{ "", "timechart", "use 'dwell sched record', then 'dwell report --html' for a timeline" },
+	{ "", "--debug-file", "redirect standard error instead" },
+	{ "", "--html-path", NO_WEB_PAGES },
+	{ "annotate", "--itrace", HARDWARE_TRACE },
+	{ "help", "-i --info -w --web", NO_WEB_PAGES },
+	{ "inject", "--itrace --strip", HARDWARE_TRACE },
+	{ "inject", "--guest-data --guestmount --vm-time-correlation", GUESTS },
+	{ "record", "-S --snapshot --aux-sample", HARDWARE_TRACE },
+	{ "record", "--setup-filter --clang-opt --clang-path", BPF },
+	{ "report", "--itrace", HARDWARE_TRACE },
+	{ "report", "--gtk", "dwell has no GTK browser; use --tui or --html" },
+	{ "script", "--call-trace --call-ret-trace --insn-trace --xed", HARDWARE_TRACE },
+	{ "script", "--guest-code --guestkallsyms --guestmodules --guestmount --guestvmlinux",
+	  GUESTS },
+	{ "stat", "-b --bpf-prog --bpf-counters --bpf-attr-map", BPF },
+	{ "trace", "--bpf-summary --force-btf --map-dump", BPF },
+	{ "trace record", "--duration --failure",
+	  "every call is recorded; give it to 'dwell trace -i FILE'" },
+};
+
+/* "sched record" takes the options of "record", and "sched latency" those of "sched". */
+static bool is_about(const struct perf_refusal *refusal, const char *command)
+{
+	const char *rest = after_prefix(command, refusal->command);
+
+	if (ends_with(command, " record"))
+		return (rest && !*rest) || !strcmp(refusal->command, "record");
+	return rest && (!*rest || *rest == ' ');
+}
+
+const char *refusal_reason(const char *command, const char *word)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+		if (is_about(&refusals[i], command) && has_word(refusals[i].words, word))
+			return refusals[i].reason;
+	return NULL;
+}
+
+bool refusal_starts_with(const char *command, const char *start)
+{
+	/* Only a long option's start has two dashes. */
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+		if (is_about(&refusals[i], command) && strstr(refusals[i].words, start))
+			return true;
+	return false;
+}
+
+void refusals_describe(struct outbuf *out)
+{
+	out_text(out, "| command | refused | why |\n| --- | --- | --- |\n");
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++) {
+		const struct perf_refusal *refusal = &refusals[i];
+
+		out_printf(out, "| `%s` | `%s` | %s |\n",
+			   *refusal->command ? refusal->command : "dwell", refusal->words,
+			   refusal->reason);
+	}
+}

@@ -39,6 +39,8 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 void recorded_events_close(struct recorded_events *events);
 struct error *recorded_events_describe(const struct recorded_events *events, struct writer *writer);
 bool recorded_events_watch_kernel(const struct recorded_events *events);
+/* Whether any has one of these PERF_SAMPLE_* fields. */
+bool recorded_events_sample(const struct recorded_events *events, uint64_t field);
 
 /* That of the first event, whose trailer side records have. */
 static inline uint64_t recorded_sample_type(const struct recorded_events *events)

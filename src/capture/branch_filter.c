@@ -17,6 +17,14 @@ static const struct {
 	{ "u", PERF_SAMPLE_BRANCH_USER },
 	{ "k", PERF_SAMPLE_BRANCH_KERNEL },
 	{ "hv", PERF_SAMPLE_BRANCH_HV },
+	{ "abort_tx", PERF_SAMPLE_BRANCH_ABORT_TX },
+	{ "in_tx", PERF_SAMPLE_BRANCH_IN_TX },
+	{ "no_tx", PERF_SAMPLE_BRANCH_NO_TX },
+	{ "stack", PERF_SAMPLE_BRANCH_CALL_STACK },
+	{ "no_flags", PERF_SAMPLE_BRANCH_NO_FLAGS },
+	{ "no_cycles", PERF_SAMPLE_BRANCH_NO_CYCLES },
+	{ "save_type", PERF_SAMPLE_BRANCH_TYPE_SAVE },
+	{ "hw_index", PERF_SAMPLE_BRANCH_HW_INDEX },
 };
 
 static struct error *add_filter(const char *name, uint64_t *bits)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fts.h>
+#include <limits.h>
 #include <mntent.h>
 #include <regex.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 #include "base/files.h"
 #include "capture/event_spread.h"
 #include "capture/kernel_files.h"
+#include "capture/side_records.h"
 
 #define PATTERN_CHARACTERS "{}[]()|*+?^$"
 
@@ -107,6 +109,40 @@ static struct error *list_cgroups(name_list *names)
 				 xstrdup(entry->fts_level ? entry->fts_path + strlen(hierarchy) + 1
 							  : "/"));
 	fts_close(walk);
+	return NULL;
+}
+
+/* A cgroup's id is its folder's handle. Returns false if it has gone. */
+static bool read_cgroup_id(const char *name, uint64_t *id)
+{
+	autofree struct file_handle *handle = xcalloc(1, sizeof(*handle) + sizeof(*id));
+	scoped(close_fd) int fd = -1;
+	int mount;
+
+	error_free(cgroup_open(name, &fd));
+	handle->handle_bytes = sizeof(*id);
+	if (name_to_handle_at(fd, "", handle, &mount, AT_EMPTY_PATH))
+		return false;
+	memcpy(id, handle->f_handle, sizeof(*id));
+	return true;
+}
+
+struct error *describe_cgroups(struct outbuf *out, uint64_t sample_type)
+{
+	scoped(names_free) name_list names = { 0 };
+
+	TRY(list_cgroups(&names));
+	vec_each(name, &names) {
+		autofree char *path = xasprintf("/%s", *name + (**name == '/'));
+		struct {
+			struct perf_event_header header;
+			uint64_t id;
+		} head = { { PERF_RECORD_CGROUP } };
+
+		if (strlen(path) < PATH_MAX && read_cgroup_id(path, &head.id))
+			side_record(out, &head, sizeof(head), path, sample_type,
+				    &(struct trailer){ 0 });
+	}
 	return NULL;
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/outbuf.h"
 #include "capture/events.h"
 #include "capture/target.h"
 
@@ -25,3 +26,5 @@ struct error *events_check_cgroups(const struct event_list *list, const struct t
 
 /* What perf_event_open(2) takes in place of a thread. */
 struct error *cgroup_open(const char *name, int *fd);
+/* Appends a CGROUP record for each that there is, as from before the recording. */
+struct error *describe_cgroups(struct outbuf *out, uint64_t sample_type);

@@ -206,13 +206,18 @@ bool control_take(struct control *control, const struct event_list *events, size
 	return false;
 }
 
-void control_acknowledge(const struct control *control, const struct control_command *command)
+void control_tell(const struct control *control, const struct control_command *command)
 {
 	bool enables = command->verb == CONTROL_ENABLE;
 
 	if (enables || command->verb == CONTROL_DISABLE)
 		say(control, command->argument ? "Event " : "Events", command->argument ?: "",
 		    enables ? " enabled" : " disabled");
+}
+
+void control_acknowledge(const struct control *control, const struct control_command *command)
+{
+	control_tell(control, command);
 	send_ack(control);
 }
 

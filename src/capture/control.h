@@ -64,6 +64,8 @@ static inline int control_fd(const struct control *control)
 bool control_take(struct control *control, const struct event_list *events, size_t listed,
 		  struct control_command *command);
 /* Says what was done. */
+void control_tell(const struct control *control, const struct control_command *command);
+/* Likewise, and answers the sender. */
 void control_acknowledge(const struct control *control, const struct control_command *command);
 /* For a start with DELAY_UNTIL_ENABLED. */
 void control_start_disabled(const struct control *control, struct event_list *events);

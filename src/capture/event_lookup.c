@@ -181,23 +181,26 @@ static name_list vendor_pmus(const struct event_request *request,
 	return pmus;
 }
 
-static struct error *try_vendor(const struct event_request *request)
+static struct error *add_vendor_events(const struct event_request *request,
+				       const struct perf_event_attr *attr)
 {
-	struct perf_event_attr attr = { 0 };
-
-	if (!vendor_event_encode(request->base, &attr))
-		return NULL;
-
-	scoped(names_free) name_list pmus = vendor_pmus(request, &attr);
+	scoped(names_free) name_list pmus = vendor_pmus(request, attr);
 	autofree char *terms = base_and_terms(request);
 
 	vec_each(pmu, &pmus) {
 		struct live_event *event = add_on_pmu(request, *pmu, terms, pmus.count > 1);
 
-		set_configs(event, &attr);
+		set_configs(event, attr);
 		TRY(qualify(request, event));
 	}
-	return pmus.count ? NULL : add_encoded(request, &attr);
+	return pmus.count ? NULL : add_encoded(request, attr);
+}
+
+static struct error *try_vendor(const struct event_request *request)
+{
+	struct perf_event_attr attr = { 0 };
+
+	return vendor_event_encode(request->base, &attr) ? add_vendor_events(request, &attr) : NULL;
 }
 
 static struct error *add_tracepoints(const struct event_request *request, const name_list *names)
@@ -323,9 +326,34 @@ struct error *event_look_up(struct event_list *list, const char *text, bool is_o
 	struct error *error = event_is_breakpoint(text) ? add_breakpoint(list, text) :
 							  split(copy, &request) ?: look_up(&request);
 
+	/* A probe's name may be made of modifiers' letters, as in GROUP:e. */
+	if (!error && list->all.count == before && !request.terms && *request.modifiers)
+		error_free(try_tracepoint(&(struct event_request){ list, text, text, "" }));
 	if (error)
 		return error_wrap(error, "%s", text);
 	if (list->all.count == before && !is_optional)
 		return no_such_event(&request);
+	return NULL;
+}
+
+struct error *event_look_up_libpfm(struct event_list *list, const char *text)
+{
+	const struct event_request request = { list, text, text, "" };
+	struct perf_event_attr attr;
+	const char *failure = libpfm_encode(text, &attr);
+	size_t first = list->all.count;
+
+	if (failure)
+		return error_new("libpfm4 cannot encode '%s': %s", text, failure);
+	if (attr.type == PERF_TYPE_TRACEPOINT)
+		return error_new("%s is a tracepoint; give it to -e", text);
+	TRY(attr.type == PERF_TYPE_SOFTWARE ? add_encoded(&request, &attr)
+					    : add_vendor_events(&request, &attr));
+	for (size_t i = first; i < list->all.count; i++) {
+		struct live_event *event = &list->all.items[i];
+
+		if (attr.exclude_user != attr.exclude_kernel)
+			event_keep_one_level(event, attr.exclude_kernel);
+	}
 	return NULL;
 }

@@ -46,10 +46,13 @@ struct error *call_graph_parse(const char *text, struct call_graph *call_graph)
 		*call_graph = (struct call_graph){ CALL_GRAPH_DWARF };
 	else if (!strcmp(mode, "unwind"))
 		*call_graph = (struct call_graph){ CALL_GRAPH_UNWIND };
+	else if (!strcmp(text, "lbr"))
+		*call_graph = (struct call_graph){ CALL_GRAPH_LBR };
 	else if (!strcmp(text, "no"))
 		*call_graph = (struct call_graph){ CALL_GRAPH_NONE };
 	else
-		return error_new("dwell records stacks by fp, dwarf or unwind, not by '%s'", text);
+		return error_new("dwell records stacks by fp, dwarf, unwind or lbr, not by '%s'",
+				 text);
 	return size ? set_stack_size(call_graph, size) : NULL;
 }
 

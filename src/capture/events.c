@@ -14,7 +14,7 @@ enum {
 struct event_parser {
 	struct event_list *list;
 	const char *text, *at;
-	bool is_optional;
+	bool is_optional, is_libpfm;
 };
 
 /* Up to the next comma or brace that is not among terms, without the blanks around it. */
@@ -61,7 +61,9 @@ static struct error *add_word(struct event_parser *parser, const char *word)
 	if (before >= MOST_EVENTS)
 		return error_new("there are more events than the limit of %d", MOST_EVENTS);
 
-	struct error *error = event_look_up(parser->list, word, parser->is_optional);
+	struct error *error = parser->is_libpfm
+				      ? event_look_up_libpfm(parser->list, word)
+				      : event_look_up(parser->list, word, parser->is_optional);
 
 	if (!error || !parser->is_optional)
 		return error;
@@ -102,10 +104,11 @@ static struct error *parse_list(struct event_parser *parser)
 	return *parser->at ? expected(parser, "a comma") : NULL;
 }
 
-static struct error *parse(struct event_list *list, const char *text, bool is_optional)
+static struct error *parse(struct event_parser parser)
 {
+	struct event_list *list = parser.list;
 	size_t before = list->all.count;
-	struct error *error = parse_list(&(struct event_parser){ list, text, text, is_optional });
+	struct error *error = parse_list(&parser);
 
 	if (error)
 		truncate_list(list, before);
@@ -115,12 +118,17 @@ static struct error *parse(struct event_list *list, const char *text, bool is_op
 
 struct error *events_parse(struct event_list *list, const char *text)
 {
-	return parse(list, text, false);
+	return parse((struct event_parser){ list, text, text });
+}
+
+struct error *events_parse_libpfm(struct event_list *list, const char *text)
+{
+	return parse((struct event_parser){ list, text, text, .is_libpfm = true });
 }
 
 void events_parse_optional(struct event_list *list, const char *text)
 {
-	error_free(parse(list, text, true));
+	error_free(parse((struct event_parser){ list, text, text, .is_optional = true }));
 	for (size_t i = list->latest; i < list->all.count; i++)
 		list->all.items[i].is_optional = true;
 }
@@ -132,18 +140,33 @@ void event_add_filter(struct live_event *event, const char *filter)
 	event->filter = earlier ? xasprintf("(%s) && (%s)", earlier, filter) : xstrdup(filter);
 }
 
-struct error *events_add_filter(struct event_list *list, const char *filter)
+static struct error *check_latest_are_tracepoints(const struct event_list *list)
 {
 	if (list->latest >= list->all.count)
 		return error_new("it must follow the -e of a tracepoint");
 	for (size_t i = list->latest; i < list->all.count; i++) {
-		struct live_event *event = &list->all.items[i];
+		const struct live_event *event = &list->all.items[i];
 
 		if (!event->tracepoint)
 			return error_new("only tracepoints can be filtered, and %s is not one",
 					 event->name);
-		event_add_filter(event, filter);
 	}
+	return NULL;
+}
+
+struct error *events_add_filter(struct event_list *list, const char *filter)
+{
+	TRY(check_latest_are_tracepoints(list));
+	for (size_t i = list->latest; i < list->all.count; i++)
+		event_add_filter(&list->all.items[i], filter);
+	return NULL;
+}
+
+struct error *events_exclude_recorder(struct event_list *list)
+{
+	TRY(check_latest_are_tracepoints(list));
+	for (size_t i = list->latest; i < list->all.count; i++)
+		list->all.items[i].excludes_recorder = true;
 	return NULL;
 }
 

@@ -6,6 +6,8 @@
 #include "capture/tool_events.h"
 #include "format/abi.h"
 
+#define READ_FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
 struct call_graph {
 	enum {
 		CALL_GRAPH_UNSET,
@@ -13,6 +15,7 @@ struct call_graph {
 		CALL_GRAPH_FP,
 		CALL_GRAPH_DWARF,
 		CALL_GRAPH_UNWIND, /* as DWARF, and unwound by the recorder */
+		CALL_GRAPH_LBR,	   /* from the PMU's stack of calls */
 	} mode;
 	uint32_t size; /* FP: the most frames; otherwise bytes of stack; 0 for the default */
 };
@@ -22,7 +25,7 @@ static inline bool call_graph_copies_stack(struct call_graph call_graph)
 	return call_graph.mode == CALL_GRAPH_DWARF || call_graph.mode == CALL_GRAPH_UNWIND;
 }
 
-/* "fp[,FRAMES]", "dwarf[,BYTES]", "unwind[,BYTES]" or "no". */
+/* "fp[,FRAMES]", "dwarf[,BYTES]", "unwind[,BYTES]", "lbr" or "no". */
 struct error *call_graph_parse(const char *text, struct call_graph *call_graph);
 
 /* An event as it is open on one CPU for one thread. */
@@ -59,6 +62,8 @@ struct live_event {
 	bool is_weak;		   /* :W; its group is broken up if it cannot be opened whole */
 	bool is_optional;	   /* events_open() goes on without it */
 	bool is_cpu_wide;	   /* it is opened on the target's CPUs, for every thread there */
+	bool excludes_recorder;	   /* --exclude-perf */
+	bool replaces_cycles;	   /* which the machine lacks */
 
 	bool is_off; /* by --control, so events_enable() passes over it */
 
@@ -82,6 +87,10 @@ struct event_list {
 struct error *events_parse(struct event_list *list, const char *text);
 /* Likewise, but they are marked optional, and a name that this kernel lacks adds nothing. */
 void events_parse_optional(struct event_list *list, const char *text);
+/* Likewise for names and modifiers as libpfm4 has them, such as "INST_RETIRED:ANY_P:u:c=1". */
+struct error *events_parse_libpfm(struct event_list *list, const char *text);
+/* Marks the tracepoints of the last string. */
+struct error *events_exclude_recorder(struct event_list *list);
 /* Narrows the tracepoints of the last string by a filter in the kernel's syntax. */
 struct error *events_add_filter(struct event_list *list, const char *filter);
 /* Closes and removes an event; a group that it led is broken up. */

@@ -13,6 +13,7 @@
 
 enum {
 	KB = 1024,
+	WORDS_OF_COUNT = 3,
 	MOST_READ_WORDS = 2048, /* the kernel's limit on what a group's read(2) gives */
 };
 
@@ -132,23 +133,19 @@ void ring_release(struct ring *ring, size_t size)
 
 uint64_t handle_lost(const struct live_event *event, const struct event_handle *handle)
 {
-	struct count {
-		uint64_t value, id, lost;
-	} count;
 	uint64_t words[MOST_READ_WORDS], format = event->attr.read_format;
 
-	if (handle->fd < 0 || (format & ~PERF_FORMAT_GROUP) != (PERF_FORMAT_ID | PERF_FORMAT_LOST))
+	if (handle->fd < 0 || !(format & PERF_FORMAT_ID) || !(format & PERF_FORMAT_LOST))
 		return 0;
 
 	ssize_t size = read(handle->fd, words, sizeof(words));
-	/* A group's counts follow their number. */
-	ssize_t at = format & PERF_FORMAT_GROUP ? sizeof(uint64_t) : 0;
+	/* Each id is followed by its losses, and then by the value of the group's next event. */
+	ssize_t at = 1 + !!(format & PERF_FORMAT_GROUP) +
+		     __builtin_popcountll(format & READ_FORMAT_TIMES);
 
-	for (; at + (ssize_t)sizeof(count) <= size; at += sizeof(count)) {
-		memcpy(&count, (const uint8_t *)words + at, sizeof(count));
-		if (count.id == handle->id)
-			return count.lost;
-	}
+	for (; at + 1 < size / (ssize_t)sizeof(*words); at += WORDS_OF_COUNT)
+		if (words[at] == handle->id)
+			return words[at + 1];
 	return 0;
 }
 

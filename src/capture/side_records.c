@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "capture/host_description.h"
@@ -165,4 +166,35 @@ void describe_process(struct outbuf *out, pid_t pid, uint64_t time, uint64_t sam
 		if (path && strlen(path) < PATH_MAX && (is_code || data_maps))
 			side_record(out, &map, sizeof(map), path, sample_type, &trailer);
 	}
+}
+
+void describe_namespaces(struct outbuf *out, pid_t pid, uint64_t time, uint64_t sample_type)
+{
+	static const char *const kinds[NR_NAMESPACES] = {
+		[NET_NS_INDEX] = "net",	      [UTS_NS_INDEX] = "uts",	[IPC_NS_INDEX] = "ipc",
+		[PID_NS_INDEX] = "pid",	      [USER_NS_INDEX] = "user", [MNT_NS_INDEX] = "mnt",
+		[CGROUP_NS_INDEX] = "cgroup",
+	};
+	pid_list tids = process_threads(pid);
+
+	vec_each(tid, &tids) {
+		const struct trailer trailer = trailer_at(pid, *tid, time);
+		struct {
+			struct perf_event_header header;
+			pid_t pid, tid;
+			uint64_t count;
+			struct perf_ns_link_info links[NR_NAMESPACES];
+		} head = { { PERF_RECORD_NAMESPACES }, pid, *tid, NR_NAMESPACES };
+
+		for (size_t i = 0; i < NR_NAMESPACES; i++) {
+			autofree char *path = xasprintf("/proc/%d/ns/%s", *tid, kinds[i] ?: "none");
+			struct stat status;
+
+			if (!stat(path, &status))
+				head.links[i] =
+					(struct perf_ns_link_info){ status.st_dev, status.st_ino };
+		}
+		side_record(out, &head, sizeof(head), NULL, sample_type, &trailer);
+	}
+	vec_free(&tids);
 }

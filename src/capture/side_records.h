@@ -54,6 +54,8 @@ void side_record(struct outbuf *out, const void *head, size_t head_size, const c
  */
 void describe_process(struct outbuf *out, pid_t pid, uint64_t time, uint64_t sample_type,
 		      bool data_maps);
+/* Appends a NAMESPACES record for each thread of a process. */
+void describe_namespaces(struct outbuf *out, pid_t pid, uint64_t time, uint64_t sample_type);
 /* Appends a COMM record that says a thread was watched at `time`; false if the thread is gone. */
 bool mark_thread_watched(struct outbuf *out, pid_t tid, uint64_t time, uint64_t sample_type);
 /* Appends just the COMM record of a thread. */

@@ -2,14 +2,23 @@
 
 #include <perfmon/pfmlib_perf_event.h>
 
+const char *libpfm_encode(const char *name, struct perf_event_attr *attr)
+{
+	pfm_perf_encode_arg_t request = { .attr = attr, .size = sizeof(request) };
+	int code = pfm_initialize();
+
+	*attr = (struct perf_event_attr){ .size = sizeof(*attr) };
+	if (code == PFM_SUCCESS)
+		code = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+						 &request);
+	return code == PFM_SUCCESS ? NULL : pfm_strerror(code);
+}
+
 bool vendor_event_encode(const char *name, struct perf_event_attr *attr)
 {
-	struct perf_event_attr encoded = { .size = sizeof(encoded) };
-	pfm_perf_encode_arg_t request = { .attr = &encoded, .size = sizeof(request) };
+	struct perf_event_attr encoded;
 
-	if (pfm_initialize() != PFM_SUCCESS ||
-	    pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request) !=
-		    PFM_SUCCESS)
+	if (libpfm_encode(name, &encoded))
 		return false;
 	/* libpfm4 has its own spellings of the kernel's events, which are no vendor's. */
 	if (encoded.type == PERF_TYPE_SOFTWARE || encoded.type == PERF_TYPE_TRACEPOINT)

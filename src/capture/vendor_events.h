@@ -8,3 +8,5 @@
 bool vendor_event_encode(const char *name, struct perf_event_attr *attr);
 /* As "EVENT" or "EVENT.UNIT_MASK". */
 name_list vendor_event_names(void);
+/* Any name that libpfm4 knows, with its own modifiers. Returns NULL, or why it cannot. */
+const char *libpfm_encode(const char *name, struct perf_event_attr *attr);

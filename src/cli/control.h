@@ -15,6 +15,9 @@ struct error *option_add_cgroups(void *target, const char *value); /* struct eve
 		    TYPED(unsigned, &(options)->delay_ms), \
 		    "turn the events on this long after the start;\n" \
 		    "-1 leaves that to --control"), \
+	CHANNEL_OPTION(options)
+
+#define CHANNEL_OPTION(options) \
 	OPTION_CALL(0, "control", VALUE_REQUIRED, "CHANNEL", option_set_control, \
 		    TYPED(struct control_options, &(options)->control), \
 		    "take commands such as enable and disable from\n" \

@@ -20,6 +20,11 @@ struct error *option_add_events(void *target, const char *value)
 	return events_parse(target, value);
 }
 
+struct error *option_add_libpfm_events(void *target, const char *value)
+{
+	return events_parse_libpfm(target, value);
+}
+
 struct error *option_add_filter(void *target, const char *value)
 {
 	return events_add_filter(target, value);
@@ -34,7 +39,7 @@ struct error *option_set_frame_pointers(void *target, const char *value)
 {
 	struct call_graph *call_graph = target;
 
-	if (!call_graph_copies_stack(*call_graph))
+	if (call_graph->mode <= CALL_GRAPH_NONE)
 		call_graph->mode = CALL_GRAPH_FP;
 	return NULL;
 }
@@ -84,7 +89,7 @@ struct error *choose_recording_output(const char **path, const struct sink **pip
 struct error *choose_system_or_process(bool per_process, struct record_options *options)
 {
 	struct target_options *target = &options->target;
-	bool names_tasks = target->pids || target->tids;
+	bool names_tasks = target->pids || target->tids || target->user;
 
 	if (!per_process) {
 		target->all_cpus |= !names_tasks && !target->cpus;

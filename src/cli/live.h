@@ -5,6 +5,7 @@
 #include "rewrite/record/record.h"
 
 struct error *option_add_events(void *target, const char *value);	  /* struct event_list */
+struct error *option_add_libpfm_events(void *target, const char *value);  /* struct event_list */
 struct error *option_add_filter(void *target, const char *value);	  /* struct event_list */
 struct error *option_set_call_graph(void *target, const char *value);	  /* struct call_graph */
 struct error *option_set_frame_pointers(void *target, const char *value); /* struct call_graph */
@@ -17,6 +18,8 @@ struct error *parse_size(const char *text, uint64_t plain_unit, uint64_t *size);
 #define EVENT_OPTIONS(list) \
 	OPTION_CALL('e', "event", VALUE_REQUIRED, "EVENTS", option_add_events, \
 		    TYPED(struct event_list, list), "events, as 'dwell list' names them"), \
+	OPTION_CALL(0, "pfm-events", VALUE_REQUIRED, "EVENTS", option_add_libpfm_events, \
+		    TYPED(struct event_list, list), "events, as libpfm4 names them"), \
 	OPTION_CALL(0, "filter", VALUE_REQUIRED, "FILTER", option_add_filter, \
 		    TYPED(struct event_list, list), \
 		    "narrow the tracepoints of the -e before it, as in 'fd == 2'")
@@ -39,11 +42,21 @@ struct error *parse_size(const char *text, uint64_t plain_unit, uint64_t *size);
 		    &(options)->call_graph, \
 		    "record stacks: fp[,FRAMES]; or, for code without frame\n" \
 		    "pointers, unwind[,BYTES] (default: 32768), or dwarf[,BYTES]\n" \
-		    "(default: 8192), which keeps the bytes in the file")
+		    "(default: 8192), which keeps the bytes in the file; or lbr")
 
 #define RING_OPTION(options) \
 	OPTION_CALL('m', "mmap-pages", VALUE_REQUIRED, "SIZE", option_set_ring_size, \
 		    &(options)->ring_size, "each CPU's buffer, in pages or with B, K, M or G")
+
+/* What `record` and `top` share beyond those. Takes a struct record_options. */
+#define RECORDER_OPTIONS(options) \
+	OPTION_FLAG(0, "all-cgroups", &(options)->cgroups, "record each sample's cgroup"), \
+	OPTION_FLAG(0, "namespaces", &(options)->namespaces, "record each thread's namespaces"), \
+	OPTION_UNSIGNED('r', "realtime", "PRIORITY", &(options)->realtime_priority, \
+			"empty the buffers at this priority of SCHED_FIFO"), \
+	OPTION_TUNING(0, "no-bpf-event", VALUE_NONE), \
+	OPTION_TUNING(0, "num-thread-synthesize", VALUE_REQUIRED), \
+	OPTION_TUNING(0, "proc-map-timeout", VALUE_REQUIRED)
 
 #define PER_PROCESS_OPTION(flag) \
 	OPTION_FLAG(0, "per-process", flag, "watch only the command and what it starts")

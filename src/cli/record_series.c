@@ -53,11 +53,13 @@ struct error *option_keep_last(void *target, const char *value)
 struct error *option_switch_output(void *target, const char *value)
 {
 	struct series_options *series = target;
+	autofree char *copy = xstrdup(value ?: "signal");
 
 	series->stamps_last_file = true;
-	if (!value || !strcmp(value, "signal"))
-		return NULL;
-	return parse_time_or_size(value, &series->switch_time, &series->switch_size);
+	for (char *rest = copy, *when; (when = strsep(&rest, ","));)
+		if (strcmp(when, "signal") != 0)
+			TRY(parse_time_or_size(when, &series->switch_time, &series->switch_size));
+	return NULL;
 }
 
 struct error *option_add_trigger(void *target, const char *value)

@@ -44,7 +44,8 @@ static void repeat_states(const struct carried_state *state, const struct carrie
 	intmap_each(slot, thread ? &thread->states : &process->states) {
 		const struct kept_record *record = slot->value;
 
-		if (!thread || state_head_of(record->header)->scope != STATE_OF_WAIT ||
+		if (!thread || !header_is_state(record->header) ||
+		    state_head_of(record->header)->scope != STATE_OF_WAIT ||
 		    (MAX(thread->ran_at, state->blind_at) <= record->time && !thread->ended_at))
 			vec_push(&records, record);
 	}

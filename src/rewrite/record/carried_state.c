@@ -365,6 +365,12 @@ static void apply(struct carried_state *state, const struct perf_event_header *h
 
 		if (thread)
 			end_thread(state, thread, time);
+	} else if (header->type == PERF_RECORD_NAMESPACES) {
+		const struct comm_head *task = container_of(header, const struct comm_head, header);
+		struct carried_thread *thread = thread_of(state, task->pid, task->tid);
+
+		if (thread)
+			set_state(state, &thread->states, header, 0, time, false);
 	} else if (header->type == PERF_RECORD_READ) {
 		apply_own_record(state, header, time);
 	} else if (header->type == PERF_RECORD_KSYMBOL || header->type == PERF_RECORD_CGROUP) {

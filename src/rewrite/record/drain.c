@@ -190,6 +190,7 @@ static void see_side_record(struct drain *drain, struct perf_event_header *heade
 	context_see_record(&drain->context, header);
 	schedstat_see_record(&drain->schedstat, header);
 	probe_anchors_see_record(&drain->events->anchors, header);
+	thread_counts_see_record(&drain->events->counts, header);
 	cpu_paths_see_side_record(&drain->events->paths, header);
 	if (header->type == PERF_RECORD_LOST)
 		drain->lost.names += container_of(header, const struct lost_head, header)->count;
@@ -212,8 +213,11 @@ struct error *drain_side_records(struct drain *drain, struct outbuf *records)
 	for (size_t at = 0; at < size && drain->files;) {
 		struct mmap2_head *map = (struct mmap2_head *)(records->data + at);
 
-		if (map->header.type == PERF_RECORD_MMAP2)
+		if (map->header.type == PERF_RECORD_MMAP2) {
+			if (drain->events->options->caches_all)
+				mapped_files_see_sample(drain->files, map->pid);
 			mapped_files_see_map(drain->files, map, (const char *)(map + 1));
+		}
 		at += map->header.size;
 	}
 	if (!size)
@@ -283,6 +287,8 @@ static size_t scan(struct drain *drain, struct ring *ring, struct bytes run, siz
 			if (header->type == PERF_RECORD_LOST)
 				ring->lost_told +=
 					container_of(header, const struct lost_head, header)->count;
+			else if (header->type == PERF_RECORD_READ)
+				thread_counts_see_record(&drain->events->counts, header);
 			continue;
 		}
 		if (unlikely(sample->pid == drain->own_pid) && is_left_out(drain, body, sample)) {
@@ -423,10 +429,13 @@ static struct error *describe_processes(struct drain *drain, bool is_repair)
 	struct error *error = NULL;
 
 	for (size_t i = 0; i < pids.count && !error; i++) {
-		describe_process(&drain->side, pids.items[i],
-				 is_repair ? recorded_time_now(drain->events) : 0,
-				 recorded_sample_type(events),
+		uint64_t time = is_repair ? recorded_time_now(events) : 0;
+
+		describe_process(&drain->side, pids.items[i], time, recorded_sample_type(events),
 				 events->tracking.all.items->attr.mmap_data);
+		if (events->options->namespaces)
+			describe_namespaces(&drain->side, pids.items[i], time,
+					    recorded_sample_type(events));
 		error = drain_side_records(drain, &drain->side);
 		if (!error && is_repair && i % THREADS_PER_ROUND == THREADS_PER_ROUND - 1)
 			error = empty_rings(drain);
@@ -484,6 +493,23 @@ struct error *drain_start_marks(struct drain *drain)
 struct error *drain_end_mark(struct drain *drain)
 {
 	return mark_threads(drain, 1);
+}
+
+struct error *drain_thread_counts(struct drain *drain)
+{
+	const struct recorded_events *events = drain->events;
+	bool is_whole = true;
+
+	for (size_t i = 0; i < events->listed; i++)
+		is_whole &= thread_counts_finish(&events->counts, &events->sampling.all.items[i],
+						 &events->target, recorded_time_now(events),
+						 &drain->side);
+	if (!is_whole)
+		report_warning(events->options->reporter,
+			       "-s has counts only for threads that both started and ended while "
+			       "recording, as the kernel adds the rest together; -i gives those of "
+			       "the first threads");
+	return drain_side_records(drain, &drain->side);
 }
 
 struct error *drain_losses(struct drain *drain)

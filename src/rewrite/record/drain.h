@@ -69,5 +69,7 @@ struct error *drain_round(struct drain *drain);
  */
 struct error *drain_start_marks(struct drain *drain);
 struct error *drain_end_mark(struct drain *drain);
+/* After the last round: writes the counts that the kernel does not; see thread_counts.h. */
+struct error *drain_thread_counts(struct drain *drain);
 /* After the last round: writes the losses that the kernel had no later record to tell of. */
 struct error *drain_losses(struct drain *drain);

@@ -125,6 +125,7 @@ bool recorded_events_watch_kernel(const struct recorded_events *events)
 static struct error *open_tracking(const struct event_setup *setup)
 {
 	struct recorded_events *events = setup->events;
+	const struct record_options *options = setup->options;
 	struct perf_event_attr *attr;
 
 	events->tracked = events->target;
@@ -135,7 +136,11 @@ static struct error *open_tracking(const struct event_setup *setup)
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 	attr->ksymbol = recorded_events_watch_kernel(events);
 	/* perf's unwinder reads its tables through the maps of a binary's data. */
-	attr->mmap_data = recorded_events_sample(events, PERF_SAMPLE_ADDR | PERF_SAMPLE_STACK_USER);
+	attr->mmap_data = options->data_maps ||
+			  (options->data_addresses && !options->no_data_maps) ||
+			  recorded_events_sample(events, PERF_SAMPLE_STACK_USER);
+	attr->namespaces = options->namespaces;
+	attr->cgroup = options->cgroups;
 	attr->wakeup_watermark = 1;
 	return events_open(&events->tracking, &events->tracked, true);
 }
@@ -148,6 +153,13 @@ static bool any_narrowed(const struct recorded_events *events)
 	return false;
 }
 
+static bool is_too_frequent(const struct event_setup *setup)
+{
+	uint64_t asked = setup->options->frequency;
+
+	return asked > setup->highest_frequency && asked != UINT64_MAX;
+}
+
 static void warn_of_limits(const struct event_setup *setup)
 {
 	const struct record_options *options = setup->options;
@@ -156,7 +168,7 @@ static void warn_of_limits(const struct event_setup *setup)
 		report_warning(options->reporter,
 			       "what happens in the kernel is left out: that needs CAP_PERFMON or "
 			       "'sysctl kernel.perf_event_paranoid=1'");
-	if (options->frequency > setup->highest_frequency && options->frequency != UINT64_MAX)
+	if (is_too_frequent(setup))
 		report_warning(options->reporter,
 			       "sampling at %" PRIu64
 			       " Hz, which is kernel.perf_event_max_sample_rate",
@@ -175,6 +187,14 @@ static struct error *check_options_took_effect(const struct event_setup *setup)
 	if (options->branch_filter &&
 	    !recorded_events_sample(setup->events, PERF_SAMPLE_BRANCH_STACK))
 		return error_new("-b and -j need a hardware event, such as cycles");
+	if (options->call_graph.mode == CALL_GRAPH_LBR &&
+	    !recorded_events_sample(setup->events, PERF_SAMPLE_BRANCH_STACK))
+		return error_new("--call-graph lbr needs a hardware event, such as cycles");
+	if (options->strict_frequency && is_too_frequent(setup))
+		return error_new("%" PRIu64
+				 " Hz is over kernel.perf_event_max_sample_rate, which is "
+				 "%" PRIu64,
+				 options->frequency, setup->highest_frequency);
 	if ((options->user_stacks_only || options->kernel_stacks_only) &&
 	    !recorded_events_sample(setup->events, PERF_SAMPLE_CALLCHAIN))
 		return error_new(
@@ -234,6 +254,8 @@ struct error *recorded_events_open(struct recorded_events *events, struct record
 
 	TRY(attach_complete(&events->target, sets, ARRAY_SIZE(sets), options->reporter));
 	events->tracked.threads = events->target.threads;
+	if (options->thread_counts)
+		thread_counts_open(&events->counts, &events->target);
 	note_ids_leaving_dwell_out(events);
 	cpu_paths_init(&events->paths, &events->sampling, &events->target);
 	warn_of_limits(&setup);
@@ -247,6 +269,7 @@ void recorded_events_close(struct recorded_events *events)
 	rings_unmap(&events->sample_rings);
 	events_free(&events->tracking);
 	events_free(&events->sampling);
+	thread_counts_close(&events->counts);
 	probe_anchors_close(&events->anchors);
 	call_probes_close(&events->probes);
 	vec_free(&events->tracked.cpus); /* Its threads are the target's. */
@@ -268,6 +291,8 @@ static void absorb(struct live_event *first, const struct live_event *other)
 	attr->comm_exec |= flags->comm_exec;
 	attr->task |= flags->task;
 	attr->ksymbol |= flags->ksymbol;
+	attr->namespaces |= flags->namespaces;
+	attr->cgroup |= flags->cgroup;
 	attr->context_switch |= flags->context_switch;
 }
 

@@ -9,6 +9,7 @@
 #include "rewrite/record/cpu_paths.h"
 #include "rewrite/record/probe_anchors.h"
 #include "rewrite/record/record.h"
+#include "rewrite/record/thread_counts.h"
 
 /*
  * Names, maps and forks come from a dummy event with rings of its own, so that a flood of samples
@@ -26,6 +27,7 @@ struct recorded_events {
 	struct cpu_paths paths;
 	struct call_probes probes;
 	struct probe_anchors anchors;
+	struct thread_counts counts;
 	uint64_t clock_offset; /* of dwell's time namespace, which records' times lack */
 
 	/* In a system-wide recording, the ids of the tracepoints that leave dwell out. */

@@ -2,15 +2,15 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sched.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "capture/attach.h"
+#include "capture/cgroups.h"
 #include "capture/host_description.h"
 #include "capture/workload.h"
 #include "rewrite/record/drain.h"
+#include "rewrite/record/drain_priority.h"
 #include "rewrite/record/kernel.h"
 #include "rewrite/record/pauses.h"
 #include "rewrite/record/probe_cost.h"
@@ -24,9 +24,6 @@ enum {
 	SIGNAL_LOOK_MS = 10,
 	LONGEST_RING_LOOK_MS = 20,
 	RING_BYTES_PER_LOOK_MS = 8 << 20, /* twice what copies of stacks can fill */
-	TURN_US = 300,
-	DRAIN_NICE = -10,
-	RESET_ON_FORK = 1, /* SCHED_FLAG_RESET_ON_FORK */
 };
 
 /* The first entries of what is polled; the rings of tracking, samples and paths follow. */
@@ -52,6 +49,8 @@ struct recorder {
 
 	VEC(struct pollfd) polled;
 	uint64_t enable_time; /* UINT64_MAX once the sampling events run */
+	uint64_t start_ms;
+	size_t toggles_done;
 	uint64_t wakeups, elapsed;
 	bool owes_snapshot; /* to --control, whose next command waits for that */
 	bool should_stop, was_interrupted, has_lost_reader;
@@ -159,13 +158,18 @@ static struct error *write_running_tasks(struct recorder *recorder)
 	const struct recorded_events *events = &recorder->events;
 	scoped(outbuf_free) struct outbuf records = { 0 };
 
-	if (events->target.kind == TARGET_WORKLOAD) {
-		describe_thread(&records, events->target.threads.items,
-				recorded_sample_type(events));
-		return drain_side_records(&recorder->drain, &records);
-	}
-	attach_enable(&events->tracking, &events->tracked);
-	return drain_running_processes(&recorder->drain);
+	if (events->target.kind != TARGET_WORKLOAD)
+		attach_enable(&events->tracking, &events->tracked);
+	if (recorder->options.cgroups)
+		TRY(describe_cgroups(&records, recorded_sample_type(events)));
+	if (events->target.kind != TARGET_WORKLOAD)
+		return drain_side_records(&recorder->drain, &records)
+			       ?: drain_running_processes(&recorder->drain);
+	describe_thread(&records, events->target.threads.items, recorded_sample_type(events));
+	if (recorder->options.namespaces)
+		describe_namespaces(&records, recorder->workload.pid, 0,
+				    recorded_sample_type(events));
+	return drain_side_records(&recorder->drain, &records);
 }
 
 static uint64_t now_ms(void)
@@ -188,6 +192,8 @@ static struct error *start(struct recorder *recorder)
 	struct writer *writer = recorder->output.writer;
 	unsigned delay_ms = recorder->options.delay_ms;
 
+	if (recorder->options.realtime_priority)
+		TRY(run_in_real_time(recorder->options.realtime_priority));
 	TRY(write_start(recorder));
 	TRY(write_running_tasks(recorder));
 	TRY(drain_flush(&recorder->drain));
@@ -203,6 +209,7 @@ static struct error *start(struct recorder *recorder)
 	if (delay_ms == DELAY_UNTIL_ENABLED)
 		TRY(pauses_start_disabled(&recorder->drain, &recorder->control));
 	TRY(workload_start(&recorder->workload));
+	recorder->start_ms = now_ms();
 	if (!delay_ms) {
 		schedstat_start(&recorder->drain.schedstat, &recorder->events);
 		series_start_watching(recorder->series);
@@ -307,36 +314,38 @@ static bool wait_until(struct recorder *recorder, uint64_t deadline)
 	return is_filling;
 }
 
-/*
- * Since Linux 6.12, a thread that asks for short turns runs sooner when it wakes. Where it may, it
- * also goes before the recorder's other threads, whose work can wait as the rings' cannot.
- */
-static void ask_for_short_turns(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime, deadline, period;
-	} attr;
-
-	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) || attr.policy != SCHED_OTHER)
-		return;
-	attr.runtime = TURN_US * NS_PER_US;
-	syscall(SYS_sched_setattr, 0, &attr, 0);
-	if (attr.nice)
-		return;
-	attr.nice = DRAIN_NICE;
-	attr.flags |= RESET_ON_FORK;
-	syscall(SYS_sched_setattr, 0, &attr, 0);
-}
-
 static struct error *start_late(struct recorder *recorder)
 {
 	TRY(start_sampling(recorder));
 	schedstat_start(&recorder->drain.schedstat, &recorder->events);
 	recorder->enable_time = UINT64_MAX;
+	return NULL;
+}
+
+static struct error *switch_events(struct recorder *recorder, const struct control_command *command)
+{
+	bool resumes;
+
+	TRY(pauses_obey(&recorder->drain, command, recorder->enable_time != UINT64_MAX, &resumes));
+	return resumes ? start_late(recorder) : NULL;
+}
+
+static uint64_t next_toggle_time(const struct recorder *recorder)
+{
+	const toggle_times *times = &recorder->options.toggles;
+
+	return recorder->toggles_done < times->count
+		       ? recorder->start_ms + times->items[recorder->toggles_done]
+		       : UINT64_MAX;
+}
+
+static struct error *toggle_events(struct recorder *recorder)
+{
+	const struct control_command command = { recorder->toggles_done++ % 2 ? CONTROL_DISABLE
+									      : CONTROL_ENABLE };
+
+	TRY(switch_events(recorder, &command));
+	control_tell(&recorder->control, &command);
 	return NULL;
 }
 
@@ -347,7 +356,6 @@ static struct error *obey_control(struct recorder *recorder)
 	bool has_command =
 		polled->revents && control_take(&recorder->control, &recorder->events.sampling,
 						recorder->events.listed, &command);
-	bool resumes = false;
 
 	if (has_command && command.verb == CONTROL_SNAPSHOT && recorder->series) {
 		series_snapshot(recorder->series);
@@ -367,10 +375,7 @@ static struct error *obey_control(struct recorder *recorder)
 	else if (command.verb == CONTROL_SNAPSHOT)
 		TRY(drain_round(&recorder->drain));
 	else
-		TRY(pauses_obey(&recorder->drain, &command, recorder->enable_time != UINT64_MAX,
-				&resumes));
-	if (resumes)
-		TRY(start_late(recorder));
+		TRY(switch_events(recorder, &command));
 	control_acknowledge(&recorder->control, &command);
 	return NULL;
 }
@@ -388,6 +393,7 @@ static struct error *follow(struct recorder *recorder)
 		uint64_t poll_time = MIN(context_wait, schedstat_wait) + now_ms();
 		uint64_t deadline = MIN(round_time, recorder->enable_time);
 
+		deadline = MIN(deadline, next_toggle_time(recorder));
 		signal_cut_look(&recorder->drain.cut, false);
 		if (recorder->drain.cut.events)
 			deadline = MIN(deadline, now_ms() + SIGNAL_LOOK_MS);
@@ -407,6 +413,8 @@ static struct error *follow(struct recorder *recorder)
 			break; /* before the poller hears of what the signal did */
 		if (now >= recorder->enable_time)
 			TRY(start_late(recorder));
+		if (now >= next_toggle_time(recorder))
+			TRY(toggle_events(recorder));
 		TRY(obey_control(recorder));
 		recorder->wakeups += is_filling;
 		if (is_filling || now >= round_time) {
@@ -460,7 +468,7 @@ static struct error *record_until_stopped(struct recorder *recorder)
 		error = drain_end_mark(drain);
 	/* What was lost after a limit was reached would not have been recorded anyway. */
 	if (!error && !drain->is_full)
-		error = drain_losses(drain);
+		error = drain_thread_counts(drain) ?: drain_losses(drain);
 	error = error_first(error, drain_finish(drain));
 	describe_sample_times(recorder);
 	return error_first(error, writer_finish(recorder->output.writer));

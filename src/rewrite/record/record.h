@@ -11,6 +11,9 @@
 #include "capture/workload.h"
 #include "rewrite/record/series_options.h"
 
+/* Milliseconds after the start at which the events go on, off, on again and so forth. */
+typedef VEC(unsigned) toggle_times;
+
 /* All zeros is the default for each. */
 struct record_options {
 	struct event_list events; /* which the recorder takes over; with none, it samples the CPU */
@@ -19,32 +22,44 @@ struct record_options {
 	const struct workload_streams *workload_streams; /* or NULL for dwell's own */
 	char *const *command_line;			 /* dwell's own, to be stored */
 
-	const char *path;	 /* the file to write; or NULL for pipe format, to... */
-	const struct sink *pipe; /* ...this */
-	bool low_latency;	 /* someone is reading as it happens */
+	const char *path;	    /* the file to write; or NULL for pipe format, to... */
+	const struct sink *pipe;    /* ...this */
+	bool low_latency;	    /* someone is reading as it happens */
+	bool no_buffering;	    /* each record is written as it comes */
+	unsigned realtime_priority; /* of the thread that empties the rings; or 0 */
 	int compression_level;
 	uint64_t max_size;
 	struct series_options series;
 
 	uint64_t frequency; /* UINT64_MAX for the highest allowed */
 	uint64_t period;
+	bool strict_frequency; /* one that is too high is refused, and not lowered */
+	bool no_samples;
+	bool thread_counts; /* see thread_counts.h */
 	struct call_graph call_graph;
 	bool data_addresses; /* -d */
-	bool physical_addresses, weights;
-	uint64_t branch_filter; /* PERF_SAMPLE_BRANCH_* bits */
+	bool physical_addresses, weights, data_sources, transactions;
+	bool data_page_sizes, code_page_sizes;
+	bool periods, identifiers, running_times;
+	uint64_t user_registers, interrupt_registers; /* as in arch/registers.h */
+	bool cgroups, namespaces;
+	bool data_maps, no_data_maps; /* otherwise, only with `data_addresses` */
+	uint64_t branch_filter;	      /* PERF_SAMPLE_BRANCH_* bits */
 	bool all_user, all_kernel;
 	bool user_stacks_only, kernel_stacks_only;
 	bool sample_cpu;
 	bool raw_samples;
 	bool switch_events;
 	bool off_cpu;
-	const char *calls; /* FUNC[,FUNC...] to time; or NULL */
-	size_t ring_size;  /* in bytes: a power of two, and at least a page */
-	unsigned delay_ms; /* or DELAY_UNTIL_ENABLED */
+	const char *calls;    /* FUNC[,FUNC...] to time; or NULL */
+	size_t ring_size;     /* in bytes: a power of two, and at least a page */
+	unsigned delay_ms;    /* or DELAY_UNTIL_ENABLED */
+	toggle_times toggles; /* with DELAY_UNTIL_ENABLED */
 	struct control_options control;
 	bool has_clock; /* otherwise CLOCK_MONOTONIC */
 	clockid_t clock;
 	bool no_build_ids, no_cache;
+	bool caches_all; /* even the binaries of processes that have no samples */
 	/* For a command that may hang: see signal_cut.h and workload_finish_or_leave(). */
 	bool ends_before_signal;
 

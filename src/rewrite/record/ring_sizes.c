@@ -55,6 +55,8 @@ uint32_t ring_wake_size(const struct event_setup *setup)
 {
 	bool is_unwound = setup_call_graph(setup, NULL).mode == CALL_GRAPH_UNWIND;
 
+	if (setup->options->no_buffering)
+		return 1;
 	return (uint32_t)MIN(least_ring_size(setup) / WAKE_SHARE,
 			     is_unwound ? LATEST_UNWOUND_WAKE : LATEST_WAKE);
 }

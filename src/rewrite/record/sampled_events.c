@@ -19,8 +19,8 @@
 static bool leaves_dwell_out(const struct recorded_events *events, const struct live_event *event)
 {
 	return events->target.kind == TARGET_CPUS && event->tracepoint &&
-	       !starts_with(event->tracepoint, "sched:") &&
-	       fnmatch("kmem:*free*", event->tracepoint, 0) != 0;
+	       (event->excludes_recorder || (!starts_with(event->tracepoint, "sched:") &&
+					     fnmatch("kmem:*free*", event->tracepoint, 0) != 0));
 }
 
 /* A filter sees the pids of the first namespace. */
@@ -54,6 +54,12 @@ struct error *open_sampled_events(const struct event_setup *setup)
 	return NULL;
 }
 
+/* Branches come from a PMU, so no clock can stand in for cycles. */
+static bool needs_pmu(const struct record_options *options)
+{
+	return options->branch_filter || options->call_graph.mode == CALL_GRAPH_LBR;
+}
+
 /* `wall` needs the time that a sample stands for where a level is left out, and cycles lack it. */
 static bool needs_clock(const struct event_setup *setup)
 {
@@ -61,7 +67,7 @@ static bool needs_clock(const struct event_setup *setup)
 
 	vec_each(event, &setup->events->sampling.all)
 		if (event->attr.exclude_kernel || event->attr.exclude_user)
-			return options->off_cpu && !options->period && !options->branch_filter;
+			return options->off_cpu && !options->period && !needs_pmu(options);
 	return false;
 }
 
@@ -79,8 +85,7 @@ struct error *open_default_event(struct event_setup *setup)
 	struct error *error = open_sampled_events(setup);
 	bool lacks_cycles = error;
 
-	if (error ? error->code != EOPNOTSUPP || setup->options->branch_filter
-		  : !needs_clock(setup))
+	if (error ? error->code != EOPNOTSUPP || needs_pmu(setup->options) : !needs_clock(setup))
 		return error;
 	error_free(error);
 	events_free(list);
@@ -93,6 +98,22 @@ struct error *open_default_event(struct event_setup *setup)
 	return NULL;
 }
 
+/* Whether this is cycles or has replaced them, and likewise the rest of its group. */
+static bool is_only_cycles(struct live_event *event)
+{
+	const struct live_event *leader = event_leader(event);
+
+	for (const struct live_event *other = leader; other < leader + MAX(leader->group_size, 1);
+	     other++) {
+		bool is_cycles = other->attr.type == PERF_TYPE_HARDWARE &&
+				 other->attr.config == PERF_COUNT_HW_CPU_CYCLES;
+
+		if (!is_cycles && !(other < event && other->replaces_cycles))
+			return false;
+	}
+	return true;
+}
+
 /* Tools and habit name cycles where they mean any CPU profile. A period in cycles has no such twin.
  */
 static void replace_missing_cycles(const struct event_setup *setup)
@@ -101,19 +122,20 @@ static void replace_missing_cycles(const struct event_setup *setup)
 		struct perf_event_attr *attr = &event->attr;
 		bool has_period = attr->sample_period ? !attr->freq : setup->options->period;
 
-		if (attr->type != PERF_TYPE_HARDWARE || attr->config != PERF_COUNT_HW_CPU_CYCLES ||
-		    has_period || event_leader(event)->group_size ||
-		    setup->options->branch_filter || events_available("cycles:u"))
+		if (!is_only_cycles(event) || has_period || needs_pmu(setup->options) ||
+		    event->call_graph.mode == CALL_GRAPH_LBR || events_available("cycles:u"))
 			continue;
 		attr->type = PERF_TYPE_SOFTWARE;
 		attr->config = PERF_COUNT_SW_CPU_CLOCK;
 		attr->precise_ip = 0;
+		event->replaces_cycles = true;
 		free(event->name);
 		event->name = xasprintf("cpu-clock%s", attr->exclude_user     ? ":k"
 						       : attr->exclude_kernel ? ":u"
 									      : "");
-		report_warning(setup->options->reporter,
-			       "this machine has no cycles, so dwell samples cpu-clock");
+		if (!event->is_member)
+			report_warning(setup->options->reporter,
+				       "this machine has no cycles, so dwell samples cpu-clock");
 	}
 }
 

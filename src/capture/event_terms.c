@@ -93,6 +93,8 @@ static struct error *set_numeric_term(struct live_event *event, const char *pmu,
 		event->attr.sample_period = value;
 	} else if (!strcmp(term, "max-stack")) {
 		event->attr.sample_max_stack = (uint16_t)MIN(value, UINT16_MAX);
+	} else if (!strcmp(term, "percore")) {
+		event->sums_per_core = value;
 	} else if (pmu) {
 		return pmu_set_term(pmu, term, value, &event->attr);
 	} else {

@@ -60,6 +60,7 @@ struct live_event {
 	bool most_precise;	   /* :P */
 	bool reads_counts;	   /* :S */
 	bool is_weak;		   /* :W; its group is broken up if it cannot be opened whole */
+	bool sums_per_core;	   /* percore; `stat -A` shows the sum of the threads of a core */
 	bool is_optional;	   /* events_open() goes on without it */
 	bool is_cpu_wide;	   /* it is opened on the target's CPUs, for every thread there */
 	bool excludes_recorder;	   /* --exclude-perf */

@@ -65,3 +65,22 @@ name_list vendor_event_names(void)
 	}
 	return names;
 }
+
+char *vendor_event_description(const char *name, bool is_long)
+{
+	pfm_event_info_t event = { .size = sizeof(event) };
+	const char *dot = strchr(name, '.');
+	int index = pfm_find_event(name);
+
+	if (index < 0 || pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+		return NULL;
+	for (int i = 0; dot && i < event.nattrs; i++) {
+		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
+
+		if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		    !strcmp(mask.name, dot + 1))
+			return is_long ? xasprintf("%s: %s", event.desc, mask.desc)
+				       : xstrdup(mask.desc);
+	}
+	return xstrdup(event.desc);
+}

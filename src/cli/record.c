@@ -54,6 +54,7 @@ struct error *record_command(const char *name, const struct record_additions *ad
 	options->workload = invocation->arguments.words;
 	options->command_line = command_line;
 	options->reporter = terminal_reporter();
+	options->lists_attrs = terminal_verbosity() > 1;
 	if (additions->settle)
 		TRY(additions->settle(additions->self, options));
 

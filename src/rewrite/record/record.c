@@ -78,6 +78,9 @@ struct error *recorder_open(struct record_options *options, struct recorder **re
 					  ?: workload_usual_streams(takes_stdout)));
 	allow_more_descriptors(); /* One is held for each mapped file. */
 	TRY(recorded_events_open(&recorder->events, options, recorder->workload.pid));
+	if (options->lists_attrs)
+		options->control.list_events(recorder->events.sampling.all.items,
+					     recorder->events.listed, 'v');
 	return series_map_triggers(recorder->series);
 }
 

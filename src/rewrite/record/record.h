@@ -63,6 +63,7 @@ struct record_options {
 	/* For a command that may hang: see signal_cut.h and workload_finish_or_leave(). */
 	bool ends_before_signal;
 
+	bool lists_attrs;	   /* by `control.list_events`, once the events are open */
 	bool caller_tells_of_gaps; /* losses, and events that this user may not have */
 	const struct reporter *reporter;
 };

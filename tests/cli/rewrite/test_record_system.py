@@ -68,6 +68,11 @@ dwell record -a -p 1 true 2>both.log || true
 echo 'user:x:1000:1000::/tmp/user:/bin/sh' >>/etc/passwd
 mkdir /tmp/user; chown 1000 /tmp/user; unset PERF_BUILDID_DIR
 as_user() {{ su user -c "cd; PATH=$PATH; $1"; }}
+as_user 'burn 1000000 & echo $! >pid'; theirs=$(cat /tmp/user/pid)
+burn 1000000 & spinner=$!
+dwell record -a -B -u user --namespaces -o user.data has-run $theirs
+kill $theirs $spinner
+dwell record -a -B -s -e sched:sched_switch --exclude-perf -o excluded.data sleep 0.3
 sysctl kernel.perf_event_paranoid=3
 as_user 'dwell record -o a true' 2>forbidden.log || true
 sysctl kernel.perf_event_paranoid=1
@@ -127,6 +132,22 @@ def test_perf_gives_the_same_answers(out, name):
 def test_processes_that_were_running_have_names_and_symbols(out):
     seen = Counter((row[0], row[2], row[-2]) for row in samples(out, "all"))
     assert seen["burn", "[001]", "shared_leaf"] and any(cpu == "[000]" for _, cpu, _ in seen)
+
+
+def test_one_users_processes(out):
+    """Root ran a second burn, and the command."""
+    seen = {tuple(row) for row in rows(out / "user.data", "comm,pid")}
+    assert [comm for comm, _ in seen] == ["burn"]
+    text = dwell("script", "-i", out / "user.data", "--show-namespace-events").stdout
+    assert "PERF_RECORD_NAMESPACES" in text
+
+
+def test_dwell_is_left_out_of_the_schedulers_events_on_request(out):
+    threads = rows(out / "excluded.data", "comm,pid")
+    assert ["sleep"] in [row[:1] for row in threads]
+    # The command has dwell's name until its exec, and is not the recorder.
+    workload_pids = {row[-1] for row in threads if row[0] == "sleep"}
+    assert {row[-1] for row in threads if row[0] == "dwell"} <= workload_pids
 
 
 def test_one_cpu(out):

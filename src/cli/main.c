@@ -89,7 +89,7 @@ struct error *command_run(const char *name, struct invocation *invocation)
 	struct nearest_name nearest = { name };
 
 	if (reason)
-		return error_new("there is no command '%s %s': %s", name, first, reason);
+		return error_new("dwell has no '%s %s': %s", name, first, reason);
 	registry_each(command, dwell_commands)
 		if (!strcmp((*command)->name, name))
 			return (*command)->run(invocation);

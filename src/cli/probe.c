@@ -5,10 +5,10 @@
 #include "cli/terminal.h"
 
 struct probe_options {
-	string_list added, printed, deleted, listed, functions;
+	string_list added, printed, deleted, listed, functions, points;
 	struct probe_addition addition;
-	const char *filter;
-	bool is_dry_run, is_quiet;
+	const char *filter, *lines, *sources;
+	bool is_dry_run, is_quiet, with_globals;
 };
 
 static void probe_options_free(struct probe_options *options)
@@ -18,6 +18,7 @@ static void probe_options_free(struct probe_options *options)
 	vec_free(&options->deleted);
 	vec_free(&options->listed);
 	vec_free(&options->functions);
+	vec_free(&options->points);
 }
 
 /* The filters that were given as one, which matches what any of them does. */
@@ -82,6 +83,17 @@ static struct error *print(struct probe_options *options, struct outbuf *text)
 		return probes_list_functions(&options->addition.target, outbuf_string(&filter),
 					     text);
 	}
+	if (options->lines)
+		return probes_show_lines(&options->addition.target, options->lines,
+					 options->sources, text);
+	if (options->points.count) {
+		TRY(name_filter_check(options->filter ?: "*"));
+		vec_each(point, &options->points)
+			TRY(probes_show_variables(&options->addition.target, *point,
+						  options->filter ?: "*", options->with_globals,
+						  text));
+		return NULL;
+	}
 	options->addition.action = PROBES_PRINTED;
 	return probes_add(&options->printed, &options->addition, terminal_reporter(), text);
 }
@@ -102,8 +114,18 @@ static struct error *run(struct invocation *invocation)
 			    &chosen.listed, "list the probes, or those that match"),
 		OPTION_CALL('F', "funcs", VALUE_OPTIONAL, "FILTER", option_append,
 			    &chosen.functions, "list the functions that can be probed"),
-		OPTION_STRING(0, "filter", "FILTER", &chosen.filter,
-			      "for -F and -l: globs joined by !, & and | (default for -F: !_*)"),
+		OPTION_STRING('L', "line", "LINES", &chosen.lines,
+			      "show source, and number the lines that can be probed:\n"
+			      "FUNC[@FILE] or FILE, and perhaps :FIRST[+COUNT|-LAST]"),
+		OPTION_STRING('s', "source", "DIR", &chosen.sources,
+			      "for -L: where the sources are"),
+		OPTION_LIST('V', "vars", "PLACE", &chosen.points,
+			    "list the variables that a probe there can fetch"),
+		OPTION_FLAG(0, "externs", &chosen.with_globals,
+			    "for -V: the source file's globals too"),
+		OPTION_STRING(
+			0, "filter", "FILTER", &chosen.filter,
+			"for -F, -l and -V: globs joined by !, & and |\n(default for -F: !_*)"),
 		OPTION_STRING('x', "exec", "FILE", &target->program,
 			      "the program or library to probe (default: the kernel)"),
 		OPTION_STRING('k', "vmlinux", "FILE", &target->vmlinux,
@@ -114,6 +136,7 @@ static struct error *run(struct invocation *invocation)
 			    "if the event exists, add this one as EVENT_1"),
 		OPTION_FLAG('n', "dry-run", &chosen.is_dry_run, "add and remove nothing"),
 		OPTION_FLAG('q', "quiet", &chosen.is_quiet, "show no messages or warnings"),
+		OPTION_TUNING(0, "max-probes", VALUE_REQUIRED),
 		OPTION_END,
 	};
 	struct arguments *operands = &invocation->arguments;
@@ -128,11 +151,12 @@ static struct error *run(struct invocation *invocation)
 
 	bool changes = chosen.added.count || chosen.deleted.count;
 
-	if (changes + !!chosen.printed.count + !!chosen.listed.count + !!chosen.functions.count !=
+	if (changes + !!chosen.printed.count + !!chosen.listed.count + !!chosen.functions.count +
+		    !!chosen.lines + !!chosen.points.count !=
 	    1)
-		return error_new(
-			"probe takes one of a definition to add, --del, --list, --funcs and "
-			"--definition; only the first two go together");
+		return error_new("probe takes one of a definition to add, --del, --list, --funcs, "
+				 "--line, --vars and "
+				 "--definition; only the first two go together");
 	return changes ? change(&chosen) : show(terminal_output(), &text, print(&chosen, &text));
 }
 

@@ -22,6 +22,10 @@ struct fetch_site {
  */
 struct error *fetch_variable(struct fetch_site *site, const struct probe_argument *argument,
 			     bool may_use_convention, struct outbuf *out);
+typedef VEC(Dwarf_Die) variable_list;
+
+/* Adds the variables that a probe at the site could name: its own, or those of its source file. */
+void fetchable_variables(struct fetch_site *site, bool of_file, variable_list *variables);
 /* Appends " arg1=FETCH:TYPE" and so on, and warns of those that the kernel cannot fetch. */
 void fetch_marker_arguments(enum arch arch, const struct file_marker *marker,
 			    const struct reporter *reporter, struct outbuf *out);

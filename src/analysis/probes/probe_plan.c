@@ -19,6 +19,7 @@ struct probe_planner {
 	const struct probe_target *target;
 	const struct reporter *reporter;
 	planned_site_list *sites;
+	const struct place_visitor *visitor; /* or NULL */
 	char *path;
 	struct probed_file file;
 	struct probed_source source;
@@ -162,6 +163,11 @@ static struct error *add_place(struct probe_planner *planner, const struct sourc
 	if (!segments_offset(&planner->file.segments, place->address, &planned.offset))
 		return error_new("0x%" PRIx64 " is not in %s", place->address, planner->path);
 	site.link_bias = place->address - planned.offset;
+	if (planner->visitor && !place->has_scope)
+		return error_new("%s has no debug information for %s: build it with -g",
+				 planner->path, function);
+	if (planner->visitor)
+		TRY(planner->visitor->visit(planner->visitor->self, &planner->file, &site));
 	TRY(plan_arguments(planner, &site, &fetches));
 	planned.offset = site.place.address - site.link_bias;
 	if (site.is_kernel) {
@@ -441,10 +447,13 @@ static struct error *plan_kernel_symbols(struct probe_planner *planner)
 				   "the kernel; for a program's function, give -x PROGRAM");
 }
 
-static struct error *plan_in_file(struct probe_planner *planner)
+static struct error *plan_in_file(struct probe_planner *planner, const char *path)
 {
 	const struct probe_request *request = planner->request;
 
+	if (!(planner->path = realpath(path, NULL)))
+		return error_errno("cannot open %s", path);
+	TRY(probed_file_open(planner->path, &planner->file));
 	if (request->provider)
 		return plan_markers(planner);
 	if (request->is_return && planner->file.is_go)
@@ -487,12 +496,33 @@ struct error *probe_plan(const struct probe_request *request, const struct probe
 		return error_new("a marker needs the program that has it: give -x PROGRAM");
 	if (!path)
 		return plan_kernel_symbols(&planner);
-	if (!(planner.path = realpath(path, NULL)))
-		return error_errno("cannot open %s", path);
-	TRY(probed_file_open(planner.path, &planner.file));
-	TRY(plan_in_file(&planner));
+	TRY(plan_in_file(&planner, path));
 	qsort(sites->items + before, sites->count - before, sizeof(*sites->items), compare_sites);
 	return NULL;
+}
+
+struct error *probe_target_file(const struct probe_target *target, const char **path)
+{
+	*path = target->program ?: target->vmlinux;
+	return *path ? NULL
+		     : error_new("lines and variables need debug information: give -x PROGRAM, or "
+				 "-k VMLINUX for the kernel");
+}
+
+struct error *probe_visit_places(const char *point, const struct probe_target *target,
+				 const struct place_visitor *visitor)
+{
+	scoped(probe_request_free) struct probe_request request = { 0 };
+	scoped(planned_sites_free) planned_site_list sites = { 0 };
+	scoped(planner_free) struct probe_planner planner = { &request, target, NULL, &sites,
+							      visitor };
+	const char *path;
+
+	TRY(probe_request_parse(point, &request));
+	if (request.provider || request.is_return || request.arguments.count)
+		return error_new("'%s' is more than a function or a line", point);
+	TRY(probe_target_file(target, &path));
+	return plan_in_file(&planner, path);
 }
 
 void planned_sites_free(planned_site_list *sites)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/probes/probe_request.h"
+#include "analysis/probes/fetches.h"
 #include "base/reporter.h"
 #include "capture/kernel_files.h"
 
@@ -29,6 +29,18 @@ struct probe_target {
 /* Adds the request's sites. Those of one event are adjacent. */
 struct error *probe_plan(const struct probe_request *request, const struct probe_target *target,
 			 const struct reporter *reporter, planned_site_list *sites);
+
+struct place_visitor {
+	/* The site lasts only for the call. */
+	struct error *(*visit)(void *self, struct probed_file *file, struct fetch_site *site);
+	void *self;
+};
+
+/* Visits each place where the point would be probed. It must have debug information. */
+struct error *probe_visit_places(const char *point, const struct probe_target *target,
+				 const struct place_visitor *visitor);
+/* The file whose debug information describes the target. */
+struct error *probe_target_file(const struct probe_target *target, const char **path);
 void planned_sites_free(planned_site_list *sites);
 /* The running kernel's functions, with its modules'. */
 struct error *kernel_function_names(name_list *names);

@@ -307,6 +307,74 @@ unsigned source_places_of_line(struct probed_source *source, const char *file, u
 	return next_line;
 }
 
+static char *whole_path(Dwarf_Die *unit, const char *file)
+{
+	Dwarf_Attribute attribute;
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+	return folder && *file != '/' ? xasprintf("%s/%s", folder, file) : xstrdup(file);
+}
+
+/* `function_line` is where the function is declared, or 0 for any. */
+static struct error *add_probeable_lines(Dwarf_Die *unit, const char *file, unsigned function_line,
+					 struct probeable_lines *found)
+{
+	scoped(scope_table_free) struct scope_table table = { 0 };
+	struct statement_row row;
+	Dwarf_Lines *lines;
+	size_t count;
+
+	if (dwarf_getsrclines(unit, &lines, &count))
+		return NULL;
+	for (size_t i = 0; i < count; i++) {
+		if (!read_statement(lines, i, &row) || row.line < 1 ||
+		    !source_path_matches(row.file, file))
+			continue;
+		if (!table.scopes.count && !scope_table_read(&table, unit))
+			break;
+
+		struct scope *scope = scope_of_row(&table, &row);
+
+		if (!scope ||
+		    (function_line && number_of(&scope->entry, DW_AT_decl_line) != function_line))
+			continue;
+
+		autofree char *path = whole_path(unit, row.file);
+
+		found->path = found->path ?: xstrdup(path);
+		if (strcmp(path, found->path) != 0)
+			return error_new("%s is both %s and %s: give more of its path", file,
+					 found->path, path);
+		vec_push(&found->numbers, (unsigned)row.line);
+	}
+	return NULL;
+}
+
+static int compare_numbers(const void *first, const void *second)
+{
+	return ORDER(*(const unsigned *)first, *(const unsigned *)second);
+}
+
+struct error *source_probeable_lines(struct probed_source *source, const char *file,
+				     struct source_place *function, struct probeable_lines *found)
+{
+	Dwarf_Die unit;
+
+	if (function)
+		TRY(add_probeable_lines(&function->unit, file,
+					number_of(&function->scope, DW_AT_decl_line), found));
+	for (Dwarf_CU *at = NULL; !function && next_unit(source, &at, &unit);)
+		TRY(add_probeable_lines(&unit, file, 0, found));
+	vec_sort_distinct(&found->numbers, compare_numbers);
+	return NULL;
+}
+
+void probeable_lines_free(struct probeable_lines *lines)
+{
+	free(lines->path);
+	vec_free(&lines->numbers);
+}
+
 bool source_place_is_entry(struct source_place *place)
 {
 	return place->scope.addr == place->function.addr &&

@@ -34,6 +34,18 @@ void source_places_inlined(struct probed_source *source, const char *function,
 unsigned source_places_of_line(struct probed_source *source, const char *file, unsigned line,
 			       source_place_list *places);
 
+/* The lines of one source file on which a probe can be put. */
+struct probeable_lines {
+	char *path;	       /* as the compiler knew it; NULL if there are none */
+	VEC(unsigned) numbers; /* ascending */
+};
+
+/* Those of a file, or with `function` just that one's. It is an error if two files have the name.
+ */
+struct error *source_probeable_lines(struct probed_source *source, const char *file,
+				     struct source_place *function, struct probeable_lines *found);
+void probeable_lines_free(struct probeable_lines *lines);
+
 /* Where a function is declared, or NULL. */
 const char *source_file_of(Dwarf_Die *scope);
 /* Whether `name` is the path, or its last components. The path may be NULL. */

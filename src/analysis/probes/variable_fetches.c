@@ -382,10 +382,10 @@ static struct error *out_variable(struct fetch_site *site, Dwarf_Die *variable,
 	return NULL;
 }
 
-/* The innermost of that name. A declaration is passed over, since it has no location. */
-static bool find_variable(Dwarf_Die scope, uint64_t address, const char *name, Dwarf_Die *found)
+/* Outermost first. A declaration is passed over, since it has no location. */
+static void add_visible_variables(Dwarf_Die scope, uint64_t address, variable_list *variables)
 {
-	bool is_found = false, has_inner = true;
+	bool has_inner = true;
 
 	for (unsigned depth = 0; has_inner && depth < DEEPEST_BLOCK; depth++) {
 		Dwarf_Die child;
@@ -400,13 +400,56 @@ static bool find_variable(Dwarf_Die scope, uint64_t address, const char *name, D
 				has_inner = true;
 			} else if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) &&
 				   !dwarf_hasattr(&child, DW_AT_declaration) &&
-				   !strcmp(dwarf_diename(&child) ?: "", name)) {
-				*found = child;
-				is_found = true;
+				   dwarf_diename(&child)) {
+				vec_push(variables, child);
 			}
 		}
 	}
+}
+
+/* The innermost of that name. */
+static bool find_variable(struct source_place *place, const char *name, Dwarf_Die *found)
+{
+	variable_list visible = { 0 };
+	bool is_found = false;
+
+	add_visible_variables(place->unit, place->address, &visible);
+	add_visible_variables(place->scope, place->address, &visible);
+	vec_each(variable, &visible) {
+		if (!strcmp(dwarf_diename(variable), name)) {
+			*found = *variable;
+			is_found = true;
+		}
+	}
+	vec_free(&visible);
 	return is_found;
+}
+
+void fetchable_variables(struct fetch_site *site, bool of_file, variable_list *variables)
+{
+	struct source_place *place = &site->place;
+	scoped(outbuf_free) struct outbuf unused = { 0 };
+	variable_list visible = { 0 };
+
+	add_visible_variables(of_file ? place->unit : place->scope, place->address, &visible);
+	vec_each(variable, &visible) {
+		Dwarf_Die meant;
+
+		if (!find_variable(place, dwarf_diename(variable), &meant) ||
+		    meant.addr != variable->addr)
+			continue;
+
+		struct error *error = out_variable(
+			site, variable, &(struct probe_argument){ .type = "x64" }, true, &unused);
+
+		/* A probe that names a parameter moves past the prologue that stores it. */
+		if (!error || (error->code == EAGAIN && !source_place_is_optimised(place) &&
+			       source_place_is_entry(place) &&
+			       dwarf_tag(variable) == DW_TAG_formal_parameter))
+			vec_push(variables, *variable);
+		error_free(error);
+	}
+	vec_free(&visible);
 }
 
 static struct error *cannot_fetch(struct fetch_site *site, const char *name, struct error *cause)
@@ -448,8 +491,7 @@ struct error *fetch_variable(struct fetch_site *site, const struct probe_argumen
 			"dwell finds variables only in x86-64 and arm64 code: give a register");
 	if (!strcmp(argument->value, "$params"))
 		return out_parameters(site, may_use_convention, out);
-	if (!find_variable(place->scope, place->address, argument->value, &variable) &&
-	    !find_variable(place->unit, place->address, argument->value, &variable))
+	if (!find_variable(place, argument->value, &variable))
 		return cannot_fetch(site, argument->value,
 				    error_new("no variable has that name there"));
 	return cannot_fetch(site, argument->value,

@@ -23,3 +23,8 @@ struct error *probes_delete(const char *filter, bool is_dry_run, struct outbuf *
 struct error *probes_list(const char *filter, struct outbuf *out);
 struct error *probes_list_functions(const struct probe_target *target, const char *filter,
 				    struct outbuf *out);
+/* `range` is FUNC[@FILE][:LINES] or FILE[:LINES]. `folder` has the sources, or is NULL. */
+struct error *probes_show_lines(const struct probe_target *target, const char *range,
+				const char *folder, struct outbuf *out);
+struct error *probes_show_variables(const struct probe_target *target, const char *point,
+				    const char *filter, bool with_globals, struct outbuf *out);

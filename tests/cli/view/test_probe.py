@@ -61,6 +61,35 @@ def hits(tool, group, program, tmp_path):
     return found
 
 
+def test_the_numbered_lines_are_those_that_can_be_probed(program):
+    def probe(*words, **options):
+        return dwell("probe", "-x", program, *words, **options)
+
+    heading, *lines = probe("-L", "many").stdout.splitlines()
+    assert heading == f"<many@{SOURCE}:0>"
+    assert "return a - d" in lines[5] and len(lines) <= 7
+    assert lines[3] == "      3  \tnote(d + text[0]); /* second */"
+    for number, line in enumerate(lines):
+        probe("-D", f"many:{number}", status=int(line[:7] != f"{number:7}"))
+    second = line_of("second")
+    assert probe("--line", f"{SOURCE.name}:{second}+1").stdout.splitlines()[1:] == [
+        f"{second:7}{lines[3][7:]}"
+    ]
+    assert probe("-L", "many:3-4").stdout.splitlines()[1:] == lines[3:5]
+    assert "/* inlined */" in probe("-L", "folded").stdout
+
+
+def test_sources_that_have_moved(program, tmp_path):
+    (tmp_path / SOURCE.name).write_text(SOURCE.read_text().replace("second */", "moved */"))
+    assert "moved */" in dwell("probe", "-x", program, "--source", tmp_path, "-L", "many").stdout
+
+
+def test_variables_are_perfs(program):
+    words = ["probe", "-x", program, "--vars", "many", "--externs", "--filter", "![a-c]"]
+    assert dwell(*words).stdout == run(need("perf"), *words).stdout
+    assert dwell("probe", "-x", program, "-V", "folded").stdout.count("\tlong int\tamount\n") == 2
+
+
 def test_definitions_are_perfs(program):
     asked = each(
         "-D",
@@ -211,7 +240,8 @@ def test_a_kernel_image_gives_symbols_and_offsets(program):
         (["-D", "1st=many"], "bad name"),
         (["-D", "%sdt_shop:theft"], "not found"),
         (["-F", "(a"], "no filter"),
-        (["-L", "many"], "-L"),
+        (["-L", "many:2-1"], "is not a range of lines"),
+        (["-V", "many%return"], "more than a function or a line"),
         ([], "takes one of"),
     ],
 )

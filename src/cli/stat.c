@@ -1,6 +1,7 @@
 /* dwell stat, stat record and stat report */
 #include "cli/stat.h"
 
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "capture/cgroups.h"
@@ -24,6 +25,31 @@ DEFINE_AGGREGATION(sum_by_die, AGGREGATE_BY_DIE)
 DEFINE_AGGREGATION(sum_by_socket, AGGREGATE_BY_SOCKET)
 DEFINE_AGGREGATION(sum_by_node, AGGREGATE_BY_NODE)
 DEFINE_AGGREGATION(sum_by_thread, AGGREGATE_BY_THREAD)
+DEFINE_AGGREGATION(sum_by_cluster, AGGREGATE_BY_CLUSTER)
+
+static struct error *sum_by_cache(void *target, const char *value)
+{
+	if (value && fnmatch("[Ll][1-4]", value, 0))
+		return error_new("a level is L1, L2, L3 or L4, not '%s'", value);
+	*(enum aggregation *)target =
+		value ? AGGREGATE_BY_L1 + (value[1] - '1') : AGGREGATE_BY_LAST_CACHE;
+	return NULL;
+}
+
+static struct error *add_metrics(void *target, const char *value)
+{
+	out_printf(target, "%s,", value);
+	return NULL;
+}
+
+static struct error *keep_counts(void *target, const char *value)
+{
+	struct stat_request *request = target;
+
+	request->view.metrics_only = false;
+	request->keeps_counts = true;
+	return NULL;
+}
 
 static struct error *set_separator(void *target, const char *value)
 {
@@ -39,12 +65,21 @@ static struct error *set_separator(void *target, const char *value)
 	OPTION_HEADING("What to sum"), \
 	AGGREGATION_OPTION('A', "no-aggr", sum_by_cpu, request, "show each CPU"), \
 	AGGREGATION_OPTION(0, "per-core", sum_by_core, request, "show each core"), \
+	AGGREGATION_OPTION(0, "per-cluster", sum_by_cluster, request, "show each cluster of cores"), \
+	OPTION_CALL(0, "per-cache", VALUE_ATTACHED, "LEVEL", sum_by_cache, \
+		    &(request)->view.aggregation, "show each cache of L1 to L4 (default: the last)"), \
 	AGGREGATION_OPTION(0, "per-die", sum_by_die, request, "show each die"), \
 	AGGREGATION_OPTION(0, "per-socket", sum_by_socket, request, "show each socket"), \
 	AGGREGATION_OPTION(0, "per-node", sum_by_node, request, "show each NUMA node"), \
 	AGGREGATION_OPTION(0, "per-thread", sum_by_thread, request, "show each thread"), \
 	AGGREGATION_OPTION(0, "aggr", sum_all, request, "show one sum for each event"), \
+	OPTION_FLAG(0, "percore-show-thread", &(request)->view.shows_core_threads, \
+		    "with -A, show the sum of a percore event at each CPU of its core"), \
 	OPTION_HEADING("Output (to standard error)"), \
+	OPTION_FLAG(0, "metric-only", &(request)->view.metrics_only, \
+		    "print a column for each metric, and no counts"), \
+	OPTION_CALL(0, "no-metric-only", VALUE_NONE, NULL, keep_counts, request, \
+		    "print the counts, even with --topdown"), \
 	OPTION_CALL('x', "field-separator", VALUE_REQUIRED, "TEXT", set_separator, \
 		    &(request)->view.separator, "print values with this between them"), \
 	OPTION_FLAG('j', "json-output", &(request)->view.json, "print a JSON object a line"), \
@@ -77,7 +112,7 @@ static struct error *parse(struct stat_request *request, struct arguments *argum
 			    "leave out the threads and processes that start later"),
 		CGROUP_OPTION(&counting->events),
 		OPTION_STRING(0, "for-each-cgroup", "LIST", &request->each_cgroup,
-			      "with -a, count every event in each of these cgroups,\n"
+			      "count every event in each of these cgroups,\n"
 			      "which may be regular expressions"),
 
 		OPTION_HEADING("Events (default: a clock, switches, faults, cycles and branches)"),
@@ -89,6 +124,30 @@ static struct error *parse(struct stat_request *request, struct arguments *argum
 		OPTION_FLAG(0, "no-scale", &request->unscaled, "do not make up for multiplexing"),
 		OPTION_FLAG('n', "null", &counting->times_only,
 			    "count nothing; just show the times"),
+		OPTION_FLAG('g', "group", &request->as_one_group,
+			    "count all the events as a group"),
+		OPTION_STRING(0, "cputype", "KIND", &request->core_kind,
+			      "count on one kind of core, such as core or atom"),
+		OPTION_STRING(0, "pmu-filter", "PMU", &request->pmu,
+			      "of the PMUs that have an event, count on this one"),
+		OPTION_FLAG(0, "no-merge", &request->boxes_apart, "show each box of an uncore PMU"),
+		OPTION_FLAG(0, "hybrid-merge", &request->merges_core_kinds,
+			    "show one sum for all kinds of core"),
+		OPTION_TUNING(0, "affinity", VALUE_NONE),
+
+		OPTION_HEADING("Metrics"),
+		OPTION_CALL('M', "metrics", VALUE_REQUIRED, "LIST", add_metrics, &request->metrics,
+			    "metrics or their groups, as 'dwell list metric' names them"),
+		OPTION_FLAG(0, "topdown", &request->topdown,
+			    "show where the CPU's issue slots went"),
+		OPTION_UNSIGNED(0, "td-level", "N", &request->topdown_level,
+				"in this much detail: 1 or 2 (default: all that the CPU has)"),
+		OPTION_FLAG('T', "transaction", &request->transactions,
+			    "show the cycles in hardware transactions"),
+		OPTION_FLAG(0, "metric-no-group", &request->ungrouped_metrics,
+			    "do not count a metric's events as a group"),
+		OPTION_TUNING(0, "metric-no-merge", VALUE_NONE),
+		OPTION_TUNING(0, "metric-no-threshold", VALUE_NONE),
 
 		OPTION_HEADING("When"),
 		OPTION_UNSIGNED('I', "interval-print", "MS", &counting->interval_ms,
@@ -138,15 +197,22 @@ static struct error *settle_display(struct stat_request *request)
 		  "-o and --log-fd exclude each other" },
 		{ request->appends && !has_text_file && request->log_fd == STDERR_FILENO,
 		  "--append needs a text file, from -o" },
-		{ request->page && (view->json || view->separator || view->summary ||
-				    view->unlabelled_summary || view->clears_screen ||
-				    request->output || request->log_fd != STDERR_FILENO),
+		{ request->page &&
+			  (view->json || view->separator || view->summary ||
+			   view->unlabelled_summary || view->clears_screen || view->metrics_only ||
+			   request->output || request->log_fd != STDERR_FILENO),
 		  "--html prints no text, so it cannot go with -x, -j, -o, --log-fd, --summary, "
-		  "--no-csv-summary or --interval-clear" },
+		  "--no-csv-summary, --interval-clear or --metric-only" },
 	};
 
 	request->view.plain_numbers = !request->separators;
+	request->view.shows_readings = terminal_verbosity();
 	return first_conflict(conflicts, ARRAY_SIZE(conflicts));
+}
+
+static bool asks_for_metrics(const struct stat_request *request)
+{
+	return request->metrics.size || request->topdown || request->transactions;
 }
 
 static bool counts_usage(const struct event_list *events)
@@ -169,7 +235,7 @@ static struct error *check_counting(const struct stat_request *request)
 		{ request->page,
 		  "--html reads a recording: run 'stat record', then 'stat report --html FILE'" },
 		{ by_cpus && !target->all_cpus && !target->cpus,
-		  "showing each CPU, core, die, socket or node needs -a or -C" },
+		  "showing each CPU, core, cluster, cache, die, socket or node needs -a or -C" },
 		{ by_thread && (target->all_cpus ? has_tasks || target->cpus : !has_tasks),
 		  "--per-thread needs -p or -t, or else -a alone" },
 		{ (request->each_cgroup || events_have_cgroups(&counting->events)) &&
@@ -186,6 +252,13 @@ static struct error *check_counting(const struct stat_request *request)
 		{ counting->times_only && (counting->events.all.count || request->detail ||
 					   counting->interval_ms || request->is_recording),
 		  "-n counts nothing, so it cannot go with -e, -d, -I or record" },
+		{ counting->times_only && (asks_for_metrics(request) || view->metrics_only),
+		  "-n counts nothing, so it gives no metrics" },
+		{ request->topdown_level > 2,
+		  "--td-level is 1 or 2, or 0 for all that the CPU has" },
+		{ request->topdown_level && !request->topdown, "--td-level needs --topdown" },
+		{ request->as_one_group && asks_for_metrics(request),
+		  "metrics choose their own groups; leave out -g" },
 		{ counts_usage(&counting->events) &&
 			  (has_tasks || target->all_cpus || target->cpus || counting->interval_ms ||
 			   counting->delay_ms || counting->control.channel),
@@ -196,24 +269,6 @@ static struct error *check_counting(const struct stat_request *request)
 	};
 
 	return first_conflict(conflicts, ARRAY_SIZE(conflicts));
-}
-
-static struct error *choose_events(struct stat_request *request)
-{
-	struct event_list *events = &request->counting.events;
-
-	events_share_cgroup(events);
-	if (!events->all.count)
-		TRY(counting_add_defaults(events, &request->counting.target));
-	TRY(counting_add_details(events, request->detail));
-	events_spread_cgroup(events);
-	if (request->each_cgroup)
-		TRY(events_repeat_for_cgroups(events, request->each_cgroup));
-	if (!request->all_user && !request->all_kernel)
-		return NULL;
-	vec_each(event, &events->all)
-		event_keep_one_level(event, request->all_user);
-	return NULL;
 }
 
 static void warn_of_uncore_events(const struct counting_options *counting)
@@ -243,16 +298,17 @@ static struct error *count(struct stat_request *request, struct invocation *invo
 	counting->aggregation = request->view.aggregation ?: AGGREGATE_ALL;
 	counting->scales = !request->unscaled;
 	if (!target->pids && !target->tids && !target->cpus)
-		target->all_cpus |=
-			!counting->workload[0] ||
-			(!request->detail && counting_needs_whole_cpus(&counting->events));
+		target->all_cpus |= !counting->workload[0] || request->each_cgroup ||
+				    (!request->detail && !asks_for_metrics(request) &&
+				     counting_needs_whole_cpus(&counting->events));
+	request->view.metrics_only |= request->topdown && !request->keeps_counts;
 	request->view.averages_runs = counting->runs > 1;
 	request->view.times_only = counting->times_only;
 	if (request->quiet)
 		terminal_silence_warnings();
 	TRY(settle_display(request));
 	TRY(check_counting(request));
-	TRY(choose_events(request));
+	TRY(stat_choose_events(request));
 	control_options_settle(&counting->control, counting->delay_ms, request->quiet);
 	warn_of_uncore_events(counting);
 	if (request->is_recording) {
@@ -283,6 +339,7 @@ static struct error *report(struct stat_request *request, struct arguments *argu
 		return page_of_counters(session, request->view.aggregation, request->page);
 	TRY(stat_log_open(&log, request, session->header));
 	request->view.shows_start = false;
+	request->view.is_of_a_pipe = session->header->is_pipe_format;
 	TRY(stat_print(session, &request->view, &log.sink));
 	return stat_log_commit(&log);
 }
@@ -300,6 +357,12 @@ static bool is_subcommand(const struct invocation *invocation, const char *word)
 	return strcmp(*typed, "--") != 0;
 }
 
+static void free_request(struct stat_request *request)
+{
+	events_free(&request->counting.events);
+	outbuf_free(&request->metrics);
+}
+
 static struct error *dispatch(struct stat_request *request, struct invocation *invocation)
 {
 	struct arguments *arguments = &invocation->arguments;
@@ -314,7 +377,7 @@ static struct error *dispatch(struct stat_request *request, struct invocation *i
 		char **word = &typed[typed_count - arguments->count];
 
 		memmove(word, word + 1, (size_t)arguments->count * sizeof(*word));
-		events_free(&request->counting.events);
+		free_request(request);
 		*request = blank;
 		return report(request, &(struct arguments){ typed, typed_count - 1 });
 	}
@@ -328,13 +391,11 @@ static struct error *dispatch(struct stat_request *request, struct invocation *i
 
 static struct error *run(struct invocation *invocation)
 {
-	struct stat_request request = { .counting.runs = 1,
-					.separators = true,
-					.log_fd = STDERR_FILENO };
-	struct error *error = dispatch(&request, invocation);
+	scoped(free_request) struct stat_request request = { .counting.runs = 1,
+							     .separators = true,
+							     .log_fd = STDERR_FILENO };
 
-	events_free(&request.counting.events);
-	return error;
+	return dispatch(&request, invocation);
 }
 
 static const struct command command = { "stat", "count events, now or from a recording", run };

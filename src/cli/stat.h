@@ -13,6 +13,13 @@ struct stat_request {
 	unsigned detail;
 	const char *each_cgroup; /* of --for-each-cgroup; or NULL */
 	bool all_user, all_kernel, unscaled;
+	bool as_one_group, boxes_apart, merges_core_kinds;
+	const char *core_kind, *pmu; /* the only one to count on; or NULL */
+
+	struct outbuf metrics; /* the names that -M was given, each followed by a comma */
+	bool topdown, transactions, ungrouped_metrics;
+	unsigned topdown_level; /* 0 for all that the CPU has */
+	bool keeps_counts;	/* --no-metric-only was given */
 
 	const char *output; /* the text's file; with `record`, the recording's */
 	const char *page;   /* of --html; or NULL */
@@ -33,6 +40,9 @@ struct error *stat_log_open(struct stat_log *log, struct stat_request *request,
 /* Once the text is complete. */
 struct error *stat_log_commit(struct stat_log *log);
 void stat_log_close(struct stat_log *log);
+
+/* Makes the events of -e into all that are to be counted. The target must be settled. */
+struct error *stat_choose_events(struct stat_request *request);
 
 /* Counts, and prints through the same reader and printer that `stat report` has. */
 struct error *stat_live(struct stat_request *request, int *workload_status);

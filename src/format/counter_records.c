@@ -27,8 +27,12 @@ enum {
 	THREADS_IN_A_RECORD =
 		(UINT16_MAX - RECORD_HEADER_SIZE - sizeof(uint64_t)) / THREAD_ENTRY_SIZE,
 	LONGEST_SUBJECT = 1 << 15,
+	LONGEST_METRICS = 1 << 13,
+	MOST_PER_CORE = 1 << 14,
+	MOST_CLUSTERED_CPUS = 10000, /* that a record has room for */
 	MOST_MODES = 10,
 	FLAG_HIDES_IDLE_THREADS = 1,
+	AGGREGATION_SHIFT = 8, /* in the flags, for one that perf 6.1 lacks */
 };
 
 /* perf stores the number of its own enumeration, which has gained members in the middle. */
@@ -45,10 +49,10 @@ static const enum aggregation modes[][MOST_MODES] = {
 	[BEFORE_CACHES] = { AGGREGATE_BY_CPU, AGGREGATE_ALL, AGGREGATE_BY_SOCKET, AGGREGATE_BY_DIE,
 			    AGGREGATE_BY_CORE, AGGREGATE_BY_THREAD, [7] = AGGREGATE_BY_NODE },
 	[BEFORE_CLUSTERS] = { AGGREGATE_BY_CPU, AGGREGATE_ALL, AGGREGATE_BY_SOCKET,
-			      AGGREGATE_BY_DIE, [5] = AGGREGATE_BY_CORE,
+			      AGGREGATE_BY_DIE, AGGREGATE_BY_LAST_CACHE, AGGREGATE_BY_CORE,
 			      AGGREGATE_BY_THREAD, [8] = AGGREGATE_BY_NODE },
-	[LATEST] = { AGGREGATE_BY_CPU, AGGREGATE_ALL, AGGREGATE_BY_SOCKET,
-		     AGGREGATE_BY_DIE, [6] = AGGREGATE_BY_CORE,
+	[LATEST] = { AGGREGATE_BY_CPU, AGGREGATE_ALL, AGGREGATE_BY_SOCKET, AGGREGATE_BY_DIE,
+		     AGGREGATE_BY_CLUSTER, AGGREGATE_BY_LAST_CACHE, AGGREGATE_BY_CORE,
 		     AGGREGATE_BY_THREAD, [9] = AGGREGATE_BY_NODE },
 };
 
@@ -147,6 +151,19 @@ struct error *decode_cpu_map(struct cursor body, counted_cpus *cpus)
 	return check_length(&body);
 }
 
+void decode_cpu_clusters(struct cursor body, counted_cpus *clusters)
+{
+	if (cursor_u16(&body) != CPU_MAP_LIST)
+		return;
+
+	size_t count = cursor_u16(&body);
+
+	cursor_take(&body, count * sizeof(uint16_t));
+	if (has_tail(&body) && cursor_left(&body) >= count * sizeof(uint32_t))
+		while (count--)
+			vec_push(clusters, (int32_t)cursor_u32(&body));
+}
+
 static bool is_from_perf_before(const struct header *header, long major, long minor)
 {
 	char *rest;
@@ -164,11 +181,32 @@ static enum numbering numbering_of(const struct header *header, bool has_level)
 	return is_from_perf_before(header, 5, 3) ? BEFORE_DIES : BEFORE_CACHES;
 }
 
+static struct bytes take_text(struct cursor *body)
+{
+	struct bytes text = record_name(body);
+
+	cursor_take(body, MIN(cursor_left(body), 1));
+	return text;
+}
+
+static void decode_config_tail(struct cursor *body, struct counter_config *config)
+{
+	uint64_t flags = cursor_u64(body);
+	uint8_t aggregation = (uint8_t)(flags >> AGGREGATION_SHIFT);
+
+	config->hides_idle_threads = flags & FLAG_HIDES_IDLE_THREADS;
+	if (aggregation >= AGGREGATE_BY_CLUSTER && aggregation <= AGGREGATE_BY_LAST_CACHE)
+		config->aggregation = aggregation;
+	config->subject = take_text(body);
+	config->metrics = take_text(body);
+	config->per_core = take_text(body);
+}
+
 struct error *decode_counter_config(struct cursor body, const struct header *header,
 				    struct counter_config *config)
 {
 	struct words terms = cursor_words(&body, cursor_u64(&body), 2);
-	uint64_t mode = MOST_MODES;
+	uint64_t mode = MOST_MODES, level = 0;
 	bool has_level = false;
 
 	TRY(check_length(&body));
@@ -182,14 +220,17 @@ struct error *decode_counter_config(struct cursor body, const struct header *hea
 			config->interval_ms = value;
 		else if (term == TERM_SCALE)
 			config->scales = value;
+		else if (term == TERM_AGGREGATION_LEVEL)
+			level = value;
 		has_level |= term == TERM_AGGREGATION_LEVEL;
 	}
 	if (mode < MOST_MODES)
 		config->aggregation = modes[numbering_of(header, has_level)][mode];
-	if (has_tail(&body)) {
-		config->hides_idle_threads = cursor_u64(&body) & FLAG_HIDES_IDLE_THREADS;
-		config->subject = record_name(&body);
-	}
+	if (config->aggregation == AGGREGATE_BY_LAST_CACHE && level &&
+	    level <= AGGREGATE_BY_LAST_CACHE - AGGREGATE_BY_L1)
+		config->aggregation = AGGREGATE_BY_L1 + level - 1;
+	if (has_tail(&body))
+		decode_config_tail(&body, config);
 	return NULL;
 }
 
@@ -241,11 +282,16 @@ static void encode_cpu_list(struct outbuf *out, const counted_cpus *cpus)
 		encode_u16(out, (uint16_t)*cpu, false);
 }
 
-void encode_cpu_map(struct outbuf *out, const counted_cpus *cpus)
+void encode_cpu_map(struct outbuf *out, const counted_cpus *cpus, const counted_cpus *clusters)
 {
 	size_t start = encode_record(out, RECORD_CPU_MAP, 0, false);
 
 	encode_cpu_list(out, cpus);
+	if (clusters->count && clusters->count <= MOST_CLUSTERED_CPUS) {
+		encode_tail_mark(out);
+		vec_each(cluster, clusters)
+			encode_u32(out, (uint32_t)*cluster, false);
+	}
 	encode_record_end(out, start, false);
 }
 
@@ -269,12 +315,20 @@ void encode_event_cgroup(struct outbuf *out, uint64_t id, const char *cgroup)
 	encode_record_end(out, start, false);
 }
 
+static void encode_text(struct outbuf *out, struct bytes text, size_t longest)
+{
+	out_bytes(out, text.data, MIN(text.size, longest));
+	out_char(out, '\0');
+}
+
+/* To perf, an aggregation that 6.1 lacks is by CPU. */
 void encode_counter_config(struct outbuf *out, const struct counter_config *config)
 {
 	size_t start = encode_record(out, RECORD_STAT_CONFIG, 0, false);
 	uint64_t terms[TERMS_WRITTEN] = {
 		[TERM_INTERVAL] = config->interval_ms, [TERM_SCALE] = config->scales
 	};
+	uint64_t flags = config->hides_idle_threads ? FLAG_HIDES_IDLE_THREADS : 0;
 
 	for (size_t mode = 0; mode < MOST_MODES; mode++)
 		if (modes[BEFORE_CACHES][mode] == config->aggregation)
@@ -285,8 +339,12 @@ void encode_counter_config(struct outbuf *out, const struct counter_config *conf
 		encode_u64(out, terms[term], false);
 	}
 	encode_tail_mark(out);
-	encode_u64(out, config->hides_idle_threads ? FLAG_HIDES_IDLE_THREADS : 0, false);
-	out_bytes(out, config->subject.data, MIN(config->subject.size, LONGEST_SUBJECT));
+	if (config->aggregation >= AGGREGATE_BY_CLUSTER)
+		flags |= (uint64_t)config->aggregation << AGGREGATION_SHIFT;
+	encode_u64(out, flags, false);
+	encode_text(out, config->subject, LONGEST_SUBJECT);
+	encode_text(out, config->metrics, LONGEST_METRICS);
+	encode_text(out, config->per_core, MOST_PER_CORE);
 	encode_record_end(out, start, false);
 }
 

@@ -4,6 +4,10 @@
 #include "base/error.h"
 #include "format/header.h"
 
+/* The type of the events that newer perfs measure themselves. They have no ids. */
+#define TOOL_EVENT_TYPE UINT32_C(0xfffffffe)
+#define TOOL_EVENT_DURATION 1
+
 /* Which counts are summed into one. */
 enum aggregation {
 	AGGREGATE_AS_RECORDED,
@@ -14,7 +18,19 @@ enum aggregation {
 	AGGREGATE_BY_CORE,
 	AGGREGATE_BY_CPU,
 	AGGREGATE_BY_THREAD,
+	/* Recordings hold these numbers, so a new one goes last. */
+	AGGREGATE_BY_CLUSTER,
+	AGGREGATE_BY_L1,
+	AGGREGATE_BY_L2,
+	AGGREGATE_BY_L3,
+	AGGREGATE_BY_L4,
+	AGGREGATE_BY_LAST_CACHE,
 };
+
+static inline bool aggregation_is_by_cache(enum aggregation aggregation)
+{
+	return aggregation >= AGGREGATE_BY_L1;
+}
 
 /* As the kernel reads it out. The counter ran for `running` of the `enabled` nanoseconds. */
 struct count {
@@ -39,7 +55,15 @@ struct counter_config {
 	bool scales;		      /* for multiplexing */
 	bool hides_idle_threads;      /* every thread of the system was counted */
 	struct bytes subject;	      /* what was counted, in words; `data` is NULL from perf */
+	struct bytes metrics;	      /* the names that -M was given, with commas */
+	struct bytes per_core;	      /* '1' at the index of each event with the term percore */
 };
+
+static inline bool event_sums_per_core(const struct counter_config *config,
+				       const struct event *event)
+{
+	return event->index < config->per_core.size && config->per_core.data[event->index] == '1';
+}
 
 /* A running total. */
 struct counter_reading {
@@ -61,7 +85,9 @@ struct counter_round_end {
 struct error *decode_thread_map(struct cursor body, counted_threads *threads);
 /* In rising order, without repeats. Also decodes an event's `cpu_map`. */
 struct error *decode_cpu_map(struct cursor body, counted_cpus *cpus);
-/* The subject is borrowed from the body. */
+/* Appends the cluster of each CPU of a CPU_MAP record, if dwell wrote it. */
+void decode_cpu_clusters(struct cursor body, counted_cpus *clusters);
+/* The texts are borrowed from the body. */
 struct error *decode_counter_config(struct cursor body, const struct header *header,
 				    struct counter_config *config);
 struct error *decode_counter_reading(struct cursor body, struct counter_reading *reading);
@@ -69,7 +95,8 @@ struct error *decode_counter_round_end(struct cursor body, struct counter_round_
 
 /* These append whole records, in this machine's byte order. */
 void encode_thread_map(struct outbuf *out, const counted_threads *threads);
-void encode_cpu_map(struct outbuf *out, const counted_cpus *cpus);
+/* `clusters` has one for each CPU, or none. */
+void encode_cpu_map(struct outbuf *out, const counted_cpus *cpus, const counted_cpus *clusters);
 /* The CPUs that the event with this id is confined to. */
 void encode_event_cpus(struct outbuf *out, uint64_t id, const counted_cpus *cpus);
 void encode_event_cgroup(struct outbuf *out, uint64_t id, const char *cgroup);

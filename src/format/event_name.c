@@ -2,8 +2,11 @@
 #include <linux/hw_breakpoint.h>
 
 #include "base/outbuf.h"
-#include "format/event.h"
+#include "format/counter_records.h"
 #include "format/generic_events.h"
+
+/* By config, from 1. */
+static const char *const tool_names[] = { "duration_time", "user_time", "system_time" };
 
 static void out_modifiers(struct outbuf *out, const struct perf_event_attr *attr)
 {
@@ -52,6 +55,8 @@ char *event_default_name(const struct perf_event_attr *attr, const struct tp_for
 		return format ? xasprintf("%s:%s", format->system, format->name)
 			      : xasprintf("unknown tracepoint %" PRIu64, config);
 	default:
+		if (attr->type == TOOL_EVENT_TYPE && config - 1 < ARRAY_SIZE(tool_names))
+			return xstrdup(tool_names[config - 1]);
 		return xasprintf("unknown attr type: %" PRIu32, attr->type);
 	}
 	out_modifiers(&out, attr);

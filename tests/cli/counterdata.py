@@ -71,13 +71,14 @@ class Counters(Recording):
         return data + bytes(-len(data) % 8)
 
     def begin(self, cpus=(-1,), threads=None, mode=ALL, interval=0, scales=True, **more):
-        """More: cpu_map, in place of the list of `cpus`; terms, to add to the configuration."""
+        """More: cpu_map, in place of the list of `cpus`; terms and tail, for the configuration."""
         threads = threads or ({7: "seven"} if cpus[0] < 0 else {-1: ""})
         entries = (self.pack("q16s", tid, comm.encode()) for tid, comm in threads.items())
         self.record(THREAD_MAP, self.pack("Q", len(threads)) + b"".join(entries))
         self.record(CPU_MAP, more.get("cpu_map") or self.cpu_list(cpus))
         terms = [0, mode, 1, interval, 2, scales, *more.get("terms", [])]
-        self.record(STAT_CONFIG, self.pack(f"{len(terms) + 1}Q", len(terms) // 2, *terms))
+        config = self.pack(f"{len(terms) + 1}Q", len(terms) // 2, *terms)
+        self.record(STAT_CONFIG, config + more.get("tail", b""))
         self.interval = interval
         return self
 

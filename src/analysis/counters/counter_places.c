@@ -2,7 +2,13 @@
 
 #include "capture/cpus.h"
 
-static const struct counter_place everywhere = { -1, -1, -1, -1, -1, -1, "" };
+enum {
+	MOST_CACHES = 8 /* of one CPU */
+};
+
+typedef VEC(struct counter_place *) place_pointers;
+
+static const struct counter_place everywhere = { -1, -1, -1, -1, -1, -1, "", -1, -1, -1 };
 
 static void skip_strings(struct cursor *feature)
 {
@@ -44,46 +50,97 @@ static int compare_cpus(const void *a, const void *b)
 		     ((const struct counter_place *)b)->cpu);
 }
 
+/* Those of the places that a list of CPUs has. Each CPU in it is taken off `budget`. */
+static void find_places(const place_list *places, struct bytes text, size_t *budget,
+			place_pointers *found)
+{
+	cpu_list cpus = { 0 };
+
+	found->count = 0;
+	cpus_parse_recorded(text, &cpus);
+	vec_each(cpu, &cpus) {
+		struct counter_place *place =
+			bsearch(&(struct counter_place){ .cpu = *cpu }, places->items,
+				places->count, sizeof(*place), compare_cpus);
+
+		if (place)
+			vec_push(found, place);
+	}
+	*budget -= MIN(*budget, cpus.count);
+	vec_free(&cpus);
+}
+
 static void find_nodes(const struct header *header, place_list *places)
 {
 	struct cursor feature = header_feature(header, FEATURE_NUMA_TOPOLOGY);
 	size_t unplaced = header->cpus_available;
+	place_pointers found = { 0 };
 
 	feature_each(&feature) {
 		if (!unplaced)
 			break;
 
 		struct numa_node node = feature_numa_node(&feature);
-		cpu_list cpus = { 0 };
 
-		cpus_parse_recorded(node.cpus, &cpus);
-		vec_each(cpu, &cpus) {
-			struct counter_place *place =
-				bsearch(&(struct counter_place){ .cpu = *cpu }, places->items,
-					places->count, sizeof(*place), compare_cpus);
-
-			if (place)
-				place->node = (int32_t)node.number;
-		}
-		unplaced -= MIN(unplaced, cpus.count);
-		vec_free(&cpus);
+		find_places(places, node.cpus, &unplaced, &found);
+		vec_each(place, &found)
+			(*place)->node = (int32_t)node.number;
 	}
+	vec_free(&found);
 }
 
-void places_of_cells(const struct header *header, const counted_threads *threads,
-		     const counted_cpus *cpus, place_list *cells)
+static void find_caches(const struct header *header, enum aggregation aggregation,
+			place_list *places)
+{
+	struct cursor feature = header_feature(header, FEATURE_CACHE);
+	size_t budget = (size_t)header->cpus_available * MOST_CACHES;
+	place_pointers found = { 0 };
+
+	cursor_u32(&feature); /* the version */
+	feature_each(&feature) {
+		int32_t level = (int32_t)cursor_u32(&feature);
+
+		cursor_take(&feature, 3 * sizeof(uint32_t)); /* line size, sets and ways */
+		feature_string(&feature);		     /* its type */
+		feature_string(&feature);		     /* and size */
+
+		struct bytes cpus = feature_string(&feature);
+
+		if (!budget || (aggregation != AGGREGATE_BY_LAST_CACHE &&
+				level != (int32_t)(aggregation - AGGREGATE_BY_L1) + 1))
+			continue;
+
+		autofree char *text = xstrndup(cpus.size ? (const char *)cpus.data : "", cpus.size);
+
+		find_places(places, cpus, &budget, &found);
+		vec_each(place, &found) {
+			if (level > (*place)->cache_level) {
+				(*place)->cache_level = level;
+				(*place)->cache = (int32_t)strtol(text, NULL, 10);
+			}
+		}
+	}
+	vec_free(&found);
+}
+
+void places_of_cells(const struct header *header, const struct counted_maps *maps,
+		     enum aggregation aggregation, place_list *cells)
 {
 	place_list places = { 0 };
 
-	vec_each(cpu, cpus) {
+	for (size_t i = 0; i < maps->cpus.count; i++) {
 		vec_push(&places, everywhere);
-		vec_last(&places).cpu = *cpu;
+		vec_last(&places).cpu = maps->cpus.items[i];
+		if (i < maps->clusters.count)
+			vec_last(&places).cluster = maps->clusters.items[i];
 	}
 	if (!places.count)
 		return;
 	find_cores(header, &places);
 	find_nodes(header, &places);
-	vec_each(thread, threads) {
+	if (aggregation_is_by_cache(aggregation))
+		find_caches(header, aggregation, &places);
+	vec_each(thread, &maps->threads) {
 		vec_each(place, &places) {
 			place->tid = thread->tid;
 			place->comm = thread->comm;
@@ -99,37 +156,48 @@ static struct counter_place holder_of(const struct counter_place *cell,
 	struct counter_place place = everywhere;
 
 	switch (aggregation) {
+	case AGGREGATE_AS_RECORDED:
+	case AGGREGATE_ALL:
+		return place;
 	case AGGREGATE_BY_THREAD:
 		place.tid = cell->tid;
 		place.comm = cell->comm;
-		break;
-	case AGGREGATE_BY_CPU:
-		place.cpu = cell->cpu;
-		break;
+		return place;
 	case AGGREGATE_BY_NODE:
 		place.node = cell->node;
-		break;
-	case AGGREGATE_BY_CORE:
-		place.core = cell->core;
-		__attribute__((fallthrough));
-	case AGGREGATE_BY_DIE:
-		place.die = cell->die;
-		__attribute__((fallthrough));
+		return place;
 	case AGGREGATE_BY_SOCKET:
 		place.socket = cell->socket;
+		return place;
+	case AGGREGATE_BY_CPU: /* It keeps its core, for events that are summed by that. */
+		place.cpu = cell->cpu;
+		__attribute__((fallthrough));
+	case AGGREGATE_BY_CORE:
+		place.core = cell->core;
 		break;
-	default:
+	case AGGREGATE_BY_CLUSTER:
+		place.cluster = cell->cluster;
+		break;
+	case AGGREGATE_BY_L1 ... AGGREGATE_BY_LAST_CACHE:
+		place.cache_level = cell->cache_level;
+		place.cache = cell->cache;
+		break;
+	case AGGREGATE_BY_DIE:
 		break;
 	}
+	place.die = cell->die;
+	place.socket = cell->socket;
 	return place;
 }
 
 static int compare_places(const void *first, const void *second)
 {
 	const struct counter_place *a = first, *b = second;
-	const int orders[] = { ORDER(a->tid, b->tid),	    ORDER(a->node, b->node),
-			       ORDER(a->socket, b->socket), ORDER(a->die, b->die),
-			       ORDER(a->core, b->core),	    ORDER(a->cpu, b->cpu) };
+	const int orders[] = { ORDER(a->tid, b->tid),	  ORDER(a->cpu, b->cpu),
+			       ORDER(a->node, b->node),	  ORDER(a->socket, b->socket),
+			       ORDER(a->die, b->die),	  ORDER(a->cluster, b->cluster),
+			       ORDER(a->cache, b->cache), ORDER(a->cache_level, b->cache_level),
+			       ORDER(a->core, b->core) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(orders); i++)
 		if (orders[i])
@@ -151,6 +219,10 @@ static struct error *check_divisible(const struct counter_place *cell, enum aggr
 	    (aggregation != AGGREGATE_BY_NODE && aggregation != AGGREGATE_BY_CPU && cell->core < 0))
 		return error_new("it does not say where CPU %" PRId32
 				 " lies; -A shows each CPU apart",
+				 cell->cpu);
+	if (aggregation_is_by_cache(aggregation) && cell->cache_level < 0)
+		return error_new("it tells of no such cache for CPU %" PRId32
+				 "; -A shows each CPU apart",
 				 cell->cpu);
 	return NULL;
 }

@@ -46,15 +46,38 @@ static size_t entry_count(const struct counter_sheet *sheet)
 	return sheet->place_count * sheet->header->events.count;
 }
 
+static void find_first_of_cores(struct counter_sheet *sheet)
+{
+	struct intmap firsts = { 0 };
+
+	sheet->first_of_core = xcalloc(sheet->place_count, sizeof(*sheet->first_of_core));
+	for (size_t i = 0; i < sheet->place_count; i++) {
+		const struct counter_place *place = &sheet->places[i];
+		const int32_t core[] = { place->socket, place->die, place->core };
+		uint64_t key = hash_bytes(core, sizeof(core));
+		const uint32_t *first = place->core < 0 ? NULL : intmap_get(&firsts, key);
+
+		sheet->first_of_core[i] = first ? *first : (uint32_t)i;
+		intmap_put(&firsts, key, &sheet->first_of_core[i]);
+	}
+	intmap_free(&firsts);
+}
+
 void sheet_init(struct counter_sheet *sheet, const struct header *header,
 		const struct counter_round *round)
 {
-	*sheet = (struct counter_sheet){ header, round->sums.places, round->sums.place_count };
+	struct bytes names = round->config->metrics;
+	autofree char *metrics = xstrndup(names.size ? (const char *)names.data : "", names.size);
+
+	*sheet = (struct counter_sheet){ header, round->sums.places, round->sums.place_count,
+					 .config = round->config };
+	if (round->aggregation == AGGREGATE_BY_CPU && round->config->per_core.size)
+		find_first_of_cores(sheet);
 	sheet->entries = xcalloc(entry_count(sheet), sizeof(*sheet->entries));
 	sheet->counts = xcalloc(entry_count(sheet), sizeof(*sheet->counts));
 	sheet->enabled = xcalloc(entry_count(sheet), sizeof(*sheet->enabled));
 	sheet->shown_as = xcalloc(header->events.count, sizeof(*sheet->shown_as));
-	sheet->metrics = metric_plan_new(header);
+	sheet->metrics = metric_plan_with(header, metrics);
 	vec_each(event, &header->events)
 		sheet->shown_as[(*event)->index] = choose_entry(sheet, *event);
 }
@@ -65,6 +88,7 @@ void sheet_free(struct counter_sheet *sheet)
 	free(sheet->counts);
 	free(sheet->enabled);
 	free(sheet->shown_as);
+	free(sheet->first_of_core);
 	metric_plan_free(sheet->metrics);
 }
 
@@ -77,10 +101,18 @@ void sheet_clear(struct counter_sheet *sheet)
 static void add_row(struct counter_sheet *sheet, const struct counter_row *row,
 		    const struct count *count, uint64_t scaled)
 {
-	size_t first = (size_t)(row->place - sheet->places) * sheet->header->events.count;
+	size_t place = (size_t)(row->place - sheet->places);
+
+	if (sheet_sums_per_core(sheet, row->event))
+		place = sheet->first_of_core[place];
+
+	size_t first = place * sheet->header->events.count;
 	struct sheet_entry *entry = &sheet->entries[first + sheet->shown_as[row->event->index]];
 
-	entry->cpu_count = MAX(entry->cpu_count, row->cpu_count);
+	/* Kinds of core have different CPUs, but the boxes of a PMU are read on the same. */
+	entry->pending_cpus =
+		row->cpu_count + (attr_core_kind(&row->event->attr) ? entry->pending_cpus : 0);
+	entry->cpu_count = MAX(entry->cpu_count, entry->pending_cpus);
 	entry->is_supported |= row->is_supported;
 	entry->enabled += count->enabled;
 	entry->running += count->running;
@@ -104,6 +136,7 @@ static void end_round(struct counter_sheet *sheet, uint64_t elapsed)
 		entry->idle_rounds += !entry->was_enabled;
 		for (; entry_is_counted(entry) && entry->idle_rounds; entry->idle_rounds--)
 			mean_add(&entry->count, 0);
+		entry->pending_cpus = 0;
 		entry->pending = entry->is_pending = entry->was_enabled = false;
 		sheet->enabled[i] = (double)entry->enabled;
 		sheet->counts[i] = entry_is_counted(entry) ? entry->count.value : NAN;

@@ -22,10 +22,14 @@ struct sheet_entry {
 
 	/* Of the round that is being added. */
 	uint64_t pending;
+	uint32_t pending_cpus;
 	bool is_pending, was_enabled;
 };
 
-/* An event that several PMUs count under one name, as memory controllers do, has one entry. */
+/*
+ * An event that several PMUs count under one name, as memory controllers do, has one entry. Where
+ * CPUs are shown apart, one that is summed by core has its entry at the core's first CPU.
+ */
 struct counter_sheet {
 	const struct header *header;
 	const struct counter_place *places; /* the rounds', so they go with the analysis */
@@ -35,6 +39,8 @@ struct counter_sheet {
 	struct sheet_entry *entries; /* by place, then by event */
 	double *counts, *enabled;    /* likewise, for metrics */
 	uint32_t *shown_as;	     /* for each event, the index of that whose entry it adds to */
+	uint32_t *first_of_core;     /* for each place; NULL unless some event is summed so */
+	const struct counter_config *config;
 	struct metric_plan *metrics;
 };
 
@@ -54,6 +60,11 @@ static inline const struct sheet_entry *sheet_entry(const struct counter_sheet *
 						    const struct event *event)
 {
 	return &sheet->entries[place * sheet->header->events.count + event->index];
+}
+
+static inline bool sheet_sums_per_core(const struct counter_sheet *sheet, const struct event *event)
+{
+	return sheet->first_of_core && event_sums_per_core(sheet->config, event);
 }
 
 static inline bool entry_is_counted(const struct sheet_entry *entry)

@@ -21,10 +21,11 @@ struct counters {
 	struct counters_options options;
 
 	struct counter_config config;
-	char *subject;
-	counted_threads threads;
-	counted_cpus cpus;
+	void *config_record; /* which that points into */
+	struct counted_maps maps;
 	bool has_cpu_indexes;
+	const struct event *tool; /* that this round's last reading with no id was of; or NULL */
+	size_t tool_cell;	  /* of that reading */
 
 	place_list cell_places, sum_places;
 	struct counter_cell *cells; /* by event, thread and CPU; NULL until the first reading */
@@ -45,10 +46,34 @@ bool has_counter_data(const struct header *header)
 	return true;
 }
 
+/* perf's recordings have no clusters, and its pipes no caches. */
+static bool lacks_topology(const struct counters *counters, enum aggregation aggregation)
+{
+	if (aggregation == AGGREGATE_BY_CLUSTER)
+		return !counters->maps.clusters.count;
+	return aggregation_is_by_cache(aggregation) &&
+	       !header_has(counters->session->header, FEATURE_CACHE);
+}
+
+static enum aggregation choose_aggregation(const struct counters *counters)
+{
+	enum aggregation recorded = counters->config.aggregation;
+
+	if (counters->options.aggregation)
+		return counters->options.aggregation;
+	if (recorded && !lacks_topology(counters, recorded))
+		return recorded;
+	report_warning(counters->session->reporter,
+		       "%s was counted by cache, by cluster or by other places that it does not "
+		       "describe",
+		       counters->session->header->name);
+	return counters->maps.cpus.items[0] < 0 ? AGGREGATE_ALL : AGGREGATE_BY_CPU;
+}
+
 static struct error *make_cells(struct counters *counters)
 {
 	const struct header *header = counters->session->header;
-	size_t threads = counters->threads.count, cpus = counters->cpus.count;
+	size_t threads = counters->maps.threads.count, cpus = counters->maps.cpus.count;
 
 	if (!threads || !cpus)
 		return error_new("it comes before the maps of threads and CPUs");
@@ -56,7 +81,9 @@ static struct error *make_cells(struct counters *counters)
 		return error_new("%zu events on %zu CPUs for %zu threads are more than the limit "
 				 "of %d counters",
 				 header->events.count, cpus, threads, MAX_CELLS);
-	places_of_cells(header, &counters->threads, &counters->cpus, &counters->cell_places);
+	counters->round.aggregation = choose_aggregation(counters);
+	places_of_cells(header, &counters->maps, counters->round.aggregation,
+			&counters->cell_places);
 	counters->cells =
 		xcalloc(header->events.count * threads * cpus, sizeof(struct counter_cell));
 	return NULL;
@@ -83,9 +110,26 @@ static size_t find_cpu(const counted_cpus *cpus, int32_t cpu)
 	return low < cpus->count && cpus->items[low] == cpu ? low : cpus->count;
 }
 
+/* Their readings come in the order of the events, and each event's in the order of its cells. */
+static const struct event *tool_event_of(struct counters *counters, size_t cell)
+{
+	const struct header *header = counters->session->header;
+
+	if (!counters->tool || cell <= counters->tool_cell) {
+		size_t next = counters->tool ? counters->tool->index + 1 : 0;
+
+		while (next < header->events.count &&
+		       header->events.items[next]->attr.type != TOOL_EVENT_TYPE)
+			next++;
+		counters->tool = next < header->events.count ? header->events.items[next] : NULL;
+	}
+	counters->tool_cell = cell;
+	return counters->tool;
+}
+
 static struct error *take_reading(struct counters *counters, struct cursor body)
 {
-	const counted_cpus *cpus = &counters->cpus;
+	const counted_cpus *cpus = &counters->maps.cpus;
 	struct counter_reading reading;
 
 	TRY(decode_counter_reading(body, &reading));
@@ -99,9 +143,12 @@ static struct error *take_reading(struct counters *counters, struct cursor body)
 	counters->has_cpu_indexes |= cpu == cpus->count;
 	if (counters->has_cpu_indexes)
 		cpu = (uint32_t)reading.cpu;
+	if (!event && !reading.id)
+		event = tool_event_of(counters,
+				      cpu * counters->maps.threads.count + reading.thread);
 	if (!event)
 		return error_new("no event has its id, %" PRIu64, reading.id);
-	if (cpu >= cpus->count || reading.thread >= counters->threads.count)
+	if (cpu >= cpus->count || reading.thread >= counters->maps.threads.count)
 		return error_new("its CPU or its thread is not in the maps");
 
 	struct counter_cell *cell = &cells_of(counters, event)[reading.thread * cpus->count + cpu];
@@ -143,7 +190,7 @@ static void add_rows(struct counters *counters, const struct event *event,
 	autofree uint32_t *row_of_sum = xcalloc(counters->sum_places.count, sizeof(uint32_t));
 	size_t first = counters->cell_rows.count;
 	bool is_by_thread = counters->round.aggregation == AGGREGATE_BY_THREAD;
-	uint32_t threads = is_by_thread ? 1 : (uint32_t)counters->threads.count;
+	uint32_t threads = is_by_thread ? 1 : (uint32_t)counters->maps.threads.count;
 
 	add_cell_rows(counters, event);
 	for (size_t i = first; i < counters->cell_rows.count; i++)
@@ -162,27 +209,17 @@ static void add_rows(struct counters *counters, const struct event *event,
 	}
 }
 
-static enum aggregation choose_aggregation(const struct counters *counters)
-{
-	enum aggregation chosen = counters->options.aggregation ?: counters->config.aggregation;
-
-	if (chosen)
-		return chosen;
-	report_warning(counters->session->reporter,
-		       "%s was counted by cache, by cluster or in another way that dwell lacks",
-		       counters->session->header->name);
-	return counters->cpus.items[0] < 0 ? AGGREGATE_ALL : AGGREGATE_BY_CPU;
-}
-
 static struct error *make_rows(struct counters *counters)
 {
 	autofree uint32_t *sum_of_place = xcalloc(counters->cell_places.count, sizeof(uint32_t));
 	struct counter_round *round = &counters->round;
 
 	round->config = &counters->config;
-	round->aggregation = choose_aggregation(counters);
 	TRY(places_of_sums(&counters->cell_places, round->aggregation, &counters->sum_places,
 			   sum_of_place));
+	if (round->aggregation == AGGREGATE_BY_CLUSTER &&
+	    lacks_topology(counters, round->aggregation))
+		return error_new("it does not say which CPUs form a cluster; -A shows each apart");
 	vec_each(event, &counters->session->header->events)
 		add_rows(counters, *event, sum_of_place);
 	round->cells =
@@ -245,25 +282,44 @@ static void update_rows(struct counters *counters)
 			sum->scaled = count_scaled(&sum->delta, scales);
 }
 
+/* perf 7.2 can store 0 as the time that passed, which the round's end has rightly. */
+static void correct_durations(struct counters *counters)
+{
+	uint64_t time = counters->round.end.time;
+
+	vec_each(event, &counters->session->header->events) {
+		const struct perf_event_attr *attr = &(*event)->attr;
+		struct counter_cell *cell = cells_of(counters, *event);
+
+		if (attr->type == TOOL_EVENT_TYPE && attr->config == TOOL_EVENT_DURATION &&
+		    cell->is_read && !cell->latest.value)
+			cell->latest = (struct count){ time, time, time };
+	}
+}
+
 static struct error *take_round_end(struct counters *counters, struct cursor body)
 {
 	uint64_t before = counters->round.end.time;
 
 	TRY(decode_counter_round_end(body, &counters->round.end));
 	counters->round.duration = rise(before, counters->round.end.time);
-	return counters->cells ? NULL : make_cells(counters);
+	counters->tool = NULL;
+	if (!counters->cells)
+		return make_cells(counters);
+	correct_durations(counters);
+	return NULL;
 }
 
 static struct error *take_config(struct counters *counters, struct cursor body)
 {
-	struct bytes *subject = &counters->config.subject;
+	const struct header *header = counters->session->header;
+	size_t size = cursor_left(&body);
 
-	TRY(decode_counter_config(body, counters->session->header, &counters->config));
-	free(counters->subject);
-	counters->subject =
-		subject->data ? xstrndup((const char *)subject->data, subject->size) : NULL;
-	subject->data = (const uint8_t *)counters->subject;
-	return NULL;
+	counters->config = (struct counter_config){ 0 };
+	free(counters->config_record);
+	counters->config_record = xmemdup(body.pos, size);
+	return decode_counter_config(cursor_over(counters->config_record, size, header->swap),
+				     header, &counters->config);
 }
 
 static struct error *take_record(struct counters *counters, const struct record *record)
@@ -277,11 +333,12 @@ static struct error *take_record(struct counters *counters, const struct record 
 	if (counters->cells)
 		return error_new("it comes after the counts have begun");
 	if (record->type == RECORD_THREAD_MAP)
-		return decode_thread_map(body, &counters->threads);
+		return decode_thread_map(body, &counters->maps.threads);
 	if (record->type == RECORD_STAT_CONFIG)
 		return take_config(counters, body);
-	counters->cpus.count = 0;
-	return decode_cpu_map(body, &counters->cpus);
+	counters->maps.cpus.count = counters->maps.clusters.count = 0;
+	decode_cpu_clusters(body, &counters->maps.clusters);
+	return decode_cpu_map(body, &counters->maps.cpus);
 }
 
 static struct error *deliver_round(struct counters *counters)
@@ -340,9 +397,10 @@ static void free_counters(struct consumer *self)
 {
 	struct counters *counters = container_of(self, struct counters, consumer);
 
-	free(counters->subject);
-	vec_free(&counters->threads);
-	vec_free(&counters->cpus);
+	free(counters->config_record);
+	vec_free(&counters->maps.clusters);
+	vec_free(&counters->maps.threads);
+	vec_free(&counters->maps.cpus);
 	vec_free(&counters->cell_places);
 	vec_free(&counters->sum_places);
 	free(counters->cells);

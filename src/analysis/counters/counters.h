@@ -10,7 +10,8 @@
 /* Where counts were taken. A field is -1 where the place spans several, or it is not known. */
 struct counter_place {
 	int32_t node, socket, die, core, cpu, tid;
-	const char *comm; /* of the thread, unescaped; may be empty */
+	const char *comm;		     /* of the thread, unescaped; may be empty */
+	int32_t cluster, cache_level, cache; /* A cache goes by the first CPU that shares it. */
 };
 
 struct counter_row {

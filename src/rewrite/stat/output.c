@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "capture/host_description.h"
+#include "rewrite/stat/topology.h"
 
 /* perf reads a file only if its events claim an identifier, and a pipe only if they claim none. */
 static void describe_events(struct writer *writer, const struct event_list *list, bool is_file)
@@ -44,10 +45,10 @@ static void encode_confined_events(struct outbuf *out, const struct event_list *
 	vec_free(&cpus);
 }
 
-static void encode_maps(struct outbuf *out, const struct target *target)
+static void encode_maps(struct outbuf *out, const struct target *target, bool has_clusters)
 {
 	counted_threads threads = { 0 };
-	counted_cpus cpus = { 0 };
+	counted_cpus cpus = { 0 }, clusters = { 0 };
 
 	vec_each(thread, &target->threads) {
 		struct counted_thread counted = { thread->tid };
@@ -55,10 +56,14 @@ static void encode_maps(struct outbuf *out, const struct target *target)
 		snprintf(counted.comm, COUNTED_COMM_SIZE, "%s", thread->comm);
 		vec_push(&threads, counted);
 	}
-	vec_each(cpu, &target->cpus)
+	vec_each(cpu, &target->cpus) {
 		vec_push(&cpus, *cpu);
+		if (has_clusters && *cpu != ANY_CPU)
+			vec_push(&clusters, cpu_cluster(*cpu));
+	}
 	encode_thread_map(out, &threads);
-	encode_cpu_map(out, &cpus);
+	encode_cpu_map(out, &cpus, &clusters);
+	vec_free(&clusters);
 	vec_free(&threads);
 	vec_free(&cpus);
 }
@@ -81,10 +86,22 @@ static void describe_subject(struct outbuf *out, const struct counting_options *
 	}
 }
 
+static bool has_per_core_events(const struct event_list *list)
+{
+	vec_each(event, &list->all)
+		if (event->sums_per_core)
+			return true;
+	return false;
+}
+
 static void encode_config(struct outbuf *out, const struct counting_options *options)
 {
-	scoped(outbuf_free) struct outbuf subject = { 0 };
+	scoped(outbuf_free) struct outbuf subject = { 0 }, metrics = { 0 }, per_core = { 0 };
 
+	out_text(&metrics, options->metrics ?: "");
+	if (has_per_core_events(&options->events))
+		vec_each(event, &options->events.all)
+			out_char(&per_core, event->sums_per_core ? '1' : '0');
 	describe_subject(&subject, options);
 	encode_counter_config(out, &(struct counter_config){
 					   .aggregation = options->aggregation,
@@ -92,12 +109,16 @@ static void encode_config(struct outbuf *out, const struct counting_options *opt
 					   .scales = options->scales,
 					   .hides_idle_threads = options->target.all_cpus,
 					   .subject = outbuf_bytes(&subject),
+					   .metrics = outbuf_bytes(&metrics),
+					   .per_core = outbuf_bytes(&per_core),
 				   });
 }
 
-static bool needs_topology(enum aggregation aggregation)
+static bool needs_topology(const struct counting_options *options)
 {
-	return aggregation >= AGGREGATE_BY_NODE && aggregation <= AGGREGATE_BY_CORE;
+	if (options->aggregation == AGGREGATE_BY_CPU)
+		return has_per_core_events(&options->events);
+	return options->aggregation != AGGREGATE_ALL && options->aggregation != AGGREGATE_BY_THREAD;
 }
 
 static struct error *open_recording(struct stat_output *output,
@@ -112,6 +133,8 @@ static struct error *open_recording(struct stat_output *output,
 	bool is_file = options->path && !output->recording.file.in_place;
 
 	machine_describe(writer, options->command_line);
+	if (options->target.all_cpus || options->target.cpus)
+		machine_describe_caches(writer);
 	machine_describe_start(writer, options->delay_ms == DELAY_UNTIL_ENABLED
 					       ? 0
 					       : options->delay_ms * NS_PER_MS);
@@ -127,8 +150,10 @@ static struct error *open_display(struct stat_output *output,
 				  const struct counting_options *options)
 {
 	output->display = writer_new(&(struct writer_options){ options->display, true });
-	if (needs_topology(options->aggregation))
+	if (needs_topology(options))
 		machine_describe(output->display, options->command_line);
+	if (aggregation_is_by_cache(options->aggregation))
+		machine_describe_caches(output->display);
 	describe_events(output->display, &options->events, false);
 	return writer_begin(output->display);
 }
@@ -147,7 +172,8 @@ struct error *stat_output_open(struct stat_output *output, const struct counting
 		if (event->cgroup)
 			encode_event_cgroup(&records, counting_id(&options->events, event),
 					    event->cgroup);
-	encode_maps(&records, target);
+	encode_maps(&records, target,
+		    output->recording.writer || options->aggregation == AGGREGATE_BY_CLUSTER);
 	encode_config(&records, options);
 	return stat_output_write(output, &records);
 }

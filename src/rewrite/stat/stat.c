@@ -101,11 +101,18 @@ static struct error *find_target(struct counting *counting)
 	if (counting->runs_done && counting->target.kind != TARGET_WORKLOAD)
 		return NULL;
 	target_free(&counting->target);
-	if (options->aggregation != AGGREGATE_BY_THREAD || !options->target.all_cpus)
-		return target_resolve(&options->target, counting->workload.pid, false,
-				      &counting->target);
-	counting_target_all_threads(&counting->target);
-	return NULL;
+	if (options->aggregation == AGGREGATE_BY_THREAD && options->target.all_cpus) {
+		counting_target_all_threads(&counting->target);
+		return NULL;
+	}
+
+	struct error *error =
+		target_resolve(&options->target, counting->workload.pid, false, &counting->target);
+
+	/* Only a CPU that is not online leaves the list filled. Scripts match perf's words. */
+	return error && counting->target.cpus.count
+		       ? error_wrap(error, "No supported events found on those CPUs")
+		       : error;
 }
 
 /* It is still held, under dwell's own name. */

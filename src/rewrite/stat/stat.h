@@ -14,6 +14,7 @@ struct counting_options {
 	const char *before, *after; /* shell commands around each run; or NULL */
 
 	enum aggregation aggregation; /* by thread with -a, it is every thread that is counted */
+	const char *metrics;	      /* to show, by name, with commas; or NULL */
 	bool scales;
 	bool syncs;	 /* before each run */
 	bool times_only; /* the events are never opened */

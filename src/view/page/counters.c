@@ -162,8 +162,8 @@ static void out_line(struct outbuf *out, const struct plotter *plotter, size_t p
 	sheet_metrics(&plotter->totals, place, event, metrics);
 
 	/* The page works out rates for itself, since their unit changes with their size. */
-	bool has_metric = metrics->is_known && !strstr(metrics->unit, "/sec");
-	bool is_percent = metrics->kind == METRIC_PERCENT || metrics->kind == METRIC_FINE_PERCENT;
+	bool has_metric = metrics->is_known && !metrics->is_rate;
+	bool is_percent = metric_is_percent(metrics);
 
 	out_comma(out);
 	out_char(out, '{');

@@ -32,6 +32,9 @@ static const struct {
 	[AGGREGATE_BY_CORE] = { "core", " core            cpus", 8, true, 5 },
 	[AGGREGATE_BY_CPU] = { "cpu", " CPU       ", 7, false, 4 },
 	[AGGREGATE_BY_THREAD] = { "thread", "             comm-pid     ", 8, false, 4 },
+	[AGGREGATE_BY_CLUSTER] = { "cluster", " cluster              cpus", 12, true, 5 },
+	[AGGREGATE_BY_L1...
+		AGGREGATE_BY_LAST_CACHE] = { "cache", " cache                  cpus", 12, true, 5 },
 };
 
 struct stat_line {
@@ -42,6 +45,8 @@ struct stat_line {
 	const struct sheet_entry *entry;
 	struct metric metrics[MOST_METRICS];
 	size_t metric_count;
+	uint32_t cpu_count;
+	bool is_of_core; /* among lines for CPUs */
 };
 
 static double relative_error(const struct mean *mean)
@@ -95,6 +100,13 @@ static int32_t start_label(struct outbuf *out, enum aggregation aggregation,
 	case AGGREGATE_BY_CORE:
 		out_printf(out, "S%" PRId32 "-D%" PRId32 "-C", place->socket, place->die);
 		return place->core;
+	case AGGREGATE_BY_CLUSTER:
+		out_printf(out, "S%" PRId32 "-D%" PRId32 "-CLS", place->socket, place->die);
+		return place->cluster;
+	case AGGREGATE_BY_L1 ... AGGREGATE_BY_LAST_CACHE:
+		out_printf(out, "S%" PRId32 "-D%" PRId32 "-L%" PRId32 "-ID", place->socket,
+			   place->die, place->cache_level);
+		return place->cache;
 	case AGGREGATE_BY_THREAD:
 		out_column(out, place->comm, comm_width);
 		out_char(out, '-');
@@ -112,10 +124,9 @@ void out_place_name(struct outbuf *out, enum aggregation aggregation,
 		out_signed(out, start_label(out, aggregation, place, 0, false));
 }
 
-/* perf stops at the first CPU that has no count. */
-static uint32_t cpu_count_of(const struct sheet_entry *entry)
+static enum aggregation label_of(const struct stat_line *line)
 {
-	return entry_is_counted(entry) ? entry->cpu_count : 1;
+	return line->is_of_core ? AGGREGATE_BY_CORE : line->style->aggregation;
 }
 
 static void out_time_field(const struct stat_line *line, const char *separator)
@@ -135,13 +146,13 @@ static void out_place_fields(const struct stat_line *line, const char *separator
 		return;
 
 	int32_t number =
-		start_label(out, aggregation, line->place, is_padded ? COMM_WIDTH : 0, false);
+		start_label(out, label_of(line), line->place, is_padded ? COMM_WIDTH : 0, false);
+	int width = line->is_of_core ? 2 : labels[aggregation].number_width;
 
-	out_printf(out, "%-*" PRId32 "%s", is_padded ? labels[aggregation].number_width : 0, number,
-		   separator);
+	out_printf(out, "%-*" PRId32 "%s", is_padded ? width : 0, number, separator);
 	if (labels[aggregation].shows_cpu_count)
-		out_printf(out, "%*" PRIu32 "%s", is_padded ? CPU_COUNT_WIDTH : 0,
-			   cpu_count_of(line->entry), separator);
+		out_printf(out, "%*" PRIu32 "%s", is_padded ? CPU_COUNT_WIDTH : 0, line->cpu_count,
+			   separator);
 }
 
 static const char *why_uncounted(const struct sheet_entry *entry)
@@ -208,6 +219,8 @@ static void print_table_line(const struct stat_line *line)
 	out_cgroup(line, " ");
 	out_table_metric(out, &line->metrics[0]);
 	for (size_t i = 1; i < line->metric_count; i++) {
+		if (!line->metrics[i].is_known)
+			continue;
 		out_char(out, '\n');
 		out_time_field(line, " ");
 		out_place_fields(line, " ", true);
@@ -239,7 +252,18 @@ static void end_separated_line(struct outbuf *out, const char *separator,
 	out_text(out, separator);
 	if (metric->is_known)
 		out_metric_value(out, metric);
-	out_printf(out, "%s%s\n", separator, metric->is_known ? metric->unit : "");
+	out_printf(out, "%s%s\n", separator,
+		   metric->is_known || metric->is_asked_for ? metric->unit : "");
+}
+
+static void start_separated_line(const struct stat_line *line)
+{
+	const struct stat_options *options = line->style->options;
+
+	if (line->style->is_summary && !options->unlabelled_summary)
+		out_printf(line->out, "%*s%s", TIME_WIDTH, "summary", options->separator);
+	out_time_field(line, options->separator);
+	out_place_fields(line, options->separator, false);
 }
 
 static void print_separated_line(const struct stat_line *line)
@@ -248,10 +272,7 @@ static void print_separated_line(const struct stat_line *line)
 	const char *separator = style->options->separator;
 	struct outbuf *out = line->out;
 
-	if (style->is_summary && !style->options->unlabelled_summary)
-		out_printf(out, "%*s%s", TIME_WIDTH, "summary", separator);
-	out_time_field(line, separator);
-	out_place_fields(line, separator, false);
+	start_separated_line(line);
 	out_value(line, 0, false);
 	out_text(out, separator);
 	out_name(out, line->event->unit ?: "");
@@ -295,10 +316,14 @@ static void start_json_line(const struct stat_line *line, struct outbuf *text)
 	}
 	if (style->aggregation == AGGREGATE_ALL)
 		return;
-	out_signed(text, start_label(text, style->aggregation, line->place, 0, true));
-	out_json_field(out, labels[style->aggregation].key, text);
+	out_signed(text, start_label(text, label_of(line), line->place, 0, true));
+	out_json_field(out, labels[label_of(line)].key, text);
+	/* perf 6.1 lacks clusters and caches, so those have the newer name for this. */
 	if (labels[style->aggregation].shows_cpu_count)
-		out_printf(out, "\"aggregate-number\" : %" PRIu32 ", ", cpu_count_of(line->entry));
+		out_printf(out, "\"%s\" : %" PRIu32 ", ",
+			   style->aggregation >= AGGREGATE_BY_CLUSTER ? "counters"
+								      : "aggregate-number",
+			   line->cpu_count);
 }
 
 /* Parsers of perf's output know its spellings for a metric that is missing. */
@@ -306,7 +331,11 @@ static void end_json_line(struct outbuf *out, const struct metric *metric)
 {
 	const char *unit = metric->unit ?: "(null)";
 
-	out_printf(out, "\"metric-value\" : %f, \"metric-unit\" : \"%s\"}\n", metric->value,
+	if (metric->is_asked_for && !metric->is_known)
+		out_text(out, "\"metric-value\" : \"none\"");
+	else
+		out_printf(out, "\"metric-value\" : %f", metric->value);
+	out_printf(out, ", \"metric-unit\" : \"%s\"}\n",
 		   !metric->is_known && !strcmp(unit, "GHz") ? "Ghz" : unit);
 }
 
@@ -343,16 +372,69 @@ static void print_json_line(const struct stat_line *line)
 void print_entry(struct outbuf *out, const struct sheet_style *style,
 		 const struct counter_sheet *sheet, size_t place, const struct event *event)
 {
-	struct stat_line line = { out, style, &sheet->places[place], event,
-				  sheet_entry(sheet, place, event) };
+	bool is_per_core = sheet_sums_per_core(sheet, event);
+	bool shows_each_thread = is_per_core && style->options->shows_core_threads;
+	size_t source = shows_each_thread ? sheet->first_of_core[place] : place;
+	struct stat_line line = { out,
+				  style,
+				  &sheet->places[place],
+				  event,
+				  sheet_entry(sheet, source, event),
+				  .is_of_core = is_per_core && !shows_each_thread };
 
 	if (!line.entry->cpu_count)
 		return;
-	line.metric_count = sheet_metrics(sheet, place, event, line.metrics);
+	/* perf stops at the first CPU that has no count. */
+	line.cpu_count = entry_is_counted(line.entry) ? line.entry->cpu_count : 1;
+	line.metric_count = sheet_metrics(sheet, source, event, line.metrics);
 	if (style->options->json)
 		print_json_line(&line);
 	else if (style->options->separator)
 		print_separated_line(&line);
 	else
 		print_table_line(&line);
+}
+
+void start_place_line(struct outbuf *out, const struct sheet_style *style,
+		      const struct counter_place *place, uint32_t cpu_count)
+{
+	const struct stat_line line = { out, style, place, .cpu_count = cpu_count };
+	scoped(outbuf_free) struct outbuf text = { 0 };
+
+	if (style->options->json) {
+		start_json_line(&line, &text);
+	} else if (style->options->separator) {
+		start_separated_line(&line);
+	} else {
+		out_time_field(&line, " ");
+		out_place_fields(&line, " ", true);
+	}
+}
+
+void start_heading_line(struct outbuf *out, const struct sheet_style *style)
+{
+	const char *separator = style->options->separator, *key = labels[style->aggregation].key;
+	bool has_time = style->interval != NO_TIME;
+	size_t start = out->size;
+
+	if (separator) {
+		if (has_time)
+			out_printf(out, " time%s", separator);
+		if (key)
+			out_printf(out, "%s%s",
+				   style->aggregation == AGGREGATE_BY_THREAD ? "comm-pid" : key,
+				   separator);
+		if (labels[style->aggregation].shows_cpu_count)
+			out_printf(out, "cpus%s", separator);
+		return;
+	}
+	start_place_line(out, style, &(struct counter_place){ .comm = "" }, 0);
+
+	int width = (int)(out->size - start);
+
+	out->size = start;
+	if (has_time)
+		out_printf(out, "#%*s%s", TIME_WIDTH - 1, "time",
+			   labels[style->aggregation].headings);
+	out_pad(out, start, -width);
 }

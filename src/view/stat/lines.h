@@ -17,6 +17,10 @@ struct sheet_style {
 
 void print_entry(struct outbuf *out, const struct sheet_style *style,
 		 const struct counter_sheet *sheet, size_t place, const struct event *event);
+/* The time and the place that a line starts with; and the names of those, but not for JSON. */
+void start_place_line(struct outbuf *out, const struct sheet_style *style,
+		      const struct counter_place *place, uint32_t cpu_count);
+void start_heading_line(struct outbuf *out, const struct sheet_style *style);
 /* The names of a table's columns, for intervals. */
 void print_column_names(struct outbuf *out, const struct sheet_style *style);
 /* "  ( +-  1.25% )", unless it is 0. */

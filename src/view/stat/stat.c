@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "pipeline/pipeline.h"
-#include "view/stat/lines.h"
+#include "view/stat/metric_table.h"
 
 #define CLEAR_SCREEN "\033[H\033[2J"
 
@@ -28,6 +28,7 @@ struct stat_printer {
 	const struct header *header;
 	const struct stat_options *options;
 	const struct sink *sink;
+	const struct reporter *reporter;
 	locale_t locale; /* the user's, for tables; or 0 */
 	time_t start;
 	struct outbuf out;
@@ -36,6 +37,7 @@ struct stat_printer {
 	struct counter_round_end last;
 	struct sheet_style style;
 	struct counter_sheet sheet, totals;
+	struct metric_table *metric_table; /* under --metric-only, from the first sheet on */
 	VEC(uint64_t) run_times;
 	VEC(struct ranked) threads;
 };
@@ -67,14 +69,49 @@ static void print_threads(struct stat_printer *printer, const struct counter_she
 		print_entry(&printer->out, &printer->style, sheet, thread->place, event);
 }
 
+static bool is_idle_thread(const struct stat_printer *printer, const struct counter_sheet *sheet,
+			   size_t place)
+{
+	vec_each(event, &printer->header->events)
+		if (sheet_entry(sheet, place, *event)->count.value)
+			return false;
+	return printer->style.aggregation == AGGREGATE_BY_THREAD &&
+	       printer->config->hides_idle_threads;
+}
+
+static void print_metrics(struct stat_printer *printer, const struct counter_sheet *sheet,
+			  bool has_headings)
+{
+	bool is_first = !printer->metric_table;
+
+	if (is_first)
+		printer->metric_table = metric_table_new(&printer->style, sheet);
+	if (is_first && metric_table_is_empty(printer->metric_table))
+		report_warning(printer->reporter,
+			       "the events that could be counted give no metric; "
+			       "--no-metric-only shows their counts");
+	if (is_table(printer->options) ? has_headings : is_first)
+		metric_table_print_headings(&printer->out, printer->metric_table);
+	for (size_t place = 0; place < sheet->place_count; place++)
+		if (!is_idle_thread(printer, sheet, place))
+			metric_table_print_place(&printer->out, printer->metric_table, sheet,
+						 place);
+}
+
 /* CPUs and threads are listed under each event, but events under each core, socket or node. */
-static void print_entries(struct stat_printer *printer, const struct counter_sheet *sheet)
+static void print_entries(struct stat_printer *printer, const struct counter_sheet *sheet,
+			  bool has_headings)
 {
 	const struct sheet_style *style = &printer->style;
 
 	if (printer->options->times_only)
 		return;
-	if (style->aggregation == AGGREGATE_BY_THREAD) {
+	if (has_headings && style->interval != NO_TIME && is_table(printer->options) &&
+	    !printer->options->metrics_only)
+		print_column_names(&printer->out, style);
+	if (printer->options->metrics_only) {
+		print_metrics(printer, sheet, has_headings);
+	} else if (style->aggregation == AGGREGATE_BY_THREAD) {
 		vec_each(event, &printer->header->events)
 			print_threads(printer, sheet, *event);
 	} else if (style->aggregation == AGGREGATE_BY_CPU) {
@@ -95,6 +132,10 @@ static void print_subject(struct stat_printer *printer)
 	struct bytes subject = printer->config->subject;
 	struct outbuf *out = &printer->out;
 
+	if (printer->options->is_of_a_pipe) {
+		out_text(out, "'pipe'");
+		return;
+	}
 	if (subject.data) {
 		out_escaped_bytes(out, subject);
 		return;
@@ -177,7 +218,7 @@ static void print_whole_run(struct stat_printer *printer, const struct counter_s
 
 	printer->style.interval = NO_TIME;
 	if (!is_table(printer->options)) {
-		print_entries(printer, sheet);
+		print_entries(printer, sheet, true);
 		return;
 	}
 	out_text(out, "\n Performance counter stats for ");
@@ -185,7 +226,7 @@ static void print_whole_run(struct stat_printer *printer, const struct counter_s
 	if (runs > 1)
 		out_printf(out, " (%" PRIu64 " runs)", runs);
 	out_text(out, ":\n\n");
-	print_entries(printer, sheet);
+	print_entries(printer, sheet, true);
 	out_text(out, printer->options->times_only ? "" : "\n");
 	if (runs > 1)
 		print_mean_time(printer, &sheet->elapsed);
@@ -208,11 +249,9 @@ static void print_interval(struct stat_printer *printer, const struct counter_ro
 	sheet_add_round(&printer->sheet, round, interval_length(round));
 	if (options->clears_screen)
 		out_text(&printer->out, CLEAR_SCREEN);
-	if (is_table(options) &&
-	    (options->clears_screen || round->number % INTERVALS_UNDER_A_HEADING == 0))
-		print_column_names(&printer->out, &printer->style);
 	printer->style.interval = round->end.time;
-	print_entries(printer, &printer->sheet);
+	print_entries(printer, &printer->sheet,
+		      options->clears_screen || round->number % INTERVALS_UNDER_A_HEADING == 0);
 	if (options->summary)
 		sheet_set_totals(&printer->totals, round);
 }
@@ -237,6 +276,17 @@ static void begin(struct stat_printer *printer, const struct counter_round *roun
 		out_printf(&printer->out, "# started on %s\n", date);
 }
 
+static void print_readings(struct outbuf *out, const struct counter_table *sums)
+{
+	for (const struct counter_row *row = sums->rows; row < sums->rows + sums->count; row++) {
+		if (!row->is_supported)
+			continue;
+		out_name(out, row->event->name);
+		out_printf(out, ": %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", row->delta.value,
+			   row->delta.enabled, row->delta.running);
+	}
+}
+
 static struct error *take_round(void *self, const struct counter_round *round)
 {
 	struct stat_printer *printer = self;
@@ -244,6 +294,8 @@ static struct error *take_round(void *self, const struct counter_round *round)
 	if (!round->number)
 		begin(printer, round);
 	printer->last = round->end;
+	if (printer->options->shows_readings)
+		print_readings(&printer->out, &round->sums);
 	if (printer->options->averages_runs) {
 		sheet_add_round(&printer->sheet, round, round->duration);
 		vec_push(&printer->run_times, round->duration);
@@ -285,6 +337,7 @@ static void free_printer(struct stat_printer *printer)
 		freelocale(printer->locale);
 	}
 	outbuf_free(&printer->out);
+	metric_table_free(printer->metric_table);
 	sheet_free(&printer->sheet);
 	sheet_free(&printer->totals);
 	vec_free(&printer->run_times);
@@ -300,6 +353,7 @@ struct error *stat_print(struct session *session, const struct stat_options *opt
 
 	const struct sink cells = sink_of_cells(*sink, options->separator);
 	scoped(free_printer) struct stat_printer printer = { session->header, options, &cells,
+							     session->reporter,
 							     .start = time(NULL) };
 	scoped(close_consumer) struct consumer *counters =
 		counters_new(session, &(struct counters_options){ options->aggregation, &printer,

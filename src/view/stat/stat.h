@@ -16,7 +16,11 @@ struct stat_options {
 	bool averages_runs; /* each round is a run of the same command */
 	bool lists_runs;
 	bool times_only;
-	bool shows_start; /* the date, as a log should */
+	bool metrics_only;
+	bool shows_core_threads; /* each with its core's sum, for an event with the term percore */
+	bool shows_readings;	 /* before each round, as the kernel gave them */
+	bool is_of_a_pipe;	 /* and headed so, whatever was counted */
+	bool shows_start;	 /* the date, as a log should */
 };
 
 /* Reads the session's counter data, and prints each round as it comes. */

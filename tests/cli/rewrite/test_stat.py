@@ -375,7 +375,7 @@ def test_a_user_who_is_not_root():
         ("--append", "needs a text file"),
         ("--log-fd 99", "Bad file descriptor"),
         ("--all-user --all-kernel", "exclude each other"),
-        ("--topdown", "no option --topdown"),
+        ("--no-such-flag", "no option --no-such-flag"),
         ("-e task-clok", "task-clock"),
     ],
 )

@@ -1,133 +1,58 @@
 /* dwell list */
-#include <fnmatch.h>
+#include "view/list/list.h"
 
-#include "capture/inventory.h"
-#include "capture/open.h"
+#include <sys/stat.h>
+
+#include "base/atomic_file.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "format/output.h"
 
-enum {
-	NAME_WIDTH = 50,
-	KIND_WORDS = 2
-};
-
-static const struct {
-	const char *label;
-	const char *words[KIND_WORDS]; /* that choose it on the command line */
-	bool needs_probe;	       /* the name exists on machines that lack the event */
-} kinds[KIND_COUNT] = {
-	[KIND_HARDWARE] = { "Hardware event", { "hw", "hardware" }, true },
-	[KIND_SOFTWARE] = { "Software event", { "sw", "software" } },
-	[KIND_TOOL] = { "Tool event", { "tool", "tool" } },
-	[KIND_CACHE] = { "Hardware cache event", { "cache", "hwcache" }, true },
-	[KIND_PMU] = { "Kernel PMU event", { "pmu", "pmu" } },
-	[KIND_VENDOR] = { "Vendor event", { "vendor", "pfm" } },
-	[KIND_TRACEPOINT] = { "Tracepoint event", { "tracepoint", "tracepoints" } },
-};
-
-static const char *const descriptors[][2] = {
-	{ "rNNN", "Raw hardware event descriptor" },
-	{ "cpu/t1=v1[,t2=v2,t3 ...]/modifier", "Raw hardware event descriptor" },
-	{ "mem:<addr>[/len][:access]", "Hardware breakpoint" },
-};
-
-static bool names_kind(const char *word, enum event_kind kind)
+static struct error *write_list(const char *path, struct outbuf *out)
 {
-	return !strcmp(word, kinds[kind].words[0]) || !strcmp(word, kinds[kind].words[1]);
-}
+	scoped(atomic_file_close) struct atomic_file file = { 0 };
 
-static bool is_pattern(const char *word)
-{
-	for (enum event_kind kind = 0; kind < KIND_COUNT; kind++)
-		if (names_kind(word, kind))
-			return false;
-	return true;
-}
-
-/* Whether any event of the kind may be chosen. */
-static bool wants_kind(const struct arguments *words, enum event_kind kind)
-{
-	for (int i = 0; i < words->count; i++)
-		if (names_kind(words->words[i], kind) || is_pattern(words->words[i]))
-			return true;
-	return !words->count;
-}
-
-/* A glob matches whole names, and a plain word any part of one. */
-static bool matches(const char *pattern, const char *name)
-{
-	if (!name)
-		return false;
-	return strpbrk(pattern, "*?[") ? !fnmatch(pattern, name, FNM_CASEFOLD)
-				       : strcasestr(name, pattern) != NULL;
-}
-
-static bool wants_event(const struct arguments *words, enum event_kind kind,
-			const struct known_event *event)
-{
-	for (int i = 0; i < words->count; i++) {
-		const char *word = words->words[i];
-
-		if (is_pattern(word) ? matches(word, event->name) || matches(word, event->alias)
-				     : names_kind(word, kind))
-			return true;
-	}
-	return !words->count;
-}
-
-static void show_row(struct outbuf *out, const char *name, const char *alias, const char *label)
-{
-	autofree char *names = alias ? xasprintf("%s OR %s", name, alias) : xstrdup(name);
-
-	out_printf(out, "  %-*s [%s]\n", NAME_WIDTH, names, label);
-}
-
-static void show_kind(struct outbuf *out, const struct arguments *words, enum event_kind kind,
-		      bool names_only)
-{
-	scoped(inventory_free) inventory events = { 0 };
-	struct error *error = inventory_add(&events, kind);
-
-	if (error)
-		report_warning(terminal_reporter(), "%s", error->message);
-	error_free(error);
-	vec_each(event, &events) {
-		if (!wants_event(words, kind, event) ||
-		    (kinds[kind].needs_probe && !events_available(event->name)))
-			continue;
-		if (names_only)
-			out_printf(out, "%s ", event->name);
-		else
-			show_row(out, event->name, event->alias, kinds[kind].label);
-	}
+	if (!path || !strcmp(path, "-"))
+		return sink_flush(terminal_paged_output(), out);
+	TRY(output_check_text(path));
+	TRY(atomic_file_create(&file, path, DEFFILEMODE));
+	TRY(sink_flush(&file.sink, out));
+	return atomic_file_commit(&file);
 }
 
 static struct error *run(struct invocation *invocation)
 {
-	struct arguments *words = &invocation->arguments;
 	scoped(outbuf_free) struct outbuf out = { 0 };
-	bool names_only = false;
+	struct list_options list = { .describes = true };
+	const char *path = NULL;
 	const struct option options[] = {
-		OPTION_FLAG(0, "raw-dump", &names_only, "print just the names, on one line"),
+		OPTION_STRING(0, "unit", "PMU", &list.pmu, "list only what this PMU counts"),
+		OPTION_FLAG('d', "desc", &list.describes,
+			    "describe vendor events and metrics (the default)"),
+		OPTION_FLAG('v', "long-desc", &list.describes_at_length,
+			    "with a unit mask, describe its event too"),
+		OPTION_FLAG(0, "details", &list.shows_details,
+			    "show each event's encoding and each metric's formula"),
+		OPTION_FLAG('j', "json", &list.json, "print an array of JSON objects"),
+		OPTION_FLAG(0, "raw-dump", &list.names_only, "print just the names, on one line"),
+		OPTION_FLAG(0, "raw", &list.names_only, "the same"),
+		OPTION_STRING('o', "output", "FILE", &path, "print to FILE"),
+		OPTION_TUNING(0, "deprecated", VALUE_NONE), /* No event is hidden for its age. */
+		OPTION_TUNING(0, "debug", VALUE_NONE),
 		OPTION_END,
 	};
 
-	TRY(options_parse("list [OPTIONS] [hw|sw|tool|cache|pmu|vendor|tracepoint|WORD|GLOB]...",
-			  options, OPERANDS_ANYWHERE, words));
-	for (enum event_kind kind = 0; kind < KIND_COUNT; kind++) {
-		if (kind == KIND_TRACEPOINT && !words->count && !names_only)
-			for (size_t i = 0; i < ARRAY_SIZE(descriptors); i++)
-				show_row(&out, descriptors[i][0], NULL, descriptors[i][1]);
-		if (wants_kind(words, kind))
-			show_kind(&out, words, kind, names_only);
-	}
-	if (!out.size)
-		report_warning(terminal_reporter(), "no event of this machine matches");
-	if (names_only)
-		out_char(&out, '\n');
-	return sink_flush(terminal_paged_output(), &out);
+	TRY(options_parse(
+		"list [OPTIONS] [hw|sw|tool|cache|pmu|vendor|tracepoint|metric|metricgroup|"
+		"WORD|GLOB]...",
+		options, OPERANDS_ANYWHERE, &invocation->arguments));
+	if (list.json && list.names_only)
+		return error_new("--json and --raw-dump exclude each other");
+	list.words = invocation->arguments.words;
+	list_print(&list, terminal_reporter(), &out);
+	return write_list(path, &out);
 }
 
-static const struct command list = { "list", "list the events that can be recorded or counted",
-				     run };
-REGISTER(dwell_commands, list);
+static const struct command command = { "list", "list the events that can be recorded or counted",
+					run };
+REGISTER(dwell_commands, command);

@@ -1,5 +1,8 @@
 """`dwell list`, and the events of PMUs that this machine need not have."""
 
+import json
+from pathlib import Path
+
 from harness import dwell, need, need_recording, run
 
 
@@ -46,3 +49,34 @@ def test_pmu_events(tmp_path):
 def test_vendor_events():
     lines = listed("vendor", env={"LIBPFM_FORCE_PMU": "amd64_fam17h_zen2"})
     assert any(line.split()[0] == "RETIRED_INSTRUCTIONS" for line in lines)
+
+
+def test_descriptions():
+    env = {"LIBPFM_FORCE_PMU": "amd64_fam17h_zen2"}
+    name = "RETIRED_SSE_AVX_FLOPS.ANY"
+    row, short = listed("--desc", name, env=env)
+    assert listed("--no-desc", name, env=env) == [row]
+    long = listed("--long-desc", name, env=env)[1]
+    assert long.endswith(short.strip(" [")) and len(long) > len(short)
+
+
+def test_json_and_output():
+    assert not listed("--json", "-o", "list.json", "sw", "metric")
+    entries = json.loads(Path("list.json").read_text())
+    events = {entry["EventName"]: entry for entry in entries if "EventName" in entry}
+    assert list(events) == listed("--raw", "sw")[0].split()
+    assert events["page-faults"] == {
+        "Unit": "software",
+        "EventName": "page-faults",
+        "EventAlias": "faults",
+        "EventType": "Software event",
+        "Encoding": "software/config=0x2/",
+    }
+    assert any(entry.get("MetricName") == "CPUs_utilized" for entry in entries)
+    assert json.loads(dwell("list", "-j", "no-such-event").stdout) == []
+
+
+def test_unit_and_details():
+    assert listed("--unit", "tool", "_time", "clock") == listed("tool")
+    assert listed("--details", "task-clock")[1].strip() == "software/config=0x1/"
+    assert listed("--details", "cs_per_second")[2].endswith(r"context\-switches / task\-clock")

@@ -3,6 +3,7 @@
 
 #include "analysis/locks/kernel_locks.h"
 #include "base/text.h"
+#include "cli/dump.h"
 #include "cli/input.h"
 #include "cli/live.h"
 #include "cli/terminal.h"
@@ -27,7 +28,7 @@ struct lock_command {
 	struct record_options record;
 	struct lock_capture capture;
 	const char *output;
-	bool is_live;
+	bool is_live, dump;
 };
 
 /* perf pairs the two ends by their stacks, so both have one. */
@@ -100,6 +101,7 @@ static struct error *parse(struct lock_command *command, struct arguments *argum
 			      "cells for a program to read, with times in nanoseconds"),
 		OPTION_STRING(0, "output", "FILE", &command->output,
 			      "write to FILE (default: standard output)"),
+		DUMP_OPTION(&command->dump),
 		OPTION_HEADING("Which waits"),
 		OPTION_CALL('Y', "type-filter", VALUE_REQUIRED, "LIST", input_add_list, &table->types,
 			    "types of lock, such as spinlock,rwsem:W"),
@@ -166,6 +168,8 @@ static struct error *tabulate_file(struct lock_command *command, const struct ar
 	    command->capture.futex || command->capture.no_futex)
 		return error_new("a command, -a, -m and --[no-]futex are for watching locks now, "
 				 "which takes -b");
+	if (command->dump)
+		TRY(dump_first(&command->input));
 	filter->pids = target->pids;
 	filter->tids = target->tids;
 	filter->cpus = target->cpus;
@@ -190,8 +194,8 @@ static struct error *tabulate_live(struct lock_command *command, struct invocati
 	const struct target_options *target = &record->target;
 	struct live_recording *live;
 
-	if (input->path)
-		return error_new("-b watches locks now, so it does not go with -i");
+	if (input->path || command->dump)
+		return error_new("-b watches locks now, so it does not go with -i or -D");
 	if (!invocation->arguments.count && !target->all_cpus && !target->pids && !target->tids &&
 	    !target->cpus)
 		return error_new("-b needs a command, -p PID, or -a for the whole system");

@@ -18,6 +18,40 @@ static uint64_t hash_tail(const struct chunk *chunk)
 	return hash_bytes(chunk->data + chunk->capacity - size, size);
 }
 
+static void start_using(struct chunks *chunks, const struct chunk *chunk)
+{
+	pthread_mutex_lock(&chunks->in_use_lock);
+	vec_push(&chunks->in_use, chunk);
+	pthread_mutex_unlock(&chunks->in_use_lock);
+}
+
+static void stop_using(struct chunks *chunks, const struct chunk *chunk)
+{
+	size_t kept = 0;
+
+	pthread_mutex_lock(&chunks->in_use_lock);
+	vec_each(other, &chunks->in_use)
+		if (*other != chunk)
+			chunks->in_use.items[kept++] = *other;
+	chunks->in_use.count = kept;
+	pthread_mutex_unlock(&chunks->in_use_lock);
+}
+
+const struct chunk *chunks_find(struct chunks *chunks, const uint8_t *at)
+{
+	const struct chunk *found = NULL;
+
+	pthread_mutex_lock(&chunks->in_use_lock);
+	for (size_t i = 0; i < chunks->in_use.count && !found; i++) {
+		const struct chunk *chunk = chunks->in_use.items[i];
+
+		if ((uintptr_t)at - (uintptr_t)chunk->data < chunk->capacity)
+			found = chunk;
+	}
+	pthread_mutex_unlock(&chunks->in_use_lock);
+	return found;
+}
+
 struct error *chunks_map(struct chunks *chunks, int fd, size_t size, struct chunk **chunk)
 {
 	void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
@@ -29,6 +63,7 @@ struct error *chunks_map(struct chunks *chunks, int fd, size_t size, struct chun
 		(struct chunk){ data, size, .is_mapped = true, .users = 1, .next = chunks->mapped };
 	(*chunk)->tail_hash = hash_tail(*chunk);
 	chunks->mapped = *chunk;
+	start_using(chunks, *chunk);
 	return NULL;
 }
 
@@ -57,6 +92,7 @@ struct error *chunks_allocate(struct chunks *chunks, size_t least, struct chunk 
 	}
 	**chunk = (struct chunk){ (uint8_t *)(*chunk + 1), capacity, .users = 1 };
 	chunks->held_bytes += capacity;
+	start_using(chunks, *chunk);
 	return NULL;
 }
 
@@ -132,6 +168,7 @@ void chunks_release(struct chunks *chunks, uint64_t mark)
 
 		chunks->oldest_retired = chunk->next;
 		chunks->held_bytes -= chunk->capacity;
+		stop_using(chunks, chunk);
 		if (chunk->capacity == USUAL_CAPACITY) {
 			chunk->next = chunks->spare;
 			chunks->spare = chunk;
@@ -159,4 +196,5 @@ void chunks_free(struct chunks *chunks)
 	free_list(chunks->spare);
 	free_list(chunks->oldest_retired);
 	vec_free(&chunks->windows);
+	vec_free(&chunks->in_use);
 }

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/error.h"
 #include "base/vec.h"
 #include "format/paging.h"
@@ -38,6 +40,8 @@ struct chunks {
 	struct chunk *oldest_retired, *newest_retired;
 	VEC(struct mapped_window) windows; /* least recently left first */
 	struct paging paging;
+	VEC(const struct chunk *) in_use; /* mapped or not, oldest first */
+	pthread_mutex_t in_use_lock;
 };
 
 /* These two give the chunk one user. A mapped chunk lasts until chunks_free(). */
@@ -55,6 +59,9 @@ void chunks_want_window(struct chunks *chunks, const struct chunk *chunk, uintpt
 
 /* Whether a mapped file ends otherwise than it did. A cut within its last page raises no fault. */
 bool chunks_have_changed(const struct chunks *chunks);
+
+/* From any thread: the chunk of a record that has not been released. */
+const struct chunk *chunks_find(struct chunks *chunks, const uint8_t *at);
 
 void chunks_release(struct chunks *chunks, uint64_t mark);
 void chunks_free(struct chunks *chunks);

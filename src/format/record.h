@@ -77,7 +77,8 @@ struct sample_details {
 	struct bytes user_stack; /* the bytes that are real */
 	uint64_t user_stack_room;
 	uint64_t weight;
-	uint16_t instruction_latency;
+	uint16_t instruction_latency, third_weight;
+	uint32_t user_stack_at; /* where in the record the stack's size lies */
 	uint64_t data_source, transaction, physical_address, cgroup, data_page_size, code_page_size;
 };
 
@@ -98,6 +99,8 @@ static inline size_t sample_branch_count(const struct sample_details *details)
 }
 
 struct branch sample_branch(const struct sample_details *details, size_t index);
+/* "CALL", "COND"; "" if it was not recorded. */
+const char *branch_kind_name(const struct branch *branch);
 
 /* Side records. The reader has checked their sizes. Names are borrowed and not ended by a NUL. */
 

@@ -141,6 +141,18 @@ uint64_t recording_digest(struct recording *recording)
 	return digest;
 }
 
+struct record_place recording_place_of(struct recording *recording, const struct record *record)
+{
+	const struct chunk *chunk = chunks_find(&recording->scanner.chunks, record->bytes);
+	struct record_place place = { recording->header.name, chunk_offset(chunk, record->bytes) };
+
+	if (recording->header.is_directory)
+		vec_each(source, &recording->scanner.sources)
+			if (source->name && source->plain.chunk == chunk)
+				place.file = source->name;
+	return place;
+}
+
 static bool defers_chains(const struct event *event)
 {
 	uint64_t flags;

@@ -48,6 +48,14 @@ uint64_t recording_digest(struct recording *recording);
 /* Fails if its file has shrunk or been overwritten, as the reader does at the end. Any thread. */
 struct error *recording_check_unchanged(const struct recording *recording);
 
+struct record_place {
+	const char *file; /* the recording's name, or that of a file in its directory */
+	uint64_t offset;  /* if it was compressed, that of the record which held it */
+};
+
+/* Of a record that has not been released. Any thread. */
+struct record_place recording_place_of(struct recording *recording, const struct record *record);
+
 /*
  * Before the first record: how many threads will lend a hand, and whether the reader takes streaks.
  * Some recordings have none, such as those whose samples are differences or wait for their stacks.

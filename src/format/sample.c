@@ -79,6 +79,7 @@ static void take_weight(struct cursor *body, const struct event *event,
 	details->weight = word_if(body, event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE);
 	if (event_has(event, PERF_SAMPLE_WEIGHT_STRUCT)) {
 		details->instruction_latency = (uint16_t)(details->weight >> 32);
+		details->third_weight = (uint16_t)(details->weight >> 48);
 		details->weight = (uint32_t)details->weight;
 	}
 }
@@ -101,8 +102,10 @@ static bool take_variable_fields(struct record *sample, struct sample_details *d
 		take_branches(&body, event, details);
 	if (event_has(event, PERF_SAMPLE_REGS_USER))
 		details->user_registers = take_registers(&body, event->attr.sample_regs_user);
-	if (event_has(event, PERF_SAMPLE_STACK_USER))
+	if (event_has(event, PERF_SAMPLE_STACK_USER)) {
+		details->user_stack_at = (uint32_t)(body.pos - sample->bytes);
 		take_user_stack(&body, details);
+	}
 	take_weight(&body, event, details);
 	details->data_source = word_if(&body, event_has(event, PERF_SAMPLE_DATA_SRC));
 	details->transaction = word_if(&body, event_has(event, PERF_SAMPLE_TRANSACTION));
@@ -184,4 +187,18 @@ struct branch sample_branch(const struct sample_details *details, size_t index)
 		.type = bitfield(flags, big, 20, 4),
 		.new_type = bitfield(flags, big, 26, 4),
 	};
+}
+
+const char *branch_kind_name(const struct branch *branch)
+{
+	static const char *const names[] = {
+		"",	  "COND",      "UNCOND",   "IND",  "CALL", "IND_CALL", "RET",	"SYSCALL",
+		"SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX",
+	};
+	static const char *const extended_names[16] = {
+		"FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1",
+		"ARCH_2",     "ARCH_3",	    "ARCH_4",	  "ARCH_5",
+	};
+
+	return branch->type < ARRAY_SIZE(names) ? names[branch->type] : extended_names[branch->new_type] ?: "";
 }

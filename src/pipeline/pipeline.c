@@ -323,6 +323,12 @@ struct error *pipeline_check_unchanged(const struct session *session)
 		container_of(session, const struct pipeline, session)->reader.recording);
 }
 
+struct record_place pipeline_place_of(const struct session *session, const struct record *record)
+{
+	return recording_place_of(
+		container_of(session, const struct pipeline, session)->reader.recording, record);
+}
+
 void pipeline_close(struct session *session)
 {
 	struct pipeline *pipeline = container_of(session, struct pipeline, session);

@@ -40,6 +40,8 @@ bool pipeline_can_continue(const struct session *session);
 uint64_t pipeline_digest(const struct session *session);
 /* See recording_check_unchanged(). */
 struct error *pipeline_check_unchanged(const struct session *session);
+/* See recording_place_of(). */
+struct record_place pipeline_place_of(const struct session *session, const struct record *record);
 /* Free the consumers first. Takes NULL. */
 void pipeline_close(struct session *session);
 

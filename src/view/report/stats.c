@@ -1,11 +1,8 @@
-/* --stats: counts of records. */
+#include "view/report/stats.h"
+
 #include "pipeline/pipeline.h"
 #include "view/header/header_text.h"
 #include "view/report/report.h"
-
-struct event_counts {
-	uint64_t samples, lost;
-};
 
 struct record_counter {
 	struct consumer consumer;
@@ -17,19 +14,21 @@ static bool wants_record(struct consumer *consumer, uint32_t type)
 	return type == PERF_RECORD_LOST_SAMPLES;
 }
 
+void count_record(struct event_counts *events, const struct record *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE)
+		events[record->event->index].samples++;
+	else if (record->type == PERF_RECORD_LOST_SAMPLES && record->event)
+		events[record->event->index].lost += record_lost_count(record);
+}
+
 static struct error *consume(struct consumer *consumer, const struct batch *batch,
 			     struct outbuf *out)
 {
 	struct record_counter *counter = container_of(consumer, struct record_counter, consumer);
 
-	for (size_t i = 0; i < batch->count; i++) {
-		const struct record *record = &batch->samples[i].record;
-
-		if (record->type == PERF_RECORD_SAMPLE)
-			counter->events[record->event->index].samples++;
-		else if (record->type == PERF_RECORD_LOST_SAMPLES && record->event)
-			counter->events[record->event->index].lost += record_lost_count(record);
-	}
+	batch_each(sample, batch)
+		count_record(counter->events, &sample->record);
 	return NULL;
 }
 
@@ -61,6 +60,22 @@ static void print_totals(struct outbuf *out, const struct recording_totals *tota
 	print_count(out, "UNKNOWN", totals->unknown_records, total, false);
 }
 
+void out_record_counts(struct outbuf *out, const struct session *session,
+		       const struct event_counts *events, bool shows_empty)
+{
+	print_totals(out, session->totals, shows_empty);
+	vec_each(event, &session->header->events) {
+		struct event_counts counts = events[(*event)->index];
+
+		if (!counts.samples && !counts.lost && !shows_empty)
+			continue;
+		out_name(out, (*event)->name);
+		out_text(out, " stats:\n");
+		print_count(out, "SAMPLE", counts.samples, 0, shows_empty);
+		print_count(out, "LOST_SAMPLES", counts.lost, 0, false);
+	}
+}
+
 struct error *report_stats(struct session *session, const struct report_options *options,
 			   const struct sink *sink)
 {
@@ -79,16 +94,6 @@ struct error *report_stats(struct session *session, const struct report_options 
 	TRY(pipeline_run(session, &consumer, 1));
 	if (options->shows_header)
 		header_describe(header, options->shows_full_header, &out);
-	print_totals(&out, session->totals, options->shows_empty);
-	vec_each(event, &header->events) {
-		struct event_counts counts = events[(*event)->index];
-
-		if (!counts.samples && !counts.lost && !options->shows_empty)
-			continue;
-		out_name(&out, (*event)->name);
-		out_text(&out, " stats:\n");
-		print_count(&out, "SAMPLE", counts.samples, 0, options->shows_empty);
-		print_count(&out, "LOST_SAMPLES", counts.lost, 0, false);
-	}
+	out_record_counts(&out, session, events, options->shows_empty);
 	return sink_flush(sink, &out);
 }

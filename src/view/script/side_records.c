@@ -1,4 +1,6 @@
 /* The lines of the --show-*-events flags. */
+#include "view/script/side_records.h"
+
 #include <sys/mman.h>
 
 #include "format/losses.h"
@@ -121,22 +123,23 @@ static void out_poked_bytes(struct outbuf *out, const char *label, struct bytes 
 	}
 }
 
-static void print_text_poke(const struct script_line *line, const struct sample *sample)
+static void out_text_poke(struct outbuf *out, struct resolver *resolver,
+			  const struct sample *sample)
 {
 	struct cursor body = record_body(&sample->record);
 	uint64_t address = cursor_u64(&body);
 	uint16_t old_size = cursor_u16(&body), new_size = cursor_u16(&body);
-	const struct frame *frame = resolver_address(line->resolver, sample, address).frame;
+	const struct frame *frame = resolver_address(resolver, sample, address).frame;
 
-	out_printf(line->out, " %" PRIx64 " ", address);
+	out_printf(out, " %" PRIx64 " ", address);
 	if (frame->symbol)
-		out_symbol(line->out, frame, true);
-	out_printf(line->out, " old len %u new len %u", old_size, new_size);
-	out_poked_bytes(line->out, "Old", cursor_bytes(&body, old_size));
-	out_poked_bytes(line->out, "New", cursor_bytes(&body, new_size));
+		out_symbol(out, frame, true);
+	out_printf(out, " old len %u new len %u", old_size, new_size);
+	out_poked_bytes(out, "Old", cursor_bytes(&body, old_size));
+	out_poked_bytes(out, "New", cursor_bytes(&body, new_size));
 }
 
-void print_side_record(const struct script_line *line, const struct sample *sample)
+void out_side_record(struct outbuf *out, struct resolver *resolver, const struct sample *sample)
 {
 	static void (*const bodies[RECORD_TYPE_COUNT])(struct outbuf *, const struct record *) = {
 		[PERF_RECORD_MMAP] = out_mmap,
@@ -154,6 +157,18 @@ void print_side_record(const struct script_line *line, const struct sample *samp
 	};
 	const struct record *record = &sample->record;
 
+	out_text(out, "PERF_RECORD_");
+	out_text(out, record_type_name(record->type));
+	if (record->type == PERF_RECORD_TEXT_POKE)
+		out_text_poke(out, resolver, sample);
+	else if (bodies[record->type])
+		bodies[record->type](out, record);
+}
+
+void print_side_record(const struct script_line *line, const struct sample *sample)
+{
+	const struct record *record = &sample->record;
+
 	if (record->event && record->event->attr.sample_id_all) {
 		print_line_start(line, sample);
 	} else if (record->event) { /* It has no trailer, so the body must speak for it. */
@@ -166,11 +181,6 @@ void print_side_record(const struct script_line *line, const struct sample *samp
 		filled.record.time = is_task ? record_task(record).time : 0;
 		print_line_start(line, &filled);
 	}
-	out_text(line->out, "PERF_RECORD_");
-	out_text(line->out, record_type_name(record->type));
-	if (record->type == PERF_RECORD_TEXT_POKE)
-		print_text_poke(line, sample);
-	else if (bodies[record->type])
-		bodies[record->type](line->out, record);
+	out_side_record(line->out, line->resolver, sample);
 	out_char(line->out, '\n');
 }

@@ -7,7 +7,7 @@
 #include "model/sample.h"
 
 enum {
-	MOST_LABELS = 8
+	MOST_LABELS = 12
 };
 
 enum label_type {

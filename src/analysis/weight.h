@@ -64,6 +64,7 @@ struct weight {
 	/* It keeps every thread's history, and may yield many spans: exports have it on request. */
 	bool looks_back;
 	bool is_per_event; /* its spans carry an event, and those of two events do not add up */
+	bool makes_stacks; /* they are worth a call graph though the recording has no stacks */
 	/* NULL if the recording can give this weight; else an error with the command to record it.
 	 */
 	struct error *(*check)(const struct header *header, const char *argument);

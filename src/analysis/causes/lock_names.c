@@ -1,10 +1,9 @@
 #include "analysis/causes/lock_names.h"
 
 #include "model/sample.h"
+#include "model/variables.h"
 
 enum {
-	/* With a map of every segment: data, its relocated part, constants, a gap, and .bss. */
-	MOST_MAPS_ABOVE_CODE = 8,
 	LARGEST_LOCK = 56, /* pthread_rwlock_t */
 	WORD_PAIR = 8,
 };
@@ -14,44 +13,13 @@ struct named_lock {
 	const char *name;
 };
 
-static const struct map *map_before(const struct maps *maps, const struct map *map)
-{
-	return map->start ? maps_find_below(maps, map->start - 1) : NULL;
-}
-
-static bool load_bias(struct lock_names *names, const struct map *map, uint64_t *bias)
-{
-	return data_symbols_bias(&names->symbols, map->binary, map->start, map->end, map->offset,
-				 bias);
-}
-
-/* Most recordings map only code. A file's variables lie above it, at the same bias. */
-static struct variable_place find_variable(struct lock_names *names, const struct maps *maps,
-					   uint64_t address)
-{
-	const struct map *map = maps_find_below(maps, address);
-	uint64_t bias, other_bias;
-
-	for (size_t i = 0; map && i < MOST_MAPS_ABOVE_CODE; i++, map = map_before(maps, map)) {
-		if (!load_bias(names, map, &bias))
-			continue;
-
-		const struct map *before = map_before(maps, map);
-
-		/* The segments of a tiny file share a page, so this map may be of its data. */
-		if (before && before->binary == map->binary &&
-		    load_bias(names, before, &other_bias))
-			break;
-		return data_symbols_find(&names->symbols, map->binary, address - bias);
-	}
-	return (struct variable_place){ 0 };
-}
-
 struct lock_place lock_place_of(struct lock_names *names, const struct sample *sample,
 				uint64_t address, bool is_private)
 {
-	return (struct lock_place){ address, is_private ? sample->thread->pid : 0,
-				    find_variable(names, sample->user_maps, address) };
+	return (struct lock_place){
+		address, is_private ? sample->thread->pid : 0,
+		variable_at(&names->symbols, sample->user_maps, address).place
+	};
 }
 
 static bool is_named_lock(const void *item, const void *key)

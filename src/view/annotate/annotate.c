@@ -110,6 +110,17 @@ static struct error *print_section(struct annotate_run *run, const struct sectio
 	return NULL;
 }
 
+static struct error *print_sampled_events(struct annotate_run *run, const struct section *section)
+{
+	autofree const struct tally **tallies = xcalloc(section->count, sizeof(void *));
+	struct section sampled = { tallies, 0, section->is_merged };
+
+	for (size_t i = 0; i < section->count; i++)
+		if (section->tallies[i]->total.count)
+			tallies[sampled.count++] = section->tallies[i];
+	return print_section(run, &sampled);
+}
+
 static struct error *conclude(struct annotate_run *run, bool has_samples)
 {
 	const char *symbol = run->options->symbol;
@@ -156,7 +167,9 @@ struct error *annotate_text(struct session *session, const struct annotate_optio
 	struct error *error = NULL;
 
 	vec_each(section, &sections)
-		error = error ?: print_section(&run, section);
+		error = error
+				?: (options->skips_empty ? print_sampled_events
+							 : print_section)(&run, section);
 	vec_free(&sections);
 	TRY(error ?: sink_flush(sink, &run.out));
 	return conclude(&run, has_samples);

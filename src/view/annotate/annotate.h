@@ -15,7 +15,7 @@ struct annotate_options {
 	bool shows_bytes;
 	bool is_global; /* shares are of the recording, not of the function */
 	bool by_hits;	/* and of counts, not of weights */
-	bool skips_missing;
+	bool skips_missing, skips_empty;
 };
 
 /* Reads the session's recording to its end. */

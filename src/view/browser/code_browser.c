@@ -33,6 +33,7 @@ static const char help[] = "Up Down        move; so do PgUp, PgDn, Space, Home a
 
 /* It outlasts an annotation, so that the next one looks the same. There is one screen. */
 static struct code_display display;
+static struct annotation_options given_options;
 
 struct hot_row {
 	uint64_t self, total; /* `self` is 0 where the annotation ranks by the total */
@@ -94,7 +95,7 @@ static void rank_rows(struct code_visit *visit)
 
 static struct error *annotate(const struct code_weight *weight, struct code_visit *visit)
 {
-	struct annotation_options options = weight->host->options;
+	struct annotation_options options = given_options;
 	struct annotation *annotation;
 
 	options.is_intel ^= display.flips_syntax;
@@ -402,6 +403,7 @@ void code_browse(struct code_weight *weight, const struct frame *frame)
 
 void code_display_start(const struct annotate_options *options)
 {
+	given_options = options->model;
 	display.hides_source = options->model.omits_source;
 	display.shows_bytes = options->shows_bytes;
 	display.shows_paths = options->report.full_paths;

@@ -13,7 +13,6 @@ struct code_host {
 	struct session *session;
 	const weighing_list *weighings;
 	const struct view *view;
-	struct annotation_options options;
 };
 
 /* Opens the row or call under the cursor. Returns NULL, or a message for the status. */

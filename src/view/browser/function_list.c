@@ -217,7 +217,7 @@ struct error *browse_functions(struct session *session, const struct annotate_op
 	TRY(weighings_read(&weighings, session, &options->report));
 
 	const struct view view = { weighings.items[0] };
-	const struct code_host host = { session, &weighings, &view, options->model };
+	const struct code_host host = { session, &weighings, &view };
 	scoped(function_list_free) struct function_list list = { code_weight_new(&host), notices,
 								 options->symbol,
 								 options->report.percent_limit };

@@ -1,27 +1,6 @@
 #include "view/script/data_source.h"
 
-#include <linux/perf_event.h>
-
-/* Bit 0 of each part says that it is not available. */
-enum {
-	HIT = 1 << 1,
-	MISS = 1 << 2
-};
-
-/* The names of the set bits, with " or " between them and after what was written since `start`. */
-static void out_alternatives(struct outbuf *out, size_t start, unsigned bits,
-			     const char *const *names, size_t count)
-{
-	for (size_t bit = 0; bit < count; bit++)
-		if (bits >> bit & 1 && names[bit])
-			out_printf(out, "%s%s", out->size > start ? " or " : "", names[bit]);
-}
-
-static void out_outcome(struct outbuf *out, size_t start, unsigned bits)
-{
-	out_printf(out, "%s%s%s", out->size > start ? "" : "N/A", bits & HIT ? " hit" : "",
-		   bits & MISS ? " miss" : "");
-}
+#include "format/memory_access.h"
 
 static const char *operation_name(unsigned bits)
 {
@@ -30,88 +9,18 @@ static const char *operation_name(unsigned bits)
 	return bits ? names[__builtin_ctz(bits)] : "No";
 }
 
-static void out_level(struct outbuf *out, union perf_mem_data_src source)
-{
-	static const char *const bit_names[] = {
-		"N/A",
-		NULL,
-		NULL,
-		"L1",
-		"LFB/MAB",
-		"L2",
-		"L3",
-		"Local RAM",
-		"Remote RAM (1 hop)",
-		"Remote RAM (2 hops)",
-		"Remote Cache (1 hop)",
-		"Remote Cache (2 hops)",
-		"I/O",
-		"Uncached",
-	};
-	static const char *const number_names[16] = {
-		[9] = "CXL", "I/O", "Any cache", "LFB/MAB", "RAM", "PMEM", "N/A",
-	};
-	static const char *const hop_names[8] = {
-		"",
-		"core, same node ",
-		"node, same socket ",
-		"socket, same board ",
-		"board ",
-		"",
-		"",
-		"",
-	};
-	size_t start = out->size;
-
-	out_printf(out, "%s%s", source.mem_remote ? "Remote " : "", hop_names[source.mem_hops]);
-	if (!source.mem_hops)
-		out_alternatives(out, out->size, source.mem_lvl, bit_names, ARRAY_SIZE(bit_names));
-	if (source.mem_lvl_num) {
-		out_text(out, !source.mem_hops && source.mem_lvl & ~(HIT | MISS) ? " or " : "");
-		if (number_names[source.mem_lvl_num])
-			out_text(out, number_names[source.mem_lvl_num]);
-		else
-			out_printf(out, "L%u", (unsigned)source.mem_lvl_num);
-	}
-	out_outcome(out, start, source.mem_lvl);
-}
-
-static void out_snoop(struct outbuf *out, union perf_mem_data_src source)
-{
-	static const char *const names[] = { "N/A", "None", "Hit", "Miss", "HitM", "Fwd", "Peer" };
-	size_t start = out->size;
-
-	out_alternatives(out, start, source.mem_snoop | source.mem_snoopx << 5, names,
-			 ARRAY_SIZE(names));
-	out_outcome(out, start, 0);
-}
-
-static void out_tlb(struct outbuf *out, unsigned bits)
-{
-	static const char *const names[] = { "N/A", NULL, NULL, "L1", "L2", "Walker", "Fault" };
-	size_t start = out->size;
-
-	out_alternatives(out, start, bits, names, ARRAY_SIZE(names));
-	out_outcome(out, start, bits);
-}
-
 void out_data_source(struct outbuf *out, uint64_t word)
 {
 	union perf_mem_data_src source = { .val = word };
 
 	out_printf(out, "|OP %s|LVL ", operation_name(source.mem_op));
-	out_level(out, source);
+	out_memory_level(out, source);
 	out_text(out, "|SNP ");
-	out_snoop(out, source);
+	out_memory_snoop(out, source);
 	out_text(out, "|TLB ");
-	out_tlb(out, source.mem_dtlb);
-	out_printf(out, "|LCK %s|BLK ",
-		   source.mem_lock & PERF_MEM_LOCK_NA ? "N/A"
-		   : source.mem_lock		      ? "Yes"
-						      : "No");
-	if (!source.mem_blk || source.mem_blk & PERF_MEM_BLK_NA)
-		out_text(out, " N/A");
-	else
-		out_printf(out, "%s%s", source.mem_blk & PERF_MEM_BLK_DATA ? " Data" : "",
-			   source.mem_blk & PERF_MEM_BLK_ADDR ? " Addr" : "");
+	out_memory_tlb(out, source);
+	out_text(out, "|LCK ");
+	out_memory_lock(out, source);
+	out_text(out, "|BLK ");
+	out_memory_block(out, source);
 }

@@ -6,6 +6,7 @@
 #include "cli/dump.h"
 #include "cli/input.h"
 #include "cli/live.h"
+#include "cli/refusals.h"
 #include "cli/terminal.h"
 #include "format/output.h"
 #include "view/lock/contention.h"
@@ -74,11 +75,6 @@ static struct error *run_record(struct invocation *invocation)
 			      invocation);
 }
 
-static struct error *refuse(void *reason, const char *value)
-{
-	return error_new("%s", (const char *)reason);
-}
-
 static struct error *parse(struct lock_command *command, struct arguments *arguments)
 {
 	struct contention_options *table = &command->contention;
@@ -121,17 +117,7 @@ static struct error *parse(struct lock_command *command, struct arguments *argum
 		FUTEX_OPTIONS(&command->capture),
 		RING_OPTION(&command->record),
 		INPUT_OPTIONS(&command->input),
-		OPTION_HEADING("Refused, as they need BPF"),
-		OPTION_CALL('o', "lock-owner", VALUE_NONE, NULL, refuse,
-			    "the kernel's tracepoints do not say who owns a lock", "rows by owner"),
-		OPTION_CALL(0, "lock-cgroup", VALUE_NONE, NULL, refuse,
-			    "waits are not recorded with their cgroup", "rows by cgroup"),
-		OPTION_CALL('G', "cgroup-filter", VALUE_REQUIRED, "LIST", refuse,
-			    "waits are not recorded with their cgroup", "only these cgroups"),
-		OPTION_CALL('M', "map-nr-entries", VALUE_REQUIRED, "N", refuse,
-			    "dwell has no BPF map to size; -m sizes its buffers", "a map's size"),
-		OPTION_CALL('J', "inject-delay", VALUE_REQUIRED, "TIME@LOCK", refuse,
-			    "dwell does not slow locks down", "slow a lock down"),
+		OPTION_TUNING('M', "map-nr-entries", VALUE_REQUIRED),
 		OPTION_END,
 	};
 	/* clang-format on */
@@ -284,11 +270,8 @@ static struct error *run_lock(struct invocation *invocation)
 	if (abbreviates(verb, "script"))
 		return run_script(invocation);
 	if (abbreviates(verb, "report") || abbreviates(verb, "info"))
-		return error_new(
-			"'lock %s' is for the events of a kernel built with lockdep, which "
-			"dwell does not analyse; 'dwell lock contention' with -l or -t "
-			"lists the locks and threads that waited",
-			verb);
+		return error_new("dwell has no 'lock %s': %s", verb,
+				 refusal_reason("lock", "report"));
 	return run_contention(invocation, abbreviates(verb, "contention"));
 }
 

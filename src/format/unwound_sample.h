@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/outbuf.h"
 #include "format/record.h"
 
 enum {
@@ -37,3 +38,15 @@ static inline unsigned unwound_wanted_power(const struct record *sample)
 {
 	return sample->misc >> UNWOUND_WANTED_SHIFT & UNWOUND_WANTED_MASK;
 }
+
+/* All of these are for a sample that has a call chain, user registers and a field for a stack. */
+
+/* Where it goes on after its stack bytes. */
+const uint8_t *sample_after_stack(const struct sample_details *details);
+/* The most user frames that fit. */
+size_t unwound_sample_room(const struct record *sample, const struct sample_details *details);
+/* Writes it up to its user frames, which the caller adds. Returns where it starts. */
+size_t unwound_sample_begin(struct outbuf *out, const struct record *sample, size_t depth,
+			    uint16_t misc);
+void unwound_sample_end(struct outbuf *out, size_t start, const struct record *sample,
+			const struct sample_details *details);

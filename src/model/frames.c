@@ -196,7 +196,10 @@ struct source_sites frames_sources(struct frames *frames, const struct frame *fr
 
 	if (likely(known))
 		return *known;
-	if (frame->binary)
+	if (frame->binary && frame->binary->identity.kind == BINARY_JIT)
+		sites = source_lines_find_in_jit(frames->lines, frame->binary, frame->symbol,
+						 frame->address);
+	else if (frame->binary)
 		sites = source_lines_find(frames->lines, frame->binary, frame->address);
 	pthread_mutex_lock(&frames->lock);
 	atomic_store(&expansion->sites, arena_copy(&frames->arena, &sites, sizeof(sites)));

@@ -276,6 +276,7 @@ static struct unwind_input prepare_unwinding(struct resolver *resolver, const st
 	input.find_code = find_code;
 	input.mapping_end = mapping_end;
 	input.self = resolver;
+	input.time = sample->record.time;
 	return input;
 }
 
@@ -583,11 +584,8 @@ struct source_sites resolver_sources(struct resolver *resolver, const struct fra
 
 struct source_sites resolver_sources_of_call(struct resolver *resolver, const struct frame *frame)
 {
-	/* What lies at a JIT address goes by a time, which a frame does not keep. */
-	if (frame->binary && frame->binary->identity.kind != BINARY_JIT)
-		frame = frames_at(resolver->options.frames, frame->binary, frame->address - 1,
-				  frame->level, 0);
-	return resolver_sources(resolver, frame);
+	return resolver_sources(resolver,
+				frame->binary ? frame_beside(frame, frame->address - 1) : frame);
 }
 
 static const char *find_kernel_symbol(void *self, uint64_t address, uint64_t *offset)

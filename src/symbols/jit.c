@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "symbols/jit_function.h"
 #include "symbols/jit_mapping.h"
 #include "symbols/jit_times.h"
 #include "symbols/jit_watch.h"
@@ -21,6 +22,7 @@ struct jit_file {
 	char *recorded_path, *path;
 	int fd; /* if it is watched; or -1 */
 	struct bytes content;
+	mode_t mode;
 	struct perf_map *map;
 	struct jit_table table; /* of a dump */
 	bool has_times;		/* times that can be compared with the recording's */
@@ -206,6 +208,7 @@ static struct error *read_jit_file(struct binary_state *state, const struct jit_
 	if (bytes == MAP_FAILED)
 		return error_errno("cannot read %s", file->path);
 	file->content = (struct bytes){ bytes, (size_t)status.st_size };
+	file->mode = status.st_mode;
 	error = dump ? read_dump(state, dump, &status, file)
 		     : perf_map_load(fd, file->content.size, &file->map);
 	return error ? error_wrap(error, "cannot read %s", file->path) : NULL;
@@ -380,52 +383,89 @@ const struct symbol *jit_symbol(const struct jit *jit, uint64_t address, uint64_
 	return newest && newest->symbol.name ? &newest->symbol : NULL;
 }
 
-static struct jit_code code_of_load(const struct jit_file *file, const struct jit_load *load)
-{
-	const struct jit_body *body = load->body;
-	uint64_t size = MIN(body->size, load->symbol.end - load->symbol.start);
-
-	return (struct jit_code){
-		{ body->bytes, size }, body->address, load->time, file->table.machine
-	};
-}
-
-static bool has_bytes_of(const struct jit_load *load, const struct symbol *symbol)
+static bool is_load_of(const struct jit_load *load, const struct symbol *symbol)
 {
 	return load->symbol.start == symbol->start && load->symbol.end == symbol->end &&
-	       load->body && load->body->bytes && !strcmp(load->symbol.mangled, symbol->mangled);
+	       load->symbol.name && !strcmp(load->symbol.mangled, symbol->mangled);
+}
+
+static bool is_same_code(const struct jit_body *a, const struct jit_body *b)
+{
+	return !a->bytes || !b->bytes ||
+	       (a->size == b->size && !memcmp(a->bytes, b->bytes, a->size));
+}
+
+/* The load that the symbol stands for, or NULL. */
+static const struct jit_load *find_function(const struct jit *jit, const struct symbol *symbol,
+					    struct jit_function *function)
+{
+	const struct jit_load *found = NULL;
+	bool is_ambiguous = false;
+
+	for (const struct jit_file *file = jit->files; file; file = file->next) {
+		const struct jit_table *table = &file->table;
+		const struct jit_load *load = NULL;
+
+		while (!file->map && (load = jit_table_before(table, symbol->start, load))) {
+			bool is_sure = &load->symbol == symbol && file->has_times;
+
+			if (!is_load_of(load, symbol))
+				continue;
+			is_ambiguous |= found && !is_same_code(found->body, load->body);
+			if (is_sure || !found || !found->body->bytes) {
+				found = load;
+				*function = (struct jit_function){
+					&load->symbol,		 load->body,	      table,
+					.dump_path = file->path, file->recorded_path, file->mode
+				};
+			}
+			if (is_sure)
+				return found;
+		}
+	}
+	function->is_ambiguous = is_ambiguous;
+	return found;
+}
+
+bool jit_function_of(struct binary *binary, const struct symbol *symbol,
+		     struct jit_function *function)
+{
+	if (!symbol)
+		return false;
+	load_once(state_of(binary));
+	return find_function(state_of(binary)->jit, symbol, function);
+}
+
+bool jit_may_have_unwind_tables(struct binary *binary)
+{
+	load_once(state_of(binary));
+	for (const struct jit_file *file = state_of(binary)->jit->files; file; file = file->next)
+		if (file->table.has_unwind_tables)
+			return true;
+	return false;
 }
 
 struct error *jit_code_of(const struct jit *jit, const struct symbol *symbol, struct jit_code *code)
 {
-	bool is_ambiguous = false;
+	struct jit_function function;
+	const struct jit_load *load = find_function(jit, symbol, &function);
 
-	*code = (struct jit_code){ 0 };
-	for (const struct jit_file *file = jit->files; file; file = file->next) {
-		vec_each(load, &file->table.loads) {
-			if (!has_bytes_of(load, symbol))
-				continue;
-
-			struct bytes other = code->bytes;
-
-			*code = code_of_load(file, load);
-			if (&load->symbol == symbol && file->has_times)
-				return NULL;
-			is_ambiguous |= other.size &&
-					(other.size != code->bytes.size ||
-					 memcmp(other.data, code->bytes.data, other.size) != 0);
-		}
-	}
-	if (is_ambiguous)
+	if (function.is_ambiguous)
 		return error_new(
 			"%s was compiled more than once to the same address, and its samples "
 			"cannot be told apart",
 			symbol->name);
-	if (!code->bytes.size)
+	if (!load || !load->body->bytes)
 		return error_new(
 			"no jitdump has the code of %s, and a perf map has only names; have "
 			"the runtime write one (node --perf-prof, python -X perf_jit)",
 			symbol->name);
+	*code = (struct jit_code){
+		{ load->body->bytes, MIN(load->body->size, symbol->end - symbol->start) },
+		load->body->address,
+		load->time,
+		function.table->machine,
+	};
 	return NULL;
 }
 

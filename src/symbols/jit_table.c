@@ -110,8 +110,9 @@ void jit_table_finish(struct jit_table *table)
 		table->summaries[node] = summarize_node(table, node);
 }
 
-const struct jit_load *jit_table_at_time(const struct jit_table *table, uint64_t address,
-					 uint64_t time)
+/* The last load over the address that is not after `time`, and lies before `end`. */
+static const struct jit_load *last_load(const struct jit_table *table, uint64_t address,
+					uint64_t time, const struct jit_load *end)
 {
 	const struct jit_load *last = NULL;
 
@@ -121,7 +122,8 @@ const struct jit_load *jit_table_at_time(const struct jit_table *table, uint64_t
 		while (low < high) {
 			size_t middle = (low + high) / 2;
 
-			if (listed_load(table, middle)->time <= time)
+			if (listed_load(table, middle)->time <= time &&
+			    (!end || listed_load(table, middle) < end))
 				low = middle + 1;
 			else
 				high = middle;
@@ -130,6 +132,18 @@ const struct jit_load *jit_table_at_time(const struct jit_table *table, uint64_t
 			last = listed_load(table, low - 1);
 	}
 	return last;
+}
+
+const struct jit_load *jit_table_at_time(const struct jit_table *table, uint64_t address,
+					 uint64_t time)
+{
+	return last_load(table, address, time, NULL);
+}
+
+const struct jit_load *jit_table_before(const struct jit_table *table, uint64_t address,
+					const struct jit_load *later)
+{
+	return last_load(table, address, UINT64_MAX, later);
 }
 
 const struct symbol *jit_table_sole_symbol(const struct jit_table *table, uint64_t address)

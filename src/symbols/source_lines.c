@@ -2,12 +2,14 @@
 
 #include "base/memory.h"
 #include "symbols/dwarf_units.h"
+#include "symbols/jit_lines.h"
 #include "symbols/per_binary.h"
 
 struct source_lines {
 	struct symbol_options options;
 	const struct reporter *reporter;
 	struct per_binary units;
+	struct per_binary jit_sites; /* an arena for each */
 };
 
 struct source_lines *source_lines_new(const struct symbol_options *options,
@@ -18,6 +20,7 @@ struct source_lines *source_lines_new(const struct symbol_options *options,
 	lines->options = *options;
 	lines->reporter = reporter;
 	per_binary_init(&lines->units);
+	per_binary_init(&lines->jit_sites);
 	return lines;
 }
 
@@ -26,10 +29,18 @@ static void close_units(void *units)
 	dwarf_units_close(units);
 }
 
+static void free_sites(void *arena)
+{
+	arena_free(arena);
+	free(arena);
+}
+
 void source_lines_free(struct source_lines *lines)
 {
-	if (lines)
-		per_binary_free(&lines->units, close_units);
+	if (!lines)
+		return;
+	per_binary_free(&lines->units, close_units);
+	per_binary_free(&lines->jit_sites, free_sites);
 	free(lines);
 }
 
@@ -52,6 +63,45 @@ struct source_sites source_lines_find(struct source_lines *lines, struct binary 
 				      uint64_t address)
 {
 	return find(lines, binary, address, true);
+}
+
+static struct source_sites keep_jit_site(struct source_lines *lines, struct binary *binary,
+					 const char *function, const struct jit_line *row)
+{
+	struct binary_slot *slot = per_binary_lock(&lines->jit_sites, binary);
+
+	if (slot->is_new)
+		slot->value = xcalloc(1, sizeof(struct arena));
+
+	struct source_site *site = arena_alloc(slot->value, sizeof(*site));
+
+	*site = (struct source_site){
+		function, arena_string(slot->value, (const char *)row->file.data, row->file.size),
+		row->line
+	};
+	per_binary_unlock(slot);
+	return (struct source_sites){ site, 1 };
+}
+
+struct source_sites source_lines_find_in_jit(struct source_lines *lines, struct binary *binary,
+					     const struct symbol *symbol, uint64_t address)
+{
+	struct source_sites sites = { 0 };
+	const struct jit_line *found = NULL;
+	struct jit_function function;
+
+	if (!jit_function_of(binary, symbol, &function))
+		return sites;
+
+	jit_line_list rows = jit_lines_of(&function);
+
+	vec_each(row, &rows)
+		if (row->offset <= address - symbol->start)
+			found = row;
+	if (found && found->file.size)
+		sites = keep_jit_site(lines, binary, symbol->name, found);
+	vec_free(&rows);
+	return sites;
 }
 
 struct source_sites source_lines_find_functions(struct source_lines *lines, struct binary *binary,

@@ -1,4 +1,5 @@
-/* Source lines and inlined calls, from DWARF. Thread-safe; results live as long as the tables. */
+/* Source lines and inlined calls, from DWARF and jitdumps. Thread-safe; results live as long as the
+ * tables. */
 #pragma once
 
 #include "base/reporter.h"
@@ -22,6 +23,10 @@ void source_lines_free(struct source_lines *lines);
 /* `address` is as for binary_symbol(). Empty if nothing is known. Ask once per address. */
 struct source_sites source_lines_find(struct source_lines *lines, struct binary *binary,
 				      uint64_t address);
-/* The same sites with their functions alone, which spares reading the line tables. */
+/* In JIT code, where the address alone does not tell the function. `symbol` may be NULL. */
+struct source_sites source_lines_find_in_jit(struct source_lines *lines, struct binary *binary,
+					     const struct symbol *symbol, uint64_t address);
+/* As source_lines_find(), the sites with their functions alone, which spares reading the line
+ * tables. */
 struct source_sites source_lines_find_functions(struct source_lines *lines, struct binary *binary,
 						uint64_t address);

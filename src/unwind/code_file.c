@@ -1,10 +1,13 @@
 #include "unwind/code_file.h"
 
+#include <fnmatch.h>
+
 #include "base/arena.h"
 #include "base/hash.h"
 #include "base/vec.h"
 #include "symbols/dwarf_file.h"
 #include "symbols/elf_file.h"
+#include "symbols/jit_image.h"
 #include "unwind/cfi.h"
 #include "unwind/step.h"
 
@@ -30,6 +33,8 @@ struct code_file {
 	const struct unwind_architecture *machine;
 	struct elf_handle handle;
 	struct bytes image;
+	struct outbuf own_image; /* empty unless the file is only in memory */
+	bool is_jit_code;
 	uint64_t entry; /* a link-time address */
 	extent_list code, plts;
 	Dwarf_CFI *eh_frame, *debug_frame;
@@ -77,14 +82,11 @@ static void find_code(struct code_file *file)
 				   section.header.sh_size);
 }
 
-struct code_file *code_file_open(struct binary *binary)
+/* Takes over the handle. */
+static struct code_file *code_file_new(struct binary *binary, struct elf_handle handle)
 {
-	struct elf_handle handle;
 	GElf_Ehdr header;
 
-	if (!binary_open_elf(binary, ELF_CODE, &handle))
-		return NULL;
-	elf_handle_release_descriptor(&handle);
 	if (!gelf_getehdr(handle.elf, &header) || !machine_for_elf(header.e_machine)) {
 		elf_handle_close(&handle);
 		return NULL;
@@ -98,7 +100,33 @@ struct code_file *code_file_open(struct binary *binary)
 	file->entry = header.e_entry;
 	file->image.data = (const uint8_t *)elf_rawfile(handle.elf, &file->image.size);
 	file->eh_frame = dwarf_getcfi_elf(handle.elf);
+	file->is_jit_code = binary->identity.kind == BINARY_JIT ||
+			    !fnmatch(JIT_IMAGE_PATTERN, binary->identity.path, 0);
 	find_code(file);
+	return file;
+}
+
+struct code_file *code_file_open(struct binary *binary)
+{
+	struct elf_handle handle;
+
+	if (!binary_open_elf(binary, ELF_CODE, &handle))
+		return NULL;
+	elf_handle_release_descriptor(&handle);
+	return code_file_new(binary, handle);
+}
+
+struct code_file *code_file_of_jit_image(struct binary *binary, struct outbuf image)
+{
+	elf_version(EV_CURRENT);
+
+	struct code_file *file = code_file_new(
+		binary, (struct elf_handle){ elf_memory(image.data, image.size), -1 });
+
+	if (file)
+		file->own_image = image;
+	else
+		outbuf_free(&image);
 	return file;
 }
 
@@ -107,6 +135,7 @@ void code_file_close(struct code_file *file)
 	dwarf_cfi_end(file->eh_frame);
 	dwarf_file_close(&file->debug);
 	elf_handle_close(&file->handle);
+	outbuf_free(&file->own_image);
 	vec_free(&file->code);
 	vec_free(&file->plts);
 	intmap_free(&file->rules);
@@ -126,7 +155,8 @@ static Dwarf_CFI *debug_frame(struct code_file *file)
 static void clear_draft(const struct code_file *file, struct rule_draft *draft)
 {
 	memset(&draft->rule, 0, sizeof(draft->rule)); /* padding too, as rules are compared whole */
-	draft->rule.image = &file->image;
+	/* What is known of compilers' prologues and calls does not hold for a JIT's. */
+	draft->rule.image = file->is_jit_code ? NULL : &file->image;
 	draft->operation_count = 0;
 }
 
@@ -282,6 +312,15 @@ static void draft_rule(struct code_file *file, uint64_t address, struct rule_dra
 		trampoline_rule(file, address, draft);
 }
 
+static void draft_jit_rule(struct code_file *file, uint64_t address, struct rule_draft *draft)
+{
+	clear_draft(file, draft);
+	if (cfi_rule(file->eh_frame, file->machine, address, draft))
+		return;
+	clear_draft(file, draft);
+	draft->rule.kind = RULE_GUESS;
+}
+
 static size_t rule_size(const struct rule *rule)
 {
 	return sizeof(*rule) + rule->count * sizeof(struct register_source);
@@ -315,7 +354,7 @@ const struct rule *code_file_rule(struct code_file *file, uint64_t address)
 	struct rule_draft draft;
 
 	if (!rule) {
-		draft_rule(file, address, &draft);
+		(file->is_jit_code ? draft_jit_rule : draft_rule)(file, address, &draft);
 		rule = keep_rule(file, &draft);
 		intmap_put(&file->rules, address, rule);
 	}

@@ -79,7 +79,8 @@ static bool owns_record(const struct walk *walk, struct code_location caller,
 		return rule->frame == FRAME_UNKNOWN || caller.rule->kind == RULE_GUESS;
 	return caller.binary == walk->place.binary &&
 	       (rule->frame == FRAME_UNKNOWN || caller.rule->kind == RULE_GUESS) &&
-	       unwinder_rule(walk->unwinder, caller.binary, call.target)->kind == RULE_GUESS;
+	       unwinder_rule(walk->unwinder, caller.binary, call.target, walk->input->time)->kind ==
+		       RULE_GUESS;
 }
 
 static bool follow_frame_record(struct walk *walk)

@@ -4,7 +4,7 @@
 #include "unwind/code_file.h"
 
 struct unwind_rules {
-	struct per_binary files;
+	struct per_binary files, jit_tables;
 };
 
 struct unwind_rules *unwind_rules_new(void)
@@ -12,6 +12,7 @@ struct unwind_rules *unwind_rules_new(void)
 	struct unwind_rules *rules = xcalloc(1, sizeof(*rules));
 
 	per_binary_init(&rules->files);
+	per_binary_init(&rules->jit_tables);
 	return rules;
 }
 
@@ -22,8 +23,10 @@ static void close_file(void *file)
 
 void unwind_rules_free(struct unwind_rules *rules)
 {
-	if (rules)
-		per_binary_free(&rules->files, close_file);
+	if (!rules)
+		return;
+	per_binary_free(&rules->files, close_file);
+	jit_tables_free(&rules->jit_tables);
 	free(rules);
 }
 
@@ -42,6 +45,7 @@ void unwinder_free(struct unwinder *unwinder)
 	vec_each(seen, &unwinder->seen)
 		intmap_free(seen);
 	vec_free(&unwinder->seen);
+	jit_rule_cache_free(&unwinder->jit);
 	free(unwinder);
 }
 
@@ -61,13 +65,16 @@ static const struct rule *shared_rule(struct unwind_rules *rules, struct binary 
 }
 
 const struct rule *unwinder_fetch_rule(struct unwinder *unwinder, struct binary *binary,
-				       uint64_t address)
+				       uint64_t address, uint64_t time)
 {
-	static const struct rule generated = { RULE_GUESS }, not_code = { RULE_NOT_CODE };
+	static const struct rule not_code = { RULE_NOT_CODE };
 	enum binary_kind kind = binary->identity.kind;
 
+	if (kind == BINARY_JIT)
+		return jit_rule(&unwinder->shared->jit_tables, &unwinder->jit, binary, address,
+				time);
 	if (kind != BINARY_FILE && kind != BINARY_VDSO)
-		return kind == BINARY_JIT ? &generated : &not_code;
+		return &not_code;
 
 	const struct rule *rule = shared_rule(unwinder->shared, binary, address);
 

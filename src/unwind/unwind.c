@@ -151,7 +151,7 @@ static bool is_missing_from_chain(const struct walk *walk, struct code_location 
 	 * A prologue saves the register a little before the chain leads there, and some compilers
 	 * leave epilogues out of the unwind information.
 	 */
-	return machine->is_outside_frame &&
+	return machine->is_outside_frame && rule->image &&
 	       machine->is_outside_frame(*rule->image, walk->place.address);
 }
 

@@ -31,6 +31,7 @@ struct unwind_input {
 	 */
 	uint64_t (*mapping_end)(void *self, uint64_t address);
 	void *self;
+	uint64_t time; /* of the sample, which decides what JIT code lay where */
 };
 
 struct unwind_result {

@@ -39,7 +39,8 @@ ALWAYS_INLINE struct code_location locate(const struct walk *walk, uint64_t ip)
 
 	place.binary = walk->input->find_code(walk->input->self, ip, &place.address);
 	if (likely(place.binary))
-		place.rule = unwinder_rule(walk->unwinder, place.binary, place.address);
+		place.rule = unwinder_rule(walk->unwinder, place.binary, place.address,
+					   walk->input->time);
 	return place;
 }
 

@@ -1,6 +1,6 @@
 project('dwell', 'c',
   version: '0.1.0',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.56',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'])
 
 cc = meson.get_compiler('c')
@@ -14,6 +14,7 @@ add_project_arguments(
   language: 'c')
 
 includes = include_directories('src')
+sqlite = dependency('sqlite3')
 libraries = [
   dependency('threads'),
   dependency('libelf'),
@@ -25,7 +26,8 @@ libraries = [
   cc.find_library('iberty'),
   cc.find_library('pfm'),
   cc.find_library('m'),
-  dependency('sqlite3'),
+  sqlite,
+  cc.find_library('dl'),
   dependency('ncursesw'),
 ]
 
@@ -47,7 +49,7 @@ modules = []
 add_project_link_arguments('-Wl,--export-dynamic-symbol=dwell_module_out_of_memory', language: 'c')
 
 # These folders build more than plain objects, and may add to the lists.
-foreach folder : ['src/disassembly', 'src/view/page', 'src/scripting']
+foreach folder : ['compat', 'src/disassembly', 'src/view/page', 'src/scripting']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif
@@ -65,7 +67,7 @@ dwell = executable('dwell', cli_sources, dependencies: core, link_depends: modul
 install_data('completion/dwell', install_dir: get_option('datadir') / 'bash-completion/completions')
 install_subdir('docs', strip_directory: true, install_dir: get_option('datadir') / 'doc/dwell')
 
-foreach folder : ['src/python', 'man', 'tests']
+foreach folder : ['src/python', 'src/standalone', 'man', 'tests']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif

@@ -31,7 +31,7 @@ static inline void analysis_withdraw(struct session *session, const void *key)
 
 /* An analysis lists its sinks, whatever their type, by their `next`, in the order that they came.
  */
-#define sink_each(sink, first) for (typeof(&*(first)) sink = (first); sink; sink = sink->next)
+#define sink_each(sink, first) for (typeof(*(first)) *sink = (first); sink; sink = sink->next)
 
 #define sinks_append(first, sink)                                                                  \
 	do {                                                                                       \
@@ -52,7 +52,7 @@ static inline void analysis_withdraw(struct session *session, const void *key)
 	})
 
 #define sinks_free(first)                                                                          \
-	for (typeof(&*(first)) sink_ = (first), next_; sink_; sink_ = next_) {                     \
+	for (typeof(*(first)) *sink_ = (first), *next_; sink_; sink_ = next_) {                    \
 		next_ = sink_->next;                                                               \
 		if (sink_->free)                                                                   \
 			sink_->free(sink_);                                                        \

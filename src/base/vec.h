@@ -46,7 +46,7 @@ size_t sort_distinct(void *items, size_t count, size_t item_size,
 
 /* `item` is declared here and points at each item in turn. */
 #define vec_each(item, vec)                                                                        \
-	for (typeof(&*(vec)->items) item = (vec)->items;                                           \
+	for (typeof(*(vec)->items) *item = (vec)->items;                                           \
 	     item && item < (vec)->items + (vec)->count; item++)
 
 #define vec_sort(vec, compare)                                                                     \

@@ -1,6 +1,9 @@
 # `import dwell`, for the Python that scripts run in. In a build, it is under src/python.
 if not python_embedded.found()
   subdir_done()
+elif meson.version().version_compare('< 0.64')
+  warning('`import dwell` is left out: it needs meson 0.64')
+  subdir_done()
 endif
 
 python = import('python').find_installation(python_program, pure: false)

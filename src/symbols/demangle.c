@@ -8,8 +8,13 @@
 
 /* Keeps out libiberty.h, whose allocators have the names of ours. */
 #define LIBIBERTY_H
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
+#else /* Fedora's binutils-devel */
+#include <ansidecl.h>
+#include <demangle.h>
+#endif
 
 enum {
 	/* Back references let a short name stand for an exponentially long one. */

@@ -205,7 +205,7 @@ static const struct signature *signature_of(struct handler_site *site)
 
 	signature->required = SvUV(items[0]);
 	signature->takes_more = SvTRUE(items[1]);
-	signature->count = MIN(av_count(list) - 2, MOST_PARAMETERS);
+	signature->count = MIN((size_t)av_top_index(list) - 1, MOST_PARAMETERS);
 	for (size_t i = 0; i < signature->count; i++)
 		signature->names[i] = SvPV_nolen(items[2 + i]);
 	return signature;
@@ -213,7 +213,7 @@ static const struct signature *signature_of(struct handler_site *site)
 
 static bool call(struct handler_site *site, const struct script_value *arguments, size_t count)
 {
-	while (unlikely(av_count(site->arguments) < count))
+	while (unlikely((size_t)(av_top_index(site->arguments) + 1) < count))
 		av_push(site->arguments, newSV(0));
 
 	SV **scalars = AvARRAY(site->arguments);

@@ -1,10 +1,6 @@
 #include "disassembly/decoder.h"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include "base/digits.h"
-#include "base/module_home.h"
 
 enum {
 	LONGEST_SEEN = sizeof(uint64_t) - 1
@@ -28,26 +24,6 @@ void dwell_module_out_of_memory(void)
 	out_of_memory();
 }
 
-/* It stays loaded, so later calls only look it up. */
-static struct error *load_module(const struct llvm_module **module)
-{
-	autofree char *home = NULL, *path = NULL;
-	struct error *error = module_home("src/disassembly", &home);
-
-	if (error)
-		return error_wrap(error, "cannot load the disassembler");
-	path = xasprintf("%s/disassembler.so", home);
-	if (access(path, F_OK))
-		return error_new(
-			"this dwell was built without a disassembler: install llvm-dev and "
-			"build it again");
-
-	void *library = dlopen(path, RTLD_LAZY);
-
-	*module = library ? dlsym(library, LLVM_MODULE_SYMBOL) : NULL;
-	return *module ? NULL : error_new("cannot load the disassembler: %s", dlerror());
-}
-
 struct error *decoder_open(enum arch arch, enum assembly_syntax syntax,
 			   struct instruction_decoder *decoder)
 {
@@ -56,7 +32,7 @@ struct error *decoder_open(enum arch arch, enum assembly_syntax syntax,
 	*decoder = (struct instruction_decoder){ set };
 	if (!set)
 		return error_new("dwell disassembles only x86, arm64 and s390x code");
-	TRY(load_module(&decoder->module));
+	TRY(llvm_module_load(&decoder->module));
 	decoder->context = decoder->module->open(arch, set->is_x86 && syntax == SYNTAX_INTEL);
 	return decoder->context ? NULL
 				: error_new("the disassembler does not know this architecture");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "base/error.h"
 
 #define LLVM_MODULE_SYMBOL "dwell_llvm_module"
 
@@ -13,6 +14,9 @@ struct llvm_module {
 	size_t (*decode)(void *context, struct bytes code, char *text, size_t text_size);
 	void (*close)(void *context);
 };
+
+/* It stays loaded, so later calls only look it up. */
+struct error *llvm_module_load(const struct llvm_module **module);
 
 /* The program exports this, since LLVM allocates already as it is loaded. */
 __attribute__((visibility("default"), noreturn)) void dwell_module_out_of_memory(void);

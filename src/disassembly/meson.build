@@ -1,6 +1,7 @@
 # LLVM's three disassemblers are linked into a module, so that other commands do not load them
 # and an install does not need the 110 MB of libLLVM.
-core_sources += files('arm64.c', 'decoder.c', 'function_code.c', 'disassembly.c', 's390x.c', 'x86.c')
+core_sources += files('arm64.c', 'decoder.c', 'function_code.c', 'disassembly.c', 'module_loader.c',
+  's390x.c', 'x86.c')
 
 llvm_config = find_program('llvm-config', native: true, required: get_option('disassembler'))
 if not llvm_config.found()
@@ -22,9 +23,11 @@ packing = []
 if cc.has_header_symbol('elf.h', 'DT_RELR')
   packing = cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs')
 endif
-modules += shared_module('disassembler', 'llvm_module.c',
+llvm_link_args = ['-L' + llvm_archives, llvm_parts.stdout().split(),
+  '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc']
+disassembler = shared_module('disassembler', 'llvm_module.c',
   c_args: ['-isystem', llvm_headers],
-  link_args: ['-L' + llvm_archives, llvm_parts.stdout().split(), '-l:libstdc++.so.6',
-    '-Wl,--gc-sections,--exclude-libs=ALL,--wrap=malloc,--wrap=calloc,--wrap=realloc', packing],
+  link_args: [llvm_link_args, '-l:libstdc++.so.6', '-Wl,--gc-sections,--exclude-libs=ALL', packing],
   dependencies: libraries, name_prefix: '', include_directories: includes,
   install: true, install_dir: module_home)
+modules += disassembler

@@ -22,7 +22,7 @@ LIBRARY = [
     "export",
     "query",
 ]
-LAYERS = [*LIBRARY, "view", "scripting", "python", "cli"]
+LAYERS = [*LIBRARY, "view", "scripting", "python", "cli", "standalone"]
 # _exit is not here: a forked child has no other way to end.
 ENDS_OR_PRINTS = re.compile(
     r"exit|quick_exit|abort|v?errx?|v?warnx?|error|error_at_line"

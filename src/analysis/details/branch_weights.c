@@ -189,9 +189,14 @@ static void weigh_history(struct detail_worker *worker, struct span *span,
 	send_at(worker, span, worker->frames.items, worker->frames.count, callers->end);
 }
 
+static bool has_branches(const struct event *event)
+{
+	return event_has(event, PERF_SAMPLE_BRANCH_STACK);
+}
+
 static struct error *check(const struct header *header, const char *argument)
 {
-	if (details_are_recorded(header, PERF_SAMPLE_BRANCH_STACK))
+	if (details_are_recorded(header, has_branches))
 		return NULL;
 	return error_new("%s has no branch stacks; on a processor that keeps them, record with: "
 			 "dwell record -b -- COMMAND",
@@ -201,8 +206,7 @@ static struct error *check(const struct header *header, const char *argument)
 static struct consumer *open_branches(struct session *session, const char *argument,
 				      struct span_sink *sink)
 {
-	static const struct detail_weighing weighing = { PERF_SAMPLE_BRANCH_STACK,
-							 .weigh = weigh_branches };
+	static const struct detail_weighing weighing = { has_branches, .weigh = weigh_branches };
 
 	return detail_weigher_open(session, &weighing, sink);
 }
@@ -210,8 +214,7 @@ static struct consumer *open_branches(struct session *session, const char *argum
 static struct consumer *open_blocks(struct session *session, const char *argument,
 				    struct span_sink *sink)
 {
-	static const struct detail_weighing weighing = { PERF_SAMPLE_BRANCH_STACK,
-							 .weigh = weigh_blocks };
+	static const struct detail_weighing weighing = { has_branches, .weigh = weigh_blocks };
 
 	return detail_weigher_open(session, &weighing, sink);
 }
@@ -219,8 +222,7 @@ static struct consumer *open_blocks(struct session *session, const char *argumen
 static struct consumer *open_history(struct session *session, const char *argument,
 				     struct span_sink *sink)
 {
-	static const struct detail_weighing weighing = { PERF_SAMPLE_BRANCH_STACK, true,
-							 weigh_history };
+	static const struct detail_weighing weighing = { has_branches, true, weigh_history };
 
 	return detail_weigher_open(session, &weighing, sink);
 }

@@ -8,10 +8,10 @@ struct detail_weigher {
 	struct detail_worker *workers;
 };
 
-bool details_are_recorded(const struct header *header, uint64_t sample_bits)
+bool details_are_recorded(const struct header *header, bool (*takes)(const struct event *event))
 {
 	vec_each(event, &header->events)
-		if (event_has(*event, sample_bits))
+		if (takes(*event))
 			return true;
 	return false;
 }
@@ -20,7 +20,7 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 {
 	struct detail_weigher *weigher = container_of(consumer, struct detail_weigher, consumer);
 
-	if (!event_has(event, weigher->weighing->sample_bits))
+	if (!weigher->weighing->takes(event))
 		return NEED_NOTHING;
 	return weigher->weighing->uses_own_code ? weigher->sink->need : NEED_RECORD;
 }
@@ -40,8 +40,7 @@ static struct error *weigh_batch(struct consumer *consumer, const struct batch *
 	batch_each(sample, batch) {
 		const struct record *record = &sample->record;
 
-		if (record->type != PERF_RECORD_SAMPLE ||
-		    !event_has(record->event, weigher->weighing->sample_bits))
+		if (record->type != PERF_RECORD_SAMPLE || !weigher->weighing->takes(record->event))
 			continue;
 
 		struct span span = { record->event,

@@ -27,14 +27,14 @@ struct detail_worker {
 };
 
 struct detail_weighing {
-	uint64_t sample_bits; /* that an event must have */
-	bool uses_own_code;   /* its spans have the sample's frame or stack */
+	bool (*takes)(const struct event *event);
+	bool uses_own_code; /* its spans have the sample's frame or stack */
 	/* `span` is the sample's, with its period and no labels. */
 	void (*weigh)(struct detail_worker *worker, struct span *span,
 		      const struct sample_details *details);
 };
 
-bool details_are_recorded(const struct header *header, uint64_t sample_bits);
+bool details_are_recorded(const struct header *header, bool (*takes)(const struct event *event));
 struct consumer *detail_weigher_open(struct session *session,
 				     const struct detail_weighing *weighing,
 				     struct span_sink *sink);

@@ -125,9 +125,20 @@ static void weigh(struct detail_worker *worker, struct span *span,
 	span_send(worker->sink, span, worker->resolver);
 }
 
+/* perf asks for a data source with every stack dump, so the field alone says little. */
+static bool samples_accesses(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	return event_has(event, PERF_SAMPLE_DATA_SRC) &&
+	       (attr->sample_type & PERF_SAMPLE_WEIGHT_TYPE || event_is_page_fault(event) ||
+		attr->type == PERF_TYPE_BREAKPOINT || attr->type >= PERF_TYPE_MAX ||
+		(attr->precise_ip && attr->type != PERF_TYPE_HARDWARE));
+}
+
 static struct error *check(const struct header *header, const char *argument)
 {
-	if (details_are_recorded(header, PERF_SAMPLE_DATA_SRC))
+	if (details_are_recorded(header, samples_accesses))
 		return NULL;
 	return error_new("%s has no accesses to memory; record a precise event of loads or stores, "
 			 "or faults: dwell record -d -e page-faults -- COMMAND",
@@ -137,7 +148,7 @@ static struct error *check(const struct header *header, const char *argument)
 static struct consumer *open_accesses(struct session *session, const char *argument,
 				      struct span_sink *sink)
 {
-	static const struct detail_weighing weighing = { PERF_SAMPLE_DATA_SRC, true, weigh };
+	static const struct detail_weighing weighing = { samples_accesses, true, weigh };
 
 	return detail_weigher_open(session, &weighing, sink);
 }

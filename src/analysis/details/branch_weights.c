@@ -194,13 +194,43 @@ static bool has_branches(const struct event *event)
 	return event_has(event, PERF_SAMPLE_BRANCH_STACK);
 }
 
-static struct error *check(const struct header *header, const char *argument)
+/* With --call-graph lbr, the records are the calls under way, and are in the stack already. */
+static bool has_history(const struct event *event)
 {
-	if (details_are_recorded(header, has_branches))
+	return has_branches(event) &&
+	       !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+/* Between two branches of one kind there may have been others. */
+static bool has_every_branch(const struct event *event)
+{
+	return has_history(event) && event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_ANY;
+}
+
+static struct error *check_for(const struct header *header, bool (*takes)(const struct event *),
+			       const char *lack)
+{
+	if (details_are_recorded(header, takes))
 		return NULL;
-	return error_new("%s has no branch stacks; on a processor that keeps them, record with: "
+	return error_new("%s has %s; on a processor that keeps branches, record with: "
 			 "dwell record -b -- COMMAND",
-			 header->name);
+			 header->name,
+			 details_are_recorded(header, has_branches) ? lack : "no branch stacks");
+}
+
+static struct error *check_branches(const struct header *header, const char *argument)
+{
+	return check_for(header, has_branches, NULL);
+}
+
+static struct error *check_history(const struct header *header, const char *argument)
+{
+	return check_for(header, has_history, "call stacks in place of the latest branches");
+}
+
+static struct error *check_blocks(const struct header *header, const char *argument)
+{
+	return check_for(header, has_every_branch, "only some kinds of branch");
 }
 
 static struct consumer *open_branches(struct session *session, const char *argument,
@@ -214,7 +244,7 @@ static struct consumer *open_branches(struct session *session, const char *argum
 static struct consumer *open_blocks(struct session *session, const char *argument,
 				    struct span_sink *sink)
 {
-	static const struct detail_weighing weighing = { has_branches, .weigh = weigh_blocks };
+	static const struct detail_weighing weighing = { has_every_branch, .weigh = weigh_blocks };
 
 	return detail_weigher_open(session, &weighing, sink);
 }
@@ -222,7 +252,7 @@ static struct consumer *open_blocks(struct session *session, const char *argumen
 static struct consumer *open_history(struct session *session, const char *argument,
 				     struct span_sink *sink)
 {
-	static const struct detail_weighing weighing = { has_branches, true, weigh_history };
+	static const struct detail_weighing weighing = { has_history, true, weigh_history };
 
 	return detail_weigher_open(session, &weighing, sink);
 }
@@ -233,7 +263,7 @@ const struct weight branches_weight = {
 	WEIGHT_LABELS(branch_labels),
 	.default_keys = "comm,dso_from,symbol_from,symbol_to,cycles",
 	.is_per_event = true,
-	.check = check,
+	.check = check_branches,
 	.open = open_branches,
 };
 REGISTER(dwell_weights, branches_weight);
@@ -244,7 +274,7 @@ const struct weight block_cycles_weight = {
 	WEIGHT_LABELS(block_labels),
 	.default_keys = "block,block_dso",
 	.is_per_event = true,
-	.check = check,
+	.check = check_blocks,
 	.open = open_blocks,
 };
 REGISTER(dwell_weights, block_cycles_weight);
@@ -255,7 +285,7 @@ const struct weight branch_history_weight = {
 	.default_keys = "srcline,sym,dso",
 	.is_per_event = true,
 	.makes_stacks = true,
-	.check = check,
+	.check = check_history,
 	.open = open_history,
 };
 REGISTER(dwell_weights, branch_history_weight);

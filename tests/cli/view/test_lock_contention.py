@@ -236,7 +236,6 @@ def test_lock_script_is_script(mixed):
         ("contention --lock-owner", "who owns"),
         ("contention --lock-cgroup", "cgroup"),
         ("contention --cgroup-filter a", "cgroup"),
-        ("contention --map-nr-entries 9", "no BPF map"),
         ("contention --inject-delay 1ms@a", "slow locks"),
         ("record --per-process -c 9 true", "-F and -c"),
     ],

@@ -3,9 +3,13 @@
 #include "base/text.h"
 
 #define BPF "dwell loads no BPF"
+#define BRACES "put the events in braces, as in -e '{cycles,instructions}'"
 #define GUESTS "dwell does not look into guests; run it in the guest"
 #define HARDWARE_TRACE "dwell does not record or decode hardware trace"
+#define MODULES "the symbols of modules are read without it"
+#define NO_GUESSING "it guesses at stacks; '--call-graph unwind' records whole ones"
 #define NO_WEB_PAGES "the help is in man pages and Markdown"
+#define UNCORE "it needs a server's uncore PMUs; 'dwell stat -e' counts their events"
 
 static const struct perf_refusal {
 	const char *command, *words, *reason;
@@ -15,7 +19,7 @@ static const struct perf_refusal {
 	{ "", "daemon",
 	  "use 'dwell record --switch-output' or '--keep-last' under a service manager" },
 	{ "", "ftrace", "use 'dwell probe' or 'dwell record --calls', which need no ftrace" },
-	{ "", "iostat", "it needs a server's uncore PMUs; 'dwell stat -e' counts their events" },
+	{ "", "iostat", UNCORE },
 	{ "", "kvm", GUESTS },
 	{ "", "kwork", "record the irq and workqueue tracepoints, and use 'dwell sql'" },
 	{ "", "mem", "use 'dwell record -d -W -e EVENT', then 'dwell report --mem-mode'" },
@@ -24,9 +28,18 @@ static const struct perf_refusal {
 	{ "", "--debug-file", "redirect standard error instead" },
 	{ "", "--html-path", NO_WEB_PAGES },
 	{ "annotate", "--itrace", HARDWARE_TRACE },
+	{ "annotate", "--data-type --code-with-type --type-stat --insn-stat",
+	  "dwell does not work out the types of data; 'dwell report --mem-mode' names the "
+	  "variables" },
+	{ "annotate", "-m --modules", MODULES },
+	{ "diff", "--cycles-hist --stream",
+	  "dwell does not compare branch records; 'dwell report --total-cycles' shows one "
+	  "recording's" },
+	{ "diff", "-m --modules", MODULES },
 	{ "help", "-i --info -w --web", NO_WEB_PAGES },
 	{ "inject", "--itrace --strip", HARDWARE_TRACE },
 	{ "inject", "--guest-data --guestmount --vm-time-correlation", GUESTS },
+	{ "list", "--cputype", "--unit chooses a PMU" },
 	{ "lock", "report info",
 	  "it needs a kernel with lockdep; 'dwell lock contention' with -l or -t lists the locks "
 	  "and threads that waited" },
@@ -44,18 +57,48 @@ static const struct perf_refusal {
 	{ "probe", "--range", "give -V each line in question" },
 	{ "probe", "--symfs --target-ns", "give -x the whole path, such as /proc/PID/root/bin/sh" },
 	{ "record", "-S --snapshot --aux-sample", HARDWARE_TRACE },
+	{ "record", "--kcore",
+	  "the copy serves hardware trace; the kernel's symbols are kept without it" },
+	{ "record", "--debuginfod",
+	  "dwell fetches debug files as it reads; give it to report, script or annotate" },
+	{ "record", "--group", BRACES },
 	{ "record", "--setup-filter --clang-opt --clang-path", BPF },
 	{ "report", "--itrace", HARDWARE_TRACE },
 	{ "report", "--gtk", "dwell has no GTK browser; use --tui or --html" },
-	{ "sched", "map", "'dwell sched timehist -V' has a column for each CPU" },
+	{ "report", "--stitch-lbr", NO_GUESSING },
+	{ "report", "-m --modules", MODULES },
+	{ "report", "--addr2line-style", "dwell reads lines itself, in one way" },
+	{ "report", "--samples", "'dwell script -S SYMBOL' lists a row's samples" },
+	{ "report", "--show-ref-call-graph", "each event is shown with its own stacks only" },
 	{ "sched", "replay", "it runs a simulation, and profiles nothing" },
 	{ "sched", "stats", "it reads /proc/schedstat, not events; use 'dwell sched latency'" },
-	{ "script", "--call-trace --call-ret-trace --insn-trace --xed", HARDWARE_TRACE },
+	{ "script",
+	  "--call-trace --call-ret-trace --insn-trace --xed --graph-function --max-blocks",
+	  HARDWARE_TRACE },
 	{ "script", "--guest-code --guestkallsyms --guestmodules --guestmount --guestvmlinux",
 	  GUESTS },
+	{ "script", "--stitch-lbr", NO_GUESSING },
+	{ "script", "--dump-unsorted-raw-trace", "use -D" },
 	{ "stat", "-b --bpf-prog --bpf-counters --bpf-attr-map", BPF },
+	{ "stat", "--smi-cost",
+	  "it changes a setting of the whole machine; '-e msr/smi/' counts the interrupts" },
+	{ "stat", "--iostat", UNCORE },
+	{ "stat", "--record-tpebs --tpebs-mode",
+	  "they serve Intel's own metrics, which dwell lacks" },
+	{ "top", "-b --branch-any -j --branch-filter --branch-history",
+	  "use 'dwell record -b', then 'dwell report -b'" },
+	{ "top", "--switch-on --switch-off --show-on-off-events",
+	  "a refresh reads only the recent past; record, and give it to 'dwell report'" },
+	{ "top", "--stitch-lbr", NO_GUESSING },
+	{ "top", "-D --dump-symtab", "it debugs perf's symbol tables" },
+	{ "top", "--sym-annotate", "choose the function in the browser" },
+	{ "top", "--group", BRACES },
 	{ "trace", "--bpf-summary --force-btf --map-dump", BPF },
-	{ "trace record", "--duration --failure",
+	{ "trace", "--tool_stats", "it counts look-ups that only perf makes" },
+	{ "trace", "--kernel-syscall-graph",
+	  "a call's stack is taken as it begins; 'dwell report --weight off-cpu' shows where the "
+	  "kernel waited" },
+	{ "trace record", "--duration --failure --summary",
 	  "every call is recorded; give it to 'dwell trace -i FILE'" },
 };
 

@@ -1,6 +1,6 @@
 /*
  * What perf has and dwell has not, each with its reason. One table gives both the errors and the
- * manual's list. It is asked only about words that a command does not know.
+ * manual's list. A command's own rows come before it, but its subcommands do not.
  */
 #pragma once
 

@@ -10,6 +10,8 @@ are kept in the build-id cache, so names stay right after a rebuild.
 ```
 dwell record -g -- ./server
 dwell record --call-graph dwarf -p 4242
+dwell record -s -e page-faults -- make
+dwell record -D 500-1500 -- ./server
 dwell record --off-cpu -- ./server
 dwell record --off-cpu --calls handle_request -p 4242
 dwell record --keep-last 10s -p 4242

@@ -40,6 +40,7 @@ static struct live_event clock_for(const struct live_event *entry, uint64_t trai
 
 	clock.attr.sample_type = PERF_SAMPLE_IP | trailer;
 	clock.attr.read_format &= PERF_FORMAT_ID | PERF_FORMAT_LOST;
+	clock.attr.inherit_stat = 0;
 	/* Pinned events go on a CPU first, and a tracepoint serves the latest to come first. */
 	clock.attr.pinned = 1;
 	return clock;

@@ -4,14 +4,16 @@ import os
 import platform
 import re
 import struct
+import subprocess
 import uuid
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 import pytest
-from harness import dwell, need, need_recording, run
+from harness import DWELL, dwell, need, need_recording, run
 from other_machines import HYBRID, Machine
-from recording import attrs, ordinary_user, record, rows, samples_told, workload
+from recording import attrs, ordinary_user, record, rows, running, samples_told, workload
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it names x86's registers")
 FAULTS = "-N", "-e", "faults:u", "-c", 10
@@ -134,7 +136,9 @@ def test_each_samples_cgroup(tmp_path):
     if not own or "is mounted" in done.stderr:
         pytest.skip("no cgroups with perf_event are mounted")
     text = run(need("perf"), "report", "-q", "--stdio", "-s", "cgroup", "-i", done.data).stdout
-    assert text.split() == ["100.00%", own[2]]
+    share, name = text.split()
+    # A container may have mounted its own cgroup as the root.
+    assert share == "100.00%" and name.startswith("/") and own[2].endswith(name.rstrip("/"))
 
 
 @pytest.mark.parametrize(
@@ -161,15 +165,15 @@ def test_per_thread_leaves_children_out_and_latency_has_switches(tmp_path):
 
 
 def test_ranges_of_time(tmp_path):
-    """The command ends once it has heard the last range close."""
+    """The command does its work once the last range has closed."""
     need_recording()
-    log, data = tmp_path / "log", tmp_path / "data"
-    script = f"until [ $(grep -c disabled {log}) = 3 ]; do sleep 0.02; done; {workload()} spin 5"
-    with log.open("w") as errors:
-        dwell("record", "-o", data, *SPIN, "-D", "5-15,30-40", "sh", "-c", script, stderr=errors)
-    assert re.findall(r"Events (\w+)", log.read_text()) == ["disabled", "enabled"] * 2 + [
-        "disabled"
-    ]
+    data, command = tmp_path / "data", ["sh", "-c", f"read _; exec {workload()} spin 5"]
+    words = "record", "-o", data, *SPIN, "-D", "5-15,30-40", *command
+    with running(DWELL, *words, stdin=subprocess.PIPE) as recorder:
+        told = (line.split()[1] for line in recorder.stderr if line.startswith("Events "))
+        assert list(islice(told, 5)) == ["disabled", "enabled"] * 2 + ["disabled"]
+        recorder.communicate("\n", timeout=60)
+        assert recorder.returncode == 0
     assert [workload().name] not in rows(data, "comm")
 
 

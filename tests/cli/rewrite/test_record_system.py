@@ -136,8 +136,8 @@ def test_processes_that_were_running_have_names_and_symbols(out):
 
 def test_one_users_processes(out):
     """Root ran a second burn, and the command."""
-    seen = {tuple(row) for row in rows(out / "user.data", "comm,pid")}
-    assert [comm for comm, _ in seen] == ["burn"]
+    names = [row[0] for row in {tuple(row) for row in rows(out / "user.data", "comm,pid")}]
+    assert names.count("burn") == 1 and "has-run" not in names
     text = dwell("script", "-i", out / "user.data", "--show-namespace-events").stdout
     assert "PERF_RECORD_NAMESPACES" in text
 

@@ -16,8 +16,6 @@
 #include "symbols/host.h"
 
 enum {
-	/* What takes the place of registers and stack bytes: a mark in the chain, and two zeros. */
-	UNWOUND_WORDS = 3,
 	FEWEST_CHANGES_TO_SWEEP = 10000,
 	EXIT_SECONDS = 1, /* A thread may be sampled on its way out. */
 };
@@ -222,16 +220,6 @@ static void out_word(struct outbuf *out, uint64_t word)
 	out_bytes(out, &word, sizeof(word));
 }
 
-/* Where a sample goes on after its stack bytes, given that it has registers or room for some. */
-static const uint8_t *after_stack(const struct sample_details *details)
-{
-	const struct words *registers = &details->user_registers.values;
-
-	if (!details->user_stack_room)
-		return registers->data + (registers->count + 1) * sizeof(uint64_t);
-	return details->user_stack.data + details->user_stack_room + sizeof(uint64_t);
-}
-
 uint64_t sample_unwinder_copy(const struct sample_unwinder *unwinder, struct bytes records,
 			      struct outbuf *out)
 {
@@ -266,7 +254,7 @@ uint64_t sample_unwinder_copy(const struct sample_unwinder *unwinder, struct byt
 		out_repeat(out, 0, (ptrdiff_t)(room - stack.size));
 		out_word(out, stack.size);
 		uncopied = sample.bytes + sample.size;
-		out_between(out, after_stack(&details), uncopied);
+		out_between(out, sample_after_stack(&details), uncopied);
 		encode_record_end(out, start, false);
 		count++;
 	}
@@ -489,10 +477,6 @@ static void out_unwound(struct sample_unwinder *unwinder, const struct sample *s
 			struct outbuf *out)
 {
 	const struct record *record = &sample->record;
-	const struct words chain = record->callchain;
-	const uint8_t *chain_end = chain.data + chain.count * sizeof(uint64_t);
-	const uint8_t *registers = details->user_registers.values.data - sizeof(uint64_t);
-	size_t kept = record->size - (size_t)(after_stack(details) - registers), start = out->size;
 	struct unwind_input stack = sampled_stack(unwinder->header.arch, record, details);
 	uint64_t mended[64];
 
@@ -501,25 +485,15 @@ static void out_unwound(struct sample_unwinder *unwinder, const struct sample *s
 				 record_cpumode(record) == PERF_RECORD_MISC_KERNEL, &stack, mended);
 
 	const struct call *calls;
-	struct unwind_result result =
-		unwind_and_name(unwinder, sample, &stack,
-				(LARGEST_RECORD - kept) / sizeof(uint64_t) - UNWOUND_WORDS, &calls);
+	struct unwind_result result = unwind_and_name(unwinder, sample, &stack,
+						      unwound_sample_room(record, details), &calls);
+	size_t start =
+		unwound_sample_begin(out, record, result.depth,
+				     unwound_misc(result.end, dump_size_class(result.dump_wanted)));
 
-	out_between(out, record->bytes, chain.data - sizeof(uint64_t));
-	out_word(out, chain.count + 1 + result.depth);
-	out_between(out, chain.data, chain_end);
-	out_word(out, PERF_CONTEXT_USER);
 	for (size_t i = 0; i < result.depth; i++)
 		out_word(out, calls[i].ip);
-	out_between(out, chain_end, registers);
-	out_word(out, PERF_SAMPLE_REGS_ABI_NONE);
-	out_word(out, 0); /* bytes of stack */
-	out_between(out, after_stack(details), record->bytes + record->size);
-
-	struct perf_event_header *header = (struct perf_event_header *)(out->data + start);
-
-	header->size = (uint16_t)(out->size - start);
-	header->misc |= unwound_misc(result.end, dump_size_class(result.dump_wanted));
+	unwound_sample_end(out, start, record, details);
 }
 
 uint64_t sample_unwinder_rewrite(struct sample_unwinder *unwinder, struct bytes records,

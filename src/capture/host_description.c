@@ -213,14 +213,15 @@ uint64_t machine_time(clockid_t clock)
 static uint64_t namespace_offset(const char *offsets, clockid_t clock)
 {
 	const char *name = clock == CLOCK_BOOTTIME ? "boottime" : "monotonic";
-	char *at = offsets ? strstr(offsets, name) : NULL;
+	const char *at = offsets ? strstr(offsets, name) : NULL;
+	char *end;
 
 	if (!at || clock == CLOCK_REALTIME || clock == CLOCK_TAI)
 		return 0;
 
-	uint64_t seconds = (uint64_t)strtoll(at + strlen(name), &at, 10);
+	uint64_t seconds = (uint64_t)strtoll(at + strlen(name), &end, 10);
 
-	return seconds * NS_PER_SECOND + strtoull(at, NULL, 10);
+	return seconds * NS_PER_SECOND + strtoull(end, NULL, 10);
 }
 
 uint64_t machine_clock_offset(clockid_t clock)

@@ -280,7 +280,6 @@ static struct error *split(char *copy, struct event_request *request)
 	struct perf_event_attr unused = { 0 };
 
 	request->base = strsep(&rest, "/");
-	request->modifiers = "";
 	if (rest) {
 		request->terms = strsep(&rest, "/");
 		if (!rest)
@@ -320,7 +319,7 @@ static struct error *no_such_event(const struct event_request *request)
 
 struct error *event_look_up(struct event_list *list, const char *text, bool is_optional)
 {
-	struct event_request request = { .list = list, .text = text };
+	struct event_request request = { .list = list, .text = text, .modifiers = "" };
 	autofree char *copy = xstrdup(text);
 	size_t before = list->all.count;
 	struct error *error = event_is_breakpoint(text) ? add_breakpoint(list, text) :

@@ -127,6 +127,36 @@ static struct option *join_options(const struct option *first, const struct opti
 	return all.items;
 }
 
+static const struct option tuning_options[] = {
+	OPTION_TUNING(0, "affinity", VALUE_REQUIRED),
+	OPTION_TUNING(0, "aio", VALUE_ATTACHED),
+	OPTION_TUNING(0, "mmap-flush", VALUE_REQUIRED),
+	OPTION_TUNING(0, "no-buildid-mmap", VALUE_NONE),
+	OPTION_TUNING(0, "synth", VALUE_REQUIRED),
+	OPTION_TUNING(0, "tail-synthesize", VALUE_NONE),
+	OPTION_TUNING(0, "threads", VALUE_ATTACHED),
+	OPTION_TUNING(0, "timestamp-boundary", VALUE_NONE),
+	OPTION_TUNING(0, "vmlinux", VALUE_REQUIRED),
+	OPTION_END,
+};
+
+static struct error *settle(struct record_arguments *record, struct series_arguments *series)
+{
+	struct record_options *options = &record->options;
+
+	events_share_cgroup(&options->events);
+	options->target.all_cpus &= !options->target.user; /* As in perf, -u narrows -a. */
+	control_options_settle(&options->control, options->toggles.count ? 0 : options->delay_ms,
+			       record->is_quiet);
+	TRY(record_series_settle(series, record->is_quiet));
+	TRY(check_rate(options));
+	if (options->all_user && options->all_kernel)
+		return error_new("--all-user and --all-kernel exclude each other");
+	if (options->user_stacks_only && options->kernel_stacks_only)
+		return error_new("--user-callchains and --kernel-callchains exclude each other");
+	return NULL;
+}
+
 struct error *record_arguments_parse(struct record_arguments *record, const char *name,
 				     const struct option *more, struct arguments *arguments)
 {
@@ -238,33 +268,14 @@ struct error *record_arguments_parse(struct record_arguments *record, const char
 		OPTION_FLAG(0, "dry-run", &record->is_dry_run, "check the options, and do nothing"),
 
 		SERIES_OPTIONS(&series),
-
-		OPTION_TUNING(0, "affinity", VALUE_REQUIRED),
-		OPTION_TUNING(0, "aio", VALUE_ATTACHED),
-		OPTION_TUNING(0, "mmap-flush", VALUE_REQUIRED),
-		OPTION_TUNING(0, "no-buildid-mmap", VALUE_NONE),
-		OPTION_TUNING(0, "synth", VALUE_REQUIRED),
-		OPTION_TUNING(0, "tail-synthesize", VALUE_NONE),
-		OPTION_TUNING(0, "threads", VALUE_ATTACHED),
-		OPTION_TUNING(0, "timestamp-boundary", VALUE_NONE),
-		OPTION_TUNING(0, "vmlinux", VALUE_REQUIRED),
 		OPTION_END,
 	};
 
-	autofree struct option *all = join_options(more, table);
+	autofree struct option *own = join_options(table, tuning_options);
+	autofree struct option *all = join_options(more, own);
 
 	TRY(options_parse(usage, all, OPERANDS_END_OPTIONS, arguments));
-	events_share_cgroup(&options->events);
-	options->target.all_cpus &= !options->target.user; /* As in perf, -u narrows -a. */
-	control_options_settle(&options->control, options->toggles.count ? 0 : options->delay_ms,
-			       record->is_quiet);
-	TRY(record_series_settle(&series, record->is_quiet));
-	TRY(check_rate(options));
-	if (options->all_user && options->all_kernel)
-		return error_new("--all-user and --all-kernel exclude each other");
-	if (options->user_stacks_only && options->kernel_stacks_only)
-		return error_new("--user-callchains and --kernel-callchains exclude each other");
-	return NULL;
+	return settle(record, &series);
 }
 
 void record_arguments_free(struct record_arguments *record)

@@ -30,7 +30,6 @@ static const struct config_meaning meanings[] = {
 	{ "annotate.show_nr_samples", "annotate", IF_TRUE, "show-nr-samples", "show-total-period" },
 	{ "annotate.show_total_period", "annotate", IF_TRUE, "show-total-period",
 	  "show-nr-samples" },
-	{ "buildid-cache.debuginfod", "buildid-cache", NULL, "debuginfod" },
 	{ "diff.compute", "diff", NULL, "compute", "html" },
 	{ "diff.order", "diff", NULL, "order", "html" },
 	{ "hist.percentage", "report top diff", NULL, "percentage", NO_TABLES },

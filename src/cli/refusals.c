@@ -32,6 +32,10 @@ static const struct perf_refusal {
 	  "dwell does not work out the types of data; 'dwell report --mem-mode' names the "
 	  "variables" },
 	{ "annotate", "-m --modules", MODULES },
+	{ "archive", "--unpack", "unpack it with tar, and give that folder as --symfs" },
+	{ "buildid-cache", "-k --kcore",
+	  "the kernel's code is read from its image; give --vmlinux" },
+	{ "buildid-cache", "--debuginfod", "debug files are fetched when a command needs them" },
 	{ "diff", "--cycles-hist --stream",
 	  "dwell does not compare branch records; 'dwell report --total-cycles' shows one "
 	  "recording's" },
@@ -89,6 +93,7 @@ static const struct perf_refusal {
 	  "use 'dwell record -b', then 'dwell report -b'" },
 	{ "top", "--switch-on --switch-off --show-on-off-events",
 	  "a refresh reads only the recent past; record, and give it to 'dwell report'" },
+	{ "top", "-G --cgroup", "use 'dwell record -G', then 'dwell report'" },
 	{ "top", "--stitch-lbr", NO_GUESSING },
 	{ "top", "-D --dump-symtab", "it debugs perf's symbol tables" },
 	{ "top", "--sym-annotate", "choose the function in the browser" },

@@ -311,6 +311,13 @@ bool pipeline_can_continue(const struct session *session)
 	       !session->totals->records[PERF_RECORD_THROTTLE];
 }
 
+struct recording_options pipeline_reopening(const struct session *session,
+					    const struct recording_options *options)
+{
+	return recording_reopening(
+		container_of(session, const struct pipeline, session)->reader.recording, options);
+}
+
 uint64_t pipeline_digest(const struct session *session)
 {
 	return recording_digest(

@@ -36,6 +36,9 @@ struct error *pipeline_run(struct session *session, struct consumer *const *cons
 			   size_t count);
 /* After the run. False if records were lost, or if names may yet change, as those of a JIT do. */
 bool pipeline_can_continue(const struct session *session);
+/* See recording_reopening(). */
+struct recording_options pipeline_reopening(const struct session *session,
+					    const struct recording_options *options);
 /* See recording_digest(). */
 uint64_t pipeline_digest(const struct session *session);
 /* See recording_check_unchanged(). */

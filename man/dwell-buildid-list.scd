@@ -1,4 +1,5 @@
 Prints a line for each binary in the recording's table of build ids, as perf does.
+With *-k* or *-m* it describes the running kernel instead.
 
 # EXAMPLES
 

@@ -1,9 +1,14 @@
 #include "rewrite/archive/archive.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
+
+enum {
+	LONGEST_ID_LIST = 1 << 26
+};
 
 static char *default_output(const char *input)
 {
@@ -30,16 +35,21 @@ static struct error *tell_next_steps(const char *path, size_t file_count)
 static struct error *run(struct invocation *invocation)
 {
 	struct input_options input = { .pipeline.no_inlines = true };
-	const char *output = NULL;
+	const char *output = NULL, *excluded = NULL;
+	bool with_recording = false;
 	const struct option options[] = {
 		OPTION_STRING('o', "output", "FILE", &output,
 			      "the archive (default: the recording's name and .tar.zst)"),
+		OPTION_FLAG(0, "all", &with_recording, "pack the recording too"),
+		OPTION_STRING(0, "exclude-buildids", "FILE", &excluded,
+			      "leave out the files whose build ids this lists"),
 		INPUT_OPTIONS(&input),
 		OPTION_END,
 	};
 	struct arguments *operands = &invocation->arguments;
 	scoped(close_session) struct session *session = NULL;
 	autofree char *path = NULL;
+	scoped(outbuf_free) struct outbuf excluded_ids = { 0 };
 	size_t file_count;
 
 	TRY(options_parse("archive [OPTION...] [RECORDING]", options, OPERANDS_ANYWHERE, operands));
@@ -49,7 +59,15 @@ static struct error *run(struct invocation *invocation)
 		input.pipeline.input.path = operands->words[0];
 	path = output ? xstrdup(output) : default_output(input.pipeline.input.path);
 	TRY(input_open(&input, &session));
-	TRY(archive_write(session, path, &file_count));
+	if (with_recording && !input.pipeline.input.path)
+		return error_new("--all needs a recording in a file, not standard input");
+	if (excluded)
+		TRY(read_file(excluded, LONGEST_ID_LIST, &excluded_ids));
+
+	struct archive_options contents = { path, with_recording ? input.pipeline.input.path : NULL,
+					    outbuf_string(&excluded_ids) };
+
+	TRY(archive_write(session, &contents, &file_count));
 	return input.quiet ? NULL : tell_next_steps(path, file_count);
 }
 

@@ -1,11 +1,13 @@
 #include "rewrite/inject/inject.h"
 
+#include <libgen.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
 #include "format/output.h"
+#include "rewrite/needed_binaries.h"
 #include "rewrite/record/output.h"
 
 /*
@@ -48,10 +50,16 @@ static struct error *write_output(struct session *session, const char *path,
 	return atomic_file_commit(&file);
 }
 
-static struct error *explain_jit(void *target, const char *value)
+/* An earlier pass over the same recording. */
+static struct error *find_needed(const struct input_options *input, const struct session *session,
+				 struct session **needed)
 {
-	return error_new("dwell reads jitdumps directly, so leave this step out, and give the "
-			 "recording itself to report or script");
+	struct pipeline_options quiet = input->pipeline;
+
+	quiet.input = pipeline_reopening(session, &quiet.input);
+	quiet.input.reporter = NULL;
+	TRY(pipeline_open(&quiet, needed));
+	return mark_needed_binaries(*needed);
 }
 
 static struct error *run(struct invocation *invocation)
@@ -59,7 +67,7 @@ static struct error *run(struct invocation *invocation)
 	struct input_options input = { 0 };
 	struct inject_options injection = { 0 };
 	const char *output = "-";
-	bool waits = false, calls = false;
+	bool waits = false, calls = false, drops_mappings = false;
 	const struct option options[] = {
 		OPTION_STRING('o', "output", "FILE", &output,
 			      "where to write (default: -, standard output)"),
@@ -69,18 +77,49 @@ static struct error *run(struct invocation *invocation)
 			    "give each system call its length as its period"),
 		OPTION_FLAG('b', "build-ids", &injection.build_ids,
 			    "add the build ids of the mapped files"),
-		OPTION_CALL('j', "jit", VALUE_NONE, NULL, explain_jit, NULL,
-			    "refused: every command reads jitdumps directly"),
+		OPTION_FLAG(0, "buildid-all", &injection.build_ids, "the same"),
+		OPTION_FLAG(0, "mmap2-buildid-all", &injection.ids_in_mappings,
+			    "likewise, and put each id in its mapping"),
+		OPTION_FLAG('B', "mmap2-buildids", &drops_mappings,
+			    "likewise, and drop the mappings of files that no sample leads to"),
+		OPTION_STRING(0, "known-build-ids", "LIST", &injection.known_ids,
+			      "take these ids for these files: 'ID PATH,ID PATH'"),
+		OPTION_FLAG('j', "jit", &injection.jit,
+			    "write and map an ELF file for each sampled function of a jitdump"),
+		OPTION_FLAG(0, "convert-callchain", &injection.unwinds,
+			    "unwind stack bytes, and keep call chains in their place"),
+		OPTION_FLAG(0, "aslr", &injection.moves_addresses,
+			    "move every mapping, so that the copy hides where code lay"),
+		OPTION_STRING('k', NULL, "FILE", &input.pipeline.symbols.vmlinux,
+			      "the same as --vmlinux"),
 		INPUT_OPTIONS(&input),
 		OPTION_END,
 	};
 	scoped(close_session) struct session *session = NULL;
+	scoped(close_session) struct session *needed = NULL;
 
 	TRY(options_parse("inject [OPTIONS]", options, OPERANDS_NONE, &invocation->arguments));
 	if (waits && calls)
 		return error_new("--sched-stat and --syscall-time exclude each other: a wait in a "
 				 "call would count twice");
+	injection.unwinds |= injection.moves_addresses;
+	if ((waits || calls) && (injection.jit || injection.unwinds))
+		return error_new("%s makes new samples, so run it first, and give its output to "
+				 "--jit, --convert-callchain or --aslr",
+				 waits ? "--sched-stat" : "--syscall-time");
+	injection.ids_in_mappings |= drops_mappings;
+	injection.build_ids |= injection.ids_in_mappings;
+	input.pipeline.no_inlines = true;
+	/* A jitdump is whole only once the recording has ended. */
+	input.pipeline.input.stores_pipe = injection.jit || drops_mappings;
 	TRY(input_open(&input, &session));
+	if (drops_mappings)
+		TRY(find_needed(&input, session, &needed));
+
+	autofree char *output_path = xstrdup(output);
+
+	injection.needed = needed;
+	injection.folder = dirname(output_path);
 	injection.symfs = input.pipeline.symbols.symfs;
 	injection.injection = calls ? INJECT_SYSCALL_TIME : INJECT_NOTHING;
 	if (waits)
@@ -89,6 +128,6 @@ static struct error *run(struct invocation *invocation)
 }
 
 static const struct command command = {
-	"inject", "rewrite a recording so that other tools see time as periods", run
+	"inject", "rewrite a recording so that other tools see waits, stacks and JIT code", run
 };
 REGISTER(dwell_commands, command);

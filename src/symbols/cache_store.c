@@ -15,6 +15,7 @@
 #include "base/files.h"
 #include "capture/kernel_files.h"
 #include "symbols/binary.h"
+#include "symbols/elf_file.h"
 #include "symbols/host.h"
 #include "symbols/search_setting.h"
 
@@ -235,10 +236,9 @@ static bool is_held(const char *place, const struct build_id *id, off_t size)
 	       status.st_nlink == 1;
 }
 
-struct error *cache_store_binary(struct cache_store *cache, const char *path,
-				 const struct build_id *id, int fd)
+static struct error *store_file(struct cache_store *cache, const char *path,
+				const struct build_id *id, const char *name, int fd)
 {
-	const char *name = strcmp(path, VDSO_NAME) != 0 ? "elf" : "vdso";
 	autofree char *place = cache_store_find(cache, id, name);
 	scoped(atomic_file_close) struct atomic_file file = { 0 };
 	struct stat status;
@@ -250,6 +250,7 @@ struct error *cache_store_binary(struct cache_store *cache, const char *path,
 	if (is_held(place, id, status.st_size))
 		return NULL;
 	TRY(create_file(cache, path, id, name, (uint64_t)status.st_size, &file));
+	fchmod(file.sink.fd, FILE_MODE | (status.st_mode & S_IXUSR));
 	while ((copied = sendfile(file.sink.fd, fd, &offset, COPY_STEP)) > 0)
 		;
 	if (copied < 0)
@@ -260,4 +261,23 @@ struct error *cache_store_binary(struct cache_store *cache, const char *path,
 	if (!build_id_equal(&found, id) || offset != status.st_size)
 		return error_new("it changed before it could be copied");
 	return atomic_file_commit(&file);
+}
+
+struct error *cache_store_binary(struct cache_store *cache, const char *path,
+				 const struct build_id *id, int fd)
+{
+	return store_file(cache, path, id, strcmp(path, VDSO_NAME) != 0 ? "elf" : "vdso", fd);
+}
+
+struct error *cache_store_for_good(struct cache_store *cache, const char *path,
+				   const struct build_id *id, int fd)
+{
+	autofree char *mark = mark_path(cache, id);
+	Elf *elf = elf_of_fd(fd);
+	bool has_code = elf_contents(elf) & HAS_CODE;
+
+	elf_end(elf);
+	TRY(store_file(cache, path, id, has_code ? "elf" : "debug", fd));
+	unlink(mark);
+	return NULL;
 }

@@ -28,6 +28,9 @@ void cache_store_close(struct cache_store *cache);
  */
 struct error *cache_store_binary(struct cache_store *cache, const char *path,
 				 const struct build_id *id, int fd);
+/* Likewise of a program or its debug file, in an entry that never makes room for others. */
+struct error *cache_store_for_good(struct cache_store *cache, const char *path,
+				   const struct build_id *id, int fd);
 /* Saves, or replaces, the file `name` in the entry for `path`, such as "[kernel.kallsyms]". */
 struct error *cache_store_text(struct cache_store *cache, const char *path,
 			       const struct build_id *id, const char *name, const char *text);

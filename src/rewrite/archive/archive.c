@@ -1,91 +1,88 @@
 #include "rewrite/archive/archive.h"
 
+#include <libgen.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/files.h"
+#include "base/text.h"
+#include "capture/kernel_files.h"
 #include "format/output.h"
-#include "pipeline/pipeline.h"
 #include "rewrite/archive/tar.h"
+#include "rewrite/needed_binaries.h"
 #include "symbols/bundle.h"
 
-/* Looks up every address that any command could show, which marks its binary as needed. */
-struct visitor {
-	struct consumer consumer;
-	VEC(struct tp_printer *) printers; /* by event; NULL if its fields name no code */
-};
-
-static enum need need_stacks(struct consumer *self, const struct event *event)
+static bool is_excluded(const char *member, const char *ids)
 {
-	struct visitor *visitor = container_of(self, struct visitor, consumer);
-	struct tp_printer *printer = event->format ? tp_printer_compile(event->format) : NULL;
+	const char *rest = after_prefix(member, ".build-id/");
+	autofree char *id =
+		rest ? xasprintf("%.2s%.*s", rest, (int)strcspn(rest + 3, "/"), rest + 3) : NULL;
 
-	vec_extend(&visitor->printers, event->index + 1);
-	if (printer && tp_printer_needs_symbols(printer))
-		visitor->printers.items[event->index] = printer;
-	else
-		tp_printer_free(printer);
-	return NEED_STACK;
+	return id && strstr(ids, id);
 }
 
-static void visit_branches(struct resolver *resolver, const struct sample *sample)
+static struct error *add_file(struct tar *tar, const char *path, const char *name)
 {
-	struct sample_details details;
+	scoped(close_fd) int fd = -1;
+	struct stat status;
 
-	sample_details(&sample->record, &details);
-	for (size_t i = 0; i < sample_branch_count(&details); i++) {
-		struct branch branch = sample_branch(&details, i);
+	TRY(open_regular(path, &fd, &status));
 
-		resolver_address(resolver, sample, branch.from);
-		resolver_address(resolver, sample, branch.to);
-	}
+	size_t size = (size_t)status.st_size;
+	void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
+
+	if (bytes == MAP_FAILED)
+		return error_errno("cannot read %s", path);
+
+	struct error *error = tar_add(tar, name, (struct bytes){ bytes, size });
+
+	if (bytes)
+		munmap(bytes, size);
+	return error;
 }
 
-static struct error *visit_batch(struct consumer *self, const struct batch *batch,
-				 struct outbuf *out)
+static struct error *add_recording(struct tar *tar, const char *path, bool is_directory)
 {
-	const struct visitor *visitor = container_of(self, struct visitor, consumer);
+	autofree char *copy = xstrdup(path);
+	const char *name = basename(copy);
 
-	batch_each(sample, batch) {
-		const struct record *record = &sample->record;
-		const struct tp_printer *printer = visitor->printers.items[record->event->index];
+	if (!is_directory)
+		return add_file(tar, path, name);
 
-		if (event_has(record->event, PERF_SAMPLE_ADDR))
-			resolver_address(batch->resolver, sample, record->addr);
-		if (event_has(record->event, PERF_SAMPLE_BRANCH_STACK))
-			visit_branches(batch->resolver, sample);
-		if (printer)
-			tp_print(printer, record->raw,
-				 resolver_kernel_symbols(batch->resolver, sample), out);
-		out->size = 0;
+	scoped(names_free) name_list parts = kernel_folder("%s", path);
+
+	vec_each(part, &parts) {
+		autofree char *file = xasprintf("%s/%s", path, *part);
+		autofree char *member = xasprintf("%s/%s", name, *part);
+
+		if (starts_with(*part, "data"))
+			TRY(add_file(tar, file, member));
 	}
 	return NULL;
 }
 
-static struct error *visit_samples(struct session *session)
-{
-	struct visitor visitor = { .consumer = { .needs = need_stacks, .work = visit_batch } };
-	struct error *error = pipeline_run(session, (struct consumer *[]){ &visitor.consumer }, 1);
-
-	vec_each(printer, &visitor.printers)
-		tp_printer_free(*printer);
-	vec_free(&visitor.printers);
-	return error;
-}
-
-struct error *archive_write(struct session *session, const char *path, size_t *file_count)
+struct error *archive_write(struct session *session, const struct archive_options *options,
+			    size_t *file_count)
 {
 	const struct header *header = session->header;
 	scoped(atomic_file_close) struct atomic_file file = { 0 };
 	scoped(bundle_free) struct bundle bundle = { 0 };
 	scoped(tar_free) struct tar tar = { 0 };
 
-	TRY(output_create(header, path, &file));
-	TRY(visit_samples(session));
+	TRY(output_create(header, options->path, &file));
+	TRY(mark_needed_binaries(session));
 	bundle_gather(&bundle, session->binaries);
 	tar_start(&tar, &file.sink, header->output_mode & ~(mode_t)(S_IWGRP | S_IWOTH),
 		  header->modified);
-	vec_each(member, &bundle.files)
+	*file_count = !!options->recording;
+	vec_each(member, &bundle.files) {
+		if (is_excluded(member->name, options->excluded_ids))
+			continue;
 		TRY(tar_add(&tar, member->name, member->content));
+		++*file_count;
+	}
+	if (options->recording)
+		TRY(add_recording(&tar, options->recording, header->is_directory));
 	TRY(tar_finish(&tar));
-	*file_count = bundle.files.count;
 	return atomic_file_commit(&file);
 }

@@ -4,5 +4,12 @@
 #include "base/error.h"
 #include "model/session.h"
 
+struct archive_options {
+	const char *path;
+	const char *recording;	  /* its path, to pack it too; or NULL */
+	const char *excluded_ids; /* text that has the build ids of files to leave out */
+};
+
 /* Runs the session, and writes a .tar.zst that unpacks to a folder for --symfs. */
-struct error *archive_write(struct session *session, const char *path, size_t *file_count);
+struct error *archive_write(struct session *session, const struct archive_options *options,
+			    size_t *file_count);

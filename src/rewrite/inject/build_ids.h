@@ -1,4 +1,5 @@
-/* `inject -b`: build ids for the mapped files that a recording has none for, from this machine. */
+/* `inject -b` and its like: one build id for each mapped path, from the recording or this machine.
+ */
 #pragma once
 
 #include "format/writer.h"
@@ -8,11 +9,13 @@ struct build_id_injector {
 	struct session *session;
 	struct writer *writer;
 	const char *symfs;
-	struct intmap seen; /* by interned path */
+	struct intmap ids; /* by interned path; of size 0 where there is none */
+	struct arena arena;
 };
 
-void build_id_injector_init(struct build_id_injector *self, struct session *session,
-			    struct writer *writer, const char *symfs);
-/* Call it before the MMAP or MMAP2 record is written. */
-void build_id_injector_see(struct build_id_injector *self, const struct record *record);
+/* Lists the recording's own ids, but those of `known`, "ID PATH,...", in their place. */
+struct error *build_id_injector_start(struct build_id_injector *self, const char *known);
+/* Lists the mapped file's id if it is new. Call it before the mapping is written. */
+struct build_id build_id_injector_see(struct build_id_injector *self, const struct mmap_record *map,
+				      unsigned cpumode);
 void build_id_injector_free(struct build_id_injector *self);

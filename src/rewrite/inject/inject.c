@@ -1,8 +1,14 @@
 #include "rewrite/inject/inject.h"
 
+#include "format/decode.h"
+#include "format/unwound_sample.h"
+#include "model/resolver_setup.h"
 #include "pipeline/pipeline.h"
 #include "rewrite/inject/build_ids.h"
+#include "rewrite/inject/jit_files.h"
 #include "rewrite/inject/kept_samples.h"
+#include "rewrite/inject/mmap_writing.h"
+#include "rewrite/inject/moved_addresses.h"
 #include "rewrite/inject/weights.h"
 
 struct copier {
@@ -13,6 +19,11 @@ struct copier {
 	struct build_id_injector build_ids;
 	bool *is_replaced;    /* for each event */
 	size_t ids_in_header; /* BUILD_ID records that the header has taken in, yet to go by */
+	struct intmap needed_paths; /* interned */
+	struct jit_files jit;
+	struct moved_addresses moved;
+	mmap_list jit_maps;
+	struct outbuf unwound, changed; /* one record each */
 };
 
 static void describe_events(struct copier *self)
@@ -43,14 +54,13 @@ static void copy_features(struct copier *self)
 		/* The writer makes the first two anew. The third is an index of file offsets. */
 		if (feature == FEATURE_BUILD_ID || feature == FEATURE_EVENT_DESC || !contents.data)
 			continue;
+		if (feature == FEATURE_BPF_PROG_INFO && self->options->moves_addresses)
+			continue;
 		if (feature == FEATURE_AUXTRACE)
 			contents =
 				(struct bytes){ (const uint8_t *)&no_entries, sizeof(no_entries) };
 		writer_set_feature(self->writer, feature, contents);
 	}
-	vec_each(entry, &self->header->build_ids)
-		writer_add_build_id(self->writer, entry->path, &entry->id, entry->pid,
-				    entry->cpumode);
 }
 
 /* The writer has its own way with what describes the recording, and with rounds. */
@@ -72,17 +82,143 @@ static void copy_build_id(struct copier *self, const struct record *record)
 				    record_cpumode(record));
 }
 
-static struct error *copy_record(struct copier *self, const struct record *record)
+static void note_needed_paths(struct copier *self)
 {
-	if (record->type == PERF_RECORD_SAMPLE && self->is_replaced[record->event->index])
+	struct session *needed = self->options->needed;
+
+	for (size_t i = 0; needed && i < binaries_count(needed->binaries); i++) {
+		struct binary *binary = binaries_at(needed->binaries, i);
+
+		if (binary_status(binary).state != BINARY_NOT_NEEDED)
+			intmap_put(&self->needed_paths,
+				   (uintptr_t)strpool_add(self->build_ids.session->strings,
+							  binary->identity.path),
+				   self);
+	}
+}
+
+static bool is_needed(const struct copier *self, struct bytes path)
+{
+	return !self->options->needed ||
+	       intmap_get(&self->needed_paths,
+			  (uintptr_t)strpool_intern(self->build_ids.session->strings,
+						    (const char *)path.data, path.size));
+}
+
+static struct error *write_mapping(struct copier *self, struct mmap_record map, uint16_t misc,
+				   const struct record *beside)
+{
+	if (self->options->moves_addresses)
+		move_mapping(&self->moved, &map, misc & PERF_RECORD_MISC_CPUMODE_MASK);
+	self->changed.size = 0;
+	if (!mmap_encode(&self->changed, &map, misc, beside))
+		return error_new("a mapping's path is too long to be written");
+	return writer_write(self->writer, self->changed.data, self->changed.size);
+}
+
+static struct error *copy_mapping(struct copier *self, const struct record *record)
+{
+	const struct inject_options *options = self->options;
+	struct mmap_record map = record_mmap(record);
+	unsigned cpumode = record_cpumode(record);
+	struct build_id id = { 0 };
+
+	if (options->build_ids)
+		id = build_id_injector_see(&self->build_ids, &map, cpumode);
+	if (id.size && cpumode == PERF_RECORD_MISC_USER && !is_needed(self, map.path))
 		return NULL;
+	/* A marked mapping is of a file that dwell's recorder found to have no id, or never saw. */
+	if (id.size && options->ids_in_mappings &&
+	    (map.inode_generation & GENERATION_MARK) != GENERATION_FILE_UNSEEN &&
+	    (map.inode_generation & GENERATION_MARK) != GENERATION_FINGERPRINT) {
+		map.has_build_id = true;
+		map.build_id = id;
+	} else if (!options->moves_addresses) {
+		return writer_write(self->writer, record->bytes, record->size);
+	}
+	return write_mapping(self, map, record->misc, record);
+}
+
+static struct error *write_record(struct copier *self, const struct record *record)
+{
+	if (!self->options->moves_addresses)
+		return writer_write(self->writer, record->bytes, record->size);
+	self->changed.size = 0;
+	move_record(&self->moved, record, &self->changed);
+	return self->changed.size
+		       ? writer_write(self->writer, self->changed.data, self->changed.size)
+		       : NULL;
+}
+
+/* The sample with a call chain for its stack bytes, until the next call; or as it is. */
+static struct record unwound(struct copier *self, struct resolver *resolver,
+			     const struct sample *sample)
+{
+	struct record record = sample->record;
+	struct outbuf *out = &self->unwound;
+	struct sample_details details;
+	const struct call *calls;
+
+	if (!event_has(record.event,
+		       PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER) ||
+	    !record.event->attr.exclude_callchain_user)
+		return record;
+	sample_details(&record, &details);
+	if (!details.user_registers.abi)
+		return record;
+
+	struct unwind_input stack = sampled_stack(self->header->arch, &record, &details);
+	struct unwind_result result = resolver_unwind(resolver, sample, &stack, &calls);
+	size_t room = unwound_sample_room(&record, &details);
+
+	if (!room)
+		return record;
+	if (result.depth > room)
+		result = (struct unwind_result){ room, STACK_CUT_DEPTH };
+	out->size = 0;
+	unwound_sample_begin(out, &record, result.depth,
+			     unwound_misc(result.end, dump_size_class(result.dump_wanted)));
+	for (size_t i = 0; i < result.depth; i++)
+		encode_u64(out, calls[i].ip, record.swap);
+	unwound_sample_end(out, 0, &record, &details);
+	record_start(&record, (const uint8_t *)out->data, record.swap);
+	record.event = sample->record.event;
+	sample_decode(&record, record.swap);
+	return record;
+}
+
+static struct error *copy_sample(struct copier *self, struct resolver *resolver,
+				 const struct sample *sample)
+{
+	if (self->is_replaced[sample->record.event->index])
+		return NULL;
+	self->jit_maps.count = 0;
+	if (self->options->jit)
+		TRY(jit_files_map(&self->jit, resolver, sample, &self->jit_maps));
+	vec_each(map, &self->jit_maps)
+		TRY(write_mapping(self, *map, PERF_RECORD_MISC_USER, &sample->record));
+	if (!self->options->unwinds)
+		return write_record(self, &sample->record);
+
+	struct record record = unwound(self, resolver, sample);
+
+	return write_record(self, &record);
+}
+
+static struct error *copy_record(struct copier *self, struct resolver *resolver,
+				 const struct sample *sample)
+{
+	const struct record *record = &sample->record;
+
+	if (record->type == PERF_RECORD_SAMPLE)
+		return copy_sample(self, resolver, sample);
 	if (record->type == RECORD_BUILD_ID) {
 		copy_build_id(self, record);
 		return NULL;
 	}
-	if (is_mmap_type(record->type) && self->options->build_ids)
-		build_id_injector_see(&self->build_ids, record);
-	return writer_write(self->writer, record->bytes, record->size);
+	if (self->options->jit)
+		jit_files_see(&self->jit, sample);
+	return is_mmap_type(record->type) ? copy_mapping(self, record) : write_record(self, record);
 }
 
 static struct error *copy_batch(struct consumer *consumer, const struct batch *batch,
@@ -91,7 +227,7 @@ static struct error *copy_batch(struct consumer *consumer, const struct batch *b
 	struct copier *self = container_of(consumer, struct copier, consumer);
 
 	for (size_t i = 0; i < batch->count; i++)
-		TRY(copy_record(self, &batch->samples[i].record));
+		TRY(copy_record(self, batch->resolver, &batch->samples[i]));
 	/* The batch's new samples were written ahead of it; a reader sorts them in by this round.
 	 */
 	if (batch->count)
@@ -106,6 +242,8 @@ static struct error *run(struct session *session, struct copier *copier)
 
 	describe_events(copier);
 	copy_features(copier);
+	note_needed_paths(copier);
+	TRY(build_id_injector_start(&copier->build_ids, copier->options->known_ids));
 	TRY(writer_begin(copier->writer));
 	if (injection == INJECT_NOTHING) {
 		TRY(pipeline_run(session, &(struct consumer *){ &copier->consumer }, 1));
@@ -113,6 +251,12 @@ static struct error *run(struct session *session, struct copier *copier)
 		injector = injection_open(session, injection, copier->writer);
 		TRY(pipeline_run(session, (struct consumer *[]){ injector, &copier->consumer }, 2));
 	}
+	if (copier->moved.dropped_samples)
+		report_warning(session->reporter,
+			       "--aslr left out %" PRIu64
+			       " samples, whose raw data, stack bytes or "
+			       "physical addresses would show where code lay",
+			       copier->moved.dropped_samples);
 	return writer_finish(copier->writer);
 }
 
@@ -122,6 +266,8 @@ struct error *inject(struct session *session, const struct inject_options *optio
 	autofree bool *is_replaced = xcalloc(header->events.count, sizeof(bool));
 
 	TRY(injection_check(header, options->injection));
+	if (options->moves_addresses)
+		TRY(moved_addresses_check(header));
 
 	struct copier copier = {
 		{ needs_every_sample, wants_record, .consume = copy_batch,
@@ -138,11 +284,19 @@ struct error *inject(struct session *session, const struct inject_options *optio
 					 : 0,
 	};
 
-	build_id_injector_init(&copier.build_ids, session, copier.writer, options->symfs);
+	copier.build_ids = (struct build_id_injector){ session, copier.writer, options->symfs };
+	copier.jit = (struct jit_files){ session, options->pipe_format ? NULL : copier.writer,
+					 options->folder, options->symfs };
 
 	struct error *error = run(session, &copier);
 
 	build_id_injector_free(&copier.build_ids);
+	intmap_free(&copier.needed_paths);
+	jit_files_free(&copier.jit);
+	process_ranges_free(&copier.moved.ranges);
+	vec_free(&copier.jit_maps);
+	outbuf_free(&copier.unwound);
+	outbuf_free(&copier.changed);
 	writer_free(copier.writer);
 	return error;
 }

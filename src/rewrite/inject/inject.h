@@ -1,4 +1,4 @@
-/* `inject`: a copy of a recording in which other tools see dwell's weights as periods. */
+/* `inject`: a copy of a recording in which other tools see what dwell works out. */
 #pragma once
 
 #include "base/sink.h"
@@ -13,8 +13,15 @@ enum injection {
 
 struct inject_options {
 	enum injection injection;
-	bool build_ids;
-	const char *symfs; /* where to read those, or NULL */
+	bool build_ids, ids_in_mappings;
+	const char *known_ids; /* "ID PATH,...", or NULL */
+	const char *symfs;     /* where to read the others, or NULL */
+	/* A session that mark_needed_binaries() has run, to drop the mappings of others; or NULL.
+	 */
+	struct session *needed;
+	/* These three go only with INJECT_NOTHING, and a session that expands no inlined calls. */
+	bool jit, unwinds, moves_addresses;
+	const char *folder; /* of the output */
 	const struct sink *sink;
 	bool pipe_format;
 };

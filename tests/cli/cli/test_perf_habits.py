@@ -89,7 +89,6 @@ def test_cycles_give_a_profile_on_any_machine(tmp_path):
         ("record --no-timestamp", "no option --no-timestamp"),
         ("record -e duration_time", "'dwell stat' counts it"),
         ("stat -e user_time -I 10", "those of a whole command"),
-        ("inject --jit", "reads jitdumps directly"),
     ],
 )
 def test_refusals(words, message):

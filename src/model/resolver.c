@@ -103,7 +103,7 @@ void resolver_collect(struct resolver *resolver, struct resolver_tally *total)
 ALWAYS_INLINE const struct frame *frame_at(struct resolver *resolver, const struct map *map,
 					   unsigned cpumode, uint64_t ip, uint64_t time)
 {
-	static const char levels[PERF_RECORD_MISC_CPUMODE_MASK + 1] = "Hk.HguHH";
+	static const char levels[] = "Hk.HguHH";
 	struct binary *binary = map ? map->binary : NULL;
 	uint64_t address = map ? map_address(map, ip) : ip;
 	const struct frame **cached =

@@ -177,7 +177,7 @@ static struct error *map_call(struct jit_files *files, const struct sample *samp
 	const struct jitted_file *file;
 
 	TRY(file_of(files, jit, symbol, &file));
-	if (!file->path) {
+	if (!symbol || !file->path) {
 		if (mapped)
 			uncover(files, record, mapped, call->map, maps);
 		return NULL;

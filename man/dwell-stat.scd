@@ -7,6 +7,7 @@ them again.
 ```
 dwell stat -- make
 dwell stat -e cycles:u,instructions:u -a -I 1000 record
+dwell stat -M insn_per_cycle,branch_miss_rate --metric-only -- make
 dwell stat report --per-socket
 ```
 

@@ -112,7 +112,7 @@ static struct error *parse(struct stat_request *request, struct arguments *argum
 			    "leave out the threads and processes that start later"),
 		CGROUP_OPTION(&counting->events),
 		OPTION_STRING(0, "for-each-cgroup", "LIST", &request->each_cgroup,
-			      "count every event in each of these cgroups,\n"
+			      "with -a, count every event in each of these cgroups,\n"
 			      "which may be regular expressions"),
 
 		OPTION_HEADING("Events (default: a clock, switches, faults, cycles and branches)"),
@@ -298,9 +298,9 @@ static struct error *count(struct stat_request *request, struct invocation *invo
 	counting->aggregation = request->view.aggregation ?: AGGREGATE_ALL;
 	counting->scales = !request->unscaled;
 	if (!target->pids && !target->tids && !target->cpus)
-		target->all_cpus |= !counting->workload[0] || request->each_cgroup ||
-				    (!request->detail && !asks_for_metrics(request) &&
-				     counting_needs_whole_cpus(&counting->events));
+		target->all_cpus |=
+			!counting->workload[0] || (!request->detail && !asks_for_metrics(request) &&
+						   counting_needs_whole_cpus(&counting->events));
 	request->view.metrics_only |= request->topdown && !request->keeps_counts;
 	request->view.averages_runs = counting->runs > 1;
 	request->view.times_only = counting->times_only;

@@ -32,6 +32,12 @@ static inline bool aggregation_is_by_cache(enum aggregation aggregation)
 	return aggregation >= AGGREGATE_BY_L1;
 }
 
+/* Of one that is by cache; 0 for each CPU's last. */
+static inline unsigned aggregation_cache_level(enum aggregation aggregation)
+{
+	return aggregation == AGGREGATE_BY_LAST_CACHE ? 0 : aggregation - AGGREGATE_BY_L1 + 1;
+}
+
 /* As the kernel reads it out. The counter ran for `running` of the `enabled` nanoseconds. */
 struct count {
 	uint64_t value, enabled, running;

@@ -89,8 +89,7 @@ static void find_nodes(const struct header *header, place_list *places)
 	vec_free(&found);
 }
 
-static void find_caches(const struct header *header, enum aggregation aggregation,
-			place_list *places)
+static void find_caches(const struct header *header, unsigned wanted_level, place_list *places)
 {
 	struct cursor feature = header_feature(header, FEATURE_CACHE);
 	size_t budget = (size_t)header->cpus_available * MOST_CACHES;
@@ -106,8 +105,7 @@ static void find_caches(const struct header *header, enum aggregation aggregatio
 
 		struct bytes cpus = feature_string(&feature);
 
-		if (!budget || (aggregation != AGGREGATE_BY_LAST_CACHE &&
-				level != (int32_t)(aggregation - AGGREGATE_BY_L1) + 1))
+		if (!budget || (wanted_level && (unsigned)level != wanted_level))
 			continue;
 
 		autofree char *text = xstrndup(cpus.size ? (const char *)cpus.data : "", cpus.size);
@@ -139,7 +137,7 @@ void places_of_cells(const struct header *header, const struct counted_maps *map
 	find_cores(header, &places);
 	find_nodes(header, &places);
 	if (aggregation_is_by_cache(aggregation))
-		find_caches(header, aggregation, &places);
+		find_caches(header, aggregation_cache_level(aggregation), &places);
 	vec_each(thread, &maps->threads) {
 		vec_each(place, &places) {
 			place->tid = thread->tid;

@@ -139,6 +139,9 @@ static struct error *take_reading(struct counters *counters, struct cursor body)
 	const struct event *event = header_event_by_id(counters->session->header, reading.id);
 	size_t cpu = find_cpu(cpus, reading.cpu);
 
+	/* A tool event has no id, and its time belongs to no CPU. */
+	if (!event && !reading.id && cpu == cpus->count)
+		cpu = reading.cpu = 0;
 	/* CPUs are read in order, so the first index that is not its CPU's number is no CPU's. */
 	counters->has_cpu_indexes |= cpu == cpus->count;
 	if (counters->has_cpu_indexes)
@@ -282,8 +285,8 @@ static void update_rows(struct counters *counters)
 			sum->scaled = count_scaled(&sum->delta, scales);
 }
 
-/* perf 7.2 can store 0 as the time that passed, which the round's end has rightly. */
-static void correct_durations(struct counters *counters)
+/* perf 7.2 can store 0 for a time that it never took. The round's end has one of those. */
+static void correct_tool_events(struct counters *counters)
 {
 	uint64_t time = counters->round.end.time;
 
@@ -291,9 +294,12 @@ static void correct_durations(struct counters *counters)
 		const struct perf_event_attr *attr = &(*event)->attr;
 		struct counter_cell *cell = cells_of(counters, *event);
 
-		if (attr->type == TOOL_EVENT_TYPE && attr->config == TOOL_EVENT_DURATION &&
-		    cell->is_read && !cell->latest.value)
+		if (attr->type != TOOL_EVENT_TYPE || !cell->is_read || cell->latest.value)
+			continue;
+		if (attr->config == TOOL_EVENT_DURATION)
 			cell->latest = (struct count){ time, time, time };
+		else if (cell->latest.enabled == 1)
+			cell->latest = (struct count){ 0 };
 	}
 }
 
@@ -306,7 +312,7 @@ static struct error *take_round_end(struct counters *counters, struct cursor bod
 	counters->tool = NULL;
 	if (!counters->cells)
 		return make_cells(counters);
-	correct_durations(counters);
+	correct_tool_events(counters);
 	return NULL;
 }
 

@@ -9,6 +9,7 @@
 #include "capture/event_spread.h"
 #include "capture/host_description.h"
 #include "rewrite/stat/output.h"
+#include "rewrite/stat/topology.h"
 
 #define NEVER UINT64_MAX
 /* Nothing tells of the end of a process that is not a child, so it is looked for this often. */
@@ -115,6 +116,23 @@ static struct error *find_target(struct counting *counting)
 		       : error;
 }
 
+/* The printer would find this out only once the workload had run. */
+static struct error *check_caches(const struct counting *counting)
+{
+	enum aggregation aggregation = counting->options->aggregation;
+
+	if (!aggregation_is_by_cache(aggregation))
+		return NULL;
+
+	unsigned level = aggregation_cache_level(aggregation) ?: 1;
+
+	vec_each(cpu, &counting->target.cpus)
+		if (cpu_cache_levels(*cpu) < level)
+			return error_new("the kernel tells of no L%u cache for CPU %d", level,
+					 *cpu);
+	return NULL;
+}
+
 /* It is still held, under dwell's own name. */
 static void name_workload(struct counting *counting)
 {
@@ -159,6 +177,7 @@ static struct error *prepare_run(struct counting *counting)
 	if (counting->runs_done && keeps_events_open(counting))
 		return NULL;
 	TRY(find_target(counting));
+	TRY(check_caches(counting));
 	name_workload(counting);
 	events_fit_to_cpus(&options->events, &counting->target.cpus);
 	counting_prepare(&options->events);

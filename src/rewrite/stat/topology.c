@@ -51,6 +51,15 @@ void machine_describe_caches(struct writer *writer)
 		writer_set_feature(writer, FEATURE_CACHE, outbuf_bytes(&feature));
 }
 
+unsigned cpu_cache_levels(int cpu)
+{
+	int64_t last = 0, level;
+
+	for (int index = 0; (level = kernel_number(0, CACHE_FILE, cpu, index, "level")); index++)
+		last = MAX(last, level);
+	return (unsigned)last;
+}
+
 int32_t cpu_cluster(int cpu)
 {
 	return (int32_t)kernel_number(-1, CPU_FOLDER "/cpu%d/topology/cluster_id", cpu);

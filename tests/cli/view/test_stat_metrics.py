@@ -171,14 +171,19 @@ def test_an_event_that_is_summed_by_core():
 
 def test_tool_events_with_no_id():
     data = Counters(["faults"])
-    for name, config in (("duration_time", 1), ("user_time", 2)):
+    for name, config in (("duration_time", 1), ("user_time", 2), ("system_time", 3)):
         data.counter(name, (TOOL, config))
     data.begin(mode=ALL)
     data.reading(data.events[0], 7)
-    for value in (0, 300):
+    for value in (0, 300, 0):
         data.record(STAT, data.pack("QiI3Q", 0, -1, 0, value, 1, 1))
     data.end_round(5000)
-    assert counts(report(data, "-x,")) == {"faults": 7, "duration_time": 5000, "user_time": 300}
+    assert counts(report(data, "-x,")) == {
+        "faults": 7,
+        "duration_time": 5000,
+        "user_time": 300,
+        "system_time": "<not counted>",
+    }
 
 
 def test_a_pipe_is_headed_so():

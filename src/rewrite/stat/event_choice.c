@@ -210,16 +210,15 @@ void events_name_boxes_apart(struct event_list *list)
 void events_name_core_kinds_alike(struct event_list *list)
 {
 	vec_each(event, &list->all) {
-		const char *first = strchr(event->name, '/'), *last = strrchr(event->name, '/');
+		char *own = event->name;
+		const char *first = strchr(own, '/'), *last = strrchr(own, '/');
 
 		if (!event->is_one_of_several || !event->pmu || !pmu_is_core(event->pmu) ||
 		    first == last)
 			continue;
-
-		autofree char *own = event->name;
-
 		event->name = xasprintf("%.*s%s%s", (int)(last - first - 1), first + 1,
 					last[1] ? ":" : "", last + 1);
+		free(own);
 	}
 }
 

@@ -32,7 +32,7 @@ def counted(values, cpus=(0,), **more):
         is_raw = name == "slots" or "topdown" in name or "/" in name
         data.counter(name, (RAW, 0x7000 + number) if is_raw else None)
     data.begin(cpus=cpus, **more)
-    for event, value in zip(data.events, values.values()):
+    for event, value in zip(data.events, values.values(), strict=True):
         for cpu in cpus if value is not None else ():
             data.reading(event, value, cpu=cpu)
     data.end_round(1000)
@@ -100,7 +100,7 @@ def test_metric_only_as_json_and_as_a_table():
 def test_a_missing_metric_keeps_its_column():
     data = Counters(["cycles", "instructions", "cycles:u", "instructions:u"])
     data.begin(cpus=(0, 1), mode=BY_CPU)
-    for event, value in zip(data.events, [10, 20, 10, 30]):
+    for event, value in zip(data.events, [10, 20, 10, 30], strict=True):
         data.reading(event, value, running=0 if event.name == "cycles" else None, cpu=0)
         data.reading(event, value, cpu=1)
     data.end_round(1000)

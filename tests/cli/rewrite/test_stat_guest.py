@@ -41,6 +41,14 @@ dwell stat -x, -a -I 200 -e cpu-clock \\
     sh -c 'sleep 0.5; until [ -s utilized ]; do sleep 0.1; done' 2>utilized
 dwell stat -x, -a -r 3 -e {CALLS} counted calls 40 2>repeated
 dwell stat --timeout 50 2>no-command
+dwell stat -x, -a --per-cache=L1 -e {CALLS} taskset 2 counted calls 40 2>caches
+dwell stat report -x, --per-cache -i all.data 2>last-caches
+dwell stat report -x, --per-cluster -i all.data 2>clusters
+dwell stat -a --per-cache=L4 echo ran >no-cache 2>&1 || true
+dwell stat -C 99 echo ran >no-cpu 2>&1 || true
+for tool in dwell perf; do
+    $tool stat -x, -a -A -e software/config=2,percore=1,name=own/,cs true 2>percore.$tool
+done
 
 mkfifo /tmp/in /tmp/out
 counted threads 100 </tmp/in >/tmp/out &
@@ -102,6 +110,23 @@ def test_calls_are_counted_on_the_cpu_that_made_them(out):
     for name in "dies", "sockets", "nodes", "intervals":
         assert sum(line[-1] for line in calls(out, f"{name}.live")) == 5000
     assert calls(out, "repeated") == [(40,)]
+
+
+def test_caches_and_clusters(out):
+    assert calls(out, "caches") == [("S0-D0-L1-ID0", "1", 0), ("S0-D0-L1-ID1", "1", 40)]
+    assert calls(out, "last-caches") == [("S0-D0-L3-ID0", "2", 5000)]
+    assert sum(line[-1] for line in calls(out, "clusters") if "-CLS" in line[0]) == 5000
+
+
+def test_what_the_machine_lacks_is_refused_before_the_run(out):
+    assert text(out, "no-cache") == "dwell: the kernel tells of no L4 cache for CPU 0\n"
+    assert "No supported events found" in text(out, "no-cpu") and "ran" not in text(out, "no-cpu")
+
+
+def test_events_that_are_summed_by_core_have_perfs_labels(out):
+    ours, theirs = (rows(text(out, f"percore.{tool}")) for tool in ("dwell", "perf"))
+    assert [row[0] for row in ours] == [row[0] for row in theirs]
+    assert ours[0][0] == "S0-D0-C0" and len(ours[0]) == len(theirs[0])
 
 
 @pytest.mark.parametrize("name", MODES)

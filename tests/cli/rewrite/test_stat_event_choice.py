@@ -59,7 +59,9 @@ def test_refusals(tmp_path, words, cause):
 
 def test_topdown(tmp_path):
     machine = Machine(tmp_path, core(SLOTS | listed(*FIRST, *SECOND)))
-    headings, values = rows(machine.dwell("stat", "--topdown", "-x,", "true").stderr)
+    # The shim's events count on CPU 0 alone.
+    done = machine.dwell("stat", "--topdown", "-x,", "taskset", "-c", "0", "true")
+    headings, values = rows(done.stderr)
     assert headings[:2] == ["Retiring", "Bad Speculation"] and len(headings) == 13
     assert sum(map(float, values[:4])) == pytest.approx(100, abs=0.3)
     assert machine.opened()[0].config == 0x400

@@ -4,7 +4,10 @@
 
 #include "base/arena.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "cli/terminal.h"
+
+static struct arena kept; /* as lasting as the command line */
 
 /* libdebuginfod takes its servers from the environment alone. */
 struct error *input_use_servers(void *target, const char *urls)
@@ -21,12 +24,27 @@ struct error *input_avoid_servers(void *target, const char *value)
 	return NULL;
 }
 
+/* Both of perf's layouts are always searched. */
+struct error *input_set_symfs(void *target, const char *value)
+{
+	bool has_layout = ends_with(value, ",flat") || ends_with(value, ",hierarchy");
+
+	((struct symbol_options *)target)->symfs =
+		has_layout ? arena_string(&kept, value, (size_t)(strrchr(value, ',') - value))
+			   : value;
+	return NULL;
+}
+
+struct error *input_keep_default(void *target, const char *value)
+{
+	return NULL;
+}
+
 static struct error *add_joined(const char **target, char separator, const char *value)
 {
-	static struct arena joined; /* as lasting as the command line */
 	autofree char *both = *target ? xasprintf("%s%c%s", *target, separator, value) : NULL;
 
-	*target = both ? arena_string(&joined, both, strlen(both)) : value;
+	*target = both ? arena_string(&kept, both, strlen(both)) : value;
 	return NULL;
 }
 
@@ -50,6 +68,8 @@ struct error *input_open(struct input_options *options, struct session **session
 	} else if (!input->path) {
 		input->path = DEFAULT_RECORDING;
 	}
+	if (options->pipeline.symbols.ignores_vmlinux)
+		options->pipeline.symbols.vmlinux = NULL;
 	if (options->quiet)
 		terminal_silence_warnings();
 	if (!input->reporter)

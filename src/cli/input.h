@@ -14,6 +14,9 @@ struct input_options {
 /* For the options below; the target is a struct symbol_options. */
 struct error *input_use_servers(void *target, const char *urls);
 struct error *input_avoid_servers(void *target, const char *value);
+struct error *input_set_symfs(void *target, const char *value);
+/* For a flag that asks for what dwell does anyway. Its opposite stays an error. */
+struct error *input_keep_default(void *target, const char *value);
 /* Their target is a const char *, which an option that is given again adds to. */
 struct error *input_add_expression(void *target, const char *expression);
 struct error *input_add_list(void *target, const char *list);
@@ -31,12 +34,15 @@ struct error *input_add_list(void *target, const char *list);
 #define READING_OPTIONS(options) \
 	OPTION_FLAG('f', "force", &(options)->pipeline.input.force, \
 		    "read files that belong to another user"), \
-	OPTION_STRING(0, "symfs", "DIR", &(options)->pipeline.symbols.symfs, \
-		      "look for binaries under DIR, and nowhere else"), \
+	OPTION_CALL(0, "symfs", VALUE_REQUIRED, "DIR", input_set_symfs, \
+		    &(options)->pipeline.symbols, \
+		    "look for binaries under DIR, and nowhere else"), \
 	OPTION_STRING(0, "kallsyms", "FILE", &(options)->pipeline.symbols.kallsyms, \
 		      "take kernel symbols from this copy of /proc/kallsyms"), \
 	OPTION_STRING(0, "vmlinux", "FILE", &(options)->pipeline.symbols.vmlinux, \
 		      "take kernel symbols from this kernel image"), \
+	OPTION_FLAG(0, "ignore-vmlinux", &(options)->pipeline.symbols.ignores_vmlinux, \
+		    "use no kernel image, even if there is one"), \
 	OPTION_CALL(0, "debuginfod", VALUE_ATTACHED, "URLS", input_use_servers, \
 		    &(options)->pipeline.symbols, \
 		    "ask these servers, or DEBUGINFOD_URLS, even for the kernel's lines"), \
@@ -44,6 +50,10 @@ struct error *input_add_list(void *target, const char *list);
 		    &(options)->pipeline.symbols, "ask no server for debug files"), \
 	OPTION_FLAG(0, "no-demangle", &(options)->pipeline.symbols.keep_mangled, \
 		    "leave C++ and Rust names mangled"), \
+	OPTION_CALL(0, "demangle-kernel", VALUE_NONE, NULL, input_keep_default, NULL, \
+		    "demangle the kernel's names too, as is the default"), \
+	OPTION_TUNING(0, "addr2line", VALUE_REQUIRED), \
+	OPTION_TUNING(0, "unwind-style", VALUE_REQUIRED), \
 	OPTION_UNSIGNED(0, "jobs", "N", &(options)->pipeline.jobs, \
 			"threads to use (default: one for each CPU)"), \
 	OPTION_FLAG('q', "quiet", &(options)->quiet, "show no warnings and no progress")
@@ -87,9 +97,18 @@ struct error *input_add_list(void *target, const char *list);
 	OPTION_STRING(0, "faster-than", "LIMIT", &(options)->pipeline.filter.faster_than, \
 		      "only calls that took no longer than this")
 
+#define SWITCH_OPTIONS(filter) \
+	OPTION_STRING(0, "switch-on", "EVENT", &(filter)->switch_on, \
+		      "keep only what follows a sample of this event"), \
+	OPTION_STRING(0, "switch-off", "EVENT", &(filter)->switch_off, \
+		      "leave out what follows one, until the next of --switch-on"), \
+	OPTION_FLAG(0, "show-on-off-events", &(filter)->shows_switch_events, \
+		    "keep the samples that switch on and off too")
+
 #define FILTER_OPTIONS(options) \
 	OPTION_HEADING("Filters (a LIST is comma-separated, or file://PATH with one a line)"), \
 	TIME_OPTION(options), \
+	SWITCH_OPTIONS(&(options)->pipeline.filter), \
 	OPTION_STRING('C', "cpu", "LIST", &(options)->pipeline.filter.cpus, "CPUs, such as 0,2-3"), \
 	OPTION_STRING('c', "comms", "LIST", &(options)->pipeline.filter.comms, "thread names"), \
 	OPTION_STRING(0, "pid", "LIST", &(options)->pipeline.filter.pids, "processes"), \

@@ -15,7 +15,8 @@ enum {
 
 /* A name or number to look for. */
 struct chosen_value {
-	struct bytes name;
+	struct bytes name; /* no data for a number */
+	uint64_t number;
 	atomic_bool has_matched;
 };
 
@@ -57,6 +58,7 @@ static void add_number(struct choices *choices, uint64_t number)
 
 	if (!value) {
 		value = arena_alloc(&choices->arena, sizeof(*value));
+		value->number = number;
 		intmap_put(&choices->numbers, number, value);
 	}
 	vec_push(&vec_last(&choices->items).values, value);
@@ -253,4 +255,15 @@ void out_unmatched_choices(struct outbuf *out, const struct choices *choices)
 	}
 	if (count > MOST_TOLD)
 		out_printf(out, " and %zu more", count - MOST_TOLD);
+}
+
+bool choices_match_near(const struct choices *choices, uint64_t number, uint64_t reach)
+{
+	if (reach <= 1)
+		return choices_match_number(choices, number);
+	vec_each(item, &choices->items)
+		vec_each(value, &item->values)
+			if (!(*value)->name.data && number - (*value)->number < reach)
+				return choices_match_number(choices, (*value)->number);
+	return false;
 }

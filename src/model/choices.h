@@ -28,6 +28,8 @@ void choices_free(struct choices *choices);
 
 bool choices_match_name(const struct choices *choices, const char *name, size_t length);
 bool choices_match_number(const struct choices *choices, uint64_t number);
+/* Whether `number` is among the `reach` numbers that start at any of the list. */
+bool choices_match_near(const struct choices *choices, uint64_t number, uint64_t reach);
 /* "'a', 'b' and 2 more", or nothing if every item has matched. */
 void out_unmatched_choices(struct outbuf *out, const struct choices *choices);
 

@@ -35,7 +35,8 @@ struct criterion {
 struct filter {
 	const struct header *header;
 	time_ranges times;
-	uint64_t least_length;
+	uint64_t least_length, address_range;
+	bool is_narrowed;		 /* the window is not that of --time alone */
 	struct frame_patterns *patterns; /* or NULL */
 	struct chosen_calls *calls;	 /* or NULL */
 	/* These change in a filter that is const, as they note what has matched. */
@@ -59,6 +60,8 @@ const char *filter_options_noise(const struct filter_options *options)
 	       : options->excluded_pids	 ? "--exclude-pids"
 	       : options->excluded_tids	 ? "--exclude-tids"
 	       : options->longer_than	 ? "--longer-than"
+	       : options->switch_on	 ? "--switch-on"
+	       : options->switch_off	 ? "--switch-off"
 					 : NULL;
 }
 
@@ -115,7 +118,10 @@ struct error *filter_new(const struct filter_options *options, const struct head
 			 struct filter **filter)
 {
 	*filter = NULL;
-	if (!memcmp(options, &(struct filter_options){ 0 }, sizeof(*options)))
+	if (options->address_range && !options->symbols)
+		return error_new("--addr-range needs addresses, as in -S 0x4007a0");
+	if (!memcmp(options, &(struct filter_options){ 0 },
+		    offsetof(struct filter_options, shows_switch_events)))
 		return NULL;
 
 	const struct criterion by[CRITERION_COUNT] = {
@@ -137,6 +143,7 @@ struct error *filter_new(const struct filter_options *options, const struct head
 	struct filter *parsed = xcalloc(1, sizeof(*parsed));
 
 	parsed->header = header;
+	parsed->address_range = options->address_range ?: 1;
 	parsed->by = xmemdup(by, sizeof(by));
 	parsed->has_met_totals = xcalloc(1, sizeof(*parsed->has_met_totals));
 
@@ -174,6 +181,17 @@ void filter_free(struct filter *filter)
 	free(filter);
 }
 
+void filter_narrow_times(struct filter *filter, const time_ranges *times, const char *option,
+			 const char *text)
+{
+	if (!filter->by[BY_TIME].text)
+		vec_push(&filter->times, (struct time_range){ 0, UINT64_MAX, UINT64_MAX });
+	time_ranges_intersect(&filter->times, times);
+	filter->by[BY_TIME].option = option;
+	filter->by[BY_TIME].text = text;
+	filter->is_narrowed = true;
+}
+
 void filter_set_calls(struct filter *filter, struct chosen_calls *calls)
 {
 	filter->calls = calls;
@@ -206,10 +224,11 @@ bool filter_admits_time(const struct filter *filter, uint64_t time)
 		set_flag(filter->has_met_totals);
 		return false;
 	}
-	vec_each(range, &filter->times)
-		if (time >= range->first && time <= range->last)
-			return decide(filter, BY_TIME, true);
-	return decide(filter, BY_TIME, false);
+
+	size_t at = time_ranges_find(&filter->times, time);
+
+	return decide(filter, BY_TIME,
+		      at < filter->times.count && time >= filter->times.items[at].first);
 }
 
 bool filter_next_part(const struct filter *filter, uint64_t start, uint64_t end,
@@ -219,7 +238,8 @@ bool filter_next_part(const struct filter *filter, uint64_t start, uint64_t end,
 		*part = (struct time_part){ start, end, part->next + 1 };
 		return part->next == 1 && filter_admits_time(filter, start);
 	}
-	while (part->next < filter->times.count) {
+	part->next = part->next ?: time_ranges_find(&filter->times, start);
+	while (part->next < filter->times.count && filter->times.items[part->next].first < end) {
 		const struct time_range *range = &filter->times.items[part->next++];
 
 		part->start = MAX(start, range->first);
@@ -253,16 +273,18 @@ bool filter_has_window(const struct filter *filter)
 
 bool filter_ends_before(const struct filter *filter, uint64_t time)
 {
-	return is_given(filter, BY_TIME) && vec_last(&filter->times).last < time;
+	return is_given(filter, BY_TIME) &&
+	       time_ranges_find(&filter->times, time) == filter->times.count;
 }
 
 uint64_t filter_first_time(const struct filter *filter, uint64_t start)
 {
-	if (filter)
-		vec_each(range, &filter->times)
-			if (range->last >= start)
-				return MAX(range->first, start);
-	return start;
+	if (!filter)
+		return start;
+
+	size_t at = time_ranges_find(&filter->times, start);
+
+	return at < filter->times.count ? MAX(filter->times.items[at].first, start) : start;
 }
 
 static bool admits_number(const struct filter *filter, enum criterion_kind kind, uint64_t number)
@@ -369,7 +391,10 @@ bool filter_admits_function_name(const struct filter *filter, const char *name)
 
 bool filter_admits_address(const struct filter *filter, uint64_t address)
 {
-	return admits_number(filter, BY_SYMBOL, address);
+	return !is_given(filter, BY_SYMBOL) ||
+	       decide(filter, BY_SYMBOL,
+		      choices_match_near(&filter->by[BY_SYMBOL].choices, address,
+					 filter->address_range));
 }
 
 bool filter_admits_function(const struct filter *filter, const struct frame *frame)
@@ -395,7 +420,8 @@ bool filter_admits(const struct filter *filter, const struct sample *sample)
 	return record->type != PERF_RECORD_SAMPLE ||
 	       (filter_admits_length(filter, 0, 0) && filter_admits_stack(filter, sample->stack) &&
 		(!filter_needs_frames(filter) || (filter_admits_module(filter, sample->frame) &&
-						  filter_admits_function(filter, sample->frame))));
+						  (filter_admits_function(filter, sample->frame) ||
+						   filter_admits_address(filter, record->ip)))));
 }
 
 /* Times are easily taken to count from the start of the recording. */
@@ -419,6 +445,11 @@ static void tell_miss(const struct filter *filter, const struct criterion *by,
 		out_printf(&items, "'%s'", by->text);
 	if (!items.size)
 		return;
+	if (by == &filter->by[BY_TIME] && filter->is_narrowed) {
+		report_warning(reporter, "%s: nothing lies in the times that '%s' leaves",
+			       by->option, by->text);
+		return;
+	}
 	/* An option is tried only on what has passed those before it. */
 	for (const struct criterion *other = filter->by; other < filter->by + CRITERION_COUNT;
 	     other++)

@@ -9,6 +9,7 @@
 #include "format/header.h"
 #include "model/chosen_calls.h"
 #include "model/sample.h"
+#include "model/time_ranges.h"
 
 /* Each is NULL or as perf's option of that name takes it; a list item may be file://PATH. */
 struct filter_options {
@@ -19,6 +20,9 @@ struct filter_options {
 	const char *longer_than;				    /* such as "10ms" */
 	/* These choose timed calls: a function, and limits such as "30ms" or "p99". */
 	const char *during, *slower_than, *faster_than;
+	const char *switch_on, *switch_off; /* events; see model/event_switch.h */
+	bool shows_switch_events;
+	unsigned address_range; /* how many bytes an address among `symbols` stands for */
 };
 
 /* The name of one of those that cut noise, if any is given; or NULL. */
@@ -35,6 +39,9 @@ void filter_free(struct filter *filter);
 /* Of those that cut noise, for a command that should fail before it records. */
 struct error *filter_options_check(const struct filter_options *options);
 
+/* Before anybody asks: cuts the window to `times`, which an option given as `text` chose. */
+void filter_narrow_times(struct filter *filter, const time_ranges *times, const char *option,
+			 const char *text);
 /* If filter_options_calls() says so, before anybody asks. The filter then owns it. */
 void filter_set_calls(struct filter *filter, struct chosen_calls *calls);
 /* NULL if none are chosen. See model/thread_window.h for what they leave of a thread's time. */

@@ -151,3 +151,36 @@ struct error *time_ranges_parse(const char *text, const struct header *header, t
 	merge_overlaps(ranges);
 	return ranges->count ? NULL : error_new("--time needs a range");
 }
+
+size_t time_ranges_find(const time_ranges *ranges, uint64_t time)
+{
+	size_t low = 0, high = ranges->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (ranges->items[middle].last < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+void time_ranges_intersect(time_ranges *ranges, const time_ranges *others)
+{
+	time_ranges both = { 0 };
+
+	vec_each(range, ranges) {
+		for (size_t i = time_ranges_find(others, range->first);
+		     i < others->count && others->items[i].first <= range->last; i++) {
+			const struct time_range *other = &others->items[i];
+
+			vec_push(&both, (struct time_range){ MAX(range->first, other->first),
+							     MIN(range->last, other->last),
+							     MIN(range->end, other->end) });
+		}
+	}
+	vec_free(ranges);
+	*ranges = both;
+}

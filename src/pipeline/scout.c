@@ -118,6 +118,7 @@ struct scouts *scouts_new(const struct pipeline_options *options, const struct b
 	scouts->options.input.reporter = NULL;
 	scouts->options.jobs = 1;
 	/* Choosing calls takes a whole pass, and a scout must be ahead. */
+	scouts->options.filter.switch_on = scouts->options.filter.switch_off = NULL;
 	scouts->options.filter.during = NULL;
 	scouts->options.filter.slower_than = scouts->options.filter.faster_than = NULL;
 	scouts->options.symbols.servers = symbols->servers;

@@ -34,6 +34,7 @@ struct symbol_options {
 	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
 	enum alias_rule aliases; /* in a recording with stack dumps; others have the strongest */
 	bool keep_mangled;
+	bool ignores_vmlinux; /* the kernel's image is never looked for */
 	struct held_files held_files;
 	bool force; /* read perf maps and jitdumps whoever owns them */
 	enum server_use {

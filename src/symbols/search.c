@@ -364,6 +364,10 @@ void search_run(struct file_search *search)
 	search->has_run = true;
 	search->id = identity->build_id;
 	search->fingerprint = fingerprint_id(identity->fingerprint);
+	if (search->setting->options.ignores_vmlinux && is_host_kernel(identity)) {
+		search->stays_local = true;
+		return;
+	}
 	if (vmlinux && is_host_kernel(identity)) {
 		search_log_place(&search->log, vmlinux);
 		try_file(search, vmlinux);

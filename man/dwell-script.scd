@@ -1,11 +1,15 @@
 Prints each sample of a recording in time order, as perf does, or hands each to a
-Python or Perl script that was written for perf.
+Python or Perl script that was written for perf. *script record* _NAME_ records the
+events that a named script needs, in the whole system unless it is given a command,
+and *script report* _NAME_ runs that script.
 
 # EXAMPLES
 
 ```
 dwell script -F comm,tid,time,ip,sym
 dwell script --time 10%/2 --comms nginx
+dwell script --switch-on probe_app:begin --switch-off probe_app:end
+dwell script syscall-counts -- make
 dwell script -g python && dwell script -s perf-script.py
 ```
 

@@ -3,7 +3,7 @@
 #include "analysis/counters/counters.h"
 #include "cli/command.h"
 #include "cli/input.h"
-#include "cli/script_handlers.h"
+#include "cli/script_names.h"
 #include "cli/terminal.h"
 #include "export/json/lines.h"
 #include "view/header/header_text.h"
@@ -15,7 +15,8 @@ struct script_request {
 	struct handler_options handlers;
 	bool header, header_only, full_header;
 	bool has_fields, json, deltas, totals;
-	bool no_itrace; /* which is always so */
+	bool wants_hardware_trace, no_itrace;
+	bool checks_order, dumps_events;
 };
 
 static struct error *add_fields(void *target, const char *list)
@@ -26,11 +27,29 @@ static struct error *add_fields(void *target, const char *list)
 	return field_choices_add(&request->text.fields, list);
 }
 
+static struct error *want_hardware_trace(void *target, const char *value)
+{
+	*(bool *)target = true;
+	return NULL;
+}
+
+/* perf's -d is --debug-mode, and that of its other commands is --dsos. */
+static struct error *set_binaries_or_debug(void *target, const char *list)
+{
+	struct script_request *request = target;
+
+	request->checks_order |= !list;
+	request->input.pipeline.filter.dsos = list ?: request->input.pipeline.filter.dsos;
+	return NULL;
+}
+
 /* A script prints what it likes, so the flags that shape dwell's own text would do nothing. */
 static struct error *refuse_text_options(const struct script_request *request,
 					 const struct option *options)
 {
-	const char *name = request->has_fields ? "fields" : NULL;
+	const char *name = request->has_fields	       ? "fields"
+			   : request->text.stack_stops ? "stop-bt"
+						       : NULL;
 
 	for (const struct option *option = options; option->letter != 's'; option++)
 		if (option->set == option_set_flag && *(bool *)option->target &&
@@ -48,13 +67,16 @@ static struct error *refuse_with_json(const struct script_request *request,
 {
 	const struct script_options *text = &request->text;
 	const bool *const refused[] = {
-		&text->relative_time,	&text->delta_time,     &text->full_source_paths,
-		&request->header,	&request->header_only, &request->full_header,
-		&request->deltas,	&request->totals,      &text->records.namespaces,
-		&text->records.cgroups, &text->records.bpf,    &text->records.text_pokes,
-		&text->records.rounds,
+		&text->relative_time,	&text->delta_time,	&text->full_source_paths,
+		&request->header,	&request->header_only,	&request->full_header,
+		&request->deltas,	&request->totals,	&text->records.namespaces,
+		&text->records.cgroups, &text->records.bpf,	&text->records.text_pokes,
+		&text->records.rounds,	&text->latency_layout,	&text->shows_kernel_paths,
+		&request->dumps_events, &request->checks_order,
 	};
 
+	if (text->stack_stops || request->handlers.filter.path)
+		return error_new("--json does not go with --stop-bt or --dlfilter");
 	if (request->has_fields)
 		return error_new(
 			"--json does not go with --fields: it prints them all, for a reader "
@@ -86,6 +108,23 @@ static struct error *parse(struct script_request *request, struct arguments *arg
 		OPTION_FLAG(0, "deltatime", &text->delta_time, "print times from the line before"),
 		OPTION_FLAG('G', "hide-call-graph", &text->hide_stacks, "print no stacks"),
 		STACK_OPTIONS(&request->input),
+		OPTION_STRING(0, "stop-bt", "LIST", &text->stack_stops,
+			      "print no callers of these functions"),
+		OPTION_CALL(0, "merge-callchains", VALUE_NONE, NULL, input_keep_default, NULL,
+			    "join deferred user frames to their samples, as is the default"),
+		OPTION_FLAG('L', "Latency", &text->latency_layout,
+			    "print thread names and CPUs in narrow columns, as ftrace does"),
+		OPTION_FLAG(0, "show-kernel-path", &text->shows_kernel_paths,
+			    "print the path of the kernel's image, if one is found"),
+		OPTION_FLAG(0, "per-event-dump", &request->dumps_events,
+			    "write each event's lines to RECORDING.EVENT.dump"),
+		OPTION_FLAG(0, "debug-mode", &request->checks_order,
+			    "print only what is out of order, and how much was lost"),
+		OPTION_CALL('d', NULL, VALUE_OPTIONAL, "LIST", set_binaries_or_debug, request,
+			    "--dsos with a list, and --debug-mode without"),
+		OPTION_CALL(0, "itrace", VALUE_ATTACHED, "WHAT", want_hardware_trace,
+			    &request->wants_hardware_trace,
+			    "fail if there is hardware trace, which dwell cannot decode"),
 		OPTION_FLAG(0, "full-source-path", &text->full_source_paths,
 			    "print source files with their folders"),
 		OPTION_FLAG(0, "header", &request->header, "describe the recording first"),
@@ -118,19 +157,27 @@ static struct error *parse(struct script_request *request, struct arguments *arg
 		OPTION_STRING('k', NULL, "FILE", &request->input.pipeline.symbols.vmlinux,
 			      "the same as --vmlinux"),
 		FILTER_OPTIONS(&request->input),
+		OPTION_UNSIGNED(0, "addr-range", "N", &request->input.pipeline.filter.address_range,
+				"an address in -S stands for N bytes from there"),
 		OPTION_END,
 	};
 
-	TRY(options_parse("script [OPTIONS] [-s SCRIPT [--] [ARGUMENTS]]", options,
-			  OPERANDS_END_OPTIONS, arguments));
-	if (arguments->count && !request->handlers.script)
-		return error_new("unexpected argument '%s'; a script is run with -s",
-				 arguments->words[0]);
+	TRY(options_parse(
+		"script [OPTIONS] [-s SCRIPT [--] [ARGUMENTS]]\n"
+		"       dwell script [OPTIONS] record NAME [OPTIONS OF record] [COMMAND...]\n"
+		"       dwell script [OPTIONS] report NAME [ARGUMENTS]\n"
+		"       dwell script [OPTIONS] NAME [OPTIONS OF record] [COMMAND...]",
+		options, OPERANDS_END_OPTIONS, arguments));
+	if (arguments->count && !request->handlers.script &&
+	    handlers_are_wanted(&request->handlers))
+		return error_new("unexpected argument '%s'", arguments->words[0]);
+	if (request->handlers.filter.arguments.count && !request->handlers.filter.path)
+		return error_new("--dlarg needs --dlfilter");
 	if (request->input.pipeline.filter.longer_than)
 		return error_new(
 			"--longer-than does not go with script, as samples have no length; "
 			"'dwell trace' and 'dwell report' take it");
-	if (handlers_are_wanted(&request->handlers))
+	if (handlers_are_wanted(&request->handlers) || arguments->count)
 		TRY(refuse_text_options(request, options));
 	if (request->json)
 		TRY(refuse_with_json(request, options));
@@ -158,6 +205,10 @@ static struct error *print_counts(const struct script_request *request, struct s
 			"%s holds counts, and -F, -d, -S, --reltime and --deltatime are for "
 			"samples",
 			session->header->name);
+	if (request->dumps_events || request->handlers.filter.path)
+		return error_new(
+			"%s holds counts, and --per-event-dump and --dlfilter are for samples",
+			session->header->name);
 	if (filter_needs_stacks(session->filter))
 		return error_new("%s holds counts, and --focus and --ignore are for stacks",
 				 session->header->name);
@@ -171,19 +222,28 @@ static struct error *print_counts(const struct script_request *request, struct s
 			      sink);
 }
 
+static void free_request(struct script_request *request)
+{
+	vec_free(&request->handlers.filter.arguments);
+}
+
 static struct error *run(struct invocation *invocation)
 {
-	struct script_request request = { .no_itrace = true };
+	scoped(free_request) struct script_request request = { 0 };
 	scoped(close_session) struct session *session = NULL;
 	scoped(close_consumer) struct consumer *consumer = NULL;
 	scoped(outbuf_free) struct outbuf header = { 0 };
 
 	TRY(parse(&request, &invocation->arguments));
-	if (!request.no_itrace)
-		return error_new("--itrace: dwell does not decode hardware trace");
 	if (handlers_are_wanted(&request.handlers))
 		return handlers_run(&request.handlers, &request.input, invocation);
+	if (invocation->arguments.count)
+		return named_script_run(&request.handlers, &request.input, invocation);
 	TRY(input_open(&request.input, &session));
+	if (request.wants_hardware_trace && header_has(session->header, FEATURE_AUXTRACE))
+		return error_new("--itrace: dwell does not decode hardware trace");
+	if (request.dumps_events)
+		request.text.dump_prefix = request.input.pipeline.input.path ?: DEFAULT_RECORDING;
 
 	const struct sink *sink = terminal_paged_output();
 
@@ -199,8 +259,10 @@ static struct error *run(struct invocation *invocation)
 				 session->header->name);
 	if (request.json)
 		return print_json(&request.text, session, sink);
+	if (request.checks_order)
+		return script_check_order(session, terminal_errors());
 	TRY(script_new(session, &request.text, sink, &consumer));
-	return pipeline_run(session, &consumer, 1);
+	return dlfilter_run(&request.handlers.filter, session, consumer);
 }
 
 static const struct command command = { "script", "print a recording's samples", run };

@@ -25,6 +25,14 @@ static struct error *list_scripts(void)
 	return sink_flush(terminal_output(), &out);
 }
 
+static struct error *list_filters(void)
+{
+	scoped(outbuf_free) struct outbuf out = { 0 };
+
+	dlfilters_describe(&out);
+	return sink_flush(terminal_output(), &out);
+}
+
 static struct error *list_languages(void)
 {
 	scoped(outbuf_free) struct outbuf out = { 0 };
@@ -37,23 +45,27 @@ static struct error *write_starter(const char *name, struct input_options *input
 {
 	scoped(close_session) struct session *session = NULL;
 	scoped(outbuf_free) struct outbuf out = { 0 };
-	const struct language *language;
-	autofree char *path = NULL;
+	const struct language *language = language_of_file(name);
+	autofree char *path = language ? xstrdup(name) : NULL;
 
-	TRY(language_named(name, &language));
+	if (!language) {
+		TRY(language_named(name, &language));
+		path = xasprintf("perf-script.%s", language->extension);
+	}
 	TRY(input_open(input, &session));
-	TRY(starter_write(session->header, language, input->pipeline.input.force, &path));
+	TRY(starter_write(session->header, language, input->pipeline.input.force, path));
 	out_printf(&out, "generated %s script: %s\n", language->title, path);
 	return sink_flush(terminal_errors(), &out);
 }
 
-static struct error *run_script(const char *script, struct input_options *input,
+static struct error *run_script(const struct handler_options *handlers, struct input_options *input,
 				struct invocation *invocation)
 {
 	/* A second Ctrl-C ends dwell, in case a handler or a pipe never returns. */
 	struct sigaction once = { .sa_handler = note_interrupt,
 				  .sa_flags = SA_RESTART | SA_RESETHAND };
-	struct run_options options = { script, invocation->arguments.words, &is_interrupted };
+	struct run_options options = { handlers->script, invocation->arguments.words,
+				       &is_interrupted, &handlers->filter };
 	struct reporter without_bar = *terminal_reporter();
 	scoped(close_session) struct session *session = NULL;
 
@@ -74,9 +86,11 @@ struct error *handlers_run(const struct handler_options *options, struct input_o
 {
 	if (!!options->script + !!options->starter + options->lists > 1)
 		return error_new("-s, -g and -l exclude each other");
+	if (options->lists_filters)
+		return list_filters();
 	if (!options->script)
 		return options->starter ? write_starter(options->starter, input) : list_scripts();
 	if (!strcmp(options->script, "lang"))
 		return list_languages();
-	return run_script(options->script, input, invocation);
+	return run_script(options, input, invocation);
 }

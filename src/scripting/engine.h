@@ -101,7 +101,7 @@ struct script_engine {
 	/* These three may be NULL. While it is paused, the script's own threads run. */
 	void (*pause)(void);
 	void (*resume)(void);
-	bool (*wants_database_export)(void);
+	bool (*is_true)(const char *global);
 };
 
 #define SCRIPT_ENGINE_SYMBOL "dwell_script_engine"

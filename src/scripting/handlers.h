@@ -28,3 +28,4 @@ struct error *script_leave(struct running_script *script, struct error *error);
 /* Make and free these between script_enter() and script_leave(). */
 struct consumer *sample_handlers_new(struct running_script *script, const struct session *session);
 struct consumer *counter_handlers_new(struct running_script *script, const struct session *session);
+struct consumer *database_export_new(struct running_script *script, const struct session *session);

@@ -34,6 +34,13 @@ struct error *language_named(const char *name, const struct language **language)
 	return *language ? NULL : error_new("scripts are in python or perl, not in '%s'", name);
 }
 
+const struct language *language_of_file(const char *path)
+{
+	const char *dot = strrchr(path, '.');
+
+	return dot ? find_language(dot + 1) : NULL;
+}
+
 void languages_describe(struct outbuf *out)
 {
 	out_text(out, "Languages, for -s [LANGUAGE:]FILE.EXTENSION:\n");
@@ -95,6 +102,22 @@ static char *find_bundled(const char *home, const char *name, const struct langu
 	return NULL;
 }
 
+static char *find_installed(const char *home, const char *name, const struct language *only)
+{
+	const char *const homes[] = { home, getenv("PERF_EXEC_PATH"), "/usr/lib/perf-core",
+				      "/usr/libexec/perf-core" };
+	char *path = NULL;
+
+	for (size_t i = 0; !path && i < ARRAY_SIZE(homes); i++)
+		path = homes[i] ? find_bundled(homes[i], name, only) : NULL;
+	return path;
+}
+
+char *script_installed(const char *home, const char *name)
+{
+	return strchr(name, '/') ? NULL : find_installed(home, name, NULL);
+}
+
 struct error *script_find(const char *home, const char *wanted, const struct language **language,
 			  char **path)
 {
@@ -107,14 +130,12 @@ struct error *script_find(const char *home, const char *wanted, const struct lan
 
 	if (!access(file, F_OK) || strchr(file, '/'))
 		*path = xstrdup(file);
-	else if (!(*path = find_bundled(home, file, *language)))
+	else if (!(*path = find_installed(home, file, *language)))
 		return error_new("there is no script '%s' here, nor among those that "
 				 "'dwell script -l' lists",
 				 file);
 
-	const char *dot = strrchr(*path, '.');
-
-	if (!*language && !(dot && (*language = find_language(dot + 1))))
+	if (!*language && !(*language = language_of_file(*path)))
 		return error_new("%s ends in neither .py nor .pl: write python:%s or perl:%s", file,
 				 file, file);
 	return NULL;

@@ -17,6 +17,8 @@ struct language {
 
 /* By title or extension, in any case. */
 struct error *language_named(const char *name, const struct language **language);
+/* By a file's extension; NULL if that is neither's. */
+const struct language *language_of_file(const char *path);
 void languages_describe(struct outbuf *out);
 
 /* "sched__sched_switch" or "sched::sched_switch", interned. */
@@ -32,6 +34,11 @@ struct error *script_home(char **home);
 /* Takes -s as perf does: [LANGUAGE:]FILE, or a bundled script's name. The caller frees `path`. */
 struct error *script_find(const char *home, const char *wanted, const struct language **language,
 			  char **path);
+/*
+ * A bundled script, or else one that perf installed, by its bare name; NULL if there is none. The
+ * caller frees it.
+ */
+char *script_installed(const char *home, const char *name);
 /* A line for each bundled script. */
 struct error *scripts_describe(const char *home, struct outbuf *out);
 struct error *language_load(const char *home, const struct language *language,

@@ -1,6 +1,7 @@
 # Each interpreter is a module, which lies with scripts/ in what scripts know as PERF_EXEC_PATH.
 cli_sources += files(
-  'binding.c', 'counter_handlers.c', 'field_values.c', 'handlers.c', 'host.c', 'language.c',
+  'binding.c', 'counter_handlers.c', 'database_export.c', 'dlfilter.c', 'recipe.c',
+  'field_values.c', 'handlers.c', 'host.c', 'language.c',
   'perl_values.c', 'run.c', 'sample_handlers.c', 'starter.c', 'values.c')
 
 run_command('ln', '-sfn', meson.current_source_dir() / 'scripts',

@@ -1,19 +1,11 @@
 #include "scripting/run.h"
 
 #include "base/files.h"
-#include "pipeline/pipeline.h"
 #include "scripting/handlers.h"
 
 enum {
 	LONGEST_SCRIPT = 256 << 20
 };
-
-static struct error *refuse_database_export(const char *path)
-{
-	return error_new("%s sets perf_db_export_mode, and dwell has no database-export mode; "
-			 "'dwell sql' and 'dwell data convert' make tables of a recording",
-			 path);
-}
 
 /* Python takes a lone carriage return for the end of a line, and Perl does not. */
 static struct error *check_line_ends(const char *path, const char *text)
@@ -27,18 +19,12 @@ static struct error *check_line_ends(const char *path, const char *text)
 			 path);
 }
 
-/* perf's export scripts create their database at once, so they are turned away unrun. */
 static struct error *check_script(const char *path, const struct language *language)
 {
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
-	out_char(&text, '\n');
 	TRY(read_file(path, LONGEST_SCRIPT, &text));
-	if (language->is_perl)
-		TRY(check_line_ends(path, outbuf_string(&text) + 1));
-	return strstr(outbuf_string(&text), "\nperf_db_export_mode = True")
-		       ? refuse_database_export(path)
-		       : NULL;
+	return language->is_perl ? check_line_ends(path, outbuf_string(&text)) : NULL;
 }
 
 static struct error *call_plain(struct running_script *script, const char *name)
@@ -53,21 +39,23 @@ static struct error *begin(struct running_script *script, const struct session *
 
 	if (!engine->start(&script->host.contract, arguments))
 		return script_stop(script, SCRIPT_ENDED);
-	if (engine->wants_database_export && engine->wants_database_export())
-		return refuse_database_export(arguments[0]);
 	TRY(call_plain(script, "trace_begin"));
-	*consumer = has_counter_data(session->header) ? counter_handlers_new(script, session)
-						      : sample_handlers_new(script, session);
+	if (has_counter_data(session->header))
+		*consumer = counter_handlers_new(script, session);
+	else if (engine->is_true && engine->is_true("perf_db_export_mode"))
+		*consumer = database_export_new(script, session);
+	else
+		*consumer = sample_handlers_new(script, session);
 	return NULL;
 }
 
 static struct error *run_to_end(struct running_script *script, struct session *session,
-				char *const *arguments)
+				char *const *arguments, const struct dlfilter_options *filter)
 {
 	scoped(close_consumer) struct consumer *consumer = NULL;
 	struct error *error = script_leave(script, begin(script, session, arguments, &consumer));
 
-	error = error ?: pipeline_run(session, &consumer, 1);
+	error = error ?: dlfilter_run(filter, session, consumer);
 	if (error && script->state != SCRIPT_INTERRUPTED)
 		return error;
 	error_free(error);
@@ -103,7 +91,7 @@ struct error *script_run(struct session *session, const struct run_options *opti
 		vec_push(&arguments, *word);
 	host_init(&script.host, session, language, support_folder);
 
-	struct error *error = run_to_end(&script, session, arguments.items);
+	struct error *error = run_to_end(&script, session, arguments.items, options->filter);
 
 	script_enter(&script);
 	output_is_closed();

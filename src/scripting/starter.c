@@ -44,25 +44,26 @@ static const struct dialect python = {
 	.sample_helpers =
 		"\n\ndef trace_unhandled(event_name, context, event_fields_dict, "
 		"perf_sample_dict):\n"
-		"    print_sample(perf_sample_dict, "
+		"    print_sample(perf_sample_dict, event_name, "
 		"*(f\"{k}={v}\" for k, v in event_fields_dict.items()))\n"
-		"\n\ndef print_sample(event, *details):\n"
+		"\n\ndef print_sample(event, name, *details):\n"
 		"    sample = event[\"sample\"]\n"
 		"    seconds, nanoseconds = divmod(sample[\"time\"], 10**9)\n"
 		"    print(event[\"comm\"], sample[\"tid\"], f\"{seconds}.{nanoseconds:09}\", "
-		"sample[\"period\"],\n          event[\"ev_name\"], *details)\n"
+		"sample[\"period\"],\n          name, *details)\n"
 		"    for call in event[\"callchain\"]:\n"
 		"        print(f\"\\t{call['ip']:x}\", call.get(\"sym\", {}).get(\"name\", "
 		"\"[unknown]\"))\n",
 	.process_event = "\n\ndef process_event(event):\n"
-			 "    print_sample(event, event.get(\"symbol\", \"[unknown]\"))\n",
+			 "    print_sample(event, event[\"ev_name\"], event.get(\"symbol\", "
+			 "\"[unknown]\"))\n",
 	.interval = "\n\ndef stat__interval(time):\n    print(f\"{time}: end of interval\")\n",
 	.counter = "\n\ndef %s(cpu, thread, time, val, ena, run):\n"
 		   "    print(f\"{time}: cpu {cpu}, thread {thread}: %s={val}\")\n",
 	.opening = "\n\ndef %s(\n    ",
 	.parameter = "%s",
 	.continuation = "\n    ",
-	.body = "\n):\n    print_sample(\n        perf_sample_dict,\n",
+	.body = "\n):\n    print_sample(\n        perf_sample_dict,\n        event_name,\n",
 	.closing = "    )\n",
 	.plain = "        f\"%s={%s}\",\n",
 	.decoded = "        f\"%s={%s(event_name, '%s', %s) or %s}\",\n",
@@ -80,21 +81,22 @@ static const struct dialect perl = {
 		"\nsub trace_unhandled {\n"
 		"    my ($event_name, $context, $common_cpu, $common_secs, $common_nsecs, "
 		"$common_pid,\n        $common_comm, $common_callchain, $perf_sample_dict) = @_;\n"
-		"    print_sample($perf_sample_dict);\n}\n"
-		"\nsub print_sample {\n    my ($event, @details) = @_;\n"
+		"    print_sample($perf_sample_dict, $event_name);\n}\n"
+		"\nsub print_sample {\n    my ($event, $name, @details) = @_;\n"
 		"    my $sample = $event->{sample};\n"
 		"    my $time = sprintf \"%u.%09u\", nsecs_secs($sample->{time}), "
 		"nsecs_nsecs($sample->{time});\n"
 		"    print join(\" \", $event->{comm}, $sample->{tid}, $time, $sample->{period},\n"
-		"        $event->{ev_name}, @details), \"\\n\";\n"
+		"        $name, @details), \"\\n\";\n"
 		"    printf \"\\t%x %s\\n\", $_->{ip}, $_->{sym}{name} // \"[unknown]\" "
 		"for @{ $event->{callchain} };\n}\n",
-	.process_event = "\n# Tracepoints come here too, after their own handlers.\n"
-			 "sub process_event {\n"
-			 "    my ($record, $attr, $packed_sample, $raw_data, $event) = @_;\n"
-			 "    my $is_tracepoint = unpack(\"L\", $attr) == 2;\n"
-			 "    print_sample($event, $event->{symbol} // \"[unknown]\") "
-			 "unless $is_tracepoint;\n}\n",
+	.process_event =
+		"\n# Tracepoints come here too, after their own handlers.\n"
+		"sub process_event {\n"
+		"    my ($record, $attr, $packed_sample, $raw_data, $event) = @_;\n"
+		"    my $is_tracepoint = unpack(\"L\", $attr) == 2;\n"
+		"    print_sample($event, $event->{ev_name}, $event->{symbol} // \"[unknown]\") "
+		"unless $is_tracepoint;\n}\n",
 	.interval = "\nsub stat__interval {\n    my ($time) = @_;\n"
 		    "    print \"$time: end of interval\\n\";\n}\n",
 	.counter = "\nsub %s {\n    my ($cpu, $thread, $time, $val, $ena, $run) = @_;\n"
@@ -102,7 +104,7 @@ static const struct dialect perl = {
 	.opening = "\nsub %s {\n    my (",
 	.parameter = "$%s",
 	.continuation = "\n        ",
-	.body = ") = @_;\n    print_sample(\n        $perf_sample_dict,\n",
+	.body = ") = @_;\n    print_sample(\n        $perf_sample_dict,\n        $event_name,\n",
 	.closing = "    );\n}\n",
 	.plain = "        \"%s=$%s\",\n",
 	.decoded = "        \"%s=\" . (%s($event_name, '%s', $%s) || $%s),\n",
@@ -240,7 +242,9 @@ static bool would_lose_text(const char *path, const struct outbuf *text)
 		return false;
 
 	struct error *error = read_file(path, text->size, &old);
-	bool differs = error || old.size != text->size || memcmp(old.data, text->data, old.size);
+	bool differs =
+		error ||
+		(old.size && (old.size != text->size || memcmp(old.data, text->data, old.size)));
 
 	error_free(error);
 	return differs;
@@ -260,7 +264,7 @@ static struct error *save(const struct header *header, const char *path, struct 
 }
 
 struct error *starter_write(const struct header *header, const struct language *language,
-			    bool force, char **path)
+			    bool force, const char *path)
 {
 	struct starter starter = { language, language->is_perl ? &perl : &python, strpool_new() };
 
@@ -269,9 +273,8 @@ struct error *starter_write(const struct header *header, const struct language *
 		put_counter_handlers(&starter, header);
 	else
 		put_sample_handlers(&starter, header);
-	*path = xasprintf("perf-script.%s", language->extension);
 
-	struct error *error = save(header, *path, &starter.out, force);
+	struct error *error = save(header, path, &starter.out, force);
 
 	outbuf_free(&starter.out);
 	vec_free(&starter.handlers);

@@ -4,6 +4,6 @@
 #include "format/header.h"
 #include "scripting/language.h"
 
-/* Writes perf-script.py or .pl. One that is there and differs is replaced only with `force`. */
+/* A file that is there and has other text is replaced only with `force`. */
 struct error *starter_write(const struct header *header, const struct language *language,
-			    bool force, char **path);
+			    bool force, const char *path);

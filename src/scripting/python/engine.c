@@ -246,11 +246,11 @@ static void resume_script(void)
 		PyEval_RestoreThread(python.paused);
 }
 
-static bool wants_database_export(void)
+static bool is_true(const char *global)
 {
-	PyObject *mode = PyDict_GetItemString(python.globals, "perf_db_export_mode");
+	PyObject *value = PyDict_GetItemString(python.globals, global);
 
-	return mode && PyObject_IsTrue(mode);
+	return value && PyObject_IsTrue(value);
 }
 
 const struct script_engine dwell_script_engine = {
@@ -263,5 +263,5 @@ const struct script_engine dwell_script_engine = {
 	.flush = flush,
 	.pause = pause_script,
 	.resume = resume_script,
-	.wants_database_export = wants_database_export,
+	.is_true = is_true,
 };

@@ -11,38 +11,39 @@ static const struct field_row {
 	const char *name;
 	uint32_t field;	  /* 0 if it takes an instruction decoder */
 	uint64_t needs;	  /* any one of these PERF_SAMPLE_* bits */
+	const char *bit;  /* as perf's error names that */
 	const char *cure; /* the option of `record` that adds it */
 } rows[] = {
 	{ "comm", FIELD_COMM },
-	{ "tid", FIELD_TID, PERF_SAMPLE_TID },
-	{ "pid", FIELD_PID, PERF_SAMPLE_TID },
-	{ "time", FIELD_TIME, PERF_SAMPLE_TIME },
-	{ "cpu", FIELD_CPU, PERF_SAMPLE_CPU, "--sample-cpu" },
+	{ "tid", FIELD_TID, PERF_SAMPLE_TID, "TID" },
+	{ "pid", FIELD_PID, PERF_SAMPLE_TID, "TID" },
+	{ "time", FIELD_TIME, PERF_SAMPLE_TIME, "TIME" },
+	{ "cpu", FIELD_CPU, PERF_SAMPLE_CPU, "CPU", "--sample-cpu" },
 	{ "event", FIELD_EVENT },
 	{ "trace", FIELD_TRACE },
-	{ "ip", FIELD_IP, PERF_SAMPLE_IP },
+	{ "ip", FIELD_IP, PERF_SAMPLE_IP, "IP" },
 	{ "sym", FIELD_SYM },
 	{ "symoff", FIELD_SYMOFF },
 	{ "dso", FIELD_DSO },
 	{ "srcline", FIELD_SRCLINE },
-	{ "srccode", FIELD_SRCCODE, PERF_SAMPLE_IP },
-	{ "addr", FIELD_ADDR, PERF_SAMPLE_ADDR, "-d" },
+	{ "srccode", FIELD_SRCCODE, PERF_SAMPLE_IP, "IP" },
+	{ "addr", FIELD_ADDR, PERF_SAMPLE_ADDR, "ADDR", "-d" },
 	{ "period", FIELD_PERIOD },
-	{ "iregs", FIELD_IREGS, PERF_SAMPLE_REGS_INTR },
-	{ "uregs", FIELD_UREGS, PERF_SAMPLE_REGS_USER, "--call-graph dwarf" },
+	{ "iregs", FIELD_IREGS, PERF_SAMPLE_REGS_INTR, "IREGS", "-I" },
+	{ "uregs", FIELD_UREGS, PERF_SAMPLE_REGS_USER, "UREGS", "--call-graph dwarf" },
 	{ "brstack", FIELD_BRSTACK },
 	{ "brstacksym", FIELD_BRSTACKSYM },
 	{ "brstackoff", FIELD_BRSTACKOFF },
 	{ "flags", FIELD_FLAGS },
-	{ "data_src", FIELD_DATA_SRC, PERF_SAMPLE_DATA_SRC, "-d" },
-	{ "weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE },
-	{ "ins_lat", FIELD_INS_LAT, PERF_SAMPLE_WEIGHT_STRUCT },
+	{ "data_src", FIELD_DATA_SRC, PERF_SAMPLE_DATA_SRC, "DATA_SRC", "-d" },
+	{ "weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "WEIGHT", "-W" },
+	{ "ins_lat", FIELD_INS_LAT, PERF_SAMPLE_WEIGHT_STRUCT, "WEIGHT_STRUCT" },
 	{ "bpf-output", FIELD_BPF_OUTPUT },
-	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR },
-	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE },
-	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE },
+	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, "PHYS_ADDR", "--phys-data" },
+	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, "DATA_PAGE_SIZE" },
+	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, "CODE_PAGE_SIZE" },
 	{ "misc", FIELD_MISC },
-	{ "tod", FIELD_TOD, PERF_SAMPLE_TIME },
+	{ "tod", FIELD_TOD, PERF_SAMPLE_TIME, "TIME" },
 	{ "metric", FIELD_METRIC },
 	{ "insn" },
 	{ "insnlen" },
@@ -159,10 +160,12 @@ struct error *fields_for_event(const struct field_choices *choices, const struct
 	for (const struct field_row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
 		if (!row->needs || event->attr.sample_type & row->needs)
 			continue;
+		/* Programs such as perf2bolt match these words, to go on without the field. */
 		if (required & row->field)
-			return error_new("-F %s: the samples of %s do not have it%s%s", row->name,
-					 event->name, row->cure ? "; record with " : "",
-					 row->cure ?: "");
+			return error_new("Samples for '%s' event do not have %s attribute set. "
+					 "Cannot print '%s' field.%s%s",
+					 event->name, row->bit, row->name,
+					 row->cure ? " Record with " : "", row->cure ?: "");
 		*fields &= ~row->field;
 	}
 	if (!(*fields & FIELD_SYM) && !(choice->added & FIELD_SYMOFF))

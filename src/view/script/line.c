@@ -1,11 +1,14 @@
 /* The fields of nearly every line. This is the hot path of `script`. */
 #include "view/script/line.h"
 
+#include <stdio.h>
+
 #include "view/header/header_text.h"
 #include "view/script/source_code.h"
 
 enum {
 	COMM_WIDTH = 16,
+	SHORT_COMM_WIDTH = 8,
 	ADDRESS_WIDTH = 16,
 	PERIOD_WIDTH = 10,
 	SECONDS_WIDTH = 5,
@@ -53,7 +56,13 @@ static NEVER_INLINE void print_new_thread(const struct script_line *line,
 	struct outbuf *out = line->out;
 	size_t start = out->size;
 
-	if (fields & FIELD_COMM) {
+	if (fields & FIELD_COMM && line->options->latency_layout) {
+		autofree char *cut = xstrndup(sample->comm, SHORT_COMM_WIDTH);
+
+		out_name(out, cut);
+		out_pad(out, start, SHORT_COMM_WIDTH);
+		out_char(out, ' ');
+	} else if (fields & FIELD_COMM) {
 		out_name(out, sample->comm);
 		out_pad(out, start, line->plan->shows_stack ? 0 : COMM_WIDTH);
 		out_char(out, ' ');
@@ -184,7 +193,9 @@ ALWAYS_INLINE char *start_line(const struct script_line *line, const struct samp
 	char *to = reserve_after_thread(line, sample, START_ROOM + more);
 
 	if (fields & FIELD_CPU)
-		to = put_cpu(to, sample->record.cpu);
+		to = unlikely(options->latency_layout)
+			     ? to + sprintf(to, "%3" PRId32 " ", sample->record.cpu)
+			     : put_cpu(to, sample->record.cpu);
 	if (unlikely(fields & (FIELD_MISC | FIELD_TOD))) {
 		out_commit(line->out, to);
 		if (fields & FIELD_MISC)
@@ -238,6 +249,20 @@ static void out_source_line(const struct script_line *line, const struct frame *
 	}
 }
 
+static void out_binary_path(const struct script_line *line, const struct frame *frame,
+			    struct outbuf *out)
+{
+	struct elf_handle image;
+
+	if (line->options->shows_kernel_paths && frame->level == 'k' && frame->binary &&
+	    binary_open_elf(frame->binary, ELF_CODE, &image)) {
+		out_name(out, image.path ?: frame->path);
+		elf_handle_close(&image);
+	} else {
+		out_name(out, frame->path);
+	}
+}
+
 void out_location(const struct script_line *line, const struct frame *frame, uint32_t fields,
 		  struct outbuf *out)
 {
@@ -247,7 +272,7 @@ void out_location(const struct script_line *line, const struct frame *frame, uin
 	}
 	if (fields & FIELD_DSO && !frame->is_inlined) {
 		out_text(out, " (");
-		out_name(out, frame->path);
+		out_binary_path(line, frame, out);
 		out_char(out, ')');
 	}
 	if (fields & FIELD_SRCLINE && frame->binary)
@@ -296,11 +321,24 @@ ALWAYS_INLINE void print_frames(const struct script_line *line, const struct cal
 	}
 }
 
+static NEVER_INLINE size_t depth_to_stop(const struct choices *stops, struct calls calls)
+{
+	for (size_t i = 0; i < calls.count; i++) {
+		const char *function = calls.items[i].frame->function;
+
+		if (function && choices_match_name(stops, function, strlen(function)))
+			return i + 1;
+	}
+	return calls.count;
+}
+
 static inline void print_ip(const struct script_line *line, const struct sample *sample)
 {
 	if (line->plan->shows_stack) {
 		struct calls calls = resolver_walk(line->resolver, sample);
 
+		if (unlikely(line->plan->stack_stops))
+			calls.count = depth_to_stop(line->plan->stack_stops, calls);
 		out_char(line->out, '\n');
 		print_frames(line, calls.items, calls.count);
 		return;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/choices.h"
 #include "view/script/script.h"
 
 /* How one event's lines look, decided once. */
@@ -14,6 +15,7 @@ struct line_plan {
 	bool trace_needs_symbols;
 	struct outbuf name; /* padded, with its colon */
 	struct tp_printer *trace;
+	const struct choices *stack_stops; /* or NULL */
 };
 
 enum {

@@ -1,5 +1,6 @@
 #include "view/script/script.h"
 
+#include "view/script/event_dumps.h"
 #include "view/script/group_metrics.h"
 #include "view/script/line.h"
 #include "view/script/source_code.h"
@@ -23,6 +24,8 @@ struct script {
 	struct line_cache *caches; /* for each worker */
 	struct line_history history;
 	struct group_metrics *metrics; /* or NULL */
+	struct choices stack_stops;
+	struct event_dumps dumps;
 };
 
 static enum need needs(struct consumer *self, const struct event *event)
@@ -67,6 +70,35 @@ static struct error *print_batch(struct consumer *self, const struct batch *batc
 	return NULL;
 }
 
+/* Side records belong to no event's file. */
+static struct error *dump_batch(struct consumer *self, const struct batch *batch,
+				struct outbuf *out)
+{
+	struct script *script = container_of(self, struct script, consumer);
+	struct batch one = *batch;
+
+	one.count = 1;
+	for (; one.samples < batch->samples + batch->count; one.samples++) {
+		const struct record *record = &one.samples->record;
+
+		TRY(print_batch(self, &one, out));
+		if (out->size)
+			TRY(record->type == PERF_RECORD_SAMPLE
+				    ? event_dumps_add(&script->dumps, record->event, out)
+				    : sink_flush(script->sink, out));
+	}
+	return NULL;
+}
+
+static struct error *finish_dumps(struct consumer *self)
+{
+	struct script *script = container_of(self, struct script, consumer);
+	scoped(outbuf_free) struct outbuf out = { 0 };
+
+	TRY(event_dumps_commit(&script->dumps, &out));
+	return sink_flush(script->sink, &out);
+}
+
 static struct error *write_batch(struct consumer *self, const struct batch *batch,
 				 struct outbuf *out)
 {
@@ -87,6 +119,8 @@ static void free_script(struct consumer *self)
 		line_cache_free(&script->caches[i]);
 	source_code_free(script->history.source_code);
 	group_metrics_free(script->metrics);
+	choices_free(&script->stack_stops);
+	event_dumps_free(&script->dumps);
 	free(script->plans);
 	free(script->caches);
 	free(script);
@@ -102,6 +136,7 @@ static struct error *make_plan(struct script *script, const struct event *event,
 	TRY(fields_for_event(&script->options->fields, script->session->header, event, shows_stacks,
 			     &plan->fields));
 	plan->shows_stack = shows_stacks && plan->fields & FIELD_IP;
+	plan->stack_stops = script->options->stack_stops ? &script->stack_stops : NULL;
 	if (!is_bpf_output)
 		plan->fields &= ~FIELD_BPF_OUTPUT;
 	plan->has_rare_fields = plan->fields & ~COMMON_FIELDS;
@@ -129,6 +164,8 @@ static struct error *make_plans(struct script *script)
 	const struct header *header = script->session->header;
 	size_t name_width = 0;
 
+	if (script->options->stack_stops)
+		TRY(choices_parse_names(&script->stack_stops, script->options->stack_stops));
 	vec_each(event, &header->events)
 		name_width = MAX(name_width, strlen((*event)->name));
 	vec_each(event, &header->events)
@@ -155,9 +192,14 @@ struct error *script_new(struct session *session, const struct script_options *o
 		.plans = xcalloc(session->header->events.count, sizeof(struct line_plan)),
 		.caches = xcalloc(session->workers, sizeof(struct line_cache)),
 		.history.source_code = source_code_new(),
+		.dumps = { session->header, options->dump_prefix },
 	};
-	if (options->relative_time || options->delta_time)
+	if (options->relative_time || options->delta_time || options->dump_prefix)
 		script->consumer.work = NULL;
+	if (options->dump_prefix) {
+		script->consumer.consume = dump_batch;
+		script->consumer.finish = finish_dumps;
+	}
 
 	struct error *error = make_plans(script);
 

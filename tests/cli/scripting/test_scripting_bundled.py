@@ -136,8 +136,8 @@ def generated(folder, language, data, *words, **options):
 @pytest.mark.parametrize(
     "recording, shown",
     [
-        ("amd64/sched-stat-task", r"sched:sched_switch prev_comm=sleeper .* prev_state=S "),
-        ("amd64/kmem-slab", r"kmem:kmalloc .* gfp_flags=__GFP_IO \| __GFP_FS"),
+        ("amd64/sched-stat-task", r"sched(__|::)sched_switch prev_comm=sleeper .* prev_state=S "),
+        ("amd64/kmem-slab", r"kmem(__|::)kmalloc .* gfp_flags=__GFP_IO \| __GFP_FS"),
         ("amd64/fp", r"^burn .* cpu-clock \w+\n\t\w+ \w+$"),
         ("amd64/stat-pipe", r"thread -1: task_clock=\d+\n.*\n\d+: end of interval"),
     ],
@@ -194,7 +194,7 @@ def test_a_language_can_be_named_and_a_file_here_comes_before_a_bundled_one(tmp_
         ("-s stat-cpi --ns", "--ns"),
         ("-s stat-cpi -l", "exclude each other"),
         ("-g ruby", "python or perl"),
-        ("stat-cpi", "a script is run with -s"),
+        ("stat-cpi", "does not say what to record"),
     ],
 )
 def test_refusals(words, told):

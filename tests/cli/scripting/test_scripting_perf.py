@@ -17,8 +17,8 @@ NEED_MORE = {
     "arm-cs-trace-disasm.py": "hardware trace",
     "intel-pt-events.py": "hardware trace",
     "libxed.py": "hardware trace",
-    "export-to-postgresql.py": "database export",
-    "export-to-sqlite.py": "database export",
+    "export-to-postgresql.py": "Qt",
+    "export-to-sqlite.py": "Qt",
     "exported-sql-viewer.py": "a GUI",
     "sched-migration.py": "a GUI",
 }
@@ -88,14 +88,6 @@ def test_each_of_perfs_scripts_is_run_here():
     here = Path(__file__).read_text()
     installed = {path.name for path in perfs("stat-cpi.py").parents[1].glob("*/*.p[ly]")}
     assert not [name for name in installed if f'"{name}"' not in here]
-
-
-@pytest.mark.parametrize("script", [name for name in NEED_MORE if name.startswith("export-")])
-def test_the_export_scripts_are_refused(tmp_path, script):
-    done = dwell(
-        "script", "-i", fixture("futex"), "-s", perfs(script), "db", status=1, cwd=tmp_path
-    )
-    assert "perf_db_export_mode" in done.stderr and not list(tmp_path.iterdir())
 
 
 def test_event_analyzing_sample(tmp_path):

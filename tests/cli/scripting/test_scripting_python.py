@@ -371,9 +371,3 @@ def test_a_second_ctrl_c_ends_a_script_that_never_returns(tmp_path):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 child.wait(0.05)
         assert child.returncode == -signal.SIGINT
-
-
-@pytest.mark.parametrize("line", ["perf_db_export_mode = True; print(1)", "perf_db_export_mode=1"])
-def test_database_export_is_refused_by_name(tmp_path, line):
-    done = python(tmp_path, line, status=1)
-    assert "perf_db_export_mode" in done.stderr and done.stdout == ""

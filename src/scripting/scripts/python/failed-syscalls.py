@@ -1,5 +1,7 @@
 """Failed system calls by thread name, call and error, from raw_syscalls:sys_exit."""
 
+# Needs: dwell record -e raw_syscalls:sys_exit
+
 import sys
 from collections import Counter
 from typing import Any

@@ -1,5 +1,7 @@
 """Time spent waiting for each futex, from syscalls:sys_enter_futex and sys_exit_futex."""
 
+# Needs: dwell record -e syscalls:sys_enter_futex,syscalls:sys_exit_futex
+
 import sys
 from collections import defaultdict
 from dataclasses import dataclass

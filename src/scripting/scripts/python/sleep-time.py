@@ -1,5 +1,7 @@
 """Sleep time by stack, from sched:sched_switch with -g, or from 'inject --sched-stat'."""
 
+# Needs: dwell record -g -e sched:sched_switch --switch-events
+
 import sys
 from collections import Counter
 from typing import Any

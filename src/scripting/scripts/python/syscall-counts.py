@@ -1,5 +1,7 @@
 """System calls by name, from raw_syscalls:sys_enter. Takes a thread's name."""
 
+# Needs: dwell record -e raw_syscalls:sys_enter
+
 import sys
 from collections import Counter
 from typing import Any

@@ -28,6 +28,23 @@ static struct error *add_selection(void *target, const char *value)
 	return NULL;
 }
 
+static struct error *add_filter(void *target, const char *value)
+{
+	return selection_add_filter(target, value);
+}
+
+static struct error *choose_faults(void *target, const char *value)
+{
+	struct syscall_selection *selection = target;
+	bool is_all = value && !strcmp(value, "all"), is_minor = value && !strcmp(value, "min");
+
+	if (value && !is_all && !is_minor && strcmp(value, "maj") != 0)
+		return error_new("'%s' is none of all, maj and min", value);
+	selection->major_faults |= !is_minor;
+	selection->minor_faults |= is_all || is_minor;
+	return NULL;
+}
+
 static struct error *set_summary_mode(void *target, const char *value)
 {
 	*(bool *)target = !strcmp(value, "total");
@@ -61,6 +78,16 @@ static struct error *parse(struct trace_command *command, struct arguments *argu
 			    "tracepoints to show among them, such as 'sched:*'"),
 		OPTION_CALL(0, "expr", VALUE_REQUIRED, "LIST", add_selection, &trace->selection,
 			    "the same"),
+		OPTION_CALL(0, "filter", VALUE_REQUIRED, "FILTER", add_filter, &trace->selection,
+			    "narrow the tracepoints of the -e before it, as in 'fd == 2'"),
+		OPTION_CALL('F', "pf", VALUE_OPTIONAL, "KIND", choose_faults, &trace->selection,
+			    "page faults: all, maj (the default) or min"),
+		OPTION_FLAG(0, "syscalls", &trace->selection.insists_on_calls,
+			    "every call too, beside faults or tracepoints"),
+		OPTION_FLAG(0, "no-syscalls", &trace->selection.refuses_calls, "no calls"),
+		OPTION_UNSIGNED(0, "min-stack", "N", &trace->least_depth,
+				"only what has N frames or more (live: implies --call-graph dwarf)"),
+		SWITCH_OPTIONS(&trace->switches),
 		OPTION_DOUBLE(0, "duration", "MS", &trace->least_milliseconds,
 			      "only calls that took longer than this"),
 		OPTION_FLAG(0, "failure", &trace->only_failures, "only calls that failed"),
@@ -77,6 +104,19 @@ static struct error *parse(struct trace_command *command, struct arguments *argu
 			    "count each error in the summary (implies -s without -S)"),
 		OPTION_CALL(0, "summary-mode", VALUE_REQUIRED, "MODE", set_summary_mode,
 			    &trace->summary.is_total, "a table for each thread (default), or one total"),
+		OPTION_UNSIGNED(0, "max-summary", "N", &trace->summary.most_rows,
+				"only the first N rows of each table"),
+		OPTION_FLAG(0, "sched", &trace->selection.run_times,
+			    "add each thread's time on a CPU to the summary"),
+		OPTION_FLAG(0, "show-cpu", &trace->lines.shows_cpus, "show each line's CPU"),
+		OPTION_FLAG(0, "libtraceevent_print", &trace->lines.prints_formats,
+			    "print syscalls:sys_enter_* as the kernel would"),
+		OPTION_FLAG(0, "print-sample", &trace->shows_origins,
+			    "add a line for every sample that is read"),
+		OPTION_TUNING(0, "sort-events", VALUE_NONE),
+		OPTION_TUNING(0, "proc-map-timeout", VALUE_REQUIRED),
+		OPTION_CALL(0, "no-bpf-summary", VALUE_NONE, NULL, input_keep_default, NULL,
+			    "add the summary up without BPF, as dwell always does"),
 		OPTION_FLAG('T', "time", &trace->lines.absolute_times,
 			    "show the clock's time, not that since the first call"),
 		OPTION_FLAG(0, "no-comm", &trace->lines.no_comms, "leave out threads' names"),
@@ -85,6 +125,8 @@ static struct error *parse(struct trace_command *command, struct arguments *argu
 		INLINE_OPTION(&command->input),
 		OPTION_HEADING("Live tracing (with -i, -p, -t and -C choose among the recorded calls)"),
 		TARGET_OPTIONS(&command->record.target),
+		OPTION_STRING('u', "uid", "USER", &command->record.target.user,
+			      "watch this user's processes, and those that they start"),
 		OPTION_FLAG(0, "no-inherit", &command->record.target.no_inherit,
 			    "leave out threads and processes that start later"),
 		CALL_GRAPH_OPTIONS(&command->record),
@@ -113,6 +155,13 @@ static struct error *settle_output(struct trace_command *command)
 			       trace->summary.shows_errnos || trace->summary.is_total;
 	trace->shows_lines = !trace->shows_summary || command->with_summary;
 	trace->shows_stacks = command->record.call_graph.mode != CALL_GRAPH_NONE;
+	trace->shows_summary |= trace->selection.run_times;
+	if (trace->shows_origins && !trace->shows_lines)
+		return error_new("--print-sample adds lines, and -s shows none");
+	if (trace->selection.refuses_calls && !trace->selection.events.count &&
+	    !trace->selection.major_faults && !trace->selection.minor_faults)
+		return error_new(
+			"--no-syscalls leaves nothing to trace without -F or -e TRACEPOINT");
 	if (trace->max_events && !trace->shows_lines)
 		return error_new("--max-events counts the calls that are shown, and -s shows none");
 	return NULL;
@@ -137,7 +186,8 @@ static struct error *open_output(const struct trace_command *command,
 
 static bool filters_stacks(const struct trace_command *command)
 {
-	return command->input.pipeline.filter.focus || command->input.pipeline.filter.ignore;
+	return command->input.pipeline.filter.focus || command->input.pipeline.filter.ignore ||
+	       command->trace.least_depth;
 }
 
 static struct error *check_stacks(const struct trace_command *command, const struct header *header)
@@ -146,7 +196,9 @@ static struct error *check_stacks(const struct trace_command *command, const str
 	    header_has_stacks(header))
 		return NULL;
 	return error_new("%s has no stacks%s; record them with 'dwell trace record -g -- COMMAND'",
-			 header->name, filters_stacks(command) ? " for --focus or --ignore" : "");
+			 header->name,
+			 filters_stacks(command) ? " for --focus or --ignore, or for --min-stack"
+						 : "");
 }
 
 static struct error *trace_file(struct trace_command *command, const struct arguments *operands)
@@ -162,6 +214,10 @@ static struct error *trace_file(struct trace_command *command, const struct argu
 		return error_new(
 			"-i reads a recording, so it goes with no command, nor with -a, -m, "
 			"-D, --descendants, --no-inherit, --no-paths or --buffers");
+	if (live->target.user || command->trace.selection.filters.count)
+		return error_new(
+			"-u and --filter choose what the kernel records, so they do not go "
+			"with -i");
 	command->input.pipeline.filter.pids = live->target.pids;
 	command->input.pipeline.filter.tids = live->target.tids;
 	command->input.pipeline.filter.cpus = live->target.cpus;
@@ -181,10 +237,15 @@ static struct error *prepare_recorder(struct trace_command *command, struct invo
 	command->capture.cpus = record->target.cpus;
 	TRY(trace_add_events(&record->events, &command->trace.selection, &command->capture));
 	record->workload = invocation->arguments.count ? invocation->arguments.words : NULL;
+	record->target.all_cpus &= !record->target.user;
+	record->data_addresses =
+		command->trace.shows_lines &&
+		(command->trace.selection.major_faults || command->trace.selection.minor_faults);
+	record->sample_cpu = command->trace.lines.shows_cpus;
 	record->command_line = invocation->command_line;
 	if (filters_stacks(command) && record->call_graph.mode == CALL_GRAPH_NONE)
-		return error_new(
-			"--focus and --ignore need stacks, and --call-graph no records none");
+		return error_new("--min-stack, --focus and --ignore need stacks, and --call-graph "
+				 "no records none");
 	if ((command->trace.lines.max_stack || filters_stacks(command)) &&
 	    record->call_graph.mode == CALL_GRAPH_UNSET)
 		record->call_graph.mode = CALL_GRAPH_DWARF;

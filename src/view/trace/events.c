@@ -184,6 +184,26 @@ static struct error *add_arrivals(const char *chosen_cpus, struct event_list *li
 	return error;
 }
 
+static struct error *add_other_events(const struct syscall_selection *selection,
+				      struct event_list *list)
+{
+	for (size_t i = 0; i < selection->events.count; i++) {
+		TRY(events_parse(list, selection->events.items[i]));
+		vec_each(filter, &selection->filters)
+			if (i >= filter->first && i < filter->end)
+				TRY(events_add_filter(list, filter->text));
+	}
+	if (selection->major_faults)
+		TRY(events_parse(list, "major-faults/period=1/"));
+	if (selection->minor_faults)
+		TRY(events_parse(list, "minor-faults/period=1/"));
+	if (selection->run_times) {
+		TRY(events_parse(list, RUN_TIME_EVENT));
+		vec_last(&list->all).call_graph.mode = CALL_GRAPH_NONE;
+	}
+	return NULL;
+}
+
 struct error *trace_add_events(struct event_list *list, const struct syscall_selection *selection,
 			       const struct trace_capture *capture)
 {
@@ -203,7 +223,5 @@ struct error *trace_add_events(struct event_list *list, const struct syscall_sel
 		if (capture->cpus)
 			TRY(add_arrivals(capture->cpus, list));
 	}
-	vec_each(tracepoints, &selection->events)
-		TRY(events_parse(list, *tracepoints));
-	return NULL;
+	return add_other_events(selection, list);
 }

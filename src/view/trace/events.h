@@ -4,6 +4,8 @@
 #include "capture/events.h"
 #include "view/trace/selection.h"
 
+#define RUN_TIME_EVENT "sched:sched_stat_runtime"
+
 struct trace_capture {
 	bool no_paths;
 	bool only_descriptor_paths; /* those that the names of descriptors depend on */

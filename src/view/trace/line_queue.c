@@ -13,6 +13,7 @@ struct queued_call {
 	uint64_t arguments[SYSCALL_ARGUMENTS];
 	size_t events_end; /* of the events' text that comes before it */
 	int error;
+	int32_t cpu;
 	enum syscall_outcome outcome;
 	bool has_texts;
 };
@@ -97,6 +98,7 @@ void line_queue_add_call(struct line_queue *queue, const struct syscall_call *ca
 	memcpy(queued->arguments, call->arguments, sizeof(call->arguments));
 	queued->events_end = bundle->events.size;
 	queued->error = call->error;
+	queued->cpu = call->cpu;
 	queued->outcome = call->outcome;
 	queued->has_texts = has_texts(call);
 	bundle->first_time = first_time;
@@ -115,6 +117,7 @@ static inline void restore_call(struct syscall_call *call, const struct queued_c
 	call->result = queued->result;
 	memcpy(call->arguments, queued->arguments, sizeof(call->arguments));
 	call->error = queued->error;
+	call->cpu = queued->cpu;
 	call->outcome = queued->outcome;
 }
 
@@ -122,6 +125,11 @@ void line_queue_add_event(struct line_queue *queue, const struct sample *sample,
 			  uint64_t first_time, struct resolver *resolver)
 {
 	print_event(queue->serial_printer, sample, first_time, resolver, &queue->filling->events);
+}
+
+void line_queue_add_origin(struct line_queue *queue, const struct sample *sample)
+{
+	print_sample_origin(sample, &queue->filling->events);
 }
 
 static void print_bundle(struct line_printer *printer, struct line_bundle *bundle)

@@ -22,6 +22,7 @@ void line_queue_add_call(struct line_queue *queue, const struct syscall_call *ca
 			 uint64_t first_time);
 void line_queue_add_event(struct line_queue *queue, const struct sample *sample,
 			  uint64_t first_time, struct resolver *resolver);
+void line_queue_add_origin(struct line_queue *queue, const struct sample *sample);
 /* Hands the batch's lines to the workers, or drains if `is_idle`. Fails if a write has failed. */
 struct error *line_queue_end_batch(struct line_queue *queue, bool is_idle);
 /* Writes every line that was added. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/profile/profile.h"
+#include "analysis/syscalls/syscall_events.h"
 #include "model/frame_texts.h"
 #include "view/trace/arguments.h"
 
@@ -11,6 +12,7 @@ enum {
 	DURATION_WIDTH = 6,
 	RESULT_COLUMN = 70, /* from the call's name */
 	STACK_INDENT = 39,
+	EVENT_WIDTH = 22,
 };
 
 /* What is worked out once for a thread, and again if it is renamed. */
@@ -25,13 +27,22 @@ struct typed_plan {
 	struct call_plan plan;
 };
 
+/* A tracepoint's fields are printed by its format, or else as the arguments of a call. */
+struct tracepoint_plan {
+	struct tp_printer *fields;
+	struct syscall_event entry;
+	struct syscall_type type;
+	struct call_plan arguments;
+};
+
 struct line_printer {
+	enum arch arch;
 	struct line_options options;
 	VEC(struct thread_label) threads;
 	VEC(struct typed_plan *) plans[2]; /* by is_32_bit and type */
 	struct frame_texts frames;
 	VEC(struct outbuf) results; /* as text, by errno */
-	VEC(struct tp_printer *) events;
+	VEC(struct tracepoint_plan *) events;
 	uint64_t millisecond;	/* that `time` shows */
 	struct short_text time; /* as far as the point */
 };
@@ -41,6 +52,7 @@ struct line_printer *line_printer_new(const struct line_options *options,
 {
 	struct line_printer *printer = xcalloc(1, sizeof(*printer));
 
+	printer->arch = header->arch;
 	printer->options = *options;
 	vec_extend(&printer->events, header->events.count);
 	return printer;
@@ -60,8 +72,11 @@ void line_printer_free(struct line_printer *printer)
 	}
 	vec_each(text, &printer->results)
 		outbuf_free(text);
-	vec_each(event, &printer->events)
-		tp_printer_free(*event);
+	vec_each(event, &printer->events) {
+		if (*event)
+			tp_printer_free((*event)->fields);
+		free(*event);
+	}
 	vec_free(&printer->threads);
 	frame_texts_free(&printer->frames);
 	vec_free(&printer->results);
@@ -208,15 +223,22 @@ static void out_stack(struct line_printer *printer, const struct stack *stack, s
 	}
 }
 
+static NEVER_INLINE char *put_cpu(char *to, int32_t cpu)
+{
+	return cpu < 0 ? PUT_LITERAL(to, " [  ?]") : to + sprintf(to, " [%03" PRId32 "]", cpu);
+}
+
 static inline void out_times(struct line_printer *printer, const struct syscall_call *call,
 			     uint64_t first_time, struct outbuf *out)
 {
-	char *to = out_reserve(out, 4 * NUMBER_ROOM);
+	char *to = out_reserve(out, 5 * NUMBER_ROOM);
 
 	if (call->outcome == SYSCALL_NO_ENTRY)
 		to = PUT_LITERAL(to, "         ?");
 	else
 		to = put_time(printer, to, call->start, first_time);
+	if (unlikely(printer->options.shows_cpus))
+		to = put_cpu(to, call->cpu);
 	if (call->outcome == SYSCALL_PAIRED) {
 		to = put_milliseconds(PUT_LITERAL(to, " ("), call->end - call->start,
 				      DURATION_WIDTH);
@@ -286,22 +308,108 @@ void print_call(struct line_printer *printer, const struct syscall_call *call, u
 		out_stack(printer, call->stack, out);
 }
 
+static struct tracepoint_plan *plan_tracepoint(const struct line_printer *printer,
+					       const struct tp_format *format)
+{
+	struct tracepoint_plan *plan = xcalloc(1, sizeof(*plan));
+	struct syscall_type *type = &plan->type;
+
+	plan->entry = syscall_event_from_format(format);
+	if (plan->entry.side == SYSCALL_ENTRY && plan->entry.source == SOURCE_NAMED &&
+	    printer->arch != ARCH_UNKNOWN && !printer->options.prints_formats) {
+		type->name = plan->entry.name;
+		type->table = arch_syscalls(printer->arch, false);
+		type->number = syscall_number(type->table, type->name);
+		type->signature = syscall_by_number(type->table, type->number);
+	}
+	if (type->signature && type->signature->argument_count == plan->entry.argument_count)
+		call_plan_compile(&plan->arguments, type);
+	else
+		plan->fields = tp_printer_compile(format);
+	return plan;
+}
+
+static void out_tracepoint(struct line_printer *printer, const struct sample *sample,
+			   struct resolver *resolver, struct outbuf *out)
+{
+	const struct record *record = &sample->record;
+	struct tracepoint_plan **slot = &printer->events.items[record->event->index];
+	struct tracepoint_plan *plan = *slot =
+		*slot ?: plan_tracepoint(printer, record->event->format);
+
+	out_name(out, record->event->name);
+	out_char(out, '(');
+	if (plan->fields) {
+		tp_print(plan->fields, record->raw, resolver_kernel_symbols(resolver, sample), out);
+	} else {
+		struct syscall_call call = { .type = &plan->type, .thread = sample->thread };
+
+		syscall_event_arguments(&plan->entry, record->raw, call.arguments);
+		for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
+			if (plan->entry.strings[i])
+				call.strings[i] =
+					tp_field_string(plan->entry.strings[i], record->raw);
+		out_arguments(out, &plan->arguments, &call);
+	}
+	out_text(out, ")\n");
+}
+
+/* "minfault [main+0x1c] => /usr/bin/true@0x4010 (d.)"; the address is bare if it is in no map. */
+static void out_fault(const struct sample *sample, struct resolver *resolver, struct outbuf *out)
+{
+	const struct record *record = &sample->record;
+	const struct frame *code = resolver_ip(resolver, sample).frame;
+	const struct map *data = maps_find(sample->user_maps, record->addr);
+
+	out_text(out, event_is_software(record->event, PERF_COUNT_SW_PAGE_FAULTS_MAJ)
+			      ? "majfault ["
+			      : "minfault [");
+	if (code->symbol) {
+		out_name(out, code->function);
+		out_printf(out, "+0x%" PRIx64, code->address - code->symbol->start);
+	} else {
+		out_printf(out, "0x%" PRIx64, code->address);
+	}
+	out_text(out, "] => ");
+	if (data) {
+		out_name(out, data->binary->identity.path);
+		out_char(out, '@');
+	}
+	if (event_has(record->event, PERF_SAMPLE_ADDR))
+		out_printf(out, "0x%" PRIx64,
+			   data ? map_address(data, record->addr) : record->addr);
+	else
+		out_char(out, '?');
+	out_printf(out, " (%c%c)\n", data ? 'd' : '?', code->level);
+}
+
 void print_event(struct line_printer *printer, const struct sample *sample, uint64_t first_time,
 		 struct resolver *resolver, struct outbuf *out)
 {
 	const struct event *event = sample->record.event;
-	struct tp_printer **fields = &printer->events.items[event->index];
+	char *to = put_time(printer, out_reserve(out, 3 * NUMBER_ROOM), sample->record.time,
+			    first_time);
 
-	if (!*fields)
-		*fields = tp_printer_compile(event->format);
-	out_commit(out, put_time(printer, out_reserve(out, 2 * NUMBER_ROOM), sample->record.time,
-				 first_time));
-	out_text(out, " (         ): ");
+	out_commit(out, printer->options.shows_cpus ? put_cpu(to, sample->record.cpu) : to);
+	out_text(out, event->format && printer->options.has_no_lengths ? " " : " (         ): ");
 	out_thread(printer, sample->thread, sample->comm, out);
-	out_name(out, event->name);
-	out_char(out, '(');
-	tp_print(*fields, sample->record.raw, resolver_kernel_symbols(resolver, sample), out);
-	out_text(out, ")\n");
+	if (event->format)
+		out_tracepoint(printer, sample, resolver, out);
+	else
+		out_fault(sample, resolver, out);
 	if (sample->stack && event_has_stacks(event))
 		out_stack(printer, sample->stack, out);
+}
+
+void print_sample_origin(const struct sample *sample, struct outbuf *out)
+{
+	const struct record *record = &sample->record;
+	size_t start = out->size;
+
+	out_name(out, record->event->name);
+	out_pad(out, start, EVENT_WIDTH);
+	out_printf(out, " %10.3f ", (double)record->time / NS_PER_MS);
+	out_name(out, sample->comm);
+	out_printf(out, " %" PRId32 "/%" PRId32 " [%" PRId32 "]\n", record->pid, record->tid,
+		   record->cpu);
 }

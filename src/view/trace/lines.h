@@ -8,8 +8,10 @@
 
 struct line_options {
 	bool absolute_times;
-	bool no_comms;
-	unsigned max_stack; /* 0 for no limit */
+	bool no_comms, shows_cpus;
+	bool has_no_lengths; /* no line is a call's, so that column is left out */
+	bool prints_formats; /* even a call's entry is printed as its tracepoint's format says */
+	unsigned max_stack;  /* 0 for no limit */
 };
 
 struct line_printer;
@@ -21,6 +23,8 @@ void line_printer_free(struct line_printer *printer);
 /* Times count from `first_time`. */
 void print_call(struct line_printer *printer, const struct syscall_call *call, uint64_t first_time,
 		struct outbuf *out);
-/* Of a tracepoint that has a format. */
+/* Which sample it is, for --print-sample. */
+void print_sample_origin(const struct sample *sample, struct outbuf *out);
+/* Of a page fault, or of a tracepoint that has a format. */
 void print_event(struct line_printer *printer, const struct sample *sample, uint64_t first_time,
 		 struct resolver *resolver, struct outbuf *out);

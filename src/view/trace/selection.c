@@ -11,6 +11,7 @@ void selection_add(struct syscall_selection *selection, const char *list)
 {
 	bool is_excluded = false;
 
+	selection->latest_events = selection->events.count;
 	for (const char *at = list;; at++) {
 		is_excluded |= *at == '!';
 		at += *at == '!';
@@ -28,6 +29,17 @@ void selection_add(struct syscall_selection *selection, const char *list)
 		if (!*at)
 			return;
 	}
+}
+
+struct error *selection_add_filter(struct syscall_selection *selection, const char *filter)
+{
+	if (selection->latest_events == selection->events.count)
+		return error_new("it must follow the -e of a tracepoint, such as "
+				 "syscalls:sys_enter_write");
+	vec_push(&selection->filters,
+		 (struct tracepoint_filter){ selection->latest_events, selection->events.count,
+					     filter });
+	return NULL;
 }
 
 static bool matches_a_call(const char *pattern, const struct syscall_table *table)
@@ -72,12 +84,23 @@ static bool matches_any(char *const *patterns, size_t count, const char *name)
 
 bool selection_has_calls(const struct syscall_selection *selection)
 {
-	return selection->included.count || selection->excluded.count || !selection->events.count;
+	if (selection->insists_on_calls || selection->refuses_calls)
+		return !selection->refuses_calls;
+	return selection->included.count || selection->excluded.count ||
+	       !(selection->events.count || selection->major_faults || selection->minor_faults);
+}
+
+bool selection_has_faults(const struct syscall_selection *selection, const struct event *event)
+{
+	return (selection->major_faults &&
+		event_is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MAJ)) ||
+	       (selection->minor_faults && event_is_software(event, PERF_COUNT_SW_PAGE_FAULTS_MIN));
 }
 
 bool selection_has_call(const struct syscall_selection *selection, const char *name)
 {
-	if (matches_any(selection->excluded.items, selection->excluded.count, name))
+	if (selection->refuses_calls ||
+	    matches_any(selection->excluded.items, selection->excluded.count, name))
 		return false;
 	if (!selection->included.count)
 		return selection_has_calls(selection);
@@ -102,7 +125,7 @@ bool selection_has_event(const struct syscall_selection *selection, const struct
 	vec_each(pattern, &selection->events)
 		if (pattern_names_event(*pattern, event))
 			return true;
-	return false;
+	return selection_has_faults(selection, event);
 }
 
 void selection_free(struct syscall_selection *selection)
@@ -116,4 +139,5 @@ void selection_free(struct syscall_selection *selection)
 	vec_free(&selection->included);
 	vec_free(&selection->excluded);
 	vec_free(&selection->events);
+	vec_free(&selection->filters);
 }

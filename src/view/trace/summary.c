@@ -1,5 +1,7 @@
 #include "view/trace/summary.h"
 
+#include <limits.h>
+
 #include "view/trace/arguments.h"
 
 enum {
@@ -68,36 +70,84 @@ static void print_unpaired(const struct thread_syscalls *thread, struct outbuf *
 	}
 }
 
-static void print_table(const struct thread_syscalls *thread, bool shows_errnos, struct outbuf *out)
+static void print_table(const struct thread_syscalls *thread, const struct summary_options *options,
+			struct outbuf *out)
 {
 	int width = LEAST_NAME_WIDTH;
+	unsigned shown = 0;
 
 	vec_each(row, &thread->rows)
 		width = MAX(width, (int)strlen((*row)->name));
 	print_headings(width, out);
 	vec_each(row, &thread->rows)
-		if ((*row)->latency.count)
-			print_row(*row, width, shows_errnos, out);
+		if ((*row)->latency.count && shown++ < (options->most_rows ?: UINT_MAX))
+			print_row(*row, width, options->shows_errnos, out);
 	print_unpaired(thread, out);
 	out_text(out, "\n\n");
 }
 
+static void end_heading(struct thread_activity activity, struct outbuf *out)
+{
+	if (activity.major_faults)
+		out_printf(out, ", %" PRIu64 " majfaults", activity.major_faults);
+	if (activity.minor_faults)
+		out_printf(out, ", %" PRIu64 " minfaults", activity.minor_faults);
+	if (activity.run_time)
+		out_printf(out, ", %.3f msec", milliseconds(activity.run_time));
+	out_text(out, "\n\n");
+}
+
+static void out_thread_name(const struct thread *thread, struct outbuf *out)
+{
+	out_char(out, ' ');
+	out_name(out, thread->last_comm);
+	out_printf(out, " (%" PRId32 ")", thread->tid);
+}
+
+static void print_total(const struct syscall_summary *summary,
+			const struct summary_options *options, const thread_activities *activities,
+			struct outbuf *out)
+{
+	struct thread_activity sum = { 0 };
+
+	vec_each(activity, activities) {
+		sum.major_faults += activity->major_faults;
+		sum.minor_faults += activity->minor_faults;
+		sum.run_time += activity->run_time;
+	}
+	out_printf(out, " total, %" PRIu64 " events", summary->all.events);
+	end_heading(sum, out);
+	print_table(&summary->all, options, out);
+}
+
 void print_summary(const struct syscall_summary *summary, const struct summary_options *options,
-		   struct outbuf *out)
+		   const thread_activities *activities, struct outbuf *out)
 {
 	out_text(out, "\n Summary of events:\n\n");
 	if (options->is_total) {
-		out_printf(out, " total, %" PRIu64 " events\n\n", summary->all.events);
-		print_table(&summary->all, options->shows_errnos, out);
+		print_total(summary, options, activities, out);
 		return;
 	}
+
+	autofree bool *has_table = xcalloc(activities->count + 1, sizeof(bool));
+
 	vec_each(thread, &summary->threads) {
-		out_char(out, ' ');
-		out_name(out, thread->thread->last_comm);
-		out_printf(out, " (%" PRId32 "), %" PRIu64 " events, %.1f%%\n\n",
-			   thread->thread->tid, thread->events,
+		size_t at = MIN(thread->thread->index, activities->count);
+
+		out_thread_name(thread->thread, out);
+		out_printf(out, ", %" PRIu64 " events, %.1f%%", thread->events,
 			   100.0 * (double)thread->events / (double)summary->all.events);
-		print_table(thread, options->shows_errnos, out);
+		end_heading(at < activities->count ? activities->items[at]
+						   : (struct thread_activity){ 0 },
+			    out);
+		print_table(thread, options, out);
+		has_table[at] = true;
+	}
+	vec_each(activity, activities) {
+		if (activity->thread && !has_table[activity->thread->index]) {
+			out_thread_name(activity->thread, out);
+			end_heading(*activity, out);
+		}
 	}
 }
 
@@ -106,7 +156,7 @@ void print_event_counts(const struct header *header, const uint64_t *counts, str
 	const char *heading = " Tracepoints, in all threads:\n\n";
 
 	vec_each(event, &header->events) {
-		if (!counts[(*event)->index])
+		if (!counts[(*event)->index] || !(*event)->format)
 			continue;
 		out_printf(out, "%s %10" PRIu64 "  ", heading, counts[(*event)->index]);
 		out_name(out, (*event)->name);

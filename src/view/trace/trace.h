@@ -12,8 +12,11 @@ struct trace_options {
 	bool only_failures;
 	VEC(int32_t) hidden_ids; /* of processes or threads */
 	unsigned max_events;	 /* lines after which to stop; 0 for no limit */
+	unsigned least_depth;	 /* of a stack */
+	/* Only --switch-on and its like: these are followed in the one pass, as it may be live. */
+	struct filter_options switches;
 
-	bool shows_lines, shows_summary, shows_stacks;
+	bool shows_lines, shows_summary, shows_stacks, shows_origins;
 	struct line_options lines;
 	struct summary_options summary;
 };

@@ -322,7 +322,7 @@ def test_tracepoints_among_the_calls(calls, tmp_path):
     tick = "     2.000 (         ): app/1 demo:tick(n=5)\n"
     assert "tick" not in calls.trace(tmp_path)
     assert calls.trace(tmp_path, "-e", "getpid,demo:*") == calls.trace(tmp_path) + tick
-    assert calls.trace(tmp_path, "-e", "demo:*") == tick
+    assert calls.trace(tmp_path, "-e", "demo:*") == tick.replace("(         ): ", "")
 
 
 def test_the_tracepoints_of_calls_among_the_calls(tmp_path):
@@ -383,7 +383,7 @@ def test_output_is_whole_private_or_refused(calls, tmp_path):
         (["--summary-mode", "cgroup"], "neither thread nor total"),
         (["-s", "--max-events", "1"], "-s shows none"),
         (["--filter-pids", "x"], "not a whole number"),
-        (["--pf", "all"], "no option --pf"),
+        (["--pf", "all"], "has no such faults"),
         (["record"], "after the word record"),
     ],
 )

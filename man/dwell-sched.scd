@@ -1,5 +1,6 @@
 Records the scheduler's tracepoints, and shows how long tasks waited for a CPU:
-summed for each task by *latency*, and turn by turn by *timehist*. Recording is
+summed for each task by *latency*, turn by turn by *timehist*, and CPU by CPU by
+*map*. Recording is
 system-wide unless *--per-process*, *-p* or *-t* is given. *sched script* is
 *dwell script*.
 

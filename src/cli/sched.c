@@ -9,6 +9,7 @@
 	"sched record [--per-process] [OPTIONS OF record] [--] [COMMAND...]\n"                     \
 	"       dwell sched latency [OPTIONS]\n"                                                   \
 	"       dwell sched timehist [OPTIONS]\n"                                                  \
+	"       dwell sched map [OPTIONS]\n"                                                       \
 	"       dwell sched script [OPTIONS]"
 
 enum {
@@ -100,6 +101,9 @@ static struct error *run_timehist(struct input_options *input, struct arguments 
 		OPTION_FLAG('n', "next", &timehist.next, "the task that ran next"),
 		OPTION_FLAG(0, "state", &timehist.state,
 			    "the state that it left in; the summary is then of waits"),
+		OPTION_FLAG(0, "show-prio", &timehist.shows_priorities, "each task's priority"),
+		OPTION_FLAG('P', "pre-migrations", &timehist.pre_migrations,
+			    "how much of each delay passed before a move to this CPU"),
 		OPTION_FLAG('V', "cpu-visual", &timehist.cpu_visual, "a column for each CPU"),
 		OPTION_FLAG('g', "call-graph", &shows_stacks,
 			    "stacks, if recorded (the default; --no-call-graph hides them)"),
@@ -109,6 +113,10 @@ static struct error *run_timehist(struct input_options *input, struct arguments 
 		OPTION_STRING('p', "pid", "LIST", &filter->pids, "these processes"),
 		OPTION_STRING('t', "tid", "LIST", &filter->tids, "these threads"),
 		OPTION_STRING('C', "cpu", "LIST", &filter->cpus, "these CPUs, such as 0,2-3"),
+		OPTION_STRING(0, "prio", "LIST", &timehist.priorities,
+			      "these priorities, such as 0,120-129"),
+		OPTION_FLAG('I', "idle-hist", &timehist.only_idle,
+			    "only switches to and from the idle task"),
 		TIME_OPTION(input),
 		INPUT_OPTIONS(input),
 		OPTION_STRING('k', NULL, "FILE", &input->pipeline.symbols.vmlinux, "as --vmlinux"),
@@ -119,6 +127,25 @@ static struct error *run_timehist(struct input_options *input, struct arguments 
 	timehist.hides_stacks = !shows_stacks;
 	TRY(input_open(input, &session));
 	return sched_timehist(session, &timehist, terminal_paged_output());
+}
+
+static struct error *run_map(struct input_options *input, struct arguments *arguments)
+{
+	struct cpu_map_options map = { 0 };
+	scoped(close_session) struct session *session = NULL;
+	const struct option options[] = {
+		OPTION_HEADING("Columns"),
+		OPTION_FLAG(0, "compact", &map.is_compact, "only for CPUs that have switched"),
+		OPTION_STRING(0, "cpus", "LIST", &input->pipeline.filter.cpus,
+			      "only for these CPUs, such as 0,2-3"),
+		TIME_OPTION(input),
+		INPUT_OPTIONS(input),
+		OPTION_END,
+	};
+
+	TRY(options_parse("sched map [OPTIONS]", options, OPERANDS_NONE, arguments));
+	TRY(input_open(input, &session));
+	return sched_map(session, &map, terminal_paged_output());
 }
 
 static struct error *run_script(const struct recording_options *input,
@@ -160,8 +187,9 @@ static struct error *run_sched(struct invocation *invocation)
 
 	TRY(options_parse(USAGE, options, OPERANDS_END_OPTIONS, arguments));
 	if (!arguments->count)
-		return error_new("say what to do: 'dwell sched record', 'latency', 'timehist' or "
-				 "'script'");
+		return error_new(
+			"say what to do: 'dwell sched record', 'latency', 'timehist', 'map' or "
+			"'script'");
 
 	const char *word = *arguments->words++;
 
@@ -172,11 +200,12 @@ static struct error *run_sched(struct invocation *invocation)
 		return run_latency(&input, arguments);
 	if (!strcmp(word, "timehist"))
 		return run_timehist(&input, arguments);
+	if (!strcmp(word, "map"))
+		return run_map(&input, arguments);
 	if (!strcmp(word, "script"))
 		return run_script(&input.pipeline.input, invocation);
 	return error_new(
-		"dwell has no 'sched %s'; it has record, latency, timehist and script%s", word,
-		strcmp(word, "map") ? "" : ", and 'sched timehist -V' has a column for each CPU");
+		"dwell has no 'sched %s'; it has record, latency, timehist, map and script", word);
 }
 
 static const struct command sched = { "sched", "record and tabulate waits for a CPU", run_sched };

@@ -80,7 +80,9 @@ struct named_task {
 
 /* What was recorded of a thread as it left its CPU. */
 struct switch_details {
-	char state;		   /* the kernel's letter, such as R, S or D */
+	char state; /* the kernel's letter, such as R, S or D */
+	bool has_priority;
+	int16_t priority;	   /* the kernel's: 120 is that of nice 0 */
 	const struct stack *stack; /* as recorded; NULL unless it is wanted */
 	struct named_task next;	   /* only its pid, unless `wants_names` */
 };

@@ -70,6 +70,7 @@ static void plan_tracepoint(struct schedule_event *plan, const struct event *eve
 		plan->value =
 			tracepoints[i].value ? event_field(event, tracepoints[i].value) : NULL;
 		plan->other_comm = event_field(event, "next_comm") ?: event_field(event, "comm");
+		plan->priority = event_field(event, "prev_prio");
 		plan->from_cpu = event_field(event, "orig_cpu");
 		plan->state = tracepoints[i].state;
 		plan->may_be_remote = event_is_tracepoint(event, "sched:sched_wakeup");

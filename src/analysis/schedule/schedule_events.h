@@ -26,7 +26,7 @@ struct schedule_event {
 	const struct tp_field *own_pid, *flags;
 	const struct tp_field *other_pid; /* the thread that comes next, is woken, or is counted */
 	const struct tp_field *value;	  /* prev_state, a length in nanoseconds, or a CPU */
-	const struct tp_field *other_comm, *from_cpu;
+	const struct tp_field *other_comm, *from_cpu, *priority;
 	char state_letters[16]; /* by the bit of prev_state; 0 for one that is no state */
 	uint64_t sleep_bits, io_bits, idle_bits, dead_bits; /* of prev_state */
 };

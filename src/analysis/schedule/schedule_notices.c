@@ -52,6 +52,9 @@ void schedule_describe_switch(const struct schedule *self, const struct schedule
 								    : SWITCH_OF_IDLE,
 						.cpu = record->cpu, .time = record->time };
 	details->state = state_letter(event, bits);
+	details->has_priority = event->priority;
+	if (event->priority)
+		details->priority = (int16_t)tp_field_integer(event->priority, record->raw);
 	details->stack = self->lives.output.wants_stacks && event_has_stacks(record->event)
 				 ? sample->stack
 				 : NULL;

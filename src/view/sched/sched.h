@@ -15,10 +15,17 @@ struct latency_options {
 struct timehist_options {
 	bool only_summary, with_summary;
 	bool wakeups, migrations, next, state, cpu_visual;
-	bool hides_stacks;
+	bool hides_stacks, shows_priorities, pre_migrations, only_idle;
+	const char *priorities; /* a list to keep; or NULL */
 	unsigned most_frames;
 };
 
+struct cpu_map_options {
+	bool is_compact; /* only the CPUs that have switched so far */
+};
+
+struct error *sched_map(struct session *session, const struct cpu_map_options *options,
+			const struct sink *output);
 struct error *sched_latency(struct session *session, const struct latency_options *options,
 			    const struct sink *output);
 struct error *sched_timehist(struct session *session, const struct timehist_options *options,

@@ -1,5 +1,6 @@
 /* sched timehist: a line for each turn on a CPU, and on request for wake-ups and migrations. */
 #include "base/text.h"
+#include "model/choices.h"
 #include "pipeline/pipeline.h"
 #include "view/sched/run_summary.h"
 #include "view/sched/sched.h"
@@ -7,7 +8,9 @@
 
 enum {
 	MOST_CPUS_DRAWN = 8192,
-	BLANK_TIMES = 3 * 11 + 1,
+	TIME_COLUMN = 11,
+	BLANK_TIMES = 3 * TIME_COLUMN + 1,
+	PRIORITY_COLUMN = 10,
 };
 
 /* A piece of `texts`; its size is 0 until it is made. */
@@ -28,6 +31,8 @@ struct timehist {
 	struct outbuf out, texts;
 	VEC(struct task_cell) tasks;  /* by thread */
 	VEC(struct kept_text) stacks; /* by stack */
+	VEC(uint64_t) moves;	      /* by thread: when it last went to another CPU's queue */
+	struct choices priorities;
 	int cpu_columns;
 	bool has_summary;
 	struct run_summary summary;
@@ -133,6 +138,26 @@ static void print_next(struct outbuf *out, const struct named_task *next)
 	out_pad(out, start, -(TASK_WIDTH + 1));
 }
 
+static void print_priority(struct outbuf *out, const struct switch_details *details)
+{
+	if (details->has_priority)
+		out_printf(out, " %-*d ", PRIORITY_COLUMN - 2, details->priority);
+	else
+		out_printf(out, " %-*s ", PRIORITY_COLUMN - 2, "?");
+}
+
+/* The part of the delay that was spent on other CPUs' queues. */
+static uint64_t wait_before_move(const struct timehist *self, const struct turn *turn)
+{
+	const struct cpu_switch *stay = &turn->stay;
+	uint64_t ready = stay->since - turn->wait.delay;
+	uint64_t moved = stay->thread && stay->thread->index < self->moves.count
+				 ? self->moves.items[stay->thread->index]
+				 : 0;
+
+	return moved > ready && moved <= stay->since ? moved - ready : 0;
+}
+
 static void print_turn(struct timehist *self, const struct turn *turn, uint64_t ran, uint64_t end)
 {
 	static const char idle[] = " <idle>                         ";
@@ -146,13 +171,18 @@ static void print_turn(struct timehist *self, const struct turn *turn, uint64_t 
 		print_task(self, stay->thread, stay->comm);
 	else
 		out_text(out, idle);
+	if (options->shows_priorities)
+		print_priority(out, &stay->details);
 
-	char *to = out_reserve(out, (size_t)4 * FIELD_ROOM);
+	char *to = out_reserve(out, (size_t)5 * FIELD_ROOM);
 
 	/* A wait is from one turn to the next, so a new thread has had only a delay. */
 	to = put_if_known(to, stay->is_first ? 0 : wait->length, wait->is_length_unknown);
 	to = put_if_known(to, wait->delay, stay->thread && wait->is_delay_unknown);
 	to = put_if_known(to, ran, stay->since_unobserved);
+	if (options->pre_migrations)
+		to = put_if_known(to, wait_before_move(self, turn),
+				  stay->thread && wait->is_delay_unknown);
 	if (options->state) {
 		to = mempcpy(to, "     I ", 7);
 		if (stay->thread)
@@ -184,13 +214,24 @@ static bool admits_turn(const struct filter *filter, const struct cpu_switch *st
 	return true;
 }
 
+static bool is_chosen(const struct timehist *self, const struct cpu_switch *stay)
+{
+	const struct switch_details *details = &stay->details;
+
+	if (self->options->only_idle && stay->thread && details->next.pid)
+		return false;
+	return !self->options->priorities ||
+	       (details->has_priority &&
+		choices_match_number(&self->priorities, (uint32_t)details->priority));
+}
+
 static void add_turn(struct turn_sink *sink, const struct turn *turn)
 {
 	struct timehist *self = timehist_of(sink);
 	const struct filter *filter = self->session->filter;
 	uint64_t end = turn->stay.time, ran = end - turn->stay.since;
 
-	if (turn->stay.kind == SWITCH_NOT_SEEN ||
+	if (turn->stay.kind == SWITCH_NOT_SEEN || !is_chosen(self, &turn->stay) ||
 	    (unlikely(filter) && !admits_turn(filter, &turn->stay, &ran, &end)))
 		return;
 	if (self->has_summary)
@@ -207,7 +248,9 @@ static void print_notice(struct timehist *self, const struct schedule_notice *no
 
 	begin_line(self, notice->time, notice->cpu, is_move ? 'm' : ' ');
 	print_task(self, notice->thread, notice->comm);
-	out_repeat(out, ' ', BLANK_TIMES);
+	out_repeat(out, ' ',
+		   BLANK_TIMES + self->options->shows_priorities * PRIORITY_COLUMN +
+			   self->options->pre_migrations * TIME_COLUMN);
 	out_text(out, is_move ? "migrated: " : "awakened: ");
 	out_task(out, subject->comm, subject->thread ? subject->thread->tid : subject->pid,
 		 subject->thread ? subject->thread->pid : subject->pid);
@@ -222,6 +265,10 @@ static void add_notice(struct turn_sink *sink, const struct schedule_notice *not
 	const struct filter *filter = self->session->filter;
 	const struct named_task *subject = &notice->subject;
 
+	if (self->options->pre_migrations && notice->kind == NOTICE_MOVE && subject->thread) {
+		vec_extend(&self->moves, (size_t)subject->thread->index + 1);
+		self->moves.items[subject->thread->index] = notice->time;
+	}
 	if (!filter_admits_time(filter, notice->time) || !filter_admits_cpu(filter, notice->cpu))
 		return;
 	if (notice->kind == NOTICE_MOVE && subject->thread && self->has_summary)
@@ -245,20 +292,24 @@ static void print_heading(struct timehist *self)
 {
 	struct outbuf *out = &self->out;
 	int columns = self->cpu_columns, visual = columns ? columns + 2 : 0;
-	bool state = self->options->state;
+	bool state = self->options->state, moves = self->options->pre_migrations;
+	bool priority = self->options->shows_priorities;
 
 	out_printf(out, "%15s %6s %s", "time", "cpu", columns ? " " : "");
 	for (int cpu = 0; cpu < columns; cpu++)
 		out_printf(out, "%x%s", cpu % 16, cpu == columns - 1 ? " " : "");
-	out_printf(out, " %-*s  wait time  sch delay   run time%s\n", TASK_WIDTH, "task name",
+	out_printf(out, " %-*s%s  wait time  sch delay   run time%s%s\n", TASK_WIDTH, "task name",
+		   priority ? "  prio    " : "", moves ? "  pre-mig time" : "",
 		   state ? "  state" : "");
-	out_printf(out, "%*s %-*s     (msec)     (msec)     (msec)\n", 23 + visual, "", TASK_WIDTH,
-		   "[tid/pid]");
+	out_printf(out, "%*s %-*s     (msec)     (msec)     (msec)%s\n", 23 + visual, "",
+		   TASK_WIDTH + priority * PRIORITY_COLUMN, "[tid/pid]",
+		   moves ? "     (msec)" : "");
 	out_text(out, "--------------- ------  ");
 	out_repeat(out, '-', columns);
 	out_text(out, columns ? "  " : "");
 	out_repeat(out, '-', TASK_WIDTH);
-	out_printf(out, "  ---------  ---------  ---------%s\n", state ? "  -----" : "");
+	out_printf(out, "%s  ---------  ---------  ---------%s%s\n", priority ? "  --------" : "",
+		   moves ? "  ---------" : "", state ? "  -----" : "");
 }
 
 static struct error *flush(struct turn_sink *sink, bool is_idle)
@@ -285,6 +336,8 @@ static void free_timehist(struct timehist *self)
 	outbuf_free(&self->texts);
 	vec_free(&self->tasks);
 	vec_free(&self->stacks);
+	vec_free(&self->moves);
+	choices_free(&self->priorities);
 	run_summary_free(&self->summary);
 }
 
@@ -309,6 +362,17 @@ struct error *sched_timehist(struct session *session, const struct timehist_opti
 	};
 
 	TRY(turns_check(header));
+	if (options->only_idle && self.has_summary)
+		return error_new(
+			"-I chooses lines, and the summary has each CPU's idle time without it");
+	if ((options->only_idle || options->priorities) &&
+	    !header_tracepoint(header, "sched:sched_switch"))
+		return error_new("-I and --prio need sched:sched_switch, which %s lacks",
+				 header->name);
+	if (options->pre_migrations && !header_tracepoint(header, "sched:sched_migrate_task"))
+		return error_new("-P needs sched:sched_migrate_task, which %s lacks", header->name);
+	if (options->priorities)
+		TRY(choices_parse_numbers(&self.priorities, "--prio", options->priorities, true));
 	/* perf draws one more than there are. */
 	if (options->cpu_visual)
 		self.cpu_columns = (int)MIN(MAX(header->cpus_online, header->cpus_available) ?: 4,

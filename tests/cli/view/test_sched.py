@@ -176,12 +176,11 @@ def test_nothing_is_timed_across_a_loss(tmp_path):
     ("words", "complaint"),
     [
         ("", "say what to do"),
-        ("map", "no 'sched map'"),
         ("replay", "no 'sched replay'"),
         ("stats", "no 'sched stats'"),
         ("latency -s size", "no sort key 'size'"),
         ("timehist -k /dev/null", "not a regular file"),
-        ("timehist --idle-hist", "--idle-hist"),
+        ("timehist --idle-hist -s", "-I chooses lines"),
         ("record --per-process", "needs a command"),
         ("record --per-process -F 99 -- true", "-F and -c do not apply"),
     ],

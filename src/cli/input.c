@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "cli/dump.h"
 #include "cli/terminal.h"
 
 static struct arena kept; /* as lasting as the command line */
@@ -62,6 +63,8 @@ struct error *input_open(struct input_options *options, struct session **session
 {
 	struct recording_options *input = &options->pipeline.input;
 
+	if (options->dumps_first)
+		TRY(dump_first(options));
 	if (input->path ? !strcmp(input->path, "-") : is_pipe(STDIN_FILENO)) {
 		input->path = NULL;
 		input->fd = STDIN_FILENO;

@@ -9,6 +9,7 @@
 struct input_options {
 	struct pipeline_options pipeline;
 	bool quiet;
+	bool dumps_first; /* see dump_first() */
 };
 
 /* For the options below; the target is a struct symbol_options. */

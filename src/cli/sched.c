@@ -1,6 +1,7 @@
 /* dwell sched */
 #include "view/sched/sched.h"
 
+#include "cli/dump.h"
 #include "cli/input.h"
 #include "cli/live.h"
 #include "cli/terminal.h"
@@ -75,6 +76,7 @@ static struct error *run_latency(struct input_options *input, struct arguments *
 		OPTION_STRING(0, "tid", "LIST", &filter->tids, "these threads"),
 		TIME_OPTION(input),
 		INPUT_OPTIONS(input),
+		DUMP_OPTION(&input->dumps_first),
 		OPTION_END,
 	};
 
@@ -119,6 +121,7 @@ static struct error *run_timehist(struct input_options *input, struct arguments 
 			    "only switches to and from the idle task"),
 		TIME_OPTION(input),
 		INPUT_OPTIONS(input),
+		DUMP_OPTION(&input->dumps_first),
 		OPTION_STRING('k', NULL, "FILE", &input->pipeline.symbols.vmlinux, "as --vmlinux"),
 		OPTION_END,
 	};
@@ -180,6 +183,7 @@ static struct error *run_sched(struct invocation *invocation)
 	struct input_options input = { 0 };
 	const struct option options[] = {
 		RECORDING_OPTION(&input),
+		DUMP_OPTION(&input.dumps_first),
 		OPTION_FLAG('f', "force", &input.pipeline.input.force,
 			    "read files that belong to another user"),
 		OPTION_END,
@@ -202,6 +206,8 @@ static struct error *run_sched(struct invocation *invocation)
 		return run_timehist(&input, arguments);
 	if (!strcmp(word, "map"))
 		return run_map(&input, arguments);
+	if (!strcmp(word, "script") && input.dumps_first)
+		return error_new("-D goes after 'script'");
 	if (!strcmp(word, "script"))
 		return run_script(&input.pipeline.input, invocation);
 	return error_new(

@@ -2,6 +2,7 @@
 
 #include "analysis/counters/counters.h"
 #include "cli/command.h"
+#include "cli/dump.h"
 #include "cli/input.h"
 #include "cli/script_names.h"
 #include "cli/terminal.h"
@@ -14,7 +15,7 @@ struct script_request {
 	struct script_options text;
 	struct handler_options handlers;
 	bool header, header_only, full_header;
-	bool has_fields, json, deltas, totals;
+	bool has_fields, json, deltas, totals, dump;
 	bool wants_hardware_trace, no_itrace;
 	bool checks_order, dumps_events;
 };
@@ -72,7 +73,7 @@ static struct error *refuse_with_json(const struct script_request *request,
 		&request->deltas,	&request->totals,	&text->records.namespaces,
 		&text->records.cgroups, &text->records.bpf,	&text->records.text_pokes,
 		&text->records.rounds,	&text->latency_layout,	&text->shows_kernel_paths,
-		&request->dumps_events, &request->checks_order,
+		&request->dumps_events, &request->checks_order, &request->dump,
 	};
 
 	if (text->stack_stops || request->handlers.filter.path)
@@ -103,6 +104,7 @@ static struct error *parse(struct script_request *request, struct arguments *arg
 			    "data_page_size, code_page_size, srccode, metric"),
 		OPTION_FLAG(0, "json", &request->json,
 			    "print a JSON object a line, with every field"),
+		DUMP_OPTION(&request->dump),
 		OPTION_FLAG(0, "ns", &text->nanoseconds, "print times to the nanosecond"),
 		OPTION_FLAG(0, "reltime", &text->relative_time, "print times from the first line"),
 		OPTION_FLAG(0, "deltatime", &text->delta_time, "print times from the line before"),
@@ -171,6 +173,8 @@ static struct error *parse(struct script_request *request, struct arguments *arg
 	if (arguments->count && !request->handlers.script &&
 	    handlers_are_wanted(&request->handlers))
 		return error_new("unexpected argument '%s'", arguments->words[0]);
+	if (request->dump && (request->handlers.filter.path || request->dumps_events))
+		return error_new("-D does not go with --dlfilter or --per-event-dump");
 	if (request->handlers.filter.arguments.count && !request->handlers.filter.path)
 		return error_new("--dlarg needs --dlfilter");
 	if (request->input.pipeline.filter.longer_than)
@@ -252,6 +256,8 @@ static struct error *run(struct invocation *invocation)
 	TRY(sink_flush(sink, &header));
 	if (request.header_only)
 		return NULL;
+	if (has_counter_data(session->header) && request.dump)
+		return dump_records(session, sink);
 	if (has_counter_data(session->header))
 		return print_counts(&request, session, sink);
 	if (request.deltas || request.totals)
@@ -262,6 +268,8 @@ static struct error *run(struct invocation *invocation)
 	if (request.checks_order)
 		return script_check_order(session, terminal_errors());
 	TRY(script_new(session, &request.text, sink, &consumer));
+	if (request.dump)
+		return dump_records_with_lines(session, consumer, sink);
 	return dlfilter_run(&request.handlers.filter, session, consumer);
 }
 

@@ -93,20 +93,6 @@ static void print_branch_end(const struct script_line *line, const struct sample
 	}
 }
 
-static const char *branch_type_name(const struct branch *branch)
-{
-	static const char *const names[] = {
-		"",	  "COND",      "UNCOND",   "IND",  "CALL", "IND_CALL", "RET",	"SYSCALL",
-		"SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX",
-	};
-	static const char *const extended_names[16] = {
-		"FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1",
-		"ARCH_2",     "ARCH_3",	    "ARCH_4",	  "ARCH_5",
-	};
-
-	return branch->type < ARRAY_SIZE(names) ? names[branch->type] : extended_names[branch->new_type] ?: "";
-}
-
 static void print_branches(const struct script_line *line, const struct sample *sample,
 			   const struct sample_details *details)
 {
@@ -126,7 +112,7 @@ static void print_branches(const struct script_line *line, const struct sample *
 		out_text(out, branch.aborted ? "/A/" : "/-/");
 		out_unsigned(out, branch.cycles);
 		out_char(out, '/');
-		out_text(out, branch_type_name(&branch));
+		out_text(out, branch_kind_name(&branch));
 		out_char(out, ' ');
 	}
 }

@@ -127,6 +127,8 @@ static struct error *parse(struct trace_command *command, struct arguments *argu
 		TARGET_OPTIONS(&command->record.target),
 		OPTION_STRING('u', "uid", "USER", &command->record.target.user,
 			      "watch this user's processes, and those that they start"),
+		OPTION_STRING('G', "cgroup", "NAME", &command->record.events.common_cgroup,
+			      "with -a, only in this cgroup"),
 		OPTION_FLAG(0, "no-inherit", &command->record.target.no_inherit,
 			    "leave out threads and processes that start later"),
 		CALL_GRAPH_OPTIONS(&command->record),
@@ -214,7 +216,8 @@ static struct error *trace_file(struct trace_command *command, const struct argu
 		return error_new(
 			"-i reads a recording, so it goes with no command, nor with -a, -m, "
 			"-D, --descendants, --no-inherit, --no-paths or --buffers");
-	if (live->target.user || command->trace.selection.filters.count)
+	if (live->target.user || live->events.common_cgroup ||
+	    command->trace.selection.filters.count)
 		return error_new(
 			"-u and --filter choose what the kernel records, so they do not go "
 			"with -i");

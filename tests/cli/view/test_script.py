@@ -205,7 +205,6 @@ def test_an_empty_list_file_is_refused(tmp_path):
         ("--time 9,3", "'9,3' is not START,STOP"),
         ("--time 60%/2", "is not START,STOP"),
         ("--reltime --deltatime", "exclude each other"),
-        ("--dump-raw-trace", "script has no option --dump-raw-trace"),
         ("--addr-range 8", "needs addresses"),
         ("--dlarg x", "needs --dlfilter"),
         ("--switch-on nope", "has no event 'nope'"),

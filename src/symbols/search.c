@@ -235,8 +235,8 @@ static void try_debug_link(struct file_search *search, const char *folder)
 static void try_debug_paths(struct file_search *search, const char *path)
 {
 	autofree char *plain = xstrdup(path), *copy = xstrdup(path);
-	const char *folder = dirname(copy), *name = strrchr(plain, '/') + 1;
-	char *packing = strstr(name, ".ko.");
+	const char *folder = dirname(copy);
+	char *name = strrchr(plain, '/') + 1, *packing = strstr(name, ".ko.");
 	autofree char *beside = xasprintf("%s/.debug/", folder);
 
 	try_debug_link(search, folder);

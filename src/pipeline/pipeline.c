@@ -2,10 +2,12 @@
 
 #include <sched.h>
 
+#include "model/event_switch.h"
 #include "pipeline/call_pass.h"
 #include "pipeline/gaps.h"
 #include "pipeline/scheduler.h"
 #include "pipeline/scout.h"
+#include "pipeline/switch_pass.h"
 
 /* Enough that a slow batch, such as one that loads a library, does not stop the others at once. */
 enum {
@@ -152,7 +154,7 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 	struct recording_options input = options->input;
 	bool chooses_calls = filter_options_calls(&options->filter);
 
-	input.stores_pipe |= chooses_calls;
+	input.stores_pipe |= chooses_calls || event_switch_is_wanted(&options->filter);
 	if (options->jobs > MAX_JOBS)
 		return error_new("--jobs cannot be more than %d", MAX_JOBS);
 	TRY(recording_open(&input, &reader->recording));
@@ -170,6 +172,8 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 	session->slots = session->workers * SLOTS_PER_WORKER;
 	TRY(filter_new(&options->filter, header, &pipeline->filter));
 	session->filter = pipeline->filter;
+	if (event_switch_is_wanted(&options->filter))
+		TRY(switch_pass_run(options, reader->recording, pipeline->filter));
 	if (chooses_calls)
 		TRY(choose_calls(pipeline, options));
 	pipeline->symbols = options->symbols;

@@ -8,6 +8,8 @@ perf's tables and call graphs.
 
 ```
 dwell report --stdio --no-children
+dwell report --hierarchy --sort comm,dso,sym
+dwell report --stdio -F sample,overhead,sym
 dwell report --weight syscall-time
 dwell report --weight off-cpu --focus handle_request --longer-than 10ms
 dwell report --weight wait-chain --during serve --slower-than p99
@@ -17,4 +19,4 @@ dwell report --html profile.html
 
 # SEE ALSO
 
-*dwell*(1), and _report.md_ in dwell's documentation folder.
+*dwell*(1), and _report.md_ and _branches.md_ in dwell's documentation folder.

@@ -4,10 +4,13 @@
 #include "cli/browser_choice.h"
 #include "cli/command.h"
 #include "cli/command_arguments.h"
+#include "cli/config_defaults.h"
 #include "cli/idle_option.h"
 #include "cli/input.h"
+#include "cli/report_modes.h"
 #include "cli/report_options.h"
 #include "cli/terminal.h"
+#include "model/time_ranges.h"
 #include "view/browser/browser.h"
 #include "view/header/header_text.h"
 #include "view/page/page.h"
@@ -15,6 +18,7 @@
 struct report_settings {
 	struct input_options input;
 	struct report_options report;
+	struct report_modes modes;
 	bool keeps_arguments;
 	enum yes_no_default colour;
 	const char *page;
@@ -42,6 +46,25 @@ static struct error *set_percent_limit(void *target, const char *value)
 	return NULL;
 }
 
+/* As in perf, a plain number is of nanoseconds. */
+static struct error *set_time_quantum(void *target, const char *value)
+{
+	autofree char *text =
+		xasprintf("%s%s", value, value[strspn(value, "0123456789")] ? "" : "ns");
+
+	if (!length_parse(text, target) || !*(uint64_t *)target)
+		return error_new("'%s' is not a length of time, such as 10ms", value);
+	return NULL;
+}
+
+static struct error *set_pretty(void *target, const char *value)
+{
+	*(bool *)target = !strcmp(value, "raw");
+	if (!*(bool *)target && strcmp(value, "normal") != 0)
+		return error_new("'%s' is neither normal nor raw", value);
+	return NULL;
+}
+
 static struct error *parse(struct report_settings *settings, struct arguments *arguments)
 {
 	scoped(outbuf_free) struct outbuf weights = { 0 };
@@ -62,6 +85,11 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 		OPTION_FLAG(0, "header", &report->shows_header, "that, and then the tables"),
 		OPTION_FLAG('I', "show-info", &report->shows_full_header,
 			    "the same, with the machine's topology"),
+		OPTION_FLAG('T', "threads", &report->shows_thread_counts,
+			    "after the tables, each thread's counts from 'record -s'"),
+		OPTION_CALL(0, "pretty", VALUE_REQUIRED, "STYLE", set_pretty,
+			    &report->has_raw_thread_counts,
+			    "for -T: normal (default), or raw for a line a count"),
 		OPTION_HEADING("Rows"),
 		ROW_OPTIONS(report, &weights),
 		OPTION_CALL(0, "children", VALUE_NONE, NULL, option_set_yes, &report->children,
@@ -76,7 +104,29 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 			    "give each event of a group its own table"),
 		OPTION_FLAG(0, "no-skip-empty", &report->shows_empty,
 			    "show events that have no samples"),
+		OPTION_FLAG(0, "latency", &report->prefers_latency,
+			    "order by share of elapsed time; needs 'record --latency'"),
+		OPTION_STRING(0, "parallelism", "LIST", &report->refinement.parallelism,
+			      "only samples with so many threads running, such as 1-2"),
+		OPTION_STRING('p', "parent", "REGEX", &report->refinement.parent,
+			      "add the key parent: the innermost caller that matches"),
+		OPTION_FLAG('x', "exclude-other", &report->refinement.excludes_others,
+			    "leave out stacks that have no such parent"),
+		OPTION_FLAG('U', "hide-unresolved", &report->refinement.hides_nameless,
+			    "leave out code that has no name"),
+		OPTION_STRING(0, "symbol-filter", "TEXT", &report->refinement.symbol_part,
+			      "only functions with this in their name"),
+		OPTION_STRING(0, "socket-filter", "LIST", &report->refinement.sockets,
+			      "only samples on these processor sockets"),
+		OPTION_CALL(0, "time-quantum", VALUE_REQUIRED, "TIME", set_time_quantum,
+			    &report->time_quantum, "the slices of the key time (default: 100ms)"),
+		OPTION_FLAG(0, "ns", &report->shows_nanoseconds,
+			    "show their times to the nanosecond"),
 		OPTION_HEADING("Columns"),
+		TABLE_OPTIONS(report, 'F'),
+		OPTION_FLAG(0, "show-cpu-utilization", &report->shows_cpu_modes,
+			    "the shares in the kernel and in user code"),
+		OPTION_FLAG(0, "showcpuutilization", &report->shows_cpu_modes, "the same"),
 		OPTION_FLAG('n', "show-nr-samples", &report->shows_counts, "the number of samples"),
 		OPTION_FLAG(0, "show-total-period", &report->shows_periods, "the sum of weights"),
 		COLUMN_OPTIONS(report),
@@ -91,6 +141,7 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 		OPTION_CALL('G', "inverted", VALUE_NONE, NULL, set_inverted, &report->graph,
 			    "the same as -g caller"),
 		STACK_OPTIONS(&settings->input),
+		REPORT_MODE_OPTIONS(&settings->modes, &settings->input),
 		FILTER_OPTIONS(&settings->input),
 		IDLE_OPTIONS(&settings->input),
 		INPUT_OPTIONS(&settings->input),
@@ -127,6 +178,18 @@ static struct error *check_uses(const struct report_options *report, enum output
 		{ "--field-separator", report->separator },
 		{ "--show-nr-samples", report->shows_counts },
 		{ "--show-total-period", report->shows_periods },
+		{ "--fields", report->fields },
+		{ "--hierarchy", report->is_hierarchy },
+		{ "--column-widths", report->widths },
+		{ "--group-sort-idx", report->leading_event },
+		{ "--show-cpu-utilization", report->shows_cpu_modes },
+		{ "--latency", report->prefers_latency },
+		{ "--threads", report->shows_thread_counts },
+		{ "--raw-trace", report->is_raw_trace, OUTPUT_FOLDED },
+		{ "--time-quantum or --ns", report->time_quantum || report->shows_nanoseconds,
+		  OUTPUT_FOLDED },
+		{ "-p, -x, -U, --ignore-callees, --symbol-filter, --socket-filter or --parallelism",
+		  refinement_is_asked_for(&report->refinement), OUTPUT_FOLDED },
 		{ "--header or --show-info", report->shows_header, OUTPUT_HEADER | OUTPUT_STATS },
 		{ "--no-skip-empty", report->shows_empty, OUTPUT_STATS },
 		{ "--weight", report->weight, OUTPUT_FOLDED | OUTPUT_PAGE },
@@ -146,8 +209,14 @@ static struct error *check(const struct report_settings *settings)
 {
 	if (settings->folded + settings->stats + settings->header_only + !!settings->page > 1)
 		return error_new("give only one of --html, --folded, --stats and --header-only");
+	if (report_modes_text(&settings->modes) &&
+	    (settings->folded || settings->stats || settings->header_only || settings->page))
+		return error_new("%s does not go with --html, --folded, --stats or --header-only",
+				 report_modes_text(&settings->modes));
 	if ((settings->stats || settings->header_only) && settings->input.pipeline.idle)
 		return error_new("--hide-idle and --show-idle go only with a weight");
+	if (settings->report.is_hierarchy && settings->report.children == CHOICE_YES)
+		return error_new("--hierarchy does not go with --children, whose rows overlap");
 	if (settings->page &&
 	    (settings->stdio || settings->colour != CHOICE_DEFAULT || settings->report.full_paths))
 		return error_new(
@@ -177,6 +246,8 @@ static const char *text_option(const struct report_settings *settings)
 		{ "--header or --show-info", report->shows_header },
 		{ "--field-separator", report->separator },
 		{ "--stdio-color", settings->colour != CHOICE_DEFAULT },
+		{ "--hierarchy", report->is_hierarchy },
+		{ "--threads", report->shows_thread_counts },
 		{ "-g flat", report->graph.style == GRAPH_FLAT },
 		{ "-g folded", report->graph.style == GRAPH_FOLDED },
 	};
@@ -184,7 +255,7 @@ static const char *text_option(const struct report_settings *settings)
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		if (options[i].is_given)
 			return options[i].name;
-	return NULL;
+	return report_modes_text(&settings->modes);
 }
 
 static struct error *run_browser(struct report_settings *settings)
@@ -210,10 +281,12 @@ static struct error *run(struct invocation *invocation)
 	struct report_options *report = &settings.report;
 	scoped(close_session) struct session *session = NULL;
 
+	TRY(config_apply_to_graphs(&report->graph));
 	TRY(parse(&settings, &invocation->arguments));
 	report->filter = &settings.input.pipeline.filter;
 	report->omits_comments = settings.input.quiet;
 	report->shows_header |= report->shows_full_header;
+	TRY(report_modes_settle(&settings.modes, report));
 	TRY(check(&settings));
 	TRY(browser_choose(text_option(&settings), &settings.tui));
 	if (settings.tui)
@@ -230,6 +303,8 @@ static struct error *run(struct invocation *invocation)
 		sink.colour = settings.colour == CHOICE_YES;
 	if (settings.header_only)
 		return print_header(session, report->shows_full_header, &sink);
+	if (report_modes_text(&settings.modes))
+		return report_modes_print(&settings.modes, session, report, &sink);
 	if (settings.stats)
 		return report_stats(session, report, &sink);
 	return (settings.folded ? report_folded : report_tables)(session, report, &sink);

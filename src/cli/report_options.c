@@ -45,6 +45,20 @@ struct error *option_set_separator(void *target, const char *value)
 	return option_set_string(target, value);
 }
 
+struct error *option_set_widths(void *target, const char *value)
+{
+	for (const char *at = value;; at++) {
+		size_t digits = strspn(at, "0123456789");
+
+		at += digits;
+		if (!digits || digits > 4 || (*at && *at != ','))
+			return error_new("'%s' is not a list of widths under 10000, such as 8,0,20",
+					 value);
+		if (!*at)
+			return option_set_string(target, value);
+	}
+}
+
 /*
  * It is easy to leave the name out. "--html --weight wall" would then make a file that is awkward
  * to remove, and "diff --html before.data after.data" would destroy a recording.

@@ -1,15 +1,19 @@
 /* dwell top */
+#include <ctype.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "capture/refusal.h"
+#include "cli/annotation_options.h"
 #include "cli/command_arguments.h"
+#include "cli/config_defaults.h"
 #include "cli/idle_option.h"
 #include "cli/live.h"
 #include "cli/rate_options.h"
 #include "cli/record_series.h"
 #include "cli/report_options.h"
 #include "cli/terminal.h"
+#include "view/browser/code_browser.h"
 #include "view/browser/live_browser.h"
 #include "view/browser/screen.h"
 #include "view/top/text.h"
@@ -27,10 +31,26 @@ struct top_settings {
 	struct feed_options feed;
 	struct input_options input;
 	struct report_options report;
+	struct annotate_options annotate;
 	double delay;
 	bool tui, stdio, children, no_children;
 	char own_user[sizeof("4294967295")];
 };
+
+/* A mode of recording and perhaps its number; the rest says how graphs are shown. */
+static struct error *set_call_graph(void *target, const char *value)
+{
+	struct top_settings *settings = target;
+	const char *rest = strchrnul(value, ',');
+
+	if (*rest && isdigit((unsigned char)rest[1]))
+		rest = strchrnul(rest + 1, ',');
+
+	autofree char *mode = xstrndup(value, (size_t)(rest - value));
+
+	TRY(option_set_call_graph(&settings->feed.record.call_graph, mode));
+	return *rest ? graph_options_parse(rest, &settings->report.graph) : NULL;
+}
 
 static struct error *parse(struct top_settings *settings, struct arguments *arguments)
 {
@@ -49,10 +69,15 @@ static struct error *parse(struct top_settings *settings, struct arguments *argu
 		OPTION_HEADING("Events (default: cycles, or else cpu-clock; and what the weight needs)"),
 		EVENT_OPTIONS(&record->events),
 		RATE_OPTIONS(record),
+		OPTION_CALL(0, "call-graph", VALUE_REQUIRED, "MODE", set_call_graph, settings,
+			    "record stacks: fp[,FRAMES], unwind[,BYTES] or dwarf[,BYTES];\n"
+			    "then any words of 'report -g', as in dwarf,fractal,callee"),
 		CALL_GRAPH_OPTIONS(record),
 		OPTION_FLAG('K', "hide_kernel_symbols", &record->all_user, "sample only user code"),
 		OPTION_FLAG('U', "hide_user_symbols", &record->all_kernel, "sample only the kernel"),
 		RING_OPTION(record),
+		RECORDER_OPTIONS(record),
+		OPTION_TUNING(0, "overwrite", VALUE_NONE),
 		OPTION_FLAG('N', "no-buildid-cache", &record->no_cache,
 			    "keep no binaries in the build-id cache"),
 		OPTION_HEADING("Time"),
@@ -70,6 +95,9 @@ static struct error *parse(struct top_settings *settings, struct arguments *argu
 			      "what makes a row, as in 'dwell report' (default: dso,sym)"),
 		OPTION_UNSIGNED('E', "entries", "N", &report->most_rows,
 				"only the first N rows (default: all, or 20 as text)"),
+		OPTION_UNSIGNED('f', "count-filter", "N", &report->least_count,
+				"leave out rows with fewer samples than this"),
+		TABLE_OPTIONS(report, 0),
 		OPTION_FLAG('n', "show-nr-samples", &report->shows_counts, "the number of samples"),
 		OPTION_FLAG(0, "show-total-period", &report->shows_periods, "the sum of weights"),
 		OPTION_FLAG(0, "children", &settings->children,
@@ -86,9 +114,13 @@ static struct error *parse(struct top_settings *settings, struct arguments *argu
 		OPTION_STRING(0, "dsos", "LIST", &pipeline->filter.dsos, "binaries"),
 		OPTION_STRING(0, "symbols", "LIST", &pipeline->filter.symbols, "functions"),
 		NOISE_OPTIONS(&settings->input),
+		OPTION_HEADING("Annotation, in the browser"),
+		ANNOTATION_OPTIONS(&settings->annotate),
 		OPTION_HEADING("Names"),
 		OPTION_STRING('k', "vmlinux", "FILE", &pipeline->symbols.vmlinux,
 			      "take kernel symbols and code from this kernel image"),
+		OPTION_STRING(0, "kallsyms", "FILE", &pipeline->symbols.kallsyms,
+			      "take kernel symbols from this copy of /proc/kallsyms"),
 		OPTION_FLAG(0, "no-demangle", &pipeline->symbols.keep_mangled,
 			    "leave C++ and Rust names mangled"),
 		OPTION_FLAG(0, "force", &pipeline->input.force,
@@ -111,8 +143,14 @@ static struct error *check(const struct top_settings *settings)
 		return error_new("-K and -U together would leave nothing");
 	if (settings->tui && settings->stdio)
 		return error_new("give only one of --tui and --stdio");
+	if (settings->report.is_hierarchy && (settings->tui || settings->children))
+		return error_new("--hierarchy does not go with --tui or --children");
 	if (settings->children && settings->no_children)
 		return error_new("give only one of --children and --no-children");
+	if (settings->annotate.by_hits)
+		return error_new("the browser shows shares by weight; for a --percent-type of "
+				 "hits, add --weight samples instead");
+	TRY(annotation_options_check(&settings->annotate));
 	TRY(check_rate(record));
 	return filter_options_check(&settings->input.pipeline.filter);
 }
@@ -121,11 +159,12 @@ static struct error *check(const struct top_settings *settings)
 static struct error *choose_view(struct top_settings *settings)
 {
 	struct report_options *report = &settings->report;
-	struct error *obstacle = settings->stdio ? NULL : screen_check();
+	bool is_text = settings->stdio || report->is_hierarchy;
+	struct error *obstacle = is_text ? NULL : screen_check();
 
 	if (obstacle && settings->tui)
 		return error_wrap(obstacle, "--tui");
-	settings->feed.is_for_screen = !settings->stdio && !obstacle;
+	settings->feed.is_for_screen = !is_text && !obstacle;
 	error_free(obstacle);
 	if (!settings->feed.is_for_screen)
 		report->most_rows = report->most_rows ?: DEFAULT_TEXT_ROWS;
@@ -175,9 +214,11 @@ static struct error *run(struct invocation *invocation)
 	};
 	struct record_options *record = &settings.feed.record;
 
+	TRY(config_apply_to_graphs(&settings.report.graph));
 	TRY(parse(&settings, &invocation->arguments));
 	TRY(check(&settings));
 	TRY(choose_view(&settings));
+	code_display_start(&settings.annotate);
 
 	autofree char **command_line = command_line_to_store(invocation);
 

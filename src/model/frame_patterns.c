@@ -1,6 +1,5 @@
 #include "model/frame_patterns.h"
 
-#include <regex.h>
 #include <stdatomic.h>
 
 #include "base/memory.h"
@@ -28,10 +27,8 @@ void frame_patterns_free(struct frame_patterns *patterns)
 	free(patterns);
 }
 
-struct error *frame_patterns_set(struct frame_patterns *patterns, enum pattern_role role,
-				 const char *expression)
+struct error *expression_compile(regex_t *compiled, const char *expression)
 {
-	regex_t *compiled = &patterns->compiled[role];
 	char reason[128];
 
 	if (!*expression)
@@ -46,6 +43,13 @@ struct error *frame_patterns_set(struct frame_patterns *patterns, enum pattern_r
 		regerror(code, compiled, reason, sizeof(reason));
 		return error_new("'%s' is not a regular expression: %s", expression, reason);
 	}
+	return NULL;
+}
+
+struct error *frame_patterns_set(struct frame_patterns *patterns, enum pattern_role role,
+				 const char *expression)
+{
+	TRY(expression_compile(&patterns->compiled[role], expression));
 	patterns->given |= 1U << role;
 	return NULL;
 }

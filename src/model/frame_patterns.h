@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <regex.h>
+
 #include "base/error.h"
 #include "model/frame.h"
 
@@ -13,6 +15,9 @@ enum pattern_role {
 	PATTERN_IGNORE,
 	PATTERN_ROLE_COUNT,
 };
+
+/* POSIX extended, and only to ask whether it matches. */
+struct error *expression_compile(regex_t *compiled, const char *expression);
 
 struct frame_patterns *frame_patterns_new(void);
 void frame_patterns_free(struct frame_patterns *patterns);

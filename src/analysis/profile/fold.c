@@ -19,7 +19,7 @@ struct entry_key {
 	const struct stack *stack;
 	int32_t cpu;
 	uint32_t value_count;
-	const union label_value *values; /* the texts, then the labels; zero where not kept */
+	const union label_value *values; /* texts, facts, then labels; zero where not kept */
 };
 
 /* An entry of a fold that workers share, whose spans come in no order. */
@@ -139,7 +139,7 @@ static struct profile_entry *add_entry(struct fold_tables *tables, size_t tally,
 	if (value_count) {
 		entry->texts = arena_copy(&tables->arena, model->texts,
 					  value_count * sizeof(*model->texts));
-		entry->labels = entry->texts + tables->fold->text_count;
+		entry->labels = entry->texts + tables->fold->first_label;
 	}
 	entry->index = (uint32_t)tables->tallies[tally].entries.count;
 	hashset_add(&tables->indexes[tally].all, hash, entry);
@@ -201,6 +201,8 @@ static void gather_values(struct fold_tables *tables, const struct span *span,
 			next->text = thread_arguments_during(span->thread, span->start, span->end);
 		else if (span->sample)
 			next->text = profile_text(tables->texts, i, span->sample, resolver);
+	for (unsigned left = fold->facts; left; left &= left - 1)
+		*next++ = fact_read(fold->fact_reader, __builtin_ctz(left), span->sample);
 	for (unsigned left = fold->labels; left; left &= left - 1)
 		next[__builtin_ctz(left)] = span->labels[__builtin_ctz(left)];
 }
@@ -408,7 +410,9 @@ void fold_start(struct fold *fold, enum need need)
 {
 	fold->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	fold->by_worker = xcalloc(fold->session->workers, sizeof(struct fold_tables *));
-	fold->value_count = fold->arguments_at = fold->text_count;
+	fold->arguments_at = fold->text_count;
+	fold->value_count = fold->first_label =
+		fold->text_count + (uint32_t)__builtin_popcount(fold->facts);
 	for (uint32_t i = 0; i < fold->text_count; i++)
 		if (!strcmp(fold->text_names->items[i], ARGUMENTS_TEXT))
 			fold->arguments_at = i;
@@ -416,8 +420,9 @@ void fold_start(struct fold *fold, enum need need)
 		fold->value_count++;
 	init_tables(&fold->whole, fold, need);
 	fold->whole.sink.ignored_labels = ~fold->labels;
-	fold->whole.sink.for_batch = fold->observer ? NULL : for_batch;
-	fold->whole.sink.takes_sums = !fold->observer && !fold->text_count && need < NEED_STACK;
+	fold->whole.sink.for_batch =
+		fold->observer || facts_need_order(fold->facts) ? NULL : for_batch;
+	fold->whole.sink.takes_sums = !fold->observer && !fold->first_label && need < NEED_STACK;
 	/* What an analysis adds as it finishes comes last. */
 	fold->whole.position = UINT64_MAX / 2;
 }

@@ -36,9 +36,12 @@ struct fold {
 	const struct weight *weight;
 	struct consumer *consumer;
 	struct span_observer *observer;
-	struct fold_history *history; /* or NULL; the observer is then its */
-	unsigned dimensions, labels;
-	uint32_t text_count, value_count;
+	struct fold_history *history;	 /* or NULL; the observer is then its */
+	struct fact_reader *fact_reader; /* or NULL */
+	struct refiner *refiner;	 /* or NULL */
+	struct span_observer latency_observer;
+	unsigned dimensions, facts, labels;
+	uint32_t text_count, first_label, value_count;
 	uint32_t arguments_at; /* among the texts; or their count */
 	const uint32_t *tally_of_event;
 	size_t tally_count;

@@ -204,3 +204,8 @@ char frame_level_in(const struct frame *frame, const struct profile_entry *entry
 			level = frames[i]->level;
 	return frame == frames[0] ? frame->level : level;
 }
+
+const char *places_intern(struct code_places *places, const char *text)
+{
+	return strpool_add(places->session->strings, text);
+}

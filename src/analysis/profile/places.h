@@ -25,6 +25,8 @@ const struct code_place *places_find(struct code_places *places, const struct fr
 /* Likewise, but all of a file's code that has no name is one place. */
 const struct code_place *places_find_named(struct code_places *places, const struct frame *frame);
 const struct code_place *places_at(const struct code_places *places, uint32_t index);
+/* In the session's strings. */
+const char *places_intern(struct code_places *places, const char *text);
 /* A frame's module as another recording would know it: the name of JIT code holds a pid. */
 const char *module_across_recordings(const char *module);
 /* By name, named places first; for any two, even of different sessions. */

@@ -5,6 +5,7 @@
 #include "analysis/profile/history.h"
 #include "analysis/profile/places.h"
 #include "analysis/profile/profile_texts.h"
+#include "analysis/profile/refinement.h"
 #include "format/core_events.h"
 
 struct profile {
@@ -41,6 +42,8 @@ void profile_free(struct profile *profile)
 		return;
 	vec_each(fold, &profile->folds) {
 		consumer_free((*fold)->consumer);
+		fact_reader_free((*fold)->fact_reader);
+		refiner_free((*fold)->refiner);
 		if ((*fold)->history)
 			history_release((*fold)->history);
 		else if (fades(profile, *fold))
@@ -75,7 +78,8 @@ bool tally_admits(const struct tally *tally, const struct profile_entry *entry,
 
 	if (tally->code_filter.filter && caller && !caller->function)
 		code.address = frame_address_in(caller, entry);
-	return code_filter_admits(&tally->code_filter, code);
+	return code_filter_admits(&tally->code_filter, code) &&
+	       refiner_admits_code(tally->refiner, entry, caller);
 }
 
 static enum need need_of(const struct profile *profile, const struct code_filter *code)
@@ -94,13 +98,24 @@ static void start_fading(const struct profile *profile, struct fold *fold)
 	struct fading fading = profile->options.fading;
 
 	if (fold->weight->is_per_event && !profile->session->filter && !fold->text_count &&
-	    !fold->labels && !(fold->dimensions & KEEP_EVENT))
+	    !fold->labels && !fold->facts && !fold->refiner && !(fold->dimensions & KEEP_EVENT))
 		fold->history = fading.history;
 	fold->observer = fold->history ? history_observe(fading, fold->tally_count)
 				       : fader_new(fading, fold->tally_count);
 }
 
-static struct fold *new_fold(struct profile *profile, const struct weight *weight, const char *name)
+static void add_latency(struct span_observer *observer, size_t tally,
+			const struct profile_entry *entry, const struct span *span, uint64_t weight)
+{
+	struct fold *fold = container_of(observer, struct fold, latency_observer);
+
+	fold->whole.tallies[tally].latency +=
+		(double)weight /
+		(double)fact_read(fold->fact_reader, FACT_PARALLELISM, span->sample).number;
+}
+
+static struct fold *new_fold(struct profile *profile, const struct weight *weight, const char *name,
+			     struct refiner *refiner)
 {
 	const struct header *header = profile->session->header;
 	const struct profile_options *options = &profile->options;
@@ -116,7 +131,10 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		.text_names = &options->texts,
 		.weight = weight,
 		.observer = options->observer,
+		.refiner = refiner,
+		.latency_observer = { add_latency },
 		.dimensions = options->dimensions,
+		.facts = options->facts.kept,
 		.labels = options->labels & ((1U << weight->label_count) - 1),
 		.text_count = (uint32_t)options->texts.count,
 		.tally_of_event = events.places,
@@ -124,6 +142,10 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 	};
 	if (fades(profile, fold))
 		start_fading(profile, fold);
+	if (fold->facts)
+		fold->fact_reader = fact_reader_new(profile->session, options->facts);
+	if (fold->facts & FACT_BIT(FACT_PARALLELISM) && !fold->observer)
+		fold->observer = &fold->latency_observer;
 	if (options->ignores_frame_filter) {
 		fold->labels |= code.labels;
 		fold->dimensions |= code.has_user_function ? KEEP_STACK : 0;
@@ -138,6 +160,9 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 			.weight = weight,
 			.weight_name = name,
 			.code_filter = code,
+			.refiner = refiner,
+			.facts = fold->facts,
+			.text_count = fold->text_count,
 			.chosen_calls = calls ? calls->summary : NULL,
 			.event = weight->is_per_event ? events.items[i] : NULL,
 		};
@@ -151,12 +176,24 @@ struct error *profile_add_weight(struct profile *profile, const char *name, stru
 	const char *argument;
 
 	TRY(weight_find(name, profile->session->header, &weight, &argument));
+	refinement_require(&profile->options, weight);
+	TRY(facts_check(profile->options.facts.kept, profile->session->header, weight));
 
-	struct fold *fold = new_fold(profile, weight, name);
+	struct refiner *refiner;
+	struct error *error = refiner_new(profile->session, &profile->options, weight, &refiner);
+
+	if (error) {
+		refiner_free(refiner);
+		return error;
+	}
+
+	struct fold *fold = new_fold(profile, weight, name, refiner);
 
 	fold->consumer = weight_open(weight, profile->session, argument, &fold->whole.sink);
 	fold->consumer->wants_kernel_symbols |=
 		fold->whole.texts && profile_texts_need_symbols(fold->whole.texts);
+	if (facts_need_order(fold->facts))
+		fold->consumer = fact_reader_feed(fold->fact_reader, fold->consumer);
 	vec_push(&profile->folds, fold);
 	*tallies = (struct tallies){ fold->whole.tallies, fold->tally_count };
 	*consumer = fold->consumer;
@@ -176,6 +213,8 @@ static void finish_fold(struct profile *profile, struct fold *fold)
 		history_apply(fold->history, fold->whole.tallies);
 	else if (fades(profile, fold))
 		fader_apply(fold->observer, fold->whole.tallies);
+	for (size_t i = 0; fold->refiner && i < fold->tally_count; i++)
+		refiner_apply(fold->refiner, &fold->whole.tallies[i]);
 	fold->is_finished = true;
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/weight.h"
+#include "analysis/profile/facts.h"
 
 #define DEFAULT_WEIGHT "period"
 
@@ -33,12 +33,33 @@ struct fading {
 	struct fold_history *history; /* or NULL; see history.h */
 };
 
+/* Each is as the option of `report` takes it, or zero; see refinement.h. */
+struct refinement {
+	const char *parent, *ignored_callees; /* regular expressions */
+	const char *symbol_part;
+	const char *parallelism, *sockets; /* lists of numbers */
+	bool needs_parents, excludes_others, hides_nameless;
+};
+
+static inline bool refinement_chooses_code(const struct refinement *asked)
+{
+	return asked->symbol_part || asked->hides_nameless;
+}
+
+static inline bool refinement_is_asked_for(const struct refinement *asked)
+{
+	return asked->parent || asked->ignored_callees || asked->parallelism || asked->sockets ||
+	       asked->excludes_others || refinement_chooses_code(asked);
+}
+
 struct profile_options {
 	unsigned dimensions; /* KEEP_* */
 	unsigned labels;     /* a set of the weight's */
 	unsigned shown_code; /* SHOWS_* */
 	string_list texts;   /* what to keep of tracepoint payloads; see profile_texts.h */
-	/* Spans are kept whatever their leaf: the reader applies --dsos and --symbols itself. */
+	struct fact_options facts;
+	struct refinement refinement;
+	/* Spans are kept whatever their leaf: the reader applies tally_admits() itself. */
 	bool ignores_frame_filter;
 	bool states_idle_time;		/* as a sink's; see analysis/weight.h */
 	struct span_observer *observer; /* or NULL */
@@ -94,7 +115,19 @@ struct tally {
 	struct idle_time idle;	  /* what was set aside; it is no part of the total */
 	struct code_filter code_filter;
 	const char *chosen_calls; /* a line on those that narrow the total, unescaped; or NULL */
+	struct refiner *refiner;  /* or NULL */
+	unsigned facts; /* the set that its entries keep, after their `text_count` texts */
+	uint32_t text_count;
+	double latency; /* with FACT_PARALLELISM: the total, each span divided by that */
 };
+
+/* Of one that is kept. */
+static inline union label_value tally_fact(const struct tally *tally,
+					   const struct profile_entry *entry, enum sample_fact fact)
+{
+	return entry->texts[tally->text_count +
+			    (unsigned)__builtin_popcount(tally->facts & (FACT_BIT(fact) - 1))];
+}
 
 /* For a profile that ignores the frame filter: by the entry's leaf or, if not NULL, by `caller`. */
 bool tally_admits(const struct tally *tally, const struct profile_entry *entry,

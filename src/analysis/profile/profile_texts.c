@@ -1,5 +1,7 @@
 #include "analysis/profile/profile_texts.h"
 
+#include "base/text.h"
+
 enum {
 	MEMO_SLOTS = 4096,
 	MEMO_BYTES = 96
@@ -9,6 +11,8 @@ enum {
 struct text_source {
 	struct tp_printer *printer;   /* NULL if it does not */
 	const struct tp_field *field; /* NULL for the whole line */
+	struct tp_format
+		*bare_format; /* for raw values, a copy with nothing to print by; or NULL */
 };
 
 /* Payloads repeat, and comparing one costs far less than printing it. */
@@ -35,8 +39,15 @@ static bool is_event(const struct event *event, const char *name, size_t length)
 	return event_is_tracepoint(event, wanted) || !strcmp(event->format->name, wanted);
 }
 
-const struct tp_field *profile_text_field(const struct event *event, const char *name)
+static char *without_suffix(const char *name)
 {
+	return xstrndup(name,
+			strlen(name) - (ends_with(name, RAW_SUFFIX) ? strlen(RAW_SUFFIX) : 0));
+}
+
+const struct tp_field *profile_text_field(const struct event *event, const char *whole_name)
+{
+	autofree char *name = without_suffix(whole_name);
 	const char *dot = strrchr(name, '.');
 
 	if (!event->format || (dot && !is_event(event, name, (size_t)(dot - name))))
@@ -46,11 +57,16 @@ const struct tp_field *profile_text_field(const struct event *event, const char 
 
 static struct text_source find_source(const struct event *event, const char *name)
 {
-	bool is_line = !strcmp(name, TRACE_TEXT);
+	bool is_line = !strcmp(name, TRACE_TEXT) || !strcmp(name, TRACE_TEXT RAW_SUFFIX);
 	struct text_source source = { .field = is_line ? NULL : profile_text_field(event, name) };
 
-	if (event->format && event_has(event, PERF_SAMPLE_RAW) && (is_line || source.field))
-		source.printer = tp_printer_compile(event->format);
+	if (!event->format || !event_has(event, PERF_SAMPLE_RAW) || !(is_line || source.field))
+		return source;
+	if (ends_with(name, RAW_SUFFIX)) {
+		source.bare_format = xmemdup(event->format, sizeof(*event->format));
+		source.bare_format->print_text = "";
+	}
+	source.printer = tp_printer_compile(source.bare_format ?: event->format);
 	return source;
 }
 
@@ -68,8 +84,10 @@ struct profile_texts *profile_texts_new(struct session *session, const string_li
 
 void profile_texts_free(struct profile_texts *texts)
 {
-	vec_each(source, &texts->sources)
+	vec_each(source, &texts->sources) {
 		tp_printer_free(source->printer);
+		free(source->bare_format);
+	}
 	vec_free(&texts->sources);
 	outbuf_free(&texts->line);
 	free(texts);

@@ -1,12 +1,14 @@
 /*
  * Tracepoint payloads as dimensions of a profile. A text is named TRACE_TEXT, for the whole line
- * that the format prints, or FIELD, EVENT.FIELD or SYSTEM:EVENT.FIELD.
+ * that the format prints, or FIELD, EVENT.FIELD or SYSTEM:EVENT.FIELD. After any of those,
+ * RAW_SUFFIX asks for values by their types, without the format.
  */
 #pragma once
 
 #include "model/session.h"
 
 #define TRACE_TEXT "trace"
+#define RAW_SUFFIX "/raw"
 /* No payload's: the fold keeps the process's arguments under this name, unescaped. */
 #define ARGUMENTS_TEXT "arguments"
 

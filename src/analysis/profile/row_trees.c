@@ -40,7 +40,7 @@ static void plan_batches(struct call_forest *forest, uint64_t least_row)
 	vec_push(&forest->batch_ends, 0);
 	vec_each(row, &table->rows) {
 		if ((*row)->amounts->total.weight < least_row)
-			break;
+			continue;
 		taken += (*row)->entry_count;
 		if (taken > room) {
 			vec_push(&forest->batch_ends, 0);

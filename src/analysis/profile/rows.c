@@ -123,15 +123,50 @@ static void enter_group(struct builder *builder, struct row_group *group)
 	}
 }
 
+static bool has_facts(const struct row_table *table)
+{
+	return table->options.layout && table->options.layout->facts;
+}
+
+static struct row *new_row(const struct row_table *table, struct key_value *cells,
+			   const struct profile_entry *entry, struct arena *arena)
+{
+	struct row *row = arena_alloc(arena, sizeof(*row));
+
+	row->cells = cells;
+	row->amounts = arena_alloc(arena, table->column_count * sizeof(*row->amounts));
+	if (has_facts(table))
+		row->by_facts = arena_alloc(arena, table->column_count * sizeof(*row->by_facts));
+	row->entry = entry;
+	return row;
+}
+
+struct row *row_sum_new(const struct row_table *table, const struct row *like, struct arena *arena)
+{
+	struct row *sum = new_row(table, like->cells, like->entry, arena);
+
+	sum->index = like->index;
+	return sum;
+}
+
+void row_sum_add(const struct row_table *table, struct row *sum, const struct row *row)
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		amount_add(&sum->amounts[i].self, row->amounts[i].self);
+		amount_add(&sum->amounts[i].total, row->amounts[i].total);
+		if (!row->by_facts)
+			continue;
+		sum->by_facts[i].total_latency += row->by_facts[i].total_latency;
+		for (size_t figure = FIGURE_LATENCY; figure < FIGURE_END; figure++)
+			sum->by_facts[i].self[figure] += row->by_facts[i].self[figure];
+	}
+}
+
 static struct row *add_row(struct builder *builder, struct key_value *cells,
 			   const struct profile_entry *entry)
 {
-	struct row *row = arena_alloc(&builder->arena, sizeof(*row));
+	struct row *row = new_row(&builder->table, cells, entry, &builder->arena);
 
-	row->cells = cells;
-	row->amounts =
-		arena_alloc(&builder->arena, builder->table.column_count * sizeof(*row->amounts));
-	row->entry = entry;
 	row->group = builder->group->index;
 	if (!builder->group->row_count++)
 		builder->group->first_row = (uint32_t)builder->rows_by_group.count;
@@ -148,7 +183,7 @@ learn_row(struct builder *builder, const struct profile_entry *entry, const stru
 	const struct frame *frame = caller ? caller : entry->frame;
 	size_t size = cells_size(builder);
 
-	if ((options->frame_filter && !tally_admits(options->tallies[0], entry, caller)) ||
+	if ((options->filters_rows && !tally_admits(options->tallies[0], entry, caller)) ||
 	    (options->module && frame->module != options->module))
 		return NULL;
 	for (size_t i = 0; i < builder->key_count; i++)
@@ -259,6 +294,56 @@ static inline void add_leaf(void *self, struct row *row, uint32_t entry, uint32_
 	add_caller(self, row, entry, position);
 }
 
+/* What one entry adds to the figures of its facts. */
+struct fact_summand {
+	size_t column;
+	double weight, latency;
+	enum figure mode; /* FIGURE_SHARE if it is none that has a column */
+};
+
+static void add_caller_facts(void *self, struct row *row, uint32_t entry, uint32_t position)
+{
+	const struct fact_summand *summand = self;
+
+	row->by_facts[summand->column].total_latency += summand->latency;
+}
+
+static void add_leaf_facts(void *self, struct row *row, uint32_t entry, uint32_t position)
+{
+	const struct fact_summand *summand = self;
+
+	row->by_facts[summand->column].self[FIGURE_LATENCY] += summand->latency;
+	row->by_facts[summand->column].self[summand->mode] += summand->weight;
+	add_caller_facts(self, row, entry, position);
+}
+
+static enum figure figure_of_mode(int64_t mode)
+{
+	return mode == PERF_RECORD_MISC_KERNEL	       ? FIGURE_IN_KERNEL
+	       : mode == PERF_RECORD_MISC_USER	       ? FIGURE_IN_USER
+	       : mode == PERF_RECORD_MISC_GUEST_KERNEL ? FIGURE_IN_GUEST_KERNEL
+	       : mode == PERF_RECORD_MISC_GUEST_USER   ? FIGURE_IN_GUEST_USER
+						       : FIGURE_SHARE;
+}
+
+static NEVER_INLINE void add_facts(struct builder *builder, uint32_t at)
+{
+	struct row_table *table = &builder->table;
+	const struct tally *tally = table->options.tallies[builder->tally_of_entry[at]];
+	const struct profile_entry *entry = table->entries[at];
+	struct fact_summand summand = { column_of(builder, at), (double)entry->amount.weight,
+					.mode = FIGURE_SHARE };
+
+	if (tally->facts & FACT_BIT(FACT_PARALLELISM))
+		summand.latency =
+			summand.weight / (double)tally_fact(tally, entry, FACT_PARALLELISM).number;
+	if (tally->facts & FACT_BIT(FACT_CPU_MODE))
+		summand.mode = figure_of_mode(tally_fact(tally, entry, FACT_CPU_MODE).number);
+	visit_entry(builder, at, add_leaf_facts, add_caller_facts, &summand);
+	if (table->options.is_relative)
+		table->latencies[summand.column] += summand.latency;
+}
+
 static void add_group(struct builder *builder, struct row_group *group)
 {
 	const struct table_options *options = &builder->table.options;
@@ -271,17 +356,61 @@ static void add_group(struct builder *builder, struct row_group *group)
 		if (options->has_children && options->has_trees)
 			summand.depth = entry->stack->depth;
 		visit_entry(builder, at, add_leaf, add_caller, &summand);
+		if (unlikely(has_facts(&builder->table)))
+			add_facts(builder, at);
 		if (options->is_relative)
 			amount_add(&builder->table.totals[summand.column], entry->amount);
 	}
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
+static long double figure_of(const struct row *row, size_t column, struct table_field field)
 {
-	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-	const struct row_table *table = context;
-	int order = 0;
+	struct amount amount =
+		field.is_total ? row->amounts[column].total : row->amounts[column].self;
 
+	if (field.figure < FIGURE_LATENCY)
+		return field.figure == FIGURE_COUNT ? amount.count : amount.weight;
+	return field.is_total ? row->by_facts[column].total_latency
+			      : row->by_facts[column].self[field.figure];
+}
+
+double row_share(const struct row_table *table, const struct row *row, size_t column,
+		 struct table_field field)
+{
+	double whole = field.figure == FIGURE_LATENCY ? table->latencies[column]
+						      : (double)table->totals[column].weight;
+
+	return whole ? 100.0 * (double)figure_of(row, column, field) / whole : 0;
+}
+
+static bool has_ranking(const struct row_table *table)
+{
+	return table->options.layout && table->options.layout->ranking.count;
+}
+
+static int compare_ranks(const struct row_table *table, const struct row *a, const struct row *b)
+{
+	size_t column = table->options.leading_column;
+
+	vec_each(field, &table->options.layout->ranking) {
+		int order =
+			field->is_key
+				? cell_compare(&a->cells[field->key], &b->cells[field->key])
+				: ORDER(figure_of(b, column, *field), figure_of(a, column, *field));
+
+		if (order)
+			return order;
+	}
+	return 0;
+}
+
+int table_compare_rows(const struct row_table *table, const struct row *a, const struct row *b)
+{
+	size_t leading = table->options.leading_column;
+	int order = has_ranking(table) ? compare_ranks(table, a, b) : 0;
+
+	if (!order)
+		order = ORDER(b->amounts[leading].total.weight, a->amounts[leading].total.weight);
 	for (size_t i = 0; i < table->column_count && !order; i++)
 		order = ORDER(b->amounts[i].total.weight, a->amounts[i].total.weight);
 	/* A caller goes before what it called. */
@@ -295,11 +424,17 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return order ? order : ORDER(a->index, b->index);
 }
 
+static int compare_rows(const void *left, const void *right, void *table)
+{
+	return table_compare_rows(table, *(struct row *const *)left, *(struct row *const *)right);
+}
+
 /* Most rows differ in weight or depth, and those are put in order with no comparison. */
 static void sort_rows(struct row_table *table)
 {
 	size_t count = table->rows.count;
 	struct row **rows = table->rows.items;
+	bool is_by_weight = !has_ranking(table);
 
 	if (count < 2)
 		return;
@@ -312,10 +447,12 @@ static void sort_rows(struct row_table *table)
 
 	for (uint32_t i = 0; i < count; i++) {
 		/* Further columns would decide before the depth does. */
-		uint32_t depth = table->column_count == 1 ? rows[i]->depth : 0;
+		uint32_t depth = table->column_count == 1 && is_by_weight ? rows[i]->depth : 0;
 
 		keys[i] = depths[i] = table->options.order == ORDER_CALLER ? ~depth : depth;
-		weights[i] = rows[i]->amounts->total.weight;
+		weights[i] = is_by_weight
+				     ? rows[i]->amounts[table->options.leading_column].total.weight
+				     : 0;
 		order[i] = rows[i]->index = i;
 	}
 	radix_sort(keys, order, count);
@@ -342,6 +479,7 @@ struct row_table *table_new(struct session *session, const struct table_options 
 	table->session = session;
 	table->column_count = options->is_merged ? 1 : options->tally_count;
 	table->totals = arena_alloc(&builder->arena, table->column_count * sizeof(*table->totals));
+	table->latencies = arena_alloc(&builder->arena, table->column_count * sizeof(double));
 	builder->places =
 		places_new(session, (struct place_options){ .full_paths = options->full_paths });
 	builder->key_count = options->keys->count;
@@ -350,8 +488,12 @@ struct row_table *table_new(struct session *session, const struct table_options 
 	group_entries(builder);
 	vec_each(group, &builder->groups)
 		add_group(builder, *group);
-	for (size_t i = 0; i < options->tally_count && !options->is_relative; i++)
-		amount_add(&table->totals[options->is_merged ? 0 : i], options->tallies[i]->total);
+	for (size_t i = 0; i < options->tally_count && !options->is_relative; i++) {
+		size_t column = options->is_merged ? 0 : i;
+
+		amount_add(&table->totals[column], options->tallies[i]->total);
+		table->latencies[column] += options->tallies[i]->latency;
+	}
 	sort_rows(table);
 	return table;
 }

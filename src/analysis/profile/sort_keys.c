@@ -1,9 +1,12 @@
 #include "analysis/profile/sort_keys.h"
 
 #include "analysis/profile/profile_texts.h"
+#include "analysis/profile/refinement.h"
+#include "base/text.h"
 
 static const struct sort_key known_keys[] = {
 	{ "comm", "Command", KEY_COMM },
+	{ "comm_nodigit", "CommandNoDigit", KEY_COMM_PATTERN },
 	{ "pid", "    Pid:Command",
 	  KEY_THREAD }, /* as in perf, where it has always meant threads */
 	{ "tid", "    Tid:Command", KEY_THREAD },
@@ -15,11 +18,14 @@ static const struct sort_key known_keys[] = {
 	{ "sym", "Symbol", KEY_SYMBOL },
 	{ "symbol", "Symbol", KEY_SYMBOL },
 	{ "symoff", "Symbol Offset", KEY_SYMBOL_OFFSET },
+	{ "symbol_size", "Symbol size", KEY_SYMBOL_SIZE },
+	{ PARENT_KEY, "Parent symbol", KEY_PARENT },
 	{ "user_sym", "User Symbol", KEY_USER_SYMBOL },
 	{ "own_sym", "Function", KEY_OWN_SYMBOL },
 	{ "srcline", "Source:Line", KEY_SOURCE_LINE },
 	{ "srcfile", "Source File", KEY_SOURCE_FILE },
 	{ TRACE_TEXT, "Trace output", KEY_TRACE },
+	{ TRACE_TEXT RAW_SUFFIX, "Trace output", KEY_TRACE },
 };
 
 /* Stands for each of the weight's labels. */
@@ -37,7 +43,7 @@ const char *sort_keys_default(const struct header *header, const struct weight *
 			      bool by_function)
 {
 	/* The leaf of a labelled span is the same few kernel functions every time. */
-	if (weight->label_count && !by_function)
+	if ((weight->label_count || weight->default_keys) && !by_function)
 		return weight->default_keys ?: "comm," EVERY_LABEL_KEY;
 	if (!strcmp(weight->name, DEFAULT_WEIGHT) && has_only_tracepoints(header))
 		return TRACE_TEXT;
@@ -60,6 +66,11 @@ static sort_keys keys_of(const struct weight *weight)
 	     key++)
 		if (weight->is_per_event || (key->kind != KEY_EVENT && key->kind != KEY_TRACE))
 			vec_push(&keys, *key);
+	for (unsigned i = 0; weight->is_per_event && i < FACT_COUNT; i++)
+		if (fact_labels[i].heading)
+			vec_push(&keys,
+				 (struct sort_key){ fact_labels[i].name, fact_labels[i].heading,
+						    KEY_FACT, i, &fact_labels[i] });
 	for (unsigned i = 0; i < weight->label_count; i++)
 		vec_push(&keys, key_of_label(weight, i));
 	return keys;
@@ -110,42 +121,90 @@ static struct error *unknown_key(const char *name, const struct weight *weight)
 			 weight->is_per_event ? " and the fields of the recorded tracepoints" : "");
 }
 
-static void add_key(sort_keys *keys, struct sort_key wanted)
+uint32_t sort_keys_add(sort_keys *keys, struct sort_key wanted)
 {
 	vec_each(key, keys)
 		if (key->kind == wanted.kind && key->index == wanted.index &&
 		    (key->kind != KEY_FIELD || key->name == wanted.name))
-			return;
+			return (uint32_t)(key - keys->items);
 	vec_push(keys, wanted);
+	return (uint32_t)keys->count - 1;
 }
 
-static struct error *add_named(sort_keys *keys, const char *name, const struct header *header,
+/* For EVERY_FIELD_KEY and "EVENT.*". A key's name has its event, lest it pass for another key. */
+static bool add_fields(sort_keys *keys, const char *name, struct session *session)
+{
+	bool is_of_all = !strcmp(name, EVERY_FIELD_KEY), has_any = false;
+
+	if (!is_of_all && !ends_with(name, ".*"))
+		return false;
+	vec_each(event, &session->header->events) {
+		const struct tp_format *format = (*event)->format;
+
+		for (uint32_t i = format ? format->common_count : 0;
+		     format && i < format->field_count; i++) {
+			const char *field = format->fields[i].name;
+			autofree char *whole =
+				is_of_all ? xasprintf("%s.%s", format->name, field)
+					  : xasprintf("%.*s%s", (int)strlen(name) - 1, name, field);
+
+			if (!profile_text_field(*event, whole))
+				continue;
+			sort_keys_add(keys, (struct sort_key){ strpool_add(session->strings, whole),
+							       field, KEY_FIELD });
+			has_any = true;
+		}
+	}
+	return has_any;
+}
+
+/* These have names that tracepoints often give to a field, which is then what is meant. */
+static bool yields_to_field(const struct sort_key *key)
+{
+	return !key->name || key->kind == KEY_FACT || key->kind == KEY_PARENT;
+}
+
+static struct error *add_named(sort_keys *keys, const char *name, struct session *session,
 			       const struct weight *weight)
 {
-	const struct tp_field *field = weight->is_per_event ? find_field(header, name) : NULL;
+	const struct tp_field *field =
+		weight->is_per_event ? find_field(session->header, name) : NULL;
 	struct sort_key key = key_named(weight, name);
 
-	if (key.name)
-		add_key(keys, key);
-	else if (field)
-		add_key(keys, (struct sort_key){ name, field->name, KEY_FIELD });
+	if (field && yields_to_field(&key))
+		sort_keys_add(keys, (struct sort_key){ name, field->name, KEY_FIELD });
+	else if (key.name)
+		sort_keys_add(keys, key);
 	else if (weight->label_count && !strcmp(name, EVERY_LABEL_KEY))
 		for (unsigned i = 0; i < weight->label_count; i++)
-			add_key(keys, key_of_label(weight, i));
-	else
+			sort_keys_add(keys, key_of_label(weight, i));
+	else if (!weight->is_per_event || !add_fields(keys, name, session))
 		return unknown_key(name, weight);
 	return NULL;
+}
+
+void sort_keys_make_raw(sort_keys *keys, struct session *session)
+{
+	vec_each(key, keys) {
+		if ((key->kind != KEY_FIELD && key->kind != KEY_TRACE) ||
+		    ends_with(key->name, RAW_SUFFIX))
+			continue;
+
+		autofree char *name = xasprintf("%s" RAW_SUFFIX, key->name);
+
+		key->name = strpool_add(session->strings, name);
+	}
 }
 
 struct error *sort_keys_parse(const char *list, struct session *session,
 			      const struct weight *weight, sort_keys *keys)
 {
-	static const char separators[] = ", ";
+	static const char separators[] = ", {}";
 
 	for (list += strspn(list, separators); *list; list += strspn(list, separators)) {
 		size_t length = strcspn(list, separators);
 
-		TRY(add_named(keys, strpool_intern(session->strings, list, length), session->header,
+		TRY(add_named(keys, strpool_intern(session->strings, list, length), session,
 			      weight));
 		list += length;
 	}
@@ -160,6 +219,7 @@ void sort_keys_require(sort_keys *keys, struct profile_options *options)
 		[KEY_USER_SYMBOL] = KEEP_STACK, [KEY_DSO] = KEEP_FRAME,
 		[KEY_SYMBOL] = KEEP_FRAME,	[KEY_SOURCE_LINE] = KEEP_FRAME,
 		[KEY_SOURCE_FILE] = KEEP_FRAME, [KEY_EVENT] = KEEP_EVENT,
+		[KEY_COMM_PATTERN] = KEEP_COMM, [KEY_SYMBOL_SIZE] = KEEP_FRAME,
 		[KEY_OWN_SYMBOL] = KEEP_STACK,	[KEY_SYMBOL_OFFSET] = KEEP_FRAME,
 	};
 
@@ -169,6 +229,9 @@ void sort_keys_require(sort_keys *keys, struct profile_options *options)
 				       (key->kind == KEY_DSO ? SHOWS_MODULE : 0) |
 				       (key->kind == KEY_USER_SYMBOL ? SHOWS_USER_FRAME : 0) |
 				       (key->kind == KEY_OWN_SYMBOL ? SHOWS_OWN_FRAME : 0);
+		options->refinement.needs_parents |= key->kind == KEY_PARENT;
+		if (key->kind == KEY_FACT)
+			options->facts.kept |= FACT_BIT(key->index);
 		if (key->kind == KEY_LABEL)
 			options->labels |= 1U << key->index;
 		if (key->kind == KEY_TRACE || key->kind == KEY_FIELD ||
@@ -209,6 +272,22 @@ static struct key_value own_symbol(const struct stack *stack, struct code_places
 	return (struct key_value){ .place = frame ? places_find_named(places, frame) : NULL };
 }
 
+static const char *comm_pattern(const char *comm, struct code_places *places)
+{
+	scoped(outbuf_free) struct outbuf pattern = { 0 };
+
+	while (*comm) {
+		size_t digits = strspn(comm, "0123456789");
+
+		if (digits)
+			out_text(&pattern, "<N>");
+		else
+			out_char(&pattern, *comm);
+		comm += digits ?: 1;
+	}
+	return places_intern(places, outbuf_string(&pattern));
+}
+
 struct key_value cell_of_label(const struct label *label, union label_value value)
 {
 	if (label->type == LABEL_TEXT || !label_is_set(label, value))
@@ -235,6 +314,13 @@ struct key_value cell_of_entry(const struct sort_key *key, const struct tally *t
 		return (struct key_value){ .text = entry->event->name };
 	case KEY_LABEL:
 		return cell_of_label(key->label, entry->labels[key->index]);
+	case KEY_FACT:
+		return cell_of_label(key->label, tally_fact(tally, entry, key->index));
+	case KEY_COMM_PATTERN:
+		return (struct key_value){ .text = comm_pattern(entry->comm, places) };
+	case KEY_PARENT:
+		return (struct key_value){ refiner_parent(tally->refiner, entry->stack)
+						   ?: "[other]" };
 	case KEY_USER_SYMBOL:
 		return user_symbol(entry->stack, places);
 	case KEY_OWN_SYMBOL:
@@ -257,6 +343,11 @@ struct key_value cell_of_frame(const struct sort_key *key, const struct profile_
 						     !(frame->level == 'k' && frame->function) };
 	case KEY_SYMBOL_OFFSET:
 		return (struct key_value){ .text = places_symbol_offset(places, frame) };
+	case KEY_SYMBOL_SIZE:
+		return frame->symbol
+			       ? (struct key_value){ "", .number = (int64_t)(frame->symbol->end -
+									     frame->symbol->start) }
+			       : (struct key_value){ 0 };
 	case KEY_SOURCE_LINE:
 		return (struct key_value){ .text = places_source_line(places, frame, site) };
 	case KEY_SOURCE_FILE:

@@ -13,12 +13,16 @@ enum key_kind {
 	KEY_TRACE,
 	KEY_FIELD,
 	KEY_LABEL,
+	KEY_FACT,
+	KEY_COMM_PATTERN, /* the name, with each run of digits as one mark */
+	KEY_PARENT,
 	KEY_USER_SYMBOL, /* the innermost frame outside the kernel */
 	KEY_OWN_SYMBOL,	 /* the innermost in the program's own code */
 	/* These describe one frame, so a stack has a row for each of its callers too. */
 	KEY_DSO,
 	KEY_SYMBOL,
 	KEY_SYMBOL_OFFSET,
+	KEY_SYMBOL_SIZE,
 	KEY_SOURCE_LINE,
 	KEY_SOURCE_FILE,
 };
@@ -26,11 +30,17 @@ enum key_kind {
 struct sort_key {
 	const char *name, *heading;
 	enum key_kind kind;
-	unsigned index; /* of a label in its weight; or of a text, after sort_keys_require() */
-	const struct label *label; /* of KEY_LABEL */
+	unsigned
+		index; /* of a fact, or a weight's label; or of a text, after sort_keys_require() */
+	const struct label *label; /* of KEY_LABEL and KEY_FACT */
+	bool joins_level;	   /* in a hierarchy, that of the key before it */
+	bool shows_nanoseconds;
 };
 
 typedef VEC(struct sort_key) sort_keys;
+
+#define PARENT_KEY "parent"
+#define EVERY_FIELD_KEY "trace_fields"
 
 static inline bool key_is_of_frame(const struct sort_key *key)
 {
@@ -58,6 +68,10 @@ const char *sort_keys_default(const struct header *header, const struct weight *
 /* Appends a comma-separated list, whose names go to the session's strings. */
 struct error *sort_keys_parse(const char *list, struct session *session,
 			      const struct weight *weight, sort_keys *keys);
+/* Returns the key's place, which it may have had already. */
+uint32_t sort_keys_add(sort_keys *keys, struct sort_key key);
+/* For --raw-trace. */
+void sort_keys_make_raw(sort_keys *keys, struct session *session);
 /* Adds to the options what a profile must keep for these keys. */
 void sort_keys_require(sort_keys *keys, struct profile_options *options);
 bool sort_keys_have(const sort_keys *keys, enum key_kind kind);

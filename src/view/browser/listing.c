@@ -81,11 +81,15 @@ struct listing *listing_new(const struct view *view)
 		flip(&view->weighing->reading, &listing->options);
 	listing->table = make_table(listing, view);
 	listing->columns = columns_unmeasured(listing->table, &listing->options);
+
+	struct report_options limits = listing->options;
+
+	limits.percent_limit = view->row_limit;
 	vec_each(row, &listing->table->rows) {
-		if (percent_of((*row)->amounts->total.weight, listing->table->totals->weight) <
-			    view->row_limit ||
-		    listing->rows.count >= (listing->options.most_rows ?: SIZE_MAX))
+		if (listing->rows.count >= (listing->options.most_rows ?: SIZE_MAX))
 			break;
+		if (!plan_shows_row(listing->table, *row, &limits))
+			continue;
 		if (!view->search || mentions(listing->table, *row, view->search, &scratch))
 			vec_push(&listing->rows, *row);
 	}

@@ -36,7 +36,7 @@ static void fit_keys(const struct listing *listing)
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
 	vec_each(column, &listing->columns->list) {
-		if (!column->key)
+		if (!column->key || column->is_fixed)
 			continue;
 		column->width = screen_measure(column->heading);
 		for (size_t i = 0; i < MIN(listing->rows.count, ROWS_MEASURED); i++) {

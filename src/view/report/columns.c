@@ -2,6 +2,7 @@
 
 #include "analysis/profile/profile_texts.h"
 #include "view/report/elision.h"
+#include "view/report/fields.h"
 #include "view/report/layout.h"
 #include "view/report/words.h"
 
@@ -14,38 +15,82 @@ enum {
 /* The recorder's name for its workload until that runs. perf lets no column grow for it. */
 #define PLACEHOLDER_COMM "perf-exec"
 
-static int figure_width(enum figure figure)
+static const char *figure_heading(const struct report_columns *columns, struct table_field field)
 {
-	return figure == FIGURE_SHARE ? SHARE_WIDTH : NUMBER_WIDTH;
-}
-
-static void add_figure(struct report_columns *columns, const char *heading, enum figure figure,
-		       bool is_total)
-{
-	int width = figure_width(figure) * (int)columns->table->column_count;
-
-	vec_push(&columns->list, (struct report_column){ heading, width, NULL, figure, is_total });
-}
-
-static void add_figures(struct report_columns *columns, const struct report_options *options)
-{
+	static const char *const plain[FIGURE_END] = {
+		[FIGURE_PERIOD] = "Period",
+		[FIGURE_LATENCY] = "Latency",
+		[FIGURE_IN_KERNEL] = "sys",
+		[FIGURE_IN_USER] = "usr",
+		[FIGURE_IN_GUEST_KERNEL] = "guest sys",
+		[FIGURE_IN_GUEST_USER] = "guest usr",
+	};
 	const struct table_options *table = &columns->table->options;
 	bool is_time = columns->unit == UNIT_NANOSECONDS;
 
-	if (table->has_children)
-		add_figure(columns, "Children", FIGURE_SHARE, true);
-	add_figure(columns, table->has_children ? "Self" : "Overhead", FIGURE_SHARE, false);
-	if (columns->unit != UNIT_COUNT) {
-		add_figure(columns, is_time ? "Time" : "Bytes", FIGURE_WEIGHT, true);
-		if (table->has_children)
-			add_figure(columns, is_time ? "Self Time" : "Self Bytes", FIGURE_WEIGHT,
-				   false);
+	switch (field.figure) {
+	case FIGURE_SHARE:
+		return field.is_total ? "Children" : table->has_children ? "Self" : "Overhead";
+	case FIGURE_WEIGHT:
+		if (field.is_total)
+			return is_time ? "Time" : "Bytes";
+		return is_time ? "Self Time" : "Self Bytes";
+	case FIGURE_COUNT:
+		return table->tallies[0]->event ? "Samples" : "Count";
+	default:
+		return plain[field.figure];
+	}
+}
+
+static void add_figure(table_fields *fields, enum figure figure, bool is_total)
+{
+	fields_add(fields, (struct table_field){ figure, is_total });
+}
+
+static void add_usual_shares(table_fields *fields, const struct report_columns *columns,
+			     const struct report_options *options)
+{
+	for (int is_total = columns->table->options.has_children; is_total >= 0; is_total--) {
+		if (options->prefers_latency)
+			add_figure(fields, FIGURE_LATENCY, is_total);
+		add_figure(fields, FIGURE_SHARE, is_total);
+	}
+	if (columns->unit == UNIT_COUNT)
+		return;
+	add_figure(fields, FIGURE_WEIGHT, true);
+	if (columns->table->options.has_children)
+		add_figure(fields, FIGURE_WEIGHT, false);
+}
+
+static void add_flagged_figures(table_fields *fields, const struct report_options *options)
+{
+	if (options->prefers_latency)
+		add_figure(fields, FIGURE_LATENCY, false);
+	if (options->shows_cpu_modes) {
+		add_figure(fields, FIGURE_IN_KERNEL, false);
+		add_figure(fields, FIGURE_IN_USER, false);
 	}
 	if (options->shows_counts)
-		add_figure(columns, table->tallies[0]->event ? "Samples" : "Count", FIGURE_COUNT,
-			   false);
+		add_figure(fields, FIGURE_COUNT, false);
 	if (options->shows_periods)
-		add_figure(columns, "Period", FIGURE_PERIOD, false);
+		add_figure(fields, FIGURE_PERIOD, false);
+}
+
+/* The caller frees the list. */
+static table_fields fields_of(const struct report_columns *columns,
+			      const struct report_options *options)
+{
+	const struct table_layout *layout = columns->table->options.layout;
+	table_fields fields = { 0 };
+
+	if (!layout->has_own_shares) {
+		add_usual_shares(&fields, columns, options);
+		add_flagged_figures(&fields, options);
+	}
+	vec_each(field, &layout->shown)
+		fields_add(&fields, *field);
+	add_flagged_figures(&fields, options);
+	return fields;
 }
 
 static const struct key_value *cell_in(const struct row_table *table, const struct row *row,
@@ -137,7 +182,7 @@ static bool is_vacant(const struct row_table *table, const struct sort_key *key,
 {
 	if (key->kind == KEY_FIELD)
 		return !field_of(table, key);
-	if (key->kind != KEY_LABEL || options->sort)
+	if (key->kind != KEY_LABEL || options->sort || options->fields)
 		return false;
 	vec_each(row, &table->rows)
 		if (cell_in(table, *row, key)->text)
@@ -145,19 +190,54 @@ static bool is_vacant(const struct row_table *table, const struct sort_key *key,
 	return true;
 }
 
+static void add_column(struct report_columns *columns, struct table_field field, int fixed_width)
+{
+	const struct row_table *table = columns->table;
+	struct report_column column = { .field = field, .width = fixed_width };
+
+	if (field.is_key) {
+		column.key = &table->options.keys->items[field.key];
+		column.heading = column.key->heading;
+		column.is_fixed = fixed_width;
+	} else {
+		int usual = figure_is_share(field.figure) ? SHARE_WIDTH : NUMBER_WIDTH;
+
+		column.heading = figure_heading(columns, field);
+		column.width = MAX(fixed_width ?: usual, (int)strlen(column.heading)) *
+			       (int)table->column_count;
+	}
+	vec_push(&columns->list, column);
+}
+
+/* The next of --column-widths, or 0. */
+static int take_width(const char **widths)
+{
+	char *end;
+	long width = strtol(*widths, &end, 10);
+
+	*widths = end + (*end == ',');
+	return (int)width;
+}
+
 struct report_columns *columns_unmeasured(const struct row_table *table,
 					  const struct report_options *options)
 {
 	struct report_columns *columns = xcalloc(1, sizeof(*columns));
+	const sort_keys *keys = table->options.keys;
+	const char *widths = options->widths ?: "";
 
 	columns->table = table;
 	columns->separator = options->separator;
 	columns->unit = table->options.tallies[0]->weight->unit;
-	add_figures(columns, options);
-	vec_each(key, table->options.keys)
-		if (!is_key_elided(table->options.keys, key, options->filter) &&
-		    !is_vacant(table, key, options))
-			vec_push(&columns->list, (struct report_column){ key->heading, 0, key });
+
+	table_fields fields = fields_of(columns, options);
+
+	vec_each(field, &fields)
+		if (!field->is_key ||
+		    (!is_key_elided(keys, &keys->items[field->key], options->filter) &&
+		     !is_vacant(table, &keys->items[field->key], options)))
+			add_column(columns, *field, take_width(&widths));
+	vec_free(&fields);
 	return columns;
 }
 
@@ -168,7 +248,7 @@ struct report_columns *columns_new(const struct row_table *table,
 
 	columns->colour = colour;
 	vec_each(column, &columns->list)
-		if (column->key)
+		if (column->key && !column->is_fixed)
 			column->width = measure(table, column->key, options);
 	return columns;
 }
@@ -181,7 +261,11 @@ void columns_free(struct report_columns *columns)
 
 bool column_is_right_aligned(const struct report_column *column)
 {
-	return !column->key || column->key->kind == KEY_FIELD;
+	const struct sort_key *key = column->key;
+
+	return !key || key->kind == KEY_FIELD || key->kind == KEY_SYMBOL_SIZE ||
+	       (key->kind == KEY_FACT &&
+		(key->index == FACT_PARALLELISM || key->index == FACT_SOCKET));
 }
 
 void columns_print_headings(const struct report_columns *columns, struct outbuf *out)
@@ -190,33 +274,37 @@ void columns_print_headings(const struct report_columns *columns, struct outbuf 
 
 	vec_each(column, &columns->list)
 		vec_push(&headings,
-			 (struct heading){ column->heading, column_is_right_aligned(column)
-								    ? column->width
-								    : -column->width });
+			 (struct heading){ column->heading,
+					   column_is_right_aligned(column) ? column->width
+									   : -column->width,
+					   .is_cut = column->is_fixed });
 	out_headings(out, &headings, columns->separator);
 	vec_free(&headings);
 }
 
 /* Returns how many of the bytes that it wrote take no room. */
 static size_t print_figure(const struct report_columns *columns, const struct report_column *column,
-			   struct amount amount, uint64_t whole, struct outbuf *out)
+			   const struct row *row, size_t event, struct outbuf *out)
 {
-	double percent = percent_of(amount.weight, whole);
+	enum figure figure = column->field.figure;
+	struct amount amount =
+		column->field.is_total ? row->amounts[event].total : row->amounts[event].self;
+	double percent = row_share(columns->table, row, event, column->field);
 	size_t start = out->size;
 
 	out_char(out, ' ');
-	if (column->figure == FIGURE_SHARE)
+	if (figure_is_share(figure))
 		out_printf(out, "%.2f%%", percent);
-	else if (column->figure == FIGURE_WEIGHT)
+	else if (figure == FIGURE_WEIGHT)
 		out_weight(out, amount.weight, columns->unit);
 	else
-		out_unsigned(out, column->figure == FIGURE_COUNT ? amount.count : amount.weight);
+		out_unsigned(out, figure == FIGURE_COUNT ? amount.count : amount.weight);
 	if (!columns->separator)
-		out_pad(out, start, figure_width(column->figure));
+		out_pad(out, start, column->width / (int)columns->table->column_count);
 
 	size_t plain_size = out->size;
 
-	if (column->figure == FIGURE_SHARE && columns->colour)
+	if (figure_is_share(figure) && columns->colour)
 		colour_share(out, start, percent);
 	return out->size - plain_size;
 }
@@ -228,10 +316,7 @@ static size_t print_figures(const struct report_columns *columns,
 	size_t unseen = 0;
 
 	for (size_t i = 0; i < columns->table->column_count; i++)
-		unseen += print_figure(columns, column,
-				       column->is_total ? row->amounts[i].total
-							: row->amounts[i].self,
-				       columns->table->totals[i].weight, out);
+		unseen += print_figure(columns, column, row, i, out);
 	return unseen;
 }
 
@@ -243,29 +328,44 @@ static void print_key(const struct report_columns *columns, const struct report_
 	size_t start = out->size;
 
 	out_cell(out, column->key, cell, row->entry);
-	if (is_placeholder(column->key, cell))
-		out->size = MIN(out->size, start + (size_t)column->width);
+	if (column->is_fixed || is_placeholder(column->key, cell))
+		out_cut(out, start, column->width);
 	hide_separator(out, start, columns->separator);
 	/* These fill their column even at the end of a line. */
-	if (kind == KEY_FIELD)
+	if (column_is_right_aligned(column))
 		out_pad(out, start, column->width);
-	else if (kind == KEY_COMM || kind == KEY_THREAD || kind == KEY_DSO)
+	else if (kind == KEY_COMM || kind == KEY_THREAD || kind == KEY_DSO || kind == KEY_PARENT)
 		out_pad(out, start, -column->width);
 }
 
 double columns_print_cell(const struct report_columns *columns, const struct report_column *column,
 			  const struct row *row, struct outbuf *out)
 {
-	struct amount first = column->is_total ? row->amounts->total : row->amounts->self;
+	size_t start = out->size;
 
 	if (column->key) {
 		out_cell(out, column->key, cell_in(columns->table, row, column->key), row->entry);
+		if (column->is_fixed)
+			out_cut(out, start, column->width);
 		return 0;
 	}
 	print_figures(columns, column, row, out);
-	return column->figure == FIGURE_SHARE
-		       ? percent_of(first.weight, columns->table->totals->weight)
+	return figure_is_share(column->field.figure)
+		       ? row_share(columns->table, row, 0, column->field)
 		       : 0;
+}
+
+void columns_print_column(const struct report_columns *columns, const struct report_column *column,
+			  const struct row *row, bool is_last, struct outbuf *out)
+{
+	size_t start = out->size;
+
+	if (column->key)
+		print_key(columns, column, row, out);
+	else
+		start += print_figures(columns, column, row, out);
+	if (!is_last)
+		out_pad(out, start, -column->width);
 }
 
 void columns_print_row(const struct report_columns *columns, const struct row *row,
@@ -273,15 +373,8 @@ void columns_print_row(const struct report_columns *columns, const struct row *r
 {
 	vec_each(column, &columns->list) {
 		out_cell_gap(out, column == columns->list.items, columns->separator);
-
-		size_t start = out->size;
-
-		if (column->key)
-			print_key(columns, column, row, out);
-		else
-			start += print_figures(columns, column, row, out);
-		if (column != &vec_last(&columns->list))
-			out_pad(out, start, -column->width);
+		columns_print_column(columns, column, row, column == &vec_last(&columns->list),
+				     out);
 	}
 	out_char(out, '\n');
 }

@@ -3,19 +3,12 @@
 
 #include "view/report/options.h"
 
-enum figure {
-	FIGURE_SHARE,
-	FIGURE_WEIGHT, /* with its unit */
-	FIGURE_COUNT,
-	FIGURE_PERIOD,
-};
-
 struct report_column {
 	const char *heading;
 	int width;
 	const struct sort_key *key; /* NULL for figures, of which it has one for each event */
-	enum figure figure;
-	bool is_total;
+	struct table_field field;
+	bool is_fixed; /* a key is cut to the width */
 };
 
 struct report_columns {
@@ -36,6 +29,9 @@ bool column_is_right_aligned(const struct report_column *column);
 /* A key's text is not padded. Returns the share that the cell shows, or 0. */
 double columns_print_cell(const struct report_columns *columns, const struct report_column *column,
 			  const struct row *row, struct outbuf *out);
+/* Padded to its width, unless it ends the line. */
+void columns_print_column(const struct report_columns *columns, const struct report_column *column,
+			  const struct row *row, bool is_last, struct outbuf *out);
 void columns_print_headings(const struct report_columns *columns, struct outbuf *out);
 void columns_print_row(const struct report_columns *columns, const struct row *row,
 		       struct outbuf *out);

@@ -183,7 +183,8 @@ struct error *report_folded(struct session *session, const struct report_options
 	scoped(folder_free) struct folder folder = { 0 };
 
 	TRY(reading_start(&folder.reading, session, options));
-	TRY(reading_choose_keys(&folder.reading, options->sort, "comm"));
+	TRY(reading_choose_keys(&folder.reading, options->sort,
+				options->refinement.parent ? "comm," PARENT_KEY : "comm"));
 	TRY(reading_run(&folder.reading, options,
 			(struct profile_options){ .dimensions = KEEP_STACK }));
 	folder.places =

@@ -170,7 +170,9 @@ static struct error *print_branches(struct graph *graph, const struct call_node 
 static bool repeats_row(const struct graph *graph, const struct call_node *node,
 			const struct row *row)
 {
-	return graph->table->options.keys->items->kind == KEY_SYMBOL && !graph->options.by_line &&
+	const sort_keys *keys = graph->table->options.keys;
+
+	return keys->count && keys->items->kind == KEY_SYMBOL && !graph->options.by_line &&
 	       !place_compare(call_forest_place(graph->forest, node, 0), row->cells->place);
 }
 

@@ -8,6 +8,17 @@ void out_cell_gap(struct outbuf *out, bool is_first, const char *separator)
 		out_text(out, separator ?: GAP);
 }
 
+void out_cut(struct outbuf *out, size_t start, int width)
+{
+	size_t end = start + (size_t)width;
+
+	if (end >= out->size)
+		return;
+	while (end > start && (out->data[end] & 0xc0) == 0x80)
+		end--;
+	out->size = end;
+}
+
 void out_headings(struct outbuf *out, const heading_list *headings, const char *separator)
 {
 	out_text(out, "# ");
@@ -18,7 +29,10 @@ void out_headings(struct outbuf *out, const heading_list *headings, const char *
 		size_t start = out->size;
 
 		out_name(out, heading->text);
-		out_pad(out, start, heading->width);
+		if (heading->is_cut)
+			out_cut(out, start, abs(heading->width));
+		if (!heading->is_unpadded)
+			out_pad(out, start, heading->width);
 	}
 	out_char(out, '\n');
 	if (separator)

@@ -35,9 +35,11 @@ enum yes_no_default {
 
 struct report_options {
 	const char *weight;
-	const char *sort;  /* NULL for the weight's default, which a leading '+' adds to */
-	const char *event; /* NULL for all */
+	const char *sort;   /* NULL for the weight's default, which a leading '+' adds to */
+	const char *fields; /* likewise, for the columns */
+	const char *event;  /* NULL for all */
 	const struct filter_options *filter;
+	struct refinement refinement;
 	struct graph_options graph;
 	enum yes_no_default children, group;
 	double percent_limit;
@@ -45,11 +47,17 @@ struct report_options {
 	bool shows_counts, shows_periods, shows_header, shows_full_header, shows_empty;
 	bool is_relative, full_paths;
 	bool omits_comments;
+	bool is_hierarchy, prefers_latency, shows_cpu_modes, is_raw_trace, shows_nanoseconds;
+	bool shows_thread_counts, has_raw_thread_counts;
+	const char *widths;	/* numbers, parted by commas; or NULL */
+	uint64_t time_quantum;	/* or 0 */
+	unsigned leading_event; /* of a group: the one that orders the rows */
 
 	/* For `top`. */
 	bool is_live;
 	struct fading fading;
 	unsigned most_rows; /* or 0 */
+	unsigned least_count;
 };
 
 #define DEFAULT_GRAPH_THRESHOLD 0.5

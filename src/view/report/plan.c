@@ -1,11 +1,14 @@
 #include "view/report/plan.h"
 
+#include "analysis/profile/profile_texts.h"
+#include "view/report/fields.h"
+
 struct error *plan_keys(struct reading *reading, const struct report_options *options)
 {
 	const struct header *header = reading->session->header;
 
 	if (options->graph.style != GRAPH_NONE && options->graph.is_asked_for &&
-	    !header_has_stacks(header))
+	    !header_has_stacks(header) && !reading->weight->makes_stacks)
 		return error_new("-g needs call stacks, and %s has none; record with -g or "
 				 "--call-graph dwarf",
 				 header->name);
@@ -16,7 +19,9 @@ struct error *plan_keys(struct reading *reading, const struct report_options *op
 	/* As in perf, `top` adds a function up over all commands. */
 	if (options->is_live && !strcmp(usual, "comm,dso,sym"))
 		usual = "dso,sym";
-	return reading_choose_keys(reading, options->sort, usual);
+	if (options->is_raw_trace && !strcmp(usual, TRACE_TEXT))
+		usual = EVERY_FIELD_KEY;
+	return fields_choose(reading, options, usual);
 }
 
 /* A function's row must hold its callees, though they are not what was asked for. */
@@ -25,37 +30,51 @@ bool plan_filters_rows(const struct table_options *table)
 	return table->has_children && sort_keys_have_frames(table->keys) && !table->is_relative;
 }
 
+static bool has_usual_children(const struct reading *reading)
+{
+	if (fields_have_totals(&reading->layout.shown))
+		return true;
+	if (reading->layout.has_own_shares)
+		return false;
+	/* perf shows no children for a pipe, whose events it does not know in time. */
+	return reading->weight->is_per_event
+		       ? !reading->session->header->is_pipe_format && !reading->weight->default_keys
+		       : sort_keys_have_frames(&reading->keys);
+}
+
 struct table_options plan_table(const struct reading *reading, const struct report_options *options)
 {
 	const struct header *header = reading->session->header;
-	/* perf shows no children for a pipe, whose events it does not know in time. */
-	bool has_usual_children = reading->weight->is_per_event
-					  ? !header->is_pipe_format
-					  : sort_keys_have_frames(&reading->keys);
-	bool wants_children = options->children == CHOICE_DEFAULT ? has_usual_children
+	bool wants_children = options->children == CHOICE_DEFAULT ? has_usual_children(reading)
 								  : options->children == CHOICE_YES;
 	enum call_order usual_order = options->children == CHOICE_NO ? ORDER_CALLEE : ORDER_CALLER;
 	struct table_options table = {
 		.keys = &reading->keys,
-		.has_children = wants_children && header_has_stacks(header),
-		.has_trees = options->graph.style != GRAPH_NONE && header_has_stacks(header),
+		.layout = &reading->layout,
+		.leading_column = options->leading_event,
+		.has_children =
+			wants_children && !options->is_hierarchy && header_has_stacks(header),
+		.has_trees = options->graph.style != GRAPH_NONE &&
+			     (header_has_stacks(header) || reading->weight->makes_stacks),
 		.order = options->graph.has_order ? options->graph.order : usual_order,
 		.is_relative = options->is_relative,
 		.full_paths = options->full_paths,
 	};
 
-	if (plan_filters_rows(&table))
-		table.frame_filter = reading->session->filter;
+	table.filters_rows =
+		plan_filters_rows(&table) &&
+		(reading->session->filter || refinement_chooses_code(&options->refinement));
 	return table;
 }
 
 bool plan_needs_names(const struct table_options *table, const struct report_options *options)
 {
 	vec_each(key, table->keys)
-		if (key->kind == KEY_TRACE || key_is_of_stack(key) ||
+		if (key->kind == KEY_TRACE || key->kind == KEY_PARENT || key_is_of_stack(key) ||
 		    (key_is_of_frame(key) && key->kind != KEY_DSO))
 			return true;
-	return table->has_trees || table->has_children || options->filter->symbols;
+	return table->has_trees || table->has_children || options->filter->symbols ||
+	       refinement_is_asked_for(&options->refinement);
 }
 
 /* Periods of different events do not add up, but counts do. */
@@ -112,12 +131,26 @@ struct table_options plan_section(struct table_options table, const struct secti
 	table.tallies = section->tallies;
 	table.tally_count = section->count;
 	table.is_merged = section->is_merged;
+	if (table.is_merged || table.leading_column >= table.tally_count)
+		table.leading_column = 0;
 	return table;
+}
+
+bool plan_shows_row(const struct row_table *table, const struct row *row,
+		    const struct report_options *options)
+{
+	size_t column = table->options.leading_column;
+	struct table_field share = { options->prefers_latency ? FIGURE_LATENCY : FIGURE_SHARE,
+				     true };
+
+	return row_share(table, row, column, share) >= options->percent_limit &&
+	       row->amounts[column].total.count >= options->least_count;
 }
 
 bool plan_has_graphs(const struct table_options *table)
 {
 	const struct event *event = table->tallies[0]->event;
 
-	return table->has_trees && (!event || table->is_merged || event_has_stacks(event));
+	return table->has_trees && (!event || table->is_merged || event_has_stacks(event) ||
+				    table->tallies[0]->weight->makes_stacks);
 }

@@ -25,5 +25,8 @@ struct table_options plan_section(struct table_options table, const struct secti
 
 /* Whether a choice of binaries or functions picks rows, rather than samples by their leaf. */
 bool plan_filters_rows(const struct table_options *table);
+/* Whether it reaches the options' limits. */
+bool plan_shows_row(const struct row_table *table, const struct row *row,
+		    const struct report_options *options);
 /* Whether the rows of a section's table have call graphs. */
 bool plan_has_graphs(const struct table_options *table);

@@ -101,6 +101,12 @@ struct error *reading_prepare(struct reading *reading, const struct report_optio
 {
 	struct tallies tallies;
 
+	kept.refinement = options->refinement;
+	kept.facts = (struct fact_options){ reading->layout.facts, options->time_quantum };
+	if (options->is_raw_trace)
+		sort_keys_make_raw(&reading->keys, reading->session);
+	vec_each(key, &reading->keys)
+		key->shows_nanoseconds = options->shows_nanoseconds;
 	sort_keys_require(&reading->keys, &kept);
 	kept.chosen_event = options->event;
 	kept.fading = options->fading;
@@ -118,15 +124,18 @@ struct error *reading_check(const struct reading *reading)
 	const struct session *session = reading->session;
 	bool has_counts = header_has(session->header, FEATURE_STAT);
 	size_t entries = 0;
+	bool is_filtered = session->filter;
 
 	TRY(profile_check(reading->profile));
-	vec_each(tally, &reading->tallies)
+	vec_each(tally, &reading->tallies) {
 		entries += (*tally)->entries.count;
+		is_filtered |= (*tally)->refiner != NULL;
+	}
 	if (entries || filter_tell_misses(session->filter, session->reporter))
 		return NULL;
 	report_warning(session->reporter, "%s has no samples%s%s%s", session->header->name,
 		       session->quality.samples ? " that this report counts" : "",
-		       session->quality.samples && session->filter ? " and the filters leave" : "",
+		       session->quality.samples && is_filtered ? " and the filters leave" : "",
 		       has_counts ? ", but counts: 'dwell stat report' shows them" : "");
 	return NULL;
 }
@@ -134,13 +143,19 @@ struct error *reading_check(const struct reading *reading)
 struct error *reading_run(struct reading *reading, const struct report_options *options,
 			  struct profile_options kept)
 {
-	struct consumer *consumers[] = { NULL, reading->companion };
+	struct consumer *consumers[1 + ARRAY_SIZE(reading->companions)];
+	size_t count = 1;
 
+	for (size_t i = 0; i < ARRAY_SIZE(reading->companions); i++)
+		if (reading->companions[i])
+			consumers[count++] = reading->companions[i];
 	TRY(idle_check_weight(reading->weight, reading->session));
 	TRY(reading_prepare(reading, options, kept, &consumers[0]));
-	TRY(pipeline_run(reading->session, consumers, reading->companion ? 2 : 1));
+	TRY(pipeline_run(reading->session, consumers, count));
 	TRY(reading_check(reading));
-	if (!options->weight && !options->is_live)
+	if (!options->weight && !options->is_live &&
+	    !(reading->tallies.count &&
+	      reading->tallies.items[0]->facts & FACT_BIT(FACT_PARALLELISM)))
 		suggest_weights(reading->session);
 	return NULL;
 }
@@ -149,6 +164,8 @@ void reading_free(struct reading *reading)
 {
 	profile_free(reading->profile);
 	vec_free(&reading->keys);
+	vec_free(&reading->layout.shown);
+	vec_free(&reading->layout.ranking);
 	vec_free(&reading->tallies);
 	hashset_free(&reading->tallies_by_name);
 }

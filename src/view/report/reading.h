@@ -7,8 +7,9 @@ struct reading {
 	struct session *session;
 	const struct weight *weight;
 	sort_keys keys;
+	struct table_layout layout; /* set by plan_keys() */
 	struct profile *profile;
-	struct consumer *companion;	   /* another's, for reading_run() to run too; or NULL */
+	struct consumer *companions[2];	   /* others', for reading_run() to run too; or NULL */
 	VEC(const struct tally *) tallies; /* of the chosen events; see reading_add_tally() */
 	struct hashset tallies_by_name;
 };

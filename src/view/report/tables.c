@@ -3,8 +3,10 @@
 #include "view/header/header_text.h"
 #include "view/report/call_summary.h"
 #include "view/report/columns.h"
+#include "view/report/counts_by_thread.h"
 #include "view/report/elision.h"
 #include "view/report/graph.h"
+#include "view/report/hierarchy.h"
 #include "view/report/plan.h"
 #include "view/report/report.h"
 #include "view/report/title.h"
@@ -15,6 +17,7 @@ struct report {
 	struct table_options table;
 	section_list sections;
 	struct call_summary calls;
+	struct consumer *thread_counts; /* or NULL */
 	const struct sink *sink;
 	struct outbuf out;
 };
@@ -22,6 +25,7 @@ struct report {
 static void report_free(struct report *report)
 {
 	call_summary_free(&report->calls);
+	consumer_free(report->thread_counts);
 	reading_free(&report->reading);
 	vec_free(&report->sections);
 	outbuf_free(&report->out);
@@ -33,7 +37,7 @@ static struct profile_options kept_for(const struct table_options *table)
 		table->has_trees || (table->has_children && sort_keys_have_frames(table->keys));
 
 	return (struct profile_options){ .dimensions = needs_stacks ? KEEP_STACK : 0,
-					 .ignores_frame_filter = table->frame_filter,
+					 .ignores_frame_filter = table->filters_rows,
 					 .states_idle_time = true };
 }
 
@@ -65,17 +69,20 @@ static void print_title(struct report *report, const struct row_table *table)
 static struct error *print_rows(struct report *report, const struct row_table *table,
 				const struct report_columns *columns, struct graph *graph)
 {
+	size_t printed = 0;
+
+	if (!report->options.omits_comments)
+		columns_print_headings(columns, &report->out);
 	vec_each(row, &table->rows) {
-		if (percent_of((*row)->amounts->total.weight, table->totals->weight) <
-			    report->options.percent_limit ||
-		    (*row)->index >= (report->options.most_rows ?: UINT32_MAX))
+		if (!plan_shows_row(table, *row, &report->options))
+			continue;
+		if (printed++ >= (report->options.most_rows ?: SIZE_MAX))
 			break;
 		columns_print_row(columns, *row, &report->out);
 		if (graph)
 			TRY(graph_print(graph, *row));
 		TRY(sink_flush_if_full(report->sink, &report->out));
 	}
-	out_text(&report->out, "\n\n");
 	return NULL;
 }
 
@@ -88,13 +95,15 @@ static struct error *print_table(struct report *report, const struct section *se
 
 	if (plan_has_graphs(&options))
 		graph = graph_new(table, &report->options, report->sink, &report->out);
-	if (!report->options.omits_comments) {
+	if (!report->options.omits_comments)
 		print_title(report, table);
-		columns_print_headings(columns, &report->out);
-	}
 
-	struct error *error = print_rows(report, table, columns, graph);
+	struct error *error = report->options.is_hierarchy
+				      ? hierarchy_print(columns, &report->options, graph,
+							report->sink, &report->out)
+				      : print_rows(report, table, columns, graph);
 
+	out_text(&report->out, "\n\n");
 	graph_free(graph);
 	columns_free(columns);
 	table_free(table);
@@ -114,12 +123,18 @@ struct error *report_tables(struct session *session, const struct report_options
 		binaries_avoid_servers(session->binaries);
 	if (report.reading.weight == &call_time)
 		call_summary_open(&report.calls, session);
-	report.reading.companion = report.calls.consumer;
+	if (options->shows_thread_counts)
+		report.thread_counts = counts_by_thread_open(session);
+	report.reading.companions[0] = report.calls.consumer;
+	report.reading.companions[1] = report.thread_counts;
 	TRY(reading_run(&report.reading, options, kept_for(&report.table)));
 	print_preamble(&report);
 	report.sections = plan_sections(&report.reading, options);
 	vec_each(section, &report.sections)
 		TRY(print_table(&report, section));
+	if (report.thread_counts)
+		counts_by_thread_print(report.thread_counts, options->has_raw_thread_counts,
+				       &report.out);
 	/* Rows are filtered only now. */
 	filter_tell_misses(session->filter, session->reporter);
 	return sink_flush(&cells, &report.out);

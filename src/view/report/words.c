@@ -121,6 +121,14 @@ static void out_label_cell(struct outbuf *out, enum label_type type, const struc
 		out_signed(out, cell->number);
 }
 
+static void out_slice(struct outbuf *out, uint64_t time, bool shows_nanoseconds)
+{
+	uint64_t rest = time % NS_PER_SECOND;
+
+	out_printf(out, "%" PRIu64 ".%0*" PRIu64, (uint64_t)(time / NS_PER_SECOND),
+		   shows_nanoseconds ? 9 : 6, shows_nanoseconds ? rest : rest / 1000);
+}
+
 void out_cell(struct outbuf *out, const struct sort_key *key, const struct key_value *cell,
 	      const struct profile_entry *entry)
 {
@@ -130,6 +138,15 @@ void out_cell(struct outbuf *out, const struct sort_key *key, const struct key_v
 		return;
 	case KEY_LABEL:
 		out_label_cell(out, key->label->type, cell);
+		return;
+	case KEY_FACT:
+		if (key->index == FACT_TIME && cell->text)
+			out_slice(out, (uint64_t)cell->number, key->shows_nanoseconds);
+		else
+			out_label_cell(out, key->label->type, cell);
+		return;
+	case KEY_SYMBOL_SIZE:
+		out_label_cell(out, LABEL_NUMBER, cell);
 		return;
 	case KEY_PROCESS:
 		out_printf(out, "%7" PRId64, cell->number);

@@ -272,7 +272,7 @@ def test_an_empty_report_says_so(tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("--sort parent", "no sort key 'parent'; choose from comm"),
+        ("--sort uncle", "no sort key 'uncle'; choose from comm"),
         ("--sort ,", "at least one key"),
         ("--sort syscall", "off-cpu or syscall-time or"),
         ("--weight mass", "no weight 'mass'; choose from"),
@@ -285,7 +285,6 @@ def test_an_empty_report_says_so(tmp_path):
         ("-t .", "separator"),
         ("--percentage half", "neither"),
         ("--stdio-color red", "always, never or auto"),
-        ("--hierarchy", "--hierarchy"),
         ("--folded --stats", "only one"),
         ("--folded -n", "does not go with --show-nr-samples"),
         ("--stats -C 0", "does not go with a filter"),

@@ -64,6 +64,13 @@ IDENTICAL = [
     "sched-stat --no-skip-empty --sort comm -g none",
     "sched-stat --no-children --sort pid --pid 0,1",
     "trace --sort comm,dso,sym",
+    "cpu-clock -F sample,overhead,sym",
+    "cpu-clock -F sym,period -s dso",
+    "cpu-clock --hierarchy -n",
+    "cpu-clock -w 10,3,5",
+    "cpu-clock --show-cpu-utilization",
+    "fp --no-children -g none --sort sym -p ^main -x",
+    "fp --no-children --ignore-callees recurse",
 ]
 
 ALIKE = [

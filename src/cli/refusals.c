@@ -95,6 +95,7 @@ static const struct perf_refusal {
 	  "a refresh reads only the recent past; record, and give it to 'dwell report'" },
 	{ "top", "-G --cgroup", "use 'dwell record -G', then 'dwell report'" },
 	{ "top", "--stitch-lbr", NO_GUESSING },
+	{ "top", "--addr2line --demangle-kernel --ignore-vmlinux", "top has no use for them" },
 	{ "top", "-D --dump-symtab", "it debugs perf's symbol tables" },
 	{ "top", "--sym-annotate", "choose the function in the browser" },
 	{ "top", "--group", BRACES },

@@ -219,7 +219,7 @@ static struct error *trace_file(struct trace_command *command, const struct argu
 	if (live->target.user || live->events.common_cgroup ||
 	    command->trace.selection.filters.count)
 		return error_new(
-			"-u and --filter choose what the kernel records, so they do not go "
+			"-u, -G and --filter choose what the kernel records, so they do not go "
 			"with -i");
 	command->input.pipeline.filter.pids = live->target.pids;
 	command->input.pipeline.filter.tids = live->target.tids;

@@ -27,7 +27,7 @@ static void take_option(struct arguments *arguments, const char *short_name, con
 	char **words = arguments->words;
 	int kept = 0;
 
-	for (int i = 0; i < arguments->count; i++) {
+	for (int i = 0; words[i]; i++) {
 		const char *rest = after_prefix(words[i], long_name);
 
 		if (rest && *rest == '=')
@@ -56,20 +56,29 @@ static struct error *run_command(const char *name, recipe_words *words, char *co
 }
 
 /* perf's script of this name needs a template from elsewhere; dwell's page needs nothing. */
-static struct error *write_flame_graph(const struct recording_options *input,
+static struct error *write_flame_graph(const struct pipeline_options *options,
 				       struct invocation *invocation)
 {
 	scoped(free_words) recipe_words words = { 0 };
 	const char *page = FLAME_GRAPH ".html";
 
 	take_option(&invocation->arguments, "-o", "--output", &page);
-	vec_push(&words, (char *)"--html");
-	vec_push(&words, (char *)page);
-	if (input->path) {
-		vec_push(&words, (char *)"--input");
-		vec_push(&words, (char *)input->path);
+
+	const char *const passed[][2] = {
+		{ "--html", page },
+		{ "--input", options->input.path },
+		{ "--symfs", options->symbols.symfs },
+		{ "--kallsyms", options->symbols.kallsyms },
+		{ "--vmlinux", options->symbols.vmlinux },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(passed); i++) {
+		if (passed[i][1]) {
+			vec_push(&words, (char *)passed[i][0]);
+			vec_push(&words, (char *)passed[i][1]);
+		}
 	}
-	if (input->force)
+	if (options->input.force)
 		vec_push(&words, (char *)"--force");
 	return run_command("report", &words, invocation->arguments.words, invocation);
 }
@@ -95,9 +104,9 @@ static struct error *report(const char *name, struct handler_options *options,
 	take_option(&invocation->arguments, "-i", "--input", &input->pipeline.input.path);
 	if (!strcmp(name, FLAME_GRAPH)) {
 		if (memcmp(&input->pipeline.filter, &(struct filter_options){ 0 },
-			   sizeof(struct filter_options)))
+			   offsetof(struct filter_options, shows_switch_events)))
 			return error_new("filters go after the word " FLAME_GRAPH);
-		return write_flame_graph(&input->pipeline.input, invocation);
+		return write_flame_graph(&input->pipeline, invocation);
 	}
 	TRY(find(name, &path));
 	options->script = path;

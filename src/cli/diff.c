@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/command_arguments.h"
+#include "cli/dump.h"
 #include "cli/idle_option.h"
 #include "cli/input.h"
 #include "cli/report_options.h"
@@ -67,6 +68,7 @@ static struct error *parse(struct diff_settings *settings, struct arguments *arg
 		COLUMN_OPTIONS(&diff->report),
 		OPTION_HEADING("Input"),
 		READING_OPTIONS(&settings->input),
+		DUMP_OPTION(&settings->input.dumps_first),
 		STACK_OPTIONS(&settings->input),
 		OPTION_STRING('C', NULL, "LIST", &settings->input.pipeline.filter.comms,
 			      "the same as --comms"),

@@ -1,12 +1,11 @@
 /* The functions that the headers here declare. */
 #include <dirent.h>
 #include <errno.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
-
-#include "base/common.h"
 
 #if !__GLIBC_PREREQ(2, 36)
 uint32_t arc4random(void)
@@ -76,7 +75,7 @@ const char *strerrorname_np(int code)
 	};
 	/* clang-format on */
 
-	return (size_t)code < ARRAY_SIZE(names) ? names[code] : NULL;
+	return (size_t)code < sizeof(names) / sizeof(*names) ? names[code] : NULL;
 }
 
 /* dwell never sets LC_MESSAGES, so this is untranslated too. */

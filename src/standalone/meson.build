@@ -33,8 +33,9 @@ foreach name : ['dw', 'elf', 'zstd', 'z', 'lzma', 'bz2', 'xxhash', 'iberty', 'pf
   archives += '-l' + name
 endforeach
 
+# At a fixed address: relocating 4 MB of the libraries' tables would add a third to each start.
 executable('dwell', 'download.c', 'http.c', 'machine.c', 'modules.c', terminals, llvm_whole,
   objects: [dwell.extract_all_objects(recursive: false),
     core_library.extract_all_objects(recursive: false)],
   include_directories: includes, dependencies: headers, build_by_default: false,
-  link_args: ['-static-pie', '-pthread', '-Wl,--gc-sections', packing, replaced, archives])
+  pie: false, link_args: ['-static', '-pthread', '-Wl,--gc-sections', replaced, archives])

@@ -12,7 +12,7 @@ COMMANDS = [
 ]
 
 
-def long_options(program: str, command: str, flag: str) -> set[str]:
+def long_options(program: str, command: str, flag: str, pattern: str) -> set[str]:
     """Only help is asked for, so nothing is recorded."""
     done = subprocess.run(
         [program, *command.split(), flag],
@@ -22,15 +22,15 @@ def long_options(program: str, command: str, flag: str) -> set[str]:
         text=True,
         check=False,
     )
-    names = re.findall(r"^\s+(?:-\w, )?--([\w-]+)", done.stdout, re.M)
+    names = re.findall(pattern + r"--([\w-]+)", done.stdout, re.M)
     return {name.removeprefix("no-") for name in names}
 
 
 def count(perf: str) -> int:
     taken = total = 0
     for command in COMMANDS:
-        theirs = long_options(perf, command, "-h")
-        missing = sorted(theirs - long_options(str(BUILD / "dwell"), command, "--help"))
+        theirs = long_options(perf, command, "-h", r"^\s+(?:-\w, )?")
+        missing = sorted(theirs - long_options(str(BUILD / "dwell"), command, "--list-opts", ""))
         taken += len(theirs) - len(missing)
         total += len(theirs)
         print(f"{command}: {len(theirs) - len(missing)} of {len(theirs)}", *missing)

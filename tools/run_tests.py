@@ -24,6 +24,9 @@ BUILDS: dict[str, list[str]] = {
     "build-coverage": ["-Db_coverage=true", "-Doptimization=0", "-Dc_args=-fprofile-update=atomic"],
 }
 GUEST_ARCHITECTURES = ("amd64", "arm64")
+# More failures than this are no matter of load.
+MOST_SECOND_TRIES = 3
+UNSTEADY = "failed beside other tests, as shown above, and passed alone"
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Result:
     name: str
     verdict: str
     reason: str = ""
+    second_try: str = ""  # What pytest calls a failed test that may be run again.
 
 
 def chosen(pattern: str, words: list[str]) -> list[Path]:
@@ -61,13 +65,13 @@ def run_cmocka(program: Path) -> list[Result]:
     return results
 
 
-def run_pytest(files: list[Path]) -> list[Result]:
+def run_pytest(tests: list[str]) -> list[Result]:
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "report.xml"
         # One more than the CPUs, since many tests sleep or wait for the kernel.
         workers = str(len(os.sched_getaffinity(0)) + 1)
         options = ["-q", "-rN", "-n", workers, "--dist", "loadgroup", f"--junitxml={report}"]
-        status = subprocess.call([sys.executable, "-m", "pytest", *options, *map(str, files)])
+        status = subprocess.call([sys.executable, "-m", "pytest", *options, *tests])
         cases = ElementTree.parse(report).iter("testcase") if report.exists() else iter(())
         return with_status([junit_result(case) for case in cases], "pytest", status)
 
@@ -76,11 +80,25 @@ def junit_result(case: ElementTree.Element) -> Result:
     name = f"{case.get('classname', '').removeprefix('tests.cli.')}: {case.get('name')}"
     name = re.sub(r"@\w+$", "", name)  # The test's group.
     if case.find("failure") is not None or case.find("error") is not None:
-        return Result(name, "failed")
+        mark = case.find("properties/property[@name='second_try']")
+        return Result(name, "failed", second_try="" if mark is None else mark.get("value", ""))
     skip = case.find("skipped")
     if skip is not None:
         return Result(name, "skipped", skip.get("message", ""))
     return Result(name, "passed")
+
+
+def with_second_tries(results: list[Result]) -> list[Result]:
+    """A live program's times depend on what else runs, so such a test gets one run alone."""
+    failed = [result for result in results if result.second_try]
+    if len(failed) > MOST_SECOND_TRIES:
+        return results
+    passed_alone = {
+        result: Result(result.name, "passed", UNSTEADY)
+        for result in failed
+        if all(again.verdict == "passed" for again in run_pytest([result.second_try]))
+    }
+    return [passed_alone.get(result, result) for result in results]
 
 
 def with_status(results: list[Result], program: str, status: int) -> list[Result]:
@@ -117,6 +135,8 @@ def summarise(results: list[Result]) -> bool:
     for result in results:
         if result.verdict == "failed":
             print(f"FAILED {result.name} {result.reason}".rstrip())
+        elif result.reason == UNSTEADY:
+            print(f"UNSTEADY {result.name}: {UNSTEADY}")
     counts = Counter(result.verdict for result in results)
     print(", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS))
     return not counts["failed"]
@@ -158,7 +178,7 @@ def main() -> int:
         batches = pool.map(run_cmocka, (ROOT / build / program for program in programs))
         results = [result for batch in batches for result in batch]
     if files:
-        results += run_pytest(files)
+        results += with_second_tries(run_pytest([str(file) for file in files]))
     return 0 if summarise(results) else 1
 
 

@@ -6,6 +6,7 @@ import signal
 import pytest
 from guest import scripts_of
 from harness import DWELL
+from second_try import pytest_runtest_makereport  # noqa: F401 (a hook)
 from tiers import group_of, quick, rank, thinned
 
 UPSET_BY_GCOV = {

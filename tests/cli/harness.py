@@ -20,6 +20,7 @@ SCRATCH = tempfile.TemporaryDirectory(prefix="dwell-tests-")
 NO_LAST_SECOND = "--no-bpf-event"
 # It only tells a hang from slow work, on however busy a machine.
 PATIENCE = 600
+FILES_THAT_RECORD = set()
 
 
 def run(*words, status=0, input=None, timeout=PATIENCE, env=None, **options):
@@ -107,6 +108,7 @@ def public(name):
 
 def need_recording(event="cpu-clock"):
     """Skip the test where the kernel forbids recording `event` in a process of our own."""
+    FILES_THAT_RECORD.add(os.environ.get("PYTEST_CURRENT_TEST", "").partition("::")[0])
     if not can_record(event):
         pytest.skip(f"the kernel forbids recording {event} here")
 

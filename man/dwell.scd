@@ -21,6 +21,10 @@ error, such as the defaults that it took from _~/.perfconfig_.
 *--debugfs-dir* DIR
 	find tracefs in DIR/tracing
 
+*--debug-file* FILE
+	append the detail that *-v* adds to FILE; warnings and errors stay on
+	standard error
+
 *--debug* NAME[=LEVEL]
 	the same as *-v* after the command
 

@@ -95,6 +95,14 @@ void events_form_groups(struct event_list *list, size_t first, const char *name)
 	make_group(list, first, name);
 }
 
+void events_group_all(struct event_list *list)
+{
+	vec_each(event, &list->all)
+		event_break_group(event);
+	if (list->all.count)
+		events_form_groups(list, 0, "");
+}
+
 bool event_counts_on(const struct live_event *event, const cpu_list *cpus)
 {
 	vec_each(cpu, cpus)

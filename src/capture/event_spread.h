@@ -10,6 +10,8 @@ struct live_event event_copy(const struct live_event *event);
  * core or box gets its own, with a copy of the events that belong to none. `name` may be empty.
  */
 void events_form_groups(struct event_list *list, size_t first, const char *name);
+/* Makes them all one group, or one on each PMU. */
+void events_group_all(struct event_list *list);
 /*
  * Before they are opened on these CPUs: removes the events of the kinds of core that are not among
  * them, and has one of them read for any socket whose usual reader is not.

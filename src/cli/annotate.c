@@ -61,6 +61,7 @@ static struct error *parse(struct annotate_settings *settings, struct arguments 
 		FILTER_OPTIONS(&settings->input),
 		IDLE_OPTIONS(&settings->input),
 		INPUT_OPTIONS(&settings->input),
+		MODULES_OPTION,
 		OPTION_STRING('k', NULL, "FILE", &settings->input.pipeline.symbols.vmlinux,
 			      "the same as --vmlinux"),
 		OPTION_END,

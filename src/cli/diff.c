@@ -68,6 +68,7 @@ static struct error *parse(struct diff_settings *settings, struct arguments *arg
 		COLUMN_OPTIONS(&diff->report),
 		OPTION_HEADING("Input"),
 		READING_OPTIONS(&settings->input),
+		MODULES_OPTION,
 		DUMP_OPTION(&settings->input.dumps_first),
 		STACK_OPTIONS(&settings->input),
 		OPTION_STRING('C', NULL, "LIST", &settings->input.pipeline.filter.comms,

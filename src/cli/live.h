@@ -58,6 +58,9 @@ struct error *parse_size(const char *text, uint64_t plain_unit, uint64_t *size);
 	OPTION_TUNING(0, "num-thread-synthesize", VALUE_REQUIRED), \
 	OPTION_TUNING(0, "proc-map-timeout", VALUE_REQUIRED)
 
+#define GROUP_OPTION(flag) \
+	OPTION_FLAG(0, "group", flag, "make one group of the events, as braces do")
+
 #define PER_PROCESS_OPTION(flag) \
 	OPTION_FLAG(0, "per-process", flag, "watch only the command and what it starts")
 /* clang-format on */

@@ -165,6 +165,11 @@ static struct error *set_debug(void *target, const char *value)
 	return NULL;
 }
 
+static struct error *set_debug_file(void *target, const char *value)
+{
+	return terminal_log_details(value);
+}
+
 static struct error *print_exec_path(void)
 {
 	autofree char *home = NULL;
@@ -192,6 +197,7 @@ static struct error *choose_command(struct arguments *arguments, const char **na
 			    "PERF_BUILDID_DIR", ""),
 		OPTION_FLAG(0, "list-cmds", &lists, ""),
 		OPTION_CALL(0, "debug", VALUE_REQUIRED, "NAME[=LEVEL]", set_debug, NULL, ""),
+		OPTION_CALL(0, "debug-file", VALUE_REQUIRED, "FILE", set_debug_file, NULL, ""),
 		OPTION_END,
 	};
 

@@ -146,10 +146,13 @@ static _Noreturn void print_and_exit(struct outbuf *out)
 static _Noreturn void list_options(const struct option *options)
 {
 	struct outbuf out = { 0 };
+	struct option_use own;
 
-	for (; options->help; options++)
-		if (options->name)
-			out_printf(&out, "--%s ", options->name);
+	for (const struct option *option = options; option->help; option++)
+		if (option->name)
+			out_printf(&out, "--%s ", option->name);
+	if (!option_find(options, verbose.name, &own))
+		out_printf(&out, "--%s ", verbose.name);
 	out_char(&out, '\n');
 	print_and_exit(&out);
 }

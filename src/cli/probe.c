@@ -8,7 +8,7 @@ struct probe_options {
 	string_list added, printed, deleted, listed, functions, points;
 	struct probe_addition addition;
 	const char *filter, *lines, *sources;
-	bool is_dry_run, is_quiet, with_globals;
+	bool is_dry_run, is_quiet, with_globals, keeps_mangled, demangles_kernel;
 };
 
 static void probe_options_free(struct probe_options *options)
@@ -79,9 +79,12 @@ static struct error *print(struct probe_options *options, struct outbuf *text)
 		return probes_list(outbuf_string(&filter), text);
 	}
 	if (options->functions.count) {
+		const struct probe_target *target = &options->addition.target;
+		bool demangles =
+			target->program ? !options->keeps_mangled : options->demangles_kernel;
+
 		TRY(join_filters(&options->functions, options->filter ?: "!_*", &filter));
-		return probes_list_functions(&options->addition.target, outbuf_string(&filter),
-					     text);
+		return probes_list_functions(target, outbuf_string(&filter), demangles, text);
 	}
 	if (options->lines)
 		return probes_show_lines(&options->addition.target, options->lines,
@@ -130,6 +133,12 @@ static struct error *run(struct invocation *invocation)
 			      "the program or library to probe (default: the kernel)"),
 		OPTION_STRING('k', "vmlinux", "FILE", &target->vmlinux,
 			      "the running kernel's image, for its lines and variables"),
+		OPTION_STRING('m', "module", "NAME", &target->module,
+			      "only the functions of this loaded kernel module"),
+		OPTION_FLAG(0, "no-demangle", &chosen.keeps_mangled,
+			    "for -F: leave C++ and Rust names mangled"),
+		OPTION_FLAG(0, "demangle-kernel", &chosen.demangles_kernel,
+			    "for -F: demangle the kernel's names too"),
 		OPTION_FLAG(0, "no-inlines", &target->skips_inlined,
 			    "leave out a function's inlined calls"),
 		OPTION_FLAG('f', "force", &chosen.addition.renames_duplicates,
@@ -146,6 +155,10 @@ static struct error *run(struct invocation *invocation)
 		out_printf(&bare, "%s ", operands->words[i]);
 	if (bare.size)
 		vec_push(&chosen.added, outbuf_string(&bare));
+	if (target->module &&
+	    (target->program || target->vmlinux || chosen.lines || chosen.points.count))
+		return error_new("-m finds a module's functions in the running kernel, so it does "
+				 "not go with -x, -k, -L or -V");
 	if (chosen.is_quiet)
 		terminal_silence_warnings();
 

@@ -5,6 +5,7 @@
 
 #include "capture/branch_filter.h"
 #include "capture/cgroups.h"
+#include "capture/event_spread.h"
 #include "capture/event_terms.h"
 #include "capture/register_choice.h"
 #include "cli/control.h"
@@ -163,6 +164,7 @@ struct error *record_arguments_parse(struct record_arguments *record, const char
 	struct record_options *options = &record->options;
 	autofree char *usage = xasprintf("%s [OPTIONS] [--] [COMMAND...]", name);
 	unsigned shortest_timed_wait;
+	bool as_one_group = false;
 	scoped(series_arguments_free) struct series_arguments series = { options };
 	const struct option table[] = {
 		OPTION_HEADING("What to watch"),
@@ -182,6 +184,7 @@ struct error *record_arguments_parse(struct record_arguments *record, const char
 		EVENT_OPTIONS(&options->events),
 		OPTION_CALL(0, "exclude-perf", VALUE_NONE, NULL, exclude_recorder, &options->events,
 			    "leave dwell out of the tracepoints of the -e before it"),
+		GROUP_OPTION(&as_one_group),
 		RATE_OPTIONS(options),
 		OPTION_FLAG(0, "strict-freq", &options->strict_frequency,
 			    "fail if the kernel allows fewer than -F asks for"),
@@ -275,6 +278,8 @@ struct error *record_arguments_parse(struct record_arguments *record, const char
 	autofree struct option *all = join_options(more, own);
 
 	TRY(options_parse(usage, all, OPERANDS_END_OPTIONS, arguments));
+	if (as_one_group)
+		events_group_all(&options->events);
 	return settle(record, &series);
 }
 

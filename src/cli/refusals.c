@@ -3,10 +3,8 @@
 #include "base/text.h"
 
 #define BPF "dwell loads no BPF"
-#define BRACES "put the events in braces, as in -e '{cycles,instructions}'"
 #define GUESTS "dwell does not look into guests; run it in the guest"
 #define HARDWARE_TRACE "dwell does not record or decode hardware trace"
-#define MODULES "the symbols of modules are read without it"
 #define NO_GUESSING "it guesses at stacks; '--call-graph unwind' records whole ones"
 #define NO_WEB_PAGES "the help is in man pages and Markdown"
 #define UNCORE "it needs a server's uncore PMUs; 'dwell stat -e' counts their events"
@@ -25,13 +23,11 @@ static const struct perf_refusal {
 	{ "", "mem", "use 'dwell record -d -W -e EVENT', then 'dwell report --mem-mode'" },
 	{ "", "test", "it runs perf's own tests" },
 	{ "", "timechart", "use 'dwell sched record', then 'dwell report --html' for a timeline" },
-	{ "", "--debug-file", "redirect standard error instead" },
 	{ "", "--html-path", NO_WEB_PAGES },
 	{ "annotate", "--itrace", HARDWARE_TRACE },
 	{ "annotate", "--data-type --code-with-type --type-stat --insn-stat",
 	  "dwell does not work out the types of data; 'dwell report --mem-mode' names the "
 	  "variables" },
-	{ "annotate", "-m --modules", MODULES },
 	{ "archive", "--unpack", "unpack it with tar, and give that folder as --symfs" },
 	{ "buildid-cache", "-k --kcore",
 	  "the kernel's code is read from its image; give --vmlinux" },
@@ -39,7 +35,6 @@ static const struct perf_refusal {
 	{ "diff", "--cycles-hist --stream",
 	  "dwell does not compare branch records; 'dwell report --total-cycles' shows one "
 	  "recording's" },
-	{ "diff", "-m --modules", MODULES },
 	{ "help", "-i --info -w --web", NO_WEB_PAGES },
 	{ "inject", "--itrace --strip", HARDWARE_TRACE },
 	{ "inject", "--guest-data --guestmount --vm-time-correlation", GUESTS },
@@ -52,12 +47,9 @@ static const struct perf_refusal {
 	{ "lock contention", "-G --cgroup-filter --lock-cgroup",
 	  "without BPF, waits do not have their cgroup" },
 	{ "lock contention", "-J --inject-delay", "it takes BPF to slow locks down" },
-	{ "probe", "-m --module", "a loaded module's functions are found without it" },
 	{ "probe", "--cache", "dwell keeps no cache of probes; -D prints one for later use" },
 	{ "probe", "--bootconfig",
 	  "-D prints the kernel's syntax, which kprobe_event= takes at boot" },
-	{ "probe", "--demangle --demangle-kernel",
-	  "a program's functions answer to both forms of their names" },
 	{ "probe", "--range", "give -V each line in question" },
 	{ "probe", "--symfs --target-ns", "give -x the whole path, such as /proc/PID/root/bin/sh" },
 	{ "record", "-S --snapshot --aux-sample", HARDWARE_TRACE },
@@ -65,13 +57,10 @@ static const struct perf_refusal {
 	  "the copy serves hardware trace; the kernel's symbols are kept without it" },
 	{ "record", "--debuginfod",
 	  "dwell fetches debug files as it reads; give it to report, script or annotate" },
-	{ "record", "--group", BRACES },
 	{ "record", "--setup-filter --clang-opt --clang-path", BPF },
 	{ "report", "--itrace", HARDWARE_TRACE },
 	{ "report", "--gtk", "dwell has no GTK browser; use --tui or --html" },
 	{ "report", "--stitch-lbr", NO_GUESSING },
-	{ "report", "-m --modules", MODULES },
-	{ "report", "--addr2line-style", "dwell reads lines itself, in one way" },
 	{ "report", "--samples", "'dwell script -S SYMBOL' lists a row's samples" },
 	{ "report", "--show-ref-call-graph", "each event is shown with its own stacks only" },
 	{ "sched", "replay", "it runs a simulation, and profiles nothing" },
@@ -93,12 +82,9 @@ static const struct perf_refusal {
 	  "use 'dwell record -b', then 'dwell report -b'" },
 	{ "top", "--switch-on --switch-off --show-on-off-events",
 	  "a refresh reads only the recent past; record, and give it to 'dwell report'" },
-	{ "top", "-G --cgroup", "use 'dwell record -G', then 'dwell report'" },
 	{ "top", "--stitch-lbr", NO_GUESSING },
-	{ "top", "--addr2line --demangle-kernel --ignore-vmlinux", "top has no use for them" },
 	{ "top", "-D --dump-symtab", "it debugs perf's symbol tables" },
 	{ "top", "--sym-annotate", "choose the function in the browser" },
-	{ "top", "--group", BRACES },
 	{ "trace", "--bpf-summary --force-btf --map-dump", BPF },
 	{ "trace", "--tool_stats", "it counts look-ups that only perf makes" },
 	{ "trace", "--kernel-syscall-graph",

@@ -145,6 +145,8 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 		FILTER_OPTIONS(&settings->input),
 		IDLE_OPTIONS(&settings->input),
 		INPUT_OPTIONS(&settings->input),
+		MODULES_OPTION,
+		OPTION_TUNING(0, "addr2line-style", VALUE_REQUIRED),
 		OPTION_STRING('k', NULL, "FILE", &settings->input.pipeline.symbols.vmlinux,
 			      "the same as --vmlinux"),
 		OPTION_END,

@@ -1,7 +1,7 @@
 /* The options that `report`, `diff` and `annotate` share. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/input.h"
 #include "view/report/options.h"
 
 struct error *option_set_percentage(void *target, const char *value); /* bool: is it relative? */
@@ -46,6 +46,10 @@ const char *describe_weights(struct outbuf *help);
 		    "show tracepoints' fields without their print format"), \
 	OPTION_STRING(0, "ignore-callees", "REGEX", &(options)->refinement.ignored_callees, \
 		      "charge to these functions all that they call")
+
+#define MODULES_OPTION \
+	OPTION_CALL('m', "modules", VALUE_NONE, NULL, input_keep_default, NULL, \
+		    "read the symbols of kernel modules, as is the default")
 
 #define COLUMN_OPTIONS(options) \
 	OPTION_CALL('t', "field-separator", VALUE_REQUIRED, "TEXT", option_set_separator, \

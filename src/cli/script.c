@@ -99,9 +99,9 @@ static struct error *parse(struct script_request *request, struct arguments *arg
 			    "the fields to print, or +FIELD and -FIELD to change the default;\n"
 			    "TYPE is hw, sw, trace, raw or break. The fields: comm, pid, tid,\n"
 			    "cpu, misc, tod, time, period, event, flags, trace, addr, data_src,\n"
-			    "weight, ins_lat, ip, sym, symoff, dso, srcline, iregs, uregs,\n"
+			    "weight, ins_lat, ip, sym, symoff, dso, dsoff, srcline, iregs, uregs,\n"
 			    "brstack, brstacksym, brstackoff, bpf-output, phys_addr,\n"
-			    "data_page_size, code_page_size, srccode, metric"),
+			    "data_page_size, code_page_size, cgroup, srccode, metric"),
 		OPTION_FLAG(0, "json", &request->json,
 			    "print a JSON object a line, with every field"),
 		DUMP_OPTION(&request->dump),

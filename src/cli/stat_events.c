@@ -1,5 +1,6 @@
 /* Which events `stat` counts. */
 #include "capture/cgroups.h"
+#include "capture/event_spread.h"
 #include "cli/stat.h"
 #include "rewrite/stat/event_choice.h"
 

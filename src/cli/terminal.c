@@ -19,6 +19,7 @@ enum {
 static struct {
 	pthread_mutex_t lock;
 	struct sink output, errors;
+	struct sink details; /* without a name, they go with the warnings */
 	bool pager_forbidden, quiet, bar_shown, has_logged_wait;
 	unsigned verbosity;
 	pid_t pager;
@@ -173,6 +174,30 @@ static void warn(void *self, const char *message)
 	tell("dwell: warning: ", message);
 }
 
+struct error *terminal_log_details(const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+
+	if (fd < 0)
+		return error_errno("cannot write %s", path);
+	terminal.details = (struct sink){ fd, path };
+	return NULL;
+}
+
+static void log_detail(const char *message)
+{
+	scoped(outbuf_free) struct outbuf out = { 0 };
+
+	out_escaped(&out, message, strlen(message));
+	out_char(&out, '\n');
+
+	struct error *error = sink_flush(&terminal.details, &out);
+
+	if (error)
+		warn(NULL, error->message);
+	error_free(error);
+}
+
 void terminal_detail(const char *format, ...)
 {
 	char message[1024];
@@ -183,7 +208,10 @@ void terminal_detail(const char *format, ...)
 	va_start(values, format);
 	vsnprintf(message, sizeof(message), format, values);
 	va_end(values);
-	tell("dwell: ", message);
+	if (terminal.details.name)
+		log_detail(message);
+	else
+		tell("dwell: ", message);
 }
 
 static void draw_bar(struct outbuf *out, uint64_t done, uint64_t total)

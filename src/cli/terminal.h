@@ -17,6 +17,8 @@ void terminal_silence_warnings(void);
 /* How many times -v was given. */
 unsigned terminal_verbosity(void);
 void terminal_raise_verbosity(void);
+/* Sends the lines of terminal_detail() to the end of this file. */
+struct error *terminal_log_details(const char *path);
 /* A line on standard error, under -v only. */
 PRINTF_LIKE(1, 2) void terminal_detail(const char *format, ...);
 

@@ -3,10 +3,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "capture/cgroups.h"
+#include "capture/event_spread.h"
 #include "capture/refusal.h"
 #include "cli/annotation_options.h"
 #include "cli/command_arguments.h"
 #include "cli/config_defaults.h"
+#include "cli/control.h"
 #include "cli/idle_option.h"
 #include "cli/live.h"
 #include "cli/rate_options.h"
@@ -58,6 +61,7 @@ static struct error *parse(struct top_settings *settings, struct arguments *argu
 	struct record_options *record = &settings->feed.record;
 	struct report_options *report = &settings->report;
 	struct pipeline_options *pipeline = &settings->input.pipeline;
+	bool as_one_group = false;
 	/* clang-format off */
 	const struct option options[] = {
 		OPTION_HEADING("What to watch"),
@@ -66,8 +70,10 @@ static struct error *parse(struct top_settings *settings, struct arguments *argu
 			      "watch this user's processes, and those that they start"),
 		OPTION_FLAG('i', "no-inherit", &record->target.no_inherit,
 			    "leave out the threads and processes that start later"),
+		CGROUP_OPTION(&record->events),
 		OPTION_HEADING("Events (default: cycles, or else cpu-clock; and what the weight needs)"),
 		EVENT_OPTIONS(&record->events),
+		GROUP_OPTION(&as_one_group),
 		RATE_OPTIONS(record),
 		OPTION_CALL(0, "call-graph", VALUE_REQUIRED, "MODE", set_call_graph, settings,
 			    "record stacks: fp[,FRAMES], unwind[,BYTES] or dwarf[,BYTES];\n"
@@ -134,8 +140,12 @@ static struct error *parse(struct top_settings *settings, struct arguments *argu
 	};
 	/* clang-format on */
 
-	return options_parse("top [OPTIONS] [--] [COMMAND...]", options, OPERANDS_END_OPTIONS,
-			     arguments);
+	TRY(options_parse("top [OPTIONS] [--] [COMMAND...]", options, OPERANDS_END_OPTIONS,
+			  arguments));
+	if (as_one_group)
+		events_group_all(&record->events);
+	events_share_cgroup(&record->events);
+	return NULL;
 }
 
 static struct error *check(const struct top_settings *settings)

@@ -397,18 +397,30 @@ static struct error *plan_markers(struct probe_planner *planner)
 	return planner->sites->count > before ? NULL : not_found(request, planner->path);
 }
 
-struct error *kernel_function_names(name_list *names)
+/* The kernel has '_' wherever the name of a module's file has '-'. */
+static char *module_name(const char *typed)
+{
+	return as_identifier(xstrdup(typed));
+}
+
+struct error *kernel_function_names(const char *module, name_list *names)
 {
 	autofree char *text = kernel_text("/proc/kallsyms");
+	autofree char *name = module_name(module ?: "");
+	autofree char *ending = xasprintf("\t[%s]", name);
 
 	if (!text)
 		return error_errno("cannot read /proc/kallsyms");
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
 		const char *kind = strchr(line, ' ');
 
-		if (kind && kind[1] && strchr("tTwW", kind[1]) && kind[2] == ' ')
+		if (kind && kind[1] && strchr("tTwW", kind[1]) && kind[2] == ' ' &&
+		    (!module || ends_with(line, ending)))
 			vec_push(names, xstrndup(kind + 3, strcspn(kind + 3, "\t")));
 	}
+	if (module && !names->count)
+		return error_new("no module named '%s' is loaded; -m takes a name that lsmod shows",
+				 module);
 	return NULL;
 }
 
@@ -418,33 +430,38 @@ static struct error *plan_kernel_symbols(struct probe_planner *planner)
 	const struct probe_request *request = planner->request;
 	scoped(outbuf_free) struct outbuf fetches = { 0 };
 	scoped(names_free) name_list names = { 0 };
+	autofree char *module =
+		planner->target->module ? module_name(planner->target->module) : NULL;
 	const size_t before = planner->sites->count;
 
 	if (request->line || request->source)
 		return error_new("a line or a file of the kernel needs its debug information: give "
 				 "-k VMLINUX");
 	TRY(out_arguments(request, NULL, false, &fetches));
-	TRY(kernel_function_names(&names));
+	TRY(kernel_function_names(planner->target->module, &names));
 	vec_each(name, &names) {
 		if (fnmatch(request->function, *name, 0) ||
 		    (is_glob(request->function) &&
 		     (strchr(*name, '.') || starts_with(*name, "__pfx_"))))
 			continue;
-		vec_push(planner->sites, (struct planned_site){
-						 .group = group_name(planner),
-						 .event = event_name(planner, *name),
-						 .symbol = xstrdup(*name),
-						 .offset = request->offset,
-						 .is_return = request->is_return,
-						 .fetches = xstrdup(outbuf_string(&fetches)),
-					 });
+		vec_push(planner->sites,
+			 (struct planned_site){
+				 .group = group_name(planner),
+				 .event = event_name(planner, *name),
+				 .symbol = module ? xasprintf("%s:%s", module, *name)
+						  : xstrdup(*name),
+				 .offset = request->offset,
+				 .is_return = request->is_return,
+				 .fetches = xstrdup(outbuf_string(&fetches)),
+			 });
 	}
 	if (planner->sites->count - before > MOST_SITES)
 		return error_new("more than %d functions match", MOST_SITES);
 	return planner->sites->count > before
 		       ? NULL
-		       : not_found(request,
-				   "the kernel; for a program's function, give -x PROGRAM");
+		       : not_found(
+				 request,
+				 module ?: "the kernel; for a program's function, give -x PROGRAM");
 }
 
 static struct error *plan_in_file(struct probe_planner *planner, const char *path)

@@ -23,6 +23,7 @@ typedef VEC(struct planned_site) planned_site_list;
 struct probe_target {
 	const char *program; /* NULL for the kernel */
 	const char *vmlinux; /* or NULL */
+	const char *module;  /* the name of a loaded one, with neither of those; or NULL */
 	bool skips_inlined;
 };
 
@@ -43,4 +44,4 @@ struct error *probe_visit_places(const char *point, const struct probe_target *t
 struct error *probe_target_file(const struct probe_target *target, const char **path);
 void planned_sites_free(planned_site_list *sites);
 /* The running kernel's functions, with its modules'. */
-struct error *kernel_function_names(name_list *names);
+struct error *kernel_function_names(const char *module, name_list *names);

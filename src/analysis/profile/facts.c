@@ -160,7 +160,7 @@ static void learn_cgroup(struct fact_reader *reader, const struct record *record
 					  path.size));
 }
 
-static void follow(struct fact_reader *reader, const struct sample *sample)
+void fact_reader_follow(struct fact_reader *reader, const struct sample *sample)
 {
 	const struct record *record = &sample->record;
 
@@ -192,7 +192,7 @@ static struct error *feed_weigher(struct consumer *consumer, const struct batch 
 	struct batch one = *batch;
 
 	for (one.count = 1; one.samples < batch->samples + batch->count; one.samples++) {
-		follow(reader, one.samples);
+		fact_reader_follow(reader, one.samples);
 		if (one.samples->record.type == PERF_RECORD_SAMPLE)
 			TRY(reader->weigher->consume(reader->weigher, &one, out));
 	}

@@ -36,6 +36,8 @@ struct fact_reader *fact_reader_new(struct session *session, struct fact_options
 void fact_reader_free(struct fact_reader *reader);
 /* For facts_need_order(): the consumer to run in place of `weigher`. The reader owns both. */
 struct consumer *fact_reader_feed(struct fact_reader *reader, struct consumer *weigher);
+/* Or hand it the records yourself, in time order. */
+void fact_reader_follow(struct fact_reader *reader, const struct sample *sample);
 /* Of the sample that is being weighed. */
 union label_value fact_read(const struct fact_reader *reader, enum sample_fact fact,
 			    const struct sample *sample);

@@ -221,10 +221,3 @@ void events_name_core_kinds_alike(struct event_list *list)
 		free(own);
 	}
 }
-
-void events_group_all(struct event_list *list)
-{
-	vec_each(event, &list->all)
-		event_break_group(event);
-	events_form_groups(list, 0, "");
-}

@@ -26,6 +26,3 @@ struct error *events_keep_core_kind(struct event_list *list, const char *kind);
 /* Events of one name are summed. These name the boxes of a PMU apart, and kinds of core alike. */
 void events_name_boxes_apart(struct event_list *list);
 void events_name_core_kinds_alike(struct event_list *list);
-
-/* Makes them all one group, or one on each PMU. */
-void events_group_all(struct event_list *list);

@@ -4,6 +4,7 @@
 #include "analysis/probes/source_places.h"
 #include "analysis/sites/probed_file.h"
 #include "base/text.h"
+#include "symbols/demangle.h"
 #include "symbols/source_lines.h"
 #include "view/probe/defined_probes.h"
 #include "view/probe/probe.h"
@@ -162,16 +163,24 @@ static int compare_names(const void *first, const void *second)
 }
 
 struct error *probes_list_functions(const struct probe_target *target, const char *filter,
-				    struct outbuf *out)
+				    bool demangles, struct outbuf *out)
 {
 	scoped(probed_file_close) struct probed_file file = { 0 };
 	scoped(names_free) name_list names = { 0 };
 	const char *path = target->program ?: target->vmlinux;
 
-	TRY(path ? probed_file_open(path, &file) : kernel_function_names(&names));
+	TRY(path ? probed_file_open(path, &file) : kernel_function_names(target->module, &names));
+	vec_each(name, &names) {
+		char *plain = demangles ? demangle(*name) : NULL;
+
+		if (plain) {
+			free(*name);
+			*name = plain;
+		}
+	}
 	if (path)
 		vec_each(function, probed_file_functions(&file))
-			vec_push(&names, xstrdup(function->name));
+			vec_push(&names, xstrdup(demangles ? function->name : function->mangled));
 	vec_sort(&names, compare_names);
 	vec_each(name, &names)
 		if ((name == names.items || strcmp(name[-1], *name) != 0) &&

@@ -22,7 +22,7 @@ struct error *probes_add(const string_list *definitions, const struct probe_addi
 struct error *probes_delete(const char *filter, bool is_dry_run, struct outbuf *out);
 struct error *probes_list(const char *filter, struct outbuf *out);
 struct error *probes_list_functions(const struct probe_target *target, const char *filter,
-				    struct outbuf *out);
+				    bool demangles, struct outbuf *out);
 /* `range` is FUNC[@FILE][:LINES] or FILE[:LINES]. `folder` has the sources, or is NULL. */
 struct error *probes_show_lines(const struct probe_target *target, const char *range,
 				const char *folder, struct outbuf *out);

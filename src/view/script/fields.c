@@ -9,7 +9,7 @@ enum {
 
 static const struct field_row {
 	const char *name;
-	uint32_t field;	  /* 0 if it takes an instruction decoder */
+	uint64_t field;	  /* 0 if it takes an instruction decoder */
 	uint64_t needs;	  /* any one of these PERF_SAMPLE_* bits */
 	const char *bit;  /* as perf's error names that */
 	const char *cure; /* the option of `record` that adds it */
@@ -25,6 +25,7 @@ static const struct field_row {
 	{ "sym", FIELD_SYM },
 	{ "symoff", FIELD_SYMOFF },
 	{ "dso", FIELD_DSO },
+	{ "dsoff", FIELD_DSOFF },
 	{ "srcline", FIELD_SRCLINE },
 	{ "srccode", FIELD_SRCCODE, PERF_SAMPLE_IP, "IP" },
 	{ "addr", FIELD_ADDR, PERF_SAMPLE_ADDR, "ADDR", "-d" },
@@ -42,6 +43,7 @@ static const struct field_row {
 	{ "phys_addr", FIELD_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, "PHYS_ADDR", "--phys-data" },
 	{ "data_page_size", FIELD_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, "DATA_PAGE_SIZE" },
 	{ "code_page_size", FIELD_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, "CODE_PAGE_SIZE" },
+	{ "cgroup", FIELD_CGROUP, PERF_SAMPLE_CGROUP, "CGROUP", "--all-cgroups" },
 	{ "misc", FIELD_MISC },
 	{ "tod", FIELD_TOD, PERF_SAMPLE_TIME, "TIME" },
 	{ "metric", FIELD_METRIC },
@@ -60,7 +62,7 @@ static const char *const class_names[FIELD_CLASSES] = {
 	[PERF_TYPE_BREAKPOINT] = "break",
 };
 
-static struct error *find_field(const char *name, uint32_t *field)
+static struct error *find_field(const char *name, uint64_t *field)
 {
 	scoped(outbuf_free) struct outbuf known = { 0 };
 
@@ -92,15 +94,15 @@ struct error *field_choices_add(struct field_choices *choices, const char *list)
 	autofree char *copy = xstrdup(list);
 	char *rest = copy;
 	size_t first = 0, last = FIELD_CLASSES - 1;
-	uint32_t plain = 0, added = 0, removed = 0;
+	uint64_t plain = 0, added = 0, removed = 0;
 
 	if (strchr(rest, ':')) {
 		TRY(find_class(strsep(&rest, ":"), &first));
 		last = first;
 	}
 	for (const char *name; (name = strtok_r(rest, ",", &rest));) {
-		uint32_t *set = *name == '+' ? &added : *name == '-' ? &removed : &plain;
-		uint32_t field = 0;
+		uint64_t *set = *name == '+' ? &added : *name == '-' ? &removed : &plain;
+		uint64_t field = 0;
 
 		TRY(find_field(name + (set != &plain), &field));
 		*set |= field;
@@ -123,7 +125,7 @@ struct error *field_choices_add(struct field_choices *choices, const char *list)
 	return NULL;
 }
 
-static uint32_t default_fields(const struct event *event, bool shows_stacks)
+static uint64_t default_fields(const struct event *event, bool shows_stacks)
 {
 	if (event->attr.type == PERF_TYPE_TRACEPOINT)
 		return LINE_START | FIELD_TRACE | (shows_stacks ? LOCATION : 0);
@@ -131,7 +133,7 @@ static uint32_t default_fields(const struct event *event, bool shows_stacks)
 	       (event->attr.type == PERF_TYPE_RAW ? MEMORY : 0);
 }
 
-static struct error *check_combination(const struct header *header, uint32_t fields)
+static struct error *check_combination(const struct header *header, uint64_t fields)
 {
 	if (fields & FIELD_TOD && !header->clock.known)
 		return error_new("-F tod needs a wall-clock reference, which %s lacks; record with "
@@ -145,12 +147,12 @@ static struct error *check_combination(const struct header *header, uint32_t fie
 }
 
 struct error *fields_for_event(const struct field_choices *choices, const struct header *header,
-			       const struct event *event, bool shows_stacks, uint32_t *fields)
+			       const struct event *event, bool shows_stacks, uint64_t *fields)
 {
 	const typeof(choices->classes[0]) *choice =
 		&choices->classes[MIN(event->attr.type, PERF_TYPE_MAX)];
 	/* A dummy event has no samples: it only carries the side records. */
-	uint32_t required = event_is_software(event, PERF_COUNT_SW_DUMMY) ? 0 : choice->added;
+	uint64_t required = event_is_software(event, PERF_COUNT_SW_DUMMY) ? 0 : choice->added;
 
 	/* Once a list is changed at all, a tracepoint shows its stack only if that is asked for. */
 	shows_stacks &= !choice->added && !choice->removed;
@@ -170,5 +172,7 @@ struct error *fields_for_event(const struct field_choices *choices, const struct
 	}
 	if (!(*fields & FIELD_SYM) && !(choice->added & FIELD_SYMOFF))
 		*fields &= ~FIELD_SYMOFF;
+	if (*fields & FIELD_DSOFF)
+		*fields |= FIELD_DSO;
 	return check_combination(header, *fields);
 }

@@ -16,25 +16,27 @@ enum field {
 	FIELD_SYMOFF = 1 << 9,
 	FIELD_DSO = 1 << 10,
 	FIELD_SRCLINE = 1 << 11,
-	FIELD_ADDR = 1 << 12,
-	FIELD_PERIOD = 1 << 13,
-	FIELD_IREGS = 1 << 14,
-	FIELD_UREGS = 1 << 15,
-	FIELD_BRSTACK = 1 << 16,
-	FIELD_BRSTACKSYM = 1 << 17,
-	FIELD_BRSTACKOFF = 1 << 18,
-	FIELD_FLAGS = 1 << 19,
-	FIELD_DATA_SRC = 1 << 20,
-	FIELD_WEIGHT = 1 << 21,
-	FIELD_INS_LAT = 1 << 22,
-	FIELD_BPF_OUTPUT = 1 << 23,
-	FIELD_PHYS_ADDR = 1 << 24,
-	FIELD_DATA_PAGE_SIZE = 1 << 25,
-	FIELD_CODE_PAGE_SIZE = 1 << 26,
-	FIELD_MISC = 1 << 27,
-	FIELD_SRCCODE = 1 << 28,
-	FIELD_TOD = 1 << 29,
-	FIELD_METRIC = 1 << 30,
+	FIELD_DSOFF = 1 << 12,
+	FIELD_ADDR = 1 << 13,
+	FIELD_PERIOD = 1 << 14,
+	FIELD_IREGS = 1 << 15,
+	FIELD_UREGS = 1 << 16,
+	FIELD_BRSTACK = 1 << 17,
+	FIELD_BRSTACKSYM = 1 << 18,
+	FIELD_BRSTACKOFF = 1 << 19,
+	FIELD_FLAGS = 1 << 20,
+	FIELD_DATA_SRC = 1 << 21,
+	FIELD_WEIGHT = 1 << 22,
+	FIELD_INS_LAT = 1 << 23,
+	FIELD_BPF_OUTPUT = 1 << 24,
+	FIELD_PHYS_ADDR = 1 << 25,
+	FIELD_DATA_PAGE_SIZE = 1 << 26,
+	FIELD_CODE_PAGE_SIZE = 1 << 27,
+	FIELD_MISC = 1 << 28,
+	FIELD_SRCCODE = 1 << 29,
+	FIELD_TOD = 1 << 30,
+	FIELD_METRIC = UINT64_C(1) << 31,
+	FIELD_CGROUP = UINT64_C(1) << 32,
 };
 
 /* The kernel's fixed event types, and one for all other PMUs. */
@@ -46,7 +48,7 @@ enum {
 struct field_choices {
 	struct {
 		bool replaces_default;
-		uint32_t added, removed;
+		uint64_t added, removed;
 	} classes[FIELD_CLASSES];
 };
 
@@ -55,4 +57,4 @@ struct error *field_choices_add(struct field_choices *choices, const char *list)
 
 /* The fields that `event` shows; 0 hides it. Fails if one that was asked for was not recorded. */
 struct error *fields_for_event(const struct field_choices *choices, const struct header *header,
-			       const struct event *event, bool shows_stacks, uint32_t *fields);
+			       const struct event *event, bool shows_stacks, uint64_t *fields);

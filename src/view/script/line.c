@@ -52,7 +52,7 @@ static NEVER_INLINE void print_new_thread(const struct script_line *line,
 					  uint32_t style)
 {
 	const struct record *record = &sample->record;
-	uint32_t fields = line->plan->fields;
+	uint64_t fields = line->plan->fields;
 	struct outbuf *out = line->out;
 	size_t start = out->size;
 
@@ -188,7 +188,7 @@ ALWAYS_INLINE char *start_line(const struct script_line *line, const struct samp
 			       size_t more)
 {
 	const struct script_options *options = line->options;
-	uint32_t fields = line->plan->fields;
+	uint64_t fields = line->plan->fields;
 	uint64_t time = sample->record.time;
 	char *to = reserve_after_thread(line, sample, START_ROOM + more);
 
@@ -263,7 +263,21 @@ static void out_binary_path(const struct script_line *line, const struct frame *
 	}
 }
 
-void out_location(const struct script_line *line, const struct frame *frame, uint32_t fields,
+void out_binary(const struct script_line *line, const struct frame *frame, struct outbuf *out)
+{
+	out_char(out, '(');
+	out_binary_path(line, frame, out);
+	/* The addresses of the other kinds are not offsets in a file. */
+	if (line->plan->fields & FIELD_DSOFF && frame->binary &&
+	    (frame->binary->identity.kind == BINARY_FILE ||
+	     frame->binary->identity.kind == BINARY_VDSO)) {
+		out_text(out, "+0x");
+		out_hex(out, frame->address);
+	}
+	out_char(out, ')');
+}
+
+void out_location(const struct script_line *line, const struct frame *frame, uint64_t fields,
 		  struct outbuf *out)
 {
 	if (fields & FIELD_SYM) {
@@ -271,9 +285,8 @@ void out_location(const struct script_line *line, const struct frame *frame, uin
 		out_symbol(out, frame, fields & FIELD_SYMOFF);
 	}
 	if (fields & FIELD_DSO && !frame->is_inlined) {
-		out_text(out, " (");
-		out_binary_path(line, frame, out);
-		out_char(out, ')');
+		out_char(out, ' ');
+		out_binary(line, frame, out);
 	}
 	if (fields & FIELD_SRCLINE && frame->binary)
 		out_source_line(line, frame, out);
@@ -303,7 +316,8 @@ static NEVER_INLINE struct text_span cache_frame(const struct script_line *line,
 ALWAYS_INLINE void print_frames(const struct script_line *line, const struct call *calls,
 				size_t count)
 {
-	const uint32_t location = FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE;
+	const uint64_t location =
+		FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE | FIELD_DSOFF;
 	size_t style =
 		(size_t)(line->plan->fields & location) / FIELD_SYM * 2 + line->plan->shows_stack;
 	const struct line_cache *cache = line->cache;
@@ -366,7 +380,7 @@ static NEVER_INLINE void finish_rare_line(const struct script_line *line,
 	enum {
 		FLAGS_WIDTH = 24
 	};
-	uint32_t fields = line->plan->fields;
+	uint64_t fields = line->plan->fields;
 	struct sample_details details;
 
 	sample_details(&sample->record, &details);

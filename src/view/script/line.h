@@ -4,12 +4,13 @@
  */
 #pragma once
 
+#include "analysis/profile/facts.h"
 #include "model/choices.h"
 #include "view/script/script.h"
 
 /* How one event's lines look, decided once. */
 struct line_plan {
-	uint32_t fields;
+	uint64_t fields;
 	bool shows_stack;
 	bool has_rare_fields;
 	bool trace_needs_symbols;
@@ -21,7 +22,7 @@ struct line_plan {
 enum {
 	SHORT_TEXT = 48,
 	CACHED_THREADS = 256,
-	FRAME_STYLES = 32
+	FRAME_STYLES = 64
 };
 
 struct thread_text {
@@ -52,6 +53,7 @@ struct line_history {
 	uint64_t first_time, previous_time;
 	size_t widest_data_source;
 	struct source_code *source_code;
+	struct fact_reader *cgroups; /* or NULL */
 };
 
 struct script_line {
@@ -74,8 +76,10 @@ void print_side_record(const struct script_line *line, const struct sample *samp
 
 /* "main+0x1c" or "[unknown]" */
 void out_symbol(struct outbuf *out, const struct frame *frame, bool with_offset);
+/* "(/usr/bin/ls)", or with dsoff "(/usr/bin/ls+0x4a10)" */
+void out_binary(const struct script_line *line, const struct frame *frame, struct outbuf *out);
 /* The symbol, file and source line that follow an address, as far as `fields` has them. */
-void out_location(const struct script_line *line, const struct frame *frame, uint32_t fields,
+void out_location(const struct script_line *line, const struct frame *frame, uint64_t fields,
 		  struct outbuf *out);
 
 void out_registers(struct outbuf *out, enum arch arch, const struct register_dump *dump,

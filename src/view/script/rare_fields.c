@@ -34,7 +34,7 @@ static void print_data_source(const struct script_line *line, uint64_t source)
 void print_fields_before_ip(const struct script_line *line, const struct sample *sample,
 			    const struct sample_details *details)
 {
-	uint32_t fields = line->plan->fields;
+	uint64_t fields = line->plan->fields;
 
 	if (fields & FIELD_ADDR) {
 		out_column(line->out, out_hex, sample->record.addr);
@@ -50,6 +50,11 @@ void print_fields_before_ip(const struct script_line *line, const struct sample 
 		out_column(line->out, out_unsigned, details->weight);
 	if (fields & FIELD_INS_LAT)
 		out_column(line->out, out_unsigned, details->instruction_latency);
+	if (fields & FIELD_CGROUP) {
+		out_char(line->out, ' ');
+		out_name(line->out,
+			 fact_read(line->history->cgroups, FACT_CGROUP, sample).text ?: "unknown");
+	}
 }
 
 void out_registers(struct outbuf *out, enum arch arch, const struct register_dump *dump,
@@ -75,7 +80,7 @@ void out_registers(struct outbuf *out, enum arch arch, const struct register_dum
 static void print_branch_end(const struct script_line *line, const struct sample *sample,
 			     uint64_t ip)
 {
-	uint32_t fields = line->plan->fields;
+	uint64_t fields = line->plan->fields;
 	bool is_bare = fields & FIELD_BRSTACK && !(fields & FIELD_DSO);
 	const struct frame *frame =
 		is_bare ? NULL : resolver_address(line->resolver, sample, ip).frame;
@@ -86,11 +91,8 @@ static void print_branch_end(const struct script_line *line, const struct sample
 		out_text(line->out, "0x");
 		out_hex(line->out, frame && !(fields & FIELD_BRSTACK) ? frame->address : ip);
 	}
-	if (frame && fields & FIELD_DSO) {
-		out_char(line->out, '(');
-		out_name(line->out, frame->path);
-		out_char(line->out, ')');
-	}
+	if (frame && fields & FIELD_DSO)
+		out_binary(line, frame, line->out);
 }
 
 static void print_branches(const struct script_line *line, const struct sample *sample,
@@ -163,7 +165,7 @@ void print_fields_after_ip(const struct script_line *line, const struct sample *
 			   const struct sample_details *details)
 {
 	const struct perf_event_attr *attr = &sample->record.event->attr;
-	uint32_t fields = line->plan->fields;
+	uint64_t fields = line->plan->fields;
 
 	if (fields & FIELD_IREGS)
 		out_registers(line->out, line->session->header->arch, &details->interrupt_registers,

@@ -8,16 +8,17 @@
 enum {
 	COMMON_FIELDS = FIELD_COMM | FIELD_TID | FIELD_PID | FIELD_TIME | FIELD_CPU | FIELD_EVENT |
 			FIELD_TRACE | FIELD_IP | FIELD_SYM | FIELD_SYMOFF | FIELD_DSO |
-			FIELD_SRCLINE | FIELD_PERIOD | FIELD_MISC | FIELD_TOD | FIELD_METRIC,
+			FIELD_DSOFF | FIELD_SRCLINE | FIELD_PERIOD | FIELD_MISC | FIELD_TOD |
+			FIELD_METRIC,
 	/* Printing these looks back at earlier lines. */
-	SERIAL_FIELDS = FIELD_DATA_SRC | FIELD_SRCCODE,
+	SERIAL_FIELDS = FIELD_DATA_SRC | FIELD_SRCCODE | FIELD_CGROUP,
 	/* Every event is padded to it, so one absurd name must not multiply. */
 	WIDEST_NAME_COLUMN = 1024,
 };
 
 struct script {
 	struct consumer consumer;
-	const struct session *session;
+	struct session *session;
 	const struct script_options *options;
 	const struct sink *sink;
 	struct line_plan *plans;   /* for each event */
@@ -39,7 +40,26 @@ static enum need needs(struct consumer *self, const struct event *event)
 
 static bool wants_record(struct consumer *self, uint32_t type)
 {
-	return shows_record(&container_of(self, struct script, consumer)->options->records, type);
+	const struct script *script = container_of(self, struct script, consumer);
+
+	return (type == PERF_RECORD_CGROUP && script->history.cgroups) ||
+	       shows_record(&script->options->records, type);
+}
+
+static void take_side_record(struct script *script, const struct script_line *line,
+			     const struct sample *sample)
+{
+	const struct filter *filter = script->session->filter;
+	const struct record *record = &sample->record;
+
+	if (record->type == PERF_RECORD_CGROUP && script->history.cgroups) {
+		fact_reader_follow(script->history.cgroups, sample);
+		if (!shows_record(&script->options->records, record->type))
+			return;
+	}
+	if (!record->event ||
+	    (filter_admits_time(filter, record->time) && filter_admits_cpu(filter, record->cpu)))
+		print_side_record(line, sample);
 }
 
 static struct error *print_batch(struct consumer *self, const struct batch *batch,
@@ -62,9 +82,8 @@ static struct error *print_batch(struct consumer *self, const struct batch *batc
 			print_sample(&line, sample);
 			if (unlikely(script->metrics))
 				print_group_metrics(&line, script->metrics, batch, sample);
-		} else if (!record->event || (filter_admits_time(filter, record->time) &&
-					      filter_admits_cpu(filter, record->cpu))) {
-			print_side_record(&line, sample);
+		} else {
+			take_side_record(script, &line, sample);
 		}
 	}
 	return NULL;
@@ -118,6 +137,7 @@ static void free_script(struct consumer *self)
 	for (unsigned i = 0; i < script->session->workers; i++)
 		line_cache_free(&script->caches[i]);
 	source_code_free(script->history.source_code);
+	fact_reader_free(script->history.cgroups);
 	group_metrics_free(script->metrics);
 	choices_free(&script->stack_stops);
 	event_dumps_free(&script->dumps);
@@ -149,6 +169,9 @@ static struct error *make_plan(struct script *script, const struct event *event,
 	if (plan->fields & FIELD_TRACE && event->format && event_has(event, PERF_SAMPLE_RAW))
 		plan->trace = tp_printer_compile(event->format);
 	plan->trace_needs_symbols = plan->trace && tp_printer_needs_symbols(plan->trace);
+	if (plan->fields & FIELD_CGROUP && !script->history.cgroups)
+		script->history.cgroups = fact_reader_new(
+			script->session, (struct fact_options){ FACT_BIT(FACT_CGROUP) });
 	if (plan->fields & SERIAL_FIELDS)
 		script->consumer.work = NULL;
 	script->consumer.walks_stacks |= plan->shows_stack;

@@ -45,7 +45,7 @@ def test_each_option_of_perfs_is_either_taken_or_refused_with_a_reason(command):
     done = run(need("perf"), *command.split(), "-h", status=None)
     theirs = re.findall(r"^ {4}(?:-\w, | {4})--([\w-]+)", done.stderr, re.M)
     known = {name[2:].removeprefix("no-") for name in taken(command) | refused(command)}
-    assert {name.removeprefix("no-") for name in theirs} - known - {"verbose"} == set()
+    assert {name.removeprefix("no-") for name in theirs} - known == set()
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -76,6 +76,36 @@ def test_v_and_the_options_that_only_tune_perf_are_taken(command):
 )
 def test_what_is_unknown_points_to_what_works(words, message):
     assert message in dwell(*words.split(), status=1).stderr
+
+
+@pytest.mark.parametrize("command", ["report", "record", "script", "version"])
+def test_verbose_is_listed_once(command):
+    assert dwell(command, "--list-opts").stdout.split().count("--verbose") == 1
+
+
+def test_detail_can_go_to_a_file(tmp_path):
+    (tmp_path / "config").write_text("[report]\nchildren = false\n")
+    words = "report", "-v", *Lab("amd64/fp").options
+    env = {"PERF_CONFIG": str(tmp_path / "config")}
+    assert "report.children" in dwell(*words, env=env).stderr
+    done = dwell("--debug-file", tmp_path / "log", *words, env=env)
+    assert "report.children" in (tmp_path / "log").read_text()
+    assert "report.children" not in done.stderr
+    assert "cannot write" in dwell("--debug-file", tmp_path, "version", status=1).stderr
+
+
+def test_modules_are_read_with_or_without_the_option():
+    lab = Lab("amd64/fp")
+    assert lab.dwell("report", "-m").stdout == lab.dwell("report").stdout
+    for command in ("annotate", "diff"):
+        assert "--modules" in taken(command)
+
+
+def test_record_can_make_one_group(tmp_path):
+    need_recording()
+    events = "-e", "cpu-clock:u", "-e", "faults:u"
+    dwell("record", "--group", *events, "-N", "-o", tmp_path / "x", "true")
+    assert "{cpu-clock:u,faults:u}" in run(need("perf"), "evlist", "-g", "-i", tmp_path / "x").stdout
 
 
 def test_a_name_may_be_cut_short():

@@ -25,6 +25,7 @@ perf stat -a -x, -o perf-each -e cs,cpu-clock --for-each-cgroup box,box/a,box/b 
 dwell stat record -a -o counts.data $E --for-each-cgroup box/a,/ $J 2>table
 dwell record -a -o writes.data $E -G box/a $J
 dwell record -a -o waits.data --off-cpu -g --cgroup box/a $J
+dwell top -a --stdio -n -s comm -d 60 $E -G box/a $J >top
 for words in 'record -a -e cs -G gone' 'record -e cs -G box' 'stat -e cs -G box' \
 	'stat -a -e cs -G box,box' 'stat -a --for-each-cgroup ^gone' \
 	'record -a -e {cs,faults} -G box,/' 'stat -a -e cs -G box --for-each-cgroup box'; do
@@ -70,6 +71,11 @@ def test_stored_counts_keep_their_cgroups(out):
 
 def test_record_samples_just_the_cgroup(out):
     assert rows(out / "writes.data", "comm") == [["dd"]] * 30
+
+
+def test_top_shows_just_the_cgroup(out):
+    found = re.findall(r"^ *([\d.]+)% +(\d+) +(\S+)", (out / "top").read_text(), re.M)
+    assert found == [("100.00", "30", "dd")]
 
 
 def test_tasks_outside_the_cgroup_have_no_waits(out):

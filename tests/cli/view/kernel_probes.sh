@@ -11,3 +11,8 @@ dwell script -i writes.data -F event,trace >written
 dwell probe -a vfs_read -a vfs_read+1 -f 2>refused || true
 dwell probe -d 'probe:vfs_write*' 2>removed
 cat /sys/kernel/tracing/kprobe_events >left
+modprobe loop
+dwell probe -m loop -F >in-module
+dwell probe --module loop -a lo_ioctl 2>/dev/null
+cat /sys/kernel/tracing/kprobe_events >module-probe
+dwell probe -m loop -D vfs_read 2>outside-module || true

@@ -249,6 +249,23 @@ def test_errors_name_their_cause(words, cause, program):
     assert cause in dwell("probe", "-x", program, *words, status=1).stderr
 
 
+def test_a_module_narrows_the_functions(kernel):
+    names = (kernel / "in-module").read_text().split()
+    assert "lo_ioctl" in names and "vfs_read" not in names
+    assert (kernel / "module-probe").read_text().split() == ["p:probe/lo_ioctl", "loop:lo_ioctl"]
+    assert "'vfs_read' not found in loop" in (kernel / "outside-module").read_text()
+    assert "no module named 'x' is loaded" in dwell("probe", "-m", "x", "-F", status=1).stderr
+
+
+def test_functions_are_listed_mangled_on_request(tmp_path):
+    path = tmp_path / "mangled"
+    source = "void _ZN4shop4sellEv(void) {} int main(void) {}"
+    run(need("gcc"), "-xc", "-", "-o", path, input=source.encode())
+    words = "probe", "-x", path, "-F", "*sell*"
+    assert dwell(*words, "--demangle", "--demangle-kernel").stdout == "shop::sell\n"
+    assert dwell(*words, "--no-demangle").stdout == "_ZN4shop4sellEv\n"
+
+
 def test_kernel_probes(kernel):
     assert "probe:vfs_write      (on vfs_write with size=%dx:u64)" in (kernel / "added").read_text()
     assert (kernel / "listed").read_text() == (

@@ -1,17 +1,20 @@
-"""crowds.py threads|mappings|events|stacks COUNT FILE: a recording with that many, all in use.
+"""crowds.py threads|mappings|events|stacks|branches|loads COUNT FILE: a recording with that many.
 
 The threads are those of a process for every ten, all alive at once. The mappings are of as many
 files, in one process that forks now and then. The events are the ends of made-up system calls.
-The stacks are 20 deep, through a thousand files.
+The stacks are 20 deep, through a thousand files. The branches come 16 to a sample, from a thousand
+places in ten files; the loads are made at those places, from a thousand addresses.
 """
 
 import random
 import sys
 from pathlib import Path
 
-from perfdata import CALLCHAIN, CONTEXT_USER, RAW, USUAL, Recording
+from perfdata import ADDR, CALLCHAIN, CONTEXT_USER, RAW, USUAL, Recording
 
 GETPID, ASLEEP = 39, 1
+BRANCHES, WEIGHT, DATA_SOURCE = 1 << 11, 1 << 14, 1 << 15
+PREDICTED, L1_HIT, L3_MISS = 2, 2 | (2 | 8) << 5, 2 | (4 | 0x40) << 5
 
 
 class Crowd(Recording):
@@ -86,7 +89,38 @@ def stacks(count):
     return crowd
 
 
+def with_code(fields):
+    """A recording, its event, and a thousand places in ten files."""
+    crowd = Recording()
+    event = crowd.event(sample_type=USUAL | fields)
+    crowd.comm(1, 1, "crowd")
+    for number in range(1, 11):
+        crowd.mmap(1, 1, number << 12, 0x1000, f"/no/library{number}")
+    return crowd, event, range(0x1000, 0x1000 + 40_000, 40)
+
+
+def branches(count):
+    (crowd, event, places), chance = with_code(BRANCHES), random.Random(1)
+    for at in range(count // 16):
+        starts = chance.choices(places, k=16)
+        words = [word for start in starts for word in (start, start + 20, PREDICTED)]
+        crowd.sample(event, 1000 + at, ip=starts[0], tail=crowd.pack("49Q", 16, *words))
+        if at % 1000 == 0:
+            crowd.round()
+    return crowd
+
+
+def loads(count):
+    (crowd, event, places), chance = with_code(ADDR | WEIGHT | DATA_SOURCE), random.Random(1)
+    for at in range(count):
+        place, cost = chance.choice(places), chance.choice([(4, L1_HIT), (300, L3_MISS)])
+        crowd.sample(event, 1000 + at, ip=place, addr=place << 16, tail=crowd.pack("2Q", *cost))
+        if at % 1000 == 0:
+            crowd.round()
+    return crowd
+
+
 if __name__ == "__main__":
     what, count, path = sys.argv[1:]
-    makers = {"threads": threads, "mappings": mappings, "events": events, "stacks": stacks}
+    makers = {m.__name__: m for m in (threads, mappings, events, stacks, branches, loads)}
     makers[what](int(count)).file(Path(path))

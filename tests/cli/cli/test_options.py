@@ -105,7 +105,9 @@ def test_record_can_make_one_group(tmp_path):
     need_recording()
     events = "-e", "cpu-clock:u", "-e", "faults:u"
     dwell("record", "--group", *events, "-N", "-o", tmp_path / "x", "true")
-    assert "{cpu-clock:u,faults:u}" in run(need("perf"), "evlist", "-g", "-i", tmp_path / "x").stdout
+    assert (
+        "{cpu-clock:u,faults:u}" in run(need("perf"), "evlist", "-g", "-i", tmp_path / "x").stdout
+    )
 
 
 def test_a_name_may_be_cut_short():

@@ -64,11 +64,13 @@ static struct mapped_variable find_data(struct detail_worker *worker, const stru
 					uint64_t address)
 {
 	struct mapped_variable found = variable_at(&worker->variables, sample->user_maps, address);
-	const struct map *user = maps_find(sample->user_maps, address);
-	const struct map *map = user ?: maps_find(sample->kernel_maps, address);
 
 	if (found.place.symbol)
 		return found;
+
+	const struct map *user = maps_find(sample->user_maps, address);
+	const struct map *map = user ?: maps_find(sample->kernel_maps, address);
+
 	if (!map)
 		return (struct mapped_variable){ 0 };
 
@@ -80,35 +82,54 @@ static struct mapped_variable find_data(struct detail_worker *worker, const stru
 					 symbol || !map->is_backdrop ? map->binary : NULL };
 }
 
-static const char *data_label(struct detail_worker *worker, const struct sample *sample,
+static const char *data_label(struct detail_worker *worker, struct variable_place place,
 			      uint64_t address)
 {
-	struct variable_place place = find_data(worker, sample, address).place;
+	struct outbuf *text = &worker->text;
 
-	out_text(&worker->text, address > INT64_MAX ? "[k] " : "[.] ");
-	if (place.symbol)
-		out_printf(&worker->text, "%s+0x%" PRIx64, place.symbol->name, place.offset);
-	else
-		out_printf(&worker->text, "0x%016" PRIx64, address);
+	out_text(text, address > INT64_MAX ? "[k] " : "[.] ");
+	if (place.symbol) {
+		out_text(text, place.symbol->name);
+		out_text(text, "+0x");
+		out_hex(text, place.offset);
+	} else {
+		out_text(text, "0x");
+		out_commit(text, put_hex_digits(out_reserve(text, NUMBER_ROOM), address, 16));
+	}
 	return worker_take_text(worker);
+}
+
+static const char *file_label(struct detail_worker *worker, const struct binary *binary)
+{
+	/* The low bits keep it apart from the keys of label_source(). */
+	uint64_t key = (binary ? binary->index + UINT64_C(1) : 0) << 3 | 7;
+	const char *text = intmap_get(&worker->texts, key);
+
+	if (!text) {
+		text = strpool_add(worker->session->strings,
+				   binary ? binary->short_name : "[unknown]");
+		intmap_put(&worker->texts, key, (void *)text);
+	}
+	return text;
 }
 
 static void label_data(struct detail_worker *worker, struct span *span)
 {
 	const struct sample *sample = span->sample;
-	uint64_t address = sample->record.addr;
+	uint64_t address = sample->record.addr, line = address - address % CACHE_LINE_SIZE;
 
-	if (worker_wants(worker, LABEL_DATA))
-		span->labels[LABEL_DATA].text = data_label(worker, sample, address);
 	if (worker_wants(worker, LABEL_CACHE_LINE))
 		span->labels[LABEL_CACHE_LINE].text =
-			data_label(worker, sample, address - address % CACHE_LINE_SIZE);
-	if (worker_wants(worker, LABEL_DATA_FILE)) {
-		const struct binary *binary = find_data(worker, sample, address).binary;
+			data_label(worker, find_data(worker, sample, line).place, line);
+	if (!worker_wants(worker, LABEL_DATA) && !worker_wants(worker, LABEL_DATA_FILE))
+		return;
 
-		span->labels[LABEL_DATA_FILE].text = strpool_add(
-			worker->session->strings, binary ? binary->short_name : "[unknown]");
-	}
+	struct mapped_variable data = find_data(worker, sample, address);
+
+	if (worker_wants(worker, LABEL_DATA))
+		span->labels[LABEL_DATA].text = data_label(worker, data.place, address);
+	if (worker_wants(worker, LABEL_DATA_FILE))
+		span->labels[LABEL_DATA_FILE].text = file_label(worker, data.binary);
 }
 
 static void weigh(struct detail_worker *worker, struct span *span,

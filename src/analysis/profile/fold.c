@@ -1,5 +1,6 @@
 #include "analysis/profile/fold.h"
 
+#include "analysis/profile/places.h"
 #include "analysis/profile/profile_texts.h"
 #include "base/radix.h"
 #include "model/arguments.h"
@@ -79,9 +80,45 @@ const struct map *const *fold_copy_maps(struct arena *arena, const struct map *c
 	return count ? arena_copy(arena, maps, (count + 1) * sizeof(*maps)) : NULL;
 }
 
+/* An unwound frame keeps only its place in a file. A search visits every map, so it guesses first.
+ */
+static const struct map *map_of_frame(struct fold_tables *tables, const struct sample *sample,
+				      const struct frame *frame)
+{
+	uint64_t hash = hash_pointer(hash_mix(0, (uint64_t)sample->record.pid), frame->binary);
+	uint64_t *guess = &tables->map_starts[hash % ARRAY_SIZE(tables->map_starts)];
+	const struct map *map = maps_find(sample->user_maps, *guess);
+
+	if (map && map_holds_frame(map, frame))
+		return map;
+	map = maps_find_below(sample->user_maps, UINT64_MAX);
+	while (map && !map_holds_frame(map, frame))
+		map = map->start ? maps_find_below(sample->user_maps, map->start - 1) : NULL;
+	if (map)
+		*guess = map->start;
+	return map;
+}
+
+static void add_unwound_maps(struct fold_tables *tables, const struct sample *sample,
+			     const struct stack *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct frame *frame = stack->frames[i];
+		bool is_known = frame->function || !frame->binary || frame->level != '.';
+
+		vec_each(known, &tables->maps)
+			is_known |= map_holds_frame(*known, frame);
+
+		const struct map *map = is_known ? NULL : map_of_frame(tables, sample, frame);
+
+		if (map)
+			vec_push(&tables->maps, map);
+	}
+}
+
 /* Each once, in the order in which the chain enters them. */
-static const struct map *const *maps_of_chain(struct fold_tables *tables,
-					      const struct sample *sample)
+static const struct map *const *
+maps_of_chain(struct fold_tables *tables, const struct sample *sample, const struct stack *stack)
 {
 	struct words chain = sample->record.callchain;
 
@@ -96,6 +133,8 @@ static const struct map *const *maps_of_chain(struct fold_tables *tables,
 		if (!map && (map = maps_find(sample->user_maps, address)))
 			vec_push(&tables->maps, map);
 	}
+	if (event_has(sample->record.event, PERF_SAMPLE_STACK_USER))
+		add_unwound_maps(tables, sample, stack);
 	vec_push(&tables->maps, NULL);
 	return fold_copy_maps(&tables->arena, tables->maps.items);
 }
@@ -121,7 +160,7 @@ static NEVER_INLINE void remember_first(struct fold_tables *tables, struct profi
 	for (uint32_t i = 0; i < stack->depth; i++)
 		has_nameless |= !stack->frames[i]->function;
 	if (has_nameless)
-		entry->first_maps = maps_of_chain(tables, sample);
+		entry->first_maps = maps_of_chain(tables, sample, stack);
 }
 
 static struct profile_entry *add_entry(struct fold_tables *tables, size_t tally, uint64_t hash,

@@ -19,6 +19,7 @@ struct fold_tables {
 	struct tally *tallies;
 	struct entry_index *indexes;  /* by tally */
 	VEC(const struct map *) maps; /* scratch */
+	uint64_t map_starts[256];     /* guesses, by a hash of process and binary */
 	size_t entry_count;
 	bool overflowed;
 	struct arena arena;

@@ -179,13 +179,17 @@ const char *places_symbol_offset(struct code_places *places, const struct frame 
 	return strpool_add(places->session->strings, text);
 }
 
+bool map_holds_frame(const struct map *map, const struct frame *frame)
+{
+	return map->binary == frame->binary && frame->address - map->offset < map->end - map->start;
+}
+
 uint64_t frame_address_in(const struct frame *frame, const struct profile_entry *entry)
 {
 	for (size_t i = 0; entry->first_maps && entry->first_maps[i]; i++) {
 		const struct map *map = entry->first_maps[i];
 
-		if (map->binary == frame->binary &&
-		    frame->address - map->offset < map->end - map->start)
+		if (map_holds_frame(map, frame))
 			return frame->address - map->offset + map->start;
 	}
 	return frame->address;

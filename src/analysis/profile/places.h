@@ -44,7 +44,8 @@ const char *places_source_file(struct code_places *places, const struct frame *f
 /* Interned: "[.] main+0x1c". Inlined code goes by its host. */
 const char *places_symbol_offset(struct code_places *places, const struct frame *frame);
 
-/* Where a nameless frame ran, if the entry's recorded call chain tells; else its own address. */
+bool map_holds_frame(const struct map *map, const struct frame *frame);
+/* Where a nameless frame ran, if the entry's first sample tells; else its own address. */
 uint64_t frame_address_in(const struct frame *frame, const struct profile_entry *entry);
 /* An address in no mapping takes, as in perf, the level of its caller or else of the leaf. */
 char frame_level_in(const struct frame *frame, const struct profile_entry *entry);

@@ -146,3 +146,19 @@ def test_known_build_ids(tmp_path, program):
     output = injected(data, "-b", "--known-build-ids", f"{'ab' * 20} {program.path}")
     assert perf("buildid-list", "-i", output).stdout.split() == ["ab" * 20, str(program.path)]
     assert "not a build id" in dwell("inject", "-i", data, "--known-build-ids=x", status=1).stderr
+
+
+def test_a_nameless_frame_is_spelt_alike_before_and_after_conversion(tmp_path, program):
+    samples = StackSamples()
+    samples.mmap(1, PID, BASE, 1 << 24, program.path, 0, program.id)
+    ip = BASE + (1 << 23)
+    samples.sample(
+        samples.clock, 10, PID, ip=ip, tail=struct.pack("<4Q256xQ", 2, STACK, ip, 256, 256)
+    )
+    data = samples.file(tmp_path / "perf.data")
+    before, after = (
+        dwell("report", "-q", "--no-children", "-i", path).stdout
+        for path in (data, injected(data, "--convert-callchain"))
+    )
+    assert f" {ip:#x}\n" in before.replace("---", " ")
+    assert f" {ip:#x}\n" in after.replace("---", " ")

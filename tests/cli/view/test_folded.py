@@ -106,7 +106,7 @@ def test_a_cut_stack_is_marked_everywhere(tmp_path):
     words = ["report", "-i", recording.file(tmp_path / "perf.data")]
     assert folded(dwell(*words, "--folded")) == {"app;[cut stack];[lib.so]": 1}
     text = dwell(*words).stdout
-    assert re.search(r"---\[cut stack\]\n +lib.so\+0x8\n", text)
+    assert re.search(r"---\[cut stack\]\n +0x10008\n", text)
     assert ["100.00%", "0.00%", "app", "[unknown]", "[.] [cut stack]"] in rows(text)
 
 

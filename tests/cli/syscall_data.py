@@ -130,7 +130,7 @@ Row = namedtuple("Row", "calls errors total min avg max p50 p99")
 
 def summary_in(text):
     """The rows of a summary that has one table, by name."""
-    rows = re.findall(r"^   (\w+)((?: +[\d.]+){8})$", text, re.M)
+    rows = re.findall(r"^   (\w+)((?: +[\d.]+){8}) +[\d.]+%$", text, re.M)
     assert len(rows) == len(dict(rows))
     return {name: Row(*map(float, figures.split())) for name, figures in rows}
 

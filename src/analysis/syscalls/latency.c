@@ -1,5 +1,7 @@
 #include "analysis/syscalls/latency.h"
 
+#include <math.h>
+
 #include "base/vec.h"
 
 enum {
@@ -75,6 +77,7 @@ void latency_merge(struct latency *latency, const struct latency *more)
 	latency->max = MAX(latency->max, more->max);
 	latency->count += more->count;
 	latency->total += more->total;
+	latency->squares += more->squares;
 }
 
 uint64_t latency_percentile(const struct latency *latency, unsigned percent)
@@ -89,6 +92,15 @@ uint64_t latency_percentile(const struct latency *latency, unsigned percent)
 	for (uint64_t seen = latency->words[0]; seen < rank; seen += latency->words[at])
 		at++;
 	return MIN(MAX(bucket_middle(latency->first_bucket + at), latency->min), latency->max);
+}
+
+double latency_relative_error(const struct latency *latency)
+{
+	double count = (double)latency->count, total = (double)latency->total;
+
+	if (latency->count < 2 || !latency->total)
+		return 0;
+	return 100 * sqrt(fmax(latency->squares * count - total * total, 0) / (count - 1)) / total;
 }
 
 static unsigned power_of(uint64_t duration)

@@ -10,6 +10,7 @@ enum {
 
 struct latency {
 	uint64_t count, total, min, max;
+	double squares;	 /* their sum */
 	uint64_t *words; /* the durations, or the counts of the buckets from `first_bucket` */
 	uint32_t first_bucket, bucket_count;
 };
@@ -35,6 +36,7 @@ static inline void latency_add(struct latency *latency, uint64_t duration)
 	latency->min = latency->count++ ? MIN(latency->min, duration) : duration;
 	latency->max = MAX(latency->max, duration);
 	latency->total += duration;
+	latency->squares += (double)duration * (double)duration;
 }
 
 /* Adds all of `more`. */
@@ -44,6 +46,8 @@ void latency_merge(struct latency *latency, const struct latency *more);
  * otherwise within 0.8%. 0 if there are none.
  */
 uint64_t latency_percentile(const struct latency *latency, unsigned percent);
+/* The standard error of the mean, as a percentage of the mean. 0 for fewer than two. */
+double latency_relative_error(const struct latency *latency);
 /* `counts[N]` becomes how many lie from 2^N up to 2^(N+1); 0 counts as 1. */
 void latency_histogram(const struct latency *latency, uint64_t counts[64]);
 void latency_free(struct latency *latency);

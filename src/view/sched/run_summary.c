@@ -1,7 +1,5 @@
 #include "view/sched/run_summary.h"
 
-#include <math.h>
-
 #include "analysis/syscalls/latency.h"
 #include "view/sched/spelling.h"
 
@@ -11,7 +9,6 @@ struct thread_runs {
 	int32_t parent_tid;
 	uint64_t turns, moves;
 	uint64_t ran, asleep, on_io, preempted;
-	double squares;
 	struct latency lengths; /* of runs or of delays, where they are known */
 };
 
@@ -64,23 +61,12 @@ void run_summary_add(struct run_summary *summary, const struct turn *turn, uint6
 		add_wait(runs, turn);
 	} else if (!stay->since_unobserved) {
 		latency_add(&runs->lengths, ran);
-		runs->squares += (double)ran * (double)ran;
 	}
 }
 
 void run_summary_add_move(struct run_summary *summary, const struct thread *thread)
 {
 	runs_of(summary, thread)->moves++;
-}
-
-/* The standard error of the mean, as a percentage of the mean. */
-static double relative_error(const struct thread_runs *runs)
-{
-	double count = (double)runs->lengths.count, total = (double)runs->lengths.total;
-
-	if (runs->lengths.count < 2 || !runs->lengths.total)
-		return 0;
-	return 100 * sqrt(fmax(runs->squares * count - total * total, 0) / (count - 1)) / total;
 }
 
 static void print_figure(struct outbuf *out, const struct thread_runs *runs, uint64_t length)
@@ -112,7 +98,8 @@ static void print_thread(struct outbuf *out, const struct thread_runs *runs, boo
 		print_figure(out, runs, lengths->min);
 		print_figure(out, runs, lengths->total / MAX(lengths->count, 1));
 		print_figure(out, runs, lengths->max);
-		out_printf(out, " %5.2f   %5" PRIu64 "       ", relative_error(runs), runs->moves);
+		out_printf(out, " %5.2f   %5" PRIu64 "       ", latency_relative_error(lengths),
+			   runs->moves);
 	}
 	print_figure(out, runs, latency_percentile(lengths, 50));
 	print_figure(out, runs, latency_percentile(lengths, 99));

@@ -17,15 +17,15 @@ static void print_headings(int width, struct outbuf *out)
 {
 	out_printf(out,
 		   "   %-*s    calls  errors  total       min       avg       max       p50"
-		   "       p99\n",
+		   "       p99     stderr\n",
 		   width, "syscall");
 	out_printf(out,
 		   "   %-*s                   (msec)    (msec)    (msec)    (msec)    (msec)"
-		   "    (msec)\n   ",
+		   "    (msec)        (%%)\n   ",
 		   width, "");
 	out_repeat(out, '-', width);
 	out_text(out, " --------  ------ -------- --------- --------- --------- --------- "
-		      "---------\n");
+		      "---------     ------\n");
 }
 
 static void print_row(const struct syscall_statistics *row, int width, bool shows_errnos,
@@ -33,12 +33,13 @@ static void print_row(const struct syscall_statistics *row, int width, bool show
 {
 	const struct latency *latency = &row->latency;
 
-	out_printf(out, "   %-*s %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.3f %9.3f\n",
+	out_printf(out, "   %-*s %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.3f %9.3f",
 		   width, row->name, latency->count, row->errors, milliseconds(latency->total),
 		   milliseconds(latency->min),
 		   milliseconds(latency->total) / (double)latency->count,
 		   milliseconds(latency->max), milliseconds(latency_percentile(latency, 50)),
 		   milliseconds(latency_percentile(latency, 99)));
+	out_printf(out, " %9.2f%%\n", latency_relative_error(latency));
 	if (!shows_errnos)
 		return;
 	vec_each(error, &row->errnos) {

@@ -93,7 +93,8 @@ def test_summary_columns_hold_what_they_are_named_for(calls, tmp_path):
         calls.call("clock_nanosleep", takes=length, result=result)
     text = calls.trace(tmp_path, "-s")
     assert " app (1), 6 events, 100.0%\n" in text
-    assert "syscall calls errors total min avg max p50 p99" in " ".join(text.split())
+    assert "syscall calls errors total min avg max p50 p99 stderr" in " ".join(text.split())
+    assert " 62.92%\n" in text
     assert summary_in(text) == {"clock_nanosleep": (3, 1, 120, 10, 40, 90, 20, 90)}
     assert not calls_in(text)
     assert calls.trace(tmp_path, "-S") == calls.trace(tmp_path) + text

@@ -361,9 +361,9 @@ static struct error *damaged(const struct recording *recording, const struct chu
 			     const struct record *record, const char *fault)
 {
 	return blame(recording,
-		     error_new("%s: offset %#" PRIx64 ": damaged %s record: %s",
-			       recording->header.name, chunk_offset(chunk, record->bytes),
-			       record_type_name(record->type), fault));
+		     error_new("%s: damaged %s (%" PRIu32 ") record at offset %#" PRIx64 ": %s",
+			       recording->header.name, record_type_name(record->type), record->type,
+			       chunk_offset(chunk, record->bytes), fault));
 }
 
 /* It touches none of the streak's bytes, whose pages are for a worker to fault in. */

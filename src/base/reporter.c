@@ -31,3 +31,9 @@ void report_waiting(const struct reporter *reporter, const char *cause)
 	if (reporter && reporter->waiting)
 		reporter->waiting(reporter->self, cause);
 }
+
+void report_cut_file(const struct reporter *reporter)
+{
+	if (reporter && reporter->cut_file)
+		reporter->cut_file(reporter->self);
+}

@@ -219,6 +219,7 @@ static void locate_features(struct header *header, struct bytes file, struct cur
 					       available, header->data_size);
 
 		warn_of_cut(header, reporter, how);
+		report_cut_file(reporter);
 		header->data_size = available;
 		return;
 	}
@@ -240,6 +241,7 @@ static void locate_features(struct header *header, struct bytes file, struct cur
 			"%s is cut short: its records are whole, but %u of the sections that "
 			"describe them and their machine %s missing",
 			header->name, missing, missing == 1 ? "is" : "are");
+		report_cut_file(reporter);
 	}
 }
 

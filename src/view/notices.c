@@ -38,9 +38,14 @@ static void show_waiting(void *self, const char *cause)
 		report_waiting(notices->next, cause);
 }
 
+static void note_cut_file(void *self)
+{
+	report_cut_file(((struct notices *)self)->next);
+}
+
 void notices_init(struct notices *notices, const struct reporter *next)
 {
-	*notices = (struct notices){ { notices, warn, show_progress, show_waiting },
+	*notices = (struct notices){ { notices, warn, show_progress, show_waiting, note_cut_file },
 				     next,
 				     PTHREAD_MUTEX_INITIALIZER };
 }

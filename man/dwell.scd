@@ -65,7 +65,8 @@ error, such as the defaults that it took from _~/.perfconfig_.
 
 # EXIT STATUS
 
-0 on success, and 1 after an error. A command that runs a program exits as that
+0 on success, and 1 after an error, or after reading what is left of a file that
+is shorter than its own header says. A command that runs a program exits as that
 program does.
 
 # SEE ALSO

@@ -96,6 +96,11 @@ static void show_progress(void *self, uint64_t done, uint64_t total)
 	report_progress(terminal_reporter(), done, total);
 }
 
+static void note_cut_file(void *self)
+{
+	report_cut_file(terminal_reporter());
+}
+
 static struct error *name_sides(struct sides *sides, const struct arguments *arguments)
 {
 	int piped = 0;
@@ -137,7 +142,8 @@ static struct error *open_sides(struct sides *sides, const struct diff_settings 
 		struct input_options input = settings->input;
 		struct session *session;
 
-		side->reporter = (struct reporter){ side, warn, show_progress };
+		side->reporter =
+			(struct reporter){ side, warn, show_progress, NULL, note_cut_file };
 		input.pipeline.input.path = side->path;
 		input.pipeline.input.reporter = &side->reporter;
 		input.pipeline.filter.time = side->time;

@@ -20,7 +20,7 @@ static struct {
 	pthread_mutex_t lock;
 	struct sink output, errors;
 	struct sink details; /* without a name, they go with the warnings */
-	bool pager_forbidden, quiet, bar_shown, has_logged_wait;
+	bool pager_forbidden, quiet, bar_shown, has_logged_wait, has_cut_input;
 	unsigned verbosity;
 	pid_t pager;
 	struct outbuf held; /* warnings that would be lost under the pager's screen */
@@ -268,17 +268,29 @@ static void show_waiting(void *self, const char *cause)
 	pthread_mutex_unlock(&terminal.lock);
 }
 
+static void note_cut_file(void *self)
+{
+	pthread_mutex_lock(&terminal.lock);
+	terminal.has_cut_input = true;
+	pthread_mutex_unlock(&terminal.lock);
+}
+
 const struct reporter *terminal_reporter(void)
 {
 	static const struct reporter reporter = { .warn = warn,
 						  .progress = show_progress,
-						  .waiting = show_waiting };
+						  .waiting = show_waiting,
+						  .cut_file = note_cut_file };
 
 	return &reporter;
 }
 
 int terminal_finish(struct error *error)
 {
+	if (!error && terminal.has_cut_input)
+		error = error_new(
+			"a recording is cut short, so the result holds only what is left");
+
 	bool failed = error && error->code != EPIPE; /* A reader may stop when it has enough. */
 
 	wait_for_pager();

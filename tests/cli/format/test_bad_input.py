@@ -57,15 +57,33 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
     assert "holds no recording" in dwell("script", "-i", tmp_path, status=1).stderr
 
 
-def test_a_cut_file_yields_every_whole_record_and_a_warning(tmp_path):
+def test_a_cut_file_yields_every_whole_record_a_warning_and_status_1(tmp_path):
     path = counting().file(tmp_path / "perf.data")
     whole, start = path.read_bytes(), data_offset(path)
     for size in [*random.Random(1).sample(range(start, len(whole)), 25), len(whole) - 200]:
         path.write_bytes(whole[:size])
-        done = periods(path)
+        done = periods(path, status=1)
         kept = min((size - start) // SAMPLE_SIZE, 100)
         assert done.stdout.split() == [str(time) for time in range(1, kept + 1)]
         assert "is cut short" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["report -q", "report --html", "inject -o"])
+def test_what_is_left_of_a_cut_file_is_still_written(command, tmp_path):
+    path, result = counting().file(tmp_path / "perf.data"), tmp_path / "result.html"
+    os.truncate(path, data_offset(path) + 50 * SAMPLE_SIZE)
+    words = command.split() + ([] if command == "report -q" else [result])
+    done = dwell(*words, "-i", path, status=1)
+    assert "only what is left" in done.stderr
+    assert done.stdout or result.stat().st_size
+
+
+def test_a_damaged_record_is_named_with_its_type_and_offset(tmp_path):
+    recording = counting(10)
+    recording.records.insert(0, struct.pack("<IHHQ", 10, 0, 16, 0))
+    path = recording.file(tmp_path / "perf.data")
+    said = periods(path, status=1).stderr
+    assert f"MMAP2 (10) record at offset {data_offset(path):#x}:" in said
 
 
 def test_a_cut_pipe_does_too():

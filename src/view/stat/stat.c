@@ -272,7 +272,9 @@ static void begin(struct stat_printer *printer, const struct counter_round *roun
 	sheet_init(&printer->sheet, printer->header, round);
 	if (printer->options->summary)
 		sheet_init(&printer->totals, printer->header, round);
-	if (printer->options->shows_start && ctime_r(&printer->start, date))
+	/* JSON has no comments. */
+	if (printer->options->shows_start && !printer->options->json &&
+	    ctime_r(&printer->start, date))
 		out_printf(&printer->out, "# started on %s\n", date);
 }
 

@@ -229,6 +229,12 @@ def test_ctrl_c_gives_the_last_partial_interval(whole_group):
     assert stat("report", "-x,", "-i", "a.data") == text
 
 
+def test_a_json_file_holds_only_json():
+    stat("-e", "cs,faults", "-j", "-o", "log", "true")
+    lines = Path("log").read_text().splitlines()
+    assert [json.loads(line)["event"].split(":")[0] for line in lines] == ["cs", "faults"]
+
+
 def test_text_files():
     assert stat("-e", "cs", "-x,", "-o", "log", "true") == ""
     stat("-o", "log", "no-such-program", status=1)

@@ -30,7 +30,7 @@ struct error *input_set_symfs(void *target, const char *value)
 {
 	bool has_layout = ends_with(value, ",flat") || ends_with(value, ",hierarchy");
 
-	((struct symbol_options *)target)->symfs =
+	*(const char **)target =
 		has_layout ? arena_string(&kept, value, (size_t)(strrchr(value, ',') - value))
 			   : value;
 	return NULL;

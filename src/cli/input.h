@@ -36,7 +36,7 @@ struct error *input_add_list(void *target, const char *list);
 	OPTION_FLAG('f', "force", &(options)->pipeline.input.force, \
 		    "read files that belong to another user"), \
 	OPTION_CALL(0, "symfs", VALUE_REQUIRED, "DIR", input_set_symfs, \
-		    &(options)->pipeline.symbols, \
+		    &(options)->pipeline.symbols.symfs, \
 		    "look for binaries under DIR, and nowhere else"), \
 	OPTION_STRING(0, "kallsyms", "FILE", &(options)->pipeline.symbols.kallsyms, \
 		      "take kernel symbols from this copy of /proc/kallsyms"), \

@@ -30,7 +30,7 @@ static void out_given(struct outbuf *out, const struct option *row)
 {
 	for (; row->help; row++) {
 		bool is_text = row->set == option_set_string || row->set == input_add_expression ||
-			       row->set == input_add_list;
+			       row->set == input_add_list || row->set == input_set_symfs;
 		const char *value = is_text ? *(const char **)row->target : NULL;
 
 		if (value || (row->set == option_set_flag && *(bool *)row->target)) {

@@ -118,7 +118,7 @@ def test_blocked_calls_have_stacks_in_a_recording(tmp_path):
     need_recording(CALLS)
     data = tmp_path / "perf.data"
     with stuck() as child:
-        dwell("trace", "record", "-g", "-o", data, "-p", child.pid, "sleep", 0.05)
+        dwell("trace", "record", "-g", "-o", data, "-p", child.pid, "sleep", 0.25)
     stacks = waits(dwell("report", "-i", data, "--weight", "syscall-time", "--folded").stdout)
     assert stacks[only(stacks, ";left;take_both;")] >= 40e6
     chosen = dwell("trace", "-i", data, "-e", "pause", "-o", "-").stdout

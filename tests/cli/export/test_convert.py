@@ -284,7 +284,7 @@ def test_an_interruption_leaves_nothing(kind, number, tmp_path):
         ("convert --to-trace-json a --symbols", "does not go with --symbols"),
         ("convert --to-ctf a --weight wall", "does not go with --weight"),
         ("convert --to-json -", "/dev/stdout"),
-        ("convert --to-json a -v", "no option -v"),
+        ("convert --to-json a -Z", "no option -Z"),
     ],
 )
 def test_mistakes_are_named(words, message, tmp_path):

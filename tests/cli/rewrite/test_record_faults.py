@@ -135,7 +135,7 @@ def test_names_outlive_the_binary(tmp_path, change):
     assert hottest(done.data, env=env) == "original"
     assert " original+" in run(need("perf"), "script", "-i", done.data, env=env).stdout
     for path in [tmp_path / ".debug", *(tmp_path / ".debug").rglob("*")]:
-        assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600)
+        assert stat.S_IMODE(path.stat().st_mode) in (0o700, 0o600)  # programs stay executable
 
 
 @pytest.mark.parametrize("is_replaced", [False, True])

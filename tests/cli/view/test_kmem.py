@@ -378,7 +378,7 @@ def test_a_pipe_is_read_like_a_file(three_sites):
         ("stat --caller -s order", "no sort key 'order'; --slab has bytes, hit, callsite, ptr"),
         ("stat -l 5", "--caller or --alloc"),
         ("stat --caller -l many", "not a whole number"),
-        ("stat --verbose", "no option --verbose"),
+        ("stat --loud", "no option --loud"),
     ],
 )
 def test_mistakes_are_named(three_sites, words, message):

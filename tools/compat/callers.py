@@ -17,17 +17,20 @@ def result(command: str, run: Path) -> object:
     stdout, stderr = ((run / name).read_text(errors="replace") for name in ("stdout", "stderr"))
     match command.split():
         case ["record" | "inject", *_]:
-            return (run / "events").read_text().split()
+            # In place of cycles, perf keeps modifiers that mean nothing to a clock.
+            events = (run / "events").read_text().split()
+            return [re.sub(r":([uk]*)p*H?:$", r":\1:", name).rstrip(":") for name in events]
         case ["stat", "report", *_]:
             return stderr
         case ["stat", *_]:
-            return re.findall(r"\b(?:cpu-clock|task-clock|page-faults|cycles|\w+:\w+)\b", stderr)[
-                :8
-            ]
+            return set(re.findall(r"\b(?:\w+-clock|page-faults|cycles|\w+:[a-z]\w+)\b", stderr))
         case ["script" | "buildid-list", *_]:
-            return [line for line in stdout.splitlines() if not line.startswith("#")]
-        case ["report" | "annotate", *_]:
-            return re.findall(r"^ +(\d+\.\d\d)\b", stdout, re.M)[:1]
+            lines = stdout.replace("/proc/kcore", "[kernel.kallsyms]").splitlines()
+            return [line for line in lines if not line.startswith("#")]
+        case ["report", *_]:
+            return re.findall(r"^ +(\d+\.\d\d)%", stdout, re.M)[:1]
+        case ["annotate", *_]:
+            return re.findall(r"^ +(?!0\.00)(\d+\.\d\d) +: +([0-9a-f]+):", stdout, re.M)[:1]
     return bool(stdout or stderr)
 
 

@@ -22,6 +22,7 @@ run() { # TOOL LINE
 	record*) rm perf.data ;;
 	esac
 	mkfifo ctl ack
+	touch -d 2000-01-01 ./*
 	spin 60 &
 	target=$!
 	# Only `top` has no end of its own.
@@ -36,6 +37,7 @@ run() { # TOOL LINE
 			xargs -r perf script -F event -i 2>/dev/null | sort -u >events
 		;;
 	esac
+	true >/sys/kernel/tracing/dynamic_events
 	rm -rf ./*.data* ./perf* ctl ack .debug .cache
 }
 
@@ -44,4 +46,5 @@ for line in /lab/lines/*; do
 		mkdir "/out/${line##*/}.$tool"
 		cd "/out/${line##*/}.$tool" && run $tool "$(cat "$line")" </dev/null
 	done
+	echo "ran line ${line##*/}"
 done

@@ -16,6 +16,7 @@ struct interned_frame {
 	struct frame frame;
 	struct frames *owner;
 	_Atomic(struct expansion *) expansion; /* NULL until it is asked for */
+	_Atomic(struct interned_frame *) twins[FRAME_TWIN_COUNT]; /* likewise */
 };
 
 struct frames {
@@ -122,6 +123,28 @@ const struct frame *frame_beside(const struct frame *frame, uint64_t address)
 	return intern_frame(
 		container_of(frame, struct interned_frame, frame)->owner,
 		(struct frame){ frame->binary, symbol, .address = address, .level = frame->level });
+}
+
+const struct frame *frame_twin(const struct frame *frame, enum frame_twin which,
+			       char *(*spell)(const struct frame *frame))
+{
+	struct interned_frame *place = container_of(frame, struct interned_frame, frame);
+	struct interned_frame *twin = atomic_load(&place->twins[which]);
+	struct frames *frames = place->owner;
+
+	if (twin)
+		return &twin->frame;
+
+	autofree char *name = spell(frame);
+
+	pthread_mutex_lock(&frames->lock);
+	if (!(twin = atomic_load(&place->twins[which]))) {
+		twin = new_place(frames, frame);
+		twin->frame.function = strpool_add(frames->strings, name);
+		atomic_store(&place->twins[which], twin);
+	}
+	pthread_mutex_unlock(&frames->lock);
+	return &twin->frame;
 }
 
 const struct frame *frames_marker(struct frames *frames, const char *name)

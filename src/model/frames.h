@@ -22,6 +22,16 @@ const struct frame *frames_kernel_function(struct frames *frames, const char *fu
 /* Another address in the binary of a frame that has one. */
 const struct frame *frame_beside(const struct frame *frame, uint64_t address);
 
+enum frame_twin {
+	TWIN_READABLE,
+	TWIN_BRIEF,
+	FRAME_TWIN_COUNT,
+};
+
+/* The same place under another name, which `spell` allocates when it is first asked for. */
+const struct frame *frame_twin(const struct frame *frame, enum frame_twin which,
+			       char *(*spell)(const struct frame *frame));
+
 struct source_sites frames_sources(struct frames *frames, const struct frame *frame);
 /* Likewise, for any thread and with no set at hand. */
 struct source_sites frame_sources(const struct frame *frame);

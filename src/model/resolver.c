@@ -4,6 +4,7 @@
 #include "base/prefault.h"
 #include "format/unwound_sample.h"
 #include "model/resolver_setup.h"
+#include "symbols/go_runtime.h"
 
 enum {
 	CACHED_CALLS = 1 << 14,
@@ -20,6 +21,7 @@ struct cached_call {
 	uint64_t uses; /* not yet in the tally */
 	uint8_t cpumode;
 	bool is_jit;
+	bool ends_chain; /* the frame pointer that it leaves is stale */
 };
 
 struct resolver {
@@ -119,6 +121,11 @@ ALWAYS_INLINE const struct frame *frame_at(struct resolver *resolver, const stru
 	return *cached;
 }
 
+static bool is_go_root(const struct frame *frame)
+{
+	return frame->symbol && go_role_of(frame->symbol->mangled) == GO_ROOT;
+}
+
 static NEVER_INLINE void refill(struct resolver *resolver, struct cached_call *cached,
 				const struct maps *maps, unsigned cpumode, uint64_t ip,
 				uint64_t time)
@@ -138,6 +145,7 @@ static NEVER_INLINE void refill(struct resolver *resolver, struct cached_call *c
 		.cpumode = (uint8_t)cpumode,
 		.is_jit = map && map->binary->identity.kind == BINARY_JIT,
 	};
+	cached->ends_chain = is_go_root(cached->call.frame);
 }
 
 ALWAYS_INLINE const struct call *look_up(struct resolver *resolver, const struct sample *sample,
@@ -174,10 +182,14 @@ struct call resolver_address(struct resolver *resolver, const struct sample *sam
 			is_users ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL, ip);
 }
 
-ALWAYS_INLINE void add_call(struct resolver *resolver, const struct sample *sample,
+/* Returns whether a chain of frame pointers may be followed beyond it. */
+ALWAYS_INLINE bool add_call(struct resolver *resolver, const struct sample *sample,
 			    unsigned cpumode, uint64_t ip)
 {
-	vec_push(&resolver->calls, *look_up(resolver, sample, cpumode, ip));
+	const struct call *call = look_up(resolver, sample, cpumode, ip);
+
+	vec_push(&resolver->calls, *call);
+	return !container_of(call, struct cached_call, call)->ends_chain;
 }
 
 static unsigned cpumode_after(uint64_t mark)
@@ -212,8 +224,9 @@ static size_t add_chain(struct resolver *resolver, const struct sample *sample, 
 		/* simpleperf's chains open with kernel addresses and no mark. */
 		if (unlikely(!i))
 			cpumode = record_cpumode(&sample->record) ?: cpumode;
-		add_call(resolver, sample, cpumode, ip);
 		user_frames += cpumode == PERF_RECORD_MISC_USER;
+		if (unlikely(!add_call(resolver, sample, cpumode, ip)))
+			break;
 	}
 	return user_frames;
 }
@@ -474,9 +487,10 @@ static struct calls walk(struct resolver *resolver, const struct sample *sample,
 
 	if (unlikely(record->deferred)) {
 		struct words chain = sample_deferred_chain(record);
+		bool goes_on = true;
 
-		for (size_t i = 0; i < chain.count; i++, user_frames++)
-			add_call(resolver, sample, PERF_RECORD_MISC_USER, words_at(chain, i));
+		for (size_t i = 0; goes_on && i < chain.count; i++, user_frames++)
+			goes_on = add_call(resolver, sample, PERF_RECORD_MISC_USER, words_at(chain, i));
 	}
 	if (user_frames && !is_full && !event_has(record->event, PERF_SAMPLE_BRANCH_STACK))
 		chain_counts_add(&resolver->tally.chains,
@@ -487,7 +501,7 @@ static struct calls walk(struct resolver *resolver, const struct sample *sample,
 		end = add_user_stack(resolver, sample, user_frames);
 	/* A chain that strays into data often circles there until it is full. */
 	if (unlikely(is_full) && end == STACK_WHOLE && resolver->calls.count &&
-	    vec_last(&resolver->calls).map) {
+	    vec_last(&resolver->calls).map && !is_go_root(vec_last(&resolver->calls).frame)) {
 		end = STACK_CUT_CHAIN;
 		resolver->tally.stacks[end]++;
 	}

@@ -1,16 +1,18 @@
 #include "symbols/go_symbols.h"
 
+#include "symbols/binary_state.h"
+
 enum {
 	MOST_SITES = 256 /* at one address */
 };
 
-bool go_add_symbols(struct elf_rows *target, Elf *elf)
+void go_add_symbols(struct elf_rows *target, Elf *elf)
 {
 	scoped(go_table_close) struct go_table table;
 	struct go_function function;
 
 	if (!go_table_open(&table, elf))
-		return false;
+		return;
 	for (size_t i = 0; i < table.function_count; i++)
 		if (go_function_at(&table, i, &function))
 			elf_add_row(target, (struct symbol_row){ .start = function.start,
@@ -18,7 +20,21 @@ bool go_add_symbols(struct elf_rows *target, Elf *elf)
 								 .name = function.name,
 								 .binding = STB_GLOBAL,
 								 .has_size = true });
-	return true;
+}
+
+bool binary_is_go(struct binary *binary)
+{
+	struct binary_state *state = state_of(binary);
+	struct elf_section section;
+	bool is_go;
+
+	if (binary->identity.kind != BINARY_FILE)
+		return false;
+	load_once(state);
+	pthread_mutex_lock(&state->lock);
+	is_go = state->search.code && go_table_section(state->search.code->elf, &section);
+	pthread_mutex_unlock(&state->lock);
+	return is_go;
 }
 
 /* -1 where there is none. */

@@ -28,7 +28,7 @@ static struct cursor cursor_at(const struct go_table *table, struct bytes part, 
 	return cursor;
 }
 
-static struct cursor cursor_at_address(const struct go_table *table, uint64_t address)
+struct cursor go_bytes_at(const struct go_table *table, uint64_t address)
 {
 	uint64_t offset = UINT64_MAX;
 
@@ -65,7 +65,7 @@ static bool next_relocation(const struct go_table *table, struct cursor *cursor,
 /* In a program that may be loaded anywhere, some linkers leave pointers zero for the loader. */
 static uint64_t pointer_at(const struct go_table *table, uint64_t address)
 {
-	struct cursor word = cursor_at_address(table, address);
+	struct cursor word = go_bytes_at(table, address);
 	struct cursor relocations = cursor_at(table, table->relocations, 0);
 	uint64_t value = read_word(table, &word);
 
@@ -182,7 +182,7 @@ static bool search_section(struct go_table *table, Elf *elf, const struct elf_se
 	return false;
 }
 
-static bool find_section(Elf *elf, struct elf_section *found)
+bool go_table_section(Elf *elf, struct elf_section *found)
 {
 	bool is_go = false;
 
@@ -200,7 +200,7 @@ bool go_table_open(struct go_table *table, Elf *elf)
 	GElf_Ehdr header;
 
 	*table = (struct go_table){ 0 };
-	if (!find_section(elf, &section) || !gelf_getehdr(elf, &header))
+	if (!go_table_section(elf, &section) || !gelf_getehdr(elf, &header))
 		return false;
 	table->swap = (header.e_ident[EI_DATA] == ELFDATA2MSB) != (BYTE_ORDER == BIG_ENDIAN);
 	table->image.data = (const uint8_t *)elf_rawfile(elf, &table->image.size);
@@ -363,7 +363,7 @@ bool go_inlined_call_at(const struct go_table *table, const struct go_function *
 {
 	const struct go_layout_facts *layout = &layouts[table->layout];
 	uint64_t tree = inline_tree_address(table, function);
-	struct cursor node = cursor_at_address(table, tree);
+	struct cursor node = go_bytes_at(table, tree);
 
 	cursor_take(&node, (uint64_t)(uint32_t)number * layout->call_size + layout->callee_at);
 	call->callee = string_at(table, table->names, cursor_u32(&node));

@@ -52,9 +52,14 @@ struct go_inlined_call {
 	uint64_t site; /* an address whose line is that of the call */
 };
 
+/* The section that holds the table. False if the file has no Go code. */
+bool go_table_section(Elf *elf, struct elf_section *found);
 /* False if the file has no table that can be read; closing it is then optional. */
 bool go_table_open(struct go_table *table, Elf *elf);
 void go_table_close(struct go_table *table);
+
+/* Over the file from that address on; empty if no segment holds it. */
+struct cursor go_bytes_at(const struct go_table *table, uint64_t address);
 
 bool go_function_at(const struct go_table *table, size_t index, struct go_function *function);
 bool go_function_find(const struct go_table *table, uint64_t address, struct go_function *function);

@@ -2,13 +2,15 @@
 
 #include "base/memory.h"
 #include "symbols/dwarf_units.h"
+#include "symbols/dwarf_file.h"
+#include "symbols/go_symbols.h"
 #include "symbols/jit_lines.h"
 #include "symbols/per_binary.h"
 
 struct source_lines {
 	struct symbol_options options;
 	const struct reporter *reporter;
-	struct per_binary units;
+	struct per_binary units, go_files;
 	struct per_binary jit_sites; /* an arena for each */
 };
 
@@ -20,6 +22,7 @@ struct source_lines *source_lines_new(const struct symbol_options *options,
 	lines->options = *options;
 	lines->reporter = reporter;
 	per_binary_init(&lines->units);
+	per_binary_init(&lines->go_files);
 	per_binary_init(&lines->jit_sites);
 	return lines;
 }
@@ -27,6 +30,34 @@ struct source_lines *source_lines_new(const struct symbol_options *options,
 static void close_units(void *units)
 {
 	dwarf_units_close(units);
+}
+
+struct go_file {
+	struct elf_handle handle;
+	struct go_table table;
+	struct arena sites;
+};
+
+/* NULL unless the binary has Go code. */
+static struct go_file *open_go_file(struct binary *binary)
+{
+	struct go_file file = { 0 };
+
+	if (!binary_is_go(binary) || !binary_open_elf(binary, ELF_CODE, &file.handle))
+		return NULL;
+	elf_handle_release_descriptor(&file.handle);
+	go_table_open(&file.table, file.handle.elf);
+	return xmemdup(&file, sizeof(file));
+}
+
+static void close_go_file(void *value)
+{
+	struct go_file *file = value;
+
+	arena_free(&file->sites);
+	go_table_close(&file->table);
+	elf_handle_close(&file->handle);
+	free(file);
 }
 
 static void free_sites(void *arena)
@@ -40,8 +71,27 @@ void source_lines_free(struct source_lines *lines)
 	if (!lines)
 		return;
 	per_binary_free(&lines->units, close_units);
+	per_binary_free(&lines->go_files, close_go_file);
 	per_binary_free(&lines->jit_sites, free_sites);
 	free(lines);
+}
+
+static struct source_sites find_in_go(struct source_lines *lines, struct binary *binary,
+				      uint64_t address)
+{
+	struct source_sites sites = { 0 };
+	struct binary_slot *slot = per_binary_lock(&lines->go_files, binary);
+
+	if (slot->is_new)
+		slot->value = open_go_file(binary);
+
+	struct go_file *file = slot->value;
+
+	if (file)
+		sites = go_source_sites(&file->table, binary_link_address(binary, address),
+					&file->sites);
+	per_binary_unlock(slot);
+	return sites;
 }
 
 static struct source_sites find(struct source_lines *lines, struct binary *binary, uint64_t address,
@@ -56,7 +106,7 @@ static struct source_sites find(struct source_lines *lines, struct binary *binar
 		sites = dwarf_units_find(slot->value, binary_link_address(binary, address),
 					 with_lines);
 	per_binary_unlock(slot);
-	return sites;
+	return sites.count ? sites : find_in_go(lines, binary, address);
 }
 
 struct source_sites source_lines_find(struct source_lines *lines, struct binary *binary,

@@ -1,5 +1,5 @@
-/* Source lines and inlined calls, from DWARF and jitdumps. Thread-safe; results live as long as the
- * tables. */
+/* Source lines and inlined calls, from DWARF, Go's table and jitdumps. Thread-safe; results live as
+ * long as the tables. */
 #pragma once
 
 #include "base/reporter.h"

@@ -20,6 +20,7 @@ struct frame {
 	bool is_hand_over : 1; /* a marker: the frames that it calls are another thread's */
 	/* Zero until own_frame.c and frame_patterns.c have decided. */
 	_Atomic uint8_t origin, pattern_matches;
+	_Atomic uint8_t script_rank; /* likewise, for script_frames.c; one more than the rank */
 };
 
 struct stack {

@@ -1,6 +1,7 @@
 /* Symbols from the ELF files that a search finds, and what to tell the user of that search. */
 #include "symbols/binary_state.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/go_symbols.h"
 
 #define INSTALL_DEBUG_PACKAGE "install its debug package (-dbgsym, -dbg or -debuginfo)"
 
@@ -24,6 +25,8 @@ void add_found_symbols(struct binary_state *state)
 		elf_add_symbols(&target, state->mini_symbols);
 	}
 	elf_add_symbols(&target, richest->elf);
+	if (!search->symbols)
+		go_add_symbols(&target, richest->elf);
 	if (search->code && target.segments)
 		elf_add_plt_entries(&target, search->code->elf);
 	intmap_free(&target.resolvers);

@@ -24,7 +24,7 @@ static inline uint64_t quality_cut_stacks(const struct quality *quality)
 	const uint64_t *stacks = quality->stacks;
 
 	return stacks[STACK_CUT_DUMP] + stacks[STACK_CUT_NO_RULE] + stacks[STACK_CUT_NO_BINARY] +
-	       stacks[STACK_CUT_REGISTER];
+	       stacks[STACK_CUT_REGISTER] + stacks[STACK_CUT_SWITCH];
 }
 
 static inline uint64_t quality_unwound_stacks(const struct quality *quality)

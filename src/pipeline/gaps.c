@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 enum {
-	LARGEST_DUMP = 65528, /* a record's size is 16 bits */
 	FILES_NAMED = 5,
 };
 
@@ -20,7 +19,7 @@ static uint64_t helpful_dump(const struct resolver_tally *tally)
 	for (size_t i = 0; total && i < DUMP_SIZE_CLASSES; i++) {
 		covered += tally->dumps_wanted[i];
 		if (covered * 10 >= total * 9)
-			return MIN(UINT64_C(1) << i, LARGEST_DUMP);
+			return UINT64_C(1) << i;
 	}
 	return LARGEST_DUMP;
 }
@@ -28,7 +27,8 @@ static uint64_t helpful_dump(const struct resolver_tally *tally)
 void gaps_measure(const struct resolver_tally *tally, struct quality *quality)
 {
 	memcpy(quality->stacks, tally->stacks, sizeof(quality->stacks));
-	quality->dump_wanted = tally->stacks[STACK_CUT_DUMP] ? helpful_dump(tally) : 0;
+	quality->dump_wanted =
+		tally->stacks[STACK_CUT_DUMP] ? MIN(helpful_dump(tally), LARGEST_DUMP) : 0;
 	quality->frames = quality->unnamed_frames = 0;
 	vec_each(counts, &tally->binaries) {
 		quality->frames += counts->all;
@@ -110,7 +110,12 @@ static void out_dump_advice(struct outbuf *out, const struct session *session,
 		recorded = MAX(recorded, (*event)->attr.sample_stack_user);
 	out_printf(out, "outgrew the %" PRIu64 " bytes of stack that were copied; record with ",
 		   recorded);
-	if (recorded < LARGEST_DUMP)
+	if (recorded < LARGEST_DUMP && helpful_dump(tally) > LARGEST_DUMP + 8)
+		out_printf(out,
+			   "--call-graph %s,%d or, as they may be deeper still, with frame "
+			   "pointers (-g)",
+			   tally->recorder_stacks ? "unwind" : "dwarf", LARGEST_DUMP);
+	else if (recorded < LARGEST_DUMP)
 		out_printf(out, "--call-graph %s,%" PRIu64,
 			   tally->recorder_stacks ? "unwind" : "dwarf",
 			   MAX(session->quality.dump_wanted, MIN(2 * recorded, LARGEST_DUMP)));
@@ -126,6 +131,9 @@ static void report_cut_stacks(const struct session *session, const struct resolv
 			"needed a register that Linux does not show of a blocked thread",
 		[STACK_CUT_NO_BINARY] =
 			"ended in a file that is missing, or at an address that is not mapped",
+		[STACK_CUT_SWITCH] =
+			"went on in memory that no size of copy holds, such as another "
+			"stack; -g gets further where the code keeps frame pointers",
 	};
 	const uint64_t *stacks = session->quality.stacks;
 	uint64_t cut = quality_cut_stacks(&session->quality);
@@ -134,8 +142,8 @@ static void report_cut_stacks(const struct session *session, const struct resolv
 
 	if (percent_of(cut, total) < NOTABLE_PERCENT)
 		return;
-	for (enum stack_end end = STACK_CUT_DUMP; end < STACK_CUT_DEPTH; end++) {
-		if (!stacks[end])
+	for (enum stack_end end = STACK_CUT_DUMP; end < STACK_END_COUNT; end++) {
+		if (!stacks[end] || (end != STACK_CUT_DUMP && !causes[end]))
 			continue;
 		out_printf(&out, "\n%.1f%% ", percent_of(stacks[end], total));
 		if (end == STACK_CUT_DUMP)

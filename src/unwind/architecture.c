@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "unwind/effect.h"
 #include "unwind/instructions.h"
 
 #define BYTES(...)                                                                                 \
@@ -33,6 +34,10 @@ static const struct unwind_architecture x86_64 = {
 	.call_before = x86_call_before,
 	.frame_state = x86_frame_state,
 	.words_pushed_in_plt = x86_words_pushed_in_plt,
+	.system_call = BYTES(0x0f, 0x05),
+	.effect = x86_64_effect,
+	.padding_size = x86_padding_size,
+	.next_reference = x86_next_reference,
 };
 
 /* Its signal trampolines, in the vDSO and in libc, have unwind information. */
@@ -49,6 +54,10 @@ static const struct unwind_architecture x86_32 = {
 	.call_before = x86_call_before,
 	.frame_state = x86_frame_state,
 	.words_pushed_in_plt = x86_words_pushed_in_plt,
+	.system_call = BYTES(0xcd, 0x80),
+	.effect = i386_effect,
+	.padding_size = x86_padding_size,
+	.next_reference = x86_next_reference,
 };
 
 static const struct unwind_architecture arm64 = {
@@ -71,6 +80,9 @@ static const struct unwind_architecture arm64 = {
 	.is_outside_frame = arm64_is_outside_frame,
 	.idle_size = arm64_idle_size,
 	.words_pushed_in_plt = arm64_words_pushed_in_plt,
+	.effect = arm64_effect,
+	.padding_size = arm64_idle_size,
+	.next_reference = arm64_next_reference,
 };
 
 /*

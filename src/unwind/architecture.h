@@ -36,6 +36,8 @@ struct trampoline {
 	struct bytes registers; /* in the order that they lie in */
 };
 
+struct instruction_effect;
+
 struct unwind_architecture {
 	uint16_t elf_machine;
 	uint8_t word_size;
@@ -48,6 +50,7 @@ struct unwind_architecture {
 	struct bytes sampled;	/* the register for each bit of sample_regs_user */
 	struct bytes address_widths; /* in bits, widest first, where pointers may be signed */
 	struct trampoline trampolines[2];
+	struct bytes system_call; /* the instruction, where clone() follows its last with a trap */
 
 	/* Readers of machine code, for where there is no unwind information. */
 	struct call_instruction (*call_before)(struct bytes code, uint64_t at);
@@ -56,6 +59,11 @@ struct unwind_architecture {
 				 uint64_t at); /* needed where `link` and `fp` are */
 	unsigned (*idle_size)(struct bytes code, uint64_t at);		/* or NULL */
 	unsigned (*words_pushed_in_plt)(struct bytes plt, uint64_t at); /* or NULL */
+	/* These three are all there, or all NULL. */
+	struct instruction_effect (*effect)(struct bytes code, uint64_t at);
+	unsigned (*padding_size)(struct bytes code, uint64_t at);
+	/* Moves `at` past the next call or taking of an address, and gives its target; or ~0. */
+	uint64_t (*next_reference)(struct bytes code, uint64_t *at, uint64_t end);
 };
 
 /* These two return NULL for what cannot be unwound. */

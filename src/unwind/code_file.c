@@ -1,5 +1,6 @@
 #include "unwind/code_file.h"
 
+#include <dwarf.h>
 #include <fnmatch.h>
 
 #include "base/arena.h"
@@ -8,19 +9,18 @@
 #include "symbols/dwarf_file.h"
 #include "symbols/elf_file.h"
 #include "symbols/jit_image.h"
+#include "unwind/bare_code.h"
 #include "unwind/cfi.h"
+#include "unwind/roots.h"
+#include "unwind/sframe.h"
 #include "unwind/step.h"
 
 enum {
-	ENTRY_CODE_SIZE = 128 /* the most that a loader's nameless entry code is taken to span */
+	ENTRY_CODE_SIZE = 128, /* the most that a loader's nameless entry code is taken to span */
+	SEGMENT_SFRAME = 0x6474e554,
 };
 
 static const char *const plt_sections[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
-
-/* Where stacks start, in loaders and run-time systems whose unwind information omits that. */
-static const char *const root_functions[] = {
-	"_start", "_dl_start_user", "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
-};
 
 struct extent {
 	uint64_t start, size; /* in the file */
@@ -38,6 +38,8 @@ struct code_file {
 	uint64_t entry; /* a link-time address */
 	extent_list code, plts;
 	Dwarf_CFI *eh_frame, *debug_frame;
+	struct sframe_table sframe;
+	struct bare_code bare;
 	struct dwarf_file debug;
 	bool sought_debug_frame;
 	struct intmap rules;	 /* by address */
@@ -76,6 +78,12 @@ static void find_code(struct code_file *file)
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
 			add_extent(file, &file->code, segment.p_offset, segment.p_filesz);
+		else if (segment.p_type == SEGMENT_SFRAME && segment.p_offset < file->image.size)
+			file->sframe = (struct sframe_table){
+				{ file->image.data + segment.p_offset,
+				  MIN(segment.p_filesz, file->image.size - segment.p_offset) },
+				segment.p_vaddr
+			};
 	for (struct elf_section section = { 0 }; elf_next_section(elf, &section);)
 		if (is_plt(section.name))
 			add_extent(file, &file->plts, section.header.sh_offset,
@@ -102,6 +110,7 @@ static struct code_file *code_file_new(struct binary *binary, struct elf_handle 
 	file->eh_frame = dwarf_getcfi_elf(handle.elf);
 	file->is_jit_code = binary->identity.kind == BINARY_JIT ||
 			    !fnmatch(JIT_IMAGE_PATTERN, binary->identity.path, 0);
+	file->bare = (struct bare_code){ binary, file->machine, file->image };
 	find_code(file);
 	return file;
 }
@@ -136,6 +145,7 @@ void code_file_close(struct code_file *file)
 	dwarf_file_close(&file->debug);
 	elf_handle_close(&file->handle);
 	outbuf_free(&file->own_image);
+	bare_code_free(&file->bare);
 	vec_free(&file->code);
 	vec_free(&file->plts);
 	intmap_free(&file->rules);
@@ -167,24 +177,6 @@ static bool is_in_trampoline(struct bytes image, uint64_t address, struct bytes 
 	uint64_t end = MIN(address + 1 + code.size, image.size);
 
 	return code.size && memmem(image.data + first, end - first, code.data, code.size);
-}
-
-static void describe_signal_frame(const struct unwind_architecture *machine,
-				  const struct trampoline *trampoline, struct rule *rule)
-{
-	rule->kind = RULE_SIGNAL;
-	rule->cfa = (struct register_source){ IS_REGISTER, .base = machine->sp };
-	rule->count = 1;
-	for (size_t i = 0; i < trampoline->registers.size; i++) {
-		struct register_source source = { SAVED_AT_CFA, trampoline->registers.data[i],
-						  .offset = (int32_t)(trampoline->registers_at +
-								      i * machine->word_size) };
-
-		if (source.target == machine->pc)
-			rule->sources[0] = source;
-		else
-			rule_add(rule, source);
-	}
 }
 
 static bool trampoline_rule(const struct code_file *file, uint64_t address,
@@ -228,20 +220,6 @@ static bool plt_rule(const struct code_file *file, uint64_t address, struct rule
 	return true;
 }
 
-static bool is_root_function(const char *name)
-{
-	static const char go_assembly_suffix[] = ".abi0";
-
-	for (size_t i = 0; i < ARRAY_SIZE(root_functions); i++) {
-		size_t length = strlen(root_functions[i]);
-
-		if (!strncmp(name, root_functions[i], length) &&
-		    (!name[length] || !strcmp(name + length, go_assembly_suffix)))
-			return true;
-	}
-	return false;
-}
-
 /* A stripped loader has neither a name nor unwind information for its first instructions. */
 static bool is_entry_code(const struct code_file *file, uint64_t linked)
 {
@@ -249,22 +227,6 @@ static bool is_entry_code(const struct code_file *file, uint64_t linked)
 
 	return file->entry && linked - file->entry < ENTRY_CODE_SIZE &&
 	       dwarf_cfi_addrframe(file->eh_frame, file->entry, &frame);
-}
-
-static void guess_rule(const struct code_file *file, uint64_t address, const struct symbol *symbol,
-		       struct rule *rule)
-{
-	rule->kind = RULE_GUESS;
-	if (!symbol)
-		return;
-
-	struct bytes function = { file->image.data + symbol->start,
-				  MIN(symbol->end, file->image.size) - symbol->start };
-
-	rule->function = symbol->start;
-	rule->frame = FRAME_NEVER;
-	if (file->machine->frame_state)
-		rule->frame = file->machine->frame_state(function, address - symbol->start);
 }
 
 /* For code that .eh_frame does not cover. */
@@ -275,10 +237,40 @@ static void draft_fallback(struct code_file *file, uint64_t address, uint64_t li
 
 	if (trampoline_rule(file, address, draft) || plt_rule(file, address, &draft->rule))
 		return;
-	if (symbol ? is_root_function(symbol->mangled) : is_entry_code(file, linked))
+	if (symbol ? is_root_function(symbol->mangled)
+		   : is_entry_code(file, linked) ||
+			     is_thread_start(file->machine, file->image, address))
 		draft->rule.kind = RULE_ROOT;
-	else if (!cfi_rule(debug_frame(file), file->machine, linked, draft))
-		guess_rule(file, address, symbol, &draft->rule);
+	else if (!sframe_rule(file->sframe, file->machine, linked, draft) &&
+		 !cfi_rule(debug_frame(file), file->machine, linked, draft)) {
+		clear_draft(file, draft);
+		bare_code_rule(&file->bare, address, symbol, draft);
+	}
+}
+
+/* The kernel copies nothing below the stack pointer, where a leaf may keep words. */
+static bool needs_red_zone(const struct code_file *file, const struct rule_draft *draft)
+{
+	struct register_source cfa = draft->rule.cfa;
+
+	if (cfa.kind != IS_EXPRESSION || cfa.length < 2)
+		return false;
+
+	const Dwarf_Op *first = draft->operations + cfa.offset;
+
+	return first->atom == DW_OP_breg0 + file->machine->sp && (int64_t)first->number < 0 &&
+	       first[1].atom == DW_OP_deref;
+}
+
+/* The code may show another way to the caller. If not, the table's rule tells why there is none. */
+static void avoid_red_zone(struct code_file *file, uint64_t address, struct rule_draft *draft)
+{
+	struct rule_draft other;
+
+	clear_draft(file, &other);
+	bare_code_rule(&file->bare, address, binary_symbol(file->binary, address, 0), &other);
+	if (other.rule.count && !needs_red_zone(file, &other))
+		*draft = other;
 }
 
 /*
@@ -307,6 +299,8 @@ static void draft_rule(struct code_file *file, uint64_t address, struct rule_dra
 		draft->rule.kind = RULE_NOT_CODE;
 	else if (!eh_frame_rule(file, address, linked, draft))
 		draft_fallback(file, address, linked, draft);
+	else if (needs_red_zone(file, draft))
+		avoid_red_zone(file, address, draft);
 	/* Some kernels describe their trampoline as if it were an ordinary function. */
 	else if (file->binary->identity.kind == BINARY_VDSO && draft->rule.kind != RULE_SIGNAL)
 		trampoline_rule(file, address, draft);

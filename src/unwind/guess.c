@@ -1,5 +1,8 @@
 #include "unwind/guess.h"
 
+#include "unwind/roots.h"
+#include "unwind/step.h"
+
 enum {
 	PLAUSIBLE_STACK_SIZE = 8 << 20 /* a frame pointer that is further off is no such thing */
 };
@@ -98,7 +101,8 @@ static bool follow_frame_record(struct walk *walk)
 		return stop(walk, STACK_CUT_NO_RULE);
 	if (!state_read(state, record, &next) ||
 	    !state_read(state, record + machine->word_size, &pointer))
-		return stop(walk, STACK_CUT_DUMP);
+		return rule->frame == FRAME_NEVER ? stop(walk, STACK_CUT_NO_RULE)
+						  : stop_unread(walk);
 
 	struct code_location caller = locate_call(walk, pointer);
 	struct call_instruction call = call_at(walk, caller);
@@ -118,11 +122,48 @@ static bool follow_frame_record(struct walk *walk)
 	return true;
 }
 
+/* By the rule that was read from the code. A failure leaves the walk where it was. */
+static bool follow_read_rule(struct walk *walk, struct state *tried)
+{
+	const struct rule *rule = walk->place.rule;
+
+	if (!rule->count || rule->is_in_call == walk->was_stopped || !step_by_rule(tried, rule))
+		return false;
+
+	uint64_t sp = tried->registers[tried->machine->sp];
+	struct code_location caller = locate_call(walk, tried->registers[tried->machine->pc]);
+
+	if (sp < walk->floor + !walk->was_stopped ||
+	    (call_at(walk, caller).kind == CALL_NONE && !is_planted_return(walk, caller)))
+		return false;
+	walk->state = *tried;
+	walk->floor = sp;
+	walk->place = caller;
+	return true;
+}
+
+static bool follow_any_guess(struct walk *walk)
+{
+	const struct rule *rule = walk->place.rule;
+	struct state tried = walk->state;
+
+	tried.left_dump = false;
+	if (follow_read_rule(walk, &tried))
+		return true;
+	/* The frame pointer of a new coroutine is that of its maker. */
+	if (!walk->was_stopped && !rule->is_in_call && is_planted_return(walk, walk->place))
+		return stop(walk, STACK_CUT_NO_RULE);
+	if ((!has_frame_record(rule) && follow_own_call(walk)) || follow_frame_record(walk))
+		return true;
+	if (!tried.left_dump)
+		return false;
+	walk->state = tried;
+	return stop_unread(walk);
+}
+
 bool follow_guess(struct walk *walk)
 {
-	bool is_frameless = !has_frame_record(walk->place.rule);
-
-	if (!(is_frameless && follow_own_call(walk)) && !follow_frame_record(walk))
+	if (!follow_any_guess(walk))
 		return false;
 	state_set(&walk->state, walk->state.machine->pc, walk->place.ip + 1);
 	walk->was_stopped = false;

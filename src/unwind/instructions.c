@@ -21,6 +21,7 @@ static struct call_instruction direct_call(uint64_t from, int64_t distance)
 }
 
 enum {
+	X86_LEA = 0x8d,
 	X86_CALL = 0xe8,
 	X86_CALL_SIZE = 5,
 	X86_GROUP_5 = 0xff, /* the next byte selects the operation */
@@ -113,6 +114,36 @@ unsigned x86_words_pushed_in_plt(struct bytes plt, uint64_t at)
 	return byte_at(plt, push) == X86_PUSH_CONSTANT && at >= push + X86_PUSH_CONSTANT_SIZE;
 }
 
+/* A nop, of any length. */
+unsigned x86_padding_size(struct bytes code, uint64_t at)
+{
+	unsigned size = 0;
+
+	while (size < X86_LONGEST_INDIRECT_CALL &&
+	       (byte_at(code, at + size) == 0x66 || byte_at(code, at + size) == 0x2e))
+		size++;
+	if (byte_at(code, at + size) == 0x90)
+		return size + 1;
+	if (byte_at(code, at + size) == 0x0f && byte_at(code, at + size + 1) == 0x1f)
+		return size + 1 + x86_operand_instruction_size(code, at + size + 1);
+	return 0;
+}
+
+/* Every byte is tried as an instruction's first. A chance match seldom points into the file. */
+uint64_t x86_next_reference(struct bytes code, uint64_t *at, uint64_t end)
+{
+	for (uint64_t next = *at; next < end; next++) {
+		bool is_lea = code.data[next] == X86_LEA && (byte_at(code, next + 1) & 0xc7) == 5;
+
+		if (is_lea || code.data[next] == X86_CALL) {
+			*at = next + 1 + is_lea;
+			return *at + 4 + (uint64_t)(int32_t)little_word_at(code, *at);
+		}
+	}
+	*at = end;
+	return UINT64_MAX;
+}
+
 enum {
 	ARM64_SIZE = 4,
 	ARM64_PLT_HEADER_SIZE = 32,
@@ -195,6 +226,17 @@ unsigned arm64_words_pushed_in_plt(struct bytes plt, uint64_t at)
 
 	return at > push && at < ARM64_PLT_HEADER_SIZE && arm64_is(plt, push, arm64_plt_push) ? 2
 											      : 0;
+}
+
+uint64_t arm64_next_reference(struct bytes code, uint64_t *at, uint64_t end)
+{
+	while (*at < end) {
+		struct call_instruction call = arm64_call_before(code, *at += ARM64_SIZE);
+
+		if (call.kind == CALL_DIRECT)
+			return call.target;
+	}
+	return UINT64_MAX;
 }
 
 enum {

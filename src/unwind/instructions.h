@@ -7,6 +7,8 @@
 struct call_instruction x86_call_before(struct bytes code, uint64_t at);
 enum frame_state x86_frame_state(struct bytes function, uint64_t at);
 unsigned x86_words_pushed_in_plt(struct bytes plt, uint64_t at);
+unsigned x86_padding_size(struct bytes code, uint64_t at);
+uint64_t x86_next_reference(struct bytes code, uint64_t *at, uint64_t end);
 
 struct call_instruction arm64_call_before(struct bytes code, uint64_t at);
 enum frame_state arm64_frame_state(struct bytes function, uint64_t at);
@@ -15,5 +17,6 @@ bool arm64_is_outside_frame(struct bytes code, uint64_t at);
 /* The size of the instruction if it changes no register; otherwise 0. */
 unsigned arm64_idle_size(struct bytes code, uint64_t at);
 unsigned arm64_words_pushed_in_plt(struct bytes plt, uint64_t at);
+uint64_t arm64_next_reference(struct bytes code, uint64_t *at, uint64_t end);
 
 struct call_instruction s390x_call_before(struct bytes code, uint64_t at);

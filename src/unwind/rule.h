@@ -23,7 +23,8 @@ enum rule_kind {
 	RULE_EXACT,
 	RULE_SIGNAL,   /* exact too; but what it finds was interrupted, and made no call */
 	RULE_ROOT,     /* nothing called this */
-	RULE_GUESS,    /* no unwind information: `frame` and `function` are all there is */
+	RULE_SWITCH,   /* its caller is on another stack */
+	RULE_GUESS,    /* no unwind information: any sources were read from the code */
 	RULE_NO_FILE,  /* the binary is missing */
 	RULE_NOT_CODE, /* nothing runs at this address */
 };
@@ -36,6 +37,8 @@ struct rule {
 	const Dwarf_Op *operations;
 	struct register_source cfa;
 	bool is_plain; /* the CFA is a register plus an offset, and all else is saved near it */
+	bool may_switch_stack;	 /* EXACT: if the step fails, the caller is on another stack */
+	bool is_in_call;	 /* GUESS: the sources are for a frame that waits in a call */
 	int32_t lowest, highest; /* if so: the offsets that it is saved between */
 	uint64_t targets;	 /* and a bit for each register that is */
 	uint32_t count;
@@ -60,3 +63,6 @@ static inline void rule_add(struct rule *rule, struct register_source source)
 {
 	rule->sources[rule->count++] = source;
 }
+
+void describe_signal_frame(const struct unwind_architecture *machine,
+			   const struct trampoline *trampoline, struct rule *rule);

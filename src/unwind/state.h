@@ -11,7 +11,8 @@ struct state {
 	struct bytes stack;
 	uint64_t stack_start;
 	bool swap;
-	bool left_dump; /* a read has missed the copied bytes */
+	bool left_dump;	 /* a read has missed the copied bytes */
+	uint64_t missed; /* if so, the address of the latest */
 };
 
 static inline bool state_register(const struct state *state, uint64_t number, uint64_t *value)
@@ -41,6 +42,7 @@ static inline bool state_read(struct state *state, uint64_t address, uint64_t *v
 
 	if (unlikely(at >= state->stack.size || state->stack.size - at < size)) {
 		state->left_dump = true;
+		state->missed = address;
 		return false;
 	}
 	*value = likely(size == sizeof(*value)) ? load_u64(state->stack.data + at, state->swap)

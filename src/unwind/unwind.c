@@ -2,7 +2,9 @@
 
 #include "unwind/frame_size.h"
 #include "unwind/guess.h"
+#include "unwind/roots.h"
 #include "unwind/step.h"
+#include "unwind/vdso32.h"
 
 enum {
 	READ_AHEAD = 1024
@@ -10,6 +12,8 @@ enum {
 
 static NEVER_INLINE bool step_without_frame_pointer(struct walk *walk)
 {
+	if (walk->place.rule->may_switch_stack)
+		return stop(walk, STACK_CUT_SWITCH);
 	if (!lacks_frame_pointer(walk))
 		return stop_unread(walk);
 	if (!recover_frame_pointer(walk))
@@ -32,12 +36,29 @@ static bool follow_rule(struct walk *walk)
 		return stop(walk, STACK_WHOLE);
 	/* A frame that made a call takes room, so a walk cannot circle. */
 	if (!is_signal && !walk->was_stopped && sp <= walk->floor)
-		return stop(walk, STACK_CUT_NO_RULE);
+		return stop(walk, walk->place.rule->may_switch_stack ? STACK_CUT_SWITCH
+								     : STACK_CUT_NO_RULE);
 	walk->floor = sp;
 	walk->was_stopped = is_signal;
 	walk->place = is_signal ? locate(walk, pc) : locate_call(walk, pc);
 	return is_code(walk->place) ||
 	       stop(walk, walk->place.binary ? STACK_CUT_NO_RULE : STACK_CUT_NO_BINARY);
+}
+
+static NEVER_INLINE bool step_without_file(struct walk *walk)
+{
+	struct code_location place = walk->place;
+	struct rule_draft draft;
+
+	if (!place.binary->identity.is_32_bit || walk->state.machine->elf_machine != EM_386)
+		return stop(walk, STACK_CUT_NO_BINARY);
+	walk->place.rule = vdso32_rule(walk, &draft);
+
+	bool has_moved = draft.rule.kind == RULE_GUESS ? follow_guess(walk) : follow_rule(walk);
+
+	if (!has_moved)
+		walk->place = place;
+	return has_moved;
 }
 
 /* Moves to the caller, or says why not. */
@@ -53,8 +74,10 @@ static bool step(struct walk *walk)
 		return follow_guess(walk);
 	case RULE_ROOT:
 		return stop(walk, STACK_WHOLE);
+	case RULE_SWITCH:
+		return stop(walk, STACK_CUT_SWITCH);
 	case RULE_NO_FILE:
-		return stop(walk, STACK_CUT_NO_BINARY);
+		return step_without_file(walk);
 	default:
 		return stop(walk, STACK_CUT_NO_RULE);
 	}
@@ -89,19 +112,18 @@ static bool start_walk(struct walk *walk, struct unwinder *unwinder,
 	return true;
 }
 
-/* The root lies somewhere below the end of the stack's mapping. */
-static uint64_t dump_wanted(const struct walk *walk)
+/* Says whether a larger copy would hold what was missed, and how large it would have to be. */
+static struct unwind_result judge_missed_read(const struct walk *walk, size_t depth)
 {
 	const struct unwind_input *input = walk->input;
-	uint64_t start = walk->state.stack_start, end;
+	uint64_t start = walk->state.stack_start, missed = walk->state.missed;
+	uint64_t end = input->mapping_end ? input->mapping_end(input->self, start) : 0;
 
-	if (!input->dump_is_full || !input->mapping_end)
-		return 0;
-	end = input->mapping_end(input->self, start);
-	/* A signal handler may have had a stack of its own, and then no size helps. */
-	if (end <= start + input->stack.size || walk->floor < start || walk->floor > end)
-		return 0;
-	return end - start;
+	/* The kernel's copy also ends early at a page that was never touched. */
+	if (missed - start >= LARGEST_DUMP || (input->mapping_end && !input->dump_is_full))
+		return (struct unwind_result){ depth, STACK_CUT_SWITCH };
+	/* The root lies somewhere below the end of the stack's mapping. */
+	return (struct unwind_result){ depth, STACK_CUT_DUMP, end > missed ? end - start : 0 };
 }
 
 struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind_input *input,
@@ -125,14 +147,20 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 			__builtin_prefetch(input->stack.data + fetched);
 		if (depth == most)
 			return (struct unwind_result){ depth, STACK_CUT_DEPTH };
+		if (unlikely(input->frame_pointers) && walk.state.machine->fp != NO_REGISTER)
+			input->frame_pointers[depth] =
+				walk.state.registers[walk.state.machine->fp] -
+				walk.state.stack_start;
 		/* No call precedes a signal trampoline: the return address is its start. */
 		ips[depth++] =
 			walk.place.ip + (!walk.was_stopped && walk.place.rule->kind == RULE_SIGNAL);
 	} while (step(&walk));
 	if (walk.end != STACK_WHOLE && !input->stack.size)
-		walk.end = STACK_CUT_NO_MEMORY;
-	return (struct unwind_result){ depth, walk.end,
-				       walk.end == STACK_CUT_DUMP ? dump_wanted(&walk) : 0 };
+		return (struct unwind_result){ depth, STACK_CUT_NO_MEMORY };
+	if (walk.end != STACK_WHOLE || walk.place.rule->kind != RULE_ROOT)
+		end_at_coroutine_root(&walk, ips, &depth);
+	return walk.end == STACK_CUT_DUMP ? judge_missed_read(&walk, depth)
+					  : (struct unwind_result){ depth, walk.end };
 }
 
 /* `caller` is where the link register points. */

@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 #include "symbols/binary.h"
 
-/* Why a stack ends where it does. Recordings hold the numbers up to STACK_CUT_NO_MEMORY. */
+/* Why a stack ends where it does. Recordings hold the numbers up to STACK_CUT_SWITCH. */
 enum stack_end {
 	STACK_WHOLE,	     /* at the root; or a call chain that is short of the kernel's limit */
 	STACK_CUT_DUMP,	     /* the copied stack bytes ran out */
@@ -13,8 +13,13 @@ enum stack_end {
 	STACK_CUT_REGISTER,  /* at a frame that needs a register, which a snapshot lacks */
 	STACK_CUT_DEPTH,     /* at the depth that was asked for */
 	STACK_CUT_NO_MEMORY, /* no byte could be copied, as in an exec or an exit; it has no cure */
+	STACK_CUT_SWITCH,    /* it goes on in memory that no size of copy holds, as another stack */
 	STACK_CUT_CHAIN,     /* at the most frames that the kernel puts in a call chain */
 	STACK_END_COUNT,
+};
+
+enum {
+	LARGEST_DUMP = 65528 /* a record's size is 16 bits */
 };
 
 struct unwind_input {
@@ -32,6 +37,8 @@ struct unwind_input {
 	uint64_t (*mapping_end)(void *self, uint64_t address);
 	void *self;
 	uint64_t time; /* of the sample, which decides what JIT code lay where */
+	/* Or NULL. Gets each frame's frame pointer, less the address of `stack`, known or not. */
+	uint64_t *frame_pointers;
 };
 
 struct unwind_result {

@@ -8,7 +8,7 @@ static const char *const cut_reasons[STACK_END_COUNT] = {
 	[STACK_CUT_DUMP] = "dump too small", [STACK_CUT_NO_RULE] = "no unwind rule",
 	[STACK_CUT_NO_BINARY] = "no binary", [STACK_CUT_DEPTH] = "too deep",
 	[STACK_CUT_CHAIN] = "too deep",	     [STACK_CUT_REGISTER] = "no register",
-	[STACK_CUT_NO_MEMORY] = "no memory",
+	[STACK_CUT_NO_MEMORY] = "no memory", [STACK_CUT_SWITCH] = "out of reach",
 };
 
 const struct text *filler_add_name(struct filler *filler, const char *name)

@@ -3,6 +3,7 @@
 #include <libgen.h>
 
 #include "symbols/binary_state.h"
+#include "symbols/dwarf_split.h"
 #include "symbols/jit.h"
 
 static void add_file(struct bundle *bundle, const char *path, struct bytes content)
@@ -78,6 +79,21 @@ static void add_search(struct bundle *bundle, const struct file_search *search)
 		add_debug_file(bundle, search, search->symbols, "/symbols");
 	if (search->dwz)
 		add_by_id(bundle, search->dwz, "/debug");
+}
+
+static void add_split_files(struct bundle *bundle, struct binary *binary,
+			    const struct reporter *reporter)
+{
+	struct split_files *split =
+		xmemdup(&(struct split_files){ binary, reporter }, sizeof(*split));
+
+	vec_push(&bundle->split, split);
+	split_files_find_all(split);
+	vec_each(file, &split->packages)
+		if (file->is_used)
+			add_elf(bundle, file->archived_path, file->found);
+	vec_each(file, &split->objects)
+		add_elf(bundle, file->archived_path, file->found);
 }
 
 static void add_jit_file(void *bundle, const char *recorded_path, struct bytes content)
@@ -165,7 +181,8 @@ static void drop_repeats(struct bundle *bundle)
 	bundle->files.count = kept;
 }
 
-void bundle_gather(struct bundle *bundle, struct binaries *binaries)
+void bundle_gather(struct bundle *bundle, struct binaries *binaries,
+		   const struct reporter *reporter)
 {
 	vec_each(item, &binaries->all) {
 		struct binary_state *state = *item;
@@ -173,10 +190,12 @@ void bundle_gather(struct bundle *bundle, struct binaries *binaries)
 		if (!state->was_asked)
 			continue;
 		load_once(state);
-		if (state->jit)
+		if (state->jit) {
 			jit_each_file(state->jit, add_jit_file, bundle);
-		else if (!state->is_from_kallsyms)
+		} else if (!state->is_from_kallsyms) {
 			add_search(bundle, search_further(&state->binary, search_for_dwz));
+			add_split_files(bundle, &state->binary, reporter);
+		}
 	}
 	if (binaries->kernel)
 		add_kallsyms(bundle, binaries);
@@ -189,4 +208,9 @@ void bundle_free(struct bundle *bundle)
 		free(file->name);
 	vec_free(&bundle->files);
 	outbuf_free(&bundle->kallsyms);
+	vec_each(split, &bundle->split) {
+		split_files_free(*split);
+		free(*split);
+	}
+	vec_free(&bundle->split);
 }

@@ -7,7 +7,6 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "symbols/elf_file.h"
 
 enum {
 	PACKED_WITH_ZSTD = 2,	 /* ELFCOMPRESS_ZSTD, which older headers lack */
@@ -33,8 +32,7 @@ void elf_handle_release_descriptor(struct elf_handle *handle)
 	}
 }
 
-/* What follows the prefix of a DWARF section's name, or NULL. */
-static const char *dwarf_section_name(const char *name)
+const char *dwarf_section_name(const char *name)
 {
 	static const char *const prefixes[] = { ".debug_", ".zdebug_", ".gnu_debug" };
 
@@ -45,9 +43,9 @@ static const char *dwarf_section_name(const char *name)
 }
 
 /* libelf 0.188 knows only zlib. A section that fails here is left for libdw to refuse. */
-static void unpack_zstd(struct dwarf_file *file, struct elf_section *section)
+static void unpack_zstd(Elf *elf, struct elf_section *section, struct arena *arena)
 {
-	size_t skipped = gelf_fsize(file->handle.elf, ELF_T_CHDR, 1, EV_CURRENT);
+	size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
 	Elf_Data *data = elf_getdata(section->handle, NULL);
 	Elf_Data *raw = elf_rawdata(section->handle, NULL); /* which relocation works on */
 	GElf_Chdr packed;
@@ -56,7 +54,7 @@ static void unpack_zstd(struct dwarf_file *file, struct elf_section *section)
 	    packed.ch_type != PACKED_WITH_ZSTD || packed.ch_size / MOST_COMPRESSION > data->d_size)
 		return;
 
-	void *bytes = arena_alloc(&file->unpacked, packed.ch_size);
+	void *bytes = arena_alloc(arena, packed.ch_size);
 
 	if (ZSTD_decompress(bytes, packed.ch_size, (const char *)data->d_buf + skipped,
 			    data->d_size - skipped) != packed.ch_size)
@@ -65,6 +63,23 @@ static void unpack_zstd(struct dwarf_file *file, struct elf_section *section)
 	raw->d_type = data->d_type = ELF_T_BYTE;
 	section->header.sh_size = raw->d_size = data->d_size = packed.ch_size;
 	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+}
+
+struct bytes dwarf_section_bytes(Elf *elf, struct elf_section *section, struct arena *arena)
+{
+	const Elf_Data *data;
+
+	if (section->header.sh_flags & SHF_COMPRESSED && elf_compress(section->handle, 0, 0) < 0) {
+		unpack_zstd(elf, section, arena);
+		if (section->header.sh_flags & SHF_COMPRESSED)
+			return (struct bytes){ 0 };
+		gelf_update_shdr(section->handle, &section->header);
+	} else if (starts_with(section->name, ".zdebug_")) {
+		elf_compress_gnu(section->handle, 0, 0); /* which refuses to do it twice */
+	}
+	data = elf_getdata(section->handle, NULL);
+	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size }
+				   : (struct bytes){ 0 };
 }
 
 /*
@@ -87,7 +102,7 @@ static bool choose_sections(struct dwarf_file *file, Elf *elf, const char *const
 		if (!*match)
 			section.header.sh_type = SHT_NOBITS;
 		else if (section.header.sh_flags & SHF_COMPRESSED)
-			unpack_zstd(file, &section);
+			unpack_zstd(elf, &section, &file->unpacked);
 		gelf_update_shdr(section.handle, &section.header);
 	}
 	return has_first;

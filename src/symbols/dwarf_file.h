@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "symbols/binary.h"
+#include "symbols/elf_file.h"
 
 /* All zeros is a closed one. For one thread at a time. */
 struct dwarf_file {
@@ -30,6 +31,11 @@ enum dwarf_outcome dwarf_file_open_units(struct binary *binary, struct dwarf_fil
 enum dwarf_outcome dwarf_file_open_variables(struct binary *binary, struct dwarf_file *file,
 					     struct dwarf_file *shared);
 void dwarf_file_close(struct dwarf_file *file);
+
+/* What follows the prefix of a DWARF section's name, or NULL. */
+const char *dwarf_section_name(const char *name);
+/* Decompressed, the first time only; empty if that fails. Lives while `elf` and `arena` both do. */
+struct bytes dwarf_section_bytes(Elf *elf, struct elf_section *section, struct arena *arena);
 
 /* For a handle that stays open: a recording can name more files than a process may hold. */
 void elf_handle_release_descriptor(struct elf_handle *handle);

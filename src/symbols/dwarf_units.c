@@ -1,8 +1,6 @@
 #include "symbols/dwarf_units.h"
 
 #include <dwarf.h>
-#include <libgen.h>
-#include <sys/stat.h>
 
 #include "base/arena.h"
 #include "base/hash.h"
@@ -10,12 +8,17 @@
 #include "symbols/demangle.h"
 #include "symbols/dwarf_file.h"
 #include "symbols/dwarf_scopes.h"
+#include "symbols/dwarf_split.h"
 
 struct unit {
 	Dwarf_Off offset; /* of its top entry */
-	bool was_read;
+	bool was_read, has_read_lines;
 	Dwarf_Die entry;
+	struct joined_unit joined; /* if the entry is a skeleton */
 	struct scope_table scopes;
+	Dwarf_Files *files;
+	Dwarf_Lines *rows;
+	size_t row_count;
 };
 
 struct dwarf_units {
@@ -23,6 +26,7 @@ struct dwarf_units {
 	const struct symbol_options *options;
 	const struct reporter *reporter;
 	struct dwarf_file file, shared;
+	struct split_files split;
 	bool has_warned;
 	VEC(struct unit) units;
 	struct range_table code;
@@ -88,7 +92,7 @@ static void index_other_units(struct dwarf_units *units, struct intmap *indexes)
 
 		Dwarf_Off offset = dwarf_dieoffset(&entry);
 
-		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+		if ((type == DW_UT_compile || unit_is_skeleton(&entry)) &&
 		    !intmap_get(indexes, offset) &&
 		    !range_table_add_entry(&units->code, &entry,
 					   unit_index(units, indexes, offset)))
@@ -104,7 +108,7 @@ struct dwarf_units *dwarf_units_open(struct binary *binary, const struct symbol_
 	struct dwarf_units *units = xcalloc(1, sizeof(*units));
 	struct intmap indexes = { 0 };
 
-	*units = (struct dwarf_units){ binary, options, reporter };
+	*units = (struct dwarf_units){ binary, options, reporter, .split = { binary, reporter } };
 	if (dwarf_file_open_units(binary, &units->file, &units->shared) == DWARF_DAMAGED)
 		warn_of_damage(units);
 	if (!units->file.dwarf) {
@@ -120,8 +124,11 @@ struct dwarf_units *dwarf_units_open(struct binary *binary, const struct symbol_
 
 void dwarf_units_close(struct dwarf_units *units)
 {
-	vec_each(unit, &units->units)
+	vec_each(unit, &units->units) {
 		scope_table_free(&unit->scopes);
+		joined_unit_close(&unit->joined);
+	}
+	split_files_free(&units->split);
 	vec_free(&units->units);
 	range_table_free(&units->code);
 	intmap_free(&units->names);
@@ -132,54 +139,16 @@ void dwarf_units_close(struct dwarf_units *units)
 	free(units);
 }
 
-static char *path_from(const char *folder, const char *path)
-{
-	return *path == '/' ? xstrdup(path) : xasprintf("%s/%s", folder, path);
-}
-
-/* libdw opens whatever it finds in these two places, and would wait for ever on a FIFO. */
-static bool may_open_split(const struct dwarf_units *units, Dwarf_Die *skeleton)
-{
-	Dwarf_Attribute attribute;
-	const char *name =
-		dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute)
-					 ?: dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
-	const char *built_in = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
-	autofree char *own_path = realpath(units->file.handle.path ?: "", NULL);
-
-	if (!name || !own_path)
-		return false;
-
-	const char *beside = dirname(own_path);
-	autofree char *build_folder = path_from(beside, built_in ?: ".");
-	const char *const folders[] = { beside, build_folder };
-
-	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
-		autofree char *path = path_from(folders[i], name);
-		struct stat status;
-
-		if (!stat(path, &status) && !S_ISREG(status.st_mode))
-			return false;
-	}
-	return true;
-}
-
 static void read_unit(struct dwarf_units *units, struct unit *unit)
 {
-	Dwarf_Die split = { 0 };
-	uint8_t type = 0;
-
 	unit->was_read = true;
-	if (!dwarf_offdie(units->file.dwarf, unit->offset, &unit->entry) ||
-	    dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL)) {
+	if (!dwarf_offdie(units->file.dwarf, unit->offset, &unit->entry)) {
 		unit->entry = (Dwarf_Die){ 0 };
 		warn_of_damage(units);
 		return;
 	}
-	/* libdw looks for a .dwo file on the host. */
-	if (type == DW_UT_skeleton && !units->options->symfs && may_open_split(units, &unit->entry))
-		dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	if (!scope_table_read(&unit->scopes, split.addr ? &split : &unit->entry))
+	if (!scope_table_read(&unit->scopes,
+			      split_files_whole_unit(&units->split, &unit->entry, &unit->joined)))
 		warn_of_damage(units);
 }
 
@@ -221,17 +190,54 @@ static const char *whole_path(struct dwarf_units *units, struct unit *unit, cons
 	return known;
 }
 
+static bool read_lines(struct dwarf_units *units, struct unit *unit)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_CU *owner = NULL;
+	Dwarf_Off offset, next;
+
+	unit->has_read_lines = true;
+	if (!dwarf_attr(&unit->entry, DW_AT_stmt_list, &attribute))
+		return true;
+	if (!dwarf_getsrclines(&unit->entry, &unit->rows, &unit->row_count))
+		return !dwarf_getsrcfiles(&unit->entry, &unit->files, NULL);
+	/*
+	 * libdw takes a DWARF 4 skeleton with children, as under -fsplit-dwarf-inlining, for the
+	 * other half. Asking by the table's offset works, but searches the units.
+	 */
+	return unit_is_skeleton(&unit->entry) && !dwarf_formudata(&attribute, &offset) &&
+	       !dwarf_next_lines(units->file.dwarf, offset, &next, &owner, &unit->files, NULL,
+				 &unit->rows, &unit->row_count);
+}
+
+/* The last row at or before the address; NULL if there is none, or it ends a sequence. */
+static Dwarf_Line *row_at(const struct unit *unit, uint64_t address)
+{
+	size_t low = 0, high = unit->row_count;
+	Dwarf_Line *row = NULL;
+	bool is_end;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		Dwarf_Line *tried = dwarf_onesrcline(unit->rows, middle);
+		Dwarf_Addr start;
+
+		if (!dwarf_lineaddr(tried, &start) && start <= address) {
+			row = tried;
+			low = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	return !dwarf_lineendsequence(row, &is_end) && !is_end ? row : NULL;
+}
+
 static void place_address(struct dwarf_units *units, struct unit *unit, uint64_t address,
 			  struct source_site *site)
 {
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->entry, address);
-	Dwarf_Lines *rows;
-	size_t count;
+	Dwarf_Line *row = row_at(unit, address);
 	int line = 0;
 
-	if (!row && dwarf_hasattr(&unit->entry, DW_AT_stmt_list) &&
-	    dwarf_getsrclines(&unit->entry, &rows, &count))
-		warn_of_damage(units);
 	if (row && !dwarf_lineno(row, &line)) {
 		site->file = whole_path(units, unit, dwarf_linesrc(row, NULL, NULL));
 		site->line = (uint32_t)line;
@@ -242,14 +248,13 @@ static void place_call(struct dwarf_units *units, struct unit *unit, struct scop
 		       struct source_site *site)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
 	Dwarf_Word number;
 
 	if (!dwarf_formudata(dwarf_attr(&inlined->entry, DW_AT_call_line, &attribute), &number))
 		site->line = (uint32_t)number;
-	if (!dwarf_formudata(dwarf_attr(&inlined->entry, DW_AT_call_file, &attribute), &number) &&
-	    !dwarf_getsrcfiles(&unit->entry, &files, NULL))
-		site->file = whole_path(units, unit, dwarf_filesrc(files, number, NULL, NULL));
+	if (!dwarf_formudata(dwarf_attr(&inlined->entry, DW_AT_call_file, &attribute), &number))
+		site->file =
+			whole_path(units, unit, dwarf_filesrc(unit->files, number, NULL, NULL));
 }
 
 struct source_sites dwarf_units_find(struct dwarf_units *units, uint64_t address, bool with_lines)
@@ -264,6 +269,8 @@ struct source_sites dwarf_units_find(struct dwarf_units *units, uint64_t address
 		read_unit(units, unit);
 	if (!unit || !unit->entry.addr)
 		return (struct source_sites){ 0 };
+	if (with_lines && !unit->has_read_lines && !read_lines(units, unit))
+		warn_of_damage(units);
 
 	struct scope *scopes = unit->scopes.scopes.items;
 	uint32_t innermost = range_table_find(&unit->scopes.code, address);

@@ -3,6 +3,7 @@
 #include "symbols/demangle.h"
 #include "symbols/dwarf_file.h"
 #include "symbols/dwarf_scopes.h"
+#include "symbols/dwarf_split.h"
 #include "symbols/symbol_names.h"
 
 enum {
@@ -33,12 +34,13 @@ static bool is_copy_of(struct scope *scope, const char *name, const struct file_
 	return !strcmp(shown, name) || name_is_short_for(name, shown);
 }
 
-static void search_unit(Dwarf_Die *unit, const char *name, const struct file_function *own,
-			struct name_offers *hosts)
+static void search_unit(struct split_files *split, Dwarf_Die *unit, const char *name,
+			const struct file_function *own, struct name_offers *hosts)
 {
+	scoped(joined_unit_close) struct joined_unit joined = { 0 };
 	scoped(scope_table_free) struct scope_table table = { 0 };
 
-	scope_table_read(&table, unit);
+	scope_table_read(&table, split_files_whole_unit(split, unit, &joined));
 	vec_each(scope, &table.scopes) {
 		struct scope *host = scope;
 
@@ -58,6 +60,7 @@ void find_inlined_copies(struct probed_file *file, const char *name,
 			 const struct file_function *own, struct name_offers *hosts)
 {
 	scoped(dwarf_file_close) struct dwarf_file shared = { 0 }, debug = { 0 };
+	scoped(split_files_free) struct split_files split = { file->binary };
 	uint64_t address = own ? binary_link_address(file->binary, own->start) : 0;
 	Dwarf_Die unit;
 
@@ -66,5 +69,5 @@ void find_inlined_copies(struct probed_file *file, const char *name,
 	     debug.dwarf && !dwarf_get_units(debug.dwarf, at, &at, NULL, NULL, &unit, NULL);)
 		if (unit.addr && (!own || dwarf_dieoffset(&unit) < QUICKLY_READ_BYTES ||
 				  dwarf_haspc(&unit, address) > 0))
-			search_unit(&unit, name, own, hosts);
+			search_unit(&split, &unit, name, own, hosts);
 }

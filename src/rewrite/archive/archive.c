@@ -71,7 +71,7 @@ struct error *archive_write(struct session *session, const struct archive_option
 
 	TRY(output_create(header, options->path, &file));
 	TRY(mark_needed_binaries(session));
-	bundle_gather(&bundle, session->binaries);
+	bundle_gather(&bundle, session->binaries, session->reporter);
 	tar_start(&tar, &file.sink, header->output_mode & ~(mode_t)(S_IWGRP | S_IWOTH),
 		  header->modified);
 	*file_count = !!options->recording;

@@ -261,7 +261,7 @@ void machine_describe_start(struct writer *writer, uint64_t delay)
 	tie_to_wall_clock(writer, CLOCK_MONOTONIC, machine_time(CLOCK_REALTIME) + delay, 0);
 }
 
-void machine_describe_clock(struct writer *writer, clockid_t clock)
+uint64_t machine_describe_clock(struct writer *writer, clockid_t clock)
 {
 	scoped(outbuf_free) struct outbuf out = { 0 };
 	struct timespec resolution = { 0 };
@@ -274,6 +274,7 @@ void machine_describe_clock(struct writer *writer, clockid_t clock)
 	uint64_t between = before + (machine_time(clock) - before) / 2;
 
 	tie_to_wall_clock(writer, clock, wall, between - machine_clock_offset(clock));
+	return wall;
 }
 
 static void describe_event(struct writer *writer, const struct live_event *event)

@@ -9,7 +9,8 @@
 /* Its names, CPUs, memory, topology and PMUs, dwell's version, and the command line. */
 void machine_describe(struct writer *writer, char *const *command_line);
 /* The clock that the records' times are on, and what it reads now beside the wall clock. */
-void machine_describe_clock(struct writer *writer, clockid_t clock);
+/* Returns the wall time that the clock was tied to. */
+uint64_t machine_describe_clock(struct writer *writer, clockid_t clock);
 /* For counter data instead, whose times are since a start that is `delay` nanoseconds from now. */
 void machine_describe_start(struct writer *writer, uint64_t delay);
 /* Adds the events in order, with their ids, units and scales, and the tracepoints' formats. */

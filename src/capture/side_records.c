@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "capture/host_description.h"
 #include "capture/kernel_files.h"
+#include "capture/moved_text.h"
 #include "format/jit_records.h"
 #include "format/writer.h"
 
@@ -88,51 +89,6 @@ static void describe_task(struct outbuf *out, pid_t tid, uint64_t time, uint64_t
 	put_comm(out, &task.thread, 0, sample_type, &trailer);
 }
 
-/* Steps over a number and the character that ends it. */
-static uint64_t take_number(char **at, int base)
-{
-	uint64_t number = strtoull(*at, at, base);
-
-	*at += **at != '\0';
-	return number;
-}
-
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE PATH"; returns the path, or NULL. */
-static const char *parse_map(char *line, struct mmap2_head *map)
-{
-	map->start = take_number(&line, 16);
-	map->size = take_number(&line, 16) - map->start;
-
-	const char *access = strsep(&line, " ");
-
-	if (!line)
-		return NULL;
-	map->protection = (strchr(access, 'r') ? PROT_READ : 0) |
-			  (strchr(access, 'w') ? PROT_WRITE : 0) |
-			  (strchr(access, 'x') ? PROT_EXEC : 0);
-	map->flags = strchr(access, 's') ? MAP_SHARED : MAP_PRIVATE;
-	map->offset = take_number(&line, 16);
-	map->major = (uint32_t)take_number(&line, 16);
-	map->minor = (uint32_t)take_number(&line, 16);
-	map->inode = take_number(&line, 10);
-	line += strspn(line, " ");
-	/* The kernel's own records give no name to memory that a program named with prctl(2). */
-	return *line && !starts_with(line, "[anon:") ? line : "//anon";
-}
-
-/* A main thread that has exited shows no maps, though the others go on. */
-static char *read_maps(pid_t pid, const pid_list *tids)
-{
-	vec_each(tid, tids) {
-		char *maps = kernel_text("/proc/%d/task/%d/maps", pid, *tid);
-
-		if (maps && *maps)
-			return maps;
-		free(maps);
-	}
-	return NULL;
-}
-
 /* A jitdump's times are on its process's own clock, which a reader could not work out. */
 static void note_clock_offset(struct mmap2_head *map, const char *path)
 {
@@ -141,29 +97,34 @@ static void note_clock_offset(struct mmap2_head *map, const char *path)
 			generation_of_clock_offset(process_clock_offset((pid_t)map->pid));
 }
 
+static bool may_be_moved_text(const struct listed_map *map)
+{
+	return !strcmp(map->path, "//anon") || ends_with(map->path, " (deleted)");
+}
+
 void describe_process(struct outbuf *out, pid_t pid, uint64_t time, uint64_t sample_type,
 		      bool data_maps)
 {
 	struct trailer trailer = trailer_at(pid, pid, time);
 	pid_list tids = process_threads(pid);
-	autofree char *maps = read_maps(pid, &tids);
+	scoped(process_maps_free) struct process_maps maps = process_maps_read(pid);
 
 	describe_task(out, pid, time, sample_type);
 	vec_each(tid, &tids)
 		if (*tid != pid)
 			describe_task(out, *tid, time, sample_type);
 	vec_free(&tids);
-	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
-		struct mmap2_head map = { { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER },
-					  (uint32_t)pid,
-					  (uint32_t)pid };
-		const char *path = parse_map(line, &map);
+	vec_each(listed, &maps.all) {
+		struct mmap2_head map = listed->head;
+		const char *path = listed->path;
 		bool is_code = map.protection & PROT_EXEC;
 
 		map.header.misc |= is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA;
-		if (path && is_code)
+		if (is_code && may_be_moved_text(listed))
+			path = restore_moved_text(&maps, &map) ?: path;
+		if (is_code)
 			note_clock_offset(&map, path);
-		if (path && strlen(path) < PATH_MAX && (is_code || data_maps))
+		if (strlen(path) < PATH_MAX && (is_code || data_maps))
 			side_record(out, &map, sizeof(map), path, sample_type, &trailer);
 	}
 }

@@ -4,6 +4,7 @@
 
 #include "format/context_records.h"
 #include "format/losses.h"
+#include "model/code_memory.h"
 
 /* Programs that are not position-independent all lie below this, so they share addresses. */
 #define FIXED_ADDRESSES_END (UINT64_C(1) << 32)
@@ -100,7 +101,8 @@ static void add_map(struct recorded_machine *machine, struct address_space *spac
 
 	/* JIT compilers flip the protection of the same pages over and over. */
 	if (old && old->binary == map.binary && map.end <= old->end && !old->is_backdrop &&
-	    map_address(old, map.start) == map.offset)
+	    map_address(old, map.start) == map.offset && old->is_text == map.is_text &&
+	    !!old->cover == !!map.cover)
 		return;
 	space->maps = maps_insert(&machine->arena, era_to_change(machine, space), space->maps, map);
 }
@@ -226,6 +228,51 @@ static void apply_kernel_mmap(struct recorded_machine *machine, const struct mma
 	add_map(machine, &machine->kernel, map);
 }
 
+static void add_user_map(struct recorded_machine *machine, struct process *process, struct map map)
+{
+	add_map(machine, &process->space, map);
+	if (process->is_in_exec)
+		add_map(machine, &process->since_exec, map);
+}
+
+static struct mapper mapper_of(const struct process *process, int32_t pid)
+{
+	return (struct mapper){ pid,
+				process->has_left_parents_jit ? ~process->index : process->index };
+}
+
+static void apply_user_mmap(struct recorded_machine *machine, struct process *process,
+			    const struct mmap_record *record)
+{
+	struct mapper mapper = mapper_of(process, record->pid);
+	struct map map = mappings_user(&machine->mappings, record, mapper), text = { 0 };
+
+	if (map.is_text && !process->program)
+		process->program = map.binary->identity.path;
+	if (map_has_no_lasting_file(&map))
+		text = text_beneath(
+			process->is_in_exec ? process->since_exec.maps : process->space.maps, &map);
+
+	bool is_moved = text.binary && is_moved_text(record, &text, process->program);
+
+	if (text.binary)
+		map.former_text = map_copy(&machine->arena, &text);
+	if (is_moved || may_hold_jit_code(record, &map, process->program)) {
+		struct map cover = mappings_jit(&machine->mappings, record, mapper);
+
+		text.cover = map_copy(&machine->arena, &cover);
+		map.cover = map.is_text ? text.cover : NULL;
+		machine->has_jit = true;
+	}
+	if (map.binary->identity.kind == BINARY_JIT) {
+		process->jit = map.binary;
+		machine->has_jit = true;
+	}
+	add_user_map(machine, process, map);
+	if (is_moved)
+		add_user_map(machine, process, text);
+}
+
 static struct task *apply_mmap(struct recorded_machine *machine, const struct record *record)
 {
 	struct mmap_record mapping = record_mmap(record);
@@ -237,13 +284,7 @@ static struct task *apply_mmap(struct recorded_machine *machine, const struct re
 	if (cpumode == PERF_RECORD_MISC_KERNEL) {
 		apply_kernel_mmap(machine, &mapping);
 	} else if (cpumode != PERF_RECORD_MISC_GUEST_KERNEL && !is_during_loss(machine, record)) {
-		struct map map = mappings_user(&machine->mappings, &mapping,
-					       (struct mapper){ mapping.pid, process->index });
-
-		machine->has_jit |= map.binary->identity.kind == BINARY_JIT;
-		add_map(machine, &process->space, map);
-		if (process->is_in_exec)
-			add_map(machine, &process->since_exec, map);
+		apply_user_mmap(machine, process, &mapping);
 	}
 	return task;
 }
@@ -265,11 +306,32 @@ static struct task *apply_comm(struct recorded_machine *machine, const struct re
 		task->process->has_strayed = false;
 		task->process->since_exec = (struct address_space){ 0 };
 		task->process->is_in_exec = true;
+		task->process->program = NULL;
+		task->process->jit = NULL;
+		task->process->has_left_parents_jit = task->process->has_parents_jit;
 		/* A thread that calls exec takes over the tid of its leader, which has just exited.
 		 */
 		task->thread.exit_time = NO_TIME;
 	}
 	return task;
+}
+
+static struct binary *replace_jit(void *jit, struct binary *binary)
+{
+	return binary->identity.kind == BINARY_JIT ? jit : binary;
+}
+
+/* A child compiles on in the memory that it inherits, and describes that in files of its own. */
+static void inherit_jit(struct recorded_machine *machine, struct process *child,
+			const struct process *parent, const struct task_record *fork)
+{
+	struct address_space *space = &child->space;
+
+	child->jit = mappings_forked_jit(&machine->mappings, parent->jit,
+					 mapper_of(child, fork->pid), fork->time);
+	child->has_parents_jit = true;
+	space->maps = maps_rebind(&machine->arena, era_to_change(machine, space), space->maps,
+				  replace_jit, child->jit);
 }
 
 static struct task *apply_fork(struct recorded_machine *machine, const struct record *record)
@@ -294,6 +356,9 @@ static struct task *apply_fork(struct recorded_machine *machine, const struct re
 		parent->process->space.is_shared = true;
 		process->space = parent->process->space;
 		process->arguments.latest = parent->process->arguments.latest;
+		process->program = parent->process->program;
+		if (parent->process->jit)
+			inherit_jit(machine, process, parent->process, &fork);
 	}
 	return child;
 }
@@ -358,6 +423,9 @@ struct task *machine_apply(struct recorded_machine *machine, const struct record
 		break;
 	case PERF_RECORD_LOST:
 		apply_loss(machine, record);
+		break;
+	case RECORD_TIME_CONV:
+		machine->mappings.cycles = record_cycle_conversion(record);
 		break;
 	case RECORD_BUILD_ID:
 		apply_build_id(machine, record);

@@ -101,17 +101,40 @@ static bool is_anonymous(const char *path)
 	return false;
 }
 
-/* `dump` is the path if the record maps a jitdump, and NULL if it maps code. */
-static struct binary *jit_binary(struct mappings *mappings, const struct mmap_record *record,
-				 struct mapper mapper, const char *dump)
+/* As a compiler maps twice, to write and to run. A program that is run from there has an id. */
+static bool is_memory_file(const struct mmap_record *record, const struct binary_identity *file)
+{
+	if (file->build_id.size || file->fingerprint)
+		return false;
+	return starts_with(file->path, "/memfd:") || starts_with(file->path, "/dev/ashmem") ||
+	       (record->flags & MAP_SHARED &&
+		(starts_with(file->path, "/dev/shm/") || ends_with(file->path, " (deleted)")));
+}
+
+static struct binary *jit_of(struct mappings *mappings, struct mapper mapper)
 {
 	autofree char *path = xasprintf("/tmp/perf-%" PRId32 ".map", mapper.pid);
 	struct binary_identity identity = { BINARY_JIT, strpool_add(mappings->strings, path),
 					    .pid = mapper.pid, .generation = mapper.generation };
-	struct binary *jit = binaries_get(mappings->binaries, &identity);
 
-	jit_note_mapping(jit, mappings->header, record, dump);
-	return jit;
+	return binaries_get(mappings->binaries, &identity);
+}
+
+struct map mappings_jit(struct mappings *mappings, const struct mmap_record *record,
+			struct mapper mapper)
+{
+	struct binary *jit = jit_of(mappings, mapper);
+
+	jit_note_code(jit, mappings->header, record);
+	return map_of(record->start, record->size, record->start, jit);
+}
+
+struct binary *mappings_forked_jit(struct mappings *mappings, struct binary *parent,
+				   struct mapper child, uint64_t time)
+{
+	struct binary *jit = jit_of(mappings, child);
+
+	return jit_note_fork(jit, parent, time) ? jit : parent;
 }
 
 /* No earlier than the true time; 0 if nothing tells. A file is written after its last sample. */
@@ -171,8 +194,7 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 
 	if (is_anonymous(path)) {
 		if (record->protection & PROT_EXEC)
-			return map_of(record->start, record->size, record->start,
-				      jit_binary(mappings, record, mapper, NULL));
+			return mappings_jit(mappings, record, mapper);
 		identity.kind = BINARY_OTHER;
 		offset = record->start;
 	} else if (!strcmp(path, VDSO_NAME)) {
@@ -185,11 +207,17 @@ struct map mappings_user(struct mappings *mappings, const struct mmap_record *re
 	} else if (*path != '/') {
 		identity.kind = BINARY_OTHER;
 	} else if (!fnmatch(JITDUMP_PATTERN, path, 0)) {
-		jit_binary(mappings, record, mapper, path);
+		jit_note_dump(jit_of(mappings, mapper), mappings->header, record, path,
+			      &mappings->cycles);
 		identity.kind = BINARY_OTHER;
 	} else {
-		return map_of(record->start, record->size, offset,
-			      file_binary(mappings, record, path));
+		struct map map = map_of(record->start, record->size, offset,
+					file_binary(mappings, record, path));
+
+		map.is_text = record->protection & PROT_EXEC;
+		return map.is_text && is_memory_file(record, &map.binary->identity)
+			       ? mappings_jit(mappings, record, mapper)
+			       : map;
 	}
 	return map_of(record->start, record->size, offset, listed_binary(mappings, identity, path));
 }

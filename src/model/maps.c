@@ -142,6 +142,11 @@ struct maps *maps_rebind(struct arena *arena, uint64_t era, struct maps *maps,
 	return maps;
 }
 
+const struct map *map_copy(struct arena *arena, const struct map *map)
+{
+	return map ? arena_copy(arena, map, sizeof(*map)) : NULL;
+}
+
 struct maps *maps_copy(struct arena *arena, const struct maps *maps, struct intmap *copies)
 {
 	struct maps *copy = maps ? intmap_get(copies, (uintptr_t)maps) : NULL;
@@ -149,6 +154,8 @@ struct maps *maps_copy(struct arena *arena, const struct maps *maps, struct intm
 	if (copy || !maps)
 		return copy;
 	copy = arena_copy(arena, maps, sizeof(*maps));
+	copy->map.cover = map_copy(arena, maps->map.cover);
+	copy->map.former_text = map_copy(arena, maps->map.former_text);
 	copy->below = maps_copy(arena, maps->below, copies);
 	copy->above = maps_copy(arena, maps->above, copies);
 	intmap_put(copies, (uintptr_t)maps, copy);

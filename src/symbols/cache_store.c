@@ -236,6 +236,31 @@ static bool is_held(const char *place, const struct build_id *id, off_t size)
 	       status.st_nlink == 1;
 }
 
+/* To the end of `fd`, whose size it leaves in `*offset`. */
+static struct error *copy_into(struct atomic_file *file, int fd, off_t *offset)
+{
+	ssize_t copied;
+
+	while ((copied = sendfile(file->sink.fd, fd, offset, COPY_STEP)) > 0)
+		;
+	return copied < 0 ? error_errno("cannot write %s", file->path) : NULL;
+}
+
+struct error *cache_store_copy(struct cache_store *cache, const char *path,
+			       const struct build_id *id, const char *name, int fd)
+{
+	scoped(atomic_file_close) struct atomic_file file = { 0 };
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return error_errno("cannot read it");
+	TRY(create_file(cache, path, id, name, (uint64_t)status.st_size, &file));
+	TRY(copy_into(&file, fd, &(off_t){ 0 }));
+	if (!fstat(fd, &status))
+		futimens(file.sink.fd, (struct timespec[]){ status.st_atim, status.st_mtim });
+	return atomic_file_commit(&file);
+}
+
 static struct error *store_file(struct cache_store *cache, const char *path,
 				const struct build_id *id, const char *name, int fd)
 {
@@ -243,7 +268,6 @@ static struct error *store_file(struct cache_store *cache, const char *path,
 	scoped(atomic_file_close) struct atomic_file file = { 0 };
 	struct stat status;
 	off_t offset = 0;
-	ssize_t copied;
 
 	if (fstat(fd, &status))
 		return error_errno("cannot read it");
@@ -251,10 +275,7 @@ static struct error *store_file(struct cache_store *cache, const char *path,
 		return NULL;
 	TRY(create_file(cache, path, id, name, (uint64_t)status.st_size, &file));
 	fchmod(file.sink.fd, FILE_MODE | (status.st_mode & S_IXUSR));
-	while ((copied = sendfile(file.sink.fd, fd, &offset, COPY_STEP)) > 0)
-		;
-	if (copied < 0)
-		return error_errno("cannot write %s", file.path);
+	TRY(copy_into(&file, fd, &offset));
 
 	struct build_id found = filing_id_of_fd(file.sink.fd);
 

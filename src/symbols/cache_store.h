@@ -31,6 +31,9 @@ struct error *cache_store_binary(struct cache_store *cache, const char *path,
 /* Likewise of a program or its debug file, in an entry that never makes room for others. */
 struct error *cache_store_for_good(struct cache_store *cache, const char *path,
 				   const struct build_id *id, int fd);
+/* Saves, or replaces, a copy of any file, with its times, as `name` in the entry for `path`. */
+struct error *cache_store_copy(struct cache_store *cache, const char *path,
+			       const struct build_id *id, const char *name, int fd);
 /* Saves, or replaces, the file `name` in the entry for `path`, such as "[kernel.kallsyms]". */
 struct error *cache_store_text(struct cache_store *cache, const char *path,
 			       const struct build_id *id, const char *name, const char *text);

@@ -8,36 +8,11 @@
 #include "base/files.h"
 #include "symbols/jit_function.h"
 #include "symbols/jit_mapping.h"
-#include "symbols/jit_times.h"
-#include "symbols/jit_watch.h"
-#include "symbols/perf_map.h"
+#include "symbols/jit_places.h"
+#include "symbols/jit_state.h"
 
 enum {
-	LONGEST_STATUS = 1 << 20
-};
-
-/* One file's code. It does not change once it is in the list. */
-struct jit_file {
-	struct jit_file *next;
-	char *recorded_path, *path;
-	int fd; /* if it is watched; or -1 */
-	struct bytes content;
-	mode_t mode;
-	struct perf_map *map;
-	struct jit_table table; /* of a dump */
-	bool has_times;		/* times that can be compared with the recording's */
-	struct clock_shift shift;
-};
-
-struct jit {
-	const struct header *header;
-	uint64_t first_mapped;	       /* 0 if that was before the recording */
-	VEC(struct jit_mapping) dumps; /* which own their paths */
-	struct error *foreign;	       /* why a file was taken for another process's; or NULL */
-	size_t dumps_read;
-	bool tried_map, is_watched;
-	const struct jit *earlier;	  /* while a watch reads again: what it had, or NULL */
-	_Atomic(struct jit_file *) files; /* the dumps, newest first, and then the map */
+	MOST_ANCESTORS = 16
 };
 
 struct jit *jit_new(void)
@@ -45,26 +20,32 @@ struct jit *jit_new(void)
 	return xcalloc(1, sizeof(struct jit));
 }
 
-static void jit_file_free(struct jit_file *file)
+void jit_file_free(struct jit_file *file)
 {
 	perf_map_free(file->map);
 	jit_table_free(&file->table);
-	if (file->content.data)
-		munmap((void *)file->content.data, file->content.size);
+	if (file->mapped_size)
+		munmap((void *)file->content.data, file->mapped_size);
 	close_fd(&file->fd);
 	free(file->recorded_path);
 	free(file->path);
 	free(file);
 }
 
+static void free_files(struct jit_file *file)
+{
+	for (struct jit_file *next; file; file = next) {
+		next = file->next;
+		jit_file_free(file);
+	}
+}
+
 void jit_free(struct jit *jit)
 {
 	if (!jit)
 		return;
-	for (struct jit_file *file = jit->files, *next; file; file = next) {
-		next = file->next;
-		jit_file_free(file);
-	}
+	free_files(jit->files);
+	free_files(jit->retired);
 	vec_each(dump, &jit->dumps)
 		free(dump->dump);
 	error_free(jit->foreign);
@@ -72,8 +53,7 @@ void jit_free(struct jit *jit)
 	free(jit);
 }
 
-/* True if the dump is new. */
-static bool add_dump(struct jit *jit, struct jit_mapping mapping, const char *path)
+bool jit_add_dump(struct jit *jit, struct jit_mapping mapping, const char *path)
 {
 	autofree char *plain = undeleted_path(path);
 
@@ -86,23 +66,57 @@ static bool add_dump(struct jit *jit, struct jit_mapping mapping, const char *pa
 	return true;
 }
 
-void jit_note_mapping(struct binary *binary, const struct header *header,
-		      const struct mmap_record *record, const char *dump)
+/* Under the lock. */
+static void note_start(struct jit *jit, const struct header *header, uint64_t time)
+{
+	if (!jit->header)
+		jit->first_mapped = time;
+	jit->header = header;
+}
+
+void jit_note_code(struct binary *binary, const struct header *header,
+		   const struct mmap_record *record)
+{
+	struct binary_state *state = state_of(binary);
+
+	/* Mappings come one at a time, and need not wait here for a load. */
+	if (state->jit->header)
+		return;
+	pthread_mutex_lock(&state->lock);
+	note_start(state->jit, header, jit_mapping_of(record).time);
+	pthread_mutex_unlock(&state->lock);
+}
+
+void jit_note_dump(struct binary *binary, const struct header *header,
+		   const struct mmap_record *record, const char *path,
+		   const struct cycle_conversion *cycles)
 {
 	struct jit_mapping mapping = jit_mapping_of(record);
 	struct binary_state *state = state_of(binary);
-	struct jit *jit = state->jit;
 
-	/* Mappings come one at a time, and need not wait here for a load. */
-	if (jit->header && !dump)
-		return;
+	mapping.cycles = *cycles;
 	pthread_mutex_lock(&state->lock);
-	if (!jit->header)
-		jit->first_mapped = mapping.time;
-	jit->header = header;
-	if (dump && add_dump(jit, mapping, dump))
+	note_start(state->jit, header, mapping.time);
+	if (jit_add_dump(state->jit, mapping, path))
 		state->is_loaded = false;
 	pthread_mutex_unlock(&state->lock);
+}
+
+bool jit_note_fork(struct binary *binary, struct binary *parent, uint64_t time)
+{
+	struct binary_state *state = state_of(binary);
+	const struct jit *inherited = state_of(parent)->jit;
+
+	if (inherited->ancestors >= MOST_ANCESTORS)
+		return false;
+	pthread_mutex_lock(&state->lock);
+	if (!state->jit->header) { /* Another pass may have come by. */
+		state->jit->parent = parent;
+		state->jit->ancestors = inherited->ancestors + 1;
+		note_start(state->jit, inherited->header, time);
+	}
+	pthread_mutex_unlock(&state->lock);
+	return true;
 }
 
 static bool is_owner_of(uid_t user, const char *path)
@@ -139,18 +153,26 @@ static struct error *open_trusted(const struct binary_state *state, const char *
 	return NULL;
 }
 
-static struct error *read_dump(const struct binary_state *state, const struct jit_mapping *mapping,
-			       const struct stat *status, struct jit_file *file)
+struct error *jit_read_dump(const struct binary_state *state, const struct stat *status,
+			    struct jit_file *file)
 {
 	const struct search_setting *setting = &state->set->setting;
+	const struct jit_mapping *mapping = &state->jit->dumps.items[file->dump];
 	struct jitdump_clock clock = { 0 };
-	struct error *error =
-		jitdump_parse(file->content, setting->options.keep_mangled, &file->table, &clock);
+	struct error *error;
 
-	file->has_times = setting->system.has_monotonic_times && !clock.counts_cycles;
-	if (file->has_times)
-		file->shift = jit_clock_shift(state->jit->header, mapping, &clock,
-					      setting->options.symfs ? NULL : status);
+	file->to = file->from;
+	error = jitdump_parse(file->content, &file->to, setting->options.keep_mangled, &file->table,
+			      &clock);
+	if (clock.counts_cycles) {
+		file->has_times = mapping->cycles.multiplier;
+		vec_each(load, &file->table.loads)
+			load->time = time_of_cycles(&mapping->cycles, load->time);
+	} else {
+		file->has_times = jit_clock_shift(
+			state->jit->header, mapping, &clock, setting->options.symfs ? NULL : status,
+			setting->system.has_monotonic_times, &file->shift);
+	}
 	return error;
 }
 
@@ -208,8 +230,13 @@ static struct error *read_jit_file(struct binary_state *state, const struct jit_
 	if (bytes == MAP_FAILED)
 		return error_errno("cannot read %s", file->path);
 	file->content = (struct bytes){ bytes, (size_t)status.st_size };
+	file->mapped_size = file->content.size;
 	file->mode = status.st_mode;
-	error = dump ? read_dump(state, dump, &status, file)
+	file->device = status.st_dev;
+	file->inode = status.st_ino;
+	file->written = timespec_ns(status.st_mtim);
+	file->dump = dump ? (size_t)(dump - state->jit->dumps.items) : SIZE_MAX;
+	error = dump ? jit_read_dump(state, &status, file)
 		     : perf_map_load(fd, file->content.size, &file->map);
 	return error ? error_wrap(error, "cannot read %s", file->path) : NULL;
 }
@@ -235,22 +262,25 @@ static bool try_path(struct binary_state *state, const char *recorded_path, char
 	return true;
 }
 
-static char *map_path(int32_t pid)
+/* The recorder's copy of a file that was in a container. */
+static bool try_caches(struct binary_state *state, const char *recorded_path,
+		       const struct jit_mapping *dump)
 {
-	return xasprintf("/tmp/perf-%d.map", pid);
-}
+	const struct header *header = state->jit->header;
 
-/* What the process calls itself in its own pid namespace; 0 unless it is running. */
-static int32_t innermost_pid(int32_t pid)
-{
-	autofree char *path = xasprintf("/proc/%d/status", pid);
-	scoped(outbuf_free) struct outbuf text = { 0 };
-	const char *line, *last;
+	if (!header || !header->clock.known)
+		return false;
 
-	error_free(read_file(path, LONGEST_STATUS, &text));
-	line = strstr(outbuf_string(&text), "\nNSpid:");
-	last = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
-	return last ? (int32_t)strtol(last, NULL, 10) : 0;
+	struct build_id id =
+		jit_copy_id(header->clock.wall_ns, state->binary.identity.pid, recorded_path);
+
+	vec_each(cache, &state->set->setting.caches) {
+		autofree char *path = path_in_cache(*cache, &id, "/" JIT_COPY_NAME);
+
+		if (!access(path, F_OK) && try_path(state, recorded_path, xstrdup(path), dump))
+			return true;
+	}
+	return false;
 }
 
 /* A process in a container, or with a /tmp of its own, wrote the file under its own root. */
@@ -260,7 +290,7 @@ static bool try_own_root(struct binary_state *state, const char *recorded_path,
 	int32_t pid = state->binary.identity.pid;
 	int32_t inner_pid = state->set->setting.is_same_system ? innermost_pid(pid) : 0;
 	autofree char *root = xasprintf("/proc/%d/root", pid);
-	autofree char *path = dump ? xstrdup(recorded_path) : map_path(inner_pid);
+	autofree char *path = dump ? xstrdup(recorded_path) : perf_map_path(inner_pid);
 
 	return inner_pid && !access(root, X_OK) &&
 	       try_path(state, recorded_path, path_under(root, path), dump);
@@ -272,7 +302,7 @@ static void find_file(struct binary_state *state, const char *recorded_path,
 	const struct search_setting *setting = &state->set->setting;
 	autofree char *recording = NULL, *name = NULL;
 
-	if (try_own_root(state, recorded_path, dump) ||
+	if (try_caches(state, recorded_path, dump) || try_own_root(state, recorded_path, dump) ||
 	    try_path(state, recorded_path, rooted_path(setting, recorded_path), dump) ||
 	    setting->options.symfs || !setting->system.recording_path)
 		return;
@@ -280,6 +310,13 @@ static void find_file(struct binary_state *state, const char *recorded_path,
 	name = xstrdup(recorded_path);
 	try_path(state, recorded_path, xasprintf("%s/%s", dirname(recording), basename(name)),
 		 dump);
+}
+
+void jit_find_dump(struct binary_state *state, size_t index)
+{
+	const struct jit_mapping *dump = &state->jit->dumps.items[index];
+
+	find_file(state, dump->dump, dump);
 }
 
 /* The first dump that has several functions at an address, and no times to choose by. */
@@ -305,6 +342,15 @@ static const struct jit_file *loosely_timed_dump(const struct jit *jit)
 	return NULL;
 }
 
+static void take_parents_status(struct binary_state *state)
+{
+	state_of(state->jit->parent)->was_asked = true;
+
+	struct binary_status status = binary_status(state->jit->parent);
+
+	set_status(state, status.state, status.advice ? xstrdup(status.advice) : NULL);
+}
+
 static void conclude(struct binary_state *state)
 {
 	const struct jit_file *ambiguous = ambiguous_dump(state->jit);
@@ -313,6 +359,8 @@ static void conclude(struct binary_state *state)
 
 	if (log->refusal)
 		set_status(state, BINARY_REFUSED, xstrdup(log->refusal));
+	else if (!state->jit->files && state->jit->parent)
+		take_parents_status(state);
 	else if (!state->jit->files && state->jit->foreign)
 		set_status(state, BINARY_REFUSED, xstrdup(state->jit->foreign->message));
 	else if (!state->jit->files)
@@ -328,10 +376,17 @@ static void conclude(struct binary_state *state)
 				     "held several functions are not named; record with -k mono",
 				     ambiguous->path));
 	else if (loose)
-		set_status(state, BINARY_VERIFIED,
-			   xasprintf("the clock of %s seems shifted, as by a time namespace, so an "
-				     "address is not named near a time when it changed hands",
-				     loose->path));
+		set_status(
+			state, BINARY_VERIFIED,
+			xasprintf(state->set->setting.system.has_monotonic_times
+					  ? "the clock of %s seems shifted, as by a time "
+					    "namespace, so an "
+					    "address is not named near a time when it changed hands"
+					  : "%s is on another clock than the recording, so an "
+					    "address "
+					    "is not named near a time when it changed hands; "
+					    "record with -k mono",
+				  loose->path));
 	else
 		set_status(state, BINARY_VERIFIED, NULL);
 }
@@ -339,16 +394,13 @@ static void conclude(struct binary_state *state)
 void load_jit(struct binary_state *state)
 {
 	struct jit *jit = state->jit;
-	autofree char *map = map_path(state->binary.identity.pid);
+	autofree char *map = perf_map_path(state->binary.identity.pid);
 
 	if (!jit->tried_map)
 		find_file(state, map, NULL);
 	jit->tried_map = true;
-	while (jit->dumps_read < jit->dumps.count) {
-		const struct jit_mapping *dump = &jit->dumps.items[jit->dumps_read++];
-
-		find_file(state, dump->dump, dump);
-	}
+	while (jit->dumps_read < jit->dumps.count)
+		jit_find_dump(state, jit->dumps_read++);
 	conclude(state);
 }
 
@@ -358,7 +410,7 @@ void jit_each_file(const struct jit *jit, jit_file_visitor *visit, void *self)
 		visit(self, file->recorded_path, file->content);
 }
 
-const struct symbol *jit_symbol(const struct jit *jit, uint64_t address, uint64_t time)
+static const struct symbol *own_symbol(const struct jit *jit, uint64_t address, uint64_t time)
 {
 	const struct jit_load *newest = NULL;
 	bool is_in_dump = false;
@@ -381,6 +433,14 @@ const struct symbol *jit_symbol(const struct jit *jit, uint64_t address, uint64_
 			newest = load;
 	}
 	return newest && newest->symbol.name ? &newest->symbol : NULL;
+}
+
+const struct symbol *jit_symbol(const struct jit *jit, uint64_t address, uint64_t time)
+{
+	const struct symbol *own = own_symbol(jit, address, time);
+
+	return own || !jit->parent ? own
+				   : binary_symbol(jit->parent, address, jit->first_mapped ?: time);
 }
 
 static bool is_load_of(const struct jit_load *load, const struct symbol *symbol)
@@ -424,7 +484,10 @@ static const struct jit_load *find_function(const struct jit *jit, const struct 
 		}
 	}
 	function->is_ambiguous = is_ambiguous;
-	return found;
+	if (found || !jit->parent)
+		return found;
+	load_once(state_of(jit->parent));
+	return find_function(state_of(jit->parent)->jit, symbol, function);
 }
 
 bool jit_function_of(struct binary *binary, const struct symbol *symbol,
@@ -438,11 +501,13 @@ bool jit_function_of(struct binary *binary, const struct symbol *symbol,
 
 bool jit_may_have_unwind_tables(struct binary *binary)
 {
+	const struct jit *jit = state_of(binary)->jit;
+
 	load_once(state_of(binary));
-	for (const struct jit_file *file = state_of(binary)->jit->files; file; file = file->next)
+	for (const struct jit_file *file = jit->files; file; file = file->next)
 		if (file->table.has_unwind_tables)
 			return true;
-	return false;
+	return jit->parent && jit_may_have_unwind_tables(jit->parent);
 }
 
 struct error *jit_code_of(const struct jit *jit, const struct symbol *symbol, struct jit_code *code)
@@ -467,77 +532,4 @@ struct error *jit_code_of(const struct jit *jit, const struct symbol *symbol, st
 		function.table->machine,
 	};
 	return NULL;
-}
-
-struct jit_watch {
-	struct binary_state *source;
-	struct jit *jit; /* NULL until it is read */
-};
-
-struct jit_watch *jit_watch_new(struct binary *binary)
-{
-	struct jit_watch *watch = xcalloc(1, sizeof(*watch));
-
-	watch->source = state_of(binary);
-	return watch;
-}
-
-void jit_watch_free(struct jit_watch *watch)
-{
-	jit_free(watch->jit);
-	free(watch);
-}
-
-/* It was set before any address could be found in the binary. */
-uint64_t jit_watch_start(const struct jit_watch *watch)
-{
-	return watch->source->jit->first_mapped;
-}
-
-/* With no file so far, only another search can tell. */
-static bool may_have_changed(const struct jit *jit, size_t dump_count)
-{
-	struct stat status;
-
-	if (!jit || jit->dumps.count != dump_count)
-		return true;
-	for (const struct jit_file *file = jit->files; file; file = file->next)
-		if (fstat(file->fd, &status) || (uint64_t)status.st_size != file->content.size)
-			return true;
-	return false;
-}
-
-bool jit_watch_reread(struct jit_watch *watch)
-{
-	struct binary_state *source = watch->source;
-	struct binary_state copy = { source->binary, source->set, .jit = jit_new() };
-	struct jit *jit = copy.jit;
-
-	pthread_mutex_lock(&source->lock);
-	jit->header = source->jit->header;
-	jit->first_mapped = source->jit->first_mapped;
-	vec_each(dump, &source->jit->dumps)
-		add_dump(jit, *dump, dump->dump);
-	pthread_mutex_unlock(&source->lock);
-	if (may_have_changed(watch->jit, jit->dumps.count)) {
-		jit->is_watched = true;
-		jit->earlier = watch->jit;
-		load_jit(&copy);
-		jit->earlier = NULL;
-		set_status(&copy, BINARY_NOT_NEEDED, NULL);
-		search_free(&copy.search);
-	}
-	if (!jit->files) {
-		jit_free(jit);
-		return false;
-	}
-	jit_free(watch->jit);
-	watch->jit = jit;
-	return true;
-}
-
-const struct symbol *jit_watch_symbol(const struct jit_watch *watch, uint64_t address,
-				      uint64_t time)
-{
-	return watch->jit ? jit_symbol(watch->jit, address, time) : NULL;
 }

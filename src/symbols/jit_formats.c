@@ -23,6 +23,7 @@ enum {
 struct jitdump {
 	struct jit_table *table;
 	bool keep_mangled;
+	size_t *place;
 	struct intmap code_by_index;	/* of struct loaded_code, for moves */
 	struct intmap lines_by_address; /* of struct bytes, for code that is yet to be loaded */
 	struct jit_body next;		/* the unwind tables of the next load */
@@ -127,14 +128,17 @@ static struct error *read_records(struct jitdump *dump, struct cursor *file, con
 			read_unwind_tables(dump, record);
 		if (record.overrun)
 			return error_at(offset, "a record is shorter than its fields");
+		/* Lines and unwind tables are read again, with the load that they lead up to. */
+		if (type == JIT_CODE_LOAD || type == JIT_CODE_MOVE)
+			*dump->place = (size_t)(file->pos - first);
 	}
 	return NULL;
 }
 
-struct error *jitdump_parse(struct bytes file, bool keep_mangled, struct jit_table *table,
-			    struct jitdump_clock *clock)
+struct error *jitdump_parse(struct bytes file, size_t *place, bool keep_mangled,
+			    struct jit_table *table, struct jitdump_clock *clock)
 {
-	struct jitdump dump = { .table = table, .keep_mangled = keep_mangled };
+	struct jitdump dump = { .table = table, .keep_mangled = keep_mangled, .place = place };
 	struct cursor cursor = cursor_over(file.data, file.size, false);
 	uint32_t magic = cursor_u32(&cursor), header_size;
 	struct error *error;
@@ -153,6 +157,8 @@ struct error *jitdump_parse(struct bytes file, bool keep_mangled, struct jit_tab
 	cursor_take(&cursor, (uint64_t)header_size - JITDUMP_HEADER_SIZE);
 	if (cursor.overrun)
 		return error_new("its header is damaged");
+	if (*place)
+		cursor.pos = file.data + MIN(*place, file.size);
 	error = read_records(&dump, &cursor, file.data);
 	intmap_free(&dump.code_by_index);
 	intmap_free(&dump.lines_by_address);

@@ -11,7 +11,8 @@ struct jitdump_clock {
 
 /*
  * Adds every whole record, and fails at the first damaged one; a last one that is cut short is
- * not damage, since the compiler may have been killed.
+ * not damage, since the compiler may have been killed. It starts at the offset `*place`, or
+ * with the first record if that is 0, and leaves there where to go on once the file has grown.
  */
-struct error *jitdump_parse(struct bytes file, bool keep_mangled, struct jit_table *table,
-			    struct jitdump_clock *clock);
+struct error *jitdump_parse(struct bytes file, size_t *place, bool keep_mangled,
+			    struct jit_table *table, struct jitdump_clock *clock);

@@ -4,7 +4,6 @@
 
 #include "capture/host_description.h"
 #include "capture/kernel_files.h"
-#include "format/jit_records.h"
 
 /* Times here are signed. Any that a file holds is first cut to this, so sums of a few fit. */
 #define FOREVER (INT64_MAX / 8 * 3)
@@ -13,6 +12,8 @@ static const int64_t FILE_TICK = 10 * NS_PER_MS; /* a file's time lags by a kern
 static const int64_t DISORDER = 50 * NS_PER_MS;	 /* a first load may precede the mapping */
 static const int64_t SLACK = 2 * NS_PER_SECOND;	 /* for slow steps, and coarse file systems */
 static const int64_t SAME_CLOCK = 3600 * NS_PER_SECOND; /* the most from a header to a first load */
+#define YEAR (INT64_C(365) * 86400 * (int64_t)NS_PER_SECOND)
+#define DECADES (30 * YEAR)
 
 enum {
 	FIELDS_BEFORE_START = 19 /* of /proc/PID/stat, after the name */
@@ -128,8 +129,10 @@ static bool seems_behind(const struct header *header, const struct jitdump_clock
 	       bounded(clock->last) + SLACK < start;
 }
 
-struct clock_shift jit_clock_shift(const struct header *header, const struct jit_mapping *mapping,
-				   const struct jitdump_clock *clock, const struct stat *file)
+static struct clock_shift monotonic_shift(const struct header *header,
+					  const struct jit_mapping *mapping,
+					  const struct jitdump_clock *clock,
+					  const struct stat *file)
 {
 	if (mapping->has_offset)
 		return (struct clock_shift){ mapping->offset, mapping->offset };
@@ -147,6 +150,34 @@ struct clock_shift jit_clock_shift(const struct header *header, const struct jit
 	if (!mapped && seems_behind(header, clock, file))
 		return (struct clock_shift){ shift.least, 0 };
 	return (struct clock_shift){ 0, 0 };
+}
+
+/* No clock that starts with the machine comes within years of the wall clock. */
+static bool is_on_wall_clock(const struct header *header, const struct jitdump_clock *clock)
+{
+	return header->clock.known && header->clock.wall_ns > (uint64_t)DECADES &&
+	       clock->first <= clock->last &&
+	       llabs(bounded(clock->last) - bounded(header->clock.wall_ns)) < YEAR;
+}
+
+bool jit_clock_shift(const struct header *header, const struct jit_mapping *mapping,
+		     const struct jitdump_clock *clock, const struct stat *file,
+		     bool is_recording_monotonic, struct clock_shift *shift)
+{
+	if (is_on_wall_clock(header, clock)) {
+		shift->least = shift->most = -on_recorded_clock(header, 0);
+	} else if (is_recording_monotonic) {
+		*shift = monotonic_shift(header, mapping, clock, file);
+	} else {
+		struct clock_shift bounds =
+			bounds_of_shift(header, bounded(mapping->time), clock, file);
+
+		if (bounds.least == -FOREVER || bounds.most == FOREVER)
+			return false;
+		/* Such clocks also run at slightly different rates. */
+		*shift = (struct clock_shift){ bounds.least - FILE_TICK, bounds.most + FILE_TICK };
+	}
+	return true;
 }
 
 static uint64_t shifted(uint64_t time, int64_t shift)

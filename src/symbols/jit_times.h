@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "format/header.h"
+#include "format/jit_records.h"
 #include "symbols/jit_formats.h"
 
 struct jit_mapping {
@@ -11,6 +12,7 @@ struct jit_mapping {
 	uint64_t time; /* 0 if it is not known when it was made */
 	bool has_offset;
 	int64_t offset; /* how far the process's time namespace puts its clock ahead */
+	struct cycle_conversion cycles;
 };
 
 /* Leaves `dump` NULL. */
@@ -28,9 +30,12 @@ struct clock_shift {
 /*
  * A time namespace, as after a restore from a checkpoint, shifts the monotonic clock of a process
  * and not that of the kernel's records. `file` is NULL if its time says nothing of the dump.
+ * Either of the two may also be on another clock that counts nanoseconds. False if the shift has
+ * no bounds.
  */
-struct clock_shift jit_clock_shift(const struct header *header, const struct jit_mapping *mapping,
-				   const struct jitdump_clock *clock, const struct stat *file);
+bool jit_clock_shift(const struct header *header, const struct jit_mapping *mapping,
+		     const struct jitdump_clock *clock, const struct stat *file,
+		     bool is_recording_monotonic, struct clock_shift *shift);
 
 /* What lay at the address at a time of the recording; NULL if nothing did, or it is in doubt. */
 const struct jit_load *jit_load_at(const struct jit_table *table, struct clock_shift shift,

@@ -96,7 +96,8 @@ int main(int count, char **words)
 		struct binary *binary = binaries_get(binaries, &identity);
 
 		if (identity.kind == BINARY_JIT)
-			jit_note_mapping(binary, &header, &(struct mmap_record){ 0 }, words[2]);
+			jit_note_dump(binary, &header, &(struct mmap_record){ 0 }, words[2],
+				      &(struct cycle_conversion){ 0 });
 		error = print_listing(binary, count - 3, words + 3);
 		binaries_free(binaries);
 	}

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -12,9 +13,12 @@
 #include "base/hash.h"
 #include "base/threads.h"
 #include "capture/host_description.h"
-#include "format/record.h"
+#include "capture/moved_text.h"
+#include "format/jit_records.h"
+#include "rewrite/record/contained_jits.h"
 #include "rewrite/record/map_lookup.h"
 #include "symbols/fingerprint.h"
+#include "symbols/jit_places.h"
 #include "symbols/search_setting.h"
 
 enum {
@@ -28,6 +32,7 @@ struct mapped_file {
 	struct build_id id;
 	int fd; /* held until it is copied; or -1 */
 	bool is_found, is_wanted;
+	bool is_jits; /* a perf map or a jitdump */
 };
 
 struct held_build {
@@ -35,11 +40,16 @@ struct held_build {
 	int fd;
 };
 
+struct text_range {
+	uint64_t start, end;
+};
+
 struct mapping_process {
 	uint32_t pid;
 	struct mapping_process *parent;
 	VEC(struct mapped_file *) files; /* waiting for it to be sampled */
-	bool is_sampled;
+	VEC(struct text_range) texts;
+	bool is_sampled, has_jit;
 	bool was_gone, is_needed; /* at the last sweep */
 };
 
@@ -48,6 +58,8 @@ struct mapped_files {
 	struct cache_store *cache;
 	const struct reporter *reporter;
 	struct map_lookup lookup;
+	struct contained_jits jits;
+	uint64_t wall_time;
 	struct hashset files;
 	struct intmap processes;
 	uint64_t next_sweep;
@@ -90,7 +102,10 @@ static void *copy_files(void *self)
 
 	for (struct mapped_file *file; (file = next_to_copy(files));) {
 		autofree char *path = undeleted_path(file->path);
-		struct error *error = cache_store_binary(files->cache, path, &file->id, file->fd);
+		struct error *error =
+			file->is_jits ? cache_store_copy(files->cache, path, &file->id,
+							 JIT_COPY_NAME, file->fd)
+				      : cache_store_binary(files->cache, path, &file->id, file->fd);
 
 		if (error)
 			note_failure(files, error, path);
@@ -136,6 +151,12 @@ void mapped_files_use_clock(struct mapped_files *files, clockid_t clock)
 		files->lookup.clock = clock;
 }
 
+void mapped_files_use_wall_time(struct mapped_files *files, uint64_t wall_time)
+{
+	if (files)
+		files->wall_time = wall_time;
+}
+
 static struct mapping_process *process_of(struct mapped_files *files, uint32_t pid)
 {
 	struct mapping_process *process = intmap_get(&files->processes, pid);
@@ -167,6 +188,7 @@ void mapped_files_see_sample(struct mapped_files *files, uint32_t pid)
 static void free_process(struct mapping_process *process)
 {
 	vec_free(&process->files);
+	vec_free(&process->texts);
 	free(process);
 }
 
@@ -211,7 +233,8 @@ void mapped_files_see_fork(struct mapped_files *files, uint32_t pid, uint32_t pa
 
 	struct mapping_process *child = process_of(files, pid);
 
-	child->was_gone = false;
+	child->was_gone = child->has_jit = false;
+	child->texts.count = 0;
 	child->parent = process_of(files, parent);
 	if (child->is_sampled)
 		mark_sampled(files, child->parent);
@@ -332,12 +355,55 @@ static bool is_waiting_in(const struct mapping_process *process, const struct ma
 	return false;
 }
 
+static void see_jit_code(struct mapped_files *files, struct mapping_process *process)
+{
+	if (files->cache && !process->has_jit)
+		contained_jits_see_code(&files->jits, (int32_t)process->pid);
+	process->has_jit = true;
+}
+
+static bool has_had_text_at(const struct mapping_process *process, uint64_t address)
+{
+	vec_each(text, &process->texts)
+		if (text->start <= address && address < text->end)
+			return true;
+	return false;
+}
+
+/* Code in anything but a binary. */
+static void see_other_code(struct mapped_files *files, struct mmap2_head *map, const char *path)
+{
+	struct mapping_process *process = process_of(files, map->pid);
+
+	if (has_had_text_at(process, map->start) && is_in_loaded_text(map))
+		map->inode_generation = GENERATION_MOVED_TEXT;
+	see_jit_code(files, process);
+	if (files->cache && !fnmatch(JITDUMP_PATTERN, path, 0))
+		contained_jits_see_dump(&files->jits, (int32_t)map->pid, path);
+}
+
+static void keep_jit_file(void *self, int32_t pid, const char *path, int fd)
+{
+	struct mapped_files *files = self;
+	struct mapped_file file = { arena_string(&files->arena, path, strlen(path)),
+				    jit_copy_id(files->wall_time, pid, path), fd, .is_jits = true };
+
+	queue_copy(files, arena_copy(&files->arena, &file, sizeof(file)));
+}
+
+void mapped_files_end_round(struct mapped_files *files)
+{
+	contained_jits_look(&files->jits, false, keep_jit_file, files);
+}
+
 void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, const char *path)
 {
 	bool is_code = map->protection & PROT_EXEC;
 
 	/* The kernel leaves this set once it has told another recorder the build id. */
 	map->header.misc &= (uint16_t)~PERF_RECORD_MISC_MMAP_BUILD_ID;
+	if (is_code && path[0] == '/' && path[1] == '/')
+		see_other_code(files, map, path);
 	/* perf's unwinder needs a binary's private data to be described as its code is. */
 	if (path[0] != '/' || path[1] == '/' || (!is_code && map->flags & MAP_SHARED))
 		return;
@@ -347,6 +413,11 @@ void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, co
 	scoped(close_fd) int fd = source.fd;
 
 	write_source(map, &source);
+	if (is_code && !source.id.size && !source.was_overwritten)
+		see_other_code(files, map, path);
+	else if (is_code && !has_had_text_at(process, map->start))
+		vec_push(&process->texts,
+			 (struct text_range){ map->start, map->start + map->size });
 	if (!is_code || (source.is_known ? !source.id.size : is_shared_memory(map)))
 		return;
 
@@ -379,6 +450,7 @@ void mapped_files_finish(struct mapped_files *files)
 {
 	if (!files)
 		return;
+	contained_jits_look(&files->jits, true, keep_jit_file, files);
 	finish_copying(files);
 	hashset_each(slot, &files->files) {
 		const struct mapped_file *file = slot->value;

@@ -19,6 +19,8 @@ struct mapped_files *mapped_files_new(struct writer *writer, struct cache_store 
 				      const struct reporter *reporter);
 /* Names the records' clock, if that is not CLOCK_MONOTONIC. Takes NULL. */
 void mapped_files_use_clock(struct mapped_files *files, clockid_t clock);
+/* The wall time in the recording's clock reference, by which JITs' files are kept. Takes NULL. */
+void mapped_files_use_wall_time(struct mapped_files *files, uint64_t wall_time);
 /* From now on, each build stays open until they finish. */
 void mapped_files_hold_all(struct mapped_files *files);
 /* On any thread: the descriptor of one of those, by its id or fingerprint; or -1. */
@@ -26,7 +28,11 @@ int mapped_files_held(struct mapped_files *files, const struct build_id *id);
 /* Waits for the copies, warns of those that failed, and frees. Takes NULL. */
 void mapped_files_finish(struct mapped_files *files);
 
-/* Writes the file's build id or fingerprint into the record, or that neither could be read. */
+/*
+ * Writes the file's build id or fingerprint into the record, or that neither could be read; or that
+ * anonymous code is a file's text.
+ */
 void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, const char *path);
 void mapped_files_see_fork(struct mapped_files *files, uint32_t pid, uint32_t parent);
 void mapped_files_see_sample(struct mapped_files *files, uint32_t pid);
+void mapped_files_end_round(struct mapped_files *files);

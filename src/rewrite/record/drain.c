@@ -1,9 +1,12 @@
 #include "rewrite/record/drain.h"
 
+#include <fnmatch.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "capture/host_description.h"
 #include "capture/open.h"
+#include "format/jit_records.h"
 #include "rewrite/record/drained_records.h"
 
 enum {
@@ -51,6 +54,7 @@ void drain_init(struct drain *drain, struct recorded_events *events, struct reco
 	drain->own_pid = events->leaving_dwell_out.count ? (uint32_t)getpid() : UINT32_MAX;
 	drain->last_pid = UINT32_MAX;
 	drain->is_sampling = events->sampling.all.items->attr.enable_on_exec;
+	drain->first_cycles = cycle_clock_read(events->sampling.all.items->attr.clockid);
 	signal_cut_init(&drain->cut, events);
 	context_init(&drain->context, events);
 	entry_clocks_init(&drain->clocks, &events->sampling, &events->target);
@@ -198,15 +202,38 @@ static void see_side_record(struct drain *drain, struct perf_event_header *heade
 		mapped_files_see_fork(drain->files, task->pid, task->parent_pid);
 }
 
+static bool maps_jitdump(const struct perf_event_header *header)
+{
+	const char *path = (const char *)header + sizeof(struct mmap2_head);
+
+	return header->type == PERF_RECORD_MMAP2 && ends_with(path, ".dump") &&
+	       !fnmatch(JITDUMP_PATTERN, path, 0);
+}
+
+/* Whether a dump is timed in cycles cannot be told yet: its header may be in a buffer. */
+static struct error *write_cycle_clock(struct drain *drain)
+{
+	scoped(outbuf_free) struct outbuf record = { 0 };
+	size_t room;
+
+	describe_cycle_clock(&record, drain->events->sampling.all.items->attr.clockid,
+			     drain->first_cycles);
+	TRY(find_room(drain, record.size, &room));
+	return room && record.size && !drain->cut.time ? put(drain, record.data, record.size)
+						       : NULL;
+}
+
 struct error *drain_side_records(struct drain *drain, struct outbuf *records)
 {
 	size_t size = records->size, room;
+	bool has_jitdump = false;
 
 	records->size = 0;
 	for (size_t at = 0; at < size;) {
 		struct perf_event_header *header = (struct perf_event_header *)(records->data + at);
 
 		see_side_record(drain, header);
+		has_jitdump |= maps_jitdump(header);
 		at += header->size;
 	}
 	/* A file may be found through a parent, whose fork can lie in a later CPU's ring. */
@@ -222,6 +249,8 @@ struct error *drain_side_records(struct drain *drain, struct outbuf *records)
 	}
 	if (!size)
 		return NULL;
+	if (has_jitdump)
+		TRY(write_cycle_clock(drain));
 	if (drain->unwinder && !drain->queue) {
 		sample_unwinder_learn(drain->unwinder,
 				      (struct bytes){ (const uint8_t *)records->data, size });
@@ -452,6 +481,8 @@ struct error *drain_running_processes(struct drain *drain)
 struct error *drain_round(struct drain *drain)
 {
 	TRY(empty_rings(drain));
+	if (drain->files)
+		mapped_files_end_round(drain->files);
 	if (!drain->owes_names)
 		return NULL;
 	drain->owes_names = false;

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "capture/cycle_clock.h"
 #include "rewrite/record/binaries.h"
 #include "rewrite/record/entry_clocks.h"
 #include "rewrite/record/events.h"
@@ -20,7 +21,8 @@ struct drain {
 	struct recorded_events *events;
 	struct record_output *output;
 	struct mapped_files *files; /* or NULL */
-	bool is_full;		    /* the output has reached its limit */
+	struct cycle_reading first_cycles;
+	bool is_full; /* the output has reached its limit */
 
 	uint64_t samples, first_time, last_time;
 	uint64_t

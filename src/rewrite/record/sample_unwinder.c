@@ -14,6 +14,7 @@
 #include "rewrite/record/probe_traps.h"
 #include "rewrite/record/sampled_names.h"
 #include "symbols/host.h"
+#include "symbols/jit_follow.h"
 
 enum {
 	FEWEST_CHANGES_TO_SWEEP = 10000,
@@ -270,6 +271,7 @@ bool record_changes_maps(const struct perf_event_header *header)
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 	case PERF_RECORD_KSYMBOL:
+	case RECORD_TIME_CONV:
 		return true;
 	case PERF_RECORD_COMM:
 		return header->misc & PERF_RECORD_MISC_COMM_EXEC;
@@ -294,6 +296,12 @@ void sample_unwinder_learn(struct sample_unwinder *unwinder, struct bytes record
 	records_each(header, records) {
 		if (!record_changes_maps(header))
 			continue;
+		if (header->type == RECORD_TIME_CONV) { /* It has no time. */
+			struct record record = record_at(header, unwinder->events);
+
+			machine_apply(&unwinder->machine, &record);
+			continue;
+		}
 
 		uint64_t time = side_record_at(unwinder, header).time;
 
@@ -447,6 +455,12 @@ static void name_calls(struct sample_unwinder *unwinder, const struct call *call
 			continue;
 		unwinder->is_named.items[frame->index] = true;
 		sampled_names_add(unwinder->names, frame, time);
+		/* The JIT may describe this address later. */
+		if (calls[i].map && calls[i].map->cover && !frame->symbol)
+			sampled_names_add(unwinder->names,
+					  &(struct frame){ .binary = calls[i].map->cover->binary,
+							   .address = calls[i].ip },
+					  time);
 	}
 }
 
@@ -472,6 +486,21 @@ static struct unwind_result unwind_and_name(struct sample_unwinder *unwinder,
 	return result;
 }
 
+/* A compiler may hold a function's description in its buffer long after the code has run. */
+static bool may_unwind_further_later(const struct call *calls, struct unwind_result result)
+{
+	if (result.end != STACK_CUT_NO_RULE && result.end != STACK_CUT_NO_BINARY)
+		return false;
+	for (size_t i = 0; i < result.depth; i++) {
+		const struct frame *frame = calls[i].frame;
+
+		if (frame->binary && frame->binary->identity.kind == BINARY_JIT && !frame->symbol &&
+		    jit_awaits_unwind_tables(frame->binary))
+			return true;
+	}
+	return false;
+}
+
 static void out_unwound(struct sample_unwinder *unwinder, const struct sample *sample,
 			const struct sample_details *details, uint64_t latest_hit,
 			struct outbuf *out)
@@ -487,6 +516,12 @@ static void out_unwound(struct sample_unwinder *unwinder, const struct sample *s
 	const struct call *calls;
 	struct unwind_result result = unwind_and_name(unwinder, sample, &stack,
 						      unwound_sample_room(record, details), &calls);
+
+	if (may_unwind_further_later(calls, result)) {
+		out_bytes(out, record->bytes, record->size);
+		return;
+	}
+
 	size_t start =
 		unwound_sample_begin(out, record, result.depth,
 				     unwound_misc(result.end, dump_size_class(result.dump_wanted)));
@@ -503,6 +538,7 @@ uint64_t sample_unwinder_rewrite(struct sample_unwinder *unwinder, struct bytes 
 	uint64_t outdated = 0;
 
 	place_samples(unwinder, records);
+	sampled_names_each_jit(unwinder->names, jit_follow);
 	vec_each(placed, &unwinder->placed) {
 		const struct unwound_event *event = event_of(unwinder, (const void *)placed->bytes);
 		struct sample sample = { record_at(placed->bytes, event),

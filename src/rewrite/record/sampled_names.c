@@ -197,11 +197,17 @@ static void tell_history(struct sampled_names *names, struct watched_jit *jit,
 	vec_free(&history);
 }
 
-static void update_jit(struct sampled_names *names, struct watched_jit *jit, bool may_reread)
+enum jit_look {
+	LOOK_NONE,
+	LOOK_FOR_CHANGES,
+	LOOK_LAST
+};
+
+static void update_jit(struct sampled_names *names, struct watched_jit *jit, enum jit_look look)
 {
 	uint64_t start = machine_time(CLOCK_THREAD_CPUTIME_ID);
 
-	if (may_reread && jit_watch_reread(jit->watch)) {
+	if (look != LOOK_NONE && jit_watch_reread(jit->watch, look == LOOK_LAST)) {
 		intmap_each(slot, &jit->addresses)
 			tell_history(names, jit, slot->value);
 	} else {
@@ -210,7 +216,7 @@ static void update_jit(struct sampled_names *names, struct watched_jit *jit, boo
 	}
 	jit->fresh.count = 0;
 	end_record(names, &jit->code);
-	if (may_reread) {
+	if (look != LOOK_NONE) {
 		jit->look_cost = machine_time(CLOCK_THREAD_CPUTIME_ID) - start;
 		jit->last_look = machine_time(CLOCK_MONOTONIC);
 	}
@@ -229,7 +235,7 @@ static void add_jit_address(struct sampled_names *names, const struct frame *fra
 
 	/* The pid is used again, so its files may be the new process's by now. */
 	if (jit && jit->binary != frame->binary) {
-		update_jit(names, jit, false);
+		update_jit(names, jit, LOOK_NONE);
 		end_jit(names, jit);
 		jit = NULL;
 	}
@@ -262,6 +268,19 @@ void sampled_names_add(struct sampled_names *names, const struct frame *frame, u
 	pthread_mutex_unlock(&names->lock);
 }
 
+void sampled_names_each_jit(struct sampled_names *names, void (*visit)(struct binary *jit))
+{
+	VEC(struct binary *) jits = { 0 };
+
+	pthread_mutex_lock(&names->lock);
+	intmap_each(slot, &names->jits)
+		vec_push(&jits, ((struct watched_jit *)slot->value)->binary);
+	pthread_mutex_unlock(&names->lock);
+	vec_each(jit, &jits)
+		visit(*jit);
+	vec_free(&jits);
+}
+
 static void update_jits(struct sampled_names *names, bool is_last)
 {
 	uint64_t now = machine_time(CLOCK_MONOTONIC);
@@ -274,11 +293,15 @@ static void update_jits(struct sampled_names *names, bool is_last)
 		bool is_due = is_last || now - jit->last_look >= rest;
 
 		/* Before the last look, as some runtimes write their map as they exit. */
-		if (is_due && kill(jit->binary->identity.pid, 0) && errno == ESRCH &&
-		    !jit->fresh.count)
+		bool has_ended = is_due && kill(jit->binary->identity.pid, 0) && errno == ESRCH &&
+				 !jit->fresh.count;
+
+		if (has_ended)
 			vec_push(&ended, jit);
-		if (is_due || jit->fresh.count)
-			update_jit(names, jit, is_due);
+		if (is_last || has_ended)
+			update_jit(names, jit, LOOK_LAST);
+		else if (is_due || jit->fresh.count)
+			update_jit(names, jit, is_due ? LOOK_FOR_CHANGES : LOOK_NONE);
 	}
 	vec_each(jit, &ended)
 		end_jit(names, *jit);

@@ -21,6 +21,8 @@ void sampled_names_free(struct sampled_names *names);
  * frames that were added before.
  */
 void sampled_names_add(struct sampled_names *names, const struct frame *frame, uint64_t time);
+/* Calls `visit`, with no lock held, for the JIT code of each sampled process that may yet run. */
+void sampled_names_each_jit(struct sampled_names *names, void (*visit)(struct binary *jit));
 /* Appends the records of what was added since the last call; most often there are none. */
 void sampled_names_take(struct sampled_names *names, struct outbuf *out);
 /* Likewise as the recording ends, with whatever JIT compilers have told of late. */

@@ -1,0 +1,33 @@
+#include "symbols/jit_places.h"
+
+#include <endian.h>
+
+#include "capture/kernel_files.h"
+
+char *perf_map_path(int32_t pid)
+{
+	return xasprintf("/tmp/perf-%d.map", pid);
+}
+
+int32_t innermost_pid(int32_t pid)
+{
+	autofree char *status = kernel_text("/proc/%d/status", pid);
+	const char *line = status ? strstr(status, "\nNSpid:") : NULL;
+	const char *last = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
+
+	return last ? (int32_t)strtol(last, NULL, 10) : 0;
+}
+
+struct build_id jit_copy_id(uint64_t recording, int32_t pid, const char *recorded_path)
+{
+	uint64_t path = 0; /* Caches outlast versions, so this is not the containers' hash. */
+
+	for (const char *at = recorded_path; *at; at++)
+		path = path * 131 + (unsigned char)*at;
+
+	const uint32_t words[] = { htobe32((uint32_t)(recording >> 32)),
+				   htobe32((uint32_t)recording), htobe32((uint32_t)pid),
+				   htobe32((uint32_t)(path >> 32)), htobe32((uint32_t)path) };
+
+	return build_id_from(words, sizeof(words));
+}

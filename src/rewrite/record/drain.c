@@ -84,6 +84,7 @@ void drain_free(struct drain *drain)
 	outbuf_free(&drain->names);
 	signal_cut_free(&drain->cut);
 	context_free(&drain->context);
+	runtime_files_free(&drain->runtimes);
 	schedstat_free(&drain->schedstat);
 	outbuf_free(&drain->side);
 	entry_clocks_free(&drain->clocks);
@@ -192,6 +193,7 @@ static void see_side_record(struct drain *drain, struct perf_event_header *heade
 	const struct task_head *task = container_of(header, const struct task_head, header);
 
 	context_see_record(&drain->context, header);
+	runtime_files_see_record(&drain->runtimes, header);
 	schedstat_see_record(&drain->schedstat, header);
 	probe_anchors_see_record(&drain->events->anchors, header);
 	thread_counts_see_record(&drain->events->counts, header);

@@ -13,6 +13,7 @@
 #include "rewrite/record/losses.h"
 #include "rewrite/record/output.h"
 #include "rewrite/record/process_context.h"
+#include "rewrite/record/runtime_files.h"
 #include "rewrite/record/schedstat.h"
 #include "rewrite/record/signal_cut.h"
 #include "rewrite/record/unwind_queue.h"
@@ -43,6 +44,7 @@ struct drain {
 	struct outbuf names;
 	struct error *failure; /* from where none could be returned, for the next round */
 	struct process_context context;
+	struct runtime_files runtimes;
 	struct outbuf side; /* records on their way through `files` */
 	uint64_t spare[UINT16_MAX / sizeof(uint64_t) + 1];
 };

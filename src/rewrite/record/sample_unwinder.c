@@ -11,6 +11,7 @@
 #include "model/resolver_setup.h"
 #include "pipeline/pipeline.h"
 #include "rewrite/record/drained_records.h"
+#include "rewrite/record/java_frames.h"
 #include "rewrite/record/probe_traps.h"
 #include "rewrite/record/sampled_names.h"
 #include "symbols/host.h"
@@ -54,6 +55,7 @@ struct sample_unwinder {
 	struct resolver *resolver;
 	struct recorded_machine machine;
 	struct probe_traps traps;
+	struct java_frames java;
 	struct sampled_names *names;
 	VEC(bool) is_named; /* by a frame's index */
 
@@ -147,6 +149,7 @@ struct sample_unwinder *sample_unwinder_new(const struct recorded_events *events
 	unwinder->resolver = resolver_new(&unwinder->shared);
 	machine_init(&unwinder->machine, &unwinder->header, unwinder->binaries, unwinder->strings);
 	unwinder->next_sweep = FEWEST_CHANGES_TO_SWEEP;
+	unwinder->java.sample_type = recorded_sample_type(events);
 	unwinder->names = sampled_names_new(recorded_sample_type(events));
 	return unwinder;
 }
@@ -166,6 +169,7 @@ void sample_unwinder_free(struct sample_unwinder *unwinder)
 	vec_free(&unwinder->changes);
 	forget_change_times(unwinder);
 	probe_traps_free(&unwinder->traps);
+	java_frames_free(&unwinder->java);
 	vec_free(&unwinder->placed);
 	vec_free(&unwinder->by_time);
 	vec_free(&unwinder->is_named);
@@ -349,6 +353,7 @@ static void apply_changes_until(struct sample_unwinder *unwinder, uint64_t time)
 			unwinder->kernel_start = ((const struct mmap2_head *)change->bytes)->start;
 		if (record.type == PERF_RECORD_EXIT)
 			probe_traps_see_exit(&unwinder->traps, record_task(&record).tid);
+		java_frames_see_record(&unwinder->java, (const void *)change->bytes);
 		free(change->bytes);
 	}
 }
@@ -512,6 +517,7 @@ static void out_unwound(struct sample_unwinder *unwinder, const struct sample *s
 	if (latest_hit)
 		probe_traps_mend(&unwinder->traps, latest_hit, sample->user_maps,
 				 record_cpumode(record) == PERF_RECORD_MISC_KERNEL, &stack, mended);
+	java_frames_prepare(&unwinder->java, record, &stack, unwinder->shared.max_stack);
 
 	const struct call *calls;
 	struct unwind_result result = unwind_and_name(unwinder, sample, &stack,
@@ -526,8 +532,12 @@ static void out_unwound(struct sample_unwinder *unwinder, const struct sample *s
 		unwound_sample_begin(out, record, result.depth,
 				     unwound_misc(result.end, dump_size_class(result.dump_wanted)));
 
-	for (size_t i = 0; i < result.depth; i++)
-		out_word(out, calls[i].ip);
+	if (unlikely(stack.frame_pointers))
+		java_frames_out(&unwinder->java, record, &stack,
+				(struct calls){ calls, result.depth }, out, start);
+	else
+		for (size_t i = 0; i < result.depth; i++)
+			out_word(out, calls[i].ip);
 	unwound_sample_end(out, start, record, details);
 }
 
@@ -536,6 +546,7 @@ uint64_t sample_unwinder_rewrite(struct sample_unwinder *unwinder, struct bytes 
 {
 	const uint8_t *uncopied = records.data;
 	uint64_t outdated = 0;
+	size_t start = out->size;
 
 	place_samples(unwinder, records);
 	sampled_names_each_jit(unwinder->names, jit_follow);
@@ -561,6 +572,7 @@ uint64_t sample_unwinder_rewrite(struct sample_unwinder *unwinder, struct bytes 
 		uncopied = placed->bytes + sample.record.size;
 	}
 	out_between(out, uncopied, records.data + records.size);
+	java_frames_end_round(&unwinder->java, out, start);
 	return outdated;
 }
 

@@ -4,6 +4,12 @@ summed for each task by *latency*, turn by turn by *timehist*, and CPU by CPU by
 system-wide unless *--per-process*, *-p* or *-t* is given. *sched script* is
 *dwell script*.
 
+*sched stats* shows how much the counters in _/proc/schedstat_ rose, in the whole
+system, while a command ran or until Ctrl-C. *stats record* keeps the two readings
+in a file, *stats report* shows one, and *stats diff* compares two (default:
+_perf.data.old_ and _perf.data_). If kernel.sched\_schedstats is 0, it is set to 1
+for the run, which takes root.
+
 # EXAMPLES
 
 ```
@@ -11,6 +17,7 @@ dwell sched record -g -- make
 dwell sched latency --sort p99
 dwell sched timehist -w --state
 dwell report --weight runnable-time
+dwell sched stats -v -- make
 ```
 
 # SEE ALSO

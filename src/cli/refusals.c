@@ -64,7 +64,6 @@ static const struct perf_refusal {
 	{ "report", "--samples", "'dwell script -S SYMBOL' lists a row's samples" },
 	{ "report", "--show-ref-call-graph", "each event is shown with its own stacks only" },
 	{ "sched", "replay", "it runs a simulation, and profiles nothing" },
-	{ "sched", "stats", "it reads /proc/schedstat, not events; use 'dwell sched latency'" },
 	{ "script",
 	  "--call-trace --call-ret-trace --insn-trace --xed --graph-function --max-blocks",
 	  HARDWARE_TRACE },

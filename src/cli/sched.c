@@ -4,6 +4,7 @@
 #include "cli/dump.h"
 #include "cli/input.h"
 #include "cli/live.h"
+#include "cli/sched_stats.h"
 #include "cli/terminal.h"
 
 #define USAGE                                                                                      \
@@ -11,7 +12,8 @@
 	"       dwell sched latency [OPTIONS]\n"                                                   \
 	"       dwell sched timehist [OPTIONS]\n"                                                  \
 	"       dwell sched map [OPTIONS]\n"                                                       \
-	"       dwell sched script [OPTIONS]"
+	"       dwell sched script [OPTIONS]\n"                                                    \
+	"       dwell " SCHED_STATS_USAGE
 
 enum {
 	DEFAULT_FRAMES = 5
@@ -192,8 +194,8 @@ static struct error *run_sched(struct invocation *invocation)
 	TRY(options_parse(USAGE, options, OPERANDS_END_OPTIONS, arguments));
 	if (!arguments->count)
 		return error_new(
-			"say what to do: 'dwell sched record', 'latency', 'timehist', 'map' or "
-			"'script'");
+			"say what to do: 'dwell sched record', 'latency', 'timehist', 'map', "
+			"'script' or 'stats'");
 
 	const char *word = *arguments->words++;
 
@@ -206,12 +208,15 @@ static struct error *run_sched(struct invocation *invocation)
 		return run_timehist(&input, arguments);
 	if (!strcmp(word, "map"))
 		return run_map(&input, arguments);
+	if (!strcmp(word, "stats"))
+		return run_sched_stats(&input, invocation);
 	if (!strcmp(word, "script") && input.dumps_first)
 		return error_new("-D goes after 'script'");
 	if (!strcmp(word, "script"))
 		return run_script(&input.pipeline.input, invocation);
 	return error_new(
-		"dwell has no 'sched %s'; it has record, latency, timehist, map and script", word);
+		"dwell has no 'sched %s'; it has record, latency, timehist, map, script and stats",
+		word);
 }
 
 static const struct command sched = { "sched", "record and tabulate waits for a CPU", run_sched };

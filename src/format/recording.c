@@ -10,6 +10,7 @@
 #include "format/decode.h"
 #include "format/header_builder.h"
 #include "format/run_heap.h"
+#include "format/scheduler_counts.h"
 #include "format/sources.h"
 
 enum {
@@ -38,12 +39,28 @@ struct recording {
 	atomic_uint_fast64_t orphans, missing_user_chains;
 };
 
+/* A file of `sched stats record` has no event, and readers count on one. */
+static struct error *add_missing_event(struct recording *recording)
+{
+	static const uint8_t attr[PERF_ATTR_SIZE_VER0];
+	struct header *header = &recording->header;
+
+	if (header->events.count || header->is_pipe_format ||
+	    !header_has(header, FEATURE_CPU_DOMAINS))
+		return NULL;
+	TRY(header_add_event(header, (struct bytes){ attr, sizeof(attr) },
+			     cursor_over(NULL, 0, false)));
+	vec_last(&header->events)->name = "schedstat";
+	return event_index_update(&recording->scanner.events);
+}
+
 static struct error *read_preamble(struct recording *recording,
 				   const struct recording_options *options)
 {
 	struct scanner *scanner = &recording->scanner;
 
 	TRY(sources_open(scanner, options, &recording->owned_fd));
+	TRY(add_missing_event(recording));
 	while (scanner->in_preamble && !scanner_has_ended(scanner))
 		scanner_advance(scanner, true);
 

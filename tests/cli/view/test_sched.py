@@ -177,7 +177,6 @@ def test_nothing_is_timed_across_a_loss(tmp_path):
     [
         ("", "say what to do"),
         ("replay", "no 'sched replay'"),
-        ("stats", "no 'sched stats'"),
         ("latency -s size", "no sort key 'size'"),
         ("timehist -k /dev/null", "not a regular file"),
         ("timehist --idle-hist -s", "-I chooses lines"),

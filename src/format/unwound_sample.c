@@ -7,6 +7,26 @@ enum {
 	UNWOUND_WORDS = 3,
 };
 
+struct words chain_kernel_part(struct words chain)
+{
+	uint32_t count = 0;
+
+	while (count < chain.count && words_at(chain, count) != PERF_CONTEXT_USER)
+		count++;
+	chain.count = count;
+	return chain;
+}
+
+struct words chain_user_part(struct words chain)
+{
+	uint32_t passed = chain_kernel_part(chain).count + 1;
+
+	if (passed > chain.count)
+		return (struct words){ 0 };
+	return (struct words){ chain.data + passed * sizeof(uint64_t), chain.count - passed,
+			       chain.swap };
+}
+
 static void out_span(struct outbuf *out, const uint8_t *start, const uint8_t *end)
 {
 	out_bytes(out, start, (size_t)(end - start));
@@ -38,7 +58,7 @@ size_t unwound_sample_room(const struct record *sample, const struct sample_deta
 size_t unwound_sample_begin(struct outbuf *out, const struct record *sample, size_t depth,
 			    uint16_t misc)
 {
-	struct words chain = sample->callchain;
+	struct words chain = chain_kernel_part(sample->callchain);
 	size_t start = encode_record(out, PERF_RECORD_SAMPLE, sample->misc | misc, sample->swap);
 
 	out_span(out, sample->bytes + RECORD_HEADER_SIZE, chain.data - sizeof(uint64_t));

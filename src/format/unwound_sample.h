@@ -39,6 +39,13 @@ static inline unsigned unwound_wanted_power(const struct record *sample)
 	return sample->misc >> UNWOUND_WANTED_SHIFT & UNWOUND_WANTED_MASK;
 }
 
+/*
+ * A chain's two parts, without the mark between them. Where a sample with stack bytes has user
+ * frames too, they are the kernel's walk of frame pointers, which is there to help the unwinder.
+ */
+struct words chain_kernel_part(struct words chain);
+struct words chain_user_part(struct words chain);
+
 /* All of these are for a sample that has a call chain, user registers and a field for a stack. */
 
 /* Where it goes on after its stack bytes. */

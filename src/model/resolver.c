@@ -379,27 +379,17 @@ static enum stack_end add_recorder_stack(struct resolver *resolver, const struct
 	for (size_t i = 0; i < ips.count; i++)
 		add_unwound_call(resolver, words_at(ips, i), resolver->options.expands_inlines);
 	resolver->tally.recorder_stacks++;
-	return tally_end(resolver, end <= STACK_CUT_NO_MEMORY ? end : STACK_CUT_NO_RULE,
-			 wanted_class);
+	return tally_end(resolver, end <= STACK_CUT_SWITCH ? end : STACK_CUT_NO_RULE, wanted_class);
 }
 
 static NEVER_INLINE enum stack_end add_unwound_chain(struct resolver *resolver,
 						     const struct sample *sample)
 {
 	const struct record *record = &sample->record;
-	struct words kernel = record->callchain, user = kernel;
 
-	for (kernel.count = 0; kernel.count < user.count; kernel.count++)
-		if (words_at(user, kernel.count) == PERF_CONTEXT_USER)
-			break;
-
-	uint32_t passed = MIN(kernel.count + 1, user.count);
-
-	user.data += passed * sizeof(uint64_t);
-	user.count -= passed;
-	add_chain(resolver, sample, kernel);
-	return add_recorder_stack(resolver, sample, user, unwound_end(record),
-				  unwound_wanted_power(record));
+	add_chain(resolver, sample, chain_kernel_part(record->callchain));
+	return add_recorder_stack(resolver, sample, chain_user_part(record->callchain),
+				  unwound_end(record), unwound_wanted_power(record));
 }
 
 /* A leaf that keeps its return address in a register is missing its caller in a recorded chain. */
@@ -474,6 +464,14 @@ ALWAYS_INLINE struct calls end_walk(struct resolver *resolver, enum stack_end en
 	return (struct calls){ resolver->calls.items, resolver->calls.count, end };
 }
 
+static NEVER_INLINE bool has_stack_bytes(const struct record *record)
+{
+	struct sample_details details;
+
+	sample_details(record, &details);
+	return details.user_stack.size;
+}
+
 static struct calls walk(struct resolver *resolver, const struct sample *sample, bool is_full)
 {
 	const struct record *record = &sample->record;
@@ -482,6 +480,13 @@ static struct calls walk(struct resolver *resolver, const struct sample *sample,
 	resolver->calls.count = 0;
 	if (sample_is_unwound(record))
 		return end_walk(resolver, add_unwound_chain(resolver, sample));
+	/* The recorder fell behind, on a Go program: the chain's user frames only help to unwind.
+	 */
+	if (unlikely(event_has(record->event, PERF_SAMPLE_STACK_USER)) &&
+	    !record->event->attr.exclude_callchain_user && has_stack_bytes(record)) {
+		add_chain(resolver, sample, chain_kernel_part(record->callchain));
+		return end_walk(resolver, add_user_stack(resolver, sample, 0));
+	}
 
 	size_t user_frames = add_chain(resolver, sample, record->callchain);
 
@@ -490,7 +495,8 @@ static struct calls walk(struct resolver *resolver, const struct sample *sample,
 		bool goes_on = true;
 
 		for (size_t i = 0; goes_on && i < chain.count; i++, user_frames++)
-			goes_on = add_call(resolver, sample, PERF_RECORD_MISC_USER, words_at(chain, i));
+			goes_on = add_call(resolver, sample, PERF_RECORD_MISC_USER,
+					   words_at(chain, i));
 	}
 	if (user_frames && !is_full && !event_has(record->event, PERF_SAMPLE_BRANCH_STACK))
 		chain_counts_add(&resolver->tally.chains,

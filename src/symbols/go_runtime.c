@@ -23,6 +23,7 @@ static const struct {
 	{ "runtime.sigpanic", GO_INJECTED },
 	{ "runtime.sigtramp", GO_SIGNAL_HANDLER },
 	{ "runtime.cgocallback", GO_CALLBACK },
+	{ "runtime.systemstack_switch", GO_STAND_IN },
 	{ "runtime.clone", GO_CLONE },
 	{ "syscall.rawVforkSyscall", GO_VFORK },
 };

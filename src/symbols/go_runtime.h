@@ -12,6 +12,7 @@ enum go_role {
 	GO_INJECTED,	   /* a signal handler made it look as if interrupted code had called it */
 	GO_SIGNAL_HANDLER, /* the kernel called it */
 	GO_CALLBACK,	   /* it switches to a goroutine's stack, and builds its frame there too */
+	GO_STAND_IN,	   /* its address was planted, for the function that left the goroutine */
 	GO_CLONE,	   /* it returns in two threads */
 	GO_VFORK,	   /* it keeps its return address from the child, in a register */
 };

@@ -12,7 +12,8 @@ enum {
 
 static const struct go_layout_facts {
 	uint32_t magic;
-	uint8_t module_data_word; /* where the module's descriptor has the base of functions' data */
+	uint8_t module_data_word; /* where the module's descriptor has the base of functions' data
+				   */
 	uint8_t call_size, callee_at; /* of a node of an inline tree; the site follows the callee */
 } layouts[] = {
 	[GO_1_16] = { 0xfffffffa, 0, 20, 12 },
@@ -78,7 +79,8 @@ static uint64_t pointer_at(const struct go_table *table, uint64_t address)
 /* The runtime's descriptor of a module opens with pointers to the table and to its names. */
 static bool is_module(const struct go_table *table, uint64_t address)
 {
-	return pointer_at(table, address + table->word_size) == address_of(table, table->names.data);
+	return pointer_at(table, address + table->word_size) ==
+	       address_of(table, table->names.data);
 }
 
 /* 0 if there is none. */
@@ -133,8 +135,8 @@ static bool read_layout(struct go_table *table, struct cursor *header)
 			return false;
 		table->instruction_unit = cursor_u8(header);
 		table->word_size = cursor_u8(header);
-		return table->instruction_unit &&
-		       (table->word_size == sizeof(uint32_t) || table->word_size == sizeof(uint64_t));
+		return table->instruction_unit && (table->word_size == sizeof(uint32_t) ||
+						   table->word_size == sizeof(uint64_t));
 	}
 	return false;
 }
@@ -177,7 +179,8 @@ static bool search_section(struct go_table *table, Elf *elf, const struct elf_se
 	for (size_t at = 0; tries && at < bytes.size; at += sizeof(uint32_t))
 		if (read_header(table, (struct bytes){ bytes.data + at, bytes.size - at }) &&
 		    tries-- &&
-		    (table->layout == GO_1_16 || find_bases(table, elf, section->header.sh_addr + at)))
+		    (table->layout == GO_1_16 ||
+		     find_bases(table, elf, section->header.sh_addr + at)))
 			return true;
 	return false;
 }
@@ -261,7 +264,8 @@ static void read_lists(const struct go_table *table, struct cursor *record, uint
 
 bool go_function_at(const struct go_table *table, size_t index, struct go_function *function)
 {
-	struct cursor record = cursor_at(table, table->functions, index_field(table, 2 * index + 1));
+	struct cursor record =
+		cursor_at(table, table->functions, index_field(table, 2 * index + 1));
 	uint32_t run_count;
 
 	*function = (struct go_function){ function_start(table, index),
@@ -338,15 +342,17 @@ bool go_run_find(const struct go_table *table, const struct go_function *functio
 const char *go_file_path(const struct go_table *table, const struct go_function *function,
 			 int32_t number)
 {
-	struct cursor entry = cursor_at(table, table->unit_files,
-					((uint64_t)function->unit + (uint32_t)number) * sizeof(uint32_t));
+	struct cursor entry =
+		cursor_at(table, table->unit_files,
+			  ((uint64_t)function->unit + (uint32_t)number) * sizeof(uint32_t));
 	uint32_t offset = cursor_u32(&entry);
 
 	return entry.overrun ? NULL : string_at(table, table->paths, offset);
 }
 
 /* 0 if it has none, or it cannot be found. */
-static uint64_t inline_tree_address(const struct go_table *table, const struct go_function *function)
+static uint64_t inline_tree_address(const struct go_table *table,
+				    const struct go_function *function)
 {
 	if (!function->inline_tree)
 		return 0;

@@ -20,7 +20,8 @@ struct go_table {
 	uint8_t word_size, instruction_unit;
 	size_t function_count;
 	struct bytes names, unit_files, paths, runs, functions;
-	uint64_t text_base, data_base; /* of offsets, from Go 1.18 on; the second may be unknown: 0 */
+	uint64_t text_base,
+		data_base; /* of offsets, from Go 1.18 on; the second may be unknown: 0 */
 	struct bytes image;
 	segment_list segments;
 	struct bytes relocations; /* of the loader, with addends */

@@ -1,8 +1,8 @@
 #include "symbols/source_lines.h"
 
 #include "base/memory.h"
-#include "symbols/dwarf_units.h"
 #include "symbols/dwarf_file.h"
+#include "symbols/dwarf_units.h"
 #include "symbols/go_symbols.h"
 #include "symbols/jit_lines.h"
 #include "symbols/per_binary.h"

@@ -1,6 +1,7 @@
 /* Puts each instruction under its source line, and that under the inlined calls that lead to it. */
 #include "analysis/annotation/draft.h"
 #include "model/frames.h"
+#include "symbols/go_symbols.h"
 
 struct row_maker {
 	struct annotation_draft *draft;
@@ -9,7 +10,7 @@ struct row_maker {
 	struct source_sites shown; /* by the last source rows */
 	struct cost_account *run;
 	const struct code_cost *no_costs;
-	bool has_dwarf;
+	bool has_lines;
 };
 
 static const char *copy_text(struct annotation *annotation, const char *text)
@@ -139,7 +140,7 @@ static void add_instruction(struct row_maker *maker, const struct instruction *i
 	struct annotation_draft *draft = maker->draft;
 	struct annotation *annotation = maker->annotation;
 	struct source_sites sites =
-		maker->has_dwarf
+		maker->has_lines
 			? frame_sources(frame_beside(annotation->frame, instruction->address))
 			: (struct source_sites){ 0 };
 	bool has_line = sites.count && sites.items->file && sites.items->line;
@@ -199,9 +200,11 @@ void draft_add_rows(struct annotation_draft *draft)
 	size_t count = draft->listing.instructions.count;
 	struct elf_handle handle;
 
-	maker.has_dwarf = binary_open_elf(draft->annotation->frame->binary, ELF_DEBUG, &handle);
-	if (maker.has_dwarf)
+	maker.has_lines = binary_open_elf(draft->annotation->frame->binary, ELF_DEBUG, &handle);
+	if (maker.has_lines)
 		elf_handle_close(&handle);
+	else
+		maker.has_lines = binary_is_go(draft->annotation->frame->binary);
 	draft->instructions = xcalloc(count, sizeof(*draft->instructions));
 	for (size_t i = 0; i < count; i++)
 		add_instruction(&maker, &draft->listing.instructions.items[i],

@@ -67,7 +67,7 @@ static char *program_of_process(pid_t pid)
 	return xstrdup(path && is_same_file(path, link) ? path : link);
 }
 
-static char *program_of_command(const char *command)
+char *program_of_command(const char *command)
 {
 	autofree char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
 	struct stat status;

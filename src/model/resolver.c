@@ -130,7 +130,7 @@ static NEVER_INLINE void refill(struct resolver *resolver, struct cached_call *c
 				const struct maps *maps, unsigned cpumode, uint64_t ip,
 				uint64_t time)
 {
-	const struct map *map = maps_find(maps, ip);
+	const struct map *found = maps_find(maps, ip), *map = map_in_effect(found, ip, time);
 
 	if (map && map->is_backdrop && !binary_symbol(map->binary, map_address(map, ip), time))
 		map = NULL;
@@ -142,7 +142,8 @@ static NEVER_INLINE void refill(struct resolver *resolver, struct cached_call *c
 	*cached = (struct cached_call){
 		.maps = maps,
 		.call = { frame_at(resolver, map, cpumode, ip, time), map, ip },
-		.cpumode = (uint8_t)cpumode,
+		/* A JIT may yet name the address, so that answer is not used again. */
+		.cpumode = map && map->cover ? UINT8_MAX : (uint8_t)cpumode,
 		.is_jit = map && map->binary->identity.kind == BINARY_JIT,
 	};
 	cached->ends_chain = is_go_root(cached->call.frame);
@@ -242,7 +243,9 @@ ALWAYS_INLINE const struct map *code_map(struct resolver *resolver, uint64_t ip)
 
 static struct binary *find_code(void *self, uint64_t ip, uint64_t *address)
 {
-	const struct map *map = code_map(self, ip);
+	struct resolver *resolver = self;
+	const struct map *map =
+		map_in_effect(code_map(resolver, ip), ip, resolver->sample->record.time);
 
 	if (!map)
 		return NULL;
@@ -306,10 +309,10 @@ static void add_with_inlines(struct resolver *resolver, struct call call)
 /* Not through look_up(), whose cache starts afresh for each process and each new mapping. */
 ALWAYS_INLINE void add_unwound_call(struct resolver *resolver, uint64_t ip, bool with_inlines)
 {
-	struct call call = { .map = code_map(resolver, ip), .ip = ip };
+	uint64_t time = resolver->sample->record.time;
+	struct call call = { .map = map_in_effect(code_map(resolver, ip), ip, time), .ip = ip };
 
-	call.frame = frame_at(resolver, call.map, PERF_RECORD_MISC_USER, ip,
-			      resolver->sample->record.time);
+	call.frame = frame_at(resolver, call.map, PERF_RECORD_MISC_USER, ip, time);
 	tally_frame(resolver, call.frame, 1);
 	if (with_inlines)
 		add_with_inlines(resolver, call);

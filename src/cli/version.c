@@ -46,10 +46,8 @@ static bool can_run(const char *name)
 {
 	autofree char *home = NULL;
 	const struct language *language;
-	const struct script_engine *engine;
-	struct error *error = language_named(name, &language) ?: script_home(&home)
-				      ?: language_load(home, language, &engine);
-	bool loads = !error;
+	struct error *error = language_named(name, &language) ?: script_home(&home);
+	bool loads = !error && language_can_load(home, language);
 
 	error_free(error);
 	return loads;

@@ -178,6 +178,14 @@ struct error *scripts_describe(const char *home, struct outbuf *out)
 	return NULL;
 }
 
+bool language_can_load(const char *home, const struct language *language)
+{
+	autofree char *path = xasprintf("%s/%s.so", home, language->name);
+
+	/* Local, because every engine exports the same name. */
+	return dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+}
+
 struct error *language_load(const char *home, const struct language *language,
 			    const struct script_engine **engine)
 {

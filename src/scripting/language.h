@@ -43,3 +43,4 @@ char *script_installed(const char *home, const char *name);
 struct error *scripts_describe(const char *home, struct outbuf *out);
 struct error *language_load(const char *home, const struct language *language,
 			    const struct script_engine **engine);
+bool language_can_load(const char *home, const struct language *language);

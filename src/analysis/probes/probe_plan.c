@@ -164,8 +164,8 @@ static struct error *add_place(struct probe_planner *planner, const struct sourc
 		return error_new("0x%" PRIx64 " is not in %s", place->address, planner->path);
 	site.link_bias = place->address - planned.offset;
 	if (planner->visitor && !place->has_scope)
-		return error_new("%s has no debug information for %s: build it with -g",
-				 planner->path, function);
+		return error_new("%s has no debug information for %s: %s", planner->path, function,
+				 probed_source_cure(&planner->source));
 	if (planner->visitor)
 		TRY(planner->visitor->visit(planner->visitor->self, &planner->file, &site));
 	TRY(plan_arguments(planner, &site, &fetches));
@@ -211,6 +211,9 @@ static struct error *find_line(struct probe_planner *planner, const char *file, 
 	if (next)
 		return error_new("line %u of %s has no code of its own; the next that has is %u",
 				 line, file, next);
+	if (probed_source_is_split(&planner->source))
+		return error_new("%s has no debug information for line %u of %s: %s", planner->path,
+				 line, file, probed_source_cure(&planner->source));
 	return error_new("%s has no code from %s at or after line %u", planner->path, file, line);
 }
 
@@ -222,9 +225,8 @@ static struct error *move_to_line(struct probe_planner *planner)
 	int first, other;
 
 	if (!file || dwarf_decl_line(&entry.scope, &first))
-		return error_new(
-			"a line needs debug information, and %s has none: build it with -g",
-			planner->request->function);
+		return error_new("a line needs debug information, and %s has none: %s",
+				 planner->request->function, probed_source_cure(&planner->source));
 	planner->places.count = 0;
 	TRY(find_line(planner, file, (unsigned)first + planner->request->line));
 	vec_each(place, &planner->places)

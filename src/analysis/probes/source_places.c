@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf_scopes.h"
+#include "symbols/dwarf_split.h"
 
 void probed_source_open(struct probed_file *file, struct probed_source *source)
 {
@@ -25,6 +26,22 @@ static bool next_unit(struct probed_source *source, Dwarf_CU **unit, Dwarf_Die *
 {
 	return source->file.dwarf &&
 	       !dwarf_get_units(source->file.dwarf, *unit, unit, NULL, NULL, entry, NULL);
+}
+
+bool probed_source_is_split(struct probed_source *source)
+{
+	Dwarf_Die unit;
+
+	for (Dwarf_CU *at = NULL; next_unit(source, &at, &unit);)
+		if (unit.addr && unit_is_skeleton(&unit))
+			return true;
+	return false;
+}
+
+const char *probed_source_cure(struct probed_source *source)
+{
+	return probed_source_is_split(source) ? "build it with -g and without split DWARF"
+					      : "build it with -g";
 }
 
 static struct source_place place_in(Dwarf_Die *unit, struct scope_table *table, struct scope *scope,

@@ -24,6 +24,10 @@ typedef VEC(struct source_place) source_place_list;
 
 void probed_source_open(struct probed_file *file, struct probed_source *source);
 void probed_source_close(struct probed_source *source);
+/* Whether any unit is split off. Probes read only the units that are in the file itself. */
+bool probed_source_is_split(struct probed_source *source);
+/* What to do about code that has no debug information. */
+const char *probed_source_cure(struct probed_source *source);
 
 /* Its scope is the function, whatever is inlined there. */
 struct source_place source_place_at(struct probed_source *source, uint64_t address);

@@ -484,8 +484,8 @@ struct error *fetch_variable(struct fetch_site *site, const struct probe_argumen
 
 	if (!place->has_scope)
 		return error_new("'%s' needs debug information, and there is none for the probed "
-				 "code: build it with -g, or give a register",
-				 argument->value);
+				 "code: %s, or give a register",
+				 argument->value, probed_source_cure(site->source));
 	if (site->source->arch != ARCH_X86_64 && site->source->arch != ARCH_ARM64)
 		return error_new(
 			"dwell finds variables only in x86-64 and arm64 code: give a register");

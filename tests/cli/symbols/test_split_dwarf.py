@@ -222,6 +222,12 @@ def test_a_damaged_package_costs_no_frames(tmp_path, program):
             assert [line for line in lines if not line.endswith("(inlined)")] == frames
 
 
+@pytest.mark.parametrize("place", ["_Ztwo", "_Ztwo:1", "two/unit.c:5"])
+def test_probe_names_the_true_cure(program, place):
+    said = dwell("probe", "-x", program, "-V", place, status=1).stderr
+    assert "without split DWARF" in " ".join(said.split())
+
+
 RUST = """
 #![no_std]
 #![no_main]

@@ -34,7 +34,9 @@ struct code_filter code_filter_of(const struct filter *filter, const struct weig
 static bool admits_own_function(const struct filter *filter, const struct frame *own)
 {
 	if (own->function)
-		return filter_admits_function(filter, own);
+		return filter_admits_function(filter, own) |
+		       (frame_rank(own) &&
+			filter_admits_function_name(filter, frame_readable(own)->function));
 
 	scoped(outbuf_free) struct outbuf name = { 0 };
 

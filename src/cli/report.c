@@ -114,6 +114,8 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 			    "leave out stacks that have no such parent"),
 		OPTION_FLAG('U', "hide-unresolved", &report->refinement.hides_nameless,
 			    "leave out code that has no name"),
+		OPTION_FLAG(0, "fold-interpreter", &report->refinement.folds_interpreter,
+			    "leave out the frames of CPython, Node.js and the JVM"),
 		OPTION_STRING(0, "symbol-filter", "TEXT", &report->refinement.symbol_part,
 			      "only functions with this in their name"),
 		OPTION_STRING(0, "socket-filter", "LIST", &report->refinement.sockets,

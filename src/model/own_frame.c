@@ -39,6 +39,13 @@ enum frame_origin frame_origin(const struct frame *frame)
 	return origin;
 }
 
+bool frame_is_telling(const struct frame *frame, enum script_rank rank)
+{
+	if (rank)
+		return frame_rank(frame) == rank;
+	return frame->function && frame_origin(frame) == ORIGIN_OWN;
+}
+
 const struct frame *stack_user_frame(const struct stack *stack)
 {
 	const struct frame *in_kernel = NULL;
@@ -74,14 +81,14 @@ static const struct frame *called_runtime(const struct stack *stack, uint32_t de
 
 const struct frame *stack_own_frame(const struct stack *stack)
 {
+	enum script_rank rank = leading_rank(stack->frames, stack->depth);
 	uint32_t depth = 0, nameless = UINT32_MAX;
 
 	for (; depth < stack->depth && !stack->frames[depth]->is_hand_over; depth++) {
-		if (frame_origin(stack->frames[depth]) != ORIGIN_OWN)
-			continue;
-		if (stack->frames[depth]->function)
+		if (frame_is_telling(stack->frames[depth], rank))
 			return stack->frames[depth];
-		nameless = MIN(nameless, depth);
+		if (!rank && frame_origin(stack->frames[depth]) == ORIGIN_OWN)
+			nameless = MIN(nameless, depth);
 	}
 	return called_runtime(stack, MIN(nameless, depth))
 		       ?: nameless < depth ? stack->frames[nameless]

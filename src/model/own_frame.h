@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/frame.h"
+#include "model/script_frames.h"
 
 enum frame_origin {
 	ORIGIN_MARKER = 1, /* it stands for no code */
@@ -15,11 +15,14 @@ enum frame_origin {
 };
 
 enum frame_origin frame_origin(const struct frame *frame);
+/* Whether it is a named function of the program's, in a stack whose leading_rank() is `rank`. */
+bool frame_is_telling(const struct frame *frame, enum script_rank rank);
 
 /* The innermost function outside the kernel, or else the innermost. NULL for an empty stack. */
 const struct frame *stack_user_frame(const struct stack *stack);
 /*
- * The innermost named function of the program's own. Failing that, the runtime's function that the
- * program called, such as nanosleep; its own code with no name; or stack_user_frame().
+ * The innermost telling frame, so a script's comes before any native one. Failing that, the
+ * runtime's function that the program called, such as nanosleep; its own code with no name; or
+ * stack_user_frame().
  */
 const struct frame *stack_own_frame(const struct stack *stack);

@@ -13,13 +13,32 @@ static const char modules[] =
 	"libgcc_s* libgomp* libomp.so* libatomic.so* libasan.so* libtsan.so* libubsan.so* "
 	"libstd-* [vsyscall] ";
 
-/* C++, Rust and Go. */
+/* C++, Rust, and what Go has outside its standard packages. */
 static const char language_functions[] =
 	"std::* __gnu_cxx::* core::* alloc::* _ZSt* _ZNSt* _ZNKSt* _ZNSo* _ZNSi* _ZN9__gnu_cxx* "
 	"_ZNK9__gnu_cxx* _Znw* _Zna* _Zdl* _Zda* _ZN3std* _ZN4core3ops* _ZN4core3ptr* "
-	"_ZN5alloc* _Unwind_* GOMP_* gomp_* execute_native_thread_routine runtime.* runtime/* "
-	"internal/* syscall.* sync.* sync/atomic.* time.Sleep os.* os/exec.* os/signal.* net.* "
-	"io.* bufio.* golang.org/x/sys/* ";
+	"_ZN5alloc* _Unwind_* GOMP_* gomp_* execute_native_thread_routine "
+	"hashbrown::* std_detect::* compiler_builtins::* _ZN4core* _ZN9hashbrown* "
+	"golang.org/x/sys/* vendor/golang.org/* type..* type:.* aeshashbody cmpbody countbody "
+	"indexbody indexbytebody memeqbody gogo gosave_systemstack_switch gcWriteBarrier ";
+
+/* The first word of the path of each package of Go's standard library. */
+static const char go_packages[] =
+	"archive bufio bytes cmp compress container context crypto database debug embed encoding "
+	"errors expvar flag fmt go hash html image index internal io iter log maps math mime net "
+	"os path plugin reflect regexp runtime slices sort strconv strings sync syscall testing "
+	"text time unicode unique weak ";
+
+/* What compilers of C put after a dot, in the name of a copy or a piece of a function. */
+static const char clone_suffixes[] =
+	"cold cold.* part.* isra.* constprop.* lto_priv.* llvm.* localalias* __uniq.* ";
+
+static const char interpreter_files[] =
+	"python python2* python3* libpython* node nodejs libnode.so* java libjvm.so libjli.so "
+	"libjava.so libjimage.so libnio.so libnet.so libzip.so ";
+
+/* For an interpreter that is linked into a program of another name. */
+static const char interpreter_functions[] = "_Py* Builtins_* v8::* node::* ";
 
 /* What a static binary has of glibc or musl, where a thread waits or spends its time. */
 static const char c_functions[] =
@@ -85,14 +104,33 @@ static const char *rust_owner(const char *function)
 	return trait && type[strcspn(type, ": ")] != ':' ? trait + strlen(" as ") : type;
 }
 
+/* Methods of types that are built in, such as <[T]>::sort and <u64>::pow. */
+static bool is_of_rust_primitive(const char *function)
+{
+	return !strstr(function, " as ") &&
+	       !memchr(function, ':', strcspn(function + 1, "<>") + 1) && strstr(function, ">::");
+}
+
+static bool is_of_go_library(const char *function)
+{
+	size_t length = strcspn(function, "./");
+	char package[16] = "";
+
+	if (!function[length] || length >= sizeof(package))
+		return false;
+	memcpy(package, function, length);
+	return is_listed(go_packages, package) && !is_listed(clone_suffixes, function + length + 1);
+}
+
 bool is_runtime_function(const char *function)
 {
 	/* Cython gives the program's functions names that are reserved for the runtime. */
 	if (starts_with(function, "__pyx_"))
 		return false;
 	if (*function == '<')
-		return is_listed(language_functions, rust_owner(function));
-	return is_listed(language_functions, function) || is_listed(c_functions, function) ||
+		return is_listed(language_functions, rust_owner(function)) ||
+		       is_of_rust_primitive(function);
+	return is_listed(language_functions, function) || is_of_go_library(function) || is_listed(c_functions, function) ||
 	       is_start_function(function) || strstr(function, "@plt") ||
 	       starts_with(function, "operator new") || starts_with(function, "operator delete");
 }
@@ -100,6 +138,7 @@ bool is_runtime_function(const char *function)
 bool is_runtime_source(const char *path)
 {
 	return strstr(path, "/include/c++/") || starts_with(path, "/rustc/") ||
+	       starts_with(path, "/rust/deps/") ||
 	       (strstr(path, "/include/") && strstr(path, "/bits/"));
 }
 
@@ -108,4 +147,21 @@ bool is_start_function(const char *function)
 	return is_listed(start_functions, function) ||
 	       (strstr(function, "std::sys::") && ends_with(function, "::thread_start")) ||
 	       (strstr(function, "core::ops::function::") && strstr(function, "::call_once"));
+}
+
+bool is_interpreter_file(const char *path)
+{
+	return is_listed(interpreter_files, basename(path)) || strstr(path, "/lib-dynload/");
+}
+
+bool is_interpreter_function(const char *function)
+{
+	return is_listed(interpreter_functions, function);
+}
+
+bool is_unnamed_script_function(const char *function)
+{
+	return is_listed("Interpreter Builtins_InterpreterEntryTrampoline "
+			 "Builtin:InterpreterEntryTrampoline ",
+			 function);
 }

@@ -1,4 +1,4 @@
-/* What the runtimes of C, C++, Rust and Go call their libraries, functions and source files. */
+/* What the runtimes of languages call their libraries, functions and source files. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,3 +10,9 @@ bool is_runtime_function(const char *function);
 bool is_runtime_source(const char *path);
 /* One of a runtime's that lies under all that a thread does, and so tells nothing. */
 bool is_start_function(const char *function);
+
+/* Of CPython, Node.js or the JVM. These count as a program's own until its scripts have names. */
+bool is_interpreter_file(const char *path);
+bool is_interpreter_function(const char *function);
+/* Each frame of it is a call of a script's function, and it does not say of which. */
+bool is_unnamed_script_function(const char *function);

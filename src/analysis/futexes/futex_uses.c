@@ -75,6 +75,8 @@ static const struct futex_verdict *rule_of(struct futex_uses *uses, const struct
 
 static const struct frame *find_caller(struct futex_uses *uses, const struct stack *stack)
 {
+	if (leading_rank(stack->frames, stack->depth) == RANK_PROGRAM)
+		return frame_readable(stack_own_frame(stack));
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];
 

@@ -38,7 +38,7 @@ struct refinement {
 	const char *parent, *ignored_callees; /* regular expressions */
 	const char *symbol_part;
 	const char *parallelism, *sockets; /* lists of numbers */
-	bool needs_parents, excludes_others, hides_nameless;
+	bool needs_parents, excludes_others, hides_nameless, folds_interpreter;
 };
 
 static inline bool refinement_chooses_code(const struct refinement *asked)
@@ -49,7 +49,7 @@ static inline bool refinement_chooses_code(const struct refinement *asked)
 static inline bool refinement_is_asked_for(const struct refinement *asked)
 {
 	return asked->parent || asked->ignored_callees || asked->parallelism || asked->sockets ||
-	       asked->excludes_others || refinement_chooses_code(asked);
+	       asked->excludes_others || asked->folds_interpreter || refinement_chooses_code(asked);
 }
 
 struct profile_options {

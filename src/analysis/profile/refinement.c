@@ -2,6 +2,7 @@
 
 #include "capture/cpus.h"
 #include "model/frame_patterns.h"
+#include "model/own_frame.h"
 
 /* The kernel's entries for system calls and page faults. */
 #define USUAL_PARENT "^(__[a-z0-9]+_)?sys_|^(do|exc)_page_fault"
@@ -40,7 +41,7 @@ void refinement_require(struct profile_options *options, const struct weight *we
 
 	if (asked->needs_parents || asked->excludes_others)
 		asked->parent = asked->parent ?: USUAL_PARENT;
-	if (asked->parent || asked->ignored_callees)
+	if (asked->parent || asked->ignored_callees || asked->folds_interpreter)
 		options->dimensions |= KEEP_STACK;
 	if (refinement_chooses_code(asked))
 		options->dimensions |=
@@ -166,6 +167,42 @@ static void cut_stack(struct refiner *refiner, struct profile_entry *entry)
 					      refiner->frames.count, stack->end);
 }
 
+/* Adds one thread's frames, from `start`, and returns where the next thread's begin. */
+static uint32_t add_folded_frames(struct refiner *refiner, const struct stack *stack, uint32_t start)
+{
+	bool has_script = leading_rank(stack->frames + start, stack->depth - start);
+	bool is_outside_script = false;
+
+	while (start < stack->depth) {
+		const struct frame *frame = stack->frames[start++];
+
+		/* The C library's frames further out only start the interpreter. */
+		if (!has_script || !(frame_is_of_interpreter(frame) ||
+				     (is_outside_script && frame_origin(frame) == ORIGIN_RUNTIME)))
+			vec_push(&refiner->frames, frame_readable(frame));
+		is_outside_script |= frame_rank(frame) != RANK_NATIVE;
+		if (frame->is_hand_over)
+			break;
+	}
+	return start;
+}
+
+/* A thread that runs no script, such as a collector's, has nothing to fold into. */
+static void fold_interpreter(struct refiner *refiner, struct profile_entry *entry)
+{
+	const struct stack *stack = entry->stack;
+
+	refiner->frames.count = 0;
+	for (uint32_t start = 0; start < stack->depth;)
+		start = add_folded_frames(refiner, stack, start);
+	if (!refiner->frames.count)
+		return;
+	if (entry->frame && refiner->frames.items[0] != stack->frames[0])
+		entry->frame = refiner->frames.items[0];
+	entry->stack = resolver_stack(refiner->session->resolver, refiner->frames.items,
+				      refiner->frames.count, stack->end);
+}
+
 static bool admits_fact(const cpu_list *numbers, const struct tally *tally,
 			const struct profile_entry *entry, enum sample_fact fact)
 {
@@ -193,6 +230,8 @@ void refiner_apply(struct refiner *refiner, struct tally *tally)
 	vec_each(entry, &tally->entries) {
 		if ((*entry)->stack)
 			cut_stack(refiner, *entry);
+		if ((*entry)->stack && refiner->asked.folds_interpreter)
+			fold_interpreter(refiner, *entry);
 		if (!admits(refiner, tally, *entry))
 			continue;
 		(*entry)->index = kept;

@@ -10,18 +10,19 @@ struct time_under {
 	const struct why_part *last_part; /* so that recursion counts once */
 };
 
-static bool is_telling(const struct frame *frame)
+enum script_rank run_rank(struct frame_run run)
 {
-	return frame->function && frame_origin(frame) == ORIGIN_OWN;
+	return leading_rank(run.frames, run.count);
 }
 
 uint64_t run_own_key(struct frame_run run, unsigned depth)
 {
+	enum script_rank rank = run_rank(run);
 	uint64_t key = 0;
 
 	for (uint32_t i = 0; i < run.count && depth; i++) {
-		if (is_telling(run.frames[i])) {
-			key = hash_pointer(key, run.frames[i]->function);
+		if (frame_is_telling(run.frames[i], rank)) {
+			key = hash_pointer(key, frame_readable(run.frames[i])->function);
 			depth--;
 		}
 	}
@@ -30,9 +31,18 @@ uint64_t run_own_key(struct frame_run run, unsigned depth)
 
 const char *run_root(struct frame_run run)
 {
-	for (uint32_t i = run.count; i--;)
-		if (is_telling(run.frames[i]))
-			return run.frames[i]->function;
+	enum script_rank rank = run_rank(run) == RANK_PROGRAM ? RANK_PROGRAM : RANK_NATIVE;
+
+	for (uint32_t i = run.count; i--;) {
+		const struct frame *frame = run.frames[i];
+
+		/* Java's launcher starts the thread of main(), which is no role. */
+		if (!strcmp(frame->module, "libjli.so") ||
+		    (rank && frame->function && is_unnamed_script_function(frame->function)))
+			return NULL;
+		if (frame_is_telling(frame, rank))
+			return frame_brief(frame)->function;
+	}
 	return NULL;
 }
 
@@ -53,13 +63,14 @@ typedef VEC(const struct frame *) frame_list;
 static void list_frames(const struct why_part *part, frame_list *frames)
 {
 	const struct frame *called = stand_in(part);
+	enum script_rank rank = run_rank(part->run);
 
 	frames->count = 0;
 	if (called)
 		vec_push(frames, called);
 	for (uint32_t i = 0; i < part->run.count; i++)
-		if (is_telling(part->run.frames[i]))
-			vec_push(frames, part->run.frames[i]);
+		if (frame_is_telling(part->run.frames[i], rank))
+			vec_push(frames, frame_readable(part->run.frames[i]));
 }
 
 static struct time_under *time_under(struct intmap *map, const void *key, struct arena *arena)
@@ -161,10 +172,11 @@ struct why_code code_of_group(struct why_group group, struct resolver *resolver)
 		keep_heavy(&search, best, group.time);
 		code.count = MIN(best_count, MOST_NAMED_FUNCTIONS);
 		for (size_t i = 0; i < code.count; i++)
-			code.functions[i] = search.frames.items[i]->function;
+			code.functions[i] = frame_brief(search.frames.items[i])->function;
+		code.whole_name = search.frames.items[0]->function;
 		code.is_inlined = search.frames.items[0]->is_inlined;
-		code.time = time_of(&search, code.functions[0]);
-		if (is_telling(search.frames.items[0]))
+		code.time = time_of(&search, code.whole_name);
+		if (frame_origin(search.frames.items[0]) == ORIGIN_OWN)
 			find_line(&code, search.frames.items[0], resolver);
 	}
 	intmap_free(&search.times);

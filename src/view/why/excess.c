@@ -140,7 +140,7 @@ static why_part_list parts_that_grew(const struct comparison *self, struct why_g
 static bool is_under(const struct why_part *part, const char *function)
 {
 	for (uint32_t i = 0; i < part->run.count; i++)
-		if (part->run.frames[i]->function == function)
+		if (frame_readable(part->run.frames[i])->function == function)
 			return true;
 	return false;
 }
@@ -222,7 +222,7 @@ static struct why_finding describe_growth(struct comparison *self, struct why_gr
 	finding.time = group.time;
 	finding.typical_time = times.slow / calls->slow_count - excess_of(self, times);
 	if (finding.code.count && finding.cause == group.items->cause)
-		finding.code.time = excess_under(self, group, finding.code.functions[0]);
+		finding.code.time = excess_under(self, group, finding.code.whole_name);
 	finding.code.time = MIN(finding.code.time, group.time);
 	vec_free(&parts);
 	return finding;

@@ -102,7 +102,7 @@ static void out_details(struct outbuf *out, const struct why_finding *finding, i
 	const char *joint = action.size ? ", " : "";
 
 	/* A helper's name, or a wait's with no line, says little without its callers. */
-	if (code->is_inlined || (!code->file && finding->cause != CAUSE_CPU))
+	if (code->is_inlined || (!code->line && finding->cause != CAUSE_CPU))
 		callers = 2;
 	if (has_room(out, joint, &place, code, callers))
 		out_text(out, joint);

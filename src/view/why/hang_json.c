@@ -28,6 +28,7 @@ static void out_id(struct outbuf *out, const char *key, uint32_t id)
 static void out_stack(struct outbuf *out, const char *key, struct resolver *resolver,
 		      const struct stack *stack)
 {
+	enum script_rank rank = stack ? leading_rank(stack->frames, stack->depth) : RANK_NATIVE;
 	const char *separator = "";
 
 	out_printf(out, ",\"%s\":[", key);
@@ -40,8 +41,8 @@ static void out_stack(struct outbuf *out, const char *key, struct resolver *reso
 
 		if (origin == ORIGIN_MARKER)
 			continue;
-		out_printf(out, "%s{\"own\":%s", separator, flag(origin == ORIGIN_OWN));
-		out_member(out, "function", frame->function);
+		out_printf(out, "%s{\"own\":%s", separator, flag(origin == ORIGIN_OWN && frame_rank(frame) == rank));
+		out_member(out, "function", frame_brief(frame)->function);
 		out_member(out, "module", frame->module);
 		out_member(out, "file", site.file);
 		out_id(out, "line", site.line);

@@ -72,7 +72,7 @@ static const char *library_call(const struct stack *stack)
 	const struct frame *own = stack ? stack_own_frame(stack) : NULL;
 
 	for (uint32_t i = 1; own && frame_origin(own) == ORIGIN_OWN && i < stack->depth; i++)
-		if (stack->frames[i] == own)
+		if (frame_is_telling(stack->frames[i], RANK_NATIVE) || stack->frames[i] == own)
 			return frame_origin(stack->frames[i - 1]) == ORIGIN_RUNTIME
 				       ? stack->frames[i - 1]->function
 				       : NULL;
@@ -122,13 +122,13 @@ static void out_place(struct hang_printer *self, const struct frame *frame)
 					  ? site_of_frame(self->resolver, frame)
 					  : (struct source_site){ 0 };
 
-	out_frame_name(&name, frame);
+	out_frame_name(&name, frame_brief(frame));
 	out_function(self->out, outbuf_string(&name), NAME_COLUMNS);
 	if (!site.file)
 		return;
 	out_text(self->out, " (");
 	out_name_end(self->out, basename(site.file), NAME_COLUMNS);
-	out_printf(self->out, ":%" PRIu32 ")", site.line);
+	out_printf(self->out, site.line ? ":%" PRIu32 ")" : ")", site.line);
 }
 
 /* The frame that it is known by, and then as many of its own callers as fit. */
@@ -149,8 +149,7 @@ static void out_stack(struct hang_printer *self, const char *lead, const struct 
 		const struct frame *frame = stack->frames[at];
 		size_t before = out->size;
 
-		if (frame_origin(frame) != ORIGIN_OWN || !frame->function ||
-		    is_start_function(frame->function))
+		if (!frame_is_telling(frame, frame_rank(first)) || is_start_function(frame->function))
 			continue;
 		out_text(out, " < ");
 		out_place(self, frame);

@@ -1,5 +1,7 @@
 #include "view/why/hang_words.h"
 
+#include "model/script_frames.h"
+
 const char *blocked_kind(const struct blocked_thread *wait)
 {
 	static const char *const futexes[] = {
@@ -12,11 +14,25 @@ const char *blocked_kind(const struct blocked_thread *wait)
 	return futexes[wait->reason.futex_kind] ?: cause_name(wait->reason.cause);
 }
 
+/* A perf map has no lines, but a script's function is named with where it starts. */
+static struct source_site site_in_name(struct resolver *resolver, const struct frame *frame)
+{
+	struct script_name script;
+
+	if (!frame_read_script(frame, &script) || !script.file.length)
+		return (struct source_site){ 0 };
+
+	autofree char *file = xasprintf("%.*s", script.file.length, script.file.text);
+
+	return (struct source_site){ .file = resolver_marker(resolver, file)->function,
+				     .line = script.line };
+}
+
 struct source_site site_of_frame(struct resolver *resolver, const struct frame *frame)
 {
 	struct source_sites sites = resolver_sources(resolver, frame);
 	const struct source_site *site =
 		frame->site < sites.count ? &sites.items[frame->site] : NULL;
 
-	return site && site->file && site->line ? *site : (struct source_site){ 0 };
+	return site && site->file && site->line ? *site : site_in_name(resolver, frame);
 }

@@ -56,7 +56,7 @@ static void add_code(struct outbuf *out, const struct why_code *code)
 {
 	add_texts(out, "functions", code->functions, code->count);
 	add_text(out, "file", code->file);
-	if (code->file)
+	if (code->line)
 		add_number(out, "line", code->line);
 	else
 		add_text(out, "line", NULL);

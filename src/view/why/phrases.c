@@ -39,7 +39,7 @@ void out_code_place(struct outbuf *out, const struct why_code *code)
 	if (code->file) {
 		out_text(out, " (");
 		out_name_end(out, code->file, MOST_NAME_COLUMNS);
-		out_printf(out, ":%" PRIu32 ")", code->line);
+		out_printf(out, code->line ? ":%" PRIu32 ")" : ")", code->line);
 	}
 }
 
@@ -103,7 +103,7 @@ void out_wait_place(struct outbuf *out, const struct why_code *code, int indent)
 		size_t next = out_callers(out, code, 1, MOST_NAMED_FUNCTIONS);
 
 		/* With no line to go by, it takes more callers to know a wait. */
-		if (!code->file && next < code->count) {
+		if (!code->line && next < code->count) {
 			break_line(out, "", indent - 1);
 			out_callers(out, code, next, MOST_NAMED_FUNCTIONS);
 		}

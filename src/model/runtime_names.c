@@ -130,9 +130,10 @@ bool is_runtime_function(const char *function)
 	if (*function == '<')
 		return is_listed(language_functions, rust_owner(function)) ||
 		       is_of_rust_primitive(function);
-	return is_listed(language_functions, function) || is_of_go_library(function) || is_listed(c_functions, function) ||
-	       is_start_function(function) || strstr(function, "@plt") ||
-	       starts_with(function, "operator new") || starts_with(function, "operator delete");
+	return is_listed(language_functions, function) || is_of_go_library(function) ||
+	       is_listed(c_functions, function) || is_start_function(function) ||
+	       strstr(function, "@plt") || starts_with(function, "operator new") ||
+	       starts_with(function, "operator delete");
 }
 
 bool is_runtime_source(const char *path)

@@ -168,7 +168,8 @@ static void cut_stack(struct refiner *refiner, struct profile_entry *entry)
 }
 
 /* Adds one thread's frames, from `start`, and returns where the next thread's begin. */
-static uint32_t add_folded_frames(struct refiner *refiner, const struct stack *stack, uint32_t start)
+static uint32_t add_folded_frames(struct refiner *refiner, const struct stack *stack,
+				  uint32_t start)
 {
 	bool has_script = leading_rank(stack->frames + start, stack->depth - start);
 	bool is_outside_script = false;

@@ -269,7 +269,8 @@ static struct key_value own_symbol(const struct stack *stack, struct code_places
 {
 	const struct frame *frame = stack_own_frame(stack);
 
-	return (struct key_value){ .place = frame ? places_find_named(places, frame_readable(frame)) : NULL };
+	return (struct key_value){ .place = frame ? places_find_named(places, frame_readable(frame))
+						  : NULL };
 }
 
 static const char *comm_pattern(const char *comm, struct code_places *places)

@@ -31,10 +31,10 @@ struct why_code {
 	const char *functions[MOST_NAMED_FUNCTIONS];
 	size_t count;
 	const char *whole_name; /* of the first, as frame_readable() has it */
-	bool is_inlined;  /* the first, which is then often only a helper */
-	uint64_t time;	  /* under the first */
-	const char *file; /* of the first's heaviest line; or NULL */
-	uint32_t line; /* 0 if only the file is known */
+	bool is_inlined;	/* the first, which is then often only a helper */
+	uint64_t time;		/* under the first */
+	const char *file;	/* of the first's heaviest line; or NULL */
+	uint32_t line;		/* 0 if only the file is known */
 };
 
 /* One thread's wait for the next. */

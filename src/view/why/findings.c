@@ -33,7 +33,8 @@ static uint64_t key_of(const struct grouping *self, const struct why_part *part,
 		return part->cause == CAUSE_CPU ? cast_role(self->options->cast, part->thread) : 0;
 	case BY_WAITING_FUNCTION:
 		/* An interpreter's start and end are not the script's time. */
-		return part->cause == CAUSE_CPU ? run_rank(part->run) == RANK_PROGRAM : run_own_key(part->run, 1);
+		return part->cause == CAUSE_CPU ? run_rank(part->run) == RANK_PROGRAM
+						: run_own_key(part->run, 1);
 	case BY_CALLER:
 		return part->cause == CAUSE_CPU ? 0 : run_own_key(part->run, 2);
 	case BY_SYSCALL:

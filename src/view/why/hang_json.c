@@ -41,7 +41,8 @@ static void out_stack(struct outbuf *out, const char *key, struct resolver *reso
 
 		if (origin == ORIGIN_MARKER)
 			continue;
-		out_printf(out, "%s{\"own\":%s", separator, flag(origin == ORIGIN_OWN && frame_rank(frame) == rank));
+		out_printf(out, "%s{\"own\":%s", separator,
+			   flag(origin == ORIGIN_OWN && frame_rank(frame) == rank));
 		out_member(out, "function", frame_brief(frame)->function);
 		out_member(out, "module", frame->module);
 		out_member(out, "file", site.file);

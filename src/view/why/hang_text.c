@@ -149,7 +149,8 @@ static void out_stack(struct hang_printer *self, const char *lead, const struct 
 		const struct frame *frame = stack->frames[at];
 		size_t before = out->size;
 
-		if (!frame_is_telling(frame, frame_rank(first)) || is_start_function(frame->function))
+		if (!frame_is_telling(frame, frame_rank(first)) ||
+		    is_start_function(frame->function))
 			continue;
 		out_text(out, " < ");
 		out_place(self, frame);

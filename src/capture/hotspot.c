@@ -9,6 +9,9 @@
 enum {
 	MOST_ENTRIES = 10000, /* Java 17 has some 800 fields. */
 	LONGEST_IDENTIFIER = 32,
+	MOST_HEAPS = 8,
+	MOST_HOPS = 1000,
+	FREE_SEGMENT = 0xff,
 };
 
 enum hotspot_field {
@@ -23,11 +26,23 @@ enum hotspot_field {
 	CLASS_NAME,
 	SYMBOL_LENGTH,
 	SYMBOL_BODY,
+	/* A JVM that lacks any of the rest still has its interpreted methods named. */
+	CACHE_HEAPS,
+	ARRAY_LENGTH,
+	ARRAY_ITEMS,
+	HEAP_MEMORY,
+	HEAP_SEGMENT_MAP,
+	HEAP_SEGMENT_BITS,
+	SPACE_LOW,
+	SPACE_HIGH,
+	BLOB_NAME,
+	BLOB_SIZE,
+	BLOB_METHOD,
 	FIELD_COUNT,
 };
 
 static const struct {
-	const char *type, *name;
+	const char *type, *name, *later_type;
 } field_names[FIELD_COUNT] = {
 	[INTERPRETER_CODE] = { "AbstractInterpreter", "_code" },
 	[QUEUE_BUFFER] = { "StubQueue", "_stub_buffer" },
@@ -40,6 +55,17 @@ static const struct {
 	[CLASS_NAME] = { "Klass", "_name" },
 	[SYMBOL_LENGTH] = { "Symbol", "_length" },
 	[SYMBOL_BODY] = { "Symbol", "_body" },
+	[CACHE_HEAPS] = { "CodeCache", "_heaps" },
+	[ARRAY_LENGTH] = { "GrowableArrayBase", "_len" },
+	[ARRAY_ITEMS] = { "GrowableArray<int>", "_data" },
+	[HEAP_MEMORY] = { "CodeHeap", "_memory" },
+	[HEAP_SEGMENT_MAP] = { "CodeHeap", "_segmap" },
+	[HEAP_SEGMENT_BITS] = { "CodeHeap", "_log2_segment_size" },
+	[SPACE_LOW] = { "VirtualSpace", "_low" },
+	[SPACE_HIGH] = { "VirtualSpace", "_high" },
+	[BLOB_NAME] = { "CodeBlob", "_name" },
+	[BLOB_SIZE] = { "CodeBlob", "_size" },
+	[BLOB_METHOD] = { "CompiledMethod", "_method", "nmethod" },
 };
 
 /* The rows of the two tables, each of which ends in one with no type. */
@@ -59,6 +85,8 @@ struct hotspot {
 	int memory;
 	uint64_t places[FIELD_COUNT]; /* a field's offset, or its address if it is static */
 	uint64_t pool_size;	      /* after which a pool's entries lie */
+	uint64_t
+		block_size; /* of the header before each piece of code; 0 if code cannot be found */
 };
 
 static bool read_memory(const struct hotspot *vm, uint64_t address, void *bytes, size_t size)
@@ -87,7 +115,8 @@ static void read_identifier(const struct hotspot *vm, uint64_t address,
 	text[LONGEST_IDENTIFIER - 1] = '\0';
 }
 
-static bool find_fields(struct hotspot *vm, uint64_t table)
+/* Returns a bit for each that is missing. */
+static unsigned find_fields(struct hotspot *vm, uint64_t table)
 {
 	struct hotspot_field_row row;
 	char type[LONGEST_IDENTIFIER], name[LONGEST_IDENTIFIER];
@@ -99,38 +128,42 @@ static bool find_fields(struct hotspot *vm, uint64_t table)
 		read_identifier(vm, row.type, type);
 		read_identifier(vm, row.name, name);
 		for (enum hotspot_field field = 0; field < FIELD_COUNT; field++) {
-			if (strcmp(type, field_names[field].type) ||
-			    strcmp(name, field_names[field].name))
+			if (strcmp(name, field_names[field].name) ||
+			    (strcmp(type, field_names[field].type) &&
+			     strcmp(type, field_names[field].later_type ?: "?")))
 				continue;
 			vm->places[field] = row.is_static ? row.address : row.offset;
 			missing &= ~(1u << field);
 		}
 	}
-	return !missing;
+	return missing;
 }
 
-static bool find_pool_size(struct hotspot *vm, uint64_t table)
+static uint64_t size_of_type(const struct hotspot *vm, uint64_t table, const char *wanted)
 {
 	struct hotspot_type_row row;
 	char type[LONGEST_IDENTIFIER];
 
-	for (size_t i = 0; !vm->pool_size && i < MOST_ENTRIES; i++) {
+	for (size_t i = 0; i < MOST_ENTRIES; i++) {
 		if (!read_memory(vm, table + i * sizeof(row), &row, sizeof(row)) || !row.type)
 			break;
 		read_identifier(vm, row.type, type);
-		if (!strcmp(type, "ConstantPool"))
-			vm->pool_size = row.size;
+		if (!strcmp(type, wanted))
+			return row.size;
 	}
-	return vm->pool_size;
+	return 0;
 }
 
 struct hotspot *hotspot_open(pid_t pid, uint64_t structs, uint64_t types)
 {
 	autofree char *path = xasprintf("/proc/%d/mem", pid);
 	struct hotspot vm = { open(path, O_RDONLY | O_CLOEXEC) };
+	unsigned missing = find_fields(&vm, read_number(&vm, structs, 0, sizeof(uint64_t)));
+	uint64_t table = read_number(&vm, types, 0, sizeof(uint64_t));
 
-	if (find_fields(&vm, read_number(&vm, structs, 0, sizeof(uint64_t))) &&
-	    find_pool_size(&vm, read_number(&vm, types, 0, sizeof(uint64_t))))
+	vm.pool_size = size_of_type(&vm, table, "ConstantPool");
+	vm.block_size = missing ? 0 : size_of_type(&vm, table, "HeapBlock");
+	if (vm.pool_size && !(missing & ((1u << CACHE_HEAPS) - 1)))
 		return xmemdup(&vm, sizeof(vm));
 	close_fd(&vm.memory);
 	return NULL;
@@ -154,6 +187,52 @@ bool hotspot_interpreter(const struct hotspot *vm, uint64_t *start, uint64_t *en
 	*start = buffer;
 	*end = buffer + size;
 	return true;
+}
+
+/* A byte for each segment of a heap tells how far to go back towards the start of its block. */
+static uint64_t find_blob(const struct hotspot *vm, uint64_t heap, uint64_t address)
+{
+	uint64_t memory = heap + vm->places[HEAP_MEMORY], low = read_pointer(vm, memory, SPACE_LOW);
+
+	if (address < low || address >= read_pointer(vm, memory, SPACE_HIGH))
+		return 0;
+
+	uint64_t map = read_pointer(vm, heap + vm->places[HEAP_SEGMENT_MAP], SPACE_LOW);
+	uint64_t bits = read_number(vm, heap, vm->places[HEAP_SEGMENT_BITS], sizeof(uint32_t)) % 64;
+	uint64_t segment = (address - low) >> bits;
+	uint8_t back;
+
+	for (unsigned hops = 0; hops < MOST_HOPS; hops++, segment -= back) {
+		if (!read_memory(vm, map + segment, &back, 1) || back == FREE_SEGMENT ||
+		    back > segment)
+			break;
+		if (!back)
+			return low + (segment << bits) + vm->block_size;
+	}
+	return 0;
+}
+
+bool hotspot_find_code(const struct hotspot *vm, uint64_t address, struct hotspot_code *code)
+{
+	if (!vm->block_size)
+		return false;
+
+	uint64_t heaps = read_number(vm, vm->places[CACHE_HEAPS], 0, sizeof(uint64_t));
+	uint64_t count = read_number(vm, heaps, vm->places[ARRAY_LENGTH], sizeof(uint32_t));
+	uint64_t items = read_pointer(vm, heaps, ARRAY_ITEMS), blob = 0;
+	char kind[LONGEST_IDENTIFIER];
+
+	for (size_t i = 0; !blob && i < MIN(count, MOST_HEAPS); i++)
+		blob = find_blob(vm, read_number(vm, items, i * sizeof(uint64_t), sizeof(uint64_t)),
+				 address);
+	read_identifier(vm, read_pointer(vm, blob, BLOB_NAME), kind);
+	if (strcmp(kind, "nmethod") && strcmp(kind, "native nmethod"))
+		return false;
+	*code = (struct hotspot_code){
+		blob, read_number(vm, blob, vm->places[BLOB_SIZE], sizeof(uint32_t)),
+		read_pointer(vm, blob, BLOB_METHOD)
+	};
+	return address - blob < code->size;
 }
 
 /* Java's form of UTF-8 has no NUL. */

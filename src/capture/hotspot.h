@@ -17,5 +17,11 @@ void hotspot_close(struct hotspot *vm);
 
 /* Where the interpreter's code lies; false if it has none yet, or the process is gone. */
 bool hotspot_interpreter(const struct hotspot *vm, uint64_t *start, uint64_t *end);
+struct hotspot_code {
+	uint64_t start, size, method;
+};
+
+/* The compiled method that lies at the address now; false if none does. */
+bool hotspot_find_code(const struct hotspot *vm, uint64_t address, struct hotspot_code *code);
 /* As the JVM's perf map spells it: "void App.pause(long)". NULL unless a method lies there. */
 char *hotspot_method_name(const struct hotspot *vm, uint64_t method);

@@ -1,11 +1,13 @@
 #include "rewrite/record/java_frames.h"
 
+#include <fnmatch.h>
 #include <sys/mman.h>
 
 #include "base/files.h"
 #include "capture/hotspot.h"
 #include "capture/runtime_support.h"
 #include "capture/side_records.h"
+#include "format/jit_records.h"
 #include "format/names_record.h"
 #include "symbols/carried_names.h"
 #include "symbols/elf_file.h"
@@ -23,11 +25,19 @@ enum {
 	/* The interpreter gives back what it did not fill, and an unloaded class its methods. */
 	INTERPRETER_HOLDS_MS = 10,
 	METHOD_HOLDS_MS = 200,
+	CODE_HOLDS_MS =
+		1000, /* Code lies unused for longer before another method gets its place. */
 };
 
 struct java_method {
 	char *name;
 	uint64_t address, read_at;
+	bool is_told; /* the name of that address */
+};
+
+struct java_code_place {
+	uint64_t read_at;
+	uint64_t start, method; /* as last told: the code's, and the method's address; or 0 */
 };
 
 struct java_process {
@@ -37,8 +47,10 @@ struct java_process {
 	bool has_ended;	    /* but its last samples are yet to be rewritten */
 	struct hotspot *vm; /* or NULL */
 	uint64_t interpreter_start, interpreter_end, read_at;
-	uint64_t mapped_since; /* the range of methods; 0 if not yet */
-	struct intmap methods; /* by their place in the JVM */
+	uint64_t mapped_since;	   /* the range of methods; 0 if not yet */
+	struct intmap methods;	   /* by their place in the JVM */
+	struct intmap code_places; /* by sampled address */
+	bool has_jitdump;	   /* which is exact, and has lines */
 };
 
 static void java_process_free(struct java_process *process)
@@ -52,6 +64,9 @@ static void java_process_free(struct java_process *process)
 		free(method);
 	}
 	intmap_free(&process->methods);
+	intmap_each(slot, &process->code_places)
+		free(slot->value);
+	intmap_free(&process->code_places);
 	hotspot_close(process->vm);
 	free(process->library);
 	free(process);
@@ -78,6 +93,11 @@ void java_frames_see_record(struct java_frames *frames, const struct perf_event_
 
 		java_process_free(intmap_put(&frames->processes, map->pid,
 					     xmemdup(&process, sizeof(process))));
+	} else if (header->type == PERF_RECORD_MMAP2) {
+		struct java_process *process = intmap_get(&frames->processes, map->pid);
+
+		if (process && !fnmatch(JITDUMP_PATTERN, (const char *)(map + 1), 0))
+			process->has_jitdump = true;
 	} else if (header->type == PERF_RECORD_COMM ||
 		   (header->type == PERF_RECORD_EXIT && task->pid == task->tid)) {
 		/* Both start with the pid. */
@@ -175,22 +195,17 @@ static void tell_of_range(struct java_frames *frames, struct java_process *proce
 	process->mapped_since = time;
 }
 
-/* Takes over the name. */
-static void name_method(struct java_frames *frames, const struct java_process *process,
-			struct java_method *method, char *name)
+static void tell_name(struct java_frames *frames, const struct java_process *process,
+		      struct name_entry entry)
 {
 	autofree char *code =
 		carried_code_key(&(struct binary_identity){ BINARY_JIT, .pid = process->pid });
-	uint64_t start = METHODS_START + frames->method_count * METHOD_SIZE;
 	struct names_draft draft = { 0 };
 
-	free(method->name);
-	method->name = name;
-	method->address = start + METHOD_SIZE / 2; /* Readers may step back from it. */
-	names_draft_add(&draft, code,
-			&(struct name_entry){ start, METHOD_SIZE, .mangled = name, .name = name });
+	entry.mangled = entry.name;
+	names_draft_add(&draft, code, &entry);
 
-	struct bytes record = names_draft_end(&draft, FIRST_KEY + frames->method_count++);
+	struct bytes record = names_draft_end(&draft, FIRST_KEY + frames->name_count++);
 
 	side_record(&frames->records, record.data, record.size, NULL, frames->sample_type,
 		    &(struct trailer){ 0 });
@@ -198,15 +213,15 @@ static void name_method(struct java_frames *frames, const struct java_process *p
 }
 
 /* NULL if it never had a name. It keeps the last one when the JVM is gone. */
-static const struct java_method *
-find_method(struct java_frames *frames, struct java_process *process, uint64_t place, uint64_t time)
+static struct java_method *find_method(struct java_frames *frames, struct java_process *process,
+				       uint64_t place, uint64_t time)
 {
 	struct java_method *method = intmap_get(&process->methods, place);
 
 	if (method && time < method->read_at + METHOD_HOLDS_MS * NS_PER_MS)
 		return method;
 
-	char *name = hotspot_method_name(process->vm, place);
+	autofree char *name = hotspot_method_name(process->vm, place);
 
 	if (!method && !name)
 		return NULL;
@@ -215,10 +230,12 @@ find_method(struct java_frames *frames, struct java_process *process, uint64_t p
 		intmap_put(&process->methods, place, method);
 	}
 	method->read_at = time;
-	if (name && (!method->name || strcmp(name, method->name)))
-		name_method(frames, process, method, name);
-	else
-		free(name);
+	if (name && (!method->name || strcmp(name, method->name))) {
+		free(method->name);
+		*method = (struct java_method){
+			xstrdup(name), METHODS_START + frames->method_count++ * METHOD_SIZE, time
+		};
+	}
 	return method;
 }
 
@@ -237,29 +254,70 @@ static bool find_interpreter(struct java_process *process, uint64_t time)
 	return process->interpreter_end;
 }
 
-static uint64_t address_of(struct java_frames *frames, struct java_process *process,
-			   const struct record *sample, const struct unwind_input *stack,
-			   size_t depth, const struct call *call)
+static void name_compiled(struct java_frames *frames, struct java_process *process,
+			  uint64_t address, uint64_t time)
 {
-	const struct binary *binary = call->frame->binary;
-	/* A frame that is still being built has its method below the stack pointer, and not here.
-	 */
-	uint64_t at = stack->frame_pointers[depth] - METHOD_BELOW_FRAME;
+	struct java_code_place *place = intmap_get(&process->code_places, address);
+	const struct java_method *method;
+	struct hotspot_code code;
 
-	if (!binary || binary->identity.kind != BINARY_JIT ||
-	    !find_interpreter(process, sample->time) || call->ip < process->interpreter_start ||
-	    call->ip >= process->interpreter_end || at >= stack->stack.size ||
-	    stack->stack.size - at < sizeof(uint64_t))
-		return call->ip;
+	if (place && time < place->read_at + CODE_HOLDS_MS * NS_PER_MS)
+		return;
+	if (!place) {
+		place = xcalloc(1, sizeof(*place));
+		intmap_put(&process->code_places, address, place);
+	}
+	place->read_at = time;
+	if (!hotspot_find_code(process->vm, address, &code) ||
+	    !(method = find_method(frames, process, code.method, time)) ||
+	    (place->start == code.start && place->method == method->address))
+		return;
+	place->start = code.start;
+	place->method = method->address;
+	/* Another CPU's samples of this round may be earlier. */
+	tell_name(frames, process,
+		  (struct name_entry){ code.start, code.size, address,
+				       time - MIN(time, METHOD_HOLDS_MS * NS_PER_MS), NAME_IS_TIMED,
+				       .name = method->name });
+}
 
-	const struct java_method *method =
-		find_method(frames, process, load_u64(stack->stack.data + at, false), sample->time);
+/* `frame` is the frame pointer's place in the stack. */
+static uint64_t address_of_interpreted(struct java_frames *frames, struct java_process *process,
+				       struct bytes stack, uint64_t frame, uint64_t time)
+{
+	/* A frame that is still being built has its method below the stack pointer. */
+	if (frame < METHOD_BELOW_FRAME || frame > stack.size)
+		return 0;
+
+	struct java_method *method = find_method(
+		frames, process, load_u64(stack.data + frame - METHOD_BELOW_FRAME, false), time);
 
 	if (!method)
+		return 0;
+	if (!process->mapped_since || time < process->mapped_since)
+		tell_of_range(frames, process, time);
+	if (!method->is_told)
+		tell_name(
+			frames, process,
+			(struct name_entry){ method->address, METHOD_SIZE, .name = method->name });
+	method->is_told = true;
+	return method->address + METHOD_SIZE / 2; /* Readers may step back from it. */
+}
+
+static uint64_t address_of(struct java_frames *frames, struct java_process *process, uint64_t time,
+			   const struct unwind_input *stack, size_t depth, const struct call *call)
+{
+	const struct binary *binary = call->frame->binary;
+
+	if (!binary || binary->identity.kind != BINARY_JIT || !find_interpreter(process, time))
 		return call->ip;
-	if (!process->mapped_since || sample->time < process->mapped_since)
-		tell_of_range(frames, process, sample->time);
-	return method->address;
+	if (call->ip >= process->interpreter_start && call->ip < process->interpreter_end)
+		return address_of_interpreted(frames, process, stack->stack,
+					      stack->frame_pointers[depth], time)
+			       ?: call->ip;
+	if (!process->has_jitdump)
+		name_compiled(frames, process, call->ip, time);
+	return call->ip;
 }
 
 void java_frames_out(struct java_frames *frames, const struct record *sample,
@@ -270,7 +328,8 @@ void java_frames_out(struct java_frames *frames, const struct record *sample,
 	size_t own_ip = sample->event->layout.sample.ip;
 
 	for (size_t i = 0; i < calls.count; i++) {
-		uint64_t address = address_of(frames, process, sample, stack, i, &calls.items[i]);
+		uint64_t address =
+			address_of(frames, process, sample->time, stack, i, &calls.items[i]);
 
 		out_bytes(out, &address, sizeof(address));
 		if (!i && own_ip && load_u64(sample->bytes + own_ip, false) == calls.items->ip)

@@ -1,7 +1,8 @@
 /*
- * Names the methods that a JVM on x86-64 interprets, which its perf map calls only "Interpreter".
+ * Names the frames of a JVM on x86-64 from its memory, while it runs. Its perf map has only the
+ * compiled methods that are left at exit, so the names written here count before those.
  *
- * Such a frame holds a pointer to its method, whose name is read from the JVM while that runs. Each
+ * A compiled frame keeps its address. An interpreted one holds a pointer to its method. Each such
  * method gets an address of its own, in a range that no program can map, and the frame is moved
  * there. The recording maps the range as JIT code and carries the names, so no reader needs more.
  * No address is given twice in a recording. For one thread at a time.
@@ -18,7 +19,7 @@
 struct java_frames {
 	uint64_t sample_type;
 	struct intmap processes; /* by pid */
-	uint64_t method_count;
+	uint64_t method_count, name_count;
 	VEC(uint64_t) frame_pointers;
 	struct outbuf records;
 };

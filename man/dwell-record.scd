@@ -13,6 +13,7 @@ dwell record --call-graph dwarf -p 4242
 dwell record -s -e page-faults -- make
 dwell record -D 500-1500 -- ./server
 dwell record --off-cpu -- ./server
+dwell record --runtime-names -- python3 app.py
 dwell record --off-cpu --calls handle_request -p 4242
 dwell record --keep-last 10s -p 4242
 dwell record --keep-last 5s --calls serve --slower-than 50ms -p 4242

@@ -14,6 +14,9 @@ the same figures. The answer goes to standard error, or with *-i* to standard
 output. The exit status is the command's. Nothing is recorded system-wide
 without *-a*. With no command, *-p* or *-a*, it reads perf.data.
 
+A command's Python, Node.js and Java processes are asked to name their functions,
+unless *--no-runtime-names* is given. The files that this makes are removed.
+
 # EXAMPLES
 
 ```
@@ -25,4 +28,4 @@ dwell why -i perf.data --focus handle_request --json
 
 # SEE ALSO
 
-*dwell*(1), *dwell-report*(1), and _why.md_ in dwell's documentation folder.
+*dwell*(1), *dwell-report*(1), and _why.md_ and _runtimes.md_ in dwell's documentation folder.

@@ -13,6 +13,13 @@ struct target_options {
 	bool no_inherit;		/* leave out the threads and processes that start later */
 };
 
+/* Whether only the command would be watched, and all of its children. */
+static inline bool target_is_only_command(const struct target_options *options)
+{
+	return !options->pids && !options->tids && !options->cpus && !options->user &&
+	       !options->all_cpus && !options->no_inherit;
+}
+
 enum {
 	ANY_CPU = -1,
 	ANY_THREAD = -1,

@@ -99,7 +99,7 @@ const struct workload_streams *workload_usual_streams(bool output_to_errors)
 	return output_to_errors ? &aside : &own;
 }
 
-struct error *workload_hold(struct workload *workload, char *const *words,
+struct error *workload_hold(struct workload *workload, char *const *words, char *const *settings,
 			    const struct run_signals *signals,
 			    const struct workload_streams *streams)
 {
@@ -116,6 +116,8 @@ struct error *workload_hold(struct workload *workload, char *const *words,
 		dup2(streams->input, STDIN_FILENO);
 		dup2(streams->output, STDOUT_FILENO);
 		dup2(streams->errors, STDERR_FILENO);
+		while (settings && *settings)
+			putenv(*settings++);
 		run_when_told(ends[1], words, &signals->previous_mask);
 	}
 

@@ -41,8 +41,11 @@ struct workload_streams {
 
 /* dwell's own. Pass `output_to_errors` when standard output carries a recording. */
 const struct workload_streams *workload_usual_streams(bool output_to_errors);
-/* Forks a child that waits to run `words`, so that events can be opened on it first. */
-struct error *workload_hold(struct workload *workload, char *const *words,
+/*
+ * Forks a child that waits to run `words`, so that events can be opened on it first. `settings` are
+ * NAME=VALUE for its environment, ended by NULL; or NULL.
+ */
+struct error *workload_hold(struct workload *workload, char *const *words, char *const *settings,
 			    const struct run_signals *signals,
 			    const struct workload_streams *streams);
 /* Lets it exec, and fails if it could not. */

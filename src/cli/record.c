@@ -31,6 +31,8 @@ static void show_summary(const struct record_summary *summary, const char *path)
 			   (double)summary->before_compression /
 				   (double)summary->after_compression);
 	out_text(&out, " ]\n");
+	if (summary->runtimes)
+		out_printf(&out, "[ dwell record: %s ]\n", summary->runtimes);
 	error_free(sink_flush(terminal_errors(), &out));
 }
 
@@ -45,6 +47,10 @@ struct error *record_command(const char *name, const struct record_additions *ad
 	TRY(record_arguments_parse(&parsed, name, additions->options, &invocation->arguments));
 	if (parsed.is_dry_run)
 		return NULL;
+	if (options->runtime_names &&
+	    (!invocation->arguments.count || !target_is_only_command(&options->target)))
+		return error_new("--runtime-names is for a command that dwell starts and follows "
+				 "alone, so it needs one, and goes with no other target");
 	TRY(choose_recording_output(&options->path, &options->pipe));
 
 	autofree char **command_line = command_line_to_store(invocation);

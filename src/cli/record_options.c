@@ -195,6 +195,9 @@ struct error *record_arguments_parse(struct record_arguments *record, const char
 		OPTION_FLAG(0, "all-kernel", &options->all_kernel, "sample only the kernel"),
 		OPTION_FLAG(0, "off-cpu", &options->off_cpu,
 			    "record waits too, for --weight off-cpu and wall; implies -g"),
+		OPTION_FLAG(0, "runtime-names", &options->runtime_names,
+			    "have Python, Node.js and Java name their functions;\n"
+			    "implies --call-graph unwind"),
 		OPTION_UNSIGNED(0, "off-cpu-thresh", "MS", &shortest_timed_wait,
 				"give each wait this long its own time, as all have"),
 		OPTION_CALL(0, "calls", VALUE_REQUIRED, "FUNC,...", add_calls, &options->calls,

@@ -17,7 +17,7 @@ struct why_settings {
 	struct target_options target;
 	const char *output;
 	size_t ring_size;
-	bool json;
+	bool no_runtime_names, json;
 	const char *slower_than;
 	struct call_limit limit;
 	struct why_question question;
@@ -54,6 +54,8 @@ static struct error *parse(struct why_settings *settings, struct arguments *argu
 		OPTION_STRING('o', "output", "FILE", &settings->output,
 			      "keep the recording here (default: perf.data)"),
 		RING_OPTION(settings),
+		OPTION_FLAG(0, "no-runtime-names", &settings->no_runtime_names,
+			    "do not have Python, Node.js and Java name their functions"),
 		OPTION_HEADING("What to answer"),
 		OPTION_STRING('i', "input", "FILE", &input->pipeline.input.path,
 			      "record nothing, and answer from this; - is standard input"),
@@ -97,7 +99,8 @@ static struct error *parse(struct why_settings *settings, struct arguments *argu
 	return NULL;
 }
 
-static struct error *answer_from_input(struct why_settings *settings, const name_list *lacks,
+static struct error *answer_from_input(struct why_settings *settings,
+				       const struct why_recording *recording,
 				       const struct sink *sink)
 {
 	scoped(notices_free) struct notices notices;
@@ -109,9 +112,12 @@ static struct error *answer_from_input(struct why_settings *settings, const name
 	notices_init(&notices, terminal_reporter());
 	notices_hold(&notices, true);
 	input->reporter = &notices.reporter;
-	vec_each(lack, lacks)
+	vec_each(lack, &recording->lacks)
 		why_add_note(&answer, "%s", *lack);
-	answer.knows_lacks = lacks->count;
+	answer.knows_lacks = recording->lacks.count;
+	if (recording->runtimes)
+		why_add_note(&answer, "dwell %s; --no-runtime-names turns nothing on",
+			     recording->runtimes);
 
 	struct error *error = input_open(&settings->input, &session);
 
@@ -135,7 +141,9 @@ static struct error *answer_from_input(struct why_settings *settings, const name
 static struct error *record_and_answer(struct why_settings *settings, struct invocation *invocation)
 {
 	scoped(why_recording_free) struct why_recording recording = {
-		.ring_size = settings->ring_size, .calls = settings->question.function
+		.ring_size = settings->ring_size,
+		.calls = settings->question.function,
+		.no_runtime_names = settings->no_runtime_names,
 	};
 	const char *path = settings->output ?: DEFAULT_RECORDING;
 	struct stat status;
@@ -158,7 +166,7 @@ static struct error *record_and_answer(struct why_settings *settings, struct inv
 		return error;
 	settings->input.pipeline.input.path = recording.path;
 	settings->question.function = NULL; /* The recording has it, perhaps by a fuller name. */
-	return error_first(error, answer_from_input(settings, &recording.lacks, terminal_errors()));
+	return error_first(error, answer_from_input(settings, &recording, terminal_errors()));
 }
 
 static struct error *answer(struct why_settings *settings, struct invocation *invocation)
@@ -174,7 +182,7 @@ static struct error *answer(struct why_settings *settings, struct invocation *in
 	    access(DEFAULT_RECORDING, F_OK))
 		return error_new("there is no " DEFAULT_RECORDING " here to answer from; use "
 				 "'dwell why COMMAND', 'dwell why -p PID' or 'dwell why -i FILE'");
-	return answer_from_input(settings, &(name_list){ 0 }, terminal_output());
+	return answer_from_input(settings, &(struct why_recording){ 0 }, terminal_output());
 }
 
 static struct error *run(struct invocation *invocation)

@@ -93,6 +93,7 @@ struct error *why_record(const struct target_options *target, const char *path,
 	struct record_summary summary = { 0 };
 	struct recorder *recorder = NULL;
 
+	options.runtime_names = !recording->no_runtime_names && target_is_only_command(target);
 	options.target.descendants |= target->pids && !target->no_inherit;
 
 	struct error *error = add_events(&options) ?: recorder_open(&options, &recorder);
@@ -102,6 +103,7 @@ struct error *why_record(const struct target_options *target, const char *path,
 		error = recorder_run(recorder, &summary);
 	}
 	recording->path = summary.is_written ? xstrdup(summary.other_path ?: path) : NULL;
+	recording->runtimes = summary.runtimes ? xstrdup(summary.runtimes) : NULL;
 	recording->status = summary.status;
 	recording->was_interrupted = summary.was_interrupted;
 	recorder_close(recorder);
@@ -112,5 +114,6 @@ struct error *why_record(const struct target_options *target, const char *path,
 void why_recording_free(struct why_recording *recording)
 {
 	free(recording->path);
+	free(recording->runtimes);
 	names_free(&recording->lacks);
 }

@@ -46,7 +46,7 @@ struct call_graph setup_call_graph(const struct event_setup *setup, const struct
 	struct call_graph call_graph =
 		event && event->call_graph.mode ? event->call_graph : options->call_graph;
 
-	if (!call_graph.mode && options->off_cpu)
+	if (!call_graph.mode && (options->off_cpu || options->runtime_names))
 		call_graph.mode = setup->unwind_registers && !options->kernel_stacks_only
 					  ? CALL_GRAPH_UNWIND
 					  : CALL_GRAPH_FP;

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "capture/host_description.h"
 #include "capture/open_files.h"
+#include "capture/runtime_support.h"
 #include "format/losses.h"
 #include "rewrite/record/record_times.h"
 
@@ -101,6 +102,8 @@ static void put_arguments(struct process_context *context, struct context_proces
 	uint64_t time = MAX(process->since + !!process->since, context->round_times[1]);
 
 	if (is_read) {
+		if (context->events->options->runtime_names)
+			runtime_support_hide_words(&process->words);
 		head.size = (uint32_t)MIN(process->words.size, LARGEST_PAYLOAD);
 		head.outcome = head.size < process->words.size ? ARGUMENTS_CUT : ARGUMENTS_WHOLE;
 	}

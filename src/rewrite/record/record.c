@@ -40,6 +40,8 @@ struct recorder {
 	struct run_signals signals;
 	struct control control;
 	struct workload workload;
+	struct runtime_support support;
+	struct outbuf runtimes_account;
 	struct recorded_events events;
 	struct record_output output;
 	struct series *series;	  /* or NULL */
@@ -55,6 +57,18 @@ struct recorder {
 	bool owes_snapshot; /* to --control, whose next command waits for that */
 	bool should_stop, was_interrupted, has_lost_reader;
 };
+
+static struct error *hold_workload(struct recorder *recorder, bool takes_stdout)
+{
+	const struct record_options *options = &recorder->options;
+	struct runtime_support *support = &recorder->support;
+
+	if (options->runtime_names)
+		runtime_support_plan(support, options->workload);
+	return workload_hold(&recorder->workload, support->words.items ?: options->workload,
+			     support->settings.items, &recorder->signals,
+			     options->workload_streams ?: workload_usual_streams(takes_stdout));
+}
 
 struct error *recorder_open(struct record_options *options, struct recorder **result)
 {
@@ -73,9 +87,7 @@ struct error *recorder_open(struct record_options *options, struct recorder **re
 	if (series_is_wanted(&options->series))
 		TRY(series_open(options, &recorder->events, &recorder->output, &recorder->series));
 	if (options->workload && options->workload[0])
-		TRY(workload_hold(&recorder->workload, options->workload, &recorder->signals,
-				  options->workload_streams
-					  ?: workload_usual_streams(takes_stdout)));
+		TRY(hold_workload(recorder, takes_stdout));
 	allow_more_descriptors(); /* One is held for each mapped file. */
 	TRY(recorded_events_open(&recorder->events, options, recorder->workload.pid));
 	if (options->lists_attrs)
@@ -106,6 +118,8 @@ void recorder_close(struct recorder *recorder)
 	events_free(&recorder->options.series.triggers);
 	run_signals_close(&recorder->signals);
 	control_close(&recorder->control);
+	runtime_support_free(&recorder->support);
+	outbuf_free(&recorder->runtimes_account);
 	vec_free(&recorder->polled);
 	free(recorder);
 }
@@ -152,6 +166,9 @@ static struct error *write_start(struct recorder *recorder)
 		recorder->files = mapped_files_new(writer, kernel.cache, options->reporter);
 	mapped_files_use_clock(recorder->files, events->sampling.all.items->attr.clockid);
 	drain_init(&recorder->drain, events, &recorder->output, recorder->files);
+	if (options->runtime_names)
+		runtime_files_init(&recorder->drain.runtimes, &recorder->support,
+				   recorder->workload.pid);
 	return drain_side_records(&recorder->drain, &maps);
 }
 
@@ -383,10 +400,17 @@ static struct error *obey_control(struct recorder *recorder)
 	return NULL;
 }
 
+/* A JVM's interpreted methods can be named only while it lives. */
+static unsigned round_period(const struct recorder *recorder)
+{
+	return recorder->options.low_latency || recorder->drain.runtimes.has_run[RUNTIME_JAVA]
+		       ? LOW_LATENCY_ROUND_MS
+		       : ROUND_MS;
+}
+
 static struct error *follow(struct recorder *recorder)
 {
-	unsigned period = recorder->options.low_latency ? LOW_LATENCY_ROUND_MS : ROUND_MS;
-	uint64_t round_time = now_ms() + period;
+	uint64_t round_time = now_ms() + round_period(recorder);
 
 	ask_for_short_turns();
 	list_descriptors(recorder);
@@ -424,7 +448,7 @@ static struct error *follow(struct recorder *recorder)
 			TRY(drain_round(&recorder->drain));
 			TRY(series_end_round(recorder->series, &recorder->drain,
 					     recorder->wakeups));
-			round_time = now + period;
+			round_time = now + round_period(recorder);
 		} else {
 			TRY(drain_tracking(&recorder->drain));
 		}
@@ -442,6 +466,14 @@ static void describe_sample_times(struct recorder *recorder)
 
 	writer_set_sample_times(recorder->output.writer, drain->samples ? drain->first_time : 0,
 				MIN(drain->last_time, drain->cut.time ?: UINT64_MAX));
+}
+
+static void end_workload(struct recorder *recorder)
+{
+	if (recorder->options.ends_before_signal && !recorder->workload.is_left)
+		workload_finish_or_leave(&recorder->workload, &recorder->signals,
+					 recorder->options.reporter);
+	workload_finish(&recorder->workload, &recorder->signals);
 }
 
 static struct error *record_until_stopped(struct recorder *recorder)
@@ -472,6 +504,11 @@ static struct error *record_until_stopped(struct recorder *recorder)
 	/* What was lost after a limit was reached would not have been recorded anyway. */
 	if (!error && !drain->is_full)
 		error = drain_thread_counts(drain) ?: drain_losses(drain);
+	/* Java writes its map as it exits, which must come before the last names are taken. */
+	if (!error && recorder->should_stop && drain->runtimes.has_run[RUNTIME_JAVA]) {
+		error = drain_flush(drain);
+		end_workload(recorder);
+	}
 	error = error_first(error, drain_finish(drain));
 	describe_sample_times(recorder);
 	return error_first(error, writer_finish(recorder->output.writer));
@@ -530,6 +567,19 @@ static void summarize(const struct recorder *recorder, struct record_summary *su
 	summary->after_compression = totals.after_compression;
 }
 
+/* The earlier files of a series lack the names that came late. */
+static void finish_runtimes(struct recorder *recorder, bool is_whole,
+			    struct record_summary *summary)
+{
+	struct outbuf *account = &recorder->runtimes_account;
+
+	runtime_files_finish(&recorder->drain.runtimes,
+			     is_whole && !recorder->series && !recorder->drain.late_samples &&
+				     events_are_unwound(&recorder->events),
+			     account);
+	summary->runtimes = account->size ? outbuf_string(account) : NULL;
+}
+
 struct error *recorder_run(struct recorder *recorder, struct record_summary *summary)
 {
 	struct error *error = start(recorder);
@@ -549,10 +599,8 @@ struct error *recorder_run(struct recorder *recorder, struct record_summary *sum
 			workload_let_run(&recorder->workload, &recorder->signals, error,
 					 recorder->options.reporter);
 	}
-	if (recorder->options.ends_before_signal)
-		workload_finish_or_leave(&recorder->workload, &recorder->signals,
-					 recorder->options.reporter);
-	workload_finish(&recorder->workload, &recorder->signals);
+	end_workload(recorder);
+	finish_runtimes(recorder, !error, summary);
 	error_free(drain_finish(&recorder->drain)); /* if it never started */
 	mapped_files_finish(recorder->files);
 

@@ -20,7 +20,8 @@ struct record_options {
 	struct target_options target;
 	char *const *workload;				 /* ended by NULL; or NULL */
 	const struct workload_streams *workload_streams; /* or NULL for dwell's own */
-	char *const *command_line;			 /* dwell's own, to be stored */
+	bool runtime_names; /* see capture/runtime_support.h; only if the workload is the target */
+	char *const *command_line; /* dwell's own, to be stored */
 
 	const char *path;	    /* the file to write; or NULL for pipe format, to... */
 	const struct sink *pipe;    /* ...this */
@@ -74,6 +75,7 @@ struct record_summary {
 	uint64_t before_compression, after_compression;
 	const char *other_path;	  /* if the file lost its own; it lasts as long as the recorder */
 	const char *stamped_path; /* likewise, if it has the time in its name */
+	const char *runtimes;	  /* likewise: what `runtime_names` did, as a clause; or NULL */
 	int status;		  /* the workload's */
 	bool is_written;	  /* there is a recording, even if an error cut it short */
 	bool was_interrupted;	  /* by a signal */

@@ -157,14 +157,18 @@ static struct error *write_start(struct recorder *recorder)
 
 	TRY(recorded_events_describe(events, writer));
 	machine_describe(writer, options->command_line);
-	machine_describe_clock(writer, events->sampling.all.items->attr.clockid);
+
+	clockid_t clock = events->sampling.all.items->attr.clockid;
+	uint64_t wall_time = machine_describe_clock(writer, clock);
+
 	if (recorded_events_watch_kernel(events))
 		record_kernel(&kernel);
 	record_vdso(&kernel);
 	TRY(writer_begin(writer));
 	if (!options->no_build_ids)
 		recorder->files = mapped_files_new(writer, kernel.cache, options->reporter);
-	mapped_files_use_clock(recorder->files, events->sampling.all.items->attr.clockid);
+	mapped_files_use_clock(recorder->files, clock);
+	mapped_files_use_wall_time(recorder->files, wall_time);
 	drain_init(&recorder->drain, events, &recorder->output, recorder->files);
 	if (options->runtime_names)
 		runtime_files_init(&recorder->drain.runtimes, &recorder->support,

@@ -1,6 +1,7 @@
 #include "rewrite/record/event_attrs.h"
 
 #include "format/call_events.h"
+#include "rewrite/record/go_target.h"
 
 enum {
 	DEFAULT_STACK_BYTES = 8192,
@@ -96,7 +97,9 @@ static struct error *set_stacks(const struct event_setup *setup, struct live_eve
 					 "use -g with --kernel-callchains");
 		attr->sample_type |=
 			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr->exclude_callchain_user = 1;
+		attr->exclude_callchain_user =
+			call_graph.mode != CALL_GRAPH_UNWIND ||
+			!target_runs_go(&setup->events->target, setup->options->workload);
 		attr->sample_regs_user |= setup->unwind_registers;
 		attr->sample_stack_user = event->call_graph.size ?: call_graph.size;
 		if (!attr->sample_stack_user)

@@ -5,12 +5,15 @@
 
 #include "base/files.h"
 
+#define NODE_FLAGS "--perf-basic-prof --interpreted-frames-native-stack"
+#define JAVA_FLAGS "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer"
+
 enum {
 	FIRST_JAVA_WITH_MAP = 17,
 	LONGEST_RELEASE_FILE = 64 << 10,
 };
 
-/* Each word ends in a NUL. */
+/* Each word ends in a NUL. Their order tells them from those that a user typed as advised. */
 static char java_words[] = "-XX:+PreserveFramePointer\0-XX:+UnlockDiagnosticVMOptions\0"
 			   "-XX:+DumpPerfMapAtExit";
 
@@ -30,15 +33,14 @@ static const struct runtime_recipe {
 			       "*PYTHON_PERF_JIT_SUPPORT=[1-9]*", "*PYTHON_JIT=1*" } },
 	[RUNTIME_NODE] = { "Node.js",
 			   "NODE_OPTIONS",
-			   "--perf-basic-prof --interpreted-frames-native-stack",
+			   NODE_FLAGS,
 			   { "node", "nodejs", "libnode.so*" },
 			   .decisions = { "*-perf[-_]basic[-_]prof*", "*-perf[-_]prof*",
 					  "*--jitless*" } },
 	/* Java of any age may read this, and one before 17 would refuse to start. */
 	[RUNTIME_JAVA] = { "Java",
 			   "JAVA_TOOL_OPTIONS",
-			   "-XX:+IgnoreUnrecognizedVMOptions -XX:+PreserveFramePointer "
-			   "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+			   "-XX:+IgnoreUnrecognizedVMOptions " JAVA_FLAGS,
 			   { "libjvm.so" },
 			   { "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS" },
 			   { "*DumpPerfMapAtExit*" } },
@@ -179,4 +181,15 @@ void runtime_support_hide_words(struct outbuf *arguments)
 		return;
 	memmove(all + start, all + end, arguments->size - end);
 	arguments->size -= sizeof(java_words);
+}
+
+const char *runtime_command(enum runtime_kind kind)
+{
+	static const char *const commands[RUNTIME_KIND_COUNT] = {
+		[RUNTIME_PYTHON] = "'python -X perf' (3.12 or later)",
+		[RUNTIME_NODE] = "'node " NODE_FLAGS "'",
+		[RUNTIME_JAVA] = "'java " JAVA_FLAGS "'",
+	};
+
+	return commands[kind];
 }

@@ -35,5 +35,7 @@ void runtime_support_hide_words(struct outbuf *arguments);
 
 /* The runtime that a program or library of this path is; or RUNTIME_KIND_COUNT. */
 enum runtime_kind runtime_kind_of_file(const char *path);
+/* How a user turns its support on, in quotes. */
+const char *runtime_command(enum runtime_kind kind);
 /* Whether these options, in one text, ask for the runtime's files or rule them out. */
 bool runtime_options_decide(enum runtime_kind kind, const char *options);

@@ -5,6 +5,7 @@
 #include "model/event_switch.h"
 #include "pipeline/call_pass.h"
 #include "pipeline/gaps.h"
+#include "pipeline/runtime_hint.h"
 #include "pipeline/scheduler.h"
 #include "pipeline/scout.h"
 #include "pipeline/switch_pass.h"
@@ -288,6 +289,7 @@ struct error *pipeline_run(struct session *session, struct consumer *const *list
 	if (!pipeline->may_be_continued)
 		frames_forget_stacks(pipeline->frames);
 	gaps_report(session, &pipeline->tally);
+	runtime_hint_report(session, &pipeline->tally);
 	filter_tell_misses(session->filter, session->reporter);
 	if (!pipeline->has_own_depth && pipeline->tally.deep_stacks)
 		report_warning(

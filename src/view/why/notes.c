@@ -6,6 +6,7 @@
 #include "analysis/chains/chain_spans.h"
 #include "analysis/recording_scope.h"
 #include "base/text.h"
+#include "capture/runtime_support.h"
 
 enum {
 	NOTABLE_PERCENT = 25,
@@ -15,16 +16,12 @@ enum {
 
 /* Each is known by the start of the name of a function that runs its programs' code. */
 static const struct interpreter {
-	const char *functions[2], *language, *cure;
+	const char *functions[2], *language;
+	enum runtime_kind runtime;
 } interpreters[] = {
-	{ { "_PyEval_EvalFrame" }, "Python", "'python -X perf' (3.12 or later)" },
-	{ { "JavaCalls::call", "JVM_" },
-	  "Java",
-	  "'java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
-	  "-XX:+PreserveFramePointer'" },
-	{ { "Builtins_InterpreterEntry", "Builtins_JSEntry" },
-	  "JavaScript",
-	  "'node --perf-basic-prof --interpreted-frames-native-stack'" },
+	{ { "_PyEval_EvalFrame" }, "Python", RUNTIME_PYTHON },
+	{ { "JavaCalls::call", "JVM_" }, "Java", RUNTIME_JAVA },
+	{ { "Builtins_InterpreterEntry", "Builtins_JSEntry" }, "JavaScript", RUNTIME_NODE },
 };
 
 void why_add_note(struct why_answer *answer, const char *format, ...)
@@ -140,7 +137,7 @@ static void note_interpreter(struct why_answer *answer, struct why_group shown)
 	}
 	if (chief && percent_of(most, shown.time) >= LEAST_PERCENT_INTERPRETED)
 		why_add_note(answer, "%s functions get their names with %s", chief->language,
-			     chief->cure);
+			     runtime_command(chief->runtime));
 }
 
 static void note_calls(struct why_answer *answer)

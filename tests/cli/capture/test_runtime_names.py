@@ -111,6 +111,18 @@ def test_the_map_of_a_process_that_runs_on_stays(tmp_path):
     assert take_map(done.stdout) and "to what still runs" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("name", "flag"),
+    [("python3.12", "-X perf'"), ("node", "--perf-basic-prof --inter"), ("python3.11", None)],
+)
+def test_a_report_of_a_bare_runtime_gives_its_flags(tmp_path, name, flag):
+    loop = "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done"
+    words = ["-No", "perf.data", "-e", "cpu-clock:u", shell_named(tmp_path, name), "-c", loop]
+    dwell("record", *words, cwd=tmp_path)
+    warnings = dwell("report", "--stdio", "--dsos", name, cwd=tmp_path).stderr
+    assert flag in warnings if flag else "--runtime-names" not in warnings
+
+
 def check_planted(folder, *command):
     """The figures depend on the load, so they are the benchmark's."""
     done = dwell("why", "--json", "--", *command, cwd=folder, env=UNSET)

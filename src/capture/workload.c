@@ -99,9 +99,9 @@ const struct workload_streams *workload_usual_streams(bool output_to_errors)
 	return output_to_errors ? &aside : &own;
 }
 
-struct error *workload_hold(struct workload *workload, char *const *words, char *const *settings,
-			    const struct run_signals *signals,
-			    const struct workload_streams *streams)
+struct error *workload_hold_with(struct workload *workload, char *const *words,
+				 char *const *settings, const struct run_signals *signals,
+				 const struct workload_streams *streams)
 {
 	int ends[2];
 

@@ -45,9 +45,17 @@ const struct workload_streams *workload_usual_streams(bool output_to_errors);
  * Forks a child that waits to run `words`, so that events can be opened on it first. `settings` are
  * NAME=VALUE for its environment, ended by NULL; or NULL.
  */
-struct error *workload_hold(struct workload *workload, char *const *words, char *const *settings,
-			    const struct run_signals *signals,
-			    const struct workload_streams *streams);
+struct error *workload_hold_with(struct workload *workload, char *const *words,
+				 char *const *settings, const struct run_signals *signals,
+				 const struct workload_streams *streams);
+
+static inline struct error *workload_hold(struct workload *workload, char *const *words,
+					  const struct run_signals *signals,
+					  const struct workload_streams *streams)
+{
+	return workload_hold_with(workload, words, NULL, signals, streams);
+}
+
 /* Lets it exec, and fails if it could not. */
 struct error *workload_start(struct workload *workload);
 /* Does not wait. Ask after each run_signals_take(). */

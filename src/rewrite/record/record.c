@@ -65,9 +65,10 @@ static struct error *hold_workload(struct recorder *recorder, bool takes_stdout)
 
 	if (options->runtime_names)
 		runtime_support_plan(support, options->workload);
-	return workload_hold(&recorder->workload, support->words.items ?: options->workload,
-			     support->settings.items, &recorder->signals,
-			     options->workload_streams ?: workload_usual_streams(takes_stdout));
+	return workload_hold_with(&recorder->workload, support->words.items ?: options->workload,
+				  support->settings.items, &recorder->signals,
+				  options->workload_streams
+					  ?: workload_usual_streams(takes_stdout));
 }
 
 struct error *recorder_open(struct record_options *options, struct recorder **result)

@@ -82,7 +82,7 @@ static struct error *run_shell(struct counting *counting, const char *command)
 	char shell[] = "/bin/sh", option[] = "-c";
 	char *words[] = { shell, option, text, NULL };
 	struct workload workload = { 0 };
-	struct error *error = workload_hold(&workload, words, NULL, counting->signals,
+	struct error *error = workload_hold(&workload, words, counting->signals,
 					    workload_usual_streams(counting->options->pipe))
 				      ?: workload_start(&workload);
 
@@ -172,7 +172,7 @@ static struct error *prepare_run(struct counting *counting)
 	if (options->syncs)
 		sync();
 	if (options->workload[0])
-		TRY(workload_hold(&counting->workload, options->workload, NULL, counting->signals,
+		TRY(workload_hold(&counting->workload, options->workload, counting->signals,
 				  workload_usual_streams(options->pipe)));
 	if (counting->runs_done && keeps_events_open(counting))
 		return NULL;

@@ -1,5 +1,6 @@
 #include "unwind/jit_rules.h"
 
+#include "symbols/jit_follow.h"
 #include "symbols/jit_image.h"
 #include "unwind/code_file.h"
 
@@ -30,6 +31,7 @@ static const struct rule *read_rule(struct per_binary *shared, struct binary *bi
 {
 	struct jit_function function;
 
+	symbol = symbol ?: jit_twin_symbol(binary, &address);
 	if (!jit_function_of(binary, symbol, &function) || !jit_has_unwind_tables(&function))
 		return &no_tables;
 

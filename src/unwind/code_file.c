@@ -164,7 +164,7 @@ static Dwarf_CFI *debug_frame(struct code_file *file)
 
 static void clear_draft(const struct code_file *file, struct rule_draft *draft)
 {
-	memset(&draft->rule, 0, sizeof(draft->rule)); /* padding too, as rules are compared whole */
+	memset(draft->room, 0, sizeof(draft->room)); /* padding too, as rules are compared whole */
 	/* What is known of compilers' prologues and calls does not hold for a JIT's. */
 	draft->rule.image = file->is_jit_code ? NULL : &file->image;
 	draft->operation_count = 0;

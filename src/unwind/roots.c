@@ -37,10 +37,9 @@ static uint64_t trap_after(const struct unwind_architecture *machine, struct byt
 
 		if (effect.flow == FLOW_TRAP)
 			return at;
-		if (effect.flow != FLOW_NEXT && effect.flow != FLOW_CALL &&
-		    effect.flow != FLOW_BRANCH)
+		if (effect.flow == FLOW_UNKNOWN || effect.flow == FLOW_LEAVE)
 			break;
-		at += effect.size;
+		at = effect.flow == FLOW_JUMP ? effect.target : at + effect.size;
 	}
 	return 0;
 }

@@ -24,7 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		for (size_t i = 0; code.machine && i < PLACES; i++) {
 			uint64_t at = size * i / PLACES;
 
-			sframe_rule(table, code.machine, LINK_ADDRESS + at, &(struct rule_draft){ 0 });
+			sframe_rule(table, code.machine, LINK_ADDRESS + at,
+				    &(struct rule_draft){ 0 });
 			if (!code.machine->effect)
 				continue;
 			rule_from_entry(&code, 0, at, &(struct rule_draft){ 0 });

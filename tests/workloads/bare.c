@@ -36,8 +36,9 @@ FUNCTION(pusher, "push %rbp; push %rbx; sub $40, %rsp; xor %ebp, %ebp; call touc
 		 "add $40, %rsp; pop %rbx; pop %rbp; ret");
 FUNCTION(aligner, "mov %rsp, %rax; sub $200, %rsp; and $-64, %rsp; mov %rax, 16(%rsp);"
 		  "movb $1, (%rdi); mov 16(%rsp), %rsp; ret");
-FUNCTION(low_word, ".cfi_startproc; mov %rsp, -8(%rsp); .cfi_escape 0x0f, 5, 0x77, 0x78, 6, 0x23, 8;"
-		   "movb $1, (%rdi); ret; .cfi_endproc");
+FUNCTION(low_word,
+	 ".cfi_startproc; mov %rsp, -8(%rsp); .cfi_escape 0x0f, 5, 0x77, 0x78, 6, 0x23, 8;"
+	 "movb $1, (%rdi); ret; .cfi_endproc");
 /* Only the word below the stack pointer leads to its caller. */
 FUNCTION(red_zone, ".cfi_startproc; mov %rsp, %rax; sub $64, %rsp; and $-32, %rsp;"
 		   "mov %rax, -8(%rsp); .cfi_escape 0x0f, 5, 0x77, 0x78, 6, 0x23, 8;"
@@ -105,7 +106,8 @@ FRAME void signals(void)
 
 FRAME void rt_signals(void)
 {
-	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_SIGINFO }, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_SIGINFO },
+		  NULL);
 	kill(getpid(), SIGUSR1);
 }
 

@@ -152,7 +152,8 @@ def test_a_return_address_above_the_cfa_belongs_to_its_own_frame(tmp_path):
 def test_an_ancestors_frame_pointer_is_not_followed(tmp_path):
     program = build(tmp_path / "paths", "paths.c", *FRAME_POINTERS)
     stacks = paths_of(tmp_path, program, ["assembly"])
-    assert {stack for stack in stacks if stack[-1] == "spin"} == {(CUT, "opaque", "spin")}
+    spinning = {(stack[0], own_path(stack, FUNCTIONS)) for stack in stacks if "spin" in stack}
+    assert spinning == {("_start", "main assembly opaque spin")}
 
 
 def test_a_handler_on_its_own_stack_is_cut(tmp_path):

@@ -46,16 +46,17 @@ places.set_quoted('MODULE_HOME_INSTALLED', run_command(relative_path, module_hom
   '--relative-to', get_option('prefix') / get_option('bindir'), check: true).stdout().strip())
 configure_file(output: 'installed_places.h', configuration: places)
 modules = []
+demangler_objects = []
 add_project_link_arguments('-Wl,--export-dynamic-symbol=dwell_module_out_of_memory', language: 'c')
 
 # These folders build more than plain objects, and may add to the lists.
-foreach folder : ['compat', 'src/disassembly', 'src/view/page', 'src/scripting']
+foreach folder : ['compat', 'src/symbols', 'src/disassembly', 'src/view/page', 'src/scripting']
   if fs.exists(folder / 'meson.build')
     subdir(folder)
   endif
 endforeach
 
-core_library = static_library('dwell', core_sources,
+core_library = static_library('dwell', core_sources, demangler_objects,
   include_directories: includes, dependencies: libraries)
 # Whole, because nothing but the linker refers to the rows of a registry.
 core = declare_dependency(link_whole: core_library,

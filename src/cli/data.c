@@ -197,6 +197,9 @@ static struct error *convert(struct arguments *arguments)
 	TRY(choose_format(&request, &format));
 	TRY(check_uses(&request, format));
 	TRY(check_target(&request.output, format));
+	/* These two are perf's formats, and keep its names. */
+	if (format->write == export_ctf || format->write == export_json)
+		request.input.pipeline.symbols.aliases = ALIAS_LISTED_FIRST;
 	request.input.pipeline.input.stores_pipe = format->is_tables;
 	TRY(input_open(&request.input, &session));
 

@@ -147,8 +147,6 @@ static struct error *open_sides(struct sides *sides, const struct diff_settings 
 		input.pipeline.input.path = side->path;
 		input.pipeline.input.reporter = &side->reporter;
 		input.pipeline.filter.time = side->time;
-		/* Only one side may have stack dumps, and the names must meet. */
-		input.pipeline.symbols.aliases = ALIAS_STRONGEST;
 		TRY(input_open(&input, &session));
 		if (sides->sessions.count)
 			binaries_follow(session->binaries, vec_last(&sides->sessions)->binaries);

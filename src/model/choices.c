@@ -48,6 +48,9 @@ static void add_name(struct choices *choices, const char *name, size_t length)
 		value = arena_alloc(&choices->arena, sizeof(*value));
 		value->name = (struct bytes){ arena_copy(&choices->arena, name, length), length };
 		hashset_add(&choices->names, hash_bytes(name, length), value);
+		for (size_t at = 1; at < length; at++)
+			if (name[at] == '(' || (name[at] == ' ' && name[at + 1] == '['))
+				intmap_put(&choices->stems, hash_bytes(name, at), value);
 	}
 	vec_push(&vec_last(&choices->items).values, value);
 }
@@ -220,6 +223,7 @@ void choices_free(struct choices *choices)
 		vec_free(&item->values);
 	vec_free(&choices->items);
 	hashset_free(&choices->names);
+	intmap_free(&choices->stems);
 	intmap_free(&choices->numbers);
 	arena_free(&choices->arena);
 }
@@ -234,6 +238,11 @@ static bool note_match(struct chosen_value *value)
 bool choices_match_name(const struct choices *choices, const char *name, size_t length)
 {
 	return note_match(find_name(choices, name, length));
+}
+
+bool choices_may_extend(const struct choices *choices, const char *name)
+{
+	return choices->stems.count && intmap_get(&choices->stems, hash_bytes(name, strlen(name)));
 }
 
 bool choices_match_number(const struct choices *choices, uint64_t number)

@@ -16,6 +16,7 @@
 struct choices {
 	VEC(struct list_item) items;
 	struct hashset names;
+	struct intmap stems; /* the hash of what comes before each bracket of a name */
 	struct intmap numbers; /* of a list of names, those that are addresses */
 	struct arena arena;
 };
@@ -27,6 +28,8 @@ struct error *choices_parse_numbers(struct choices *choices, const char *option,
 void choices_free(struct choices *choices);
 
 bool choices_match_name(const struct choices *choices, const char *name, size_t length);
+/* Whether a name of the list may be this one with an addition in brackets. */
+bool choices_may_extend(const struct choices *choices, const char *name);
 bool choices_match_number(const struct choices *choices, uint64_t number);
 /* Whether `number` is among the `reach` numbers that start at any of the list. */
 bool choices_match_near(const struct choices *choices, uint64_t number, uint64_t reach);

@@ -4,6 +4,9 @@
 #include "model/frame_patterns.h"
 #include "model/thread_window.h"
 #include "model/time_ranges.h"
+#include "model/namesakes.h"
+#include "symbols/aliases.h"
+#include "symbols/function_bounds.h"
 
 enum criterion_kind {
 	BY_TIME,
@@ -386,7 +389,18 @@ bool filter_admits_module(const struct filter *filter, const struct frame *frame
 
 bool filter_admits_function_name(const struct filter *filter, const char *name)
 {
-	return admits_name(filter, BY_SYMBOL, name);
+	if (!is_given(filter, BY_SYMBOL) || !name || !strstr(name, FOLDED_SEPARATOR))
+		return admits_name(filter, BY_SYMBOL, name);
+
+	/* Functions with one body go by each of their names too. */
+	const struct choices *choices = &filter->by[BY_SYMBOL].choices;
+	bool matches = choices_match_name(choices, name, strlen(name));
+
+	for (const char *end; (end = strstr(name, FOLDED_SEPARATOR));
+	     name = end + strlen(FOLDED_SEPARATOR))
+		matches |= choices_match_name(choices, name, (size_t)(end - name));
+	matches |= choices_match_name(choices, name, strlen(name));
+	return decide(filter, BY_SYMBOL, matches);
 }
 
 bool filter_admits_address(const struct filter *filter, uint64_t address)
@@ -399,9 +413,20 @@ bool filter_admits_address(const struct filter *filter, uint64_t address)
 
 bool filter_admits_function(const struct filter *filter, const struct frame *frame)
 {
-	return frame && !frame->function
-		       ? filter_admits_address(filter, frame->address)
-		       : filter_admits_function_name(filter, frame ? frame->function : NULL);
+	if (!frame || !is_given(filter, BY_SYMBOL))
+		return filter_admits_function_name(filter, NULL);
+	if (choices_match_namesake(&filter->by[BY_SYMBOL].choices, frame))
+		return decide(filter, BY_SYMBOL, true);
+	if (frame->function)
+		return filter_admits_function_name(filter, frame->function);
+
+	/* A table shows nameless code at its function's start. */
+	const struct symbol *function =
+		frame->binary ? binary_nameless_function(frame->binary, frame->address) : NULL;
+
+	if (function && choices_match_near(&filter->by[BY_SYMBOL].choices, function->start, 1))
+		return decide(filter, BY_SYMBOL, true);
+	return filter_admits_address(filter, frame->address);
 }
 
 bool filter_admits(const struct filter *filter, const struct sample *sample)

@@ -5,6 +5,9 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
+#include "base/vec.h"
+#include "model/frame_name.h"
+#include "model/namesakes.h"
 
 struct expansion {
 	_Atomic(const struct source_sites *) sites; /* NULL until lines are asked for */
@@ -15,9 +18,11 @@ struct expansion {
 struct interned_frame {
 	struct frame frame;
 	struct frames *owner;
-	_Atomic(struct expansion *) expansion; /* NULL until it is asked for */
+	_Atomic(struct expansion *) expansion;			  /* NULL until it is asked for */
 	_Atomic(struct interned_frame *) twins[FRAME_TWIN_COUNT]; /* likewise */
 };
+
+typedef VEC(const struct frame *) frame_queue;
 
 struct frames {
 	struct strpool *strings;
@@ -28,6 +33,10 @@ struct frames {
 	struct hashset places, stacks;
 	uint32_t frame_count, stack_count;
 	struct arena arena;
+	frame_queue unsorted; /* not yet among the namesakes */
+
+	pthread_mutex_t namesakes_lock; /* taken before the other */
+	struct namesakes namesakes;
 };
 
 struct frames *frames_new(struct strpool *strings, struct source_lines *lines)
@@ -36,6 +45,7 @@ struct frames *frames_new(struct strpool *strings, struct source_lines *lines)
 
 	*frames = (struct frames){ strings, lines, strpool_add(strings, "[unknown]") };
 	pthread_mutex_init(&frames->lock, NULL);
+	pthread_mutex_init(&frames->namesakes_lock, NULL);
 	return frames;
 }
 
@@ -44,6 +54,9 @@ void frames_free(struct frames *frames)
 	if (!frames)
 		return;
 	pthread_mutex_destroy(&frames->lock);
+	pthread_mutex_destroy(&frames->namesakes_lock);
+	namesakes_free(&frames->namesakes);
+	vec_free(&frames->unsorted);
 	hashset_free(&frames->places);
 	hashset_free(&frames->stacks);
 	arena_free(&frames->arena);
@@ -97,6 +110,8 @@ static const struct frame *intern_frame(struct frames *frames, struct frame key)
 			key.function = strpool_add(frames->strings, key.symbol->name);
 		place = new_place(frames, &key);
 		hashset_add(&frames->places, hash, place);
+		if (may_have_namesakes(&key))
+			vec_push(&frames->unsorted, &place->frame);
 	}
 	pthread_mutex_unlock(&frames->lock);
 	return &place->frame;
@@ -145,6 +160,29 @@ const struct frame *frame_twin(const struct frame *frame, enum frame_twin which,
 	}
 	pthread_mutex_unlock(&frames->lock);
 	return &twin->frame;
+}
+
+const char *frame_distinct_name(const struct frame *frame)
+{
+	if (!may_have_namesakes(frame))
+		return frame->function;
+
+	struct frames *frames = container_of(frame, struct interned_frame, frame)->owner;
+
+	pthread_mutex_lock(&frames->namesakes_lock);
+	pthread_mutex_lock(&frames->lock);
+	frame_queue fresh = frames->unsorted;
+
+	frames->unsorted = (frame_queue){ 0 };
+	pthread_mutex_unlock(&frames->lock);
+	vec_each(added, &fresh)
+		namesakes_add(&frames->namesakes, *added);
+	vec_free(&fresh);
+
+	const char *name = namesakes_name(&frames->namesakes, frame);
+
+	pthread_mutex_unlock(&frames->namesakes_lock);
+	return name;
 }
 
 const struct frame *frames_marker(struct frames *frames, const char *name)

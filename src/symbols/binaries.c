@@ -41,6 +41,8 @@ static void binary_state_free(struct binary_state *state)
 {
 	symbol_table_free(&state->table);
 	symbol_table_free(&state->fetched);
+	symbol_table_free(&state->bounds);
+	intmap_free(&state->files_of_statics);
 	vec_free(&state->segments);
 	free((void *)state->status.advice);
 	elf_end(state->mini_symbols);

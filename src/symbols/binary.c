@@ -23,10 +23,12 @@ static void (*const loaders[])(struct binary_state *state) = {
 static enum alias_rule alias_rule_of(const struct binary_state *state)
 {
 	const struct search_setting *setting = &state->set->setting;
+	enum alias_rule rule = setting->options.aliases;
 
-	return state->binary.identity.kind == BINARY_FILE && setting->system.has_stack_dumps
-		       ? setting->options.aliases
-		       : ALIAS_STRONGEST;
+	if (state->binary.identity.kind != BINARY_FILE ||
+	    (rule == ALIAS_LISTED_FIRST && !setting->system.has_stack_dumps))
+		return ALIAS_STRONGEST;
+	return rule;
 }
 
 static void finish_table(const struct binary_state *state, struct symbol_table *table)
@@ -100,8 +102,7 @@ static const struct symbol *fetched_symbol(struct binary_state *state, uint64_t 
 	return symbol_table_find(&state->fetched, address);
 }
 
-/* NULL unless the recording carries names of the binary. */
-static struct carried_code *carried_code(struct binary_state *state)
+struct carried_code *carried_code(struct binary_state *state)
 {
 	if (likely(carried_names_are_empty(state->set->carried)))
 		return NULL;

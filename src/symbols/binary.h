@@ -19,7 +19,7 @@
 
 /* Which name a function goes by if it has an inner and a public one, as __poll and poll. */
 enum alias_rule {
-	ALIAS_PUBLIC,
+	ALIAS_PUBLIC,	    /* and folded functions go by all their names; see aliases.h */
 	ALIAS_LISTED_FIRST, /* as in the stacks that perf unwinds */
 	ALIAS_STRONGEST,    /* as everywhere else in perf */
 };
@@ -32,7 +32,7 @@ struct held_files {
 
 struct symbol_options {
 	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
-	enum alias_rule aliases; /* in a recording with stack dumps; others have the strongest */
+	enum alias_rule aliases; /* of programs and libraries; the rest have the strongest */
 	bool keep_mangled;
 	bool ignores_vmlinux; /* the kernel's image is never looked for */
 	struct held_files held_files;

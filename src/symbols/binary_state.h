@@ -32,6 +32,11 @@ struct binary_state {
 	atomic_bool has_fetched_names;
 	struct symbol_table fetched;
 
+	/* Read under the lock when they are first asked for. */
+	atomic_bool has_bounds, has_files_of_statics;
+	struct symbol_table bounds;
+	struct intmap files_of_statics;
+
 	_Atomic(struct carried_code *) carried; /* NULL until the recording has carried names */
 
 	struct file_search search;
@@ -64,6 +69,8 @@ static inline bool has_anchor(const struct binary_identity *kernel)
 }
 
 struct binary_state *host_kernel_of(struct binaries *binaries);
+/* NULL unless the recording carries names of the binary. */
+struct carried_code *carried_code(struct binary_state *state);
 /* Runs the binary's loader, unless that was done. */
 void load_once(struct binary_state *state);
 /* The loaders run once, under the binary's lock, and set its table and status. */

@@ -250,7 +250,8 @@ static const struct symbol *placed_symbol(struct carried_names *names, struct sy
 	return placed;
 }
 
-const struct symbol *carried_symbol(struct carried_code *code, uint64_t address, uint64_t time)
+static const struct symbol *find_symbol(struct carried_code *code, uint64_t address, uint64_t time,
+					bool is_nameless)
 {
 	const struct symbol *symbol = NULL;
 
@@ -260,8 +261,23 @@ const struct symbol *carried_symbol(struct carried_code *code, uint64_t address,
 
 	const struct carried_name *name = find_name(code->table, address - code->base, time);
 
-	if (name && name->symbol.name)
-		symbol = placed_symbol(code->names, name->symbol, code->base);
+	if (name && !name->symbol.name == is_nameless) {
+		struct symbol found = name->symbol;
+
+		if (is_nameless)
+			found.name = found.mangled = "";
+		symbol = placed_symbol(code->names, found, code->base);
+	}
 	pthread_mutex_unlock(&code->names->lock);
 	return symbol;
+}
+
+const struct symbol *carried_symbol(struct carried_code *code, uint64_t address, uint64_t time)
+{
+	return find_symbol(code, address, time, false);
+}
+
+const struct symbol *carried_nameless_function(struct carried_code *code, uint64_t address)
+{
+	return find_symbol(code, address, 0, true);
 }

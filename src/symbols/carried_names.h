@@ -28,3 +28,5 @@ struct carried_code *carried_code_of(struct carried_names *names,
 bool carried_code_is_empty(const struct carried_code *code);
 /* The innermost function at the address, or NULL. It lives as long as the names do. */
 const struct symbol *carried_symbol(struct carried_code *code, uint64_t address, uint64_t time);
+/* As binary_nameless_function(). */
+const struct symbol *carried_nameless_function(struct carried_code *code, uint64_t address);

@@ -5,6 +5,7 @@
 
 #include "base/outbuf.h"
 #include "base/text.h"
+#include "symbols/llvm_demangle.h"
 
 /* Keeps out libiberty.h, whose allocators have the names of ours. */
 #define LIBIBERTY_H
@@ -36,7 +37,7 @@ static void append_piece(const char *piece, size_t size, void *self)
 	out_bytes(text->out, piece, size);
 }
 
-/* Rust comes first, since its older names are valid C++ ones. */
+/* Rust comes first, since its older names are valid C++ ones; LLVM last, to spell as perf does. */
 static bool demangle_with(const char *name, int cxx_options, struct outbuf *out)
 {
 	struct bounded_text text = { .out = out };
@@ -46,7 +47,10 @@ static bool demangle_with(const char *name, int cxx_options, struct outbuf *out)
 	if (rust_demangle_callback(name, DMGL_NO_OPTS, append_piece, &text))
 		return true;
 	out->size = 0;
-	return cplus_demangle_v3_callback(name, cxx_options, append_piece, &text);
+	if (cplus_demangle_v3_callback(name, cxx_options, append_piece, &text))
+		return true;
+	out->size = 0;
+	return llvm_demangle(name, cxx_options & DMGL_PARAMS, LONGEST_NAME, out);
 }
 
 static bool demangle_native(const char *name, struct outbuf *out)

@@ -125,12 +125,14 @@ static void add_table(struct elf_rows *target, Elf *elf, Elf_Scn *section,
 			start &= ~thumb_bit;
 		if (GELF_ST_TYPE(symbol.entry.st_info) == STT_GNU_IFUNC)
 			note_resolver(target, start, symbol.name);
-		elf_add_row(target,
-			    (struct symbol_row){ .start = start,
-						 .end = size ? start + size : placement->end,
-						 .name = symbol.name,
-						 .binding = GELF_ST_BIND(symbol.entry.st_info),
-						 .has_size = size });
+		elf_add_row(target, (struct symbol_row){
+					    .start = start,
+					    .end = size ? start + size : placement->end,
+					    .name = symbol.name,
+					    .binding = GELF_ST_BIND(symbol.entry.st_info),
+					    .has_size = size,
+					    .is_function = GELF_ST_TYPE(symbol.entry.st_info) ==
+							   STT_FUNC });
 	}
 }
 
@@ -145,6 +147,47 @@ void elf_add_symbols(struct elf_rows *target, Elf *elf)
 		if (elf_section_of_type(elf, types[i], &table))
 			add_table(target, elf, table.handle, &placements);
 	vec_free(&placements);
+}
+
+bool elf_has_folding_linker(Elf *elf)
+{
+	struct elf_section section;
+
+	if (elf_section_named(elf, ".note.gnu.gold-version", &section))
+		return true;
+	if (!elf_section_named(elf, ".comment", &section))
+		return false;
+
+	struct bytes comment = elf_section_bytes(&section);
+
+	return comment.size && (memmem(comment.data, comment.size, "LLD ", 4) ||
+				memmem(comment.data, comment.size, "mold ", 5));
+}
+
+/* A file's local symbols follow its name. A linker adds the hidden ones after any file's. */
+void elf_read_files_of_statics(Elf *elf, const segment_list *segments, struct intmap *files)
+{
+	struct elf_section table;
+	const char *file = NULL;
+
+	if (!elf_section_of_type(elf, SHT_SYMTAB, &table))
+		return;
+
+	struct elf_symbol_reader reader = elf_symbol_reader(elf, table.handle);
+	uint64_t thumb_bit = elf_machine(elf) == EM_ARM, offset;
+
+	for (size_t i = 0; i < MIN(reader.count, table.header.sh_info); i++) {
+		struct elf_symbol symbol = { 0 };
+		bool has_name = elf_read_symbol(&reader, i, &symbol);
+		unsigned type = GELF_ST_TYPE(symbol.entry.st_info);
+
+		/* Rust names its units of code generation, which say nothing. */
+		if (type == STT_FILE)
+			file = has_name && !strstr(symbol.name, "-cgu.") ? symbol.name : NULL;
+		else if (file && type == STT_FUNC && !GELF_ST_VISIBILITY(symbol.entry.st_other) &&
+			 segments_offset(segments, symbol.entry.st_value & ~thumb_bit, &offset))
+			intmap_put(files, offset, (void *)file);
+	}
 }
 
 Elf *elf_unpack_mini_symbols(Elf *elf, struct outbuf *image)

@@ -42,5 +42,9 @@ void elf_add_symbols(struct elf_rows *target, Elf *elf);
 void elf_add_plt_entries(struct elf_rows *target, Elf *elf);
 /* Adds a row that is given by address, unless no segment holds it. */
 void elf_add_row(struct elf_rows *target, struct symbol_row row);
+/* Whether gold, LLD or mold linked it. They can give identical functions one body. */
+bool elf_has_folding_linker(Elf *elf);
+/* The source files of static functions, by the functions' file offsets. */
+void elf_read_files_of_statics(Elf *elf, const segment_list *segments, struct intmap *files);
 /* The MiniDebugInfo file packed in `elf`, or NULL. `image` must outlive it. */
 Elf *elf_unpack_mini_symbols(Elf *elf, struct outbuf *image);

@@ -27,6 +27,7 @@ void add_found_symbols(struct binary_state *state)
 	elf_add_symbols(&target, richest->elf);
 	if (!search->symbols)
 		go_add_symbols(&target, richest->elf);
+	state->table.has_folding_linker = elf_has_folding_linker(richest->elf);
 	if (search->code && target.segments)
 		elf_add_plt_entries(&target, search->code->elf);
 	intmap_free(&target.resolvers);
@@ -108,6 +109,7 @@ void fetch_names(struct binary_state *state)
 
 	if (file)
 		elf_add_symbols(&target, file->elf);
+	state->fetched.has_folding_linker = file && elf_has_folding_linker(file->elf);
 	intmap_free(&target.resolvers);
 	conclude_search(state);
 }

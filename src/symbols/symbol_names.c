@@ -2,6 +2,7 @@
 
 #include "base/spelling.h"
 #include "symbols/binary_state.h"
+#include "symbols/elf_symbols.h"
 
 bool binary_find_named(struct binary *binary, const char *name, uint64_t *start)
 {
@@ -16,6 +17,22 @@ bool binary_find_named(struct binary *binary, const char *name, uint64_t *start)
 		}
 	}
 	return false;
+}
+
+const char *binary_file_of_static(struct binary *binary, uint64_t start)
+{
+	struct binary_state *state = state_of(binary);
+
+	if (binary->identity.kind != BINARY_FILE)
+		return NULL;
+	load_once(state);
+	pthread_mutex_lock(&state->lock);
+	if (!state->has_files_of_statics && state->search.symbols)
+		elf_read_files_of_statics(state->search.symbols->elf, &state->segments,
+					  &state->files_of_statics);
+	state->has_files_of_statics = true;
+	pthread_mutex_unlock(&state->lock);
+	return intmap_get(&state->files_of_statics, start);
 }
 
 bool name_is_short_for(const char *name, const char *whole)

@@ -3,10 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/radix.h"
-#include "base/text.h"
-#include "symbols/demangle.h"
-
-static const char plt_suffix[] = "@plt";
+#include "symbols/aliases.h"
 
 static bool is_sorted(const symbol_rows *rows)
 {
@@ -68,85 +65,6 @@ void symbol_table_finish(struct symbol_table *table)
 	table->chosen = xcalloc(count, sizeof(*table->chosen));
 }
 
-/* The symbol and the names that it does not borrow are one allocation. */
-static struct symbol *symbol_of_row(const struct symbol_table *table, const struct symbol_row *row)
-{
-	autofree char *plain = table->keep_mangled ? NULL : demangle(row->name);
-	const char *suffix = row->is_plt_entry ? plt_suffix : "";
-	size_t room = (plain ? strlen(plain) + sizeof(plt_suffix) : 0) +
-		      (row->is_plt_entry ? strlen(row->name) + sizeof(plt_suffix) : 0);
-	struct symbol *symbol = xmalloc(sizeof(*symbol) + room);
-	char *text = (char *)(symbol + 1);
-
-	*symbol = (struct symbol){ .start = row->start + table->bias,
-				   .end = MAX(row->start, row->end) + table->bias,
-				   .mangled = row->name,
-				   .binding = row->binding,
-				   .is_label = !row->has_size };
-	if (row->is_plt_entry) {
-		symbol->mangled = text;
-		text = stpcpy(stpcpy(text, row->name), suffix) + 1;
-	}
-	if (plain)
-		stpcpy(stpcpy(text, plain), suffix);
-	symbol->name = plain ? text : symbol->mangled;
-	return symbol;
-}
-
-/* Whether `a` is the better name for an address, by the preferences that perf's output shows. */
-static bool is_better_alias(const struct symbol *a, const struct symbol *b)
-{
-	const int preferences[] = {
-		ORDER(a->end != a->start, b->end != b->start),
-		ORDER(a->binding != STB_WEAK, b->binding != STB_WEAK),
-		ORDER(a->binding == STB_GLOBAL, b->binding == STB_GLOBAL),
-		ORDER(strspn(b->name, "_"), strspn(a->name, "_")),
-		ORDER(strlen(a->name), strlen(b->name)),
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(preferences); i++)
-		if (preferences[i])
-			return preferences[i] > 0;
-	return false;
-}
-
-/* poll is that of __poll, and calloc that of __libc_calloc. */
-static bool is_public_alias(const struct symbol_row *row, const struct symbol_row *inner)
-{
-	size_t length = strlen(row->name), inner_length = strlen(inner->name);
-
-	return inner->name[0] == '_' && row->name[0] != '_' && row->binding != STB_LOCAL &&
-	       row->end == inner->end && length < inner_length &&
-	       ends_with(inner->name, row->name) && inner->name[inner_length - length - 1] == '_';
-}
-
-static struct symbol *choose_alias(const struct symbol_table *table, size_t last)
-{
-	const struct symbol_row *rows = table->rows.items;
-	struct symbol *best = symbol_of_row(table, &rows[last]);
-	size_t first = last, strongest = last;
-
-	for (; first && rows[first - 1].start == rows[last].start; first--) {
-		struct symbol *earlier = symbol_of_row(table, &rows[first - 1]);
-
-		if (is_better_alias(best, earlier)) {
-			free(earlier);
-		} else {
-			free(best);
-			best = earlier;
-			strongest = first - 1;
-		}
-	}
-	if (table->aliases == ALIAS_STRONGEST)
-		return best;
-	for (size_t i = first; i <= (table->aliases == ALIAS_PUBLIC ? last : strongest); i++)
-		if (is_public_alias(&rows[i], &rows[strongest])) {
-			free(best);
-			return symbol_of_row(table, &rows[i]);
-		}
-	return best;
-}
-
 const struct symbol *symbol_publish(_Atomic(struct symbol *) *slot, struct symbol *made)
 {
 	struct symbol *known = NULL;
@@ -159,8 +77,16 @@ const struct symbol *symbol_publish(_Atomic(struct symbol *) *slot, struct symbo
 
 static const struct symbol *symbol_at(const struct symbol_table *table, size_t last)
 {
-	return atomic_load(&table->chosen[last])
-		       ?: symbol_publish(&table->chosen[last], choose_alias(table, last));
+	const struct symbol *known = atomic_load(&table->chosen[last]);
+	const struct symbol_row *rows = table->rows.items;
+	size_t first = last;
+
+	if (likely(known))
+		return known;
+	while (first && rows[first - 1].start == rows[last].start)
+		first--;
+	return symbol_publish(&table->chosen[last],
+			      symbol_of_aliases(table, &rows[first], last + 1 - first));
 }
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)

@@ -13,7 +13,7 @@ struct symbol_row {
 	const char *name; /* borrowed */
 	uint32_t outer;	  /* set by the table: 1 + the index of a row that encloses this one */
 	uint8_t binding;
-	bool has_size, is_plt_entry;
+	bool has_size, is_plt_entry, is_function;
 };
 
 typedef VEC(struct symbol_row) symbol_rows;
@@ -23,6 +23,7 @@ struct symbol_table {
 	uint64_t bias; /* added to the rows' addresses */
 	bool keep_mangled;
 	enum alias_rule aliases;
+	bool has_folding_linker;
 	_Atomic(struct symbol *) *chosen; /* by the last row of each address */
 };
 

@@ -60,6 +60,8 @@ static struct code_place *add_place(struct code_places *places, struct code_plac
 
 static const struct code_place *intern_place(struct code_places *places, const struct frame *frame)
 {
+	frame = frame_at_nameless_start(frame);
+
 	struct code_place key = { .frame = frame };
 
 	if (places->options.by_line && frame->symbol)
@@ -124,6 +126,8 @@ int place_compare(const struct code_place *a, const struct code_place *b)
 		order = strcmp(x->path, y->path);
 	if (!order && a->line && b->line)
 		order = strcmp(a->line, b->line);
+	if (!order && are_distinct_functions(x, y) && !y->is_inlined)
+		order = ORDER(x->symbol->start, y->symbol->start);
 	return order ? order : ORDER(x->is_inlined, y->is_inlined);
 }
 

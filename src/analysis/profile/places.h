@@ -1,6 +1,6 @@
 /*
  * Frames as people tell them apart: by file and function name, whichever process or build ran
- * them, and by address where there is no name.
+ * them, and where there is no name by the function's start, or else by address.
  */
 #pragma once
 
@@ -22,7 +22,7 @@ struct code_places *places_new(struct session *session, struct place_options opt
 void places_free(struct code_places *places);
 
 const struct code_place *places_find(struct code_places *places, const struct frame *frame);
-/* Likewise, but all of a file's code that has no name is one place. */
+/* Likewise, but code with no name is a place of the name that out_frame_name() gives it. */
 const struct code_place *places_find_named(struct code_places *places, const struct frame *frame);
 const struct code_place *places_at(const struct code_places *places, uint32_t index);
 /* In the session's strings. */

@@ -2,23 +2,27 @@
 
 #include <math.h>
 
+#include "model/choices.h"
 #include "view/report/words.h"
 
 /* Nameless code has nothing but its file to go by, and a call site nothing but its function. */
-static void spell_cell(struct outbuf *out, const struct sort_key *key, const struct key_value *cell,
-		       const struct profile_entry *entry)
+static void spell_cell(struct outbuf *out, struct namesakes *namesakes, const struct sort_key *key,
+		       const struct key_value *cell, const struct profile_entry *entry)
 {
 	const struct frame *frame = cell->place ? cell->place->frame : NULL;
 	bool is_call_site = key->label && key->label->names_function && cell->text;
 
-	if (frame && !frame->function)
-		out_printf(out, "[%c] [unknown]", frame->level);
-	else if (key->kind == KEY_DSO)
+	if (frame) {
+		out_printf(out, "[%c] ", frame->level);
+		out_name(out, namesakes_name(namesakes, frame) ?: "[unknown]");
+		out_text(out, frame->function && frame->is_inlined ? INLINED_MARK : "");
+	} else if (key->kind == KEY_DSO) {
 		out_name(out, module_across_recordings(cell->text));
-	else if (is_call_site)
+	} else if (is_call_site) {
 		out_escaped(out, cell->text, strcspn(cell->text, "+"));
-	else
+	} else {
 		out_cell(out, key, cell, entry);
+	}
 }
 
 static bool has_identity(const void *item, const void *key)
@@ -52,7 +56,8 @@ static struct compared_row *match_row(struct comparison *comparison, const sort_
 {
 	identity->size = 0;
 	for (size_t i = 0; i < keys->count; i++) {
-		spell_cell(identity, &keys->items[i], &row->cells[i], row->entry);
+		spell_cell(identity, &comparison->namesakes, &keys->items[i], &row->cells[i],
+			   row->entry);
 		if (row->cells[i].place) {
 			out_char(identity, '\t');
 			out_name(identity,
@@ -71,6 +76,13 @@ static struct compared_row *match_row(struct comparison *comparison, const sort_
 		hashset_add(&comparison->by_identity, hash, found);
 	}
 	return found;
+}
+
+static void add_namesakes(struct namesakes *namesakes, const struct tally *tally)
+{
+	vec_each(entry, &tally->entries)
+		if ((*entry)->frame)
+			namesakes_add(namesakes, (*entry)->frame);
 }
 
 static void add_side(struct comparison *comparison, const struct reading *reading,
@@ -145,6 +157,9 @@ struct comparison compare_tallies(const struct reading *readings,
 	struct comparison comparison = { options, count };
 
 	comparison.totals = arena_alloc(&comparison.arena, count * sizeof(*comparison.totals));
+	for (size_t side = 0; side < count; side++)
+		if (tallies[side])
+			add_namesakes(&comparison.namesakes, tallies[side]);
 	for (size_t side = 0; side < count; side++) {
 		size_t known = comparison.rows.count;
 
@@ -161,5 +176,6 @@ void comparison_free(struct comparison *comparison)
 {
 	vec_free(&comparison->rows);
 	hashset_free(&comparison->by_identity);
+	namesakes_free(&comparison->namesakes);
 	arena_free(&comparison->arena);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/namesakes.h"
 #include "view/diff/diff.h"
 #include "view/report/reading.h"
 
@@ -19,6 +20,7 @@ struct comparison {
 	uint64_t *totals; /* what is 100% in each recording */
 	VEC(struct compared_row *) rows;
 	struct hashset by_identity;
+	struct namesakes namesakes; /* of all sides, so that each spells a function alike */
 	struct arena arena;
 };
 

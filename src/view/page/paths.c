@@ -176,7 +176,8 @@ static NEVER_INLINE struct page_function *learn_function(struct page_paths *path
 	scoped(outbuf_free) struct outbuf name = { 0 };
 
 	if (!frame->function) {
-		out_frame_name(&name, &(struct frame){ .module = module });
+		out_frame_name(&name,
+			       paths->compares ? &(struct frame){ .module = module } : frame);
 		key = (struct page_function){ strpool_add(paths->first_session->strings,
 							  outbuf_string(&name)),
 					      module, KIND_UNNAMED };
@@ -186,6 +187,7 @@ static NEVER_INLINE struct page_function *learn_function(struct page_paths *path
 		key.module = module;
 		key.kind = frame->is_inlined ? KIND_INLINED : is_kernel ? KIND_KERNEL : KIND_USER;
 		key.place = paths->compares ? NULL : places_find(paths->places, frame);
+		key.name = frame_distinct_name(frame);
 	}
 	return intern_function(paths, key);
 }

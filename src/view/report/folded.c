@@ -1,5 +1,6 @@
 /* Folded stacks, as flamegraph.pl and inferno read them. */
 #include "model/frame_name.h"
+#include "model/namesakes.h"
 #include "view/report/reading.h"
 #include "view/report/report.h"
 #include "view/report/words.h"
@@ -14,7 +15,8 @@ struct folded_line {
 struct folder {
 	struct reading reading;
 	struct code_places *places;
-	string_list names; /* by frame; interned and escaped */
+	string_list names;		     /* by frame; interned and escaped */
+	VEC(const struct frame *) functions; /* those frames that have a symbol */
 	VEC(struct folded_line) lines;
 	struct outbuf text, name, out;
 };
@@ -25,6 +27,7 @@ static void folder_free(struct folder *folder)
 		places_free(folder->places);
 	reading_free(&folder->reading);
 	vec_free(&folder->names);
+	vec_free(&folder->functions);
 	vec_free(&folder->lines);
 	outbuf_free(&folder->text);
 	outbuf_free(&folder->name);
@@ -56,7 +59,7 @@ static void spell_frame(const struct frame *frame, struct outbuf *out)
 {
 	scoped(outbuf_free) struct outbuf name = { 0 };
 
-	out_frame_name(&name, frame);
+	out_distinct_frame_name(&name, frame);
 	out_name(out, outbuf_string(&name));
 }
 
@@ -69,15 +72,67 @@ static const char *take_text(struct folder *folder)
 	return text;
 }
 
+static const char *name_of(struct folder *folder, const struct frame *frame, bool with_module)
+{
+	folder->name.size = 0;
+	spell_frame(frame, &folder->name);
+	if (with_module) {
+		out_text(&folder->name, " [");
+		out_name(&folder->name, frame->module);
+		out_char(&folder->name, ']');
+	}
+	add_name(&folder->text, outbuf_string(&folder->name));
+	return take_text(folder);
+}
+
 static void learn_name(struct folder *folder, const struct frame *frame)
 {
 	vec_extend(&folder->names, (size_t)frame->index + 1);
 	if (likely(folder->names.items[frame->index]))
 		return;
-	folder->name.size = 0;
-	spell_frame(frame, &folder->name);
-	add_name(&folder->text, outbuf_string(&folder->name));
-	folder->names.items[frame->index] = take_text(folder);
+	folder->names.items[frame->index] = name_of(folder, frame, false);
+	/* The loader's _start and the program's are one root. */
+	if (may_have_namesakes(frame) && strcmp(frame->function, "_start") != 0)
+		vec_push(&folder->functions, frame);
+}
+
+/* Notes the frame's module under the key, and says whether another was there. */
+static bool meets_other_module(struct intmap *modules, uint64_t key, const struct frame *frame)
+{
+	const char *known = intmap_put(modules, key, (void *)frame->module);
+
+	return known && known != frame->module;
+}
+
+/* A line has no column for the file, so two files' functions would merge under one path of calls.
+ */
+static void tell_modules_apart(struct folder *folder)
+{
+	scoped(intmap_free) struct intmap by_name = { 0 }, by_path = { 0 };
+	scoped(intmap_free) struct intmap shared = { 0 }, merging = { 0 };
+	const char **names = folder->names.items;
+
+	vec_each(frame, &folder->functions)
+		if (meets_other_module(&by_name, (uintptr_t)names[(*frame)->index], *frame))
+			intmap_put(&shared, (uintptr_t)names[(*frame)->index], folder);
+	if (!shared.count)
+		return;
+	vec_each(line, &folder->lines) {
+		uint64_t path = hash_pointer(0, line->keys);
+
+		for (uint32_t i = line->stack->depth; i--;) {
+			const struct frame *frame = line->stack->frames[i];
+			uintptr_t name = (uintptr_t)names[frame->index];
+
+			path = hash_mix(path, name);
+			if (intmap_get(&shared, name) && may_have_namesakes(frame) &&
+			    meets_other_module(&by_path, path, frame))
+				intmap_put(&merging, name, folder);
+		}
+	}
+	vec_each(frame, &folder->functions)
+		if (intmap_get(&merging, (uintptr_t)names[(*frame)->index]))
+			names[(*frame)->index] = name_of(folder, *frame, true);
 }
 
 static void add_key(struct folder *folder, const struct sort_key *key, const struct tally *tally,
@@ -190,5 +245,6 @@ struct error *report_folded(struct session *session, const struct report_options
 	folder.places =
 		places_new(session, (struct place_options){ .full_paths = options->full_paths });
 	add_tallies(&folder);
+	tell_modules_apart(&folder);
 	return print_lines(&folder, sink);
 }

@@ -1,6 +1,7 @@
 #include "view/report/words.h"
 
 #include "model/choices.h"
+#include "model/frame_name.h"
 
 enum {
 	ADDRESS_DIGITS = 16
@@ -53,7 +54,7 @@ void colour_share(struct outbuf *out, size_t start, double percent)
 
 static void out_function(struct outbuf *out, const struct frame *frame)
 {
-	out_name(out, frame->function);
+	out_name(out, frame_distinct_name(frame));
 	if (frame->is_inlined)
 		out_text(out, INLINED_MARK);
 }

@@ -38,4 +38,4 @@ def test_script_spells_them_as_perf_does(data, kind, options):
 
 def test_diff_matches_them_across_kinds_of_stack(data):
     table = dwell("diff", data["fp"], data["dwarf"]).stdout
-    assert sorted(NAMES.findall(table)) == ["__knock", "__ring"]
+    assert sorted(NAMES.findall(table)) == ["knock", "ring"]

@@ -1,0 +1,7 @@
+/* Where functions with no name begin and end, by the entries of .eh_frame. Thread-safe. */
+#pragma once
+
+#include "symbols/binary.h"
+
+/* The function that holds the address, with an empty name; or NULL. For programs and libraries. */
+const struct symbol *binary_nameless_function(struct binary *binary, uint64_t address);

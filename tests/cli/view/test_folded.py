@@ -39,8 +39,8 @@ def test_totals_agree_with_the_report(name):
 
 def test_known_paths():
     stacks = folded(Lab("amd64/fp").dwell("report", "--folded", "--weight", "samples"))
-    assert stacks["burn;[libc.so.6];main;heavy;shared_leaf"] == 122
-    assert stacks["burn;[libc.so.6];main;light;shared_leaf"] == 30
+    assert stacks["burn;[libc.so.6+0x271d0];main;heavy;shared_leaf"] == 122
+    assert stacks["burn;[libc.so.6+0x271d0];main;light;shared_leaf"] == 30
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@
 #include "symbols/jit_image.h"
 #include "unwind/bare_code.h"
 #include "unwind/cfi.h"
+#include "unwind/go_rules.h"
 #include "unwind/roots.h"
 #include "unwind/sframe.h"
 #include "unwind/step.h"
@@ -39,6 +40,7 @@ struct code_file {
 	extent_list code, plts;
 	Dwarf_CFI *eh_frame, *debug_frame;
 	struct sframe_table sframe;
+	struct go_table go;
 	struct bare_code bare;
 	struct dwarf_file debug;
 	bool sought_debug_frame;
@@ -112,6 +114,7 @@ static struct code_file *code_file_new(struct binary *binary, struct elf_handle 
 			    !fnmatch(JIT_IMAGE_PATTERN, binary->identity.path, 0);
 	file->bare = (struct bare_code){ binary, file->machine, file->image };
 	find_code(file);
+	go_table_open(&file->go, handle.elf);
 	return file;
 }
 
@@ -145,6 +148,7 @@ void code_file_close(struct code_file *file)
 	dwarf_file_close(&file->debug);
 	elf_handle_close(&file->handle);
 	outbuf_free(&file->own_image);
+	go_table_close(&file->go);
 	bare_code_free(&file->bare);
 	vec_free(&file->code);
 	vec_free(&file->plts);
@@ -235,7 +239,8 @@ static void draft_fallback(struct code_file *file, uint64_t address, uint64_t li
 {
 	const struct symbol *symbol = binary_symbol(file->binary, address, 0);
 
-	if (trampoline_rule(file, address, draft) || plt_rule(file, address, &draft->rule))
+	if (trampoline_rule(file, address, draft) || plt_rule(file, address, &draft->rule) ||
+	    go_rule(&file->go, file->machine, linked, &draft->rule))
 		return;
 	if (symbol ? is_root_function(symbol->mangled)
 		   : is_entry_code(file, linked) ||

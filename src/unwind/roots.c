@@ -1,5 +1,6 @@
 #include "unwind/roots.h"
 
+#include "symbols/go_runtime.h"
 #include "unwind/effect.h"
 
 enum {
@@ -10,22 +11,16 @@ enum {
 };
 
 static const char *const root_functions[] = {
-	"_start",	 "_dl_start_user", "_dlstart",	     "__clone",	       "__start_context",
-	"make_fcontext", "_mco_main",	   "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
+	"_start",	   "_dl_start_user", "_dlstart",  "__clone",
+	"__start_context", "make_fcontext",  "_mco_main",
 };
 
 bool is_root_function(const char *name)
 {
-	static const char go_assembly_suffix[] = ".abi0";
-
-	for (size_t i = 0; i < ARRAY_SIZE(root_functions); i++) {
-		size_t length = strlen(root_functions[i]);
-
-		if (!strncmp(name, root_functions[i], length) &&
-		    (!name[length] || !strcmp(name + length, go_assembly_suffix)))
+	for (size_t i = 0; i < ARRAY_SIZE(root_functions); i++)
+		if (!strcmp(name, root_functions[i]))
 			return true;
-	}
-	return false;
+	return go_role_of(name) == GO_ROOT;
 }
 
 /* Where the code traps if it takes no branch and its calls return; or 0. */

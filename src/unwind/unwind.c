@@ -1,6 +1,7 @@
 #include "unwind/unwind.h"
 
 #include "unwind/frame_size.h"
+#include "unwind/go_chain.h"
 #include "unwind/guess.h"
 #include "unwind/roots.h"
 #include "unwind/step.h"
@@ -155,6 +156,8 @@ struct unwind_result unwind_stack(struct unwinder *unwinder, const struct unwind
 		ips[depth++] =
 			walk.place.ip + (!walk.was_stopped && walk.place.rule->kind == RULE_SIGNAL);
 	} while (step(&walk));
+	if (unlikely(walk.end == STACK_CUT_SWITCH))
+		go_on_by_chain(&walk, ips, &depth, most);
 	if (walk.end != STACK_WHOLE && !input->stack.size)
 		return (struct unwind_result){ depth, STACK_CUT_NO_MEMORY };
 	if (walk.end != STACK_WHOLE || walk.place.rule->kind != RULE_ROOT)

@@ -28,6 +28,7 @@ struct unwind_input {
 	uint64_t register_mask;
 	struct words registers; /* one for each bit of the mask, lowest first */
 	struct bytes stack;	/* from the stack pointer up, in the registers' byte order */
+	struct words chain;	/* the kernel's walk of the user's frame pointers, if it made one */
 	bool dump_is_full;	/* the kernel copied all that it was asked to */
 	/* The binary mapped at `ip`, with the address in it as binary_symbol() takes it, or NULL.
 	 */

@@ -1,5 +1,7 @@
 #include "unwind/guess.h"
 
+#include "unwind/python_trampoline.h"
+
 #include "unwind/roots.h"
 #include "unwind/step.h"
 
@@ -163,8 +165,9 @@ static bool follow_any_guess(struct walk *walk)
 
 bool follow_guess(struct walk *walk)
 {
-	if (!follow_any_guess(walk))
+	if (!follow_python_trampoline(walk) && !follow_any_guess(walk))
 		return false;
+	walk->callee_ip = 0;
 	state_set(&walk->state, walk->state.machine->pc, walk->place.ip + 1);
 	walk->was_stopped = false;
 	return true;

@@ -41,6 +41,7 @@ static bool follow_rule(struct walk *walk)
 								     : STACK_CUT_NO_RULE);
 	walk->floor = sp;
 	walk->was_stopped = is_signal;
+	walk->callee_ip = walk->place.ip;
 	walk->place = is_signal ? locate(walk, pc) : locate_call(walk, pc);
 	return is_code(walk->place) ||
 	       stop(walk, walk->place.binary ? STACK_CUT_NO_RULE : STACK_CUT_NO_BINARY);

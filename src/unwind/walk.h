@@ -17,6 +17,7 @@ struct walk {
 	const struct unwind_input *input;
 	struct state state;
 	struct code_location place;
+	uint64_t callee_ip; /* of the frame before, if its tables led here; or 0 */
 	bool was_stopped; /* at `place`, by the sample or a signal, rather than waiting in a call */
 	uint64_t floor;	  /* no caller's frame lies below this */
 	enum stack_end end;

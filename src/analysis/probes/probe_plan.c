@@ -208,12 +208,12 @@ static struct error *find_line(struct probe_planner *planner, const char *file, 
 
 	if (planner->places.count)
 		return NULL;
+	if (next && next == line)
+		return error_new("%s has no debug information for line %u of %s: %s", planner->path,
+				 line, file, probed_source_cure(&planner->source));
 	if (next)
 		return error_new("line %u of %s has no code of its own; the next that has is %u",
 				 line, file, next);
-	if (probed_source_is_split(&planner->source))
-		return error_new("%s has no debug information for line %u of %s: %s", planner->path,
-				 line, file, probed_source_cure(&planner->source));
 	return error_new("%s has no code from %s at or after line %u", planner->path, file, line);
 }
 

@@ -28,20 +28,14 @@ static bool next_unit(struct probed_source *source, Dwarf_CU **unit, Dwarf_Die *
 	       !dwarf_get_units(source->file.dwarf, *unit, unit, NULL, NULL, entry, NULL);
 }
 
-bool probed_source_is_split(struct probed_source *source)
+const char *probed_source_cure(struct probed_source *source)
 {
 	Dwarf_Die unit;
 
 	for (Dwarf_CU *at = NULL; next_unit(source, &at, &unit);)
 		if (unit.addr && unit_is_skeleton(&unit))
-			return true;
-	return false;
-}
-
-const char *probed_source_cure(struct probed_source *source)
-{
-	return probed_source_is_split(source) ? "build it with -g and without split DWARF"
-					      : "build it with -g";
+			return "build it with -g and without split DWARF";
+	return "build it with -g";
 }
 
 static struct source_place place_in(Dwarf_Die *unit, struct scope_table *table, struct scope *scope,
@@ -289,7 +283,7 @@ static void add_line_of_unit(Dwarf_Die *unit, const char *file, unsigned line,
 		if (!read_statement(lines, i, &row) || (unsigned)row.line < line ||
 		    !source_path_matches(row.file, file))
 			continue;
-		if ((unsigned)row.line > line) {
+		if ((unsigned)row.line > line || unit_is_skeleton(unit)) {
 			if (!*next_line || (unsigned)row.line < *next_line)
 				*next_line = (unsigned)row.line;
 			continue;

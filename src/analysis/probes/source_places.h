@@ -24,9 +24,7 @@ typedef VEC(struct source_place) source_place_list;
 
 void probed_source_open(struct probed_file *file, struct probed_source *source);
 void probed_source_close(struct probed_source *source);
-/* Whether any unit is split off. Probes read only the units that are in the file itself. */
-bool probed_source_is_split(struct probed_source *source);
-/* What to do about code that has no debug information. */
+/* What to do about code with no debug information. Probes do not read units that are split off. */
 const char *probed_source_cure(struct probed_source *source);
 
 /* Its scope is the function, whatever is inlined there. */
@@ -34,7 +32,10 @@ struct source_place source_place_at(struct probed_source *source, uint64_t addre
 /* Adds the start of each inlined call of the function. */
 void source_places_inlined(struct probed_source *source, const char *function,
 			   source_place_list *places);
-/* Adds the start of each copy of a line's code. Returns the next line that has code, or 0. */
+/*
+ * Adds the start of each copy of a line's code. Returns the next line that has code, or 0; or the
+ * line itself if its code is in a split unit.
+ */
 unsigned source_places_of_line(struct probed_source *source, const char *file, unsigned line,
 			       source_place_list *places);
 

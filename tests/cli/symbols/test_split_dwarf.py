@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from call_paths import section
-from harness import dwell, need, run
+from harness import DWELL, dwell, need, run
 from test_inlines import comparable, instructions, our_sites, sample_each, their_sites
 
 # Calls that are inlined in scattered pieces, so that they have lists of ranges.
@@ -226,6 +226,14 @@ def test_a_damaged_package_costs_no_frames(tmp_path, program):
 def test_probe_names_the_true_cure(program, place):
     said = dwell("probe", "-x", program, "-V", place, status=1).stderr
     assert "without split DWARF" in " ".join(said.split())
+
+
+def test_timed_calls_know_of_inlined_copies(program):
+    lister = DWELL.parent / "tests/list_call_sites"
+    if not lister.exists() or not (DWELL.parent / "src/disassembly/disassembler.so").exists():
+        pytest.skip("this dwell has no disassembler, or is not in its build folder")
+    pack(program, "dwp")
+    assert "is only ever inlined" in run(lister, program, "two_inner").stdout
 
 
 RUST = """

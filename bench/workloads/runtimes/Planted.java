@@ -1,14 +1,18 @@
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** Computes for args[0] ms, sleeps for args[1] ms, and prints its pid. */
 public class Planted {
+    static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+
     static double crunch(long ms) {
-        long end = System.nanoTime() + ms * 1_000_000;
+        long end = THREADS.getCurrentThreadCpuTime() + ms * 1_000_000;
         double total = 0;
-        while (System.nanoTime() < end)
-            for (int i = 0; i < 20000; i++)
+        while (THREADS.getCurrentThreadCpuTime() < end)
+            for (int i = 0; i < 200000; i++)
                 total += Math.sqrt(i);
         return total;
     }

@@ -1,8 +1,13 @@
 // Computes for argv[2] ms, sleeps for argv[3] ms, and prints its pid.
+function cpuMs() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
 function crunch(ms) {
-  const end = Date.now() + ms;
+  const end = cpuMs() + ms;
   let total = 0;
-  while (Date.now() < end) for (let i = 0; i < 20000; i++) total += Math.sqrt(i);
+  while (cpuMs() < end) for (let i = 0; i < 200000; i++) total += Math.sqrt(i);
   return total;
 }
 

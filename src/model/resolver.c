@@ -271,6 +271,9 @@ struct unwind_input sampled_stack(enum arch arch, const struct record *sample,
 		.registers = details->user_registers.values,
 		.stack = details->user_stack,
 		.dump_is_full = details->user_stack.size == details->user_stack_room,
+		.chain = sample->event->attr.exclude_callchain_user
+				 ? (struct words){ 0 }
+				 : chain_user_part(sample->callchain),
 	};
 }
 

@@ -14,8 +14,8 @@ enum {
 };
 
 /* Each word ends in a NUL. Their order tells them from those that a user typed as advised. */
-static char java_words[] = "-XX:+PreserveFramePointer\0-XX:+UnlockDiagnosticVMOptions\0"
-			   "-XX:+DumpPerfMapAtExit";
+static const char java_words[] = "-XX:+PreserveFramePointer\0-XX:+UnlockDiagnosticVMOptions\0"
+				 "-XX:+DumpPerfMapAtExit";
 
 static const struct runtime_recipe {
 	const char *name, *variable, *options;
@@ -147,9 +147,9 @@ void runtime_support_plan(struct runtime_support *support, char *const *words)
 	vec_push(&support->settings, NULL);
 	vec_push(&support->words, *words++);
 	if (support->is_java_command)
-		for (char *word = java_words; word < java_words + sizeof(java_words);
+		for (const char *word = java_words; word < java_words + sizeof(java_words);
 		     word += strlen(word) + 1)
-			vec_push(&support->words, word);
+			vec_push(&support->words, (char *)word);
 	for (; *words; words++)
 		vec_push(&support->words, *words);
 	vec_push(&support->words, NULL);

@@ -7,7 +7,7 @@ function cpuMs() {
 function crunch(ms) {
   const end = cpuMs() + ms;
   let total = 0;
-  while (cpuMs() < end) for (let i = 0; i < 200000; i++) total += Math.sqrt(i);
+  while (cpuMs() < end) for (let i = 0; i < 50000; i++) total += Math.sqrt(i);
   return total;
 }
 

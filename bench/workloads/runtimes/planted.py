@@ -5,7 +5,7 @@ import sys
 import time
 
 
-def crunch(ms):
+def crunch(ms: int) -> int:
     end = time.thread_time() + ms / 1000
     total = 0
     while time.thread_time() < end:
@@ -14,7 +14,7 @@ def crunch(ms):
     return total
 
 
-def doze(ms):
+def doze(ms: int) -> None:
     time.sleep(ms / 1000)
 
 

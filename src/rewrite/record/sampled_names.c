@@ -8,6 +8,7 @@
 #include "capture/host_description.h"
 #include "capture/side_records.h"
 #include "symbols/carried_names.h"
+#include "symbols/function_bounds.h"
 #include "symbols/jit_watch.h"
 
 enum {
@@ -128,7 +129,8 @@ static struct name_entry entry_of(const struct symbol *symbol, uint64_t base)
 				    .name = symbol->name };
 }
 
-static void add_symbol(struct sampled_names *names, const struct frame *frame)
+static void add_symbol(struct sampled_names *names, const struct frame *frame,
+		       const struct symbol *symbol)
 {
 	const struct binary_identity *identity = &frame->binary->identity;
 	struct told_code *code = intmap_get(&names->codes, (uintptr_t)frame->binary);
@@ -138,10 +140,10 @@ static void add_symbol(struct sampled_names *names, const struct frame *frame)
 		code->key = carried_code_key(identity);
 		intmap_put(&names->codes, (uintptr_t)frame->binary, code);
 	}
-	if (!code->key || intmap_put(&code->symbols, (uintptr_t)frame->symbol, code))
+	if (!code->key || intmap_put(&code->symbols, (uintptr_t)symbol, code))
 		return;
 
-	struct name_entry entry = entry_of(frame->symbol, carried_code_base(identity));
+	struct name_entry entry = entry_of(symbol, carried_code_base(identity));
 
 	if (!code->draft.count)
 		vec_push(&names->drafting, code);
@@ -260,11 +262,15 @@ void sampled_names_add(struct sampled_names *names, const struct frame *frame, u
 {
 	if (!frame->binary)
 		return;
+
+	const struct symbol *symbol =
+		frame->symbol ?: binary_nameless_function(frame->binary, frame->address);
+
 	pthread_mutex_lock(&names->lock);
 	if (frame->binary->identity.kind == BINARY_JIT)
 		add_jit_address(names, frame, time);
-	else if (frame->symbol)
-		add_symbol(names, frame);
+	else if (symbol)
+		add_symbol(names, frame, symbol);
 	pthread_mutex_unlock(&names->lock);
 }
 

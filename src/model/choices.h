@@ -16,7 +16,7 @@
 struct choices {
 	VEC(struct list_item) items;
 	struct hashset names;
-	struct intmap stems; /* the hash of what comes before each bracket of a name */
+	struct intmap stems;   /* the hash of what comes before each bracket of a name */
 	struct intmap numbers; /* of a list of names, those that are addresses */
 	struct arena arena;
 };

@@ -2,9 +2,9 @@
 
 #include "model/choices.h"
 #include "model/frame_patterns.h"
+#include "model/namesakes.h"
 #include "model/thread_window.h"
 #include "model/time_ranges.h"
-#include "model/namesakes.h"
 #include "symbols/aliases.h"
 #include "symbols/function_bounds.h"
 

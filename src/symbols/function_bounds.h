@@ -3,5 +3,8 @@
 
 #include "symbols/binary.h"
 
-/* The function that holds the address, with an empty name; or NULL. For programs and libraries. */
+/*
+ * The function that holds the address, with an empty name; or NULL. Only in programs and libraries,
+ * and not where names are to be perf's.
+ */
 const struct symbol *binary_nameless_function(struct binary *binary, uint64_t address);

@@ -17,9 +17,10 @@ NEWER_NAMES = {
 
 
 def assemble(path, *sources):
-    files = [write(path.with_name(f"{name}.s"), text) for name, text in zip("abc", sources)]
-    for file in files:
-        file.write_text(f'.file "{file.stem}.c"\n.text\n{file.read_text()}')
+    files = [
+        write(path.with_name(f"{name}.s"), f'.file "{name}.c"\n.text\n{text}')
+        for name, text in zip("abc", sources, strict=False)
+    ]
     run(need("gcc"), "-nostdlib", "-shared", "-Wl,--build-id", "-o", path, *files)
     return examine(path)
 
@@ -142,7 +143,9 @@ def test_nameless_code_adds_up_by_function(tmp_path, compiler):
     body = ".cfi_startproc\n.fill 16, 1, 7\n.cfi_endproc\n"
     source = f".text\nfirst: {body}second: {body}bare: .fill 16, 1, 7\n"
     flags = ["-nostdlib", "-static", "-Wl,-e,0"]
-    program = build(tmp_path / "app", *flags, source=source, compiler=compiler, language="assembler")
+    program = build(
+        tmp_path / "app", *flags, source=source, compiler=compiler, language="assembler"
+    )
     run(compiler.replace("gcc", "strip"), program.path)
     first, second, bare = (program.offset(name) for name in ("first", "second", "bare"))
     samples = Samples()
@@ -153,3 +156,4 @@ def test_nameless_code_adds_up_by_function(tmp_path, compiler):
     assert rows(data) == {f"{start:#018x}": count for start, count in expected.items()}
     assert leaves(data) == {f"[app+{first:#x}]": 3, f"[app+{second:#x}]": 2, "[app]": 2}
     assert rows(data, "-S", f"{first:#x}") == {f"{first:#018x}": 3}
+    assert rows(data, "--perf-symbols") == {f"{place:#018x}": 1 for place in places}

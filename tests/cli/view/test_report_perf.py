@@ -102,7 +102,7 @@ ALIKE = [
 @pytest.mark.parametrize(("name", "file", "words"), EXPECTED)
 def test_tables_and_trees_are_the_guests(name, file, words):
     lab = Lab(name)
-    ours = lab.dwell("report", "--stdio", *words.split()).stdout
+    ours = lab.dwell("report", "--stdio", "--perf-symbols", *words.split()).stdout
     assert comparable(ours) == comparable(lab.expected(f"{file}.stdout"))
 
 
@@ -128,7 +128,8 @@ def without_addresses(text):
 )
 def test_unwound_trees_are_the_guests(name, file, words):
     lab = Lab(name)
-    ours = without_addresses(lab.dwell("report", "--stdio", *words.split()).stdout)
+    done = lab.dwell("report", "--stdio", "--perf-symbols", *words.split())
+    ours = without_addresses(done.stdout)
     assert ours and ours == without_addresses(lab.expected(f"{file}.stdout"))
 
 
@@ -143,7 +144,8 @@ def both(case):
     lab = Lab(f"amd64/{name}")
     theirs = run(need("perf"), "report", "--stdio", "-f", *lab.options, *words).stdout
     theirs = re.sub(r"#\n# \(.*\)\n#\n$", "", theirs).replace("[...] (inlined)", "[...]")
-    return theirs, re.sub(r"\w+@plt", "@plt", lab.dwell("report", "--stdio", *words).stdout)
+    ours = lab.dwell("report", "--stdio", "--perf-symbols", *words).stdout
+    return theirs, re.sub(r"\w+@plt", "@plt", ours)
 
 
 @pytest.mark.parametrize("case", [*IDENTICAL, "sched-syscalls --stats", "cpu-clock --stats"])

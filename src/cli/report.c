@@ -25,6 +25,12 @@ struct report_settings {
 	bool tui, stdio, folded, stats, header_only;
 };
 
+static struct error *name_as_perf(void *symbols, const char *value)
+{
+	((struct symbol_options *)symbols)->aliases = ALIAS_LISTED_FIRST;
+	return NULL;
+}
+
 static struct error *set_graph(void *target, const char *value)
 {
 	return graph_options_parse(value ? value : "", target);
@@ -112,6 +118,9 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 			      "add the key parent: the innermost caller that matches"),
 		OPTION_FLAG('x', "exclude-other", &report->refinement.excludes_others,
 			    "leave out stacks that have no such parent"),
+		OPTION_CALL(0, "perf-symbols", VALUE_NONE, NULL, name_as_perf,
+			    &settings->input.pipeline.symbols,
+			    "as in perf: a row for each nameless address, and __poll for poll"),
 		OPTION_FLAG('U', "hide-unresolved", &report->refinement.hides_nameless,
 			    "leave out code that has no name"),
 		OPTION_FLAG(0, "fold-interpreter", &report->refinement.folds_interpreter,

@@ -35,7 +35,6 @@ endforeach
 
 # At a fixed address: relocating 4 MB of the libraries' tables would add a third to each start.
 executable('dwell', 'download.c', 'http.c', 'machine.c', 'modules.c', terminals, llvm_whole,
-  demangler_objects,
   objects: [dwell.extract_all_objects(recursive: false),
     core_library.extract_all_objects(recursive: false)],
   include_directories: includes, dependencies: headers, build_by_default: false,

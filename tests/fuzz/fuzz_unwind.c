@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "unwind/code_paths.h"
 #include "unwind/sframe.h"
 

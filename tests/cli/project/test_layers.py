@@ -62,11 +62,13 @@ def symbols():
 
 
 def test_the_library_has_no_writable_globals(symbols):
-    assert not [
-        (source, name)
+    writable = {
+        (source, name, section)
         for source, name, section in symbols
         if WRITABLE.fullmatch(section) and not name.startswith("__odr_asan")
-    ]
+    }
+    # LLVM's allocator takes no context. This one is a thread's own, and is set only during a call.
+    assert writable <= {("src/symbols/llvm_demangle.c", "current", ".tbss")}
 
 
 def test_the_library_neither_exits_nor_prints(symbols):

@@ -59,8 +59,8 @@ void hide_command_arguments(struct session *session)
 	/* Nothing else has seen the header yet. */
 	struct header *header = (struct header *)session->header;
 	const string_list *words = &header->command_line;
-	bool is_marked = starts_with(header->recorder_version ?: "", "dwell ") &&
-			 words->count > 1 && strcmp(words->items[1], "stat") != 0;
+	bool is_marked = header_is_dwells(header) && words->count > 1 &&
+			 strcmp(words->items[1], "stat") != 0;
 	size_t command = find_command(words, is_marked);
 
 	session->hides_arguments = true;

@@ -22,7 +22,7 @@ struct report_settings {
 	bool keeps_arguments;
 	enum yes_no_default colour;
 	const char *page;
-	bool tui, stdio, folded, stats, header_only;
+	bool tui, stdio, folded, stats, header_only, groups_by_function;
 };
 
 static struct error *name_as_perf(void *symbols, const char *value)
@@ -121,6 +121,8 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 		OPTION_CALL(0, "perf-symbols", VALUE_NONE, NULL, name_as_perf,
 			    &settings->input.pipeline.symbols,
 			    "as in perf: a row for each nameless address, and __poll for poll"),
+		OPTION_FLAG(0, "by-function", &settings->groups_by_function,
+			    "the opposite, in the table of a recording that perf made"),
 		OPTION_FLAG('U', "hide-unresolved", &report->refinement.hides_nameless,
 			    "leave out code that has no name"),
 		OPTION_FLAG(0, "fold-interpreter", &report->refinement.folds_interpreter,
@@ -304,6 +306,9 @@ static struct error *run(struct invocation *invocation)
 	TRY(browser_choose(text_option(&settings), &settings.tui));
 	if (settings.tui)
 		return run_browser(&settings);
+	/* perf's command line on perf's file prints perf's table, which scripts may compare. */
+	settings.input.pipeline.keeps_perfs_rows = !settings.groups_by_function && !settings.page &&
+						   !settings.folded && !report->weight;
 	TRY(input_open(&settings.input, &session));
 	if (settings.page && !settings.keeps_arguments)
 		hide_command_arguments(session);

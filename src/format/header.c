@@ -1,6 +1,7 @@
 /* The events and features of a header, and the records through which a pipe delivers them. */
 #include "format/header.h"
 
+#include "base/text.h"
 #include "format/header_builder.h"
 #include "tracepoint/catalog.h"
 
@@ -268,4 +269,9 @@ void header_free(struct header *header)
 	hashset_free(&header->tracepoints);
 	outbuf_free(&header->split);
 	arena_free(&header->arena);
+}
+
+bool header_is_dwells(const struct header *header)
+{
+	return starts_with(header->recorder_version ?: "", "dwell ");
 }

@@ -42,8 +42,7 @@ struct losses loss_tally_sum(const struct loss_tally *tally, const struct header
 	/* Both count the same overflows; only the totals include those at the very end. */
 	uint64_t all = MAX(tally->in_rings, tally->sample_totals + tally->dummy_totals);
 	/* dwell totals only the events that its files list, so the rest is its dummies'. */
-	bool totals_every_sample = tally->has_totals && header->recorder_version &&
-				   starts_with(header->recorder_version, "dwell ");
+	bool totals_every_sample = tally->has_totals && header_is_dwells(header);
 	uint64_t samples = totals_every_sample ? tally->sample_totals : all - tally->dummy_totals;
 
 	return (struct losses){ samples + tally->in_hardware,

@@ -168,8 +168,7 @@ static struct binary *file_binary(struct mappings *mappings, const struct mmap_r
 	const struct header *header = mappings->header;
 	struct binary_identity identity = { BINARY_FILE, path, record->build_id };
 	/* Older perfs leave stray bytes as the generation of a map that they read from /proc. */
-	bool is_dwells = starts_with(header->recorder_version ?: "", "dwell ");
-	uint64_t mark = is_dwells ? record->inode_generation & GENERATION_MARK : 0;
+	uint64_t mark = header_is_dwells(header) ? record->inode_generation & GENERATION_MARK : 0;
 	uint64_t generation = record->time ? (uint32_t)record->inode_generation : 0;
 
 	drop_false_id(mappings, path, &record->false_id);

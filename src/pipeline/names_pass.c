@@ -74,8 +74,7 @@ bool names_pass_expects_names(struct names_pass *pass, const struct header *head
 
 	vec_each(event, &header->events)
 		has_stack_dumps |= event_has(*event, PERF_SAMPLE_STACK_USER);
-	if (has_stack_dumps && pass->may_read_ahead &&
-	    starts_with(header->recorder_version ?: "", "dwell "))
+	if (has_stack_dumps && pass->may_read_ahead && header_is_dwells(header))
 		read_again(pass, look_for_names);
 	return pass->opens_with_names;
 }

@@ -185,6 +185,9 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 					  options->input.path, has_monotonic_times(header) };
 	vec_each(event, &header->events)
 		pipeline->system.has_stack_dumps |= event_has(*event, PERF_SAMPLE_STACK_USER);
+	if (options->keeps_perfs_rows && options->symbols.aliases == ALIAS_PUBLIC &&
+	    !header_is_dwells(header) && !pipeline->system.has_stack_dumps)
+		pipeline->symbols.aliases = ALIAS_STRONGEST_OR_FOLDED;
 	TRY(open_code(pipeline, options->earlier));
 	open_frames(pipeline, options);
 	machine_init(&reader->machine, header, session->binaries, session->strings);

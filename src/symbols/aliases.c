@@ -171,10 +171,10 @@ static void out_folded_names(struct outbuf *out, const struct symbol_table *tabl
 	vec_free(&names);
 }
 
-static struct symbol *public_symbol(const struct symbol_table *table, const struct symbol_row *rows,
-				    size_t count, const struct symbol_row *strongest)
+static struct symbol *symbol_unless_folded(const struct symbol_table *table,
+					   const struct symbol_row *rows, size_t count,
+					   const struct symbol_row *chosen)
 {
-	const struct symbol_row *chosen = public_row(rows, count, strongest);
 	struct symbol *symbol = symbol_of_row(table, chosen);
 	scoped(outbuf_free) struct outbuf names = { 0 };
 
@@ -196,7 +196,9 @@ struct symbol *symbol_of_aliases(const struct symbol_table *table, const struct 
 	const struct symbol_row *strongest = strongest_row(table, rows, count);
 
 	if (table->aliases == ALIAS_PUBLIC)
-		return public_symbol(table, rows, count, strongest);
+		return symbol_unless_folded(table, rows, count, public_row(rows, count, strongest));
+	if (table->aliases == ALIAS_STRONGEST_OR_FOLDED)
+		return symbol_unless_folded(table, rows, count, strongest);
 	if (table->aliases == ALIAS_LISTED_FIRST)
 		for (const struct symbol_row *row = rows; row < strongest; row++)
 			if (is_outer_name(row, strongest))

@@ -19,9 +19,10 @@
 
 /* Which name a function goes by if it has an inner and a public one, as __poll and poll. */
 enum alias_rule {
-	ALIAS_PUBLIC,	    /* and folded functions go by all their names; see aliases.h */
-	ALIAS_LISTED_FIRST, /* as in the stacks that perf unwinds */
-	ALIAS_STRONGEST,    /* as everywhere else in perf */
+	ALIAS_PUBLIC,		   /* and folded functions go by all their names; see aliases.h */
+	ALIAS_STRONGEST_OR_FOLDED, /* perf's choice, but no folded function passes for one */
+	ALIAS_LISTED_FIRST,	   /* as in the stacks that perf unwinds */
+	ALIAS_STRONGEST,	   /* as everywhere else in perf */
 };
 
 /* Files that are open already, which a recorder has though no path may lead to them any more. */

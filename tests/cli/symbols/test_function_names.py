@@ -31,6 +31,10 @@ def starts_of(program, name):
 
 
 def rows(data, *options):
+    return perfs_rows(data, "--by-function", *options)
+
+
+def perfs_rows(data, *options):
     table = dwell("report", "--stdio", "-n", "-s", "sym", "-i", data, *options).stdout
     found = re.findall(r"^ +\S+% +(\d+) +\[\.\] (.*?) *$", table, re.M)
     assert len({name for _, name in found}) == len(found)
@@ -157,3 +161,4 @@ def test_nameless_code_adds_up_by_function(tmp_path, compiler):
     assert leaves(data) == {f"[app+{first:#x}]": 3, f"[app+{second:#x}]": 2, "[app]": 2}
     assert rows(data, "-S", f"{first:#x}") == {f"{first:#018x}": 3}
     assert rows(data, "--perf-symbols") == {f"{place:#018x}": 1 for place in places}
+    assert perfs_rows(data) == rows(data, "--perf-symbols")

@@ -102,7 +102,7 @@ ALIKE = [
 @pytest.mark.parametrize(("name", "file", "words"), EXPECTED)
 def test_tables_and_trees_are_the_guests(name, file, words):
     lab = Lab(name)
-    ours = lab.dwell("report", "--stdio", "--perf-symbols", *words.split()).stdout
+    ours = lab.dwell("report", "--stdio", *words.split()).stdout
     assert comparable(ours) == comparable(lab.expected(f"{file}.stdout"))
 
 

@@ -9,6 +9,8 @@ import pytest
 from every_command import COMMANDS, EFFORT, PROFILES, SAMPLES, Command, each, place, written
 from harness import WORKLOADS, is_sanitized, need, run
 
+READ_WHAT_IS_LEFT = "the result holds only what is left"
+
 
 def damaged(whole, chance):
     if chance.random() < 0.2:
@@ -37,7 +39,8 @@ def test_damage_never_crashes_or_hangs(command, tmp_path):
     for lab in itertools.islice(itertools.cycle(command.labs()), 16 * EFFORT):
         folder = place(tmp_path, damaged(lab.data.read_bytes(), chance))
         done = command.run(lab, folder, status=None, timeout=60)
-        if done.returncode:
+        # What is left of a cut file is still read to its end.
+        if done.returncode and not (done.returncode == 1 and READ_WHAT_IS_LEFT in done.stderr):
             assert_refused_cleanly(done, folder)
 
 

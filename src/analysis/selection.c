@@ -33,10 +33,14 @@ struct code_filter code_filter_of(const struct filter *filter, const struct weig
 /* Its row has code with no name under that of its file. */
 static bool admits_own_function(const struct filter *filter, const struct frame *own)
 {
-	if (own->function)
-		return filter_admits_function(filter, own) |
-		       (frame_rank(own) &&
-			filter_admits_function_name(filter, frame_readable(own)->function));
+	if (own->function) {
+		/* Both are asked, so that the filter counts a match of either spelling. */
+		bool is_admitted =
+			frame_rank(own) &&
+			filter_admits_function_name(filter, frame_readable(own)->function);
+
+		return filter_admits_function(filter, own) || is_admitted;
+	}
 
 	scoped(outbuf_free) struct outbuf name = { 0 };
 

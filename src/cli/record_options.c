@@ -158,6 +158,35 @@ static struct error *settle(struct record_arguments *record, struct series_argum
 	return NULL;
 }
 
+/* clang-format off */
+#define SAMPLE_FIELD_OPTIONS(options) \
+	OPTION_FLAG('d', "data", &(options)->data_addresses, "the address of the data"), \
+	OPTION_FLAG(0, "phys-data", &(options)->physical_addresses, "its physical address"), \
+	OPTION_FLAG('W', "weight", &(options)->weights, "the PMU's cost, such as a latency"), \
+	OPTION_FLAG(0, "sample-mem-info", &(options)->data_sources, \
+		    "where the data was found, as with -d"), \
+	OPTION_FLAG(0, "data-page-size", &(options)->data_page_sizes, \
+		    "the size of the data's page"), \
+	OPTION_FLAG(0, "code-page-size", &(options)->code_page_sizes, \
+		    "the size of the code's page"), \
+	OPTION_FLAG(0, "transaction", &(options)->transactions, \
+		    "why a hardware transaction aborted"), \
+	OPTION_CALL('I', "intr-regs", VALUE_ATTACHED, "LIST", set_registers, \
+		    &(options)->interrupt_registers, \
+		    "the registers at the interrupt (default: all; ? names them)"), \
+	OPTION_CALL(0, "user-regs", VALUE_ATTACHED, "LIST", set_registers, \
+		    &(options)->user_registers, "the user's registers, likewise"), \
+	OPTION_FLAG('P', "period", &(options)->periods, "the period, even if it is fixed"), \
+	OPTION_FLAG(0, "running-time", &(options)->running_times, \
+		    "with :S, how long each count was enabled, and running"), \
+	OPTION_FLAG(0, "sample-identifier", &(options)->identifiers, \
+		    "the event's id, even if there is only one"), \
+	OPTION_CALL('T', "timestamp", VALUE_NONE, NULL, keep_default, NULL, \
+		    "the time, as it always does"), \
+	OPTION_FLAG(0, "sample-cpu", &(options)->sample_cpu, "the CPU"), \
+	OPTION_FLAG('R', "raw-samples", &(options)->raw_samples, "the event's raw record")
+/* clang-format on */
+
 struct error *record_arguments_parse(struct record_arguments *record, const char *name,
 				     const struct option *more, struct arguments *arguments)
 {
@@ -217,31 +246,7 @@ struct error *record_arguments_parse(struct record_arguments *record, const char
 			    &options->branch_filter, "the latest branches, if the PMU keeps them"),
 		OPTION_CALL('j', "branch-filter", VALUE_REQUIRED, "LIST", set_branch_filter,
 			    &options->branch_filter, "just some of them, as in any_call,u"),
-		OPTION_FLAG('d', "data", &options->data_addresses, "the address of the data"),
-		OPTION_FLAG(0, "phys-data", &options->physical_addresses, "its physical address"),
-		OPTION_FLAG('W', "weight", &options->weights, "the PMU's cost, such as a latency"),
-		OPTION_FLAG(0, "sample-mem-info", &options->data_sources,
-			    "where the data was found, as with -d"),
-		OPTION_FLAG(0, "data-page-size", &options->data_page_sizes,
-			    "the size of the data's page"),
-		OPTION_FLAG(0, "code-page-size", &options->code_page_sizes,
-			    "the size of the code's page"),
-		OPTION_FLAG(0, "transaction", &options->transactions,
-			    "why a hardware transaction aborted"),
-		OPTION_CALL('I', "intr-regs", VALUE_ATTACHED, "LIST", set_registers,
-			    &options->interrupt_registers,
-			    "the registers at the interrupt (default: all; ? names them)"),
-		OPTION_CALL(0, "user-regs", VALUE_ATTACHED, "LIST", set_registers,
-			    &options->user_registers, "the user's registers, likewise"),
-		OPTION_FLAG('P', "period", &options->periods, "the period, even if it is fixed"),
-		OPTION_FLAG(0, "running-time", &options->running_times,
-			    "with :S, how long each count was enabled, and running"),
-		OPTION_FLAG(0, "sample-identifier", &options->identifiers,
-			    "the event's id, even if there is only one"),
-		OPTION_CALL('T', "timestamp", VALUE_NONE, NULL, keep_default, NULL,
-			    "the time, as it always does"),
-		OPTION_FLAG(0, "sample-cpu", &options->sample_cpu, "the CPU"),
-		OPTION_FLAG('R', "raw-samples", &options->raw_samples, "the event's raw record"),
+		SAMPLE_FIELD_OPTIONS(options),
 		OPTION_CALL('k', "clockid", VALUE_REQUIRED, "CLOCK", set_clock, options,
 			    "the time on this clock (default: monotonic)"),
 

@@ -210,7 +210,9 @@ static struct error *check_uses(const struct report_options *report, enum output
 		{ "--weight", report->weight, OUTPUT_FOLDED | OUTPUT_PAGE },
 		{ "--sort", report->sort, OUTPUT_FOLDED },
 		{ "--event", report->event, OUTPUT_FOLDED | OUTPUT_PAGE },
-		{ "a filter", memcmp(report->filter, &no_filter, sizeof(no_filter)) != 0,
+		{ "a filter",
+		  memcmp(report->filter, &no_filter,
+			 offsetof(struct filter_options, shows_switch_events)) != 0,
 		  OUTPUT_FOLDED | OUTPUT_PAGE },
 	};
 

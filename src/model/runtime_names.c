@@ -107,8 +107,14 @@ static const char *rust_owner(const char *function)
 /* Methods of types that are built in, such as <[T]>::sort and <u64>::pow. */
 static bool is_of_rust_primitive(const char *function)
 {
-	return !strstr(function, " as ") &&
-	       !memchr(function, ':', strcspn(function + 1, "<>") + 1) && strstr(function, ">::");
+	const char *end = strstr(function, ">::");
+
+	if (!end || strstr(function, " as "))
+		return false;
+	for (const char *at = function + 1; at < end && *at != '<' && *at != '>'; at++)
+		if (*at == ':')
+			return false;
+	return true;
 }
 
 static bool is_of_go_library(const char *function)

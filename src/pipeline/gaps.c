@@ -132,8 +132,8 @@ static void report_cut_stacks(const struct session *session, const struct resolv
 		[STACK_CUT_NO_BINARY] =
 			"ended in a file that is missing, or at an address that is not mapped",
 		[STACK_CUT_SWITCH] =
-			"went on in memory that no size of copy holds, such as another "
-			"stack; -g gets further where the code keeps frame pointers",
+			("went on in memory that no size of copy holds, such as another "
+			 "stack; -g gets further where the code keeps frame pointers"),
 	};
 	const uint64_t *stacks = session->quality.stacks;
 	uint64_t cut = quality_cut_stacks(&session->quality);

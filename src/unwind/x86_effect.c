@@ -304,17 +304,10 @@ static void read_vector(struct x86_reader *in, unsigned prefix)
 		clobber(in, ~last >> 3 & (in->word == 8 ? 15 : 7), false);
 }
 
-static void read_opcode(struct x86_reader *in, unsigned opcode)
+/* Pushes, pops, short branches and their neighbours. */
+static void read_low_opcode(struct x86_reader *in, unsigned opcode)
 {
-	bool is_byte = !(opcode & 1);
-
 	switch (opcode) {
-	case 0x0f:
-		return read_escaped(in);
-	case 0x62:
-	case 0xc4:
-	case 0xc5:
-		return read_vector(in, opcode);
 	case 0x40 ... 0x4f: /* inc and dec, in 32-bit code */
 		return clobber(in, opcode & 7, false);
 	case 0x50 ... 0x57:
@@ -337,6 +330,26 @@ static void read_opcode(struct x86_reader *in, unsigned opcode)
 		return go(in, FLOW_BRANCH, 1);
 	case 0x70 ... 0x7f:
 		return go(in, FLOW_BRANCH, 1);
+	}
+}
+
+static void read_opcode(struct x86_reader *in, unsigned opcode)
+{
+	bool is_byte = !(opcode & 1);
+
+	switch (opcode) {
+	case 0x0f:
+		return read_escaped(in);
+	case 0x62:
+	case 0xc4:
+	case 0xc5:
+		return read_vector(in, opcode);
+	case 0x40 ... 0x5f:
+	case 0x63:
+	case 0x68 ... 0x6b:
+	case 0x70 ... 0x7f:
+	case 0xe0 ... 0xe3:
+		return read_low_opcode(in, opcode);
 	case 0x80:
 	case 0x81:
 	case 0x83:

@@ -25,7 +25,7 @@ static void add_row(struct symbol_table *table, uint64_t start, uint64_t size, u
 						    .has_size = size });
 }
 
-static void test_choice_among_aliases(void **state)
+static void test_perfs_choice_among_aliases(void **state)
 {
 	static const struct {
 		struct {
@@ -45,7 +45,8 @@ static void test_choice_among_aliases(void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		scoped(symbol_table_free) struct symbol_table table = { 0 };
+		scoped(symbol_table_free) struct symbol_table table = { .aliases =
+										ALIAS_STRONGEST };
 
 		add_row(&table, 0x2000, 8, STB_GLOBAL, "next");
 		for (size_t j = 0; j < ARRAY_SIZE(cases[i].aliases); j++)
@@ -232,7 +233,7 @@ static void test_build_ids_of_this_machine(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_choice_among_aliases),
+		cmocka_unit_test(test_perfs_choice_among_aliases),
 		cmocka_unit_test(test_the_innermost_symbol_is_found),
 		cmocka_unit_test(test_threads_get_the_same_symbols),
 		cmocka_unit_test(test_jit_code_by_time),

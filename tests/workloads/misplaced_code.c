@@ -65,7 +65,7 @@ static void open_dump(void)
 	snprintf(name, sizeof(name), "jit-%d.dump", getpid());
 	dump = fopen(name, "w+");
 	u32(0x4a695444), u32(1), u32(40), u32(62), u32(0), u32(0), stamp(), u64(counts_cycles);
-	mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
+	(void)mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
 }
 
 static void load(const char *name, void *place, const uint8_t *code, size_t size)

@@ -135,7 +135,7 @@ def check_planted(folder, *command):
     return answer, stacks
 
 
-def test_node(tmp_path):
+def test_node_names_its_functions(tmp_path):
     check_planted(tmp_path, need("node"), WORKLOADS / "planted.js", "100", "50")
 
 

@@ -160,7 +160,7 @@ bool elf_has_folding_linker(Elf *elf)
 
 	struct bytes comment = elf_section_bytes(&section);
 
-	return comment.size && (memmem(comment.data, comment.size, "LLD ", 4) ||
+	return comment.data && (memmem(comment.data, comment.size, "LLD ", 4) ||
 				memmem(comment.data, comment.size, "mold ", 5));
 }
 

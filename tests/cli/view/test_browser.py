@@ -205,7 +205,7 @@ def normal(rows):
 )  # fmt: skip
 def test_the_numbers_are_those_of_the_printed_report(start, name, opening, keys, printing):
     lab = Lab(f"amd64/{name}")
-    printed = lab.dwell("report", "--stdio", *printing.split()).stdout
+    printed = lab.dwell("report", "--stdio", "--by-function", *printing.split()).stdout
     graphs = re.sub(r".*--\[\.\.\.\]\n", "", printed)
     graphs = re.sub(r"perf-exe?\b", "perf-exec", graphs)
     wanted = normal((row.split(), graph) for row, graph in tables(graphs)[1][1])

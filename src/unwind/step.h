@@ -8,6 +8,17 @@
 void step_prepare(struct rule *rule, const struct unwind_architecture *machine);
 bool step_by_any_rule(struct state *state, const struct rule *rule);
 
+/* Of a plain rule, whose frame is `at` bytes into the copy of the stack. */
+ALWAYS_INLINE void restore_saved(struct state *state, const struct rule *rule, uint64_t at,
+				 bool swap)
+{
+	const uint8_t *stack = state->stack.data;
+
+	for (uint32_t i = 0, count = rule->count; i < count; i++)
+		state->registers[rule->sources[i].target] =
+			load_u64(stack + (at + (uint64_t)(int64_t)rule->sources[i].offset), swap);
+}
+
 /* Makes `state` the caller's. False if the return address cannot be had. */
 ALWAYS_INLINE bool step_by_rule(struct state *state, const struct rule *rule)
 {
@@ -25,10 +36,10 @@ ALWAYS_INLINE bool step_by_rule(struct state *state, const struct rule *rule)
 	if (unlikely(lowest >= end || end > state->stack.size))
 		return step_by_any_rule(state, rule);
 	state->registers[machine->sp] = cfa - machine->cfa_bias;
-	for (uint32_t i = 0; i < rule->count; i++)
-		state->registers[rule->sources[i].target] = load_u64(
-			state->stack.data + (at + (uint64_t)(int64_t)rule->sources[i].offset),
-			state->swap);
+	if (unlikely(state->swap))
+		restore_saved(state, rule, at, true);
+	else
+		restore_saved(state, rule, at, false);
 	state->known = (state->known & ~REGISTER_BIT(machine->link)) | rule->targets;
 	return true;
 }

@@ -22,7 +22,7 @@ static NEVER_INLINE bool step_without_frame_pointer(struct walk *walk)
 	return step_by_any_rule(&walk->state, walk->place.rule) || stop_unread(walk);
 }
 
-static bool follow_rule(struct walk *walk)
+ALWAYS_INLINE bool follow_rule(struct walk *walk)
 {
 	struct state *state = &walk->state;
 	bool is_signal = walk->place.rule->kind == RULE_SIGNAL;

@@ -9,8 +9,8 @@ enum {
 
 struct scope_reader {
 	struct scope_table *table;
-	const char *last_mark; /* that closed a list of children, if it is known */
-	bool types_hold_code;  /* as C++'s local classes and Rust's structures do */
+	char *last_mark;      /* that closed a list of children, if it is known */
+	bool types_hold_code; /* as C++'s local classes and Rust's structures do */
 };
 
 static bool may_hold_code(const struct scope_reader *reader, int tag)
@@ -55,6 +55,19 @@ static bool add_scope(struct scope_table *table, Dwarf_Die *entry, bool is_inlin
 	return true;
 }
 
+/*
+ * As dwarf_siblingof(), which would read all that is below the entry once more. `mark` closed the
+ * entry's children, or is NULL.
+ */
+static int next_sibling(Dwarf_Die *entry, char *mark, Dwarf_Die *next)
+{
+	/* This also shows that the byte after the mark is in the unit. */
+	if (!mark || !dwarf_die_addr_die(dwarf_cu_getdwarf(entry->cu), mark + 1, next) ||
+	    next->cu != entry->cu)
+		return dwarf_siblingof(entry, next);
+	return !mark[1];
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it.
 static bool read_children(struct scope_reader *reader, Dwarf_Die *parent, uint32_t host,
 			  unsigned depth)
@@ -62,11 +75,12 @@ static bool read_children(struct scope_reader *reader, Dwarf_Die *parent, uint32
 	Dwarf_Die entry, next = { 0 };
 	int status = depth < MAX_NESTING ? dwarf_child(parent, &entry) : -1;
 
-	for (; status == 0; status = dwarf_siblingof(&entry, &next), entry = next) {
+	for (; status == 0; status = next_sibling(&entry, reader->last_mark, &next), entry = next) {
 		int tag = dwarf_tag(&entry);
 		bool is_inlined = tag == DW_TAG_inlined_subroutine;
 		uint32_t inner = host;
 
+		reader->last_mark = NULL;
 		if (tag == DW_TAG_invalid)
 			return false;
 		if (!may_hold_code(reader, tag) ||

@@ -117,6 +117,11 @@ static void tell_modules_apart(struct folder *folder)
 			intmap_put(&shared, (uintptr_t)names[(*frame)->index], folder);
 	if (!shared.count)
 		return;
+
+	autofree bool *is_shared = xcalloc(folder->names.count, sizeof(bool)); /* by frame */
+
+	vec_each(frame, &folder->functions)
+		is_shared[(*frame)->index] = intmap_get(&shared, (uintptr_t)names[(*frame)->index]);
 	vec_each(line, &folder->lines) {
 		uint64_t path = hash_pointer(0, line->keys);
 
@@ -125,8 +130,7 @@ static void tell_modules_apart(struct folder *folder)
 			uintptr_t name = (uintptr_t)names[frame->index];
 
 			path = hash_mix(path, name);
-			if (intmap_get(&shared, name) && may_have_namesakes(frame) &&
-			    meets_other_module(&by_path, path, frame))
+			if (is_shared[frame->index] && meets_other_module(&by_path, path, frame))
 				intmap_put(&merging, name, folder);
 		}
 	}
@@ -192,6 +196,17 @@ static void add_tallies(struct folder *folder)
 			       taken->event->name, outbuf_string(&others));
 }
 
+/* Backwards from the ends of two runs of frames, up to `most`. */
+static uint32_t count_same_callers(const struct frame *const *a, const struct frame *const *b,
+				   uint32_t most)
+{
+	ptrdiff_t at = -1;
+
+	while (at >= -(ptrdiff_t)most && a[at] == b[at])
+		at--;
+	return (uint32_t)(-at - 1);
+}
+
 /* As strcmp() would order the lines' texts. A ';' follows a part if any calls are left. */
 static int compare_lines(const void *left, const void *right, void *context)
 {
@@ -201,9 +216,17 @@ static int compare_lines(const void *left, const void *right, void *context)
 	uint32_t after_x = a->stack->depth, after_y = b->stack->depth;
 
 	while (x == y && after_x && after_y) {
-		x = names[a->stack->frames[--after_x]->index];
-		y = names[b->stack->frames[--after_y]->index];
+		uint32_t same =
+			count_same_callers(a->stack->frames + after_x, b->stack->frames + after_y,
+					   MIN(after_x, after_y) - 1);
+
+		after_x -= same + 1;
+		after_y -= same + 1;
+		x = names[a->stack->frames[after_x]->index];
+		y = names[b->stack->frames[after_y]->index];
 	}
+	if (x == y)
+		return !!after_x - !!after_y;
 	for (; *x && *x == *y; y++)
 		x++;
 	return (uint8_t)(*x ?: after_x ? ';' : 0) - (uint8_t)(*y ?: after_y ? ';' : 0);

@@ -44,7 +44,8 @@ struct frames *frames_new(struct strpool *strings, struct source_lines *lines)
 	struct frames *frames = xmalloc(sizeof(*frames));
 
 	*frames = (struct frames){ strings, lines, strpool_add(strings, "[unknown]") };
-	pthread_mutex_init(&frames->lock, NULL);
+	/* It is held for less time than it takes to sleep and wake. */
+	frames->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 	pthread_mutex_init(&frames->namesakes_lock, NULL);
 	return frames;
 }

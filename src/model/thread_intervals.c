@@ -1,5 +1,7 @@
 #include "model/thread_intervals.h"
 
+#include "base/bisect.h"
+
 static uint64_t key_of(int32_t tid)
 {
 	return (uint32_t)tid;
@@ -62,17 +64,7 @@ const interval_row *thread_intervals_of(const struct thread_intervals *set, int3
 
 size_t interval_row_find(const interval_row *row, uint64_t time)
 {
-	size_t low = 0, high = row->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (row->items[middle].end < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, 0, row->count, row->items[i].end < time);
 }
 
 bool interval_row_holds(const interval_row *row, uint64_t time)

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/bisect.h"
+
 bool take_seconds(const char **text, uint64_t *time)
 {
 	const char *at = *text;
@@ -154,17 +156,7 @@ struct error *time_ranges_parse(const char *text, const struct header *header, t
 
 size_t time_ranges_find(const time_ranges *ranges, uint64_t time)
 {
-	size_t low = 0, high = ranges->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (ranges->items[middle].last < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, 0, ranges->count, ranges->items[i].last < time);
 }
 
 void time_ranges_intersect(time_ranges *ranges, const time_ranges *others)

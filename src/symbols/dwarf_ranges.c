@@ -1,5 +1,7 @@
 #include "symbols/dwarf_ranges.h"
 
+#include "base/bisect.h"
+
 enum {
 	LAST_TOMBSTONE = 1 /* linkers move discarded code to address 0, or 1 in range lists */
 };
@@ -43,18 +45,10 @@ void range_table_finish(struct range_table *table)
 
 uint32_t range_table_find(const struct range_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->ranges.count;
+	size_t begun = bisect(i, 0, table->ranges.count, table->ranges.items[i].start <= address);
 	uint32_t owner = NO_OWNER;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->ranges.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (size_t at = low; at; at = table->ranges.items[at - 1].open) {
+	for (size_t at = begun; at; at = table->ranges.items[at - 1].open) {
 		const struct code_range *range = &table->ranges.items[at - 1];
 
 		if (address < range->end && (owner == NO_OWNER || range->owner > owner))

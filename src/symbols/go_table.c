@@ -1,5 +1,6 @@
 #include "symbols/go_table.h"
 
+#include "base/bisect.h"
 #include "base/text.h"
 
 enum {
@@ -289,17 +290,9 @@ bool go_function_at(const struct go_table *table, size_t index, struct go_functi
 
 bool go_function_find(const struct go_table *table, uint64_t address, struct go_function *function)
 {
-	size_t low = 0, high = table->function_count;
+	size_t begun = bisect(i, 0, table->function_count, function_start(table, i) <= address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (function_start(table, middle) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && go_function_at(table, low - 1, function) && address < function->end;
+	return begun && go_function_at(table, begun - 1, function) && address < function->end;
 }
 
 static uint32_t read_varint(struct cursor *cursor)

@@ -1,5 +1,6 @@
 #include "symbols/jit_table.h"
 
+#include "base/bisect.h"
 #include "symbols/symbol_table.h"
 
 void jit_table_add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t time,
@@ -117,19 +118,13 @@ static const struct jit_load *last_load(const struct jit_table *table, uint64_t 
 	const struct jit_load *last = NULL;
 
 	for (size_t node = leaf_of(table, address); node; node /= 2) {
-		size_t low = table->node_starts[node], high = table->node_starts[node + 1];
+		size_t first = table->node_starts[node];
+		size_t past = bisect(i, first, table->node_starts[node + 1],
+				     listed_load(table, i)->time <= time &&
+					     (!end || listed_load(table, i) < end));
 
-		while (low < high) {
-			size_t middle = (low + high) / 2;
-
-			if (listed_load(table, middle)->time <= time &&
-			    (!end || listed_load(table, middle) < end))
-				low = middle + 1;
-			else
-				high = middle;
-		}
-		if (low > table->node_starts[node] && (!last || listed_load(table, low - 1) > last))
-			last = listed_load(table, low - 1);
+		if (past > first && (!last || listed_load(table, past - 1) > last))
+			last = listed_load(table, past - 1);
 	}
 	return last;
 }

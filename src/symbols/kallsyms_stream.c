@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "base/bisect.h"
 #include "base/files.h"
 #include "base/prefault.h"
 #include "symbols/kallsyms.h"
@@ -207,17 +208,10 @@ bool kallsyms_stream_place(struct kallsyms_stream *stream, const char *anchor, u
 
 static struct kallsyms_piece *piece_at(const struct kallsyms_stream *stream, uint64_t address)
 {
-	size_t low = 0, high = stream->pieces.count;
+	size_t next = bisect(i, 1, stream->pieces.count,
+			     stream->pieces.items[i]->start <= address - stream->bias);
 
-	while (high - low > 1) {
-		size_t middle = (low + high) / 2;
-
-		if (stream->pieces.items[middle]->start <= address - stream->bias)
-			low = middle;
-		else
-			high = middle;
-	}
-	return stream->pieces.items[low];
+	return stream->pieces.items[next - 1];
 }
 
 const struct symbol *kallsyms_stream_find(struct kallsyms_stream *stream, uint64_t address)

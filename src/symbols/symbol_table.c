@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/bisect.h"
 #include "base/radix.h"
 #include "symbols/aliases.h"
 
@@ -91,17 +92,10 @@ static const struct symbol *symbol_at(const struct symbol_table *table, size_t l
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->rows.count;
+	size_t begun = bisect(i, 0, table->rows.count,
+			      table->rows.items[i].start <= address - table->bias);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (table->rows.items[middle].start <= address - table->bias)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (size_t number = low; number; number = table->rows.items[number - 1].outer) {
+	for (size_t number = begun; number; number = table->rows.items[number - 1].outer) {
 		const struct symbol *symbol = symbol_at(table, number - 1);
 
 		if (address - symbol->start < symbol->end - symbol->start)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/bisect.h"
 #include "base/vec.h"
 #include "symbols/binary.h"
 
@@ -33,17 +34,7 @@ const struct symbol *symbol_publish(_Atomic(struct symbol *) *slot, struct symbo
 /* How many of the sorted addresses are at most `address`. */
 static inline size_t count_up_to(const uint64_t *addresses, size_t count, uint64_t address)
 {
-	size_t low = 0, high = count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (addresses[middle] <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, 0, count, addresses[i] <= address);
 }
 
 /* Call once, after adding the rows. A row with no size then ends where the next one starts. */

@@ -1,6 +1,7 @@
 #include "analysis/counters/counters.h"
 
 #include "analysis/counters/counter_places.h"
+#include "base/bisect.h"
 
 enum {
 	MAX_CELLS = 1 << 21
@@ -97,17 +98,9 @@ static struct counter_cell *cells_of(const struct counters *counters, const stru
 /* Where `cpu` is in the list, or the list's length. */
 static size_t find_cpu(const counted_cpus *cpus, int32_t cpu)
 {
-	size_t low = 0, high = cpus->count;
+	size_t at = bisect(i, 0, cpus->count, cpus->items[i] < cpu);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (cpus->items[middle] < cpu)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < cpus->count && cpus->items[low] == cpu ? low : cpus->count;
+	return at < cpus->count && cpus->items[at] == cpu ? at : cpus->count;
 }
 
 /* Their readings come in the order of the events, and each event's in the order of its cells. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/recording_scope.h"
+#include "base/bisect.h"
 
 enum {
 	FEWEST_KEPT = 1 << 16 /* of each CPU's tenures */
@@ -82,17 +83,7 @@ void cpu_holders_add(struct cpu_holders *self, const struct cpu_switch *change)
 
 static size_t count_begun_by(const struct cpu_history *history, uint64_t time)
 {
-	size_t low = 0, high = history->tenures.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (history->tenures.items[middle].since <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, 0, history->tenures.count, history->tenures.items[i].since <= time);
 }
 
 struct cpu_holder cpu_holder_at(const struct cpu_holders *self, int32_t cpu,

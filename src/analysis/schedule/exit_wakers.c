@@ -1,5 +1,6 @@
 #include "analysis/schedule/exit_wakers.h"
 
+#include "base/bisect.h"
 #include "base/text.h"
 
 /* From an EXIT to the wake-up, for a small process that keeps its CPU. */
@@ -258,17 +259,7 @@ static bool may_end_otherwise(const struct exit_wakers *self, const struct ended
 
 static size_t count_exits_by(const struct exit_wakers *self, uint64_t time)
 {
-	size_t low = 0, high = self->exits.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (self->exits.items[middle].last.time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, 0, self->exits.count, self->exits.items[i].last.time <= time);
 }
 
 static bool can_end(const struct exit_wakers *self, const struct task_exit *exit,

@@ -1,5 +1,6 @@
 #include "query/sql/order.h"
 
+#include "base/bisect.h"
 #include "base/radix.h"
 
 enum {
@@ -170,15 +171,8 @@ size_t orders_search(struct orders *orders, const struct stored_table *table,
 		low = starts[keys[0]];
 		high = starts[keys[0] + 1];
 	}
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (compare_row(orders, table, ordering, index[middle], keys, key_count) < past)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, low, high,
+		      compare_row(orders, table, ordering, index[i], keys, key_count) < past);
 }
 
 /* Values that mostly repeat in a sample have mostly been seen; others grow with the table. */

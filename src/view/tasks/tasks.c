@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "base/bisect.h"
 #include "pipeline/pipeline.h"
 
 enum {
@@ -123,16 +124,8 @@ static struct error *consume(struct consumer *self, const struct batch *batch, s
 /* Adds the parts of `map` that those in the sorted list leave free. */
 static void add_under(map_list *shown, struct recorded_map map)
 {
-	size_t at = 0;
+	size_t at = bisect(i, 0, shown->count, shown->items[i].end <= map.start);
 
-	for (size_t end = shown->count; at < end;) {
-		size_t middle = at + (end - at) / 2;
-
-		if (shown->items[middle].end <= map.start)
-			at = middle + 1;
-		else
-			end = middle;
-	}
 	for (; map.start < map.end; at++) {
 		if (at == shown->count || map.start < shown->items[at].start) {
 			struct recorded_map part = map;

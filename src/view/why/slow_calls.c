@@ -1,6 +1,7 @@
 #include "view/why/slow_calls.h"
 
 #include "analysis/syscalls/latency.h"
+#include "base/bisect.h"
 
 enum {
 	LEAST_TAIL_FACTOR = 2
@@ -204,19 +205,11 @@ static struct error *finish(struct timed_call_sink *sink)
 /* How many calls come before the span's end, by thread and start. */
 static size_t count_before(const struct call_divider *self, const struct span *span)
 {
-	size_t low = 0, high = self->calls.count;
+	const struct divided_call *calls = self->calls.items;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct divided_call *call = &self->calls.items[middle];
-
-		if ((ORDER(call->thread->index, span->thread->index)
-			     ?: ORDER(call->start, span->end)) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, 0, self->calls.count,
+		      (ORDER(calls[i].thread->index, span->thread->index)
+			       ?: ORDER(calls[i].start, span->end)) < 0);
 }
 
 static void add_overlap(struct call_divider *self, const struct profile_entry *entry,

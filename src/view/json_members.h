@@ -23,3 +23,37 @@ static inline void out_flag_member(struct outbuf *out, const char *key, bool val
 	out_key(out, key);
 	out_text(out, value ? "true" : "false");
 }
+
+/* Null for NULL. */
+static inline void out_text_member(struct outbuf *out, const char *key, const char *text)
+{
+	out_key(out, key);
+	out_json_text(out, text);
+}
+
+/* For these two, see out_json_integer(). */
+static inline void out_unsigned_member(struct outbuf *out, const char *key, uint64_t value)
+{
+	out_key(out, key);
+	out_json_unsigned(out, value);
+}
+
+static inline void out_signed_member(struct outbuf *out, const char *key, int64_t value)
+{
+	out_key(out, key);
+	out_json_signed(out, value);
+}
+
+/* Starts a member that is an array or an object. */
+static inline void open_member(struct outbuf *out, const char *key, char bracket)
+{
+	out_key(out, key);
+	out_char(out, bracket);
+}
+
+/* Starts an object in an array. */
+static inline void open_element(struct outbuf *out)
+{
+	out_comma(out);
+	out_char(out, '{');
+}

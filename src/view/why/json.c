@@ -6,30 +6,6 @@ enum {
 	JSON_VERSION = 1
 };
 
-static void add_text(struct outbuf *out, const char *key, const char *text)
-{
-	out_key(out, key);
-	out_json_text(out, text);
-}
-
-static void add_number(struct outbuf *out, const char *key, uint64_t number)
-{
-	out_key(out, key);
-	out_json_unsigned(out, number);
-}
-
-static void open_member(struct outbuf *out, const char *key, char bracket)
-{
-	out_key(out, key);
-	out_char(out, bracket);
-}
-
-static void open_element(struct outbuf *out)
-{
-	out_comma(out);
-	out_char(out, '{');
-}
-
 static void add_texts(struct outbuf *out, const char *key, const char *const *texts, size_t count)
 {
 	open_member(out, key, '[');
@@ -42,8 +18,8 @@ static void add_texts(struct outbuf *out, const char *key, const char *const *te
 
 static void add_actor(struct outbuf *out, const struct why_actor *actor)
 {
-	add_text(out, "name", actor->name);
-	add_text(out, "comm", actor->comm);
+	out_text_member(out, "name", actor->name);
+	out_text_member(out, "comm", actor->comm);
 	open_member(out, "tids", '[');
 	for (size_t i = 0; i < actor->thread_count; i++) {
 		out_comma(out);
@@ -55,23 +31,23 @@ static void add_actor(struct outbuf *out, const struct why_actor *actor)
 static void add_code(struct outbuf *out, const struct why_code *code)
 {
 	add_texts(out, "functions", code->functions, code->count);
-	add_text(out, "file", code->file);
+	out_text_member(out, "file", code->file);
 	if (code->line)
-		add_number(out, "line", code->line);
+		out_unsigned_member(out, "line", code->line);
 	else
-		add_text(out, "line", NULL);
+		out_text_member(out, "line", NULL);
 }
 
 static void add_chain(struct outbuf *out, const struct why_chain *chain)
 {
 	open_element(out);
-	add_number(out, "time_ns", chain->time);
+	out_unsigned_member(out, "time_ns", chain->time);
 	out_flag_member(out, "queue", chain->has_queue);
 	open_member(out, "hops", '[');
 	for (const struct why_hop *hop = chain->hops; hop < chain->hops + chain->hop_count; hop++) {
 		open_element(out);
 		add_actor(out, &hop->actor);
-		add_text(out, "waited_on", hop->waited_on);
+		out_text_member(out, "waited_on", hop->waited_on);
 		add_code(out, &hop->code);
 		out_char(out, '}');
 	}
@@ -81,19 +57,19 @@ static void add_chain(struct outbuf *out, const struct why_chain *chain)
 static void add_finding(struct outbuf *out, const struct why_finding *finding, bool is_of_calls)
 {
 	open_element(out);
-	add_number(out, "time_ns", finding->time);
+	out_unsigned_member(out, "time_ns", finding->time);
 	if (is_of_calls) {
-		add_number(out, "typical_ns", finding->typical_time);
+		out_unsigned_member(out, "typical_ns", finding->typical_time);
 		out_flag_member(out, "in_kernel", finding->is_in_kernel);
 		out_flag_member(out, "via", finding->is_of_waker);
 	}
-	add_text(out, "cause", cause_name(finding->cause));
+	out_text_member(out, "cause", cause_name(finding->cause));
 	add_actor(out, &finding->actor);
-	add_text(out, "syscall", finding->syscall);
-	add_text(out, "waited_on", finding->waited_on);
+	out_text_member(out, "syscall", finding->syscall);
+	out_text_member(out, "waited_on", finding->waited_on);
 	add_code(out, &finding->code);
-	add_number(out, "function_ns", finding->code.time);
-	add_text(out, "stops_at", finding->dead_end);
+	out_unsigned_member(out, "function_ns", finding->code.time);
+	out_text_member(out, "stops_at", finding->dead_end);
 	open_member(out, "chains", '[');
 	for (size_t i = 0; i < finding->chain_count; i++)
 		add_chain(out, &finding->chains[i]);
@@ -102,13 +78,13 @@ static void add_finding(struct outbuf *out, const struct why_finding *finding, b
 
 static void add_findings(struct outbuf *out, const struct why_findings *findings, bool is_of_calls)
 {
-	add_number(out, "total_ns", findings->time);
+	out_unsigned_member(out, "total_ns", findings->time);
 	open_member(out, "findings", '[');
 	for (size_t i = 0; i < findings->count; i++)
 		add_finding(out, &findings->items[i], is_of_calls);
 	out_char(out, ']');
-	add_number(out, "rest_ns", findings->rest);
-	add_number(out, "recording_ns", findings->recording_cost);
+	out_unsigned_member(out, "rest_ns", findings->rest);
+	out_unsigned_member(out, "recording_ns", findings->recording_cost);
 }
 
 static void add_path(struct outbuf *out, const struct why_path *path)
@@ -117,24 +93,24 @@ static void add_path(struct outbuf *out, const struct why_path *path)
 	open_member(out, "steps", '[');
 	for (size_t i = 0; i < path->step_count; i++) {
 		open_element(out);
-		add_text(out, "name", path->steps[i].name);
-		add_number(out, "time_ns", path->steps[i].time);
+		out_text_member(out, "name", path->steps[i].name);
+		out_unsigned_member(out, "time_ns", path->steps[i].time);
 		out_char(out, '}');
 	}
 	out_char(out, ']');
-	add_number(out, "beside_ns", path->time_beside);
+	out_unsigned_member(out, "beside_ns", path->time_beside);
 }
 
 static void add_samples(struct outbuf *out, const struct why_samples *samples)
 {
-	add_text(out, "event", samples->event);
-	add_number(out, "total_period", samples->weight);
+	out_text_member(out, "event", samples->event);
+	out_unsigned_member(out, "total_period", samples->weight);
 	open_member(out, "functions", '[');
 	for (size_t i = 0; i < samples->count; i++) {
 		open_element(out);
-		add_text(out, "comm", samples->items[i].comm);
-		add_text(out, "function", samples->items[i].name);
-		add_number(out, "period", samples->items[i].weight);
+		out_text_member(out, "comm", samples->items[i].comm);
+		out_text_member(out, "function", samples->items[i].name);
+		out_unsigned_member(out, "period", samples->items[i].weight);
 		out_char(out, '}');
 	}
 	out_char(out, ']');
@@ -142,19 +118,19 @@ static void add_samples(struct outbuf *out, const struct why_samples *samples)
 
 static void add_distribution(struct outbuf *out, const struct why_calls *calls)
 {
-	add_number(out, "count", calls->count);
-	add_number(out, "nested", calls->nested);
-	add_number(out, "unfinished", calls->unfinished);
-	add_number(out, "p50_ns", calls->p50);
-	add_number(out, "p99_ns", calls->p99);
-	add_number(out, "max_ns", calls->max);
+	out_unsigned_member(out, "count", calls->count);
+	out_unsigned_member(out, "nested", calls->nested);
+	out_unsigned_member(out, "unfinished", calls->unfinished);
+	out_unsigned_member(out, "p50_ns", calls->p50);
+	out_unsigned_member(out, "p99_ns", calls->p99);
+	out_unsigned_member(out, "max_ns", calls->max);
 	open_member(out, "histogram", '[');
 	for (size_t power = 0; power < ARRAY_SIZE(calls->histogram); power++) {
 		if (!calls->histogram[power])
 			continue;
 		open_element(out);
-		add_number(out, "from_ns", UINT64_C(1) << power);
-		add_number(out, "count", calls->histogram[power]);
+		out_unsigned_member(out, "from_ns", UINT64_C(1) << power);
+		out_unsigned_member(out, "count", calls->histogram[power]);
 		out_char(out, '}');
 	}
 	out_char(out, ']');
@@ -168,33 +144,32 @@ static void add_calls(struct outbuf *out, const struct why_calls *calls)
 						[TAIL_FLAT] = "no tail",
 						[TAIL_LONG] = "tail" };
 
-	add_text(out, "function", calls->function);
+	out_text_member(out, "function", calls->function);
 	add_distribution(out, calls);
-	add_text(out, "verdict", verdicts[calls->verdict]);
-	add_number(out, "slower_than_ns", calls->limit);
-	add_number(out, "slow_count", calls->slow_count);
-	add_number(out, "slow_mean_ns", calls->slow_mean);
-	add_number(out, "typical_mean_ns", calls->typical_mean);
+	out_text_member(out, "verdict", verdicts[calls->verdict]);
+	out_unsigned_member(out, "slower_than_ns", calls->limit);
+	out_unsigned_member(out, "slow_count", calls->slow_count);
+	out_unsigned_member(out, "slow_mean_ns", calls->slow_mean);
+	out_unsigned_member(out, "typical_mean_ns", calls->typical_mean);
 	add_findings(out, &calls->findings, true);
 	open_member(out, "worst", '[');
 	for (size_t i = 0; i < calls->worst_count; i++) {
 		const struct why_call *call = &calls->worst[i];
 
 		open_element(out);
-		add_number(out, "time_ns", call->end - call->start);
-		add_number(out, "start_ns", call->start);
+		out_unsigned_member(out, "time_ns", call->end - call->start);
+		out_unsigned_member(out, "start_ns", call->start);
 		out_flag_member(out, "unfinished", call->is_open);
-		out_key(out, "tid");
-		out_json_signed(out, call->tid);
+		out_signed_member(out, "tid", call->tid);
 		open_member(out, "findings", '[');
 		for (size_t k = 0; k < call->finding_count; k++)
 			add_finding(out, &call->findings[k], false);
 		out_char(out, ']');
-		add_text(out, "browse", call->browse);
+		out_text_member(out, "browse", call->browse);
 		out_char(out, '}');
 	}
 	out_char(out, ']');
-	add_text(out, "browse_typical", calls->browse_typical);
+	out_text_member(out, "browse_typical", calls->browse_typical);
 }
 
 void why_print_json(const struct why_answer *answer, struct outbuf *out)
@@ -206,16 +181,16 @@ void why_print_json(const struct why_answer *answer, struct outbuf *out)
 					     [WHY_HANG] = "hang" };
 
 	out_char(out, '{');
-	add_number(out, "version", JSON_VERSION);
-	add_text(out, "kind", kinds[answer->kind]);
-	add_text(out, "subject", answer->subject);
-	add_number(out, "elapsed_ns", answer->elapsed);
+	out_unsigned_member(out, "version", JSON_VERSION);
+	out_text_member(out, "kind", kinds[answer->kind]);
+	out_text_member(out, "subject", answer->subject);
+	out_unsigned_member(out, "elapsed_ns", answer->elapsed);
 	if (answer->kind == WHY_PATH) {
 		add_path(out, &answer->path);
 	} else if (answer->kind == WHY_WORK) {
 		add_findings(out, &answer->work.findings, false);
-		add_number(out, "waiting_ns", answer->work.contention.time);
-		add_number(out, "idle_ns", answer->work.idle_time);
+		out_unsigned_member(out, "waiting_ns", answer->work.contention.time);
+		out_unsigned_member(out, "idle_ns", answer->work.idle_time);
 	} else if (answer->kind == WHY_SAMPLES) {
 		add_samples(out, &answer->samples);
 	} else if (answer->kind == WHY_CALLS) {
@@ -224,6 +199,6 @@ void why_print_json(const struct why_answer *answer, struct outbuf *out)
 	out_key(out, "hang");
 	out_text(out, answer->hang_json ?: "null");
 	add_texts(out, "notes", answer->notes.items, answer->notes.count);
-	add_text(out, "browse", answer->browse);
+	out_text_member(out, "browse", answer->browse);
 	out_text(out, "}\n");
 }

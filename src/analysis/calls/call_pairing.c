@@ -238,8 +238,7 @@ static void on_entry(struct call_pairing *pairing, struct call_lane *lane,
 			  .start = step->time,
 			  .end = step->time,
 			  .depth = outer ? outer->call.depth + 1 : 0,
-			  .end_tid = step->tid,
-			  .end_cpu = step->cpu },
+			  .end_tid = step->tid },
 		.lane = lane,
 		.list = list,
 		.key = key,
@@ -254,8 +253,8 @@ static void on_entry(struct call_pairing *pairing, struct call_lane *lane,
 static void on_stray_exit(struct call_pairing *pairing, struct call_lane *lane,
 			  const struct call_step *step)
 {
-	struct paired_call call = { *step,	CALL_NO_ENTRY,	      step->time,
-				    step->time, .end_tid = step->tid, .end_cpu = step->cpu };
+	struct paired_call call = { *step, CALL_NO_ENTRY, step->time, step->time,
+				    .end_tid = step->tid };
 	bool is_first = is_marker(step) ? !lane->has_seen_markers
 					: step->stack_pointer > lane->highest_stack_pointer;
 
@@ -274,7 +273,6 @@ static void on_return(struct call_pairing *pairing, struct open_call *open,
 {
 	note_sign(pairing, open, step->time);
 	open->call.end_tid = step->tid;
-	open->call.end_cpu = step->cpu;
 	close_call(pairing, open, spans_loss(pairing, open) ? CALL_LOST : CALL_RETURNED);
 }
 

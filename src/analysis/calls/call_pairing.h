@@ -45,9 +45,9 @@ struct paired_call {
 	struct call_step entry; /* for CALL_NO_ENTRY, its exit */
 	enum call_outcome outcome;
 	uint64_t start, end;
-	uint64_t nested_time;	  /* in calls of the same function inside it, which came earlier */
-	uint32_t depth;		  /* how many calls of the same function seemed to be around it */
-	int32_t end_tid, end_cpu; /* a goroutine or coroutine may end on another thread */
+	uint64_t nested_time; /* in calls of the same function inside it, which came earlier */
+	uint32_t depth;	      /* how many calls of the same function seemed to be around it */
+	int32_t end_tid;      /* a goroutine or coroutine may end on another thread */
 };
 
 struct call_pairing;

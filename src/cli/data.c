@@ -199,7 +199,7 @@ static struct error *convert(struct arguments *arguments)
 	TRY(check_target(&request.output, format));
 	/* These two are perf's formats, and keep its names. */
 	if (format->write == export_ctf || format->write == export_json)
-		request.input.pipeline.symbols.aliases = ALIAS_LISTED_FIRST;
+		name_code_as_perf(&request.input.pipeline.symbols, ALIAS_LISTED_FIRST);
 	request.input.pipeline.input.stores_pipe = format->is_tables;
 	TRY(input_open(&request.input, &session));
 

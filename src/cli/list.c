@@ -14,7 +14,7 @@ static struct error *write_list(const char *path, struct outbuf *out)
 
 	if (!path || !strcmp(path, "-"))
 		return sink_flush(terminal_paged_output(), out);
-	TRY(output_check_text(path));
+	TRY(output_check_text(NULL, path));
 	TRY(atomic_file_create(&file, path, DEFFILEMODE));
 	TRY(sink_flush(&file.sink, out));
 	return atomic_file_commit(&file);

@@ -24,7 +24,7 @@ struct error *parse_size(const char *text, uint64_t plain_unit, uint64_t *size);
 		    TYPED(struct event_list, list), \
 		    "narrow the tracepoints of the -e before it, as in 'fd == 2'")
 
-/* Takes a struct target_options. Each command has its own row for `no_inherit`. */
+/* These three take a struct target_options. */
 #define TARGET_OPTIONS(target) \
 	OPTION_STRING('p', "pid", "LIST", &(target)->pids, "watch these running processes"), \
 	OPTION_FLAG(0, "descendants", &(target)->descendants, \
@@ -33,6 +33,17 @@ struct error *parse_size(const char *text, uint64_t plain_unit, uint64_t *size);
 	OPTION_FLAG('a', "all-cpus", &(target)->all_cpus, \
 		    "watch the whole system (the default with no command)"), \
 	OPTION_STRING('C', "cpu", "LIST", &(target)->cpus, "watch these CPUs, such as 0,2-3")
+
+#define USER_OPTION(target) \
+	OPTION_STRING('u', "uid", "USER", &(target)->user, \
+		      "watch this user's processes, and those that they start")
+
+/* For `record` and `top`. Other commands have their own row for `no_inherit`. */
+#define RECORDED_TARGET_OPTIONS(target) \
+	TARGET_OPTIONS(target), \
+	USER_OPTION(target), \
+	OPTION_FLAG('i', "no-inherit", &(target)->no_inherit, \
+		    "leave out the threads and processes that start later")
 
 /* These two take a struct record_options. */
 #define CALL_GRAPH_OPTIONS(options) \

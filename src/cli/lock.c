@@ -134,13 +134,7 @@ static struct error *parse(struct lock_command *command, struct arguments *argum
 static struct error *open_output(const char *path, const struct header *recording,
 				 struct atomic_file *file)
 {
-	if (!path)
-		return NULL;
-	if (recording)
-		TRY(output_check(recording, path));
-	TRY(output_check_text(path));
-	return atomic_file_create(file, path,
-				  recording ? recording->output_mode : S_IRUSR | S_IWUSR);
+	return path ? output_create_text(recording, path, file) : NULL;
 }
 
 static struct error *tabulate_file(struct lock_command *command, const struct arguments *operands,

@@ -197,11 +197,7 @@ struct error *record_arguments_parse(struct record_arguments *record, const char
 	scoped(series_arguments_free) struct series_arguments series = { options };
 	const struct option table[] = {
 		OPTION_HEADING("What to watch"),
-		TARGET_OPTIONS(&options->target),
-		OPTION_STRING('u', "uid", "USER", &options->target.user,
-			      "watch this user's processes, and those that they start"),
-		OPTION_FLAG('i', "no-inherit", &options->target.no_inherit,
-			    "leave out the threads and processes that start later"),
+		RECORDED_TARGET_OPTIONS(&options->target),
 		OPTION_FLAG(0, "per-thread", &options->target.no_inherit, "the same as -i"),
 		CGROUP_OPTION(&options->events),
 		OPTION_CALL('D', "delay", VALUE_REQUIRED, "MS", set_delay, options,

@@ -27,8 +27,16 @@ struct report_settings {
 
 static struct error *name_as_perf(void *symbols, const char *value)
 {
-	((struct symbol_options *)symbols)->aliases = ALIAS_LISTED_FIRST;
+	name_code_as_perf(symbols, ALIAS_LISTED_FIRST);
 	return NULL;
+}
+
+/* perf's command line on perf's file prints perf's table, which scripts may compare. */
+static void keep_perfs_rows(struct symbol_options *symbols, const struct header *header)
+{
+	if (symbols->aliases == ALIAS_PUBLIC && !header_is_dwells(header) &&
+	    !header_has_stack_dumps(header))
+		name_code_as_perf(symbols, ALIAS_STRONGEST_OR_FOLDED);
 }
 
 static struct error *set_graph(void *target, const char *value)
@@ -179,7 +187,6 @@ enum output {
 static struct error *check_uses(const struct report_options *report, enum output output,
 				const char *output_name)
 {
-	static const struct filter_options no_filter;
 	const struct {
 		const char *name;
 		bool is_given;
@@ -210,10 +217,7 @@ static struct error *check_uses(const struct report_options *report, enum output
 		{ "--weight", report->weight, OUTPUT_FOLDED | OUTPUT_PAGE },
 		{ "--sort", report->sort, OUTPUT_FOLDED },
 		{ "--event", report->event, OUTPUT_FOLDED | OUTPUT_PAGE },
-		{ "a filter",
-		  memcmp(report->filter, &no_filter,
-			 offsetof(struct filter_options, shows_switch_events)) != 0,
-		  OUTPUT_FOLDED | OUTPUT_PAGE },
+		{ "a filter", filter_options_any(report->filter), OUTPUT_FOLDED | OUTPUT_PAGE },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
@@ -308,9 +312,8 @@ static struct error *run(struct invocation *invocation)
 	TRY(browser_choose(text_option(&settings), &settings.tui));
 	if (settings.tui)
 		return run_browser(&settings);
-	/* perf's command line on perf's file prints perf's table, which scripts may compare. */
-	settings.input.pipeline.keeps_perfs_rows = !settings.groups_by_function && !settings.page &&
-						   !settings.folded && !report->weight;
+	if (!settings.groups_by_function && !settings.page && !settings.folded && !report->weight)
+		settings.input.pipeline.adjust_symbols = keep_perfs_rows;
 	TRY(input_open(&settings.input, &session));
 	if (settings.page && !settings.keeps_arguments)
 		hide_command_arguments(session);

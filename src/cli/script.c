@@ -186,9 +186,10 @@ static struct error *parse(struct script_request *request, struct arguments *arg
 	if (request->json)
 		TRY(refuse_with_json(request, options));
 	request->input.pipeline.input.file_order = text->records.rounds;
-	request->input.pipeline.symbols.aliases =
-		text->hide_stacks || request->input.pipeline.no_inlines ? ALIAS_STRONGEST
-									: ALIAS_LISTED_FIRST;
+	name_code_as_perf(&request->input.pipeline.symbols,
+			  text->hide_stacks || request->input.pipeline.no_inlines
+				  ? ALIAS_STRONGEST
+				  : ALIAS_LISTED_FIRST);
 	return NULL;
 }
 

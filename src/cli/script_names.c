@@ -103,8 +103,7 @@ static struct error *report(const char *name, struct handler_options *options,
 
 	take_option(&invocation->arguments, "-i", "--input", &input->pipeline.input.path);
 	if (!strcmp(name, FLAME_GRAPH)) {
-		if (memcmp(&input->pipeline.filter, &(struct filter_options){ 0 },
-			   offsetof(struct filter_options, shows_switch_events)))
+		if (filter_options_any(&input->pipeline.filter))
 			return error_new("filters go after the word " FLAME_GRAPH);
 		return write_flame_graph(&input->pipeline, invocation);
 	}

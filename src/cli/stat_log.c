@@ -38,9 +38,7 @@ struct error *stat_log_open(struct stat_log *log, struct stat_request *request,
 	if (!path || !strcmp(path, "-"))
 		return NULL;
 	request->view.shows_start = true;
-	if (input)
-		TRY(output_check(input, path));
-	TRY(output_check_text(path));
+	TRY(output_check_text(input, path));
 	if (grows_as_one_watches || request->appends)
 		return open_in_place(log, request, mode);
 	TRY(atomic_file_create(&log->file, path, mode));

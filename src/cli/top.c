@@ -65,11 +65,7 @@ static struct error *parse(struct top_settings *settings, struct arguments *argu
 	/* clang-format off */
 	const struct option options[] = {
 		OPTION_HEADING("What to watch"),
-		TARGET_OPTIONS(&record->target),
-		OPTION_STRING('u', "uid", "USER", &record->target.user,
-			      "watch this user's processes, and those that they start"),
-		OPTION_FLAG('i', "no-inherit", &record->target.no_inherit,
-			    "leave out the threads and processes that start later"),
+		RECORDED_TARGET_OPTIONS(&record->target),
 		CGROUP_OPTION(&record->events),
 		OPTION_HEADING("Events (default: cycles, or else cpu-clock; and what the weight needs)"),
 		EVENT_OPTIONS(&record->events),

@@ -125,8 +125,7 @@ static struct error *parse(struct trace_command *command, struct arguments *argu
 		INLINE_OPTION(&command->input),
 		OPTION_HEADING("Live tracing (with -i, -p, -t and -C choose among the recorded calls)"),
 		TARGET_OPTIONS(&command->record.target),
-		OPTION_STRING('u', "uid", "USER", &command->record.target.user,
-			      "watch this user's processes, and those that they start"),
+		USER_OPTION(&command->record.target),
 		OPTION_STRING('G', "cgroup", "NAME", &command->record.events.common_cgroup,
 			      "with -a, only in this cgroup"),
 		OPTION_FLAG(0, "no-inherit", &command->record.target.no_inherit,
@@ -177,13 +176,7 @@ static struct error *open_output(const struct trace_command *command,
 	const char *path = command->output;
 
 	*sink = !path ? terminal_errors() : !strcmp(path, "-") ? terminal_output() : &file->sink;
-	if (*sink != &file->sink)
-		return NULL;
-	if (recording)
-		TRY(output_check(recording, path));
-	TRY(output_check_text(path));
-	return atomic_file_create(file, path,
-				  recording ? recording->output_mode : S_IRUSR | S_IWUSR);
+	return *sink == &file->sink ? output_create_text(recording, path, file) : NULL;
 }
 
 static bool filters_stacks(const struct trace_command *command)

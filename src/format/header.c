@@ -271,6 +271,14 @@ void header_free(struct header *header)
 	arena_free(&header->arena);
 }
 
+bool header_has_stack_dumps(const struct header *header)
+{
+	vec_each(event, &header->events)
+		if (event_has(*event, PERF_SAMPLE_STACK_USER))
+			return true;
+	return false;
+}
+
 bool header_is_dwells(const struct header *header)
 {
 	return starts_with(header->recorder_version ?: "", "dwell ");

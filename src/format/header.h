@@ -97,6 +97,8 @@ const struct event *header_event_by_id(const struct header *header, uint64_t id)
 const struct event *header_tracepoint(const struct header *header, const char *name);
 /* See event_has_stacks(). */
 bool header_has_stacks(const struct header *header);
+/* Whether any event copies the user's stack. */
+bool header_has_stack_dumps(const struct header *header);
 bool header_is_dwells(const struct header *header);
 
 /* For a page or an export. */

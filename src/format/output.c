@@ -18,10 +18,12 @@ struct error *output_check(const struct header *header, const char *path)
 	return NULL;
 }
 
-struct error *output_check_text(const char *path)
+struct error *output_check_text(const struct header *header, const char *path)
 {
 	uint64_t magic;
 
+	if (header)
+		TRY(output_check(header, path));
 	if (!read_file_start(path, &magic, sizeof(magic)) ||
 	    (magic != PERF_FILE_MAGIC && magic != bswap_64(PERF_FILE_MAGIC)))
 		return NULL;
@@ -34,4 +36,11 @@ struct error *output_create(const struct header *header, const char *path, struc
 {
 	TRY(output_check(header, path));
 	return atomic_file_create(file, path, header->output_mode);
+}
+
+struct error *output_create_text(const struct header *header, const char *path,
+				 struct atomic_file *file)
+{
+	TRY(output_check_text(header, path));
+	return atomic_file_create(file, path, header ? header->output_mode : S_IRUSR | S_IWUSR);
 }

@@ -55,6 +55,13 @@ static bool can_filter_by(const struct header *header, uint64_t sample_field)
 	return false;
 }
 
+bool filter_options_any(const struct filter_options *options)
+{
+	return options->time || options->cpus || options->comms || options->pids || options->tids ||
+	       options->dsos || options->symbols || filter_options_noise(options) ||
+	       filter_options_calls(options);
+}
+
 const char *filter_options_noise(const struct filter_options *options)
 {
 	return options->focus		 ? "--focus"
@@ -123,8 +130,7 @@ struct error *filter_new(const struct filter_options *options, const struct head
 	*filter = NULL;
 	if (options->address_range && !options->symbols)
 		return error_new("--addr-range needs addresses, as in -S 0x4007a0");
-	if (!memcmp(options, &(struct filter_options){ 0 },
-		    offsetof(struct filter_options, shows_switch_events)))
+	if (!filter_options_any(options))
 		return NULL;
 
 	const struct criterion by[CRITERION_COUNT] = {

@@ -25,6 +25,8 @@ struct filter_options {
 	unsigned address_range; /* how many bytes an address among `symbols` stands for */
 };
 
+/* Whether any is given. The last two fields only adjust others, and do not count. */
+bool filter_options_any(const struct filter_options *options);
 /* The name of one of those that cut noise, if any is given; or NULL. */
 const char *filter_options_noise(const struct filter_options *options);
 /* Likewise, of those that choose calls. */

@@ -70,11 +70,7 @@ static bool look_for_names(struct names_pass *pass, const struct record *record)
 
 bool names_pass_expects_names(struct names_pass *pass, const struct header *header)
 {
-	bool has_stack_dumps = false;
-
-	vec_each(event, &header->events)
-		has_stack_dumps |= event_has(*event, PERF_SAMPLE_STACK_USER);
-	if (has_stack_dumps && pass->may_read_ahead && header_is_dwells(header))
+	if (header_has_stack_dumps(header) && pass->may_read_ahead && header_is_dwells(header))
 		read_again(pass, look_for_names);
 	return pass->opens_with_names;
 }

@@ -180,14 +180,14 @@ static struct error *assemble(struct pipeline *pipeline, const struct pipeline_o
 	pipeline->symbols = options->symbols;
 	pipeline->symbols.force |= options->input.force;
 	pipeline->scouts = scouts_new(options, reader, &pipeline->symbols);
-	pipeline->system =
-		(struct recorded_system){ header->arch, header->release, header->machine,
-					  options->input.path, has_monotonic_times(header) };
-	vec_each(event, &header->events)
-		pipeline->system.has_stack_dumps |= event_has(*event, PERF_SAMPLE_STACK_USER);
-	if (options->keeps_perfs_rows && options->symbols.aliases == ALIAS_PUBLIC &&
-	    !header_is_dwells(header) && !pipeline->system.has_stack_dumps)
-		pipeline->symbols.aliases = ALIAS_STRONGEST_OR_FOLDED;
+	pipeline->system = (struct recorded_system){ header->arch,
+						     header->release,
+						     header->machine,
+						     options->input.path,
+						     has_monotonic_times(header),
+						     header_has_stack_dumps(header) };
+	if (options->adjust_symbols)
+		options->adjust_symbols(&pipeline->symbols, header);
 	TRY(open_code(pipeline, options->earlier));
 	open_frames(pipeline, options);
 	machine_init(&reader->machine, header, session->binaries, session->strings);

@@ -16,8 +16,8 @@ struct pipeline_options {
 	unsigned jobs;	    /* 0 to suit the machine */
 	unsigned max_stack; /* 0 for MAX_STACK_DEPTH */
 	bool no_inlines;
-	/* Code is named as perf names it, if perf made the recording and no stack is unwound. */
-	bool keeps_perfs_rows;
+	/* NULL, or for settings that depend on the recording. It changes a copy of `symbols`. */
+	void (*adjust_symbols)(struct symbol_options *symbols, const struct header *header);
 	/*
 	 * NULL, or a session that read the same live recorder with the same options, and asked no
 	 * server. The two then share their binaries. Any that is earlier still must be closed.

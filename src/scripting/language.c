@@ -178,9 +178,14 @@ struct error *scripts_describe(const char *home, struct outbuf *out)
 	return NULL;
 }
 
+static char *module_path(const char *home, const struct language *language)
+{
+	return xasprintf("%s/%s.so", home, language->name);
+}
+
 bool language_can_load(const char *home, const struct language *language)
 {
-	autofree char *path = xasprintf("%s/%s.so", home, language->name);
+	autofree char *path = module_path(home, language);
 
 	/* Local, because every engine exports the same name. */
 	return dlopen(path, RTLD_LAZY | RTLD_LOCAL);
@@ -189,7 +194,7 @@ bool language_can_load(const char *home, const struct language *language)
 struct error *language_load(const char *home, const struct language *language,
 			    const struct script_engine **engine)
 {
-	autofree char *path = xasprintf("%s/%s.so", home, language->name);
+	autofree char *path = module_path(home, language);
 
 	if (access(path, F_OK))
 		return error_new("this dwell was built without %s: install %s and build it again",

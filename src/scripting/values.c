@@ -246,10 +246,7 @@ void put_event(struct sample_values *values, const struct script_sample *subject
 /* perf has the source lines of a call chain only where it has unwound one. */
 static bool has_source_line(const struct header *header, const struct frame *frame)
 {
-	vec_each(event, &header->events)
-		if (event_has(*event, PERF_SAMPLE_STACK_USER))
-			return frame->level == '.';
-	return false;
+	return frame->level == '.' && header_has_stack_dumps(header);
 }
 
 static const char *find_source_line(struct sample_values *values, const struct frame *frame)

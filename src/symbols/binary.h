@@ -33,7 +33,8 @@ struct held_files {
 
 struct symbol_options {
 	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
-	enum alias_rule aliases; /* of programs and libraries; the rest have the strongest */
+	enum alias_rule aliases;   /* of programs and libraries; the rest have the strongest */
+	bool splits_nameless_code; /* by address, as perf does, and not by function */
 	bool keep_mangled;
 	bool ignores_vmlinux; /* the kernel's image is never looked for */
 	struct held_files held_files;
@@ -47,6 +48,13 @@ struct symbol_options {
 	struct debug_servers *servers; /* NULL unless any may be asked */
 	bool is_scouting;	       /* starts downloads, and does not wait for them */
 };
+
+/* perf's choice among aliases depends on the command, and it knows no nameless functions. */
+static inline void name_code_as_perf(struct symbol_options *options, enum alias_rule aliases)
+{
+	options->aliases = aliases;
+	options->splits_nameless_code = true;
+}
 
 /* What the recording says of its machine. The strings may be NULL. */
 struct recorded_system {

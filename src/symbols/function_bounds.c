@@ -68,7 +68,7 @@ const struct symbol *binary_nameless_function(struct binary *binary, uint64_t ad
 	struct binary_state *state = state_of(binary);
 
 	if (binary->identity.kind != BINARY_FILE ||
-	    state->set->setting.options.aliases != ALIAS_PUBLIC)
+	    state->set->setting.options.splits_nameless_code)
 		return NULL;
 	if (unlikely(!state->has_bounds)) {
 		load_once(state);

@@ -26,8 +26,7 @@ struct profile *profile_new(struct session *session, const struct profile_option
 	profile->options.texts = (string_list){ 0 };
 	vec_each(name, &options->texts)
 		vec_push(&profile->options.texts, *name);
-	vec_each(event, &session->header->events)
-		profile->has_unwinding |= event_has(*event, PERF_SAMPLE_STACK_USER);
+	profile->has_unwinding = header_has_stack_dumps(session->header);
 	return profile;
 }
 

@@ -1,12 +1,17 @@
-"""Each way to read a recording, with the lab's recordings that suit it."""
+"""Each way to read a recording, with the recordings that suit it."""
 
+import functools
 import os
 import shlex
 import shutil
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
+import crowds
 import pytest
-from harness import WORKLOADS, Lab, dwell
+import server_data
+from harness import FIXTURES, ROOT, SCRATCH, WORKLOADS, Lab, dwell
 
 PROFILES = ["amd64/family-fp", "amd64/compressed", "amd64/pipe", "amd64/group", "s390x/fp"]
 UNWOUND = ["amd64/dwarf", "arm64/cycles-dwarf", "s390x/dwarf"]
@@ -14,10 +19,40 @@ CALLS = ["amd64/trace-family", "arm64/trace", "amd64/pipe-tracepoints", "amd64/s
 WAITS = ["amd64/sched-stat", "amd64/switch-events", "amd64/sched-stat-task"]
 ALLOCATIONS = ["amd64/kmem-slab", "amd64/kmem-page"]
 COUNTERS = ["amd64/stat-interval", "arm64/stat-cpi-pipe", "s390x/stat-interval"]
-SAMPLES = [CALLS[0], *PROFILES, *UNWOUND, *WAITS, *ALLOCATIONS, *CALLS[1:]]
+# These two have dwell's own records.
+OWN = ["shop", "server"]
+SCHEDULES = [*WAITS, CALLS[3], *OWN]
+SAMPLES = [CALLS[0], *OWN, *PROFILES, *UNWOUND, *WAITS, *ALLOCATIONS, *CALLS[1:]]
 ANY = SAMPLES + COUNTERS
 # A longer search than CI has time for: DWELL_EFFORT=50 ./dev test --sanitize stress
 EFFORT = int(os.environ.get("DWELL_EFFORT", "1"))
+STORED = {
+    "shop": ROOT / "demo/shop.data",
+    "schedstat-15": FIXTURES / "sched-stats/v15.data",
+    "schedstat-17": FIXTURES / "sched-stats/v17.data",
+}
+MADE_UP = {
+    "server": server_data.server,
+    "branches": lambda: crowds.branches(320),
+    "loads": lambda: crowds.loads(50),
+}
+
+
+class Other:
+    """Stands for a Lab, with a recording from elsewhere."""
+
+    symfs, kallsyms = ROOT / "demo/symfs", ROOT / "demo/kallsyms"
+
+    def __init__(self, name):
+        self.folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+        self.data = STORED.get(name) or MADE_UP[name]().file(self.folder / "perf.data")
+
+
+@functools.cache
+def find_recording(name):
+    if name in STORED or name in MADE_UP:
+        return Other(name)
+    return Lab(name) if Lab.find(name) else None
 
 
 @dataclass(frozen=True)
@@ -29,7 +64,7 @@ class Command:
     takes_symbols: bool = True
 
     def labs(self):
-        return [Lab(name) for name in self.recordings if Lab.find(name)]
+        return list(filter(None, map(find_recording, self.recordings)))
 
     def run(self, lab, folder, *more, **options):
         symbols = ["--symfs", lab.symfs, "--kallsyms", lab.kallsyms] * self.takes_symbols
@@ -41,10 +76,12 @@ COMMANDS = [
     Command("script", ANY),
     Command("script --header -I --show-task-events --show-mmap-events --show-lost-events", ANY),
     Command("script --json", ANY),
+    Command("script -D", ["server", *PROFILES, "branches", "loads", *COUNTERS]),
     Command("script -s {WORKLOADS}/everything.py", ANY),
     Command("script -s {WORKLOADS}/everything.pl", ANY),
     Command("evlist -v", ANY),
     Command("buildid-list -H", PROFILES),
+    Command("buildid-cache -M perf.data", PROFILES, takes_symbols=False),
     Command("archive -o out", PROFILES + UNWOUND),
     Command("report --stdio", SAMPLES),
     Command("report --stdio --sort srcline,cpu -g fractal,callee", PROFILES + UNWOUND),
@@ -54,17 +91,30 @@ COMMANDS = [
     Command("report --stdio --weight syscall-time", CALLS),
     Command("report --stdio --weight wall --sort state,waker", WAITS),
     Command("report --stdio --weight live-bytes", ALLOCATIONS),
+    Command("report --stdio --weight wait-chain --sort sym,labels", SCHEDULES[::-1]),
+    Command("report --folded --weight critical-path", SCHEDULES),
+    Command("report --stdio --weight call-time --during serve --slower-than p50", ["server"]),
+    Command("report --stdio --weight lock-time --hierarchy --sort labels", ["server"]),
+    Command("report --stdio --branch-stack", ["branches"]),
+    Command("report --stdio --mem-mode", ["loads"]),
+    Command("report --mmaps", PROFILES + OWN),
     Command("report --html out", SAMPLES),
     Command("why", SAMPLES),
+    Command("why --json --no-calls", ["server"]),
+    Command("lock contention -v", ["server"]),
     Command("diff perf.data perf.data", SAMPLES),
-    Command("trace -i perf.data -S -o out", CALLS),
+    Command("trace -i perf.data -S -o out", CALLS + OWN),
     Command("inject -s -o out", WAITS[:1]),
     Command("inject --syscall-time -o out", CALLS),
     Command("inject -b -o out", SAMPLES),
+    Command("inject -B --jit --convert-callchain -o out", PROFILES + UNWOUND + OWN),
+    Command("inject --aslr -o out", PROFILES),
     Command("kmem stat --caller --alloc", ALLOCATIONS),
-    Command("sched latency", [*WAITS, CALLS[3]]),
-    Command("sched timehist -SwMnV", [*WAITS, CALLS[3]]),
-    Command("report --stdio --weight runnable-time", [*WAITS, CALLS[3]]),
+    Command("sched latency", SCHEDULES),
+    Command("sched timehist -SwMnV", SCHEDULES),
+    Command("sched map", [CALLS[3], *OWN]),
+    Command("sched stats report", ["schedstat-17", "schedstat-15"], takes_symbols=False),
+    Command("report --stdio --weight runnable-time", SCHEDULES),
     Command("stat report -o out", COUNTERS, takes_symbols=False),
     Command("stat report --html out", COUNTERS, takes_symbols=False),
     Command("data convert --all --symbols --to-ctf out", ANY),

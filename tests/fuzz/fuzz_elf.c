@@ -1,4 +1,14 @@
+#include "analysis/sites/probed_file.h"
 #include "symbols/elf_symbols.h"
+
+static void read_markers(Elf *elf, segment_list segments)
+{
+	struct probed_file file = { .code.elf = elf, .segments = segments };
+
+	probed_file_markers(&file);
+	vec_free(&file.markers);
+	arena_free(&file.arena);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -18,6 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	elf_add_symbols(&target, mini);
 	elf_add_symbols(&target, elf);
 	elf_add_plt_entries(&target, elf);
+	if (segments.count)
+		read_markers(elf, segments);
 	symbol_table_finish(&table);
 	vec_each(row, &table.rows)
 		symbol_table_find(&table, row->start);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/sink.h"
+#include "base/spool.h"
 #include "format/header_builder.h"
 
 /* Room in the pipe lets its writer run while dwell works. */
@@ -54,11 +54,10 @@ static struct error *copy_pipe(struct scanner *scanner, struct stream *pipe,
 /* A file's features lie at its end, so one that comes through a pipe is stored first. */
 static struct error *spool(struct scanner *scanner, struct record_source *source)
 {
-	const char *folder = getenv("TMPDIR") ?: "/var/tmp";
-	int fd = scanner->copy_fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	TRY(open_temporary(&scanner->copy_fd));
 
-	if (fd < 0)
-		return error_errno("cannot make a temporary copy in %s", folder);
+	int fd = scanner->copy_fd;
+
 	TRY(copy_pipe(scanner, &source->plain, &(struct sink){ fd, "a temporary copy" }));
 	return map_source(scanner, source, fd, lseek(fd, 0, SEEK_CUR));
 }

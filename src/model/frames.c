@@ -11,6 +11,7 @@
 
 struct expansion {
 	_Atomic(const struct source_sites *) sites; /* NULL until lines are asked for */
+	_Atomic bool is_in_stacks;		    /* and so among the namesakes */
 	size_t count;
 	const struct frame *frames[];
 };
@@ -20,6 +21,7 @@ struct interned_frame {
 	struct frames *owner;
 	_Atomic(struct expansion *) expansion;			  /* NULL until it is asked for */
 	_Atomic(struct interned_frame *) twins[FRAME_TWIN_COUNT]; /* likewise */
+	_Atomic(const struct declaration *) declaration;	  /* likewise */
 };
 
 typedef VEC(const struct frame *) frame_queue;
@@ -163,6 +165,20 @@ const struct frame *frame_twin(const struct frame *frame, enum frame_twin which,
 	return &twin->frame;
 }
 
+const struct declaration *frame_declaration(const struct frame *frame)
+{
+	static const struct declaration none;
+	struct interned_frame *place = container_of(frame, struct interned_frame, frame);
+	const struct declaration *known = atomic_load(&place->declaration);
+
+	if (!known) {
+		known = source_lines_declaration(place->owner->lines, frame->binary, frame->address,
+						 frame->is_inlined ? frame->site : OUTERMOST_SITE);
+		atomic_store(&place->declaration, known = known ?: &none);
+	}
+	return known == &none ? NULL : known;
+}
+
 const char *frame_distinct_name(const struct frame *frame)
 {
 	if (!may_have_namesakes(frame))
@@ -286,10 +302,23 @@ const char *frame_source_file(const struct frame *frame)
 const struct frame *const *frames_inlined(struct frames *frames, const struct frame *frame,
 					  size_t *count)
 {
-	const struct expansion *expansion = expansion_of(frames, frame);
+	struct expansion *expansion = expansion_of(frames, frame);
 
+	if (unlikely(!atomic_load(&expansion->is_in_stacks))) {
+		pthread_mutex_lock(&frames->lock);
+		for (size_t i = 0; i + 1 < expansion->count; i++)
+			vec_push(&frames->unsorted, expansion->frames[i]);
+		atomic_store(&expansion->is_in_stacks, true);
+		pthread_mutex_unlock(&frames->lock);
+	}
 	*count = expansion->count;
 	return expansion->frames;
+}
+
+const struct frame *const *frame_inlined(const struct frame *frame, size_t *count)
+{
+	return frames_inlined(container_of(frame, struct interned_frame, frame)->owner, frame,
+			      count);
 }
 
 const struct stack *frames_stack(struct frames *frames, const struct stack_key *key, uint64_t hash)

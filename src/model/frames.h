@@ -40,6 +40,8 @@ const char *frame_source_file(const struct frame *frame);
 /* The frames that one physical frame stands for, innermost first: itself, if nothing is inlined. */
 const struct frame *const *frames_inlined(struct frames *frames, const struct frame *frame,
 					  size_t *count);
+/* Likewise, with no set at hand. */
+const struct frame *const *frame_inlined(const struct frame *frame, size_t *count);
 
 /* A stack that has not been interned yet. */
 struct stack_key {

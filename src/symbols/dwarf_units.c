@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/dwarf_declarations.h"
 #include "symbols/dwarf_file.h"
 #include "symbols/dwarf_scopes.h"
 #include "symbols/dwarf_split.h"
@@ -31,6 +32,7 @@ struct dwarf_units {
 	VEC(struct unit) units;
 	struct range_table code;
 	struct intmap names, paths; /* ours, by the address of libdw's */
+	struct declarations declarations;
 	struct arena arena;
 };
 
@@ -109,6 +111,7 @@ struct dwarf_units *dwarf_units_open(struct binary *binary, const struct symbol_
 	struct intmap indexes = { 0 };
 
 	*units = (struct dwarf_units){ binary, options, reporter, .split = { binary, reporter } };
+	units->declarations.keeps_mangled = options->keep_mangled;
 	if (dwarf_file_open_units(binary, &units->file, &units->shared) == DWARF_DAMAGED)
 		warn_of_damage(units);
 	if (!units->file.dwarf) {
@@ -133,6 +136,7 @@ void dwarf_units_close(struct dwarf_units *units)
 	range_table_free(&units->code);
 	intmap_free(&units->names);
 	intmap_free(&units->paths);
+	declarations_free(&units->declarations);
 	arena_free(&units->arena);
 	dwarf_file_close(&units->file);
 	dwarf_file_close(&units->shared);
@@ -257,17 +261,43 @@ static void place_call(struct dwarf_units *units, struct unit *unit, struct scop
 			whole_path(units, unit, dwarf_filesrc(unit->files, number, NULL, NULL));
 }
 
+static struct unit *unit_at(struct dwarf_units *units, uint64_t address)
+{
+	uint32_t index = range_table_find(&units->code, address);
+	struct unit *unit = index == NO_OWNER ? NULL : &units->units.items[index];
+
+	if (unit && !unit->was_read)
+		read_unit(units, unit);
+	return unit && unit->entry.addr ? unit : NULL;
+}
+
+const struct declaration *dwarf_units_declaration(struct dwarf_units *units, uint64_t address,
+						  unsigned site)
+{
+	address += units->file.text_start;
+
+	struct unit *unit = unit_at(units, address);
+	uint32_t at = unit ? range_table_find(&unit->scopes.code, address) : NO_OWNER;
+
+	if (at == NO_OWNER)
+		return NULL;
+
+	struct scope *scopes = unit->scopes.scopes.items;
+
+	for (; site && scopes[at].host != NO_OWNER; site--)
+		at = scopes[at].host;
+	return declarations_find(&units->declarations, &scopes[at].entry,
+				 unit->joined.dwarf ? &unit->entry : NULL);
+}
+
 struct source_sites dwarf_units_find(struct dwarf_units *units, uint64_t address, bool with_lines)
 {
 	address += units->file.text_start;
 
-	uint32_t index = range_table_find(&units->code, address);
-	struct unit *unit = index == NO_OWNER ? NULL : &units->units.items[index];
+	struct unit *unit = unit_at(units, address);
 	size_t count = 0;
 
-	if (unit && !unit->was_read)
-		read_unit(units, unit);
-	if (!unit || !unit->entry.addr)
+	if (!unit)
 		return (struct source_sites){ 0 };
 	if (with_lines && !unit->has_read_lines && !read_lines(units, unit))
 		warn_of_damage(units);

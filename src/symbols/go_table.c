@@ -2,6 +2,7 @@
 
 #include "base/bisect.h"
 #include "base/text.h"
+#include "base/varint.h"
 
 enum {
 	HEADER_PREFIX_SIZE = 8, /* the magic number, two zeros, and two sizes */
@@ -295,20 +296,6 @@ bool go_function_find(const struct go_table *table, uint64_t address, struct go_
 	return begun && go_function_at(table, begun - 1, function) && address < function->end;
 }
 
-static uint32_t read_varint(struct cursor *cursor)
-{
-	uint32_t value = 0;
-
-	for (unsigned shift = 0; shift < 32; shift += 7) {
-		uint8_t byte = cursor_u8(cursor);
-
-		value |= (uint32_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			break;
-	}
-	return value;
-}
-
 /* Each run is a change of the value, in zigzag form, and a length. No change ends the list. */
 bool go_run_find(const struct go_table *table, const struct go_function *function, uint32_t runs,
 		 uint64_t address, struct go_run *run)
@@ -318,13 +305,13 @@ bool go_run_find(const struct go_table *table, const struct go_function *functio
 
 	*run = (struct go_run){ .end = function->start };
 	for (bool is_first = true; runs; is_first = false) {
-		uint32_t change = read_varint(&cursor);
+		uint32_t change = cursor_varint(&cursor);
 
 		if (!change && !is_first)
 			break;
 		value += change & 1 ? ~(change >> 1) : change >> 1;
 		run->start = run->end;
-		run->end += (uint64_t)read_varint(&cursor) * table->instruction_unit;
+		run->end += (uint64_t)cursor_varint(&cursor) * table->instruction_unit;
 		run->value = (int32_t)value;
 		if (address < run->end)
 			return !cursor.overrun;

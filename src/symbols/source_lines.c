@@ -94,14 +94,35 @@ static struct source_sites find_in_go(struct source_lines *lines, struct binary 
 	return sites;
 }
 
-static struct source_sites find(struct source_lines *lines, struct binary *binary, uint64_t address,
-				bool with_lines)
+static struct binary_slot *lock_units(struct source_lines *lines, struct binary *binary)
 {
-	struct source_sites sites = { 0 };
 	struct binary_slot *slot = per_binary_lock(&lines->units, binary);
 
 	if (slot->is_new)
 		slot->value = dwarf_units_open(binary, &lines->options, lines->reporter);
+	return slot;
+}
+
+const struct declaration *source_lines_declaration(struct source_lines *lines,
+						   struct binary *binary, uint64_t address,
+						   unsigned site)
+{
+	const struct declaration *declaration = NULL;
+	struct binary_slot *slot = lock_units(lines, binary);
+
+	if (slot->value)
+		declaration = dwarf_units_declaration(slot->value,
+						      binary_link_address(binary, address), site);
+	per_binary_unlock(slot);
+	return declaration;
+}
+
+static struct source_sites find(struct source_lines *lines, struct binary *binary, uint64_t address,
+				bool with_lines)
+{
+	struct source_sites sites = { 0 };
+	struct binary_slot *slot = lock_units(lines, binary);
+
 	if (slot->value)
 		sites = dwarf_units_find(slot->value, binary_link_address(binary, address),
 					 with_lines);

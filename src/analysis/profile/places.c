@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/frame_name.h"
+#include "model/namesakes.h"
 
 #define JIT_MODULE "[JIT]"
 
@@ -41,13 +42,6 @@ static bool has_same_name(const void *item, const void *key)
 	       nameless_address(a->frame) == nameless_address(b->frame);
 }
 
-/* Overloads and static functions share a name, but a JIT's recompilations are one function. */
-static bool are_distinct_functions(const struct frame *a, const struct frame *b)
-{
-	return a->binary == b->binary && a->symbol && b->symbol && !a->is_inlined &&
-	       a->binary->identity.kind != BINARY_JIT && a->symbol->start != b->symbol->start;
-}
-
 static struct code_place *add_place(struct code_places *places, struct code_place key)
 {
 	key.index = (uint32_t)places->by_index.count;
@@ -77,7 +71,7 @@ static const struct code_place *intern_place(struct code_places *places, const s
 		place = add_place(places, key);
 		hashset_add(&places->by_name, hash, place);
 	}
-	for (; are_distinct_functions(place->frame, frame); place = place->namesake)
+	for (; namesakes_compare(place->frame, frame); place = place->namesake)
 		if (!place->namesake)
 			place->namesake = add_place(places, key);
 	return place;
@@ -126,8 +120,8 @@ int place_compare(const struct code_place *a, const struct code_place *b)
 		order = strcmp(x->path, y->path);
 	if (!order && a->line && b->line)
 		order = strcmp(a->line, b->line);
-	if (!order && are_distinct_functions(x, y) && !y->is_inlined)
-		order = ORDER(x->symbol->start, y->symbol->start);
+	if (!order)
+		order = namesakes_compare(x, y);
 	return order ? order : ORDER(x->is_inlined, y->is_inlined);
 }
 

@@ -41,6 +41,10 @@ struct error *printer_write(struct json_printer *printer, struct outbuf *text)
 	if (!size)
 		return NULL;
 	text->size = 0;
+	if (printer->held) {
+		TRY(spool_write(printer->held, &size, sizeof(size)));
+		return spool_write(printer->held, text->data, size);
+	}
 	printer->omits_comma = false;
 	printer->bytes += size - skipped;
 	return sink_write(printer->sink, text->data + skipped, size - skipped);

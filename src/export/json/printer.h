@@ -1,7 +1,7 @@
 /* A consumer that turns samples into text on the workers, and writes it in order. */
 #pragma once
 
-#include "base/sink.h"
+#include "base/spool.h"
 #include "export/json/fields.h"
 #include "model/consumer.h"
 #include "model/frame_texts.h"
@@ -21,7 +21,8 @@ struct json_printer {
 	/* Takes samples, and the records that the consumer wants. On any thread. */
 	void (*print)(const struct json_printer *self, const struct sample *sample,
 		      const struct json_pen *pen);
-	bool omits_comma;	 /* the next text is a list's first, so its first byte is dropped */
+	struct spool *held; /* if not NULL, it takes each text after its size_t, for the sink */
+	bool omits_comma;   /* the next text is a list's first, so its first byte is dropped */
 	uint64_t bytes, samples; /* written so far */
 
 	struct json_fields *fields; /* for each event */

@@ -22,6 +22,7 @@ enum {
 	 */
 	LAYER_STEP = 10000000,
 	WORTH_WRITING = 1 << 16,
+	STACK_MARK = 1, /* a byte that JSON never has */
 };
 
 /* The spans of one weight, as slices that are named by its first label, if that is a text. */
@@ -42,7 +43,8 @@ struct timeline {
 	bool *is_call_end;		    /* for each event: its samples become slices */
 	VEC(const struct thread *) threads; /* by index; NULL if nothing is drawn of it */
 	struct outbuf out;		    /* of what is made serially */
-	struct frame_texts names;	    /* likewise */
+	struct frame_texts names;
+	struct spool held; /* the events of the pass, whose stacks are yet to be named */
 	struct error *write_error;
 	bool names_by_arguments;
 	const char *asked_weight; /* or NULL */
@@ -74,14 +76,21 @@ static void spell_frame(struct outbuf *out, const struct frame *frame)
 {
 	scoped(outbuf_free) struct outbuf name = { 0 };
 
-	out_frame_name(&name, frame);
+	out_distinct_frame_name(&name, frame);
 	out_json_text(out, outbuf_string(&name));
+}
+
+/* Its names depend on the namesakes that the rest of the pass will meet. */
+static void out_stack_mark(struct outbuf *out, const struct stack *stack)
+{
+	if (!stack)
+		return;
+	out_char(out, STACK_MARK);
+	out_bytes(out, (const void *)&stack, sizeof(void *));
 }
 
 static void out_stack(struct outbuf *out, struct frame_texts *names, const struct stack *stack)
 {
-	if (!stack)
-		return;
 	out_text(out, ",\"stack\":[");
 	for (size_t i = 0; i < stack->depth; i++) {
 		if (i)
@@ -146,7 +155,7 @@ static void print_instant(const struct json_printer *self, const struct sample *
 			out_key(out, "fields");
 			out_json_fields(out, fields, record->raw);
 		}
-		out_stack(out, pen->frames, sample->stack);
+		out_stack_mark(out, sample->stack);
 	}
 	if (record->cpu >= 0)
 		member_signed(out, "cpu", record->cpu);
@@ -229,7 +238,7 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 	member_text(out, "unobserved", layer->number ? unobserved : NULL);
 	out_labels(out, weight, span, has_name);
 	member_text(out, "unobserved", layer->number ? NULL : unobserved);
-	out_stack(out, &timeline->names, span->stack);
+	out_stack_mark(out, span->stack);
 	out_text(out, "}}");
 	write_if_full(timeline);
 }
@@ -331,6 +340,39 @@ static void add_layers(struct timeline *timeline, struct session *session)
 	vec_free(&others);
 }
 
+static void out_with_stacks(struct timeline *timeline, const char *text, const char *end)
+{
+	for (const char *mark; (mark = memchr(text, STACK_MARK, (size_t)(end - text)));) {
+		const struct stack *stack;
+
+		out_bytes(&timeline->out, text, (size_t)(mark - text));
+		memcpy((void *)&stack, mark + 1, sizeof(void *));
+		out_stack(&timeline->out, &timeline->names, stack);
+		text = mark + 1 + sizeof(void *);
+		write_if_full(timeline);
+	}
+	out_bytes(&timeline->out, text, (size_t)(end - text));
+	write_if_full(timeline);
+}
+
+static struct error *write_held_events(struct timeline *timeline)
+{
+	scoped(outbuf_free) struct outbuf scratch = { 0 };
+	size_t size;
+
+	TRY(printer_write(&timeline->printer, &timeline->out));
+	timeline->printer.held = NULL;
+	while (spool_left(&timeline->held) && !timeline->write_error) {
+		TRY(spool_read(&timeline->held, &size, sizeof(size)));
+
+		char *text = out_reserve(&scratch, size);
+
+		TRY(spool_read(&timeline->held, text, size));
+		out_with_stacks(timeline, text, text + size);
+	}
+	return take_write_error(timeline);
+}
+
 static struct error *draw_samples(struct timeline *timeline, struct session *session)
 {
 	add_layers(timeline, session);
@@ -345,7 +387,9 @@ static struct error *draw_samples(struct timeline *timeline, struct session *ses
 		consumers[count++] = (*layer)->consumer;
 	timeline->printer.consumer.needs = needs_instants;
 	timeline->printer.consumer.wants_record = wants_losses;
+	timeline->printer.held = &timeline->held;
 	TRY(pipeline_run(session, consumers, count));
+	TRY(write_held_events(timeline));
 	vec_each(layer, &timeline->layers)
 		if ((*layer)->sink.lack)
 			report_warning(session->reporter, "the timeline lacks the weight %s: %s",
@@ -426,6 +470,7 @@ static void timeline_free(struct timeline *timeline)
 	vec_free(&timeline->threads);
 	outbuf_free(&timeline->out);
 	frame_texts_free(&timeline->names);
+	spool_free(&timeline->held);
 	error_free(timeline->write_error);
 }
 

@@ -292,6 +292,7 @@ static struct error *write_profile(struct pprof *pprof, struct export_totals *to
 		TRY(write_samples(pprof, *tally));
 		totals->samples += (*tally)->total.count;
 	}
+	pprof_write_locations(pprof->tables);
 	pprof_write_mappings(pprof->tables);
 	TRY(write_out(pprof, Z_FINISH));
 	totals->bytes = pprof->gzip.total_out;

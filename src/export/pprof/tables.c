@@ -1,6 +1,8 @@
 #include "export/pprof/tables.h"
 
 #include "export/pprof/protobuf.h"
+#include "model/frame_name.h"
+#include "model/frames.h"
 
 enum {
 	MAPPING_ID = 1,
@@ -52,6 +54,11 @@ struct pprof_function {
 	uint64_t id;
 };
 
+struct location {
+	const struct frame *frame;
+	bool is_after_call;
+};
+
 /* The part of a file that was first mapped as code. */
 struct file_range {
 	uint64_t offset, size;
@@ -64,10 +71,11 @@ struct pprof_tables {
 	struct outbuf *out;
 	struct intmap strings; /* their numbers, by interned address */
 	struct hashset functions;
-	VEC(uint64_t) locations; /* their ids, two for each frame */
+	VEC(uint64_t) locations;      /* their ids, two for each frame */
+	VEC(struct location) located; /* in the order of their ids */
 	VEC(struct mapping *) mappings, mappings_by_binary;
 	VEC(struct file_range) code_by_binary;
-	uint64_t function_count, location_count;
+	uint64_t function_count;
 	struct outbuf text, function, line, message; /* scratch */
 	struct arena arena;
 };
@@ -123,6 +131,7 @@ void pprof_tables_free(struct pprof_tables *tables)
 	intmap_free(&tables->strings);
 	hashset_free(&tables->functions);
 	vec_free(&tables->locations);
+	vec_free(&tables->located);
 	vec_free(&tables->mappings);
 	vec_free(&tables->mappings_by_binary);
 	vec_free(&tables->code_by_binary);
@@ -189,19 +198,30 @@ static void add_line(struct pprof_tables *tables, const char *name, const char *
 	proto_nest(&tables->message, LOCATION_LINE, &tables->line);
 }
 
+static const struct frame *code_of(const struct frame *frame, bool is_after_call)
+{
+	return is_after_call ? frame_beside(frame, frame->address - 1) : frame;
+}
+
 /* Returns whether any source line is known. */
 static bool add_lines(struct pprof_tables *tables, const struct frame *frame, bool is_after_call)
 {
 	struct resolver *resolver = tables->session->resolver;
+	const struct frame *code = code_of(frame, is_after_call);
 	struct source_sites sites = is_after_call ? resolver_sources_of_call(resolver, frame)
 						  : resolver_sources(resolver, frame);
 	struct source_site host = { 0 };
+	size_t count = 1;
+	const struct frame *const *calls =
+		tables->with_inlines ? frame_inlined(code, &count) : &code;
 
-	for (size_t i = 0; tables->with_inlines && i + 1 < sites.count; i++)
-		add_line(tables, sites.items[i].function ?: "[unknown]", NULL, sites.items[i]);
+	for (size_t i = 0; i + 1 < MIN(count, sites.count); i++)
+		add_line(tables, frame_distinct_name(calls[i]) ?: "[unknown]", NULL,
+			 sites.items[i]);
 	if (sites.count)
 		host = sites.items[sites.count - 1];
-	add_line(tables, frame->symbol->name, frame->symbol->mangled, host);
+	add_line(tables, frame_distinct_name(frame->is_inlined ? calls[count - 1] : frame),
+		 frame->symbol->mangled, host);
 	return host.line;
 }
 
@@ -279,10 +299,23 @@ uint64_t pprof_location(struct pprof_tables *tables, const struct frame *frame,
 	uint64_t *id = &tables->locations.items[at];
 
 	if (!*id) {
-		*id = ++tables->location_count;
-		write_location(tables, *id, frame, is_after_call);
+		vec_push(&tables->located, (struct location){ frame, is_after_call });
+		*id = tables->located.count;
 	}
 	return *id;
+}
+
+void pprof_write_locations(struct pprof_tables *tables)
+{
+	uint64_t id = 0;
+	size_t count;
+
+	/* A name depends on all the functions that the profile has. */
+	vec_each(each, &tables->located)
+		if (tables->with_inlines && each->frame->symbol)
+			frame_inlined(code_of(each->frame, each->is_after_call), &count);
+	vec_each(each, &tables->located)
+		write_location(tables, ++id, each->frame, each->is_after_call);
 }
 
 static void write_mapping(struct pprof_tables *tables, const struct mapping *mapping)

@@ -1,6 +1,6 @@
 /*
  * What a pprof profile's samples refer to: strings, functions, locations and mappings. Each is
- * numbered, and all but mappings written, on first use: the format takes its fields in any order.
+ * numbered on first use. The format takes its fields in any order.
  */
 #pragma once
 
@@ -37,5 +37,6 @@ uint64_t pprof_string(struct pprof_tables *tables, const char *text);
  */
 uint64_t pprof_location(struct pprof_tables *tables, const struct frame *frame,
 			bool is_return_address);
-/* After the last location. */
+/* After the last sample, in this order. */
+void pprof_write_locations(struct pprof_tables *tables);
 void pprof_write_mappings(struct pprof_tables *tables);

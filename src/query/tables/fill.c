@@ -8,7 +8,7 @@
 #include "analysis/syscalls/syscalls.h"
 #include "analysis/weight.h"
 #include "pipeline/pipeline.h"
-#include "query/tables/filler.h"
+#include "query/tables/held_rows.h"
 #include "query/tables/tracepoints.h"
 
 /* Of the tables that have no weight. Some fill others too. */
@@ -144,7 +144,9 @@ struct error *tables_fill(struct sql_tables *tables, struct session *session,
 		xcalloc(tables->list.count + 1, sizeof(struct consumer *));
 	size_t count = 0;
 	struct error *error = NULL;
+	struct held_rows held;
 
+	held_rows_start(&held, &filler);
 	vec_each(table, &tables->list) {
 		if ((*table)->weight)
 			consumers[count] = fill_spans(&filler, *table);
@@ -159,6 +161,9 @@ struct error *tables_fill(struct sql_tables *tables, struct session *session,
 	while (count)
 		consumer_free(consumers[--count]);
 	span_rows_close(&filler);
+	error = held_rows_release(&held, error_first(error, tables_check(tables)));
+	if (!error)
+		filler_describe_stacks(&filler);
 	return error_first(error, tables_check(tables));
 }
 

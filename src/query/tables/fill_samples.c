@@ -1,6 +1,6 @@
 /* The rows of `samples`, and of each tracepoint's table. */
 #include "model/frames.h"
-#include "query/tables/filler.h"
+#include "query/tables/held_rows.h"
 #include "query/tables/tracepoints.h"
 
 struct event_rows {
@@ -53,7 +53,7 @@ static inline void add_sample(struct sample_rows *self, const struct sample *sam
 	if (self->wants_frames) {
 		const struct frame *frame = sample->frame;
 
-		row_set_name(self->filler, table, SAMPLE_FUNCTION, frame->function);
+		row_set_sampled_frame(table, frame);
 		row_set_name(self->filler, table, SAMPLE_MODULE,
 			     frame->binary ? frame->module : NULL);
 	}

@@ -66,16 +66,33 @@ static struct text *id_of(struct filler *filler, const struct stack *stack)
 	return scratch_text(filler);
 }
 
+static const char *function_name(struct filler *filler, const struct frame *frame)
+{
+	vec_extend(&filler->functions, (size_t)frame->index + 1);
+
+	const char **name = &filler->functions.items[frame->index];
+
+	return *name = *name ?: frame_distinct_name(frame);
+}
+
+/* A namesake is also found by its plain name. */
 static void note_functions(struct filler *filler, struct text *id, const struct stack *stack)
 {
-	uint32_t *functions =
-		arena_alloc(&filler->tables->texts.arena, (stack->depth + 1) * sizeof(uint32_t));
+	size_t most = stack->depth + 1;
+
+	for (uint32_t i = 0; i < stack->depth; i++)
+		most += function_name(filler, stack->frames[i]) != stack->frames[i]->function;
+
+	uint32_t *functions = arena_alloc(&filler->tables->texts.arena, most * sizeof(uint32_t));
 
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		const struct text *name = filler_name(filler, stack->frames[i]->function);
+		const char *plain = stack->frames[i]->function;
+		const char *name = function_name(filler, stack->frames[i]);
 
-		if (name)
-			functions[id->function_count++] = name->id;
+		if (plain)
+			functions[id->function_count++] = filler_name(filler, plain)->id;
+		if (name != plain)
+			functions[id->function_count++] = filler_name(filler, name)->id;
 	}
 	id->functions = functions;
 }
@@ -85,7 +102,10 @@ static const struct text *folded(struct filler *filler, const struct stack *stac
 {
 	out_text(&filler->scratch, stack->end == STACK_WHOLE ? "" : CUT_STACK_NAME ";");
 	for (uint32_t i = stack->depth; i--;) {
-		out_frame_name(&filler->scratch, stack->frames[i]);
+		if (stack->frames[i]->function)
+			out_text(&filler->scratch, function_name(filler, stack->frames[i]));
+		else
+			out_frame_name(&filler->scratch, stack->frames[i]);
 		out_text(&filler->scratch, i ? ";" : "");
 	}
 	return scratch_text(filler);
@@ -98,7 +118,8 @@ static void add_stack_row(struct filler *filler, const struct text *id, const st
 	row_set_text(table, COLUMN_RECORDING, filler->recording);
 	row_set_text(table, STACK_ID, id);
 	row_set(table, STACK_DEPTH, stack->depth);
-	row_set_name(filler, table, STACK_LEAF, stack->depth ? stack->frames[0]->function : NULL);
+	row_set_name(filler, table, STACK_LEAF,
+		     stack->depth ? function_name(filler, stack->frames[0]) : NULL);
 	if (row_wants(table, STACK_FOLDED))
 		row_set_text(table, STACK_FOLDED, folded(filler, stack));
 	row_set_name(filler, table, STACK_CUT, cut_reasons[stack->end]);
@@ -132,7 +153,7 @@ static void add_frame_rows(struct filler *filler, const struct text *id, const s
 		row_set_text(table, COLUMN_RECORDING, filler->recording);
 		row_set_text(table, FRAME_STACK, id);
 		row_set(table, FRAME_DEPTH, i);
-		row_set_name(filler, table, FRAME_FUNCTION, frame->function);
+		row_set_name(filler, table, FRAME_FUNCTION, function_name(filler, frame));
 		row_set_name(filler, table, FRAME_MODULE, frame->binary ? frame->module : NULL);
 		row_set_name(filler, table, FRAME_PATH, frame->binary ? frame->path : NULL);
 		row_set(table, FRAME_ADDRESS, frame->address);
@@ -148,19 +169,28 @@ const struct text *filler_add_stack(struct filler *filler, const struct stack *s
 {
 	struct text *id = id_of(filler, stack);
 
-	/* Two binaries with one path can make stacks that differ in nothing that a table shows. */
-	if (!id->functions) {
-		note_functions(filler, id, stack);
-		add_stack_row(filler, id, stack);
-		add_frame_rows(filler, id, stack);
-	}
+	vec_push(&filler->undescribed, (struct identified_stack){ stack, id });
 	vec_extend(&filler->stacks, (size_t)stack->index + 1);
 	filler->stacks.items[stack->index] = id;
 	return id;
 }
 
+void filler_describe_stacks(struct filler *filler)
+{
+	vec_each(each, &filler->undescribed) {
+		/* Two binaries with one path can make stacks that differ in nothing shown. */
+		if (each->id->functions)
+			continue;
+		note_functions(filler, each->id, each->stack);
+		add_stack_row(filler, each->id, each->stack);
+		add_frame_rows(filler, each->id, each->stack);
+	}
+}
+
 void filler_free(struct filler *filler)
 {
+	vec_free(&filler->undescribed);
+	vec_free(&filler->functions);
 	intmap_free(&filler->names);
 	vec_free(&filler->threads);
 	vec_free(&filler->stacks);

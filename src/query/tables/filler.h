@@ -9,6 +9,11 @@ struct known_thread {
 	const char *interned_comm;
 };
 
+struct identified_stack {
+	const struct stack *stack;
+	struct text *id;
+};
+
 struct filler {
 	struct sql_tables *tables;
 	struct session *session;
@@ -18,6 +23,8 @@ struct filler {
 	struct intmap names; /* texts, by the address of a lasting string */
 	VEC(struct known_thread) threads;
 	VEC(const struct text *) stacks;
+	VEC(struct identified_stack) undescribed;
+	VEC(const char *) functions; /* by frame, once the pass is over */
 	VEC(struct span_rows *) span_rows;
 	struct outbuf scratch;
 };
@@ -88,8 +95,10 @@ filler_thread(struct filler *filler, const struct thread *thread, const char *co
 /* As the table of threads has it. */
 const struct text *filler_thread_id(struct filler *filler, const struct thread *thread);
 
-/* Makes the stack's rows in the tables of stacks and frames, and returns its id. */
+/* Returns the stack's id. */
 const struct text *filler_add_stack(struct filler *filler, const struct stack *stack);
+/* Makes the rows of stacks and frames. After the pass, when all namesakes are known. */
+void filler_describe_stacks(struct filler *filler);
 
 /* Takes NULL. */
 static inline const struct text *filler_stack(struct filler *filler, const struct stack *stack)

@@ -92,7 +92,8 @@ static void learn_name(struct folder *folder, const struct frame *frame)
 		return;
 	folder->names.items[frame->index] = name_of(folder, frame, false);
 	/* The loader's _start and the program's are one root. */
-	if (may_have_namesakes(frame) && strcmp(frame->function, "_start") != 0)
+	if (may_have_namesakes(frame) && !frame->is_inlined &&
+	    strcmp(frame->function, "_start") != 0)
 		vec_push(&folder->functions, frame);
 }
 

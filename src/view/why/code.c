@@ -1,5 +1,6 @@
 #include "view/why/code.h"
 
+#include "model/frame_name.h"
 #include "model/own_frame.h"
 #include "model/runtime_names.h"
 #include "view/why/hang_words.h"
@@ -22,7 +23,7 @@ uint64_t run_own_key(struct frame_run run, unsigned depth)
 
 	for (uint32_t i = 0; i < run.count && depth; i++) {
 		if (frame_is_telling(run.frames[i], rank)) {
-			key = hash_pointer(key, frame_readable(run.frames[i])->function);
+			key = hash_pointer(key, frame_distinct_name(frame_readable(run.frames[i])));
 			depth--;
 		}
 	}
@@ -41,7 +42,7 @@ const char *run_root(struct frame_run run)
 		    (rank && frame->function && is_unnamed_script_function(frame->function)))
 			return NULL;
 		if (frame_is_telling(frame, rank))
-			return frame_brief(frame)->function;
+			return frame_distinct_name(frame_brief(frame));
 	}
 	return NULL;
 }
@@ -95,7 +96,7 @@ static void add_up(struct code_search *search, const struct why_part *part)
 	list_frames(part, &search->frames);
 	vec_each(frame, &search->frames) {
 		struct time_under *under =
-			time_under(&search->times, (*frame)->function, &search->arena);
+			time_under(&search->times, frame_distinct_name(*frame), &search->arena);
 
 		if (under->last_part == part)
 			continue;
@@ -120,7 +121,7 @@ static size_t keep_heavy(struct code_search *search, const struct why_part *part
 	list_frames(part, &search->frames);
 	vec_each(frame, &search->frames) {
 		struct time_under *under =
-			intmap_get(&search->times, (uintptr_t)(*frame)->function);
+			intmap_get(&search->times, (uintptr_t)frame_distinct_name(*frame));
 
 		if (is_most(under->time, whole) && under->last_part) {
 			under->last_part = NULL;
@@ -129,7 +130,8 @@ static size_t keep_heavy(struct code_search *search, const struct why_part *part
 	}
 	search->frames.count = count;
 	vec_each(frame, &search->frames)
-		time_under(&search->times, (*frame)->function, &search->arena)->last_part = part;
+		time_under(&search->times, frame_distinct_name(*frame), &search->arena)->last_part =
+			part;
 	return count;
 }
 
@@ -172,8 +174,9 @@ struct why_code code_of_group(struct why_group group, struct resolver *resolver)
 		keep_heavy(&search, best, group.time);
 		code.count = MIN(best_count, MOST_NAMED_FUNCTIONS);
 		for (size_t i = 0; i < code.count; i++)
-			code.functions[i] = frame_brief(search.frames.items[i])->function;
-		code.whole_name = search.frames.items[0]->function;
+			code.functions[i] =
+				frame_distinct_name(frame_brief(search.frames.items[i]));
+		code.whole_name = frame_distinct_name(search.frames.items[0]);
 		code.is_inlined = search.frames.items[0]->is_inlined;
 		code.time = time_of(&search, code.whole_name);
 		if (frame_origin(search.frames.items[0]) == ORIGIN_OWN)

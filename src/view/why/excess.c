@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "model/frame_name.h"
 #include "view/why/code.h"
 #include "view/why/faults.h"
 #include "view/why/hops.h"
@@ -140,7 +141,7 @@ static why_part_list parts_that_grew(const struct comparison *self, struct why_g
 static bool is_under(const struct why_part *part, const char *function)
 {
 	for (uint32_t i = 0; i < part->run.count; i++)
-		if (frame_readable(part->run.frames[i])->function == function)
+		if (frame_distinct_name(frame_readable(part->run.frames[i])) == function)
 			return true;
 	return false;
 }

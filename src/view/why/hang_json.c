@@ -1,4 +1,5 @@
 /* docs/why.md is its contract. */
+#include "model/frame_name.h"
 #include "model/own_frame.h"
 #include "view/json_members.h"
 #include "view/why/hang_text.h"
@@ -31,7 +32,7 @@ static void out_stack(struct outbuf *out, const char *key, struct resolver *reso
 			continue;
 		open_element(out);
 		out_flag_member(out, "own", origin == ORIGIN_OWN && frame_rank(frame) == rank);
-		out_text_member(out, "function", frame_brief(frame)->function);
+		out_text_member(out, "function", frame_distinct_name(frame_brief(frame)));
 		out_text_member(out, "module", frame->module);
 		out_text_member(out, "file", site.file);
 		out_id(out, "line", site.line);

@@ -122,7 +122,7 @@ static void out_place(struct hang_printer *self, const struct frame *frame)
 					  ? site_of_frame(self->resolver, frame)
 					  : (struct source_site){ 0 };
 
-	out_frame_name(&name, frame_brief(frame));
+	out_distinct_frame_name(&name, frame_brief(frame));
 	out_function(self->out, outbuf_string(&name), NAME_COLUMNS);
 	if (!site.file)
 		return;

@@ -34,9 +34,8 @@ struct why_samples samples_of(struct tallies tallies, const struct header *heade
 		const struct profile_entry *entry = *each;
 		uint64_t key = hash_pointer(hash_pointer(0, entry->comm), entry->frame->module);
 
-		vec_push(&parts,
-			 (struct why_part){ entry, entry->amount.weight,
-					    .key = hash_pointer(key, entry->frame->function) });
+		key = hash_pointer(key, frame_distinct_name(entry->frame));
+		vec_push(&parts, (struct why_part){ entry, entry->amount.weight, .key = key });
 	}
 
 	struct why_samples samples = { tally->event->name, tally->total.weight, items };
@@ -46,7 +45,7 @@ struct why_samples samples_of(struct tallies tallies, const struct header *heade
 		const struct why_group *group = &groups.items[samples.count];
 
 		name.size = 0;
-		out_frame_name(&name, group->items->entry->frame);
+		out_distinct_frame_name(&name, group->items->entry->frame);
 		items[samples.count] =
 			(struct why_function){ arena_string(arena, name.data, name.size),
 					       group->items->entry->comm, group->time };

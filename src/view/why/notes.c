@@ -7,6 +7,7 @@
 #include "analysis/recording_scope.h"
 #include "base/text.h"
 #include "capture/runtime_support.h"
+#include "view/why/event_loops.h"
 
 enum {
 	NOTABLE_PERCENT = 25,
@@ -171,4 +172,5 @@ void notes_add(struct why_answer *answer, const struct session *session, struct 
 	note_wakers(answer, session->header, shown);
 	note_names(answer, &session->quality);
 	note_interpreter(answer, shown);
+	note_event_loop(answer, shown);
 }

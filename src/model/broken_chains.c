@@ -1,6 +1,7 @@
 #include "model/broken_chains.h"
 
 #include "base/text.h"
+#include "model/runtime_names.h"
 
 enum {
 	FEWEST_BROKEN = 20
@@ -16,6 +17,9 @@ void chain_counts_add_lone(struct chain_counts *counts, const struct frame *leaf
 	    starts_with(binary->short_name, "ld-") ||
 	    (leaf->function &&
 	     (!strcmp(leaf->function, "main") || !strcmp(leaf->function, "_start"))))
+		return;
+	/* An exec has freed the stack, so no other way of recording would find the caller. */
+	if (is_exec_function(leaf->function))
 		return;
 	counts->judged++;
 	counts->broken++;

@@ -4,6 +4,7 @@
 #include "base/prefault.h"
 #include "format/unwound_sample.h"
 #include "model/resolver_setup.h"
+#include "model/runtime_names.h"
 #include "symbols/go_runtime.h"
 
 enum {
@@ -323,9 +324,14 @@ ALWAYS_INLINE void add_unwound_call(struct resolver *resolver, uint64_t ip, bool
 		vec_push(&resolver->calls, call);
 }
 
-static enum stack_end tally_end(struct resolver *resolver, enum stack_end end,
+/* `depth` counts the user's frames, which are the last of the calls. */
+static enum stack_end tally_end(struct resolver *resolver, enum stack_end end, size_t depth,
 				unsigned wanted_class)
 {
+	/* Late in an exec, what lies at the old stack pointer is the new program's. */
+	if (unlikely(depth == 1) && end != STACK_CUT_DEPTH && end != STACK_CUT_DUMP &&
+	    is_exec_function(vec_last(&resolver->calls).frame->function))
+		end = STACK_CUT_NO_MEMORY;
 	resolver->tally.stacks[end]++;
 	if (end == STACK_CUT_DUMP && wanted_class)
 		resolver->tally.dumps_wanted[wanted_class]++;
@@ -352,7 +358,7 @@ static enum stack_end add_unwound(struct resolver *resolver, const struct sample
 		resolver, sample, sampled_stack(resolver->options.arch, &sample->record, details),
 		resolver->options.expands_inlines);
 
-	return tally_end(resolver, result.end, dump_size_class(result.dump_wanted));
+	return tally_end(resolver, result.end, result.depth, dump_size_class(result.dump_wanted));
 }
 
 struct unwind_result resolver_unwind(struct resolver *resolver, const struct sample *sample,
@@ -385,7 +391,8 @@ static enum stack_end add_recorder_stack(struct resolver *resolver, const struct
 	for (size_t i = 0; i < ips.count; i++)
 		add_unwound_call(resolver, words_at(ips, i), resolver->options.expands_inlines);
 	resolver->tally.recorder_stacks++;
-	return tally_end(resolver, end <= STACK_CUT_SWITCH ? end : STACK_CUT_NO_RULE, wanted_class);
+	return tally_end(resolver, end <= STACK_CUT_SWITCH ? end : STACK_CUT_NO_RULE, ips.count,
+			 wanted_class);
 }
 
 static NEVER_INLINE enum stack_end add_unwound_chain(struct resolver *resolver,

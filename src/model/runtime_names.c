@@ -172,3 +172,14 @@ bool is_unnamed_script_function(const char *function)
 			 "Builtin:InterpreterEntryTrampoline ",
 			 function);
 }
+
+bool is_exec_function(const char *function)
+{
+	static const char *const names[] = { "execve",	      "__execve", "__GI_execve",
+					     "__GI___execve", "execveat", "fexecve" };
+
+	for (size_t i = 0; function && i < ARRAY_SIZE(names); i++)
+		if (!strcmp(function, names[i]))
+			return true;
+	return false;
+}

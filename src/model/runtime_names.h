@@ -10,6 +10,8 @@ bool is_runtime_function(const char *function);
 bool is_runtime_source(const char *path);
 /* One of a runtime's that lies under all that a thread does, and so tells nothing. */
 bool is_start_function(const char *function);
+/* A C library's wrapper of the system call execve or execveat. */
+bool is_exec_function(const char *function);
 
 /* Of CPython, Node.js or the JVM. These count as a program's own until its scripts have names. */
 bool is_interpreter_file(const char *path);

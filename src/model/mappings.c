@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "format/jit_records.h"
+#include "symbols/compat_vdso.h"
 #include "symbols/jit_mapping.h"
 
 static const char *intern(struct mappings *mappings, struct bytes text)
@@ -64,7 +65,7 @@ static struct binary *listed_binary(struct mappings *mappings, struct binary_ide
 				    const char *path)
 {
 	if (identity.is_32_bit)
-		path = strpool_add(mappings->strings, "[vdso32]");
+		path = strpool_add(mappings->strings, COMPAT_VDSO_NAME);
 
 	const struct build_id *listed = intmap_get(&mappings->build_ids, (uintptr_t)path);
 

@@ -13,6 +13,7 @@
 
 #include "base/atomic_file.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "capture/kernel_files.h"
 #include "symbols/binary.h"
 #include "symbols/elf_file.h"
@@ -287,7 +288,7 @@ static struct error *store_file(struct cache_store *cache, const char *path,
 struct error *cache_store_binary(struct cache_store *cache, const char *path,
 				 const struct build_id *id, int fd)
 {
-	return store_file(cache, path, id, strcmp(path, VDSO_NAME) != 0 ? "elf" : "vdso", fd);
+	return store_file(cache, path, id, starts_with(path, "[vdso") ? "vdso" : "elf", fd);
 }
 
 struct error *cache_store_for_good(struct cache_store *cache, const char *path,

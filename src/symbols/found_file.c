@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/files.h"
+#include "symbols/compat_vdso.h"
 #include "symbols/host.h"
 #include "symbols/unpack.h"
 
@@ -27,7 +28,7 @@ static struct error *open_elf(struct found_file *file, struct elf_handle *handle
 	if (file->path)
 		TRY(open_regular(file->path, &handle->fd, &file->status));
 	else
-		handle->fd = own_vdso_open();
+		handle->fd = file->is_compat_vdso ? nameless_file(compat_vdso()) : own_vdso_open();
 	handle->elf = elf_of_fd(handle->fd);
 	if (!handle->elf && file->may_be_packed)
 		TRY(open_packed(handle));
@@ -46,9 +47,9 @@ void elf_handle_close(struct elf_handle *handle)
 	*handle = (struct elf_handle){ .fd = -1 };
 }
 
-struct error *found_file_new(const char *path, bool may_be_packed, struct found_file **file)
+static struct error *read_found(struct found_file found, struct found_file **file)
 {
-	struct found_file found = { .path = (char *)path, .may_be_packed = may_be_packed };
+	const char *path = found.path;
 	scoped(elf_handle_close) struct elf_handle handle = { .fd = -1 };
 	struct elf_section symbols;
 
@@ -65,6 +66,19 @@ struct error *found_file_new(const char *path, bool may_be_packed, struct found_
 		found.symbols_size = symbols.header.sh_size;
 	*file = xmemdup(&found, sizeof(found));
 	return NULL;
+}
+
+struct error *found_file_new(const char *path, bool may_be_packed, struct found_file **file)
+{
+	return read_found(
+		(struct found_file){ .path = (char *)path, .may_be_packed = may_be_packed }, file);
+}
+
+struct error *found_file_of_vdso(bool is_32_bit, struct found_file **file)
+{
+	if (is_32_bit && !compat_vdso().size)
+		return error_new("this kernel gives its 32-bit vDSO only to 32-bit programs");
+	return read_found((struct found_file){ .is_compat_vdso = is_32_bit }, file);
 }
 
 void found_file_free(struct found_file *file)

@@ -10,12 +10,14 @@ struct found_file {
 	char *path; /* NULL for this process's vDSO */
 	struct stat status;
 	bool may_be_packed;
+	bool is_compat_vdso; /* with no path: the one of 32-bit processes instead */
 	Elf *elf;
 	unsigned contents; /* enum elf_content */
 	uint64_t symbols_size;
 };
 
 struct error *found_file_new(const char *path, bool may_be_packed, struct found_file **file);
+struct error *found_file_of_vdso(bool is_32_bit, struct found_file **file);
 void found_file_free(struct found_file *file);
 /* A handle of the caller's own. Fails if `file` is NULL, or has changed since it was found. */
 bool found_file_open(const struct found_file *file, struct elf_handle *handle);

@@ -35,7 +35,12 @@ void add_found_symbols(struct binary_state *state)
 
 static const char *cure_for_missing(const struct binary_state *state)
 {
-	switch (state->binary.identity.kind) {
+	const struct binary_identity *identity = &state->binary.identity;
+
+	/* With no id, no cache has it, and `archive` may have no way to get it. */
+	if (identity->kind == BINARY_VDSO && !identity->build_id.size)
+		return "put a copy of the recorded kernel's vDSO under --symfs, named " VDSO_NAME;
+	switch (identity->kind) {
 	case BINARY_KERNEL:
 		return "give the recorded kernel's --kallsyms or --vmlinux, or run `dwell archive` "
 		       "where it was recorded";

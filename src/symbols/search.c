@@ -55,12 +55,14 @@ static struct error *check_build(const struct file_search *search, const struct 
 	return NULL;
 }
 
-/* Returns the file if it is of the wanted build. */
+/* Returns the file if it is of the wanted build. No path stands for this machine's vDSO. */
 static struct found_file *examine(struct file_search *search, const char *path,
 				  const struct build_id *wanted)
 {
 	struct found_file *file = NULL;
-	struct error *error = found_file_new(path, search->identity->kind == BINARY_MODULE, &file);
+	const struct binary_identity *identity = search->identity;
+	struct error *error = path ? found_file_new(path, identity->kind == BINARY_MODULE, &file)
+				   : found_file_of_vdso(identity->is_32_bit, &file);
 
 	if (!error)
 		error = check_build(search, file, wanted);

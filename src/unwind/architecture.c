@@ -40,7 +40,9 @@ static const struct unwind_architecture x86_64 = {
 	.next_reference = x86_next_reference,
 };
 
-/* Its signal trampolines, in the vDSO and in libc, have unwind information. */
+#define I386_SIGNAL_ORDER BYTES(7, 6, 5, 4, 3, 2, 1, 0, NONE, NONE, 8)
+
+/* A new vDSO's tables cover its trampolines, but not the byte before, where a call would be. */
 static const struct unwind_architecture x86_32 = {
 	.elf_machine = EM_386,
 	.word_size = 4,
@@ -51,6 +53,17 @@ static const struct unwind_architecture x86_32 = {
 	.record_ends_frame = true,
 	.preserved = REGISTER_BIT(3) | REGISTERS(5, 7),
 	.sampled = BYTES(0, 3, 1, 2, 6, 7, 5, 4, 8),
+	.trampolines = { {
+				 .code = BYTES(0x58, 0xb8, 119, 0, 0, 0, 0xcd,
+					       0x80), /* sigreturn */
+				 .registers_at = 20,
+				 .registers = I386_SIGNAL_ORDER,
+			 },
+			 {
+				 .code = BYTES(0xb8, 173, 0, 0, 0, 0xcd, 0x80), /* rt_sigreturn */
+				 .registers_at = 176,
+				 .registers = I386_SIGNAL_ORDER,
+			 } },
 	.call_before = x86_call_before,
 	.frame_state = x86_frame_state,
 	.words_pushed_in_plt = x86_words_pushed_in_plt,

@@ -1,13 +1,9 @@
 #include "unwind/vdso32.h"
 
 enum {
-	ECX = 1,
-	EDX = 2,
 	EBP = 5,
 	WORD = 4,
 	RT_SIGNAL_INFO_AT = 3 * WORD, /* after the handler's three arguments */
-	RT_SIGNAL_REGISTERS_AT = 3 * WORD + 128 + 5 * WORD + 4 * WORD,
-	SIGNAL_REGISTERS_AT = WORD + 4 * WORD,
 };
 
 static bool stack_word(const struct walk *walk, unsigned index, uint64_t *value)
@@ -75,9 +71,6 @@ static bool signal_rule(const struct walk *walk, struct rule *rule)
 		CS_INDEX = 11,
 		LAST_SIGNAL = 64,
 	};
-	static const uint8_t order[] = {
-		7, 6, EBP, 4, 3, EDX, ECX, 0, NO_REGISTER, NO_REGISTER, 8
-	};
 	const struct unwind_architecture *machine = walk->state.machine;
 	uint64_t signal, info, segment;
 
@@ -85,14 +78,12 @@ static bool signal_rule(const struct walk *walk, struct rule *rule)
 		return false;
 
 	bool has_info = info == walk->state.registers[machine->sp] + RT_SIGNAL_INFO_AT;
-	struct trampoline frame = { .registers_at =
-					    has_info ? RT_SIGNAL_REGISTERS_AT : SIGNAL_REGISTERS_AT,
-				    .registers = { order, sizeof(order) } };
+	const struct trampoline *frame = &machine->trampolines[has_info];
 
-	if (!stack_word(walk, frame.registers_at / WORD + CS_INDEX, &segment) ||
+	if (!stack_word(walk, frame->registers_at / WORD + CS_INDEX, &segment) ||
 	    (uint16_t)segment != USER32_CS)
 		return false;
-	describe_signal_frame(machine, &frame, rule);
+	describe_signal_frame(machine, frame, rule);
 	return true;
 }
 

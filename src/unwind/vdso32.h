@@ -1,5 +1,5 @@
 /*
- * The vDSO of 32-bit x86 processes, where its code is not at hand: a 64-bit process has another.
+ * The vDSO of 32-bit x86 processes, where its code is not at hand: see compat_vdso().
  * The frames that the kernel's ABI fixes are known by their shape, and the rest keep frame
  * pointers.
  */

@@ -17,7 +17,9 @@
 #include "format/jit_records.h"
 #include "rewrite/record/contained_jits.h"
 #include "rewrite/record/map_lookup.h"
+#include "symbols/compat_vdso.h"
 #include "symbols/fingerprint.h"
+#include "symbols/host.h"
 #include "symbols/jit_places.h"
 #include "symbols/search_setting.h"
 
@@ -63,6 +65,7 @@ struct mapped_files {
 	struct hashset files;
 	struct intmap processes;
 	uint64_t next_sweep;
+	bool has_seen_compat_vdso;
 	struct arena arena;
 
 	pthread_t copier;
@@ -396,6 +399,24 @@ void mapped_files_end_round(struct mapped_files *files)
 	contained_jits_look(&files->jits, false, keep_jit_file, files);
 }
 
+/* Only once a process has it, since getting it takes a fork. */
+static void see_compat_vdso(struct mapped_files *files)
+{
+	scoped(close_fd) int fd = nameless_file(compat_vdso());
+	struct build_id id = build_id_of_fd(fd);
+
+	files->has_seen_compat_vdso = true;
+	if (!id.size)
+		return;
+
+	struct mapped_file *file = file_of(files, COMPAT_VDSO_NAME, id);
+
+	if (files->cache) {
+		hold(files, file, &fd);
+		want(files, file);
+	}
+}
+
 void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, const char *path)
 {
 	bool is_code = map->protection & PROT_EXEC;
@@ -404,6 +425,8 @@ void mapped_files_see_map(struct mapped_files *files, struct mmap2_head *map, co
 	map->header.misc &= (uint16_t)~PERF_RECORD_MISC_MMAP_BUILD_ID;
 	if (is_code && path[0] == '/' && path[1] == '/')
 		see_other_code(files, map, path);
+	if (map->start <= UINT32_MAX && !files->has_seen_compat_vdso && !strcmp(path, VDSO_NAME))
+		see_compat_vdso(files);
 	/* perf's unwinder needs a binary's private data to be described as its code is. */
 	if (path[0] != '/' || path[1] == '/' || (!is_code && map->flags & MAP_SHARED))
 		return;

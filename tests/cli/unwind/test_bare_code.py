@@ -1,7 +1,12 @@
 """Code with no unwind tables, roots and causes. Every page fault is sampled, so none needs luck."""
 
+import re
+import shutil
+from pathlib import Path
+
 import pytest
 from call_paths import CUT, WORKLOADS, build, folded, functions_in, own_path
+from call_paths import record as record_with_perf
 from harness import dwell, need_recording, run
 
 pytestmark = pytest.mark.skipif(
@@ -61,13 +66,77 @@ def test_musl_has_no_tables_and_is_whole(tmp_path, flags):
     assert {stack[0] for stack in stacks if stack[-2:] == ("tear_down", "touch")} == {"_start"}
 
 
-def test_the_32_bit_vdso(tmp_path):
-    program = build(tmp_path / "bare", "bare.c", "-static", compiler="i686-linux-gnu-gcc")
+@pytest.fixture(scope="module")
+def program32(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bare32")
+    program = build(folder / "bare", "bare.c", "-static", compiler="i686-linux-gnu-gcc")
     try:
         run(program)
     except OSError:
         pytest.skip("this kernel runs no 32-bit x86 programs")
-    check_scenes(program, ["signals", "rt_signals", "context"])
+    return program
+
+
+def need_compat_vdso():
+    if not Path("/proc/sys/kernel/ns_last_pid").exists():
+        pytest.skip("without CONFIG_CHECKPOINT_RESTORE, only 32-bit programs get their vDSO")
+
+
+@pytest.mark.parametrize("graph", ["dwarf", "unwind"])
+def test_the_32_bit_vdso(program32, graph):
+    stacks = check_scenes(program32, ["signals", "rt_signals", "context"], graph)
+    need_compat_vdso()
+    names = {name for stack in stacks for name in stack}
+    assert {"__kernel_vsyscall", "__kernel_sigreturn", "__kernel_rt_sigreturn"} <= names
+    assert "[vdso]" not in names
+
+
+def test_the_32_bit_vdso_is_kept_for_other_machines(program32, tmp_path):
+    need_recording()
+    need_compat_vdso()
+    here = {"cwd": tmp_path, "env": {"PERF_BUILDID_DIR": str(tmp_path / "cache")}}
+    dwell("record", "-o", "perf.data", "-e", "page-faults:u", "--", program32, **here)
+    build_id = re.search(r"(\w+) \[vdso32\]", dwell("buildid-list", **here).stdout)[1]
+    kept = run("readelf", "-hn", tmp_path / "cache" / "[vdso32]" / build_id / "vdso").stdout
+    assert "ELF32" in kept and build_id in kept
+
+
+def test_without_its_32_bit_vdso_a_stack_is_whole_and_the_cure_works(program32, tmp_path):
+    """perf lists no build id for that vDSO, and --symfs keeps dwell from using this kernel's."""
+    data = record_with_perf(
+        tmp_path / "perf.data", program32, "signals", event="page-faults:u", rate="-c1"
+    )
+    root = tmp_path / "root"
+    (root / program32.parent.relative_to("/")).mkdir(parents=True)
+    shutil.copy(program32, root / program32.relative_to("/"))
+
+    def handlers():
+        stacks = folded("-i", data, "--symfs", root)
+        return {name for stack in stacks if "handler" in stack for name in stack}
+
+    assert {"main", "[vdso]"} <= handlers()
+    need_compat_vdso()
+    cache = {"PERF_BUILDID_DIR": str(tmp_path / "cache")}
+    options = ["-o", tmp_path / "own.data", "-e", "page-faults:u"]
+    dwell("record", *options, "--", program32, env=cache)
+    shutil.copy(next(tmp_path.glob("cache/?vdso32?/*/vdso")), root / "[vdso]")
+    assert {"main", "__kernel_vsyscall"} <= handlers()
+
+
+@pytest.mark.parametrize("graph", ["dwarf", "unwind", "fp"])
+def test_an_exec_is_cut_with_no_advice(tmp_path, graph):
+    """With no randomization, the new program's stack lies where the old one's did."""
+    need_recording("page-faults:k")
+    if run("sh", "-c", "setarch -R true; echo $?").stdout != "0\n":
+        pytest.skip("address randomization cannot be turned off here")
+    program = build(tmp_path / "relaunch", "relaunch.c")
+    options = ["-qNo", "perf.data", "-e", "page-faults:k", "-c1", "-m", "4M", "--call-graph", graph]
+    dwell("record", *options, "--", "setarch", "-R", program, cwd=tmp_path)
+    warnings = dwell("report", "--folded", cwd=tmp_path).stderr
+    assert "cut short" not in warnings and "no true caller" not in warnings
+    if graph != "fp":
+        in_exec = [stack for stack in folded("-i", tmp_path / "perf.data") if "execve" in stack]
+        assert in_exec and {stack[0] for stack in in_exec} <= {CUT, "_start"}
 
 
 def test_sframe_alone(tmp_path):

@@ -85,6 +85,17 @@ def test_inlined_functions_go_by_their_declarations(tmp_path, compiler, flags):
     }
 
 
+def test_lambdas_go_by_their_lines(tmp_path):
+    source = f"""volatile long total;
+auto a = [](long n) __attribute__((always_inline)) {SPIN};
+auto b = [](long n) __attribute__((always_inline)) {SPIN};
+int main() {{ a(30000000); b(30000000); }}
+"""
+    stacks = folded("-i", record(tmp_path, "g++", [], {"app.cc": source}), inline=True)
+    names = {name for stack in stacks for name in stack if "operator" in name}
+    assert names == {"operator() [app.cc:2]", "operator() [app.cc:3]"}
+
+
 def test_files_of_one_name(tmp_path):
     found = calls(record_units(tmp_path, second="sub/a.c"))
 

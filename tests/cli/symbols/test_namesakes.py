@@ -86,10 +86,10 @@ def test_inlined_functions_go_by_their_declarations(tmp_path, compiler, flags):
 
 
 def test_lambdas_go_by_their_lines(tmp_path):
-    source = f"""volatile long total;
+    source = f"""volatile long total; int main() {{
 auto a = [](long n) __attribute__((always_inline)) {SPIN};
 auto b = [](long n) __attribute__((always_inline)) {SPIN};
-int main() {{ a(30000000); b(30000000); }}
+a(30000000); b(30000000); }}
 """
     stacks = folded("-i", record(tmp_path, "g++", [], {"app.cc": source}), inline=True)
     names = {name for stack in stacks for name in stack if "operator" in name}
@@ -105,7 +105,7 @@ def test_files_of_one_name(tmp_path):
 def test_inlined_overloads(tmp_path):
     data = record(tmp_path, "g++", [], {"app.cc": OVERLOADS})
     assert calls(data) == {("main", "add(int)"), ("main", "add(long)")}
-    table = dwell("report", "--stdio", "--children", "--inline", "-g", "none", "-s", "sym", "-i", data).stdout
+    table = dwell("report", "--stdio", "--children", "-g", "none", "-s", "sym", "-i", data).stdout
     assert sorted(re.findall(r"\] (add.*) \(inlined\)", table)) == ["add(int)", "add(long)"]
 
 

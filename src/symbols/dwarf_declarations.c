@@ -94,20 +94,35 @@ static char *spell_signature(const char *name, const char *mangled, bool is_rust
 	return xasprintf("%s%s", stem, arguments);
 }
 
+/*
+ * Units may see one header under several roots: through a link, installed and not, or when a
+ * compiler cache reuses another tree's objects. So its name and its folder's identify it.
+ */
+static const char *identifying_part(const char *path)
+{
+	const char *name = strrchr(path, '/');
+
+	if (!name || !starts_with(strrchr(name, '.') ?: "", ".h"))
+		return path;
+	return memrchr(path, '/', (size_t)(name - path)) ?: path;
+}
+
 static bool is_declaration(const void *item, const void *key)
 {
 	const struct declaration *a = item, *b = key;
 
 	return a->is_global == b->is_global && !strcmp(a->signature, b->signature) &&
-	       (a->is_global || (a->line == b->line && !strcmp(a->file, b->file)));
+	       (a->is_global || (a->line == b->line &&
+				 !strcmp(identifying_part(a->file), identifying_part(b->file))));
 }
 
 static struct declaration *intern(struct declarations *self, struct declaration key)
 {
+	const char *file = identifying_part(key.file);
 	uint64_t hash = hash_bytes(key.signature, strlen(key.signature));
 
 	if (!key.is_global)
-		hash = hash_mix(hash_mix(hash, key.line), hash_bytes(key.file, strlen(key.file)));
+		hash = hash_mix(hash_mix(hash, key.line), hash_bytes(file, strlen(file)));
 
 	struct declaration *known = hashset_find(&self->all, hash, is_declaration, &key);
 

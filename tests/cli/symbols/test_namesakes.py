@@ -96,6 +96,14 @@ a(30000000); b(30000000); }}
     assert names == {"operator() [app.cc:2]", "operator() [app.cc:3]"}
 
 
+def test_a_header_under_two_roots_is_one(tmp_path):
+    sources = {"old/lib/shared.h": HEADER, "new/lib/shared.h": HEADER, "main.c": MAIN}
+    for root, entry in (("old", "one"), ("new", "two")):
+        unit = UNIT.replace("HEADER", f"{root}/lib/shared.h")
+        sources[f"{entry}.c"] = unit.replace("ENTRY", entry)
+    assert {("one", "shared"), ("two", "shared")} <= calls(record(tmp_path, "gcc", [], sources))
+
+
 def test_files_of_one_name(tmp_path):
     found = calls(record_units(tmp_path, second="sub/a.c"))
 

@@ -50,11 +50,6 @@ struct attacher {
 	uint64_t deadline;
 };
 
-static uint64_t now_ms(void)
-{
-	return machine_time(CLOCK_MONOTONIC) / NS_PER_MS;
-}
-
 static void pause_briefly(struct witnesses *witnesses)
 {
 	usleep(PAUSE_US);
@@ -78,7 +73,7 @@ static void wait_out_clones(const thread_list *threads, struct witnesses *witnes
 		int64_t enough_time;
 	};
 	VEC(struct busy_thread) busy = { 0 };
-	uint64_t deadline = now_ms() + CLONE_WAIT_MS;
+	uint64_t deadline = monotonic_ms() + CLONE_WAIT_MS;
 
 	vec_each(thread, threads)
 		vec_push(&busy, (struct busy_thread){ thread->tid });
@@ -100,7 +95,7 @@ static void wait_out_clones(const thread_list *threads, struct witnesses *witnes
 			if (witnesses)
 				witnesses_listen(witnesses);
 		}
-		if (!busy.count || now_ms() >= deadline)
+		if (!busy.count || monotonic_ms() >= deadline)
 			break;
 	}
 	vec_free(&busy);
@@ -265,7 +260,7 @@ static bool wait_for_first_run(struct attacher *attacher, pid_t tid)
 	struct task_status task;
 
 	while (task_read(tid, &task) && !task.has_exited) {
-		if (task.state != 'R' || cpu_time(tid) || now_ms() >= attacher->deadline ||
+		if (task.state != 'R' || cpu_time(tid) || monotonic_ms() >= attacher->deadline ||
 		    witnesses_number(attacher->witnesses, tid))
 			return true;
 		pause_briefly(attacher->witnesses);
@@ -299,7 +294,7 @@ static struct error *examine(struct attacher *attacher, const struct target_thre
 	*is_clean = false;
 	if (!lives)
 		intmap_put(&attacher->gone_by_tid, (uint32_t)thread->tid, attacher);
-	if (!lives || witnesses->has_lost_records || now_ms() >= attacher->deadline)
+	if (!lives || witnesses->has_lost_records || monotonic_ms() >= attacher->deadline)
 		return NULL;
 
 	struct root *source =
@@ -315,7 +310,7 @@ static struct error *cover_every_thread(struct attacher *attacher)
 	TRY(witnesses_open(attacher->witnesses));
 	TRY(start_afresh(attacher));
 	for (int clean_listings = 0; clean_listings < CLEAN_LISTINGS;) {
-		if (now_ms() >= attacher->deadline)
+		if (monotonic_ms() >= attacher->deadline)
 			return error_new("they start too quickly");
 		wait_for_roots(attacher);
 
@@ -377,7 +372,7 @@ static struct error *attach_again(struct attacher *attacher, const struct report
 			}
 		}
 	}
-	attacher->deadline = now_ms() + PATIENCE_MS;
+	attacher->deadline = monotonic_ms() + PATIENCE_MS;
 
 	struct error *obstacle = cover_every_thread(attacher);
 

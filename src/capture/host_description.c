@@ -209,6 +209,11 @@ uint64_t machine_time(clockid_t clock)
 	return nanoseconds(now);
 }
 
+uint64_t monotonic_ms(void)
+{
+	return machine_time(CLOCK_MONOTONIC) / NS_PER_MS;
+}
+
 /* The file has lines of "NAME SECONDS NANOSECONDS". */
 static uint64_t namespace_offset(const char *offsets, clockid_t clock)
 {

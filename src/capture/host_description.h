@@ -24,5 +24,7 @@ uint64_t machine_time(clockid_t clock);
 uint64_t machine_record_time(clockid_t clock);
 /* How far the first is ahead of the second. */
 uint64_t machine_clock_offset(clockid_t clock);
+/* For deadlines. */
+uint64_t monotonic_ms(void);
 /* The same for the monotonic clock of any process. */
 int64_t process_clock_offset(pid_t pid);

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/compare.h"
 #include "base/files.h"
 
 enum {
@@ -70,11 +71,6 @@ char *kernel_text_field(const char *text, const char *key)
 	return NULL;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 name_list kernel_folder(const char *format, ...)
 {
 	name_list names = { 0 };
@@ -89,7 +85,7 @@ name_list kernel_folder(const char *format, ...)
 		if (*entry->d_name != '.')
 			vec_push(&names, xstrdup(entry->d_name));
 	closedir(folder);
-	vec_sort(&names, compare_names);
+	vec_sort(&names, compare_strings);
 	return names;
 }
 

@@ -1,5 +1,6 @@
 #include "format/counter_records.h"
 
+#include "base/compare.h"
 #include "format/writer.h"
 
 enum {
@@ -130,11 +131,6 @@ static void decode_cpu_range(struct cursor *body, counted_cpus *cpus)
 		vec_push(cpus, cpu);
 }
 
-static int compare_cpus(const void *a, const void *b)
-{
-	return ORDER(*(const int32_t *)a, *(const int32_t *)b);
-}
-
 struct error *decode_cpu_map(struct cursor body, counted_cpus *cpus)
 {
 	unsigned kind = cursor_u16(&body);
@@ -147,7 +143,7 @@ struct error *decode_cpu_map(struct cursor body, counted_cpus *cpus)
 		decode_cpu_range(&body, cpus);
 	else
 		return error_new("it is of the unknown kind %u", kind);
-	vec_sort_distinct(cpus, compare_cpus);
+	vec_sort_distinct(cpus, compare_i32);
 	return check_length(&body);
 }
 

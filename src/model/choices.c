@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/compare.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -26,17 +27,10 @@ struct list_item {
 	VEC(struct chosen_value *) values;
 };
 
-static bool has_name(const void *item, const void *key)
-{
-	const struct bytes *a = item, *b = key;
-
-	return a->size == b->size && !memcmp(a->data, b->data, a->size);
-}
-
 static struct chosen_value *find_name(const struct choices *choices, const char *name,
 				      size_t length)
 {
-	return hashset_find(&choices->names, hash_bytes(name, length), has_name,
+	return hashset_find(&choices->names, hash_bytes(name, length), has_same_bytes,
 			    &(struct bytes){ (const uint8_t *)name, length });
 }
 

@@ -1,5 +1,6 @@
 #include "symbols/aliases.h"
 
+#include "base/compare.h"
 #include "base/outbuf.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
@@ -139,11 +140,6 @@ static char *function_stem(const struct symbol_table *table, const char *name)
 	return plain ?: xstrndup(name, strcspn(name, is_mangled(name) ? "@" : ".@"));
 }
 
-static int compare_names(const void *a, const void *b, void *context)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Writes nothing unless the body is that of several functions. */
 static void out_folded_names(struct outbuf *out, const struct symbol_table *table,
 			     const struct symbol_row *rows, size_t count,
@@ -157,7 +153,7 @@ static void out_folded_names(struct outbuf *out, const struct symbol_table *tabl
 			vec_push(&names, function_stem(table, row->name));
 	if (names.count && chosen->name[0] != '_')
 		vec_push(&names, function_stem(table, chosen->name));
-	vec_sort_with(&names, compare_names, NULL);
+	vec_sort(&names, compare_strings);
 	for (size_t i = 0; i < names.count; i++)
 		if ((!i || strcmp(names.items[i - 1], names.items[i]) != 0) &&
 		    ++distinct <= MOST_FOLDED_NAMES)

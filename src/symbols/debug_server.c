@@ -52,11 +52,6 @@ struct debug_servers {
 	bool has_warned, has_told_delay[PURPOSE_COUNT];
 };
 
-static uint64_t now_ms(void)
-{
-	return machine_time(CLOCK_MONOTONIC) / NS_PER_MS;
-}
-
 struct debug_servers *debug_servers_new(enum server_use use, const struct reporter *reporter,
 					struct delay_listener listener)
 {
@@ -114,7 +109,7 @@ static bool goes_on(void *self, uint64_t bytes)
 {
 	struct transfer *transfer = self;
 	struct debug_servers *servers = transfer->servers;
-	uint64_t now = now_ms();
+	uint64_t now = monotonic_ms();
 
 	pthread_mutex_lock(&servers->lock);
 	if (bytes != transfer->bytes || !transfer->heard_ms)
@@ -293,12 +288,12 @@ static void await(struct debug_servers *servers, const struct transfer *transfer
 		  enum server_purpose purpose)
 {
 	while (transfer->state < ENDED) {
-		uint64_t start = now_ms(), end = (start + TICK_MS) * NS_PER_MS;
+		uint64_t start = monotonic_ms(), end = (start + TICK_MS) * NS_PER_MS;
 
 		pthread_cond_clockwait(&servers->changed, &servers->lock, CLOCK_MONOTONIC,
 				       &(struct timespec){ (time_t)(end / NS_PER_SECOND),
 							   (long)(end % NS_PER_SECOND) });
-		servers->waited_ms += now_ms() - start;
+		servers->waited_ms += monotonic_ms() - start;
 		if (servers->waited_ms >= TICK_MS && !servers->has_told_delay[purpose]) {
 			servers->has_told_delay[purpose] = true;
 			servers->listener.on_delay(servers->listener.self, purpose);

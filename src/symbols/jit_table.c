@@ -1,6 +1,7 @@
 #include "symbols/jit_table.h"
 
 #include "base/bisect.h"
+#include "base/compare.h"
 #include "symbols/symbol_table.h"
 
 void jit_table_add(struct jit_table *table, uint64_t start, uint64_t size, uint64_t time,
@@ -21,18 +22,13 @@ static int compare_loads(const void *first, const void *second)
 	return a->time != b->time ? ORDER(a->time, b->time) : ORDER(a->order, b->order);
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void collect_bounds(struct jit_table *table)
 {
 	vec_each(load, &table->loads) {
 		vec_push(&table->bounds, load->symbol.start);
 		vec_push(&table->bounds, load->symbol.end);
 	}
-	vec_sort_distinct(&table->bounds, compare_addresses);
+	vec_sort_distinct(&table->bounds, compare_u64);
 }
 
 /* The node of the gap that holds the address; 0, which is no node, if it is below them all. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/annotation/draft.h"
+#include "base/compare.h"
 #include "base/text.h"
 #include "model/frames.h"
 
@@ -21,11 +22,6 @@ void annotation_note(struct annotation *annotation, const char *format, ...)
 	vec_push(&annotation->notes, arena_string(&annotation->arena, note, strlen(note)));
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static struct error *read_listing(struct annotation_draft *draft)
 {
 	const struct frame *frame = draft->annotation->frame;
@@ -35,7 +31,7 @@ static struct error *read_listing(struct annotation_draft *draft)
 		vec_each(entry, &draft->tallies[i]->entries)
 			if ((*entry)->frame && frames_share_function(frame, (*entry)->frame))
 				vec_push(&sampled, (*entry)->frame->address);
-	vec_sort_distinct(&sampled, compare_addresses);
+	vec_sort_distinct(&sampled, compare_u64);
 
 	struct error *error = disassembly_read(
 		&(struct disassembly_request){ frame->binary, frame->symbol, frame->address,

@@ -1,6 +1,7 @@
 #include "analysis/calls/call_chooser.h"
 
 #include "analysis/calls/timed_calls.h"
+#include "base/compare.h"
 
 struct seen_call {
 	uint64_t start, end;
@@ -81,11 +82,6 @@ static void judge_goroutines(struct call_chooser *self)
 	}
 }
 
-static int compare_lengths(const void *a, const void *b)
-{
-	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void out_limit(struct outbuf *out, const char *words, const char *text,
 		      struct call_limit limit, uint64_t length)
 {
@@ -110,7 +106,7 @@ static struct call_bounds find_bounds(const struct call_chooser *self, const see
 		    (self->slower_than.millionths || self->faster_than.millionths))
 			vec_push(&lengths, call->end - call->start);
 	}
-	vec_sort(&lengths, compare_lengths);
+	vec_sort(&lengths, compare_u64);
 	if (slower) {
 		bounds.least =
 			call_limit_length(self->slower_than, lengths.items, lengths.count) + 1;

@@ -1,6 +1,6 @@
 #include "analysis/locks/kernel_lock_sites.h"
 
-#include <fnmatch.h>
+#include "base/compare.h"
 
 /* Matched after any leading underscores, and without a suffix such as ".constprop.0". */
 /* clang-format off */
@@ -28,14 +28,6 @@ static const char *const section_marks[] = {
 /* clang-format on */
 
 static const char no_name[] = "";
-
-static bool matches_any(const char *const *patterns, size_t count, const char *name)
-{
-	for (size_t i = 0; i < count; i++)
-		if (!fnmatch(patterns[i], name, 0))
-			return true;
-	return false;
-}
 
 static bool is_lock_code(struct kernel_lock_sites *sites, const struct frame *frame)
 {

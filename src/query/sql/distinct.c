@@ -1,5 +1,6 @@
 #include "query/sql/distinct.h"
 
+#include "base/compare.h"
 #include "base/cursor.h"
 #include "base/hash.h"
 #include "base/memory.h"
@@ -9,13 +10,6 @@ struct distinct_values {
 	struct intmap integers, reals; /* a real that equals an integer is kept as that integer */
 	struct hashset texts, blobs;   /* of struct bytes, each followed by its data */
 };
-
-static bool has_same_bytes(const void *item, const void *key)
-{
-	const struct bytes *a = item, *b = key;
-
-	return a->size == b->size && !memcmp(a->data, b->data, a->size);
-}
 
 static void add_bytes(struct hashset *set, const void *data, sqlite3_value *value)
 {

@@ -174,13 +174,14 @@ static struct error *start(struct recorder *recorder)
 	if (delay_ms == DELAY_UNTIL_ENABLED)
 		TRY(pauses_start_disabled(&recorder->drain, &recorder->control));
 	TRY(workload_start(&recorder->workload));
-	recorder->start_ms = now_ms();
+	recorder->start_ms = monotonic_ms();
 	if (!delay_ms) {
 		schedstat_start(&recorder->drain.schedstat, &recorder->events);
 		series_start_watching(recorder->series);
 	}
-	recorder->enable_time =
-		delay_ms && delay_ms != DELAY_UNTIL_ENABLED ? now_ms() + delay_ms : UINT64_MAX;
+	recorder->enable_time = delay_ms && delay_ms != DELAY_UNTIL_ENABLED
+					? monotonic_ms() + delay_ms
+					: UINT64_MAX;
 	return series_start(recorder->series) ?: record_output_publish(&recorder->output);
 }
 

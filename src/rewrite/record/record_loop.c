@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "capture/attach.h"
+#include "capture/host_description.h"
 #include "rewrite/record/drain_priority.h"
 #include "rewrite/record/pauses.h"
 
@@ -96,7 +97,7 @@ static bool wait_until(struct recorder *recorder, uint64_t deadline)
 {
 	struct recorded_events *events = &recorder->events;
 	struct pollfd *polled = recorder->polled.items;
-	uint64_t now = now_ms();
+	uint64_t now = monotonic_ms();
 	bool is_live = false;
 
 	if (poll(polled, recorder->polled.count, (int)(deadline - MIN(now, deadline))) <= 0)
@@ -204,27 +205,27 @@ static unsigned round_period(const struct recorder *recorder)
 
 struct error *recorder_follow(struct recorder *recorder)
 {
-	uint64_t round_time = now_ms() + round_period(recorder);
+	uint64_t round_time = monotonic_ms() + round_period(recorder);
 
 	ask_for_short_turns();
 	list_descriptors(recorder);
 	while (!recorder->should_stop && !recorder->drain.is_full) {
 		uint64_t context_wait = context_poll(&recorder->drain.context);
 		uint64_t schedstat_wait = schedstat_poll(&recorder->drain.schedstat);
-		uint64_t poll_time = MIN(context_wait, schedstat_wait) + now_ms();
+		uint64_t poll_time = MIN(context_wait, schedstat_wait) + monotonic_ms();
 		uint64_t deadline = MIN(round_time, recorder->enable_time);
 
 		deadline = MIN(deadline, next_toggle_time(recorder));
 		signal_cut_look(&recorder->drain.cut, false);
 		if (recorder->drain.cut.events)
-			deadline = MIN(deadline, now_ms() + SIGNAL_LOOK_MS);
+			deadline = MIN(deadline, monotonic_ms() + SIGNAL_LOOK_MS);
 		if (!polls_sample_rings(recorder))
-			deadline = MIN(deadline, now_ms() + ring_look_ms(&recorder->events));
+			deadline = MIN(deadline, monotonic_ms() + ring_look_ms(&recorder->events));
 
 		bool is_filling = wait_until(recorder, MIN(deadline, poll_time)) ||
 				  (!polls_sample_rings(recorder) &&
 				   any_sample_ring_is_filling(&recorder->events));
-		uint64_t now = now_ms();
+		uint64_t now = monotonic_ms();
 
 		if (recorder->has_lost_reader) {
 			errno = EPIPE;

@@ -3,7 +3,6 @@
 
 #include <poll.h>
 
-#include "capture/host_description.h"
 #include "capture/workload.h"
 #include "rewrite/record/drain.h"
 #include "rewrite/record/record.h"
@@ -31,11 +30,6 @@ struct recorder {
 	bool owes_snapshot; /* to --control, whose next command waits for that */
 	bool should_stop, was_interrupted, has_lost_reader;
 };
-
-static inline uint64_t now_ms(void)
-{
-	return machine_time(CLOCK_MONOTONIC) / NS_PER_MS;
-}
 
 /* Unless the workload's exec does it. */
 struct error *recorder_start_sampling(struct recorder *recorder);

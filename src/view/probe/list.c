@@ -3,6 +3,7 @@
 #include "analysis/probes/name_filter.h"
 #include "analysis/probes/source_places.h"
 #include "analysis/sites/probed_file.h"
+#include "base/compare.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
 #include "symbols/source_lines.h"
@@ -157,11 +158,6 @@ struct error *probes_list(const char *filter, struct outbuf *out)
 	return NULL;
 }
 
-static int compare_names(const void *first, const void *second)
-{
-	return strcmp(*(char *const *)first, *(char *const *)second);
-}
-
 struct error *probes_list_functions(const struct probe_target *target, const char *filter,
 				    bool demangles, struct outbuf *out)
 {
@@ -181,7 +177,7 @@ struct error *probes_list_functions(const struct probe_target *target, const cha
 	if (path)
 		vec_each(function, probed_file_functions(&file))
 			vec_push(&names, xstrdup(demangles ? function->name : function->mangled));
-	vec_sort(&names, compare_names);
+	vec_sort(&names, compare_strings);
 	vec_each(name, &names)
 		if ((name == names.items || strcmp(name[-1], *name) != 0) &&
 		    name_filter_matches(filter, *name, *name))

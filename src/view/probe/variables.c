@@ -2,6 +2,7 @@
 #include <dwarf.h>
 
 #include "analysis/probes/name_filter.h"
+#include "base/compare.h"
 #include "view/probe/probe.h"
 
 enum {
@@ -46,11 +47,6 @@ static void out_type_of(Dwarf_Die *entry, unsigned depth, struct outbuf *out)
 							    : "");
 }
 
-static int compare_rows(const void *first, const void *second)
-{
-	return strcmp(*(char *const *)first, *(char *const *)second);
-}
-
 static struct error *out_place(void *self, struct probed_file *file, struct fetch_site *site)
 {
 	const struct variable_listing *listing = self;
@@ -73,7 +69,7 @@ static struct error *out_place(void *self, struct probed_file *file, struct fetc
 		vec_push(&rows, xasprintf("%s\t%s", outbuf_string(&type), name));
 	}
 	vec_free(&variables);
-	vec_sort(&rows, compare_rows);
+	vec_sort(&rows, compare_strings);
 	out_printf(listing->out, "\t@<%s+%" PRIu64 ">\n", symbol ? symbol->mangled : "",
 		   offset - (symbol ? symbol->start : 0));
 	vec_each(row, &rows)

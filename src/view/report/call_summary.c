@@ -3,6 +3,7 @@
 #include "analysis/calls/call_time.h"
 #include "analysis/calls/timed_calls.h"
 #include "analysis/syscalls/latency.h"
+#include "base/compare.h"
 #include "base/text.h"
 #include "model/chosen_calls.h"
 #include "view/report/words.h"
@@ -18,11 +19,6 @@ struct call_distribution {
 	VEC(uint64_t) durations; /* percentiles are exact, as --slower-than's are */
 	uint64_t unfinished[CALL_OUTCOME_COUNT];
 };
-
-static int compare_durations(const void *a, const void *b)
-{
-	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
-}
 
 static uint64_t percentile(const struct call_distribution *calls, uint32_t percent)
 {
@@ -114,7 +110,7 @@ void call_summary_open(struct call_summary *summary, struct session *session)
 void call_summary_print(struct call_summary *summary, struct outbuf *out)
 {
 	for (size_t i = 0; i < summary->functions.count; i++) {
-		vec_sort(&summary->distributions[i].durations, compare_durations);
+		vec_sort(&summary->distributions[i].durations, compare_u64);
 		out_distribution(out, summary->functions.items[i], &summary->distributions[i]);
 		out_text(out, "#\n");
 	}

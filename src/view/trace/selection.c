@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "arch/syscalls.h"
+#include "base/compare.h"
 #include "base/text.h"
 
 #define NAMELESS_PREFIX "syscall_"
@@ -74,14 +75,6 @@ struct error *selection_check(const struct syscall_selection *selection, enum ar
 	return NULL;
 }
 
-static bool matches_any(char *const *patterns, size_t count, const char *name)
-{
-	for (size_t i = 0; i < count; i++)
-		if (!fnmatch(patterns[i], name, 0))
-			return true;
-	return false;
-}
-
 bool selection_has_calls(const struct syscall_selection *selection)
 {
 	if (selection->insists_on_calls || selection->refuses_calls)
@@ -99,12 +92,13 @@ bool selection_has_faults(const struct syscall_selection *selection, const struc
 
 bool selection_has_call(const struct syscall_selection *selection, const char *name)
 {
-	if (selection->refuses_calls ||
-	    matches_any(selection->excluded.items, selection->excluded.count, name))
+	if (selection->refuses_calls || matches_any((const char *const *)selection->excluded.items,
+						    selection->excluded.count, name))
 		return false;
 	if (!selection->included.count)
 		return selection_has_calls(selection);
-	return matches_any(selection->included.items, selection->included.count, name);
+	return matches_any((const char *const *)selection->included.items,
+			   selection->included.count, name);
 }
 
 bool pattern_names_event(const char *pattern, const struct event *event)

@@ -1,5 +1,6 @@
 #include "view/why/actors.h"
 
+#include "base/compare.h"
 #include "base/text.h"
 #include "view/why/code.h"
 
@@ -242,11 +243,6 @@ static bool has_namesake(const struct why_cast *cast, const struct thread *threa
 	return false;
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-	return ORDER(*(const int32_t *)left, *(const int32_t *)right);
-}
-
 struct why_actor cast_actor(const struct why_cast *cast, struct why_group group)
 {
 	const struct why_part *first = group.items;
@@ -265,8 +261,8 @@ struct why_actor cast_actor(const struct why_cast *cast, struct why_group group)
 		if (cast->members.items[part->thread->index].root != root)
 			root = NULL;
 	}
-	actor.thread_count = vec_sort_distinct(&tids, compare_ids);
-	actor.process_count = vec_sort_distinct(&pids, compare_ids);
+	actor.thread_count = vec_sort_distinct(&tids, compare_i32);
+	actor.process_count = vec_sort_distinct(&pids, compare_i32);
 	actor.tids = arena_copy(cast->arena, tids.items, tids.count * sizeof(*tids.items));
 	vec_free(&tids);
 	vec_free(&pids);

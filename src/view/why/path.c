@@ -1,5 +1,6 @@
 #include "view/why/path.h"
 
+#include "base/compare.h"
 #include "view/why/code.h"
 
 enum {
@@ -61,11 +62,6 @@ struct running_beside {
 	int32_t pid;
 };
 
-static int compare_pids(const void *left, const void *right)
-{
-	return ORDER(*(const int32_t *)left, *(const int32_t *)right);
-}
-
 typedef VEC(struct running_beside) running_by_thread;
 
 static bool is_own_running(const struct why_part *part)
@@ -122,7 +118,7 @@ static void add_beside(struct why_path *self, struct why_group path, struct why_
 		}
 	}
 	self->threads_beside = pids.count;
-	self->processes_beside = vec_sort_distinct(&pids, compare_pids);
+	self->processes_beside = vec_sort_distinct(&pids, compare_i32);
 	find_chief(self, all, &threads, options);
 	vec_free(&threads);
 	vec_free(&pids);

@@ -52,7 +52,8 @@ bool call_event_from_attr(const struct perf_event_attr *attr, const char *event_
 	return true;
 }
 
-void call_event_find_fields(struct call_event *call, const struct tp_format *format)
+/* Sets the fields from the event's format. */
+static void call_event_find_fields(struct call_event *call, const struct tp_format *format)
 {
 	/* Another's tracepoint may have fields of these names. */
 	if (!format || ((call->role == CALL_BEGIN || call->role == CALL_END) &&

@@ -54,8 +54,6 @@ bool event_as_call_event(const struct event *event, struct call_event *call);
 /* The same without the fields, for an event that is not yet in a recording. */
 bool call_event_from_attr(const struct perf_event_attr *attr, const char *event_name,
 			  struct call_event *call);
-/* Sets the fields from the event's format. */
-void call_event_find_fields(struct call_event *call, const struct tp_format *format);
 
 /* Marks the attr, and returns the event's name for the caller to free. */
 char *call_event_mark(struct perf_event_attr *attr, enum call_role role, uint32_t function,

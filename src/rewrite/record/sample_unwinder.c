@@ -379,7 +379,8 @@ void sample_unwinder_end_round(struct sample_unwinder *unwinder)
 	unwinder->settled_time = unwinder->latest_change;
 }
 
-void sample_unwinder_catch_up(struct sample_unwinder *unwinder)
+/* Applies all that it has learnt. */
+static void sample_unwinder_catch_up(struct sample_unwinder *unwinder)
 {
 	apply_changes_until(unwinder, UINT64_MAX);
 }

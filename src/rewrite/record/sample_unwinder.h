@@ -32,8 +32,6 @@ uint64_t sample_unwinder_rewrite(struct sample_unwinder *unwinder, struct bytes 
 				 struct outbuf *out);
 /* No later sample will be older than what was learnt before the previous such call. */
 void sample_unwinder_end_round(struct sample_unwinder *unwinder);
-/* Applies all that it has learnt. */
-void sample_unwinder_catch_up(struct sample_unwinder *unwinder);
 /* Catches up, and reads the symbols of the kernel if it has learnt of one. */
 void sample_unwinder_load_kernel(struct sample_unwinder *unwinder);
 /* Unwinds a stack in a process's latest maps. `stack` needs no callbacks. */

@@ -234,7 +234,11 @@ int series_fd(const struct series *series)
 	return series ? series->signal_fd : -1;
 }
 
-void series_trigger(struct series *series, uint64_t time)
+/*
+ * Asks for a file that holds what happened at `time`, on the records' clock, and what has happened
+ * since. On the recorder's thread. Every trigger comes through here.
+ */
+static void series_trigger(struct series *series, uint64_t time)
 {
 	if (!series)
 		return;

@@ -32,11 +32,6 @@ struct error *series_start(struct series *series);
 /* Readable when SIGUSR2 has come; or -1. */
 int series_fd(const struct series *series);
 void series_take_signal(struct series *series);
-/*
- * Asks for a file that holds what happened at `time`, on the records' clock, and what has happened
- * since. On the recorder's thread. Every trigger comes through here.
- */
-void series_trigger(struct series *series, uint64_t time);
 /* Asks for one that ends now, as SIGUSR2 does. */
 void series_snapshot(struct series *series);
 

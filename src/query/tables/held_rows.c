@@ -9,23 +9,27 @@ struct held_column {
 
 static struct error *write_chunk(struct spool *spool, const struct sql_table *table)
 {
+	size_t count = table->count;
+
+	TRY(spool_write(spool, &count, sizeof(count)));
 	vec_each(column, &table->columns) {
 		if (!column->values)
 			continue;
 
-		struct held_column head = { (uint32_t)column->null_count, CHUNK_ROWS };
+		struct held_column head = { (uint32_t)column->null_count, (uint32_t)count };
 
-		if (head.null_count == CHUNK_ROWS || are_all_equal(column->values, CHUNK_ROWS))
+		if (count && (head.null_count == count || are_all_equal(column->values, count)))
 			head.value_count = 1;
 		TRY(spool_write(spool, &head, sizeof(head)));
 		TRY(spool_write(spool, column->values, head.value_count * sizeof(uint64_t)));
-		TRY(spool_write(spool, column->is_null, head.null_count ? CHUNK_ROWS : 0));
+		TRY(spool_write(spool, column->is_null, head.null_count ? count : 0));
 	}
 	return NULL;
 }
 
 static struct error *read_chunk(struct spool *spool, struct sql_table *table)
 {
+	TRY(spool_read(spool, &table->count, sizeof(table->count)));
 	vec_each(column, &table->columns) {
 		struct held_column head;
 
@@ -33,10 +37,10 @@ static struct error *read_chunk(struct spool *spool, struct sql_table *table)
 			continue;
 		TRY(spool_read(spool, &head, sizeof(head)));
 		TRY(spool_read(spool, column->values, head.value_count * sizeof(uint64_t)));
-		for (size_t i = head.value_count; i < CHUNK_ROWS; i++)
+		for (size_t i = head.value_count; i < table->count; i++)
 			column->values[i] = column->values[0];
 		memset(column->is_null, 0, CHUNK_ROWS);
-		TRY(spool_read(spool, column->is_null, head.null_count ? CHUNK_ROWS : 0));
+		TRY(spool_read(spool, column->is_null, head.null_count ? table->count : 0));
 		column->null_count = head.null_count;
 	}
 	return NULL;
@@ -80,27 +84,17 @@ static void name_functions(struct held_rows *held, struct sql_table *table)
 	}
 }
 
-/* Through a copy of the table, since its own columns hold the last rows. */
+/* Through the table's own columns, so its last rows are held too, and then come back. */
 static struct error *hand_on_chunks(struct held_rows *held)
 {
-	scoped(arena_free) struct arena arena = { 0 };
-	struct sql_table chunk = *held->table;
-
-	chunk.count = CHUNK_ROWS;
-	chunk.columns.items = arena_copy(&arena, chunk.columns.items,
-					 chunk.columns.count * sizeof(struct sql_column));
-	vec_each(column, &chunk.columns) {
-		if (column->values) {
-			column->values = arena_alloc(&arena, CHUNK_ROWS * sizeof(uint64_t));
-			column->is_null = arena_alloc(&arena, CHUNK_ROWS);
-		}
+	TRY(write_chunk(&held->chunks, held->table));
+	for (;;) {
+		TRY(read_chunk(&held->chunks, held->table));
+		if (!spool_left(&held->chunks))
+			return NULL;
+		name_functions(held, held->table);
+		TRY(held->real->take_chunk(held->real, held->table));
 	}
-	while (spool_left(&held->chunks)) {
-		TRY(read_chunk(&held->chunks, &chunk));
-		name_functions(held, &chunk);
-		TRY(held->real->take_chunk(held->real, &chunk));
-	}
-	return NULL;
 }
 
 struct error *held_rows_release(struct held_rows *held, struct error *error)
@@ -108,7 +102,8 @@ struct error *held_rows_release(struct held_rows *held, struct error *error)
 	held->filler->tables->destination = held->real;
 	if (!error && spool_left(&held->chunks))
 		error = hand_on_chunks(held);
-	name_functions(held, held->table);
+	if (!error)
+		name_functions(held, held->table);
 	spool_free(&held->chunks);
 	vec_free(&held->names);
 	return error;

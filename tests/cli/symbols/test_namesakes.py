@@ -7,6 +7,7 @@ import re
 import pytest
 from call_paths import folded
 from harness import dwell, need, run
+from sql_data import duckdb
 from symbol_cases import Samples, examine, write
 
 SPIN = "{ for (long i = 0; i < n; i++) total += i; }"
@@ -136,6 +137,10 @@ def test_sql_names_early_samples_by_a_late_namesake(tmp_path):
     data = Samples().within(program, *[late - 1] * 20000, late).file(tmp_path / "perf.data")
     counts = query(data, "select function, count(*) from samples group by 1 order by 1")
     assert counts == ["work [a.c],20000", "work [b.c],1"]
+    dwell("data", "convert", "-i", data, "--to-parquet", tmp_path / "tables")
+    (part,) = (tmp_path / "tables/samples").iterdir()
+    read = duckdb(tmp_path, f"select function from '{part}'")
+    assert read == [[("work [a.c]",)] * 20000 + [("work [b.c]",)]]
 
 
 def test_timeline(units, tmp_path):

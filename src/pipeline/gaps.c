@@ -170,13 +170,17 @@ static void report_cut_chains(const struct session *session)
 
 static void report_broken_chains(const struct session *session, const struct chain_counts *chains)
 {
-	if (chain_counts_are_bad(chains))
+	/* With --off-cpu --call-graph dwarf, only the wake-ups have chains. */
+	struct chain_counts all = { chains->judged + quality_unwound_stacks(&session->quality),
+				    chains->broken };
+
+	if (chain_counts_are_bad(&all))
 		report_warning(
 			session->reporter,
 			"%.1f%% of user stacks have no true caller, as the code keeps no frame "
 			"pointers; record with --call-graph unwind, or build with "
 			"-fno-omit-frame-pointer",
-			percent_of(chains->broken, chains->judged));
+			percent_of(all.broken, all.judged));
 }
 
 struct troubled_binary {

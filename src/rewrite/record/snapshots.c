@@ -124,9 +124,11 @@ static struct unwind_result unwind_latest(struct snapshotter *self, uint32_t pid
 
 	if (!snapshot->wants_user_stack)
 		return (struct unwind_result){ .end = STACK_WHOLE };
-	if (!snapshot->pc || !machine || !self->unwinder.unwind) {
+	if (!snapshot->pc)
+		return (struct unwind_result){ .end = STACK_CUT_NO_MEMORY };
+	if (!machine || !self->unwinder.unwind) {
 		ips[0] = snapshot->pc;
-		return (struct unwind_result){ snapshot->pc != 0, STACK_CUT_NO_RULE };
+		return (struct unwind_result){ 1, STACK_CUT_NO_RULE };
 	}
 	for (size_t bit = 0; bit < machine->sampled.size; bit++) {
 		uint8_t number = machine->sampled.data[bit];

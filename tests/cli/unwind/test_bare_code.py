@@ -158,3 +158,11 @@ def test_sframe_alone(tmp_path):
     run("gcc", "-Wa,--gsframe", "hidden.s", "-o", "hidden", cwd=tmp_path)
     stacks = folded("-i", record(tmp_path / "hidden"))
     assert {stack[0] for stack in stacks if stack[-1] == "main"} == {"_start"}
+
+
+def test_wake_ups_alone_do_not_bring_advice_on_frame_pointers(tmp_path):
+    need_recording("sched:sched_waking")
+    data = tmp_path / "perf.data"
+    script = "for i in $(seq 60); do /bin/true; done"
+    dwell("record", "-qNo", data, "--off-cpu", "--call-graph", "dwarf", "--", "sh", "-c", script)
+    assert "no true caller" not in dwell("report", "--folded", "-i", data).stderr

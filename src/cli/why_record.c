@@ -105,7 +105,6 @@ struct error *why_record(const struct target_options *target, const char *path,
 	recording->path = summary.is_written ? xstrdup(summary.other_path ?: path) : NULL;
 	recording->runtimes = summary.runtimes ? xstrdup(summary.runtimes) : NULL;
 	recording->status = summary.status;
-	recording->was_interrupted = summary.was_interrupted;
 	recorder_close(recorder);
 	events_free(&options.events);
 	return error;

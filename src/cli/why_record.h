@@ -17,8 +17,6 @@ struct why_recording {
 
 	char *path; /* where the file is; NULL if there is none. There may be one after an error */
 	int status; /* the command's, as a shell gives it */
-	/* By SIGINT, SIGTERM or SIGHUP. The recording then ends just before the signal came. */
-	bool was_interrupted;
 	char *runtimes;	 /* as in struct record_summary */
 	name_list lacks; /* what could not be had, each with its cure; worded like warnings */
 };

@@ -310,7 +310,6 @@ bool go_run_find(const struct go_table *table, const struct go_function *functio
 		if (!change && !is_first)
 			break;
 		value += change & 1 ? ~(change >> 1) : change >> 1;
-		run->start = run->end;
 		run->end += (uint64_t)cursor_varint(&cursor) * table->instruction_unit;
 		run->value = (int32_t)value;
 		if (address < run->end)

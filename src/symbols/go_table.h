@@ -44,7 +44,7 @@ struct go_function {
 
 /* A stretch of a function's code over which some value is the same. */
 struct go_run {
-	uint64_t start, end;
+	uint64_t end;
 	int32_t value;
 };
 

@@ -81,7 +81,7 @@ struct error *entry_site_find(const struct checked_code *checked, bool is_go,
 	const struct instruction *all = checked->code.instructions.items;
 	enum arch arch = checked->code.arch;
 
-	*entry = (struct entry_site){ checked->code.start };
+	*entry = (struct entry_site){ 0 };
 	if (is_go && strstr(all[0].operands, "%fs:"))
 		return error_new(
 			"%s is from Go before 1.17, which keeps the goroutine in no register",

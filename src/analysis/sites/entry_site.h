@@ -5,7 +5,7 @@
 #include "analysis/sites/checked_code.h"
 
 struct entry_site {
-	uint64_t start, offset;
+	uint64_t offset;
 	/* Go's jump back to the start after its stack has grown, which is no loop; or 0. */
 	uint64_t restart;
 };

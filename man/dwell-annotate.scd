@@ -1,7 +1,7 @@
 Shows a function's source lines and instructions, each with its share of the
-samples or of another weight. The hottest lines come first, and a call also shows
-what ran or waited under it. With no _SYMBOL_, every function follows, the hottest
-first.
+samples or of another weight. The hottest lines come first. A call instruction
+also shows what ran or waited under it. With no _SYMBOL_, dwell annotates every
+function, starting with the hottest.
 
 On a terminal it opens a browser (*--tui*). *--stdio* and *--stdio2* print text.
 

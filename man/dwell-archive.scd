@@ -1,5 +1,5 @@
-Packs the binaries, debug files, JIT maps and kernel symbols that name a
-recording's samples, so that it reads the same on another machine.
+Packs the binaries, debug files, JIT maps and kernel symbols that are needed to
+name a recording's samples, so that it gives the same output on another machine.
 
 # EXAMPLES
 

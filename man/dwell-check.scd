@@ -1,6 +1,6 @@
-Tells a script whether dwell does what an optional feature gives perf. A name is
-one that *dwell version --build-options* lists, or its macro. The exit status is
-0 if every one is on.
+Tells a script whether dwell has the equivalent of one of perf's optional
+features. Give a name that *dwell version --build-options* lists, or the
+feature's macro. The exit status is 0 if all of the named features are on.
 
 # EXAMPLES
 

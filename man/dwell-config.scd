@@ -1,6 +1,6 @@
 Shows or sets the defaults that dwell shares with perf. They are read from
 _/etc/perfconfig_ and then _~/.perfconfig_, or only from the file that
-*PERF_CONFIG* names. An option that is typed wins over them.
+*PERF_CONFIG* names. Options on the command line override them.
 
 With a key, shows its value. With _KEY_=_VALUE_, writes that to _~/.perfconfig_,
 or to *PERF_CONFIG*, and leaves the rest of the file as it is.

@@ -1,6 +1,7 @@
-Rewrites a recording so that perf, hotspot and scripts see the length of each wait
-or system call as a sample's period, the names of JIT code, unwound stacks or
-build ids. Either side may be a file or a pipe. The input is never overwritten.
+Rewrites a recording for perf, hotspot and scripts. It can store the length of
+each wait or system call as a sample's period, or add the names of JIT code,
+unwound stacks or build ids. The input and the output may each be a file or a
+pipe. The input is never overwritten.
 
 # EXAMPLES
 

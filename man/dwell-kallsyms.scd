@@ -1,4 +1,4 @@
-Prints where each named symbol lies in the running kernel, and the module that
+Prints the location of each named symbol in the running kernel, and the module that
 it belongs to.
 
 # EXAMPLES

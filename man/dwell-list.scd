@@ -1,5 +1,5 @@
 Lists the events of this machine that *-e* takes, and the metrics that *stat -M*
-takes. Words narrow the list to a kind, or to the names that match.
+takes. Arguments narrow the list to one kind of event, or to matching names.
 
 # EXAMPLES
 

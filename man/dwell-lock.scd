@@ -1,7 +1,8 @@
-Records the kernel's two tracepoints of lock contention, and sums the waits by
-call path, thread or lock. It needs Linux 5.19, and neither BPF nor lockdep.
-Recording is system-wide unless *--per-process*, *-p* or *-t* is given, and with
-those it takes in programs' futex locks too, unless *--no-futex* is given.
+Records the kernel's two lock contention tracepoints, and sums the waits by call
+path, thread or lock. It needs Linux 5.19 or later, but neither BPF nor lockdep.
+
+Recording is system-wide unless *--per-process*, *-p* or *-t* is given. With one
+of those, it also records the program's futex locks; *--no-futex* turns that off.
 
 # EXAMPLES
 

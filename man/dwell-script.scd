@@ -1,7 +1,7 @@
 Prints each sample of a recording in time order, as perf does, or hands each to a
 Python or Perl script that was written for perf. *script record* _NAME_ records the
-events that a named script needs, in the whole system unless it is given a command,
-and *script report* _NAME_ runs that script.
+events that the named script needs. It records the whole system unless you give
+it a command. *script report* _NAME_ runs the script on the recording.
 
 # EXAMPLES
 

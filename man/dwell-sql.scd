@@ -1,7 +1,7 @@
 Runs SQLite's SQL on one recording or several. The tables hold samples, stacks,
 threads, system calls, waits, kernel allocations, counter intervals and the
-fields of each tracepoint; *--schema* lists them. Only those that the query uses
-are made.
+fields of each tracepoint; *--schema* lists them. dwell builds only the tables that
+the query uses.
 
 # EXAMPLES
 

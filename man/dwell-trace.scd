@@ -1,5 +1,5 @@
-Prints a line for each system call, or a summary, to standard error: live, or from
-a recording by *trace record* or by perf.
+Prints a line for each system call, or a summary, to standard error. It traces
+live, or reads a recording that *trace record* or perf made.
 
 # EXAMPLES
 

@@ -1,21 +1,23 @@
-Runs a command, or watches a process, and says on one screen what its time went
-to, following each wait to the thread or process that ended it. A command that
-ends gets its critical path. A server gets the heaviest chains of waits, without
-the time that threads only waited for work. A hang gets each thread's stack and
-what it is blocked on.
+Runs a command, or watches a process, and shows on one screen where its time
+went. It follows each wait to the thread or process that ended the wait.
 
-With *--calls* it times a function, and gives the distribution of its calls, what
-the slowest 1% spent their time on that the others did not, and the worst few.
-*--slower-than* chooses the slow ones instead. A recording that times one
-function is answered so by itself, unless *--no-calls* is given.
+For a command that ends, it shows the critical path. For a server, it shows the
+heaviest chains of waits, leaving out time that threads spent waiting for work.
+For a hang, it shows each thread's stack and what the thread is blocked on.
+
+With *--calls* it times a function. It shows the distribution of the calls'
+durations, where the slowest 1% spent time that the others did not, and the worst
+few calls. *--slower-than* sets another threshold for a slow call. A recording
+that times one function gets this answer by default, unless *--no-calls* is given.
 
 The recording is kept, and the last line is the *dwell report* command that has
 the same figures. The answer goes to standard error, or with *-i* to standard
 output. The exit status is the command's. Nothing is recorded system-wide
 without *-a*. With no command, *-p* or *-a*, it reads perf.data.
 
-A command's Python, Node.js and Java processes are asked to name their functions,
-unless *--no-runtime-names* is given. The files that this makes are removed.
+dwell has the command's Python, Node.js and Java processes export their function
+names, unless *--no-runtime-names* is given. It removes the resulting files
+afterwards.
 
 # EXAMPLES
 

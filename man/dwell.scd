@@ -2,15 +2,15 @@ dwell takes perf's commands, flags, files and scripts. Beyond perf, it weighs ca
 paths by the time that they spend in system calls and in waits. To learn why a
 program is slow or hangs, start with *dwell why*.
 
-What perf has and dwell lacks is refused by name; *dwell help --refused* gives
-the reasons. The defaults in _~/.perfconfig_ are obeyed. Through a link named
-_perf_, dwell serves tools that call perf; through one named _trace_, it is
-*dwell trace*.
+A perf command or option that dwell lacks gives an error that names it;
+*dwell help --refused* lists the reasons. dwell obeys the defaults in
+_~/.perfconfig_. When run through a link named _perf_, dwell works with tools that
+call perf. When run through a link named _trace_, it acts as *dwell trace*.
 
 # OPTIONS
 
-These come before the command. *-v* after any command tells more on standard
-error, such as the defaults that it took from _~/.perfconfig_.
+These come before the command. *-v* after any command prints more detail on
+standard error, such as the defaults that it took from _~/.perfconfig_.
 
 *--no-pager*, *-p*, *--paginate*
 	use no pager; or use one even if _pager.COMMAND_ is false
@@ -37,10 +37,10 @@ error, such as the defaults that it took from _~/.perfconfig_.
 # ENVIRONMENT
 
 *PERF_CONFIG*
-	the only file of defaults to read; _/dev/null_ for none
+	the only configuration file to read; _/dev/null_ for none
 
 *PERF_CONFIG_NOSYSTEM*, *PERF_CONFIG_NOGLOBAL*
-	if true, _/etc/perfconfig_, or _~/.perfconfig_, is not read
+	if true, dwell does not read _/etc/perfconfig_ or _~/.perfconfig_, respectively
 
 *PERF_PAGER*, *PAGER*
 	the pager for output to a terminal (default: less); *--no-pager* turns it off
@@ -52,22 +52,23 @@ error, such as the defaults that it took from _~/.perfconfig_.
 	the build-id cache (default: ~/.debug)
 
 *DEBUGINFOD_URLS*
-	servers to ask for debug files, unless *--no-debuginfod* is given; without
-	it, dwell uses no network
+	servers to ask for debug files, unless *--no-debuginfod* is given; if this
+	is not set, dwell uses no network
 
 *DEBUGINFOD_TIMEOUT*
-	the seconds for which a server may be silent (default: 5)
+	how many seconds to wait for a silent server (default: 5)
 
 *DWELL_PATH_EVENTS*
-	where *trace* opens the events that carry paths: *tasks*, which slows the start
-	of each thread, or *cpus*, which sees every process and keeps only the program's
-	paths (default: *cpus* on more than 4 CPUs, if the user may)
+	where *trace* opens the events that capture paths. *tasks* slows the start of
+	each thread. *cpus* sees every process's paths, and keeps only the program's.
+	The default is *cpus* on a machine with more than 4 CPUs, if the user has
+	permission.
 
 # EXIT STATUS
 
-0 on success, and 1 after an error, or after reading what is left of a file that
-is shorter than its own header says. A command that runs a program exits as that
-program does.
+0 on success, and 1 after an error. It is also 1 if the file is shorter than its
+own header says, although dwell reads what is there. A command that runs a program
+exits with that program's status.
 
 # SEE ALSO
 

@@ -1,11 +1,15 @@
-"""Orders the tests, and leaves out those that `./dev test` was told to or that gcov would upset."""
+"""Orders the tests, and leaves out those that `./dev test` was told to or that gcov would upset.
+
+Also holds the browser that the tests of the page share.
+"""
 
 import os
 import signal
+from contextlib import closing
 
 import pytest
 from guest import scripts_of
-from harness import DWELL
+from harness import DWELL, need
 from second_try import pytest_runtest_makereport  # noqa: F401 (a hook)
 from tiers import group_of, quick, rank, thinned
 
@@ -48,3 +52,20 @@ def pytest_runtest_setup(item):
         pytest.skip(reason)
     if DWELL.parent.name == "build-coverage" and item.originalname in UPSET_BY_GCOV:
         pytest.skip(UPSET_BY_GCOV[item.originalname])
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    need("chromium")
+    need("chromedriver")
+    from page_browser import Browser  # Only the tests of the page need Selenium.
+
+    with closing(Browser()) as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(chromium):
+    """The worker's one browser. The test fails if the page logs an error."""
+    yield chromium
+    assert not chromium.errors()

@@ -152,6 +152,27 @@ class Browser:
         return self.driver.current_url.partition("#")[2]
 
 
+def total(browser):
+    return browser.amounts("#total")[-1]
+
+
+def shown_box(browser):
+    return browser.text("footer .status code"), *browser.amounts("footer .status")
+
+
+def box_colour(browser, share, row):
+    script = """const canvas = document.querySelector("#flame canvas");
+        const [x, y] = [arguments[0] * canvas.width, arguments[1]];
+        const copy = new OffscreenCanvas(1, 1).getContext("2d");
+        copy.drawImage(canvas, -Math.round(x), -y);
+        return [...copy.getImageData(0, 0, 1, 1).data];"""
+    return browser.run(script, share, row * FLAME_ROW + 1)
+
+
+def names(tree):
+    return [(level, name) for level, name, *_ in tree]
+
+
 if __name__ == "__main__":
     with closing(Browser()) as browser:
         print(statistics.median(browser.open(Path(sys.argv[1]).resolve()) for _ in range(5)))

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 import pytest
 from conversions import Profile
 from harness import DWELL, need, run
-from page_browser import Browser
 from page_data import data_in
 from report_data import SECOND, Stacks
 from script_cases import needs_language, plain_python
@@ -95,25 +94,18 @@ def test_the_browser_offers_it(extended):
         terminal.close()
 
 
-def test_the_page_has_its_profile_and_a_table_of_its_labels(extended):
+def test_the_page_has_its_profile_and_a_table_of_its_labels(extended, browser):
     page = extended.folder / "page.html"
     extended.dwell("report", "--html", page)
     assert "gap-time" in [profile["weight"] for profile in data_in(page)["profiles"]]
-    need("chromium")
-    need("chromedriver")
-    browser = Browser()
-    try:
-        browser.open(page)
-        browser.tab("gap-time")
-        assert browser.texts("#labels th")[:4] == ["Size", "Parity", "After", "Counter"]
-        assert browser.table("labels") == [
-            ["long", "1", "77:app", hex(REPLY), 3 * SECOND, 1],
-            ["short", "0", "-", hex(PARSE), SECOND, 1],
-            ["short", "0", "-", hex(REPLY), SECOND, 1],
-        ]
-        assert not browser.errors()
-    finally:
-        browser.close()
+    browser.open(page)
+    browser.tab("gap-time")
+    assert browser.texts("#labels th")[:4] == ["Size", "Parity", "After", "Counter"]
+    assert browser.table("labels") == [
+        ["long", "1", "77:app", hex(REPLY), 3 * SECOND, 1],
+        ["short", "0", "-", hex(PARSE), SECOND, 1],
+        ["short", "0", "-", hex(REPLY), SECOND, 1],
+    ]
 
 
 def test_pprof_has_its_labels(extended):

@@ -5,9 +5,9 @@ import re
 
 import pytest
 from counterdata import BY_CPU, Counters
-from harness import Lab, dwell, need
+from harness import Lab, dwell
 from kmem_data import Allocations
-from page_browser import FLAME_ROW, Browser
+from page_browser import box_colour, names, shown_box, total
 from page_data import DEMO, choosing, data_in, folded, page_of, server, write_page
 from perfdata import Recording
 from report_data import Stacks
@@ -15,42 +15,6 @@ from report_text import rows
 from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 from syscall_data import MS, Calls
-
-
-@pytest.fixture(scope="session")
-def chromium():
-    need("chromium")
-    need("chromedriver")
-    browser = Browser()
-    yield browser
-    browser.close()
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert not chromium.errors()
-
-
-def total(browser):
-    return browser.amounts("#total")[-1]
-
-
-def shown_box(browser):
-    return browser.text("footer .status code"), *browser.amounts("footer .status")
-
-
-def box_colour(browser, share, row):
-    script = """const canvas = document.querySelector("#flame canvas");
-        const [x, y] = [arguments[0] * canvas.width, arguments[1]];
-        const copy = new OffscreenCanvas(1, 1).getContext("2d");
-        copy.drawImage(canvas, -Math.round(x), -y);
-        return [...copy.getImageData(0, 0, 1, 1).data];"""
-    return browser.run(script, share, row * FLAME_ROW + 1)
-
-
-def names(tree):
-    return [(level, name) for level, name, *_ in tree]
 
 
 @pytest.mark.parametrize("name", ["demo", "amd64/kmem-slab"])

@@ -3,7 +3,6 @@
 #ifdef __x86_64__
 
 #include <asm/prctl.h>
-#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -12,6 +11,7 @@
 
 #include "base/files.h"
 #include "base/vec.h"
+#include "symbols/host.h"
 
 enum {
 	PAGE = 4096,
@@ -27,10 +27,10 @@ struct range {
 typedef VEC(struct range) range_list;
 
 /* Shared with the child. */
-static struct image {
+struct image {
 	size_t size;
 	uint8_t bytes[LARGEST_IMAGE];
-} * image;
+};
 
 static range_list own_vdso_ranges(void)
 {
@@ -50,7 +50,7 @@ static range_list own_vdso_ranges(void)
 }
 
 /* In the child. The kernel maps a vDSO only into a process that has none. */
-static void swap_and_copy(const range_list *own)
+static void swap_and_copy(const range_list *own, struct image *image)
 {
 	uint8_t *room = mmap(NULL, ROOM, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	size_t mapped = 0;
@@ -71,17 +71,10 @@ static void swap_and_copy(const range_list *own)
 	image->size = (size_t)size;
 }
 
-static void fetch_image(void)
+static void fetch_image(struct image *image)
 {
-	void *shared = mmap(NULL, sizeof(*image), PROT_READ | PROT_WRITE,
-			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	sigset_t all, before;
-
-	if (shared == MAP_FAILED)
-		return;
-	image = shared;
-
 	range_list own = own_vdso_ranges();
+	sigset_t all, before;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -90,7 +83,7 @@ static void fetch_image(void)
 	pid_t child = (pid_t)syscall(SYS_clone, 0L, NULL, NULL, NULL, 0L);
 
 	if (!child) {
-		swap_and_copy(&own);
+		swap_and_copy(&own, image);
 		syscall(SYS_exit_group, 0);
 	}
 	if (child > 0)
@@ -99,19 +92,26 @@ static void fetch_image(void)
 	vec_free(&own);
 }
 
-struct bytes compat_vdso(void)
+int compat_vdso_open(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct image *image = mmap(NULL, sizeof(*image), PROT_READ | PROT_WRITE,
+				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-	pthread_once(&once, fetch_image);
-	return image ? (struct bytes){ image->bytes, image->size } : (struct bytes){ 0 };
+	if (image == MAP_FAILED)
+		return -1;
+	fetch_image(image);
+
+	int fd = image->size ? nameless_file((struct bytes){ image->bytes, image->size }) : -1;
+
+	munmap(image, sizeof(*image));
+	return fd;
 }
 
 #else
 
-struct bytes compat_vdso(void)
+int compat_vdso_open(void)
 {
-	return (struct bytes){ 0 };
+	return -1;
 }
 
 #endif

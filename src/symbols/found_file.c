@@ -28,7 +28,9 @@ static struct error *open_elf(struct found_file *file, struct elf_handle *handle
 	if (file->path)
 		TRY(open_regular(file->path, &handle->fd, &file->status));
 	else
-		handle->fd = file->is_compat_vdso ? nameless_file(compat_vdso()) : own_vdso_open();
+		handle->fd = file->is_compat_vdso ? compat_vdso_open() : own_vdso_open();
+	if (file->is_compat_vdso && handle->fd < 0)
+		return error_new("this kernel gives its 32-bit vDSO only to 32-bit programs");
 	handle->elf = elf_of_fd(handle->fd);
 	if (!handle->elf && file->may_be_packed)
 		TRY(open_packed(handle));
@@ -76,8 +78,6 @@ struct error *found_file_new(const char *path, bool may_be_packed, struct found_
 
 struct error *found_file_of_vdso(bool is_32_bit, struct found_file **file)
 {
-	if (is_32_bit && !compat_vdso().size)
-		return error_new("this kernel gives its 32-bit vDSO only to 32-bit programs");
 	return read_found((struct found_file){ .is_compat_vdso = is_32_bit }, file);
 }
 

@@ -402,7 +402,7 @@ void mapped_files_end_round(struct mapped_files *files)
 /* Only once a process has it, since getting it takes a fork. */
 static void see_compat_vdso(struct mapped_files *files)
 {
-	scoped(close_fd) int fd = nameless_file(compat_vdso());
+	scoped(close_fd) int fd = compat_vdso_open();
 	struct build_id id = build_id_of_fd(fd);
 
 	files->has_seen_compat_vdso = true;

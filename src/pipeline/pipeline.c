@@ -347,10 +347,11 @@ struct record_place pipeline_place_of(const struct session *session, const struc
 
 void pipeline_close(struct session *session)
 {
+	if (!session)
+		return;
+
 	struct pipeline *pipeline = container_of(session, struct pipeline, session);
 
-	if (!pipeline)
-		return;
 	scouts_free(pipeline->scouts);
 	for (unsigned i = 0; i < MAX_JOBS; i++)
 		resolver_free(pipeline->resolvers[i]);

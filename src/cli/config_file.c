@@ -291,6 +291,15 @@ static bool is_key(const char *key)
 	       !key[strspn(key, NAME_CHARACTERS ".")];
 }
 
+/* A backslash at its end would join the next line to it. */
+static void end_last_line(struct outbuf *text)
+{
+	if (text->size && !ends_with(outbuf_string(text), "\n"))
+		out_char(text, '\n');
+	if (ends_with(outbuf_string(text), "\\\n") || ends_with(outbuf_string(text), "\\\r\n"))
+		out_char(text, '\n');
+}
+
 /* In place of the key's line, or after the last of its section, or else in a new section. */
 static struct error *assign(struct outbuf *text, const char *assignment)
 {
@@ -321,8 +330,8 @@ static struct error *assign(struct outbuf *text, const char *assignment)
 		out_text(text, "\n\t");
 	} else {
 		resume = text->size = strlen(old);
-		out_printf(text, "%s[%.*s]\n\t", *old && !ends_with(old, "\n") ? "\n" : "",
-			   (int)section - 1, key);
+		end_last_line(text);
+		out_printf(text, "[%.*s]\n\t", (int)section - 1, key);
 	}
 	out_assignment(text, key + section, value);
 	out_text(text, old[resume] ? old + resume : "\n");

@@ -350,6 +350,8 @@ static struct task *apply_fork(struct recorded_machine *machine, const struct re
 		child->thread.last_comm = parent->thread.last_comm;
 		child->is_named = true;
 	}
+	if (fork.pid == fork.tid)
+		process->creator = &parent->thread;
 	if (!is_old && fork.time)
 		child->thread.fork_time = fork.time;
 	if (fork.pid == fork.tid && !is_old) {

@@ -21,8 +21,9 @@ struct process {
 	struct address_space since_exec;
 	bool is_in_exec;
 	struct argument_history arguments;
-	const char *program; /* the path of the first text that it mapped; or NULL */
-	struct binary *jit;  /* NULL until it has such code */
+	const char *program;	      /* the path of the first text that it mapped; or NULL */
+	const struct thread *creator; /* NULL if its fork was not seen */
+	struct binary *jit;	      /* NULL until it has such code */
 	bool has_parents_jit, has_left_parents_jit; /* since a fork; and after an exec */
 	uint32_t index;
 	uint32_t ids_applied; /* how many of the machine's `late_ids` its maps reflect */

@@ -20,6 +20,7 @@ static void keep_task(struct sweep *sweep, const struct task *old)
 		process->since_exec.maps =
 			maps_copy(&sweep->arena, process->since_exec.maps, &sweep->copies);
 		process->arguments.latest = NULL;
+		process->creator = NULL;
 		intmap_put(&sweep->copies, (uintptr_t)old->process, process);
 	}
 	task->process = process;

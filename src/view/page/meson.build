@@ -1,6 +1,7 @@
 # The scripts share one scope, and run in this order.
 page_scripts = files(
   'web/data.js', 'web/dom.js', 'web/words.js', 'web/state.js', 'web/selection.js',
+  'web/actions.js',
   'web/branches.js', 'web/colours.js', 'web/timeline.js', 'web/flame.js', 'web/trees.js',
   'web/tables.js', 'web/functions.js', 'web/counters.js', 'web/about.js', 'web/main.js')
 page_styles = files(

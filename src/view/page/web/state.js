@@ -9,6 +9,15 @@ const state = {
   range: "",
   /** The number of a lane. */
   thread: "",
+  /** A JSON object, from the names of labels to the one value that is kept of each. */
+  where: "",
+  /** The name of the label whose values are the roots of the graph and the trees. */
+  group: "",
+  /** In these two, the numbers of functions, with dots between. */
+  focus: "",
+  ignore: "",
+  /** "hidden" leaves out the time that threads waited for work. */
+  idle: "",
   invert: "",
   /** The numbers of the functions that lead to the flame graph's root, with dots between. */
   zoom: "",

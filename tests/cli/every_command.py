@@ -101,6 +101,7 @@ COMMANDS = [
     Command("report --html out", SAMPLES),
     Command("why", SAMPLES),
     Command("why --json --no-calls", ["server"]),
+    Command("why --calls serve", ["server"]),
     Command("lock contention -v", ["server"]),
     Command("diff perf.data perf.data", SAMPLES),
     Command("trace -i perf.data -S -o out", CALLS + OWN),

@@ -148,7 +148,21 @@ class Browser:
             .map(([amount, text]) => (amount ? Number(amount.value) : text)))"""
         return self.run(script, f"#{name} tbody tr")
 
+    def settle(self):
+        """Waits until the page has put its last small step into the URL."""
+        script = "requestAnimationFrame(() => setTimeout(arguments[0], 130))"
+        self.driver.execute_async_script(script)
+
+    def reload(self):
+        self.settle()
+        self.driver.refresh()
+
+    def back(self):
+        self.driver.back()
+        self.settle()
+
     def fragment(self):
+        self.settle()
         return self.driver.current_url.partition("#")[2]
 
 

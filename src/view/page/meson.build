@@ -3,7 +3,8 @@ page_scripts = files(
   'web/data.js', 'web/dom.js', 'web/words.js', 'web/state.js', 'web/selection.js',
   'web/actions.js',
   'web/branches.js', 'web/colours.js', 'web/timeline.js', 'web/flame.js', 'web/trees.js',
-  'web/tables.js', 'web/functions.js', 'web/counters.js', 'web/about.js', 'web/main.js')
+  'web/tables.js', 'web/functions.js', 'web/counters.js', 'web/about.js',
+  'web/history.js', 'web/focus.js', 'web/main.js')
 page_styles = files(
   'web/theme.css', 'web/frame.css', 'web/controls.css', 'web/timeline.css', 'web/views.css',
   'web/cards.css', 'web/narrow.css')

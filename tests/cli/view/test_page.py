@@ -321,7 +321,7 @@ def test_it_says_what_was_recorded_where_and_what_is_missing(browser, tmp_path):
     stacks.lost(stacks.now, 15)
     browser.open(page_of(stacks))
     assert browser.text("#top code") == "run 'a b'" and "test · Linux 0.0" in browser.text("#top")
-    browser.click(".badge", "75% lost")
+    browser.click(".badge", "75% lost · 1 warning")
     assert browser.texts(".gap b") == ["75.00%", "–", "0.00%"]
     assert "15 of 20 samples" in browser.text(".warning")
 

@@ -14,12 +14,14 @@ const weightNames = [
  * @property {boolean} showsProfile so the weight, the range and the thread apply to it
  * @property {HTMLButtonElement} element
  * @property {() => View} view made when it is first shown
+ * @property {{sort: string, scroll: number[]}} left how it was when another tab took its place
  */
 
 /** @param {string} id @param {string} text @param {() => View} make @returns {Tab} */
 function tab(id, text, make, showsProfile = false) {
-  const element = button({ role: "tab", value: id }, () => go({ view: id, sort: "" }), text);
-  return { id, showsProfile, element, view: remembered(() => [], make) };
+  const left = { sort: "", scroll: [] };
+  const element = button({ role: "tab", value: id }, () => go({ view: id, sort: left.sort }), text);
+  return { id, showsProfile, element, left, view: remembered(() => [], make) };
 }
 
 const tabs = [
@@ -49,8 +51,7 @@ function qualityBadges() {
         ({ part, whole, short }) => `${Number(((100 * part) / whole).toPrecision(2))}% ${short}`,
       );
     if (recording.endsEarly) gaps.push("ends early");
-    if (!gaps.length && recording.warnings.length)
-      gaps.push(spellSeveral(recording.warnings.length, "warning"));
+    if (recording.warnings.length) gaps.push(spellSeveral(recording.warnings.length, "warning"));
     const text = (isDifference ? ["Before: ", "After: "][side] : "") + gaps.join(" · ");
     return gaps.length ? [button({ class: "badge" }, () => go({ view: "about" }), text)] : [];
   });
@@ -181,27 +182,31 @@ const frame = {
   panel: html("main", { class: "card", role: "tabpanel" }),
 };
 
-/** Moves the focus along with the view, if it was in the one that goes. */
-const showView = remembered(
-  () => [currentTab()],
-  () => {
-    const { panel, tools = [] } = currentTab().view();
-    const hadFocus = frame.panel.contains(document.activeElement);
-    refill(frame.panel, [panel]);
-    refill(frame.tools, tools);
-    for (const { element } of tabs) {
-      element.ariaSelected = String(element === currentTab().element);
-      element.tabIndex = element === currentTab().element ? 0 : -1;
-    }
-    if (hadFocus) focusView();
-  },
-);
+/** @type {?Tab} */
+let shownTab = null;
 
-function focusView() {
-  /** @type {?HTMLElement} */ (frame.panel.querySelector("[tabindex], button"))?.focus();
+/** An element that leaves the document forgets how far it was scrolled, so its tab remembers. */
+function showTab() {
+  const next = currentTab();
+  next.left.sort = state.sort;
+  if (next === shownTab) return;
+  const { panel, tools = [] } = next.view();
+  if (shownTab) shownTab.left.scroll = scrollPositions();
+  shownTab = next;
+  refill(frame.panel, [panel]);
+  refill(frame.tools, tools);
+  restoreScroll(next.left.scroll);
+  for (const { element } of tabs) {
+    element.ariaSelected = String(element === next.element);
+    element.tabIndex = element === next.element ? 0 : -1;
+  }
 }
 
 function render() {
+  keepingFocus(draw);
+}
+
+function draw() {
   const { id, showsProfile, view } = currentTab();
   const isEmpty = !hasProfiles && !data.counters;
   const notices = [
@@ -217,10 +222,10 @@ function render() {
     if (showsProfile) update();
   }
   frame.search.hidden = id === "about";
-  if (frame.search.value !== state.search) frame.search.value = state.search;
+  if (frame.search.value.trim() !== state.search) frame.search.value = state.search;
   frame.found.textContent =
     showsProfile && state.search ? `${spellShare(shareOfWhole(searchedWeight()))} matches` : "";
-  showView();
+  showTab();
   view().update();
 }
 
@@ -255,23 +260,27 @@ function listenToKeys() {
   onKeys(document.body, keys);
 }
 
+/** All that is typed in one visit to the field is one step for the Back button. */
+function listenToSearch() {
+  let isTyping = false;
+  frame.search.addEventListener("blur", () => (isTyping = false));
+  frame.search.addEventListener("input", () => {
+    go({ search: frame.search.value.trim() }, { isSmallStep: isTyping && !!state.search });
+    isTyping = true;
+  });
+}
+
 function start() {
   const bar = html("nav", {}, frame.tabs, frame.found, frame.tools, frame.search);
 
   const above = frame.profileViews.map(({ panel }) => panel);
   document.body.append(heading(), bar, ...above, frame.notice, frame.panel, tooltip.element);
-  frame.search.addEventListener("input", () =>
-    go({ search: frame.search.value }, { isSmallStep: true }),
-  );
-  addEventListener("hashchange", () => {
-    const shown = spellState();
-    readState();
-    if (spellState() !== shown) render();
-  });
+  listenToSearch();
+  frame.panel.addEventListener("scroll", () => note(), { capture: true });
+  addEventListener("popstate", showEntry);
   addEventListener("resize", render);
   prefersDark.addEventListener("change", render);
-  readState();
-  render();
+  showEntry();
   listenToKeys();
   // A task queued from a frame's callback runs once that frame is painted.
   requestAnimationFrame(() => setTimeout(() => performance.mark("ready")));

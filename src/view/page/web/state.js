@@ -21,6 +21,13 @@ const state = {
   invert: "",
   /** The numbers of the functions that lead to the flame graph's root, with dots between. */
   zoom: "",
+  /** The route to the flame graph's cursor, spelled like `zoom`. */
+  cursor: "",
+  /** Each tree's open rows and cursor, as `Fold.spell` writes them. */
+  "top-down": "",
+  "bottom-up": "",
+  callers: "",
+  callees: "",
   search: "",
   function: "",
   call: "",
@@ -43,17 +50,6 @@ function readState() {
 
 function spellState() {
   return `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
-}
-
-/**
- * A small step, such as a letter typed, leaves nothing for the Back button.
- * @param {Partial<State>} changes
- */
-function go(changes, { isSmallStep = false } = {}) {
-  Object.assign(state, changes);
-  if (isSmallStep) location.replace(spellState());
-  else location.assign(spellState());
-  render();
 }
 
 /** A number under `limit`, or -1. @param {string} text @param {number} limit */
@@ -109,5 +105,6 @@ function matchesSearch(name) {
  * @typedef {object} View
  * @property {HTMLElement} panel
  * @property {() => void} update called when it is shown, and whenever the state then changes
+ * @property {() => void} [showNextMatch] moves the cursor to the next match of the search
  * @property {Child[]} [tools] shown beside the tabs
  */

@@ -97,6 +97,8 @@ static struct error *read_recording(struct page_gathering *gathering)
 	vec_each(weighing, &gathering->weighings)
 		if ((*weighing)->analysis)
 			vec_push(&consumers, (*weighing)->analysis);
+	if (gathering->path)
+		vec_push(&consumers, gathering->path);
 	if (gathering->states)
 		vec_push(&consumers, gathering->states);
 	if (gathering->syscalls)
@@ -183,6 +185,8 @@ struct error *gathering_run(struct page_gathering *gathering, bool has_timeline)
 	gathering->slicer = (struct slicer){ session->filter, .ignores_time = !has_timeline };
 	if (has_timeline) {
 		gathering->states = lanes_open(&gathering->lanes, session, &gathering->slicer);
+		gathering->path = lanes_open_path(&gathering->lanes, session,
+						  gathering->weighings.items[0]->name);
 		gathering->syscalls =
 			call_table_open(&gathering->calls, session, &gathering->lanes);
 	}
@@ -218,6 +222,7 @@ void gathering_free(struct page_gathering *gathering)
 		free(weighing);
 	}
 	consumer_free(gathering->states);
+	consumer_free(gathering->path);
 	consumer_free(gathering->syscalls);
 	vec_free(&gathering->weighings);
 	vec_free(&gathering->readings);

@@ -23,7 +23,7 @@ struct page_gathering {
 
 	const char *event; /* or NULL for all */
 	VEC(struct page_weight *) weighings;
-	struct consumer *states, *syscalls;
+	struct consumer *states, *syscalls, *path;
 };
 
 /* Checks the options against the recording. Free the gathering whether or not this succeeds. */

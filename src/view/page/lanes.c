@@ -1,10 +1,7 @@
 #include "view/page/lanes.h"
 
+#include "model/arguments.h"
 #include "view/page/document.h"
-
-enum {
-	MOST_LANES = 200
-};
 
 struct lane *lane_of(struct lanes *lanes, const struct thread *thread)
 {
@@ -30,17 +27,30 @@ static void add_stretch(struct span_sink *sink, const struct span *span, struct 
 struct consumer *lanes_open(struct lanes *lanes, struct session *session, struct slicer *slicer)
 {
 	*lanes = (struct lanes){
-		{ .need = NEED_RECORD, .add = add_stretch, .ignored_labels = ALL_LABELS }, slicer
+		{ .need = NEED_RECORD, .add = add_stretch, .ignored_labels = ALL_LABELS },
+		slicer,
+		.shows_arguments = !session->hides_arguments,
 	};
 	if (!weight_is_recorded(&every_timed_stretch, session->header))
 		return NULL;
 	return weight_open(&every_timed_stretch, session, NULL, &lanes->stretches);
 }
 
+struct consumer *lanes_open_path(struct lanes *lanes, struct session *session, const char *weight)
+{
+	static const char path[] = "critical-path";
+
+	return path_pieces_open(&lanes->path, session,
+				strncmp(weight, path, strlen(path)) ? path : weight);
+}
+
 void lanes_free(struct lanes *lanes)
 {
 	vec_free(&lanes->by_thread);
 	vec_free(&lanes->shown);
+	vec_free(&lanes->steps.steps);
+	path_pieces_free(&lanes->path);
+	process_tree_free(&lanes->processes);
 }
 
 static int compare_lanes(const void *left, const void *right)
@@ -50,14 +60,73 @@ static int compare_lanes(const void *left, const void *right)
 	return ORDER(b->share, a->share) ?: ORDER(a->thread->index, b->thread->index);
 }
 
+/* Gives a lane to each process that is on the path, or else was forked, while there is room. */
+static void keep_processes(struct lanes *lanes, bool on_path)
+{
+	struct lane **shown = lanes->shown.items;
+
+	for (size_t i = lanes->own_count;
+	     i < lanes->shown.count && lanes->own_count < MOST_LANES - 1; i++) {
+		struct lane *lane = shown[i];
+		const struct thread *thread = lane->thread;
+
+		if (thread->pid == thread->tid &&
+		    (on_path ? lane->is_on_path : thread->fork_time != NO_TIME)) {
+			memmove(&shown[lanes->own_count + 1], &shown[lanes->own_count],
+				(i - lanes->own_count) * sizeof(*shown));
+			shown[lanes->own_count++] = lane;
+		}
+	}
+}
+
+/* The heaviest threads; then, so that a build's tree is whole, the processes that it started. */
+static void choose_own_lanes(struct lanes *lanes)
+{
+	lanes->own_count = MIN(lanes->shown.count, MOST_HEAVY_LANES - 1);
+	if (lanes->path.pieces.count) {
+		keep_processes(lanes, true);
+		keep_processes(lanes, false);
+	}
+	if (lanes->own_count + 1 == lanes->shown.count)
+		lanes->own_count++;
+}
+
 void lanes_number(struct lanes *lanes)
 {
+	path_pieces_finish(&lanes->path);
+	vec_each(piece, &lanes->path.pieces)
+		lane_of(lanes, piece->thread)->is_on_path = true;
 	vec_each(lane, &lanes->by_thread)
 		if (lane->thread)
 			vec_push(&lanes->shown, lane);
 	vec_sort(&lanes->shown, compare_lanes);
+	choose_own_lanes(lanes);
 	for (size_t i = 0; i < lanes->shown.count; i++)
-		lanes->shown.items[i]->number = (uint32_t)MIN(i, MOST_LANES - 1);
+		lanes->shown.items[i]->number = (uint32_t)MIN(i, lanes->own_count);
+	for (size_t i = 0; i < lanes->own_count; i++)
+		process_tree_add(&lanes->processes, lanes->shown.items[i]->thread);
+	process_tree_finish(&lanes->processes);
+	path_steps_find(&lanes->steps, &lanes->path, lanes);
+}
+
+static void out_process(struct outbuf *out, const struct lanes *lanes,
+			const struct process_node *process)
+{
+	const struct thread *first = process->threads.items[0];
+	const char *arguments = lanes->shows_arguments ? thread_last_arguments(first) : NULL;
+
+	out_comma(out);
+	out_char(out, '{');
+	out_double_member(out, "pid", first->pid);
+	out_double_member(out, "parent", process->parent ? (double)process->parent->place : -1);
+	if (arguments)
+		out_label_member(out, "arguments", arguments);
+	out_text(out, ",\"lanes\":[");
+	vec_each(thread, &process->threads) {
+		out_comma(out);
+		out_unsigned(out, lanes->by_thread.items[(*thread)->index].number);
+	}
+	out_text(out, "]}");
 }
 
 /* One lane on the page, for `count` threads. */
@@ -103,14 +172,20 @@ static void out_lane(struct outbuf *out, struct slicer *slicer, struct lane *con
 void out_timeline(struct outbuf *out, const struct lanes *lanes)
 {
 	struct slicer *slicer = lanes->slicer;
-	size_t count = lanes->shown.count;
+	size_t own = lanes->own_count;
+	uint64_t start = slicer->first >> slicer->shift << slicer->shift;
 
-	out_printf(out, "{\"start\":\"%" PRIu64 "\"",
-		   slicer->first >> slicer->shift << slicer->shift);
+	out_printf(out, "{\"start\":\"%" PRIu64 "\"", start);
 	out_number_member(out, "sliceLength", UINT64_C(1) << slicer->shift);
 	out_number_member(out, "slices", slicer_count(slicer));
+	out_path_steps(out, &lanes->steps, start);
 	out_text(out, ",\"lanes\":[");
-	for (size_t i = 0; i < MIN(count, MOST_LANES); i++)
-		out_lane(out, slicer, &lanes->shown.items[i], i < MOST_LANES - 1 ? 1 : count - i);
+	for (size_t i = 0; i < own; i++)
+		out_lane(out, slicer, &lanes->shown.items[i], 1);
+	if (own < lanes->shown.count)
+		out_lane(out, slicer, &lanes->shown.items[own], lanes->shown.count - own);
+	out_text(out, "],\"processes\":[");
+	vec_each(process, &lanes->processes.processes)
+		out_process(out, lanes, *process);
 	out_text(out, "]}");
 }

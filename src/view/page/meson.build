@@ -2,7 +2,8 @@
 page_scripts = files(
   'web/data.js', 'web/dom.js', 'web/words.js', 'web/state.js', 'web/selection.js',
   'web/actions.js',
-  'web/branches.js', 'web/colours.js', 'web/timeline.js', 'web/flame.js', 'web/trees.js',
+  'web/branches.js', 'web/colours.js', 'web/lane_tree.js', 'web/lane_marks.js',
+  'web/range_picker.js', 'web/timeline.js', 'web/flame.js', 'web/trees.js',
   'web/tables.js', 'web/functions.js', 'web/counters.js', 'web/about.js',
   'web/history.js', 'web/focus.js', 'web/main.js')
 page_styles = files(

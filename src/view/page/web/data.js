@@ -63,11 +63,22 @@
  */
 
 /**
- * @typedef {object} Timeline
+ * @typedef {object} Process
+ * @property {number} pid
+ * @property {number} parent its nearest ancestor's place, which is before its own; or -1
+ * @property {string} [arguments] only with --arguments
+ * @property {number[]} lanes the main thread's first
+ */
+
+/**
+ * @typedef {object} TimelineData
  * @property {string} start on the recording's clock
  * @property {number} sliceLength
  * @property {number} slices
  * @property {Lane[]} lanes
+ * @property {Process[]} processes
+ * @property {[lane: number, start: number, length: number][]} path the critical one, from `start`
+ * @property {number} pathGrain its pieces within this time were summed for each lane; or 0
  */
 
 /**
@@ -135,7 +146,7 @@
  * @property {number[]} callers for each path, how far back its caller is
  * @property {number[]} callees for each path, its last function
  * @property {number} leastShare paths with less of every profile were merged
- * @property {Timeline} timeline
+ * @property {TimelineData} timeline
  * @property {{rows: Syscall[], leftOut: number}} syscalls
  * @property {{rows: Site[], leftOut: number}} allocations
  * @property {LabelTable[]} labelTables
@@ -149,7 +160,7 @@ const data = {
   callers: [],
   callees: [],
   leastShare: 0,
-  timeline: { start: "0", sliceLength: 1, slices: 0, lanes: [] },
+  timeline: { start: "0", sliceLength: 1, slices: 0, lanes: [], processes: [], path: [], pathGrain: 0 },
   syscalls: { rows: [], leftOut: 0 },
   allocations: { rows: [], leftOut: 0 },
   labelTables: [],

@@ -166,7 +166,7 @@ function profileBar() {
 
 const frame = {
   profileViews: hasProfiles
-    ? [profileBar(), ...(data.timeline.slices > 1 ? [timelineView()] : [])]
+    ? [profileBar(), ...(data.timeline.slices > 1 ? [new Timeline()] : [])]
     : [],
   notice: html("p", { id: "notice", role: "note" }),
   tabs: html("div", { role: "tablist" }, ...tabs.map(({ element }) => element)),

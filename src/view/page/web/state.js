@@ -18,6 +18,12 @@ const state = {
   ignore: "",
   /** "hidden" leaves out the time that threads waited for work. */
   idle: "",
+  /** The rows of the timeline that were opened or, after a minus sign, folded; with dots between. */
+  folds: "",
+  /** Whether the critical path is "shown" or "hidden". */
+  path: "",
+  /** Whether the timeline is "tall" or "short". */
+  timeline: "",
   invert: "",
   /** The numbers of the functions that lead to the flame graph's root, with dots between. */
   zoom: "",

@@ -15,11 +15,6 @@ const THREAD_STATES = {
 /** @type {Record<string, string>} */
 const TRACK_NAMES = { ...THREAD_STATES, syscall: "In a system call" };
 
-/** @param {Lane} lane */
-function laneName({ name, tid, threads }) {
-  return threads > 1 ? `${spellCount(threads)} other threads` : `${name} ${tid}`;
-}
-
 /** @param {number} slice */
 function spellSliceTime(slice) {
   return spellRoughly(slice * data.timeline.sliceLength, "time", 4);
@@ -79,132 +74,54 @@ function barPainter(canvas) {
   };
 }
 
-/** @param {HTMLCanvasElement} canvas @param {number} index */
-function drawLane(canvas, index) {
-  const { tracks, threads } = data.timeline.lanes[index];
-  const paint = barPainter(canvas);
-  const full = data.timeline.sliceLength * threads;
-  const states = Object.keys(THREAD_STATES).filter((name) => tracks[name]);
-  const bottom = tracks.syscall ? 0.72 : 1;
-  if (states.length) {
-    const layer = (/** @type {string} */ name) =>
-      /** @type {[string, Float64Array]} */ ([name, slicesOf(tracks[name])]);
-    paint(states.map(layer), full, 0, bottom);
-  } else {
-    paint([["course", courses().byLane[index]]], courses().highest, 0, bottom);
-  }
-  if (tracks.syscall) paint([["syscall", slicesOf(tracks.syscall)]], full, 0.78, 1);
+/** @param {Float64Array[]} parts */
+function sumOfSlices(parts) {
+  const total = slicesOf([]);
+  for (const part of parts) part.forEach((value, slice) => (total[slice] += value));
+  return total;
 }
 
-/** @param {number} index of a lane, or -1 @param {number} slice @returns {Fact[]} */
-function sliceFacts(index, slice) {
+/** One track of some lanes together. @param {number[]} lanes @param {string} name */
+function trackOf(lanes, name) {
+  const total = slicesOf([]);
+  for (const lane of lanes) addSeries(total, data.timeline.lanes[lane].tracks[name] ?? []);
+  return total;
+}
+
+/** A row of several threads is full where most of them were alive. */
+function drawLanes(/** @type {HTMLCanvasElement} */ canvas, /** @type {number[]} */ lanes) {
+  const paint = barPainter(canvas);
+  const has = (/** @type {string} */ name) =>
+    lanes.some((lane) => data.timeline.lanes[lane].tracks[name]);
+  /** @type {[string, Float64Array][]} */
+  const states = Object.keys(THREAD_STATES)
+    .filter(has)
+    .map((name) => [name, trackOf(lanes, name)]);
+  const calls = trackOf(lanes, "syscall");
+  const alive = sumOfSlices(states.map(([, values]) => values));
+  const full = Math.max(data.timeline.sliceLength, largest(alive), largest(calls));
+  const bottom = has("syscall") ? 0.72 : 1;
+  if (states.length) {
+    paint(states, full, 0, bottom);
+  } else {
+    const course = sumOfSlices(lanes.map((lane) => courses().byLane[lane]));
+    paint([["course", course]], Math.max(courses().highest, largest(course)), 0, bottom);
+  }
+  paint([["syscall", calls]], full, 0.78, 1);
+}
+
+/** @param {number[]} lanes @param {number} slice @returns {Fact[]} */
+function sliceFacts(lanes, slice) {
   const { weight, unit } = currentProfile();
-  const course = index < 0 ? courses().all : courses().byLane[index];
-  const { tracks = {}, threads = 1 } = data.timeline.lanes[index] ?? {};
+  const isOneThread = lanes.length === 1 && data.timeline.lanes[lanes[0]].threads === 1;
   /** @type {Fact[]} */
   const facts = Object.entries(TRACK_NAMES).map(([name, text]) => {
-    const share = slicesOf(tracks[name])[slice] / (data.timeline.sliceLength * threads);
-    return [text, share > 0 && spellShare(share)];
+    const share = trackOf(lanes, name)[slice] / data.timeline.sliceLength;
+    const threads = spellSeveral(Number(share.toPrecision(2)), "thread");
+    return [text, share > 0 && (isOneThread ? spellShare(share) : threads)];
   });
-  return [[weight, spellAmount(course[slice], unit)], ...facts];
-}
-
-class RangePicker {
-  /** The end that stays put during a drag, or -1. */
-  #anchor = -1;
-  #window = html("div", { class: "window" });
-  #handles = [this.#handle(0, "Start of the range"), this.#handle(1, "End of the range")];
-  element = html("div", { class: "picker" }, this.#window, ...this.#handles);
-
-  /** @param {HTMLElement} surface takes the drags */
-  constructor(surface) {
-    surface.addEventListener("pointerdown", (event) => {
-      const target = /** @type {HTMLElement} */ (event.target);
-      if (event.button || !target.closest(".track, .handle")) return;
-      const end = this.#handles.findIndex((handle) => handle === target);
-      this.#anchor = end < 0 ? this.#edgeAt(event) : this.#range()[1 - end];
-      surface.setPointerCapture(event.pointerId);
-    });
-    surface.addEventListener("pointermove", (event) => {
-      if (this.#anchor >= 0) this.show(this.#dragged(event));
-    });
-    surface.addEventListener("pointerup", (event) => {
-      if (this.#anchor < 0) return;
-      const range = this.#dragged(event);
-      this.#anchor = -1;
-      this.#choose(range, false);
-    });
-    surface.addEventListener("pointercancel", () => {
-      this.#anchor = -1;
-      this.show();
-    });
-  }
-
-  /** In slices, with a fraction. @param {PointerEvent} event */
-  positionOf({ clientX }) {
-    const { left, width } = this.element.getBoundingClientRect();
-    return clamp((clientX - left) / width, 0, 1) * data.timeline.slices;
-  }
-
-  show([from, to] = this.#range()) {
-    const { slices } = data.timeline;
-    this.element.style.setProperty("--from", `${(100 * from) / slices}%`);
-    this.element.style.setProperty("--to", `${(100 * to) / slices}%`);
-    this.#window.hidden = to - from === slices || to === from;
-    [from, to].forEach((slice, end) => {
-      const value = { "aria-valuenow": slice, "aria-valuetext": spellSliceTime(slice) };
-      furnish(this.#handles[end], value, []);
-    });
-  }
-
-  /** @returns {SliceRange} */
-  #range() {
-    return currentRange() ?? [0, data.timeline.slices];
-  }
-
-  /** @param {PointerEvent} event */
-  #edgeAt(event) {
-    return Math.round(this.positionOf(event));
-  }
-
-  /** @param {PointerEvent} event @returns {SliceRange} */
-  #dragged(event) {
-    const edge = this.#edgeAt(event);
-    return [Math.min(edge, this.#anchor), Math.max(edge, this.#anchor)];
-  }
-
-  /** @param {SliceRange} range @param {boolean} isSmallStep */
-  #choose([from, to], isSmallStep) {
-    const isAll = from === to || to - from === data.timeline.slices;
-    go({ range: isAll ? "" : `${from}-${to}` }, { isSmallStep });
-  }
-
-  /** @param {number} end @param {string} label */
-  #handle(end, label) {
-    const { slices } = data.timeline;
-    const handle = html("div", {
-      class: `handle ${end ? "to" : "from"}`,
-      role: "slider",
-      tabindex: 0,
-      "aria-label": label,
-      "aria-valuemin": 0,
-      "aria-valuemax": slices,
-    });
-    const move = (/** @type {number} */ steps) => (/** @type {KeyboardEvent} */ event) => {
-      const range = this.#range();
-      const wanted = range[end] + steps * (event.shiftKey ? 1 : Math.ceil(slices / 50));
-      range[end] = end ? clamp(wanted, range[0] + 1, slices) : clamp(wanted, 0, range[1] - 1);
-      this.#choose(range, true);
-    };
-    onKeys(handle, {
-      ArrowLeft: move(-1),
-      ArrowRight: move(1),
-      Home: move(-slices),
-      End: move(slices),
-      Escape: () => go({ range: "" }),
-    });
-    return handle;
-  }
+  const amount = sum(lanes.map((lane) => courses().byLane[lane][slice]));
+  return [[weight, spellAmount(amount, unit)], ...facts];
 }
 
 /** @param {Child} label @param {Child} track @param {Child} amount */
@@ -213,105 +130,216 @@ function laneRow(label, track, amount, kind = "") {
   return html("div", { class: `lane ${kind}` }, ...cells);
 }
 
-/** @param {Lane} lane @param {number} index */
-function threadLane(lane, index) {
-  const choose = () => go({ thread: currentLane() === index ? "" : String(index) });
-  const [canvas, amount] = [html("canvas", { "data-lane": index }), html("span")];
-  const name =
-    lane.threads > 1 ? [laneName(lane)] : [`${lane.name} `, html("small", {}, `${lane.tid}`)];
-  const label = button({ title: `Show only ${laneName(lane)}` }, choose, ...name);
-  return { index, label, canvas, amount, row: laneRow(label, canvas, amount), isStale: true };
+/** A row of the list, which sums more lanes while it is folded. */
+class LaneView {
+  canvas = html("canvas");
+  /** What the canvas was last drawn for. @type {unknown} */
+  drawn = null;
+  #amount = html("span");
+  #count = html("small");
+  #name;
+  #fold;
+
+  /** @param {LaneRow} row */
+  constructor(row) {
+    const { id, name, number, lane, children } = row.node;
+    const fold = () => foldNode(this.row.node, !this.row.isOpen);
+    const choose = () => go({ thread: currentLane() === lane ? "" : String(lane) });
+    const text = [`${name} `, number && html("small", {}, number)];
+    this.row = row;
+    this.#name = button({ id: `lane-${id}` }, () => (this.#isThread() ? choose : fold)(), ...text);
+    this.#fold =
+      children.length > 0 &&
+      button({ id: `fold-${id}`, class: "fold", "aria-label": `Under ${this.title()}` }, fold);
+    const label = html("div", { style: `--depth: ${row.depth}` }, this.#fold, this.#name);
+    if (this.#fold) label.append(this.#count);
+    if (lane >= 0) this.canvas.dataset.lane = String(lane);
+    this.element = laneRow(label, this.canvas, this.#amount);
+    this.element.dataset.row = id;
+  }
+
+  title() {
+    return `${this.row.node.name} ${this.row.node.number}`.trim();
+  }
+
+  /** @param {LaneRow} row */
+  update(row) {
+    const { node, isOpen, lanes } = row;
+    const chosen = currentLane();
+    const amount = sum(lanes.map((lane) => selection()[0].byLane[lane]));
+    if (lanes.length !== this.row.lanes.length) this.drawn = null;
+    this.row = row;
+    if (this.#fold) this.#fold.ariaExpanded = String(isOpen);
+    const action = this.#isThread() ? "Show only" : isOpen ? "Fold" : "Unfold";
+    this.#name.title = `${action} ${this.title()}\n${node.title}`.trim();
+    this.#name.ariaPressed = this.#isThread() ? String(node.lane === chosen) : null;
+    this.#count.textContent = !isOpen && node.own.length ? `+${node.all.length - 1}` : "";
+    this.element.classList.toggle("dimmed", chosen >= 0 && !lanes.includes(chosen));
+    refill(this.#amount, [
+      html("data", { value: amount }, spellRoughly(amount, currentProfile().unit)),
+    ]);
+  }
+
+  #isThread() {
+    return this.row.node.lane >= 0 && this.row.lanes.length === 1;
+  }
 }
 
-/** @returns {View} */
-function timelineView() {
-  const { slices, sliceLength, lanes } = data.timeline;
-  const overview = html("canvas", { "data-lane": -1 });
-  // A lone thread with no states would only repeat the overview.
-  const isRepeat = lanes.length === 1 && !Object.keys(lanes[0].tracks).length;
-  const rows = isRepeat ? [] : lanes.map(threadLane);
-  const list = html("div");
-  const content = html("div", { class: "lanes" });
-  const picker = new RangePicker(content);
-  const head = html(
-    "div",
-    { class: "head" },
-    laneRow(html("span"), timeTicks(slices * sliceLength), "", "axis"),
-    laneRow(
-      html("span", {}, isRepeat ? laneName(lanes[0]) : "All threads"),
-      overview,
-      "",
-      "overview",
-    ),
+/** @implements {View} */
+class Timeline {
+  /** By the ids of their nodes. @type {Map<string, LaneView>} */
+  #made = new Map();
+  /** From the top. @type {LaneView[]} */
+  #shown = [];
+  #overview = html("canvas", { "data-lane": -1 });
+  #strip = html("canvas");
+  #pathLength = html("span");
+  #pathRow = laneRow(html("span", {}, "Critical path"), this.#strip, this.#pathLength, "strip");
+  #head = html("div", { class: "head" });
+  #list = html("div");
+  #marks = svg("svg", { class: "marks", "aria-hidden": "true" });
+  #content = html("div", { class: "lanes" });
+  #scroller = html("div", { class: "scroller" }, this.#content);
+  #picker = new RangePicker(this.#content, () => false);
+  #hint = html("span", { class: "hint", role: "status" });
+  #pathButton = button(
+    { id: "show-path", class: "link" },
+    () => go({ path: showsPath() ? "hidden" : "shown" }),
+    "Critical path",
   );
-  const scroller = html(
-    "div",
-    { class: "scroller" },
-    furnish(content, {}, [head, picker.element, list]),
+  #sizeButton = button({ id: "taller", class: "link" }, () =>
+    go({ timeline: this.#isTall() ? "short" : "tall" }, { isSmallStep: true }),
   );
-  const legend = Object.entries(TRACK_NAMES)
-    .filter(([name]) => lanes.some(({ tracks }) => tracks[name]))
-    .map(([name, text]) => legendItem(text, `var(--${name})`));
-  const hint = `Drag to select a range, in steps of ${spellRoughly(sliceLength, "time")}`;
-  const caption = html("footer", {}, html("span", { class: "hint" }, hint), ...legend);
+  /** A lone thread with no states would only repeat the overview. */
+  #isRepeat = data.timeline.lanes.length === 1 && !Object.keys(data.timeline.lanes[0].tracks).length;
+  /** A new object whenever the canvases are out of date. */
+  #looks = remembered(
+    () => [courses(), isDark(), this.#content.clientWidth, showsPath()],
+    () => {
+      barPainter(this.#overview)([["course", courses().all]], largest(courses().all));
+      if (showsPath()) drawPathStrip(this.#strip);
+      return {};
+    },
+  );
 
-  function drawVisible() {
-    const { top, bottom } = scroller.getBoundingClientRect();
-    const visible = rows.filter(({ canvas, isStale }) => {
-      const box = canvas.getBoundingClientRect();
-      return isStale && box.bottom > top && box.top < bottom;
+  constructor() {
+    const { slices, sliceLength, lanes, processes } = data.timeline;
+    const all = html("span", {}, this.#isRepeat ? laneName(lanes[0]) : "All threads");
+    const legend = Object.entries(TRACK_NAMES)
+      .filter(([name]) => lanes.some(({ tracks }) => tracks[name]))
+      .map(([name, text]) => legendItem(text, `var(--${name})`));
+    const isTree = processes.length > 1;
+    this.#head.append(
+      laneRow(html("span"), timeTicks(slices * sliceLength), "", "axis"),
+      laneRow(all, this.#overview, "", "overview"),
+      this.#pathRow,
+    );
+    this.#content.append(this.#head, this.#picker.element, this.#list, this.#marks);
+    this.#pathButton.hidden = !hasPath;
+    this.panel = html(
+      "section",
+      { id: "timeline", class: isTree ? "card tree" : "card", "aria-label": "Timeline" },
+      this.#scroller,
+      html("footer", {}, this.#hint, ...legend, this.#pathButton, this.#sizeButton),
+    );
+    this.#scroller.addEventListener("scroll", () => this.#drawVisible());
+    this.#content.addEventListener("pointerleave", () => tooltip.hide());
+    this.#content.addEventListener("pointermove", (event) => this.#describe(event));
+  }
+
+  update = () => {
+    const scroller = this.#scroller;
+    const step = spellRoughly(data.timeline.sliceLength, "time");
+    this.panel.dataset.size = this.#isTall() ? state.timeline || "roomy" : "short";
+    this.#pathRow.hidden = !showsPath();
+    this.#pathButton.ariaPressed = String(showsPath());
+    refill(this.#pathLength, [
+      html("data", { value: pathLength() }, spellRoughly(pathLength(), "time")),
+    ]);
+    this.#hint.textContent = `Drag to select a range, in steps of ${step}`;
+    this.#listRows();
+    this.#picker.show();
+    this.#sizeButton.textContent = this.#isTall() ? "Shorter" : "Taller";
+    this.#drawMarks();
+    this.#sizeButton.hidden = !state.timeline && scroller.scrollHeight <= scroller.clientHeight;
+    this.#drawVisible();
+  };
+
+  #isTall() {
+    return state.timeline === "tall";
+  }
+
+  #listRows() {
+    const views = (this.#isRepeat ? [] : laneRows([currentLane()])).map((row) => {
+      const view = this.#made.get(row.node.id) ?? new LaneView(row);
+      this.#made.set(row.node.id, view);
+      view.update(row);
+      return view;
     });
-    for (const lane of visible) {
-      drawLane(lane.canvas, lane.index);
-      lane.isStale = false;
+    if (views.length !== this.#shown.length || views.some((view, at) => view !== this.#shown[at])) {
+      refill(
+        this.#list,
+        views.map(({ element }) => element),
+      );
+    }
+    this.#shown = views;
+  }
+
+  /** For each lane, the innermost row that has it. */
+  #viewsByLane() {
+    /** @type {LaneView[]} */
+    const byLane = [];
+    for (const view of this.#shown) for (const lane of view.row.lanes) byLane[lane] = view;
+    return byLane;
+  }
+
+  #drawMarks() {
+    const heights = this.#viewsByLane().map(
+      ({ element }) => element.offsetTop + element.offsetHeight / 2,
+    );
+    refill(this.#marks, [showsPath() && pathLines((lane) => heights[lane])]);
+  }
+
+  #drawVisible() {
+    const looks = this.#looks();
+    const { top, bottom } = this.#scroller.getBoundingClientRect();
+    const stale = this.#shown.filter(({ canvas, drawn }) => {
+      const box = canvas.getBoundingClientRect();
+      return drawn !== looks && box.bottom > top && box.top < bottom;
+    });
+    for (const view of stale) {
+      drawLanes(view.canvas, view.row.lanes);
+      view.drawn = looks;
     }
   }
 
-  const redraw = remembered(
-    () => [currentProfile(), isDark(), innerWidth],
-    () => {
-      const running = lanes.map(({ tracks }) => weightWithin(tracks.running ?? [0], 0, null));
-      const weights = courses().byLane.map(sum);
-      const busiestFirst = [...rows].sort(
-        (a, b) => running[b.index] - running[a.index] || weights[b.index] - weights[a.index],
+  /** @param {PointerEvent} event */
+  #describe(event) {
+    const { slices, sliceLength, lanes, pathGrain } = data.timeline;
+    const position = this.#picker.positionOf(event);
+    const slice = Math.min(Math.floor(position), slices - 1);
+    const view = this.#shown.find(({ canvas }) => canvas === event.target);
+    const step = event.target === this.#strip && pathStepAt(position * sliceLength);
+    /** @param {string} name @param {Fact[]} facts */
+    const show = (name, facts) =>
+      tooltip.show(
+        event,
+        html("h3", {}, name),
+        html("p", {}, `at ${spellSliceTime(slice)}`),
+        factList(facts),
       );
-      refill(
-        list,
-        busiestFirst.map(({ row }) => row),
-      );
-      barPainter(overview)([["course", courses().all]], largest(courses().all));
-      for (const lane of rows) lane.isStale = true;
-    },
-  );
-
-  scroller.addEventListener("scroll", drawVisible);
-  content.addEventListener("pointerleave", () => tooltip.hide());
-  content.addEventListener("pointermove", (event) => {
-    const { lane } = /** @type {HTMLElement} */ (event.target).dataset;
-    if (!lane) return tooltip.hide();
-    const slice = Math.min(Math.floor(picker.positionOf(event)), slices - 1);
-    const name = lane === "-1" ? "All threads" : laneName(lanes[Number(lane)]);
-    const heading = [html("h3", {}, name), html("p", {}, `at ${spellSliceTime(slice)}`)];
-    tooltip.show(event, ...heading, factList(sliceFacts(Number(lane), slice)));
-  });
-
-  return {
-    panel: html(
-      "section",
-      { id: "timeline", class: "card", "aria-label": "Timeline" },
-      scroller,
-      caption,
-    ),
-    update() {
-      const chosen = currentLane();
-      redraw();
-      picker.show();
-      for (const { index, label, amount, row } of rows) {
-        label.setAttribute("aria-pressed", String(index === chosen));
-        row.classList.toggle("dimmed", chosen >= 0 && index !== chosen);
-        amount.textContent = spellRoughly(selection()[0].byLane[index], currentProfile().unit);
-      }
-      drawVisible();
-    },
-  };
+    if (view) {
+      show(view.title(), [["Command", view.row.node.title], ...sliceFacts(view.row.lanes, slice)]);
+    } else if (event.target === this.#overview) {
+      const { weight, unit } = currentProfile();
+      show("All threads", [[weight, spellAmount(courses().all[slice], unit)]]);
+    } else if (step) {
+      show(laneName(lanes[step[0]]), [
+        ["On the critical path for", spellAmount(step[2], "time")],
+        ["Quick hand-overs are summed over", pathGrain > 0 && spellRoughly(pathGrain, "time")],
+      ]);
+    } else {
+      tooltip.hide();
+    }
+  }
 }

@@ -69,15 +69,16 @@ function segmented(label, choices, choose) {
 }
 
 /**
- * Runs the action for a key, unless a modifier makes the key the browser's.
- * @param {HTMLElement} element @param {Record<string, (event: KeyboardEvent) => void>} actions
+ * Runs the action for a key, unless a modifier makes the key the browser's. An action that has
+ * nothing to do returns false, and the key goes on to the elements around.
+ * @param {HTMLElement} element @param {Record<string, (event: KeyboardEvent) => unknown>} actions
  */
 function onKeys(element, actions) {
   element.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || !(event.key in actions)) return;
+    if (actions[event.key](event) === false) return;
     event.preventDefault();
     event.stopPropagation();
-    actions[event.key](event);
   });
 }
 

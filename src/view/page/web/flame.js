@@ -134,7 +134,7 @@ class FlameGraph {
       ArrowLeft: () => this.#moveAlong(-1),
       ArrowRight: () => this.#moveAlong(1),
       Enter: () => this.#zoomTo(this.#current()),
-      Escape: () => go({ zoom: "" }),
+      Escape: () => !!state.zoom && go({ zoom: "" }),
       c: () => showFunction(this.#current().function),
     });
   }

@@ -240,10 +240,12 @@ function listenToKeys() {
     ArrowLeft: () => chooseTab(tabs.indexOf(currentTab()) - 1).focus(),
     ArrowRight: () => chooseTab(tabs.indexOf(currentTab()) + 1).focus(),
   });
-  onKeys(frame.search, { Enter: focusView, Escape: () => go({ search: "" }) });
+  onKeys(frame.search, { Enter: focusView, Escape: () => !!state.search && go({ search: "" }) });
   // What is typed into a field is no command.
   for (const field of document.querySelectorAll("input, select")) {
-    field.addEventListener("keydown", (event) => event.stopPropagation());
+    field.addEventListener("keydown", (event) => {
+      if (/** @type {KeyboardEvent} */ (event).key !== "Escape") event.stopPropagation();
+    });
   }
   /** @type {Record<string, () => void>} */
   const keys = { "/": () => frame.search.focus(), "?": () => go({ view: "about" }) };

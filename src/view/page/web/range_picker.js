@@ -36,6 +36,8 @@ class RangePicker {
       if (!press) this.#choose(range, false);
       else if (!click(press) && this.#isOutside(press)) go({ range: "" });
     });
+    // On the outermost element, so that whatever else Esc can close or clear comes first.
+    onKeys(document.documentElement, { Escape: () => !!state.range && go({ range: "" }) });
     surface.addEventListener("pointercancel", () => {
       this.#anchor = -1;
       this.show();

@@ -93,7 +93,7 @@ static struct error *add_encoded(const struct event_request *request,
 
 	event->attr.type = attr->type;
 	set_configs(event, attr);
-	if (attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK) {
+	if (attr_is_clock(attr)) {
 		event->unit = xstrdup("msec");
 		event->scale = 1.0 / NS_PER_MS;
 	}

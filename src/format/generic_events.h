@@ -32,3 +32,9 @@ static inline uint32_t attr_core_kind(const struct perf_event_attr *attr)
 
 	return is_generic ? (uint32_t)(attr->config >> PERF_PMU_TYPE_SHIFT) : 0;
 }
+
+/* cpu-clock and task-clock count nanoseconds. */
+static inline bool attr_is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}

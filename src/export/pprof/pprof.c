@@ -6,6 +6,7 @@
 #include "analysis/counters/counters.h"
 #include "analysis/profile/profile.h"
 #include "analysis/profile/profile_texts.h"
+#include "analysis/profile/tally_unit.h"
 #include "export/export.h"
 #include "export/pprof/protobuf.h"
 #include "export/pprof/tables.h"
@@ -77,19 +78,9 @@ static struct error *write_out(struct pprof *pprof, int flush)
 	return NULL;
 }
 
-static bool is_cpu_time(const struct tally *tally)
-{
-	const struct perf_event_attr *attr = tally->event ? &tally->event->attr : NULL;
-
-	return attr && !strcmp(tally->weight_name, DEFAULT_WEIGHT) &&
-	       attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-}
-
 static const char *unit_of(const struct tally *tally)
 {
-	if (tally->weight->unit == UNIT_NANOSECONDS || is_cpu_time(tally) ||
-	    (tally->event && tally->event->layout.is_off_cpu &&
-	     !strcmp(tally->weight_name, DEFAULT_WEIGHT)))
+	if (tally_unit(tally) == UNIT_NANOSECONDS)
 		return "nanoseconds";
 	return tally->weight->unit == UNIT_BYTES ? "bytes" : "count";
 }
@@ -99,7 +90,7 @@ static void spell_weight(struct outbuf *name, const struct tally *tally)
 {
 	const char *argument = strchr(tally->weight_name, ':');
 
-	if (is_cpu_time(tally))
+	if (tally_is_cpu_time(tally))
 		out_text(name, "cpu");
 	else
 		out_text(name, tally->event ? tally->event->name : tally->weight_name);

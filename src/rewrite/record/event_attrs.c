@@ -1,6 +1,7 @@
 #include "rewrite/record/event_attrs.h"
 
 #include "format/call_events.h"
+#include "format/generic_events.h"
 #include "rewrite/record/go_target.h"
 
 enum {
@@ -12,11 +13,6 @@ static bool is_kernel_event(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT ||
 	       attr->type == PERF_TYPE_BREAKPOINT;
-}
-
-static bool is_clock(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
 }
 
 static void set_rate(const struct event_setup *setup, struct live_event *event)
@@ -37,7 +33,7 @@ static void set_rate(const struct event_setup *setup, struct live_event *event)
 	}
 	/* Asked for the period too, the kernel samples a software event each time it counts. */
 	if (attr->freq || (attr->sample_period == 1 && (counts_each || options->periods)) ||
-	    (options->periods && (!is_kernel_event(attr) || is_clock(attr))))
+	    (options->periods && (!is_kernel_event(attr) || attr_is_clock(attr))))
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 

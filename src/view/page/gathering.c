@@ -99,6 +99,8 @@ static struct error *read_recording(struct page_gathering *gathering)
 			vec_push(&consumers, (*weighing)->analysis);
 	if (gathering->path)
 		vec_push(&consumers, gathering->path);
+	if (gathering->opening.consumer)
+		vec_push(&consumers, gathering->opening.consumer);
 	if (gathering->states)
 		vec_push(&consumers, gathering->states);
 	if (gathering->syscalls)
@@ -167,6 +169,23 @@ const struct timed_tally *gathering_measure(const struct reading *reading,
 	return &weighing->timer.measures[tally - weighing->tallies.items];
 }
 
+const struct tally *gathering_opening(const struct page_gathering *gathering)
+{
+	tally_candidates tallies = { 0 };
+
+	if (!gathering->chooses_opening)
+		return NULL;
+	vec_each(reading, &gathering->readings)
+		vec_each(tally, &(*reading)->tallies)
+			vec_push(&tallies, *tally);
+
+	const struct tally *chosen =
+		opening_choose(&gathering->opening, gathering->about.session->header, &tallies);
+
+	vec_free(&tallies);
+	return chosen;
+}
+
 struct error *gathering_start(struct page_gathering *gathering, struct session *session,
 			      const struct report_options *options)
 {
@@ -175,6 +194,9 @@ struct error *gathering_start(struct page_gathering *gathering, struct session *
 	TRY(reading_start(&checked, session, options));
 	about_start(&gathering->about, session);
 	gathering->event = options->event;
+	gathering->chooses_opening = opening_is_open_to_choice(options);
+	if (gathering->chooses_opening)
+		opening_start(&gathering->opening, session);
 	return add_weighings(gathering, checked.weight, options->weight ?: DEFAULT_WEIGHT);
 }
 
@@ -221,6 +243,7 @@ void gathering_free(struct page_gathering *gathering)
 		reading_free(&weighing->reading);
 		free(weighing);
 	}
+	opening_free(&gathering->opening);
 	consumer_free(gathering->states);
 	consumer_free(gathering->path);
 	consumer_free(gathering->syscalls);

@@ -3,7 +3,7 @@
 
 #include "view/page/about.h"
 #include "view/page/call_table.h"
-#include "view/report/reading.h"
+#include "view/report/opening.h"
 
 /* A tally, with when its weight accrued. */
 struct timed_tally {
@@ -22,6 +22,8 @@ struct page_gathering {
 	struct call_table calls;
 
 	const char *event; /* or NULL for all */
+	bool chooses_opening;
+	struct opening opening;
 	VEC(struct page_weight *) weighings;
 	struct consumer *states, *syscalls, *path;
 };
@@ -36,3 +38,5 @@ void gathering_free(struct page_gathering *gathering);
 /* `tally` is one of a reading's. */
 const struct timed_tally *gathering_measure(const struct reading *reading,
 					    const struct tally *tally);
+/* After the run: what the page should open on, or NULL for the first that it has. */
+const struct tally *gathering_opening(const struct page_gathering *gathering);

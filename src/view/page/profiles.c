@@ -1,4 +1,5 @@
 /* The page of one recording's profiles, or of two recordings' side by side. */
+#include "analysis/profile/tally_unit.h"
 #include "base/radix.h"
 #include "format/output.h"
 #include "view/diff/diff.h"
@@ -257,7 +258,7 @@ static void out_profiles(struct html_page *page)
 		out_char(out, '{');
 		out_label_member(out, "weight", tally->weight_name);
 		out_label_member(out, "help", tally->weight->help);
-		out_label_member(out, "unit", units[tally->weight->unit]);
+		out_label_member(out, "unit", units[tally_unit(tally)]);
 		out_label_member(out, "event", tally->event ? tally->event->name : "");
 		out_text(out, ",\"tallies\":[");
 		for (size_t i = 0; i < page->gathering_count; i++)
@@ -265,6 +266,17 @@ static void out_profiles(struct html_page *page)
 		out_text(out, "]}");
 	}
 	out_char(out, ']');
+}
+
+/* A difference opens as the later recording would. */
+static void out_opening(struct html_page *page)
+{
+	const struct tally *chosen =
+		gathering_opening(&page->gatherings[page->gathering_count - 1]);
+
+	for (size_t at = 0; at < page->placed.count; at++)
+		if (page->placed.items[at].measure->tally == chosen)
+			out_number_member(&page->data, "opening", at / page->gathering_count);
 }
 
 static void render(struct html_page *page)
@@ -281,6 +293,7 @@ static void render(struct html_page *page)
 	out_char(out, ']');
 	out_double_member(out, "leastShare", paths_least_share(page->paths));
 	out_profiles(page);
+	out_opening(page);
 	out_paths(out, page->paths);
 	if (has_timeline(page)) {
 		size_t start = out->size;

@@ -142,6 +142,7 @@
  * @typedef {object} PageData
  * @property {Recording[]} recordings one; or the one before and the one after
  * @property {Profile[]} profiles
+ * @property {number} opening the profile that is shown unless another is chosen
  * @property {[name: string, file: string, kind: Kind][]} functions
  * @property {number[]} callers for each path, how far back its caller is
  * @property {number[]} callees for each path, its last function
@@ -156,6 +157,7 @@
 /** @type {PageData} */
 const data = {
   profiles: [],
+  opening: 0,
   functions: [],
   callers: [],
   callees: [],

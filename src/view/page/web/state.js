@@ -64,11 +64,15 @@ function indexIn(text, limit) {
 }
 
 function currentProfile() {
-  const wanted = data.profiles.filter(({ weight }) => weight === state.weight);
-  const choices = wanted.length
-    ? wanted
-    : data.profiles.filter(({ weight }) => weight === data.profiles[0].weight);
-  return choices.find(({ event }) => event === state.event) ?? choices[0];
+  const opening = data.profiles[data.opening];
+  /** @param {string} name */
+  const weighedBy = (name) => data.profiles.filter(({ weight }) => weight === name);
+  /** @param {string} name */
+  const ofEvent = (name) => choices.find(({ event }) => event === name);
+  // An event belongs to a weight that counts events, and the first profile is of one.
+  const asked = state.weight || (state.event && !opening.event ? data.profiles[0].weight : "");
+  const choices = weighedBy(asked).length ? weighedBy(asked) : weighedBy(opening.weight);
+  return ofEvent(state.event) ?? ofEvent(opening.event) ?? choices[0];
 }
 
 /** @typedef {[from: number, to: number]} SliceRange */

@@ -93,6 +93,23 @@ struct trail_wait trail_wait_at(const struct wait_trails *self, const struct thr
 	return trail_wait_of(self, thread, stretch_at(history_of(histories, thread), time));
 }
 
+struct span trail_wait_span(const struct trail_wait *wait)
+{
+	const struct activity *activity = wait->activity;
+	const struct stack *stack = activity->stack;
+
+	return (struct span){ .thread = wait->thread,
+			      .comm = activity->comm,
+			      .frame = stack && stack->depth ? stack->frames[0] : NULL,
+			      .stack = stack,
+			      .start = wait->start,
+			      .end = wait->end,
+			      .weight = wait->end - wait->start,
+			      .cpu = wait->stretch->cpu,
+			      .start_unobserved = activity->start_unobserved,
+			      .end_unobserved = activity->end_unobserved };
+}
+
 static const struct stack *stack_at_wakeup(const struct wait_trails *self,
 					   const struct trail_wait *wait)
 {

@@ -49,5 +49,7 @@ struct trail_wait trail_wait_of(const struct wait_trails *self, const struct thr
 /* The wait that the thread was in at `time`; or none. */
 struct trail_wait trail_wait_at(const struct wait_trails *self, const struct thread *thread,
 				uint64_t time);
+/* With no labels. */
+struct span trail_wait_span(const struct trail_wait *wait);
 /* It takes time in proportion to the waker's stretches during the wait. */
 struct trail_waker trail_waker_of(const struct wait_trails *self, const struct trail_wait *wait);

@@ -14,7 +14,7 @@ from page_data import data_in, stacks_in, write_page
 from perfdata import Recording
 from schedule_data import weights
 from script_cases import needs_language, plain_python
-from test_chains import FIRST, START, Play, random_play, seconds
+from play_data import FIRST, START, Play, random_play, seconds
 
 
 def add_random_calls(play, chance):

@@ -73,7 +73,7 @@ function pathLines(heightOf) {
     .join("");
   // Stretched from side to side only, so heights stay in pixels.
   const box = { class: "path", viewBox: "0 0 100 1", preserveAspectRatio: "none", height: 1 };
-  return svg("svg", box, svg("path", { class: "across", d: across }), svg("path", { d: along }));
+  return svg("svg", box, svg("path", { class: "across", d: across }), svg("path", { class: "along", d: along }));
 }
 
 /** @param {number} start @param {number} length @param {number} y @param {string} kind */

@@ -1,0 +1,152 @@
+"""The page's timeline: the tree of processes, the critical path, waits and their wakers."""
+
+from collections import Counter
+
+import pytest
+from harness import ROOT
+from page_browser import total
+from page_data import DEMO, data_in, write_page
+from play_data import FIRST, START, Play, random_play, seconds
+from schedule_data import ASLEEP, Schedule, weights
+from selenium.webdriver import Keys
+
+MAKE, MS = 100, 1_000_000
+SHOP = ["-i", ROOT / "demo/shop.data", "--symfs", ROOT / "demo/symfs"]
+
+
+def build(folder, steps, slow=7):
+    """make runs one step after another: a `cc` that runs a `cc1`, for 1 ms, or 100 ms if slow."""
+    recording, now = Schedule(), MS
+
+    def start(parent, pid, name):
+        recording.fork(now, parent, pid)
+        recording.switch(now + 100, parent, ASLEEP, pid)
+        recording.comm(now + 200, pid, name, is_exec=True)
+
+    def end(parent, pid):
+        recording.wake(now, pid, parent)
+        recording.switch(now + 100, pid, ASLEEP, parent)
+        recording.exit(now + 200, pid)
+
+    recording.comm(now, MAKE, "make", is_exec=True)
+    for step in range(steps):
+        cc = 1000 + 2 * step
+        now += 1000
+        start(MAKE, cc, "cc")
+        now += 1000
+        start(cc, cc + 1, "cc1")
+        now += 100 * MS if step == slow else MS
+        end(cc, cc + 1)
+        now += 1000
+        end(MAKE, cc)
+    recording.exit(now + 1000, MAKE)
+    return recording.file(folder / "perf.data")
+
+
+def path_by_tid(timeline):
+    found = Counter()
+    for lane, _, length in timeline["path"]:
+        found[timeline["lanes"][lane]["tid"]] += length
+    return found
+
+
+def lane_names(browser):
+    return [text.strip() for text in browser.texts("[data-row] > :first-child")]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_path_visits_the_thread_that_each_moment_belongs_to(tmp_path, seed):
+    play = random_play(seed)
+    options = ["-i", play.save(tmp_path), "--weight", f"critical-path:{FIRST}"]
+    start, end = START + 700 * seed, play.now
+    options += ["--time", f"{seconds(start)},"] * bool(seed)
+    timeline = data_in(write_page(tmp_path, "report", *options))["timeline"]
+    drawn = {
+        int(timeline["start"]) + time: timeline["lanes"][lane]["tid"]
+        for lane, first, length in timeline["path"]
+        for time in range(first, first + length)
+    }
+    truth = zip(reversed(range(start, end)), play.path(FIRST, end), strict=False)
+    assert drawn == {time: tid for time, (tid, _) in truth}
+
+
+def test_a_path_of_many_hand_overs_is_summed_and_keeps_each_threads_total(tmp_path):
+    play = Play(2)
+    play.after(1).sleep(FIRST + 1)
+    for turn in range(3000):
+        play.after(turn % 7).pass_on(FIRST + turn % 2, FIRST + 1 - turn % 2)
+    options = ["-i", play.save(tmp_path), "--weight", f"critical-path:{FIRST}"]
+    timeline = data_in(write_page(tmp_path, "report", *options))["timeline"]
+    assert timeline["pathGrain"] and len(timeline["path"]) <= 2000
+    assert path_by_tid(timeline) == Counter(tid for tid, _ in play.path(FIRST, play.now))
+
+
+def test_every_process_on_the_path_has_a_lane_under_its_parent(tmp_path):
+    recording = build(tmp_path, 150)
+    timeline = data_in(write_page(tmp_path, "report", "-i", recording))["timeline"]
+    processes = timeline["processes"]
+    parents = {each["pid"]: processes[each["parent"]]["pid"] for each in processes[1:]}
+    assert parents == {pid: pid - 1 if pid % 2 else MAKE for pid in range(1000, 1300)}
+    assert path_by_tid(timeline).keys() == {MAKE, *parents}
+    assert path_by_tid(timeline).total() == sum(weights(recording, "critical-path", "tid").values())
+
+
+def test_a_build_folds_to_a_screenful_whose_rows_add_up_to_the_path(browser, tmp_path):
+    browser.open(write_page(tmp_path, "report", "-i", build(tmp_path, 50)), "weight=critical-path")
+    rows = lane_names(browser)
+    assert (rows[0], rows[-1], len(rows)) == ("make 100", "42 shorter ones", 10)
+    assert sum(browser.amounts("[data-row]")) == browser.amounts(".strip")[0] == total(browser)
+    slow = rows.index("cc 1014+1")
+    folded = browser.amounts("[data-row]")[slow]
+    browser.click("[aria-label='Under cc 1014']")
+    browser.reload()
+    assert lane_names(browser)[slow : slow + 2] == ["cc 1014", "cc1 1015"]
+    own, child = browser.amounts("[data-row]")[slow : slow + 2]
+    assert own + child == folded and child == 100 * MS
+    # The line runs along that lane, in the middle of the slow step.
+    script = """const [line, row] = [".marks .along", "[data-row]:has([title*='cc1 1015'])"]
+            .map((selector) => document.querySelector(selector));
+        return [...Array(row.offsetHeight).keys()]
+            .some((y) => line.isPointInStroke(new DOMPoint(40, row.offsetTop + y)));"""
+    assert browser.run(script)
+    browser.drag(".overview canvas", 0.2, 0.8)
+    assert browser.amounts(".strip")[0] == total(browser) < 100 * MS
+    browser.click("#show-path")
+    assert not browser.all(".marks .along")
+
+
+def test_one_process_has_no_tree_and_no_path_unless_asked(browser, tmp_path):
+    browser.open(write_page(tmp_path, "report", *SHOP), "weight=wall")
+    assert not browser.all(".fold, .marks .along") and not browser.one(".strip").is_displayed()
+
+
+def test_the_timeline_grows(browser, tmp_path):
+    browser.open(write_page(tmp_path, "report", "-i", build(tmp_path, 10)), "weight=wall")
+    short = browser.one("#timeline").rect["height"]
+    browser.click("#taller")
+    assert browser.one("#timeline").rect["height"] > 2 * short
+    assert browser.one("[role=tabpanel]").rect["height"] >= 280
+
+
+def test_a_range_goes_with_esc_or_a_click_outside_it(browser, tmp_path):
+    page = write_page(tmp_path, "report", *DEMO)
+    browser.open(page, "range=200-400&weight=wall")
+    slices = data_in(page)["timeline"]["slices"]
+    browser.point(".overview canvas", 300 / slices).click().perform()
+    assert browser.all("#range")
+    browser.point(".overview canvas", 100 / slices).click().perform()
+    assert not browser.all("#range")
+    browser.open(page, "range=200-400&weight=wall")
+    browser.keys(Keys.ESCAPE)
+    assert not browser.all("#range")
+    browser.open(page, "range=200-400&search=nap")
+    browser.keys("/", Keys.ESCAPE)
+    assert browser.fragment() == "range=200-400"
+    browser.keys(Keys.ESCAPE)
+    assert not browser.all("#range")
+    browser.open(page, "range=200-400&weight=wall")
+    browser.point_at_box(0.1, 1).click().perform()
+    browser.keys(Keys.ESCAPE)
+    assert browser.all("#range") and "zoom" not in browser.fragment()
+    browser.keys(Keys.ESCAPE)
+    assert not browser.all("#range")

@@ -250,6 +250,7 @@ void gathering_free(struct page_gathering *gathering)
 	vec_free(&gathering->weighings);
 	vec_free(&gathering->readings);
 	syscall_summary_free(&gathering->calls.summary);
+	spans_free(&gathering->spans);
 	lanes_free(&gathering->lanes);
 	slicer_free(&gathering->slicer);
 	about_free(&gathering->about);

@@ -3,6 +3,7 @@
 
 #include "view/page/about.h"
 #include "view/page/call_table.h"
+#include "view/page/spans.h"
 #include "view/report/opening.h"
 
 /* A tally, with when its weight accrued. */
@@ -20,6 +21,7 @@ struct page_gathering {
 	struct slicer slicer;
 	struct lanes lanes;
 	struct call_table calls;
+	struct page_spans spans;
 
 	const char *event; /* or NULL for all */
 	bool chooses_opening;

@@ -301,6 +301,7 @@ static void render(struct html_page *page)
 		out_key(out, "timeline");
 		out_timeline(out, &first->lanes);
 		page->time_bytes += out->size - start;
+		out_spans(out, &first->spans, &first->lanes);
 		out_key(out, "syscalls");
 		out_call_table(out, &first->calls);
 		out_key(out, "allocations");

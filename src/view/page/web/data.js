@@ -151,6 +151,9 @@
  * @property {{rows: Syscall[], leftOut: number}} syscalls
  * @property {{rows: Site[], leftOut: number}} allocations
  * @property {LabelTable[]} labelTables
+ * @property {number[][]} spans see spanAt()
+ * @property {string[]} spanTexts
+ * @property {number[]} spanSteps of their stacks, in pairs: how far back the caller is, and a text
  * @property {Counters} [counters]
  */
 
@@ -166,6 +169,9 @@ const data = {
   syscalls: { rows: [], leftOut: 0 },
   allocations: { rows: [], leftOut: 0 },
   labelTables: [],
+  spans: [],
+  spanTexts: [],
+  spanSteps: [],
   ...JSON.parse(document.getElementById("data")?.textContent ?? ""),
 };
 

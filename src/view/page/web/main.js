@@ -225,6 +225,7 @@ function draw() {
   if (frame.search.value.trim() !== state.search) frame.search.value = state.search;
   frame.found.textContent =
     showsProfile && state.search ? `${spellShare(shareOfWhole(searchedWeight()))} matches` : "";
+  drawer.update();
   showTab();
   view().update();
 }
@@ -259,6 +260,7 @@ function listenToKeys() {
     const next = () => (weightNames.indexOf(currentProfile().weight) + 1) % weightNames.length;
     keys.w = () => go({ weight: weightNames[next()] });
   }
+  keys.Escape = () => !!state.span && go({ span: "" });
   onKeys(document.body, keys);
 }
 
@@ -273,10 +275,11 @@ function listenToSearch() {
 }
 
 function start() {
+  const stage = html("div", { id: "stage" }, frame.panel, drawer.panel);
   const bar = html("nav", {}, frame.tabs, frame.found, frame.tools, frame.search);
 
   const above = frame.profileViews.map(({ panel }) => panel);
-  document.body.append(heading(), bar, ...above, frame.notice, frame.panel, tooltip.element);
+  document.body.append(heading(), bar, ...above, frame.notice, stage, tooltip.element);
   listenToSearch();
   frame.panel.addEventListener("scroll", () => note(), { capture: true });
   addEventListener("popstate", showEntry);

@@ -37,6 +37,8 @@ const state = {
   search: "",
   function: "",
   call: "",
+  /** An index into `data.spans`, which the drawer shows. */
+  span: "",
   /** A table's column, after a minus sign if the order is reversed. */
   sort: "",
   compare: "",

@@ -1,0 +1,125 @@
+// The drawer: one system call, timed call or wait, beside whichever tab is shown.
+
+/**
+ * @typedef {object} Span
+ * @property {number} index in `data.spans`
+ * @property {string} kind
+ * @property {string} name
+ * @property {number} lane
+ * @property {number} tid
+ * @property {number} start from the start of the timeline
+ * @property {number} length
+ * @property {number} step the last of its stack, in `data.spanSteps`; 0 if it has none
+ * @property {Record<string, string>} facts
+ */
+
+/** @param {number} index @returns {Span} */
+function spanAt(index) {
+  const [kind, name, lane, tid, start, length, step, ...pairs] = data.spans[index];
+  const texts = data.spanTexts;
+  /** @type {Record<string, string>} */
+  const facts = {};
+  for (let at = 0; at < pairs.length; at += 2) facts[texts[pairs[at]]] = texts[pairs[at + 1]];
+  return { index, kind: texts[kind], name: texts[name], lane, tid, start, length, step, facts };
+}
+
+function currentSpan() {
+  const index = indexIn(state.span, data.spans.length);
+  return index < 0 ? null : spanAt(index);
+}
+
+/** Innermost first. @param {Span} span */
+function spanStack({ step }) {
+  const names = [];
+  for (let at = step; at; at -= data.spanSteps[2 * at]) {
+    names.push(data.spanTexts[data.spanSteps[2 * at + 1]]);
+  }
+  return names;
+}
+
+/** @param {Span} span */
+function spanThreadName({ lane, tid }) {
+  const own = data.timeline.lanes[lane];
+  return own.threads > 1 ? `thread ${tid}` : laneName(own);
+}
+
+/** The slices that it touches. @param {Span} span @returns {SliceRange} */
+function spanRange({ start, length }) {
+  const { slices, sliceLength } = data.timeline;
+  const from = clamp(Math.floor(start / sliceLength), 0, slices - 1);
+  return [from, clamp(Math.ceil((start + length) / sliceLength), from + 1, slices)];
+}
+
+/** A function that a profile has too leads to its callers and callees. @param {Span} span */
+function stackList(span) {
+  const items = spanStack(span).map((name) => {
+    const [index, text] = [functionNumbered(name), html("code", {}, name)];
+    const title = `${name}: callers and callees`;
+    return html("li", {}, index < 0 ? text : button({ title }, () => showFunction(index), text));
+  });
+  return items.length
+    ? html("ol", { class: "stack" }, ...items)
+    : html("p", { class: "hint" }, "None was recorded.");
+}
+
+/** What the drawer shows between a span's facts and its stack. @type {((span: Span) => Child[])[]} */
+const spanSections = [];
+
+/** Narrows the flame graph to its thread and time. @param {Span} span */
+function selectSpan(span) {
+  const names = data.profiles.map(({ weight }) => weight);
+  const weight = ["wall", "syscall-time"].find((name) => names.includes(name)) ?? state.weight;
+  const [thread, range] = [String(span.lane), spanRange(span).join("-")];
+  go({ view: "flame", weight, thread, range, zoom: "", where: "" });
+}
+
+/** @param {Span} span */
+function spanDetail(span) {
+  const close = { id: "close-span", "aria-label": "Close", title: "Close (Esc)" };
+  const [from, to] = spanRange(span);
+  const selected = (to - from) * data.timeline.sliceLength;
+  return [
+    html(
+      "header",
+      {},
+      html("h2", {}, html("small", {}, span.kind), html("code", {}, span.name)),
+      button(close, () => go({ span: "" }), "×"),
+    ),
+    factList([
+      ["Took", span.length > 0 && amountElement(span.length, "time")],
+      ["Thread", spanThreadName(span)],
+      [span.length ? "Began at" : "At", amountElement(span.start, "time")],
+      ...Object.entries(span.facts),
+    ]),
+    hasProfiles &&
+      span.length > 0 &&
+      html(
+        "p",
+        {},
+        button(
+          { id: "select-span", class: "link" },
+          () => selectSpan(span),
+          "Flame graph of this thread and time",
+        ),
+        selected > 1.1 * span.length &&
+          html("small", {}, ` (the ${spellRoughly(selected, "time")} around it)`),
+      ),
+    ...spanSections.flatMap((section) => section(span)),
+    html("h3", {}, "Stack"),
+    stackList(span),
+  ];
+}
+
+/** @type {View} */
+const drawer = {
+  panel: html("aside", { id: "span", class: "card", "aria-label": "The chosen call or wait" }),
+  update: remembered(
+    () => [state.span],
+    () => {
+      const span = currentSpan();
+      drawer.panel.hidden = !span;
+      refill(drawer.panel, span ? spanDetail(span) : []);
+      drawer.panel.scrollTop = 0;
+    },
+  ),
+};

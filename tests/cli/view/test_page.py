@@ -39,7 +39,7 @@ def test_functions_have_the_shares_of_report(browser, tmp_path):
     browser.open(write_page(tmp_path, "report", *lab.options))
     browser.tab("Functions")
     shown = {
-        name: tuple(shares) for _, name, *shares in browser.tree("functions") if name[0] != "["
+        name: tuple(cells[::2]) for _, name, *cells in browser.tree("functions") if name[0] != "["
     }
     assert {"main", "recurse", "shared_leaf"} <= set(shown)
     assert shown.items() <= expected.items()
@@ -312,7 +312,7 @@ def test_a_difference_is_red_where_it_grew_and_agrees_with_the_table(browser, tm
     table = re.findall(r"([+-][\d.]+%) .* (\w+)$", dwell(*words).stdout, re.M)
     assert len(table) >= 3 and all(changes[name] == change for change, name in table)
     browser.click("[aria-label=Compare] button", "amounts")
-    assert browser.tree("bottom-up")[0] == (1, "lex", "50.00%", "50", "70.00%", "140", "+90")
+    assert browser.tree("bottom-up")[0] == (1, "lex", "50 ns", "140 ns", "+90 ns")
 
 
 def test_it_says_what_was_recorded_where_and_what_is_missing(browser, tmp_path):

@@ -142,16 +142,6 @@ function aboutView() {
   const { slices, sliceLength } = data.timeline;
   const steps = `Time is kept in ${spellSeveral(slices, "slice")} of ${spellRoughly(sliceLength, "time")}.`;
   const limits = [...(slices ? [steps] : []), ...mergers()];
-  const keys = [
-    ["1 2 3", "Choose a tab"],
-    ["/", "Search"],
-    ["w", "Next weight"],
-    ["← ↑ ↓ →", "Move in a graph or tree, or move an end of the range"],
-    ["Enter", "Zoom in, or open a row"],
-    ["Esc", "Zoom out, or clear the search or range"],
-    ["e", "Open the heaviest path under a row"],
-    ["c", "Show a function's callers and callees"],
-  ].flatMap(([key, use]) => [html("dt", {}, html("kbd", {}, key)), html("dd", {}, use)]);
   const panel = html(
     "div",
     { id: "about", class: "scroller cards", tabindex: 0 },
@@ -160,7 +150,7 @@ function aboutView() {
       "Merged to fit this page",
       ...(limits.length ? limits : ["Nothing."]).map((text) => html("p", {}, text)),
     ),
-    aboutSection("Keys", html("dl", {}, ...keys)),
+    aboutSection("Keys", keyTable()),
   );
   return { panel, update() {} };
 }

@@ -164,14 +164,12 @@ const functionSelves = remembered(
  */
 function branchFacts({ weights, selves }) {
   /** @param {number} weight @param {number} side */
-  const spell = (weight, side) =>
-    html(
-      "span",
-      {},
-      html("b", {}, spellShare(shareOfWhole(weight, side))),
-      " ",
-      amountElement(weight, currentProfile().unit),
-    );
+  const spell = (weight, side) => {
+    const share = spellShare(shareOfWhole(weight, side));
+    const amount = amountElement(weight, currentProfile().unit);
+    const [main, other] = comparesAmounts() ? [amount, share] : [share, amount];
+    return html("span", {}, html("b", {}, main), " ", other);
+  };
   if (!isDifference) {
     return [
       ["Total", spell(weights[0], 0)],

@@ -42,7 +42,9 @@ function functionColour(index) {
 
 /** @param {number} change from -1, for gone, to 1, for new */
 function changeColour(change) {
-  const strength = Math.abs(change) ** 0.75;
+  // Two runs of the same code differ by about this much.
+  const SAME = 0.02;
+  const strength = Math.abs(change) < SAME ? 0 : Math.abs(change) ** 0.75;
   const hue = change > 0 ? 8 : 212;
   return isDark()
     ? `hsl(${hue} ${Math.round(66 * strength)}% ${Math.round(25 + 18 * strength)}%)`

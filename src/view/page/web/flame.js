@@ -2,7 +2,13 @@
 
 const FLAME_ROW = 20;
 
-/** @typedef {{branch: Branch, left: number, width: number}} Box */
+/** The width of the mark that stands for a match whose box is narrower. */
+const MATCH_MARK = 3;
+
+/**
+ * A mark is a box too narrow to see, which is or leads to a match of the search.
+ * @typedef {{branch: Branch, left: number, width: number, isMark?: boolean}} Box
+ */
 
 /** The recording whose weights are the widths. */
 function widthSide() {
@@ -23,10 +29,18 @@ function layOutFlame(/** @type {Branch} */ zoomed, /** @type {number} */ fullWid
   for (;;) {
     /** @type {Box[]} */
     const row = [];
-    for (let { branch: parent, left } of rows[rows.length - 1]) {
-      for (const branch of parent.children) {
+    let markedUpTo = 0;
+    for (let { branch: parent, left, isMark } of rows[rows.length - 1]) {
+      for (const branch of isMark ? [] : parent.children) {
         const width = branch.weights[side] * scale;
-        if (width >= NARROWEST) row.push({ branch, left, width });
+        const isHidden = width < (searchedFunctions()[branch.function] ? MATCH_MARK : NARROWEST);
+        if (!isHidden) {
+          row.push({ branch, left, width });
+        } else if (state.search && width && left >= markedUpTo && holdsMatch(branch)) {
+          const start = Math.min(left, fullWidth - MATCH_MARK);
+          row.push({ branch, left: start, width: MATCH_MARK, isMark: true });
+          markedUpTo = start + MATCH_MARK;
+        }
         left += width;
       }
     }
@@ -35,11 +49,14 @@ function layOutFlame(/** @type {Branch} */ zoomed, /** @type {number} */ fullWid
   }
 }
 
-/** @param {Branch} branch */
-function boxColour(branch) {
-  if (!isDifference) return functionColour(branch.function);
-  const [before, after] = compared(branch.weights);
-  return changeColour(shareOf(after - before, Math.max(before, after)));
+/** @param {Box} box */
+function showsMatch({ branch, isMark }) {
+  return isMark || searchedFunctions()[branch.function];
+}
+
+/** @param {string} text as `state.zoom` has it */
+function readRoute(text) {
+  return text ? text.split(".").map(Number) : [];
 }
 
 function flameLegend() {
@@ -60,20 +77,14 @@ function flameLegend() {
     .map((kind) => legendItem(KINDS[kind].text, kindColour(kind)));
 }
 
-/** @param {number} index */
-function showFunction(index) {
-  if (data.functions[index][2] !== "t")
-    go({ view: "functions", function: String(index), search: "" });
-}
-
 class FlameGraph {
   /** @type {Box[][]} */
   #rows = [];
-  /** @type {?Branch} */
+  /** @type {?Box} */
   #hovered = null;
-  /** The route of the branch that keys act on. @type {number[]} */
-  #cursor = [];
-  #shownZoom = "";
+  /** The boxes and marks of the search, in any row. @type {Box[]} */
+  #matches = [];
+  #nextMatch = matchTour(() => this.#root(), widthSide);
   #canvas = html("canvas");
   #spacer = html("div", {}, this.#canvas);
   #scroller = html(
@@ -87,17 +98,12 @@ class FlameGraph {
     },
     this.#spacer,
   );
-  #status = html("div", { class: "status", "aria-live": "polite" });
-  #open = button(
-    { class: "link" },
-    () => showFunction(this.#current().function),
-    "Callers and callees",
-  );
   #legend = html("span", { class: "legend" });
-  #reset = button({ id: "reset-zoom" }, () => go({ zoom: "" }), "Reset zoom");
+  #foot = footLine(this.#legend);
+  #reset = button({ id: "reset-zoom" }, () => this.#zoomTo(this.#root()), "Reset zoom");
   #invert = button(
     { id: "invert", title: "Start from the functions that ran last" },
-    () => go({ invert: state.invert ? "" : "1", zoom: "" }),
+    () => go({ invert: state.invert ? "" : "1", zoom: "", cursor: "" }),
     "Invert",
   );
   #widths = segmented(
@@ -114,64 +120,86 @@ class FlameGraph {
   );
 
   tools = [this.#reset, isDifference && this.#widths.element, this.#invert];
-  panel = html(
-    "div",
-    { class: "stacked" },
-    this.#scroller,
-    html("footer", {}, this.#status, this.#open, this.#legend),
-  );
+  panel = html("div", { class: "stacked" }, this.#scroller, this.#foot.element);
 
   constructor() {
     const canvas = this.#canvas;
     this.#scroller.addEventListener("scroll", () => this.#draw());
     canvas.addEventListener("pointermove", (event) => this.#hover(event));
     canvas.addEventListener("pointerleave", () => this.#hover(null));
-    canvas.addEventListener("click", (event) => this.#zoomTo(this.#branchAt(event)));
+    canvas.addEventListener("click", (event) => this.#enter(this.#boxAt(event)));
     for (const name of ["focus", "blur"]) this.#scroller.addEventListener(name, () => this.#draw());
     onKeys(this.#scroller, {
       ArrowUp: () => this.#moveTo(this.#current().parent),
       ArrowDown: () => this.#moveDown(),
       ArrowLeft: () => this.#moveAlong(-1),
       ArrowRight: () => this.#moveAlong(1),
-      Enter: () => this.#zoomTo(this.#current()),
-      Escape: () => !!state.zoom && go({ zoom: "" }),
-      c: () => showFunction(this.#current().function),
+      Enter: () => this.#enter(this.#boxOf(this.#current())),
+      Escape: () => !!state.zoom && this.#zoomTo(this.#root()),
+      ...actionKeys(() => this.#current().function),
     });
   }
 
   update() {
     const zoomed = this.#zoomed();
-    const zoom = `${state.invert}/${state.zoom}`;
     this.#rows = layOutFlame(zoomed, this.#scroller.clientWidth);
+    this.#matches = state.search ? this.#rows.flatMap((row) => row.filter(showsMatch)) : [];
     this.#spacer.style.height = `${this.#rows.length * FLAME_ROW}px`;
+    // The canvas would keep a graph that has shrunk as tall as it was.
+    this.#canvas.style.height = "0";
     this.#hovered = null;
     this.#reset.hidden = !zoomed.parent;
     this.#invert.setAttribute("aria-pressed", String(!!state.invert));
     this.#widths.show(widthSide() ? "" : "before");
     refill(this.#legend, flameLegend());
-    if (zoom === this.#shownZoom) {
-      this.#describe();
-    } else {
-      this.#shownZoom = zoom;
-      this.#cursor = zoomed.route;
-      this.#scrollPastTrunk(zoomed);
-      this.#describe();
-    }
+    this.#scrollForZoom();
+    this.#scrollForSearch();
+    this.#describe();
+  }
+
+  showNextMatch() {
+    this.#leadTo(this.#nextMatch());
   }
 
   /** The calls above a zoomed box, or those that all paths share, could fill the screen. */
-  #scrollPastTrunk(/** @type {Branch} */ zoomed) {
-    const scroller = this.#scroller;
-    const full = scroller.clientWidth;
-    let fork = zoomed.depth;
-    while (
-      !zoomed.parent &&
-      this.#rows[fork + 2] &&
-      this.#rows[fork + 1].some(({ width }) => width > 0.9 * full)
-    )
-      fork++;
-    const isLow = fork * FLAME_ROW > scroller.clientHeight / 2;
-    scroller.scrollTop = isLow ? (fork - 3) * FLAME_ROW : 0;
+  #scrollForZoom = remembered(
+    () => [state.invert, this.#zoomed().route.join(), currentProfile()],
+    () => {
+      const { depth } = this.#start();
+      this.#scroller.scrollTop = this.#isLow(depth) ? (depth - 3) * FLAME_ROW : 0;
+      this.#scrollTo(this.#current());
+    },
+  );
+
+  #scrollForSearch = remembered(
+    () => [state.search],
+    () => {
+      const { scrollTop, clientHeight } = this.#scroller;
+      const tops = this.#matches.map(({ branch }) => branch.depth * FLAME_ROW);
+      const isInSight = (/** @type {number} */ top) =>
+        top >= scrollTop && top + FLAME_ROW <= scrollTop + clientHeight;
+      if (tops.length && !state.cursor && !tops.some(isInSight))
+        this.#scroller.scrollTop = tops[0] - clientHeight / 2;
+    },
+  );
+
+  /** @param {number} depth */
+  #isLow(depth) {
+    return depth * FLAME_ROW > this.#scroller.clientHeight / 2;
+  }
+
+  /** Where the cursor starts: on the zoomed box, or at the end of a long trunk. */
+  #start() {
+    const zoomed = this.#zoomed();
+    if (zoomed.parent) return zoomed;
+    const isTrunk = (/** @type {Box} */ { width }) => width > 0.9 * this.#rows[0][0].width;
+    let fork = zoomed;
+    for (const row of this.#rows.slice(1, -1)) {
+      const box = row.find(isTrunk);
+      if (!box) break;
+      fork = box.branch;
+    }
+    return this.#isLow(fork.depth) ? fork : zoomed;
   }
 
   #root() {
@@ -179,31 +207,62 @@ class FlameGraph {
   }
 
   #zoomed() {
-    let branch = this.#root().follow(state.zoom ? state.zoom.split(".").map(Number) : []);
+    let branch = this.#root().follow(readRoute(state.zoom));
     while (branch.parent && !branch.weights[widthSide()]) branch = branch.parent;
     return branch;
   }
 
+  /** @param {Branch} branch */
+  #boxOf(branch) {
+    return this.#rows[branch.depth]?.find((box) => box.branch === branch);
+  }
+
+  /** The branch that keys act on. */
   #current() {
-    return this.#root().follow(this.#cursor);
+    const branch = this.#root().follow(readRoute(state.cursor));
+    // The root's route is empty, so a cursor that was moved there is spelled "0".
+    return state.cursor && this.#boxOf(branch) ? branch : this.#start();
   }
 
-  /** @param {?Branch} branch */
+  /** @param {Branch} branch */
   #zoomTo(branch) {
-    if (branch) go({ zoom: branch.route.join(".") });
+    go({ zoom: branch.route.join("."), cursor: "" });
   }
 
-  /** @param {Branch | null | undefined} branch */
-  #moveTo(branch) {
+  /** @param {Box | undefined} box */
+  #enter(box) {
+    if (box?.isMark) this.#leadTo(matchesUnder(box.branch, widthSide()).next().value ?? null);
+    else if (box) this.#zoomTo(box.branch);
+  }
+
+  /** Puts the cursor on a branch, and zooms as little as lets its name be read. @param {?Branch} branch */
+  #leadTo(branch) {
+    const READABLE = 1 / 12;
     if (!branch) return;
+    const side = widthSide();
+    let zoomed = branch;
+    while (zoomed.parent && branch.weights[side] >= READABLE * zoomed.parent.weights[side])
+      zoomed = zoomed.parent;
+    go({ zoom: zoomed.route.join("."), cursor: branch.route.join(".") });
+    this.#moveTo(branch);
+  }
+
+  /** @param {Branch} branch */
+  #scrollTo({ depth }) {
     const scroller = this.#scroller;
-    const top = branch.depth * FLAME_ROW;
-    this.#cursor = branch.route;
+    const top = depth * FLAME_ROW;
     scroller.scrollTop = clamp(
       scroller.scrollTop,
       top + 2 * FLAME_ROW - scroller.clientHeight,
       top,
     );
+  }
+
+  /** @param {Branch | null | undefined} branch */
+  #moveTo(branch) {
+    if (!branch) return;
+    note({ cursor: branch.route.join(".") || "0" });
+    this.#scrollTo(branch);
     this.#describe();
   }
 
@@ -222,34 +281,35 @@ class FlameGraph {
   }
 
   /** @param {MouseEvent} event */
-  #branchAt({ offsetX, offsetY }) {
-    const row = this.#rows[Math.floor((offsetY + this.#scroller.scrollTop) / FLAME_ROW)];
-    return (
-      row?.find(({ left, width }) => offsetX >= left && offsetX < left + width)?.branch ?? null
-    );
+  #boxAt({ offsetX, offsetY }) {
+    const row = this.#rows[Math.floor((offsetY + this.#scroller.scrollTop) / FLAME_ROW)] ?? [];
+    const under = row.filter(({ left, width, isMark }) => {
+      const slack = isMark ? MATCH_MARK : 0;
+      return offsetX >= left - slack && offsetX < left + width + slack;
+    });
+    return under.find(({ isMark }) => isMark) ?? under.at(0);
   }
 
   /** @param {?PointerEvent} event */
   #hover(event) {
-    const branch = event && this.#branchAt(event);
-    if (event && branch) {
+    const box = (event && this.#boxAt(event)) ?? null;
+    if (event && box) {
+      const { branch, isMark } = box;
       const name = html("h3", {}, functionName(branch.function));
       const place = html("p", {}, functionPlace(branch.function));
-      tooltip.show(event, name, place, factList(branchFacts(branch)));
+      const hint = isMark && html("p", {}, "Too narrow to see. Click to zoom in on the match.");
+      tooltip.show(event, name, place, factList(branchFacts(branch)), hint);
     } else {
       tooltip.hide();
     }
-    if (branch === this.#hovered) return;
-    this.#hovered = branch;
-    this.#canvas.style.cursor = branch ? "pointer" : "";
+    if (box === this.#hovered) return;
+    this.#hovered = box;
+    this.#canvas.style.cursor = box ? "pointer" : "";
     this.#draw();
   }
 
   #describe() {
-    const branch = this.#current();
-    const name = html("code", {}, functionName(branch.function));
-    refill(this.#status, [name, factList(branchFacts(branch))]);
-    this.#open.hidden = data.functions[branch.function][2] === "t";
+    this.#foot.show(this.#current());
     this.#draw();
   }
 
@@ -265,16 +325,27 @@ class FlameGraph {
     pen.translate(0, -scrollTop);
     pen.font = `12px ${styled("mono")}`;
     pen.textBaseline = "middle";
+    const current = this.#current();
+    const showsCursor = current.parent || this.#scroller.matches(":focus-visible");
     const style = {
       letter: pen.measureText("m").width,
       ink: styled("ink"),
       found: styled("found"),
-      outlined: [this.#hovered, this.#scroller.matches(":focus-visible") ? this.#current() : null],
+      outlined: [this.#hovered?.branch ?? null, showsCursor ? current : null],
     };
     const zoomDepth = this.#zoomed().depth;
     const first = Math.floor(scrollTop / FLAME_ROW);
     for (const row of this.#rows.slice(first, first + height / FLAME_ROW + 2)) {
-      for (const box of row) drawBox(pen, box, box.branch.depth < zoomDepth, style);
+      for (const box of row)
+        if (!box.isMark) drawBox(pen, box, box.branch.depth < zoomDepth, style);
+    }
+    pen.globalAlpha = 1;
+    pen.fillStyle = styled("found-mark");
+    for (const { branch, left, width: length, isMark } of this.#matches) {
+      const x = Math.round(left);
+      if (isMark) pen.fillRect(x, branch.depth * FLAME_ROW, length, FLAME_ROW - 1);
+      // Along the top edge, so that matches in rows out of sight show too.
+      if (branch.depth >= zoomDepth) pen.fillRect(x, scrollTop, length, MATCH_MARK);
     }
   }
 }
@@ -290,7 +361,7 @@ function drawBox(pen, { branch, left, width }, isAboveZoom, style) {
   const [x, y] = [Math.round(left), branch.depth * FLAME_ROW];
   const drawnWidth = Math.max(1, Math.round(left + width) - x - 1);
   pen.globalAlpha = isFaint ? 0.4 : 1;
-  pen.fillStyle = isFound ? style.found : boxColour(branch);
+  pen.fillStyle = isFound ? style.found : branchColour(branch);
   pen.beginPath();
   pen.roundRect(x, y, drawnWidth, FLAME_ROW - 1, drawnWidth > 8 ? 3 : 0);
   pen.fill();

@@ -1,36 +1,62 @@
 // Every function, beside the callers and callees of the one that is chosen.
 
+/** @param {number} index */
+function choosingFunction(index) {
+  return { function: String(index), callers: "", callees: "" };
+}
+
+/** @param {number} index */
+function showFunction(index) {
+  go({ ...choosingFunction(index), view: "functions", search: "" });
+}
+
 /** @returns {View} */
 function functionsView() {
   const selvesOf = (/** @type {Branch} */ branch) =>
     functionSelves().map((selves) => selves[branch.function]);
-  const sharesOnly = (/** @type {TreeColumn} */ { kind }) => kind !== "amount";
+  // Half of the page has no room for both the shares and the amounts of two recordings.
+  const fits = (/** @type {TreeColumn} */ { kind }) => !isDifference || kind !== "amount";
   const list = new TreeTable({
     id: "functions",
     label: "Function",
-    columns: treeColumns("Total", selvesOf).filter(sharesOnly),
-    select: (branch) => go({ function: String(branch.function) }, { isSmallStep: true }),
+    columns: () => treeColumns("Total", selvesOf).filter(fits),
+    usualOrder: isDifference ? "Self change" : "Total",
+    select: (branch) => go(choosingFunction(branch.function), { isSmallStep: true }),
   });
-  const columns = treeColumns("Total").filter((column) => !isDifference || sharesOnly(column));
+  const columns = () => treeColumns("Total").filter(fits);
   const whenEmpty = "None was recorded.";
   const callers = new TreeTable({ id: "callers", label: "Called from", columns, whenEmpty });
   const callees = new TreeTable({ id: "callees", label: "Calls", columns, whenEmpty });
-  const status = html("div", { id: "chosen", class: "status", "aria-live": "polite" });
-  const detail = html("div", { class: "stacked" }, status, callers.element, callees.element);
+  const status = html("div", { class: "status", "aria-live": "polite" });
+  const actions = html("span", { class: "actions" });
+  const heading = html("div", { id: "chosen" }, status, actions);
+  const detail = html("div", { class: "stacked" }, heading, callers.element, callees.element);
+  /** @type {Branch | undefined} */
+  let chosen;
+  const revealChosen = remembered(
+    () => [chosen?.function, state.search, currentProfile()],
+    () => chosen && list.reveal([chosen.function]),
+  );
+  const startAtTop = remembered(
+    () => [state.sort],
+    () => list.element.scrollTo(0, 0),
+  );
 
   function update() {
-    const functions = listed(everyFunction(), selvesOf);
-    const chosen =
-      functions.find((branch) => String(branch.function) === state.function) ?? functions[0];
-    list.show(functions);
+    startAtTop();
+    list.show(searched(everyFunction()));
+    const { roots } = list;
+    chosen = roots.find((branch) => String(branch.function) === state.function) ?? roots[0];
     detail.hidden = !chosen;
+    revealChosen();
     if (!chosen) return;
     const facts = branchFacts({ weights: chosen.weights, selves: selvesOf(chosen) });
-    list.reveal([chosen.function]);
+    const offered = functionActions.filter(({ key }) => key !== "c");
     refill(status, [html("code", {}, functionName(chosen.function)), factList(facts)]);
+    refill(actions, actionButtons(chosen.function, offered));
     callers.show(new Branch(chosen.function, chosen.trails, toCallers("total")).children);
     callees.show(chosen.children);
   }
 
-  return { panel: html("div", { class: "split" }, list.element, detail), update };
+  return { panel: html("div", { class: "split functions" }, list.element, detail), update };
 }

@@ -171,6 +171,11 @@ const frame = {
   notice: html("p", { id: "notice", role: "note" }),
   tabs: html("div", { role: "tablist" }, ...tabs.map(({ element }) => element)),
   found: html("span", { id: "found", class: "hint", "aria-live": "polite" }),
+  nextMatch: button(
+    { id: "next-match", class: "link", title: "Heaviest first (n)" },
+    showNextMatch,
+    "Next match",
+  ),
   tools: html("span", { class: "legend" }),
   search: html("input", {
     id: "search",
@@ -223,11 +228,22 @@ function draw() {
   }
   frame.search.hidden = id === "about";
   if (frame.search.value.trim() !== state.search) frame.search.value = state.search;
-  frame.found.textContent =
-    showsProfile && state.search ? `${spellShare(shareOfWhole(searchedWeight()))} matches` : "";
+  const hasMatch = showsProfile && !!state.search && searchedPaths().below[0] > 0;
+  const found = hasMatch ? `${spellShare(shareOfWhole(searchedWeight()))} matches` : "No match";
+  frame.found.textContent = showsProfile && state.search ? found : "";
+  frame.nextMatch.hidden = !hasMatch || !view().showNextMatch;
   drawer.update();
   showTab();
   view().update();
+}
+
+function showNextMatch() {
+  if (state.search) currentTab().view().showNextMatch?.();
+}
+
+function showKeys() {
+  go({ view: "about" });
+  document.getElementById("keys")?.scrollIntoView({ block: "nearest" });
 }
 
 function listenToKeys() {
@@ -249,7 +265,7 @@ function listenToKeys() {
     });
   }
   /** @type {Record<string, () => void>} */
-  const keys = { "/": () => frame.search.focus(), "?": () => go({ view: "about" }) };
+  const keys = { "/": () => frame.search.focus(), "?": showKeys, n: showNextMatch };
   tabs.forEach((_, index) => {
     keys[index + 1] = () => {
       chooseTab(index);
@@ -276,7 +292,7 @@ function listenToSearch() {
 
 function start() {
   const stage = html("div", { id: "stage" }, frame.panel, drawer.panel);
-  const bar = html("nav", {}, frame.tabs, frame.found, frame.tools, frame.search);
+  const bar = html("nav", {}, frame.tabs, frame.found, frame.nextMatch, frame.tools, frame.search);
 
   const above = frame.profileViews.map(({ panel }) => panel);
   document.body.append(heading(), bar, ...above, frame.notice, stage, tooltip.element);

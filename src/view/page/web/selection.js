@@ -69,39 +69,7 @@ const searchedFunctions = remembered(
   () => data.functions.map((_, at) => !!state.search && at > 0 && matchesSearch(functionName(at))),
 );
 
-/** The weight of the paths that pass through any function that is searched for. */
-function searchedWeight() {
-  const [isSearched, { self }] = [searchedFunctions(), selection()[AFTER]];
-  const passes = new Uint8Array(paths.count);
-  let weight = 0;
-  for (let path = 1; path < paths.count; path++) {
-    passes[path] = passes[paths.caller[path]] || Number(isSearched[paths.function[path]]);
-    if (passes[path]) weight += self[path];
-  }
-  return weight;
-}
-
 /** @param {number} weight */
 function shareOfWhole(weight, side = AFTER) {
   return shareOf(weight, selection()[side].whole);
-}
-
-/** A pair of weights, before and after, as they are compared. @param {number[]} weights */
-function compared(weights) {
-  return state.compare === "amounts" ? weights : weights.map(shareOfWhole);
-}
-
-/** @param {number[]} weights */
-function changeOf(weights) {
-  const [before, after] = compared(weights);
-  return after - before;
-}
-
-/** @param {number[]} weights */
-function changeElement(weights) {
-  const change = changeOf(weights);
-  const text = spellSigned(change, (size) =>
-    state.compare === "amounts" ? spellAmount(size, currentProfile().unit) : spellShare(size),
-  );
-  return html("span", { class: change > 0 ? "more" : change < 0 ? "less" : "" }, text);
 }

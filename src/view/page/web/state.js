@@ -29,7 +29,7 @@ const state = {
   zoom: "",
   /** The route to the flame graph's cursor, spelled like `zoom`. */
   cursor: "",
-  /** Each tree's open rows and cursor, as `Fold.spell` writes them. */
+  /** Each tree's open rows and cursor, as `spellFolds` writes them. */
   "top-down": "",
   "bottom-up": "",
   callers: "",

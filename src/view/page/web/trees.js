@@ -2,110 +2,100 @@
 
 const TREE_ROW = 26;
 
-/** @typedef {{heading: string, cell: (branch: Branch) => Child, kind?: string}} TreeColumn */
-
-/** Which branches are open. It outlasts them, as they are made anew for each selection. */
-class Fold {
-  isOpen = false;
-  /** @type {Map<number, Fold>} */
-  #children = new Map();
-
-  /** @param {number} callee */
-  child(callee) {
-    const fold = this.#children.get(callee) ?? new Fold();
-    this.#children.set(callee, fold);
-    return fold;
-  }
-}
-
-/**
- * A share with its bar, and the amount.
- * @param {string} heading @param {(branch: Branch) => number} weightOf @returns {TreeColumn[]}
- */
-function weightColumns(heading, weightOf, side = AFTER) {
-  /** @param {Branch} branch */
-  const share = (branch) => {
-    const text = spellShare(shareOfWhole(weightOf(branch), side));
-    return html(
-      "span",
-      { class: weightOf(branch) ? "bar" : "bar zero", style: `--share: ${text}` },
-      text,
-    );
-  };
-  /** @param {Branch} branch */
-  const amount = (branch) => amountElement(weightOf(branch), currentProfile().unit);
-  return [
-    { heading, cell: share, kind: "share" },
-    { heading: "", cell: amount, kind: "amount" },
-  ];
-}
-
-/**
- * @param {string} heading
- * @param {(branch: Branch) => number[]} [selvesOf]
- * @returns {TreeColumn[]}
- */
-function treeColumns(heading, selvesOf) {
-  if (!isDifference) {
-    const self = selvesOf ? weightColumns("Self", (branch) => selvesOf(branch)[0]) : [];
-    return [...weightColumns(heading, ({ weights }) => weights[0]), ...self];
-  }
-  /** @type {TreeColumn[]} */
-  const changes = [{ heading: "Change", cell: ({ weights }) => changeElement(weights) }];
-  if (selvesOf) changes.push({ heading: "Self change", cell: (at) => changeElement(selvesOf(at)) });
-  return [
-    ...weightColumns("Before", ({ weights }) => weights[0], 0),
-    ...weightColumns("After", ({ weights }) => weights[1]),
-    ...changes,
-  ];
-}
-
 /** @param {Branch} branch */
 function ownWeights(branch) {
   return branch.selves ?? branch.weights;
 }
 
+/**
+ * @typedef {object} TreeOptions
+ * @property {"top-down" | "bottom-up" | "callers" | "callees" | "functions"} id
+ * @property {string} label
+ * @property {() => TreeColumn[]} columns
+ * @property {string} [whenEmpty]
+ * @property {string} [usualOrder] makes the headings sort; this one does unless another is chosen
+ * @property {(branch: Branch) => void} [select] makes it a flat list, of which one is chosen
+ * @property {(branch: ?Branch) => void} [describe] is told the branch under the cursor
+ */
+
+/** Its open rows and its cursor are in the state, under its id. */
 class TreeTable {
   /** @type {Branch[]} */
-  #roots = [];
-  /** @type {{branch: Branch, fold: Fold, level: number}[]} */
+  roots = [];
+  /** @type {TreeColumn[]} */
+  #columns = [];
+  /** @type {TreeRow[]} */
   #rows = [];
   #folds = new Fold();
+  /** The cursor stays on its branch while rows come and go. @type {?Fold} */
+  #cursorFold = null;
   #cursor = 0;
+  /** The folds as this table last read or wrote them. @type {?string} */
+  #spelled = null;
+  #head = html("div", { class: "row head", role: "row" });
   #body = html("div", { class: "rows", role: "rowgroup" });
   #options;
 
-  /**
-   * @param {object} options
-   * @param {string} options.id
-   * @param {string} options.label
-   * @param {TreeColumn[]} options.columns
-   * @param {string} [options.whenEmpty]
-   * @param {(branch: Branch) => void} [options.select] makes it a flat list, of which one is chosen
-   */
+  /** @param {TreeOptions} options */
   constructor(options) {
-    const { id, label, columns } = options;
-    const headings = columns.map(({ heading, kind }) =>
-      html("div", { class: kind, role: "columnheader" }, heading),
-    );
-    const name = html("div", { class: "name", role: "columnheader" }, label);
+    const { id, label } = options;
     this.#options = options;
     this.element = html(
       "div",
       { id, class: "tree scroller", role: "treegrid", tabindex: 0, "aria-label": label },
-      html("div", { class: "row head", role: "row" }, ...headings, name),
+      this.#head,
       this.#body,
     );
     this.#body.dataset.empty = options.whenEmpty ?? "Nothing here matches.";
     this.element.addEventListener("scroll", () => this.#draw());
     this.#body.addEventListener("click", (event) => this.#click(event));
+    // Enter on a heading presses the heading.
+    this.#head.addEventListener("keydown", (event) => {
+      if (event.key === "Enter") event.stopPropagation();
+    });
     this.#listenToKeys();
   }
 
-  /** @param {Branch[]} roots */
+  /**
+   * Returns whether it took its folds from the state, as after Back or a link.
+   * @param {Branch[]} roots
+   */
   show(roots) {
-    this.#roots = roots;
+    const { id } = this.#options;
+    const spelled = id === "functions" ? "" : state[id];
+    const isRestored = spelled !== this.#spelled;
+    this.#spelled = spelled;
+    this.#arrange(roots);
+    if (isRestored) ({ root: this.#folds, cursor: this.#cursorFold } = readFolds(spelled));
     this.#list();
+    if (isRestored) this.#scrollToCursor();
+    return isRestored;
+  }
+
+  /** Puts its folds into the state. */
+  save() {
+    const { id } = this.#options;
+    if (id === "functions") return;
+    this.#spelled = spellFolds(this.#rows, this.#cursor);
+    note({ [id]: this.#spelled });
+  }
+
+  /** Sets the columns, and sorts by one of them. @param {Branch[]} roots */
+  #arrange(roots) {
+    const { columns, label, usualOrder } = this.#options;
+    const order = (/** @type {Branch} */ branch) => functionName(branch.function).toLowerCase();
+    this.#columns = columns();
+    const all = [...this.#columns, { heading: label, kind: "name", order }];
+    const sorting = usualOrder ? sortRows(roots, all, usualOrder) : null;
+    this.roots = sorting?.sorted ?? roots;
+    const headings = all.map(({ heading, kind }, at) =>
+      html(
+        "div",
+        { class: kind, role: "columnheader", "aria-sort": sorting?.directions[at] ?? undefined },
+        usualOrder && heading ? sortButton(heading, usualOrder) : heading,
+      ),
+    );
+    refill(this.#head, headings);
   }
 
   /** Opens the way to a branch, and puts the cursor on it. @param {number[]} route */
@@ -138,7 +128,6 @@ class TreeTable {
   #listenToKeys() {
     const page = () => Math.floor(this.element.clientHeight / TREE_ROW) - 2;
     const move = (/** @type {() => number} */ steps) => () => this.#moveTo(this.#cursor + steps());
-    const open = () => this.#rows.length && showFunction(this.#rows[this.#cursor].branch.function);
     onKeys(this.element, {
       ArrowDown: move(() => 1),
       ArrowUp: move(() => -1),
@@ -149,8 +138,11 @@ class TreeTable {
       ArrowRight: () => this.#setOpen(true) || this.#moveTo(this.#cursor + 1),
       ArrowLeft: () => this.#setOpen(false) || this.#moveToParent(),
       Enter: () => this.#setOpen(true) || this.#setOpen(false),
-      e: () => this.openHeaviest(this.#cursor),
-      c: open,
+      e: () => {
+        this.openHeaviest(this.#cursor);
+        this.save();
+      },
+      ...actionKeys(() => this.#rows[this.#cursor]?.branch.function ?? 0),
     });
   }
 
@@ -165,6 +157,7 @@ class TreeTable {
     if (!row || !this.#canOpen(row.branch) || row.fold.isOpen === isOpen) return false;
     row.fold.isOpen = isOpen;
     this.#list();
+    this.save();
     return true;
   }
 
@@ -177,12 +170,24 @@ class TreeTable {
   /** @param {number} index */
   #moveTo(index, isByUser = true) {
     if (!this.#rows.length) return;
-    const { element } = this;
     this.#cursor = clamp(index, 0, this.#rows.length - 1);
+    const { branch, fold } = this.#rows[this.#cursor];
+    this.#cursorFold = fold;
+    this.#options.describe?.(branch);
+    this.#scrollToCursor(!isByUser);
+    if (!isByUser) return;
+    this.save();
+    this.#options.select?.(branch);
+  }
+
+  /** A jump to a row that is out of sight puts it in the middle, among its neighbours. */
+  #scrollToCursor(isJump = true) {
+    const { element } = this;
     const top = this.#cursor * TREE_ROW;
-    element.scrollTop = clamp(element.scrollTop, top + 2.25 * TREE_ROW - element.clientHeight, top);
+    const nearest = clamp(element.scrollTop, top + 2.25 * TREE_ROW - element.clientHeight, top);
+    if (nearest !== element.scrollTop)
+      element.scrollTop = isJump ? top - element.clientHeight / 2 + 2 * TREE_ROW : nearest;
     this.#draw();
-    if (isByUser) this.#options.select?.(this.#rows[this.#cursor].branch);
   }
 
   /** @param {MouseEvent} event */
@@ -199,14 +204,21 @@ class TreeTable {
     /** @param {Branch[]} branches @param {Fold} parent @param {number} level */
     const rowsOf = (branches, parent, level) =>
       branches.map((branch) => ({ branch, fold: parent.child(branch.function), level })).reverse();
-    const waiting = rowsOf(this.#roots, this.#folds, 0);
+    const waiting = rowsOf(this.roots, this.#folds, 0);
     this.#rows = [];
     for (let row = waiting.pop(); row; row = waiting.pop()) {
       this.#rows.push(row);
       if (!row.fold.isOpen) continue;
       for (const child of rowsOf(row.branch.children, row.fold, row.level + 1)) waiting.push(child);
     }
-    this.#cursor = clamp(this.#cursor, 0, this.#rows.length - 1);
+    this.#cursor = Math.max(
+      0,
+      this.#rows.findIndex(({ fold }) => fold === this.#cursorFold),
+    );
+    this.#options.describe?.(this.#rows[this.#cursor]?.branch ?? null);
+    // The old rows and their padding would keep a list that has shrunk as tall as it was.
+    this.#body.style.paddingTop = "0";
+    this.#body.replaceChildren();
     this.#body.style.height = `${this.#rows.length * TREE_ROW}px`;
     this.element.ariaRowCount = String(this.#rows.length + 1);
     this.#draw();
@@ -231,15 +243,15 @@ class TreeTable {
   #rowElement(index, outdent) {
     const { branch, fold, level } = this.#rows[index];
     const callee = branch.function;
-    const cells = this.#options.columns.map(({ cell, kind }) =>
+    const cells = this.#columns.map(({ cell, kind }) =>
       html("div", { class: kind, role: "gridcell" }, cell(branch)),
     );
-    const isLinked = !this.#options.select && data.functions[callee][2] !== "t";
+    const isLinked = !this.#options.select && isFrame(callee);
     const name = html(
       "div",
       { class: "name", role: "gridcell", style: `--level: ${level - outdent}` },
       !this.#options.select && html("span", { class: "twisty" }),
-      html("i", { style: `background: ${functionColour(callee)}` }),
+      html("i", { style: `background: ${branchColour(branch)}` }),
       html(
         searchedFunctions()[callee] ? "mark" : "code",
         { title: functionName(callee) },
@@ -261,46 +273,61 @@ class TreeTable {
   }
 }
 
-/** Those that the search leaves; in a difference, the largest change first. @param {Branch[]} list */
-function listed(list, weightsOf = (/** @type {Branch} */ branch) => branch.weights) {
-  const found = list.filter((branch) => !state.search || searchedFunctions()[branch.function]);
-  const size = (/** @type {Branch} */ branch) => Math.abs(changeOf(weightsOf(branch)));
-  return isDifference ? found.sort((a, b) => size(b) - size(a)) : found;
+/** Those that the search leaves. @param {Branch[]} list */
+function searched(list) {
+  return list.filter((branch) => !state.search || searchedFunctions()[branch.function]);
 }
 
-/** The functions that lead to the heaviest call of any that is searched for. */
-function routeToSearched() {
-  const { total } = selection()[AFTER];
-  const isSearched = searchedFunctions();
-  let best = 0;
-  for (let path = 1; path < paths.count; path++) {
-    if (isSearched[paths.function[path]] && total[path] > (best && total[best])) best = path;
-  }
-  const route = [];
-  for (; best; best = paths.caller[best]) route.push(paths.function[best]);
-  return route.reverse();
+/** A table above the line that describes its cursor. @param {TreeOptions} options */
+function footedTree(options) {
+  const foot = footLine();
+  const table = new TreeTable({ ...options, describe: foot.show });
+  return { table, panel: html("div", { class: "stacked" }, table.element, foot.element) };
 }
 
 /** @returns {View} */
 function topDownView() {
-  const columns = treeColumns("Total", ownWeights);
-  const table = new TreeTable({ id: "top-down", label: "Callers, then what they call", columns });
-  const open = remembered(
-    () => [currentProfile(), state.search],
-    () => (state.search ? table.reveal(routeToSearched()) : table.openHeaviest(0, 24)),
-  );
+  const { table, panel } = footedTree({
+    id: "top-down",
+    label: "Callers, then what they call",
+    columns: () => treeColumns("Total", ownWeights),
+  });
+  const nextMatch = matchTour(topDown);
+  const revealMatch = () => {
+    const match = nextMatch();
+    if (match) table.reveal(match.route);
+    return match;
+  };
+  const open = () => revealMatch() ?? table.openHeaviest(0, 24);
+  let shownSubject = "";
   return {
-    panel: table.element,
+    panel,
     update() {
-      table.show(topDown().children);
-      open();
+      const { weight, event } = currentProfile();
+      const subject = JSON.stringify([weight, event, state.search, state.group, state.focus]);
+      if (table.show(topDown().children)) {
+        if (!state["top-down"]) open();
+      } else if (subject !== shownSubject) {
+        open();
+        table.save();
+      }
+      shownSubject = subject;
     },
+    showNextMatch: () => revealMatch() && table.save(),
   };
 }
 
 /** @returns {View} */
 function bottomUpView() {
-  const columns = treeColumns("Self");
-  const table = new TreeTable({ id: "bottom-up", label: "Functions, then their callers", columns });
-  return { panel: table.element, update: () => table.show(listed(bottomUp().children)) };
+  const { table, panel } = footedTree({
+    id: "bottom-up",
+    label: "Functions, then their callers",
+    columns: () => treeColumns("Self"),
+  });
+  const size = (/** @type {Branch} */ { weights }) => Math.abs(changeOf(weights));
+  function update() {
+    const roots = searched(bottomUp().children);
+    table.show(isDifference ? roots.sort((a, b) => size(b) - size(a)) : roots);
+  }
+  return { panel, update };
 }

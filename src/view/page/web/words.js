@@ -50,7 +50,8 @@ function spellShare(share) {
 
 /** @param {number} change @param {(size: number) => string} spell */
 function spellSigned(change, spell) {
-  return (change > 0 ? "+" : change < 0 ? "−" : "") + spell(Math.abs(change));
+  const size = spell(Math.abs(change));
+  return size === spell(0) ? size : (change > 0 ? "+" : "−") + size;
 }
 
 /** Holds the exact number too. @param {number} amount @param {Unit} unit */

@@ -41,7 +41,8 @@ struct idle_sieve {
 	struct span_sink input, *output;
 	struct history_sink history_sink;
 	const struct weight *weight;
-	const struct histories *histories;
+	struct session *session;
+	const struct histories *histories; /* NULL if the recording proves to lack them */
 	VEC(struct held_span) held;
 	struct hashset models;
 	struct arena arena;
@@ -114,27 +115,45 @@ static bool only_idles(const struct idle_waits *waits, const struct held_span *s
 	return idles;
 }
 
+static struct span span_of(const struct held_span *held)
+{
+	struct span span = *held->model;
+
+	span.start = held->start;
+	span.end = held->end;
+	span.whole_length = held->whole_length;
+	span.weight = held->end - held->start;
+	return span;
+}
+
 static void release(struct idle_sieve *self)
 {
-	const struct histories *histories = self->histories;
-	autofree size_t *hints = xcalloc(histories->threads.count, sizeof(size_t));
+	autofree size_t *hints = xcalloc(self->histories->threads.count, sizeof(size_t));
 	struct idle_account account;
 
-	idle_account_open(&account, histories, self->output);
+	idle_account_open(&account, self->histories, self->output);
 	vec_each(held, &self->held) {
-		struct span span = *held->model;
+		struct span span = span_of(held);
+		bool is_idle = only_idles(account.waits, held, hints);
 
-		span.start = held->start;
-		span.end = held->end;
-		span.whole_length = held->whole_length;
-		span.weight = held->end - held->start;
-		if (only_idles(account.waits, held, hints))
+		if (is_idle && self->session->idle == IDLE_HIDDEN) {
 			idle_account_add(&account, span.thread, span.start, span.end, span.cpu);
-		else
-			span_send(self->output, &span, histories->session->resolver);
+			continue;
+		}
+		span.labels[self->weight->label_count].bits = is_idle;
+		span_send(self->output, &span, self->session->resolver);
 	}
 	idle_account_close(&account);
-	vec_free(&self->held);
+}
+
+/* A sink that only wanted them marked still gets its weight. */
+static void release_unmarked(struct idle_sieve *self)
+{
+	vec_each(held, &self->held) {
+		struct span span = span_of(held);
+
+		span_send(self->output, &span, self->session->resolver);
+	}
 }
 
 static void take_histories(struct history_sink *sink, const struct histories *histories,
@@ -142,8 +161,11 @@ static void take_histories(struct history_sink *sink, const struct histories *hi
 {
 	struct idle_sieve *self = container_of(sink, struct idle_sieve, history_sink);
 
-	self->histories = histories;
-	self->output->lack = lack;
+	self->histories = lack ? NULL : histories;
+	if (self->session->idle == IDLE_HIDDEN)
+		self->output->lack = lack;
+	else
+		error_free(lack);
 }
 
 static struct error *finish(struct consumer *consumer)
@@ -152,8 +174,13 @@ static struct error *finish(struct consumer *consumer)
 
 	self->output->lack = error_first(self->input.lack, self->output->lack);
 	self->input.lack = NULL;
-	if (!self->output->lack)
+	if (self->output->lack)
+		return NULL;
+	if (self->histories)
 		release(self);
+	else
+		release_unmarked(self);
+	vec_free(&self->held);
 	return NULL;
 }
 
@@ -180,7 +207,10 @@ static void let_go(struct consumer *consumer)
 struct consumer *idle_sieve_open(const struct weight *weight, struct session *session,
 				 const char *argument, struct span_sink *sink)
 {
-	if (session->idle != IDLE_HIDDEN || !weight->may_be_idle ||
+	bool wants_marks =
+		sink->states_idle_time && !(sink->ignored_labels & 1U << weight->label_count);
+
+	if ((session->idle != IDLE_HIDDEN && !wants_marks) || !weight->may_be_idle ||
 	    !schedule_has_switches(session->header))
 		return weight->open(session, argument, sink);
 
@@ -193,6 +223,7 @@ struct consumer *idle_sieve_open(const struct weight *weight, struct session *se
 		.output = sink,
 		.history_sink = { take_histories, free_sieve },
 		.weight = weight,
+		.session = session,
 	};
 	self->sources[0] = weight->open(session, argument, &self->input);
 	self->sources[1] = histories_open(session, &self->history_sink);

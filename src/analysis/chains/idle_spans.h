@@ -34,7 +34,16 @@ static inline void idle_account_add(struct idle_account *self, const struct thre
 struct error *idle_check_weight(const struct weight *weight, const struct session *session);
 
 /*
- * Calls the weight's `open`. What is idle shows only at the end of the pass, so under --hide-idle
+ * For a weight with `may_be_idle`. A sink that states idle time, and does not ignore the label after
+ * the weight's last, gets its idle spans marked there unless --hide-idle sets them aside.
+ */
+static inline bool labels_say_idle(const struct weight *weight, const union label_value *labels)
+{
+	return labels[weight->label_count].bits;
+}
+
+/*
+ * Calls the weight's `open`. What is idle shows only at the end of the pass, so where that matters
  * the spans that may be are held until then, and the others go straight on.
  */
 struct consumer *idle_sieve_open(const struct weight *weight, struct session *session,

@@ -139,6 +139,8 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		.tally_of_event = events.places,
 		.tally_count = weight->is_per_event ? events.count : 1,
 	};
+	if (options->dimensions & KEEP_IDLE && weight->may_be_idle)
+		fold->labels |= 1U << weight->label_count;
 	if (fades(profile, fold))
 		start_fading(profile, fold);
 	if (fold->facts)

@@ -16,6 +16,7 @@ enum dimension {
 	KEEP_FRAME = 1 << 3,
 	KEEP_STACK = 1 << 4,
 	KEEP_EVENT = 1 << 5, /* as recorded, which tells a tally's kinds of core apart */
+	KEEP_IDLE = 1 << 6,  /* whether it was a wait for work; see labels_say_idle() */
 };
 
 struct profile_entry;

@@ -1,6 +1,8 @@
 #include "view/page/gathering.h"
 
+#include "analysis/chains/idle_spans.h"
 #include "pipeline/pipeline.h"
+#include "view/page/labels.h"
 
 struct timer {
 	struct span_observer observer;
@@ -29,21 +31,11 @@ static void time_span(struct span_observer *observer, size_t tally,
 	if (likely(entry)) {
 		vec_extend(&measure->by_entry, (size_t)entry->index + 1);
 		series = &measure->by_entry.items[entry->index];
+	} else if (measure->tally->weight->may_be_idle &&
+		   labels_say_idle(measure->tally->weight, span->labels)) {
+		series = &measure->hidden_idle;
 	}
 	slicer_add(timer->slicer, series, span, weight);
-}
-
-/* Those of the tables in sites.c. */
-static unsigned labels_shown(const struct weight *weight)
-{
-	unsigned labels =
-		weight_has_derived_views(weight) || weight->unit == UNIT_BYTES ? ALL_LABELS : 0;
-
-	/* Where threads queue, each has every other at the end of a chain. */
-	for (unsigned i = 0; weight->looks_back && i < weight->label_count; i++)
-		if (weight->labels[i].type == LABEL_THREAD)
-			labels &= ~(1U << i);
-	return labels;
 }
 
 static struct error *add_weighing(struct page_gathering *gathering, const struct weight *weight,
@@ -52,8 +44,8 @@ static struct error *add_weighing(struct page_gathering *gathering, const struct
 	struct session *session = gathering->about.session;
 	struct page_weight *weighing = xmalloc(sizeof(*weighing));
 	const struct profile_options kept = {
-		.dimensions = KEEP_COMM | KEEP_THREAD | KEEP_STACK,
-		.labels = labels_shown(weight),
+		.dimensions = KEEP_COMM | KEEP_THREAD | KEEP_FRAME | KEEP_STACK | KEEP_IDLE,
+		.labels = labels_on_page(weight),
 		.states_idle_time = true,
 		.observer = &weighing->timer.observer,
 		.chosen_event = gathering->event,

@@ -11,6 +11,7 @@ struct timed_tally {
 	const struct tally *tally;
 	VEC(struct series *) by_entry;
 	struct series *hidden; /* by filters, but still part of the total; or NULL */
+	struct series *hidden_idle; /* likewise, and in no other series: the waits for work */
 };
 
 /* All zeros is one that has not been started. */

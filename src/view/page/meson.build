@@ -1,7 +1,7 @@
 # The scripts share one scope, and run in this order.
 page_scripts = files(
   'web/data.js', 'web/dom.js', 'web/words.js', 'web/state.js', 'web/selection.js',
-  'web/actions.js', 'web/span.js',
+  'web/actions.js', 'web/narrowing.js', 'web/labels.js', 'web/span.js',
   'web/branches.js', 'web/colours.js', 'web/lane_tree.js', 'web/lane_marks.js',
   'web/range_picker.js', 'web/timeline.js', 'web/flame.js', 'web/trees.js',
   'web/tables.js', 'web/functions.js', 'web/counters.js', 'web/about.js',
@@ -9,7 +9,7 @@ page_scripts = files(
   'web/foot.js', 'web/keys.js', 'web/history.js', 'web/focus.js', 'web/main.js')
 page_styles = files(
   'web/theme.css', 'web/frame.css', 'web/controls.css', 'web/timeline.css', 'web/views.css',
-  'web/cards.css', 'web/span.css', 'web/narrow.css')
+  'web/cards.css', 'web/span.css', 'web/labels.css', 'web/narrow.css')
 
 foreach name, inputs : {
   'page_markup': files('web/page.html'),

@@ -180,7 +180,7 @@ static NEVER_INLINE struct page_function *learn_function(struct page_paths *path
 			       paths->compares ? &(struct frame){ .module = module } : frame);
 		key = (struct page_function){ strpool_add(paths->first_session->strings,
 							  outbuf_string(&name)),
-					      module, KIND_UNNAMED };
+					      module, frame->is_inlined ? KIND_INLINED : KIND_UNNAMED };
 	} else if (frame->binary) {
 		bool is_kernel = frame->level == 'k' || frame->level == 'g';
 
@@ -328,8 +328,7 @@ static void sort_source(struct page_paths *paths, const struct path_source *sour
 
 		trail_list *trails = thread ? &thread->trails : unnamed;
 		struct page_function *leaf =
-			entry->stack->depth ? function_of(paths, source, entry->stack->frames[0])
-					    : thread;
+			entry->stack->depth ? function_of(paths, source, entry->frame) : thread;
 
 		vec_push(trails, (struct trail){ at });
 		if (!leaf)

@@ -4,6 +4,7 @@
 #include "format/output.h"
 #include "view/diff/diff.h"
 #include "view/page/document.h"
+#include "view/page/labels.h"
 #include "view/page/page.h"
 #include "view/page/paths.h"
 #include "view/page/sites.h"
@@ -13,15 +14,19 @@ enum {
 	FEWEST_SLICES = 64,  /* past this, merging paths costs the reader less */
 	BYTES_A_SLICE = 8,   /* roughly */
 	BYTES_A_ROW = 16,    /* with one slice; nearly all take more */
+	SPARE_ROWS = 5000,   /* that labels may add to a measure, or as many as it has without */
+	FEWEST_VALUES = 15,  /* of a label; past this, merging paths costs the reader less */
+	PATH_SHIFT = 32,     /* in a row's key */
 };
 
-/* The entries of one measure, by their path and lane on the page. */
+/* The entries of one measure, by their path, lane and labels on the page. */
 struct page_rows {
-	VEC(uint64_t) keys;    /* the path, above the lane; in order */
+	VEC(uint64_t) keys;    /* the path, above the lane, above the set of labels; in order */
 	uint32_t *order;       /* the row of each key */
 	VEC(uint32_t) starts;  /* of each row's entries, and then their end */
 	VEC(uint32_t) entries; /* row after row */
 	struct amount merged;  /* of the entries whose paths were */
+	size_t place_count;    /* how many rows there would be without labels */
 	bool has_weightless;
 };
 
@@ -34,6 +39,7 @@ struct placed {
 	size_t twin;	     /* the first with these entries, whose rows it takes if it can */
 	unsigned twin_count; /* how many have it as their twin */
 	struct page_rows rows;
+	struct page_labels *labels; /* NULL until it has rows of its own */
 };
 
 struct html_page {
@@ -60,8 +66,10 @@ static void page_rows_free(struct page_rows *rows)
 
 static void page_free(struct html_page *page)
 {
-	vec_each(placed, &page->placed)
+	vec_each(placed, &page->placed) {
 		page_rows_free(&placed->rows);
+		labels_free(placed->labels);
+	}
 	vec_free(&page->placed);
 	outbuf_free(&page->data);
 	paths_free(page->paths);
@@ -120,6 +128,7 @@ static bool number_rows(struct html_page *page, struct placed *placed, uint32_t 
 	const struct lane *lanes = placed->gathering->lanes.by_thread.items;
 	struct page_rows *rows = &placed->rows;
 	scoped(intmap_free) struct intmap by_key = { 0 };
+	scoped(intmap_free) struct intmap places = { 0 };
 
 	vec_push(&rows->starts, 0);
 	for (uint32_t i = 0; i < tally->entries.count; i++) {
@@ -131,13 +140,19 @@ static bool number_rows(struct html_page *page, struct placed *placed, uint32_t 
 			continue;
 
 		uint64_t path = paths_number(page->paths, placed->first_entry + i, &is_merged);
-		uint64_t key = path << 32 | lanes[entry->thread->index].number;
+		uint64_t place =
+			path << PATH_SHIFT | lanes[entry->thread->index].number << LABEL_SET_BITS;
+		uint64_t key = place | labels_set_of(placed->labels, i);
 		uintptr_t row = (uintptr_t)intmap_get(&by_key, key);
 
 		if (!row) {
 			if (page->room_for_rows < placed->twin_count)
 				return false;
 			page->room_for_rows -= placed->twin_count;
+			if (!tally->weight->label_count || !intmap_get(&places, place))
+				rows->place_count++;
+			if (tally->weight->label_count)
+				intmap_put(&places, place, rows);
 			vec_push(&rows->keys, key);
 			vec_push(&rows->starts, 0);
 			row = rows->keys.count;
@@ -168,11 +183,36 @@ static void sort_rows(struct page_rows *rows, const uint32_t *row_of_entry, size
 	radix_sort(rows->keys.items, rows->order, rows->keys.count);
 }
 
-static const struct page_rows *rows_of(const struct html_page *page, const struct placed *placed)
+/* The measure whose rows and labels it has. */
+static const struct placed *owner_of(const struct html_page *page, const struct placed *placed)
 {
-	const struct page_rows *twins = &page->placed.items[placed->twin].rows;
+	const struct placed *twin = &page->placed.items[placed->twin];
 
-	return twins->has_weightless ? &placed->rows : twins;
+	return twin->rows.has_weightless ? placed : twin;
+}
+
+/* Merges values of labels while they split the rows too finely. False if the page has no room. */
+static bool find_own_rows(struct html_page *page, struct placed *placed)
+{
+	const struct tally *tally = placed->measure->tally;
+	struct page_rows *rows = &placed->rows;
+
+	placed->labels = placed->labels ?: labels_new(tally);
+	for (size_t room = page->room_for_rows;; page->room_for_rows = room) {
+		autofree uint32_t *row_of_entry =
+			xcalloc(tally->entries.count, sizeof(*row_of_entry));
+		bool fits = number_rows(page, placed, row_of_entry);
+		size_t added = rows->keys.count - rows->place_count;
+
+		if (added > MAX(rows->place_count, SPARE_ROWS) &&
+		    labels_merge_more(placed->labels, FEWEST_VALUES)) {
+			page_rows_free(rows);
+			continue;
+		}
+		if (fits)
+			sort_rows(rows, row_of_entry, tally->entries.count);
+		return fits;
+	}
 }
 
 /* Stops short, and returns false, if they would not fit even with no times. */
@@ -182,25 +222,42 @@ static bool find_rows(struct html_page *page)
 	paths_forget_numbers(page->paths);
 	vec_each(placed, &page->placed)
 		page_rows_free(&placed->rows);
-	vec_each(placed, &page->placed) {
-		if (rows_of(page, placed) != &placed->rows)
-			continue;
-
-		size_t count = placed->measure->tally->entries.count;
-		autofree uint32_t *row_of_entry = xcalloc(count, sizeof(*row_of_entry));
-
-		if (!number_rows(page, placed, row_of_entry))
+	vec_each(placed, &page->placed)
+		if (owner_of(page, placed) == placed && !find_own_rows(page, placed))
 			return false;
-		sort_rows(&placed->rows, row_of_entry, count);
-	}
 	return true;
+}
+
+/* What each row has besides its path, its lane and its weight. */
+static void out_row_labels(struct outbuf *out, const struct placed *owner)
+{
+	const struct tally *tally = owner->measure->tally;
+	const struct page_rows *rows = &owner->rows;
+
+	out_labels(out, owner->labels);
+	out_text(out, ",\"rowSets\":[");
+	for (size_t i = 0; labels_set_count(owner->labels) > 1 && i < rows->keys.count; i++) {
+		out_comma(out);
+		out_unsigned(out, rows->keys.items[i] & ((1U << LABEL_SET_BITS) - 1));
+	}
+	out_text(out, "],\"rowCounts\":[");
+	for (size_t i = 0; tally->weight->label_count && i < rows->keys.count; i++) {
+		const uint32_t *start = &rows->starts.items[rows->order[i]];
+		uint64_t count = 0;
+
+		for (uint32_t at = start[0]; at < start[1]; at++)
+			count += tally->entries.items[rows->entries.items[at]]->amount.count;
+		out_comma(out);
+		out_unsigned(out, count);
+	}
+	out_char(out, ']');
 }
 
 static void out_tally(struct html_page *page, const struct placed *placed)
 {
 	const struct timed_tally *measure = placed->measure;
-	const struct page_rows *rows = rows_of(page, placed);
-	const struct series *hidden = measure->hidden;
+	const struct page_rows *rows = &owner_of(page, placed)->rows;
+	const struct series *hidden[] = { measure->hidden, measure->hidden_idle };
 	const struct slicer *slicer = &placed->gathering->slicer;
 	struct outbuf *out = &page->data;
 	series_list series = { 0 };
@@ -218,8 +275,11 @@ static void out_tally(struct html_page *page, const struct placed *placed)
 		out_idle_time(&line, measure->tally->idle);
 		out_label_member(out, "idle", outbuf_string(&line));
 	}
+	out_row_labels(out, owner_of(page, placed));
 	out_text(out, ",\"hidden\":[");
-	out_series_by(out, slicer, &hidden, 1, placed->counts_spans);
+	out_series_by(out, slicer, hidden, 2, placed->counts_spans);
+	out_text(out, "],\"hiddenIdle\":[");
+	out_series_by(out, slicer, &hidden[1], 1, placed->counts_spans);
 	out_text(out, "],\"rows\":[");
 	for (size_t i = 0; i < rows->keys.count; i++) {
 		const uint32_t *start = &rows->starts.items[rows->order[i]];
@@ -228,9 +288,9 @@ static void out_tally(struct html_page *page, const struct placed *placed)
 		for (uint32_t at = start[0]; at < start[1]; at++)
 			vec_push(&series, measure->by_entry.items[rows->entries.items[at]]);
 		out_text(out, i ? ",[" : "[");
-		out_unsigned(out, rows->keys.items[i] >> 32);
+		out_unsigned(out, rows->keys.items[i] >> PATH_SHIFT);
 		out_char(out, ',');
-		out_unsigned(out, (uint32_t)rows->keys.items[i]);
+		out_unsigned(out, (uint32_t)rows->keys.items[i] >> LABEL_SET_BITS);
 		out_char(out, ',');
 
 		size_t slices = out_series_by(out, slicer, series.items, series.count,
@@ -316,6 +376,16 @@ static void fit_rows(struct html_page *page)
 		paths_merge_more(page->paths);
 }
 
+/* False if no label has a value left. */
+static bool merge_labels(struct html_page *page)
+{
+	bool has_merged = false;
+
+	vec_each(placed, &page->placed)
+		has_merged |= placed->labels && labels_merge_more(placed->labels, 0);
+	return has_merged;
+}
+
 /* Gives up detail, in time or in paths as each takes the room, until the data fit. */
 static struct error *write_page(struct html_page *page)
 {
@@ -332,11 +402,12 @@ static struct error *write_page(struct html_page *page)
 			slicer_coarsen(slicer);
 			continue;
 		}
-		if (!has_paths)
+		if (has_paths)
+			paths_merge_more(page->paths);
+		else if (!merge_labels(page))
 			return error_new("the page would be over %d MB even with no call paths; "
 					 "choose one event with --event",
 					 MOST_DATA_BYTES / 1000000);
-		paths_merge_more(page->paths);
 		fit_rows(page);
 	}
 	return document_write(&page->file, &page->data);

@@ -1,7 +1,7 @@
-/* The page's tables by label: the places that allocated kernel memory, and derived ones. */
+/* The page's table of the places that allocated kernel memory. */
 #pragma once
 
 #include "view/page/gathering.h"
 
-/* The value for the sites, which may have no rows; then the member "labelTables", if it has any. */
+/* It may have no rows. */
 void out_sites(struct outbuf *out, const struct page_gathering *gathering);

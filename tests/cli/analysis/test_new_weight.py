@@ -99,12 +99,13 @@ def test_the_page_has_its_profile_and_a_table_of_its_labels(extended, browser):
     extended.dwell("report", "--html", page)
     assert "gap-time" in [profile["weight"] for profile in data_in(page)["profiles"]]
     browser.open(page)
-    browser.tab("gap-time")
-    assert browser.texts("#labels th")[:4] == ["Size", "Parity", "After", "Counter"]
-    assert browser.table("labels") == [
-        ["long", "1", "77:app", hex(REPLY), 3 * SECOND, 1],
-        ["short", "0", "-", hex(PARSE), SECOND, 1],
-        ["short", "0", "-", hex(REPLY), SECOND, 1],
+    browser.weight("gap-time")
+    browser.tab("Labels")
+    assert browser.texts("#labels th")[3:8] == ["Command", "Size", "Parity", "After", "Counter"]
+    assert sorted(row[1:8] for row in browser.table("labels")) == [
+        [SECOND, 1, "app", "short", "0", "-", hex(PARSE)],
+        [SECOND, 1, "app", "short", "0", "-", hex(REPLY)],
+        [3 * SECOND, 1, "app", "long", "1", "77:app", hex(REPLY)],
     ]
 
 

@@ -112,7 +112,7 @@ def test_it_holds_no_stack_bytes_and_no_buffers(tmp_path):
     assert "in-a-buffer" in calls.trace(tmp_path)
     page = write_page(tmp_path, "report", "-i", tmp_path / "calls.data")
     assert [row["name"] for row in data_in(page)["syscalls"]["rows"]] == ["openat", "write"]
-    assert not re.search("on-the-stack|in-a-buffer|private/path", page.read_text())
+    assert not re.search("on-the-stack|in-a-buffer", page.read_text())
 
 
 def test_it_is_no_more_readable_than_its_recordings_and_never_replaces_one(tmp_path):

@@ -6,7 +6,7 @@
  */
 
 /**
- * User, kernel, inlined, all of a file's unnamed code, a thread's name, or a marker.
+ * User, kernel, inlined, all of a file's unnamed code, a thread's name or a label's value, or a marker.
  * @typedef {"u" | "k" | "i" | "n" | "t" | "m"} Kind
  */
 
@@ -34,9 +34,24 @@
  */
 
 /**
+ * @typedef {object} Label
+ * @property {string} name
+ * @property {string} heading
+ * @property {string} help
+ * @property {string[]} values the heaviest first; "-" stands for none
+ * @property {number} merged how many are taken together as the last, "[other]"
+ */
+
+/**
  * @typedef {object} Tally
+ * @property {Label[]} labels the thread's name, then the weight's own
+ * @property {string[]} labelsLeftOut the names of the weight's others
+ * @property {number[][]} sets each the number of a value of every label, then 1 if it is idle or 0
+ * @property {number[]} rowSets for each row, its set; empty if there is only one
+ * @property {number[]} rowCounts for each row, its spans; empty if the weight has no labels
  * @property {number[][]} rows each a path, a lane, and then the numbers of a Series
  * @property {Series} hidden what filters left out, though it counts towards 100%
+ * @property {Series} hiddenIdle the part of that which is idle
  * @property {number} merged the weight whose paths were shortened to fit the page
  * @property {number} unobserved the weight whose start or end was not recorded
  * @property {string} [during] a line on the calls that 100% is the time of
@@ -107,15 +122,6 @@
  */
 
 /**
- * A weight, summed by its labels.
- * @typedef {object} LabelTable
- * @property {string} weight
- * @property {string[]} headings
- * @property {{cells: string[], weight: number, count: number}[]} rows
- * @property {number} leftOut
- */
-
-/**
  * One event in one place. A count is null where the counter never ran.
  * @typedef {object} CounterLine
  * @property {number} place
@@ -150,7 +156,6 @@
  * @property {TimelineData} timeline
  * @property {{rows: Syscall[], leftOut: number}} syscalls
  * @property {{rows: Site[], leftOut: number}} allocations
- * @property {LabelTable[]} labelTables
  * @property {number[][]} spans see spanAt()
  * @property {string[]} spanTexts
  * @property {number[]} spanSteps of their stacks, in pairs: how far back the caller is, and a text
@@ -168,7 +173,6 @@ const data = {
   timeline: { start: "0", sliceLength: 1, slices: 0, lanes: [], processes: [], path: [], pathGrain: 0 },
   syscalls: { rows: [], leftOut: 0 },
   allocations: { rows: [], leftOut: 0 },
-  labelTables: [],
   spans: [],
   spanTexts: [],
   spanSteps: [],

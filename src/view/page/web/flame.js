@@ -232,6 +232,7 @@ class FlameGraph {
   /** @param {Box | undefined} box */
   #enter(box) {
     if (box?.isMark) this.#leadTo(matchesUnder(box.branch, widthSide()).next().value ?? null);
+    else if (box && isGroupValue(box.branch.function)) keepValueOfRoot(box.branch.function);
     else if (box) this.#zoomTo(box.branch);
   }
 

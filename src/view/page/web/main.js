@@ -31,9 +31,9 @@ const tabs = [
   hasProfiles && tab("functions", "Functions", functionsView, true),
   data.syscalls.rows.length > 0 && tab("syscalls", "System calls", syscallsView),
   data.allocations.rows.length > 0 && tab("allocations", "Allocations", allocationsView),
-  ...data.labelTables.map((table) =>
-    tab(`by-${table.weight}`, table.weight, () => labelsView(table)),
-  ),
+  !isDifference &&
+    data.profiles.some(({ tallies }) => tallies[0].labels.length > 1) &&
+    tab("labels", "Labels", labelsView, true),
   !!data.counters && tab("counters", "Counters", countersView.bind(null, data.counters)),
   tab("about", isDifference ? "Recordings" : "Recording", aboutView),
 ].filter((each) => each !== false);
@@ -110,6 +110,7 @@ function chips() {
         isState ? `allocated in ${times}, live at the end` : times,
       ),
     lane && button({ id: "thread", class: "chip" }, () => go({ thread: "" }), laneName(lane)),
+    ...narrowingChips(),
   ];
 }
 
@@ -128,6 +129,7 @@ function profileBar() {
     ],
     (compare) => go({ compare }),
   );
+  const controls = narrowingControls();
   const events = html("select", { id: "event", "aria-label": "Event" });
   const [help, total, narrowing] = [
     html("span", { class: "hint" }),
@@ -141,6 +143,7 @@ function profileBar() {
       { id: "profile" },
       weights.element,
       events,
+      controls.panel,
       help,
       isDifference && comparisons.element,
       narrowing,
@@ -157,6 +160,7 @@ function profileBar() {
       );
       events.value = profile.event;
       events.hidden = !profile.event;
+      controls.update();
       help.textContent = profile.help;
       refill(narrowing, chips());
       refill(total, totalText());
@@ -217,7 +221,7 @@ function draw() {
   const notices = [
     ...(isEmpty ? ["This recording has nothing to show under any weight."] : []),
     ...(id === "about" ? [] : mergers()),
-    ...(showsProfile ? profileRemarks() : []),
+    ...(showsProfile ? [...narrowingRemarks(), ...profileRemarks()] : []),
   ];
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
   tooltip.hide();
@@ -228,9 +232,10 @@ function draw() {
   }
   frame.search.hidden = id === "about";
   if (frame.search.value.trim() !== state.search) frame.search.value = state.search;
-  const hasMatch = showsProfile && !!state.search && searchedPaths().below[0] > 0;
+  const seeksFunctions = showsProfile && id !== "labels" && !!state.search;
+  const hasMatch = seeksFunctions && searchedPaths().below[0] > 0;
   const found = hasMatch ? `${spellShare(shareOfWhole(searchedWeight()))} matches` : "No match";
-  frame.found.textContent = showsProfile && state.search ? found : "";
+  frame.found.textContent = seeksFunctions ? found : "";
   frame.nextMatch.hidden = !hasMatch || !view().showNextMatch;
   drawer.update();
   showTab();

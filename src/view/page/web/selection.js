@@ -1,8 +1,8 @@
 // The tree of all call paths, and what each weighs in the chosen profile, time and thread.
 
-const paths = (() => {
-  const count = data.callers.length;
-  const caller = Int32Array.from(data.callers, (back, path) => path - back);
+/** @param {Int32Array} caller @param {number[]} callee the last function of each path */
+function linkPaths(caller, callee) {
+  const count = caller.length;
   // In these two, 0 means none.
   const firstCallee = new Int32Array(count);
   const nextCallee = new Int32Array(count);
@@ -10,12 +10,62 @@ const paths = (() => {
     nextCallee[path] = firstCallee[caller[path]];
     firstCallee[caller[path]] = path;
   }
-  return { count, caller, firstCallee, nextCallee, function: data.callees };
-})();
+  return { count, caller, firstCallee, nextCallee, function: callee };
+}
+
+const RECORDED_FUNCTIONS = data.functions.length;
+const recordedPaths = linkPaths(
+  Int32Array.from(data.callers, (back, path) => path - back),
+  data.callees,
+);
+/** The recorded ones keep their numbers, and are followed by those that grouping makes. */
+const paths = { ...recordedPaths };
+
+/**
+ * Makes a function and a root for each value of a label, and copies the rows' paths under those.
+ * Returns the new path of each row of each tally.
+ * @param {string} label
+ */
+function groupPaths(label) {
+  const [caller, callee] = [[...recordedPaths.caller], [...data.callees]];
+  /** @type {Map<string, Map<number, number>>} */
+  const copiesByValue = new Map();
+  /** @param {number} from @param {number} to */
+  const addPath = (from, to) => (caller.push(from), callee.push(to) - 1);
+  /** @param {string} value @param {number} path */
+  const copy = (value, path) => {
+    const copies =
+      copiesByValue.get(value) ??
+      new Map([[0, addPath(0, data.functions.push([value, label, "t"]) - 1)]]);
+    const missing = [];
+    copiesByValue.set(value, copies);
+    for (; !copies.has(path); path = caller[path]) missing.push(path);
+    let made = copies.get(path) ?? 0;
+    for (const step of missing.reverse()) copies.set(step, (made = addPath(made, callee[step])));
+    return made;
+  };
+  const rowPaths = currentProfile().tallies.map((tally) => {
+    const values = valuesOfSets(tally, label);
+    return tally.rows.map((row, at) => copy(values[setOfRow(tally, at)], row[0]));
+  });
+  Object.assign(paths, linkPaths(Int32Array.from(caller), callee));
+  return rowPaths;
+}
+
+/** Brings `paths` and `data.functions` up to date. Null unless the profile is grouped. */
+const grouping = remembered(
+  () => [currentGroup()],
+  () => {
+    const label = currentGroup();
+    data.functions.length = RECORDED_FUNCTIONS;
+    Object.assign(paths, recordedPaths);
+    return label ? groupPaths(label.name) : null;
+  },
+);
 
 /** The paths whose last function is not among their callers: a recursion counts only once. */
 const outermostPaths = remembered(
-  () => [],
+  () => [grouping()],
   () => {
     const open = new Int32Array(data.functions.length);
     const found = [];
@@ -42,30 +92,45 @@ function weightWithin(numbers, from, range) {
   return weight;
 }
 
-/** As in `dwell report`, a range of time narrows what is 100%, and a thread does not. */
-function weighTally(/** @type {Tally} */ tally) {
+/**
+ * As in `dwell report`, a range of time and hiding idle time narrow what is 100%, and the other
+ * filters do not. Self belongs to the function whose machine code ran, so inlined calls have none.
+ * @param {Tally} tally @param {number} side
+ */
+function weighTally(tally, side) {
   const [range, lane] = [currentRange(), currentLane()];
-  const self = new Float64Array(paths.count);
+  const [rowPaths, fates] = [grouping()?.[side], rowFates()[side]];
+  const ending = new Float64Array(paths.count);
   const byLane = new Float64Array(Math.max(1, data.timeline.lanes.length));
-  for (const row of tally.rows) {
+  let idle = hidesIdle() ? weightWithin(tally.hiddenIdle, 0, range) : 0;
+  let all = weightWithin(tally.hidden, 0, range);
+  tally.rows.forEach((row, at) => {
     const weight = weightWithin(row, 2, range);
+    all += weight;
+    if (fates[at] === IDLE) idle += weight;
+    if (fates[at] !== KEPT) return;
     byLane[row[1]] += weight;
-    if (lane < 0 || lane === row[1]) self[row[0]] += weight;
+    if (lane < 0 || lane === row[1]) ending[rowPaths ? rowPaths[at] : row[0]] += weight;
+  });
+  const [self, total] = [ending.slice(), ending.slice()];
+  for (let path = paths.count - 1; path > 0; path--) {
+    total[paths.caller[path]] += total[path];
+    if (!self[path] || data.functions[paths.function[path]][2] !== "i") continue;
+    self[paths.caller[path]] += self[path];
+    self[path] = 0;
   }
-  const total = self.slice();
-  for (let path = paths.count - 1; path > 0; path--) total[paths.caller[path]] += total[path];
-  return { self, total, byLane, whole: sum(byLane) + weightWithin(tally.hidden, 0, range) };
+  return { ending, self, total, byLane, idle, whole: all - idle };
 }
 
 /** One for each recording. */
 const selection = remembered(
-  () => [currentProfile(), state.range, state.thread],
+  () => [rowFates(), grouping(), state.range, state.thread],
   () => currentProfile().tallies.map(weighTally),
 );
 
 /** For each function, whether it is searched for. */
 const searchedFunctions = remembered(
-  () => [state.search],
+  () => [state.search, hasProfiles && grouping()],
   () => data.functions.map((_, at) => !!state.search && at > 0 && matchesSearch(functionName(at))),
 );
 

@@ -54,6 +54,8 @@ const STATE_KEYS = /** @type {(keyof State)[]} */ (Object.keys(state));
 function readState() {
   const given = new URLSearchParams(location.hash.slice(1));
   for (const key of STATE_KEYS) state[key] = given.get(key) ?? "";
+  // Links of the form view=by-WEIGHT lead to that weight's labels.
+  if (state.view.startsWith("by-")) [state.view, state.weight] = ["labels", state.view.slice(3)];
 }
 
 function spellState() {

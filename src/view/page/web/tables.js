@@ -1,4 +1,4 @@
-// The tables of system calls, allocation sites and labels. All cover the whole recording.
+// The tables of system calls and allocation sites. Both cover the whole recording.
 
 /**
  * @template Row
@@ -183,25 +183,5 @@ function allocationsView() {
     );
   }
   const { element, update } = sortedTable("allocations", columns, rows, "Allocated");
-  return { panel: element, update };
-}
-
-/** @param {LabelTable} table @returns {View} */
-function labelsView(table) {
-  const unit = data.profiles.find(({ weight }) => weight === table.weight)?.unit ?? "count";
-  const rows = table.rows.map((row) => ({ ...row, name: row.cells.join(" ") }));
-  /** @type {Column<(typeof rows)[number]>[]} */
-  const columns = table.headings.map((heading, at) => ({
-    heading,
-    order: ({ cells }) => cells[at],
-    cell: ({ cells }) => cells[at],
-  }));
-  columns.push(
-    barColumn("Total", unit, ({ weight }) => weight, rows),
-    amountColumn("Count", "count", ({ count }) => count),
-  );
-  const { element, update } = sortedTable("labels", columns, rows, "Total");
-  if (table.leftOut)
-    element.append(html("p", { class: "hint" }, `${spellSeveral(table.leftOut, "row")} left out`));
   return { panel: element, update };
 }

@@ -35,11 +35,11 @@ function slicesOf(series) {
 
 /** The chosen weight in each slice, for all lanes together and for each. */
 const courses = remembered(
-  () => [currentProfile()],
+  () => [rowFates()],
   () => {
     const all = slicesOf([]);
     const byLane = data.timeline.lanes.map(() => slicesOf([]));
-    for (const row of currentProfile().tallies[0].rows) {
+    for (const row of keptRows(currentProfile().tallies[0])) {
       addSeries(all, row, 2);
       addSeries(byLane[row[1]], row, 2);
     }
@@ -270,7 +270,8 @@ class Timeline {
   }
 
   #listRows() {
-    const views = (this.#isRepeat ? [] : laneRows([currentLane()])).map((row) => {
+    const rows = this.#isRepeat ? [] : laneRows([currentLane()]);
+    const views = rows.filter(({ node }) => !node.all.every(isLaneHidden)).map((row) => {
       const view = this.#made.get(row.node.id) ?? new LaneView(row);
       this.#made.set(row.node.id, view);
       view.update(row);

@@ -197,6 +197,8 @@ class TreeTable {
     if (!row) return;
     this.#moveTo(Number(row.ariaRowIndex) - 2);
     if (clicked.matches(".link")) showFunction(this.#rows[this.#cursor].branch.function);
+    else if (clicked.matches("code, mark") && isGroupValue(this.#rows[this.#cursor].branch.function))
+      keepValueOfRoot(this.#rows[this.#cursor].branch.function);
     else if (!this.#setOpen(true)) this.#setOpen(false);
   }
 

@@ -69,7 +69,7 @@ function functionName(index) {
 /** Where it is, or what it is. @param {number} index */
 function functionPlace(index) {
   const [, file, kind] = data.functions[index];
-  if (kind === "t") return index ? "thread" : "";
+  if (kind === "t") return index ? file || "thread" : "";
   return kind === "n" ? "unnamed code" : file;
 }
 

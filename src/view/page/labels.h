@@ -1,0 +1,29 @@
+/*
+ * The labels of a tally's entries, as the page lists them: the values of each label, and the sets
+ * of values that occur together. The thread's name is the first label of every weight. A label's
+ * lightest values may be taken together as one, which keeps every total exact.
+ */
+#pragma once
+
+#include "analysis/profile/profile.h"
+
+enum {
+	LABEL_SET_BITS = 20 /* the number of a set fits in these */
+};
+
+struct page_labels;
+
+/* The set of a weight's labels that its entries must keep. */
+unsigned labels_on_page(const struct weight *weight);
+
+struct page_labels *labels_new(const struct tally *tally);
+/* Takes NULL. */
+void labels_free(struct page_labels *labels);
+
+uint32_t labels_set_of(const struct page_labels *labels, uint32_t entry);
+size_t labels_set_count(const struct page_labels *labels);
+/* Takes more values together, and renumbers the sets. False if no label has more than `fewest`. */
+bool labels_merge_more(struct page_labels *labels, size_t fewest);
+
+/* The members "labels", "labelsLeftOut" and "sets". */
+void out_labels(struct outbuf *out, const struct page_labels *labels);

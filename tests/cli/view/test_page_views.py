@@ -1,6 +1,9 @@
 """The page's graph and trees: keeping the reader's place, search, sorting, and differences."""
 
+import re
+
 import pytest
+from harness import ROOT
 from page_browser import FLAME_ROW, box_colour, names, shown_box, total
 from page_data import DEMO, page_of, server, write_page
 from report_data import Stacks
@@ -195,3 +198,42 @@ def test_a_badge_counts_the_warnings_beside_what_was_lost(browser, tmp_path):
     stacks.lost(stacks.now, 15)
     browser.open(page_of(stacks))
     assert browser.texts(".badge") == ["75% lost · 1 warning"]
+
+
+def test_an_empty_selection_says_so_and_can_be_undone(browser, small):
+    browser.open(small)
+    assert not browser.one("#nothing").is_displayed()
+    browser.keys("1", Keys.DOWN * 2, "i")
+    assert browser.one("#nothing h2").text == "Nothing in this selection counts towards cpu-clock."
+    assert "remove one of the filters" in browser.one("#nothing").text
+    assert not browser.one("#flame").is_displayed() and focused(browser) == "clear-selection"
+    browser.keys(Keys.ENTER)
+    assert total(browser) == 100 and focused(browser) == "flame"
+
+
+@pytest.mark.parametrize(
+    "to_parse",
+    [["1", Keys.DOWN * 3], ["2", Keys.DOWN * 2], ["3", Keys.DOWN], ["4", Keys.DOWN]],
+    ids=["flame", "top-down", "bottom-up", "functions"],
+)
+def test_each_view_offers_the_actions_by_mouse_and_by_key(to_parse, browser, small):
+    browser.open(small)
+    browser.keys(*to_parse)
+    assert browser.text("main .status code") == "parse"
+    browser.keys("f")
+    assert total(browser) == 60
+    browser.back()
+    browser.click(".actions button", "Ignore")
+    assert total(browser) == 40
+    browser.back()
+    browser.keys(to_parse[0], "c")
+    assert browser.text("#chosen code") == "parse"
+
+
+def test_the_page_and_the_manual_list_the_same_letters(browser, small):
+    browser.open(small)
+    browser.keys("?")
+    table = (ROOT / "docs/page.md").read_text().split("## Keys")[1].split("\n## ")[0]
+    first_cells = " ".join(line.split("|")[1] for line in table.splitlines() if "|" in line)
+    shown = {key for key in browser.texts("#keys kbd") if len(key) == 1}
+    assert {*"/?nwecfi"} <= shown == set(re.findall(r"`(\D)`", first_cells))

@@ -182,3 +182,10 @@ function branchFacts({ weights, selves }) {
     ["Change", html("b", {}, changeElement(weights))],
   ];
 }
+
+/** Changes when a choice gives the trees a new shape. A range, being dragged, does not count. */
+function treeSubject() {
+  const { weight, event } = currentProfile();
+  const { thread, group, where, focus, ignore, idle } = state;
+  return JSON.stringify([weight, event, thread, group, where, focus, ignore, idle]);
+}

@@ -1,7 +1,14 @@
 // Where the keyboard's focus goes when its element is redrawn or removed.
 
+/** @param {?Element=} element */
+function isShown(element) {
+  return !!element?.getClientRects().length && !element.closest(".covered");
+}
+
 function focusView() {
-  /** @type {?HTMLElement} */ (frame.panel.querySelector("[tabindex], button"))?.focus();
+  /** @type {NodeListOf<HTMLElement>} */
+  const candidates = frame.panel.querySelectorAll("[tabindex], button");
+  [...candidates].find(isShown)?.focus();
 }
 
 /**
@@ -11,7 +18,6 @@ function focusView() {
  */
 function keepingFocus(redraw) {
   const allChips = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".chip")]);
-  const isShown = (/** @type {?Element=} */ element) => !!element?.getClientRects().length;
   const focused = /** @type {HTMLElement} */ (document.activeElement);
   const place = allChips().indexOf(focused);
   redraw();

@@ -6,9 +6,14 @@ class Fold {
   /** @type {Map<number, Fold>} */
   #children = new Map();
 
+  /** @param {?Fold} parent */
+  constructor(parent = null) {
+    this.parent = parent;
+  }
+
   /** @param {number} callee */
   child(callee) {
-    const fold = this.#children.get(callee) ?? new Fold();
+    const fold = this.#children.get(callee) ?? new Fold(this);
     this.#children.set(callee, fold);
     return fold;
   }

@@ -8,6 +8,7 @@ function choosingFunction(index) {
 /** @param {number} index */
 function showFunction(index) {
   go({ ...choosingFunction(index), view: "functions", search: "" });
+  currentTab().view().showCursor?.();
 }
 
 /** @returns {View} */
@@ -33,18 +34,16 @@ function functionsView() {
   const detail = html("div", { class: "stacked" }, heading, callers.element, callees.element);
   /** @type {Branch | undefined} */
   let chosen;
-  const revealChosen = remembered(
-    () => [chosen?.function, state.search, currentProfile()],
-    () => chosen && list.reveal([chosen.function]),
-  );
+  const showCursor = () => chosen && list.reveal([chosen.function]);
+  const revealChosen = remembered(() => [chosen?.function, state.search], showCursor);
   const startAtTop = remembered(
     () => [state.sort],
     () => list.element.scrollTo(0, 0),
   );
 
   function update() {
-    startAtTop();
     list.show(searched(everyFunction()));
+    startAtTop();
     const { roots } = list;
     chosen = roots.find((branch) => String(branch.function) === state.function) ?? roots[0];
     detail.hidden = !chosen;
@@ -58,5 +57,9 @@ function functionsView() {
     callees.show(chosen.children);
   }
 
-  return { panel: html("div", { class: "split functions" }, list.element, detail), update };
+  return {
+    panel: html("div", { class: "split functions" }, list.element, detail),
+    update,
+    showCursor,
+  };
 }

@@ -43,6 +43,9 @@ function note(changes = {}) {
  * @param {Partial<State>} changes
  */
 function go(changes, { isSmallStep = false } = {}) {
+  // Each tab has its own order.
+  const next = tabs.find(({ id }) => id === changes.view);
+  if (next) changes = { sort: next.left.sort, ...changes };
   const isStep =
     !isSmallStep && STATE_KEYS.some((key) => (changes[key] ?? state[key]) !== state[key]);
   if (isStep) saveEntry();

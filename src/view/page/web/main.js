@@ -20,7 +20,7 @@ const weightNames = [
 /** @param {string} id @param {string} text @param {() => View} make @returns {Tab} */
 function tab(id, text, make, showsProfile = false) {
   const left = { sort: "", scroll: [] };
-  const element = button({ role: "tab", value: id }, () => go({ view: id, sort: left.sort }), text);
+  const element = button({ role: "tab", value: id }, () => go({ view: id }), text);
   return { id, showsProfile, element, left, view: remembered(() => [], make) };
 }
 
@@ -202,7 +202,7 @@ function showTab() {
   const { panel, tools = [] } = next.view();
   if (shownTab) shownTab.left.scroll = scrollPositions();
   shownTab = next;
-  refill(frame.panel, [panel]);
+  refill(frame.panel, [panel, nothingView.panel]);
   refill(frame.tools, tools);
   restoreScroll(next.left.scroll);
   for (const { element } of tabs) {
@@ -238,7 +238,9 @@ function draw() {
   frame.found.textContent = seeksFunctions ? found : "";
   frame.nextMatch.hidden = !hasMatch || !view().showNextMatch;
   drawer.update();
+  nothingView.update(showsProfile);
   showTab();
+  view().panel.classList.toggle("covered", !nothingView.panel.hidden);
   view().update();
 }
 
@@ -297,7 +299,7 @@ function listenToSearch() {
 
 function start() {
   const stage = html("div", { id: "stage" }, frame.panel, drawer.panel);
-  const bar = html("nav", {}, frame.tabs, frame.found, frame.nextMatch, frame.tools, frame.search);
+  const bar = html("nav", {}, frame.tabs, frame.tools, frame.found, frame.nextMatch, frame.search);
 
   const above = frame.profileViews.map(({ panel }) => panel);
   document.body.append(heading(), bar, ...above, frame.notice, stage, tooltip.element);

@@ -57,5 +57,5 @@ function matchTour(root, side = () => AFTER) {
 /** The weight of the paths that pass through any function that is searched for. */
 function searchedWeight() {
   const { above } = searchedPaths();
-  return selection()[AFTER].self.reduce((all, weight, path) => all + above[path] * weight, 0);
+  return selection()[AFTER].ending.reduce((all, weight, path) => all + above[path] * weight, 0);
 }

@@ -119,6 +119,7 @@ function matchesSearch(name) {
  * @typedef {object} View
  * @property {HTMLElement} panel
  * @property {() => void} update called when it is shown, and whenever the state then changes
+ * @property {() => void} [showCursor] scrolls to it
  * @property {() => void} [showNextMatch] moves the cursor to the next match of the search
  * @property {Child[]} [tools] shown beside the tabs
  */

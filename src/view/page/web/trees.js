@@ -64,11 +64,12 @@ class TreeTable {
     const { id } = this.#options;
     const spelled = id === "functions" ? "" : state[id];
     const isRestored = spelled !== this.#spelled;
+    const followsCursor = isRestored || this.#scrollNearCursor() === this.element.scrollTop;
     this.#spelled = spelled;
     this.#arrange(roots);
     if (isRestored) ({ root: this.#folds, cursor: this.#cursorFold } = readFolds(spelled));
     this.#list();
-    if (isRestored) this.#scrollToCursor();
+    if (followsCursor) this.#scrollToCursor();
     return isRestored;
   }
 
@@ -180,11 +181,18 @@ class TreeTable {
     this.#options.select?.(branch);
   }
 
+  /** The nearest scroll position at which the cursor is in sight. */
+  #scrollNearCursor() {
+    const { scrollTop, clientHeight } = this.element;
+    const top = this.#cursor * TREE_ROW;
+    return clamp(scrollTop, Math.floor(top + 2.25 * TREE_ROW - clientHeight), top);
+  }
+
   /** A jump to a row that is out of sight puts it in the middle, among its neighbours. */
   #scrollToCursor(isJump = true) {
     const { element } = this;
     const top = this.#cursor * TREE_ROW;
-    const nearest = clamp(element.scrollTop, top + 2.25 * TREE_ROW - element.clientHeight, top);
+    const nearest = this.#scrollNearCursor();
     if (nearest !== element.scrollTop)
       element.scrollTop = isJump ? top - element.clientHeight / 2 + 2 * TREE_ROW : nearest;
     this.#draw();
@@ -197,9 +205,23 @@ class TreeTable {
     if (!row) return;
     this.#moveTo(Number(row.ariaRowIndex) - 2);
     if (clicked.matches(".link")) showFunction(this.#rows[this.#cursor].branch.function);
-    else if (clicked.matches("code, mark") && isGroupValue(this.#rows[this.#cursor].branch.function))
+    else if (
+      clicked.matches("code, mark") &&
+      isGroupValue(this.#rows[this.#cursor].branch.function)
+    )
       keepValueOfRoot(this.#rows[this.#cursor].branch.function);
     else if (!this.#setOpen(true)) this.#setOpen(false);
+  }
+
+  /** If its row has gone, the cursor is on the nearest caller that is left. */
+  #findCursor() {
+    const chain = new Set();
+    for (let fold = this.#cursorFold; fold; fold = fold.parent) chain.add(fold);
+    let found = 0;
+    this.#rows.forEach(({ fold }, index) => {
+      if (chain.has(fold)) found = index;
+    });
+    return found;
   }
 
   #list() {
@@ -213,10 +235,7 @@ class TreeTable {
       if (!row.fold.isOpen) continue;
       for (const child of rowsOf(row.branch.children, row.fold, row.level + 1)) waiting.push(child);
     }
-    this.#cursor = Math.max(
-      0,
-      this.#rows.findIndex(({ fold }) => fold === this.#cursorFold),
-    );
+    this.#cursor = this.#findCursor();
     this.#options.describe?.(this.#rows[this.#cursor]?.branch ?? null);
     // The old rows and their padding would keep a list that has shrunk as tall as it was.
     this.#body.style.paddingTop = "0";
@@ -305,8 +324,7 @@ function topDownView() {
   return {
     panel,
     update() {
-      const { weight, event } = currentProfile();
-      const subject = JSON.stringify([weight, event, state.search, state.group, state.focus]);
+      const subject = `${treeSubject()} ${state.search}`;
       if (table.show(topDown().children)) {
         if (!state["top-down"]) open();
       } else if (subject !== shownSubject) {

@@ -66,12 +66,12 @@ static void suggest_weights(const struct session *session)
 
 	vec_each(weight, &offered)
 		if (!(*weight)->is_per_event)
-			out_printf(&names, "%s--weight %s", names.size ? " or " : "",
-				   (*weight)->name);
+			out_printf(&names, "%s%s", names.size ? ", " : "", (*weight)->name);
 	vec_free(&offered);
 	if (names.size)
 		report_warning(session->reporter,
-			       "this report counts events; to weigh them instead, add %s",
+			       "this report counts events; to weigh them instead, add --weight "
+			       "with one of: %s",
 			       outbuf_string(&names));
 }
 

@@ -165,7 +165,7 @@ def test_source_lines_and_files():
 
 def test_times_have_units_and_a_plain_report_points_to_them():
     lab = Lab("amd64/sched-syscalls")
-    assert len(re.findall(".*--weight syscall-time.*", lab.dwell("report").stderr)) == 1
+    assert len(re.findall(".*--weight with .*syscall-time.*", lab.dwell("report").stderr)) == 1
     assert not lab.dwell("report", "--quiet").stderr
     done = lab.dwell("report", "--weight", "syscall-time", "--show-total-period")
     assert "--weight" not in done.stderr

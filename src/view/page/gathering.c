@@ -43,7 +43,7 @@ static struct error *add_weighing(struct page_gathering *gathering, const struct
 {
 	struct session *session = gathering->about.session;
 	struct page_weight *weighing = xmalloc(sizeof(*weighing));
-	const struct profile_options kept = {
+	struct profile_options kept = {
 		.dimensions = KEEP_COMM | KEEP_THREAD | KEEP_FRAME | KEEP_STACK | KEEP_IDLE,
 		.labels = labels_on_page(weight),
 		.states_idle_time = true,
@@ -60,7 +60,10 @@ static struct error *add_weighing(struct page_gathering *gathering, const struct
 	vec_push(&gathering->weighings, weighing);
 	if (!strcmp(name, COUNTING_WEIGHT))
 		return NULL;
+	if (gathering->answer.inquiry)
+		inquiry_add_needs(gathering->answer.inquiry, name, &kept);
 	weighing->reading.profile = profile_new(session, &kept);
+	vec_free(&kept.texts);
 	TRY(profile_add_weight(weighing->reading.profile, name, &weighing->tallies,
 			       &weighing->analysis));
 	weighing->timer.measures = xcalloc(weighing->tallies.count, sizeof(struct timed_tally));
@@ -84,8 +87,11 @@ static struct error *add_weighings(struct page_gathering *gathering, const struc
 
 static struct error *read_recording(struct page_gathering *gathering)
 {
-	VEC(struct consumer *) consumers = { 0 };
+	consumer_list consumers = { 0 };
 
+	/* First, as it must know the slow calls before any weight is given out. */
+	if (gathering->answer.inquiry)
+		inquiry_add_consumers(gathering->answer.inquiry, &consumers);
 	vec_each(weighing, &gathering->weighings)
 		if ((*weighing)->analysis)
 			vec_push(&consumers, (*weighing)->analysis);
@@ -161,25 +167,23 @@ const struct timed_tally *gathering_measure(const struct reading *reading,
 	return &weighing->timer.measures[tally - weighing->tallies.items];
 }
 
-const struct tally *gathering_opening(const struct page_gathering *gathering)
+static void draw_conclusions(struct page_gathering *gathering)
 {
+	const struct header *header = gathering->about.session->header;
 	tally_candidates tallies = { 0 };
 
-	if (!gathering->chooses_opening)
-		return NULL;
 	vec_each(reading, &gathering->readings)
 		vec_each(tally, &(*reading)->tallies)
 			vec_push(&tallies, *tally);
-
-	const struct tally *chosen =
-		opening_choose(&gathering->opening, gathering->about.session->header, &tallies);
-
+	if (gathering->chooses_opening)
+		gathering->first_shown = opening_choose(&gathering->opening, header, &tallies);
+	answer_conclude(&gathering->answer, header, &tallies);
 	vec_free(&tallies);
-	return chosen;
 }
 
 struct error *gathering_start(struct page_gathering *gathering, struct session *session,
-			      const struct report_options *options)
+			      const struct report_options *options,
+			      const struct why_question *question)
 {
 	scoped(reading_free) struct reading checked;
 
@@ -189,6 +193,8 @@ struct error *gathering_start(struct page_gathering *gathering, struct session *
 	gathering->chooses_opening = opening_is_open_to_choice(options);
 	if (gathering->chooses_opening)
 		opening_start(&gathering->opening, session);
+	if (question)
+		TRY(answer_start(&gathering->answer, session, options->filter, *question));
 	return add_weighings(gathering, checked.weight, options->weight ?: DEFAULT_WEIGHT);
 }
 
@@ -220,6 +226,7 @@ struct error *gathering_run(struct page_gathering *gathering, bool has_timeline)
 				       (*weighing)->name, error->message);
 		error_free(error);
 	}
+	draw_conclusions(gathering);
 	return NULL;
 }
 
@@ -236,6 +243,7 @@ void gathering_free(struct page_gathering *gathering)
 		free(weighing);
 	}
 	opening_free(&gathering->opening);
+	answer_free(&gathering->answer);
 	consumer_free(gathering->states);
 	consumer_free(gathering->path);
 	consumer_free(gathering->syscalls);

@@ -29,7 +29,7 @@ struct label_column {
 struct full_set {
 	struct full_key {
 		union label_value values[MOST_COLUMNS];
-		uint64_t is_idle;
+		uint32_t is_idle, marks;
 	} key;
 	struct column_value **values;
 	uint32_t listed; /* the number of the set that it is listed as */
@@ -38,13 +38,14 @@ struct full_set {
 struct listed_set {
 	struct listed_key {
 		uint32_t ranks[MOST_COLUMNS];
-		uint32_t is_idle;
+		uint32_t is_idle, marks;
 	} key;
 	uint32_t number;
 };
 
 struct page_labels {
 	const struct weight *weight;
+	const struct why_marks *marks; /* or NULL */
 	struct label_column columns[MOST_COLUMNS];
 	size_t column_count;
 	VEC(struct full_set *) full, by_entry;
@@ -64,7 +65,8 @@ unsigned labels_on_page(const struct weight *weight)
 }
 
 /* As `report` prints it, but unescaped and unpadded. NULL where there is no value. */
-static const char *label_spelling(struct arena *arena, const struct label *label, union label_value value)
+static const char *label_spelling(struct arena *arena, const struct label *label,
+				  union label_value value)
 {
 	scoped(outbuf_free) struct outbuf out = { 0 };
 	struct key_value cell = cell_of_label(label, value);
@@ -111,6 +113,8 @@ static struct full_set *intern_full_set(struct page_labels *labels, struct hashs
 	struct full_key key = { { { .text = entry->comm } },
 				weight->may_be_idle && labels_say_idle(weight, entry->labels) };
 
+	if (labels->marks && entry->index < labels->marks->by_entry.count)
+		key.marks = labels->marks->by_entry.items[entry->index];
 	for (size_t i = 1; i < labels->column_count; i++)
 		key.values[i] = entry->labels[labels->columns[i].label - weight->labels];
 
@@ -158,7 +162,8 @@ static void list_sets(struct page_labels *labels)
 	labels->listed.count = 0;
 	arena_free(&labels->listed_arena);
 	vec_each(full, &labels->full) {
-		struct listed_set wanted = { { .is_idle = (uint32_t)(*full)->key.is_idle },
+		struct listed_set wanted = { { .is_idle = (*full)->key.is_idle,
+					       .marks = (*full)->key.marks },
 					     (uint32_t)labels->listed.count };
 
 		for (size_t i = 0; i < labels->column_count; i++)
@@ -191,13 +196,14 @@ bool labels_merge_more(struct page_labels *labels, size_t fewest)
 	return true;
 }
 
-struct page_labels *labels_new(const struct tally *tally)
+struct page_labels *labels_new(const struct tally *tally, const struct why_marks *marks)
 {
 	struct page_labels *labels = xcalloc(1, sizeof(*labels));
 	const struct weight *weight = labels->weight = tally->weight;
 	scoped(hashset_free) struct hashset sets = { 0 };
 	unsigned kept = labels_on_page(weight);
 
+	labels->marks = marks;
 	labels->columns[labels->column_count++].label = &thread_name;
 	for (unsigned i = 0; i < weight->label_count; i++)
 		if (kept & 1U << i)
@@ -255,7 +261,8 @@ static void out_column(struct outbuf *out, const struct label_column *column)
 	out_text(out, ",\"values\":[");
 	for (size_t i = 0; i < column->kept; i++) {
 		out_comma(out);
-		out_label(out, label_spelling(&arena, label, column->values.items[i]->value) ?: "-");
+		out_label(out,
+			  label_spelling(&arena, label, column->values.items[i]->value) ?: "-");
 	}
 	if (column->kept < column->values.count) {
 		out_comma(out);
@@ -287,6 +294,14 @@ void out_labels(struct outbuf *out, const struct page_labels *labels)
 			out_char(out, ',');
 		}
 		out_text(out, (*set)->key.is_idle ? "1]" : "0]");
+	}
+	out_char(out, ']');
+	if (!labels->marks)
+		return;
+	out_text(out, ",\"setMarks\":[");
+	vec_each(set, &labels->listed) {
+		out_comma(out);
+		out_unsigned(out, (*set)->key.marks);
 	}
 	out_char(out, ']');
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/profile/profile.h"
+#include "view/why/links.h"
 
 enum {
 	LABEL_SET_BITS = 20 /* the number of a set fits in these */
@@ -16,7 +17,8 @@ struct page_labels;
 /* The set of a weight's labels that its entries must keep. */
 unsigned labels_on_page(const struct weight *weight);
 
-struct page_labels *labels_new(const struct tally *tally);
+/* Entries with different marks are in different sets. `marks` may be NULL. */
+struct page_labels *labels_new(const struct tally *tally, const struct why_marks *marks);
 /* Takes NULL. */
 void labels_free(struct page_labels *labels);
 
@@ -25,5 +27,5 @@ size_t labels_set_count(const struct page_labels *labels);
 /* Takes more values together, and renumbers the sets. False if no label has more than `fewest`. */
 bool labels_merge_more(struct page_labels *labels, size_t fewest);
 
-/* The members "labels", "labelsLeftOut" and "sets". */
+/* The members "labels", "labelsLeftOut", "sets" and, with marks, "setMarks". */
 void out_labels(struct outbuf *out, const struct page_labels *labels);

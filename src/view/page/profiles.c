@@ -140,8 +140,8 @@ static bool number_rows(struct html_page *page, struct placed *placed, uint32_t 
 			continue;
 
 		uint64_t path = paths_number(page->paths, placed->first_entry + i, &is_merged);
-		uint64_t place =
-			path << PATH_SHIFT | lanes[entry->thread->index].number << LABEL_SET_BITS;
+		uint64_t place = path << PATH_SHIFT | lanes[entry->thread->index].number
+							      << LABEL_SET_BITS;
 		uint64_t key = place | labels_set_of(placed->labels, i);
 		uintptr_t row = (uintptr_t)intmap_get(&by_key, key);
 
@@ -197,7 +197,9 @@ static bool find_own_rows(struct html_page *page, struct placed *placed)
 	const struct tally *tally = placed->measure->tally;
 	struct page_rows *rows = &placed->rows;
 
-	placed->labels = placed->labels ?: labels_new(tally);
+	placed->labels =
+		placed->labels
+			?: labels_new(tally, answer_marks(&placed->gathering->answer, tally));
 	for (size_t room = page->room_for_rows;; page->room_for_rows = room) {
 		autofree uint32_t *row_of_entry =
 			xcalloc(tally->entries.count, sizeof(*row_of_entry));
@@ -331,8 +333,7 @@ static void out_profiles(struct html_page *page)
 /* A difference opens as the later recording would. */
 static void out_opening(struct html_page *page)
 {
-	const struct tally *chosen =
-		gathering_opening(&page->gatherings[page->gathering_count - 1]);
+	const struct tally *chosen = page->gatherings[page->gathering_count - 1].first_shown;
 
 	for (size_t at = 0; at < page->placed.count; at++)
 		if (page->placed.items[at].measure->tally == chosen)
@@ -354,6 +355,7 @@ static void render(struct html_page *page)
 	out_double_member(out, "leastShare", paths_least_share(page->paths));
 	out_profiles(page);
 	out_opening(page);
+	out_answer(out, &first->answer);
 	out_paths(out, page->paths);
 	if (has_timeline(page)) {
 		size_t start = out->size;
@@ -413,8 +415,8 @@ static struct error *write_page(struct html_page *page)
 	return document_write(&page->file, &page->data);
 }
 
-struct error *page_of_profile(struct session *session, const struct report_options *options,
-			      const char *path)
+struct error *page_of_answer(struct session *session, const struct report_options *options,
+			     const struct why_question *question, const char *path)
 {
 	if (has_counter_data(session->header)) {
 		if (options->weight || options->event || session->filter)
@@ -429,7 +431,7 @@ struct error *page_of_profile(struct session *session, const struct report_optio
 	struct page_gathering *gathering = &page.gatherings[0];
 
 	TRY(output_create(session->header, path, &page.file));
-	TRY(gathering_start(gathering, session, options));
+	TRY(gathering_start(gathering, session, options, question));
 	TRY(gathering_run(gathering, true));
 	vec_each(reading, &gathering->readings)
 		vec_each(tally, &(*reading)->tallies)
@@ -438,6 +440,12 @@ struct error *page_of_profile(struct session *session, const struct report_optio
 					      gathering_measure(*reading, *tally));
 	lanes_number(&gathering->lanes);
 	return write_page(&page);
+}
+
+struct error *page_of_profile(struct session *session, const struct report_options *options,
+			      const char *path)
+{
+	return page_of_answer(session, options, &(struct why_question){ 0 }, path);
 }
 
 static void place_pairs(struct html_page *page, const struct reading *before,
@@ -464,8 +472,8 @@ struct error *page_of_difference(struct session *before, struct session *after,
 	TRY(output_check(after->header, path));
 	TRY(atomic_file_create(&page.file, path,
 			       before->header->output_mode & after->header->output_mode));
-	TRY(gathering_start(&gatherings[0], before, options));
-	TRY(gathering_start(&gatherings[1], after, options));
+	TRY(gathering_start(&gatherings[0], before, options, NULL));
+	TRY(gathering_start(&gatherings[1], after, options, NULL));
 	TRY(gathering_run(&gatherings[0], false));
 	TRY(gathering_run(&gatherings[1], false));
 	TRY(diff_check_events(gatherings[0].readings.items[0], gatherings[1].readings.items[0]));

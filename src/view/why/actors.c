@@ -204,7 +204,7 @@ static bool is_named_as_program(const char *comm, const char *arguments)
 
 const char *cast_program_name(const struct why_cast *cast, const char *comm, const char *arguments)
 {
-	if (!arguments || !is_named_as_program(comm, arguments))
+	if (cast->hides_arguments || !arguments || !is_named_as_program(comm, arguments))
 		return comm;
 
 	struct bytes program = last_name(take_word(&arguments));
@@ -279,8 +279,8 @@ struct why_actor cast_actor(const struct why_cast *cast, struct why_group group)
 		return actor;
 
 	/* With one program, the heading has said what its arguments are. */
-	bool by_arguments =
-		arguments && cast->programs.count > 1 && is_named_as_program(comm, arguments);
+	bool by_arguments = !cast->hides_arguments && arguments && cast->programs.count > 1 &&
+			    is_named_as_program(comm, arguments);
 
 	actor.name = cast_role_name(cast, comm, root);
 	if (!actor.name)

@@ -3,9 +3,10 @@
 
 #include "view/why/parts.h"
 
-/* All the threads that an answer could name. Set `arena`, and leave the rest zero. */
+/* All the threads that an answer could name. Set the first two, and leave the rest zero. */
 struct why_cast {
 	struct arena *arena;		 /* for the names */
+	bool hides_arguments;		 /* they tell processes apart, but name none */
 	VEC(struct cast_member) members; /* by the thread's index */
 	struct intmap programs;		 /* each list of arguments, by its address */
 };

@@ -9,6 +9,7 @@
 #include "view/why/excess.h"
 #include "view/why/hang_text.h"
 #include "view/why/hops.h"
+#include "view/why/inquiry.h"
 #include "view/why/notes.h"
 #include "view/why/path.h"
 #include "view/why/samples.h"
@@ -25,12 +26,15 @@ enum {
 struct inquiry {
 	struct session *session;
 	struct why_answer *answer;
-	struct profile *profile;
+	struct profile *profile; /* its own; or NULL */
+	struct tallies in_calls;
+	struct consumer *consumers[HANG_CONSUMERS + 3]; /* in order; any may be NULL */
+	struct call_limit recorded_limit;
+	bool has_switches;
 	struct hang_finder *hang_finder;
 	struct history_sink history_sink;
 	struct consumer *history_consumer;
 	struct call_divider divider;
-	struct consumer last; /* of the pass to finish */
 
 	/* Set by the pass: */
 	const struct thread *command; /* or NULL */
@@ -70,11 +74,16 @@ static void look_at_histories(struct history_sink *sink, const struct histories 
 	self->end = histories->end;
 }
 
+struct last_consumer {
+	struct consumer consumer;
+	struct session *session;
+};
+
 /* The pipeline goes on to tell of gaps at length, which notes.c does in a line each. */
 static struct error *end_warnings(struct consumer *last)
 {
 	static const struct reporter deaf;
-	struct session *session = container_of(last, struct inquiry, last)->session;
+	struct session *session = container_of(last, struct last_consumer, consumer)->session;
 
 	filter_tell_misses(session->filter, session->reporter);
 	session->reporter = &deaf;
@@ -89,7 +98,7 @@ static const char *keep(struct inquiry *self, const struct outbuf *text)
 /* As it was typed, which is not what its process shows if it is a script or goes on to exec. */
 static const char *name_command(struct inquiry *self)
 {
-	const string_list *words = &self->session->header->command_line;
+	const string_list *words = header_shown_command_line(self->session->header);
 	scoped(outbuf_free) struct outbuf text = { 0 };
 	bool has_begun = false;
 
@@ -178,7 +187,7 @@ static bool tell_of_hang(struct inquiry *self)
 	if (!hang->verdict || (hang->verdict == HANG_STILL && self->answer->kind == WHY_CALLS &&
 			       !self->answer->calls.unfinished))
 		return false;
-	out_hang_text(&text, self->session, hang);
+	out_hang_text(&text, self->session, hang, &self->answer->hang_links);
 	self->answer->hang_text = keep(self, &text);
 	text.size = 0;
 	out_hang_json(&text, self->session, hang);
@@ -196,8 +205,9 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 		      all_parts = parts_of_tally(chain_tally);
 	struct why_group path = group_of(path_parts.items, path_parts.count);
 	struct why_group all = group_of(all_parts.items, all_parts.count);
-	scoped(cast_free) struct why_cast cast = { &answer->arena };
-	struct finding_options options = { &cast, self->session->resolver };
+	scoped(cast_free) struct why_cast cast = { &answer->arena, self->session->hides_arguments };
+	struct finding_options options = { &cast, self->session->resolver,
+					   .marks = &answer->marks };
 	const struct filter *filter = self->session->filter;
 	bool has_ended = self->command && self->command->exit_time != NO_TIME;
 
@@ -211,6 +221,7 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 	} else if (has_ended && !self->only_waits) {
 		options.most = answer->hang_text ? MOST_FINDINGS_AFTER_HANG : MOST_PATH_FINDINGS;
 		answer->kind = WHY_PATH;
+		answer->marks.tally = path_tally;
 		if (!filter_has_window(filter))
 			answer->elapsed = path_tally->total.weight;
 		answer->path = path_of(path, all, &options);
@@ -219,6 +230,7 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 		options.most = answer->hang_text ? MOST_FINDINGS_AFTER_HANG : MOST_WORK_FINDINGS;
 		options.has_chains = true;
 		answer->kind = WHY_WORK;
+		answer->marks.tally = chain_tally;
 		if (filter_has_window(filter))
 			answer->elapsed = filter_overlap(filter, self->start, self->end);
 		answer->work =
@@ -231,30 +243,12 @@ static void weigh_time(struct inquiry *self, const struct tally *path_tally,
 	vec_free(&all_parts);
 }
 
-static struct error *ask_of_time(struct inquiry *self)
-{
-	struct profile_options options = parts_profile_options();
-	struct consumer *consumers[HANG_CONSUMERS + 4] = { [HANG_CONSUMERS + 3] = &self->last };
-	struct tallies path, chains;
-
-	self->profile = profile_new(self->session, &options);
-	vec_free(&options.texts);
-	TRY(profile_add_weight(self->profile, "critical-path", &path, &consumers[0]));
-	TRY(profile_add_weight(self->profile, "wait-chain", &chains, &consumers[1]));
-	consumers[2] = self->history_consumer = histories_open(self->session, &self->history_sink);
-	self->hang_finder = hang_finder_open(self->session, consumers + 3);
-	TRY(pipeline_run(self->session, consumers, ARRAY_SIZE(consumers)));
-	TRY(profile_check(self->profile));
-	weigh_time(self, path.items, chains.items);
-	return NULL;
-}
-
 static void weigh_calls(struct inquiry *self, const struct tally *tally)
 {
 	struct why_answer *answer = self->answer;
 	why_part_list parts = parts_of_tally(tally);
 	struct why_group all = group_of(parts.items, parts.count);
-	scoped(cast_free) struct why_cast cast = { &answer->arena };
+	scoped(cast_free) struct why_cast cast = { &answer->arena, self->session->hides_arguments };
 
 	cast_add(&cast, all);
 	answer->subject = name_subject(self, &cast);
@@ -269,58 +263,9 @@ static void weigh_calls(struct inquiry *self, const struct tally *tally)
 	vec_free(&parts);
 }
 
-static struct error *ask_of_calls(struct inquiry *self)
-{
-	struct profile_options options = parts_profile_options();
-	struct consumer *consumers[HANG_CONSUMERS + 4] = { self->divider.consumer,
-							   [HANG_CONSUMERS + 3] = &self->last };
-	struct tallies chains;
-
-	/* Inside a call, no wait is one for work. */
-	self->session->idle = IDLE_SHOWN;
-	options.observer = &self->divider.observer;
-	self->profile = profile_new(self->session, &options);
-	vec_free(&options.texts);
-	TRY(profile_add_weight(self->profile, "wait-chain", &chains, &consumers[1]));
-	consumers[2] = self->history_consumer = histories_open(self->session, &self->history_sink);
-	self->hang_finder = hang_finder_open(self->session, consumers + 3);
-	TRY(pipeline_run(self->session, consumers, ARRAY_SIZE(consumers)));
-	TRY(profile_check(self->profile));
-	weigh_calls(self, chains.items);
-	return NULL;
-}
-
 static uint64_t time_sampled(const struct quality *quality)
 {
 	return quality->last_time - MIN(quality->first_time, quality->last_time);
-}
-
-static struct error *ask_of_durations(struct inquiry *self)
-{
-	struct consumer *consumers[] = { self->divider.consumer, &self->last };
-
-	TRY(pipeline_run(self->session, consumers, ARRAY_SIZE(consumers)));
-	self->answer->elapsed = time_sampled(&self->session->quality);
-	notes_add(self->answer, self->session, (struct why_group){ 0 });
-	return NULL;
-}
-
-static struct error *ask_of_samples(struct inquiry *self)
-{
-	struct why_answer *answer = self->answer;
-	struct consumer *consumers[2] = { [1] = &self->last };
-	struct tallies tallies;
-
-	self->profile = profile_new(
-		self->session, &(struct profile_options){ .dimensions = KEEP_COMM | KEEP_FRAME });
-	TRY(profile_add_weight(self->profile, DEFAULT_WEIGHT, &tallies, &consumers[0]));
-	TRY(pipeline_run(self->session, consumers, ARRAY_SIZE(consumers)));
-	TRY(profile_check(self->profile));
-	answer->kind = WHY_SAMPLES;
-	answer->elapsed = time_sampled(&self->session->quality);
-	answer->samples = samples_of(tallies, self->session->header, &answer->arena);
-	notes_add(answer, self->session, (struct why_group){ 0 });
-	return NULL;
 }
 
 /* A flight recorder's file was written for the calls over its limit, which may be far under 1%. */
@@ -377,47 +322,199 @@ static struct error *choose_function(struct session *session, const struct why_q
 	return NULL;
 }
 
+static struct error *open_calls(struct inquiry *self, const struct call_limit *limit)
+{
+	struct session *session = self->session;
+
+	if (!limit && find_recorded_limit(session->header, &self->recorded_limit))
+		limit = &self->recorded_limit;
+	self->answer->kind = WHY_CALLS;
+	self->answer->calls.has_switches = self->has_switches;
+	call_divider_open(&self->divider, session, limit, &self->answer->calls);
+	self->consumers[0] = self->divider.consumer;
+	if (!self->has_switches)
+		return NULL;
+
+	struct profile_options options = parts_profile_options();
+
+	/* Inside a call, no wait is one for work. So no other view's profile will do. */
+	options.states_idle_time = false;
+	options.observer = &self->divider.observer;
+	self->profile = profile_new(session, &options);
+	vec_free(&options.texts);
+	return profile_add_weight(self->profile, "wait-chain", &self->in_calls,
+				  &self->consumers[1]);
+}
+
+struct error *inquiry_open(struct session *session, const struct why_question *question,
+			   struct why_answer *answer, struct inquiry **inquiry)
+{
+	struct inquiry *self = *inquiry = xmalloc(sizeof(*self));
+
+	*self = (struct inquiry){ session, answer, .history_sink = { look_at_histories },
+				  .has_switches = schedule_has_switches(session->header) };
+	answer->is_filtered = session->filter;
+	TRY(choose_function(session, question, answer));
+	if (answer->calls.function)
+		TRY(open_calls(self, question->limit));
+	else if (!self->has_switches)
+		answer->kind = WHY_SAMPLES;
+	if (self->has_switches) {
+		self->consumers[2] = self->history_consumer =
+			histories_open(session, &self->history_sink);
+		self->hang_finder = hang_finder_open(session, self->consumers + 3);
+	}
+	return NULL;
+}
+
+void inquiry_free(struct inquiry *self)
+{
+	if (!self)
+		return;
+	profile_free(self->profile);
+	if (self->history_consumer)
+		consumer_free(self->history_consumer);
+	call_divider_free(&self->divider);
+	hang_finder_free(self->hang_finder);
+	free(self);
+}
+
+static bool asks_of_time(const struct inquiry *self)
+{
+	return self->has_switches && self->answer->kind != WHY_CALLS;
+}
+
+void inquiry_add_needs(const struct inquiry *self, const char *weight, struct profile_options *kept)
+{
+	if (self->answer->kind == WHY_SAMPLES && !strcmp(weight, DEFAULT_WEIGHT))
+		kept->dimensions |= KEEP_COMM | KEEP_FRAME;
+	if (!asks_of_time(self) ||
+	    (strcmp(weight, "critical-path") && strcmp(weight, "wait-chain")))
+		return;
+
+	struct profile_options needed = parts_profile_options();
+
+	kept->dimensions |= needed.dimensions;
+	kept->labels |= needed.labels;
+	kept->texts = needed.texts;
+	kept->states_idle_time = needed.states_idle_time;
+}
+
+void inquiry_add_consumers(const struct inquiry *self, consumer_list *consumers)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(self->consumers); i++)
+		if (self->consumers[i])
+			vec_push(consumers, self->consumers[i]);
+}
+
+static struct error *conclude(struct inquiry *self, struct why_loan loan)
+{
+	struct why_answer *answer = self->answer;
+
+	if (asks_of_time(self)) {
+		weigh_time(self, loan.path, loan.chains);
+		return NULL;
+	}
+	if (self->has_switches) {
+		TRY(profile_check(self->profile));
+		weigh_calls(self, self->in_calls.items);
+		return NULL;
+	}
+	if (answer->kind == WHY_SAMPLES) {
+		answer->marks.tally = loan.samples;
+		answer->samples = samples_of(loan.samples, &answer->marks, &answer->arena);
+	}
+	answer->elapsed = time_sampled(&self->session->quality);
+	notes_add(answer, self->session, (struct why_group){ 0 });
+	return NULL;
+}
+
+static void set_commands(struct inquiry *self, const char *reading)
+{
+	if (self->answer->kind == WHY_CALLS)
+		set_call_commands(self->answer, reading);
+	else
+		set_browse(self, reading);
+}
+
+bool inquiry_conclude(struct inquiry *self, struct why_loan loan)
+{
+	if (asks_of_time(self) ? !loan.path || !loan.chains
+			       : self->answer->kind == WHY_SAMPLES && !loan.samples)
+		return false;
+
+	struct error *lack = conclude(self, loan);
+	bool has_answer = !lack;
+
+	if (has_answer)
+		set_commands(self, "");
+	error_free(lack); /* The lender's own wait-chain lacks the same, and tells of it. */
+	return has_answer;
+}
+
+/* With no view to borrow from. The tallies are filled by the pass. */
+static struct error *open_own_profile(struct inquiry *self, consumer_list *consumers,
+				      struct tallies tallies[2])
+{
+	const char *const weights[] = { self->has_switches ? "critical-path" : DEFAULT_WEIGHT,
+					self->has_switches ? "wait-chain" : NULL };
+	struct profile_options options = { 0 };
+
+	inquiry_add_needs(self, weights[0], &options);
+	self->profile = profile_new(self->session, &options);
+	vec_free(&options.texts);
+	for (size_t i = 0; i < ARRAY_SIZE(weights) && weights[i]; i++) {
+		vec_push(consumers, NULL);
+		TRY(profile_add_weight(self->profile, weights[i], &tallies[i],
+				       &vec_last(consumers)));
+	}
+	return NULL;
+}
+
+static struct error *run_own_pass(struct inquiry *self, consumer_list *consumers)
+{
+	struct last_consumer last = {
+		{ .needs = needs_no_samples, .finish = end_warnings, .order = ORDER_NONE },
+		self->session
+	};
+	struct tallies tallies[2] = { 0 };
+	struct why_loan loan = { 0 };
+
+	if (self->answer->kind != WHY_CALLS)
+		TRY(open_own_profile(self, consumers, tallies));
+	inquiry_add_consumers(self, consumers);
+	vec_push(consumers, &last.consumer);
+	TRY(pipeline_run(self->session, consumers->items, consumers->count));
+	if (self->answer->kind != WHY_CALLS)
+		TRY(profile_check(self->profile));
+	if (asks_of_time(self))
+		loan = (struct why_loan){ tallies[0].items, tallies[1].items };
+	else
+		loan.samples = samples_choose_tally(tallies[0], self->session->header);
+	return conclude(self, loan);
+}
+
 struct error *why_ask(struct session *session, const struct why_question *question,
 		      const char *reading, struct why_answer *answer)
 {
-	TRY(choose_function(session, question, answer));
-
 	const struct reporter *reporter = session->reporter;
-	struct inquiry self = {
-		session, answer, .history_sink = { look_at_histories },
-		.last = { .needs = needs_no_samples, .finish = end_warnings, .order = ORDER_NONE }
-	};
-	struct error *no_switches = schedule_check_switches(session->header, NULL);
-	struct call_limit recorded;
-	const struct call_limit *limit = question->limit
-						 ?: find_recorded_limit(session->header, &recorded)
-						    ? &recorded
-						    : NULL;
-	struct error *error;
+	consumer_list consumers = { 0 };
+	struct inquiry *self;
+	struct error *error = inquiry_open(session, question, answer, &self);
 
-	if (answer->calls.function) {
-		answer->kind = WHY_CALLS;
-		answer->calls.has_switches = !no_switches;
-		call_divider_open(&self.divider, session, limit, &answer->calls);
-		error = no_switches ? ask_of_durations(&self) : ask_of_calls(&self);
-		set_call_commands(answer, reading);
-	} else {
-		error = no_switches ? ask_of_samples(&self) : ask_of_time(&self);
-		set_browse(&self, reading);
-	}
-	answer->is_filtered = session->filter;
+	error = error ?: run_own_pass(self, &consumers);
+	set_commands(self, reading);
 	session->reporter = reporter;
-	error_free(no_switches);
-	profile_free(self.profile);
-	if (self.history_consumer)
-		consumer_free(self.history_consumer);
-	call_divider_free(&self.divider);
-	hang_finder_free(self.hang_finder);
+	answer->marks.tally = NULL; /* It goes with the inquiry. */
+	vec_free(&consumers);
+	inquiry_free(self);
 	return error;
 }
 
 void why_answer_free(struct why_answer *answer)
 {
 	vec_free(&answer->notes);
+	vec_free(&answer->hang_links);
+	vec_free(&answer->marks.by_entry);
 	arena_free(&answer->arena);
 }

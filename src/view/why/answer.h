@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "model/chosen_calls.h"
 #include "model/session.h"
+#include "view/why/links.h"
 
 enum {
 	MOST_NAMED_FUNCTIONS = 8,
@@ -50,6 +51,7 @@ struct why_chain {
 	const struct why_hop *hops;
 	size_t hop_count;
 	bool has_queue; /* some hop came more than once */
+	uint32_t mark;
 };
 
 /* A line of the answer: one cause, in one kind of thread. */
@@ -70,6 +72,7 @@ struct why_finding {
 	bool is_in_kernel;     /* most of it is running time there */
 	const struct why_chain *chains;
 	size_t chain_count;
+	uint32_t mark;
 };
 
 /* What tells findings apart, besides their causes and the names of their threads. */
@@ -92,13 +95,15 @@ struct why_findings {
 				  */
 	const struct why_finding *items;
 	size_t count;
-	unsigned divisions; /* a bit for each that was needed */
+	unsigned divisions;			 /* a bit for each that was needed */
+	uint32_t rest_mark, recording_cost_mark; /* the first leaves out the second */
 };
 
 /* The processes with one list of arguments, on the critical path. */
 struct why_step {
 	const char *name;
 	uint64_t time;
+	uint32_t mark;
 };
 
 struct why_path {
@@ -117,6 +122,7 @@ struct why_path {
 struct why_contention {
 	uint64_t time;
 	struct why_code code;
+	uint32_t mark;
 };
 
 struct why_work {
@@ -130,6 +136,7 @@ struct why_work {
 struct why_function {
 	const char *name, *comm;
 	uint64_t weight;
+	uint32_t mark;
 };
 
 /* All that a recording without switches can tell. */
@@ -197,6 +204,8 @@ struct why_answer {
 	const char *hang_text, *hang_json; /* ready to print, before the rest; or NULL */
 	string_list notes;		   /* what the answer lacks, and the cure */
 	const char *browse;		   /* as a shell takes it */
+	why_link_list hang_links;
+	struct why_marks marks;
 	struct arena arena;
 };
 
@@ -222,4 +231,6 @@ void why_answer_free(struct why_answer *answer);
 PRINTF_LIKE(2, 3) void why_add_note(struct why_answer *answer, const char *format, ...);
 
 void why_print_text(const struct why_answer *answer, struct outbuf *out);
+/* The same lines, with links in place of the commands that browse them. `out` must be empty. */
+void why_print_linked(const struct why_answer *answer, struct outbuf *out, why_link_list *links);
 void why_print_json(const struct why_answer *answer, struct outbuf *out);

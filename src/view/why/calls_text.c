@@ -117,7 +117,7 @@ static void out_comparison(struct outbuf *out, const struct why_calls *calls)
 	end_line(out);
 }
 
-static void out_worst(struct outbuf *out, const struct why_call *call)
+static void out_worst(struct outbuf *out, const struct why_call *call, why_link_list *links)
 {
 	size_t start = out->size;
 
@@ -130,15 +130,30 @@ static void out_worst(struct outbuf *out, const struct why_call *call)
 		out_finding_in_brief(out, &call->findings[i], TIME_COLUMNS + 4);
 		break_line(out, "", TIME_COLUMNS + 2);
 	}
-	out_name(out, call->browse);
-	out_char(out, '\n');
+	if (!links) {
+		out_name(out, call->browse);
+		out_char(out, '\n');
+		return;
+	}
+	if (call->finding_count)
+		out->size -= TIME_COLUMNS + 2;
+	else
+		out_printf(out, "in thread %" PRId32 "\n", call->tid);
+	link_text(links, out, start,
+		  (struct why_link){ .tid = call->tid,
+				     .start = call->start,
+				     .end = call->end,
+				     .is_call = true });
 }
 
-void out_calls(struct outbuf *out, const struct why_answer *answer, const size_t *chain_counts)
+void out_calls(struct outbuf *out, const struct why_answer *answer, const size_t *chain_counts,
+	       why_link_list *links)
 {
 	const struct why_calls *calls = &answer->calls;
+	size_t start = out->size;
 
 	out_summary(out, answer);
+	link_text(links, out, start, (struct why_link){ .weight = "call-time" });
 	if (calls->count > 1)
 		out_histogram(out, calls);
 	if (calls->verdict == TAIL_NO_CALLS) {
@@ -151,9 +166,10 @@ void out_calls(struct outbuf *out, const struct why_answer *answer, const size_t
 		out_comparison(out, calls);
 	}
 	if (calls->findings.count)
-		out_findings(out, &calls->findings, chain_counts);
+		out_findings(out, &calls->findings, chain_counts, links);
 	if (calls->worst_count)
-		out_text(out, "The worst, each with the command that opens it alone:\n");
+		out_text(out, links ? "The worst:\n"
+				    : "The worst, each with the command that opens it alone:\n");
 	for (size_t i = 0; i < calls->worst_count; i++)
-		out_worst(out, &calls->worst[i]);
+		out_worst(out, &calls->worst[i], links);
 }

@@ -138,7 +138,7 @@ static void out_amount(struct outbuf *out, uint64_t time, uint64_t whole)
 }
 
 void out_findings(struct outbuf *out, const struct why_findings *findings,
-		  const size_t *chain_counts)
+		  const size_t *chain_counts, why_link_list *links)
 {
 	scoped(outbuf_free) struct outbuf actor = { 0 };
 	const struct why_finding *end = findings->items + findings->count;
@@ -153,6 +153,12 @@ void out_findings(struct outbuf *out, const struct why_findings *findings,
 		cause_columns = MAX(cause_columns, (int)strlen(cause_word(finding)));
 	}
 	for (const struct why_finding *finding = findings->items; finding < end; finding++) {
+		const struct why_link link = {
+			finding->mark,
+			.cause = cause_name(finding->is_in_kernel ? CAUSE_CPU : finding->cause)
+		};
+		size_t start = out->size;
+
 		out_amount(out, finding->time, findings->time);
 		out_printf(out, "%-*s  ", cause_columns, cause_word(finding));
 
@@ -162,19 +168,30 @@ void out_findings(struct outbuf *out, const struct why_findings *findings,
 		out_repeat(out, ' ', indent + actor_columns + 2 - line_columns(out));
 		out_details(out, finding, indent + 2, finding == findings->items ? 2 : 0);
 		end_line(out);
+		link_text(links, out, start, link);
 		for (size_t i = 0; chain_counts && i < chain_counts[finding - findings->items];
 		     i++) {
+			start = out->size;
 			out_chain(out, &finding->chains[i], before, finding);
+			link_text(
+				links, out, start,
+				(struct why_link){ finding->chains[i].mark, .cause = link.cause });
 			before = &finding->chains[i];
 		}
 	}
 	if (findings->recording_cost) {
+		size_t start = out->size;
+
 		out_amount(out, findings->recording_cost, findings->time);
 		out_text(out, "the cost of being recorded, as it makes so many system calls or "
 			      "switches\n");
+		link_text(links, out, start, (struct why_link){ findings->recording_cost_mark });
 	}
 	if (percent_of(rest, findings->time) >= 0.5) {
+		size_t start = out->size;
+
 		out_amount(out, rest, findings->time);
 		out_text(out, "the rest\n");
+		link_text(links, out, start, (struct why_link){ findings->rest_mark });
 	}
 }

@@ -7,4 +7,4 @@
 void out_finding_in_brief(struct outbuf *out, const struct why_finding *finding, int indent);
 /* `chain_counts` says how many of each finding's chains to show; with NULL, none. */
 void out_findings(struct outbuf *out, const struct why_findings *findings,
-		  const size_t *chain_counts);
+		  const size_t *chain_counts, why_link_list *links);

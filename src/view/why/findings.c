@@ -198,14 +198,24 @@ struct why_findings findings_of(struct why_group whole, const struct finding_opt
 	if (own.count)
 		divide(&self, own, BY_CAUSE_AND_NAME);
 	groups_sort(&self.groups);
+	findings.rest_mark = marks_take(options->marks);
+	findings.recording_cost_mark = marks_take(options->marks);
+	vec_each(part, &whole)
+		if (findings.recording_cost && part_is_recording_cost(part))
+			group_add_mark(group_of(part, 1), options->marks,
+				       findings.recording_cost_mark);
 	vec_each(group, &self.groups) {
 		if (findings.count == options->most ||
-		    (findings.count && percent_of(group->time, whole.time) < LEAST_FINDING_PERCENT))
-			break;
+		    (findings.count &&
+		     percent_of(group->time, whole.time) < LEAST_FINDING_PERCENT)) {
+			group_add_mark(*group, options->marks, findings.rest_mark);
+			continue;
+		}
 
 		struct why_finding *finding = &items[findings.count++];
 
 		*finding = finding_describe(*group, options);
+		finding->mark = group_mark(*group, options->marks);
 		if (options->has_chains)
 			finding_add_chains(finding, *group, &objects, options);
 		findings.divisions |= group->divisions;

@@ -16,7 +16,8 @@ struct finding_options {
 	const struct why_cast *cast;
 	struct resolver *resolver;
 	size_t most;
-	bool has_chains; /* the parts are of wait-chain */
+	bool has_chains;	 /* the parts are of wait-chain */
+	struct why_marks *marks; /* or NULL */
 };
 
 bool part_is_recording_cost(const struct why_part *part);

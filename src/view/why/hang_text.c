@@ -27,6 +27,7 @@ typedef VEC(struct blocked_row) blocked_rows;
 struct hang_printer {
 	struct outbuf *out;
 	struct resolver *resolver;
+	why_link_list *links;
 	size_t rows, threads_left_out;
 	bool lacks_holders;
 };
@@ -204,6 +205,11 @@ static void out_row(struct hang_printer *self, const char *heading, const struct
 			  latest->awaited.kind == AWAITED_THREAD ? "that thread was last in "
 								 : "the holder was last in ",
 			  latest->holder_stack);
+	link_text(self->links, out, start,
+		  (struct why_link){ .weight = "off-cpu",
+				     .tid = latest->thread->tid,
+				     .start = latest->start,
+				     .end = latest->end });
 }
 
 enum row_rank {
@@ -307,9 +313,10 @@ static void out_deadlocks(struct hang_printer *self, const struct hang *hang)
 	out_rows(self, hang, false, "Also waiting:\n");
 }
 
-void out_hang_text(struct outbuf *out, struct session *session, const struct hang *hang)
+void out_hang_text(struct outbuf *out, struct session *session, const struct hang *hang,
+		   why_link_list *links)
 {
-	struct hang_printer self = { out, session->resolver };
+	struct hang_printer self = { out, session->resolver, links };
 	size_t others = hang->other_threads;
 
 	if (!hang->verdict)

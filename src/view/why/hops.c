@@ -168,7 +168,8 @@ static struct why_chain chain_of(const struct chain_candidate *candidate,
 	for (size_t i = 1; i < count; i++)
 		hops[i] = later_hop(&candidate->hops.items[i], candidate->group.items->entry,
 				    objects, options);
-	return (struct why_chain){ candidate->group.time, hops, count, candidate->has_queue };
+	return (struct why_chain){ candidate->group.time, hops, count, candidate->has_queue,
+				   group_mark(candidate->group, options->marks) };
 }
 
 typedef VEC(struct chain_candidate) chain_candidates;
@@ -225,7 +226,8 @@ struct why_contention contention_of(struct why_group whole, const struct finding
 	vec_each(group, &groups)
 		if (group->items->is_handed_over)
 			contention = (struct why_contention){ group->time,
-							      first_hop(*group, options).code };
+							      first_hop(*group, options).code,
+							      group_mark(*group, options->marks) };
 	vec_free(&groups);
 	return contention;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/chains/chain_spans.h"
 #include "analysis/profile/profile_texts.h"
+#include "model/arguments.h"
 
 struct profile_options parts_profile_options(void)
 {
@@ -45,6 +46,17 @@ static const char *telling_object(const char *object)
 	return object && strcmp(object, "[epoll]") ? object : NULL;
 }
 
+/* A session that hides arguments gives no such label, but they still tell processes apart. */
+static const char *waker_arguments(const union label_value *labels)
+{
+	const struct thread *waker = labels[CHAIN_WAKER_THREAD].thread;
+
+	return labels[CHAIN_WAKER_ARGUMENTS].text
+		       ?: labels[CHAIN_WAKER].text == waker->last_comm
+			  ? thread_last_arguments(waker)
+			  : NULL;
+}
+
 static struct why_part part_of(const struct profile_entry *entry, bool has_wakers)
 {
 	const union label_value *labels = entry->labels;
@@ -57,7 +69,7 @@ static struct why_part part_of(const struct profile_entry *entry, bool has_waker
 		.cause = cause,
 		.thread = waker ?: entry->thread,
 		.comm = (waker ? labels[CHAIN_WAKER].text : entry->comm) ?: "[unknown]",
-		.arguments = waker ? labels[CHAIN_WAKER_ARGUMENTS].text : entry->texts[0].text,
+		.arguments = waker ? waker_arguments(labels) : entry->texts[0].text,
 		.syscall = labels[CHAIN_SYSCALL].text,
 		.waited_on =
 			cause == CAUSE_TIMER ? NULL : telling_object(labels[CHAIN_WAITED_ON].text),
@@ -113,6 +125,22 @@ struct why_group group_of(struct why_part *parts, size_t count)
 		group.first_entry = MIN(group.first_entry, (uint32_t)part->entry->index);
 	}
 	return group;
+}
+
+uint32_t marks_take(struct why_marks *marks)
+{
+	return marks && marks->count < 31 ? 1U << marks->count++ : 0;
+}
+
+uint32_t group_add_mark(struct why_group group, struct why_marks *marks, uint32_t mark)
+{
+	for (size_t i = 0; mark && i < group.count; i++) {
+		size_t index = group.items[i].entry->index;
+
+		vec_extend(&marks->by_entry, index + 1);
+		marks->by_entry.items[index] |= mark;
+	}
+	return mark;
 }
 
 static int compare_parts(const void *left, const void *right)

@@ -47,6 +47,15 @@ struct why_group group_of(struct why_part *parts, size_t count);
 /* Divides it by its parts' keys. The heaviest comes first. The caller frees the list. */
 why_group_list group_divide(struct why_group group);
 void groups_sort(why_group_list *groups);
+/* A mark that no entry has yet. It is 0 if `marks` is NULL, or has none left. */
+uint32_t marks_take(struct why_marks *marks);
+/* Gives the group's entries a mark, and returns that. */
+uint32_t group_add_mark(struct why_group group, struct why_marks *marks, uint32_t mark);
+
+static inline uint32_t group_mark(struct why_group group, struct why_marks *marks)
+{
+	return group_add_mark(group, marks, marks_take(marks));
+}
 
 /* The same time, seen from the first thread of its chain. */
 struct why_part part_first_wait(const struct why_part *part);

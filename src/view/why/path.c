@@ -28,8 +28,10 @@ static int compare_starts(const void *left, const void *right)
 	return ORDER(start_of(a), start_of(b)) ?: ORDER(b->first_entry, a->first_entry);
 }
 
-static void add_steps(struct why_path *self, struct why_group path, const struct why_cast *cast)
+static void add_steps(struct why_path *self, struct why_group path,
+		      const struct finding_options *options)
 {
+	const struct why_cast *cast = options->cast;
 	struct why_step *steps = arena_alloc(cast->arena, MOST_STEPS * sizeof(*steps));
 
 	vec_each(part, &path)
@@ -48,10 +50,13 @@ static void add_steps(struct why_path *self, struct why_group path, const struct
 	vec_sort(&longest, compare_starts);
 	self->steps = steps;
 	for (size_t i = 0; longest.count >= LEAST_STEPS && i < longest.count; i++) {
-		const char *arguments = longest.items[i].items->arguments;
+		struct why_group step = longest.items[i];
+		const char *name = cast->hides_arguments
+					   ? cast_actor(cast, step).name
+					   : cast_process_name(cast, step.items->arguments);
 
-		steps[self->step_count++] = (struct why_step){ cast_process_name(cast, arguments),
-							       longest.items[i].time };
+		steps[self->step_count++] = (struct why_step){ name ?: "[unknown]", step.time,
+							       group_mark(step, options->marks) };
 	}
 	vec_free(&groups);
 	vec_free(&longest);
@@ -129,7 +134,7 @@ struct why_path path_of(struct why_group path, struct why_group all,
 {
 	struct why_path self = { findings_of(path, options) };
 
-	add_steps(&self, path, options->cast);
+	add_steps(&self, path, options);
 	add_beside(&self, path, all, options);
 	return self;
 }

@@ -8,7 +8,7 @@ enum {
 	MOST_FUNCTIONS = 8
 };
 
-static const struct tally *choose_tally(struct tallies tallies, const struct header *header)
+const struct tally *samples_choose_tally(struct tallies tallies, const struct header *header)
 {
 	const struct event *cpu_event = schedule_cpu_event(header);
 	const struct tally *chosen = NULL;
@@ -20,10 +20,9 @@ static const struct tally *choose_tally(struct tallies tallies, const struct hea
 	return chosen;
 }
 
-struct why_samples samples_of(struct tallies tallies, const struct header *header,
+struct why_samples samples_of(const struct tally *tally, struct why_marks *marks,
 			      struct arena *arena)
 {
-	const struct tally *tally = choose_tally(tallies, header);
 	struct why_function *items = arena_alloc(arena, MOST_FUNCTIONS * sizeof(*items));
 	scoped(outbuf_free) struct outbuf name = { 0 };
 	why_part_list parts = { 0 };
@@ -48,7 +47,8 @@ struct why_samples samples_of(struct tallies tallies, const struct header *heade
 		out_distinct_frame_name(&name, group->items->entry->frame);
 		items[samples.count] =
 			(struct why_function){ arena_string(arena, name.data, name.size),
-					       group->items->entry->comm, group->time };
+					       group->items->entry->comm, group->time,
+					       group_mark(*group, marks) };
 	}
 	vec_free(&groups);
 	vec_free(&parts);

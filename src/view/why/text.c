@@ -18,7 +18,7 @@ static void out_subject(struct outbuf *out, const struct why_answer *answer)
 	out_name_start(out, answer->subject ?: "All that was watched", MOST_SUBJECT_COLUMNS);
 }
 
-static void out_steps(struct outbuf *out, const struct why_path *path)
+static void out_steps(struct outbuf *out, const struct why_path *path, why_link_list *links)
 {
 	scoped(outbuf_free) struct outbuf step = { 0 };
 
@@ -33,6 +33,8 @@ static void out_steps(struct outbuf *out, const struct why_path *path)
 		out_short_time(&step, path->steps[i].time);
 		out_text(&step, i + 1 < path->step_count ? ")," : ").");
 		out_phrase(out, " ", &step, 2);
+		link_text(links, out, out->size - step.size,
+			  (struct why_link){ path->steps[i].mark });
 	}
 	end_line(out);
 }
@@ -52,9 +54,10 @@ static void out_chief_beside(struct outbuf *out, const struct why_path *path)
 	out_phrase(out, ", ", &phrase, 2);
 }
 
-static void out_path(struct outbuf *out, const struct why_answer *answer)
+static void out_path(struct outbuf *out, const struct why_answer *answer, why_link_list *links)
 {
 	const struct why_path *path = &answer->path;
+	size_t start = out->size;
 
 	out_subject(out, answer);
 	out_text(out, " took ");
@@ -70,9 +73,10 @@ static void out_path(struct outbuf *out, const struct why_answer *answer)
 	} else {
 		out_text(out, ". What it was waiting for:\n");
 	}
-	out_findings(out, &path->findings, NULL);
+	link_text(links, out, start, (struct why_link){ .weight = "critical-path" });
+	out_findings(out, &path->findings, NULL, links);
 	if (path->step_count)
-		out_steps(out, path);
+		out_steps(out, path, links);
 	if (percent_of(path->time_beside, answer->elapsed) >= 1) {
 		out_text(out, "Beside that path: ");
 		out_short_time(out, path->time_beside);
@@ -87,10 +91,11 @@ static void out_path(struct outbuf *out, const struct why_answer *answer)
 }
 
 /* Only where it is spread over several findings, so that none of their chains shows its size. */
-static void out_contention(struct outbuf *out, const struct why_work *work)
+static void out_contention(struct outbuf *out, const struct why_work *work, why_link_list *links)
 {
 	const struct why_contention *contention = &work->contention;
 	double percent = percent_of(contention->time, work->findings.time);
+	size_t start = out->size;
 
 	if (percent < LEAST_CONTENTION_PERCENT || !contention->code.count)
 		return;
@@ -102,12 +107,14 @@ static void out_contention(struct outbuf *out, const struct why_work *work)
 	out_short_time(out, contention->time);
 	out_printf(out, " (%.0f%%), mostly", percent);
 	out_wait_place(out, &contention->code, 2);
+	link_text(links, out, start, (struct why_link){ contention->mark });
 }
 
 static void out_work(struct outbuf *out, const struct why_answer *answer,
-		     const size_t *chain_counts)
+		     const size_t *chain_counts, why_link_list *links)
 {
 	const struct why_work *work = &answer->work;
+	size_t start = out->size;
 
 	out_subject(out, answer);
 	out_text(out, ": in ");
@@ -117,8 +124,9 @@ static void out_work(struct outbuf *out, const struct why_answer *answer,
 			   plural(work->thread_count));
 		out_short_time(out, work->findings.time);
 		out_text(out, " on work:\n");
-		out_findings(out, &work->findings, chain_counts);
-		out_contention(out, work);
+		link_text(links, out, start, (struct why_link){ .weight = "wait-chain" });
+		out_findings(out, &work->findings, chain_counts, links);
+		out_contention(out, work, links);
 	} else {
 		out_text(out, answer->is_filtered ? ", no thread did work that the filters leave.\n"
 						  : ", no thread did any work.\n");
@@ -132,7 +140,7 @@ static void out_work(struct outbuf *out, const struct why_answer *answer,
 		out_text(out, "Its main thread only waited, so it is taken for a server.\n");
 }
 
-static void out_samples(struct outbuf *out, const struct why_samples *samples)
+static void out_samples(struct outbuf *out, const struct why_samples *samples, why_link_list *links)
 {
 	if (!samples->count) {
 		out_text(out, "The recording has no samples.\n");
@@ -143,6 +151,8 @@ static void out_samples(struct outbuf *out, const struct why_samples *samples)
 	out_text(out, ":\n");
 	for (const struct why_function *item = samples->items;
 	     item < samples->items + samples->count; item++) {
+		size_t line = out->size;
+
 		out_printf(out, "  %5.1f%%  ", percent_of(item->weight, samples->weight));
 
 		size_t start = out->size;
@@ -151,27 +161,32 @@ static void out_samples(struct outbuf *out, const struct why_samples *samples)
 		out_repeat(out, ' ', MAX(17 - columns_since(out, start), 1));
 		out_function(out, item->name, WHY_COLUMNS - line_columns(out));
 		end_line(out);
+		link_text(links, out, line, (struct why_link){ item->mark });
 	}
 }
 
 /* `chain_counts` says how many of each finding's chains to show. */
 static void out_answer(struct outbuf *out, const struct why_answer *answer,
-		       const size_t *chain_counts)
+		       const size_t *chain_counts, why_link_list *links)
 {
 	out_text(out, answer->hang_text ?: "");
+	for (size_t i = 0; links && i < answer->hang_links.count; i++)
+		vec_push(links, answer->hang_links.items[i]);
 	if (answer->kind == WHY_PATH)
-		out_path(out, answer);
+		out_path(out, answer, links);
 	else if (answer->kind == WHY_WORK)
-		out_work(out, answer, chain_counts);
+		out_work(out, answer, chain_counts, links);
 	else if (answer->kind == WHY_SAMPLES)
-		out_samples(out, &answer->samples);
+		out_samples(out, &answer->samples, links);
 	else if (answer->kind == WHY_CALLS)
-		out_calls(out, answer, chain_counts);
+		out_calls(out, answer, chain_counts, links);
 	vec_each(note, &answer->notes) {
 		out_text(out, "Note: ");
 		out_wrapped(out, *note, (int)strlen("Note: "));
 		out_text(out, ".\n");
 	}
+	if (links)
+		return;
 	out_text(out, "Browse: ");
 	out_name(out, answer->browse);
 	out_char(out, '\n');
@@ -185,14 +200,14 @@ static bool fits_screen(const struct why_answer *answer, const size_t *chain_cou
 	scoped(outbuf_free) struct outbuf text = { 0 };
 	int lines = 0;
 
-	out_answer(&text, answer, chain_counts);
+	out_answer(&text, answer, chain_counts, NULL);
 	for (size_t at = 0; at < text.size; at++)
 		lines += text.data[at] == '\n';
 	return lines <= SCREEN_LINES;
 }
 
 /* Chains fill the screen: each finding's first before any second, and the very first regardless. */
-void why_print_text(const struct why_answer *answer, struct outbuf *out)
+void why_print_linked(const struct why_answer *answer, struct outbuf *out, why_link_list *links)
 {
 	const struct why_findings *findings = why_findings_of(answer);
 	autofree size_t *counts = xcalloc(findings->count + 1, sizeof(*counts));
@@ -222,5 +237,10 @@ void why_print_text(const struct why_answer *answer, struct outbuf *out)
 			shown.calls.worst[i].finding_count--;
 	while (shown.calls.worst_count > 1 && !fits_screen(&shown, counts))
 		shown.calls.worst_count--;
-	out_answer(out, &shown, counts);
+	out_answer(out, &shown, counts, links);
+}
+
+void why_print_text(const struct why_answer *answer, struct outbuf *out)
+{
+	why_print_linked(answer, out, NULL);
 }

@@ -52,6 +52,7 @@
  * @property {number[][]} rows each a path, a lane, and then the numbers of a Series
  * @property {Series} hidden what filters left out, though it counts towards 100%
  * @property {Series} hiddenIdle the part of that which is idle
+ * @property {number[]} [setMarks] for each set, a bit for each line of the answer that counts it
  * @property {number} merged the weight whose paths were shortened to fit the page
  * @property {number} unobserved the weight whose start or end was not recorded
  * @property {string} [during] a line on the calls that 100% is the time of
@@ -148,6 +149,7 @@
  * @typedef {object} PageData
  * @property {Recording[]} recordings one; or the one before and the one after
  * @property {Profile[]} profiles
+ * @property {AnswerPiece[]} [answer]
  * @property {number} opening the profile that is shown unless another is chosen
  * @property {[name: string, file: string, kind: Kind][]} functions
  * @property {number[]} callers for each path, how far back its caller is

@@ -110,6 +110,7 @@ function chips() {
         isState ? `allocated in ${times}, live at the end` : times,
       ),
     lane && button({ id: "thread", class: "chip" }, () => go({ thread: "" }), laneName(lane)),
+    answerChip(),
     ...narrowingChips(),
   ];
 }
@@ -169,6 +170,7 @@ function profileBar() {
 }
 
 const frame = {
+  answer: answerView(),
   profileViews: hasProfiles
     ? [profileBar(), ...(data.timeline.slices > 1 ? [new Timeline()] : [])]
     : [],
@@ -225,6 +227,7 @@ function draw() {
   ];
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
   tooltip.hide();
+  frame.answer.update();
   frame.notice.textContent = notices.join(" ");
   for (const { panel, update } of frame.profileViews) {
     panel.hidden = !showsProfile;
@@ -302,7 +305,7 @@ function start() {
   const bar = html("nav", {}, frame.tabs, frame.tools, frame.found, frame.nextMatch, frame.search);
 
   const above = frame.profileViews.map(({ panel }) => panel);
-  document.body.append(heading(), bar, ...above, frame.notice, stage, tooltip.element);
+  document.body.append(heading(), frame.answer.panel, bar, ...above, frame.notice, stage, tooltip.element);
   listenToSearch();
   frame.panel.addEventListener("scroll", () => note(), { capture: true });
   addEventListener("popstate", showEntry);

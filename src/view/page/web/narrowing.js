@@ -118,7 +118,7 @@ const [KEPT, FILTERED, IDLE] = [0, 1, 2];
 
 /** For each recording, what becomes of each row. The range and the thread play no part. */
 const rowFates = remembered(
-  () => [currentProfile(), state.where, state.focus, state.ignore, hidesIdle()],
+  () => [currentProfile(), state.where, state.focus, state.ignore, state.line, hidesIdle()],
   () => {
     const [focused, ignored] = [chosenFunctions("focus"), chosenFunctions("ignore")].map((list) =>
       list.length ? pathsThrough(list) : null,
@@ -126,6 +126,10 @@ const rowFates = remembered(
     const isHidingIdle = hidesIdle();
     return currentProfile().tallies.map((tally) => {
       const fates = tally.sets.map((set) => (isHidingIdle && isIdleSet(set) ? IDLE : KEPT));
+      const mark = markedPiece()?.mark;
+      tally.setMarks?.forEach((marks, set) => {
+        if (mark && !(marks & mark)) fates[set] ||= FILTERED;
+      });
       for (const [name, wanted] of keptValues()) {
         valuesOfSets(tally, name).forEach((value, set) => {
           if (value !== wanted) fates[set] ||= FILTERED;

@@ -43,7 +43,7 @@ function spanThreadName({ lane, tid }) {
   return own.threads > 1 ? `thread ${tid}` : laneName(own);
 }
 
-/** The slices that it touches. @param {Span} span @returns {SliceRange} */
+/** The slices that it touches. @param {{start: number, length: number}} span @returns {SliceRange} */
 function spanRange({ start, length }) {
   const { slices, sliceLength } = data.timeline;
   const from = clamp(Math.floor(start / sliceLength), 0, slices - 1);

@@ -44,6 +44,10 @@ const state = {
   compare: "",
   widths: "",
   place: "",
+  /** The number of the piece of the answer whose time is all that is kept. */
+  line: "",
+  /** "folded" shows only the answer's first line. */
+  answer: "",
   theme: "",
 };
 
@@ -58,8 +62,8 @@ function readState() {
   if (state.view.startsWith("by-")) [state.view, state.weight] = ["labels", state.view.slice(3)];
 }
 
-function spellState() {
-  return `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+function spellState(spelt = state) {
+  return `#${new URLSearchParams(Object.entries(spelt).filter(([, value]) => value))}`;
 }
 
 /** A number under `limit`, or -1. @param {string} text @param {number} limit */

@@ -95,6 +95,8 @@ static struct error *read_recording(struct page_gathering *gathering)
 	vec_each(weighing, &gathering->weighings)
 		if ((*weighing)->analysis)
 			vec_push(&consumers, (*weighing)->analysis);
+	if (gathering->wakers)
+		vec_push(&consumers, gathering->wakers);
 	if (gathering->path)
 		vec_push(&consumers, gathering->path);
 	if (gathering->opening.consumer)
@@ -205,6 +207,7 @@ struct error *gathering_run(struct page_gathering *gathering, bool has_timeline)
 	gathering->slicer = (struct slicer){ session->filter, .ignores_time = !has_timeline };
 	if (has_timeline) {
 		gathering->states = lanes_open(&gathering->lanes, session, &gathering->slicer);
+		gathering->wakers = wait_trails_open(&gathering->waits.trails, session);
 		gathering->path = lanes_open_path(&gathering->lanes, session,
 						  gathering->weighings.items[0]->name);
 		gathering->syscalls =
@@ -246,10 +249,12 @@ void gathering_free(struct page_gathering *gathering)
 	answer_free(&gathering->answer);
 	consumer_free(gathering->states);
 	consumer_free(gathering->path);
+	consumer_free(gathering->wakers);
 	consumer_free(gathering->syscalls);
 	vec_free(&gathering->weighings);
 	vec_free(&gathering->readings);
 	syscall_summary_free(&gathering->calls.summary);
+	waits_free(&gathering->waits);
 	spans_free(&gathering->spans);
 	lanes_free(&gathering->lanes);
 	slicer_free(&gathering->slicer);

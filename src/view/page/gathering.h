@@ -5,6 +5,7 @@
 #include "view/page/answer.h"
 #include "view/page/call_table.h"
 #include "view/page/spans.h"
+#include "view/page/waits.h"
 #include "view/report/opening.h"
 
 /* A tally, with when its weight accrued. */
@@ -26,12 +27,13 @@ struct page_gathering {
 	struct lanes lanes;
 	struct call_table calls;
 	struct page_spans spans;
+	struct page_waits waits;
 
 	const char *event; /* or NULL for all */
 	bool chooses_opening;
 	struct opening opening;
 	VEC(struct page_weight *) weighings;
-	struct consumer *states, *syscalls, *path;
+	struct consumer *states, *syscalls, *path, *wakers;
 };
 
 /*

@@ -364,6 +364,8 @@ static void render(struct html_page *page)
 		out_timeline(out, &first->lanes);
 		page->time_bytes += out->size - start;
 		out_spans(out, &first->spans, &first->lanes);
+		out_key(out, "waits");
+		out_waits(out, &first->waits);
 		out_key(out, "syscalls");
 		out_call_table(out, &first->calls);
 		out_key(out, "allocations");
@@ -438,6 +440,7 @@ struct error *page_of_answer(struct session *session, const struct report_option
 			if ((*tally)->total.count)
 				place_measure(&page, gathering,
 					      gathering_measure(*reading, *tally));
+	waits_add_spans(&gathering->waits, &gathering->spans, &gathering->lanes);
 	lanes_number(&gathering->lanes);
 	return write_page(&page);
 }

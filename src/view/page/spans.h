@@ -4,7 +4,7 @@
 #include "view/page/lanes.h"
 
 enum {
-	MOST_SPAN_FACTS = 3
+	MOST_SPAN_FACTS = 4
 };
 
 /* Its strings and its stack must outlive the page. */

@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from harness import ROOT
+from harness import ROOT, dwell
 from page_browser import total
 from page_data import DEMO, data_in, write_page
 from play_data import FIRST, START, Play, random_play, seconds
@@ -11,6 +11,7 @@ from schedule_data import ASLEEP, Schedule, weights
 from selenium.webdriver import Keys
 
 MAKE, MS = 100, 1_000_000
+STATES = ["running", "runnable", "asleep"]
 SHOP = ["-i", ROOT / "demo/shop.data", "--symfs", ROOT / "demo/symfs"]
 
 
@@ -94,7 +95,7 @@ def test_every_process_on_the_path_has_a_lane_under_its_parent(tmp_path):
 def test_a_build_folds_to_a_screenful_whose_rows_add_up_to_the_path(browser, tmp_path):
     browser.open(write_page(tmp_path, "report", "-i", build(tmp_path, 50)), "weight=critical-path")
     rows = lane_names(browser)
-    assert (rows[0], rows[-1], len(rows)) == ("make 100", "42 shorter ones", 10)
+    assert (rows[0], rows[-1], len(rows)) == ("make 100", "42 other processes", 10)
     assert sum(browser.amounts("[data-row]")) == browser.amounts(".strip")[0] == total(browser)
     slow = rows.index("cc 1014+1")
     folded = browser.amounts("[data-row]")[slow]
@@ -150,3 +151,117 @@ def test_a_range_goes_with_esc_or_a_click_outside_it(browser, tmp_path):
     assert browser.all("#range") and "zoom" not in browser.fragment()
     browser.keys(Keys.ESCAPE)
     assert not browser.all("#range")
+
+
+def waits_in(data):
+    """By thread and start: the end, and then the waker and the starts of its two sleeps."""
+    origin, spans = int(data["timeline"]["start"]), data["spans"]
+    found = {}
+    for wait, *waker in data["waits"]["rows"]:
+        tid, start, length = spans[wait][3:6]
+        sleeps = [origin + spans[at][4] if at >= 0 else at for at in waker[1:3]]
+        waker = waker and [spans[waker[0]][3], *sleeps, *waker[3:]]
+        found[tid, origin + start] = origin + start + length, waker
+    return found
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_wait_leads_to_its_waker_and_to_what_that_did(tmp_path, seed):
+    play = random_play(seed)
+    data = data_in(write_page(tmp_path, "report", "-i", play.save(tmp_path)))
+    kept = waits_in(data)
+    waits = {
+        (tid, each.start): each
+        for tid, life in play.lives.items()
+        for each in life
+        if each.state != "running"
+    }
+    assert len(kept) + data["waits"]["leftOut"] == len(waits)
+    assert max(waits, key=lambda key: waits[key].end - key[1]) in kept
+    for key, (end, waker) in kept.items():
+        wait = waits[key]
+        assert (end, bool(waker)) == (wait.end, bool(wait.waker))
+        if not waker:
+            continue
+        during = [play.stretch_at(wait.waker, time) for time in range(wait.start, wait.end)]
+        states = Counter(each.state for each in during)
+        sleeps = Counter(each.start for each in reversed(during) if each.state == "asleep")
+        earlier = [s.start for s in play.lives[wait.waker] if s.state == "asleep" and s.end < end]
+        truth = [max(sleeps, key=sleeps.get, default=-1), max(earlier, default=-1)]
+        truth = [-2 if at >= 0 and (wait.waker, at) not in kept else at for at in truth]
+        assert waker == [wait.waker, *truth, *map(states.get, STATES, [0, 0, 0])]
+
+
+def test_filters_choose_the_waits_but_not_their_wakers(tmp_path):
+    options = ["-i", build(tmp_path, 10), "--tid", str(MAKE), "--longer-than", "50ms"]
+    options += ["--weight", "off-cpu"]
+    kept = waits_in(data_in(write_page(tmp_path, "report", *options)))
+    assert [(tid, waker[0]) for (tid, _), (_, waker) in kept.items()] == [(MAKE, 1014), (1014, 1015)]
+
+
+def is_in_sight(browser, selector):
+    script = """const [mark, head, scroller] = [arguments[0], ".lanes .head", "#timeline .scroller"]
+            .map((selector) => document.querySelector(selector).getBoundingClientRect());
+        return mark.top >= head.bottom - 2 && mark.bottom <= scroller.bottom + 2;"""
+    return browser.run(script, selector)
+
+
+def test_the_shops_stall_is_followed_from_worker_to_loader_to_compactor(browser, tmp_path):
+    browser.open(write_page(tmp_path, "report", *SHOP), "weight=wait-chain")
+    # `serve` also has longer waits for requests, which are idle, and so no part of this graph.
+    browser.point_at_box(0.1, 4).click().perform()
+    assert browser.text("footer .status code") == "serve"
+    browser.keys("l")
+    query = "select duration from waits where waited_on = 'cache_filled' order by 1 desc limit 3"
+    longest = dwell("sql", *SHOP, "--csv", query).stdout.split()[1:]
+    for at, length in reversed(list(enumerate(longest))):
+        browser.click(f"#wait-{at}")
+        assert browser.amounts("#span > dl")[0] == int(length)
+    assert "cache_filled" in browser.texts("#span > dl dd")
+    assert "get_price" in browser.texts("#span > .stack code")
+    assert browser.text("#waker h3").startswith("Woken by loader ")
+    assert "loader" in browser.texts("#waker-stack code")
+    assert is_in_sight(browser, ".chosen") and is_in_sight(browser, ".wakeup circle")
+    browser.click("#follow")
+    assert "store_lock" in browser.texts("#span > dl dd")
+    assert browser.text("#waker h3") == "Woken by compactor 101, in compactor"
+    query = f"""select folded from waits join stacks on stacks.stack = waker_stack
+        where waited_on = 'store_lock' and duration >= {browser.amounts("#span > dl")[0]}"""
+    frames = dwell("sql", *SHOP, "--csv", query).stdout.splitlines()[1].split(";")
+    assert browser.texts("#waker-stack code") == frames[::-1]
+    assert browser.text("#waker p").startswith("Meanwhile it ran for ")
+    browser.back()
+    assert "cache_filled" in browser.texts("#span > dl dd")
+
+
+def test_a_click_or_an_arrow_key_opens_a_wait_and_shows_its_lanes(browser, tmp_path):
+    page = write_page(tmp_path, "report", "-i", build(tmp_path, 50))
+    browser.open(page, "weight=wall&range=100-500")
+    browser.point("[data-row=p0] canvas", 0.4).click().perform()
+    assert browser.text("#waker h3") == "Woken by cc 1014" and browser.all("#range")
+    browser.click("#follow")
+    assert browser.text("#waker h3") == "Woken by cc1 1015"
+    assert "cc1 1015" in lane_names(browser) and is_in_sight(browser, ".wakeup circle")
+    browser.keys(Keys.ESCAPE)
+    assert not browser.one("#span").is_displayed() and browser.all("#range")
+    browser.one("#lane-p0").send_keys(Keys.ARROW_RIGHT)
+    assert browser.text("#waker h3") == "Woken by cc 1014"
+    browser.keys(Keys.ARROW_RIGHT, Keys.ARROW_RIGHT)
+    assert browser.text("#waker h3") == "Woken by cc 1016"
+
+    data = data_in(page)
+    last = max(data["waits"]["rows"], key=lambda row: data["spans"][row[0]][3])[0]
+    browser.open(page, f"span={last}")
+    assert is_in_sight(browser, ".chosen")
+    assert browser.run("return document.querySelector('#timeline .scroller').scrollTop") > 0
+
+
+def test_a_click_on_no_wait_says_that_only_the_longest_are_kept(browser, tmp_path):
+    play = Play(2)
+    play.after(10**6).sleep(FIRST + 1)
+    for turn in range(1000):
+        play.pass_on(FIRST + turn % 2, FIRST + 1 - turn % 2)
+    browser.open(write_page(tmp_path, "report", "-i", play.save(tmp_path)))
+    browser.point("[data-lane='0']", 0.5).click().perform()
+    assert "keeps only the longest" in browser.text("#timeline [role=status]")
+    assert not browser.one("#span").is_displayed()

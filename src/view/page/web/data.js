@@ -79,6 +79,12 @@
  */
 
 /**
+ * A wait's span. If a thread ended it, then come the spans of the wake-up and of that thread's
+ * longest and last sleep, and the time of the wait that the thread spent running, runnable and asleep.
+ * @typedef {number[]} WaitRow
+ */
+
+/**
  * @typedef {object} Process
  * @property {number} pid
  * @property {number} parent its nearest ancestor's place, which is before its own; or -1
@@ -156,6 +162,7 @@
  * @property {number[]} callees for each path, its last function
  * @property {number} leastShare paths with less of every profile were merged
  * @property {TimelineData} timeline
+ * @property {{rows: WaitRow[], leftOut: number}} waits
  * @property {{rows: Syscall[], leftOut: number}} syscalls
  * @property {{rows: Site[], leftOut: number}} allocations
  * @property {number[][]} spans see spanAt()
@@ -172,7 +179,16 @@ const data = {
   callers: [],
   callees: [],
   leastShare: 0,
-  timeline: { start: "0", sliceLength: 1, slices: 0, lanes: [], processes: [], path: [], pathGrain: 0 },
+  timeline: {
+    start: "0",
+    sliceLength: 1,
+    slices: 0,
+    lanes: [],
+    processes: [],
+    path: [],
+    pathGrain: 0,
+  },
+  waits: { rows: [], leftOut: 0 },
   syscalls: { rows: [], leftOut: 0 },
   allocations: { rows: [], leftOut: 0 },
   spans: [],

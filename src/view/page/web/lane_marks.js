@@ -1,7 +1,5 @@
 // What is drawn over the lanes: the critical path, the chosen span, and the wake-up that ended it.
 
-/** The height of the middle of the row that shows a lane. @typedef {(lane: number) => number} LaneHeights */
-
 const hasPath = data.timeline.path.some(([lane]) => lane !== data.timeline.path[0][0]);
 
 function showsPath() {
@@ -44,25 +42,29 @@ function drawPathStrip(canvas) {
   pen.font = `11px ${styled("sans")}`;
   pen.textBaseline = "middle";
   for (const [lane, start, length] of data.timeline.path) {
-    const [left, right] = [start, start + length].map((t) => (percentAcross(t) * clientWidth) / 100);
+    const [left, right] = [start, start + length].map(
+      (t) => (percentAcross(t) * clientWidth) / 100,
+    );
     const { name, threads } = data.timeline.lanes[lane];
     pen.fillStyle = fill;
     pen.fillRect(left, 0, right - left - (right - left > 3 ? 1 : 0), clientHeight);
-    if (threads > 1 || right - left < 12 || pen.measureText(name).width + 6 > right - left) continue;
+    if (threads > 1 || right - left < 12 || pen.measureText(name).width + 6 > right - left)
+      continue;
     pen.fillStyle = ink;
     pen.fillText(name, left + 3, clientHeight / 2 + 0.5);
   }
 }
 
-/** @param {LaneHeights} heightOf */
-function pathLines(heightOf) {
+/** @param {number[]} heights of the middle of each lane's row, if it has one */
+function pathLines(heights) {
   // A visit too brief to see gets no upright lines, or a parent of many would be lost among them.
   const LEAST_VISIT = 0.3;
   /** @type {{left: number, right: number, y: number}[]} */
   const visits = [];
   for (const [lane, start, length] of data.timeline.path) {
     const [left, right] = [percentAcross(start), percentAcross(start + length)];
-    const [y, last] = [heightOf(lane) - 8, visits.at(-1)];
+    const [y, last] = [heights[lane] - 8, visits.at(-1)];
+    if (!(lane in heights)) continue;
     if (last?.y === y && last.right === left) last.right = right;
     else visits.push({ left, right, y });
   }
@@ -73,11 +75,16 @@ function pathLines(heightOf) {
     .join("");
   // Stretched from side to side only, so heights stay in pixels.
   const box = { class: "path", viewBox: "0 0 100 1", preserveAspectRatio: "none", height: 1 };
-  return svg("svg", box, svg("path", { class: "across", d: across }), svg("path", { class: "along", d: along }));
+  return svg(
+    "svg",
+    box,
+    svg("path", { class: "across", d: across }),
+    svg("path", { class: "along", d: along }),
+  );
 }
 
-/** @param {number} start @param {number} length @param {number} y @param {string} kind */
-function spanOutline(start, length, y, kind) {
+/** @param {Span} span @param {number} y @param {string} kind */
+function spanOutline({ start, length }, y, kind) {
   const [left, right] = [percentAcross(start), percentAcross(start + length)];
   const width = `${Math.max(right - left, 0.1)}%`;
   return svg("rect", { class: kind, x: `${left}%`, y: y - 10, width, height: 20, rx: 2 });

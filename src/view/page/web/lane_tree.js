@@ -11,7 +11,7 @@ const CHIEF_CHILDREN = 8;
  * @property {string} id as `state.folds` has it
  * @property {string} name
  * @property {string} number its tid or pid, or empty
- * @property {string} title
+ * @property {string} command of a process, if the page has its arguments
  * @property {number} lane the one that it stands for, or -1
  * @property {number[]} own the lanes that it sums while it is open
  * @property {number[]} all those that it sums while it is folded
@@ -33,7 +33,7 @@ function threadNode(lane) {
     id: `t${lane}`,
     name: isShared ? laneName(data.timeline.lanes[lane]) : name,
     number: isShared ? "" : String(tid),
-    title: "",
+    command: "",
     lane,
     own: [lane],
     all: [lane],
@@ -51,11 +51,10 @@ function withLesserFolded(parent, children, worth) {
   const chief = new Set([...children].sort((a, b) => worth(b) - worth(a)).slice(0, CHIEF_CHILDREN));
   const lesser = children.filter((child) => !chief.has(child));
   const all = lesser.flatMap((child) => child.all);
-  const name = `${spellCount(lesser.length)} shorter ones`;
-  const title = "The other processes that it started";
+  const name = `${spellCount(lesser.length)} other processes`;
   return [
     ...children.filter((child) => chief.has(child)),
-    { id: `m${parent}`, name, number: "", title, lane: -1, own: [], all, children: lesser },
+    { id: `m${parent}`, name, number: "", command: "", lane: -1, own: [], all, children: lesser },
   ];
 }
 
@@ -74,20 +73,21 @@ const laneTree = remembered(
       sum(node.all.map((lane) => amounts[lane]));
     const [ran, weighed] = [totalOf(running), totalOf(weights)];
     /** @param {LaneNode[]} nodes */
-    const busiestFirst = (nodes) => nodes.sort((a, b) => ran(b) - ran(a) || weighed(b) - weighed(a));
+    const busiestFirst = (nodes) =>
+      nodes.sort((a, b) => ran(b) - ran(a) || weighed(b) - weighed(a));
     if (processes.length <= 1) return busiestFirst(lanes.map((_, lane) => threadNode(lane)));
 
     /** @type {LaneNode[][]} youngest first; the last has those with no parent */
     const broods = [...processes, null].map(() => []);
     for (let at = processes.length - 1; at >= 0; at--) {
-      const { pid, parent, lanes: own, arguments: title = "" } = processes[at];
+      const { pid, parent, lanes: own, arguments: command = "" } = processes[at];
       const children = withLesserFolded(at, broods[at].reverse(), totalOf(worths));
       const threads = own.length > 1 ? busiestFirst(own.map(threadNode)) : [];
       broods.at(parent)?.push({
         id: `p${at}`,
         name: lanes[own[0]].name,
         number: threads.length ? `pid ${pid}` : String(lanes[own[0]].tid),
-        title,
+        command,
         lane: threads.length ? -1 : own[0],
         own,
         all: [...own, ...children.flatMap((child) => child.all)],

@@ -64,6 +64,8 @@ function stackList(span) {
 
 /** What the drawer shows between a span's facts and its stack. @type {((span: Span) => Child[])[]} */
 const spanSections = [];
+/** @type {typeof spanSections} */
+const spanSectionsAfterStack = [];
 
 /** Narrows the flame graph to its thread and time. @param {Span} span */
 function selectSpan(span) {
@@ -107,6 +109,7 @@ function spanDetail(span) {
     ...spanSections.flatMap((section) => section(span)),
     html("h3", {}, "Stack"),
     stackList(span),
+    ...spanSectionsAfterStack.flatMap((section) => section(span)),
   ];
 }
 
@@ -114,7 +117,7 @@ function spanDetail(span) {
 const drawer = {
   panel: html("aside", { id: "span", class: "card", "aria-label": "The chosen call or wait" }),
   update: remembered(
-    () => [state.span],
+    () => [state.span, state.waits, state.range, state.thread],
     () => {
       const span = currentSpan();
       drawer.panel.hidden = !span;

@@ -22,8 +22,10 @@ const state = {
   folds: "",
   /** Whether the critical path is "shown" or "hidden". */
   path: "",
-  /** Whether the timeline is "tall" or "short". */
+  /** "tall" gives the timeline most of the window. */
   timeline: "",
+  /** The number of the function whose longest waits the drawer lists. */
+  waits: "",
   invert: "",
   /** The numbers of the functions that lead to the flame graph's root, with dots between. */
   zoom: "",

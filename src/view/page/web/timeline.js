@@ -156,6 +156,16 @@ class LaneView {
     if (lane >= 0) this.canvas.dataset.lane = String(lane);
     this.element = laneRow(label, this.canvas, this.#amount);
     this.element.dataset.row = id;
+    /** @param {1 | -1} step */
+    const openWait = (step) => () => {
+      const wait = waitAfter(this.row.lanes, step);
+      return !!wait && go({ span: String(wait.index) }, { isSmallStep: !!state.span });
+    };
+    onKeys(this.element, { ArrowLeft: openWait(-1), ArrowRight: openWait(1) });
+  }
+
+  middle() {
+    return this.element.offsetTop + this.element.offsetHeight / 2;
   }
 
   title() {
@@ -171,7 +181,7 @@ class LaneView {
     this.row = row;
     if (this.#fold) this.#fold.ariaExpanded = String(isOpen);
     const action = this.#isThread() ? "Show only" : isOpen ? "Fold" : "Unfold";
-    this.#name.title = `${action} ${this.title()}\n${node.title}`.trim();
+    this.#name.title = `${action} ${this.title()}\n${node.command}`.trim();
     this.#name.ariaPressed = this.#isThread() ? String(node.lane === chosen) : null;
     this.#count.textContent = !isOpen && node.own.length ? `+${node.all.length - 1}` : "";
     this.element.classList.toggle("dimmed", chosen >= 0 && !lanes.includes(chosen));
@@ -198,9 +208,10 @@ class Timeline {
   #head = html("div", { class: "head" });
   #list = html("div");
   #marks = svg("svg", { class: "marks", "aria-hidden": "true" });
+  #pointed = svg("svg", { class: "marks", "aria-hidden": "true" });
   #content = html("div", { class: "lanes" });
   #scroller = html("div", { class: "scroller" }, this.#content);
-  #picker = new RangePicker(this.#content, () => false);
+  #picker = new RangePicker(this.#content, (press) => this.#click(press));
   #hint = html("span", { class: "hint", role: "status" });
   #pathButton = button(
     { id: "show-path", class: "link" },
@@ -208,10 +219,11 @@ class Timeline {
     "Critical path",
   );
   #sizeButton = button({ id: "taller", class: "link" }, () =>
-    go({ timeline: this.#isTall() ? "short" : "tall" }, { isSmallStep: true }),
+    go({ timeline: this.#size() === "tall" ? "" : "tall" }, { isSmallStep: true }),
   );
   /** A lone thread with no states would only repeat the overview. */
-  #isRepeat = data.timeline.lanes.length === 1 && !Object.keys(data.timeline.lanes[0].tracks).length;
+  #isRepeat =
+    data.timeline.lanes.length === 1 && !Object.keys(data.timeline.lanes[0].tracks).length;
   /** A new object whenever the canvases are out of date. */
   #looks = remembered(
     () => [courses(), isDark(), this.#content.clientWidth, showsPath()],
@@ -234,7 +246,7 @@ class Timeline {
       laneRow(all, this.#overview, "", "overview"),
       this.#pathRow,
     );
-    this.#content.append(this.#head, this.#picker.element, this.#list, this.#marks);
+    this.#content.append(this.#head, this.#picker.element, this.#list, this.#marks, this.#pointed);
     this.#pathButton.hidden = !hasPath;
     this.panel = html(
       "section",
@@ -243,35 +255,95 @@ class Timeline {
       html("footer", {}, this.#hint, ...legend, this.#pathButton, this.#sizeButton),
     );
     this.#scroller.addEventListener("scroll", () => this.#drawVisible());
-    this.#content.addEventListener("pointerleave", () => tooltip.hide());
+    this.#content.addEventListener("pointerleave", () => {
+      tooltip.hide();
+      this.#pointAt();
+    });
     this.#content.addEventListener("pointermove", (event) => this.#describe(event));
   }
 
   update = () => {
     const scroller = this.#scroller;
-    const step = spellRoughly(data.timeline.sliceLength, "time");
-    this.panel.dataset.size = this.#isTall() ? state.timeline || "roomy" : "short";
+    this.panel.dataset.size = this.#size();
     this.#pathRow.hidden = !showsPath();
     this.#pathButton.ariaPressed = String(showsPath());
     refill(this.#pathLength, [
       html("data", { value: pathLength() }, spellRoughly(pathLength(), "time")),
     ]);
-    this.#hint.textContent = `Drag to select a range, in steps of ${step}`;
+    this.#say("");
     this.#listRows();
     this.#picker.show();
-    this.#sizeButton.textContent = this.#isTall() ? "Shorter" : "Taller";
+    this.#sizeButton.textContent = this.#size() === "tall" ? "Shorter" : "Taller";
     this.#drawMarks();
     this.#sizeButton.hidden = !state.timeline && scroller.scrollHeight <= scroller.clientHeight;
+    this.#scrollToSpan();
     this.#drawVisible();
   };
 
-  #isTall() {
-    return state.timeline === "tall";
+  /** It grows by itself while it is what is being read. */
+  #size() {
+    if (state.timeline === "tall") return "tall";
+    return currentSpan() || currentProfile().weight.startsWith("critical-path") ? "roomy" : "short";
+  }
+
+  /** In place of the usual hint, until the next change. @param {string} text */
+  #say(text) {
+    const step = spellRoughly(data.timeline.sliceLength, "time");
+    const click = data.waits.rows.length ? "Click a wait to see what ended it. " : "";
+    const wanted = text || `${click}Drag to select a range, in steps of ${step}`;
+    if (this.#hint.textContent !== wanted) this.#hint.textContent = this.#hint.title = wanted;
+    this.panel.classList.toggle("saying", !!text);
+  }
+
+  /** The lanes of the chosen span, and of its waker. */
+  #spanLanes() {
+    const span = currentSpan();
+    return [span?.lane, wakerOf(span)?.wakeup.lane].filter((lane) => lane !== undefined);
+  }
+
+  /** The span's own row comes last, so it wins if both do not fit. */
+  #scrollToSpan = remembered(
+    () => [state.span],
+    () => {
+      const [scroller, byLane] = [this.#scroller, this.#viewsByLane()];
+      for (const lane of this.#spanLanes().reverse()) {
+        if (!byLane[lane]) continue;
+        const { offsetTop, offsetHeight } = byLane[lane].element;
+        const least = offsetTop + offsetHeight - scroller.clientHeight;
+        scroller.scrollTop = clamp(scroller.scrollTop, least, offsetTop - this.#head.offsetHeight);
+      }
+    },
+  );
+
+  /** The row under the pointer, and its wait there. @param {PointerEvent} event */
+  #under(event) {
+    const REACH_PIXELS = 4;
+    const { slices, sliceLength } = data.timeline;
+    const view = this.#shown.find(({ canvas }) => canvas.parentElement?.contains(/** @type {Node} */ (event.target)));
+    const time = this.#picker.positionOf(event) * sliceLength;
+    const reach = view ? (REACH_PIXELS * slices * sliceLength) / view.canvas.clientWidth : 0;
+    return { view, time, wait: view && waitNear(view.row.lanes, time, reach) };
+  }
+
+  /** @param {PointerEvent} press */
+  #click(press) {
+    const { view, wait } = this.#under(press);
+    if (wait) go({ span: String(wait.index) });
+    else if (view && data.waits.rows.length) this.#say(noWaitText());
+    return !!wait;
+  }
+
+  /** Outlines what a click would open. @param {LaneView} [view] @param {Span} [wait] */
+  #pointAt(view, wait) {
+    refill(this.#pointed, [view && wait && spanOutline(wait, view.middle(), "pointed")]);
+    this.#content.classList.toggle("pointing", !!wait);
   }
 
   #listRows() {
-    const rows = this.#isRepeat ? [] : laneRows([currentLane()]);
-    const views = rows.filter(({ node }) => !node.all.every(isLaneHidden)).map((row) => {
+    const wanted = [currentLane(), ...this.#spanLanes()];
+    const isShown = (/** @type {number} */ lane) => wanted.includes(lane) || !isLaneHidden(lane);
+    const rows = this.#isRepeat ? [] : laneRows(wanted).filter(({ node }) => node.all.some(isShown));
+    const views = rows.map((row) => {
       const view = this.#made.get(row.node.id) ?? new LaneView(row);
       this.#made.set(row.node.id, view);
       view.update(row);
@@ -295,10 +367,19 @@ class Timeline {
   }
 
   #drawMarks() {
-    const heights = this.#viewsByLane().map(
-      ({ element }) => element.offsetTop + element.offsetHeight / 2,
-    );
-    refill(this.#marks, [showsPath() && pathLines((lane) => heights[lane])]);
+    const heights = this.#viewsByLane().map((view) => view.middle());
+    const span = currentSpan();
+    const wakeup = wakerOf(span)?.wakeup;
+    // A lone thread has no row but the overview.
+    const heightOf = (/** @type {number} */ lane) =>
+      heights[lane] ?? this.#overview.offsetTop + this.#overview.offsetHeight / 2;
+    this.#marks.classList.toggle("over-head", this.#isRepeat);
+    refill(this.#marks, [
+      showsPath() && pathLines(heights),
+      span && spanOutline(span, heightOf(span.lane), "chosen"),
+      span && wakeup && wakeupArrow(wakeup.start, heightOf(wakeup.lane), heightOf(span.lane)),
+    ]);
+    this.#pointAt();
   }
 
   #drawVisible() {
@@ -317,10 +398,10 @@ class Timeline {
   /** @param {PointerEvent} event */
   #describe(event) {
     const { slices, sliceLength, lanes, pathGrain } = data.timeline;
-    const position = this.#picker.positionOf(event);
-    const slice = Math.min(Math.floor(position), slices - 1);
-    const view = this.#shown.find(({ canvas }) => canvas === event.target);
-    const step = event.target === this.#strip && pathStepAt(position * sliceLength);
+    const { view, time, wait } = this.#under(event);
+    const slice = Math.min(Math.floor(time / sliceLength), slices - 1);
+    const step = event.target === this.#strip && pathStepAt(time);
+    this.#pointAt(view, wait);
     /** @param {string} name @param {Fact[]} facts */
     const show = (name, facts) =>
       tooltip.show(
@@ -330,7 +411,7 @@ class Timeline {
         factList(facts),
       );
     if (view) {
-      show(view.title(), [["Command", view.row.node.title], ...sliceFacts(view.row.lanes, slice)]);
+      show(view.title(), [["Command", view.row.node.command], ...sliceFacts(view.row.lanes, slice), ["Click to open", wait && `a wait of ${spellWait(wait)}`]]);
     } else if (event.target === this.#overview) {
       const { weight, unit } = currentProfile();
       show("All threads", [[weight, spellAmount(courses().all[slice], unit)]]);

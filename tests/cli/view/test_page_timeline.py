@@ -227,7 +227,7 @@ def test_the_shops_stall_is_followed_from_worker_to_loader_to_compactor(browser,
     assert browser.text("#waker h3") == "Woken by compactor 101, in compactor"
     query = f"""select folded from waits join stacks on stacks.stack = waker_stack
         where waited_on = 'store_lock' and duration >= {browser.amounts("#span > dl")[0]}"""
-    frames = dwell("sql", *SHOP, "--csv", query).stdout.splitlines()[1].split(";")
+    frames = dwell("sql", *SHOP, "--csv", query).stdout.splitlines()[1].strip('"').split(";")
     assert browser.texts("#waker-stack code") == frames[::-1]
     assert browser.text("#waker p").startswith("Meanwhile it ran for ")
     browser.back()

@@ -19,7 +19,7 @@ struct report_settings {
 	struct input_options input;
 	struct report_options report;
 	struct report_modes modes;
-	bool keeps_arguments;
+	bool keeps_arguments, keeps_source;
 	enum yes_no_default colour;
 	const char *page;
 	bool tui, stdio, folded, stats, header_only, groups_by_function;
@@ -79,6 +79,16 @@ static struct error *set_pretty(void *target, const char *value)
 	return NULL;
 }
 
+/* It is also the opposite of --no-source, as in perf. */
+static struct error *set_source(void *target, const char *value)
+{
+	struct report_settings *settings = target;
+
+	settings->keeps_source = true;
+	settings->modes.annotate.model.omits_source = false;
+	return NULL;
+}
+
 static struct error *parse(struct report_settings *settings, struct arguments *arguments)
 {
 	scoped(outbuf_free) struct outbuf weights = { 0 };
@@ -90,6 +100,8 @@ static struct error *parse(struct report_settings *settings, struct arguments *a
 		OPTION_CALL(0, "html", VALUE_REQUIRED, "FILE", option_set_page, &settings->page,
 			    "one page, with a flame graph, trees and a timeline"),
 		ARGUMENTS_OPTION(&settings->keeps_arguments, "on the page, "),
+		OPTION_CALL(0, "source", VALUE_NONE, NULL, set_source, settings,
+			    "on the page, the text of the source, and more functions' code"),
 		OPTION_FLAG(0, "folded", &settings->folded,
 			    "a line for each stack, for flame graphs"),
 		OPTION_FLAG(0, "stats", &settings->stats,
@@ -296,6 +308,19 @@ static struct error *print_header(const struct session *session, bool full, cons
 	return sink_flush(sink, &out);
 }
 
+static struct error *write_page(const struct report_settings *settings, struct session *session)
+{
+	struct annotation_options code = settings->modes.annotate.model;
+
+	/* A page is for passing on, so it has the places of lines but their text only on request.
+	 */
+	code.omits_text = !settings->keeps_source || code.omits_source;
+	code.omits_source = false;
+	if (!settings->keeps_arguments)
+		hide_command_arguments(session);
+	return page_of_profile(session, &settings->report, &code, settings->page);
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	struct report_settings settings = { .report.graph.threshold = DEFAULT_GRAPH_THRESHOLD };
@@ -315,10 +340,8 @@ static struct error *run(struct invocation *invocation)
 	if (!settings.groups_by_function && !settings.page && !settings.folded && !report->weight)
 		settings.input.pipeline.adjust_symbols = keep_perfs_rows;
 	TRY(input_open(&settings.input, &session));
-	if (settings.page && !settings.keeps_arguments)
-		hide_command_arguments(session);
 	if (settings.page)
-		return page_of_profile(session, report, settings.page);
+		return write_page(&settings, session);
 
 	struct sink sink = *terminal_paged_output();
 

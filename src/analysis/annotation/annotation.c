@@ -69,13 +69,17 @@ static void keep_hotter(const struct annotation *annotation, uint32_t *hottest, 
 		*hottest = row;
 }
 
+bool code_ranks_by_total(const struct tally *tally, const struct code_cost *whole)
+{
+	return !tally->weight->is_per_event ||
+	       whole->self.weight < whole->total.weight / NEGLIGIBLE_SELF;
+}
+
 static void find_hottest(struct annotation_draft *draft)
 {
 	struct annotation *annotation = draft->annotation;
-	const struct code_cost *whole = annotation->costs;
 
-	annotation->ranks_by_total = !draft->tallies[0]->weight->is_per_event ||
-				     whole->self.weight < whole->total.weight / NEGLIGIBLE_SELF;
+	annotation->ranks_by_total = code_ranks_by_total(draft->tallies[0], annotation->costs);
 	for (size_t i = 0; i < draft->listing.instructions.count; i++) {
 		const struct drafted_instruction *drafted = &draft->instructions[i];
 
@@ -131,7 +135,7 @@ static void complete(struct annotation_draft *draft)
 	annotation_lay_out_jumps(annotation);
 	find_hottest(draft);
 	note_listing(draft);
-	if (draft->lines.count && !draft->options->omits_source)
+	if (draft->lines.count && !draft->options->omits_source && !draft->options->omits_text)
 		annotation_read_sources(annotation, draft->options);
 }
 

@@ -99,6 +99,7 @@ struct annotation {
 struct annotation_options {
 	bool is_intel;	       /* x86's syntax; else AT&T's */
 	bool omits_source;     /* it then has only instructions among its rows */
+	bool omits_text;       /* no source file is read, so lines have only their sites */
 	const char *prefix;    /* for absolute paths of sources; or NULL */
 	unsigned prefix_strip; /* how many of their folders to drop first */
 };
@@ -113,6 +114,9 @@ struct error *annotation_new(struct session *session, const struct annotation_op
 			     const struct frame *frame, struct annotation **annotation);
 /* Takes NULL. */
 void annotation_free(struct annotation *annotation);
+
+/* An annotation's `ranks_by_total`, for a function that has this cost in the tally. */
+bool code_ranks_by_total(const struct tally *tally, const struct code_cost *whole);
 
 /* Interned: the address as the ELF file numbers it. */
 const char *nameless_code_name(struct session *session, struct binary *binary, uint64_t start);

@@ -62,9 +62,12 @@ static struct ranked_function *intern_function(struct function_ranking *ranking,
 		key.name = key.end ? nameless_code_name(ranking->session, frame->binary, key.start)
 				   : frame->module;
 	function = arena_copy(&ranking->arena, &(struct ranked_function){ key }, sizeof(*function));
-	if (ranking->tally_arena)
+	if (ranking->tally_arena) {
 		function->own_tallies = arena_alloc(ranking->tally_arena,
 						    ranking->tally_count * sizeof(struct tally));
+		function->function.heats =
+			arena_alloc(ranking->tally_arena, ranking->tally_count * sizeof(uint64_t));
+	}
 	hashset_add(&ranking->by_start, hash, function);
 	vec_push(&ranking->all, function);
 	return function;
@@ -107,6 +110,8 @@ static void count_entry(struct function_ranking *ranking, size_t column,
 		if (hot && hot->binary == step.frame->binary &&
 		    hot->address - step.frame->address <= 1) {
 			function->function.heat += entry->amount.weight;
+			if (function->function.heats)
+				function->function.heats[column] += entry->amount.weight;
 			hot = NULL;
 		}
 	}

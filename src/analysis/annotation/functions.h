@@ -16,6 +16,7 @@ struct profiled_function {
 	 */
 	uint64_t heat;
 	const struct tally *const *tallies; /* see functions_rank_apart(); otherwise NULL */
+	uint64_t *heats;		    /* likewise: `heat`, by tally */
 };
 
 typedef VEC(struct profiled_function) profiled_functions;

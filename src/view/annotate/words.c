@@ -71,6 +71,11 @@ void out_source_place(struct outbuf *out, const struct source_site *site, bool f
 	out_unsigned(out, site->line);
 }
 
+void out_source_text(struct outbuf *out, const char *text)
+{
+	out_name(out, text + strspn(text, " "));
+}
+
 void out_source_row(struct outbuf *out, const struct annotation_row *row, bool full_path)
 {
 	const char *text = row->text + strspn(row->text, " ");

@@ -10,5 +10,7 @@ void out_short_instruction(struct outbuf *out, const struct annotation *annotati
 			   const struct annotation_row *row);
 /* "hot.c:12" */
 void out_source_place(struct outbuf *out, const struct source_site *site, bool full_path);
+/* A source line less its indent, which means nothing where lines are out of their order. */
+void out_source_text(struct outbuf *out, const char *text);
 /* A source row's text, indented by its depth; an inlined one ends in "[mix() inlined]". */
 void out_source_row(struct outbuf *out, const struct annotation_row *row, bool full_path);

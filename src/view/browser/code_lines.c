@@ -2,8 +2,6 @@
 
 #include <wchar.h>
 
-#include "view/annotate/words.h"
-
 enum {
 	LINE_NUMBER_WIDTH = 5,
 	BYTES_WIDTH = 17,
@@ -14,11 +12,6 @@ enum {
 const char *glyph(const char *fancy, const char *ascii)
 {
 	return wcwidth(L'│') == 1 ? fancy : ascii;
-}
-
-void out_source_text(struct outbuf *out, const char *text)
-{
-	out_name(out, text + strspn(text, " "));
 }
 
 void out_row_position(struct outbuf *out, const struct annotation_row *row,

@@ -1,7 +1,7 @@
 /* How the browser spells the rows of an annotation. All of it is escaped. */
 #pragma once
 
-#include "analysis/annotation/annotation.h"
+#include "view/annotate/words.h"
 #include "view/report/options.h"
 
 enum shown_jumps {
@@ -23,8 +23,6 @@ struct code_display {
 
 /* `fancy` if the locale has such characters. */
 const char *glyph(const char *fancy, const char *ascii);
-/* A source line less its indent, which means nothing where lines are out of their order. */
-void out_source_text(struct outbuf *out, const char *text);
 /* An instruction's offset or address. */
 void out_row_position(struct outbuf *out, const struct annotation_row *row,
 		      const struct code_display *display);

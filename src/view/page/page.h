@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/annotation/annotation.h"
 #include "analysis/counters/counters.h"
 #include "view/report/options.h"
 
@@ -11,8 +12,8 @@ struct why_question;
 
 /* Every weight that the recording offers, opening on the options'; or else its counts. */
 struct error *page_of_profile(struct session *session, const struct report_options *options,
-			      const char *path);
-/* The same, headed by the answer to this question rather than to the usual one. */
+			      const struct annotation_options *code, const char *path);
+/* The same, headed by the answer to this question rather than to the usual one; with no source. */
 struct error *page_of_answer(struct session *session, const struct report_options *options,
 			     const struct why_question *question, const char *path);
 /* Every weight that both offer, with what changed from one to the other. */

@@ -459,6 +459,15 @@ uint32_t paths_number(struct page_paths *paths, uint32_t entry, bool *is_merged)
 	return all[path].number;
 }
 
+uint32_t paths_function_number(const struct page_paths *paths, const struct frame *frame)
+{
+	const struct page_function *function = frame->index < paths->by_frame[0].count
+						       ? paths->by_frame[0].items[frame->index]
+						       : NULL;
+
+	return function ? function->number : 0;
+}
+
 void out_paths(struct outbuf *out, const struct page_paths *paths)
 {
 	const struct page_path *all = paths->all.items;

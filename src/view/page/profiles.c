@@ -3,6 +3,7 @@
 #include "base/radix.h"
 #include "format/output.h"
 #include "view/diff/diff.h"
+#include "view/page/code.h"
 #include "view/page/document.h"
 #include "view/page/labels.h"
 #include "view/page/page.h"
@@ -49,6 +50,7 @@ struct html_page {
 	size_t gathering_count;
 	VEC(struct placed) placed; /* for each profile, one from each gathering */
 	struct page_paths *paths;
+	struct page_code code;
 	/* Of the rendering at hand: */
 	size_t room_for_rows;
 	size_t time_bytes; /* about how many would go if there were no timeline */
@@ -73,6 +75,7 @@ static void page_free(struct html_page *page)
 	vec_free(&page->placed);
 	outbuf_free(&page->data);
 	paths_free(page->paths);
+	code_free(&page->code);
 	for (size_t i = 0; i < page->gathering_count; i++)
 		gathering_free(&page->gatherings[i]);
 	atomic_file_close(&page->file);
@@ -370,6 +373,7 @@ static void render(struct html_page *page)
 		out_call_table(out, &first->calls);
 		out_key(out, "allocations");
 		out_sites(out, first);
+		out_code(out, &page->code, page->paths);
 	}
 	out_char(out, '}');
 }
@@ -417,8 +421,9 @@ static struct error *write_page(struct html_page *page)
 	return document_write(&page->file, &page->data);
 }
 
-struct error *page_of_answer(struct session *session, const struct report_options *options,
-			     const struct why_question *question, const char *path)
+static struct error *page_of_one(struct session *session, const struct report_options *options,
+				 const struct why_question *question,
+				 const struct annotation_options *code, const char *path)
 {
 	if (has_counter_data(session->header)) {
 		if (options->weight || options->event || session->filter)
@@ -441,14 +446,24 @@ struct error *page_of_answer(struct session *session, const struct report_option
 				place_measure(&page, gathering,
 					      gathering_measure(*reading, *tally));
 	waits_add_spans(&gathering->waits, &gathering->spans, &gathering->lanes);
+	vec_each(placed, &page.placed)
+		code_add_profile(&page.code, placed->measure->tally, placed->counts_spans);
+	code_find(&page.code, session, code);
 	lanes_number(&gathering->lanes);
 	return write_page(&page);
 }
 
 struct error *page_of_profile(struct session *session, const struct report_options *options,
-			      const char *path)
+			      const struct annotation_options *code, const char *path)
 {
-	return page_of_answer(session, options, &(struct why_question){ 0 }, path);
+	return page_of_one(session, options, &(struct why_question){ 0 }, code, path);
+}
+
+struct error *page_of_answer(struct session *session, const struct report_options *options,
+			     const struct why_question *question, const char *path)
+{
+	return page_of_one(session, options, question,
+			   &(struct annotation_options){ .omits_text = true }, path);
 }
 
 static void place_pairs(struct html_page *page, const struct reading *before,

@@ -168,6 +168,7 @@
  * @property {number[][]} spans see spanAt()
  * @property {string[]} spanTexts
  * @property {number[]} spanSteps of their stacks, in pairs: how far back the caller is, and a text
+ * @property {Code} code
  * @property {Counters} [counters]
  */
 
@@ -194,6 +195,7 @@ const data = {
   spans: [],
   spanTexts: [],
   spanSteps: [],
+  code: { hasSource: false, listings: [], unread: [] },
   ...JSON.parse(document.getElementById("data")?.textContent ?? ""),
 };
 

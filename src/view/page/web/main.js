@@ -34,6 +34,7 @@ const tabs = [
   !isDifference &&
     data.profiles.some(({ tallies }) => tallies[0].labels.length > 1) &&
     tab("labels", "Labels", labelsView, true),
+  hasProfiles && !isDifference && tab("code", "Code", codeView, true),
   !!data.counters && tab("counters", "Counters", countersView.bind(null, data.counters)),
   tab("about", isDifference ? "Recordings" : "Recording", aboutView),
 ].filter((each) => each !== false);
@@ -233,9 +234,9 @@ function draw() {
     panel.hidden = !showsProfile;
     if (showsProfile) update();
   }
-  frame.search.hidden = id === "about";
+  frame.search.hidden = id === "about" || id === "code";
   if (frame.search.value.trim() !== state.search) frame.search.value = state.search;
-  const seeksFunctions = showsProfile && id !== "labels" && !!state.search;
+  const seeksFunctions = showsProfile && id !== "labels" && id !== "code" && !!state.search;
   const hasMatch = seeksFunctions && searchedPaths().below[0] > 0;
   const found = hasMatch ? `${spellShare(shareOfWhole(searchedWeight()))} matches` : "No match";
   frame.found.textContent = seeksFunctions ? found : "";

@@ -38,6 +38,11 @@ const state = {
   callees: "",
   search: "",
   function: "",
+  /** The number of the function whose code was asked for. */
+  code: "",
+  /** One of `data.code.listings`, if not the best for `code`; and the offset of a row in it. */
+  listing: "",
+  instruction: "",
   call: "",
   /** An index into `data.spans`, which the drawer shows. */
   span: "",

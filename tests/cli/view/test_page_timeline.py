@@ -117,8 +117,10 @@ def test_a_build_folds_to_a_screenful_whose_rows_add_up_to_the_path(browser, tmp
 
 
 def test_one_process_has_no_tree_and_no_path_unless_asked(browser, tmp_path):
-    browser.open(write_page(tmp_path, "report", *SHOP), "weight=wall")
-    assert not browser.all(".fold, .marks .along") and not browser.one(".strip").is_displayed()
+    browser.open(write_page(tmp_path, "report", *SHOP, "--weight", "critical-path"))
+    assert not browser.all(".lane .fold, .along") and not browser.one(".strip").is_displayed()
+    browser.click("#show-path")
+    assert browser.all(".along") and browser.amounts(".strip")[0] == total(browser)
 
 
 def test_the_timeline_grows(browser, tmp_path):
@@ -253,6 +255,7 @@ def test_a_click_or_an_arrow_key_opens_a_wait_and_shows_its_lanes(browser, tmp_p
     last = max(data["waits"]["rows"], key=lambda row: data["spans"][row[0]][3])[0]
     browser.open(page, f"span={last}")
     assert is_in_sight(browser, ".chosen")
+    assert lane_names(browser)[-3:] == ["cc 1098", "cc1 1099", "41 other processes"]
     assert browser.run("return document.querySelector('#timeline .scroller').scrollTop") > 0
 
 

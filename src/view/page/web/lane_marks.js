@@ -3,8 +3,8 @@
 const hasPath = data.timeline.path.some(([lane]) => lane !== data.timeline.path[0][0]);
 
 function showsPath() {
-  const isTelling =
-    currentProfile().weight.startsWith("critical-path") || data.timeline.processes.length > 1;
+  // For one process, not unless the reader chose the weight: the page may just have opened on it.
+  const isTelling = data.timeline.processes.length > 1 || state.weight.startsWith("critical-path");
   return hasPath && (state.path ? state.path === "shown" : isTelling);
 }
 

@@ -50,12 +50,14 @@ function withLesserFolded(parent, children, worth) {
   if (children.length <= CHIEF_CHILDREN + 2) return children;
   const chief = new Set([...children].sort((a, b) => worth(b) - worth(a)).slice(0, CHIEF_CHILDREN));
   const lesser = children.filter((child) => !chief.has(child));
-  const all = lesser.flatMap((child) => child.all);
-  const name = `${spellCount(lesser.length)} other processes`;
-  return [
-    ...children.filter((child) => chief.has(child)),
-    { id: `m${parent}`, name, number: "", command: "", lane: -1, own: [], all, children: lesser },
-  ];
+  return [...children.filter((child) => chief.has(child)), lesserNode(`m${parent}`, lesser)];
+}
+
+/** @param {string} id @param {LaneNode[]} children @returns {LaneNode} */
+function lesserNode(id, children) {
+  const name = `${spellCount(children.length)} other process${children.length > 1 ? "es" : ""}`;
+  const all = children.flatMap((child) => child.all);
+  return { id, name, number: "", command: "", lane: -1, own: [], all, children };
 }
 
 /** The outermost nodes. Those, and a process's threads, come busiest first; children oldest first. */
@@ -99,6 +101,17 @@ const laneTree = remembered(
   },
 );
 
+/**
+ * Of a folded row of lesser children, those that hold a wanted lane get rows ahead of it: to open
+ * it would put a hundred rows between a wait and its waker.
+ * @param {LaneNode} node @param {number[]} wanted @returns {LaneNode[]}
+ */
+function withWantedLifted(node, wanted) {
+  const lifted = node.children.filter(({ all }) => wanted.some((lane) => all.includes(lane)));
+  const others = node.children.filter((child) => !lifted.includes(child));
+  return [...lifted, lesserNode(node.id, others)].filter(({ all }) => all.length);
+}
+
 /** @param {LaneNode} node @param {boolean} opens */
 function foldNode({ id }, opens) {
   const others = state.folds.split(".").filter((each) => each && each.replace("-", "") !== id);
@@ -121,7 +134,10 @@ function laneRows(/** @type {number[]} */ wanted) {
     const isOpen = !folds.has(`-${node.id}`) && (folds.has(node.id) || startsOpen);
     const own = node.own.length ? node.own : node.all;
     rows.push({ node, depth, isOpen, lanes: isOpen ? own : node.all });
-    if (isOpen) for (const child of node.children) add(child, depth + 1);
+    for (const child of isOpen ? node.children : []) {
+      const isLesser = !child.own.length && !folds.has(child.id);
+      for (const each of isLesser ? withWantedLifted(child, wanted) : [child]) add(each, depth + 1);
+    }
   };
   for (const root of roots) add(root, 0);
   return rows;

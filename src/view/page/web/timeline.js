@@ -157,11 +157,11 @@ class LaneView {
     this.element = laneRow(label, this.canvas, this.#amount);
     this.element.dataset.row = id;
     /** @param {1 | -1} step */
-    const openWait = (step) => () => {
+    const stepBy = (step) => () => {
       const wait = waitAfter(this.row.lanes, step);
-      return !!wait && go({ span: String(wait.index) }, { isSmallStep: !!state.span });
+      return !!wait && openWait(wait, {}, !!state.span);
     };
-    onKeys(this.element, { ArrowLeft: openWait(-1), ArrowRight: openWait(1) });
+    onKeys(this.element, { ArrowLeft: stepBy(-1), ArrowRight: stepBy(1) });
   }
 
   middle() {
@@ -177,7 +177,7 @@ class LaneView {
     const { node, isOpen, lanes } = row;
     const chosen = currentLane();
     const amount = sum(lanes.map((lane) => selection()[0].byLane[lane]));
-    if (lanes.length !== this.row.lanes.length) this.drawn = null;
+    if (String(lanes) !== String(this.row.lanes)) this.drawn = null;
     this.row = row;
     if (this.#fold) this.#fold.ariaExpanded = String(isOpen);
     const action = this.#isThread() ? "Show only" : isOpen ? "Fold" : "Unfold";
@@ -197,14 +197,19 @@ class LaneView {
 
 /** @implements {View} */
 class Timeline {
-  /** By the ids of their nodes. @type {Map<string, LaneView>} */
+  /** By their nodes and depths. @type {Map<string, LaneView>} */
   #made = new Map();
   /** From the top. @type {LaneView[]} */
   #shown = [];
   #overview = html("canvas", { "data-lane": -1 });
   #strip = html("canvas");
   #pathLength = html("span");
-  #pathRow = laneRow(html("span", {}, "Critical path"), this.#strip, this.#pathLength, "strip");
+  #pathRow = laneRow(
+    html("span", {}, "Critical path", data.timeline.pathGrain > 0 && html("small", {}, " summed")),
+    this.#strip,
+    this.#pathLength,
+    "strip",
+  );
   #head = html("div", { class: "head" });
   #list = html("div");
   #marks = svg("svg", { class: "marks", "aria-hidden": "true" });
@@ -283,7 +288,8 @@ class Timeline {
   /** It grows by itself while it is what is being read. */
   #size() {
     if (state.timeline === "tall") return "tall";
-    return currentSpan() || currentProfile().weight.startsWith("critical-path") ? "roomy" : "short";
+    if (currentSpan()) return "shared";
+    return showsPath() && currentProfile().weight.startsWith("critical-path") ? "roomy" : "short";
   }
 
   /** In place of the usual hint, until the next change. @param {string} text */
@@ -319,7 +325,9 @@ class Timeline {
   #under(event) {
     const REACH_PIXELS = 4;
     const { slices, sliceLength } = data.timeline;
-    const view = this.#shown.find(({ canvas }) => canvas.parentElement?.contains(/** @type {Node} */ (event.target)));
+    const view = this.#shown.find(({ canvas }) =>
+      canvas.parentElement?.contains(/** @type {Node} */ (event.target)),
+    );
     const time = this.#picker.positionOf(event) * sliceLength;
     const reach = view ? (REACH_PIXELS * slices * sliceLength) / view.canvas.clientWidth : 0;
     return { view, time, wait: view && waitNear(view.row.lanes, time, reach) };
@@ -328,7 +336,7 @@ class Timeline {
   /** @param {PointerEvent} press */
   #click(press) {
     const { view, wait } = this.#under(press);
-    if (wait) go({ span: String(wait.index) });
+    if (wait) openWait(wait);
     else if (view && data.waits.rows.length) this.#say(noWaitText());
     return !!wait;
   }
@@ -342,10 +350,13 @@ class Timeline {
   #listRows() {
     const wanted = [currentLane(), ...this.#spanLanes()];
     const isShown = (/** @type {number} */ lane) => wanted.includes(lane) || !isLaneHidden(lane);
-    const rows = this.#isRepeat ? [] : laneRows(wanted).filter(({ node }) => node.all.some(isShown));
+    const rows = this.#isRepeat
+      ? []
+      : laneRows(wanted).filter(({ node }) => node.all.some(isShown));
     const views = rows.map((row) => {
-      const view = this.#made.get(row.node.id) ?? new LaneView(row);
-      this.#made.set(row.node.id, view);
+      const key = `${row.node.id} ${row.node.name} ${row.depth}`;
+      const view = this.#made.get(key) ?? new LaneView(row);
+      this.#made.set(key, view);
       view.update(row);
       return view;
     });
@@ -411,7 +422,11 @@ class Timeline {
         factList(facts),
       );
     if (view) {
-      show(view.title(), [["Command", view.row.node.command], ...sliceFacts(view.row.lanes, slice), ["Click to open", wait && `a wait of ${spellWait(wait)}`]]);
+      show(view.title(), [
+        ["Command", view.row.node.command],
+        ...sliceFacts(view.row.lanes, slice),
+        ["Click to open", wait && `a wait of ${spellWait(wait)}`],
+      ]);
     } else if (event.target === this.#overview) {
       const { weight, unit } = currentProfile();
       show("All threads", [[weight, spellAmount(courses().all[slice], unit)]]);

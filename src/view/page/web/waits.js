@@ -80,6 +80,12 @@ function waitsIn(index) {
     .filter((wait) => !(isWorkOnly && wait.kind === "Idle wait") && spanStack(wait).includes(name));
 }
 
+/** @param {Span} wait @param {Partial<State>} changes */
+function openWait(wait, changes = {}, isSmallStep = false) {
+  const room = innerHeight < LOW_WINDOW && !frame.answer.panel.hidden && { answer: "folded" };
+  go({ span: String(wait.index), ...room, ...changes }, { isSmallStep });
+}
+
 functionActions.push({
   text: "Longest waits",
   help: "Open its longest waits, and see what ended them",
@@ -90,14 +96,14 @@ functionActions.push({
     ) &&
     isFrame(index) &&
     waitsIn(index).length > 0,
-  run: (index) => go({ span: String(waitsIn(index)[0].index), waits: String(index) }),
+  run: (index) => openWait(waitsIn(index)[0], { waits: String(index) }),
 });
 
 /** @param {string} id @param {Span} wait @param {Child[]} children */
 function waitLink(id, wait, ...children) {
   const isOpen = wait.index === currentSpan()?.index;
   const attributes = { id, class: "link", "aria-current": isOpen ? "true" : undefined };
-  return button(attributes, () => go({ span: String(wait.index) }), ...children);
+  return button(attributes, () => openWait(wait), ...children);
 }
 
 /** @param {string} id @param {string} lead @param {number} index as a Waker has it */

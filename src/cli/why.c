@@ -5,19 +5,21 @@
 #include "base/files.h"
 #include "base/shell_words.h"
 #include "cli/command.h"
+#include "cli/command_arguments.h"
 #include "cli/idle_option.h"
 #include "cli/input.h"
 #include "cli/live.h"
 #include "cli/terminal.h"
 #include "cli/why_record.h"
 #include "view/notices.h"
+#include "view/page/page.h"
 #include "view/why/answer.h"
 
 struct why_settings {
 	struct target_options target;
-	const char *output;
+	const char *output, *page;
 	size_t ring_size;
-	bool no_runtime_names, json;
+	bool no_runtime_names, json, keeps_arguments;
 	const char *slower_than;
 	struct call_limit limit;
 	struct why_question question;
@@ -66,6 +68,9 @@ static struct error *parse(struct why_settings *settings, struct arguments *argu
 			"which calls are slow, such as 30ms or p95 (default: the slowest 1%)"),
 		OPTION_FLAG(0, "no-calls", &settings->question.ignores_calls,
 			    "answer for all of a recording that times a function"),
+		OPTION_STRING(0, "html", "FILE", &settings->page,
+			      "also write a page that starts with the answer"),
+		ARGUMENTS_OPTION(&settings->keeps_arguments, "with --html: "),
 		OPTION_FLAG(0, "json", &settings->json, "one line of JSON instead of text"),
 		OPTION_HEADING(
 			"Filters (a LIST is comma-separated, or file://PATH with one a line)"),
@@ -92,6 +97,8 @@ static struct error *parse(struct why_settings *settings, struct arguments *argu
 	if (settings->question.ignores_calls &&
 	    (settings->question.function || settings->slower_than))
 		return error_new("--no-calls goes with neither --calls nor --slower-than");
+	if (settings->keeps_arguments && !settings->page)
+		return error_new("--arguments needs --html");
 	if (settings->slower_than) {
 		TRY(call_limit_parse("--slower-than", settings->slower_than, &settings->limit));
 		settings->question.limit = &settings->limit;
@@ -138,6 +145,23 @@ static struct error *answer_from_input(struct why_settings *settings,
 	return sink_flush(sink, &out);
 }
 
+/* It reads the recording again, since the answer in the terminal shows what a page must hide. */
+static struct error *write_page(struct why_settings *settings)
+{
+	static const struct reporter
+		deaf; /* The answer has had its notes, and the page lists all. */
+	scoped(close_session) struct session *session = NULL;
+	const struct report_options options = { .filter = &settings->input.pipeline.filter };
+
+	if (!settings->page)
+		return NULL;
+	settings->input.pipeline.input.reporter = &deaf;
+	TRY(input_open(&settings->input, &session));
+	if (!settings->keeps_arguments)
+		hide_command_arguments(session);
+	return page_of_answer(session, &options, &settings->question, settings->page);
+}
+
 static struct error *record_and_answer(struct why_settings *settings, struct invocation *invocation)
 {
 	scoped(why_recording_free) struct why_recording recording = {
@@ -166,7 +190,22 @@ static struct error *record_and_answer(struct why_settings *settings, struct inv
 		return error;
 	settings->input.pipeline.input.path = recording.path;
 	settings->question.function = NULL; /* The recording has it, perhaps by a fuller name. */
-	return error_first(error, answer_from_input(settings, &recording, terminal_errors()));
+	return error_first(error, answer_from_input(settings, &recording, terminal_errors())
+					  ?: write_page(settings));
+}
+
+static struct error *check_second_reading(const struct why_settings *settings)
+{
+	const char *path = settings->input.pipeline.input.path;
+	struct stat status;
+	bool is_piped =
+		path ? !strcmp(path, "-") || (!stat(path, &status) && S_ISFIFO(status.st_mode))
+		     : is_pipe(STDIN_FILENO);
+
+	if (settings->page && is_piped)
+		return error_new("why --html cannot read a pipe; 'dwell report --html' can, and "
+				 "its page starts with the same answer");
+	return NULL;
 }
 
 static struct error *answer(struct why_settings *settings, struct invocation *invocation)
@@ -182,7 +221,9 @@ static struct error *answer(struct why_settings *settings, struct invocation *in
 	    access(DEFAULT_RECORDING, F_OK))
 		return error_new("there is no " DEFAULT_RECORDING " here to answer from; use "
 				 "'dwell why COMMAND', 'dwell why -p PID' or 'dwell why -i FILE'");
-	return answer_from_input(settings, &(struct why_recording){ 0 }, terminal_output());
+	TRY(check_second_reading(settings));
+	TRY(answer_from_input(settings, &(struct why_recording){ 0 }, terminal_output()));
+	return write_page(settings);
 }
 
 static struct error *run(struct invocation *invocation)

@@ -18,3 +18,12 @@ static inline enum weight_unit tally_unit(const struct tally *tally)
 
 	return tally_is_cpu_time(tally) || is_off_cpu ? UNIT_NANOSECONDS : tally->weight->unit;
 }
+
+/* Of the columns of one table, which a title adds up. */
+static inline enum weight_unit tallies_unit(const struct tally *const *tallies, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (tally_unit(tallies[i]) != tally_unit(tallies[0]))
+			return UNIT_COUNT;
+	return tally_unit(tallies[0]);
+}

@@ -1,6 +1,7 @@
 /* What each key does in an annotation. */
 #include "view/browser/code_browser.h"
 
+#include "analysis/profile/tally_unit.h"
 #include "view/annotate/words.h"
 #include "view/browser/code_drawing.h"
 #include "view/browser/controls.h"
@@ -174,7 +175,7 @@ static void out_amount(struct outbuf *out, const char *name, struct amount amoun
 static void describe_row(const struct code_browser *browser, struct outbuf *out)
 {
 	const struct annotation_row *row = selected_row(&current(browser)->window);
-	enum weight_unit unit = browser->weight->tallies.items[0]->weight->unit;
+	enum weight_unit unit = tally_unit(browser->weight->tallies.items[0]);
 
 	if (row->site.file)
 		out_source_place(out, &row->site, display.shows_paths);

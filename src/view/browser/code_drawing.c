@@ -1,5 +1,6 @@
 #include "view/browser/code_drawing.h"
 
+#include "analysis/profile/tally_unit.h"
 #include "view/annotate/arrows.h"
 #include "view/annotate/words.h"
 #include "view/browser/controls.h"
@@ -43,7 +44,7 @@ static void out_cost(struct outbuf *out, const struct code_window *window, size_
 	out_char(out, ' ');
 	if (amount.weight || amount.count)
 		out_graph_value(out, amount, whole_of(window, column), window->display->value,
-				window->weight->tallies.items[column]->weight->unit);
+				tally_unit(window->weight->tallies.items[column]));
 	out_pad(out, start, cost_width(window));
 }
 

@@ -176,7 +176,7 @@ static int draw_call(struct screen_pen *pen, int x, struct outline_line line)
 
 	if (!line.call) {
 		out_graph_value(&pen->text, item->node->total, item->whole,
-				listing->options.graph.value, listing->columns->unit);
+				listing->options.graph.value, listing->columns->period_unit);
 		x = put(pen, x, style_of(pen, percent_of(item->node->total.weight, item->whole))) +
 		    1;
 	}
@@ -238,7 +238,7 @@ void window_draw(struct browser_window *window)
 
 	screen_erase();
 	screen_fill(0, STYLE_BAR);
-	out_title(&pen.text, window->listing->table, window->listing->options.filter, ", ");
+	out_title(&pen.text, window->listing->table, window->listing->options.filter, true);
 	put(&pen, 0, STYLE_BAR);
 	pen.y++;
 	draw_headings(&pen);

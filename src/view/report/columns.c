@@ -1,6 +1,7 @@
 #include "view/report/columns.h"
 
 #include "analysis/profile/profile_texts.h"
+#include "analysis/profile/tally_unit.h"
 #include "view/report/elision.h"
 #include "view/report/fields.h"
 #include "view/report/layout.h"
@@ -229,6 +230,7 @@ struct report_columns *columns_unmeasured(const struct row_table *table,
 	columns->table = table;
 	columns->separator = options->separator;
 	columns->unit = table->options.tallies[0]->weight->unit;
+	columns->period_unit = tallies_unit(table->options.tallies, table->options.tally_count);
 
 	table_fields fields = fields_of(columns, options);
 
@@ -247,6 +249,7 @@ struct report_columns *columns_new(const struct row_table *table,
 	struct report_columns *columns = columns_unmeasured(table, options);
 
 	columns->colour = colour;
+	columns->period_unit = UNIT_COUNT; /* Printed text keeps perf's digits. */
 	vec_each(column, &columns->list)
 		if (column->key && !column->is_fixed)
 			column->width = measure(table, column->key, options);
@@ -297,8 +300,10 @@ static size_t print_figure(const struct report_columns *columns, const struct re
 		out_printf(out, "%.2f%%", percent);
 	else if (figure == FIGURE_WEIGHT)
 		out_weight(out, amount.weight, columns->unit);
+	else if (figure == FIGURE_COUNT)
+		out_unsigned(out, amount.count);
 	else
-		out_unsigned(out, figure == FIGURE_COUNT ? amount.count : amount.weight);
+		out_weight(out, amount.weight, columns->period_unit);
 	if (!columns->separator)
 		out_pad(out, start, column->width / (int)columns->table->column_count);
 

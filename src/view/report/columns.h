@@ -14,7 +14,7 @@ struct report_column {
 struct report_columns {
 	const struct row_table *table;
 	const char *separator;
-	enum weight_unit unit;
+	enum weight_unit unit, period_unit;
 	bool colour;
 	VEC(struct report_column) list;
 };

@@ -49,8 +49,7 @@ static bool samples_cpu(const struct header *header, const struct tally *tally)
 	return tally_is_cpu_time(tally) || event_counts_cycles(header, tally->event);
 }
 
-/* The CPU's samples; else the first counter's; else those of the tracepoint that has most. */
-static const struct tally *best_event(const struct header *header, const tally_candidates *tallies)
+const struct tally *opening_event(const struct header *header, const tally_candidates *tallies)
 {
 	const struct tally *best = NULL;
 
@@ -73,7 +72,7 @@ static const struct tally *best_event(const struct header *header, const tally_c
 static const struct tally *choose_without_waits(const struct header *header,
 						const tally_candidates *tallies)
 {
-	const struct tally *event = best_event(header, tallies);
+	const struct tally *event = opening_event(header, tallies);
 	const struct tally *locks = tally_named(tallies, "lock-time");
 	const struct tally *timed = lock_waits_are_recorded(header, LOCK_IN_KERNEL) && locks
 					    ? locks

@@ -62,7 +62,7 @@ static void print_preamble(struct report *report)
 static void print_title(struct report *report, const struct row_table *table)
 {
 	out_text(&report->out, "# ");
-	out_title(&report->out, table, report->options.filter, "\n# ");
+	out_title(&report->out, table, report->options.filter, false);
 	out_text(&report->out, "\n#\n");
 }
 

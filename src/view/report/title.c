@@ -1,5 +1,6 @@
 #include "view/report/title.h"
 
+#include "analysis/profile/tally_unit.h"
 #include "view/report/words.h"
 
 /* "346 ", "4K", "12M" */
@@ -52,9 +53,13 @@ void out_total_label(struct outbuf *out, const struct tally *tally, const char *
 }
 
 void out_title(struct outbuf *out, const struct row_table *table,
-	       const struct filter_options *filter, const char *between)
+	       const struct filter_options *filter, bool is_on_screen)
 {
+	const char *between = is_on_screen ? ", " : "\n# ";
 	const struct tally *first = table->options.tallies[0];
+	enum weight_unit unit =
+		is_on_screen ? tallies_unit(table->options.tallies, table->options.tally_count)
+			     : first->weight->unit;
 	struct amount total = { 0 };
 
 	for (size_t i = 0; i < table->column_count; i++)
@@ -62,9 +67,11 @@ void out_title(struct outbuf *out, const struct row_table *table,
 	out_samples_title(out, &table->options, total.count);
 	if (filter->time)
 		out_printf(out, " (time slices: %s)", filter->time);
-	out_total_label(out, first, between);
-	out_weight(out, total.weight + (table->options.is_relative ? 0 : first->idle.time),
-		   first->weight->unit);
+	if (unit == first->weight->unit)
+		out_total_label(out, first, between);
+	else
+		out_printf(out, "%sTime (approx.): ", between);
+	out_weight(out, total.weight + (table->options.is_relative ? 0 : first->idle.time), unit);
 	if (first->chosen_calls) {
 		out_text(out, between);
 		out_name(out, first->chosen_calls);
@@ -73,11 +80,11 @@ void out_title(struct outbuf *out, const struct row_table *table,
 		out_text(out, between);
 		out_idle_time(out, first->idle);
 		out_printf(out, "%sShares are of the rest: ", between);
-		out_weight(out, total.weight, first->weight->unit);
+		out_weight(out, total.weight, unit);
 	}
 	if (first->unobserved.count) {
 		out_printf(out, "%sWith a start or an end that was not recorded: ", between);
-		out_weight(out, first->unobserved.weight, first->weight->unit);
+		out_weight(out, first->unobserved.weight, unit);
 		out_printf(out, " in %" PRIu64, first->unobserved.count);
 	}
 }

@@ -14,6 +14,7 @@
 #include "view/why/path.h"
 #include "view/why/samples.h"
 #include "view/why/serving.h"
+#include "view/report/opening.h"
 
 enum {
 	MOST_PATH_FINDINGS = 7,
@@ -471,6 +472,19 @@ static struct error *open_own_profile(struct inquiry *self, consumer_list *consu
 	return NULL;
 }
 
+static const struct tally *choose_samples(const struct header *header, struct tallies tallies)
+{
+	tally_candidates all = { 0 };
+
+	for (size_t i = 0; i < tallies.count; i++)
+		vec_push(&all, &tallies.items[i]);
+
+	const struct tally *chosen = opening_event(header, &all);
+
+	vec_free(&all);
+	return chosen;
+}
+
 static struct error *run_own_pass(struct inquiry *self, consumer_list *consumers)
 {
 	struct last_consumer last = {
@@ -490,7 +504,7 @@ static struct error *run_own_pass(struct inquiry *self, consumer_list *consumers
 	if (asks_of_time(self))
 		loan = (struct why_loan){ tallies[0].items, tallies[1].items };
 	else
-		loan.samples = samples_choose_tally(tallies[0], self->session->header);
+		loan.samples = choose_samples(self->session->header, tallies[0]);
 	return conclude(self, loan);
 }
 

@@ -28,6 +28,20 @@ static int compare_starts(const void *left, const void *right)
 	return ORDER(start_of(a), start_of(b)) ?: ORDER(b->first_entry, a->first_entry);
 }
 
+static const char *step_name(const struct why_cast *cast, struct why_group step)
+{
+	if (!cast->hides_arguments)
+		return cast_process_name(cast, step.items->arguments);
+	vec_each(part, &step)
+		part->key = (uintptr_t)part->comm;
+
+	why_group_list comms = group_divide(step);
+	const char *heaviest = comms.items->items->comm;
+
+	vec_free(&comms);
+	return heaviest;
+}
+
 static void add_steps(struct why_path *self, struct why_group path,
 		      const struct finding_options *options)
 {
@@ -51,11 +65,8 @@ static void add_steps(struct why_path *self, struct why_group path,
 	self->steps = steps;
 	for (size_t i = 0; longest.count >= LEAST_STEPS && i < longest.count; i++) {
 		struct why_group step = longest.items[i];
-		const char *name = cast->hides_arguments
-					   ? cast_actor(cast, step).name
-					   : cast_process_name(cast, step.items->arguments);
 
-		steps[self->step_count++] = (struct why_step){ name ?: "[unknown]", step.time,
+		steps[self->step_count++] = (struct why_step){ step_name(cast, step), step.time,
 							       group_mark(step, options->marks) };
 	}
 	vec_free(&groups);

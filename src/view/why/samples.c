@@ -1,24 +1,11 @@
 #include "view/why/samples.h"
 
-#include "analysis/schedule/schedule.h"
 #include "model/frame_name.h"
 #include "view/why/parts.h"
 
 enum {
 	MOST_FUNCTIONS = 8
 };
-
-const struct tally *samples_choose_tally(struct tallies tallies, const struct header *header)
-{
-	const struct event *cpu_event = schedule_cpu_event(header);
-	const struct tally *chosen = NULL;
-
-	for (const struct tally *tally = tallies.items; tally < tallies.items + tallies.count;
-	     tally++)
-		if (tally->entries.count && (!chosen || tally->event == cpu_event))
-			chosen = tally;
-	return chosen;
-}
 
 struct why_samples samples_of(const struct tally *tally, struct why_marks *marks,
 			      struct arena *arena)

@@ -4,8 +4,6 @@
 #include "analysis/profile/profile.h"
 #include "view/why/answer.h"
 
-/* The tallies keep comms and frames. */
+/* The tally keeps comms and frames. With NULL there are no functions. */
 struct why_samples samples_of(const struct tally *tally, struct why_marks *marks,
 			      struct arena *arena);
-/* The one to speak of, or NULL if all are empty. */
-const struct tally *samples_choose_tally(struct tallies tallies, const struct header *header);

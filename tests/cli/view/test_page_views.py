@@ -90,6 +90,8 @@ def test_a_reload_and_a_link_restore_open_rows_and_the_cursor(browser, small):
     browser.open(small)
     browser.keys("3", "e", Keys.DOWN * 2, "2")
     browser.click("#top-down code", "parse")
+    assert (4, "lex") in names(browser.tree("top-down"))
+    browser.click("#top-down code", "parse")
     browser.click("#top-down code", "reply")
     browser.keys(Keys.DOWN * 2)
     before = trees()
@@ -228,6 +230,14 @@ def test_each_view_offers_the_actions_by_mouse_and_by_key(to_parse, browser, sma
     browser.back()
     browser.keys(to_parse[0], "c")
     assert browser.text("#chosen code") == "parse"
+
+
+def test_a_low_window_scrolls_rather_than_squeeze_the_view(browser, tmp_path):
+    browser.open(write_page(tmp_path, "report", *DEMO))
+    browser.resize(1366, 500)
+    height = browser.one("main").size["height"]
+    browser.resize(1366, 768)
+    assert height >= 280
 
 
 def test_the_page_and_the_manual_list_the_same_letters(browser, small):

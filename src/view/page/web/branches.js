@@ -186,6 +186,6 @@ function branchFacts({ weights, selves }) {
 /** Changes when a choice gives the trees a new shape. A range, being dragged, does not count. */
 function treeSubject() {
   const { weight, event } = currentProfile();
-  const { thread, group, where, focus, ignore, idle } = state;
-  return JSON.stringify([weight, event, thread, group, where, focus, ignore, idle]);
+  const { thread, group, where, focus, ignore, idle, line } = state;
+  return JSON.stringify([weight, event, thread, group, where, focus, ignore, idle, line]);
 }

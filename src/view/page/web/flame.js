@@ -163,7 +163,7 @@ class FlameGraph {
 
   /** The calls above a zoomed box, or those that all paths share, could fill the screen. */
   #scrollForZoom = remembered(
-    () => [state.invert, this.#zoomed().route.join(), treeSubject()],
+    () => [state.invert, this.#zoomed().route.join(), treeSubject(), !this.#start().depth],
     () => {
       const { depth } = this.#start();
       this.#scroller.scrollTop = this.#isLow(depth) ? (depth - 3) * FLAME_ROW : 0;

@@ -163,7 +163,7 @@ function profileBar() {
       events.value = profile.event;
       events.hidden = !profile.event;
       controls.update();
-      help.textContent = profile.help;
+      help.textContent = help.title = profile.help;
       refill(narrowing, chips());
       refill(total, totalText());
     },
@@ -306,7 +306,15 @@ function start() {
   const bar = html("nav", {}, frame.tabs, frame.tools, frame.found, frame.nextMatch, frame.search);
 
   const above = frame.profileViews.map(({ panel }) => panel);
-  document.body.append(heading(), frame.answer.panel, bar, ...above, frame.notice, stage, tooltip.element);
+  document.body.append(
+    heading(),
+    frame.answer.panel,
+    bar,
+    ...above,
+    frame.notice,
+    stage,
+    tooltip.element,
+  );
   listenToSearch();
   frame.panel.addEventListener("scroll", () => note(), { capture: true });
   addEventListener("popstate", showEntry);

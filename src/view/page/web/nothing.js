@@ -1,6 +1,14 @@
 // What the panel says when the selection leaves nothing to show.
 
-const NO_SELECTION = { line: "", range: "", thread: "", where: "", focus: "", ignore: "", idle: "" };
+const NO_SELECTION = {
+  range: "",
+  thread: "",
+  where: "",
+  focus: "",
+  ignore: "",
+  idle: "",
+  line: "",
+};
 
 const nothingView = (() => {
   const [headline, advice] = [html("h2"), html("p", { class: "hint" })];

@@ -203,14 +203,14 @@ class TreeTable {
     const clicked = /** @type {HTMLElement} */ (target);
     const row = clicked.closest(".row");
     if (!row) return;
-    this.#moveTo(Number(row.ariaRowIndex) - 2);
-    if (clicked.matches(".link")) showFunction(this.#rows[this.#cursor].branch.function);
-    else if (
-      clicked.matches("code, mark") &&
-      isGroupValue(this.#rows[this.#cursor].branch.function)
-    )
-      keepValueOfRoot(this.#rows[this.#cursor].branch.function);
-    else if (!this.#setOpen(true)) this.#setOpen(false);
+    const index = Number(row.ariaRowIndex) - 2;
+    const callee = this.#rows[index].branch.function;
+    // A click that brings the cursor to an open row, to act on it, leaves the row open.
+    const mayClose = index === this.#cursor || clicked.matches(".twisty");
+    this.#moveTo(index);
+    if (clicked.matches(".link")) showFunction(callee);
+    else if (clicked.matches("code, mark") && isGroupValue(callee)) keepValueOfRoot(callee);
+    else if (!this.#setOpen(true) && mayClose) this.#setOpen(false);
   }
 
   /** If its row has gone, the cursor is on the nearest caller that is left. */

@@ -47,30 +47,18 @@ function sortedTable(id, columns, rows, usual) {
       return [row, html("tr", {}, ...cells)];
     }),
   );
-  const headings = columns.map(({ heading, order, kind }) => {
-    const sort = () => go({ sort: (state.sort || usual) === heading ? `-${heading}` : heading });
-    return html("th", { class: kind, scope: "col" }, order ? button({}, sort, heading) : heading);
-  });
+  const headings = columns.map(({ heading, order, kind }) =>
+    html("th", { class: kind, scope: "col" }, order ? sortButton(heading, usual) : heading),
+  );
   const body = html("tbody");
   const table = html("table", { id }, html("thead", {}, html("tr", {}, ...headings)), body);
 
   const update = remembered(
     () => [state.sort, state.search],
     () => {
-      const named = (/** @type {string} */ name) => columns.find(({ heading }) => heading === name);
-      const column = named(state.sort.replace(/^-/, "")) ?? named(usual);
-      const order = column?.order ?? (() => 0);
-      const isReversed = state.sort.startsWith("-");
-      const isAscending = (typeof order(rows[0]) === "string") !== isReversed;
-      const sorted = rows
-        .filter(({ name }) => matchesSearch(name))
-        .sort(
-          (a, b) =>
-            (Number(order(a) > order(b)) - Number(order(a) < order(b))) * (isAscending ? 1 : -1),
-        );
-      headings.forEach((heading, at) => {
-        heading.ariaSort = columns[at] !== column ? null : isAscending ? "ascending" : "descending";
-      });
+      const found = rows.filter(({ name }) => matchesSearch(name));
+      const { sorted, directions } = sortRows(found, columns, usual);
+      headings.forEach((heading, at) => (heading.ariaSort = directions[at]));
       refill(
         body,
         sorted.map((row) => elements.get(row)),

@@ -4,10 +4,10 @@
 static void add_span(struct span_sink *sink, const struct span *span, struct resolver *resolver)
 {
 	struct path_pieces *self = container_of(sink, struct path_pieces, sink);
-	struct path_piece *later = self->pieces.count ? &vec_last(&self->pieces) : NULL;
 
-	if (later && later->thread == span->thread && later->start == span->end)
-		later->start = span->start;
+	if (self->pieces.count && vec_last(&self->pieces).thread == span->thread &&
+	    vec_last(&self->pieces).start == span->end)
+		vec_last(&self->pieces).start = span->start;
 	else if (span->start < span->end)
 		vec_push(&self->pieces,
 			 (struct path_piece){ span->thread, span->start, span->end });

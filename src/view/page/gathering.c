@@ -246,11 +246,12 @@ void gathering_free(struct page_gathering *gathering)
 		free(weighing);
 	}
 	opening_free(&gathering->opening);
-	answer_free(&gathering->answer);
 	consumer_free(gathering->states);
 	consumer_free(gathering->path);
 	consumer_free(gathering->wakers);
 	consumer_free(gathering->syscalls);
+	/* Last, as it holds a sink that the shared analyses look at as they are freed. */
+	answer_free(&gathering->answer);
 	vec_free(&gathering->weighings);
 	vec_free(&gathering->readings);
 	syscall_summary_free(&gathering->calls.summary);

@@ -19,11 +19,11 @@ static void close_group(struct path_steps *self, struct step_group *group)
 	uint64_t start = group->start;
 
 	vec_each(lane, &group->lanes) {
-		struct path_step *last = self->steps.count ? &vec_last(&self->steps) : NULL;
 		uint64_t end = start + group->times[*lane];
 
-		if (last && last->lane == *lane && last->end == start)
-			last->end = end;
+		if (self->steps.count && vec_last(&self->steps).lane == *lane &&
+		    vec_last(&self->steps).end == start)
+			vec_last(&self->steps).end = end;
 		else
 			vec_push(&self->steps, (struct path_step){ *lane, start, end });
 		group->times[*lane] = 0;

@@ -1,14 +1,12 @@
 """--weight wait-chain and critical-path, on made-up schedules, against a walk of each moment."""
 
 import random
-from bisect import bisect_right
 from collections import Counter
-from dataclasses import dataclass
 
 import pytest
 from harness import dwell
 from play_data import FIRST, START, Play, random_play, seconds
-from schedule_data import ASLEEP, Schedule, folded, weights
+from schedule_data import folded, weights
 
 WHOLE_LIVES = ["--show-idle"]
 

@@ -103,12 +103,17 @@ function answerElement({ text, weight }, index) {
   link.addEventListener("pointerenter", address);
   link.addEventListener("focus", address);
   link.addEventListener("click", (event) => {
-    const LOW_WINDOW = 900;
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    go({ ...stateOfPiece(index), ...(innerHeight < LOW_WINDOW && { answer: "folded" }) });
+    go({ ...stateOfPiece(index), ...roomFromAnswer() });
   });
   return link;
+}
+
+/** On a low window, the answer folds once the reader goes on from it. @returns {Partial<State>} */
+function roomFromAnswer() {
+  const LOW_WINDOW = 900;
+  return innerHeight < LOW_WINDOW && answerPieces().length ? { answer: "folded" } : {};
 }
 
 /** @returns {View} */

@@ -216,6 +216,7 @@ class Timeline {
   #pointed = svg("svg", { class: "marks", "aria-hidden": "true" });
   #content = html("div", { class: "lanes" });
   #scroller = html("div", { class: "scroller" }, this.#content);
+  /** @type {RangePicker} */
   #picker = new RangePicker(this.#content, (press) => this.#click(press));
   #hint = html("span", { class: "hint", role: "status" });
   #pathButton = button(

@@ -82,8 +82,7 @@ function waitsIn(index) {
 
 /** @param {Span} wait @param {Partial<State>} changes */
 function openWait(wait, changes = {}, isSmallStep = false) {
-  const room = innerHeight < LOW_WINDOW && !frame.answer.panel.hidden && { answer: "folded" };
-  go({ span: String(wait.index), ...room, ...changes }, { isSmallStep });
+  go({ span: String(wait.index), ...roomFromAnswer(), ...changes }, { isSmallStep });
 }
 
 functionActions.push({

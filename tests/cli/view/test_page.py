@@ -26,6 +26,7 @@ def test_each_weight_and_event_has_the_total_of_report(name, browser, tmp_path):
         browser.weight(profile["weight"])
         if profile["event"]:
             Select(browser.one("#event")).select_by_value(profile["event"])
+        browser.one("#flame").send_keys(Keys.UP * 30)  # The cursor may start below the root.
         assert (
             total(browser) == shown_box(browser)[1] == folded(*options, *choosing(profile)).total()
         )
@@ -86,25 +87,28 @@ def test_trees_and_the_callers_and_callees_of_a_function(browser, tmp_path):
     browser.tab("Top-down")
     browser.click("#top-down code", "reply")
     assert browser.tree("top-down")[1:] == [
-        (2, "main", "100.00%", "100", "10.00%", "10"),
-        (3, "parse", "60.00%", "60", "20.00%", "20"),
-        (4, "lex", "40.00%", "40", "40.00%", "40"),
-        (3, "reply", "30.00%", "30", "0.00%", "0"),
-        (4, "send", "20.00%", "20", "20.00%", "20"),
-        (4, "lex", "10.00%", "10", "10.00%", "10"),
+        (2, "main", "100.00%", "100 ns", "10.00%", "10 ns"),
+        (3, "parse", "60.00%", "60 ns", "20.00%", "20 ns"),
+        (4, "lex", "40.00%", "40 ns", "40.00%", "40 ns"),
+        (3, "reply", "30.00%", "30 ns", "0.00%", "0 ns"),
+        (4, "send", "20.00%", "20 ns", "20.00%", "20 ns"),
+        (4, "lex", "10.00%", "10 ns", "10.00%", "10 ns"),
     ]
     browser.click("#top-down .row:hover .link")
     assert browser.text("#chosen code") == "reply"
-    assert browser.tree("callers") == [(1, "main", "30.00%", "30")]
+    assert browser.tree("callers") == [(1, "main", "30.00%", "30 ns")]
     assert names(browser.tree("callees")) == [(1, "send"), (1, "lex")]
     browser.click("#functions code", "lex")
-    assert browser.tree("callers") == [(1, "parse", "40.00%", "40"), (1, "reply", "10.00%", "10")]
+    assert browser.tree("callers") == [
+        (1, "parse", "40.00%", "40 ns"),
+        (1, "reply", "10.00%", "10 ns"),
+    ]
     browser.tab("Bottom-up")
     browser.click("#bottom-up code", "lex")
     assert browser.tree("bottom-up")[:3] == [
-        (1, "lex", "50.00%", "50"),
-        (2, "parse", "40.00%", "40"),
-        (2, "reply", "10.00%", "10"),
+        (1, "lex", "50.00%", "50 ns"),
+        (2, "parse", "40.00%", "40 ns"),
+        (2, "reply", "10.00%", "10 ns"),
     ]
 
 
@@ -183,6 +187,9 @@ def test_the_fragment_holds_the_view_and_may_be_nonsense(browser, tmp_path):
         "compare",
         "widths",
         "place",
+        "cursor",
+        "top-down",
+        "callers",
         "theme",
     ]
     for view in ["flame", "top-down", "bottom-up", "functions", "syscalls", "__proto__"]:
@@ -191,7 +198,9 @@ def test_the_fragment_holds_the_view_and_may_be_nonsense(browser, tmp_path):
                 "location.hash = arguments[0]",
                 "&".join([f"view={view}", *(f"{k}={value}" for k in keys)]),
             )
-    assert browser.box(0.5, 1) == "naps" and total(browser) == folded(*DEMO).total()
+    shown = total(browser), shown_box(browser)
+    browser.open(page)
+    assert shown == (total(browser), shown_box(browser))
 
 
 def test_it_follows_the_systems_dark_mode(browser, tmp_path):
@@ -348,12 +357,12 @@ def test_what_is_merged_is_disclosed_and_totals_stay_exact(browser, tmp_path):
         r"shortened to \[merged\].*% of the whole .* on merged", browser.text("#notice")
     )
     assert total(browser) == whole
-    assert browser.tree("bottom-up") == [(1, "copy", "100.00%", f"{whole:,}")]
+    assert browser.tree("bottom-up") == [(1, "copy", "100.00%", f"{whole / 1e6:.3f} ms")]
 
 
 def test_what_a_filter_hides_is_disclosed_and_stays_in_the_whole(browser, tmp_path):
     browser.open(page_of(server(tmp_path), "--symbols", "lex"), "view=bottom-up")
-    assert browser.tree("bottom-up") == [(1, "lex", "50.00%", "50")]
+    assert browser.tree("bottom-up") == [(1, "lex", "50.00%", "50 ns")]
     assert re.match("50.00% .* hidden by the command's filters", browser.text("#notice"))
 
 

@@ -70,7 +70,7 @@ static struct error *parse(struct why_settings *settings, struct arguments *argu
 			    "answer for all of a recording that times a function"),
 		OPTION_STRING(0, "html", "FILE", &settings->page,
 			      "also write a page that starts with the answer"),
-		ARGUMENTS_OPTION(&settings->keeps_arguments, "with --html: "),
+		ARGUMENTS_OPTION(&settings->keeps_arguments, "on the page, "),
 		OPTION_FLAG(0, "json", &settings->json, "one line of JSON instead of text"),
 		OPTION_HEADING(
 			"Filters (a LIST is comma-separated, or file://PATH with one a line)"),

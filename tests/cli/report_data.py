@@ -14,7 +14,9 @@ class Stacks(Recording):
         super().__init__()
         self.folder, self.pid, self.functions, self.now = folder, pid, {}, 0
         for name in events:
-            self.event(name, USUAL | CALLCHAIN)
+            # Any other is a hardware counter, whose periods are no time.
+            kind = {} if name == "cpu-clock" else {"type": 0, "config": int("cycles" not in name)}
+            self.event(name, USUAL | CALLCHAIN, **kind)
         self.comm(1, self.pid, "app")
         self.mmap(1, self.pid, CODE, 0x1000000, "//anon")
 

@@ -72,3 +72,10 @@ def choosing(profile):
     event = ["--event", profile["event"]] * bool(profile["event"])
     idle = ["--hide-idle"] * (profile["weight"] == "wait-chain")
     return ["--weight", profile["weight"], *event, *idle]
+
+
+def time_option(data, first, end, less=0):
+    """From one slice up to `less` nanoseconds before another."""
+    start, length = int(data["timeline"]["start"]), data["timeline"]["sliceLength"]
+    times = start + first * length, start + end * length - less
+    return ["--time", ",".join("{}.{:09}".format(*divmod(time, 10**9)) for time in times)]

@@ -9,7 +9,7 @@
 #include "view/why/links.h"
 
 enum {
-	LABEL_SET_BITS = 20 /* the number of a set fits in these */
+	LABEL_SET_BITS = 14 /* the number of a set fits in these */
 };
 
 struct page_labels;

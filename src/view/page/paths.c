@@ -54,7 +54,8 @@ struct path_source {
 
 struct entry_path {
 	uint32_t path; /* the longest start of it that was worked out */
-	uint32_t leaf : 31, is_short : 1;
+	uint32_t leaf : 31; /* the function of its `frame`, which has its Self in every view */
+	uint32_t is_short : 1;
 };
 
 struct page_paths {
@@ -181,7 +182,7 @@ static NEVER_INLINE struct page_function *learn_function(struct page_paths *path
 		key = (struct page_function){ strpool_add(paths->first_session->strings,
 							  outbuf_string(&name)),
 					      module, frame->is_inlined ? KIND_INLINED : KIND_UNNAMED };
-	} else if (frame->binary) {
+	} else if (frame->binary || frame->level == 'k') {
 		bool is_kernel = frame->level == 'k' || frame->level == 'g';
 
 		key.module = module;
@@ -466,6 +467,19 @@ uint32_t paths_function_number(const struct page_paths *paths, const struct fram
 						       : NULL;
 
 	return function ? function->number : 0;
+}
+
+uint32_t paths_self_height(const struct page_paths *paths, uint32_t entry)
+{
+	struct entry_path own = paths->by_entry[entry];
+	uint32_t height = 0;
+
+	for (uint32_t step = own.path; step != ROOT_PATH; step = paths->all.items[step].caller) {
+		if (paths->all.items[step].function == own.leaf)
+			return height;
+		height++;
+	}
+	return 0;
 }
 
 void out_paths(struct outbuf *out, const struct page_paths *paths)

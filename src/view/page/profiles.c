@@ -17,12 +17,24 @@ enum {
 	BYTES_A_ROW = 16,    /* with one slice; nearly all take more */
 	SPARE_ROWS = 5000,   /* that labels may add to a measure, or as many as it has without */
 	FEWEST_VALUES = 15,  /* of a label; past this, merging paths costs the reader less */
-	PATH_SHIFT = 32,     /* in a row's key */
 };
+
+/* Where each part of a row's key starts. Its set of labels is at the bottom. */
+enum key_part {
+	ROW_SET = 0,
+	ROW_LANE = LABEL_SET_BITS,
+	ROW_SELF_HEIGHT = ROW_LANE + 12,
+	ROW_PATH = ROW_SELF_HEIGHT + 16,
+};
+
+static uint64_t key_between(uint64_t key, enum key_part part, enum key_part next)
+{
+	return (key & ((UINT64_C(1) << next) - 1)) >> part;
+}
 
 /* The entries of one measure, by their path, lane and labels on the page. */
 struct page_rows {
-	VEC(uint64_t) keys;    /* the path, above the lane, above the set of labels; in order */
+	VEC(uint64_t) keys;    /* in order */
 	uint32_t *order;       /* the row of each key */
 	VEC(uint32_t) starts;  /* of each row's entries, and then their end */
 	VEC(uint32_t) entries; /* row after row */
@@ -143,8 +155,10 @@ static bool number_rows(struct html_page *page, struct placed *placed, uint32_t 
 			continue;
 
 		uint64_t path = paths_number(page->paths, placed->first_entry + i, &is_merged);
-		uint64_t place = path << PATH_SHIFT | lanes[entry->thread->index].number
-							      << LABEL_SET_BITS;
+		uint64_t height =
+			is_merged ? 0 : paths_self_height(page->paths, placed->first_entry + i);
+		uint64_t place = path << ROW_PATH | height << ROW_SELF_HEIGHT |
+				 lanes[entry->thread->index].number << ROW_LANE;
 		uint64_t key = place | labels_set_of(placed->labels, i);
 		uintptr_t row = (uintptr_t)intmap_get(&by_key, key);
 
@@ -233,6 +247,23 @@ static bool find_rows(struct html_page *page)
 	return true;
 }
 
+/* Up to the last that is not 0. */
+static void out_key_parts(struct outbuf *out, const char *name, const struct page_rows *rows,
+			  enum key_part part, enum key_part next)
+{
+	size_t count = rows->keys.count;
+
+	while (count && !key_between(rows->keys.items[count - 1], part, next))
+		count--;
+	out_key(out, name);
+	out_char(out, '[');
+	for (size_t i = 0; i < count; i++) {
+		out_comma(out);
+		out_unsigned(out, key_between(rows->keys.items[i], part, next));
+	}
+	out_char(out, ']');
+}
+
 /* What each row has besides its path, its lane and its weight. */
 static void out_row_labels(struct outbuf *out, const struct placed *owner)
 {
@@ -240,12 +271,9 @@ static void out_row_labels(struct outbuf *out, const struct placed *owner)
 	const struct page_rows *rows = &owner->rows;
 
 	out_labels(out, owner->labels);
-	out_text(out, ",\"rowSets\":[");
-	for (size_t i = 0; labels_set_count(owner->labels) > 1 && i < rows->keys.count; i++) {
-		out_comma(out);
-		out_unsigned(out, rows->keys.items[i] & ((1U << LABEL_SET_BITS) - 1));
-	}
-	out_text(out, "],\"rowCounts\":[");
+	out_key_parts(out, "rowSets", rows, ROW_SET, ROW_LANE);
+	out_key_parts(out, "rowSelves", rows, ROW_SELF_HEIGHT, ROW_PATH);
+	out_text(out, ",\"rowCounts\":[");
 	for (size_t i = 0; tally->weight->label_count && i < rows->keys.count; i++) {
 		const uint32_t *start = &rows->starts.items[rows->order[i]];
 		uint64_t count = 0;
@@ -293,9 +321,9 @@ static void out_tally(struct html_page *page, const struct placed *placed)
 		for (uint32_t at = start[0]; at < start[1]; at++)
 			vec_push(&series, measure->by_entry.items[rows->entries.items[at]]);
 		out_text(out, i ? ",[" : "[");
-		out_unsigned(out, rows->keys.items[i] >> PATH_SHIFT);
+		out_unsigned(out, rows->keys.items[i] >> ROW_PATH);
 		out_char(out, ',');
-		out_unsigned(out, (uint32_t)rows->keys.items[i] >> LABEL_SET_BITS);
+		out_unsigned(out, key_between(rows->keys.items[i], ROW_LANE, ROW_SELF_HEIGHT));
 		out_char(out, ',');
 
 		size_t slices = out_series_by(out, slicer, series.items, series.count,

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 from call_paths import section
 from harness import DWELL, dwell, need, run
-from test_inlines import comparable, instructions, our_sites, sample_each, their_sites
+from inline_data import instructions, sample_each
+from test_inlines import comparable, our_sites, their_sites
 
 # Calls that are inlined in scattered pieces, so that they have lists of ranges.
 SOURCE = """

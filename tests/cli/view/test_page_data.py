@@ -29,14 +29,6 @@ def options_of(name):
     return DEMO if name == "demo" else Lab(f"amd64/{name}").options
 
 
-def time_option(data, *slices):
-    start, length = int(data["timeline"]["start"]), data["timeline"]["sliceLength"]
-    return [
-        "--time",
-        ",".join("{}.{:09}".format(*divmod(start + n * length, 10**9)) for n in slices),
-    ]
-
-
 @pytest.mark.parametrize("name", ["demo", *LAB])
 def test_every_profile_has_the_stacks_of_report_in_all_and_in_a_range(name, tmp_path):
     options = options_of(name)

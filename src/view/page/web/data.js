@@ -47,7 +47,8 @@
  * @property {Label[]} labels the thread's name, then the weight's own
  * @property {string[]} labelsLeftOut the names of the weight's others
  * @property {number[][]} sets each the number of a value of every label, then 1 if it is idle or 0
- * @property {number[]} rowSets for each row, its set; empty if there is only one
+ * @property {number[]} rowSets for each row, its set; zeros at the end are left out
+ * @property {number[]} rowSelves likewise, how many calls above its path's end its Self belongs
  * @property {number[]} rowCounts for each row, its spans; empty if the weight has no labels
  * @property {number[][]} rows each a path, a lane, and then the numbers of a Series
  * @property {Series} hidden what filters left out, though it counts towards 100%

@@ -94,13 +94,13 @@ function weightWithin(numbers, from, range) {
 
 /**
  * As in `dwell report`, a range of time and hiding idle time narrow what is 100%, and the other
- * filters do not. Self belongs to the function whose machine code ran, so inlined calls have none.
+ * filters do not.
  * @param {Tally} tally @param {number} side
  */
 function weighTally(tally, side) {
   const [range, lane] = [currentRange(), currentLane()];
   const [rowPaths, fates] = [grouping()?.[side], rowFates()[side]];
-  const ending = new Float64Array(paths.count);
+  const [ending, self] = [0, 1].map(() => new Float64Array(paths.count));
   const byLane = new Float64Array(Math.max(1, data.timeline.lanes.length));
   let idle = hidesIdle() ? weightWithin(tally.hiddenIdle, 0, range) : 0;
   let all = weightWithin(tally.hidden, 0, range);
@@ -110,15 +110,14 @@ function weighTally(tally, side) {
     if (fates[at] === IDLE) idle += weight;
     if (fates[at] !== KEPT) return;
     byLane[row[1]] += weight;
-    if (lane < 0 || lane === row[1]) ending[rowPaths ? rowPaths[at] : row[0]] += weight;
+    if (lane >= 0 && lane !== row[1]) return;
+    let path = rowPaths ? rowPaths[at] : row[0];
+    ending[path] += weight;
+    for (let height = tally.rowSelves[at] ?? 0; height; height--) path = paths.caller[path];
+    self[path] += weight;
   });
-  const [self, total] = [ending.slice(), ending.slice()];
-  for (let path = paths.count - 1; path > 0; path--) {
-    total[paths.caller[path]] += total[path];
-    if (!self[path] || data.functions[paths.function[path]][2] !== "i") continue;
-    self[paths.caller[path]] += self[path];
-    self[path] = 0;
-  }
+  const total = ending.slice();
+  for (let path = paths.count - 1; path > 0; path--) total[paths.caller[path]] += total[path];
   return { ending, self, total, byLane, idle, whole: all - idle };
 }
 

@@ -4,7 +4,7 @@ page_scripts = files(
   'web/actions.js', 'web/narrowing.js', 'web/labels.js', 'web/span.js',
   'web/branches.js', 'web/colours.js', 'web/lane_tree.js', 'web/lane_marks.js',
   'web/range_picker.js', 'web/waits.js', 'web/timeline.js',
-  'web/flame.js', 'web/trees.js',
+  'web/flame_boxes.js', 'web/flame.js', 'web/trees.js',
   'web/tables.js', 'web/functions.js', 'web/counters.js', 'web/about.js',
   'web/changes.js', 'web/matches.js', 'web/sorting.js', 'web/columns.js', 'web/folds.js',
   'web/foot.js', 'web/nothing.js', 'web/keys.js', 'web/code_listing.js', 'web/code.js',

@@ -309,6 +309,16 @@ struct consumer *histories_open(struct session *session, struct history_sink *si
 	return self->consumer;
 }
 
+void histories_serve_latecomer(struct session *session)
+{
+	struct history_keeper *self = intmap_get(&session->analyses, (uintptr_t)&key);
+
+	sink_each(reader, self->sinks)
+		if (!reader->next)
+			reader->finish(reader, &self->histories,
+				       schedule_lacks_running(session, &self->schedule));
+}
+
 size_t history_find(const struct thread_history *history, uint64_t time, size_t hint)
 {
 	const struct kept_stretch *items = history->stretches.items;

@@ -65,6 +65,8 @@ struct history_sink {
 
 /* Once schedule_check_switches() has passed. The consumer is shared: see analysis/shared.h. */
 struct consumer *histories_open(struct session *session, struct history_sink *sink);
+/* After a pass that kept histories: finishes the sink that has been opened since. */
+void histories_serve_latecomer(struct session *session);
 
 /* The place of the stretch that holds `time`. It is quickest with a `hint` near that. */
 size_t history_find(const struct thread_history *history, uint64_t time, size_t hint);

@@ -6,27 +6,23 @@
 #include "view/browser/code_browser.h"
 #include "view/browser/controls.h"
 #include "view/browser/dialogs.h"
+#include "view/browser/first_screen.h"
+#include "view/browser/zooming.h"
 #include "view/header/header_text.h"
 
 enum {
 	KEYS_WIDTH = 14,
-	SHARE_WIDTH = 6,
 };
 
 void browser_free(struct browser *browser)
 {
 	window_free(&browser->window);
 	weighings_free(&browser->weighings);
+	view_free(&browser->view);
 	outbuf_free(&browser->search);
 }
 
 /* Drawing */
-
-static void out_thread(struct outbuf *out, const struct thread *thread)
-{
-	out_printf(out, "%" PRId32 ":", thread->tid);
-	out_name(out, thread->last_comm ? thread->last_comm : "");
-}
 
 static void describe_view(const struct browser *browser, struct outbuf *out)
 {
@@ -41,14 +37,15 @@ static void describe_view(const struct browser *browser, struct outbuf *out)
 	if (view->weighing->sections.count > 1)
 		out_printf(out, ", event %zu of %zu", view->section + 1,
 			   view->weighing->sections.count);
-	if (view->thread) {
-		out_text(out, ", thread ");
-		out_thread(out, view->thread);
+	if (view->weighing->grouping) {
+		out_text(out, ", by ");
+		out_name(out, view->weighing->grouping);
 	}
-	if (view->module) {
-		out_text(out, ", in ");
-		out_name(out, view->module);
-	}
+	if (table->tallies[0]->idle.time)
+		out_text(out, ", idle hidden");
+	else if (view->idle == IDLE_SHOWN && view->weighing->reading.weight->hides_idle_itself)
+		out_text(out, ", idle shown");
+	out_zooms(out, view);
 	if (view->search)
 		out_printf(out, ", /%s", view->search);
 	if (view->row_limit > 0)
@@ -76,17 +73,19 @@ void browser_draw(void *self)
 
 /* Changing the table */
 
-/* The cursor stays on its row, if the table still has that. */
-static void rebuild(struct browser *browser)
+void browser_rebuild(struct browser *browser)
 {
 	struct listing *listing = listing_new(&browser->view);
 	const struct item *item = browser->window.cursor.item;
+	size_t row = item ? listing_find_row(listing, item->row) : 0;
 
-	window_show(&browser->window, listing, item ? listing_find_row(listing, item->row) : 0);
+	browser->row_before_search = 0;
+	window_show(&browser->window, listing, row < listing->rows.count ? row : 0);
 }
 
-static void start_at_top(struct browser *browser)
+void browser_start_at_top(struct browser *browser)
 {
+	browser->row_before_search = 0;
 	window_show(&browser->window, listing_new(&browser->view), 0);
 }
 
@@ -97,7 +96,7 @@ static void flip(struct browser *browser, int key)
 		return;
 	}
 	browser->view.is_flipped ^= true;
-	start_at_top(browser);
+	browser_start_at_top(browser);
 }
 
 static void change_event(struct browser *browser, int key)
@@ -110,7 +109,7 @@ static void change_event(struct browser *browser, int key)
 		return;
 	}
 	view->section = next_in_ring(view->section, count, key == PRESS_BACK_TAB);
-	start_at_top(browser);
+	browser_start_at_top(browser);
 }
 
 static void change_weight(struct browser *browser, int key)
@@ -121,106 +120,7 @@ static void change_weight(struct browser *browser, int key)
 	browser->weighing = next_in_ring(browser->weighing, browser->weighings.count, key == 'W');
 	view->weighing = browser->weighings.items[browser->weighing];
 	view->section = weighing_section_of(view->weighing, event);
-	start_at_top(browser);
-}
-
-static const struct thread *choose_thread(const struct listing *listing, const struct row *row)
-{
-	thread_shares shares = listing_row_threads(listing, row);
-	scoped(outbuf_free) struct outbuf text = { 0 };
-
-	vec_each(share, &shares) {
-		out_printf(&text, "%*.2f%%  ", SHARE_WIDTH,
-			   percent_of(share->weight, listing->table->totals->weight));
-		out_thread(&text, share->thread);
-		out_char(&text, '\n');
-	}
-
-	int chosen = shares.count > 1 ? dialog_choose("Zoom into which of this row's threads?",
-						      outbuf_string(&text))
-				      : 0;
-	const struct thread *thread = chosen < 0 ? NULL : shares.items[chosen].thread;
-
-	vec_free(&shares);
-	return thread;
-}
-
-static void zoom_thread(struct browser *browser, int key)
-{
-	const struct item *item = browser->window.cursor.item;
-	const struct thread *before = browser->view.thread;
-
-	browser->view.thread =
-		before || !item ? NULL : choose_thread(browser->window.listing, item->row);
-	if (browser->view.thread != before)
-		rebuild(browser);
-}
-
-static const char *selected_module(struct browser_window *window)
-{
-	if (!window->cursor.item)
-		return NULL;
-	if (window->cursor.item->level)
-		return outline_place(window->outline, window->cursor)->frame->module;
-	return listing_row_module(window->listing, window->cursor.item->row);
-}
-
-static const char *kernel_module(const struct browser_weight *weighing)
-{
-	vec_each(tally, &weighing->reading.tallies) {
-		vec_each(entry, &(*tally)->entries) {
-			const struct frame *leaf = (*entry)->frame;
-
-			if (leaf->binary && leaf->binary->identity.kind == BINARY_KERNEL)
-				return leaf->module;
-		}
-	}
-	return NULL;
-}
-
-static void zoom_module(struct browser *browser, int key)
-{
-	struct view *view = &browser->view;
-	const char *module = key == 'k'	    ? kernel_module(view->weighing)
-			     : view->module ? view->module
-					    : selected_module(&browser->window);
-
-	if (!module) {
-		browser->message = key == 'k' ? "Nothing here ran in the kernel"
-					      : "Select a function, a library or a call first";
-		return;
-	}
-	view->module = module == view->module ? NULL : module;
-	rebuild(browser);
-}
-
-static void zoom_out(struct browser *browser, int key)
-{
-	struct view *view = &browser->view;
-
-	if (view->search) {
-		view->search = NULL;
-	} else if (view->module) {
-		view->module = NULL;
-	} else if (view->thread) {
-		view->thread = NULL;
-	} else {
-		browser->message = "There is nothing to zoom out of; q quits";
-		return;
-	}
-	rebuild(browser);
-}
-
-static void search(struct browser *browser, int key)
-{
-	scoped(outbuf_free) struct outbuf answer = { 0 };
-
-	if (!dialog_ask("Show rows with: ", &answer, browser_draw, browser))
-		return;
-	browser->search.size = 0;
-	out_name(&browser->search, outbuf_string(&answer));
-	browser->view.search = answer.size ? outbuf_string(&browser->search) : NULL;
-	rebuild(browser);
+	browser_start_at_top(browser);
 }
 
 static void set_limit(struct browser *browser, int key)
@@ -239,13 +139,13 @@ static void set_limit(struct browser *browser, int key)
 		return;
 	}
 	browser->view.row_limit = browser->view.call_limit = limit;
-	rebuild(browser);
+	browser_rebuild(browser);
 }
 
 static void toggle_relative(struct browser *browser, int key)
 {
 	browser->view.is_relative ^= true;
-	rebuild(browser);
+	browser_rebuild(browser);
 }
 
 static void annotate(struct browser *browser, int key)
@@ -255,20 +155,36 @@ static void annotate(struct browser *browser, int key)
 	browser->message = code_browse_selection(&host, &browser->window);
 }
 
+static void answer_key(struct browser *browser, int key);
+
 static void show_menu(struct browser *browser, int key)
 {
+	const struct view *view = &browser->view;
+	const struct {
+		const char *words;
+		char key;
+	} menu[] = {
+		{ view->thread ? "Zoom out of the thread" : "Zoom into this thread", 't' },
+		{ view->module ? "Zoom out of the library" : "Zoom into this library", 'd' },
+		{ "Annotate", 'a' },
+		{ "Focus on the stacks with this function", 'n' },
+		{ "Ignore the stacks with this function", 'x' },
+		{ "Zoom into a value of this row", 'v' },
+		{ "Group the rows by a label or another key", 'g' },
+		{ "Add or remove a key", 'G' },
+		{ browser->window.listing->tallies.items->idle.time ? "Show idle time"
+								    : "Hide idle time",
+		  'I' },
+	};
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
-	out_printf(&text, "Zoom %s thread (t)\nZoom %s library (d)\nAnnotate (a)\n",
-		   browser->view.thread ? "out of the" : "into this",
-		   browser->view.module ? "out of the" : "into this");
+	for (size_t i = 0; i < ARRAY_SIZE(menu); i++)
+		out_printf(&text, "%s (%c)\n", menu[i].words, menu[i].key);
 
-	int chosen = dialog_choose("Zoom or annotate", outbuf_string(&text));
+	int chosen = dialog_choose("Zoom, group or annotate", outbuf_string(&text));
 
-	if (chosen == 2)
-		annotate(browser, key);
-	else if (chosen >= 0)
-		(chosen ? zoom_module : zoom_thread)(browser, key);
+	if (chosen >= 0)
+		answer_key(browser, menu[chosen].key);
 }
 
 /* Folding */
@@ -334,11 +250,15 @@ static const struct browser_key bindings[] = {
 	{ "f", "flip between top-down and bottom-up", flip, { 'f' } },
 	{ "w W", "next, previous weight", change_weight, { 'w', 'W' } },
 	{ "Tab Shift-Tab", "next, previous event", change_event, { PRESS_TAB, PRESS_BACK_TAB } },
-	{ "/", "show only the rows that hold a text", search, { '/' } },
+	{ "/", "show only the rows that hold a text", search_rows, { '/' } },
 	{ "t", "zoom into this row's thread, or out", zoom_thread, { 't' } },
 	{ "d k", "zoom into this library, the kernel, or out", zoom_module, { 'd', 'k' } },
-	{ "m", "menu of zooms", show_menu, { 'm' } },
-	{ "Esc", "undo the search, or else a zoom", zoom_out, { PRESS_ESCAPE } },
+	{ "n x", "focus on, ignore the stacks with this function", zoom_frame, { 'n', 'x' } },
+	{ "v", "zoom into a value of this row, such as its file", zoom_value, { 'v' } },
+	{ "g G", "group by a label or another key; add or remove one", choose_grouping, { 'g', 'G' } },
+	{ "I", "hide or show the time that threads waited for work", toggle_idle, { 'I' } },
+	{ "m", "menu of zooms and groupings", show_menu, { 'm' } },
+	{ "Esc", "undo the search, or else the latest zoom, or else the grouping", zoom_out, { PRESS_ESCAPE } },
 	{ "F", "shares of what is zoomed into, or of the whole", toggle_relative, { 'F' } },
 	{ "L", "hide what is under a percentage", set_limit, { 'L' } },
 	{ "i", "what the recording says about itself", show_header, { 'i' } },
@@ -406,16 +326,17 @@ static void answer_key(struct browser *browser, int key)
 
 void browser_run(struct browser *browser)
 {
-	const struct report_options *options = &browser->weighings.items[0]->options;
+	struct view *view = &browser->view;
 
+	view->weighing = browser->weighings.items[browser->weighing];
+
+	const struct report_options *options = &view->weighing->options;
+
+	view->is_relative = options->is_relative;
+	view->row_limit = options->percent_limit;
 	/* Small calls cost no room until they are unfolded, so by default none is hidden. */
-	browser->view = (struct view){
-		.weighing = browser->weighings.items[0],
-		.is_relative = options->is_relative,
-		.row_limit = options->percent_limit,
-		.call_limit = options->graph.has_threshold ? options->graph.threshold : 0,
-	};
-	start_at_top(browser);
+	view->call_limit = options->graph.has_threshold ? options->graph.threshold : 0;
+	browser_start_at_top(browser);
 	/* Rows are filtered only now. */
 	filter_tell_misses(browser->session->filter, browser->session->reporter);
 	while (!browser->is_done) {
@@ -431,7 +352,7 @@ struct error *browse(struct session *session, const struct report_options *optio
 {
 	scoped(browser_free) struct browser browser = { session, notices };
 
-	TRY(weighings_read(&browser.weighings, session, options));
+	TRY(first_screen_read(&browser, options));
 	TRY(screen_open(colour));
 	notices_hold(notices, true);
 	browser_run(&browser);

@@ -29,6 +29,7 @@ struct browser {
 	size_t weighing;
 	struct view view;
 	struct outbuf search;
+	size_t row_before_search; /* where the cursor was */
 	struct browser_window window;
 	const char *message; /* in place of the status, until the next key */
 	bool is_done;
@@ -37,5 +38,8 @@ struct browser {
 void browser_free(struct browser *browser);
 /* Once there are weighings and a screen. Returns when the user leaves. */
 void browser_run(struct browser *browser);
+/* After a change of the view. The cursor stays on its row, if the table still has that. */
+void browser_rebuild(struct browser *browser);
+void browser_start_at_top(struct browser *browser);
 /* For dialog_ask(). */
 void browser_draw(void *browser);

@@ -416,12 +416,8 @@ void code_display_start(const struct annotate_options *options)
 
 const char *code_browse_selection(const struct code_host *host, struct browser_window *window)
 {
-	const struct item *item = window->cursor.item;
-	const struct code_place *place =
-		item && item->level ? outline_place(window->outline, window->cursor) : NULL;
+	const struct code_place *place = window_place(window);
 
-	for (size_t i = 0; item && !place && i < window->listing->table->options.keys->count; i++)
-		place = item->row->cells[i].place;
 	if (!place)
 		return "Select a function or a call first";
 

@@ -9,37 +9,26 @@ static const section_list *sections_of(const struct code_weight *weight)
 
 void code_weight_free(struct code_weight *weight)
 {
-	vec_each(tally, &weight->of_thread)
+	vec_each(tally, &weight->narrowed)
 		vec_free(&tally->entries);
-	vec_free(&weight->of_thread);
+	vec_free(&weight->narrowed);
 	vec_free(&weight->tallies);
-}
-
-static struct tally part_in_thread(const struct tally *whole, const struct thread *thread)
-{
-	struct tally part = *whole;
-
-	memset(&part.entries, 0, sizeof(part.entries));
-	vec_each(entry, &whole->entries)
-		if ((*entry)->thread == thread)
-			vec_push(&part.entries, *entry);
-	return part;
 }
 
 static void take_tallies(struct code_weight *weight)
 {
-	const struct thread *thread = weight->host->view->thread;
+	struct browser_weight *weighing = weight->host->weighings->items[weight->weighing];
 
 	code_weight_free(weight);
 	weight->version++;
 
 	const struct section *section = &sections_of(weight)->items[weight->section];
 
-	for (size_t i = 0; thread && i < section->count; i++)
-		vec_push(&weight->of_thread, part_in_thread(section->tallies[i], thread));
 	for (size_t i = 0; i < section->count; i++)
-		vec_push(&weight->tallies,
-			 thread ? &weight->of_thread.items[i] : section->tallies[i]);
+		vec_push(&weight->narrowed,
+			 view_narrow(weight->host->view, weighing, section->tallies[i]));
+	vec_each(tally, &weight->narrowed)
+		vec_push(&weight->tallies, tally);
 }
 
 struct code_weight code_weight_new(const struct code_host *host)
@@ -95,4 +84,7 @@ void out_code_weight(struct outbuf *out, const struct code_weight *weight)
 	}
 	if (thread)
 		out_printf(out, " in thread %" PRId32, thread->tid);
+	vec_each(zoom, &weight->host->view->zooms)
+		if (zoom->words)
+			out_printf(out, ", %s", zoom->words);
 }

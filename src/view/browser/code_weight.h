@@ -1,5 +1,4 @@
-/* Which of a host's tallies its annotations are made from: one weight, one event, maybe one thread.
- */
+/* Which of a host's tallies its annotations are made from: one weight and event, as zoomed. */
 #pragma once
 
 #include "view/browser/code_browser.h"
@@ -8,7 +7,7 @@ struct code_weight {
 	const struct code_host *host;
 	size_t weighing, section;
 	VEC(const struct tally *) tallies; /* never empty */
-	VEC(struct tally) of_thread;
+	VEC(struct tally) narrowed;
 	unsigned version; /* goes up as the tallies change */
 };
 

@@ -27,17 +27,15 @@ static struct tally narrow(const struct tally *whole, const struct view *view,
 			   const struct table_options *table)
 {
 	bool filters_rows = plan_filters_rows(table), by_leaf = sort_keys_have_frames(table->keys);
-	struct tally part = *whole;
+	struct tally part = view_narrow(view, view->weighing, whole);
+	size_t kept = 0;
 
-	memset(&part.entries, 0, sizeof(part.entries));
-	vec_each(entry, &whole->entries) {
-		if (view->thread && (*entry)->thread != view->thread)
-			continue;
+	vec_each(entry, &part.entries)
 		if (filters_rows ||
 		    (tally_admits(whole, *entry, NULL) &&
 		     (!view->module || is_in_module(*entry, view->module, by_leaf))))
-			vec_push(&part.entries, *entry);
-	}
+			part.entries.items[kept++] = *entry;
+	part.entries.count = kept;
 	return part;
 }
 
@@ -110,7 +108,7 @@ void listing_free(struct listing *listing)
 	free(listing);
 }
 
-bool listing_rows_match(const struct listing *listing, const struct row *a, const struct row *b)
+static bool rows_match(const struct listing *listing, const struct row *a, const struct row *b)
 {
 	for (size_t i = 0; i < listing->table->options.keys->count; i++)
 		if (cell_compare(&a->cells[i], &b->cells[i]))
@@ -121,9 +119,9 @@ bool listing_rows_match(const struct listing *listing, const struct row *a, cons
 size_t listing_find_row(const struct listing *listing, const struct row *row)
 {
 	for (size_t i = 0; i < listing->rows.count; i++)
-		if (listing_rows_match(listing, listing->rows.items[i], row))
+		if (rows_match(listing, listing->rows.items[i], row))
 			return i;
-	return 0;
+	return SIZE_MAX;
 }
 
 const char *listing_row_module(const struct listing *listing, const struct row *row)

@@ -1,21 +1,8 @@
 /* The table that the browser shows, as the user has narrowed and turned it. */
 #pragma once
 
-#include "view/browser/weighings.h"
+#include "view/browser/view.h"
 #include "view/report/columns.h"
-
-struct view {
-	const struct browser_weight *weighing;
-	size_t section;
-	bool is_flipped; /* from the direction that the options give */
-	bool is_relative;
-	double row_limit, call_limit; /* percentages */
-
-	/* Each is NULL or narrows the table. */
-	const struct thread *thread;
-	const char *module; /* interned */
-	const char *search; /* escaped */
-};
 
 struct listing {
 	struct report_options options;
@@ -37,9 +24,7 @@ struct listing *listing_new(const struct view *view);
 /* Takes NULL. */
 void listing_free(struct listing *listing);
 
-/* For rows of any two listings with the same keys. */
-bool listing_rows_match(const struct listing *listing, const struct row *a, const struct row *b);
-/* The index in `rows` of the one with the keys of another listing's row, or 0. */
+/* The index in `rows` of the one with the keys of another listing's row, or SIZE_MAX. */
 size_t listing_find_row(const struct listing *listing, const struct row *row);
 /* NULL if the keys do not tell. */
 const char *listing_row_module(const struct listing *listing, const struct row *row);

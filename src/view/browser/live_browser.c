@@ -8,6 +8,7 @@
 #include "view/browser/browser_state.h"
 #include "view/browser/controls.h"
 #include "view/browser/dialogs.h"
+#include "view/browser/grouping.h"
 #include "view/top/weight_events.h"
 
 #define USUAL_SAVED_NAME "top.data"
@@ -53,8 +54,11 @@ static void carry_view_over(struct live_browser *live)
 	struct browser *browser = &live->browser;
 	struct view *view = &browser->view;
 	const struct event *event = view->weighing->sections.items[view->section].tallies[0]->event;
+	const struct browser_weight *before = view->weighing;
 
 	view->weighing = browser->weighings.items[0];
+	if (before->grouping && before->reading.weight == view->weighing->reading.weight)
+		weighing_regroup(view->weighing, before->grouping);
 	view->section = weighing_section_of(view->weighing, event);
 	if (view->thread)
 		view->thread = same_thread(live, view->thread);
@@ -70,7 +74,7 @@ static struct error *read_present(struct live_browser *live, struct report_optio
 	scoped(weighings_free) weighing_list weighings = { 0 };
 
 	TRY(feed_open(live->feed, browser->session, &options, &session));
-	TRY(weighings_read(&weighings, session, &options));
+	TRY(weighings_read(&weighings, session, &options, NULL));
 
 	struct session *new_session = session;
 	weighing_list new_weighings = weighings;

@@ -276,7 +276,7 @@ struct outline_line outline_copy_folds(struct outline *outline, struct outline *
 		struct outline_line twin =
 			outline_row(outline, listing_find_row(listing, row->row));
 
-		if (listing_rows_match(listing, twin.item->row, row->row))
+		if (twin.item)
 			copy_item(&copier, row, twin);
 	}
 	return copier.found;

@@ -1,6 +1,8 @@
 #include "view/browser/weighings.h"
 
 #include "pipeline/pipeline.h"
+#include "view/browser/grouping.h"
+#include "view/kept_labels.h"
 
 static struct browser_weight *add_weighing(weighing_list *weighings,
 					   const struct report_options *options)
@@ -14,8 +16,11 @@ static struct browser_weight *add_weighing(weighing_list *weighings,
 
 static void weighing_free(struct browser_weight *weighing)
 {
+	idle_versions_free(&weighing->idle);
 	reading_free(&weighing->reading);
+	opening_free(&weighing->opening);
 	vec_free(&weighing->sections);
+	vec_free(&weighing->offered_keys);
 	free(weighing);
 }
 
@@ -68,21 +73,34 @@ static struct error *add_all(weighing_list *weighings, struct session *session,
 	return error;
 }
 
-static struct error *run_pass(weighing_list *weighings, struct session *session)
+static struct error *prepare(struct browser_weight *weighing, struct consumer **consumer)
 {
-	autofree struct consumer **consumers = xcalloc(weighings->count, sizeof(struct consumer *));
-	/* What zooming and flipping need, whatever the keys. */
-	const struct profile_options kept = {
-		.dimensions = KEEP_THREAD | KEEP_FRAME |
-			      (header_has_stacks(session->header) ? KEEP_STACK : 0),
+	struct reading *reading = &weighing->reading;
+	/* What zooming, grouping and flipping need, whatever the keys. */
+	struct profile_options kept = {
+		.dimensions = KEEP_COMM | KEEP_THREAD | KEEP_FRAME |
+			      (header_has_stacks(reading->session->header) ? KEEP_STACK : 0),
+		.labels = labels_worth_keeping(reading->weight),
 		.ignores_frame_filter = true,
 		.states_idle_time = true,
 	};
 
+	idle_versions_start(&weighing->idle, reading, &weighing->options, &kept);
+	return reading_prepare(reading, &weighing->options, kept, consumer);
+}
+
+/* `companion` may be NULL. */
+static struct error *run_pass(weighing_list *weighings, struct session *session,
+			      struct consumer *companion)
+{
+	size_t count = weighings->count;
+	autofree struct consumer **consumers = xcalloc(count + 1, sizeof(struct consumer *));
+
 	for (size_t i = 0; i < weighings->count; i++)
-		TRY(reading_prepare(&weighings->items[i]->reading, &weighings->items[i]->options,
-				    kept, &consumers[i]));
-	return pipeline_run(session, consumers, weighings->count);
+		TRY(prepare(weighings->items[i], &consumers[i]));
+	if (companion)
+		consumers[count++] = companion;
+	return pipeline_run(session, consumers, count);
 }
 
 /* A weight that was not asked for may be dropped, but may not spoil the one that was. */
@@ -105,23 +123,42 @@ static void drop_overflowed(weighing_list *weighings)
 	weighings->count = kept;
 }
 
+/* Among the weights that have the user's keys. */
+static const struct tally *most_telling(const weighing_list *weighings,
+					const struct opening *opening)
+{
+	const struct browser_weight *first = weighings->items[0];
+	tally_candidates tallies = { 0 };
+
+	vec_each(weighing, weighings)
+		if ((*weighing)->options.sort == first->options.sort)
+			vec_each(tally, &(*weighing)->reading.tallies)
+				vec_push(&tallies, *tally);
+
+	const struct tally *chosen =
+		opening_choose(opening, first->reading.session->header, &tallies);
+
+	vec_free(&tallies);
+	return chosen;
+}
+
 struct error *weighings_read(weighing_list *weighings, struct session *session,
-			     const struct report_options *options)
+			     const struct report_options *options, const struct tally **telling)
 {
 	if (!session->header->events.count)
 		return error_new("%s has no events", session->header->name);
 	TRY(add_all(weighings, session, options));
-	TRY(run_pass(weighings, session));
-	TRY(reading_check(&weighings->items[0]->reading));
+	if (telling)
+		opening_start(&weighings->items[0]->opening, session);
+	TRY(run_pass(weighings, session, weighings->items[0]->opening.consumer));
+	TRY(profile_check(weighings->items[0]->reading.profile));
 	drop_overflowed(weighings);
-	vec_each(item, weighings) {
-		struct browser_weight *weighing = *item;
-
-		weighing->sections = plan_sections(&weighing->reading, &weighing->options);
-		if (!weighing->sections.count)
-			vec_push(&weighing->sections,
-				 (struct section){ weighing->reading.tallies.items, 1 });
-	}
+	if (telling)
+		*telling = most_telling(weighings, &weighings->items[0]->opening);
+	if (!telling || !*telling)
+		TRY(reading_check(&weighings->items[0]->reading));
+	vec_each(weighing, weighings)
+		weighing_start_grouping(*weighing);
 	return NULL;
 }
 

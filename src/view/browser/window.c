@@ -60,11 +60,29 @@ void window_show(struct browser_window *window, struct listing *listing, size_t 
 	window->shift = 0;
 }
 
+size_t window_row(const struct browser_window *window)
+{
+	struct item *item = window->cursor.item;
+
+	return item ? (size_t)(item_top(item) - window->outline->root.children) : 0;
+}
+
+const struct code_place *window_place(struct browser_window *window)
+{
+	const struct item *item = window->cursor.item;
+	const struct code_place *place =
+		item && item->level ? outline_place(window->outline, window->cursor) : NULL;
+
+	for (size_t i = 0; item && !place && i < window->listing->table->options.keys->count; i++)
+		place = item->row->cells[i].place;
+	return place;
+}
+
 void window_update(struct browser_window *window, struct listing *listing)
 {
 	struct browser_window before = *window;
 	const struct item *row = before.cursor.item ? item_top(before.cursor.item) : NULL;
-	size_t place = row ? (size_t)(row - before.outline->root.children) : 0;
+	size_t place = window_row(&before);
 
 	window->listing = NULL;
 	window->outline = NULL;
@@ -82,14 +100,14 @@ void window_update(struct browser_window *window, struct listing *listing)
 	window_free(&before);
 }
 
-static int table_height(void)
+int window_height(void)
 {
 	return MAX(screen_height() - OTHER_LINES, 1);
 }
 
 bool window_move(struct browser_window *window, int key)
 {
-	int distance = distance_of_key(key, table_height());
+	int distance = distance_of_key(key, window_height());
 
 	if (key == PRESS_LEFT)
 		window->shift = MAX(window->shift - SHIFT_STEP, 0);
@@ -113,7 +131,7 @@ bool window_move(struct browser_window *window, int key)
 static struct outline_line find_top(struct browser_window *window)
 {
 	struct outline_line top = window->cursor, bottom = window->cursor;
-	int last = table_height() - 1, y = MAX(MIN(window->cursor_y, last), 0);
+	int last = window_height() - 1, y = MAX(MIN(window->cursor_y, last), 0);
 
 	y = last - outline_move(window->outline, &bottom, last - y);
 	window->cursor_y = -outline_move(window->outline, &top, -y);
@@ -219,7 +237,7 @@ static int draw_table(struct screen_pen *pen)
 
 	if (!line.item)
 		screen_put(TABLE_TOP, MARK_WIDTH, "No rows", STYLE_PLAIN);
-	for (int y = 0; line.item && y < table_height(); y++) {
+	for (int y = 0; line.item && y < window_height(); y++) {
 		pen->y = TABLE_TOP + y;
 		pen->is_selected = y == window->cursor_y;
 

@@ -18,6 +18,13 @@ void window_show(struct browser_window *window, struct listing *listing, size_t 
 void window_update(struct browser_window *window, struct listing *listing);
 void window_free(struct browser_window *window);
 
+/* The index of the row that the cursor is on or under; 0 if there is none. */
+size_t window_row(const struct browser_window *window);
+/* The function of the cursor's row or call; or NULL. */
+const struct code_place *window_place(struct browser_window *window);
+/* How many lines of the table fit. */
+int window_height(void);
+
 /* False if it is no key that moves the cursor or scrolls. */
 bool window_move(struct browser_window *window, int key);
 /* All but the last line. */

@@ -2,6 +2,7 @@
 
 #include "analysis/chains/idle_spans.h"
 #include "pipeline/pipeline.h"
+#include "view/kept_labels.h"
 #include "view/page/labels.h"
 
 struct timer {
@@ -45,7 +46,7 @@ static struct error *add_weighing(struct page_gathering *gathering, const struct
 	struct page_weight *weighing = xmalloc(sizeof(*weighing));
 	struct profile_options kept = {
 		.dimensions = KEEP_COMM | KEEP_THREAD | KEEP_FRAME | KEEP_STACK | KEEP_IDLE,
-		.labels = labels_on_page(weight),
+		.labels = labels_worth_keeping(weight),
 		.states_idle_time = true,
 		.observer = &weighing->timer.observer,
 		.chosen_event = gathering->event,

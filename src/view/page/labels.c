@@ -1,6 +1,7 @@
 #include "view/page/labels.h"
 
 #include "analysis/chains/idle_spans.h"
+#include "view/kept_labels.h"
 #include "view/page/document.h"
 #include "view/report/words.h"
 
@@ -52,17 +53,6 @@ struct page_labels {
 	VEC(struct listed_set *) listed;
 	struct arena arena, listed_arena;
 };
-
-unsigned labels_on_page(const struct weight *weight)
-{
-	unsigned labels = ALL_LABELS;
-
-	/* Where threads queue, each has every other at the end of a chain. */
-	for (unsigned i = 0; weight->looks_back && i < weight->label_count; i++)
-		if (weight->labels[i].type == LABEL_THREAD)
-			labels &= ~(1U << i);
-	return labels;
-}
 
 /* As `report` prints it, but unescaped and unpadded. NULL where there is no value. */
 static const char *label_spelling(struct arena *arena, const struct label *label,
@@ -201,7 +191,7 @@ struct page_labels *labels_new(const struct tally *tally, const struct why_marks
 	struct page_labels *labels = xcalloc(1, sizeof(*labels));
 	const struct weight *weight = labels->weight = tally->weight;
 	scoped(hashset_free) struct hashset sets = { 0 };
-	unsigned kept = labels_on_page(weight);
+	unsigned kept = labels_worth_keeping(weight);
 
 	labels->marks = marks;
 	labels->columns[labels->column_count++].label = &thread_name;
@@ -280,7 +270,7 @@ void out_labels(struct outbuf *out, const struct page_labels *labels)
 		out_column(out, &labels->columns[i]);
 	out_text(out, "],\"labelsLeftOut\":[");
 	for (unsigned i = 0; i < weight->label_count; i++) {
-		if (labels_on_page(weight) & 1U << i)
+		if (labels_worth_keeping(weight) & 1U << i)
 			continue;
 		out_comma(out);
 		out_label(out, weight->labels[i].name);

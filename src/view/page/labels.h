@@ -14,9 +14,6 @@ enum {
 
 struct page_labels;
 
-/* The set of a weight's labels that its entries must keep. */
-unsigned labels_on_page(const struct weight *weight);
-
 /* Entries with different marks are in different sets. `marks` may be NULL. */
 struct page_labels *labels_new(const struct tally *tally, const struct why_marks *marks);
 /* Takes NULL. */

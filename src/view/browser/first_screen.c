@@ -1,0 +1,78 @@
+#include "view/browser/first_screen.h"
+
+#include "view/browser/grouping.h"
+
+/* These are about events side by side, or about their periods. */
+static bool asks_for_events(const struct report_options *options)
+{
+	return options->group != CHOICE_DEFAULT || options->leading_event ||
+	       options->prefers_latency || options->shows_empty || options->is_raw_trace;
+}
+
+static void go_to(struct browser *browser, const struct tally *tally)
+{
+	for (size_t i = 0; i < browser->weighings.count; i++) {
+		const section_list *sections = &browser->weighings.items[i]->sections;
+
+		vec_each(section, sections) {
+			for (size_t j = 0; j < section->count; j++) {
+				if (section->tallies[j] != tally)
+					continue;
+				browser->weighing = i;
+				browser->view.section = (size_t)(section - sections->items);
+			}
+		}
+	}
+}
+
+/* A row for each system call or lock does not yet say who made the call. */
+static void add_own_function(struct browser_weight *weighing)
+{
+	const sort_keys *keys = &weighing->reading.keys;
+	scoped(outbuf_free) struct outbuf sort = { 0 };
+
+	vec_each(key, keys) {
+		if (key_is_of_frame(key) || key_is_of_stack(key))
+			return;
+		/* Early, since a file's name may be long. */
+		out_printf(&sort, key == keys->items ? "%s,own_sym" : ",%s", key->name);
+	}
+	weighing->usual_sort =
+		strpool_add(weighing->reading.session->strings, outbuf_string(&sort));
+	weighing_regroup(weighing, NULL);
+}
+
+/* Top-down, a table of functions starts with the roots that every stack has. */
+static void lead_with_functions(struct browser *browser)
+{
+	struct browser_weight *weighing = browser->weighings.items[browser->weighing];
+	const struct report_options *options = &weighing->options;
+
+	if (options->sort || options->fields || options->children != CHOICE_DEFAULT ||
+	    !header_has_stacks(browser->session->header))
+		return;
+	if (!weighing->reading.weight->is_per_event) {
+		if (browser->weighing) /* It was chosen for the user. */
+			add_own_function(weighing);
+	} else if (!options->graph.has_order && !options->filter->symbols &&
+		   sort_keys_have_frames(&weighing->reading.keys) &&
+		   plan_table(&weighing->reading, options).has_children) {
+		browser->view.is_flipped = true;
+	}
+}
+
+struct error *first_screen_read(struct browser *browser, const struct report_options *options)
+{
+	struct session *session = browser->session;
+	bool chooses = opening_is_open_to_choice(options) && !asks_for_events(options);
+	const struct tally *telling = NULL;
+
+	/* Idle spans are then marked instead of dropped, so that a key can bring them back. */
+	browser->view.idle = session->idle;
+	if (session->idle == IDLE_HIDDEN)
+		session->idle = IDLE_UNCHOSEN;
+	TRY(weighings_read(&browser->weighings, session, options, chooses ? &telling : NULL));
+	go_to(browser, telling);
+	lead_with_functions(browser);
+	return NULL;
+}

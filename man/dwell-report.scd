@@ -15,6 +15,7 @@ dwell report --weight off-cpu --focus handle_request --longer-than 10ms
 dwell report --weight wait-chain --during serve --slower-than p99
 dwell report --folded | flamegraph.pl >flame.svg
 dwell report --html profile.html
+dwell report --html profile.html --source
 ```
 
 # SEE ALSO

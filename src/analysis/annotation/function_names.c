@@ -151,8 +151,8 @@ struct error *functions_choose(struct session *session, const struct tally *cons
 			       size_t tally_count, const char *name, profiled_functions *functions)
 {
 	scoped(profiled_functions_free) profiled_functions all =
-		(starts_with(name, "0x") ? functions_rank : functions_rank_named)(session, tallies,
-										  tally_count);
+		(starts_with(name, "0x") ? functions_rank_apart : functions_rank_named)(
+			session, tallies, tally_count, NULL);
 
 	vec_free(functions);
 	*functions = those_that(is_exactly, &all, name);

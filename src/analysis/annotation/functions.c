@@ -182,9 +182,9 @@ profiled_functions functions_rank_apart(struct session *session, const struct ta
 }
 
 profiled_functions functions_rank_named(struct session *session, const struct tally *const *tallies,
-					size_t tally_count)
+					size_t tally_count, struct arena *arena)
 {
-	return rank((struct function_ranking){ session, tallies, tally_count });
+	return rank((struct function_ranking){ session, tallies, tally_count, false, arena });
 }
 
 void profiled_functions_free(profiled_functions *functions)

@@ -26,14 +26,14 @@ void profiled_functions_free(profiled_functions *functions);
 /* Hottest first. The caller frees the list. */
 profiled_functions functions_rank(struct session *session, const struct tally *const *tallies,
 				  size_t tally_count);
-/* Likewise without nameless code, which spares opening its files. */
-profiled_functions functions_rank_named(struct session *session, const struct tally *const *tallies,
-					size_t tally_count);
 /*
  * Likewise, and gives each function the tallies with only the entries that run through it. They lie
  * in the arena. Annotating every function from the whole tallies would take quadratic time.
  */
 profiled_functions functions_rank_apart(struct session *session, const struct tally *const *tallies,
+					size_t tally_count, struct arena *arena);
+/* Likewise without nameless code, which spares opening its files. The arena may be NULL. */
+profiled_functions functions_rank_named(struct session *session, const struct tally *const *tallies,
 					size_t tally_count, struct arena *arena);
 /*
  * Replaces the list with those that go by `name`, which may be mangled, or an address for code with

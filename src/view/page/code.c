@@ -4,14 +4,22 @@
 #include "base/compare.h"
 #include "view/page/document.h"
 
+/* The time goes into decoding a function and into walking the stacks that pass through it. */
 struct code_budget {
-	size_t functions, bytes;
+	size_t functions;
+	size_t machine_bytes; /* to decode */
+	size_t entries;	      /* to walk, beyond as many as the profiles have */
+	size_t page_bytes;
 	size_t whole_rows;  /* a longer function is cut to its hot parts */
 	double least_share; /* of any one profile */
+	bool has_nameless;  /* to tell such functions apart, their files must be read */
 };
 
-static const struct code_budget USUAL_BUDGET = { 32, 150000, 250, 0.005 };
-static const struct code_budget SOURCE_BUDGET = { 400, 1500000, 2000, 0.0005 };
+/* This one adds about a tenth to the time that a page takes. */
+static const struct code_budget USUAL_BUDGET = { 24, 20000, 2000, 150000, 250, 0.005 };
+static const struct code_budget SOURCE_BUDGET = {
+	400, 2000000, 4000000, 1500000, 2000, 0.0005, true
+};
 
 /* What a function's callees take counts for this much less than what it takes itself. */
 static const double CALLEES_DISCOUNT = 20;
@@ -106,30 +114,49 @@ static void out_heats(struct page_code *code, const struct profiled_function *fu
 	out_char(&code->text, ']');
 }
 
+static size_t entry_count(const struct tally *const *tallies, size_t count)
+{
+	size_t entries = 0;
+
+	for (size_t i = 0; i < count; i++)
+		entries += tallies[i]->entries.count;
+	return entries;
+}
+
+/* If what is `left` of the budget allows, from which it then takes. */
 static void list_function(struct page_code *code, struct session *session,
 			  const struct annotation_options *options,
-			  const struct profiled_function *function,
-			  const struct code_budget *budget)
+			  const struct wanted_function *wanted, struct code_budget *left)
 {
+	const struct profiled_function *function = wanted->function;
+	size_t entries = entry_count(function->tallies, code->columns.count);
+	size_t size = function->end - function->start, start = code->text.size;
+
+	/* The hottest of each profile is worth any walk. */
+	if (!left->functions || size > left->machine_bytes ||
+	    (entries > left->entries && wanted->claim < 1))
+		return;
+
 	scoped(free_annotation) struct annotation *annotation = NULL;
 	struct error *error = annotation_new(session, options, function->tallies,
 					     code->columns.count, function->frame, &annotation);
-	size_t start = code->text.size;
 
 	if (error) {
 		note_unread(code, function->frame, error);
 		return;
 	}
+	left->functions--;
+	left->machine_bytes -= size;
+	left->entries -= MIN(entries, left->entries);
 	out_char(&code->text, '{');
 	out_heats(code, function);
-	out_code_listing(&code->text, annotation, &code->profiles, budget->whole_rows);
-	if (code->text.size > budget->bytes) {
+	out_code_listing(&code->text, annotation, &code->profiles, left->whole_rows);
+	if (code->text.size > left->page_bytes)
 		code->text.size = start;
-		code->too_long++;
-		return;
-	}
-	vec_push(&code->listed, (struct listed_function){ function->frame->binary, function->start,
-							  function->end, code->text.size });
+	else
+		vec_push(&code->listed,
+			 (struct listed_function){ function->frame->binary, function->start,
+						   function->end, code->text.size });
 }
 
 static void place_frame(struct page_code *code, const struct frame *frame)
@@ -166,18 +193,17 @@ static void place_frames(struct page_code *code)
 void code_find(struct page_code *code, struct session *session,
 	       const struct annotation_options *options)
 {
-	const struct code_budget *budget = options->omits_text ? &USUAL_BUDGET : &SOURCE_BUDGET;
+	struct code_budget left = options->omits_text ? USUAL_BUDGET : SOURCE_BUDGET;
 	scoped(arena_free) struct arena arena = { 0 };
 	scoped(profiled_functions_free) profiled_functions functions =
-		functions_rank_apart(session, code->columns.items, code->columns.count, &arena);
-	wanted_functions wanted = want(code, &functions, budget->least_share);
+		(left.has_nameless ? functions_rank_apart : functions_rank_named)(
+			session, code->columns.items, code->columns.count, &arena);
+	wanted_functions wanted = want(code, &functions, left.least_share);
 
 	code->has_source = !options->omits_text;
-	vec_each(each, &wanted) {
-		if (code->listed.count + code->too_long == budget->functions)
-			break;
-		list_function(code, session, options, each->function, budget);
-	}
+	left.entries += entry_count(code->columns.items, code->columns.count);
+	vec_each(each, &wanted)
+		list_function(code, session, options, each, &left);
 	vec_free(&wanted);
 	if (code->listed.count)
 		place_frames(code);

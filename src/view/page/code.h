@@ -22,7 +22,6 @@ struct page_code {
 	VEC(const struct tally *) columns;
 	VEC(struct listed_function) listed; /* the most wanted first */
 	VEC(struct unread_binary) unread;
-	size_t too_long; /* how many were annotated, and did not fit */
 	struct outbuf text;
 	bool has_source;
 };

@@ -120,7 +120,7 @@ function listingRemarks(listing) {
   const others = kind === "i" ? listingsOf(index).filter((each) => each !== listing) : [];
   const links = others.flatMap((other, at) => {
     const open = () => go({ listing: String(data.code.listings.indexOf(other)), instruction: "" });
-    return [at ? ", " : " It is also in ", button({ class: "link" }, open, other.name)];
+    return [at ? ", " : " It is also in ", button({ class: "link" }, open, listingName(other))];
   });
   const isCut = listing.rows.some(([rowKind]) => rowKind === "g");
   const remarks = [
@@ -147,16 +147,19 @@ function absentCode() {
   const [name, file, kind] = data.functions[host] ?? ["", "", "n"];
   const unread = data.code.unread.filter((each) => index < 0 || each.file === file);
   const reasons = unread.map(({ reason }) => `dwell ${reason}.`);
-  const more = data.code.hasSource ? "" : " With --source it holds more of them.";
+  const limit = "A page holds only the hottest functions, as far as they fit.";
+  const more = data.code.hasSource
+    ? ""
+    : " One written with --source holds more, among them long and unnamed ones.";
   const subject = index < 0 ? "this weight" : functionName(index);
   const isUnread = unread.length && !data.code.listings.some((each) => each.file === file);
-  if (!isUnread) reasons.splice(0, Infinity, `A page holds only the hottest functions.${more}`);
+  if (!isUnread) reasons.splice(0, Infinity, `${limit}${more}`);
   return [
     html("h2", {}, `The page has no code for ${subject}`),
     host !== index && html("p", {}, `It was inlined into ${name}.`),
     ...reasons.map((reason) => html("p", {}, reason)),
     html("p", {}, "Where the recording and its programs are, run:"),
-    html("pre", {}, html("code", {}, annotateCommand(file, kind === "n" ? "" : name))),
+    html("pre", {}, html("code", {}, annotateCommand(file, kind === "n" ? "" : plainName(host)))),
   ];
 }
 
@@ -193,7 +196,11 @@ function codeView() {
     () => {
       const listing = currentListing();
       const options = rankedListings(listing).map((each) =>
-        html("option", { value: data.code.listings.indexOf(each) }, `${each.name} · ${each.file}`),
+        html(
+          "option",
+          { value: data.code.listings.indexOf(each) },
+          `${listingName(each)} · ${each.file}`,
+        ),
       );
       const prompt = html("option", { value: "", disabled: "" }, "Functions that have code here");
       refill(choice, [!listing && prompt, ...options]);
@@ -225,7 +232,7 @@ function codeView() {
     panel: html("div", { class: "stacked" }, status, scope, remarks, absent, tables),
     update() {
       fill();
-      scope.hidden = tables.hidden || !chips().some(Boolean) && !state.idle;
+      scope.hidden = tables.hidden || (!chips().some(Boolean) && !state.idle);
       reveal();
     },
   };

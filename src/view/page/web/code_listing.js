@@ -72,10 +72,22 @@ function instructionsOf(listing) {
   });
 }
 
+/** Without the " [file.c]" that tells namesakes apart. @param {number} index */
+function plainName(index) {
+  return data.functions[index][0].replace(/ \[[^\]]+\]$/, "");
+}
+
+/** As the other tabs have it. @param {Listing} listing */
+function listingName({ name, functions }) {
+  const own = functions.find((index) => "uk".includes(data.functions[index][2]));
+  return own ? functionName(own) : name;
+}
+
 /** None unless the function is an inlined one. @param {Listing} listing @param {number} index */
 function inlinedInstructions(listing, index) {
-  const [name, , kind] = data.functions[index] ?? [];
-  return kind === "i" ? instructionsOf(listing).filter(({ within }) => within.includes(name)) : [];
+  if (data.functions[index]?.[2] !== "i") return [];
+  const name = plainName(index);
+  return instructionsOf(listing).filter(({ within }) => within.includes(name));
 }
 
 /** All that have weight, and `wanted` in any case; hottest first. @param {Listing} [wanted] */
@@ -127,17 +139,20 @@ function hostFunction(/** @type {number} */ index) {
     if (paths.function[path] === index && (!best || total[path] > total[best])) best = path;
   }
   while (best && data.functions[paths.function[best]][2] === "i") best = paths.caller[best];
-  return ["u", "k"].includes(data.functions[paths.function[best]][2]) ? paths.function[best] : index;
+  return ["u", "k"].includes(data.functions[paths.function[best]][2])
+    ? paths.function[best]
+    : index;
 }
 
 /** Without a name, it is for all of the file's functions. @param {string} file */
 function annotateCommand(file, name = "") {
-  const { weight, event } = currentProfile();
+  const { weight, event, tallies } = currentProfile();
   const hasSiblings = data.profiles.filter((each) => each.weight === weight).length > 1;
   return spellCommand([
     ...["dwell", "annotate", "-i", data.recordings[AFTER].file],
     ...(weight === "period" ? [] : ["--weight", weight]),
     ...(hasSiblings ? ["--event", event] : []),
+    ...(tallies[AFTER].idle ? ["--hide-idle"] : []),
     ...(file ? ["-d", file] : []),
     ...(name.startsWith("-") ? ["--"] : []),
     ...(name ? [name] : []),

@@ -231,8 +231,9 @@ function draw() {
   frame.answer.update();
   frame.notice.textContent = notices.join(" ");
   for (const { panel, update } of frame.profileViews) {
-    panel.hidden = !showsProfile;
-    if (showsProfile) update();
+    // A range or a thread does not narrow the code.
+    panel.hidden = !showsProfile || (id === "code" && panel.id !== "profile");
+    if (!panel.hidden) update();
   }
   frame.search.hidden = id === "about" || id === "code";
   if (frame.search.value.trim() !== state.search) frame.search.value = state.search;
@@ -242,7 +243,7 @@ function draw() {
   frame.found.textContent = seeksFunctions ? found : "";
   frame.nextMatch.hidden = !hasMatch || !view().showNextMatch;
   drawer.update();
-  nothingView.update(showsProfile);
+  nothingView.update(showsProfile && id !== "code");
   showTab();
   view().panel.classList.toggle("covered", !nothingView.panel.hidden);
   view().update();

@@ -1,6 +1,6 @@
 /* --weight syscall-time: each system call weighs its length, at the user's stack that made it. */
 #include "analysis/chains/wait_places.h"
-#include "analysis/syscalls/syscalls.h"
+#include "analysis/syscalls/syscall_labels.h"
 #include "analysis/weight.h"
 
 enum {
@@ -21,39 +21,10 @@ struct syscall_time {
 	struct session *session;
 	struct span_sink *spans;
 	VEC(const struct stack *) markers; /* by type, for calls that have no stack */
-	struct intmap errnos, descriptors; /* labels, by number */
+	struct syscall_labels labels;
 	uint64_t unpaired;
 	struct syscall_time **by_worker; /* each NULL until it is used */
 };
-
-static const char *error_label(struct syscall_time *self, int error)
-{
-	const char *label = intmap_get(&self->errnos, (uint64_t)error);
-
-	if (unlikely(!label)) {
-		char room[ERRNO_LABEL_SIZE];
-
-		label = strpool_add(self->session->strings, errno_label(error, room));
-		intmap_put(&self->errnos, (uint64_t)error, (void *)label);
-	}
-	return label;
-}
-
-static const char *file_label(struct syscall_time *self, const struct syscall_call *call)
-{
-	if (call->file || call->fd < 0)
-		return call->file;
-
-	const char *label = intmap_get(&self->descriptors, (uint64_t)call->fd);
-
-	if (unlikely(!label)) {
-		autofree char *text = xasprintf("[fd %" PRId32 "]", call->fd);
-
-		label = strpool_add(self->session->strings, text);
-		intmap_put(&self->descriptors, (uint64_t)call->fd, (void *)label);
-	}
-	return label;
-}
 
 /* With no stack, the only address in a sample is the tracepoint's own: "[read]" says more. */
 static const struct stack *marker_of(struct syscall_time *self, const struct syscall_type *type,
@@ -91,8 +62,8 @@ static void add_call(struct syscall_sink *sink, const struct syscall_call *call,
 		.cpu = call->cpu,
 		.end_unobserved = call->outcome == SYSCALL_STILL_OPEN,
 		.labels[LABEL_SYSCALL].text = call->type->name,
-		.labels[LABEL_ERRNO].text = call->error ? error_label(self, call->error) : NULL,
-		.labels[LABEL_FILE].text = file_label(self, call),
+		.labels[LABEL_ERRNO].text = syscall_error_label(&self->labels, call),
+		.labels[LABEL_FILE].text = syscall_file_label(&self->labels, call),
 	};
 
 	if (self->spans->need >= NEED_FRAME) {
@@ -110,7 +81,7 @@ static struct syscall_sink *for_batch(struct syscall_sink *sink, const struct ba
 	struct syscall_time **own = &self->by_worker[batch->worker];
 
 	if (unlikely(!*own))
-		*own = xmemdup(&(struct syscall_time){ { .add = add_call }, self->session },
+		*own = xmemdup(&(struct syscall_time){ { .add = add_call }, self->session, .labels = { self->session->strings } },
 			       sizeof(*self));
 	(*own)->spans = self->spans->for_batch(self->spans, batch);
 	return &(*own)->calls;
@@ -136,8 +107,7 @@ static void free_one(struct syscall_time *self)
 		return;
 	free(self->by_worker);
 	vec_free(&self->markers);
-	intmap_free(&self->errnos);
-	intmap_free(&self->descriptors);
+	syscall_labels_free(&self->labels);
 	free(self);
 }
 
@@ -172,6 +142,7 @@ static struct consumer *open_weight(struct session *session, const char *argumen
 					     .free = free_sink };
 	self->session = session;
 	self->spans = spans;
+	self->labels.strings = session->strings;
 	self->by_worker = xcalloc(session->workers, sizeof(struct syscall_time *));
 	return syscalls_open(session, &self->calls);
 }

@@ -1,85 +1,162 @@
 #include "view/page/call_table.h"
 
-#include "analysis/syscalls/call_spans.h"
-#include "view/page/document.h"
+#include "analysis/selection.h"
 
-enum {
-	HISTOGRAM_BARS = 64,
-	MOST_ROWS = 2000, /* more than any kernel has */
-	MOST_ERRNOS = 32,
-};
-
-static void add_call(struct span_sink *sink, const struct span *span, struct resolver *resolver)
+static bool has_key(const void *item, const void *wanted)
 {
-	struct call_table *table = container_of(sink, struct call_table, calls);
-	const struct syscall_call *call = span->source;
+	const struct call_key *a = item, *b = wanted;
 
-	lanes_add(table->lanes, TRACK_SYSCALL, span);
-	if (likely(span->weight == call->end - call->start)) {
-		syscall_summary_add(&table->summary, call);
+	return a->name == b->name && a->thread == b->thread && a->file == b->file &&
+	       a->outcome == b->outcome && a->ending == b->ending;
+}
+
+/* The item under `key`, which is made all zeros if there is none. */
+static void *item_of(struct call_table *table, struct intmap *map, const void *key, size_t size)
+{
+	void *item = intmap_get(map, (uintptr_t)key);
+
+	if (!item) {
+		item = arena_alloc(&table->arena, size);
+		intmap_put(map, (uintptr_t)key, item);
+	}
+	return item;
+}
+
+static NEVER_INLINE struct call_cell *add_cell(struct call_table *table, const struct call_key *key,
+					       uint64_t hash)
+{
+	struct call_cell *cell = arena_alloc(&table->arena, sizeof(*cell));
+	struct call_row *row = item_of(table, &table->by_name, key->name, sizeof(*row));
+
+	*cell = (struct call_cell){ *key, row };
+	if (!row->name)
+		vec_push(&table->rows, row);
+	row->name = key->name;
+	vec_push(&row->cells, cell);
+	cell->thread = item_of(table, &row->by_thread, key->thread, sizeof(*cell->thread));
+	if (!cell->thread->thread)
+		vec_push(&row->threads, cell->thread);
+	cell->thread->thread = key->thread;
+	if (key->file) {
+		cell->file = item_of(table, &row->by_file, key->file, sizeof(*cell->file));
+		cell->file->name = key->file;
+		if (!cell->file->cell_count++)
+			vec_push(&row->files, cell->file);
+	}
+	hashset_add(&table->cells, hash, cell);
+	return cell;
+}
+
+/* With both of its ends, the page can count it in any range that it overlaps, as --time does. */
+static NEVER_INLINE void add_lasting(struct slicer *slicer, struct call_cell *cell,
+				     const struct span *span)
+{
+	struct thread_window window = span_window(slicer->filter, span);
+	struct span first = { .start = span->start }, last = { .start = span->end - 1 };
+	struct time_part part = { 0 };
+
+	for (bool is_first = true;
+	     slicer->filter && window_next_part(window, span->start, span->end, &part);
+	     is_first = false) {
+		if (is_first)
+			first.start = part.start;
+		last.start = MAX(part.start, part.end - 1);
+	}
+	first.end = first.start;
+	last.end = last.start;
+	first.thread = last.thread = span->thread;
+	slicer_add(slicer, &cell->lasting, span, span->weight);
+	slicer_add(slicer, &cell->begun, &first, 1);
+	slicer_add(slicer, &cell->ended, &last, 1);
+}
+
+static NEVER_INLINE void keep(struct call_cell *cell, struct longest_spans *bar,
+			      const struct span *span, int64_t result)
+{
+	struct kept_span kept = kept_span_of(span);
+
+	kept.labels[KEPT_FILE].text = cell->key.file;
+	kept.labels[KEPT_OUTCOME].text = cell->key.outcome;
+	kept.labels[KEPT_RESULT].number = result;
+	kept.labels[KEPT_IS_UNFINISHED].number = cell->key.ending == ENDED_UNFINISHED;
+	longest_spans_keep(&cell->row->longest, LONGEST_OF_ROW, &kept);
+	longest_spans_keep(&cell->thread->longest, LONGEST_OF_PART, &kept);
+	if (cell->file)
+		longest_spans_keep(&cell->file->longest, LONGEST_OF_PART, &kept);
+	if (bar)
+		longest_spans_keep(bar, LONGEST_OF_PART, &kept);
+}
+
+void call_table_add(struct call_table *table, const struct call_key *key, const struct span *span,
+		    uint64_t length, int64_t result)
+{
+	uint64_t hash = hash_pointer(hash_pointer((uintptr_t)key->outcome, key->name), key->file);
+
+	hash = hash_pointer(hash, key->thread);
+
+	struct call_cell *cell =
+		hashset_find(&table->cells, hash, has_key, key) ?: add_cell(table, key, hash);
+	struct slicer *slicer = table->slicer;
+	struct call_row *row = cell->row;
+	struct longest_spans *bar = NULL;
+	uint64_t whole = span->end - span->start;
+
+	if (likely(!whole || span->start >> slicer->shift == (span->end - 1) >> slicer->shift))
+		slicer_add(slicer, &cell->brief, span, span->weight);
+	else
+		add_lasting(slicer, cell, span);
+	if (unlikely(key->ending == ENDED_UNPAIRED))
 		return;
+
+	uint64_t least = MIN(row->longest.least, cell->thread->longest.least);
+
+	if (cell->file) {
+		cell->file->time += span->weight;
+		least = MIN(least, cell->file->longest.least);
 	}
-
-	struct syscall_call clipped = *call;
-
-	clipped.end = call->start + span->weight;
-	syscall_summary_add(&table->summary, &clipped);
-}
-
-struct consumer *call_table_open(struct call_table *table, struct session *session,
-				 struct lanes *lanes)
-{
-	*table = (struct call_table){ { .need = NEED_RECORD, .add = add_call }, lanes };
-	if (!weight_is_recorded(&every_call, session->header))
-		return NULL;
-	return weight_open(&every_call, session, NULL, &table->calls);
-}
-
-static void out_latency(struct outbuf *out, const struct latency *latency)
-{
-	uint64_t counts[HISTOGRAM_BARS];
-
-	out_number_member(out, "calls", latency->count);
-	out_number_member(out, "total", latency->total);
-	out_number_member(out, "min", latency->min);
-	out_number_member(out, "max", latency->max);
-	out_number_member(out, "p50", latency_percentile(latency, 50));
-	out_number_member(out, "p99", latency_percentile(latency, 99));
-	latency_histogram(latency, counts);
-	out_text(out, ",\"histogram\":[");
-	for (size_t i = 0; i < HISTOGRAM_BARS; i++) {
-		out_comma(out);
-		out_unsigned(out, counts[i]);
+	if (likely(key->ending != ENDED_UNFINISHED)) {
+		row->time += span->weight;
+		latency_add(&cell->thread->lengths.latency, length);
+		if (table->has_exact_percentiles)
+			vec_push(&cell->thread->lengths.each, length);
+		bar = &row->longest_by_bar[63 - __builtin_clzll(whole | 1)];
+		least = MIN(least, bar->least);
 	}
-	out_char(out, ']');
+	if (unlikely(whole >= least))
+		keep(cell, bar, span, result);
 }
 
-static void out_row(struct outbuf *out, const struct syscall_statistics *row)
+void call_lengths_free(struct call_lengths *lengths)
 {
-	out_comma(out);
-	out_char(out, '{');
-	out_label_member(out, "name", row->name);
-	out_latency(out, &row->latency);
-	out_number_member(out, "unpaired", row->no_entry + row->no_exit + row->still_open);
-	out_number_member(out, "errors", row->errors);
-	out_text(out, ",\"errnos\":{");
-	for (size_t i = 0; i < MIN(row->errnos.count, MOST_ERRNOS); i++) {
-		const struct errno_count *error = &row->errnos.items[i];
-		char room[ERRNO_LABEL_SIZE];
+	latency_free(&lengths->latency);
+	vec_free(&lengths->each);
+}
 
-		out_number_member(out, errno_label(error->error, room), error->count);
+static void free_row(struct call_row *row)
+{
+	vec_each(thread, &row->threads) {
+		call_lengths_free(&(*thread)->lengths);
+		vec_free(&(*thread)->longest);
 	}
-	out_text(out, "}}");
+	vec_each(file, &row->files)
+		vec_free(&(*file)->longest);
+	for (size_t i = 0; i < HISTOGRAM_BARS; i++)
+		vec_free(&row->longest_by_bar[i]);
+	vec_free(&row->longest);
+	vec_free(&row->cells);
+	vec_free(&row->threads);
+	vec_free(&row->files);
+	vec_free(&row->spans);
+	intmap_free(&row->by_thread);
+	intmap_free(&row->by_file);
 }
 
-void out_call_table(struct outbuf *out, const struct call_table *table)
+void call_table_free(struct call_table *table)
 {
-	const syscall_rows *rows = &table->summary.all.rows;
-
-	out_text(out, "{\"rows\":[");
-	for (size_t i = 0; i < MIN(rows->count, MOST_ROWS); i++)
-		out_row(out, rows->items[i]);
-	out_char(out, ']');
-	out_number_member(out, "leftOut", rows->count - MIN(rows->count, MOST_ROWS));
-	out_char(out, '}');
+	vec_each(row, &table->rows)
+		free_row(*row);
+	vec_free(&table->rows);
+	intmap_free(&table->by_name);
+	hashset_free(&table->cells);
+	arena_free(&table->arena);
 }

@@ -104,8 +104,10 @@ static struct error *read_recording(struct page_gathering *gathering)
 		vec_push(&consumers, gathering->opening.consumer);
 	if (gathering->states)
 		vec_push(&consumers, gathering->states);
-	if (gathering->syscalls)
-		vec_push(&consumers, gathering->syscalls);
+	if (gathering->calls.syscall_consumer)
+		vec_push(&consumers, gathering->calls.syscall_consumer);
+	if (gathering->calls.timed_consumer)
+		vec_push(&consumers, gathering->calls.timed_consumer);
 
 	struct error *error =
 		pipeline_run(gathering->about.session, consumers.items, consumers.count);
@@ -211,11 +213,10 @@ struct error *gathering_run(struct page_gathering *gathering, bool has_timeline)
 		gathering->wakers = wait_trails_open(&gathering->waits.trails, session);
 		gathering->path = lanes_open_path(&gathering->lanes, session,
 						  gathering->weighings.items[0]->name);
-		gathering->syscalls =
-			call_table_open(&gathering->calls, session, &gathering->lanes);
+		calls_open(&gathering->calls, session, &gathering->lanes);
 	}
 	TRY(read_recording(gathering));
-	syscall_summary_finish(&gathering->calls.summary);
+	calls_finish(&gathering->calls, &gathering->spans);
 	vec_each(weighing, &gathering->weighings) {
 		/* Some recordings show only at their end that they cannot give a weight. */
 		struct profile *profile = (*weighing)->reading.profile;
@@ -250,12 +251,11 @@ void gathering_free(struct page_gathering *gathering)
 	consumer_free(gathering->states);
 	consumer_free(gathering->path);
 	consumer_free(gathering->wakers);
-	consumer_free(gathering->syscalls);
+	calls_free(&gathering->calls);
 	/* Last, as it holds a sink that the shared analyses look at as they are freed. */
 	answer_free(&gathering->answer);
 	vec_free(&gathering->weighings);
 	vec_free(&gathering->readings);
-	syscall_summary_free(&gathering->calls.summary);
 	waits_free(&gathering->waits);
 	spans_free(&gathering->spans);
 	lanes_free(&gathering->lanes);

@@ -3,7 +3,7 @@
 
 #include "view/page/about.h"
 #include "view/page/answer.h"
-#include "view/page/call_table.h"
+#include "view/page/calls.h"
 #include "view/page/spans.h"
 #include "view/page/waits.h"
 #include "view/report/opening.h"
@@ -25,7 +25,7 @@ struct page_gathering {
 	const struct tally *first_shown; /* NULL for the first that has anything */
 	struct slicer slicer;
 	struct lanes lanes;
-	struct call_table calls;
+	struct page_calls calls;
 	struct page_spans spans;
 	struct page_waits waits;
 
@@ -33,7 +33,7 @@ struct page_gathering {
 	bool chooses_opening;
 	struct opening opening;
 	VEC(struct page_weight *) weighings;
-	struct consumer *states, *syscalls, *path, *wakers;
+	struct consumer *states, *path, *wakers;
 };
 
 /*

@@ -5,14 +5,16 @@ page_scripts = files(
   'web/branches.js', 'web/colours.js', 'web/lane_tree.js', 'web/lane_marks.js',
   'web/range_picker.js', 'web/waits.js', 'web/timeline.js',
   'web/flame_boxes.js', 'web/flame.js', 'web/trees.js',
-  'web/tables.js', 'web/functions.js', 'web/counters.js', 'web/about.js',
+  'web/tables.js', 'web/call_figures.js', 'web/calls.js', 'web/allocations.js',
+  'web/functions.js', 'web/counters.js', 'web/about.js',
   'web/changes.js', 'web/matches.js', 'web/sorting.js', 'web/columns.js', 'web/folds.js',
   'web/foot.js', 'web/nothing.js', 'web/keys.js', 'web/code_listing.js', 'web/code.js',
   'web/history.js', 'web/focus.js',
   'web/answer.js', 'web/main.js')
 page_styles = files(
   'web/theme.css', 'web/frame.css', 'web/controls.css', 'web/timeline.css', 'web/views.css',
-  'web/cards.css', 'web/span.css', 'web/labels.css', 'web/answer.css', 'web/code.css', 'web/narrow.css')
+  'web/cards.css', 'web/span.css', 'web/calls.css',
+  'web/labels.css', 'web/answer.css', 'web/code.css', 'web/narrow.css')
 
 foreach name, inputs : {
   'page_markup': files('web/page.html'),

@@ -3,12 +3,13 @@
 #include "base/radix.h"
 #include "format/output.h"
 #include "view/diff/diff.h"
+#include "view/page/call_parts.h"
 #include "view/page/code.h"
 #include "view/page/document.h"
+#include "view/page/gathering.h"
 #include "view/page/labels.h"
 #include "view/page/page.h"
 #include "view/page/paths.h"
-#include "view/page/sites.h"
 
 enum {
 	MOST_PATHS = 250000, /* that a browser turns into a flame graph without a pause */
@@ -397,10 +398,9 @@ static void render(struct html_page *page)
 		out_spans(out, &first->spans, &first->lanes);
 		out_key(out, "waits");
 		out_waits(out, &first->waits);
-		out_key(out, "syscalls");
-		out_call_table(out, &first->calls);
-		out_key(out, "allocations");
-		out_sites(out, first);
+		page->time_bytes += BYTES_A_SLICE * out_call_tables(out, &first->calls, &first->lanes);
+		out_call_parts(out, &first->calls.timed, &first->spans,
+			       first->waits.trails.histories);
 		out_code(out, &page->code, page->paths);
 	}
 	out_char(out, '}');

@@ -29,8 +29,7 @@ static const char *other_ending(const struct activity *activity)
 	return needs_no_waker(activity) ? NULL : "something that was not recorded";
 }
 
-/* Of the program's own code; or NULL. */
-static const char *own_function(const struct stack *stack)
+const char *own_function_name(const struct stack *stack)
 {
 	const struct frame *own = stack && stack->depth ? stack_own_frame(stack) : NULL;
 
@@ -43,7 +42,7 @@ static struct page_span span_of_wait(const struct trail_wait *wait, const struct
 
 	return (struct page_span){
 		stretch_is_idle(idle, wait->thread, wait->stretch) ? "Idle wait" : "Wait",
-		own_function(activity->stack) ?: activity->reason.syscall ?: activity->state_name,
+		own_function_name(activity->stack) ?: activity->reason.syscall ?: activity->state_name,
 		wait->thread,
 		activity->stack,
 		wait->start,
@@ -65,7 +64,7 @@ static struct page_span span_of_wakeup(const struct kept_wait *kept)
 				   waker->stack,
 				   kept->wait.end,
 				   kept->wait.end,
-				   { { "In", own_function(waker->stack) } } };
+				   { { "In", own_function_name(waker->stack) } } };
 }
 
 void waits_add_spans(struct page_waits *self, struct page_spans *spans, struct lanes *lanes)

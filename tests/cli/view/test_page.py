@@ -259,7 +259,7 @@ def test_system_calls_with_their_histograms(browser, tmp_path):
     browser.click("#syscalls tbody tr")
     assert browser.amounts("#histogram") == [3, 0, 0, 1]
     assert browser.text("#histogram span") == "≥ 524 µs"
-    assert "1 with one end missing" in browser.text("aside")
+    assert "1 unfinished (still-open)" in browser.text("aside")
 
 
 def test_allocation_sites(browser, tmp_path):

@@ -37,7 +37,7 @@ function gapsOf({ lost, samples, cutStacks, stacks, unnamedFrames, frames }) {
 
 /** What was given up to make the page fit. */
 function mergers() {
-  const { timeline, syscalls, allocations, counters, leastShare } = data;
+  const { timeline, syscalls, counters, leastShare } = data;
   const others = timeline.lanes.find(({ threads }) => threads > 1);
   const joined = counters?.intervalsAPoint ?? 1;
   const least = `${Number((100 * leastShare).toPrecision(2))}%`;
@@ -47,8 +47,6 @@ function mergers() {
     others && `The ${spellCount(others.threads)} lightest threads share one lane.`,
     syscalls.leftOut > 0 &&
       `${spellCount(syscalls.leftOut)} system calls are left out of their table.`,
-    allocations.leftOut > 0 &&
-      `The ${spellCount(allocations.leftOut)} smallest allocation sites are left out of their table.`,
     joined > 1 && `Each point of a plot joins ${spellCount(joined)} intervals.`,
   ].filter((text) => typeof text === "string");
 }

@@ -105,28 +105,33 @@
  */
 
 /**
- * @typedef {object} Syscall
- * @property {string} name
- * @property {number} calls
- * @property {number} errors
- * @property {number} unpaired
- * @property {number} total
- * @property {number} min
- * @property {number} max
- * @property {number} p50
- * @property {number} p99
- * @property {number[]} histogram at N, how many took from 2^N up to 2^(N+1)
- * @property {Record<string, number>} errnos
+ * The least, the median, p99, the most; the first bar that has any calls; and each bar's count.
+ * @typedef {number[]} CallLengths
  */
 
 /**
- * @typedef {object} Site
+ * Calls that are alike. Their file is a number from 1 in their row's, or as call_figures.js has it.
+ * A call counts in `brief`, or else once where it has `begun` and once where it has `ended`.
+ * @typedef {[lane: number, file: number, ending: number, outcome: string, time: Series,
+ *   brief: Series, begun?: Series, ended?: Series]} CallCell
+ */
+
+/**
+ * A system call, or a timed function.
+ * @typedef {object} CallRow
  * @property {string} name
- * @property {string} cache
- * @property {number} bytes
- * @property {number} count
- * @property {number} liveBytes
- * @property {number} liveCount
+ * @property {CallLengths} lengths
+ * @property {Record<number, CallLengths | undefined>} lanes
+ * @property {string[]} files the heaviest
+ * @property {number[]} spans its calls in `data.spans`
+ * @property {CallCell[]} cells
+ */
+
+/**
+ * @typedef {object} CallTable
+ * @property {CallRow[]} rows
+ * @property {number} leftOut
+ * @property {boolean} lacksSpans there was no room for the slowest of every thread, file and bar
  */
 
 /**
@@ -164,8 +169,10 @@
  * @property {number} leastShare paths with less of every profile were merged
  * @property {TimelineData} timeline
  * @property {{rows: WaitRow[], leftOut: number}} waits
- * @property {{rows: Syscall[], leftOut: number}} syscalls
- * @property {{rows: Site[], leftOut: number}} allocations
+ * @property {CallTable} syscalls
+ * @property {CallTable} timedCalls
+ * @property {Record<number, [time: number, cause: string, name: string][] | undefined>} callParts
+ *   by the span of a timed call
  * @property {number[][]} spans see spanAt()
  * @property {string[]} spanTexts
  * @property {number[]} spanSteps of their stacks, in pairs: how far back the caller is, and a text
@@ -191,8 +198,9 @@ const data = {
     pathGrain: 0,
   },
   waits: { rows: [], leftOut: 0 },
-  syscalls: { rows: [], leftOut: 0 },
-  allocations: { rows: [], leftOut: 0 },
+  syscalls: { rows: [], leftOut: 0, lacksSpans: false },
+  timedCalls: { rows: [], leftOut: 0, lacksSpans: false },
+  callParts: {},
   spans: [],
   spanTexts: [],
   spanSteps: [],

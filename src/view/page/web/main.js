@@ -12,6 +12,7 @@ const weightNames = [
  * @typedef {object} Tab
  * @property {string} id
  * @property {boolean} showsProfile so the weight, the range and the thread apply to it
+ * @property {boolean} showsTimeline so at least the range and the thread apply to it
  * @property {HTMLButtonElement} element
  * @property {() => View} view made when it is first shown
  * @property {{sort: string, scroll: number[]}} left how it was when another tab took its place
@@ -21,7 +22,13 @@ const weightNames = [
 function tab(id, text, make, showsProfile = false) {
   const left = { sort: "", scroll: [] };
   const element = button({ role: "tab", value: id }, () => go({ view: id }), text);
-  return { id, showsProfile, element, left, view: remembered(() => [], make) };
+  const view = remembered(() => [], make);
+  return { id, showsProfile, showsTimeline: showsProfile, element, left, view };
+}
+
+/** @param {string} id @param {string} text @param {() => View} make @returns {Tab} */
+function tableTab(id, text, make) {
+  return { ...tab(id, text, make), showsTimeline: true };
 }
 
 const tabs = [
@@ -29,8 +36,10 @@ const tabs = [
   hasProfiles && tab("top-down", "Top-down", topDownView, true),
   hasProfiles && tab("bottom-up", "Bottom-up", bottomUpView, true),
   hasProfiles && tab("functions", "Functions", functionsView, true),
-  data.syscalls.rows.length > 0 && tab("syscalls", "System calls", syscallsView),
-  data.allocations.rows.length > 0 && tab("allocations", "Allocations", allocationsView),
+  data.syscalls.rows.length > 0 && tableTab("syscalls", "System calls", () => callsView("syscalls", data.syscalls)),
+  data.timedCalls.rows.length > 0 &&
+    tableTab("timed-calls", "Timed calls", () => callsView("timed-calls", data.timedCalls)),
+  !isDifference && !!allocatedTally && tableTab("allocations", "Allocations", allocationsView),
   !isDifference &&
     data.profiles.some(({ tallies }) => tallies[0].labels.length > 1) &&
     tab("labels", "Labels", labelsView, true),
@@ -101,7 +110,7 @@ function totalText() {
 function chips() {
   const [range, lane] = [currentRange(), data.timeline.lanes[currentLane()]];
   // The page knows when live bytes were allocated, but not when the others were freed.
-  const isState = currentProfile().weight === "live-bytes";
+  const isState = currentTab().showsProfile && currentProfile().weight === "live-bytes";
   const times = range?.map(spellSliceTime).join(" – ");
   return [
     range &&
@@ -164,6 +173,7 @@ function profileBar() {
       events.hidden = !profile.event;
       controls.update();
       help.textContent = help.title = profile.help;
+      narrowing.parentElement?.classList.toggle("chips-only", !currentTab().showsProfile);
       refill(narrowing, chips());
       refill(total, totalText());
     },
@@ -219,12 +229,13 @@ function render() {
 }
 
 function draw() {
-  const { id, showsProfile, view } = currentTab();
+  const { id, showsProfile, showsTimeline, view } = currentTab();
   const isEmpty = !hasProfiles && !data.counters;
   const notices = [
     ...(isEmpty ? ["This recording has nothing to show under any weight."] : []),
     ...(id === "about" ? [] : mergers()),
     ...(showsProfile ? [...narrowingRemarks(), ...profileRemarks()] : []),
+    ...(showsTimeline && !showsProfile ? tableRemarks() : []),
   ];
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
   tooltip.hide();
@@ -232,7 +243,7 @@ function draw() {
   frame.notice.textContent = notices.join(" ");
   for (const { panel, update } of frame.profileViews) {
     // A range or a thread does not narrow the code.
-    panel.hidden = !showsProfile || (id === "code" && panel.id !== "profile");
+    panel.hidden = !showsTimeline || (id === "code" && panel.id !== "profile");
     if (!panel.hidden) update();
   }
   frame.search.hidden = id === "about" || id === "code";

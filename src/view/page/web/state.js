@@ -43,7 +43,12 @@ const state = {
   /** One of `data.code.listings`, if not the best for `code`; and the offset of a row in it. */
   listing: "",
   instruction: "",
+  /** A row of a table of calls, one of its files by name, and a bar of its histogram. */
   call: "",
+  file: "",
+  bar: "",
+  /** "all" to list every file of that row. */
+  files: "",
   /** An index into `data.spans`, which the drawer shows. */
   span: "",
   /** A table's column, after a minus sign if the order is reversed. */

@@ -16,9 +16,12 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 struct consumer *path_pieces_open(struct path_pieces *self, struct session *session,
 				  const char *weight_name)
 {
+	static const char path[] = "critical-path";
+	bool is_path = weight_name && !strncmp(weight_name, path, strlen(path));
 	const struct weight *weight;
 	const char *argument;
-	struct error *lack = weight_find(weight_name, session->header, &weight, &argument);
+	struct error *lack =
+		weight_find(is_path ? weight_name : path, session->header, &weight, &argument);
 
 	*self = (struct path_pieces){ { .need = NEED_RECORD,
 					.add = add_span,

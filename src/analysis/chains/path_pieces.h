@@ -16,8 +16,8 @@ struct path_pieces {
 };
 
 /*
- * `weight_name` is as --weight takes it: "critical-path", perhaps with an end. Returns the consumer
- * to run and free, or NULL if the recording cannot give the weight.
+ * `weight_name` is the view's --weight, or NULL; "critical-path:END" chooses where the path ends.
+ * Returns the consumer to run and free, or NULL if the recording cannot give the path.
  */
 struct consumer *path_pieces_open(struct path_pieces *self, struct session *session,
 				  const char *weight_name);

@@ -82,15 +82,24 @@ static const struct kept_stretch *stretch_at(const struct thread_history *histor
 	return &history->stretches.items[history_find(history, time, 0)];
 }
 
-struct trail_wait trail_wait_at(const struct wait_trails *self, const struct thread *thread,
-				uint64_t time)
+const struct thread_history *trail_history_of(const struct wait_trails *self,
+					      const struct thread *thread)
 {
 	const struct histories *histories = self->histories;
 
 	if (!histories || thread->index >= histories->threads.count ||
 	    !history_of(histories, thread)->thread)
-		return (struct trail_wait){ 0 };
-	return trail_wait_of(self, thread, stretch_at(history_of(histories, thread), time));
+		return NULL;
+	return history_of(histories, thread);
+}
+
+struct trail_wait trail_wait_at(const struct wait_trails *self, const struct thread *thread,
+				uint64_t time)
+{
+	const struct thread_history *history = trail_history_of(self, thread);
+
+	return history ? trail_wait_of(self, thread, stretch_at(history, time))
+		       : (struct trail_wait){ 0 };
 }
 
 struct span trail_wait_span(const struct trail_wait *wait)

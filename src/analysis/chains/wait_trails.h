@@ -43,6 +43,9 @@ struct wait_trails {
 struct consumer *wait_trails_open(struct wait_trails *self, struct session *session);
 void wait_trails_free(struct wait_trails *self);
 
+/* NULL if nothing is known of the thread's states. */
+const struct thread_history *trail_history_of(const struct wait_trails *self,
+					      const struct thread *thread);
 /* The wait that is this stretch of the thread's history; none if the stretch is no wait. */
 struct trail_wait trail_wait_of(const struct wait_trails *self, const struct thread *thread,
 				const struct kept_stretch *stretch);

@@ -1,5 +1,6 @@
 #include "analysis/profile/fold.h"
 
+#include "analysis/longest_spans.h"
 #include "analysis/profile/places.h"
 #include "analysis/profile/profile_texts.h"
 #include "base/radix.h"
@@ -55,6 +56,9 @@ static void empty_tables(struct fold_tables *tables)
 		hashset_free(&tables->indexes[i].all);
 		tables->indexes[i].latest = NULL;
 	}
+	vec_each(longest, &tables->longest)
+		vec_free(*longest);
+	vec_free(&tables->longest);
 	tables->entry_count = 0;
 	arena_free(&tables->arena);
 }
@@ -179,6 +183,13 @@ static struct profile_entry *add_entry(struct fold_tables *tables, size_t tally,
 		entry->texts = arena_copy(&tables->arena, model->texts,
 					  value_count * sizeof(*model->texts));
 		entry->labels = entry->texts + tables->fold->first_label;
+	}
+	if (tables->fold->longest_spans) {
+		/* Most entries have one span. */
+		entry->longest = arena_alloc(&tables->arena, sizeof(*entry->longest));
+		entry->longest->items = xmalloc(sizeof(struct kept_span));
+		entry->longest->capacity = 1;
+		vec_push(&tables->longest, entry->longest);
 	}
 	entry->index = (uint32_t)tables->tallies[tally].entries.count;
 	hashset_add(&tables->indexes[tally].all, hash, entry);
@@ -319,6 +330,8 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 	amount_add(&entry->amount, (struct amount){ span->weight, 1U + span->repeats });
 	if (tables != &fold->whole && comes_first(entry, span->end, tables->position))
 		remember_first(tables, entry, span);
+	if (unlikely(fold->longest_spans))
+		longest_spans_add(entry->longest, fold->longest_spans, span);
 	if (unlikely(fold->observer))
 		fold->observer->add(fold->observer, tally, entry, span, span->weight);
 }
@@ -345,15 +358,19 @@ static void merge_entry(struct fold_tables *whole, size_t tally, const struct pr
 				       own->texts };
 	uint64_t hash = hash_key(&key);
 	struct profile_entry *entry = hashset_find(&whole->indexes[tally].all, hash, has_key, &key);
+	bool is_known = entry;
 
-	if (entry) {
+	if (!is_known)
+		entry = add_entry(whole, tally, hash, own);
+	for (size_t i = 0; own->longest && i < own->longest->count; i++)
+		longest_spans_keep(entry->longest, whole->fold->longest_spans,
+				   &own->longest->items[i]);
+	if (is_known) {
 		amount_add(&entry->amount, own->amount);
 		if (!comes_first(entry, unordered(own)->first_time, unordered(own)->first_position))
 			return;
 		entry->first_thread = own->first_thread;
 		entry->lacks_stack = own->lacks_stack;
-	} else {
-		entry = add_entry(whole, tally, hash, own);
 	}
 	unordered(entry)->first_time = unordered(own)->first_time;
 	unordered(entry)->first_position = unordered(own)->first_position;
@@ -461,7 +478,8 @@ void fold_start(struct fold *fold, enum need need)
 	fold->whole.sink.ignored_labels = ~fold->labels;
 	fold->whole.sink.for_batch =
 		fold->observer || facts_need_order(fold->facts) ? NULL : for_batch;
-	fold->whole.sink.takes_sums = !fold->observer && !fold->first_label && need < NEED_STACK;
+	fold->whole.sink.takes_sums =
+		!fold->observer && !fold->longest_spans && !fold->first_label && need < NEED_STACK;
 	/* What an analysis adds as it finishes comes last. */
 	fold->whole.position = UINT64_MAX / 2;
 }

@@ -136,6 +136,7 @@ static struct fold *new_fold(struct profile *profile, const struct weight *weigh
 		.facts = options->facts.kept,
 		.labels = options->labels & ((1U << weight->label_count) - 1),
 		.text_count = (uint32_t)options->texts.count,
+		.longest_spans = options->longest_spans,
 		.tally_of_event = events.places,
 		.tally_count = weight->is_per_event ? events.count : 1,
 	};

@@ -65,6 +65,7 @@ struct profile_options {
 	bool states_idle_time;		/* as a sink's; see analysis/weight.h */
 	struct span_observer *observer; /* or NULL */
 	struct fading fading;		/* which leaves no room for an observer */
+	unsigned longest_spans;		/* how many each entry keeps */
 	const char *chosen_event;	/* or NULL; see events_join_cores() */
 };
 
@@ -96,6 +97,7 @@ struct profile_entry {
 	bool lacks_stack : 1;		/* its first sample had none, so `stack` is just the leaf */
 	const union label_value *texts; /* as in the options; interned, escaped; or NULL */
 	const union label_value *labels; /* by their place in the weight, up to the last one kept */
+	struct longest_spans *longest;
 
 	/* Of its first span, by the time of its end and then by its place in the pass: */
 	const struct thread *first_thread;

@@ -7,6 +7,7 @@
 #include "view/browser/controls.h"
 #include "view/browser/dialogs.h"
 #include "view/browser/first_screen.h"
+#include "view/browser/follow.h"
 #include "view/browser/zooming.h"
 #include "view/header/header_text.h"
 
@@ -17,6 +18,7 @@ enum {
 void browser_free(struct browser *browser)
 {
 	window_free(&browser->window);
+	follow_data_free(&browser->follow);
 	weighings_free(&browser->weighings);
 	view_free(&browser->view);
 	outbuf_free(&browser->search);
@@ -65,6 +67,8 @@ void browser_draw(void *self)
 		out_text(&status, browser->message);
 	else
 		describe_view(browser, &status);
+	if (!browser->extension && weight_can_be_followed(browser->view.weighing->reading.weight))
+		out_text(&hint, "  > follow");
 	if (warnings)
 		out_printf(&hint, "  ! %zu warning%s", warnings, plural(warnings));
 	out_text(&hint, "  ? help");
@@ -155,6 +159,19 @@ static void annotate(struct browser *browser, int key)
 	browser->message = code_browse_selection(&host, &browser->window);
 }
 
+static void follow(struct browser *browser, int key)
+{
+	struct follower follower = { &browser->follow,
+				     { browser->session, &browser->weighings, &browser->view } };
+
+	if (browser->extension)
+		browser->message = "That needs a recording; open one with dwell report";
+	else if (key == 'T')
+		browser->message = follow_timeline(&follower, (struct thread_time){ 0 });
+	else
+		browser->message = follow_row(&follower, &browser->window);
+}
+
 static void answer_key(struct browser *browser, int key);
 
 static void show_menu(struct browser *browser, int key)
@@ -175,6 +192,8 @@ static void show_menu(struct browser *browser, int key)
 		{ browser->window.listing->tallies.items->idle.time ? "Show idle time"
 								    : "Hide idle time",
 		  'I' },
+		{ "Follow this row to its longest waits or calls", '>' },
+		{ "Show the timeline", 'T' },
 	};
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
@@ -247,6 +266,8 @@ static const struct browser_key bindings[] = {
 	{ "e c", "unfold, fold all of this row", fold_many, { 'e', 'c' } },
 	{ "E C", "unfold, fold everything", fold_many, { 'E', 'C' } },
 	{ "a", "annotate: this function's source and instructions", annotate, { 'a' } },
+	{ ">", "follow this row to its longest waits or calls", follow, { '>' } },
+	{ "T", "timeline: each thread's states, and the critical path", follow, { 'T' } },
 	{ "f", "flip between top-down and bottom-up", flip, { 'f' } },
 	{ "w W", "next, previous weight", change_weight, { 'w', 'W' } },
 	{ "Tab Shift-Tab", "next, previous event", change_event, { PRESS_TAB, PRESS_BACK_TAB } },
@@ -255,10 +276,16 @@ static const struct browser_key bindings[] = {
 	{ "d k", "zoom into this library, the kernel, or out", zoom_module, { 'd', 'k' } },
 	{ "n x", "focus on, ignore the stacks with this function", zoom_frame, { 'n', 'x' } },
 	{ "v", "zoom into a value of this row, such as its file", zoom_value, { 'v' } },
-	{ "g G", "group by a label or another key; add or remove one", choose_grouping, { 'g', 'G' } },
+	{ "g G",
+	  "group by a label or another key; add or remove one",
+	  choose_grouping,
+	  { 'g', 'G' } },
 	{ "I", "hide or show the time that threads waited for work", toggle_idle, { 'I' } },
 	{ "m", "menu of zooms and groupings", show_menu, { 'm' } },
-	{ "Esc", "undo the search, or else the latest zoom, or else the grouping", zoom_out, { PRESS_ESCAPE } },
+	{ "Esc",
+	  "undo the search, or else the latest zoom, or else the grouping",
+	  zoom_out,
+	  { PRESS_ESCAPE } },
 	{ "F", "shares of what is zoomed into, or of the whole", toggle_relative, { 'F' } },
 	{ "L", "hide what is under a percentage", set_limit, { 'L' } },
 	{ "i", "what the recording says about itself", show_header, { 'i' } },

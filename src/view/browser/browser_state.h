@@ -1,6 +1,7 @@
 /* What the keys act on: for browser.c, and for live_browser.c, which adds some and refreshes it. */
 #pragma once
 
+#include "view/browser/follow_data.h"
 #include "view/browser/window.h"
 #include "view/notices.h"
 
@@ -26,6 +27,7 @@ struct browser {
 	const struct notices *notices;
 	const struct browser_extension *extension; /* or NULL */
 	weighing_list weighings;
+	struct follow_data follow; /* empty for live data */
 	size_t weighing;
 	struct view view;
 	struct outbuf search;

@@ -71,7 +71,8 @@ struct error *first_screen_read(struct browser *browser, const struct report_opt
 	browser->view.idle = session->idle;
 	if (session->idle == IDLE_HIDDEN)
 		session->idle = IDLE_UNCHOSEN;
-	TRY(weighings_read(&browser->weighings, session, options, chooses ? &telling : NULL));
+	TRY(weighings_read(&browser->weighings, session, options, chooses ? &telling : NULL,
+			   &browser->follow));
 	go_to(browser, telling);
 	lead_with_functions(browser);
 	return NULL;

@@ -214,7 +214,7 @@ struct error *browse_functions(struct session *session, const struct annotate_op
 	scoped(weighings_free) weighing_list weighings = { 0 };
 	struct error *error = NULL;
 
-	TRY(weighings_read(&weighings, session, &options->report, NULL));
+	TRY(weighings_read(&weighings, session, &options->report, NULL, NULL));
 
 	const struct view view = { weighings.items[0] };
 	const struct code_host host = { session, &weighings, &view };

@@ -74,7 +74,7 @@ static struct error *read_present(struct live_browser *live, struct report_optio
 	scoped(weighings_free) weighing_list weighings = { 0 };
 
 	TRY(feed_open(live->feed, browser->session, &options, &session));
-	TRY(weighings_read(&weighings, session, &options, NULL));
+	TRY(weighings_read(&weighings, session, &options, NULL, NULL));
 
 	struct session *new_session = session;
 	weighing_list new_weighings = weighings;

@@ -1,6 +1,7 @@
 #include "view/browser/weighings.h"
 
 #include "pipeline/pipeline.h"
+#include "view/browser/follow_data.h"
 #include "view/browser/grouping.h"
 #include "view/kept_labels.h"
 
@@ -73,7 +74,8 @@ static struct error *add_all(weighing_list *weighings, struct session *session,
 	return error;
 }
 
-static struct error *prepare(struct browser_weight *weighing, struct consumer **consumer)
+static struct error *prepare(struct browser_weight *weighing, struct follow_data *follow,
+			     struct consumer **consumer)
 {
 	struct reading *reading = &weighing->reading;
 	/* What zooming, grouping and flipping need, whatever the keys. */
@@ -85,21 +87,26 @@ static struct error *prepare(struct browser_weight *weighing, struct consumer **
 		.states_idle_time = true,
 	};
 
+	if (follow)
+		follow_data_require(follow, reading->weight, &kept);
 	idle_versions_start(&weighing->idle, reading, &weighing->options, &kept);
 	return reading_prepare(reading, &weighing->options, kept, consumer);
 }
 
 /* `companion` may be NULL. */
 static struct error *run_pass(weighing_list *weighings, struct session *session,
-			      struct consumer *companion)
+			      struct consumer *companion, struct follow_data *follow)
 {
 	size_t count = weighings->count;
-	autofree struct consumer **consumers = xcalloc(count + 1, sizeof(struct consumer *));
+	autofree struct consumer **consumers = xcalloc(count + 2, sizeof(struct consumer *));
 
 	for (size_t i = 0; i < weighings->count; i++)
-		TRY(prepare(weighings->items[i], &consumers[i]));
+		TRY(prepare(weighings->items[i], follow, &consumers[i]));
 	if (companion)
 		consumers[count++] = companion;
+	if (follow)
+		consumers[count++] =
+			follow_data_open(follow, session, &weighings->items[0]->options);
 	return pipeline_run(session, consumers, count);
 }
 
@@ -143,14 +150,15 @@ static const struct tally *most_telling(const weighing_list *weighings,
 }
 
 struct error *weighings_read(weighing_list *weighings, struct session *session,
-			     const struct report_options *options, const struct tally **telling)
+			     const struct report_options *options, const struct tally **telling,
+			     struct follow_data *follow)
 {
 	if (!session->header->events.count)
 		return error_new("%s has no events", session->header->name);
 	TRY(add_all(weighings, session, options));
 	if (telling)
 		opening_start(&weighings->items[0]->opening, session);
-	TRY(run_pass(weighings, session, weighings->items[0]->opening.consumer));
+	TRY(run_pass(weighings, session, weighings->items[0]->opening.consumer, follow));
 	TRY(profile_check(weighings->items[0]->reading.profile));
 	drop_overflowed(weighings);
 	if (telling)

@@ -10,18 +10,22 @@ struct browser_weight {
 	struct reading reading;
 	section_list sections; /* never empty */
 	struct idle_versions idle;
-	struct opening opening; /* only the first weight's is started */
-	sort_keys offered_keys; /* those that its entries can be grouped by */
+	struct opening opening;		       /* only the first weight's is started */
+	sort_keys offered_keys;		       /* those that its entries can be grouped by */
 	const char *usual_sort, *usual_fields; /* what it opened with; or NULL */
 	const char *grouping; /* interned: the keys that were chosen since; or NULL */
 };
+
+struct follow_data;
 
 typedef VEC(struct browser_weight *) weighing_list;
 
 /*
  * The weight of the options comes first. Free the list whether or not this succeeds. With
- * `telling`, that is set to the tally to open on, or to NULL for the first.
+ * `telling`, that is set to the tally to open on, or to NULL for the first. With `follow`, that is
+ * filled too; free it before the list.
  */
 struct error *weighings_read(weighing_list *weighings, struct session *session,
-			     const struct report_options *options, const struct tally **telling);
+			     const struct report_options *options, const struct tally **telling,
+			     struct follow_data *follow);
 void weighings_free(weighing_list *weighings);

@@ -38,10 +38,7 @@ struct consumer *lanes_open(struct lanes *lanes, struct session *session, struct
 
 struct consumer *lanes_open_path(struct lanes *lanes, struct session *session, const char *weight)
 {
-	static const char path[] = "critical-path";
-
-	return path_pieces_open(&lanes->path, session,
-				strncmp(weight, path, strlen(path)) ? path : weight);
+	return path_pieces_open(&lanes->path, session, weight);
 }
 
 void lanes_free(struct lanes *lanes)

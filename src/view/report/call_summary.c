@@ -2,23 +2,32 @@
 
 #include "analysis/calls/call_time.h"
 #include "analysis/calls/timed_calls.h"
-#include "analysis/syscalls/latency.h"
 #include "base/compare.h"
 #include "base/text.h"
 #include "model/chosen_calls.h"
 #include "view/report/words.h"
 
 enum {
-	POWERS_OF_TWO = 64,
 	LONGEST_BAR = 40,
 	DURATION_WIDTH = 11,
 };
 
-struct call_distribution {
-	struct latency returned;
-	VEC(uint64_t) durations; /* percentiles are exact, as --slower-than's are */
-	uint64_t unfinished[CALL_OUTCOME_COUNT];
-};
+void call_distribution_add(struct call_distribution *calls, enum call_outcome outcome,
+			   uint64_t duration)
+{
+	if (outcome == CALL_RETURNED) {
+		latency_add(&calls->returned, duration);
+		vec_push(&calls->durations, duration);
+	} else {
+		calls->unfinished[outcome]++;
+	}
+}
+
+void call_distribution_free(struct call_distribution *calls)
+{
+	latency_free(&calls->returned);
+	vec_free(&calls->durations);
+}
 
 static uint64_t percentile(const struct call_distribution *calls, uint32_t percent)
 {
@@ -32,33 +41,49 @@ static void out_figure(struct outbuf *out, const char *name, uint64_t duration)
 	out_weight(out, duration, UNIT_NANOSECONDS);
 }
 
-static void out_histogram(struct outbuf *out, const struct latency *latency)
+void out_call_figures(struct outbuf *out, const char *function, struct call_distribution *calls)
 {
-	uint64_t counts[POWERS_OF_TWO], most = 1;
-	unsigned first = POWERS_OF_TWO, last = 0;
+	const struct latency *returned = &calls->returned;
 
-	latency_histogram(latency, counts);
-	for (unsigned i = 0; i < POWERS_OF_TWO; i++) {
-		if (!counts[i])
-			continue;
-		first = MIN(first, i);
-		last = i;
-		most = MAX(most, counts[i]);
-	}
-	for (unsigned i = first; i <= last; i++) {
-		scoped(outbuf_free) struct outbuf from = { 0 };
-
-		out_weight(&from, UINT64_C(1) << i, UNIT_NANOSECONDS);
-		out_printf(out, "#   from %*s %9" PRIu64 "%s", DURATION_WIDTH, outbuf_string(&from),
-			   counts[i], counts[i] ? " " : "");
-		/* Rounded up, so that one slow call shows. */
-		out_repeat(out, '*', (ptrdiff_t)((counts[i] * LONGEST_BAR + most - 1) / most));
-		out_char(out, '\n');
+	vec_sort(&calls->durations, compare_u64);
+	out_name(out, function);
+	out_printf(out, ": %" PRIu64 " call%s", returned->count, plural(returned->count));
+	if (returned->count) {
+		out_figure(out, "p50", percentile(calls, 50));
+		out_figure(out, "p99", percentile(calls, 99));
+		out_figure(out, "max", returned->max);
 	}
 }
 
+struct call_histogram call_histogram_of(const struct call_distribution *calls)
+{
+	struct call_histogram histogram = { .most = 1, .first = POWERS_OF_TWO };
+
+	latency_histogram(&calls->returned, histogram.counts);
+	for (unsigned i = 0; i < POWERS_OF_TWO; i++) {
+		if (!histogram.counts[i])
+			continue;
+		histogram.first = MIN(histogram.first, i);
+		histogram.last = i;
+		histogram.most = MAX(histogram.most, histogram.counts[i]);
+	}
+	return histogram;
+}
+
+void out_histogram_bar(struct outbuf *out, const struct call_histogram *histogram, unsigned power)
+{
+	scoped(outbuf_free) struct outbuf from = { 0 };
+	uint64_t count = histogram->counts[power], most = histogram->most;
+
+	out_weight(&from, UINT64_C(1) << power, UNIT_NANOSECONDS);
+	out_printf(out, "from %*s %9" PRIu64 "%s", DURATION_WIDTH, outbuf_string(&from), count,
+		   count ? " " : "");
+	/* Rounded up, so that one slow call shows. */
+	out_repeat(out, '*', (ptrdiff_t)((count * LONGEST_BAR + most - 1) / most));
+}
+
 static void out_distribution(struct outbuf *out, const char *function,
-			     const struct call_distribution *calls)
+			     struct call_distribution *calls)
 {
 	static const char *const reasons[CALL_OUTCOME_COUNT] = {
 		[CALL_TAIL_CALLED] = "left by a jump to code whose return is not seen",
@@ -67,18 +92,16 @@ static void out_distribution(struct outbuf *out, const char *function,
 		[CALL_NO_ENTRY] = "began unseen, as before the recording or a fork",
 		[CALL_LOST] = "ran while events were lost or paused",
 	};
-	const struct latency *returned = &calls->returned;
+	const struct call_histogram histogram = call_histogram_of(calls);
 
 	out_text(out, "# ");
-	out_name(out, function);
-	out_printf(out, ": %" PRIu64 " call%s", returned->count, plural(returned->count));
-	if (returned->count) {
-		out_figure(out, "p50", percentile(calls, 50));
-		out_figure(out, "p99", percentile(calls, 99));
-		out_figure(out, "max", returned->max);
-	}
+	out_call_figures(out, function, calls);
 	out_char(out, '\n');
-	out_histogram(out, returned);
+	for (unsigned i = histogram.first; i <= histogram.last; i++) {
+		out_text(out, "#   ");
+		out_histogram_bar(out, &histogram, i);
+		out_char(out, '\n');
+	}
 	for (enum call_outcome i = 0; i < CALL_OUTCOME_COUNT; i++)
 		if (calls->unfinished[i])
 			out_printf(out, "#   and %" PRIu64 " unfinished (%s): %s\n",
@@ -91,12 +114,7 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 	struct call_distribution *calls =
 		&container_of(sink, struct call_summary, sink)->distributions[call->function_index];
 
-	if (call->outcome == CALL_RETURNED) {
-		latency_add(&calls->returned, call->end - call->start);
-		vec_push(&calls->durations, call->end - call->start);
-	} else {
-		calls->unfinished[call->outcome]++;
-	}
+	call_distribution_add(calls, call->outcome, call->end - call->start);
 }
 
 void call_summary_open(struct call_summary *summary, struct session *session)
@@ -110,7 +128,6 @@ void call_summary_open(struct call_summary *summary, struct session *session)
 void call_summary_print(struct call_summary *summary, struct outbuf *out)
 {
 	for (size_t i = 0; i < summary->functions.count; i++) {
-		vec_sort(&summary->distributions[i].durations, compare_u64);
 		out_distribution(out, summary->functions.items[i], &summary->distributions[i]);
 		out_text(out, "#\n");
 	}
@@ -119,10 +136,8 @@ void call_summary_print(struct call_summary *summary, struct outbuf *out)
 void call_summary_free(struct call_summary *summary)
 {
 	consumer_free(summary->consumer);
-	for (size_t i = 0; i < summary->functions.count; i++) {
-		latency_free(&summary->distributions[i].returned);
-		vec_free(&summary->distributions[i].durations);
-	}
+	for (size_t i = 0; i < summary->functions.count; i++)
+		call_distribution_free(&summary->distributions[i]);
 	free(summary->distributions);
 	vec_free(&summary->functions);
 }

@@ -324,17 +324,17 @@ static void show_help(struct browser *browser, int key)
 {
 	scoped(outbuf_free) struct outbuf text = { 0 };
 
-	if (browser->extension)
-		list_keys(browser, browser->extension->keys, &text);
-	list_keys(browser, bindings, &text);
 	if (!browser->extension) {
-		out_text(&text, "\nWeights here:");
+		out_text(&text, "Weights here:");
 		vec_each(weighing, &browser->weighings) {
 			out_char(&text, ' ');
 			out_name(&text, (*weighing)->sections.items->tallies[0]->weight_name);
 		}
-		out_char(&text, '\n');
+		out_text(&text, "\n\n");
+	} else {
+		list_keys(browser, browser->extension->keys, &text);
 	}
+	list_keys(browser, bindings, &text);
 	dialog_show("Keys", outbuf_string(&text));
 }
 

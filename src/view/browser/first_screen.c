@@ -43,22 +43,28 @@ static void add_own_function(struct browser_weight *weighing)
 }
 
 /* Top-down, a table of functions starts with the roots that every stack has. */
-static void lead_with_functions(struct browser *browser)
+static void turn_bottom_up(struct browser_weight *weighing)
 {
-	struct browser_weight *weighing = browser->weighings.items[browser->weighing];
-	const struct report_options *options = &weighing->options;
+	struct report_options *options = &weighing->options;
+
+	/* --symbols may name callers, which bottom-up have no rows. */
+	if (weighing->reading.weight->is_per_event && !options->graph.has_order &&
+	    !options->filter->symbols && sort_keys_have_frames(&weighing->reading.keys) &&
+	    plan_table(&weighing->reading, options).has_children)
+		options->children = CHOICE_NO;
+}
+
+static void lead_with_functions(struct browser *browser, const struct report_options *options)
+{
+	struct browser_weight *first = browser->weighings.items[browser->weighing];
 
 	if (options->sort || options->fields || options->children != CHOICE_DEFAULT ||
 	    !header_has_stacks(browser->session->header))
 		return;
-	if (!weighing->reading.weight->is_per_event) {
-		if (browser->weighing) /* It was chosen for the user. */
-			add_own_function(weighing);
-	} else if (!options->graph.has_order && !options->filter->symbols &&
-		   sort_keys_have_frames(&weighing->reading.keys) &&
-		   plan_table(&weighing->reading, options).has_children) {
-		browser->view.is_flipped = true;
-	}
+	if (!options->weight && !first->reading.weight->is_per_event)
+		add_own_function(first);
+	vec_each(weighing, &browser->weighings)
+		turn_bottom_up(*weighing);
 }
 
 struct error *first_screen_read(struct browser *browser, const struct report_options *options)
@@ -74,6 +80,6 @@ struct error *first_screen_read(struct browser *browser, const struct report_opt
 	TRY(weighings_read(&browser->weighings, session, options, chooses ? &telling : NULL,
 			   &browser->follow));
 	go_to(browser, telling);
-	lead_with_functions(browser);
+	lead_with_functions(browser, options);
 	return NULL;
 }

@@ -320,6 +320,13 @@ void search_rows(struct browser *browser, int key)
 	out_name(&browser->search, outbuf_string(&answer));
 	browser->view.search = outbuf_string(&browser->search);
 	rebuild_in_sight(browser, 0);
+
+	const struct table_options *table = &window->listing->table->options;
+
+	if (!window->cursor.item && header_has_stacks(browser->session->header) &&
+	    sort_keys_have_frames(table->keys) && table->order == ORDER_CALLEE &&
+	    !table->has_children)
+		browser->message = "No stack ends in that; f gives callers rows too";
 }
 
 void zoom_out(struct browser *browser, int key)

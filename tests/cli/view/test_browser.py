@@ -17,6 +17,7 @@ from tmux import Tmux, command
 ROW = re.compile(r"[-+ ] +\d+\.\d\d%  ")
 CALL = re.compile(r"( +)(?:[-+] )?(?:(\d[\d.]*(?:%| (?:[mun]?s|\w*B)\b)?) )?(.*)")
 REVERSE = re.compile(r"\x1b\[(\d+;)*7m")
+STYLE = re.compile(r"\x1b\[[\d;]*m")
 
 
 class Browser(Tmux):
@@ -33,8 +34,8 @@ class Browser(Tmux):
 
     def has_cursor_on(self, text):
         def selected():
-            lines = zip(self.lines()[2:-1], self.lines("-e")[2:-1], strict=True)
-            return [plain.split()[-1] for plain, styled in lines if REVERSE.search(styled)]
+            lines = [x for x in self.lines("-e")[2:-1] if REVERSE.search(x)]
+            return [word for x in lines for word in STYLE.sub("", x).split()[-1:]]
 
         return self.until(selected, [text])
 
@@ -185,8 +186,9 @@ def normal(rows):
 @pytest.mark.parametrize(
     ("name", "opening", "keys", "printing"),
     [
-        ("fp", "", "", "-g 0"),
-        ("fp", "-n --show-total-period -g count", "f",
+        ("fp", "", "", "-g 0 --no-children"),
+        ("fp", "", "f", "-g 0"),
+        ("fp", "-n --show-total-period -g count --children", "f",
          "-n --show-total-period -g 0,count --no-children"),
         ("fp", "--no-children --percent-limit 2", "f", "--children --percent-limit 2"),
         ("fp", "-g fractal,0,callee", "", "-g fractal,0,callee"),
@@ -194,11 +196,11 @@ def normal(rows):
         ("fp", "-S main,own_work -s comm,sym", "f",
          "-g 0 -S main,own_work -s comm,sym --no-children"),
         ("fp", "-g none -s cpu,dso", "k", "-g none -s cpu,dso -d [kernel.kallsyms],none"),
-        ("fp", "", "f k F", "-g 0 --no-children -d [kernel.kallsyms],none --percentage relative"),
+        ("fp", "", "k F", "-g 0 --no-children -d [kernel.kallsyms],none --percentage relative"),
         ("group", "-s comm,dso", "", "-s comm,dso"),
-        ("sched-syscalls", "", "w w w", "--weight syscall-time"),
+        ("sched-syscalls", "--weight period", "w w w", "--weight syscall-time"),
         ("sched-syscalls", "--weight syscall-time -s errno", "W", "--weight samples"),
-        ("sched-stat", "-c sleeper,none -g period", "W",
+        ("sched-stat", "-c sleeper,none -g period --weight period", "W",
          "-c sleeper,none -g 0,period --weight off-cpu"),
         ("kmem-slab", "--weight alloc-bytes -s cache", "w", "--weight live-bytes -s cache"),
     ],

@@ -81,7 +81,8 @@ def start(program):
 
 
 def test_a_row_opens_and_calls_and_jumps_are_followed_and_come_back(start):
-    browser = start("report", "--no-inline").shows("Samples").press("/", "main", "Enter", "a")
+    browser = start("report", "--no-inline", "--children").shows("Samples")
+    browser.press("/", "main", "Enter", "a")
     browser.shows("main in app").has_line(r"100\.00% +app\.c:11 +sink = leaf\(count\);")
     browser.shows("Under").is_at(r"^100\.00% \w+: → call leaf$")
     browser.press("Enter").shows("leaf in app").is_at(r"^60\.00% .* imul")
@@ -95,9 +96,11 @@ def test_a_row_opens_and_calls_and_jumps_are_followed_and_come_back(start):
 
 
 def test_a_call_in_the_graph_opens_and_so_does_the_menu(start):
-    browser = start("report").shows("Samples").press("/", "main", "Enter", "e", "Down", "Down")
+    browser = start("report", "--children").shows("Samples")
+    browser.press("/", "main", "Enter", "e", "Down", "Down")
     browser.is_at("^leaf$").press("a").shows("leaf in app").press("q").is_at("^leaf$")
-    browser.press("Home", "m", "End", "Enter").shows("main in app").press("Q", "q").ends_with(0)
+    browser.press("Home", "m", "Down", "Down", "Enter").shows("main in app")
+    browser.press("Q", "q").ends_with(0)
 
 
 def test_the_list_comes_first_and_a_weight_keeps_the_place(start):

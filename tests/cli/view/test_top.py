@@ -181,6 +181,18 @@ def test_the_view_survives_refreshes_and_is_saved(start, busy):
     assert ours == theirs
 
 
+def test_a_focus_and_a_grouping_survive_refreshes(start, busy):
+    top = start("-g", "--no-children", "-K", "--keep-last", "400ms", "-p", busy.pid)
+    top.shows("live, last").press("/", "spin", "Enter").until(top.ends, ["spin", "other_spin"])
+    top.press("n").shows(", focus spin").until(top.ends, ["spin"])
+    top.press("g").shows("Enter chooses").press("Down", "Down", "Enter").shows(", by comm")
+    top.until(top.ends, ["shifting"]).press("v").shows("comm=shifting")
+    title = top.lines()[0]
+    top.until(lambda: top.lines()[0] != title, True).until(top.ends, ["shifting"])
+    top.press("Escape").shows("comm=", False).press("Escape").shows("focus", False)
+    top.press("Escape").shows("other_spin").press("q").ends_with(0)
+
+
 def test_adding_each_period_gives_what_reading_all_of_them_does(start, busy):
     top = start("-g", "-d", 0.05, "--keep-last", "400ms", "-s", "pid,sym", "-p", busy.pid)
     top.shows("last 0.4 s").shows("other_spin")

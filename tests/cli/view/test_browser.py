@@ -188,8 +188,8 @@ def normal(rows):
     [
         ("fp", "", "", "-g 0 --no-children"),
         ("fp", "", "f", "-g 0"),
-        ("fp", "-n --show-total-period -g count --children", "f",
-         "-n --show-total-period -g 0,count --no-children"),
+        ("fp", "-n --show-total-period -g count --children --weight samples", "f",
+         "-n --show-total-period -g 0,count --no-children --weight samples"),
         ("fp", "--no-children --percent-limit 2", "f", "--children --percent-limit 2"),
         ("fp", "-g fractal,0,callee", "", "-g fractal,0,callee"),
         ("fp", "-g 1,3 -S main,own_work", "", "-g 1,3 -S main,own_work"),

@@ -12,9 +12,9 @@ from conversions import document, timeline
 from harness import dwell
 from page_data import data_in, stacks_in, write_page
 from perfdata import Recording
+from play_data import FIRST, START, Play, random_play, seconds
 from schedule_data import weights
 from script_cases import needs_language, plain_python
-from play_data import FIRST, START, Play, random_play, seconds
 
 
 def add_random_calls(play, chance):

@@ -198,7 +198,8 @@ def test_filters_choose_the_waits_but_not_their_wakers(tmp_path):
     options = ["-i", build(tmp_path, 10), "--tid", str(MAKE), "--longer-than", "50ms"]
     options += ["--weight", "off-cpu"]
     kept = waits_in(data_in(write_page(tmp_path, "report", *options)))
-    assert [(tid, waker[0]) for (tid, _), (_, waker) in kept.items()] == [(MAKE, 1014), (1014, 1015)]
+    wakers = [(tid, waker[0]) for (tid, _), (_, waker) in kept.items()]
+    assert wakers == [(MAKE, 1014), (1014, 1015)]
 
 
 def is_in_sight(browser, selector):
@@ -268,3 +269,17 @@ def test_a_click_on_no_wait_says_that_only_the_longest_are_kept(browser, tmp_pat
     browser.point("[data-lane='0']", 0.5).click().perform()
     assert "keeps only the longest" in browser.text("#timeline [role=status]")
     assert not browser.one("#span").is_displayed()
+
+
+def test_a_system_call_is_marked_at_its_time_in_its_lane(browser, tmp_path):
+    page = write_page(tmp_path, "report", *SHOP)
+    data = data_in(page)
+    timeline, spans = data["timeline"], data["spans"]
+    calls = [at for at, span in enumerate(spans) if data["spanTexts"][span[0]] == "System call"]
+    longest = max(calls, key=lambda at: spans[at][5])
+    lane, _, start, length = spans[longest][2:6]
+    browser.open(page, f"span={longest}")
+    mark, row = browser.one(".chosen").rect, browser.one(f"[data-lane='{lane}']").rect
+    scale = row["width"] / (timeline["slices"] * timeline["sliceLength"])
+    expected = [row["x"] + start * scale, length * scale, row["y"]]
+    assert [mark["x"], mark["width"], mark["y"]] == pytest.approx(expected, abs=3)

@@ -25,8 +25,9 @@ void longest_spans_keep(struct longest_spans *longest, size_t most, const struct
 		at--;
 	if (at == most)
 		return;
+	/* Exactly, as there may be a list for each of a million files, with one span in it. */
 	if (longest->count < most)
-		vec_push(longest, *span);
+		longest->items = xreallocarray(longest->items, ++longest->count, sizeof(*span));
 	memmove(&longest->items[at + 1], &longest->items[at],
 		(longest->count - at - 1) * sizeof(*span));
 	longest->items[at] = *span;

@@ -113,6 +113,9 @@ static void choose_spans(struct span_chooser *chooser)
 					choose_span(chooser, *row, &(*file)->longest, rank);
 		}
 		for (struct call_row **row = rows; row < end; row++)
+			for (size_t period = 0; period < PERIODS; period++)
+				choose_span(chooser, *row, &(*row)->longest_by_period[period], rank);
+		for (struct call_row **row = rows; row < end; row++)
 			vec_each(thread, &(*row)->threads)
 				choose_span(chooser, *row, &(*thread)->longest, rank);
 	}
@@ -124,6 +127,7 @@ void call_rows_choose(struct call_table *table, struct page_spans *spans, struct
 		return;
 	vec_sort(&table->rows, compare_rows);
 	vec_each(row, &table->rows) {
+		call_row_update_periods(*row, table->slicer);
 		vec_sort(&(*row)->files, compare_files);
 		vec_each(thread, &(*row)->threads)
 			lane_of(lanes, (*thread)->thread);

@@ -70,8 +70,27 @@ static NEVER_INLINE void add_lasting(struct slicer *slicer, struct call_cell *ce
 	slicer_add(slicer, &cell->ended, &last, 1);
 }
 
+static struct longest_spans *period_of(struct call_row *row, uint64_t time)
+{
+	return &row->longest_by_period[(time >> row->period_shift >> PERIOD_BITS) % PERIODS];
+}
+
+void call_row_update_periods(struct call_row *row, const struct slicer *slicer)
+{
+	struct longest_spans old[PERIODS];
+
+	memcpy(old, row->longest_by_period, sizeof(old));
+	memset(row->longest_by_period, 0, sizeof(old));
+	row->period_shift = slicer->shift;
+	for (size_t i = 0; i < PERIODS; i++) {
+		vec_each(kept, &old[i])
+			longest_spans_keep(period_of(row, kept->end), 1, kept);
+		vec_free(&old[i]);
+	}
+}
+
 static NEVER_INLINE void keep(struct call_cell *cell, struct longest_spans *bar,
-			      const struct span *span, int64_t result)
+			      struct longest_spans *period, const struct span *span, int64_t result)
 {
 	struct kept_span kept = kept_span_of(span);
 
@@ -85,6 +104,8 @@ static NEVER_INLINE void keep(struct call_cell *cell, struct longest_spans *bar,
 		longest_spans_keep(&cell->file->longest, LONGEST_OF_PART, &kept);
 	if (bar)
 		longest_spans_keep(bar, LONGEST_OF_PART, &kept);
+	if (period)
+		longest_spans_keep(period, 1, &kept);
 }
 
 void call_table_add(struct call_table *table, const struct call_key *key, const struct span *span,
@@ -98,7 +119,7 @@ void call_table_add(struct call_table *table, const struct call_key *key, const 
 		hashset_find(&table->cells, hash, has_key, key) ?: add_cell(table, key, hash);
 	struct slicer *slicer = table->slicer;
 	struct call_row *row = cell->row;
-	struct longest_spans *bar = NULL;
+	struct longest_spans *bar = NULL, *period = NULL;
 	uint64_t whole = span->end - span->start;
 
 	if (likely(!whole || span->start >> slicer->shift == (span->end - 1) >> slicer->shift))
@@ -122,8 +143,15 @@ void call_table_add(struct call_table *table, const struct call_key *key, const 
 		bar = &row->longest_by_bar[63 - __builtin_clzll(whole | 1)];
 		least = MIN(least, bar->least);
 	}
+	if (unlikely(row->period_shift != slicer->shift))
+		call_row_update_periods(row, slicer);
+	/* One that --time cuts may end far from all the others. */
+	if (likely(!slicer->filter || span->weight == whole)) {
+		period = period_of(row, span->end);
+		least = MIN(least, period->least);
+	}
 	if (unlikely(whole >= least))
-		keep(cell, bar, span, result);
+		keep(cell, bar, period, span, result);
 }
 
 void call_lengths_free(struct call_lengths *lengths)
@@ -142,6 +170,8 @@ static void free_row(struct call_row *row)
 		vec_free(&(*file)->longest);
 	for (size_t i = 0; i < HISTOGRAM_BARS; i++)
 		vec_free(&row->longest_by_bar[i]);
+	for (size_t i = 0; i < PERIODS; i++)
+		vec_free(&row->longest_by_period[i]);
 	vec_free(&row->longest);
 	vec_free(&row->cells);
 	vec_free(&row->threads);

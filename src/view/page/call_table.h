@@ -9,6 +9,8 @@ enum {
 	HISTOGRAM_BARS = 64,
 	LONGEST_OF_ROW = 10,
 	LONGEST_OF_PART = 5, /* a thread, a file or a bar */
+	PERIOD_BITS = 5,     /* a period is 32 slices, and keeps its one longest call */
+	PERIODS = 64,	     /* more than there can be at once */
 };
 
 /* As web/call_figures.js has them. Only the first two count in a row's figures. */
@@ -72,6 +74,8 @@ struct call_row {
 	VEC(struct call_file *) files;
 	struct intmap by_thread, by_file;
 	struct longest_spans longest, longest_by_bar[HISTOGRAM_BARS];
+	struct longest_spans longest_by_period[PERIODS]; /* by their ends */
+	unsigned period_shift;
 	VEC(uint32_t) spans; /* in `data.spans` */
 };
 
@@ -90,5 +94,7 @@ struct call_table {
 /* `length` goes into the percentiles, and the span's weight into the totals. */
 void call_table_add(struct call_table *table, const struct call_key *key, const struct span *span,
 		    uint64_t length, int64_t result);
+/* Joins its periods, if the slices have grown since. */
+void call_row_update_periods(struct call_row *row, const struct slicer *slicer);
 void call_lengths_free(struct call_lengths *lengths);
 void call_table_free(struct call_table *table);

@@ -70,9 +70,10 @@ const spanSectionsAfterStack = [];
 /** Narrows the flame graph to its thread and time. @param {Span} span */
 function selectSpan(span) {
   const names = data.profiles.map(({ weight }) => weight);
-  const weight = ["wall", "syscall-time"].find((name) => names.includes(name)) ?? state.weight;
+  const best = ["wall", span.kind === "System call" ? "syscall-time" : "period"];
+  const weight = best.find((name) => names.includes(name)) ?? state.weight;
   const [thread, range] = [String(span.lane), spanRange(span).join("-")];
-  go({ view: "flame", weight, thread, range, zoom: "", where: "" });
+  go({ ...NO_SELECTION, view: "flame", weight, thread, range, zoom: "", cursor: "" });
 }
 
 /** @param {Span} span */

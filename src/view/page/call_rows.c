@@ -7,7 +7,7 @@
 enum {
 	MOST_ROWS = 2000,	/* more than any kernel has */
 	MOST_FILES = 50,	/* of a row */
-	MOST_FILE_CELLS = 4000, /* of a table, but for each row's first file */
+	MOST_FILE_CELLS = 12000, /* of a table, but for each row's first file */
 	MOST_SPANS = 2000,	/* of a table */
 };
 

@@ -26,8 +26,10 @@ void longest_spans_keep(struct longest_spans *longest, size_t most, const struct
 	if (at == most)
 		return;
 	/* Exactly, as there may be a list for each of a million files, with one span in it. */
-	if (longest->count < most)
-		longest->items = xreallocarray(longest->items, ++longest->count, sizeof(*span));
+	if (longest->count < most) {
+		longest->capacity = ++longest->count;
+		longest->items = xreallocarray(longest->items, longest->capacity, sizeof(*span));
+	}
 	memmove(&longest->items[at + 1], &longest->items[at],
 		(longest->count - at - 1) * sizeof(*span));
 	longest->items[at] = *span;

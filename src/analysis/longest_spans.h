@@ -20,7 +20,7 @@ struct kept_span {
 /* Longest first, and of equals the earliest. All zeros is an empty one; vec_free() frees it. */
 struct longest_spans {
 	struct kept_span *items;
-	size_t count;
+	size_t count, capacity;
 	uint64_t least; /* once it is full, the length of the last */
 };
 

@@ -2,8 +2,9 @@
 
 struct kept_span kept_span_of(const struct span *span)
 {
-	struct kept_span kept = { span->thread, span->comm,		span->stack,	     span->start,
-				  span->end,	span->start_unobserved, span->end_unobserved };
+	struct kept_span kept = { span->thread,	       span->comm, span->stack,
+				  span->start,	       span->end,  span->start_unobserved,
+				  span->end_unobserved };
 
 	memcpy(kept.labels, span->labels, sizeof(kept.labels));
 	return kept;

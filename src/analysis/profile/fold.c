@@ -185,10 +185,7 @@ static struct profile_entry *add_entry(struct fold_tables *tables, size_t tally,
 		entry->labels = entry->texts + tables->fold->first_label;
 	}
 	if (tables->fold->longest_spans) {
-		/* Most entries have one span. */
 		entry->longest = arena_alloc(&tables->arena, sizeof(*entry->longest));
-		entry->longest->items = xmalloc(sizeof(struct kept_span));
-		entry->longest->capacity = 1;
 		vec_push(&tables->longest, entry->longest);
 	}
 	entry->index = (uint32_t)tables->tallies[tally].entries.count;

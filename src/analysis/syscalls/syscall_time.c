@@ -81,7 +81,9 @@ static struct syscall_sink *for_batch(struct syscall_sink *sink, const struct ba
 	struct syscall_time **own = &self->by_worker[batch->worker];
 
 	if (unlikely(!*own))
-		*own = xmemdup(&(struct syscall_time){ { .add = add_call }, self->session, .labels = { self->session->strings } },
+		*own = xmemdup(&(struct syscall_time){ { .add = add_call },
+						       self->session,
+						       .labels = { self->session->strings } },
 			       sizeof(*self));
 	(*own)->spans = self->spans->for_batch(self->spans, batch);
 	return &(*own)->calls;

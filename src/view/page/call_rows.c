@@ -1,14 +1,14 @@
 #include "view/page/call_rows.h"
 
+#include "analysis/calls/percentile.h"
 #include "base/compare.h"
-#include "model/chosen_calls.h"
 #include "view/page/document.h"
 
 enum {
-	MOST_ROWS = 2000,	/* more than any kernel has */
-	MOST_FILES = 50,	/* of a row */
+	MOST_ROWS = 2000,	 /* more than any kernel has */
+	MOST_FILES = 50,	 /* of a row */
 	MOST_FILE_CELLS = 12000, /* of a table, but for each row's first file */
-	MOST_SPANS = 2000,	/* of a table */
+	MOST_SPANS = 2000,	 /* of a table */
 };
 
 static size_t shown_rows(const struct call_table *table)
@@ -85,9 +85,14 @@ static void choose_span(struct span_chooser *chooser, struct call_row *row,
 
 	const struct kept_span *kept = &longest->items[rank];
 	const struct page_span span = {
-		table->kind, row->name, kept->thread, kept->stack, kept->start, kept->end,
+		table->kind,
+		row->name,
+		kept->thread,
+		kept->stack,
+		kept->start,
+		kept->end,
 		.facts = { { kept->labels[KEPT_IS_UNFINISHED].number ? "Unfinished" : "Result",
- spell_result(&table->arena, kept) },
+			     spell_result(&table->arena, kept) },
 			   { "File", kept->labels[KEPT_FILE].text } },
 	};
 
@@ -114,7 +119,8 @@ static void choose_spans(struct span_chooser *chooser)
 		}
 		for (struct call_row **row = rows; row < end; row++)
 			for (size_t period = 0; period < PERIODS; period++)
-				choose_span(chooser, *row, &(*row)->longest_by_period[period], rank);
+				choose_span(chooser, *row, &(*row)->longest_by_period[period],
+					    rank);
 		for (struct call_row **row = rows; row < end; row++)
 			vec_each(thread, &(*row)->threads)
 				choose_span(chooser, *row, &(*thread)->longest, rank);
@@ -147,8 +153,7 @@ static uint64_t percentile(const struct call_lengths *lengths, unsigned percent)
 {
 	if (!lengths->each.count)
 		return latency_percentile(&lengths->latency, percent);
-	return call_limit_length((struct call_limit){ .millionths = percent * 10000 },
-				 lengths->each.items, lengths->each.count);
+	return exact_percentile(percent, lengths->each.items, lengths->each.count);
 }
 
 /* Of these threads together. */

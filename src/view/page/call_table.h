@@ -18,7 +18,7 @@ enum call_end {
 	ENDED_RETURNED,
 	ENDED_FAILED,
 	ENDED_UNFINISHED, /* it took at least its length */
-	ENDED_UNPAIRED,   /* it has no length */
+	ENDED_UNPAIRED,	  /* it has no length */
 };
 
 /* The strings are interned. */

@@ -69,7 +69,8 @@ void calls_finish(struct page_calls *calls, struct page_spans *spans)
 	call_rows_choose(&calls->timed, spans, calls->lanes);
 }
 
-size_t out_call_tables(struct outbuf *out, const struct page_calls *calls, const struct lanes *lanes)
+size_t out_call_tables(struct outbuf *out, const struct page_calls *calls,
+		       const struct lanes *lanes)
 {
 	out_key(out, "syscalls");
 

@@ -18,5 +18,6 @@ void calls_open(struct page_calls *calls, struct session *session, struct lanes 
 /* After the pass, and before the lanes are numbered. */
 void calls_finish(struct page_calls *calls, struct page_spans *spans);
 /* The members "syscalls" and "timedCalls". Returns as out_call_rows() does. */
-size_t out_call_tables(struct outbuf *out, const struct page_calls *calls, const struct lanes *lanes);
+size_t out_call_tables(struct outbuf *out, const struct page_calls *calls,
+		       const struct lanes *lanes);
 void calls_free(struct page_calls *calls);

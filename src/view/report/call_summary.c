@@ -1,10 +1,10 @@
 #include "view/report/call_summary.h"
 
 #include "analysis/calls/call_time.h"
+#include "analysis/calls/percentile.h"
 #include "analysis/calls/timed_calls.h"
 #include "base/compare.h"
 #include "base/text.h"
-#include "model/chosen_calls.h"
 #include "view/report/words.h"
 
 enum {
@@ -31,8 +31,7 @@ void call_distribution_free(struct call_distribution *calls)
 
 static uint64_t percentile(const struct call_distribution *calls, uint32_t percent)
 {
-	return call_limit_length((struct call_limit){ .millionths = percent * 10000 },
-				 calls->durations.items, calls->durations.count);
+	return exact_percentile(percent, calls->durations.items, calls->durations.count);
 }
 
 static void out_figure(struct outbuf *out, const char *name, uint64_t duration)

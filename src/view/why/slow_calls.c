@@ -1,5 +1,6 @@
 #include "view/why/slow_calls.h"
 
+#include "analysis/calls/percentile.h"
 #include "analysis/syscalls/latency.h"
 #include "base/bisect.h"
 
@@ -97,12 +98,6 @@ static uint64_t round_between(uint64_t low, uint64_t high)
 	return low;
 }
 
-static uint64_t percentile(unsigned percent, const uint64_t *lengths, size_t count)
-{
-	return call_limit_length((struct call_limit){ .millionths = percent * 10000 }, lengths,
-				 count);
-}
-
 /* The lengths are sorted. */
 static uint64_t find_limit(const struct call_divider *self, const uint64_t *lengths)
 {
@@ -140,8 +135,8 @@ static void describe_calls(struct call_divider *self)
 		latency_add(&latency, length_of(call));
 	}
 	result->count = latency.count;
-	result->p50 = percentile(50, lengths, latency.count);
-	result->p99 = percentile(99, lengths, latency.count);
+	result->p50 = exact_percentile(50, lengths, latency.count);
+	result->p99 = exact_percentile(99, lengths, latency.count);
 	result->max = latency.max;
 	latency_histogram(&latency, result->histogram);
 	result->has_limit = self->limit;

@@ -36,7 +36,8 @@ function chosenBar({ distribution }) {
 
 /** @param {CallFigures} figures */
 function chosenFile({ row, files }) {
-  return files.has(row.files.indexOf(state.file) + 1 || NaN) ? state.file : undefined;
+  const file = row.files.indexOf(state.file) + 1;
+  return file > 0 && files.has(file) ? state.file : undefined;
 }
 
 /** @param {CallFigures} figures @returns {Child[]} */

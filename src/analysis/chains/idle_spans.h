@@ -34,8 +34,8 @@ static inline void idle_account_add(struct idle_account *self, const struct thre
 struct error *idle_check_weight(const struct weight *weight, const struct session *session);
 
 /*
- * For a weight with `may_be_idle`. A sink that states idle time, and does not ignore the label after
- * the weight's last, gets its idle spans marked there unless --hide-idle sets them aside.
+ * For a weight with `may_be_idle`. A sink that states idle time, and does not ignore the label
+ * after the weight's last, gets its idle spans marked there unless --hide-idle sets them aside.
  */
 static inline bool labels_say_idle(const struct weight *weight, const union label_value *labels)
 {

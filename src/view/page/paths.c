@@ -53,7 +53,7 @@ struct path_source {
 };
 
 struct entry_path {
-	uint32_t path; /* the longest start of it that was worked out */
+	uint32_t path;	    /* the longest start of it that was worked out */
 	uint32_t leaf : 31; /* the function of its `frame`, which has its Self in every view */
 	uint32_t is_short : 1;
 };
@@ -179,9 +179,10 @@ static NEVER_INLINE struct page_function *learn_function(struct page_paths *path
 	if (!frame->function) {
 		out_frame_name(&name,
 			       paths->compares ? &(struct frame){ .module = module } : frame);
-		key = (struct page_function){ strpool_add(paths->first_session->strings,
-							  outbuf_string(&name)),
-					      module, frame->is_inlined ? KIND_INLINED : KIND_UNNAMED };
+		key = (struct page_function){
+			strpool_add(paths->first_session->strings, outbuf_string(&name)), module,
+			frame->is_inlined ? KIND_INLINED : KIND_UNNAMED
+		};
 	} else if (frame->binary || frame->level == 'k') {
 		bool is_kernel = frame->level == 'k' || frame->level == 'g';
 

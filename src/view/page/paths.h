@@ -34,7 +34,8 @@ void paths_forget_numbers(struct page_paths *paths);
 uint32_t paths_number(struct page_paths *paths, uint32_t entry, bool *is_merged);
 /* The number on the page of the function of a frame of the first session; 0 if it has none. */
 uint32_t paths_function_number(const struct page_paths *paths, const struct frame *frame);
-/* For one that is not merged: how many calls above its path's end is the function that has its Self. */
+/* For one that is not merged: how many calls above its path's end is the function that has its
+ * Self. */
 uint32_t paths_self_height(const struct page_paths *paths, uint32_t entry);
 /* The members "functions", "callers" and "callees", with all that has been given a number. */
 void out_paths(struct outbuf *out, const struct page_paths *paths);

@@ -31,8 +31,9 @@ def report_rows(*words, keys):
     fields = f"overhead_children,overhead,period,{keys}"
     shape = ["--children", "-g", "none", "--sort", keys, "-F", fields, "-t", "\t"]
     lines = dwell("report", "--stdio", *words, *shape).stdout.splitlines()
-    cells = [[cell.strip() for cell in line.split("\t")] for line in lines if "%\t" in line or "% " in line]
-    return [(float(a[:-1]), float(b[:-1]), int(c), *rest) for a, b, c, *rest in cells if a[0] != "#"]
+    rows = [line.split("\t") for line in lines if re.match(r" *[\d.]+%", line)]
+    cells = [[cell.strip() for cell in row] for row in rows]
+    return [(float(a[:-1]), float(b[:-1]), int(c), *rest) for a, b, c, *rest in cells]
 
 
 def check_functions(browser, data, options, profile, chance, narrowings):
@@ -96,8 +97,8 @@ def check_functions(browser, data, options, profile, chance, narrowings):
     # The page has all of a file's unnamed code as one function, and `report` has each address.
     selves = [sum(row[2] for row in side.pop("unnamed", [])) for side in (shown, expected)]
     assert selves[0] == selves[1], state
-    weightless = [name for name in expected if name not in shown and not max(map(max, expected[name]))]
-    assert shown.keys() == expected.keys() - set(weightless), state
+    weighty = {name for name, rows in expected.items() if max(map(max, rows))}
+    assert weighty <= shown.keys() <= expected.keys(), state
     for name, rows in shown.items():
         for ours, theirs in zip(sorted(rows), sorted(expected[name]), strict=True):
             assert ours == pytest.approx(theirs, abs=0.00501), (name, state)
@@ -221,7 +222,8 @@ def test_the_arguments_of_wakers_are_labels_only_when_asked_for(tmp_path):
     def values(*words):
         profiles = data_in(write_page(tmp_path, "report", *SHOP, *words))["profiles"]
         labels = [label for profile in profiles for label in profile["tallies"][0]["labels"]]
-        return {v for label in labels if label["name"] == "waker_arguments" for v in label["values"]}
+        arguments = [label["values"] for label in labels if label["name"] == "waker_arguments"]
+        return set().union(*arguments)
 
     assert values() == {"-"} != values("--arguments")
 
@@ -252,6 +254,19 @@ def test_hiding_idle_time_narrows_the_whole_as_in_report(browser, tmp_path, filt
     assert browser.run("return selection()[0].whole") == folded(*words, "--hide-idle").total()
     browser.weight("period")
     assert not browser.one("#idle").is_displayed()
+
+
+def test_hiding_idle_time_hides_the_lanes_that_have_nothing_else(browser, tmp_path):
+    def tids():
+        return set(browser.texts("[data-row] button small"))
+
+    words = [*SHOP, "--weight", "syscall-time"]
+    browser.open(write_page(tmp_path, "report", *words))
+    every = tids()
+    browser.click("#idle")
+    assert every - tids() == {"99"} and "1 idle lane" in browser.text("#notice")
+    left = folded(*words, "--tid", "99", "--hide-idle").total()
+    assert 100 * left < folded(*words, "--tid", "99").total()
 
 
 def test_a_difference_groups_and_filters_both_recordings(browser, tmp_path):

@@ -58,7 +58,9 @@ function profileRemarks() {
     const filtered = weightWithin(hidden, 0, null);
     const whole = filtered + sum(rows.map((row) => weightWithin(row, 2, null)));
     const untimed = currentRange() ? sum(rows.map((row) => row[2])) : 0;
-    const where = isDifference ? ` of ${fileName(side)}` : ` of the whole profile${hidesIdle() ? ", idle included" : ""}`;
+    const where = isDifference
+      ? ` of ${fileName(side)}`
+      : ` of the whole profile${hidesIdle() ? ", idle included" : ""}`;
     /** @param {number} part @param {string} what */
     const remark = (part, what) =>
       part ? [`${spellShare(part / whole)}${where} (${spellAmount(part, unit)}) ${what}.`] : [];

@@ -39,7 +39,9 @@ function valuesThatTell(labels, cells) {
     tally.sets.filter((_, set) => some.every((at) => columns[at][set] === cells[at])).length;
   let needed = [...labels.keys()];
   const wanted = setsWith(needed);
-  const emptyFirst = [...needed].sort((a, b) => Number(cells[b] === "-") - Number(cells[a] === "-"));
+  const emptyFirst = [...needed].sort(
+    (a, b) => Number(cells[b] === "-") - Number(cells[a] === "-"),
+  );
   for (const at of emptyFirst) {
     const others = needed.filter((each) => each !== at);
     if (setsWith(others) === wanted) needed = others;

@@ -164,7 +164,9 @@ const idleLanes = remembered(
     }
     const all = sum(busy);
     return new Set(
-      [...idle.keys()].filter((lane) => idle[lane] && 100 * busy[lane] <= Math.min(idle[lane], all)),
+      [...idle.keys()].filter(
+        (lane) => idle[lane] && 100 * busy[lane] <= Math.min(idle[lane], all),
+      ),
     );
   },
 );
@@ -197,13 +199,13 @@ function narrowingRemarks() {
   const idle = selection().map((side) => spellAmount(side.idle, unit));
   const lanes = idleLanes().size ? `, with ${spellSeveral(idleLanes().size, "idle lane")}` : "";
   const inUse = [state.group, ...Object.keys(wantedValues())];
-  const merged = currentLabels().filter(
+  const shortened = currentLabels().filter(
     ({ name, merged }) => merged && (state.view === "labels" || inUse.includes(name)),
   );
   const isByFunction = chosenFunctions("focus").length + chosenFunctions("ignore").length > 0;
   return [
     hidesIdle() && `Hidden: ${idle.join(" → ")} that threads waited for work${lanes}.`,
-    ...merged.map(
+    ...shortened.map(
       ({ name, merged }) => `The ${spellCount(merged)} lightest values of ${name} are [other].`,
     ),
     isByFunction &&
@@ -217,8 +219,8 @@ function narrowingControls() {
   const groups = html("select", { id: "group" });
   const groupBy = html("label", {}, "Group by ", groups);
   const idle = html("input", { id: "idle", type: "checkbox" });
-  const help = "Leave out the time that threads only waited for work";
-  const hiding = html("label", { title: help }, idle, "Hide idle");
+  const title = "Leave out the time that threads only waited for work";
+  const hiding = html("label", { title }, idle, "Hide idle");
   const listGroups = remembered(
     () => [currentProfile()],
     () =>

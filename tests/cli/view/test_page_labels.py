@@ -260,13 +260,16 @@ def test_hiding_idle_time_hides_the_lanes_that_have_nothing_else(browser, tmp_pa
     def tids():
         return set(browser.texts("[data-row] button small"))
 
-    words = [*SHOP, "--weight", "syscall-time"]
-    browser.open(write_page(tmp_path, "report", *words))
-    every = tids()
+    words = [*SHOP, "--weight", "off-cpu"]
+    page = write_page(tmp_path, "report", *words)
+    browser.open(page, "idle=hidden")
+    assert "101" in tids()  # the compactor, which runs in bursts and rests between them
+    resting = time_option(data_in(page), 130, 200)
+    assert not folded(*words, *resting, "--tid", "101", "--hide-idle")
+    browser.open(write_page(tmp_path, "report", *words, *resting), "idle=hidden")
+    assert "101" not in tids() and "idle lane" in browser.text("#notice")
     browser.click("#idle")
-    assert every - tids() == {"99"} and "1 idle lane" in browser.text("#notice")
-    left = folded(*words, "--tid", "99", "--hide-idle").total()
-    assert 100 * left < folded(*words, "--tid", "99").total()
+    assert "101" in tids()
 
 
 def test_a_difference_groups_and_filters_both_recordings(browser, tmp_path):

@@ -162,6 +162,10 @@ const idleLanes = remembered(
         sums[row[1]] += weightWithin(row, 2, null);
       });
     }
+    // Not every weight counts running, but a thread that ran did not only idle.
+    data.timeline.lanes.forEach(({ tracks }, lane) => {
+      busy[lane] = Math.max(busy[lane], weightWithin(tracks.running ?? [0], 0, null));
+    });
     const all = sum(busy);
     return new Set(
       [...idle.keys()].filter(

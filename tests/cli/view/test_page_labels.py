@@ -9,13 +9,13 @@ from urllib.parse import urlencode
 import pytest
 from call_paths import build
 from harness import ROOT, Lab, dwell, run
+from inline_data import instructions, sample_each
 from page_browser import names, total
 from page_data import data_in, folded, page_of, server, time_option, weight_of, write_page
 from play_data import random_play
 from report_data import Stacks
 from selenium.webdriver.support.select import Select
 from syscall_data import MS, Calls
-from inline_data import instructions, sample_each
 
 SHOP = ["-i", ROOT / "demo/shop.data", "--symfs", ROOT / "demo/symfs"]
 HAVE_IDLE_TIME = {"off-cpu", "wall", "syscall-time", "lock-time"}

@@ -71,9 +71,8 @@ static wanted_functions want(const struct page_code *code, const profiled_functi
 {
 	wanted_functions wanted = { 0 };
 	autofree double *worths = xcalloc(functions->count, sizeof(*worths));
+	autofree double *claims = xcalloc(functions->count, sizeof(*claims));
 
-	vec_each(function, functions)
-		vec_push(&wanted, (struct wanted_function){ function });
 	for (size_t column = 0; column < code->columns.count; column++) {
 		double least = least_share * weight_of_entries(code->columns.items[column]);
 		double best = 0;
@@ -84,12 +83,13 @@ static wanted_functions want(const struct page_code *code, const profiled_functi
 		}
 		for (size_t i = 0; i < functions->count; i++)
 			if (worths[i] > 0 && worths[i] >= MIN(least, best))
-				wanted.items[i].claim =
-					MAX(wanted.items[i].claim, worths[i] / best);
+				claims[i] = MAX(claims[i], worths[i] / best);
 	}
+	for (size_t i = 0; i < functions->count; i++)
+		if (claims[i] > 0)
+			vec_push(&wanted,
+				 (struct wanted_function){ &functions->items[i], claims[i] });
 	vec_sort(&wanted, compare_claims);
-	while (wanted.count && !(vec_last(&wanted).claim > 0))
-		wanted.count--;
 	return wanted;
 }
 

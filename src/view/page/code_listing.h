@@ -13,8 +13,8 @@ struct code_profile {
 typedef VEC(struct code_profile) code_profiles;
 
 /*
- * All its members but "functions" and "heats". Of a function with more than `most_whole` rows, only the
- * instructions that have weight are written, with their neighbours.
+ * All its members but "functions" and "heats". Of a function with more than `most_whole` rows, only
+ * the instructions that have weight are written, with their neighbours.
  */
 void out_code_listing(struct outbuf *out, const struct annotation *annotation,
 		      const code_profiles *profiles, size_t most_whole);

@@ -6,7 +6,8 @@ import shlex
 
 import pytest
 from annotate_case import SOURCE, Case, figures, filled, summary
-from harness import ROOT, Lab, dwell, need, run
+from harness import ROOT, dwell, need, run
+from inline_data import sample_each
 from page_data import data_in, page_of, write_page
 from report_data import Stacks
 from symbol_cases import Samples, examine, write
@@ -74,12 +75,14 @@ def test_calls_have_what_is_under_them_and_recursion_counts_once(case, browser):
     assert browser.amounts("#code-status") == [15, 1]
 
 
-def test_an_inlined_function_opens_at_its_place_in_its_host(browser, tmp_path):
-    page = write_page(tmp_path, "report", *Lab("amd64/dwarf").options)
-    browser.open(page, f"view=code&code={number_of(page, 'inline_inner')}")
-    assert shown_function(browser) == "has_inlines"
-    assert "inline_inner was inlined here" in browser.text("#code-remarks")
-    assert browser.text("#code-lines .chosen small") == "in inline_inner, inlined"
+def test_an_inlined_function_opens_at_its_place_in_its_host(case, browser, tmp_path):
+    offsets = [case.program.offset(at) for at in (case.hot, case.loop, case.loop)]
+    recording = sample_each(tmp_path / "perf.data", case.program, offsets)
+    page = write_page(tmp_path, "report", "-i", recording)
+    browser.open(page, f"view=code&code={number_of(page, 'bump')}")
+    assert (shown_function(browser), chosen(browser)) == ("leaf", "add")
+    assert lines(browser) == [("66.67%", "", "hot.c:8"), ("33.33%", "", "hot.c:4")]
+    assert "bump was inlined here" in browser.text("#code-remarks")
 
 
 def test_each_weight_has_the_figures_of_annotate(browser, tmp_path):

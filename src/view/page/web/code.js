@@ -146,7 +146,10 @@ function absentCode() {
   const host = index < 0 ? index : hostFunction(index);
   const [name, file, kind] = data.functions[host] ?? ["", "", "n"];
   const unread = data.code.unread.filter((each) => index < 0 || each.file === file);
-  const reasons = unread.map(({ reason }) => `dwell ${reason}.`);
+  const reasons = unread.map(
+    (each) =>
+      `The code of ${each.file} could not be read. For its hottest function, dwell said: ${each.reason}.`,
+  );
   const limit = "A page holds only the hottest functions, as far as they fit.";
   const more = data.code.hasSource
     ? ""

@@ -218,6 +218,14 @@ def test_the_numbers_are_those_of_the_printed_report(start, name, opening, keys,
     assert normal(parse(browser.lines()[2:-1])) == wanted
 
 
+def test_a_clocks_periods_have_a_unit(start, tmp_path):
+    stacks = Stacks(tmp_path)
+    stacks.add("main spin", 5_000_000_000)
+    stacks.add("main", 56_250_000)
+    browser = start(report(stacks, "--show-total-period", "--no-children", "-g", "period"))
+    browser.shows("Time (approx.): 5.056 s").shows("56.250 ms").shows("5000000000", False)
+
+
 def test_a_time_is_zoomed_by_any_call_in_its_stacks(start):
     words = ["--weight", "off-cpu", "-s", "comm", "--no-children", "-G"]
     browser = start(command("report", *Lab("amd64/sched-stat").options, *words))

@@ -96,7 +96,12 @@ function stateOfPiece(index) {
 function answerElement({ text, weight }, index) {
   if (!data.profiles.some((profile) => profile.weight === weight)) return text;
   // A whole paragraph in the colour of links would be hard to read, so its first figure has it.
-  const [, before, figure, after] = /^(.*?)([\d.]+(?: [nuµm]?s\b|%))(.*)$/s.exec(text) ?? ["", "", text, ""];
+  const [, before, figure, after] = /^(.*?)([\d.]+(?: [nuµm]?s\b|%))(.*)$/s.exec(text) ?? [
+    "",
+    "",
+    text,
+    "",
+  ];
   const link = html("a", { id: `line-${index}`, href: "#" }, before, html("b", {}, figure), after);
   // Only a link that is about to be used needs its address.
   const address = () => link.setAttribute("href", spellState(stateOfPiece(index)));
@@ -125,7 +130,13 @@ function answerView() {
   const fold = button({ id: "answer-fold", class: "link", "aria-controls": lines.id }, () =>
     go({ answer: isFolded() ? "" : "folded" }, { isSmallStep: true }),
   );
-  const panel = html("section", { id: "answer", class: "card", "aria-label": "Answer" }, gist, lines, fold);
+  const panel = html(
+    "section",
+    { id: "answer", class: "card", "aria-label": "Answer" },
+    gist,
+    lines,
+    fold,
+  );
   panel.hidden = !elements.length;
   return {
     panel,

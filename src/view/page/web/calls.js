@@ -121,7 +121,11 @@ function slowestSection(figures, table) {
     const what = [span.facts.Unfinished, file === undefined && span.facts.File];
     const text = what.filter(Boolean).join(", ") || spanThreadName(span);
     return button(
-      { id: `call-${span.index}`, title: text, "aria-pressed": String(`${span.index}` === state.span) },
+      {
+        id: `call-${span.index}`,
+        title: text,
+        "aria-pressed": String(`${span.index}` === state.span),
+      },
       () => go({ span: String(span.index) }),
       amountElement(span.length, "time"),
       html("span", { class: "path" }, html("bdi", {}, text)),

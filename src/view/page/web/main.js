@@ -36,7 +36,8 @@ const tabs = [
   hasProfiles && tab("top-down", "Top-down", topDownView, true),
   hasProfiles && tab("bottom-up", "Bottom-up", bottomUpView, true),
   hasProfiles && tab("functions", "Functions", functionsView, true),
-  data.syscalls.rows.length > 0 && tableTab("syscalls", "System calls", () => callsView("syscalls", data.syscalls)),
+  data.syscalls.rows.length > 0 &&
+    tableTab("syscalls", "System calls", () => callsView("syscalls", data.syscalls)),
   data.timedCalls.rows.length > 0 &&
     tableTab("timed-calls", "Timed calls", () => callsView("timed-calls", data.timedCalls)),
   !isDifference && !!allocatedTally && tableTab("allocations", "Allocations", allocationsView),

@@ -8,8 +8,8 @@ from functools import partial
 from benchmark import HERE, Bench, Failed, Figure, Measurement, megabytes
 
 COMMAND = "dwell report -i {data} --html {out}"
-MOST_BYTES = 10_000_000
-MOST_SECONDS = 1
+MOST_BYTES = 2_000_000
+MOST_SECONDS = 0.3
 
 
 def measure(recording: str, bench: Bench) -> Iterator[Figure]:

@@ -140,10 +140,7 @@ static void out_worst(struct outbuf *out, const struct why_call *call, why_link_
 	else
 		out_printf(out, "in thread %" PRId32 "\n", call->tid);
 	link_text(links, out, start,
-		  (struct why_link){ .tid = call->tid,
-				     .start = call->start,
-				     .end = call->end,
-				     .is_call = true });
+		  (struct why_link){ .tid = call->tid, .start = call->start, .end = call->end });
 }
 
 void out_calls(struct outbuf *out, const struct why_answer *answer, const size_t *chain_counts,

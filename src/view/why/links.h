@@ -14,10 +14,9 @@ struct why_marks {
 struct why_link {
 	uint32_t mark;
 	/* Where no mark says it. Each is zero if it does not apply. */
-	const char *weight, *cause, *function;
-	int32_t tid;
+	const char *weight, *cause;
+	int32_t tid; /* with no weight, these three are of one timed call */
 	uint64_t start, end;
-	bool is_call; /* those three are of one timed call */
 
 	size_t text_start, text_end;
 };

@@ -91,7 +91,7 @@ static void note_names(struct why_answer *answer, const struct quality *quality)
 
 	if (MAX(unnamed, cut) >= NOTABLE_PERCENT && lacks_names(answer))
 		why_add_note(answer,
-			     "%.0f%% of %s; the report below says why, and what would cure it",
+			     "%.0f%% of %s; the report's warnings say why, and give the cure",
 			     MAX(unnamed, cut),
 			     unnamed >= cut ? "frames have no name" : "stacks are cut short");
 }

@@ -20,7 +20,9 @@ struct why_samples samples_of(const struct tally *tally, struct why_marks *marks
 		const struct profile_entry *entry = *each;
 		uint64_t key = hash_pointer(hash_pointer(0, entry->comm), entry->frame->module);
 
-		key = hash_pointer(key, frame_distinct_name(entry->frame));
+		name.size = 0;
+		out_distinct_frame_name(&name, entry->frame);
+		key = hash_mix(key, hash_bytes(name.data, name.size));
 		vec_push(&parts, (struct why_part){ entry, entry->amount.weight, .key = key });
 	}
 

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from collections import Counter
 
 import pytest
 from harness import DWELL, Lab, dwell, need_recording, run
@@ -375,6 +376,15 @@ def test_samples_alone_give_the_hottest_functions(tmp_path):
     lines = dwell("why", "--symfs", ".", cwd=tmp_path).stdout.splitlines()
     assert [words_of(line) for line in lines[1:3]] == ["75.0% app hash", "25.0% app parse"]
     assert "shows no waits; 'dwell why COMMAND'" in lines[3]
+
+
+def test_a_hot_function_with_no_name_has_only_its_own_samples():
+    lab, selves = Lab("amd64/fp"), Counter()
+    for line in lab.dwell("report", "--folded", "--no-inline").stdout.splitlines():
+        stack, weight = line.rsplit(" ", 1)
+        selves[stack.split(";")[-1]] += int(weight)
+    hot = re.findall(r"([\d.]+)%  burn +(\[\S+\+0x\w+\])", lab.dwell("why").stdout)
+    assert hot and hot == [(f"{100 * selves[name] / selves.total():.1f}", name) for _, name in hot]
 
 
 def test_a_pipe_gives_what_its_file_does(tmp_path):

@@ -104,8 +104,8 @@ def test_the_page_has_its_profile_and_a_table_of_its_labels(extended, browser):
     assert browser.texts("#labels th")[3:8] == ["Command", "Size", "Parity", "After", "Counter"]
     assert sorted(row[1:8] for row in browser.table("labels")) == [
         [SECOND, 1, "app", "short", "0", "-", hex(PARSE)],
-        [SECOND, 1, "app", "short", "0", "-", hex(REPLY)],
-        [3 * SECOND, 1, "app", "long", "1", "77:app", hex(REPLY)],
+        [SECOND, 1, "helper", "short", "0", "-", hex(REPLY)],
+        [3 * SECOND, 1, "helper", "long", "1", "77:app", hex(REPLY)],
     ]
 
 

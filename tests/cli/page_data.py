@@ -11,6 +11,7 @@ from report_text import folded_weights
 
 DEMO = ["-i", ROOT / "demo/naps.data", "--symfs", ROOT / "demo/symfs"]
 DEMO += ["--kallsyms", ROOT / "demo/kallsyms"]
+SHOP = ["-i", ROOT / "demo/shop.data", "--symfs", ROOT / "demo/symfs"]
 
 
 def write_page(folder, *words, **options):

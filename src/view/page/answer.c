@@ -13,10 +13,21 @@ struct error *answer_start(struct page_answer *answer, struct session *session,
 	return inquiry_open(session, &question, &answer->why, &answer->inquiry);
 }
 
-void answer_conclude(struct page_answer *answer, const struct header *header,
+void answer_add_needs(const struct page_answer *answer, const char *weight,
+		      struct profile_options *kept)
+{
+	if (!answer->inquiry)
+		return;
+	inquiry_add_needs(answer->inquiry, weight, kept);
+	/* The links lead into timed calls, where even a wait that looks idle is a cause. */
+	if (answer->why.kind == WHY_CALLS && !strcmp(weight, "wait-chain"))
+		kept->states_idle_time = false;
+}
+
+void answer_conclude(struct page_answer *answer, const struct session *session,
 		     const tally_candidates *tallies)
 {
-	const struct tally *best = opening_choose(&(struct opening){ 0 }, header, tallies);
+	const struct tally *best = opening_choose(&(struct opening){ 0 }, session->header, tallies);
 	struct why_loan loan = { 0 };
 
 	vec_each(tally, tallies) {
@@ -29,6 +40,9 @@ void answer_conclude(struct page_answer *answer, const struct header *header,
 	if (best && best->event && best->event->attr.type != PERF_TYPE_TRACEPOINT)
 		loan.samples = best;
 	answer->is_told = answer->inquiry && inquiry_conclude(answer->inquiry, loan);
+	if (session->hides_arguments && answer->why.path.step_count)
+		why_add_note(&answer->why,
+			     "to see what each step worked on, write the page with --arguments");
 }
 
 void answer_free(struct page_answer *answer)

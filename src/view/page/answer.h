@@ -14,8 +14,11 @@ struct page_answer {
 /* Before the profiles are made. Free the answer whether or not this succeeds. */
 struct error *answer_start(struct page_answer *answer, struct session *session,
 			   const struct filter_options *filter, struct why_question question);
+/* To the options of the page's profile under a weight. The caller frees their texts. */
+void answer_add_needs(const struct page_answer *answer, const char *weight,
+		      struct profile_options *kept);
 /* `tallies` are all that the page has, once they are checked. */
-void answer_conclude(struct page_answer *answer, const struct header *header,
+void answer_conclude(struct page_answer *answer, const struct session *session,
 		     const tally_candidates *tallies);
 void answer_free(struct page_answer *answer);
 

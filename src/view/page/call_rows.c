@@ -144,11 +144,6 @@ void call_rows_choose(struct call_table *table, struct page_spans *spans, struct
 
 /* Writing */
 
-static uint32_t lane_number(const struct lanes *lanes, const struct thread *thread)
-{
-	return lanes->by_thread.items[thread->index].number;
-}
-
 static uint64_t percentile(const struct call_lengths *lengths, unsigned percent)
 {
 	if (!lengths->each.count)

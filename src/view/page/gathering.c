@@ -61,8 +61,7 @@ static struct error *add_weighing(struct page_gathering *gathering, const struct
 	vec_push(&gathering->weighings, weighing);
 	if (!strcmp(name, COUNTING_WEIGHT))
 		return NULL;
-	if (gathering->answer.inquiry)
-		inquiry_add_needs(gathering->answer.inquiry, name, &kept);
+	answer_add_needs(&gathering->answer, name, &kept);
 	weighing->reading.profile = profile_new(session, &kept);
 	vec_free(&kept.texts);
 	TRY(profile_add_weight(weighing->reading.profile, name, &weighing->tallies,
@@ -88,6 +87,14 @@ static struct error *add_weighings(struct page_gathering *gathering, const struc
 
 static struct error *read_recording(struct page_gathering *gathering)
 {
+	struct consumer *const others[] = {
+		gathering->wakers,
+		gathering->path,
+		gathering->opening.consumer,
+		gathering->states,
+		gathering->calls.syscall_consumer,
+		gathering->calls.timed_consumer,
+	};
 	consumer_list consumers = { 0 };
 
 	/* First, as it must know the slow calls before any weight is given out. */
@@ -96,18 +103,9 @@ static struct error *read_recording(struct page_gathering *gathering)
 	vec_each(weighing, &gathering->weighings)
 		if ((*weighing)->analysis)
 			vec_push(&consumers, (*weighing)->analysis);
-	if (gathering->wakers)
-		vec_push(&consumers, gathering->wakers);
-	if (gathering->path)
-		vec_push(&consumers, gathering->path);
-	if (gathering->opening.consumer)
-		vec_push(&consumers, gathering->opening.consumer);
-	if (gathering->states)
-		vec_push(&consumers, gathering->states);
-	if (gathering->calls.syscall_consumer)
-		vec_push(&consumers, gathering->calls.syscall_consumer);
-	if (gathering->calls.timed_consumer)
-		vec_push(&consumers, gathering->calls.timed_consumer);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		if (others[i])
+			vec_push(&consumers, others[i]);
 
 	struct error *error =
 		pipeline_run(gathering->about.session, consumers.items, consumers.count);
@@ -174,15 +172,16 @@ const struct timed_tally *gathering_measure(const struct reading *reading,
 
 static void draw_conclusions(struct page_gathering *gathering)
 {
-	const struct header *header = gathering->about.session->header;
+	const struct session *session = gathering->about.session;
 	tally_candidates tallies = { 0 };
 
 	vec_each(reading, &gathering->readings)
 		vec_each(tally, &(*reading)->tallies)
 			vec_push(&tallies, *tally);
 	if (gathering->chooses_opening)
-		gathering->first_shown = opening_choose(&gathering->opening, header, &tallies);
-	answer_conclude(&gathering->answer, header, &tallies);
+		gathering->first_shown =
+			opening_choose(&gathering->opening, session->header, &tallies);
+	answer_conclude(&gathering->answer, session, &tallies);
 	vec_free(&tallies);
 }
 

@@ -121,7 +121,7 @@ static void out_process(struct outbuf *out, const struct lanes *lanes,
 	out_text(out, ",\"lanes\":[");
 	vec_each(thread, &process->threads) {
 		out_comma(out);
-		out_unsigned(out, lanes->by_thread.items[(*thread)->index].number);
+		out_unsigned(out, lane_number(lanes, *thread));
 	}
 	out_text(out, "]}");
 }
@@ -170,7 +170,7 @@ void out_timeline(struct outbuf *out, const struct lanes *lanes)
 {
 	struct slicer *slicer = lanes->slicer;
 	size_t own = lanes->own_count;
-	uint64_t start = slicer->first >> slicer->shift << slicer->shift;
+	uint64_t start = slicer_origin(slicer);
 
 	out_printf(out, "{\"start\":\"%" PRIu64 "\"", start);
 	out_number_member(out, "sliceLength", UINT64_C(1) << slicer->shift);

@@ -49,4 +49,10 @@ struct lane *lane_of(struct lanes *lanes, const struct thread *thread);
 void lanes_add(struct lanes *lanes, unsigned track, const struct span *span);
 /* Once the shares are set. If there are too many lanes, the lightest get the same number. */
 void lanes_number(struct lanes *lanes);
+
+static inline uint32_t lane_number(const struct lanes *lanes, const struct thread *thread)
+{
+	return lanes->by_thread.items[thread->index].number;
+}
+
 void out_timeline(struct outbuf *out, const struct lanes *lanes);

@@ -38,7 +38,7 @@ static bool fits(struct path_steps *self, const struct path_pieces *path, const 
 
 	self->steps.count = 0;
 	vec_each(piece, &path->pieces) {
-		uint32_t lane = lanes->by_thread.items[piece->thread->index].number;
+		uint32_t lane = lane_number(lanes, piece->thread);
 
 		if (piece->end - group.start > self->grain)
 			close_group(self, &group);

@@ -141,7 +141,7 @@ static void place_measure(struct html_page *page, struct page_gathering *gatheri
 static bool number_rows(struct html_page *page, struct placed *placed, uint32_t *row_of_entry)
 {
 	const struct tally *tally = placed->measure->tally;
-	const struct lane *lanes = placed->gathering->lanes.by_thread.items;
+	const struct lanes *lanes = &placed->gathering->lanes;
 	struct page_rows *rows = &placed->rows;
 	scoped(intmap_free) struct intmap by_key = { 0 };
 	scoped(intmap_free) struct intmap places = { 0 };
@@ -159,7 +159,7 @@ static bool number_rows(struct html_page *page, struct placed *placed, uint32_t 
 		uint64_t height =
 			is_merged ? 0 : paths_self_height(page->paths, placed->first_entry + i);
 		uint64_t place = path << ROW_PATH | height << ROW_SELF_HEIGHT |
-				 lanes[entry->thread->index].number << ROW_LANE;
+				 lane_number(lanes, entry->thread) << ROW_LANE;
 		uint64_t key = place | labels_set_of(placed->labels, i);
 		uintptr_t row = (uintptr_t)intmap_get(&by_key, key);
 
@@ -398,7 +398,8 @@ static void render(struct html_page *page)
 		out_spans(out, &first->spans, &first->lanes);
 		out_key(out, "waits");
 		out_waits(out, &first->waits);
-		page->time_bytes += BYTES_A_SLICE * out_call_tables(out, &first->calls, &first->lanes);
+		page->time_bytes +=
+			BYTES_A_SLICE * out_call_tables(out, &first->calls, &first->lanes);
 		out_call_parts(out, &first->calls.timed, &first->spans,
 			       first->waits.trails.histories);
 		out_code(out, &page->code, page->paths);

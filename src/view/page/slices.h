@@ -36,6 +36,12 @@ void slicer_add(struct slicer *slicer, struct series **series, const struct span
 void slicer_coarsen(struct slicer *slicer);
 size_t slicer_count(const struct slicer *slicer);
 
+/* When the first slice starts. */
+static inline uint64_t slicer_origin(const struct slicer *slicer)
+{
+	return slicer->first >> slicer->shift << slicer->shift;
+}
+
 static inline uint64_t amount_by(struct amount amount, bool counts_spans)
 {
 	return counts_spans ? amount.count : amount.weight;

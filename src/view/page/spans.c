@@ -97,14 +97,13 @@ static uintptr_t number_stack(struct span_tables *tables, const struct stack *st
 static void out_span(struct outbuf *out, struct span_tables *tables, const struct page_span *span,
 		     const struct lanes *lanes)
 {
-	const struct slicer *slicer = lanes->slicer;
-	uint64_t origin = slicer->first >> slicer->shift << slicer->shift;
+	uint64_t origin = slicer_origin(lanes->slicer);
 	uintptr_t kind = number_text(tables, span->kind), name = number_text(tables, span->name);
 
 	out_comma(out);
 	out_printf(out, "[%" PRIuPTR ",%" PRIuPTR ",%" PRIu32 ",%" PRId32 ",%" PRId64 ",%" PRIu64,
-		   kind, name, lanes->by_thread.items[span->thread->index].number,
-		   span->thread->tid, (int64_t)(span->start - origin), span->end - span->start);
+		   kind, name, lane_number(lanes, span->thread), span->thread->tid,
+		   (int64_t)(span->start - origin), span->end - span->start);
 	out_printf(out, ",%" PRIuPTR, span->stack ? number_stack(tables, span->stack) : 0);
 	for (size_t i = 0; i < MOST_SPAN_FACTS; i++) {
 		if (!span->facts[i].text)

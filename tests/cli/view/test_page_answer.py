@@ -4,14 +4,13 @@ import re
 
 import pytest
 from call_data import Timer
-from harness import ROOT, Lab, dwell
+from harness import Lab, dwell
 from page_browser import total
-from page_data import DEMO, data_in, page_of, write_page
+from page_data import DEMO, SHOP, data_in, page_of, write_page
 from report_data import Stacks
 from selenium.webdriver import Keys
 from test_why import FIRST, MS, Story
 
-SHOP = ["-i", ROOT / "demo/shop.data", "--symfs", ROOT / "demo/symfs"]
 FIGURE = re.compile(r"([\d.]+) (ns|us|ms|s)\b")
 
 
@@ -120,6 +119,7 @@ def test_hidden_arguments_still_tell_processes_apart(tmp_path):
     assert "cc1 hunter2-parser.c" in said and "hunter2" not in page.read_text()
     assert FIGURE.findall(answer_in(page)) == FIGURE.findall(said)
     assert "in order: cc1 (30.0 ms), cc1 (50.0 ms), cc1 (20.0 ms)." in answer_in(page)
+    assert "write the page with --arguments" in answer_in(page)
 
 
 def test_why_writes_the_page_too(tmp_path):
@@ -145,7 +145,7 @@ def test_each_line_leads_to_the_time_that_it_states(browser, tmp_path, source):
     assert len(lines) >= 5
     for number, line in enumerate(lines):
         browser.all("#answer a")[number].click()
-        figure, unit = FIGURE.findall(line)[-1 if number == 0 else 0]
+        figure, unit = browser.texts("#answer a b")[number].split()
         shown = total(browser) / {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}[unit]
         assert f"{shown:.{len(figure.partition('.')[2])}f}" == figure, line
         browser.click("#answer-fold", "Show the answer")
@@ -174,11 +174,60 @@ def test_the_worst_call_leads_to_its_thread_and_time(browser, tmp_path):
     said = said_by_why(*words).partition("The worst")[0]
     assert "fetch" in said and answer_in(page).startswith(said)
     browser.open(page)
+    assert browser.amounts("#slowest")[0] == 51 * MS + 1
+    assert browser.text("#answer a b") == "101 calls"
     browser.all("#answer a")[-1].click()
     assert 51 * MS <= total(browser) < 52 * MS and browser.all("#thread")
     browser.click("#answer-fold")
     browser.all("#answer a")[1].click()
     assert total(browser) == 50 * MS
+
+
+def test_a_wait_that_looks_idle_still_counts_inside_a_slow_call(browser, tmp_path):
+    story = Story(tmp_path, "server", is_command=False)
+    timer, worker = Timer(story, "serve"), story.start(FIRST, name="worker")
+    for number in range(101):
+        timer.step("serve", "entry", story.now + 1, worker, pid=FIRST)
+        story.work(1, {worker: "run serve"})
+        story.wait(worker, "run serve take pthread_cond_wait")
+        story.work(51 if number == 60 else 1, {FIRST: "main produce"})
+        story.resume(FIRST, worker)
+        timer.step("serve", "return", story.now + 1, worker, pid=FIRST)
+        story.now += 10
+    story.wait(worker, "run serve take pthread_cond_wait")
+    story.work(1, {FIRST: "main produce"})
+    words = reading(story)
+    assert "# Idle: " in dwell("report", "--stdio", "--weight", "wait-chain", *words).stdout
+    page = write_page(tmp_path, "report", *words)
+    for line in [1, -1]:
+        browser.open(page)
+        browser.all("#answer a")[line].click()
+        assert total(browser) >= 50 * MS
+
+
+def test_a_step_of_a_build_leads_to_its_lane(browser, tmp_path):
+    story = Story(tmp_path, "make")
+    for number in range(30):
+        story.step(f"cc1 {number}.c", 90 if number == 29 else 10)
+    story.end()
+    browser.open(write_page(tmp_path, "report", *reading(story)))
+    browser.click("#answer a", "cc1 (90.0 ms).")
+    assert browser.texts(".chip") == ["cc1 (90.0 ms)"]
+    row = "[data-row]:has([title*='cc1 130'])"
+    lane, lanes = browser.one(row).rect, browser.one("#timeline .scroller").rect
+    assert lanes["y"] < lane["y"] <= lanes["y"] + lanes["height"] - lane["height"] + 2
+    assert browser.amounts(row) == [total(browser)]
+
+
+def test_a_frame_in_the_drawer_leads_to_its_function_whatever_is_selected(browser, tmp_path):
+    browser.open(write_page(tmp_path, "report", *SHOP), "weight=wait-chain")
+    browser.point_at_box(0.1, 5).click().perform()
+    browser.keys("l")
+    browser.click("#follow")
+    browser.click(".lane button small", "104")
+    browser.weight("period")
+    browser.click("#span > .stack code", "read_store")
+    assert browser.text("#chosen code") == "read_store" and not browser.all("#thread")
 
 
 def test_a_blocked_thread_leads_to_its_wait(browser, tmp_path):
@@ -200,3 +249,31 @@ def test_system_calls_alone_get_a_lead_of_their_own(browser, tmp_path):
     browser.all("#answer a")[1].click()
     assert f" {round(100 * total(browser) / whole)}% " in first
     assert browser.text(".chip") == f"syscall: {first.split()[-1]}"
+
+
+def test_names_stay_text_in_every_place(browser, tmp_path):
+    bad, shown = "<u>\x1b</script>", r"<u>\x1b</script>"
+    story = Story(tmp_path, "server")
+    timer, helper = Timer(story, "<u>serve"), story.start(FIRST, name=bad)
+    for number in range(101):
+        timer.step("<u>serve", "entry", story.now + 1, FIRST)
+        story.work(1, {FIRST: "main <u>serve"})
+        story.wait(FIRST, f"main <u>serve {bad}")
+        story.work(50 if number == 60 else 1, {helper: f"run {bad}"})
+        story.resume(helper, FIRST)
+        timer.step("<u>serve", "return", story.now + 1, FIRST)
+        story.now += 10
+    story.end()
+    browser.open(write_page(tmp_path, "report", *reading(story), "--arguments"))
+    assert shown in browser.text("#answer")
+    browser.click("#slowest button")
+    assert shown in browser.text("#parts")
+    browser.click("#call-wait")
+    assert shown in browser.text("#waker h3") and shown in browser.texts("#span > .stack code")
+    browser.tab("Labels")
+    browser.weight("wait-chain")
+    browser.click("#labels .value", shown)
+    assert shown in browser.text(".chip") and shown in browser.text("#timeline")
+    for tab in browser.texts("[role=tab]"):
+        browser.tab(tab)
+        assert not browser.all("u") and "\x1b" not in browser.text("body"), tab

@@ -8,7 +8,7 @@ from call_data import Timer
 from harness import dwell
 from kmem_data import Allocations
 from page_browser import total
-from page_data import DEMO, data_in, time_option, write_page
+from page_data import DEMO, data_in, folded, time_option, write_page
 from perfdata import CONTEXT_USER
 from schedule_data import ASLEEP, Schedule, weights
 from selenium.webdriver import Keys
@@ -89,7 +89,9 @@ def slow_writes(folder):
 
 
 def test_from_a_row_to_a_file_and_one_call(browser, tmp_path):
-    browser.open(slow_writes(tmp_path), "view=syscalls")
+    browser.open(slow_writes(tmp_path))
+    assert browser.texts("#answer a")[1].endswith("write, 96% on /srv/<b>db\n")
+    browser.tab("System calls")
     assert browser.texts("#files bdi") == ["/srv/<b>db", "/var/log/app"]
     assert browser.amounts("#files") == [3, 120 * MS, 40, 4_780_000]
     assert browser.amounts("#slowest")[:4] == [50 * MS, 40 * MS, 30 * MS, 139_000]
@@ -196,3 +198,14 @@ def test_a_quiet_range_still_has_its_slowest_call(browser, tmp_path):
     browser.open(page, f"view=syscalls&range={slices // 2}-{slices}")
     assert browser.amounts("#slowest")[0] == 1.5 * MS
     assert "may have slower ones" in browser.text("#slowest")
+
+
+def test_beside_a_table_the_lanes_have_its_weight(browser, tmp_path):
+    browser.open(write_page(tmp_path, "report", *DEMO), "weight=samples")
+    samples = total(browser)
+    browser.tab("System calls")
+    assert browser.amounts("[data-row]") == [folded(*DEMO, "--weight", "syscall-time").total()]
+    browser.keys("/", "nothing")
+    assert "No name has “nothing”." in browser.one("main").text and not browser.all("#slowest")
+    browser.tab("Top-down")
+    assert total(browser) == samples

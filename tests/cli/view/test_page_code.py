@@ -6,13 +6,12 @@ import shlex
 
 import pytest
 from annotate_case import SOURCE, Case, figures, filled, summary
-from harness import ROOT, dwell, need, run
+from harness import dwell, need, run
 from inline_data import sample_each
-from page_data import data_in, page_of, write_page
+from page_data import SHOP, data_in, page_of, write_page
 from report_data import Stacks
 from symbol_cases import Samples, examine, write
 
-SHOP = ["-i", ROOT / "demo/shop.data", "--symfs", ROOT / "demo/symfs"]
 ROWS = """return [...document.querySelectorAll(arguments[0])].map(
     (row) => [...row.cells].map((cell) => cell.innerText))"""
 

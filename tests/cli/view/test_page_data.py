@@ -15,6 +15,7 @@ from page_data import (
     page_of,
     server,
     stacks_in,
+    time_option,
     weight_of,
     write_page,
 )

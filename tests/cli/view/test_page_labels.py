@@ -8,16 +8,15 @@ from urllib.parse import urlencode
 
 import pytest
 from call_paths import build
-from harness import ROOT, Lab, dwell, run
+from harness import Lab, dwell, run
 from inline_data import instructions, sample_each
 from page_browser import names, total
-from page_data import data_in, folded, page_of, server, time_option, weight_of, write_page
+from page_data import SHOP, data_in, folded, page_of, server, time_option, weight_of, write_page
 from play_data import random_play
 from report_data import Stacks
 from selenium.webdriver.support.select import Select
 from syscall_data import MS, Calls
 
-SHOP = ["-i", ROOT / "demo/shop.data", "--symfs", ROOT / "demo/symfs"]
 HAVE_IDLE_TIME = {"off-cpu", "wall", "syscall-time", "lock-time"}
 # What the Functions tab lists, of which only the rows in sight are elements.
 FIGURES = """location.hash = arguments[0]; readState(); render();
@@ -190,7 +189,7 @@ def test_the_table_of_labels_obeys_the_filters_and_sets_them(browser, tmp_path):
     data = data_in(page)
     lane = next(i for i, each in enumerate(data["timeline"]["lanes"]) if each["name"] == "loader")
     narrowed = f"group=cause&range=100-400&thread={lane}"
-    browser.open(page, f"view=by-wait-chain&{narrowed}")
+    browser.open(page, f"view=labels&weight=wait-chain&{narrowed}")
     words = [*SHOP, "--weight", "wait-chain", *time_option(data, 100, 400)]
     words += ["--tid", str(data["timeline"]["lanes"][lane]["tid"])]
     expected = [[f"{share:.2f}%", *rest] for _, share, *rest in report_rows(*words, keys="cause")]

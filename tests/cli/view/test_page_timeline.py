@@ -3,16 +3,15 @@
 from collections import Counter
 
 import pytest
-from harness import ROOT, dwell
+from harness import dwell
 from page_browser import total
-from page_data import DEMO, data_in, write_page
+from page_data import DEMO, SHOP, data_in, write_page
 from play_data import FIRST, START, Play, random_play, seconds
 from schedule_data import ASLEEP, Schedule, weights
 from selenium.webdriver import Keys
 
 MAKE, MS = 100, 1_000_000
 STATES = ["running", "runnable", "asleep"]
-SHOP = ["-i", ROOT / "demo/shop.data", "--symfs", ROOT / "demo/symfs"]
 
 
 def build(folder, steps, slow=7):
@@ -127,7 +126,7 @@ def test_the_timeline_grows(browser, tmp_path):
     browser.open(write_page(tmp_path, "report", "-i", build(tmp_path, 10)), "weight=wall")
     short = browser.one("#timeline").rect["height"]
     browser.click("#taller")
-    assert browser.one("#timeline").rect["height"] > 2 * short
+    assert browser.one("#timeline").rect["height"] > short + 100
     assert browser.one("[role=tabpanel]").rect["height"] >= 280
 
 

@@ -187,6 +187,31 @@ def test_a_difference_of_amounts_and_what_did_not_change(browser, tmp_path):
     assert browser.texts("#chosen dd > * > b")[:2] == ["400.000 µs", "400.010 µs"]
 
 
+def test_under_amounts_a_function_that_stayed_the_same_is_grey(browser, tmp_path):
+    files = []
+    for name, grown in [("old", 100), ("new", 300)]:
+        stacks = Stacks(tmp_path)
+        stacks.add("main grown", grown)
+        stacks.add("main same", 100)
+        files.append(stacks.save(name))
+    browser.open(write_page(tmp_path, "diff", *files, "--symfs", tmp_path), "compare=amounts")
+    assert browser.box(0.9, 2) == "same" and len(set(box_colour(browser, 0.9, 2)[:3])) == 1
+
+
+def test_bottom_up_calls_its_figure_self(browser, small):
+    browser.open(small, "view=bottom-up")
+    browser.click("#bottom-up code", "parse")
+    assert browser.text("footer .status dl") == "Self20.00% 20 ns"
+
+
+def test_functions_says_when_the_chosen_one_has_no_weight(browser, small):
+    browser.open(small, "view=functions")
+    browser.click("#functions code", "reply")
+    assert not browser.one("#absent-function").is_displayed()
+    browser.keys("i")
+    assert browser.one("#absent-function").text == "reply has no weight here."
+
+
 def test_the_focus_passes_on_when_a_chip_is_removed(browser, tmp_path):
     browser.open(write_page(tmp_path, "report", *DEMO), "range=1-200&thread=0")
     browser.one("#range").send_keys(Keys.ENTER)
@@ -245,5 +270,5 @@ def test_the_page_and_the_manual_list_the_same_letters(browser, small):
     browser.keys("?")
     table = (ROOT / "docs/page.md").read_text().split("## Keys")[1].split("\n## ")[0]
     first_cells = " ".join(line.split("|")[1] for line in table.splitlines() if "|" in line)
-    shown = {key for key in browser.texts("#keys kbd") if len(key) == 1}
-    assert {*"/?nwecfi"} <= shown == set(re.findall(r"`(\D)`", first_cells))
+    shown = [key for key in browser.texts("#keys kbd") if len(key) == 1]
+    assert len(shown) >= 10 and sorted(shown) == sorted(re.findall(r"`(\D)`", first_cells))

@@ -37,7 +37,8 @@ function gapsOf({ lost, samples, cutStacks, stacks, unnamedFrames, frames }) {
 
 /** What was given up to make the page fit. */
 function mergers() {
-  const { timeline, syscalls, counters, leastShare } = data;
+  const { timeline, syscalls, timedCalls, counters, leastShare } = data;
+  const rows = syscalls.leftOut + timedCalls.leftOut;
   const others = timeline.lanes.find(({ threads }) => threads > 1);
   const joined = counters?.intervalsAPoint ?? 1;
   const least = `${Number((100 * leastShare).toPrecision(2))}%`;
@@ -45,8 +46,7 @@ function mergers() {
     data.profiles.some(({ tallies }) => tallies.some(({ merged }) => merged)) &&
       `Call paths under ${least} of every profile are shortened to [merged].`,
     others && `The ${spellCount(others.threads)} lightest threads share one lane.`,
-    syscalls.leftOut > 0 &&
-      `${spellCount(syscalls.leftOut)} system calls are left out of their table.`,
+    rows > 0 && `The tables of calls lack their ${spellSeveral(rows, "smallest row")}.`,
     joined > 1 && `Each point of a plot joins ${spellCount(joined)} intervals.`,
   ].filter((text) => typeof text === "string");
 }

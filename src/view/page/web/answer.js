@@ -20,20 +20,27 @@ function syscallLead() {
   const profile = data.profiles[data.opening];
   if (isDifference || profile?.weight !== "syscall-time") return [];
   const [tally] = profile.tallies;
-  const names = valuesOfSets(tally, "syscall");
-  /** @type {Map<string, number>} */
-  const times = new Map();
-  tally.rows.forEach((row, at) => {
-    const name = names[setOfRow(tally, at)];
-    times.set(name, (times.get(name) ?? 0) + weightWithin(row, 2, null));
-  });
-  const whole = sum(times.values());
-  const lines = [...times]
-    .sort((a, b) => b[1] - a[1])
+  const [names, files] = ["syscall", "file"].map((label) => valuesOfSets(tally, label));
+  const bySet = new Float64Array(tally.sets.length);
+  tally.rows.forEach((row, at) => (bySet[setOfRow(tally, at)] += weightWithin(row, 2, null)));
+  /** Heaviest first. @param {string[]} values of each set @param {string} [only] one system call */
+  const timesOf = (values, only) => {
+    /** @type {Map<string, number>} */
+    const times = new Map();
+    values.forEach((value, set) => {
+      if (!only || names[set] === only) times.set(value, (times.get(value) ?? 0) + bySet[set]);
+    });
+    return [...times].sort((a, b) => b[1] - a[1]);
+  };
+  const percent = (/** @type {number} */ share) => `${Math.round(100 * share)}%`;
+  const whole = sum(bySet);
+  const lines = timesOf(names)
     .filter(([, time], rank) => rank < 4 && time >= whole / 50)
     .map(([syscall, time]) => {
-      const share = `${Math.round((100 * time) / whole)}%`.padStart(4);
-      const text = `${spellRoughly(time, "time").padStart(9)} ${share}  ${syscall}\n`;
+      const [[file, part]] = timesOf(files, syscall);
+      const isChief = part > time / 2 && file !== "-" && file !== "[other]";
+      const figures = spellRoughly(time, "time").padStart(9) + percent(time / whole).padStart(5);
+      const text = `${figures}  ${syscall}${isChief ? `, ${percent(part / time)} on ${file}` : ""}\n`;
       return { text, weight: profile.weight, syscall };
     });
   const text = `Threads spent ${spellRoughly(whole, "time")} in system calls:\n`;
@@ -53,7 +60,9 @@ function markedPiece() {
 }
 
 function answerChip() {
-  const words = markedPiece()?.text.replace(/\s+/g, " ").trim();
+  const words = markedPiece()
+    ?.text.replace(/\s+/g, " ")
+    .replace(/^ |[ ,.]+$/g, "");
   return !!words && button({ class: "chip", title: words }, () => go({ line: "" }), words);
 }
 
@@ -83,6 +92,8 @@ function stateOfPiece(index) {
     .../** @type {State} */ (Object.fromEntries(STATE_KEYS.map((key) => [key, ""]))),
     theme: state.theme,
     answer: state.answer,
+    view: weight === "call-time" && !piece.tid && !cause ? "timed-calls" : "",
+    call: syscall ?? "",
     weight,
     event,
     line: mark ? String(index) : "",
@@ -92,16 +103,24 @@ function stateOfPiece(index) {
   };
 }
 
+/**
+ * The text before, of and after the figure that a link leads to. A heading starts with the length of
+ * the run, so there it is the last figure, or the number of calls.
+ * @param {AnswerPiece} piece
+ */
+function aroundFigure({ text, mark, tid, cause, syscall }) {
+  const figures = [...text.matchAll(/[\d.]+(?: [nuµm]?s\b|%)/g)];
+  const isHeading = !(mark || tid || cause || syscall);
+  const found = isHeading ? (/\d+ calls?(?= in )/.exec(text) ?? figures.at(-1)) : figures.at(0);
+  if (!found) return ["", text, ""];
+  return [text.slice(0, found.index), found[0], text.slice(found.index + found[0].length)];
+}
+
 /** @param {AnswerPiece} piece @param {number} index */
-function answerElement({ text, weight }, index) {
-  if (!data.profiles.some((profile) => profile.weight === weight)) return text;
-  // A whole paragraph in the colour of links would be hard to read, so its first figure has it.
-  const [, before, figure, after] = /^(.*?)([\d.]+(?: [nuµm]?s\b|%))(.*)$/s.exec(text) ?? [
-    "",
-    "",
-    text,
-    "",
-  ];
+function answerElement(piece, index) {
+  if (!data.profiles.some(({ weight }) => weight === piece.weight)) return piece.text;
+  // A whole paragraph in the colour of links would be hard to read, so one figure has it.
+  const [before, figure, after] = aroundFigure(piece);
   const link = html("a", { id: `line-${index}`, href: "#" }, before, html("b", {}, figure), after);
   // Only a link that is about to be used needs its address.
   const address = () => link.setAttribute("href", spellState(stateOfPiece(index)));

@@ -142,8 +142,8 @@ const bottomUp = remembered(
 const everyFunction = remembered(
   () => [selection()],
   () => {
-    const isCode = (/** @type {number} */ path) => data.functions[paths.function[path]][2] !== "t";
-    return rootOver(outermostPaths().filter(isCode), TO_CALLEES).children;
+    const calls = outermostPaths().filter((path) => isFrame(paths.function[path]));
+    return rootOver(calls, TO_CALLEES).children;
   },
 );
 
@@ -160,9 +160,9 @@ const functionSelves = remembered(
 
 /**
  * What a tooltip or a status line says of a branch.
- * @param {{weights: number[], selves: ?number[]}} branch @returns {Fact[]}
+ * @param {{weights: number[], selves: ?number[], parent?: ?Branch}} branch @returns {Fact[]}
  */
-function branchFacts({ weights, selves }) {
+function branchFacts({ weights, selves, parent }) {
   /** @param {number} weight @param {number} side */
   const spell = (weight, side) => {
     const share = spellShare(shareOfWhole(weight, side));
@@ -170,6 +170,8 @@ function branchFacts({ weights, selves }) {
     const [main, other] = comparesAmounts() ? [amount, share] : [share, amount];
     return html("span", {}, html("b", {}, main), " ", other);
   };
+  // On the way up from the leaves, a branch has a leaf's own weight, and no function's Total.
+  if (!isDifference && !selves && parent) return [["Self", spell(weights[0], 0)]];
   if (!isDifference) {
     return [
       ["Total", spell(weights[0], 0)],
@@ -186,6 +188,6 @@ function branchFacts({ weights, selves }) {
 /** Changes when a choice gives the trees a new shape. A range, being dragged, does not count. */
 function treeSubject() {
   const { weight, event } = currentProfile();
-  const { thread, group, where, focus, ignore, idle, line } = state;
-  return JSON.stringify([weight, event, thread, group, where, focus, ignore, idle, line]);
+  const filters = FILTER_KEYS.map((key) => state[key]);
+  return JSON.stringify([weight, event, state.thread, state.group, filters]);
 }

@@ -100,12 +100,9 @@ function barOf(length) {
  * @param {CallRow} row @param {string | undefined} file @param {number} bar or -1
  */
 function slowestCalls(row, file, bar) {
-  const [range, lane] = [currentRange(), currentLane()];
-  const [from, to] = range?.map((slice) => slice * data.timeline.sliceLength) ?? [];
   return row.spans
     .map(spanAt)
-    .filter((span) => lane < 0 || span.lane === lane)
-    .filter(({ start, length }) => !range || (start < to && start + Math.max(1, length) > from))
+    .filter(isSelectedSpan)
     .filter(({ facts }) => file === undefined || facts.File === file)
     .filter(({ length, facts }) => bar < 0 || (barOf(length) === bar && !facts.Unfinished))
     .sort((a, b) => b.length - a.length || a.start - b.start);

@@ -228,7 +228,8 @@ function callsView(id, calls) {
     panel: html("div", { class: "split calls" }, table.element, detail),
     update() {
       const elements = table.update();
-      const rows = [...elements.keys()].sort((a, b) => b.total - a.total);
+      const rows = [...elements.keys()].filter(({ name }) => matchesSearch(name));
+      rows.sort((a, b) => b.total - a.total);
       const chosen = rows.find(({ name }) => name === state.call) ?? rows[0];
       const { scrollTop } = detail;
       for (const [row, element] of elements) element.classList.toggle("chosen", row === chosen);

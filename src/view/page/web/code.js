@@ -191,8 +191,6 @@ function codeView() {
   const rows = codeTable("code-rows", "Instructions");
   const tables = html("div", { class: "split code" }, lines.element, rows.element);
   choice.addEventListener("change", () => go({ code: "", listing: choice.value, instruction: "" }));
-  // What is typed here picks a function, and is no command.
-  choice.addEventListener("keydown", (event) => event.stopPropagation());
 
   const fill = remembered(
     () => [currentListing(), currentProfile(), state.code],
@@ -235,7 +233,7 @@ function codeView() {
     panel: html("div", { class: "stacked" }, status, scope, remarks, absent, tables),
     update() {
       fill();
-      scope.hidden = tables.hidden || (!chips().some(Boolean) && !state.idle);
+      scope.hidden = tables.hidden || !isNarrowed();
       reveal();
     },
   };

@@ -10,28 +10,16 @@
  * @returns {TreeColumn[]}
  */
 function weightColumns(heading, order, side) {
-  /** @param {Branch} branch @param {number} share @param {Child} text */
-  const bar = (branch, share, text) =>
-    html(
-      "span",
-      { class: order(branch) ? "bar" : "bar zero", style: `--share: ${spellShare(share)}` },
-      text,
-    );
-  const amount = (/** @type {Branch} */ branch) =>
-    amountElement(order(branch), currentProfile().unit);
+  const { unit } = currentProfile();
   if (comparesAmounts()) {
     const most = largest(selection().map(({ whole }) => whole));
-    const cell = (/** @type {Branch} */ branch) =>
-      bar(branch, shareOf(order(branch), most), amount(branch));
+    const cell = (/** @type {Branch} */ branch) => shareBar(order(branch), most, unit);
     return [{ heading, order, cell, kind: "wide" }];
   }
-  const cell = (/** @type {Branch} */ branch) => {
-    const share = shareOfWhole(order(branch), side);
-    return bar(branch, share, spellShare(share));
-  };
+  const cell = (/** @type {Branch} */ branch) => barElement(shareOfWhole(order(branch), side));
   return [
     { heading, order, cell, kind: "share" },
-    { heading: "", cell: amount, kind: "amount" },
+    { heading: "", cell: (branch) => amountElement(order(branch), unit), kind: "amount" },
   ];
 }
 

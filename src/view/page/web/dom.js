@@ -76,6 +76,9 @@ function segmented(label, choices, choose) {
 function onKeys(element, actions) {
   element.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || !(event.key in actions)) return;
+    // What is typed into a field is no command to the elements around it.
+    const field = /** @type {Element} */ (event.target).closest("[type=search], select");
+    if (field && field !== element && event.key !== "Escape") return;
     if (actions[event.key](event) === false) return;
     event.preventDefault();
     event.stopPropagation();

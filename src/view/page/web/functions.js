@@ -5,9 +5,9 @@ function choosingFunction(index) {
   return { function: String(index), callers: "", callees: "" };
 }
 
-/** @param {number} index */
-function showFunction(index) {
-  go({ ...choosingFunction(index), view: "functions", search: "" });
+/** @param {number} index @param {Partial<State>} changes */
+function showFunction(index, changes = {}) {
+  go({ ...choosingFunction(index), ...changes, view: "functions", search: "" });
   currentTab().view().showCursor?.();
 }
 
@@ -30,6 +30,7 @@ function functionsView() {
   const callees = new TreeTable({ id: "callees", label: "Calls", columns, whenEmpty });
   const status = html("div", { class: "status", "aria-live": "polite" });
   const actions = html("span", { class: "actions" });
+  const absence = html("small", { id: "absent-function", class: "hint" });
   const heading = html("div", { id: "chosen" }, status, actions);
   const detail = html("div", { class: "stacked" }, heading, callers.element, callees.element);
   /** @type {Branch | undefined} */
@@ -51,7 +52,10 @@ function functionsView() {
     if (!chosen) return;
     const facts = branchFacts({ weights: chosen.weights, selves: selvesOf(chosen) });
     const offered = functionActions.filter(({ key }) => key !== "c");
-    refill(status, [html("code", {}, functionName(chosen.function)), factList(facts)]);
+    refill(status, [html("code", {}, functionName(chosen.function)), factList(facts), absence]);
+    const asked = indexIn(state.function, RECORDED_FUNCTIONS);
+    absence.hidden = asked < 0 || asked === chosen.function || !!state.search;
+    absence.textContent = absence.hidden ? "" : `${functionName(asked)} has no weight here.`;
     refill(actions, actionButtons(chosen.function, offered));
     callers.show(new Branch(chosen.function, chosen.trails, toCallers("total")).children);
     callees.show(chosen.children);

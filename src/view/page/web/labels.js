@@ -53,13 +53,8 @@ function valuesThatTell(labels, cells) {
 function labelColumns(labels) {
   const { unit, tallies } = currentProfile();
   /** @param {LabelRow} row */
-  const share = ({ weight }) => {
-    const text = spellShare(shareOfWhole(weight));
-    return html("span", { class: "bar", style: `--share: ${text}` }, text);
-  };
-  /** @param {LabelRow} row */
   const stacks = ({ cells }) => {
-    const show = () => go({ where: whereWith(valuesThatTell(labels, cells)), view: "" });
+    const show = () => go({ where: whereWith(valuesThatTell(labels, cells)), view: "flame" });
     return button({ class: "link" }, show, "Stacks");
   };
   /** @type {Column<LabelRow>[]} */
@@ -76,7 +71,7 @@ function labelColumns(labels) {
   /** @type {Column<LabelRow>[]} */
   const counts = hasCounts ? [amountColumn("Count", "count", ({ count }) => count)] : [];
   return [
-    { heading: "Share", cell: share, kind: "number" },
+    { heading: "Share", cell: ({ weight }) => barElement(shareOfWhole(weight)), kind: "number" },
     amountColumn("Total", unit, ({ weight }) => weight),
     ...counts,
     ...cells,

@@ -15,10 +15,7 @@ function percentAcross(time) {
 
 /** The length of the path within the range. */
 function pathLength() {
-  const [from, to] = currentRange()?.map((slice) => slice * data.timeline.sliceLength) ?? [
-    -Infinity,
-    Infinity,
-  ];
+  const [from, to] = currentTimes();
   return sum(
     data.timeline.path.map(
       ([, start, length]) => clamp(start + length, from, to) - clamp(start, from, to),

@@ -1,7 +1,7 @@
 // The timeline's rows: threads under their processes, and processes under their parents.
 
 /** With more lanes than this, only the outermost processes start open. */
-const FEW_LANES = 24;
+const FEW_LANES = 10;
 /** A process with more children shows this many, and a row that folds the others away. */
 const CHIEF_CHILDREN = 8;
 
@@ -23,6 +23,11 @@ const CHIEF_CHILDREN = 8;
 /** @param {Lane} lane */
 function laneName({ name, tid, threads }) {
   return threads > 1 ? `${spellCount(threads)} other threads` : `${name} ${tid}`;
+}
+
+/** @param {Lane} lane */
+function runningTime({ tracks }) {
+  return weightWithin(tracks.running ?? [0], 0, null);
 }
 
 /** @param {number} lane @returns {LaneNode} */
@@ -65,7 +70,7 @@ const laneTree = remembered(
   () => [courses()],
   () => {
     const { lanes, processes, path } = data.timeline;
-    const running = lanes.map(({ tracks }) => weightWithin(tracks.running ?? [0], 0, null));
+    const running = lanes.map(runningTime);
     const weights = courses().byLane.map(sum);
     const hasStates = running.some(Boolean);
     const worths = hasStates ? [...running] : weights;

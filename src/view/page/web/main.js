@@ -13,6 +13,7 @@ const weightNames = [
  * @property {string} id
  * @property {boolean} showsProfile so the weight, the range and the thread apply to it
  * @property {boolean} showsTimeline so at least the range and the thread apply to it
+ * @property {string} weight of a table that has its own, which the timeline then shows; or empty
  * @property {HTMLButtonElement} element
  * @property {() => View} view made when it is first shown
  * @property {{sort: string, scroll: number[]}} left how it was when another tab took its place
@@ -23,12 +24,15 @@ function tab(id, text, make, showsProfile = false) {
   const left = { sort: "", scroll: [] };
   const element = button({ role: "tab", value: id }, () => go({ view: id }), text);
   const view = remembered(() => [], make);
-  return { id, showsProfile, showsTimeline: showsProfile, element, left, view };
+  return { id, showsProfile, showsTimeline: showsProfile, weight: "", element, left, view };
 }
 
-/** @param {string} id @param {string} text @param {() => View} make @returns {Tab} */
-function tableTab(id, text, make) {
-  return { ...tab(id, text, make), showsTimeline: true };
+/**
+ * @param {string} id @param {string} text @param {string} weight @param {() => View} make
+ * @returns {Tab}
+ */
+function tableTab(id, text, weight, make) {
+  return { ...tab(id, text, make), showsTimeline: true, weight };
 }
 
 const tabs = [
@@ -37,10 +41,16 @@ const tabs = [
   hasProfiles && tab("bottom-up", "Bottom-up", bottomUpView, true),
   hasProfiles && tab("functions", "Functions", functionsView, true),
   data.syscalls.rows.length > 0 &&
-    tableTab("syscalls", "System calls", () => callsView("syscalls", data.syscalls)),
+    tableTab("syscalls", "System calls", "syscall-time", () =>
+      callsView("syscalls", data.syscalls),
+    ),
   data.timedCalls.rows.length > 0 &&
-    tableTab("timed-calls", "Timed calls", () => callsView("timed-calls", data.timedCalls)),
-  !isDifference && !!allocatedTally && tableTab("allocations", "Allocations", allocationsView),
+    tableTab("timed-calls", "Timed calls", "call-time", () =>
+      callsView("timed-calls", data.timedCalls),
+    ),
+  !isDifference &&
+    !!allocatedTally &&
+    tableTab("allocations", "Allocations", "alloc-bytes", allocationsView),
   !isDifference &&
     data.profiles.some(({ tallies }) => tallies[0].labels.length > 1) &&
     tab("labels", "Labels", labelsView, true),
@@ -50,7 +60,10 @@ const tabs = [
 ].filter((each) => each !== false);
 
 function currentTab() {
-  return tabs.find(({ id }) => id === state.view) ?? tabs[0];
+  // A graph of timed calls has only their callers. Their table leads to the slow ones.
+  const opensOnCalls = !state.weight && data.profiles[data.opening]?.weight === "call-time";
+  const wanted = state.view || (opensOnCalls ? "timed-calls" : "");
+  return tabs.find(({ id }) => id === wanted) ?? tabs[0];
 }
 
 /** Lost samples are always worth a word; a few cut stacks or unnamed frames are not. */
@@ -282,12 +295,6 @@ function listenToKeys() {
     ArrowRight: () => chooseTab(tabs.indexOf(currentTab()) + 1).focus(),
   });
   onKeys(frame.search, { Enter: focusView, Escape: () => !!state.search && go({ search: "" }) });
-  // What is typed into a field is no command.
-  for (const field of document.querySelectorAll("input, select")) {
-    field.addEventListener("keydown", (event) => {
-      if (/** @type {KeyboardEvent} */ (event).key !== "Escape") event.stopPropagation();
-    });
-  }
   /** @type {Record<string, () => void>} */
   const keys = { "/": () => frame.search.focus(), "?": showKeys, n: showNextMatch };
   tabs.forEach((_, index) => {
@@ -298,7 +305,7 @@ function listenToKeys() {
   });
   if (hasProfiles) {
     const next = () => (weightNames.indexOf(currentProfile().weight) + 1) % weightNames.length;
-    keys.w = () => go({ weight: weightNames[next()] });
+    keys.w = () => currentTab().showsProfile && go({ weight: weightNames[next()] });
   }
   keys.Escape = () => !!state.span && go({ span: "" });
   onKeys(document.body, keys);

@@ -163,9 +163,7 @@ const idleLanes = remembered(
       });
     }
     // Not every weight counts running, but a thread that ran did not only idle.
-    data.timeline.lanes.forEach(({ tracks }, lane) => {
-      busy[lane] = Math.max(busy[lane], weightWithin(tracks.running ?? [0], 0, null));
-    });
+    data.timeline.lanes.forEach((lane, at) => (busy[at] = Math.max(busy[at], runningTime(lane))));
     const all = sum(busy);
     return new Set(
       [...idle.keys()].filter(
@@ -242,7 +240,7 @@ function narrowingControls() {
     update() {
       listGroups();
       groups.value = currentGroup()?.name ?? "";
-      groupBy.hidden = !groupingLabels().length;
+      groupBy.hidden = !groupingLabels().length || state.view === "code";
       hiding.hidden = !hasIdleTime();
       idle.checked = hidesIdle();
     },

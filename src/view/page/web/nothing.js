@@ -1,15 +1,5 @@
 // What the panel says when the selection leaves nothing to show.
 
-const NO_SELECTION = {
-  range: "",
-  thread: "",
-  where: "",
-  focus: "",
-  ignore: "",
-  idle: "",
-  line: "",
-};
-
 const nothingView = (() => {
   const [headline, advice] = [html("h2"), html("p", { class: "hint" })];
   const clear = button(
@@ -25,17 +15,15 @@ const nothingView = (() => {
       panel.hidden = !showsProfile || selection().some(({ total }) => total[0] > 0);
       if (panel.hidden) return;
       const { weight, event } = currentProfile();
-      const keys = /** @type {(keyof State)[]} */ (Object.keys(NO_SELECTION));
-      const isNarrowed = keys.some((key) => state[key]);
       const choices = [
-        isNarrowed && "remove one of the filters above",
+        isNarrowed() && "remove one of the filters above",
         data.profiles.length > 1 && "choose another weight",
-        isNarrowed && "go back",
+        isNarrowed() && "go back",
       ].filter(Boolean);
       const ways = new Intl.ListFormat("en", { type: "disjunction" }).format(choices.map(String));
-      headline.textContent = `Nothing in this ${isNarrowed ? "selection" : "recording"} counts towards ${event || weight}.`;
+      headline.textContent = `Nothing in this ${isNarrowed() ? "selection" : "recording"} counts towards ${event || weight}.`;
       advice.textContent = ways && `You can ${ways}.`;
-      clear.hidden = !isNarrowed;
+      clear.hidden = !isNarrowed();
     },
   };
 })();

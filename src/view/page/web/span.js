@@ -50,12 +50,48 @@ function spanRange({ start, length }) {
   return [from, clamp(Math.ceil((start + length) / sliceLength), from + 1, slices)];
 }
 
+/** @param {Span} span */
+function touchesRange({ start, length }) {
+  const [from, to] = currentTimes();
+  return start < to && start + Math.max(1, length) > from;
+}
+
+/** Whether the chosen thread and range have it. @param {Span} span */
+function isSelectedSpan(span) {
+  return [-1, span.lane].includes(currentLane()) && touchesRange(span);
+}
+
+/**
+ * The function that a thread knows by a name, and a profile that has it there. Many programs have a
+ * `main`.
+ * @param {number} lane @param {string} name
+ */
+function functionInLane(lane, name) {
+  const isNamed = data.functions.map((_, at) => isFrame(at) && functionName(at) === name);
+  for (const profile of new Set([currentProfile(), ...data.profiles])) {
+    for (const [end, own] of profile.tallies[0].rows) {
+      for (let path = own === lane ? end : 0; path; path = recordedPaths.caller[path]) {
+        if (isNamed[data.callees[path]]) return { profile, index: data.callees[path] };
+      }
+    }
+  }
+  return { profile: currentProfile(), index: functionNumbered(name) };
+}
+
+/** Drops the selection if that leaves the function out. @param {Span} span @param {string} name */
+function showFrame({ lane }, name) {
+  const { profile, index } = functionInLane(lane, name);
+  showFunction(index, { weight: profile.weight, event: profile.event });
+  if (everyFunction().every((branch) => branch.function !== index))
+    go(NO_SELECTION, { isSmallStep: true });
+}
+
 /** A function that a profile has too leads to its callers and callees. @param {Span} span */
 function stackList(span) {
   const items = spanStack(span).map((name) => {
-    const [index, text] = [functionNumbered(name), html("code", {}, name)];
-    const title = `${name}: callers and callees`;
-    return html("li", {}, index < 0 ? text : button({ title }, () => showFunction(index), text));
+    const [title, text] = [`${name}: callers and callees`, html("code", {}, name)];
+    const isLinked = functionNumbered(name) >= 0;
+    return html("li", {}, isLinked ? button({ title }, () => showFrame(span, name), text) : text);
   });
   return items.length
     ? html("ol", { class: "stack" }, ...items)

@@ -70,8 +70,6 @@ const STATE_KEYS = /** @type {(keyof State)[]} */ (Object.keys(state));
 function readState() {
   const given = new URLSearchParams(location.hash.slice(1));
   for (const key of STATE_KEYS) state[key] = given.get(key) ?? "";
-  // Links of the form view=by-WEIGHT lead to that weight's labels.
-  if (state.view.startsWith("by-")) [state.view, state.weight] = ["labels", state.view.slice(3)];
 }
 
 function spellState(spelt = state) {
@@ -90,7 +88,8 @@ function currentProfile() {
   /** @param {string} name */
   const ofEvent = (name) => choices.find(({ event }) => event === name);
   // An event belongs to a weight that counts events, and the first profile is of one.
-  const asked = state.weight || (state.event && !opening.event ? data.profiles[0].weight : "");
+  const chosen = state.weight || (state.event && !opening.event ? data.profiles[0].weight : "");
+  const asked = currentTab().weight || chosen;
   const choices = weighedBy(asked).length ? weighedBy(asked) : weighedBy(opening.weight);
   return ofEvent(state.event) ?? ofEvent(opening.event) ?? choices[0];
 }
@@ -105,8 +104,24 @@ function currentRange() {
   return from >= 0 && to > from ? [from, to] : null;
 }
 
+/** The range's ends, as times from the start of the timeline. */
+function currentTimes() {
+  return currentRange()?.map((slice) => slice * data.timeline.sliceLength) ?? [-Infinity, Infinity];
+}
+
 function currentLane() {
   return indexIn(state.thread, data.timeline.lanes.length);
+}
+
+/** What narrows a profile, besides the range and the thread. */
+const FILTER_KEYS = /** @type {const} */ (["where", "focus", "ignore", "idle", "line"]);
+/** @type {(keyof State)[]} */
+const SELECTION_KEYS = ["range", "thread", ...FILTER_KEYS];
+/** @type {Partial<State>} */
+const NO_SELECTION = Object.fromEntries(SELECTION_KEYS.map((key) => [key, ""]));
+
+function isNarrowed() {
+  return SELECTION_KEYS.some((key) => state[key]);
 }
 
 /**

@@ -29,10 +29,15 @@ function barColumn(heading, unit, order, rows) {
   return { heading, order, cell: (row) => shareBar(order(row), whole, unit), kind: "number" };
 }
 
+/** A figure over a bar. @param {number} share @param {Child} figure */
+function barElement(share, figure = spellShare(share)) {
+  const style = `--share: ${spellShare(share)}`;
+  return html("span", { class: share ? "bar" : "bar zero", style }, figure);
+}
+
 /** @param {number} part @param {number} whole @param {Unit} unit */
 function shareBar(part, whole, unit) {
-  const style = `--share: ${spellShare(shareOf(part, whole))}`;
-  return html("span", { class: "bar", style }, amountElement(part, unit));
+  return barElement(shareOf(part, whole), amountElement(part, unit));
 }
 
 /**
@@ -51,7 +56,7 @@ function sortedTable(id, columns, rows, usual) {
   const headings = columns.map(({ heading, order, kind }) =>
     html("th", { class: kind, scope: "col" }, order ? sortButton(heading, usual) : heading),
   );
-  const body = html("tbody");
+  const [body, none] = [html("tbody"), html("p", { class: "hint" })];
   const table = html("table", { id }, html("thead", {}, html("tr", {}, ...headings)), body);
 
   const update = remembered(
@@ -59,6 +64,10 @@ function sortedTable(id, columns, rows, usual) {
     () => {
       const found = rows.filter(({ name }) => matchesSearch(name));
       const { sorted, directions } = sortRows(found, columns, usual);
+      none.textContent = rows.length
+        ? `No name has “${state.search}”.`
+        : "This selection has none.";
+      none.hidden = found.length > 0;
       headings.forEach((heading, at) => (heading.ariaSort = directions[at]));
       refill(
         body,
@@ -66,7 +75,7 @@ function sortedTable(id, columns, rows, usual) {
       );
     },
   );
-  return { element: html("div", { class: "scroller" }, table), elements, update };
+  return { element: html("div", { class: "scroller" }, table, none), elements, update };
 }
 
 /**
@@ -82,9 +91,8 @@ function selectionTable(id, usual, select, choose) {
     () => {
       const { rows, columns } = select();
       const table = sortedTable(id, columns, rows, usual);
-      const none = !rows.length && html("p", { class: "hint" }, "This selection has none.");
       for (const [row, line] of table.elements) line.addEventListener("click", () => choose?.(row));
-      refill(element, [...table.element.children, none]);
+      refill(element, [...table.element.children]);
       return table;
     },
   );
@@ -97,7 +105,7 @@ function selectionTable(id, usual, select, choose) {
 
 /** What a table of calls or allocations cannot make of the selection. */
 function tableRemarks() {
-  const hasOthers = narrowingChips().length > 0 || hidesIdle();
+  const hasOthers = FILTER_KEYS.some((key) => state[key]);
   const lacksCounts = state.view === "allocations" && !!currentRange();
   return [
     hasOthers && "Only the thread and the range narrow this table; the other filters do not.",

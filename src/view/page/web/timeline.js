@@ -282,7 +282,7 @@ class Timeline {
     this.#sizeButton.textContent = this.#size() === "tall" ? "Shorter" : "Taller";
     this.#drawMarks();
     this.#sizeButton.hidden = !state.timeline && scroller.scrollHeight <= scroller.clientHeight;
-    this.#scrollToSpan();
+    this.#scrollToWanted();
     this.#drawVisible();
   };
 
@@ -302,18 +302,19 @@ class Timeline {
     this.panel.classList.toggle("saying", !!text);
   }
 
-  /** The lanes of the chosen span, and of its waker. */
-  #spanLanes() {
-    const span = currentSpan();
-    return [span?.lane, wakerOf(span)?.wakeup.lane].filter((lane) => lane !== undefined);
+  /** The lanes of the chosen span and its waker, and the one with most of the answer's chosen line. */
+  #wantedLanes() {
+    const [span, [{ byLane, total }]] = [currentSpan(), selection()];
+    const chief = markedPiece() ? byLane.findIndex((weight) => weight > total[0] / 2) : -1;
+    return [span?.lane ?? -1, wakerOf(span)?.wakeup.lane ?? -1, chief].filter((lane) => lane >= 0);
   }
 
   /** The span's own row comes last, so it wins if both do not fit. */
-  #scrollToSpan = remembered(
-    () => [state.span],
+  #scrollToWanted = remembered(
+    () => [state.span, state.line],
     () => {
       const [scroller, byLane] = [this.#scroller, this.#viewsByLane()];
-      for (const lane of this.#spanLanes().reverse()) {
+      for (const lane of this.#wantedLanes().reverse()) {
         if (!byLane[lane]) continue;
         const { offsetTop, offsetHeight } = byLane[lane].element;
         const least = offsetTop + offsetHeight - scroller.clientHeight;
@@ -349,7 +350,7 @@ class Timeline {
   }
 
   #listRows() {
-    const wanted = [currentLane(), ...this.#spanLanes()];
+    const wanted = [currentLane(), ...this.#wantedLanes()];
     const isShown = (/** @type {number} */ lane) => wanted.includes(lane) || !isLaneHidden(lane);
     const rows = this.#isRepeat
       ? []

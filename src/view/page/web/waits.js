@@ -18,6 +18,12 @@ const keptWaits = remembered(
   () => data.waits.rows.map(([span]) => spanAt(span)).sort((a, b) => b.length - a.length),
 );
 
+/** @param {number[]} lanes */
+function waitsOfLanes(lanes) {
+  const wanted = new Set(lanes);
+  return keptWaits().filter(({ lane }) => wanted.has(lane));
+}
+
 /** The thread that ended a wait. @param {?Span} span @returns {?Waker} */
 function wakerOf(span) {
   const row = span && data.waits.rows.find(([index]) => index === span.index);
@@ -32,8 +38,7 @@ function wakerOf(span) {
  * @param {number[]} lanes @param {number} time @param {number} reach
  */
 function waitNear(lanes, time, reach) {
-  const wanted = new Set(lanes);
-  const own = keptWaits().filter(({ lane }) => wanted.has(lane));
+  const own = waitsOfLanes(lanes);
   /** @param {number} slack */
   const within = (slack) => (/** @type {Span} */ wait) =>
     wait.start - slack <= time && time < wait.start + wait.length + slack;
@@ -45,17 +50,10 @@ function waitNear(lanes, time, reach) {
  * @param {number[]} lanes @param {1 | -1} step
  */
 function waitAfter(lanes, step) {
-  const wanted = new Set(lanes);
-  const own = keptWaits().filter(({ lane }) => wanted.has(lane));
+  const own = waitsOfLanes(lanes);
   const inOrder = [...own].sort((a, b) => a.start - b.start);
   const at = inOrder.findIndex(({ index }) => index === currentSpan()?.index);
   return at < 0 ? own.find(touchesRange) : inOrder[clamp(at + step, 0, own.length - 1)];
-}
-
-/** @param {Span} span */
-function touchesRange(span) {
-  const [range, [from, to]] = [currentRange(), spanRange(span)];
-  return !range || (from < range[1] && range[0] < to);
 }
 
 /** @param {Span} wait */
@@ -73,10 +71,10 @@ function noWaitText() {
 
 /** The longest first, of those that the graph counts. @param {number} index of a function */
 function waitsIn(index) {
-  const [name, lane] = [functionName(index), currentLane()];
+  const name = functionName(index);
   const isWorkOnly = hidesIdle() || !!currentProfile().tallies[0].idle;
   return keptWaits()
-    .filter((wait) => (lane < 0 || lane === wait.lane) && touchesRange(wait))
+    .filter(isSelectedSpan)
     .filter((wait) => !(isWorkOnly && wait.kind === "Idle wait") && spanStack(wait).includes(name));
 }
 

@@ -40,6 +40,24 @@ need_conda() {
 	echo "${packages[*]}" >"$prefix/.listed"
 }
 
+# need_npm NAME: the tests only read these packages, so none of their scripts runs.
+need_npm() {
+	local prefix=$cache/npm/$1 packages
+	mapfile -t packages < <(listed "tools/packages/npm-$1.txt")
+	export NODE_PATH=${NODE_PATH:+$NODE_PATH:}$prefix/node_modules
+	[[ $(cat "$prefix/.listed" 2>/dev/null) != "${packages[*]}" ]] || return 0
+	if ! command -v npm >/dev/null; then
+		echo "npm is not installed: what needs ${packages[*]} is skipped." >&2
+		[[ -z ${CI:-} ]]
+		return
+	fi
+	echo "Installing ${packages[*]} from npm" >&2
+	rm -rf "$prefix"
+	npm install --prefix "$prefix" --loglevel error --ignore-scripts --no-save --no-audit \
+		--no-fund --no-update-notifier "${packages[@]}" >&2
+	echo "${packages[*]}" >"$prefix/.listed"
+}
+
 # need PURPOSE...: install the packages for each, and put conda-forge's programs on PATH.
 need() {
 	local purpose list lists=() packages
@@ -51,5 +69,10 @@ need() {
 		for purpose; do
 			if conda_list_serves "$list" "$purpose"; then need_conda "$list"; fi
 		done
+	done
+	[[ " $* " == *" test "* ]] || return 0
+	for list in tools/packages/npm-*.txt; do
+		list=${list#*/npm-}
+		need_npm "${list%.txt}"
 	done
 }

@@ -1,11 +1,12 @@
 """Orders the tests, and leaves out those that `./dev test` was told to or that gcov would upset.
 
-Also holds the browser that the tests of the page share.
+Also holds the browsers that the tests of the page share.
 """
 
+import functools
 import os
 import signal
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from guest import scripts_of
@@ -13,6 +14,7 @@ from harness import DWELL, need
 from second_try import pytest_runtest_makereport  # noqa: F401 (a hook)
 from tiers import group_of, quick, rank, thinned
 
+USUAL_BROWSER = os.environ.get("DWELL_TEST_BROWSER", "chromium")
 UPSET_BY_GCOV = {
     "test_the_library_has_no_writable_globals": "gcov's counters are globals",
     "test_mappings": "counting lines passes the cap on CPU time",
@@ -54,18 +56,31 @@ def pytest_runtest_setup(item):
         pytest.skip(UPSET_BY_GCOV[item.originalname])
 
 
-@pytest.fixture(scope="session")
-def chromium():
-    need("chromium")
-    need("chromedriver")
-    from page_browser import Browser  # Only the tests of the page need Selenium.
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("firefox_too") and USUAL_BROWSER != "firefox":
+        metafunc.parametrize("browser", [USUAL_BROWSER, "firefox"], indirect=True)
 
-    with closing(Browser()) as browser:
-        yield browser
+
+@pytest.fixture(scope="session")
+def browser_named():
+    """A worker starts each browser at most once."""
+    with ExitStack() as stack:
+
+        @functools.cache
+        def start(name):
+            from page_browser import BROWSERS  # Only the tests of the page need Selenium.
+
+            for program in BROWSERS[name].PROGRAMS:
+                need(program)
+            return stack.enter_context(closing(BROWSERS[name]()))
+
+        yield start
 
 
 @pytest.fixture
-def browser(chromium):
-    """The worker's one browser. The test fails if the page logs an error."""
-    yield chromium
-    assert not chromium.errors()
+def browser(request, browser_named):
+    """The test fails if the page logs an error."""
+    browser = browser_named(getattr(request, "param", USUAL_BROWSER))
+    yield browser
+    browser.reset()
+    assert not browser.errors()

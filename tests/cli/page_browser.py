@@ -1,6 +1,6 @@
-"""Drives a page in Chromium as a reader would.
+"""Drives a page in Chromium or Firefox as a reader would.
 
-Run as a program on a page, it prints the median of the seconds that the page takes to be ready.
+Run as a program on a page, it prints the median of the seconds that Chromium takes to show it.
 """
 
 import os
@@ -12,12 +12,14 @@ from pathlib import Path
 
 from selenium import webdriver
 from selenium.webdriver import ActionChains
-from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.chrome.service import Service as ChromeService
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.utils import is_connectable
+from selenium.webdriver.firefox.service import Service as FirefoxService
 
 FLAME_ROW = 20
-FLAGS = [
+USUAL_SIZE = 1366, 768
+CHROMIUM_FLAGS = [
     "--remote-debugging-pipe",  # the default reaches the browser by the name localhost
     "--headless",
     "--disable-gpu",
@@ -29,6 +31,21 @@ FLAGS = [
     # No name resolves, so nothing can leave the machine.
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
+FIREFOX_PREFERENCES = {
+    # No name resolves, so nothing can leave the machine.
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    # Each of these processes takes time to start.
+    "dom.ipc.processPrelaunch.enabled": False,
+    "fission.autostart": False,
+    # A test may take more steps in ten seconds than a reader can.
+    "dom.navigation.navigationRateLimit.count": 0,
+    # Scrolling is over before the next step.
+    "general.smoothScroll": False,
+}
 READY = """
 const done = arguments[0];
 new PerformanceObserver((marks) => done(marks.getEntries()[0].startTime))
@@ -36,8 +53,8 @@ new PerformanceObserver((marks) => done(marks.getEntries()[0].startTime))
 """
 
 
-class Driver(Service):
-    """Reached by address, since a bare system has no /etc/hosts to name localhost."""
+class ByAddress:
+    """A driver that is reached by address, since a bare system has no /etc/hosts for localhost."""
 
     @property
     def service_url(self):
@@ -47,25 +64,28 @@ class Driver(Service):
         return is_connectable(self.port, "127.0.0.1")
 
 
+class ChromeDriver(ByAddress, ChromeService):
+    pass
+
+
+class GeckoDriver(ByAddress, FirefoxService):
+    pass
+
+
 class Browser:
-    def __init__(self, width=1366, height=768):
-        options = webdriver.ChromeOptions()
-        options.binary_location = shutil.which("chromium")
-        for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
-            options.add_argument(flag)
-        options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
-        self.driver = webdriver.Chrome(
-            service=Driver(shutil.which("chromedriver")), options=options
-        )
+    """A subclass adds what WebDriver lacks: `resize()`, `prefer()` and `errors()`."""
+
+    def __init__(self, driver):
+        self.driver = driver
         self.driver.set_script_timeout(120)
-        self.resize(width, height)
+        self.reset()
+
+    def reset(self):
+        self.resize(*USUAL_SIZE)
+        self.prefer("light")
 
     def close(self):
         self.driver.quit()
-
-    def resize(self, width, height):
-        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
 
     def open(self, path, fragment=""):
         """Returns the seconds from the start of loading to the first view's being painted."""
@@ -73,10 +93,6 @@ class Browser:
         self.driver.get(f"{path.as_uri()}#{fragment}")
         assert not (errors := self.errors()), errors
         return self.driver.execute_async_script(READY) / 1000
-
-    def errors(self):
-        """What the console has shown since the last call. A refused load is among it."""
-        return [entry["message"] for entry in self.driver.get_log("browser")]
 
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
@@ -101,7 +117,10 @@ class Browser:
 
     def click(self, selector, text=None):
         """The first that matches, or the first whose text is `text`."""
-        self.all(selector)[0 if text is None else self.texts(selector).index(text)].click()
+        element = self.all(selector)[0 if text is None else self.texts(selector).index(text)]
+        if element.tag_name == "tr":  # geckodriver cannot click a row itself.
+            element = element.find_element(By.TAG_NAME, "td")
+        element.click()
 
     def tab(self, text):
         self.click("[role=tab]", text)
@@ -166,6 +185,93 @@ class Browser:
         return self.driver.current_url.partition("#")[2]
 
 
+class Chromium(Browser):
+    PROGRAMS = "chromium", "chromedriver"
+
+    def __init__(self):
+        options = webdriver.ChromeOptions()
+        options.binary_location, driver = map(shutil.which, self.PROGRAMS)
+        for flag in CHROMIUM_FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+        super().__init__(webdriver.Chrome(service=ChromeDriver(driver), options=options))
+
+    def resize(self, width, height):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+
+    def prefer(self, scheme):
+        """Sets the system's mode to light or dark."""
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+
+    def errors(self):
+        """What the console has shown since the last call. A refused load is among it."""
+        return [entry["message"] for entry in self.driver.get_log("browser")]
+
+
+class Firefox(Browser):
+    PROGRAMS = "firefox-esr", "geckodriver"
+
+    def __init__(self):
+        options = webdriver.FirefoxOptions()
+        options.binary_location, driver = map(shutil.which, self.PROGRAMS)
+        options.add_argument("--headless")
+        # The page's frame, which `resize()` sets, has to fit in the window.
+        options.add_argument("--window-size=1600,1300")
+        for name, value in FIREFOX_PREFERENCES.items():
+            options.set_preference(name, value)
+        service = GeckoDriver(
+            driver,
+            service_args=["--allow-system-access"],  # for `_run_in_window()`
+            log_path=os.devnull,
+            # With this, Firefox aborts rather than connect to another machine.
+            env={**os.environ, "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"},
+        )
+        super().__init__(webdriver.Firefox(service=service, options=options))
+
+    def _run_in_window(self, script, *arguments):
+        """In Firefox's own window, around the page."""
+        with self.driver.context(self.driver.CONTEXT_CHROME):
+            return self.driver.execute_script(script, *arguments)
+
+    def run(self, script, *arguments):
+        """As a script of the page, since those of the driver cannot see the page's constants."""
+        loader = """const [source, ...rest] = arguments, script = document.createElement("script");
+            script.textContent = `window.ofTheTest = function () {${source}}`;
+            document.documentElement.appendChild(script).remove();
+            return window.ofTheTest(...rest);"""
+        return super().run(loader, script, *arguments)
+
+    def resize(self, width, height):
+        """The window itself cannot be as narrow as a phone."""
+        style = f"width: {width}px; height: {height}px; min-width: 0; place-self: start"
+        self._run_in_window("gBrowser.selectedBrowser.style.cssText = arguments[0]", style)
+        script = """const [width, height, done] = arguments;
+            const wait = () => innerWidth === width && innerHeight === height
+                ? done() : requestAnimationFrame(wait);
+            wait();"""
+        self.driver.execute_async_script(script, width, height)
+
+    def prefer(self, scheme):
+        script = (
+            "gBrowser.selectedBrowser.browsingContext.prefersColorSchemeOverride = arguments[0]"
+        )
+        self._run_in_window(script, scheme)
+
+    def errors(self):
+        script = """const all = Services.console.getMessageArray();
+            Services.console.reset();
+            return all.filter((each) => each instanceof Ci.nsIScriptError)
+                .filter((each) => each.sourceName.startsWith("file:") || /CSP/.test(each.category))
+                .map((each) => each.message);"""
+        # Firefox says this of a script that it stops because its page is being left.
+        return [text for text in self._run_in_window(script) if "Script terminated" not in text]
+
+
+BROWSERS = {"chromium": Chromium, "firefox": Firefox}
+
+
 def total(browser):
     return browser.amounts("#total")[-1]
 
@@ -188,5 +294,5 @@ def names(tree):
 
 
 if __name__ == "__main__":
-    with closing(Browser()) as browser:
+    with closing(Chromium()) as browser:
         print(statistics.median(browser.open(Path(sys.argv[1]).resolve()) for _ in range(5)))

@@ -65,7 +65,9 @@ def thinned(items):
 
 
 def group_of(item):
-    """One worker takes a whole group, whose tests share a guest's boot or a file's fixtures."""
+    """One worker takes a whole group, whose tests share a guest, Firefox or a file's fixtures."""
+    if hasattr(item, "callspec") and item.callspec.params.get("browser") == "firefox":
+        return "firefox"
     return next((script.arch for script in scripts_of(item)), item.path.stem)
 
 

@@ -61,7 +61,7 @@ def test_the_flame_graph_zooms_inverts_and_goes_back(browser, tmp_path):
     assert shown_box(browser) == ("reply", 30, 0)
     browser.click("#reset-zoom")
     assert browser.box(0.3, 3) == "parse"
-    browser.driver.back()
+    browser.back()
     assert browser.box(0.3, 3) == "reply"
     browser.click("#invert")
     assert [browser.box(0.48, row) for row in (1, 2, 3, 4)] == ["lex", "reply", "main", "app"]
@@ -204,15 +204,9 @@ def test_the_fragment_holds_the_view_and_may_be_nonsense(browser, tmp_path):
 
 
 def test_it_follows_the_systems_dark_mode(browser, tmp_path):
-    def prefer(scheme):
-        features = [{"name": "prefers-color-scheme", "value": scheme}]
-        browser.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
-
-    prefer("dark")
+    browser.prefer("dark")
     browser.open(page_of(server(tmp_path)))
-    colour = box_colour(browser, 0.5, 0)
-    prefer("")
-    assert max(colour[:3]) < 100
+    assert max(box_colour(browser, 0.5, 0)[:3]) < 100
 
 
 def test_names_stay_text(browser, tmp_path):

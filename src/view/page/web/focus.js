@@ -25,7 +25,8 @@ function keepingFocus(redraw) {
   const now = document.activeElement;
   if (now === focused ? isShown(focused) : now !== document.body) return;
   const left = place < 0 ? [] : allChips();
-  const heir = [document.getElementById(focused.id), left[place], left.at(-1)].find(isShown);
+  const twin = focused.id ? document.getElementById(focused.id) : null;
+  const heir = [twin, left[place], left.at(-1)].find(isShown);
   if (heir) heir.focus();
   else focusView();
 }

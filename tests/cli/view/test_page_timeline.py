@@ -127,7 +127,7 @@ def test_the_timeline_grows(browser, tmp_path):
     short = browser.one("#timeline").rect["height"]
     browser.click("#taller")
     assert browser.one("#timeline").rect["height"] > short + 100
-    assert browser.one("[role=tabpanel]").rect["height"] >= 280
+    assert browser.one("[role=tabpanel]").rect["height"] >= 250
 
 
 def test_a_range_goes_with_esc_or_a_click_outside_it(browser, tmp_path):

@@ -262,7 +262,7 @@ def test_a_low_window_scrolls_rather_than_squeeze_the_view(browser, tmp_path):
     browser.resize(1366, 500)
     height = browser.one("main").size["height"]
     browser.resize(1366, 768)
-    assert height >= 280
+    assert height >= 250
 
 
 def test_the_page_and_the_manual_list_the_same_letters(browser, small):

@@ -29,7 +29,7 @@ function changeColumn(heading, weightsOf) {
     heading,
     order: (branch) => Math.abs(changeOf(weightsOf(branch))),
     cell: (branch) => changeElement(weightsOf(branch)),
-    kind: comparesAmounts() ? "wide" : undefined,
+    kind: comparesAmounts() ? "change wide" : "change",
   };
 }
 

@@ -22,7 +22,8 @@ const weightNames = [
 /** @param {string} id @param {string} text @param {() => View} make @returns {Tab} */
 function tab(id, text, make, showsProfile = false) {
   const left = { sort: "", scroll: [] };
-  const element = button({ role: "tab", value: id }, () => go({ view: id }), text);
+  const attributes = { id: `tab-${id}`, role: "tab", value: id, "aria-controls": "panel" };
+  const element = button(attributes, () => go({ view: id }), text);
   const view = remembered(() => [], make);
   return { id, showsProfile, showsTimeline: showsProfile, weight: "", element, left, view };
 }
@@ -164,8 +165,8 @@ function profileBar() {
   events.addEventListener("change", () => go({ event: events.value }));
   return {
     panel: html(
-      "div",
-      { id: "profile" },
+      "section",
+      { id: "profile", "aria-label": "Weight and filters" },
       weights.element,
       events,
       controls.panel,
@@ -199,8 +200,12 @@ const frame = {
   profileViews: hasProfiles
     ? [profileBar(), ...(data.timeline.slices > 1 ? [new Timeline()] : [])]
     : [],
-  notice: html("p", { id: "notice", role: "note" }),
-  tabs: html("div", { role: "tablist" }, ...tabs.map(({ element }) => element)),
+  notice: html("p", { id: "notice", role: "region", "aria-label": "Notes" }),
+  tabs: html(
+    "div",
+    { role: "tablist", "aria-label": "Views" },
+    ...tabs.map(({ element }) => element),
+  ),
   found: html("span", { id: "found", class: "hint", "aria-live": "polite" }),
   nextMatch: button(
     { id: "next-match", class: "link", title: "Heaviest first (n)" },
@@ -215,7 +220,7 @@ const frame = {
     "aria-label": "Search",
     spellcheck: "false",
   }),
-  panel: html("main", { class: "card", role: "tabpanel" }),
+  panel: html("div", { id: "panel", class: "card", role: "tabpanel" }),
 };
 
 /** @type {?Tab} */
@@ -231,6 +236,7 @@ function showTab() {
   shownTab = next;
   refill(frame.panel, [panel, nothingView.panel]);
   refill(frame.tools, tools);
+  frame.panel.setAttribute("aria-labelledby", next.element.id);
   restoreScroll(next.left.scroll);
   for (const { element } of tabs) {
     element.ariaSelected = String(element === next.element);
@@ -322,7 +328,7 @@ function listenToSearch() {
 }
 
 function start() {
-  const stage = html("div", { id: "stage" }, frame.panel, drawer.panel);
+  const stage = html("main", { id: "stage" }, frame.panel, drawer.panel);
   const bar = html("nav", {}, frame.tabs, frame.tools, frame.found, frame.nextMatch, frame.search);
 
   const above = frame.profileViews.map(({ panel }) => panel);

@@ -94,6 +94,7 @@ class TreeTable {
         "div",
         { class: kind, role: "columnheader", "aria-sort": sorting?.directions[at] ?? undefined },
         usualOrder && heading ? sortButton(heading, usualOrder) : heading,
+        !heading && html("span", { class: "for-screen-readers" }, "Amount"),
       ),
     );
     refill(this.#head, headings);

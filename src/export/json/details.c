@@ -1,31 +1,21 @@
 #include "export/json/details.h"
 
 #include "arch/registers.h"
-#include "export/json/members.h"
+#include "base/json_members.h"
 #include "format/losses.h"
-
-/* Closes an object whose members, since `start`, each began with a comma. */
-static void end_object(struct outbuf *out, size_t start)
-{
-	if (out->size == start)
-		out_char(out, ',');
-	out->data[start] = '{';
-	out_char(out, '}');
-}
 
 static void out_branches(struct outbuf *out, const struct sample_details *details)
 {
-	out_key(out, "branches");
-	out_char(out, '[');
+	open_member(out, "branches", '[');
 	for (size_t i = 0; i < sample_branch_count(details); i++) {
 		struct branch branch = sample_branch(details, i);
 
-		out_text(out, i ? ",{\"from\":" : "{\"from\":");
-		out_json_hex(out, branch.from);
-		member_hex(out, "to", branch.to);
+		open_element(out);
+		out_hex_member(out, "from", branch.from);
+		out_hex_member(out, "to", branch.to);
 		if (branch.mispredicted || branch.predicted)
-			member_flag(out, "mispredicted", branch.mispredicted);
-		member_unsigned(out, "cycles", branch.cycles);
+			out_flag_member(out, "mispredicted", branch.mispredicted);
+		out_unsigned_member(out, "cycles", branch.cycles);
 		out_char(out, '}');
 	}
 	out_char(out, ']');
@@ -36,21 +26,16 @@ static void out_registers(struct outbuf *out, const char *key, struct register_d
 {
 	if (!dump.values.count)
 		return;
-	out_key(out, key);
-
-	size_t start = out->size;
-
+	open_member(out, key, '{');
 	for (size_t i = 0; i < dump.values.count; i++, mask &= mask - 1) {
 		unsigned number = (unsigned)__builtin_ctzll(mask);
-		const char *name = arch_register_name(arch, number);
+		char digits[NUMBER_ROOM + 1];
 
-		if (name)
-			out_key(out, name);
-		else
-			out_printf(out, ",\"%u\":", number);
-		out_json_hex(out, words_at(dump.values, i));
+		*put_unsigned(digits, number) = '\0';
+		out_hex_member(out, arch_register_name(arch, number) ?: digits,
+			       words_at(dump.values, i));
 	}
-	end_object(out, start);
+	out_char(out, '}');
 }
 
 static void out_raw(struct outbuf *out, struct bytes raw)
@@ -64,19 +49,19 @@ static void out_memory(struct outbuf *out, const struct event *event,
 		       const struct sample_details *details)
 {
 	if (event->attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE)
-		member_unsigned(out, "weight", details->weight);
+		out_unsigned_member(out, "weight", details->weight);
 	if (event_has(event, PERF_SAMPLE_WEIGHT_STRUCT))
-		member_unsigned(out, "ins_lat", details->instruction_latency);
+		out_unsigned_member(out, "ins_lat", details->instruction_latency);
 	if (event_has(event, PERF_SAMPLE_DATA_SRC))
-		member_hex(out, "data_src", details->data_source);
+		out_hex_member(out, "data_src", details->data_source);
 	if (event_has(event, PERF_SAMPLE_TRANSACTION))
-		member_hex(out, "transaction", details->transaction);
+		out_hex_member(out, "transaction", details->transaction);
 	if (event_has(event, PERF_SAMPLE_PHYS_ADDR))
-		member_hex(out, "phys_addr", details->physical_address);
+		out_hex_member(out, "phys_addr", details->physical_address);
 	if (event_has(event, PERF_SAMPLE_DATA_PAGE_SIZE))
-		member_unsigned(out, "data_page_size", details->data_page_size);
+		out_unsigned_member(out, "data_page_size", details->data_page_size);
 	if (event_has(event, PERF_SAMPLE_CODE_PAGE_SIZE))
-		member_unsigned(out, "code_page_size", details->code_page_size);
+		out_unsigned_member(out, "code_page_size", details->code_page_size);
 }
 
 void out_sample_details(struct outbuf *out, const struct record *sample, enum arch arch)
@@ -85,7 +70,7 @@ void out_sample_details(struct outbuf *out, const struct record *sample, enum ar
 	struct sample_details details;
 
 	if (event_has(event, PERF_SAMPLE_ADDR))
-		member_hex(out, "addr", sample->addr);
+		out_hex_member(out, "addr", sample->addr);
 	if (sample->raw.size && !event->format && !event->layout.is_off_cpu)
 		out_raw(out, sample->raw);
 	if (!event->layout.has_details)
@@ -93,7 +78,7 @@ void out_sample_details(struct outbuf *out, const struct record *sample, enum ar
 	sample_details(sample, &details);
 	out_memory(out, event, &details);
 	if (event_has(event, PERF_SAMPLE_CGROUP))
-		member_unsigned(out, "cgroup", details.cgroup);
+		out_unsigned_member(out, "cgroup", details.cgroup);
 	if (event_has(event, PERF_SAMPLE_BRANCH_STACK))
 		out_branches(out, &details);
 	/* With a stack's bytes, the user's registers are there only to unwind them. */
@@ -106,50 +91,49 @@ void out_sample_details(struct outbuf *out, const struct record *sample, enum ar
 
 static void out_comm(struct outbuf *out, struct comm_record comm)
 {
-	member_signed(out, "pid", comm.pid);
-	member_signed(out, "tid", comm.tid);
-	member_bytes(out, "comm", comm.name);
-	member_flag(out, "exec", comm.is_exec);
+	out_signed_member(out, "pid", comm.pid);
+	out_signed_member(out, "tid", comm.tid);
+	out_bytes_member(out, "comm", comm.name);
+	out_flag_member(out, "exec", comm.is_exec);
 }
 
 static void out_task(struct outbuf *out, struct task_record task)
 {
-	member_signed(out, "pid", task.pid);
-	member_signed(out, "tid", task.tid);
-	member_signed(out, "ppid", task.parent_pid);
-	member_signed(out, "ptid", task.parent_tid);
+	out_signed_member(out, "pid", task.pid);
+	out_signed_member(out, "tid", task.tid);
+	out_signed_member(out, "ppid", task.parent_pid);
+	out_signed_member(out, "ptid", task.parent_tid);
 }
 
 static void out_mapping(struct outbuf *out, struct mmap_record map)
 {
 	char id[BUILD_ID_TEXT_SIZE];
 
-	member_signed(out, "pid", map.pid);
-	member_signed(out, "tid", map.tid);
-	member_hex(out, "start", map.start);
-	member_unsigned(out, "size", map.size);
-	member_hex(out, "offset", map.offset);
-	member_bytes(out, "filename", map.path);
+	out_signed_member(out, "pid", map.pid);
+	out_signed_member(out, "tid", map.tid);
+	out_hex_member(out, "start", map.start);
+	out_unsigned_member(out, "size", map.size);
+	out_hex_member(out, "offset", map.offset);
+	out_bytes_member(out, "filename", map.path);
 	if (map.build_id.size)
-		member_text(out, "build_id", build_id_text(&map.build_id, id));
+		out_optional_member(out, "build_id", build_id_text(&map.build_id, id));
 }
 
 static void out_switch(struct outbuf *out, const struct record *record)
 {
 	struct switch_record change = record_switch(record);
 
-	member_flag(out, "out", change.is_out);
-	member_flag(out, "preempted", change.preempted);
+	out_flag_member(out, "out", change.is_out);
+	out_flag_member(out, "preempted", change.preempted);
 	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
-		member_signed(out, "other_pid", change.other_pid);
-		member_signed(out, "other_tid", change.other_tid);
+		out_signed_member(out, "other_pid", change.other_pid);
+		out_signed_member(out, "other_tid", change.other_tid);
 	}
 }
 
 void out_record_fields(struct outbuf *out, const struct record *record)
 {
-	size_t start = out->size;
-
+	out_char(out, '{');
 	switch (record->type) {
 	case PERF_RECORD_COMM:
 		out_comm(out, record_comm(record));
@@ -163,12 +147,12 @@ void out_record_fields(struct outbuf *out, const struct record *record)
 		out_mapping(out, record_mmap(record));
 		break;
 	case PERF_RECORD_LOST:
-		member_unsigned(out, "lost", record_lost_count(record));
+		out_unsigned_member(out, "lost", record_lost_count(record));
 		if (record_is_lost_names(record))
-			out_text(out, ",\"of\":\"maps and threads\"");
+			out_text_member(out, "of", "maps and threads");
 		break;
 	default:
 		out_switch(out, record);
 	}
-	end_object(out, start);
+	out_char(out, '}');
 }

@@ -1,8 +1,8 @@
 #include "export/json/lines.h"
 
 #include "analysis/counters/counters.h"
+#include "base/json_members.h"
 #include "export/json/details.h"
-#include "export/json/members.h"
 #include "export/json/printer.h"
 #include "pipeline/pipeline.h"
 
@@ -19,14 +19,13 @@ static bool wants_record(struct consumer *self, uint32_t type)
 
 static void spell_frame(struct outbuf *out, const struct frame *frame)
 {
-	out_key(out, "symbol");
+	out_text(out, ",\"symbol\":"); /* the text is cached apart from its object's start */
 	out_json_text(out, frame->function);
 	if (frame->symbol)
-		member_unsigned(out, "offset", frame->address - frame->symbol->start);
-	out_key(out, "dso");
-	out_json_text(out, frame->binary ? frame->path : NULL);
+		out_unsigned_member(out, "offset", frame->address - frame->symbol->start);
+	out_text_member(out, "dso", frame->binary ? frame->path : NULL);
 	if (frame->is_inlined)
-		member_flag(out, "inlined", true);
+		out_flag_member(out, "inlined", true);
 }
 
 static void print_stack(const struct sample *sample, const struct json_pen *pen)
@@ -44,7 +43,7 @@ static void print_stack(const struct sample *sample, const struct json_pen *pen)
 	}
 	out_char(pen->out, ']');
 	if (calls.end != STACK_WHOLE)
-		member_flag(pen->out, "stack_cut", true);
+		out_flag_member(pen->out, "stack_cut", true);
 }
 
 static void out_context(struct outbuf *out, const struct sample *sample)
@@ -52,12 +51,12 @@ static void out_context(struct outbuf *out, const struct sample *sample)
 	const struct record *record = &sample->record;
 
 	if (record->time != NO_TIME)
-		member_unsigned(out, "time", record->time);
+		out_unsigned_member(out, "time", record->time);
 	if (record->cpu >= 0)
-		member_signed(out, "cpu", record->cpu);
-	member_signed(out, "pid", record->pid);
-	member_signed(out, "tid", record->tid);
-	member_text(out, "comm", sample->comm);
+		out_signed_member(out, "cpu", record->cpu);
+	out_signed_member(out, "pid", record->pid);
+	out_signed_member(out, "tid", record->tid);
+	out_optional_member(out, "comm", sample->comm);
 }
 
 static void print_sample(const struct lines *lines, const struct sample *sample,
@@ -70,9 +69,9 @@ static void print_sample(const struct lines *lines, const struct sample *sample,
 	out_text(out, "{\"event\":");
 	out_json_event(out, fields);
 	out_context(out, sample);
-	member_unsigned(out, "period", record->period);
+	out_unsigned_member(out, "period", record->period);
 	if (event_has(record->event, PERF_SAMPLE_IP)) {
-		member_hex(out, "ip", record->ip);
+		out_hex_member(out, "ip", record->ip);
 		out_frame_text(out, pen->frames, resolver_ip(pen->resolver, sample).frame,
 			       spell_frame);
 	}
@@ -104,20 +103,20 @@ static void out_reading(struct outbuf *out, const struct counter_row *row, uint6
 {
 	out_text(out, "{\"event\":");
 	out_json_text(out, row->event->name);
-	member_unsigned(out, "time", time);
+	out_unsigned_member(out, "time", time);
 	if (row->place->cpu >= 0)
-		member_signed(out, "cpu", row->place->cpu);
+		out_signed_member(out, "cpu", row->place->cpu);
 	if (row->place->tid >= 0) {
-		member_signed(out, "tid", row->place->tid);
-		member_text(out, "comm", row->place->comm);
+		out_signed_member(out, "tid", row->place->tid);
+		out_optional_member(out, "comm", row->place->comm);
 	}
-	member_unsigned(out, "count", row->scaled);
+	out_unsigned_member(out, "count", row->scaled);
 	out_key(out, "value");
 	out_json_double(out, counter_row_value(row));
-	member_text(out, "unit", row->event->unit ?: "");
-	member_unsigned(out, "total", row->total.value);
-	member_unsigned(out, "enabled", row->total.enabled);
-	member_unsigned(out, "running", row->total.running);
+	out_optional_member(out, "unit", row->event->unit ?: "");
+	out_unsigned_member(out, "total", row->total.value);
+	out_unsigned_member(out, "enabled", row->total.enabled);
+	out_unsigned_member(out, "running", row->total.running);
 	out_text(out, "}\n");
 }
 

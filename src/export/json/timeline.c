@@ -4,8 +4,8 @@
 #include "analysis/syscalls/call_spans.h"
 #include "analysis/syscalls/syscall_events.h"
 #include "analysis/syscalls/syscalls.h"
+#include "base/json_members.h"
 #include "export/export.h"
-#include "export/json/members.h"
 #include "export/json/printer.h"
 #include "format/call_events.h"
 #include "format/losses.h"
@@ -65,8 +65,8 @@ ALWAYS_INLINE void begin_event(struct outbuf *out, const char *kind, int32_t pid
 {
 	out_text(out, ",\n{");
 	out_text(out, kind);
-	member_signed(out, "pid", MAX(pid, 0));
-	member_signed(out, "tid", MAX(track, 0));
+	out_signed_member(out, "pid", MAX(pid, 0));
+	out_signed_member(out, "tid", MAX(track, 0));
 	out_key(out, "ts");
 	out_microseconds(out, time < OFF_CPU_TOTALS_TIME ? time : 0);
 	out_key(out, "name");
@@ -87,6 +87,7 @@ static void out_stack_mark(struct outbuf *out, const struct stack *stack)
 		return;
 	out_char(out, STACK_MARK);
 	out_bytes(out, (const void *)&stack, sizeof(void *));
+	out_char(out, STACK_MARK); /* a pointer's last byte could pass for an opening bracket */
 }
 
 static void out_stack(struct outbuf *out, struct frame_texts *names, const struct stack *stack)
@@ -158,7 +159,7 @@ static void print_instant(const struct json_printer *self, const struct sample *
 		out_stack_mark(out, sample->stack);
 	}
 	if (record->cpu >= 0)
-		member_signed(out, "cpu", record->cpu);
+		out_signed_member(out, "cpu", record->cpu);
 	out_text(out, "}}");
 }
 
@@ -200,11 +201,11 @@ static void out_labels(struct outbuf *out, const struct weight *weight, const st
 		if (!label_is_set(label, value))
 			continue;
 		if (label->type == LABEL_TEXT)
-			member_text(out, label->name, value.text);
+			out_optional_member(out, label->name, value.text);
 		else if (label->type == LABEL_ADDRESS)
-			member_hex(out, label->name, value.address);
+			out_hex_member(out, label->name, value.address);
 		else
-			member_signed(out, label->name, label_number(label, value));
+			out_signed_member(out, label->name, label_number(label, value));
 	}
 }
 
@@ -232,12 +233,12 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 	out_microseconds(out, span->end - span->start);
 	out_text(out, ",\"args\":{\"cpu\":");
 	out_signed(out, span->cpu);
-	member_text(out, "clipped", name_ends(span->start_clipped, span->end_clipped));
+	out_optional_member(out, "clipped", name_ends(span->start_clipped, span->end_clipped));
 	if (span->weight != span->end - span->start)
-		member_unsigned(out, "weight", span->weight);
-	member_text(out, "unobserved", layer->number ? unobserved : NULL);
+		out_unsigned_member(out, "weight", span->weight);
+	out_optional_member(out, "unobserved", layer->number ? unobserved : NULL);
 	out_labels(out, weight, span, has_name);
-	member_text(out, "unobserved", layer->number ? NULL : unobserved);
+	out_optional_member(out, "unobserved", layer->number ? NULL : unobserved);
 	out_stack_mark(out, span->stack);
 	out_text(out, "}}");
 	write_if_full(timeline);
@@ -348,7 +349,7 @@ static void out_with_stacks(struct timeline *timeline, const char *text, const c
 		out_bytes(&timeline->out, text, (size_t)(mark - text));
 		memcpy((void *)&stack, mark + 1, sizeof(void *));
 		out_stack(&timeline->out, &timeline->names, stack);
-		text = mark + 1 + sizeof(void *);
+		text = mark + 2 + sizeof(void *);
 		write_if_full(timeline);
 	}
 	out_bytes(&timeline->out, text, (size_t)(end - text));

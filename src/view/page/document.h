@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/atomic_file.h"
-#include "view/json_members.h"
+#include "base/json_members.h"
 
 enum {
 	MOST_DATA_BYTES = 8000000 /* so that the page can be mailed, and opens at once */

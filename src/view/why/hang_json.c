@@ -1,7 +1,7 @@
 /* docs/why.md is its contract. */
+#include "base/json_members.h"
 #include "model/frame_name.h"
 #include "model/own_frame.h"
-#include "view/json_members.h"
 #include "view/why/hang_text.h"
 #include "view/why/hang_words.h"
 

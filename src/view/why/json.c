@@ -1,5 +1,5 @@
 /* An answer as one line of JSON. docs/why.md is its contract. */
-#include "view/json_members.h"
+#include "base/json_members.h"
 #include "view/why/answer.h"
 
 enum {

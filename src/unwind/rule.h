@@ -49,14 +49,14 @@ enum {
 	RULE_MAX_OPERATIONS = 255
 };
 
-/* Room to build a rule in. */
+/* Room to build a rule in. The union is last, as a member of no fixed size must be. */
 struct rule_draft {
+	size_t operation_count;
+	Dwarf_Op operations[RULE_MAX_OPERATIONS];
 	union {
 		struct rule rule;
 		char room[sizeof(struct rule) + REGISTER_COUNT * sizeof(struct register_source)];
 	};
-	size_t operation_count;
-	Dwarf_Op operations[RULE_MAX_OPERATIONS];
 };
 
 static inline void rule_add(struct rule *rule, struct register_source source)

@@ -94,6 +94,18 @@ static enum need needs(struct consumer *consumer, const struct event *event)
 										   : NEED_NOTHING;
 }
 
+/* Returns what the switches lack, or NULL. */
+static const char *find_fields(struct cpu_map *self)
+{
+	if (!event_has(self->switches, PERF_SAMPLE_CPU))
+		return "the CPU of each sched:sched_switch";
+	if (!(self->next_pid = event_field(self->switches, "next_pid")))
+		return "the field next_pid of sched:sched_switch";
+	if (!(self->next_comm = event_field(self->switches, "next_comm")))
+		return "the field next_comm of sched:sched_switch";
+	return NULL;
+}
+
 struct error *sched_map(struct session *session, const struct cpu_map_options *options,
 			const struct sink *output)
 {
@@ -103,14 +115,11 @@ struct error *sched_map(struct session *session, const struct cpu_map_options *o
 				options,
 				output,
 				header_tracepoint(header, "sched:sched_switch") };
+	const char *lack = !self.switches ? "sched:sched_switch" : find_fields(&self);
 
-	if (!self.switches || !event_has(self.switches, PERF_SAMPLE_CPU) ||
-	    !(self.next_pid = event_field(self.switches, "next_pid")) ||
-	    !(self.next_comm = event_field(self.switches, "next_comm")))
-		return error_new(
-			"%s lacks sched:sched_switch; record that with 'dwell sched record "
-			"-- COMMAND'",
-			header->name);
+	if (lack)
+		return error_new("%s lacks %s; record that with 'dwell sched record -- COMMAND'",
+				 header->name, lack);
 	vec_extend(&self.cpus, MIN(header->cpus_available, MOST_MAPPED_CPUS));
 
 	struct error *error = pipeline_run(session, &(struct consumer *){ &self.consumer }, 1);

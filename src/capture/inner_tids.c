@@ -6,18 +6,36 @@
 
 #define NAMESPACE_SHIFT 32
 
+/* Its id in each namespace, from dwell's inwards, with tabs between; NULL if it has gone. */
+static char *nested_ids(pid_t tid)
+{
+	autofree char *status = kernel_text("/proc/%d/status", tid);
+
+	return kernel_text_field(status, "NSpid");
+}
+
+static uint32_t last_id(const char *ids)
+{
+	return (uint32_t)strtoul(strrchr(ids, '\t') ?: ids, NULL, 10);
+}
+
+pid_t innermost_pid(pid_t pid)
+{
+	autofree char *ids = nested_ids(pid);
+
+	return ids ? (pid_t)last_id(ids) : 0;
+}
+
 /* The namespace's inode above the thread's id there; 0 if it is dwell's, or the thread has gone. */
 static uint64_t inner_key(pid_t tid)
 {
-	autofree char *status = kernel_text("/proc/%d/status", tid);
-	autofree char *ids = kernel_text_field(status, "NSpid");
+	autofree char *ids = nested_ids(tid);
 	autofree char *path = xasprintf("/proc/%d/ns/pid", tid);
-	const char *innermost = ids ? strrchr(ids, '\t') : NULL;
 	struct stat namespace;
 
-	if (!innermost || stat(path, &namespace))
+	if (!ids || !strchr(ids, '\t') || stat(path, &namespace))
 		return 0;
-	return (uint64_t) namespace.st_ino << NAMESPACE_SHIFT | strtoul(innermost, NULL, 10);
+	return (uint64_t) namespace.st_ino << NAMESPACE_SHIFT | last_id(ids);
 }
 
 static void learn(struct inner_tids *self, pid_t tid)

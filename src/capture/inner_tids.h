@@ -4,6 +4,9 @@
 #include "base/hash.h"
 #include "capture/target.h"
 
+/* What the process calls itself in its own pid namespace; 0 unless it is running. */
+pid_t innermost_pid(pid_t pid);
+
 /* All zeros to begin with. */
 struct inner_tids {
 	struct intmap found; /* dwell's id by namespace and inner id; checked on each use */

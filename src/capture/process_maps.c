@@ -1,6 +1,7 @@
 #include "capture/process_maps.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "capture/kernel_files.h"
@@ -50,12 +51,11 @@ static char *read_maps(pid_t pid, const pid_list *tids)
 	return NULL;
 }
 
-struct process_maps process_maps_read(pid_t pid)
+/* Takes over the text, which may be NULL. */
+static struct process_maps parse_maps(char *text, pid_t pid)
 {
-	pid_list tids = process_threads(pid);
-	struct process_maps maps = { read_maps(pid, &tids) };
+	struct process_maps maps = { text };
 
-	vec_free(&tids);
 	for (char *rest = maps.text, *line; (line = strsep(&rest, "\n"));) {
 		struct listed_map map = { { { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER },
 					    (uint32_t)pid,
@@ -66,6 +66,20 @@ struct process_maps process_maps_read(pid_t pid)
 			vec_push(&maps.all, map);
 	}
 	return maps;
+}
+
+struct process_maps process_maps_read(pid_t pid)
+{
+	pid_list tids = process_threads(pid);
+	char *text = read_maps(pid, &tids);
+
+	vec_free(&tids);
+	return parse_maps(text, pid);
+}
+
+struct process_maps own_maps_read(void)
+{
+	return parse_maps(kernel_text("/proc/self/maps"), getpid());
 }
 
 void process_maps_free(struct process_maps *maps)

@@ -6,7 +6,7 @@
 
 struct listed_map {
 	struct mmap2_head head;
-	const char *path;
+	const char *path; /* "//anon" if it has none */
 };
 
 struct process_maps {
@@ -16,4 +16,6 @@ struct process_maps {
 
 /* Empty if the process has gone. */
 struct process_maps process_maps_read(pid_t pid);
+/* Also where /proc belongs to another pid namespace. */
+struct process_maps own_maps_read(void);
 void process_maps_free(struct process_maps *maps);

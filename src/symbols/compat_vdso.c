@@ -9,22 +9,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/files.h"
-#include "base/vec.h"
+#include "base/text.h"
+#include "capture/process_maps.h"
 #include "symbols/host.h"
 
 enum {
 	PAGE = 4096,
 	LARGEST_IMAGE = 1 << 16,
 	ROOM = 1 << 20, /* for the image and the data pages before it, with some to spare */
-	LONGEST_MAPS = 1 << 26,
 };
-
-struct range {
-	uint64_t start, end;
-};
-
-typedef VEC(struct range) range_list;
 
 /* Shared with the child. */
 struct image {
@@ -32,31 +25,15 @@ struct image {
 	uint8_t bytes[LARGEST_IMAGE];
 };
 
-static range_list own_vdso_ranges(void)
-{
-	scoped(outbuf_free) struct outbuf maps = { 0 };
-	range_list ranges = { 0 };
-
-	error_free(read_file("/proc/self/maps", LONGEST_MAPS, &maps));
-	for (char *rest = (char *)outbuf_string(&maps), *line; (line = strsep(&rest, "\n"));) {
-		if (strchr(line, '/') || !(strstr(line, "[vdso]") || strstr(line, "[vvar")))
-			continue;
-
-		uint64_t start = strtoull(line, &line, 16);
-
-		vec_push(&ranges, (struct range){ start, strtoull(line + 1, NULL, 16) });
-	}
-	return ranges;
-}
-
 /* In the child. The kernel maps a vDSO only into a process that has none. */
-static void swap_and_copy(const range_list *own, struct image *image)
+static void swap_and_copy(const struct process_maps *own, struct image *image)
 {
 	uint8_t *room = mmap(NULL, ROOM, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	size_t mapped = 0;
 
-	vec_each(range, own)
-		syscall(SYS_munmap, range->start, range->end - range->start);
+	vec_each(map, &own->all)
+		if (!strcmp(map->path, "[vdso]") || starts_with(map->path, "[vvar"))
+			syscall(SYS_munmap, map->head.start, map->head.size);
 	if (munmap(room, ROOM))
 		return;
 
@@ -73,7 +50,7 @@ static void swap_and_copy(const range_list *own, struct image *image)
 
 static void fetch_image(struct image *image)
 {
-	range_list own = own_vdso_ranges();
+	scoped(process_maps_free) struct process_maps own = own_maps_read();
 	sigset_t all, before;
 
 	sigfillset(&all);
@@ -89,7 +66,6 @@ static void fetch_image(struct image *image)
 	if (child > 0)
 		waitpid(child, NULL, __WALL);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	vec_free(&own);
 }
 
 int compat_vdso_open(void)

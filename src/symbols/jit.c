@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "capture/inner_tids.h"
 #include "symbols/jit_function.h"
 #include "symbols/jit_mapping.h"
 #include "symbols/jit_places.h"

@@ -2,20 +2,9 @@
 
 #include <endian.h>
 
-#include "capture/kernel_files.h"
-
 char *perf_map_path(int32_t pid)
 {
 	return xasprintf("/tmp/perf-%d.map", pid);
-}
-
-int32_t innermost_pid(int32_t pid)
-{
-	autofree char *status = kernel_text("/proc/%d/status", pid);
-	const char *line = status ? strstr(status, "\nNSpid:") : NULL;
-	const char *last = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
-
-	return last ? (int32_t)strtol(last, NULL, 10) : 0;
 }
 
 struct build_id jit_copy_id(uint64_t recording, int32_t pid, const char *recorded_path)

@@ -7,7 +7,5 @@
 #define JIT_COPY_NAME "jit"
 
 RETURNS_MEMORY char *perf_map_path(int32_t pid);
-/* What the process calls itself in its own pid namespace; 0 unless it is running. */
-int32_t innermost_pid(int32_t pid);
 /* What a copy is filed under. `recording` is the wall time in that one's clock reference. */
 struct build_id jit_copy_id(uint64_t recording, int32_t pid, const char *recorded_path);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "capture/host_description.h"
-#include "capture/kernel_files.h"
+#include "capture/process_stat.h"
 
 /* Times here are signed. Any that a file holds is first cut to this, so sums of a few fit. */
 #define FOREVER (INT64_MAX / 8 * 3)
@@ -14,10 +14,6 @@ static const int64_t SLACK = 2 * NS_PER_SECOND;	 /* for slow steps, and coarse f
 static const int64_t SAME_CLOCK = 3600 * NS_PER_SECOND; /* the most from a header to a first load */
 #define YEAR (INT64_C(365) * 86400 * (int64_t)NS_PER_SECOND)
 #define DECADES (30 * YEAR)
-
-enum {
-	FIELDS_BEFORE_START = 19 /* of /proc/PID/stat, after the name */
-};
 
 struct jit_mapping jit_mapping_of(const struct mmap_record *record)
 {
@@ -53,16 +49,12 @@ static int64_t on_recorded_clock(const struct header *header, int64_t wall)
 /* By the wall clock; 0 if no such process runs. */
 static int64_t start_of_process(int32_t pid)
 {
-	autofree char *status = kernel_text("/proc/%d/stat", pid);
-	const char *field = status ? strrchr(status, ')') : NULL;
+	struct process_stat stat;
 
-	for (int i = 0; field && i <= FIELDS_BEFORE_START; i++)
-		field = strchr(field + 1, ' ');
-	if (!field)
+	if (!process_stat_read(pid, &stat))
 		return 0;
 
-	uint64_t start =
-		strtoull(field, NULL, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+	uint64_t start = stat.start * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 
 	return (int64_t)(machine_time(CLOCK_REALTIME) - machine_time(CLOCK_BOOTTIME) + start);
 }

@@ -1,15 +1,13 @@
 #include "analysis/sites/scope_files.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "analysis/sites/library_search.h"
 #include "analysis/sites/name_offers.h"
 #include "base/files.h"
 #include "base/text.h"
-
-enum {
-	LONGEST_MAPS = 1 << 28
-};
+#include "capture/process_maps.h"
 
 static bool is_same_file(const char *first, const char *second)
 {
@@ -108,19 +106,15 @@ struct error *scope_files_open_program(struct scope_files *files)
 
 static void add_mapped_libraries(struct scope_files *files, pid_t pid)
 {
-	autofree char *maps = xasprintf("/proc/%d/maps", pid);
-	scoped(outbuf_free) struct outbuf text = { 0 };
+	scoped(process_maps_free) struct process_maps maps = process_maps_read(pid);
 
-	error_free(read_file(maps, LONGEST_MAPS, &text));
-	outbuf_string(&text);
-	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
-		const char *name = strchr(line, '/'), *modes = strchr(line, ' ');
-		char *dash;
+	vec_each(map, &maps.all) {
+		const char *name = map->path;
+		uint64_t start = map->head.start, end = start + map->head.size;
 
-		if (!name || !modes || modes[3] != 'x')
+		if (!(map->head.protection & PROT_EXEC) || !map->head.inode)
 			continue;
 
-		uint64_t start = strtoull(line, &dash, 16), end = strtoull(dash + 1, NULL, 16);
 		autofree char *path = ends_with(name, " (deleted)")
 					      ? xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
 							  pid, start, end)

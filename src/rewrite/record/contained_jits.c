@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "capture/inner_tids.h"
 #include "symbols/jit_places.h"
 
 static bool is_at(int fd, const char *path)

@@ -9,11 +9,11 @@
 
 #include "base/text.h"
 #include "capture/probe_definitions.h"
+#include "capture/process_stat.h"
 #include "capture/tracefs.h"
 #include "format/call_events.h"
 
 enum {
-	START_TIME_FIELD = 22, /* of /proc/PID/stat */
 	/* A dying process closes its events some time after its other descriptors. */
 	RETRY_US = 10000,
 	MOST_TRIES = 1000,
@@ -22,14 +22,11 @@ enum {
 /* The name of that process's group; NULL if it has ended. */
 static char *group_name_of(pid_t pid)
 {
-	autofree char *status = kernel_text("/proc/%d/stat", pid);
-	const char *at = status ? strrchr(status, ')') : NULL;
+	struct process_stat stat;
 
-	if (!at || starts_with(at, ") Z"))
+	if (!process_stat_read(pid, &stat) || stat.state == 'Z')
 		return NULL;
-	for (int field = 2; at && field < START_TIME_FIELD; field++)
-		at = strchr(at + 1, ' ');
-	return at ? xasprintf(CALL_PROBE_GROUP "%d_%llu", pid, strtoull(at, NULL, 10)) : NULL;
+	return xasprintf(CALL_PROBE_GROUP "%d_%" PRIu64, pid, stat.start);
 }
 
 static bool is_abandoned(const char *group)

@@ -4,6 +4,7 @@
 
 #include "capture/host_description.h"
 #include "capture/kernel_files.h"
+#include "capture/process_stat.h"
 #include "capture/side_records.h"
 #include "format/schedstat_record.h"
 
@@ -126,11 +127,11 @@ static void read_state(struct schedstat_poller *poller, struct polled_thread *th
 {
 	uint64_t before, after;
 	autofree char *text = look_at(poller, thread, "stat", &before, &after);
-	const char *name_end = text ? strrchr(text, ')') : NULL;
+	struct process_stat stat;
 
-	if (!name_end || !name_end[1] || strchr("ZX", name_end[2]))
+	if (!process_stat_parse(text, &stat) || strchr("ZX", stat.state))
 		return;
-	if (name_end[2] != 'R') {
+	if (stat.state != 'R') {
 		thread->reading.asleep_at = after;
 		thread->reading.ready_at = 0;
 		if (poller->snapshots.stands_in_for_samples && !thread->has_snapshot)

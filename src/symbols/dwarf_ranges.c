@@ -1,6 +1,7 @@
 #include "symbols/dwarf_ranges.h"
 
 #include "base/bisect.h"
+#include "base/radix.h"
 
 enum {
 	LAST_TOMBSTONE = 1 /* linkers move discarded code to address 0, or 1 in range lists */
@@ -24,16 +25,30 @@ bool range_table_add_entry(struct range_table *table, Dwarf_Die *entry, uint32_t
 	return next == 0;
 }
 
-static int by_start(const void *left, const void *right)
+static void sort_by_start(struct range_table *table)
 {
-	const struct code_range *a = left, *b = right;
+	size_t count = table->ranges.count;
 
-	return ORDER(a->start, b->start) ?: ORDER(b->end, a->end);
+	if (count < 2)
+		return;
+
+	autofree struct code_range *unsorted =
+		xmemdup(table->ranges.items, count * sizeof(*unsorted));
+	autofree uint64_t *starts = xreallocarray(NULL, count, sizeof(*starts));
+	autofree uint32_t *order = xreallocarray(NULL, count, sizeof(*order));
+
+	for (uint32_t i = 0; i < count; i++) {
+		starts[i] = unsorted[i].start;
+		order[i] = i;
+	}
+	radix_sort(starts, order, count);
+	for (size_t i = 0; i < count; i++)
+		table->ranges.items[i] = unsorted[order[i]];
 }
 
 void range_table_finish(struct range_table *table)
 {
-	vec_sort(&table->ranges, by_start);
+	sort_by_start(table);
 	for (uint32_t i = 0; i < table->ranges.count; i++) {
 		uint32_t open = i;
 

@@ -16,6 +16,7 @@ void elfutils_check_memory(void)
 	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
 		if (errors[i] && !strcmp(errors[i], "out of memory"))
 			out_of_memory();
+	dwarf_errno(); /* clears a harmless error, whose text would be translated at each check */
 }
 
 Elf *elf_open_as(int fd, Elf_Cmd access)

@@ -61,13 +61,18 @@ static inline char *take_hex_field(char *text, uint64_t *value)
 		12,	   13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
 	};
 	uint64_t number = 0;
-	char *first, *at;
+	char *first = text[0] == '0' && text[1] == 'x' ? text + 2 : text, *at = first;
 
-	first = text[0] == '0' && text[1] == 'x' ? text + 2 : text;
-	for (at = first; digits[(uint8_t)*at]; at++)
-		number = number << 4 | (digits[(uint8_t)*at] - 1U);
+#pragma GCC unroll 16
+	for (size_t i = 0; i < 2 * sizeof(number); i++, at++) {
+		uint64_t digit = digits[(uint8_t)*at];
+
+		if (!digit)
+			break;
+		number = number * 16 + digit - 1;
+	}
 	*value = number;
-	if (at == first || at - first > 2 * (ptrdiff_t)sizeof(number) || skip_blanks(at) == at)
+	if (at == first || skip_blanks(at) == at)
 		return NULL;
 	return skip_blanks(at);
 }

@@ -45,9 +45,9 @@ const struct known_thread *filler_add_thread(struct filler *filler, const struct
 	return &filler->threads.items[thread->index];
 }
 
-static uint64_t hash_name(uint64_t hash, const char *name)
+static uint64_t hash_name(const char *name)
 {
-	return hash_mix(hash, name ? hash_bytes(name, strlen(name)) : 0);
+	return name ? hash_bytes(name, strlen(name)) : 0;
 }
 
 /* A number given in turn would depend on which tables were read, and so on the query. */
@@ -57,8 +57,13 @@ static struct text *id_of(struct filler *filler, const struct stack *stack)
 
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];
+		struct known_frame *known = filler_frame(filler, frame);
 
-		hash = hash_name(hash_name(hash, frame->function), frame->path);
+		if (!known->function_hash && !known->path_hash) {
+			known->function_hash = hash_name(frame->function);
+			known->path_hash = hash_name(frame->path);
+		}
+		hash = hash_mix(hash_mix(hash, known->function_hash), known->path_hash);
 		hash = hash_mix(hash, frame->address);
 		hash = hash_mix(hash, (uint64_t)frame->level << 1 | frame->is_inlined);
 	}
@@ -66,13 +71,12 @@ static struct text *id_of(struct filler *filler, const struct stack *stack)
 	return scratch_text(filler);
 }
 
-static const char *function_name(struct filler *filler, const struct frame *frame)
+void filler_name_frame(struct filler *filler, const struct frame *frame)
 {
-	vec_extend(&filler->functions, (size_t)frame->index + 1);
+	struct known_frame *known = filler_frame(filler, frame);
 
-	const char **name = &filler->functions.items[frame->index];
-
-	return *name = *name ?: frame_distinct_name(frame);
+	known->plain_name = filler_name(filler, frame->function);
+	known->name = filler_name(filler, frame_distinct_name(frame));
 }
 
 /* A namesake is also found by its plain name. */
@@ -80,19 +84,21 @@ static void note_functions(struct filler *filler, struct text *id, const struct 
 {
 	size_t most = stack->depth + 1;
 
-	for (uint32_t i = 0; i < stack->depth; i++)
-		most += function_name(filler, stack->frames[i]) != stack->frames[i]->function;
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct known_frame *known = filler_named_frame(filler, stack->frames[i]);
+
+		most += known->name != known->plain_name;
+	}
 
 	uint32_t *functions = arena_alloc(&filler->tables->texts.arena, most * sizeof(uint32_t));
 
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		const char *plain = stack->frames[i]->function;
-		const char *name = function_name(filler, stack->frames[i]);
+		const struct known_frame *known = filler_named_frame(filler, stack->frames[i]);
 
-		if (plain)
-			functions[id->function_count++] = filler_name(filler, plain)->id;
-		if (name != plain)
-			functions[id->function_count++] = filler_name(filler, name)->id;
+		if (known->plain_name)
+			functions[id->function_count++] = known->plain_name->id;
+		if (known->name != known->plain_name)
+			functions[id->function_count++] = known->name->id;
 	}
 	id->functions = functions;
 }
@@ -102,8 +108,10 @@ static const struct text *folded(struct filler *filler, const struct stack *stac
 {
 	out_text(&filler->scratch, stack->end == STACK_WHOLE ? "" : CUT_STACK_NAME ";");
 	for (uint32_t i = stack->depth; i--;) {
-		if (stack->frames[i]->function)
-			out_text(&filler->scratch, function_name(filler, stack->frames[i]));
+		const struct text *name = filler_named_frame(filler, stack->frames[i])->name;
+
+		if (name)
+			out_bytes(&filler->scratch, name->data, name->length);
 		else
 			out_frame_name(&filler->scratch, stack->frames[i]);
 		out_text(&filler->scratch, i ? ";" : "");
@@ -118,8 +126,8 @@ static void add_stack_row(struct filler *filler, const struct text *id, const st
 	row_set_text(table, COLUMN_RECORDING, filler->recording);
 	row_set_text(table, STACK_ID, id);
 	row_set(table, STACK_DEPTH, stack->depth);
-	row_set_name(filler, table, STACK_LEAF,
-		     stack->depth ? function_name(filler, stack->frames[0]) : NULL);
+	row_set_text(table, STACK_LEAF,
+		     stack->depth ? filler_named_frame(filler, stack->frames[0])->name : NULL);
 	if (row_wants(table, STACK_FOLDED))
 		row_set_text(table, STACK_FOLDED, folded(filler, stack));
 	row_set_name(filler, table, STACK_CUT, cut_reasons[stack->end]);
@@ -153,7 +161,7 @@ static void add_frame_rows(struct filler *filler, const struct text *id, const s
 		row_set_text(table, COLUMN_RECORDING, filler->recording);
 		row_set_text(table, FRAME_STACK, id);
 		row_set(table, FRAME_DEPTH, i);
-		row_set_name(filler, table, FRAME_FUNCTION, function_name(filler, frame));
+		row_set_text(table, FRAME_FUNCTION, filler_named_frame(filler, frame)->name);
 		row_set_name(filler, table, FRAME_MODULE, frame->binary ? frame->module : NULL);
 		row_set_name(filler, table, FRAME_PATH, frame->binary ? frame->path : NULL);
 		row_set(table, FRAME_ADDRESS, frame->address);
@@ -190,7 +198,7 @@ void filler_describe_stacks(struct filler *filler)
 void filler_free(struct filler *filler)
 {
 	vec_free(&filler->undescribed);
-	vec_free(&filler->functions);
+	vec_free(&filler->frames);
 	intmap_free(&filler->names);
 	vec_free(&filler->threads);
 	vec_free(&filler->stacks);

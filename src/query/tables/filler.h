@@ -9,6 +9,11 @@ struct known_thread {
 	const char *interned_comm;
 };
 
+struct known_frame {
+	uint64_t function_hash, path_hash;    /* 0 until a stack's id needs them */
+	const struct text *plain_name, *name; /* the second sets it apart from its namesakes */
+};
+
 struct identified_stack {
 	const struct stack *stack;
 	struct text *id;
@@ -24,7 +29,7 @@ struct filler {
 	VEC(struct known_thread) threads;
 	VEC(const struct text *) stacks;
 	VEC(struct identified_stack) undescribed;
-	VEC(const char *) functions; /* by frame, once the pass is over */
+	VEC(struct known_frame) frames;
 	VEC(struct span_rows *) span_rows;
 	struct outbuf scratch;
 };
@@ -94,6 +99,25 @@ filler_thread(struct filler *filler, const struct thread *thread, const char *co
 
 /* As the table of threads has it. */
 const struct text *filler_thread_id(struct filler *filler, const struct thread *thread);
+
+static inline struct known_frame *filler_frame(struct filler *filler, const struct frame *frame)
+{
+	vec_extend(&filler->frames, (size_t)frame->index + 1);
+	return &filler->frames.items[frame->index];
+}
+
+void filler_name_frame(struct filler *filler, const struct frame *frame);
+
+/* After the pass, when all namesakes are known. A frame with no function has no names. */
+ALWAYS_INLINE const struct known_frame *filler_named_frame(struct filler *filler,
+							   const struct frame *frame)
+{
+	const struct known_frame *known = filler_frame(filler, frame);
+
+	if (unlikely(!known->name) && frame->function)
+		filler_name_frame(filler, frame);
+	return known;
+}
 
 /* Returns the stack's id. */
 const struct text *filler_add_stack(struct filler *filler, const struct stack *stack);

@@ -1,7 +1,5 @@
 #include "query/tables/held_rows.h"
 
-#include "model/frame_name.h"
-
 struct held_column {
 	uint32_t null_count;
 	uint32_t value_count; /* 1 if all are equal */
@@ -75,12 +73,7 @@ static void name_functions(struct held_rows *held, struct sql_table *table)
 		// NOLINTNEXTLINE(performance-no-int-to-ptr)
 		const struct frame *frame = (void *)(uintptr_t)(column->values[i] ^ TOP_BIT);
 
-		vec_extend(&held->names, (size_t)frame->index + 1);
-
-		const struct text **name = &held->names.items[frame->index];
-
-		*name = *name ?: filler_name(held->filler, frame_distinct_name(frame));
-		column->values[i] = (*name)->id;
+		column->values[i] = filler_named_frame(held->filler, frame)->name->id;
 	}
 }
 
@@ -105,6 +98,5 @@ struct error *held_rows_release(struct held_rows *held, struct error *error)
 	if (!error)
 		name_functions(held, held->table);
 	spool_free(&held->chunks);
-	vec_free(&held->names);
 	return error;
 }

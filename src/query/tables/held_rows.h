@@ -12,7 +12,6 @@ struct held_rows {
 	struct filler *filler;
 	struct sql_table *table;
 	struct spool chunks;
-	VEC(const struct text *) names; /* by frame */
 };
 
 /* Holds `samples`, if its functions are wanted. */

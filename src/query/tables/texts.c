@@ -14,16 +14,25 @@ struct text *texts_find(const struct texts *texts, const char *data, size_t leng
 			    &(struct bytes){ (const uint8_t *)data, length });
 }
 
+/* How many bytes at the start are UTF-8. */
+static size_t valid_length(const char *data, size_t length)
+{
+	size_t at = 0;
+
+	for (size_t step = 1; step && at < length; at += step)
+		step = (uint8_t)data[at] < 0x80 ? 1 : utf8_length(data + at, length - at);
+	return at;
+}
+
 static void out_utf8(struct outbuf *out, const char *data, size_t length)
 {
-	for (size_t at = 0; at < length;) {
-		size_t valid = utf8_length(data + at, length - at);
+	for (size_t at = 0; at < length; at++) {
+		size_t valid = valid_length(data + at, length - at);
 
-		if (valid)
-			out_bytes(out, data + at, valid);
-		else
+		out_bytes(out, data + at, valid);
+		at += valid;
+		if (at < length)
 			out_escaped(out, data + at, 1);
-		at += valid ?: 1;
 	}
 }
 
@@ -33,13 +42,15 @@ struct text *texts_add(struct texts *texts, const char *data, size_t length)
 
 	if (likely(text))
 		return text;
-	texts->mended.size = 0;
-	out_utf8(&texts->mended, data, length);
-	data = outbuf_string(&texts->mended);
-	length = texts->mended.size;
-	text = texts_find(texts, data, length);
-	if (text)
-		return text;
+	if (valid_length(data, length) < length) {
+		texts->mended.size = 0;
+		out_utf8(&texts->mended, data, length);
+		data = outbuf_string(&texts->mended);
+		length = texts->mended.size;
+		text = texts_find(texts, data, length);
+		if (text)
+			return text;
+	}
 	text = arena_alloc(&texts->arena, sizeof(*text) + length + 1);
 	text->id = (uint32_t)texts->by_id.count;
 	text->length = (uint32_t)length;

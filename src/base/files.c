@@ -78,6 +78,29 @@ bool read_file_start(const char *path, void *start, size_t size)
 	return fd >= 0 && read(fd, start, size) == (ssize_t)size;
 }
 
+char *program_of_command(const char *command)
+{
+	autofree char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
+	struct stat status;
+
+	if (strchr(command, '/'))
+		return realpath(command, NULL);
+	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+		autofree char *path = xasprintf("%s/%s", folder[0] ? folder : ".", command);
+
+		if (!access(path, X_OK) && !stat(path, &status) && S_ISREG(status.st_mode))
+			return realpath(path, NULL);
+	}
+	return NULL;
+}
+
+bool is_file_at(int fd, const char *path)
+{
+	struct stat held, there;
+
+	return !fstat(fd, &held) && !stat(path, &there) && is_same_inode(&held, &there);
+}
+
 bool is_pipe(int fd)
 {
 	struct stat status;

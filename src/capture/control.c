@@ -49,7 +49,7 @@ static bool are_one_fifo(int first, int second)
 	struct stat a, b;
 
 	return !fstat(first, &a) && !fstat(second, &b) && S_ISFIFO(a.st_mode) &&
-	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+	       is_same_inode(&a, &b);
 }
 
 static struct error *open_channel(struct control *control, const char *channel)

@@ -90,3 +90,15 @@ struct cpu_place cpu_place(int cpu)
 	return (struct cpu_place){ topology_id(cpu, "physical_package"), topology_id(cpu, "die"),
 				   topology_id(cpu, "core") };
 }
+
+struct error *cpus_check_online(const cpu_list *cpus)
+{
+	cpu_list online = { 0 };
+	struct error *error = cpus_online(&online);
+
+	vec_each(cpu, cpus)
+		if (!error && !cpus_contain(&online, *cpu))
+			error = error_new("there is no CPU %d online", *cpu);
+	vec_free(&online);
+	return error;
+}

@@ -16,6 +16,8 @@ struct error *cpus_read(const char *path, cpu_list *cpus);
 /* Likewise from a recording. It stays empty if the text is, or is damaged. */
 void cpus_parse_recorded(struct bytes text, cpu_list *cpus);
 struct error *cpus_online(cpu_list *cpus);
+/* Fails unless all of them are online. */
+struct error *cpus_check_online(const cpu_list *cpus);
 void cpus_sort(cpu_list *cpus);
 bool cpus_contain(const cpu_list *cpus, int cpu);
 

@@ -88,27 +88,12 @@ static bool user_has_decided(enum runtime_kind kind, char *const *words)
 	       runtime_options_decide(kind, outbuf_string(&line));
 }
 
-/* The file that an exec would run, with its links followed; or NULL. */
-static char *real_program(const char *command)
-{
-	autofree char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
-
-	if (strchr(command, '/'))
-		return realpath(command, NULL);
-	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-		autofree char *path = xasprintf("%s/%s", *folder ? folder : ".", command);
-
-		if (!access(path, X_OK))
-			return realpath(path, NULL);
-	}
-	return NULL;
-}
-
 /* 0 unless the command is the launcher of a JDK or a JRE. Java 8 calls itself 1.8. */
 static long java_version_of(const char *command)
 {
 	static const char key[] = "JAVA_VERSION=\"";
-	autofree char *program = strcmp(basename(command), "java") ? NULL : real_program(command);
+	autofree char *program =
+		strcmp(basename(command), "java") ? NULL : program_of_command(command);
 	scoped(outbuf_free) struct outbuf release = { 0 };
 
 	if (!program)

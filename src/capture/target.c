@@ -231,25 +231,13 @@ static struct error *resolve_threads(const struct target_options *options, pid_t
 	return NULL;
 }
 
-static struct error *choose_cpus(const char *text, cpu_list *cpus)
-{
-	cpu_list online = { 0 };
-	struct error *error = cpus_parse(text, cpus) ?: cpus_online(&online);
-
-	vec_each(cpu, cpus)
-		if (!error && !cpus_contain(&online, *cpu))
-			error = error_new("there is no CPU %d online", *cpu);
-	vec_free(&online);
-	return error;
-}
-
 struct error *target_resolve(const struct target_options *options, pid_t workload, bool on_each_cpu,
 			     struct target *target)
 {
 	*target = (struct target){ 0 };
 	TRY(resolve_threads(options, workload, target));
 	if (options->cpus)
-		return choose_cpus(options->cpus, &target->cpus);
+		return cpus_parse(options->cpus, &target->cpus) ?: cpus_check_online(&target->cpus);
 	if (on_each_cpu || target->kind == TARGET_CPUS)
 		return cpus_online(&target->cpus);
 	vec_push(&target->cpus, ANY_CPU);

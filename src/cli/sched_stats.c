@@ -32,23 +32,11 @@ static struct error *load(const struct stats_request *request, const char *path,
 	return scheduler_counts_load(counts, &input);
 }
 
-static struct error *check_online(const cpu_list *cpus)
-{
-	cpu_list online = { 0 };
-	struct error *error = cpus_online(&online);
-
-	vec_each(cpu, cpus)
-		if (!error && !cpus_contain(&online, *cpu))
-			error = error_new("CPU %d is not online", *cpu);
-	vec_free(&online);
-	return error;
-}
-
 static struct error *run_live(const struct stats_request *request, struct invocation *invocation)
 {
 	scoped(scheduler_counts_free) struct scheduler_counts counts = { 0 };
 
-	TRY(check_online(&request->cpus));
+	TRY(cpus_check_online(&request->cpus));
 	TRY(scheduler_watch(&counts, invocation->arguments.words, terminal_reporter(),
 			    &invocation->status));
 	return show(request, &counts, NULL);
@@ -67,7 +55,7 @@ static struct error *run_record(const struct stats_request *request, struct invo
 
 	if (!strcmp(path, "-"))
 		return error_new("the scheduler's counters cannot be recorded in a pipe");
-	TRY(check_online(&request->cpus));
+	TRY(cpus_check_online(&request->cpus));
 	TRY(record_scheduler_counts(&options, &request->cpus, &invocation->status));
 	out_text(&line, "[ dwell sched stats: wrote two readings to ");
 	out_name(&line, path);

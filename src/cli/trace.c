@@ -280,19 +280,7 @@ static struct error *trace_live(struct trace_command *command, struct invocation
 /* The user's own events follow these, as in perf. */
 static struct error *add_calls_first(void *self, struct record_options *options)
 {
-	struct trace_capture *capture = self;
-	struct event_list given = options->events;
-
-	options->events = (struct event_list){ 0 };
-	capture->cpus = options->target.cpus;
-
-	struct error *error =
-		trace_add_events(&options->events, &(struct syscall_selection){ 0 }, capture);
-
-	vec_each(event, &given.all)
-		vec_push(&options->events.all, *event);
-	vec_free(&given.all);
-	return error ?: path_events_fit(options, options->reporter);
+	return trace_prepend_events(options, *(const struct trace_capture *)self);
 }
 
 static struct error *trace_record(struct invocation *invocation)

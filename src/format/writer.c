@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 #include <unistd.h>
-#include <zstd.h>
 
+#include "base/compression.h"
 #include "base/write_behind.h"
 #include "format/writer_header.h"
 
@@ -202,25 +202,6 @@ struct error *writer_begin(struct writer *writer)
 	return NULL;
 }
 
-static struct error *compress(struct writer *writer, const void *data, size_t size,
-			      ZSTD_EndDirective directive)
-{
-	ZSTD_inBuffer input = { data, size };
-	size_t unflushed;
-
-	do {
-		size_t room = ZSTD_CStreamOutSize();
-		ZSTD_outBuffer output = { out_reserve(&writer->packed, room), room };
-
-		unflushed = ZSTD_compressStream2(writer->compressor, &output, &input, directive);
-		if (ZSTD_isError(unflushed))
-			return error_new("cannot compress: %s", ZSTD_getErrorName(unflushed));
-		writer->packed.size += output.pos;
-	} while (input.pos < size || (directive == ZSTD_e_flush && unflushed));
-	writer->slice_size += size;
-	return NULL;
-}
-
 /* The records are not padded: a reader would hand the padding to its decoder. */
 static struct error *end_slice(struct writer *writer)
 {
@@ -229,7 +210,7 @@ static struct error *end_slice(struct writer *writer)
 
 	if (!writer->slice_size)
 		return NULL;
-	TRY(compress(writer, NULL, 0, ZSTD_e_flush));
+	TRY(out_compressed(&writer->packed, writer->compressor, NULL, 0, ZSTD_e_flush));
 	for (size_t at = 0; at < writer->packed.size; at += most) {
 		size_t size = MIN(most, writer->packed.size - at);
 
@@ -248,7 +229,9 @@ static struct error *write_compressed(struct writer *writer, const uint8_t *reco
 {
 	for (size_t done = 0, part; done < size; done += part) {
 		part = MIN(size - done, SLICE_SIZE - writer->slice_size);
-		TRY(compress(writer, records + done, part, ZSTD_e_continue));
+		TRY(out_compressed(&writer->packed, writer->compressor, records + done, part,
+				   ZSTD_e_continue));
+		writer->slice_size += part;
 		if (writer->slice_size == SLICE_SIZE)
 			TRY(end_slice(writer));
 	}

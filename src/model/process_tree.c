@@ -20,12 +20,6 @@ void process_tree_add(struct process_tree *tree, const struct thread *thread)
 	vec_push(&node->threads, thread);
 }
 
-const struct process_node *process_tree_find(const struct process_tree *tree,
-					     const struct thread *thread)
-{
-	return intmap_get(&tree->by_process, thread->process_index);
-}
-
 static int compare_threads(const void *left, const void *right)
 {
 	const struct thread *a = *(const struct thread *const *)left;

@@ -23,7 +23,4 @@ struct process_tree {
 /* Each thread at most once. */
 void process_tree_add(struct process_tree *tree, const struct thread *thread);
 void process_tree_finish(struct process_tree *tree);
-/* The process of a thread that was added. */
-const struct process_node *process_tree_find(const struct process_tree *tree,
-					     const struct thread *thread);
 void process_tree_free(struct process_tree *tree);

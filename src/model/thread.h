@@ -14,3 +14,9 @@ struct thread {
 	const char *last_comm;
 	uint64_t fork_time, exit_time; /* NO_TIME if not seen */
 };
+
+/* Whether they are two threads of one process. `other` may be NULL. */
+static inline bool is_sibling(const struct thread *thread, const struct thread *other)
+{
+	return other && other != thread && other->process_index == thread->process_index;
+}

@@ -92,8 +92,7 @@ void found_file_free(struct found_file *file)
 
 bool found_file_is_same(const struct found_file *a, const struct found_file *b)
 {
-	return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino &&
-	       a->status.st_size == b->status.st_size &&
+	return is_same_inode(&a->status, &b->status) && a->status.st_size == b->status.st_size &&
 	       a->status.st_mtim.tv_sec == b->status.st_mtim.tv_sec &&
 	       a->status.st_mtim.tv_nsec == b->status.st_mtim.tv_nsec;
 }

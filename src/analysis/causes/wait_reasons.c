@@ -1,11 +1,9 @@
 /* Weighs the evidence of one sleep. */
 #include "analysis/causes/sleep_evidence.h"
 
-static bool is_sibling(const struct wait_reasons *self, const struct thread *thread, int32_t tid)
+static bool has_sibling(const struct wait_reasons *self, const struct thread *thread, int32_t tid)
 {
-	const struct thread *other = tid ? intmap_get(&self->by_tid, (uint32_t)tid) : NULL;
-
-	return other && other != thread && other->process_index == thread->process_index;
+	return tid && is_sibling(thread, intmap_get(&self->by_tid, (uint32_t)tid));
 }
 
 static void describe_futex(struct wait_reasons *self, const struct stretch *sleep,
@@ -21,7 +19,7 @@ static void describe_futex(struct wait_reasons *self, const struct stretch *slee
 		return;
 	reason->futex_address = call->arguments[0];
 	if ((!named || named == FUTEX_KIND_JOIN) &&
-	    is_sibling(self, sleep->thread, futex_joined_tid(call->arguments))) {
+	    has_sibling(self, sleep->thread, futex_joined_tid(call->arguments))) {
 		reason->futex_kind = FUTEX_KIND_JOIN;
 		reason->awaited_task = futex_joined_tid(call->arguments);
 		return;

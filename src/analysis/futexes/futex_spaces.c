@@ -118,9 +118,7 @@ bool futex_spaces_have_glibc(struct futex_spaces *spaces, const struct thread *t
 bool futex_spaces_are_siblings(const struct futex_spaces *spaces, const struct thread *thread,
 			       int32_t tid)
 {
-	const struct thread *other = tid ? intmap_get(&spaces->threads, (uint32_t)tid) : NULL;
-
-	return other && other != thread && other->process_index == thread->process_index;
+	return tid && is_sibling(thread, intmap_get(&spaces->threads, (uint32_t)tid));
 }
 
 void futex_spaces_free(struct futex_spaces *spaces)

@@ -1,9 +1,8 @@
 /* A program or library on this machine, opened to find places in it. Offsets are the file's. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "base/arena.h"
+#include "base/files.h"
 #include "symbols/binary.h"
 #include "symbols/elf_file.h"
 
@@ -61,5 +60,5 @@ struct error *probed_file_check_offset(struct probed_file *file, uint64_t offset
 
 static inline bool probed_file_is_same(const struct probed_file *a, const struct probed_file *b)
 {
-	return a->status.st_dev == b->status.st_dev && a->status.st_ino == b->status.st_ino;
+	return is_same_inode(&a->status, &b->status);
 }

@@ -13,8 +13,7 @@ static bool is_same_file(const char *first, const char *second)
 {
 	struct stat a, b;
 
-	return !stat(first, &a) && !stat(second, &b) && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
+	return !stat(first, &a) && !stat(second, &b) && is_same_inode(&a, &b);
 }
 
 /* Does nothing if the file is the list's already. */
@@ -63,22 +62,6 @@ static char *program_of_process(pid_t pid)
 		readlink(link, target, sizeof(target) - 1) > 0 ? path_from_here(pid, target) : NULL;
 
 	return xstrdup(path && is_same_file(path, link) ? path : link);
-}
-
-char *program_of_command(const char *command)
-{
-	autofree char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
-	struct stat status;
-
-	if (strchr(command, '/'))
-		return realpath(command, NULL);
-	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-		autofree char *path = xasprintf("%s/%s", folder[0] ? folder : ".", command);
-
-		if (!access(path, X_OK) && !stat(path, &status) && S_ISREG(status.st_mode))
-			return realpath(path, NULL);
-	}
-	return NULL;
 }
 
 struct error *scope_files_open_program(struct scope_files *files)

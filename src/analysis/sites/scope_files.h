@@ -16,8 +16,6 @@ struct scope_files {
 	bool has_libraries;
 };
 
-/* The file that a shell would run, for the caller to free; or NULL. */
-char *program_of_command(const char *command);
 /* Makes the program the first of `loaded`. */
 struct error *scope_files_open_program(struct scope_files *files);
 /* After that, adds each library that can be read. */

@@ -32,8 +32,6 @@ enum {
 enum {
 	FUNCTION_ID = 1,
 	FUNCTION_NAME,
-	FUNCTION_SYSTEM_NAME,
-	FUNCTION_FILE,
 };
 
 enum {

@@ -3,8 +3,11 @@
 #include <stdio.h>
 #include <tar.h>
 
+#include "base/compression.h"
+
 enum {
 	BLOCK_SIZE = 512,
+	PIECE_SIZE = 1 << 20,
 	EXTENDED_HEADER = 'x'
 };
 
@@ -26,22 +29,14 @@ void tar_start(struct tar *tar, const struct sink *sink, mode_t mode, time_t mod
 	ZSTD_CCtx_setParameter(tar->compressor, ZSTD_c_checksumFlag, 1);
 }
 
-static struct error *compress(struct tar *tar, const void *data, size_t size,
-			      ZSTD_EndDirective directive)
+/* In pieces, so that a large file is not held in memory. */
+static struct error *compress(struct tar *tar, const void *data, size_t size)
 {
-	ZSTD_inBuffer in = { data, size };
-	size_t pending;
-
-	do {
-		size_t room = ZSTD_CStreamOutSize();
-		ZSTD_outBuffer out = { out_reserve(&tar->compressed, room), room };
-
-		pending = ZSTD_compressStream2(tar->compressor, &out, &in, directive);
-		if (ZSTD_isError(pending))
-			return error_new("cannot compress: %s", ZSTD_getErrorName(pending));
-		tar->compressed.size += out.pos;
+	for (size_t done = 0; done < size; done += PIECE_SIZE) {
+		TRY(out_compressed(&tar->compressed, tar->compressor, (const char *)data + done,
+				   MIN(size - done, PIECE_SIZE), ZSTD_e_continue));
 		TRY(sink_flush_if_full(tar->sink, &tar->compressed));
-	} while (in.pos < in.size || (directive == ZSTD_e_end && pending));
+	}
 	return NULL;
 }
 
@@ -49,8 +44,8 @@ static struct error *write_blocks(struct tar *tar, const void *data, size_t size
 {
 	static const char zeros[BLOCK_SIZE];
 
-	TRY(compress(tar, data, size, ZSTD_e_continue));
-	return compress(tar, zeros, -size % BLOCK_SIZE, ZSTD_e_continue);
+	TRY(compress(tar, data, size));
+	return compress(tar, zeros, -size % BLOCK_SIZE);
 }
 
 static void put_octal(char *field, size_t width, uint64_t value)
@@ -109,7 +104,7 @@ struct error *tar_finish(struct tar *tar)
 {
 	static const char end[2 * BLOCK_SIZE];
 
-	TRY(compress(tar, end, sizeof(end), ZSTD_e_end));
+	TRY(out_compressed(&tar->compressed, tar->compressor, end, sizeof(end), ZSTD_e_end));
 	return sink_flush(tar->sink, &tar->compressed);
 }
 

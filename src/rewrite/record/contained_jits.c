@@ -9,14 +9,6 @@
 #include "capture/inner_tids.h"
 #include "symbols/jit_places.h"
 
-static bool is_at(int fd, const char *path)
-{
-	struct stat held, here;
-
-	return !fstat(fd, &held) && !stat(path, &here) && held.st_dev == here.st_dev &&
-	       held.st_ino == here.st_ino;
-}
-
 /* Others may write in the folder, and the copy will be trusted. */
 static void try_to_open(struct contained_file *file, const char *name)
 {
@@ -57,7 +49,7 @@ void contained_jits_see_code(struct contained_jits *jits, int32_t pid)
 
 	file.inner_pid = innermost_pid(pid);
 	if (file.folder < 0 || !file.inner_pid ||
-	    (file.inner_pid == pid && is_at(file.folder, "/tmp"))) {
+	    (file.inner_pid == pid && is_file_at(file.folder, "/tmp"))) {
 		close_fd(&file.folder);
 		return;
 	}
@@ -76,7 +68,7 @@ void contained_jits_see_dump(struct contained_jits *jits, int32_t pid, const cha
 	close_fd(&file.folder);
 	file.folder = -1;
 	/* The next container's process may have the same pid there, and write over it. */
-	if (file.fd < 0 || (is_at(file.fd, path) && innermost_pid(pid) == pid)) {
+	if (file.fd < 0 || (is_file_at(file.fd, path) && innermost_pid(pid) == pid)) {
 		close_fd(&file.fd);
 		return;
 	}

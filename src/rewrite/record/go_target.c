@@ -1,6 +1,5 @@
 #include "rewrite/record/go_target.h"
 
-#include "analysis/sites/scope_files.h"
 #include "base/files.h"
 #include "symbols/go_table.h"
 

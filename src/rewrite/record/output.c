@@ -149,14 +149,6 @@ struct error *record_output_publish(struct record_output *output)
 	return error;
 }
 
-static bool is_at(const struct atomic_file *file, const char *path)
-{
-	struct stat own, there;
-
-	return fstat(file->sink.fd, &own) == 0 && stat(path, &there) == 0 &&
-	       own.st_dev == there.st_dev && own.st_ino == there.st_ino;
-}
-
 static void take_name(struct atomic_file *file, const char *name)
 {
 	free(file->path);
@@ -167,7 +159,7 @@ struct error *record_output_keep(struct record_output *output)
 {
 	struct atomic_file *file = &output->file;
 
-	if (!output->is_published || is_at(file, file->path))
+	if (!output->is_published || is_file_at(file->sink.fd, file->path))
 		return NULL;
 
 	autofree char *own = own_name(file);
@@ -188,7 +180,7 @@ struct error *record_output_rename(struct record_output *output, const char *nam
 {
 	struct atomic_file *file = &output->file;
 
-	if (!output->is_published || !is_at(file, file->path))
+	if (!output->is_published || !is_file_at(file->sink.fd, file->path))
 		TRY(atomic_file_link(file, name));
 	else if (rename(file->path, name))
 		return error_errno("cannot create %s", name);

@@ -51,24 +51,6 @@ static struct error *find_weight(const char *name, const struct weight **found)
 				  outbuf_string(&names));
 }
 
-/* The events that carry paths must come first, so the user's follow. */
-static struct error *add_calls(struct record_options *options)
-{
-	const struct trace_capture capture = { .only_descriptor_paths = true,
-					       .cpus = options->target.cpus };
-	struct event_list given = options->events;
-
-	options->events = (struct event_list){ 0 };
-
-	struct error *error =
-		trace_add_events(&options->events, &(struct syscall_selection){ 0 }, &capture);
-
-	vec_each(event, &given.all)
-		vec_push(&options->events.all, *event);
-	vec_free(&given.all);
-	return error ?: path_events_fit(options, options->reporter);
-}
-
 /* As in `lock record`, programs' locks are left out of the whole system, where they cost most. */
 static struct error *add_locks(struct record_options *options)
 {
@@ -115,5 +97,8 @@ struct error *top_record_weight(const char *name, struct record_options *options
 		add_allocations(&options->events);
 	if (source == FROM_LOCKS)
 		return add_locks(options);
-	return source == FROM_CALLS ? add_calls(options) : NULL;
+	if (source != FROM_CALLS)
+		return NULL;
+	return trace_prepend_events(options,
+				    (struct trace_capture){ .only_descriptor_paths = true });
 }

@@ -225,3 +225,19 @@ struct error *trace_add_events(struct event_list *list, const struct syscall_sel
 	}
 	return add_other_events(selection, list);
 }
+
+struct error *trace_prepend_events(struct record_options *options, struct trace_capture capture)
+{
+	struct event_list given = options->events;
+
+	options->events = (struct event_list){ 0 };
+	capture.cpus = options->target.cpus;
+
+	struct error *error =
+		trace_add_events(&options->events, &(struct syscall_selection){ 0 }, &capture);
+
+	vec_each(event, &given.all)
+		vec_push(&options->events.all, *event);
+	vec_free(&given.all);
+	return error ?: path_events_fit(options, options->reporter);
+}

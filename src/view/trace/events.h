@@ -1,7 +1,7 @@
 /* The tracepoints that tracing system calls opens on the running kernel. */
 #pragma once
 
-#include "capture/events.h"
+#include "rewrite/record/record.h"
 #include "view/trace/selection.h"
 
 #define RUN_TIME_EVENT "sched:sched_stat_runtime"
@@ -19,3 +19,5 @@ struct trace_capture {
  */
 struct error *trace_add_events(struct event_list *list, const struct syscall_selection *selection,
 			       const struct trace_capture *capture);
+/* Those of every call, for the options' CPUs. The events that carry paths must come first. */
+struct error *trace_prepend_events(struct record_options *options, struct trace_capture capture);

@@ -1,6 +1,16 @@
 #include <assert.h>
 
 #include "symbols/jit_formats.h"
+#include "symbols/jit_image.h"
+
+/* As inject --jit does. This reads the function's lines and unwind tables too. */
+static void make_image(const struct jit_table *table, const struct jit_load *load)
+{
+	struct jit_image image;
+
+	if (jit_image_make(&(struct jit_function){ &load->symbol, load->body, table }, &image))
+		outbuf_free(&image.bytes);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -16,6 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(jit_table_at_time(&table, load->symbol.start, load->time)->time ==
 		       load->time);
 		assert(!sole || !load->symbol.name || !strcmp(sole->name, load->symbol.name));
+		if (load->body && load->symbol.name)
+			make_image(&table, load);
 	}
 	return 0;
 }

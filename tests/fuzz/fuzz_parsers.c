@@ -4,11 +4,18 @@
 
 #include "analysis/probes/fetches.h"
 #include "analysis/probes/name_filter.h"
+#include "base/text.h"
 #include "capture/branch_filter.h"
 #include "capture/control.h"
+#include "capture/host_description.h"
 #include "capture/hotspot.h"
+#include "capture/inner_tids.h"
+#include "capture/kernel_files.h"
+#include "capture/process_maps.h"
+#include "capture/process_stat.h"
 #include "capture/register_choice.h"
 #include "capture/scheduler_watch.h"
+#include "capture/thread_snapshot.h"
 #include "model/chosen_calls.h"
 #include "model/time_ranges.h"
 #include "query/sql/tokens.h"
@@ -170,6 +177,59 @@ static void jvm_memory(struct bytes input)
 	munmap(memory, JVM_SIZE);
 }
 
+/* If it has data, it stands for all of /proc: a file's name, a NUL, its text, a NUL, and so on. */
+static struct bytes proc_files;
+
+/* The linker sends the library's calls of read_file() here. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+typeof(read_file) __real_read_file, __wrap_read_file;
+
+struct error *__wrap_read_file(const char *path, size_t most, struct outbuf *contents)
+{
+	if (!proc_files.data || !starts_with(path, "/proc/"))
+		return __real_read_file(path, most, contents);
+
+	autofree char *files = xcalloc(proc_files.size + 2, 1);
+
+	memcpy(files, proc_files.data, proc_files.size);
+	for (const char *name = files, *text; name < files + proc_files.size;
+	     name = text + strlen(text) + 1) {
+		text = name + strlen(name) + 1;
+		if (!strcmp(name, basename(path))) {
+			out_bytes(contents, text, strlen(text));
+			return NULL;
+		}
+	}
+	return error_new("there is no %s", path);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+/* All that is asked is about this process. */
+static void process_files(struct bytes input)
+{
+	const pid_t self = getpid();
+	scoped(thread_snapshot_free) struct thread_snapshot snapshot = { true, true, true,
+									 ARCH_X86_64,
+									 CLOCK_MONOTONIC };
+	scoped(inner_tids_free) struct inner_tids inner = { 0 };
+	struct task_status task;
+
+	proc_files = input;
+
+	scoped(process_maps_free) struct process_maps maps = process_maps_read(self);
+
+	vec_each(map, &maps.all)
+		assert(*map->path && !strchr(map->path, '\n'));
+	if (task_read(self, &task))
+		assert(strlen(task.thread.comm) < sizeof(task.thread.comm));
+	process_stat_read(self, &(struct process_stat){ 0 });
+	thread_snapshot_take(&snapshot, self);
+	inner_tids_find(&inner, (struct target_thread){ self, self }, (uint32_t)innermost_pid(self),
+			NULL);
+	process_clock_offset(self);
+	proc_files = (struct bytes){ 0 };
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static void (*const text_parsers[UINT8_MAX + 1])(char *text) = {
@@ -180,6 +240,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (size && *data == 'j') {
 		jvm_memory((struct bytes){ data + 1, size - 1 });
+	} else if (size && *data == '/') {
+		process_files((struct bytes){ data + 1, size - 1 });
 	} else if (size && text_parsers[*data]) {
 		autofree char *text = xstrndup((const char *)data + 1, size - 1);
 

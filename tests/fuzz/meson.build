@@ -3,9 +3,11 @@
 libfuzzer = get_option('libfuzzer')
 driver = static_library('driver', ['support.c'] + (libfuzzer ? [] : ['replay.c']),
   include_directories: includes, build_by_default: false)
+wraps = {'fuzz_parsers': ['-Wl,--wrap=read_file']}
 
 foreach source : run_command('find', '.', '-name', 'fuzz_*.c', check: true).stdout().split()
   executable(fs.stem(source), fs.name(source), dependencies: core, link_with: driver,
     c_args: ['-include', meson.current_source_dir() / 'support.h'],
-    link_args: libfuzzer ? ['-fsanitize=fuzzer'] : [], build_by_default: false)
+    link_args: wraps.get(fs.stem(source), []) + (libfuzzer ? ['-fsanitize=fuzzer'] : []),
+    build_by_default: false)
 endforeach

@@ -8,10 +8,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import annotate_case
+import branch_case
 import crowds
 import pytest
 import server_data
 from harness import FIXTURES, ROOT, SCRATCH, WORKLOADS, Lab, dwell
+from symbol_cases import BASE, PID, Jitdump, build, jit_samples
 
 PROFILES = ["amd64/family-fp", "amd64/compressed", "amd64/pipe", "amd64/group", "s390x/fp"]
 UNWOUND = ["amd64/dwarf", "arm64/cycles-dwarf", "s390x/dwarf"]
@@ -19,6 +22,7 @@ CALLS = ["amd64/trace-family", "arm64/trace", "amd64/pipe-tracepoints", "amd64/s
 WAITS = ["amd64/sched-stat", "amd64/switch-events", "amd64/sched-stat-task"]
 ALLOCATIONS = ["amd64/kmem-slab", "amd64/kmem-page"]
 COUNTERS = ["amd64/stat-interval", "arm64/stat-cpi-pipe", "s390x/stat-interval"]
+SCHEDULER_COUNTS = ["schedstat-17", "schedstat-15"]
 # These two have dwell's own records.
 OWN = ["shop", "server"]
 SCHEDULES = [*WAITS, CALLS[3], *OWN]
@@ -38,6 +42,29 @@ MADE_UP = {
 }
 
 
+def with_source(folder):
+    return annotate_case.filled(annotate_case.Case(folder)).samples
+
+
+def with_blocks(folder):
+    return branch_case.with_calls(build(folder / "app", source=branch_case.SOURCE), folder)
+
+
+def with_jitdump(folder):
+    """Code with lines and an unwind table, which is replaced and then moved."""
+    dump, far = Jitdump(), BASE + 0x1000
+    dump.lines(BASE, [(BASE, 7, b"/a.js"), (BASE + 8, 2, b"/b.js")])
+    dump.unwind_table()
+    dump.load(5, BASE, 0x10, "first")
+    dump.move(40, dump.load(20, BASE, 0x10, "second"), BASE, far, 0x10)
+    samples = jit_samples(str(dump.write(folder / f"jit-{PID}.dump")), monotonic=True)
+    return samples.at(BASE + 1, time=10).at(BASE + 9, time=25).at(far + 1, time=60)
+
+
+# These name files that lie in their own folder.
+WITH_FILES = {"source": with_source, "blocks": with_blocks, "jitdump": with_jitdump}
+
+
 class Other:
     """Stands for a Lab, with a recording from elsewhere."""
 
@@ -45,12 +72,16 @@ class Other:
 
     def __init__(self, name):
         self.folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
-        self.data = STORED.get(name) or MADE_UP[name]().file(self.folder / "perf.data")
+        if name in WITH_FILES:
+            self.symfs = "/"
+            self.data = WITH_FILES[name](self.folder).file(self.folder / "perf.data")
+        else:
+            self.data = STORED.get(name) or MADE_UP[name]().file(self.folder / "perf.data")
 
 
 @functools.cache
 def find_recording(name):
-    if name in STORED or name in MADE_UP:
+    if name in STORED | MADE_UP | WITH_FILES:
         return Other(name)
     return Lab(name) if Lab.find(name) else None
 
@@ -68,7 +99,8 @@ class Command:
 
     def run(self, lab, folder, *more, **options):
         symbols = ["--symfs", lab.symfs, "--kallsyms", lab.kallsyms] * self.takes_symbols
-        words = [word.format(WORKLOADS=WORKLOADS) for word in shlex.split(self.words)]
+        folders = {"WORKLOADS": WORKLOADS, "FIXTURES": FIXTURES}
+        words = [word.format(**folders) for word in shlex.split(self.words)]
         return dwell(*words, *symbols, *more, cwd=folder, **options)
 
 
@@ -96,10 +128,14 @@ COMMANDS = [
     Command("report --stdio --weight call-time --during serve --slower-than p50", ["server"]),
     Command("report --stdio --weight lock-time --hierarchy --sort labels", ["server"]),
     Command("report --stdio --branch-stack", ["branches"]),
+    Command("report --stdio --branch-history", ["blocks", "branches"]),
+    Command("report --stdio --total-cycles", ["blocks"]),
     Command("report --stdio --mem-mode", ["loads"]),
     Command("report --mmaps", PROFILES + OWN),
     Command("report --html out", SAMPLES),
+    Command("report --html out --source", ["source", "jitdump"]),
     Command("why", SAMPLES),
+    Command("why --html out", OWN + SAMPLES[:1]),
     Command("why --json --no-calls", ["server"]),
     Command("why --calls serve", ["server"]),
     Command("lock contention -v", ["server"]),
@@ -109,12 +145,18 @@ COMMANDS = [
     Command("inject --syscall-time -o out", CALLS),
     Command("inject -b -o out", SAMPLES),
     Command("inject -B --jit --convert-callchain -o out", PROFILES + UNWOUND + OWN),
+    Command("inject --jit -o out", ["jitdump"]),
     Command("inject --aslr -o out", PROFILES),
     Command("kmem stat --caller --alloc", ALLOCATIONS),
     Command("sched latency", SCHEDULES),
     Command("sched timehist -SwMnV", SCHEDULES),
     Command("sched map", [CALLS[3], *OWN]),
-    Command("sched stats report", ["schedstat-17", "schedstat-15"], takes_symbols=False),
+    Command("sched stats report", SCHEDULER_COUNTS, takes_symbols=False),
+    Command(
+        "sched stats diff {FIXTURES}/sched-stats/v17.data perf.data",
+        SCHEDULER_COUNTS,
+        takes_symbols=False,
+    ),
     Command("report --stdio --weight runnable-time", SCHEDULES),
     Command("stat report -o out", COUNTERS, takes_symbols=False),
     Command("stat report --html out", COUNTERS, takes_symbols=False),

@@ -133,6 +133,18 @@ class Jitdump:
         self.record(0, time, fields + name.encode() + b"\0" + code.ljust(size, b"\x90"))
         return index
 
+    def lines(self, start, entries):
+        """Of the next load. Each entry is (address, line, file)."""
+        rows = (struct.pack(f"{self.order}Q2I", at, n, 0) + f + b"\0" for at, n, f in entries)
+        self.record(2, 1, struct.pack(f"{self.order}2Q", start, len(entries)) + b"".join(rows))
+
+    def unwind_table(self):
+        """In the next load's 16 bytes, the return address lies 24 above the stack pointer."""
+        cie = struct.pack("<2I", 20, 0) + b"\1zR\0\1\x78\x10\1\x1b\x0c\7\x20\x90\1\0\0"
+        fde = struct.pack("<2I2i8x", 20, 28, -48, 16)
+        index = struct.pack("<I4i", 0x3B031B01, -52, 1, -64, -24)
+        self.record(4, 1, struct.pack("<3Q", 68, 20, 68) + cie + fde + index)
+
     def move(self, time, index, old, new, size):
         self.record(1, time, struct.pack(f"{self.order}2I5Q", PID, PID, new, old, new, size, index))
 

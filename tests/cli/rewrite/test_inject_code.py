@@ -12,11 +12,6 @@ STACK, FAR = 0x7FFC00000000, BASE + 0x1000
 REGS_USER, STACK_USER, EXCLUDE_CALLCHAIN_USER = 1 << 12, 1 << 13, 22
 
 
-def add_lines(dump, start, entries):
-    body = b"".join(struct.pack(f"{dump.order}Q2I", at, n, 0) + f + b"\0" for at, n, f in entries)
-    dump.record(2, 1, struct.pack(f"{dump.order}2Q", start, len(entries)) + body)
-
-
 def shown(data, fields="ip,sym", program=dwell):
     """What follows the address in each line."""
     lines = program("script", "-i", data, "-F", fields).stdout.splitlines()
@@ -57,7 +52,7 @@ def test_names_follow_the_code_through_time(tmp_path):
 @pytest.mark.parametrize("order", "<>")
 def test_lines(tmp_path, order):
     dump = Jitdump(order)
-    add_lines(dump, BASE, [(BASE, 7, b"/a.js"), (BASE + 4, 300, b"\xff"), (BASE + 8, 2, b"/b.js")])
+    dump.lines(BASE, [(BASE, 7, b"/a.js"), (BASE + 4, 300, b"\xff"), (BASE + 8, 2, b"/b.js")])
     dump.load(5, BASE, 0x10, "work")
     samples = jit_samples(str(dump.write(tmp_path / DUMP)), monotonic=True)
     data = samples.at(BASE + 3, BASE + 4, BASE + 15).file(tmp_path / "perf.data")
@@ -71,7 +66,7 @@ def test_lines_of_node_20_which_are_shifted_and_have_damaged_file_names(tmp_path
     dump, script = Jitdump(), b"/home/someone/project/app.js"
     dump.parts[0] = dump.parts[0][:16] + struct.pack("<I", 0xDEADBEEF) + dump.parts[0][20:]
     freed = b"\x89\x12\x01" + bytes(13) + script[16:]
-    add_lines(dump, BASE, [(BASE + 0x40, 1, freed), (BASE + 0x48, 4, freed)])
+    dump.lines(BASE, [(BASE + 0x40, 1, freed), (BASE + 0x48, 4, freed)])
     dump.load(5, BASE, 0x10, f"JS:*work {script.decode()}:1:15")
     samples = jit_samples(str(dump.write(tmp_path / DUMP)), monotonic=True)
     data = samples.at(BASE + 7, BASE + 8).file(tmp_path / "perf.data")
@@ -93,12 +88,8 @@ class StackSamples(Samples):
 
 @pytest.mark.parametrize("option", [None, "--jit", "--convert-callchain"])
 def test_code_with_no_frame_pointer_is_unwound_by_its_tables(tmp_path, option):
-    # The return address lies 24 bytes above the stack pointer, in all 16 bytes of code.
-    cie = struct.pack("<2I", 20, 0) + b"\1zR\0\1\x78\x10\1\x1b\x0c\7\x20\x90\1\0\0"
-    fde = struct.pack("<2I2i8x", 20, 28, -48, 16)
-    index = struct.pack("<I4i", 0x3B031B01, -52, 1, -64, -24)
     dump = Jitdump()
-    dump.record(4, 1, struct.pack("<3Q", 68, 20, 68) + cie + fde + index)
+    dump.unwind_table()
     dump.load(5, BASE, 0x10, "leaf")
     dump.load(5, FAR, 0x10, "caller")
     samples = StackSamples()

@@ -103,6 +103,13 @@ def test_switches_to_and_from_idle(tmp_path):
     assert tasks == ["<idle>", "<idle>", "t11[11]"]
 
 
+def test_the_map_names_the_field_that_it_lacks(tmp_path):
+    sched(tmp_path, "map")
+    data = tmp_path / "perf.data"
+    data.write_bytes(data.read_bytes().replace(b"next_comm", b"next_name"))
+    assert "lacks the field next_comm" in dwell("sched", "map", "-i", data, status=1).stderr
+
+
 def test_the_map_has_a_column_for_each_cpu(tmp_path):
     def marks(*words):
         lines = (" ".join(line) for line in sched(tmp_path, "map", *words))

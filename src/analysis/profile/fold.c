@@ -1,6 +1,5 @@
 #include "analysis/profile/fold.h"
 
-#include "analysis/longest_spans.h"
 #include "analysis/profile/places.h"
 #include "analysis/profile/profile_texts.h"
 #include "base/radix.h"
@@ -56,9 +55,6 @@ static void empty_tables(struct fold_tables *tables)
 		hashset_free(&tables->indexes[i].all);
 		tables->indexes[i].latest = NULL;
 	}
-	vec_each(longest, &tables->longest)
-		vec_free(*longest);
-	vec_free(&tables->longest);
 	tables->entry_count = 0;
 	arena_free(&tables->arena);
 }
@@ -184,10 +180,7 @@ static struct profile_entry *add_entry(struct fold_tables *tables, size_t tally,
 					  value_count * sizeof(*model->texts));
 		entry->labels = entry->texts + tables->fold->first_label;
 	}
-	if (tables->fold->longest_spans) {
-		entry->longest = arena_alloc(&tables->arena, sizeof(*entry->longest));
-		vec_push(&tables->longest, entry->longest);
-	}
+	entry->longest = NULL;
 	entry->index = (uint32_t)tables->tallies[tally].entries.count;
 	hashset_add(&tables->indexes[tally].all, hash, entry);
 	vec_push(&tables->tallies[tally].entries, entry);
@@ -328,7 +321,7 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 	if (tables != &fold->whole && comes_first(entry, span->end, tables->position))
 		remember_first(tables, entry, span);
 	if (unlikely(fold->longest_spans))
-		longest_spans_add(entry->longest, fold->longest_spans, span);
+		entry_spans_add(&entry->longest, &tables->arena, span, fold->longest_spans);
 	if (unlikely(fold->observer))
 		fold->observer->add(fold->observer, tally, entry, span, span->weight);
 }
@@ -360,8 +353,7 @@ static void merge_entry(struct fold_tables *whole, size_t tally, const struct pr
 	if (!is_known)
 		entry = add_entry(whole, tally, hash, own);
 	for (size_t i = 0; own->longest && i < own->longest->count; i++)
-		longest_spans_keep(entry->longest, whole->fold->longest_spans,
-				   &own->longest->items[i]);
+		entry_spans_keep(&entry->longest, &whole->arena, own->longest->items[i]);
 	if (is_known) {
 		amount_add(&entry->amount, own->amount);
 		if (!comes_first(entry, unordered(own)->first_time, unordered(own)->first_position))

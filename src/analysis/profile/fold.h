@@ -17,10 +17,9 @@ struct fold_tables {
 	union label_value *values; /* of the span at hand */
 	uint64_t position;	   /* likewise */
 	struct tally *tallies;
-	struct entry_index *indexes;	     /* by tally */
-	VEC(const struct map *) maps;	     /* scratch */
-	uint64_t map_starts[256];	     /* guesses, by a hash of process and binary */
-	VEC(struct longest_spans *) longest; /* of all its entries */
+	struct entry_index *indexes;  /* by tally */
+	VEC(const struct map *) maps; /* scratch */
+	uint64_t map_starts[256];     /* guesses, by a hash of process and binary */
 	size_t entry_count;
 	bool overflowed;
 	struct arena arena;
@@ -42,7 +41,8 @@ struct fold {
 	struct fact_reader *fact_reader; /* or NULL */
 	struct refiner *refiner;	 /* or NULL */
 	struct span_observer latency_observer;
-	unsigned dimensions, facts, labels, longest_spans;
+	unsigned dimensions, facts, labels;
+	enum span_keeping longest_spans;
 	uint32_t text_count, first_label, value_count;
 	uint32_t arguments_at; /* among the texts; or their count */
 	const uint32_t *tally_of_event;

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analysis/profile/entry_spans.h"
 #include "analysis/profile/facts.h"
 
 #define DEFAULT_WEIGHT "period"
@@ -62,11 +63,11 @@ struct profile_options {
 	struct refinement refinement;
 	/* Spans are kept whatever their leaf: the reader applies tally_admits() itself. */
 	bool ignores_frame_filter;
-	bool states_idle_time;		/* as a sink's; see analysis/weight.h */
-	struct span_observer *observer; /* or NULL */
-	struct fading fading;		/* which leaves no room for an observer */
-	unsigned longest_spans;		/* how many each entry keeps */
-	const char *chosen_event;	/* or NULL; see events_join_cores() */
+	bool states_idle_time;		 /* as a sink's; see analysis/weight.h */
+	struct span_observer *observer;	 /* or NULL */
+	struct fading fading;		 /* which leaves no room for an observer */
+	enum span_keeping longest_spans; /* of each entry */
+	const char *chosen_event;	 /* or NULL; see events_join_cores() */
 };
 
 struct amount {
@@ -97,7 +98,7 @@ struct profile_entry {
 	bool lacks_stack : 1;		/* its first sample had none, so `stack` is just the leaf */
 	const union label_value *texts; /* as in the options; interned, escaped; or NULL */
 	const union label_value *labels; /* by their place in the weight, up to the last one kept */
-	struct longest_spans *longest;
+	struct entry_spans *longest;	 /* or NULL */
 
 	/* Of its first span, by the time of its end and then by its place in the pass: */
 	const struct thread *first_thread;

@@ -56,22 +56,40 @@ static void describe_view(const struct browser *browser, struct outbuf *out)
 		out_text(out, ", relative");
 }
 
+static bool can_follow(const struct browser *browser)
+{
+	return !browser->extension &&
+	       weight_can_be_followed(browser->view.weighing->reading.weight);
+}
+
+static void out_hint(struct outbuf *out, const struct browser *browser, bool offers_timeline)
+{
+	size_t warnings = browser->notices->warnings.count;
+
+	if (can_follow(browser))
+		out_text(out, "  > follow");
+	if (offers_timeline)
+		out_text(out, "  T timeline");
+	if (warnings)
+		out_printf(out, "  ! %zu warning%s", warnings, plural(warnings));
+	out_text(out, "  ? help");
+}
+
 void browser_draw(void *self)
 {
 	struct browser *browser = self;
 	scoped(outbuf_free) struct outbuf status = { 0 }, hint = { 0 };
-	size_t warnings = browser->notices->warnings.count;
 
 	window_draw(&browser->window);
 	if (browser->message)
 		out_text(&status, browser->message);
 	else
 		describe_view(browser, &status);
-	if (!browser->extension && weight_can_be_followed(browser->view.weighing->reading.weight))
-		out_text(&hint, "  > follow");
-	if (warnings)
-		out_printf(&hint, "  ! %zu warning%s", warnings, plural(warnings));
-	out_text(&hint, "  ? help");
+	out_hint(&hint, browser, browser->follow.trails.histories);
+	if (screen_measure(outbuf_string(&status)) + (int)hint.size > screen_width()) {
+		hint.size = 0;
+		out_hint(&hint, browser, false);
+	}
 	draw_status(outbuf_string(&status), outbuf_string(&hint));
 }
 
@@ -180,7 +198,9 @@ static void show_menu(struct browser *browser, int key)
 	const struct {
 		const char *words;
 		char key;
+		bool is_left_out;
 	} menu[] = {
+		{ "Follow this row to its longest waits or calls", '>', !can_follow(browser) },
 		{ view->thread ? "Zoom out of the thread" : "Zoom into this thread", 't' },
 		{ view->module ? "Zoom out of the library" : "Zoom into this library", 'd' },
 		{ "Annotate", 'a' },
@@ -192,18 +212,23 @@ static void show_menu(struct browser *browser, int key)
 		{ browser->window.listing->tallies.items->idle.time ? "Show idle time"
 								    : "Hide idle time",
 		  'I' },
-		{ "Follow this row to its longest waits or calls", '>' },
-		{ "Show the timeline", 'T' },
+		{ "Show the timeline", 'T', browser->extension },
 	};
 	scoped(outbuf_free) struct outbuf text = { 0 };
+	char keys[ARRAY_SIZE(menu)];
+	size_t count = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(menu); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(menu); i++) {
+		if (menu[i].is_left_out)
+			continue;
+		keys[count++] = menu[i].key;
 		out_printf(&text, "%s (%c)\n", menu[i].words, menu[i].key);
+	}
 
-	int chosen = dialog_choose("Zoom, group or annotate", outbuf_string(&text));
+	int chosen = dialog_choose("What to do with this row", outbuf_string(&text));
 
 	if (chosen >= 0)
-		answer_key(browser, menu[chosen].key);
+		answer_key(browser, keys[chosen]);
 }
 
 /* Folding */
@@ -266,7 +291,7 @@ static const struct browser_key bindings[] = {
 	{ "e c", "unfold, fold all of this row", fold_many, { 'e', 'c' } },
 	{ "E C", "unfold, fold everything", fold_many, { 'E', 'C' } },
 	{ "a", "annotate: this function's source and instructions", annotate, { 'a' } },
-	{ ">", "follow this row to its longest waits or calls", follow, { '>' } },
+	{ ">", "follow: this row's longest waits or calls, and who woke them", follow, { '>' } },
 	{ "T", "timeline: each thread's states, and the critical path", follow, { 'T' } },
 	{ "f", "flip between top-down and bottom-up", flip, { 'f' } },
 	{ "w W", "next, previous weight", change_weight, { 'w', 'W' } },
@@ -281,7 +306,7 @@ static const struct browser_key bindings[] = {
 	  choose_grouping,
 	  { 'g', 'G' } },
 	{ "I", "hide or show the time that threads waited for work", toggle_idle, { 'I' } },
-	{ "m", "menu of zooms and groupings", show_menu, { 'm' } },
+	{ "m", "menu: follow, zoom, group or annotate", show_menu, { 'm' } },
 	{ "Esc",
 	  "undo the search, or else the latest zoom, or else the grouping",
 	  zoom_out,

@@ -5,10 +5,18 @@
 #include "view/browser/dialogs.h"
 
 enum {
-	BARS = 2,   /* the first line and the last */
 	MARGIN = 2, /* for the mark of a line that leads on */
 	SHIFT_STEP = 16,
 };
+
+static const char help[] = "Up Down        move; so do PgUp, PgDn, Space, Home and End\n"
+			   "Left Right     scroll sideways\n"
+			   "Enter >        follow a line that starts with >\n"
+			   "Tab Shift-Tab  the next, previous such line\n"
+			   "a              annotate this line's function\n"
+			   "T              mark this wait or call on the timeline\n"
+			   "q Esc          go back one step\n"
+			   "Q              go back to the table\n";
 
 struct card_window {
 	struct card *card;
@@ -49,11 +57,6 @@ bool follower_goes_back(struct follower *follower, int key)
 	return follower->is_leaving || key == 'q' || key == PRESS_ESCAPE;
 }
 
-static int page_height(void)
-{
-	return MAX(screen_height() - BARS, 1);
-}
-
 static void draw(struct card_window *window)
 {
 	struct card *card = window->card;
@@ -70,11 +73,9 @@ static void draw(struct card_window *window)
 		screen_put(y, MARGIN - window->shift, line->text, style);
 		screen_put(y, 0, line->open ? "> " : "  ", style);
 	}
-	screen_fill(0, STYLE_BAR);
-	screen_put(0, 0, outbuf_string(&card->title), STYLE_BAR);
-	draw_status(window->message
-			    ?: "Enter follow  Tab next  a annotate  T timeline  q back  Q table",
-		    window->top + height < count ? "  more below" : "");
+	draw_title(outbuf_string(&card->title));
+	draw_status(window->message ?: "Enter follow  a annotate  T timeline  q back  Q table",
+		    window->top + height < count ? "  more below  ? help" : "  ? help");
 }
 
 /* The next line that leads on, going round; or `from`. */
@@ -118,15 +119,19 @@ static const char *answer_key(struct card_window *window, int key)
 			return "Select a function first; q goes back";
 		annotate(card->follower, line->frame);
 	} else if (key == 'T') {
-		return follow_timeline(card->follower, line->time.thread ? line->time : card->time);
+		return follow_timeline(card->follower, card->time.thread ? card->time : line->time);
 	} else if (key == PRESS_TAB || key == PRESS_BACK_TAB) {
 		window->cursor = next_link(card, window->cursor, key == PRESS_BACK_TAB);
 	} else if (key == PRESS_LEFT || key == PRESS_RIGHT) {
 		window->shift =
 			MAX(window->shift + (key == PRESS_LEFT ? -SHIFT_STEP : SHIFT_STEP), 0);
+	} else if (asks_for_help(key)) {
+		dialog_show("Keys for following a cause", help);
 	} else if (distance) {
 		window->cursor =
 			(int)MAX(MIN(window->cursor + distance, (int64_t)card->lines.count - 1), 0);
+	} else if (key != PRESS_NOTHING) {
+		return "That key does nothing here; q goes back";
 	}
 	return NULL;
 }

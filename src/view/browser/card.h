@@ -9,7 +9,7 @@ struct card_line {
 	void (*open)(struct follower *follower, const void *target);
 	const void *target;
 	const struct frame *frame; /* to annotate */
-	struct thread_time time;   /* to mark on the timeline, in place of the card's */
+	struct thread_time time;   /* to mark on the timeline, if the card has none */
 	enum style style;
 	const char *text;
 };

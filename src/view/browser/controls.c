@@ -19,17 +19,6 @@ enum style style_of_share(double share)
 	return share >= RED_FROM ? STYLE_HOT : share > GREEN_ABOVE ? STYLE_WARM : STYLE_PLAIN;
 }
 
-void draw_status(const char *status, const char *hint)
-{
-	int y = screen_height() - 1;
-
-	screen_fill(y, STYLE_BAR);
-
-	int end = screen_put(y, 0, status, STYLE_BAR);
-
-	screen_put(y, MAX(end, screen_width() - screen_measure(hint)), hint, STYLE_BAR);
-}
-
 void show_paragraphs(const char *title, const char *const *texts, size_t count)
 {
 	scoped(outbuf_free) struct outbuf text = { 0 };

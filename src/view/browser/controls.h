@@ -14,7 +14,5 @@ size_t weighing_section_of(const struct browser_weight *weighing, const struct e
 
 /* `share` is a percentage. */
 enum style style_of_share(double share);
-/* The last line. The hint goes at its right, if there is room. */
-void draw_status(const char *status, const char *hint);
 /* Shows texts that are not yet escaped, each as a paragraph. */
 void show_paragraphs(const char *title, const char *const *texts, size_t count);

@@ -43,6 +43,11 @@ int distance_of_key(int key, int page)
 	}
 }
 
+bool asks_for_help(int key)
+{
+	return key == '?' || key == 'h' || key == PRESS_F1;
+}
+
 /* Breaks after a space where there is one. */
 static void add_wrapped(struct text_dialog *page, const char *line, int width)
 {
@@ -66,9 +71,26 @@ static struct text_dialog lay_out(const char *text, int width)
 	return page;
 }
 
-static int page_height(void)
+int page_height(void)
 {
 	return MAX(screen_height() - BARS, 1);
+}
+
+void draw_title(const char *title)
+{
+	screen_fill(0, STYLE_BAR);
+	screen_put(0, 0, title, STYLE_BAR);
+}
+
+void draw_status(const char *status, const char *hint)
+{
+	int y = screen_height() - 1;
+
+	screen_fill(y, STYLE_BAR);
+
+	int end = screen_put(y, 0, status, STYLE_BAR);
+
+	screen_put(y, MAX(end, screen_width() - screen_measure(hint)), hint, STYLE_BAR);
 }
 
 static void draw_page(const struct text_dialog *page, int top, int chosen, const char *title,
@@ -81,10 +103,8 @@ static void draw_page(const struct text_dialog *page, int top, int chosen, const
 		screen_fill(at - top + 1, style);
 		screen_put(at - top + 1, MARGIN, page->lines.items[at], style);
 	}
-	screen_fill(0, STYLE_BAR);
-	screen_put(0, 0, title, STYLE_BAR);
-	screen_fill(screen_height() - 1, STYLE_BAR);
-	screen_put(screen_height() - 1, 0, hint, STYLE_BAR);
+	draw_title(title);
+	draw_status(hint, top + page_height() < (int)page->lines.count ? "  more below" : "");
 }
 
 static int moved(int at, int key, int last)

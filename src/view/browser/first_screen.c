@@ -1,5 +1,6 @@
 #include "view/browser/first_screen.h"
 
+#include "analysis/calls/call_time.h"
 #include "view/browser/grouping.h"
 
 /* These are about events side by side, or about their periods. */
@@ -61,7 +62,8 @@ static void lead_with_functions(struct browser *browser, const struct report_opt
 	if (options->sort || options->fields || options->children != CHOICE_DEFAULT ||
 	    !header_has_stacks(browser->session->header))
 		return;
-	if (!options->weight && !first->reading.weight->is_per_event)
+	if (!options->weight && !first->reading.weight->is_per_event &&
+	    first->reading.weight != &call_time)
 		add_own_function(first);
 	vec_each(weighing, &browser->weighings)
 		turn_bottom_up(*weighing);

@@ -31,7 +31,8 @@ static struct consumer *open_samples(struct follow_data *data, struct session *s
 	const char *argument;
 
 	data->cpu_event = schedule_cpu_event(session->header);
-	if (!data->cpu_event || !weight_is_recorded(&call_time, session->header))
+	if (!data->cpu_event || !weight_is_recorded(&call_time, session->header) ||
+	    schedule_has_switches(session->header))
 		return NULL;
 	/* Every recording has this weight. */
 	error_free(weight_find(DEFAULT_WEIGHT, session->header, &weight, &argument));
@@ -70,7 +71,7 @@ void follow_data_require(struct follow_data *data, const struct weight *weight,
 			 struct profile_options *kept)
 {
 	if (weight_can_be_followed(weight))
-		kept->longest_spans = LISTED_SPANS;
+		kept->longest_spans = weight->looks_back ? KEEP_LONGEST_WHOLES : KEEP_LONGEST_SPANS;
 	if (weight == &call_time) {
 		data->call_observer.add = add_call;
 		kept->observer = &data->call_observer;

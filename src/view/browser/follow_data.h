@@ -6,10 +6,6 @@
 #include "analysis/chains/wait_trails.h"
 #include "view/report/options.h"
 
-enum {
-	LISTED_SPANS = 10 /* of a row, a file or a bar of a histogram */
-};
-
 struct followed_call {
 	const struct profile_entry *entry;
 	const char *function; /* interned */
@@ -29,7 +25,8 @@ struct follow_data {
 	struct wait_trails trails;
 	struct path_pieces path;
 	VEC(struct followed_call) calls; /* every timed call */
-	/* By thread, in time order. Only a recording of timed calls keeps its CPU samples. */
+	/* By thread, in time order. Only for timed calls, and only with no histories to say what
+	 * ran. */
 	VEC(followed_samples) samples;
 
 	struct consumer consumer;

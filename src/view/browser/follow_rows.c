@@ -3,6 +3,7 @@
 #include "model/frame_name.h"
 #include "view/browser/card.h"
 #include "view/browser/follow_words.h"
+#include "view/kept_labels.h"
 #include "view/report/call_summary.h"
 #include "view/report/words.h"
 
@@ -99,13 +100,53 @@ static void write_title(struct card *card, const struct entry_range *range)
 	out_printf(&card->title, " of %s: %s", range->weight->name, range->title);
 }
 
+static struct kept_span span_of_entry(const struct weight *weight,
+				      const struct profile_entry *entry, struct entry_span when)
+{
+	struct kept_span span = { entry->thread,      entry->comm, entry->stack,
+				  when.start,	      when.end,	   when.start_unobserved,
+				  when.end_unobserved };
+
+	for (unsigned i = 0; i < MIN(weight->label_count, KEPT_LABELS); i++)
+		if (labels_worth_keeping(weight) & 1U << i)
+			span.labels[i] = entry->labels[i];
+	return span;
+}
+
+/* A weight that follows wakers cuts a wait into slivers, which would each lead to the same place.
+ */
+static void keep_whole(const struct follower *follower, struct longest_spans *longest,
+		       struct kept_span span)
+{
+	const struct trail_wait wait = wait_around(follower, &span);
+
+	if (wait.thread) {
+		span.start = wait.start;
+		span.end = wait.end;
+	}
+	vec_each(known, longest)
+		if (known->thread == span.thread && !kept_span_compare(known, &span))
+			return;
+	longest_spans_keep(longest, MOST_ENTRY_SPANS, &span);
+}
+
 static void add_longest(struct card *card, const struct entry_range *range)
 {
 	struct longest_spans longest = { 0 };
 
-	for (size_t i = 0; i < range->count; i++)
-		vec_each(span, range->items[i]->longest)
-			longest_spans_keep(&longest, LISTED_SPANS, span);
+	for (size_t i = 0; i < range->count; i++) {
+		const struct profile_entry *entry = range->items[i];
+
+		for (uint32_t j = 0; entry->longest && j < entry->longest->count; j++) {
+			const struct kept_span span =
+				span_of_entry(range->weight, entry, entry->longest->items[j]);
+
+			if (range->weight->looks_back)
+				keep_whole(card->follower, &longest, span);
+			else
+				longest_spans_keep(&longest, MOST_ENTRY_SPANS, &span);
+		}
+	}
 	add_spans(card, range->weight, &longest);
 	vec_free(&longest);
 }
@@ -179,8 +220,8 @@ static void add_files(struct card *card, const struct weight *weight, entry_list
 	if (files.count == 1 && !entries->items[0]->labels[label].text)
 		files.count = 0;
 	if (files.count) {
-		out_printf(out, "%*s %*s  File, of this row and any that differ only in it",
-			   DURATION_COLUMN, "Total", MOMENT_COLUMN, "Calls");
+		out_printf(out, "%*s %*s  File, of all rows like this one", DURATION_COLUMN,
+			   "Total", MOMENT_COLUMN, "Calls");
 		card_add_heading(card);
 	}
 	vec_each(file, &files) {
@@ -215,23 +256,22 @@ static void follow_bar(struct follower *follower, const void *target)
 	struct longest_spans longest = { 0 };
 
 	vec_each(call, &follower->data->calls) {
-		const struct profile_entry *entry = call->entry;
 		uint64_t duration = MAX(call->end - call->start, 1);
 
 		if (call->outcome != CALL_RETURNED || duration >> choice->power != 1 ||
 		    !is_chosen(choice, call))
 			continue;
 
-		struct kept_span span = { entry->thread, entry->comm, entry->stack, call->start,
-					  call->end };
+		const struct kept_span span = span_of_entry(
+			&call_time, call->entry, (struct entry_span){ call->start, call->end });
 
-		memcpy(span.labels, entry->labels, call_time.label_count * sizeof(*span.labels));
-		longest_spans_keep(&longest, LISTED_SPANS, &span);
+		longest_spans_keep(&longest, MOST_ENTRY_SPANS, &span);
 	}
 	out_name(&card.title, choice->function);
-	out_text(&card.title, ": calls of ");
+	out_text(&card.title, ": calls from ");
 	out_duration(&card.title, UINT64_C(1) << choice->power, 0);
-	out_text(&card.title, " to twice that");
+	out_text(&card.title, " to ");
+	out_duration(&card.title, (UINT64_C(2) << choice->power) ?: UINT64_MAX, 0);
 	add_spans(&card, &call_time, &longest);
 	vec_free(&longest);
 	card_show(&card);
@@ -326,13 +366,27 @@ static void describe_row(struct outbuf *out, const struct row_table *table, cons
 	const sort_keys *keys = table->options.keys;
 
 	for (size_t i = 0; i < keys->count; i++) {
-		out_text(out, i ? ", " : "");
-		out_cell(out, &keys->items[i], &row->cells[i], row->entry);
+		scoped(outbuf_free) struct outbuf cell = { 0 };
+
+		out_cell(&cell, &keys->items[i], &row->cells[i], row->entry);
+
+		const char *text = outbuf_string(&cell) + strspn(outbuf_string(&cell), " ");
+
+		if (strcmp(text, "-") != 0)
+			out_printf(out, "%s%s", out->size ? ", " : "", text);
 	}
 	if (call) {
 		out_text(out, ", through ");
 		out_call(out, call, row->entry);
 	}
+}
+
+static bool has_weight_to_follow(const weighing_list *weighings)
+{
+	vec_each(weighing, weighings)
+		if (weight_can_be_followed((*weighing)->reading.weight))
+			return true;
+	return false;
 }
 
 const char *follow_row(struct follower *follower, struct browser_window *window)
@@ -342,7 +396,9 @@ const char *follow_row(struct follower *follower, struct browser_window *window)
 	const struct weight *weight = table->options.tallies[0]->weight;
 
 	if (!weight_can_be_followed(weight))
-		return "Only waits and calls can be followed; w changes the weight";
+		return has_weight_to_follow(follower->host.weighings)
+			       ? "Only waits and calls can be followed; w changes the weight"
+			       : "There are no waits or calls to follow; record with --off-cpu";
 	if (!item)
 		return "There is no row to follow";
 

@@ -1,10 +1,12 @@
 /* The steps that show one wait, one call, or some of a thread's time. */
 #include "base/bisect.h"
-#include "base/text.h"
 #include "model/choices.h"
 #include "model/frame_name.h"
+#include "model/own_frame.h"
 #include "view/browser/card.h"
 #include "view/browser/follow_words.h"
+#include "view/wait_words.h"
+#include "view/why/hang_words.h"
 
 enum {
 	MOST_UNFOLDED_KERNEL_FRAMES = 2,
@@ -13,6 +15,20 @@ enum {
 };
 
 /* Stacks */
+
+static void out_source_or_module(struct outbuf *out, const struct follower *follower,
+				 const struct frame *frame)
+{
+	struct source_site site = { 0 };
+
+	/* The lines of the kernel and the C library are slow to load, and seldom the answer. */
+	if (frame_origin(frame) == ORIGIN_OWN)
+		site = site_of_frame(follower->host.session->resolver, frame);
+	out_text(out, site.file ? "  at " : "  in ");
+	out_name(out, site.file ? basename(site.file) : frame->module);
+	if (site.file)
+		out_printf(out, ":%u", (unsigned)site.line);
+}
 
 static void add_frames(struct card *card, const struct stack *stack, uint32_t first)
 {
@@ -24,10 +40,8 @@ static void add_frames(struct card *card, const struct stack *stack, uint32_t fi
 		out_name(&card->text, outbuf_string(&name));
 		if (frame->is_inlined)
 			out_text(&card->text, INLINED_MARK);
-		if (frame->binary && frame->function) {
-			out_text(&card->text, "  in ");
-			out_name(&card->text, frame->module);
-		}
+		if (frame->binary && frame->function)
+			out_source_or_module(&card->text, card->follower, frame);
 		card_add(card, (struct card_line){ .frame = frame });
 	}
 	if (stack->end != STACK_WHOLE) {
@@ -101,8 +115,7 @@ static void add_wait_link(struct card *card, const struct trail_wait *wait)
 	out_duration(&card->text, wait->end - wait->start, DURATION_COLUMN);
 	out_text(&card->text, "  ");
 	out_activity_and_waker(&card->text, wait->activity);
-	card_add(card, (struct card_line){ follow_wait, card_keep(card, wait),
-					   .time = { wait->thread, wait->start, wait->end } });
+	card_add(card, (struct card_line){ follow_wait, card_keep(card, wait) });
 }
 
 static void add_states(struct card *card, part_sums *states, uint64_t whole)
@@ -116,11 +129,67 @@ static void add_states(struct card *card, part_sums *states, uint64_t whole)
 	}
 }
 
+/* Sums by the program's own function, which the first of its stacks stands for. */
+struct function_sums {
+	part_sums sums;
+	struct intmap places;
+	struct outbuf name;
+};
+
+static void function_sums_free(struct function_sums *functions)
+{
+	vec_free(&functions->sums);
+	intmap_free(&functions->places);
+	outbuf_free(&functions->name);
+}
+
+static const char *spell_function(struct function_sums *functions, const struct stack *stack)
+{
+	functions->name.size = 0;
+	out_distinct_frame_name(&functions->name, stack_own_frame(stack));
+	return outbuf_string(&functions->name);
+}
+
+static void add_to_function(struct function_sums *functions, const struct stack *stack,
+			    uint64_t amount)
+{
+	if (!stack || !stack->depth)
+		return;
+
+	const char *name = spell_function(functions, stack);
+
+	add_to_sum(&functions->sums, &functions->places, hash_bytes(name, strlen(name)),
+		   (struct time_part_sum){ stack, amount });
+}
+
+static void add_functions(struct card *card, struct function_sums *functions, bool are_times,
+			  uint64_t whole)
+{
+	vec_sort(&functions->sums, compare_sums);
+	if (functions->sums.count) {
+		out_text(&card->text, are_times ? "What it ran" : "What it ran, in CPU samples");
+		card_add_heading(card);
+	}
+	for (size_t i = 0; i < MIN(functions->sums.count, LISTED_PARTS); i++) {
+		const struct stack *stack = functions->sums.items[i].example;
+		uint64_t amount = functions->sums.items[i].amount;
+
+		if (are_times)
+			out_duration(&card->text, amount, DURATION_COLUMN);
+		else
+			out_printf(&card->text, "%*" PRIu64, DURATION_COLUMN, amount);
+		out_printf(&card->text, " %6.2f%%  ", percent_of(amount, whole));
+		out_name(&card->text, spell_function(functions, stack));
+		card_add(card, (struct card_line){ follow_stack, stack, stack_own_frame(stack) });
+	}
+}
+
 static void add_history(struct card *card, const struct thread_history *history)
 {
 	const struct wait_trails *trails = &card->follower->data->trails;
 	const struct thread_time time = card->time;
 	scoped(intmap_free) struct intmap places = { 0 };
+	scoped(function_sums_free) struct function_sums functions = { 0 };
 	struct longest_spans waits = { 0 };
 	part_sums states = { 0 };
 
@@ -137,8 +206,11 @@ static void add_history(struct card *card, const struct thread_history *history)
 			   (struct time_part_sum){ activity, part.end - part.start });
 		if (trail_wait_of(trails, time.thread, stretch).thread)
 			longest_spans_add(&waits, LISTED_PARTS, &part);
+		else if (activity->kind == ACTIVITY_OBSERVED)
+			add_to_function(&functions, activity->stack, part.end - part.start);
 	}
 	add_states(card, &states, time.end - time.start);
+	add_functions(card, &functions, true, time.end - time.start);
 	if (waits.count) {
 		out_text(&card->text, "Its longest waits");
 		card_add_heading(card);
@@ -152,41 +224,15 @@ static void add_history(struct card *card, const struct thread_history *history)
 	vec_free(&states);
 }
 
-/* A function's line leads to the stack of its first sample. */
 static void add_samples(struct card *card, const followed_samples *samples)
 {
 	size_t first = bisect(i, 0, samples->count, samples->items[i].time < card->time.start);
 	size_t end = bisect(i, first, samples->count, samples->items[i].time <= card->time.end);
-	scoped(intmap_free) struct intmap places = { 0 };
-	scoped(outbuf_free) struct outbuf name = { 0 };
-	part_sums functions = { 0 };
+	scoped(function_sums_free) struct function_sums functions = { 0 };
 
-	for (size_t i = first; i < end; i++) {
-		const struct stack *stack = samples->items[i].stack;
-
-		name.size = 0;
-		out_distinct_frame_name(&name, stack->frames[0]);
-		add_to_sum(&functions, &places, hash_bytes(name.data, name.size),
-			   (struct time_part_sum){ stack, 1 });
-	}
-	vec_sort(&functions, compare_sums);
-	if (functions.count) {
-		out_printf(&card->text, "What it ran: %zu CPU sample%s", end - first,
-			   plural(end - first));
-		card_add_heading(card);
-	}
-	for (size_t i = 0; i < MIN(functions.count, LISTED_PARTS); i++) {
-		const struct stack *stack = functions.items[i].example;
-		uint64_t count = functions.items[i].amount;
-
-		name.size = 0;
-		out_distinct_frame_name(&name, stack->frames[0]);
-		out_printf(&card->text, "%*" PRIu64 " %6.2f%%  ", DURATION_COLUMN, count,
-			   percent_of(count, end - first));
-		out_name(&card->text, outbuf_string(&name));
-		card_add(card, (struct card_line){ follow_stack, stack, stack->frames[0] });
-	}
-	vec_free(&functions);
+	for (size_t i = first; i < end; i++)
+		add_to_function(&functions, samples->items[i].stack, 1);
+	add_functions(card, &functions, false, end - first);
 }
 
 static void add_time_spent(struct card *card)
@@ -235,25 +281,40 @@ void follow_time(struct follower *follower, const void *time)
 
 /* One wait */
 
-static void add_wakers_waits(struct card *card, const struct trail_waker *waker)
+static void add_meanwhile(struct card *card, const struct trail_waker *waker)
 {
 	const struct thread_time meanwhile = { waker->thread, card->time.start, card->time.end };
-	bool is_one = waker->longest.stretch == waker->last.stretch;
 
+	out_text(&card->text, "Meanwhile it ran ");
+	out_duration(&card->text, waker->running, 0);
+	out_text(&card->text, ", slept ");
+	out_duration(&card->text, waker->asleep, 0);
+	if (waker->runnable) {
+		out_text(&card->text, ", needed a CPU ");
+		out_duration(&card->text, waker->runnable, 0);
+	}
+	card_add(card, (struct card_line){ follow_time, card_keep(card, &meanwhile) });
+}
+
+/* The line that accounts for most of the wait comes first, so that Enter keeps to the cause. */
+static void add_wakers_time(struct card *card, const struct trail_waker *waker)
+{
+	bool mostly_slept =
+		waker->longest.thread && waker->asleep > waker->running + waker->runnable;
+
+	if (!mostly_slept)
+		add_meanwhile(card, waker);
 	if (waker->longest.thread) {
-		out_text(&card->text, is_one ? "last wait   " : "longest wait");
+		out_text(&card->text, "Longest wait ");
 		add_wait_link(card, &waker->longest);
 	}
-	if (waker->last.thread && !is_one) {
-		out_text(&card->text, "last wait   ");
+	if (waker->last.thread && waker->last.stretch != waker->longest.stretch) {
+		out_text(&card->text,
+			 waker->last.end > card->time.start ? "Last wait    " : "Earlier wait ");
 		add_wait_link(card, &waker->last);
 	}
-	out_text(&card->text, "meanwhile it ran for ");
-	out_duration(&card->text, waker->running, 0);
-	out_text(&card->text, " and slept for ");
-	out_duration(&card->text, waker->asleep, 0);
-	card_add(card,
-		 (struct card_line){ follow_time, card_keep(card, &meanwhile), .time = meanwhile });
+	if (mostly_slept)
+		add_meanwhile(card, waker);
 }
 
 static void add_waker(struct card *card, const struct trail_wait *wait)
@@ -264,9 +325,9 @@ static void add_waker(struct card *card, const struct trail_wait *wait)
 	if (!waker.thread) {
 		if (activity->end_unobserved) {
 			out_text(&card->text, "The end of this wait was not recorded");
-		} else if (activity->waker_name) {
+		} else if (wait_other_ending(activity)) {
 			out_text(&card->text, "Woken by ");
-			out_name(&card->text, activity->waker_name);
+			out_name(&card->text, wait_other_ending(activity));
 		}
 		if (card->text.size)
 			card_add_heading(card);
@@ -276,7 +337,7 @@ static void add_waker(struct card *card, const struct trail_wait *wait)
 	out_named_thread(&card->text, waker.thread, activity->waker_name);
 	out_text(&card->text, waker.has_exited ? ", which exited" : "");
 	card_add_heading(card);
-	add_wakers_waits(card, &waker);
+	add_wakers_time(card, &waker);
 	if (waker.has_exited && !waker.stack)
 		return;
 	out_text(&card->text, "The waker's stack at that moment");

@@ -7,8 +7,7 @@
 #include "view/browser/dialogs.h"
 
 enum {
-	LIST_TOP = 2,	 /* under the title and the headings */
-	OTHER_LINES = 3, /* those two, and the status */
+	LIST_TOP = 2, /* under the title and the headings */
 	SHARE_WIDTH = 8,
 	MODULE_WIDTH = 22,
 };
@@ -89,11 +88,6 @@ static struct error *find_functions(struct function_list *list)
 	return NULL;
 }
 
-static int list_height(void)
-{
-	return MAX(screen_height() - OTHER_LINES, 1);
-}
-
 static int put_share(int y, int x, double share, bool is_selected)
 {
 	autofree char *text = xasprintf("%*.2f%%", SHARE_WIDTH - 1, share);
@@ -129,12 +123,11 @@ static void draw(void *self)
 	size_t warnings = list->notices->warnings.count;
 	int count = (int)list->functions.count;
 
-	list->top = MAX(MIN(list->top, list->cursor), list->cursor - list_height() + 1);
+	list->top = MAX(MIN(list->top, list->cursor), list->cursor - window_height() + 1);
 	screen_erase();
-	screen_fill(0, STYLE_BAR);
 	out_text(&text, "Functions by ");
 	out_code_weight(&text, &list->weight);
-	screen_put(0, 0, outbuf_string(&text), STYLE_BAR);
+	draw_title(outbuf_string(&text));
 	text.size = 0;
 	out_printf(&text, "%*s%*s  %-*sSymbol", SHARE_WIDTH,
 		   list->weight.tallies.items[0]->weight->is_per_event ? "Self" : "Own",
@@ -142,7 +135,7 @@ static void draw(void *self)
 	screen_put(1, 0, outbuf_string(&text), STYLE_HEADING);
 	if (!count)
 		screen_put(LIST_TOP, 2, "No functions", STYLE_PLAIN);
-	for (int at = list->top; at < MIN(count, list->top + list_height()); at++)
+	for (int at = list->top; at < MIN(count, list->top + window_height()); at++)
 		draw_function(list, at);
 	text.size = 0;
 	out_text(&text, "Enter annotates");
@@ -177,7 +170,7 @@ static void search(struct function_list *list, int key)
 
 static void answer_key(struct function_list *list, int key)
 {
-	int64_t wanted = (int64_t)list->cursor + distance_of_key(key, list_height());
+	int64_t wanted = (int64_t)list->cursor + distance_of_key(key, window_height());
 
 	list->message = NULL;
 	if (wanted != list->cursor) {
@@ -190,7 +183,7 @@ static void answer_key(struct function_list *list, int key)
 	} else if (key == '!') {
 		show_paragraphs("Warnings", (const char *const *)list->notices->warnings.items,
 				list->notices->warnings.count);
-	} else if (key == '?' || key == 'h' || key == PRESS_F1) {
+	} else if (asks_for_help(key)) {
 		dialog_show("Keys", help);
 	} else if (!code_weight_answer(&list->weight, key, &list->message)) {
 		list->message = "That key does nothing here; q quits";

@@ -1,11 +1,11 @@
 /* The timeline: a tree of processes and threads, each with a bar of its states. */
 #include "base/bisect.h"
-#include "model/process_tree.h"
 #include "view/browser/card.h"
-#include "view/browser/controls.h"
 #include "view/browser/dialogs.h"
 #include "view/browser/follow_words.h"
 #include "view/browser/timeline_bars.h"
+#include "view/browser/timeline_lanes.h"
+#include "view/wait_words.h"
 
 enum {
 	LINES_ABOVE = 2, /* the title and the axis */
@@ -15,19 +15,33 @@ enum {
 	LEAST_NAME_ROOM = 14, /* that indenting leaves */
 };
 
-struct timeline_lane {
-	const struct thread *thread;
-	uint32_t depth;
-	bool is_marks; /* it points at the marked time of the thread, whose lane is above */
-};
+static const char help[] =
+	"Up Down        choose a thread; so do PgUp, PgDn, Space, Home and End\n"
+	"Left Right     move in time\n"
+	"+ -            zoom in, out\n"
+	"Tab Shift-Tab  the next, previous step of the critical path\n"
+	"Enter >        open the wait under the cursor, or what ran there\n"
+	"I              hide or show the threads that only waited for work\n"
+	"q Esc          go back one step\n"
+	"Q              go back to the table\n"
+	"\n"
+	"A column shows the state that fills most of it:\n"
+	"\n"
+	"=  running             #  the same, on the critical path\n"
+	"+  waiting for a CPU   *\n"
+	".  asleep              ~\n"
+	"i  waiting for I/O     I\n"
+	"?  unknown             |  the path goes over to another thread\n"
+	"\n"
+	"The critical path is what the end of the run waited for. Each process is under its "
+	"parent, and {name} is a thread of the process above it.\n";
 
 struct timeline {
 	struct follower *follower;
 	const struct histories *histories; /* or NULL */
 	struct thread_time marked;
-	VEC(struct timeline_lane) lanes;
-	VEC(int) lane_of_thread; /* by its index */
-	uint64_t start, end;	 /* of the recording */
+	struct timeline_lanes lanes;
+	uint64_t start, end; /* of the recording */
 	uint64_t shown_start, shown_length;
 	uint64_t time; /* of the cursor */
 	int lane, top;
@@ -36,60 +50,12 @@ struct timeline {
 
 static void timeline_free(struct timeline *timeline)
 {
-	vec_free(&timeline->lanes);
-	vec_free(&timeline->lane_of_thread);
-}
-
-/* Lanes */
-
-static void add_once(struct process_tree *tree, struct intmap *seen, const struct thread *thread)
-{
-	if (thread && !intmap_put(seen, thread->index, tree))
-		process_tree_add(tree, thread);
-}
-
-static void find_threads(const struct timeline *timeline, struct process_tree *tree)
-{
-	scoped(intmap_free) struct intmap seen = { 0 };
-
-	add_once(tree, &seen, timeline->marked.thread);
-	if (timeline->histories) {
-		vec_each(history, &timeline->histories->threads)
-			if (history->start < history->end)
-				add_once(tree, &seen, history->thread);
-		vec_each(piece, &timeline->follower->data->path.pieces)
-			add_once(tree, &seen, piece->thread);
-		return;
-	}
-	vec_each(tally, &timeline->follower->host.view->weighing->reading.tallies)
-		vec_each(entry, &(*tally)->entries)
-			add_once(tree, &seen, (*entry)->thread);
-}
-
-static void add_lanes(struct timeline *timeline)
-{
-	scoped(process_tree_free) struct process_tree tree = { 0 };
-
-	find_threads(timeline, &tree);
-	process_tree_finish(&tree);
-	vec_each(process, &tree.processes) {
-		vec_each(each, &(*process)->threads) {
-			const struct thread *thread = *each;
-			uint32_t depth = (*process)->depth + (each != (*process)->threads.items);
-
-			vec_extend(&timeline->lane_of_thread, (size_t)thread->index + 1);
-			timeline->lane_of_thread.items[thread->index] = (int)timeline->lanes.count;
-			vec_push(&timeline->lanes, (struct timeline_lane){ thread, depth });
-			if (thread == timeline->marked.thread)
-				vec_push(&timeline->lanes,
-					 (struct timeline_lane){ thread, depth, true });
-		}
-	}
+	timeline_lanes_free(&timeline->lanes);
 }
 
 static int lane_of(const struct timeline *timeline, const struct thread *thread)
 {
-	return timeline->lane_of_thread.items[thread->index];
+	return timeline_lane_of(&timeline->lanes, thread);
 }
 
 /* Time */
@@ -158,8 +124,9 @@ static const struct kept_stretch *selected_stretch(const struct timeline *timeli
 
 /* Drawing */
 
-static void draw_name(const struct timeline_lane *lane, int y, enum style style)
+static void draw_name(struct timeline *timeline, int at, int y)
 {
+	const struct timeline_lane *lane = &timeline->lanes.items[at];
 	scoped(outbuf_free) struct outbuf text = { 0 };
 	const struct thread *thread = lane->thread;
 	int indent = MIN((int)lane->depth, MAX(name_width() - LEAST_NAME_ROOM, 0));
@@ -167,11 +134,12 @@ static void draw_name(const struct timeline_lane *lane, int y, enum style style)
 	bool is_main = thread->pid == thread->tid;
 
 	out_text(&text, is_main ? "" : "{");
-	out_name(&text, thread->last_comm ?: "");
+	out_name(&text, timeline_lane_name(&timeline->lanes, at));
 	out_text(&text, is_main ? "" : "}");
 	text.size = screen_fit(outbuf_string(&text), name_width() - indent - (int)strlen(tid) - 1);
 	out_text(&text, tid);
-	screen_put(y, indent, outbuf_string(&text), style);
+	screen_put(y, indent, outbuf_string(&text),
+		   at == timeline->lane ? STYLE_SELECTED : STYLE_PLAIN);
 }
 
 static void fill_bar(const struct timeline *timeline, const struct timeline_lane *lane, char *bar)
@@ -206,14 +174,14 @@ static bool is_crossed(const struct timeline *timeline, const struct thread *con
 	return lane > MIN(from, to) && lane < MAX(from, to);
 }
 
-static void draw_lane(const struct timeline *timeline, int at, const struct thread *const *path)
+static void draw_lane(struct timeline *timeline, int at, const struct thread *const *path)
 {
 	const struct timeline_lane *lane = &timeline->lanes.items[at];
 	int y = at - timeline->top + LINES_ABOVE, columns = scale_of(timeline).columns;
 	autofree char *bar = xmalloc((size_t)columns);
 
 	if (!lane->is_marks)
-		draw_name(lane, y, at == timeline->lane ? STYLE_SELECTED : STYLE_PLAIN);
+		draw_name(timeline, at, y);
 	fill_bar(timeline, lane, bar);
 	for (int column = 0; column < columns; column++) {
 		char cell[2] = { bar[column] };
@@ -246,8 +214,9 @@ static void draw_heading(const struct timeline *timeline)
 		out_text(&text, " of ");
 		out_named_thread(&text, timeline->marked.thread, NULL);
 	}
-	screen_fill(0, STYLE_BAR);
-	screen_put(0, 0, outbuf_string(&text), STYLE_BAR);
+	if (timeline->lanes.hidden_count)
+		out_printf(&text, "; %zu idle hidden", timeline->lanes.hidden_count);
+	draw_title(outbuf_string(&text));
 	text.size = 0;
 	out_printf(&text, "Thread %d of %zu",
 		   timeline->lane + 1 -
@@ -274,11 +243,16 @@ static void describe_cursor(const struct timeline *timeline, struct outbuf *out)
 	const struct activity *activity = activity_of(timeline->histories, stretch);
 
 	out_text(out, ": ");
-	if (activity->kind == ACTIVITY_OBSERVED) {
+	/* A run is in pieces, one for each sample, whose lengths would mislead. */
+	if (activity->kind == ACTIVITY_OBSERVED && activity->state != STATE_RUNNING) {
 		out_duration(out, stretch[1].start - stretch->start, 0);
 		out_char(out, ' ');
 	}
 	out_activity_and_waker(out, activity);
+	if (own_function_name(activity->stack)) {
+		out_text(out, ", under ");
+		out_name(out, own_function_name(activity->stack));
+	}
 }
 
 static void draw(struct timeline *timeline)
@@ -302,7 +276,10 @@ static void draw(struct timeline *timeline)
 				       : "- alive; to see when threads ran and waited, record with "
 					 "--off-cpu",
 		   STYLE_PLAIN);
-	draw_status("Arrows move  + - zoom  Tab along the path  Enter follow  q back  Q table", "");
+	draw_status(timeline->histories
+			    ? "Arrows move  + - zoom  Tab along the path  Enter follow  q back"
+			    : "Arrows move  + - zoom  q back",
+		    "  ? help");
 }
 
 /* Keys */
@@ -365,6 +342,20 @@ static const char *follow_selection(const struct timeline *timeline)
 	return NULL;
 }
 
+static const char *toggle_idle_lanes(struct timeline *timeline)
+{
+	struct timeline_lanes *lanes = &timeline->lanes;
+	const struct thread *selected = lanes->items[timeline->lane].thread;
+	bool hides = !lanes->hidden_count;
+
+	timeline_lanes_free(lanes);
+	timeline_lanes_fill(lanes, timeline->follower, timeline->marked.thread, hides);
+	timeline->lane = lane_of(timeline, selected);
+	timeline->top = 0;
+	return hides && !lanes->hidden_count ? "No thread is known to have only waited for work"
+					     : NULL;
+}
+
 /* Returns NULL, or a message. */
 static const char *answer_key(struct timeline *timeline, int key)
 {
@@ -374,6 +365,8 @@ static const char *answer_key(struct timeline *timeline, int key)
 		return follow_selection(timeline);
 	if (key == PRESS_TAB || key == PRESS_BACK_TAB)
 		return step_along_path(timeline, key == PRESS_BACK_TAB);
+	if (key == 'I')
+		return toggle_idle_lanes(timeline);
 	if (key == PRESS_LEFT)
 		move_to(timeline, timeline->time - MIN(step, timeline->time));
 	else if (key == PRESS_RIGHT)
@@ -382,8 +375,12 @@ static const char *answer_key(struct timeline *timeline, int key)
 		zoom_to(timeline, timeline->shown_length / 2);
 	else if (key == '-')
 		zoom_to(timeline, timeline->shown_length * 2);
-	else
+	else if (asks_for_help(key))
+		dialog_show("Keys of the timeline", help);
+	else if (distance_of_key(key, lanes_height()))
 		change_lane(timeline, distance_of_key(key, lanes_height()));
+	else if (key != PRESS_NOTHING)
+		return "That key does nothing here; q goes back";
 	return NULL;
 }
 
@@ -397,8 +394,10 @@ const char *follow_timeline(struct follower *follower, struct thread_time marked
 		.start = follower_origin(follower),
 		.end = histories ? histories->end : follower->host.session->quality.last_time,
 	};
+	const struct view *view = follower->host.view;
 
-	add_lanes(&timeline);
+	timeline_lanes_fill(&timeline.lanes, follower, timeline.marked.thread,
+			    view->idle == IDLE_HIDDEN);
 	if (!timeline.lanes.count || timeline.start >= timeline.end ||
 	    timeline.end >= OFF_CPU_TOTALS_TIME)
 		return "The recording has no threads and timestamps for a timeline";
@@ -406,6 +405,8 @@ const char *follow_timeline(struct follower *follower, struct thread_time marked
 	zoom_to(&timeline, UINT64_MAX);
 	if (timeline.marked.thread)
 		go_to(&timeline, timeline.marked);
+	else if (view->thread)
+		timeline.lane = lane_of(&timeline, view->thread);
 	while (!follower->is_leaving) {
 		draw(&timeline);
 

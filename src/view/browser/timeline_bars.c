@@ -92,7 +92,9 @@ void bar_of_life(const struct thread *thread, struct time_scale scale, char *bar
 
 char bar_on_path(char state)
 {
-	return state == state_marks[STATE_RUNNING] ? '#' : '*';
+	static const char states[] = "=+i", on_path[] = "#*I~";
+
+	return on_path[strchrnul(states, state) - states];
 }
 
 const struct kept_stretch *stretch_in_column(const struct histories *histories,

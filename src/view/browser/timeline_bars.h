@@ -3,8 +3,7 @@
 
 #include "view/browser/follow.h"
 
-#define TIMELINE_LEGEND                                                                            \
-	"= running  . asleep  i I/O  + needs a CPU  critical path: # running  * waiting"
+#define TIMELINE_LEGEND "= running  + needs a CPU  . asleep  i I/O   on the critical path: # * ~ I"
 
 /* Columns of equal length. */
 struct time_scale {

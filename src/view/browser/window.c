@@ -13,6 +13,8 @@ enum {
 	INDENT = 2,
 	SHIFT_STEP = 16,
 	ROWS_MEASURED = 100,
+	LEAST_FUNCTION_ROOM = 18,
+	LEAST_PATH_ROOM = 10,
 };
 
 /* What one drawing of the table shares. */
@@ -21,6 +23,8 @@ struct screen_pen {
 	int left; /* where lines start: 0, or off the screen */
 	int y;
 	bool is_selected;
+	int gap;
+	VEC(const struct report_column *) columns; /* from left to right */
 	struct outbuf text;
 };
 
@@ -138,6 +142,41 @@ static struct outline_line find_top(struct browser_window *window)
 	return top;
 }
 
+static int start_of_column(const struct screen_pen *pen, size_t place)
+{
+	int x = MARK_WIDTH;
+
+	for (size_t i = 0; i < place; i++)
+		x += pen->columns.items[i]->width + pen->gap;
+	return x;
+}
+
+/* A weight's usual keys end with the function. It is the answer, so it must be on the screen. */
+static void arrange_columns(struct screen_pen *pen)
+{
+	const struct listing *listing = pen->window->listing;
+
+	pen->gap = GAP;
+	vec_each(column, &listing->columns->list)
+		vec_push(&pen->columns, column);
+	if (listing->options.sort || listing->options.fields || !pen->columns.count)
+		return;
+
+	const struct report_column **columns = pen->columns.items;
+	size_t at = pen->columns.count - 1;
+	const struct report_column *function = columns[at];
+	int latest_start = screen_width() - MIN(function->width, LEAST_FUNCTION_ROOM);
+
+	if (!function->key || !(key_is_of_frame(function->key) || key_is_of_stack(function->key)) ||
+	    start_of_column(pen, at) <= latest_start)
+		return;
+	pen->gap = 1;
+	for (; at && columns[at - 1]->key && start_of_column(pen, at) > latest_start; at--) {
+		columns[at] = columns[at - 1];
+		columns[at - 1] = function;
+	}
+}
+
 static enum style style_of(const struct screen_pen *pen, double share)
 {
 	return pen->is_selected ? STYLE_SELECTED : style_of_share(share);
@@ -160,18 +199,32 @@ static int put_cell(struct screen_pen *pen, int x, const struct report_column *c
 
 	int end = put(pen, x + MAX(spare, 0), style);
 
-	return column == &vec_last(&pen->window->listing->columns->list)
-		       ? end
-		       : MAX(end, x + column->width) + GAP;
+	return column == vec_last(&pen->columns) ? end : MAX(end, x + column->width) + pen->gap;
+}
+
+/* Paths differ at their ends, so one that the screen's edge would cut loses its start instead. */
+static void fit_path(struct screen_pen *pen, int x)
+{
+	static const char ellipsis[] = "...";
+	const char *path = outbuf_string(&pen->text);
+	int room = screen_width() - x, excess = screen_measure(path) - room;
+
+	if (*path != '/' || pen->left || excess <= 0 || room < LEAST_PATH_ROOM)
+		return;
+
+	autofree char *end = xstrdup(path + screen_fit(path, excess + (int)strlen(ellipsis)));
+
+	pen->text.size = 0;
+	out_printf(&pen->text, "%s%s", ellipsis, end);
 }
 
 static void draw_headings(struct screen_pen *pen)
 {
 	int x = pen->left + MARK_WIDTH;
 
-	vec_each(column, &pen->window->listing->columns->list) {
-		out_name(&pen->text, column->heading);
-		x = put_cell(pen, x, column, STYLE_HEADING);
+	vec_each(column, &pen->columns) {
+		out_name(&pen->text, (*column)->heading);
+		x = put_cell(pen, x, *column, STYLE_HEADING);
 	}
 }
 
@@ -179,10 +232,11 @@ static int draw_row(struct screen_pen *pen, int x, const struct row *row)
 {
 	const struct report_columns *columns = pen->window->listing->columns;
 
-	vec_each(column, &columns->list) {
-		double share = columns_print_cell(columns, column, row, &pen->text);
+	vec_each(column, &pen->columns) {
+		double share = columns_print_cell(columns, *column, row, &pen->text);
 
-		x = put_cell(pen, x, column, style_of(pen, share));
+		fit_path(pen, x);
+		x = put_cell(pen, x, *column, style_of(pen, share));
 	}
 	return x;
 }
@@ -254,6 +308,7 @@ void window_draw(struct browser_window *window)
 {
 	struct screen_pen pen = { window, -window->shift - slide_for(window->cursor) };
 
+	arrange_columns(&pen);
 	screen_erase();
 	screen_fill(0, STYLE_BAR);
 	out_title(&pen.text, window->listing->table, window->listing->options.filter, true);
@@ -264,6 +319,7 @@ void window_draw(struct browser_window *window)
 	int end = draw_table(&pen);
 
 	outbuf_free(&pen.text);
+	vec_free(&pen.columns);
 	/* Scrolling stops once the longest line has ended. */
 	if (window->shift && end + SHIFT_STEP <= screen_width()) {
 		window->shift =

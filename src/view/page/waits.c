@@ -1,9 +1,6 @@
 #include "view/page/waits.h"
 
-#include "analysis/chains/chain_spans.h"
 #include "analysis/chains/idle_waits.h"
-#include "model/own_frame.h"
-#include "model/script_frames.h"
 #include "view/page/document.h"
 
 enum {
@@ -14,27 +11,6 @@ enum {
 struct wait_spans {
 	int64_t wait, wakeup;
 };
-
-/* Of a wait that leads to no thread; NULL if its cause says it all. */
-static const char *other_ending(const struct activity *activity)
-{
-	if (activity->waker || !activity->waker_name)
-		return NULL;
-	if (activity->end_unobserved)
-		return "nothing, before the recording ended";
-	if (!strcmp(activity->waker_name, "[interrupt]"))
-		return "an interrupt";
-	if (strcmp(activity->waker_name, "[unknown]") != 0)
-		return activity->waker_name;
-	return needs_no_waker(activity) ? NULL : "something that was not recorded";
-}
-
-const char *own_function_name(const struct stack *stack)
-{
-	const struct frame *own = stack && stack->depth ? stack_own_frame(stack) : NULL;
-
-	return own && own->function && own->level != 'k' ? frame_brief(own)->function : NULL;
-}
 
 static struct page_span span_of_wait(const struct trail_wait *wait, const struct idle_waits *idle)
 {
@@ -49,7 +25,7 @@ static struct page_span span_of_wait(const struct trail_wait *wait, const struct
 		wait->end,
 		{ { "Cause", cause_name(activity->reason.cause) },
 		  { "Waited on", activity->reason.object },
-		  { "Woken by", other_ending(activity) },
+		  { "Woken by", wait_other_ending(activity) },
 		  { "Began", activity->start_unobserved ? "before it was observed" : NULL } },
 	};
 }

@@ -3,6 +3,7 @@
 
 #include "view/page/kept_waits.h"
 #include "view/page/spans.h"
+#include "view/wait_words.h"
 
 /* All zeros is an empty one. */
 struct page_waits {
@@ -15,6 +16,3 @@ struct page_waits {
 void waits_add_spans(struct page_waits *self, struct page_spans *spans, struct lanes *lanes);
 void out_waits(struct outbuf *out, const struct page_waits *self);
 void waits_free(struct page_waits *self);
-
-/* The innermost function of the program's own code; or NULL. Takes NULL. */
-const char *own_function_name(const struct stack *stack);

@@ -38,8 +38,13 @@ static void add_member(struct why_cast *cast, struct why_part part)
 		     ?: ORDER(member->root_entry, part.entry->index)) > 0)
 		*member = (struct cast_member){ part.thread, part.comm, part.arguments,
 						root,	     part.time, part.entry->index };
-	if (part.arguments)
-		intmap_put(&cast->programs, (uintptr_t)part.arguments, (void *)part.arguments);
+	cast_add_program(cast, part.arguments);
+}
+
+void cast_add_program(struct why_cast *cast, const char *arguments)
+{
+	if (arguments)
+		intmap_put(&cast->programs, (uintptr_t)arguments, (void *)arguments);
 }
 
 void cast_add(struct why_cast *cast, struct why_group group)
@@ -202,6 +207,13 @@ static bool is_named_as_program(const char *comm, const char *arguments)
 	       (strlen(comm) == program.size || strlen(comm) == LONGEST_COMM);
 }
 
+/* With one program, the heading has said what its arguments are. */
+bool cast_goes_by_arguments(const struct why_cast *cast, const char *comm, const char *arguments)
+{
+	return !cast->hides_arguments && arguments && cast->programs.count > 1 &&
+	       is_named_as_program(comm, arguments);
+}
+
 const char *cast_program_name(const struct why_cast *cast, const char *comm, const char *arguments)
 {
 	if (cast->hides_arguments || !arguments || !is_named_as_program(comm, arguments))
@@ -278,9 +290,7 @@ struct why_actor cast_actor(const struct why_cast *cast, struct why_group group)
 	if (!comm)
 		return actor;
 
-	/* With one program, the heading has said what its arguments are. */
-	bool by_arguments = !cast->hides_arguments && arguments && cast->programs.count > 1 &&
-			    is_named_as_program(comm, arguments);
+	bool by_arguments = cast_goes_by_arguments(cast, comm, arguments);
 
 	actor.name = cast_role_name(cast, comm, root);
 	if (!actor.name)

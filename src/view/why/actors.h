@@ -12,10 +12,14 @@ struct why_cast {
 };
 
 void cast_add(struct why_cast *cast, struct why_group group);
+/* For a caller that only names processes. Takes NULL. */
+void cast_add_program(struct why_cast *cast, const char *arguments);
 void cast_free(struct why_cast *cast);
 
 /* Equal for threads that began in the same function, as those of a pool do. */
 uint64_t cast_role(const struct why_cast *cast, const struct thread *thread);
+/* Whether cast_process_name() says more than the thread's name. `arguments` may be NULL. */
+bool cast_goes_by_arguments(const struct why_cast *cast, const char *comm, const char *arguments);
 /* "cc1 parser.c" */
 const char *cast_process_name(const struct why_cast *cast, const char *arguments);
 /* A thread's name, but whole where it is that of its program cut short. `arguments` may be NULL. */

@@ -184,6 +184,14 @@ def test_a_label_groups_and_a_click_on_a_value_filters(browser, tmp_path):
     assert not browser.errors()
 
 
+def test_a_tab_that_was_left_while_grouped_can_be_returned_to(browser, tmp_path):
+    browser.open(write_page(tmp_path, "report", *SHOP), "view=top-down&group=cause")
+    browser.tab("Flame graph")
+    Select(browser.one("#group")).select_by_value("")
+    browser.tab("Top-down")
+    assert names(browser.tree("top-down"))[0] == (1, "worker")
+
+
 def test_the_table_of_labels_obeys_the_filters_and_sets_them(browser, tmp_path):
     page = write_page(tmp_path, "report", *SHOP)
     data = data_in(page)

@@ -126,7 +126,7 @@ function slowestSection(figures, table) {
         title: text,
         "aria-pressed": String(`${span.index}` === state.span),
       },
-      () => go({ span: String(span.index) }),
+      () => openSpan(span),
       amountElement(span.length, "time"),
       html("span", { class: "path" }, html("bdi", {}, text)),
       html("span", {}, `at ${spellRoughly(span.start, "time", 4)}`),

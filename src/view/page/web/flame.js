@@ -74,7 +74,9 @@ class FlameGraph {
     canvas.addEventListener("pointermove", (event) => this.#hover(event));
     canvas.addEventListener("pointerleave", () => this.#hover(null));
     canvas.addEventListener("click", (event) => this.#enter(this.#boxAt(event)));
-    for (const name of ["focus", "blur"]) this.#scroller.addEventListener(name, () => this.#draw());
+    // The focus also goes when another tab takes its place, and by then its boxes are out of date.
+    for (const name of ["focus", "blur"])
+      this.#scroller.addEventListener(name, () => currentTab().view() === this && this.#draw());
     onKeys(this.#scroller, {
       ArrowUp: () => this.#moveTo(this.#current().parent),
       ArrowDown: () => this.#moveDown(),

@@ -14,10 +14,7 @@ function scrollPositions() {
 /** @param {?number[]} positions */
 function restoreScroll(positions) {
   scrollers().forEach((scroller, at) => {
-    if (positions?.[at] === undefined) return;
-    scroller.scrollTop = positions[at];
-    // Views draw only what is in sight, and the browser's own event would come a frame late.
-    scroller.dispatchEvent(new Event("scroll"));
+    scroller.scrollTop = positions?.[at] ?? scroller.scrollTop;
   });
 }
 
@@ -60,5 +57,7 @@ function showEntry() {
   state.search = state.search.trim();
   render();
   restoreScroll(history.state);
+  // Views draw only what is in sight, and the browser's own event would come a frame late.
+  for (const scroller of scrollers()) scroller.dispatchEvent(new Event("scroll"));
   note();
 }

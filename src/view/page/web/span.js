@@ -28,6 +28,11 @@ function currentSpan() {
   return index < 0 ? null : spanAt(index);
 }
 
+/** @param {Span} span @param {Partial<State>} changes */
+function openSpan(span, changes = {}, isSmallStep = false) {
+  go({ span: String(span.index), ...roomFromAnswer(), ...changes }, { isSmallStep });
+}
+
 /** Innermost first. @param {Span} span */
 function spanStack({ step }) {
   const names = [];

@@ -159,7 +159,7 @@ class LaneView {
     /** @param {1 | -1} step */
     const stepBy = (step) => () => {
       const wait = waitAfter(this.row.lanes, step);
-      return !!wait && openWait(wait, {}, !!state.span);
+      return !!wait && openSpan(wait, {}, !!state.span);
     };
     onKeys(this.element, { ArrowLeft: stepBy(-1), ArrowRight: stepBy(1) });
   }
@@ -338,7 +338,7 @@ class Timeline {
   /** @param {PointerEvent} press */
   #click(press) {
     const { view, wait } = this.#under(press);
-    if (wait) openWait(wait);
+    if (wait) openSpan(wait);
     else if (view && data.waits.rows.length) this.#say(noWaitText());
     return !!wait;
   }

@@ -78,11 +78,6 @@ function waitsIn(index) {
     .filter((wait) => !(isWorkOnly && wait.kind === "Idle wait") && spanStack(wait).includes(name));
 }
 
-/** @param {Span} wait @param {Partial<State>} changes */
-function openWait(wait, changes = {}, isSmallStep = false) {
-  go({ span: String(wait.index), ...roomFromAnswer(), ...changes }, { isSmallStep });
-}
-
 functionActions.push({
   text: "Longest waits",
   help: "Open its longest waits, and see what ended them",
@@ -93,14 +88,14 @@ functionActions.push({
     ) &&
     isFrame(index) &&
     waitsIn(index).length > 0,
-  run: (index) => openWait(waitsIn(index)[0], { waits: String(index) }),
+  run: (index) => openSpan(waitsIn(index)[0], { waits: String(index) }),
 });
 
 /** @param {string} id @param {Span} wait @param {Child[]} children */
 function waitLink(id, wait, ...children) {
   const isOpen = wait.index === currentSpan()?.index;
   const attributes = { id, class: "link", "aria-current": isOpen ? "true" : undefined };
-  return button(attributes, () => openWait(wait), ...children);
+  return button(attributes, () => openSpan(wait), ...children);
 }
 
 /** @param {string} id @param {string} lead @param {number} index as a Waker has it */

@@ -7,7 +7,7 @@ import pytest
 from conversions import of_category, reported, stored, timeline
 from harness import Lab, dwell
 from kmem_data import Allocations, summary
-from page_data import data_in, write_page
+from page_data import data_in, weight_of, write_page
 from perfdata import TIME, USUAL, Recording
 from schedule_data import ASLEEP, Schedule
 from syscall_data import MS, Calls
@@ -43,7 +43,8 @@ def test_calls_weigh_their_part_in_every_view(seed, tmp_path):
         drawn[event["name"]] += event["dur"]
     assert drawn == truth
     page = data_in(write_page(tmp_path, "report", "-i", path, *words))
-    assert {row["name"]: row["total"] for row in page["syscalls"]["rows"]} == +truth
+    rows = page["syscalls"]["rows"]
+    assert {row["name"]: sum(weight_of(cell[4]) for cell in row["cells"]) for row in rows} == +truth
 
 
 def test_a_slice_says_where_it_was_clipped():

@@ -232,11 +232,6 @@ uint32_t labels_set_of(const struct page_labels *labels, uint32_t entry)
 	return labels->by_entry.items[entry]->listed;
 }
 
-size_t labels_set_count(const struct page_labels *labels)
-{
-	return labels->listed.count;
-}
-
 static void out_column(struct outbuf *out, const struct label_column *column)
 {
 	scoped(arena_free) struct arena arena = { 0 };

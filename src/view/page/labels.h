@@ -20,7 +20,6 @@ struct page_labels *labels_new(const struct tally *tally, const struct why_marks
 void labels_free(struct page_labels *labels);
 
 uint32_t labels_set_of(const struct page_labels *labels, uint32_t entry);
-size_t labels_set_count(const struct page_labels *labels);
 /* Takes more values together, and renumbers the sets. False if no label has more than `fewest`. */
 bool labels_merge_more(struct page_labels *labels, size_t fewest);
 

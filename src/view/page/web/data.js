@@ -6,7 +6,7 @@
  */
 
 /**
- * User, kernel, inlined, all of a file's unnamed code, a thread's name or a label's value, or a marker.
+ * User, kernel, inlined, unnamed code, a thread's name or a label's value, or a marker.
  * @typedef {"u" | "k" | "i" | "n" | "t" | "m"} Kind
  */
 

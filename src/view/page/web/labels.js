@@ -108,10 +108,8 @@ function labelsView() {
           /** @type {?HTMLElement} */ (element.querySelector(".link"))?.click();
         });
       }
-      const hadFocus = panel.contains(document.activeElement);
       const foot = html("footer", { class: "hint" }, notes.filter(Boolean).join(" "));
       refill(panel, [made?.element, foot]);
-      if (hadFocus) focusView();
       return made;
     },
   );

@@ -26,6 +26,7 @@ dwell why make -j2
 dwell why -p 1234 sleep 5
 dwell why --calls handle_request -p 1234 sleep 30
 dwell why -i perf.data --focus handle_request --json
+dwell why --html build.html --arguments make -j2
 ```
 
 # SEE ALSO

@@ -76,7 +76,7 @@ def test_calls_have_what_is_under_them_and_recursion_counts_once(case, browser):
 
 def test_an_inlined_function_opens_at_its_place_in_its_host(case, browser, tmp_path):
     offsets = [case.program.offset(at) for at in (case.hot, case.loop, case.loop)]
-    recording = sample_each(tmp_path / "perf.data", case.program, offsets)
+    recording = sample_each(tmp_path / "perf.data", case.folder / "hot", offsets)
     page = write_page(tmp_path, "report", "-i", recording)
     browser.open(page, f"view=code&code={number_of(page, 'bump')}")
     assert (shown_function(browser), chosen(browser)) == ("leaf", "add")

@@ -119,11 +119,11 @@ static void read_kernel_stack(struct outbuf *frames, pid_t tid)
 	if (leaf && *leaf && strcmp(leaf, "0") != 0)
 		out_printf(frames, "%s\n", leaf);
 	for (char *rest = stack, *line; (line = strsep(&rest, "\n"));) {
-		const char *function = strchr(line, ' ');
+		const char *space = strchr(line, ' ');
 
-		if (function++)
-			out_printf(frames, "%.*s%s\n", (int)strcspn(function, "+ "), function,
-				   strchr(function, ' ') ?: "");
+		if (space)
+			out_printf(frames, "%.*s%s\n", (int)strcspn(space + 1, "+ "), space + 1,
+				   strchr(space + 1, ' ') ?: "");
 	}
 }
 

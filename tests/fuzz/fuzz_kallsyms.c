@@ -64,7 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	scoped(outbuf_free) struct outbuf longer = { 0 };
 
 	out_bytes(&kallsyms.text, data, size);
-	kallsyms_parse(&kallsyms);
+	error_free(kallsyms_parse(&kallsyms));
 	out_long_list(&longer, (struct bytes){ data, size });
 	stream_list((struct bytes){ data, size }, &kallsyms.kernel);
 	stream_list(outbuf_bytes(&longer), &kallsyms.kernel);

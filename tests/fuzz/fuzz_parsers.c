@@ -196,6 +196,7 @@ struct error *__wrap_read_file(const char *path, size_t most, struct outbuf *con
 	     name = text + strlen(text) + 1) {
 		text = name + strlen(name) + 1;
 		if (!strcmp(name, basename(path))) {
+			out_reserve(contents, 1); /* as a read does, even of an empty file */
 			out_bytes(contents, text, strlen(text));
 			return NULL;
 		}

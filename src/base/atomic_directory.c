@@ -7,10 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
+
 void atomic_directory_init(struct atomic_directory *directory, const char *path, mode_t file_mode)
 {
 	/* Replace what a symbolic link leads to, not the link. */
-	char *target = realpath(path, NULL) ?: xstrdup(path);
+	char *target = real_path(path) ?: xstrdup(path);
 
 	for (size_t length = strlen(target); length > 1 && target[length - 1] == '/';)
 		target[--length] = '\0';

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
+
 static char *sibling_name(const char *path)
 {
 	return xasprintf("%s.%d.tmp", path, (int)gettid());
@@ -35,7 +37,7 @@ struct error *atomic_file_create(struct atomic_file *file, const char *path, mod
 	struct stat status;
 	bool in_place = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 	/* Replace what a symbolic link leads to, not the link. */
-	char *target = (in_place ? NULL : realpath(path, NULL)) ?: xstrdup(path);
+	char *target = (in_place ? NULL : real_path(path)) ?: xstrdup(path);
 	int fd = in_place ? open(path, O_WRONLY | O_CLOEXEC) : open_nameless(target, mode);
 
 	*file = (struct atomic_file){ 0 };

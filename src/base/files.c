@@ -78,18 +78,27 @@ bool read_file_start(const char *path, void *start, size_t size)
 	return fd >= 0 && read(fd, start, size) == (ssize_t)size;
 }
 
+char *real_path(const char *path)
+{
+	char *real = realpath(path, NULL);
+
+	if (!real && errno == ENOMEM)
+		out_of_memory();
+	return real;
+}
+
 char *program_of_command(const char *command)
 {
 	autofree char *folders = xstrdup(getenv("PATH") ?: "/bin:/usr/bin");
 	struct stat status;
 
 	if (strchr(command, '/'))
-		return realpath(command, NULL);
+		return real_path(command);
 	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
 		autofree char *path = xasprintf("%s/%s", folder[0] ? folder : ".", command);
 
 		if (!access(path, X_OK) && !stat(path, &status) && S_ISREG(status.st_mode))
-			return realpath(path, NULL);
+			return real_path(path);
 	}
 	return NULL;
 }

@@ -19,6 +19,8 @@ struct error *read_file(const char *path, size_t most, struct outbuf *contents);
 struct error *read_to_end(int fd, const char *name, size_t most, struct outbuf *contents);
 /* Whether the path is a regular file with `size` bytes to put in `start`. */
 bool read_file_start(const char *path, void *start, size_t size);
+/* As realpath(3), but a lack of memory is not taken for a missing file. */
+char *real_path(const char *path);
 /* The file that a shell would run, with its links followed, for the caller to free; or NULL. */
 char *program_of_command(const char *command);
 /* Whether the path leads to the open file. */

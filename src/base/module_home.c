@@ -2,13 +2,14 @@
 
 #include <libgen.h>
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "installed_places.h"
 
 struct error *module_home(const char *built, char **home)
 {
 	const char *const places[] = { built, MODULE_HOME_INSTALLED };
-	autofree char *program = realpath("/proc/self/exe", NULL);
+	autofree char *program = real_path("/proc/self/exe");
 
 	if (!program)
 		return error_errno("cannot find dwell's own path");
@@ -18,7 +19,7 @@ struct error *module_home(const char *built, char **home)
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		autofree char *place = xasprintf("%s/%s", folder, places[i]);
 
-		*home = realpath(place, NULL);
+		*home = real_path(place);
 		if (*home)
 			return NULL;
 	}

@@ -38,7 +38,7 @@ static struct named_file find_file(const struct cache_request *request, const ch
 		file.path = xasprintf("/proc/%u/root%s", request->namespace_pid, file.cached_path);
 	} else {
 		file.path = xstrdup(name);
-		file.cached_path = realpath(name, NULL) ?: xstrdup(name);
+		file.cached_path = real_path(name) ?: xstrdup(name);
 	}
 	file.id = filing_id_of_file(file.path);
 	return file;

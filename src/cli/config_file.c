@@ -341,7 +341,7 @@ static struct error *assign(struct outbuf *text, const char *assignment)
 struct error *config_write(const char *path, const string_list *assignments)
 {
 	/* People keep such files elsewhere and link to them. */
-	autofree char *real = realpath(path, NULL);
+	autofree char *real = real_path(path);
 	scoped(outbuf_free) struct outbuf text = { 0 };
 	scoped(atomic_file_close) struct atomic_file file = { 0 };
 	struct stat status = { .st_mode = NEW_CONFIG_MODE };

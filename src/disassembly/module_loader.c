@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -17,9 +18,12 @@ struct error *llvm_module_load(const struct llvm_module **module)
 		return error_new(
 			"this dwell was built without a disassembler: install llvm-dev and "
 			"build it again");
+	errno = 0;
 
 	void *library = dlopen(path, RTLD_LAZY);
 
+	if (!library && errno == ENOMEM)
+		out_of_memory();
 	*module = library ? dlsym(library, LLVM_MODULE_SYMBOL) : NULL;
 	return *module ? NULL : error_new("cannot load the disassembler: %s", dlerror());
 }

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "capture/kernel_files.h"
 
@@ -65,7 +66,7 @@ struct error *cache_entry_remove(const char *root, const struct cache_entry *ent
 {
 	autofree char *link = xasprintf("%s/.build-id/%.2s/%s", root, entry->id, entry->id + 2);
 	autofree char *mark = xasprintf("%s/.dwell/%s", root, entry->id);
-	autofree char *folder = realpath(link, NULL), *top = realpath(root, NULL);
+	autofree char *folder = real_path(link), *top = real_path(root);
 	const char *within = folder && top ? after_prefix(folder, top) : NULL;
 
 	if (within && *within == '/' && ends_with(within, entry->id))

@@ -110,7 +110,7 @@ static void evict(const struct cache_store *cache, const char *id)
 	autofree char *mark = xasprintf("%s/.dwell/%s", cache->root, id);
 	autofree char *link =
 		xasprintf("%s/.build-id/%.2s/%s", cache->root, id, id + strnlen(id, 2));
-	autofree char *folder = realpath(mark, NULL);
+	autofree char *folder = real_path(mark);
 
 	for (size_t i = 0; i < ARRAY_SIZE(own_files); i++) {
 		autofree char *file = xasprintf("%s/%s", mark, own_files[i]);

@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <zlib.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "symbols/binary_state.h"
 #include "symbols/dwarf_file.h"
@@ -183,7 +184,7 @@ static void close_file(struct split_file *file)
 static void find_packages(struct split_files *files, const struct file_search *search)
 {
 	autofree char *program = undeleted_path(search->identity->path);
-	autofree char *debug = realpath(search->dwarf->path ?: "", NULL);
+	autofree char *debug = real_path(search->dwarf->path ?: "");
 	autofree char *archived = archived_path(search, "dwp");
 	scoped(free_places) string_list places = { 0 };
 	struct split_file file;
@@ -223,7 +224,7 @@ static void list_object_places(const struct file_search *search, const char *wri
 			       const char *name, string_list *places)
 {
 	autofree char *program = xstrdup(search->identity->path);
-	autofree char *debug = realpath(search->dwarf->path ?: "", NULL);
+	autofree char *debug = real_path(search->dwarf->path ?: "");
 	const char *beside = dirname(program);
 
 	add_rooted(search, places, xstrdup(written));

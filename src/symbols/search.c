@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libgen.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "symbols/fingerprint.h"
 
@@ -420,7 +421,7 @@ static void visit_dwz(struct file_search *search, const char *path, const struct
 /* A relative name starts from where the debug file really is, not from a link to it. */
 static void try_dwz_name(struct file_search *search, const char *name, const struct build_id *id)
 {
-	autofree char *real = search->dwarf->path ? realpath(search->dwarf->path, NULL) : NULL;
+	autofree char *real = search->dwarf->path ? real_path(search->dwarf->path) : NULL;
 	autofree char *path = NULL;
 
 	if (name[0] == '/')

@@ -7,6 +7,7 @@
 #include "analysis/probes/fetches.h"
 #include "analysis/sites/entry_site.h"
 #include "analysis/sites/function_choice.h"
+#include "base/files.h"
 #include "base/text.h"
 
 enum {
@@ -470,7 +471,7 @@ static struct error *plan_in_file(struct probe_planner *planner, const char *pat
 {
 	const struct probe_request *request = planner->request;
 
-	if (!(planner->path = realpath(path, NULL)))
+	if (!(planner->path = real_path(path)))
 		return error_errno("cannot open %s", path);
 	TRY(probed_file_open(planner->path, &planner->file));
 	if (request->provider)

@@ -154,9 +154,9 @@ static struct error *open_by_path(struct scope_files *files, const char *path,
 {
 	pid_t pid = files->scope->pid;
 	autofree char *theirs = pid > 0 && path[0] == '/' ? path_from_here(pid, path) : NULL;
-	autofree char *ours = realpath(path, NULL);
+	autofree char *ours = real_path(path);
 
-	/* realpath() would lead out of /proc/PID/root. */
+	/* real_path() would lead out of /proc/PID/root. */
 	if (theirs && !access(theirs, F_OK))
 		path = theirs;
 	else if (ours && is_same_file(ours, path))

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/atomic_file.h"
+#include "base/files.h"
 #include "format/jit_records.h"
 #include "symbols/jit_image.h"
 
@@ -53,12 +54,12 @@ void jit_files_see(struct jit_files *files, const struct sample *side)
 static char *folder_for(const struct jit_files *files, const struct jit_function *function)
 {
 	autofree char *path = xstrdup(function->dump_path), *name = xstrdup(function->dump_path);
-	autofree char *folder = realpath(dirname(path), NULL);
+	autofree char *folder = real_path(dirname(path));
 	autofree char *dump = folder ? xasprintf("%s/%s", folder, basename(name)) : NULL;
 
 	if (dump && !access(dump, F_OK) && (files->has_symfs || !access(folder, W_OK)))
 		return xstrdup(folder);
-	return realpath(files->spare_folder, NULL) ?: xstrdup(files->spare_folder);
+	return real_path(files->spare_folder) ?: xstrdup(files->spare_folder);
 }
 
 /* The name is easy to guess, and often in /tmp, so nothing that is there is written through. */

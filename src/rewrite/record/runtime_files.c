@@ -94,7 +94,7 @@ static void see_map(struct runtime_files *files, const struct mmap2_head *map)
 	if (kind == RUNTIME_NODE && !process->folder) {
 		autofree char *link = xasprintf("/proc/%d/cwd", process->pid);
 
-		process->folder = realpath(link, NULL);
+		process->folder = real_path(link);
 	}
 	process->runs[kind] = true;
 	/* Whether Python has such support shows only by its map. */

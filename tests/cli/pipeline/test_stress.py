@@ -10,6 +10,7 @@ from every_command import COMMANDS, EFFORT, PROFILES, SAMPLES, Command, each, pl
 from harness import WORKLOADS, is_sanitized, need, run
 
 READ_WHAT_IS_LEFT = "the result holds only what is left"
+LOADER_GAVE_UP = 127  # the status with which glibc ends a process inside dlopen()
 
 
 def damaged(whole, chance):
@@ -84,6 +85,8 @@ def fail_allocations_in_turn(command, tmp_path, allocator):
         if not done.returncode:
             is_right = (done.stdout, written(folder)) == wanted
             assert is_right or done.stderr != warnings, f"FAIL_AT={number}"
+        elif done.returncode == LOADER_GAVE_UP:
+            assert "out of memory" in done.stderr and not written(folder), f"FAIL_AT={number}"
         elif done.returncode != 1 or not wanted[1] or written(folder) != wanted[1]:
             assert_refused_cleanly(done, folder)
 
@@ -107,4 +110,19 @@ def test_libraries_that_hide_a_failed_allocation_or_crash_on_it(
     words, function, tmp_path, failing_allocator
 ):
     command = Command(words, SAMPLES if words.startswith("inject") else PROFILES)
+    fail_allocations_in_turn(command, tmp_path, {**failing_allocator, "FAIL_WITHIN": function})
+
+
+@pytest.mark.parametrize(
+    ("words", "recording", "function"),
+    [
+        ("inject --jit -o out", "jitdump", "realpath"),
+        ("report --html out", "source", "realpath"),
+        ("report --html out", "source", "dlopen"),
+    ],
+)
+def test_a_lack_of_memory_is_not_taken_for_a_missing_file(
+    words, recording, function, tmp_path, failing_allocator
+):
+    command = Command(words, [recording])
     fail_allocations_in_turn(command, tmp_path, {**failing_allocator, "FAIL_WITHIN": function})

@@ -136,9 +136,9 @@ class Browser:
         box = self.run("return arguments[0].getBoundingClientRect()", self.one(selector))
         actions = actions or ActionChains(self.driver, duration=0)
         down = box["height"] / 2 if y is None else y
-        actions.w3c_actions.pointer_action.move_to_location(
-            round(box["x"] + share * box["width"]), round(box["y"] + down)
-        )
+        x, y = round(box["x"] + share * box["width"]), round(box["y"] + down)
+        # Firefox drops a move to where the last one ended, even if a click has come between.
+        actions.w3c_actions.pointer_action.move_to_location(x, y - 1).move_to_location(x, y)
         return actions
 
     def point_at_box(self, share, row):
@@ -254,16 +254,15 @@ class Firefox(Browser):
         self.driver.execute_async_script(script, width, height)
 
     def prefer(self, scheme):
-        script = (
-            "gBrowser.selectedBrowser.browsingContext.prefersColorSchemeOverride = arguments[0]"
-        )
-        self._run_in_window(script, scheme)
+        name, value = "layout.css.prefers-color-scheme.content-override", int(scheme == "light")
+        self._run_in_window("Services.prefs.setIntPref(...arguments)", name, value)
 
     def errors(self):
+        """Unlike Chromium's, they do not include a refused load."""
         script = """const all = Services.console.getMessageArray();
             Services.console.reset();
             return all.filter((each) => each instanceof Ci.nsIScriptError)
-                .filter((each) => each.sourceName.startsWith("file:") || /CSP/.test(each.category))
+                .filter((each) => each.sourceName.startsWith("file:"))
                 .map((each) => each.message);"""
         # Firefox says this of a script that it stops because its page is being left.
         return [text for text in self._run_in_window(script) if "Script terminated" not in text]

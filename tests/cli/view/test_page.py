@@ -1,4 +1,4 @@
-"""The page, clicked through in Chromium."""
+"""The page, clicked through in a browser."""
 
 import random
 import re
@@ -46,6 +46,7 @@ def test_functions_have_the_shares_of_report(browser, tmp_path):
     assert shown.items() <= expected.items()
 
 
+@pytest.mark.firefox_too
 def test_the_flame_graph_zooms_inverts_and_goes_back(browser, tmp_path):
     browser.open(page_of(server(tmp_path)))
     assert [browser.box(x, 3) for x in (0.58, 0.62, 0.88, 0.92)] == [
@@ -82,6 +83,7 @@ def test_search_marks_boxes_and_counts_a_stack_once(browser, tmp_path):
     assert browser.texts("[aria-selected=true] mark") == ["send"]
 
 
+@pytest.mark.firefox_too
 def test_trees_and_the_callers_and_callees_of_a_function(browser, tmp_path):
     browser.open(page_of(server(tmp_path)))
     browser.tab("Top-down")
@@ -112,6 +114,7 @@ def test_trees_and_the_callers_and_callees_of_a_function(browser, tmp_path):
     ]
 
 
+@pytest.mark.firefox_too
 def test_a_range_narrows_the_graph_and_the_trees_as_time_does(browser, tmp_path):
     words = [*DEMO, "--weight", "syscall-time"]
     browser.open(write_page(tmp_path, "report", *words))
@@ -137,6 +140,7 @@ def test_a_lane_narrows_to_its_thread(browser, tmp_path):
     assert total(browser) == folded(*options, "--tid", tid).total() < folded(*options).total()
 
 
+@pytest.mark.firefox_too
 def test_the_keyboard_alone_will_do(browser, tmp_path):
     browser.open(page_of(server(tmp_path)))
     browser.keys("1", Keys.DOWN * 3, Keys.RIGHT)
@@ -203,12 +207,14 @@ def test_the_fragment_holds_the_view_and_may_be_nonsense(browser, tmp_path):
     assert shown == (total(browser), shown_box(browser))
 
 
+@pytest.mark.firefox_too
 def test_it_follows_the_systems_dark_mode(browser, tmp_path):
     browser.prefer("dark")
     browser.open(page_of(server(tmp_path)))
     assert max(box_colour(browser, 0.5, 0)[:3]) < 100
 
 
+@pytest.mark.firefox_too
 def test_names_stay_text(browser, tmp_path):
     hostile = [
         "</script><script>document.title='run'</script>",
@@ -256,6 +262,7 @@ def test_system_calls_with_their_histograms(browser, tmp_path):
     assert "1 unfinished (still-open)" in browser.text("aside")
 
 
+@pytest.mark.firefox_too
 def test_allocation_sites(browser, tmp_path):
     memory = Allocations(tmp_path)
     for address in (1, 2, 3):
@@ -273,6 +280,7 @@ def test_allocation_sites(browser, tmp_path):
     ]
 
 
+@pytest.mark.firefox_too
 def test_counter_intervals_are_plotted(browser, tmp_path):
     counters = Counters(["cycles", "instructions"]).begin(cpus=(0, 1), mode=BY_CPU, interval=1000)
     for second, instructions in enumerate([100, 500, 700], 1):
@@ -295,6 +303,7 @@ def test_counter_intervals_are_plotted(browser, tmp_path):
     assert browser.text("#tooltip dd") == "2"
 
 
+@pytest.mark.firefox_too
 def test_a_difference_is_red_where_it_grew_and_agrees_with_the_table(browser, tmp_path):
     after = Stacks(tmp_path, pid=78)
     after.comm(2, 78, "renamed")

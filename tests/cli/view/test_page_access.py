@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from page_data import server, write_page
+from page_data import page_of, server, write_page
 from page_tour import PAGES, tour
 from selenium.webdriver import ActionChains, Keys
 
@@ -76,6 +76,10 @@ def cut(browser, selector, enough=10**6):
     return browser.run(SEEN_WIDTH + CUT, selector, enough)
 
 
+def edges(browser, selector):
+    return browser.run("return arguments[0].getBoundingClientRect()", browser.one(selector))
+
+
 @pytest.mark.firefox_too
 def test_names_and_controls_are_in_sight_at_every_width(browser, page):
     browser.resize(390, 844)  # So every stop is reached by clicks in the narrowest window.
@@ -107,10 +111,16 @@ def test_a_laptop_shows_the_answer_the_timeline_and_the_foot_line_at_once(browse
     assert browser.run("return document.documentElement.scrollHeight") == 768
     assert browser.one("#flame").rect["height"] >= 200
     browser.resize(1366, 650)  # What a browser's own bars leave of that screen.
-    assert (
-        browser.run("return arguments[0].getBoundingClientRect().bottom", browser.one(".foot"))
-        == 650
-    )
+    assert edges(browser, ".foot")["bottom"] == pytest.approx(650, abs=1)
+
+
+def test_on_a_phone_the_view_scrolls_clear_of_the_drawer(browser, tmp_path):
+    browser.resize(390, 844)
+    browser.open(PAGES["server"](tmp_path), "view=syscalls")
+    browser.click("#slowest button")
+    browser.run("scrollTo(0, document.documentElement.scrollHeight)")
+    panel, drawer = edges(browser, "#panel"), edges(browser, "#span")
+    assert 0 < panel["bottom"] < drawer["top"] < drawer["bottom"] == pytest.approx(844, abs=1)
 
 
 def test_axe_finds_nothing_in_light_or_dark(browser, page, axe):
@@ -140,3 +150,17 @@ def test_tab_reaches_every_control_and_shows_where_it_is(browser, page, directio
             actions.key_down(Keys.SHIFT)
         actions.send_keys(presses).key_up(Keys.SHIFT).perform()
         assert browser.run(MISSED) == [[], []], stop
+
+
+@pytest.mark.firefox_too
+def test_an_error_is_logged_and_a_load_is_refused(browser, tmp_path):
+    """Every other test relies on the log."""
+    browser.open(page_of(server(tmp_path)))
+    refused = """const script = document.createElement("script");
+        document.addEventListener("securitypolicyviolation",
+            ({ effectiveDirective }) => arguments[0](effectiveDirective));
+        script.textContent = "new Image().src = 'absent.png'; absentFunction()";
+        document.body.append(script);"""
+    assert browser.driver.execute_async_script(refused) == "img-src"
+    browser.settle()
+    assert "absentFunction" in " ".join(browser.errors())

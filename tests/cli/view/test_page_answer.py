@@ -156,6 +156,7 @@ def test_each_line_leads_to_the_time_that_it_states(browser, tmp_path, source):
     assert total(browser) > part and not browser.errors()
 
 
+@pytest.mark.firefox_too
 def test_a_hot_function_leads_to_its_time_with_a_unit(browser, tmp_path):
     stacks = Stacks(tmp_path)
     stacks.add("main parse", 4_000_000_000)

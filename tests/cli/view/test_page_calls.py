@@ -88,6 +88,7 @@ def slow_writes(folder):
     return write_page(folder, "report", "-i", calls.file(folder / "calls.data"))
 
 
+@pytest.mark.firefox_too
 def test_from_a_row_to_a_file_and_one_call(browser, tmp_path):
     browser.open(slow_writes(tmp_path))
     assert browser.texts("#answer a")[1].endswith("write, 96% on /srv/<b>db\n")
@@ -145,6 +146,7 @@ def timed_server(folder):
     return recording.file(folder / "calls.data")
 
 
+@pytest.mark.firefox_too
 def test_from_the_histogram_of_timed_calls_to_one_slow_call(browser, tmp_path):
     path = timed_server(tmp_path)
     page = write_page(tmp_path, "report", "-i", path)

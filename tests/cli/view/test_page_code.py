@@ -45,6 +45,7 @@ def shown_function(browser):
     return browser.text("#code-function option:checked").split(" · ")[0]
 
 
+@pytest.mark.firefox_too
 def test_an_action_opens_the_hottest_place_and_a_line_leads_to_its_instruction(case, browser):
     page = page_for(case)
     browser.open(page, f"view=functions&function={number_of(page, 'leaf')}")

@@ -192,6 +192,7 @@ def test_a_tab_that_was_left_while_grouped_can_be_returned_to(browser, tmp_path)
     assert names(browser.tree("top-down"))[0] == (1, "worker")
 
 
+@pytest.mark.firefox_too
 def test_the_table_of_labels_obeys_the_filters_and_sets_them(browser, tmp_path):
     page = write_page(tmp_path, "report", *SHOP)
     data = data_in(page)
@@ -235,6 +236,7 @@ def test_the_arguments_of_wakers_are_labels_only_when_asked_for(tmp_path):
     assert values() == {"-"} != values("--arguments")
 
 
+@pytest.mark.firefox_too
 def test_focus_and_ignore_are_keys_and_chips(browser, tmp_path):
     browser.open(page_of(server(tmp_path)), "view=functions")
     browser.click("#functions code", "reply")

@@ -236,6 +236,7 @@ def test_the_shops_stall_is_followed_from_worker_to_loader_to_compactor(browser,
     assert "cache_filled" in browser.texts("#span > dl dd")
 
 
+@pytest.mark.firefox_too
 def test_a_click_or_an_arrow_key_opens_a_wait_and_shows_its_lanes(browser, tmp_path):
     page = write_page(tmp_path, "report", "-i", build(tmp_path, 50))
     browser.open(page, "weight=wall&range=100-500")

@@ -46,6 +46,7 @@ def focused(browser):
     return browser.driver.switch_to.active_element.get_attribute("id")
 
 
+@pytest.mark.firefox_too
 def test_the_graph_keeps_its_zoom_and_scroll_on_every_return(browser, deep):
     def place():
         return scroll_of(browser, "flame"), browser.box(0.5, 5), shown_box(browser)
@@ -114,6 +115,7 @@ def test_the_cursor_starts_in_sight(browser, deep):
     assert scroll_of(browser, "flame") == 58 * FLAME_ROW
 
 
+@pytest.mark.firefox_too
 def test_matches_under_a_pixel_wide_are_marked_and_can_be_reached(browser, deep):
     browser.open(deep)
     browser.keys("/", " hot ")

@@ -258,7 +258,6 @@ class Firefox(Browser):
         self._run_in_window("Services.prefs.setIntPref(...arguments)", name, value)
 
     def errors(self):
-        """Unlike Chromium's, they do not include a refused load."""
         script = """const all = Services.console.getMessageArray();
             Services.console.reset();
             return all.filter((each) => each instanceof Ci.nsIScriptError)

@@ -15,13 +15,16 @@ SLOW = {
     "test_a_hundred_thousand_threads_and_mappings_stay_cheap",
     "test_against_binutils",
     "test_against_llvm",
+    "test_axe_finds_nothing_in_light_or_dark",
     "test_event_ids",
     "test_mappings",
+    "test_names_and_controls_are_in_sight_at_every_width",
     "test_node",
     "test_only_tables_follow_the_locale",
     "test_parity",
     "test_row_groups_have_dictionaries_and_true_statistics",
     "test_stops_before_the_disk_is_full",
+    "test_tab_reaches_every_control_and_shows_where_it_is",
     "test_the_package_holds_a_dwell_that_runs",
     "test_threads",
 }
@@ -36,17 +39,19 @@ LONGEST_GROUPS = [
     "test_record",
     "test_waits",
     "test_unwind",
+    "firefox",
+    "test_page_access",
 ]
 
 
 def quick(items):
-    """The first cases of each test that needs no guest and is not slow."""
+    """The first cases of each test that needs no guest or Firefox, and is not slow."""
     seen, kept = Counter(), []
     for item in items:
         test = item.path, item.originalname
         seen[test] += 1
         is_slow = item.originalname in SLOW or item.get_closest_marker("guest")
-        if seen[test] <= QUICK_CASES and not is_slow:
+        if seen[test] <= QUICK_CASES and not is_slow and group_of(item) != "firefox":
             kept.append(item)
     return kept
 

@@ -7,6 +7,7 @@ import pytest
 from page_data import page_of, server, write_page
 from page_tour import PAGES, tour
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.wait import WebDriverWait
 
 # How much of an element's width is left by the window and by all that clips it.
 SEEN_WIDTH = """const seenWidth = (element) => {
@@ -84,7 +85,7 @@ def edges(browser, selector):
 def test_names_and_controls_are_in_sight_at_every_width(browser, page):
     browser.resize(390, 844)  # So every stop is reached by clicks in the narrowest window.
     for stop in tour(browser, *page):
-        for size in [(1280, 720), (900, 700), (640, 900), (390, 844)]:
+        for size in [(1366, 768), (1280, 720), (900, 700), (640, 900), (390, 844)]:
             browser.resize(*size)
             assert not browser.run(SIDEWAYS), (stop, size)
             assert not cut(browser, WHOLE), (stop, size)
@@ -153,14 +154,17 @@ def test_tab_reaches_every_control_and_shows_where_it_is(browser, page, directio
 
 
 @pytest.mark.firefox_too
-def test_an_error_is_logged_and_a_load_is_refused(browser, tmp_path):
-    """Every other test relies on the log."""
+def test_the_log_has_a_scripts_error_and_a_refused_load(browser, tmp_path):
+    """Every other test relies on that."""
     browser.open(page_of(server(tmp_path)))
-    refused = """const script = document.createElement("script");
-        document.addEventListener("securitypolicyviolation",
-            ({ effectiveDirective }) => arguments[0](effectiveDirective));
-        script.textContent = "new Image().src = 'absent.png'; absentFunction()";
-        document.body.append(script);"""
-    assert browser.driver.execute_async_script(refused) == "img-src"
-    browser.settle()
-    assert "absentFunction" in " ".join(browser.errors())
+    add = 'document.body.append(Object.assign(document.createElement("script"), arguments[0]))'
+    browser.run(add, {"src": "data:text/javascript,"})
+    browser.run(add, {"text": "absentFunction()"})
+    log = []
+
+    def has_both(_):
+        browser.settle()
+        log.extend(browser.errors())
+        return "absentFunction" in str(log) and "script-src" in str(log)
+
+    WebDriverWait(browser.driver, 20).until(has_both)

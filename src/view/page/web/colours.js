@@ -14,7 +14,7 @@ function styled(name) {
 /** @type {Record<Kind, {text: string, hue: number, spread: number, light: number[], dark: number[]}>} */
 const KINDS = {
   // The pairs are saturation and lightness.
-  u: { text: "User", hue: 12, spread: 24, light: [92, 73], dark: [58, 37] },
+  u: { text: "User", hue: 12, spread: 24, light: [92, 73], dark: [58, 33] },
   i: { text: "Inlined", hue: 30, spread: 12, light: [90, 84], dark: [34, 29] },
   k: { text: "Kernel", hue: 192, spread: 26, light: [66, 77], dark: [46, 34] },
   n: { text: "Unnamed", hue: 30, spread: 0, light: [10, 80], dark: [5, 32] },

@@ -4,6 +4,11 @@ added up: periods, time in system calls, waits or allocated bytes.
 On a terminal it opens a browser, in which *?* lists the keys. Otherwise it prints
 perf's tables and call graphs.
 
+In the browser, *>* follows a row to its longest waits or calls, its files or its
+histogram. Enter then leads from a wait to the thread that ended it. *T* shows the
+threads over time with the critical path, *a* annotates a function, and *w* changes
+the weight.
+
 # EXAMPLES
 
 ```
@@ -20,4 +25,4 @@ dwell report --html profile.html --source
 
 # SEE ALSO
 
-*dwell*(1), and _report.md_ and _branches.md_ in dwell's documentation folder.
+*dwell*(1), and _report.md_, _browser.md_ and _branches.md_ in dwell's documentation folder.

@@ -22,3 +22,17 @@ const char *own_function_name(const struct stack *stack)
 
 	return own && own->function && own->level != 'k' ? frame_brief(own)->function : NULL;
 }
+
+static void out_seconds(struct outbuf *out, uint64_t time)
+{
+	out_printf(out, "%" PRIu64 ".%09" PRIu64, (uint64_t)(time / NS_PER_SECOND),
+		   (uint64_t)(time % NS_PER_SECOND));
+}
+
+void out_thread_time_options(struct outbuf *out, int32_t tid, uint64_t start, uint64_t end)
+{
+	out_printf(out, "--tid %" PRId32 " --time ", tid);
+	out_seconds(out, start);
+	out_char(out, ',');
+	out_seconds(out, end);
+}

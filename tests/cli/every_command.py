@@ -1,10 +1,16 @@
 """Each way to read a recording, with the recordings that suit it."""
 
+import contextlib
+import fcntl
 import functools
 import os
+import pty
 import shlex
 import shutil
 import tempfile
+import termios
+import tty
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -103,6 +109,49 @@ class Command:
         words = [word.format(**folders) for word in shlex.split(self.words)]
         return dwell(*words, *symbols, *more, cwd=folder, **options)
 
+
+@dataclass(frozen=True)
+class Browsing(Command):
+    """It runs on a terminal, where the keys are already typed. Its output is what it drew."""
+
+    keys: str = ""
+
+    def run(self, lab, folder, *more, env=None, **options):
+        terminal, its_end = pty.openpty()
+        tty.setraw(its_end)
+        # However deep the keys lead in a damaged recording, these lead out.
+        os.write(terminal, (self.keys + "q" * len(self.keys)).encode())
+
+        def drawn():
+            text = b""
+            with contextlib.suppress(OSError):
+                while part := os.read(terminal, 1 << 16):
+                    text += part
+            return text
+
+        options["env"] = {**(env or {}), "TERM": "vt100", "LINES": "24", "COLUMNS": "80"}
+        # Without memory, ncurses leaves out escape sequences or draws for ever, and tells no one.
+        options["env"]["SPARE_CURSES"] = "1"
+        options["preexec_fn"] = lambda: fcntl.ioctl(1, termios.TIOCSCTTY, 0)
+        with ThreadPoolExecutor(1) as pool:
+            screen = pool.submit(drawn)
+            try:
+                done = super().run(
+                    lab, folder, *more, stdout=its_end, start_new_session=True, **options
+                )
+            finally:
+                os.close(its_end)
+        os.close(terminal)
+        done.stdout = screen.result().decode(errors="replace")
+        return done
+
+
+FOLLOWING = ">\n\n\nT\t+ \t\nTI-Q"
+BROWSINGS = [
+    Browsing("report --tui", [*OWN, *CALLS, *WAITS], keys=f"{FOLLOWING}w" * 4 + "IEfEn"),
+    Browsing("report --tui --weight call-time", ["server"], keys=FOLLOWING),
+    Browsing("report --tui --children", PROFILES + UNWOUND, keys="EfE xTQg \nwCaQ"),
+]
 
 COMMANDS = [
     Command("script", ANY),

@@ -1,7 +1,8 @@
 /*
  * Preloaded, it fails the allocation whose number is in FAIL_AT, once. With no FAIL_AT, it writes
  * how many there were to standard error at the end. If FAIL_WITHIN names a library's function,
- * only the allocations made under that function are numbered.
+ * only the allocations made under that function are numbered. With SPARE_CURSES, none that is
+ * made under ncurses fails.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -12,6 +13,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): glibc's own names for its allocator. */
 void *__libc_malloc(size_t size);
@@ -26,15 +28,14 @@ enum {
 static atomic_long made;
 static long fail_at = -1;
 static uintptr_t within_start, within_size;
+static bool spares_curses;
 
 static void narrow_to(const char *name)
 {
-	void *function = dlsym(RTLD_DEFAULT, name), *caller;
+	void *function = dlsym(RTLD_DEFAULT, name);
 	const ElfW(Sym) * symbol;
 	Dl_info place;
 
-	/* The first backtrace allocates. */
-	backtrace(&caller, 1);
 	if (!dladdr1(function, &place, (void **)&symbol, RTLD_DL_SYMENT))
 		abort();
 	within_start = (uintptr_t)function;
@@ -44,7 +45,12 @@ static void narrow_to(const char *name)
 __attribute__((constructor)) static void start(void)
 {
 	const char *number = getenv("FAIL_AT"), *function = getenv("FAIL_WITHIN");
+	void *caller;
 
+	spares_curses = getenv("SPARE_CURSES");
+	/* The first backtrace allocates. */
+	if (function || spares_curses)
+		backtrace(&caller, 1);
 	if (function)
 		narrow_to(function);
 	made = 0;
@@ -68,9 +74,21 @@ static bool is_within(void)
 	return false;
 }
 
+static bool is_in_curses(void)
+{
+	void *callers[CALLERS];
+	Dl_info place;
+
+	for (int left = backtrace(callers, CALLERS); left--;)
+		if (dladdr(callers[left], &place) && (strstr(place.dli_fname, "/libncurses") ||
+						      strstr(place.dli_fname, "/libtinfo")))
+			return true;
+	return false;
+}
+
 static bool must_fail(void)
 {
-	if ((within_size && !is_within()) || made++ != fail_at)
+	if ((within_size && !is_within()) || made++ != fail_at || (spares_curses && is_in_curses()))
 		return false;
 	errno = ENOMEM;
 	return true;

@@ -291,7 +291,7 @@ static const struct browser_key bindings[] = {
 	{ "e c", "unfold, fold all of this row", fold_many, { 'e', 'c' } },
 	{ "E C", "unfold, fold everything", fold_many, { 'E', 'C' } },
 	{ "a", "annotate: this function's source and instructions", annotate, { 'a' } },
-	{ ">", "follow: this row's longest waits or calls, and who woke them", follow, { '>' } },
+	{ ">", "follow this row to its longest waits or calls, and their wakers", follow, { '>' } },
 	{ "T", "timeline: each thread's states, and the critical path", follow, { 'T' } },
 	{ "f", "flip between top-down and bottom-up", flip, { 'f' } },
 	{ "w W", "next, previous weight", change_weight, { 'w', 'W' } },

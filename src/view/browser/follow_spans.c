@@ -110,9 +110,9 @@ static void add_to_sum(part_sums *sums, struct intmap *places, uint64_t key,
 	intmap_put(places, key, (void *)(uintptr_t)sums->count);
 }
 
-static void add_wait_link(struct card *card, const struct trail_wait *wait)
+static void add_wait_link(struct card *card, const struct trail_wait *wait, uint64_t length)
 {
-	out_duration(&card->text, wait->end - wait->start, DURATION_COLUMN);
+	out_duration(&card->text, length, DURATION_COLUMN);
 	out_text(&card->text, "  ");
 	out_activity_and_waker(&card->text, wait->activity);
 	card_add(card, (struct card_line){ follow_wait, card_keep(card, wait) });
@@ -192,6 +192,7 @@ static void add_history(struct card *card, const struct thread_history *history)
 	scoped(function_sums_free) struct function_sums functions = { 0 };
 	struct longest_spans waits = { 0 };
 	part_sums states = { 0 };
+	uint64_t ran = 0, waited = 0;
 
 	for (const struct kept_stretch *stretch =
 		     &history->stretches.items[history_find(history, time.start, 0)];
@@ -204,22 +205,29 @@ static void add_history(struct card *card, const struct thread_history *history)
 
 		add_to_sum(&states, &places, hash_mix(state, activity->reason.cause),
 			   (struct time_part_sum){ activity, part.end - part.start });
-		if (trail_wait_of(trails, time.thread, stretch).thread)
+		if (trail_wait_of(trails, time.thread, stretch).thread) {
 			longest_spans_add(&waits, LISTED_PARTS, &part);
-		else if (activity->kind == ACTIVITY_OBSERVED)
+			waited += part.end - part.start;
+		} else if (activity->kind == ACTIVITY_OBSERVED) {
 			add_to_function(&functions, activity->stack, part.end - part.start);
+			ran += part.end - part.start;
+		}
 	}
 	add_states(card, &states, time.end - time.start);
-	add_functions(card, &functions, true, time.end - time.start);
+	/* The larger part comes first, as among a waker's. */
+	if (ran >= waited)
+		add_functions(card, &functions, true, time.end - time.start);
 	if (waits.count) {
-		out_text(&card->text, "Its longest waits");
+		out_text(&card->text, "Its longest waits, as far as they lie in this time");
 		card_add_heading(card);
 	}
 	vec_each(part, &waits) {
 		const struct trail_wait wait = trail_wait_at(trails, time.thread, part->start);
 
-		add_wait_link(card, &wait);
+		add_wait_link(card, &wait, part->end - part->start);
 	}
+	if (ran < waited)
+		add_functions(card, &functions, true, time.end - time.start);
 	vec_free(&waits);
 	vec_free(&states);
 }
@@ -270,13 +278,27 @@ static void write_title(struct card *card, const char *comm, const char *lead, b
 	}
 }
 
+/* Titles count from the start of the recording, and --time does not. */
+static void show_with_options(struct card *card)
+{
+	const struct thread_time time = card->time;
+
+	if (has_place_in_time(time) && time.start < time.end) {
+		out_text(&card->text, "To see only this in another command");
+		card_add_heading(card);
+		out_thread_time_options(&card->text, time.thread->tid, time.start, time.end);
+		card_add_plain(card);
+	}
+	card_show(card);
+}
+
 void follow_time(struct follower *follower, const void *time)
 {
 	scoped(card_free) struct card card = { follower, *(const struct thread_time *)time };
 
 	write_title(&card, NULL, "", false);
 	add_time_spent(&card);
-	card_show(&card);
+	show_with_options(&card);
 }
 
 /* One wait */
@@ -306,12 +328,12 @@ static void add_wakers_time(struct card *card, const struct trail_waker *waker)
 		add_meanwhile(card, waker);
 	if (waker->longest.thread) {
 		out_text(&card->text, "Longest wait ");
-		add_wait_link(card, &waker->longest);
+		add_wait_link(card, &waker->longest, waker->longest.end - waker->longest.start);
 	}
 	if (waker->last.thread && waker->last.stretch != waker->longest.stretch) {
 		out_text(&card->text,
 			 waker->last.end > card->time.start ? "Last wait    " : "Earlier wait ");
-		add_wait_link(card, &waker->last);
+		add_wait_link(card, &waker->last, waker->last.end - waker->last.start);
 	}
 	if (mostly_slept)
 		add_meanwhile(card, waker);
@@ -359,7 +381,7 @@ void follow_wait(struct follower *follower, const void *target)
 	out_text(&card.text, "The stack that waited");
 	card_add_heading(&card);
 	add_stack(&card, activity->stack);
-	card_show(&card);
+	show_with_options(&card);
 }
 
 /* One span of any weight */
@@ -394,5 +416,5 @@ void follow_span(struct follower *follower, const void *target)
 	out_text(&card.text, "Its stack");
 	card_add_heading(&card);
 	add_stack(&card, span->stack);
-	card_show(&card);
+	show_with_options(&card);
 }

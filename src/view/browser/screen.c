@@ -249,8 +249,10 @@ int screen_put(int y, int x, const char *text, enum style style)
 		x += width;
 	}
 	attrset(attributes_of(style));
-	if (screen.text.count)
-		mvaddnwstr(y, start, screen.text.items, (int)screen.text.count);
+	/* Even given a length, ncurses reads one character past it. */
+	vec_push(&screen.text, L'\0');
+	if (*screen.text.items)
+		mvaddwstr(y, start, screen.text.items);
 	return x;
 }
 

@@ -1,5 +1,6 @@
 /* The timeline: a tree of processes and threads, each with a bar of its states. */
 #include "base/bisect.h"
+#include "model/own_frame.h"
 #include "view/browser/card.h"
 #include "view/browser/dialogs.h"
 #include "view/browser/follow_words.h"
@@ -249,7 +250,8 @@ static void describe_cursor(const struct timeline *timeline, struct outbuf *out)
 		out_char(out, ' ');
 	}
 	out_activity_and_waker(out, activity);
-	if (own_function_name(activity->stack)) {
+	if (own_function_name(activity->stack) &&
+	    frame_origin(stack_own_frame(activity->stack)) != ORIGIN_MARKER) {
 		out_text(out, ", under ");
 		out_name(out, own_function_name(activity->stack));
 	}

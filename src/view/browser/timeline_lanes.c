@@ -104,7 +104,7 @@ void timeline_lanes_fill(struct timeline_lanes *lanes, const struct follower *fo
 
 void timeline_lanes_free(struct timeline_lanes *lanes)
 {
-	vec_free(lanes);
+	free(lanes->items);
 	vec_free(&lanes->by_thread);
 	cast_free(&lanes->cast);
 	arena_free(&lanes->arena);

@@ -172,7 +172,8 @@ struct error *weighings_read(weighing_list *weighings, struct session *session,
 
 void weighings_free(weighing_list *weighings)
 {
-	vec_each(weighing, weighings)
-		weighing_free(*weighing);
+	/* The first goes last: its opening is a sink of an analysis that the others hold too. */
+	for (size_t i = weighings->count; i--;)
+		weighing_free(weighings->items[i]);
 	vec_free(weighings);
 }

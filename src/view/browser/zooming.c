@@ -162,7 +162,8 @@ static int choose_value(struct browser *browser, const struct row *row)
 		const struct sort_key *key = column->key;
 
 		if (!row || !key || key_is_of_frame(key) || key_is_of_stack(key) ||
-		    key->kind == KEY_COMM_PATTERN || has_zoom(&browser->view, ZOOM_VALUE, key->name))
+		    key->kind == KEY_COMM_PATTERN ||
+		    has_zoom(&browser->view, ZOOM_VALUE, key->name))
 			continue;
 		places[count++] = (int)(key - keys);
 		out_value(&text, key, row, (size_t)(key - keys));
@@ -185,7 +186,7 @@ void zoom_value(struct browser *browser, int key)
 	const struct item *item = browser->window.cursor.item;
 	int place = choose_value(browser, item ? item->row : NULL);
 
-	if (place < 0)
+	if (!item || place < 0)
 		return;
 
 	const struct sort_key *chosen = &browser->window.listing->table->options.keys->items[place];

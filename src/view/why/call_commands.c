@@ -1,6 +1,7 @@
 #include "view/why/call_commands.h"
 
 #include "base/shell_words.h"
+#include "view/wait_words.h"
 
 /* Exactly, in the largest unit that allows. */
 static void out_limit(struct outbuf *out, uint64_t time)
@@ -11,12 +12,6 @@ static void out_limit(struct outbuf *out, uint64_t time)
 	for (; time && time % 1000 == 0 && unit + 1 < ARRAY_SIZE(units); unit++)
 		time /= 1000;
 	out_printf(out, "%" PRIu64 "%s", time, units[unit]);
-}
-
-static void out_moment(struct outbuf *out, uint64_t time)
-{
-	out_printf(out, "%" PRIu64 ".%09" PRIu64, (uint64_t)(time / NS_PER_SECOND),
-		   (uint64_t)(time % NS_PER_SECOND));
 }
 
 static const char *keep(struct why_answer *answer, const struct outbuf *text)
@@ -52,10 +47,8 @@ void set_call_commands(struct why_answer *answer, const char *reading)
 	for (struct why_call *call = calls->worst; call < calls->worst + calls->worst_count;
 	     call++) {
 		text.size = 0;
-		out_printf(&text, "%s --tid %" PRId32 " --time ", start, call->tid);
-		out_moment(&text, call->start);
-		out_char(&text, ',');
-		out_moment(&text, call->end);
+		out_printf(&text, "%s ", start);
+		out_thread_time_options(&text, call->tid, call->start, call->end);
 		out_text(&text, calls->has_switches ? " --show-idle" : "");
 		call->browse = keep(answer, &text);
 	}

@@ -6,7 +6,17 @@ import re
 import resource
 
 import pytest
-from every_command import COMMANDS, EFFORT, PROFILES, SAMPLES, Command, each, place, written
+from every_command import (
+    BROWSINGS,
+    COMMANDS,
+    EFFORT,
+    PROFILES,
+    SAMPLES,
+    Command,
+    each,
+    place,
+    written,
+)
 from harness import WORKLOADS, is_sanitized, need, run
 
 READ_WHAT_IS_LEFT = "the result holds only what is left"
@@ -34,7 +44,7 @@ def assert_refused_cleanly(done, folder):
     assert not [name for name in written(folder) if "/." not in name]
 
 
-@each(COMMANDS)
+@each(COMMANDS + BROWSINGS)
 def test_damage_never_crashes_or_hangs(command, tmp_path):
     chance = random.Random(command.words)
     for lab in itertools.islice(itertools.cycle(command.labs()), 16 * EFFORT):
@@ -92,7 +102,7 @@ def fail_allocations_in_turn(command, tmp_path, allocator):
 
 
 # What an interpreter does without memory is its own affair.
-@each([command for command in COMMANDS if "script -s" not in command.words])
+@each([command for command in COMMANDS + BROWSINGS if "script -s" not in command.words])
 def test_a_failed_allocation_is_never_a_silent_wrong_answer(command, tmp_path, failing_allocator):
     fail_allocations_in_turn(command, tmp_path, failing_allocator)
 

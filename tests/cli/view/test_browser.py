@@ -316,7 +316,7 @@ def test_colour_and_no_color(start, app):
 def test_help_header_and_warnings(start, app):
     app.lost(app.now, 5)
     browser = start(report(app), width=60, height=12).shows("! 1 warning  ? help")
-    browser.press("?").shows("flip between").press("End").shows("quit").press("q")
+    browser.press("?").shows("unfold or fold").press("End").shows("quit").press("q")
     browser.press("i").shows("# hostname : test").press("Enter")
     browser.press("!").shows("(50.00%) were lost").shows("would keep them").press("q", "q")
     browser.ends_with(0).shows("dwell: warning: 5 of 10 samples")

@@ -1,5 +1,7 @@
 """The terminal browser's first screen, and the keys that focus, group and filter."""
 
+# ruff: noqa: F811
+
 import re
 
 import pytest

@@ -150,7 +150,7 @@ FOLLOWING = ">\n\n\nT\t+ \t\nTI-Q"
 BROWSINGS = [
     Browsing("report --tui", [*OWN, *CALLS, *WAITS], keys=f"{FOLLOWING}w" * 4 + "IEfEn"),
     Browsing("report --tui --weight call-time", ["server"], keys=FOLLOWING),
-    Browsing("report --tui --children", PROFILES + UNWOUND, keys="EfE xTQg \nwCaQ"),
+    Browsing("report --tui --children", PROFILES + UNWOUND, keys="EfE xTQg \nwC"),
 ]
 
 COMMANDS = [

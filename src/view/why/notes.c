@@ -44,8 +44,8 @@ static void note_losses(struct why_answer *answer, const struct quality *quality
 
 	if (lost)
 		why_add_note(answer,
-			     "%" PRIu64 " event%s lost (%.2g%%); a larger buffer, such as "
-			     "-m 64M, would keep them",
+			     "%" PRIu64 " event%s lost (%.2g%%); a larger buffer (-m) "
+			     "would keep them",
 			     lost, lost == 1 ? " was" : "s were",
 			     percent_of(lost, lost + quality->samples));
 }

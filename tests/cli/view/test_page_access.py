@@ -50,9 +50,17 @@ onkeyup = ({ key, target }) => {
     if (!(isOutlined || target.id === "flame") || !target.contains(there)) unseen.add(target);
 };
 return unreached.size;"""
+# Starts at one end of the page and stops at the other. Firefox would keep the focus in its toolbar.
+FENCE = """window.posts = [0, 1].map(() => Object.assign(document.createElement("i"),
+    { tabIndex: 0, style: "position: fixed" }));
+document.body.prepend(posts[0]);
+document.body.append(posts[1]);
+const [start, end] = arguments[0] ? posts : posts.toReversed();
+end.onkeydown = (event) => event.preventDefault();
+start.focus();"""
 MISSED = "return [unreached, unseen].map((all) => [...all].map((each) => each.outerHTML))"
 STOPS_WITH_OWN_CONTROLS = {"Flame graph", "Functions", "Code", "Recording", "Counters"}
-STOPS_WITH_OWN_CONTROLS |= {"a call in the drawer", "a wait in the drawer"}
+STOPS_WITH_OWN_CONTROLS |= {"Allocations", "a call in the drawer", "a wait in the drawer"}
 VIOLATIONS = """const [rules, done] = arguments;
 axe.run({ ...rules, resultTypes: ["violations"] }).then(({ violations, passes }) => done([
     violations.flatMap(({ nodes }) => nodes.map((node) => `${node.html}: ${node.failureSummary}`)),
@@ -144,13 +152,15 @@ def test_tab_reaches_every_control_and_shows_where_it_is(browser, page, directio
     for stop in tour(browser, *page):
         if stop not in STOPS_WITH_OWN_CONTROLS:
             continue
-        # Tab also stops at what scrolls, and once outside the page.
+        # Tab also stops at what scrolls.
         presses = Keys.TAB * (browser.run(WATCH_FOCUS) + 5)
+        browser.run(FENCE, direction == "forward")
         actions = ActionChains(browser.driver)
         if direction == "back":
             actions.key_down(Keys.SHIFT)
         actions.send_keys(presses).key_up(Keys.SHIFT).perform()
         assert browser.run(MISSED) == [[], []], stop
+        browser.run("for (const post of posts) post.remove(); focusView()")
 
 
 @pytest.mark.firefox_too

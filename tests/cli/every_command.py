@@ -151,6 +151,7 @@ BROWSINGS = [
     Browsing("report --tui", [*OWN, *CALLS, *WAITS], keys=f"{FOLLOWING}w" * 4 + "IEfEn"),
     Browsing("report --tui --weight call-time", ["server"], keys=FOLLOWING),
     Browsing("report --tui --children", PROFILES + UNWOUND, keys="EfE xTQg \nwC"),
+    Browsing("report --tui", ["branches", "loads"], keys="wEfE" * 6),
 ]
 
 COMMANDS = [

@@ -34,7 +34,7 @@ static void describe_view(const struct browser *browser, struct outbuf *out)
 	if (browser->extension)
 		browser->extension->describe(browser, out);
 	out_name(out, table->tallies[0]->weight_name);
-	if (header_has_stacks(browser->session->header))
+	if (weighing_has_stacks(view->weighing))
 		out_text(out, table->order == ORDER_CALLER ? ", top-down" : ", bottom-up");
 	if (view->weighing->sections.count > 1)
 		out_printf(out, ", event %zu of %zu", view->section + 1,
@@ -113,7 +113,7 @@ void browser_start_at_top(struct browser *browser)
 
 static void flip(struct browser *browser, int key)
 {
-	if (!header_has_stacks(browser->session->header)) {
+	if (!weighing_has_stacks(browser->view.weighing)) {
 		browser->message = "There are no call stacks; record with -g or --call-graph dwarf";
 		return;
 	}

@@ -57,6 +57,17 @@ bool follower_goes_back(struct follower *follower, int key)
 	return follower->is_leaving || key == 'q' || key == PRESS_ESCAPE;
 }
 
+static void draw_text(const char *line, int y, int shift, enum style style)
+{
+	scoped(outbuf_free) struct outbuf text = { 0 };
+	const char *gap = strstr(line, "  /");
+
+	out_text(&text, line);
+	if (gap && !shift)
+		fit_path(&text, (size_t)(strchr(gap, '/') - line), MARGIN);
+	screen_put(y, MARGIN - shift, outbuf_string(&text), style);
+}
+
 static void draw(struct card_window *window)
 {
 	struct card *card = window->card;
@@ -70,7 +81,7 @@ static void draw(struct card_window *window)
 		int y = at - window->top + 1;
 
 		screen_fill(y, style);
-		screen_put(y, MARGIN - window->shift, line->text, style);
+		draw_text(line->text, y, window->shift, style);
 		screen_put(y, 0, line->open ? "> " : "  ", style);
 	}
 	draw_title(outbuf_string(&card->title));

@@ -3,6 +3,10 @@
 #include "view/browser/dialogs.h"
 #include "view/report/words.h"
 
+enum {
+	LEAST_PATH_ROOM = 10
+};
+
 size_t weighing_section_of(const struct browser_weight *weighing, const struct event *event)
 {
 	for (size_t i = 0; event && i < weighing->sections.count; i++) {
@@ -17,6 +21,21 @@ size_t weighing_section_of(const struct browser_weight *weighing, const struct e
 enum style style_of_share(double share)
 {
 	return share >= RED_FROM ? STYLE_HOT : share > GREEN_ABOVE ? STYLE_WARM : STYLE_PLAIN;
+}
+
+void fit_path(struct outbuf *text, size_t start, int x)
+{
+	static const char ellipsis[] = "...";
+	const char *path = outbuf_string(text) + start;
+	int excess = x + screen_measure(outbuf_string(text)) - screen_width();
+
+	if (excess <= 0 || screen_measure(path) - excess < LEAST_PATH_ROOM)
+		return;
+
+	autofree char *end = xstrdup(path + screen_fit(path, excess + (int)strlen(ellipsis)));
+
+	text->size = start;
+	out_printf(text, "%s%s", ellipsis, end);
 }
 
 void show_paragraphs(const char *title, const char *const *texts, size_t count)

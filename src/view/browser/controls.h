@@ -14,5 +14,10 @@ size_t weighing_section_of(const struct browser_weight *weighing, const struct e
 
 /* `share` is a percentage. */
 enum style style_of_share(double share);
+/*
+ * For a text that is drawn at `x` and has a path from the byte `start` on. Paths differ at their
+ * ends, so one that the screen's edge would cut loses its beginning instead.
+ */
+void fit_path(struct outbuf *text, size_t start, int x);
 /* Shows texts that are not yet escaped, each as a paragraph. */
 void show_paragraphs(const char *title, const char *const *texts, size_t count);

@@ -31,8 +31,8 @@ struct view {
 
 	/* Each is NULL or narrows the table. */
 	const struct thread *thread;
-	const char *module; /* interned */
-	const char *search; /* escaped */
+	const char *module;	/* interned */
+	const char *search;	/* escaped */
 	VEC(struct zoom) zooms; /* the latest is last */
 };
 

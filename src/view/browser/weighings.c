@@ -33,6 +33,8 @@ static struct error *add_other(weighing_list *weighings, struct session *session
 	other->options.weight = weight->name;
 	if (!weight->is_per_event)
 		other->options.event = NULL;
+	/* -g may have been meant for a weight that makes its own stacks. */
+	other->options.graph.is_asked_for &= header_has_stacks(session->header);
 	TRY(reading_start(&other->reading, session, &other->options));
 
 	struct error *unsuited = plan_keys(&other->reading, &other->options);
@@ -81,7 +83,7 @@ static struct error *prepare(struct browser_weight *weighing, struct follow_data
 	/* What zooming, grouping and flipping need, whatever the keys. */
 	struct profile_options kept = {
 		.dimensions = KEEP_COMM | KEEP_THREAD | KEEP_FRAME |
-			      (header_has_stacks(reading->session->header) ? KEEP_STACK : 0),
+			      (weighing_has_stacks(weighing) ? KEEP_STACK : 0),
 		.labels = labels_worth_keeping(reading->weight),
 		.ignores_frame_filter = true,
 		.states_idle_time = true,

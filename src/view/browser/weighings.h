@@ -16,6 +16,12 @@ struct browser_weight {
 	const char *grouping; /* interned: the keys that were chosen since; or NULL */
 };
 
+static inline bool weighing_has_stacks(const struct browser_weight *weighing)
+{
+	return header_has_stacks(weighing->reading.session->header) ||
+	       weighing->reading.weight->makes_stacks;
+}
+
 struct follow_data;
 
 typedef VEC(struct browser_weight *) weighing_list;

@@ -14,7 +14,6 @@ enum {
 	SHIFT_STEP = 16,
 	ROWS_MEASURED = 100,
 	LEAST_FUNCTION_ROOM = 18,
-	LEAST_PATH_ROOM = 10,
 };
 
 /* What one drawing of the table shares. */
@@ -202,22 +201,6 @@ static int put_cell(struct screen_pen *pen, int x, const struct report_column *c
 	return column == vec_last(&pen->columns) ? end : MAX(end, x + column->width) + pen->gap;
 }
 
-/* Paths differ at their ends, so one that the screen's edge would cut loses its start instead. */
-static void fit_path(struct screen_pen *pen, int x)
-{
-	static const char ellipsis[] = "...";
-	const char *path = outbuf_string(&pen->text);
-	int room = screen_width() - x, excess = screen_measure(path) - room;
-
-	if (*path != '/' || pen->left || excess <= 0 || room < LEAST_PATH_ROOM)
-		return;
-
-	autofree char *end = xstrdup(path + screen_fit(path, excess + (int)strlen(ellipsis)));
-
-	pen->text.size = 0;
-	out_printf(&pen->text, "%s%s", ellipsis, end);
-}
-
 static void draw_headings(struct screen_pen *pen)
 {
 	int x = pen->left + MARK_WIDTH;
@@ -235,7 +218,8 @@ static int draw_row(struct screen_pen *pen, int x, const struct row *row)
 	vec_each(column, &pen->columns) {
 		double share = columns_print_cell(columns, *column, row, &pen->text);
 
-		fit_path(pen, x);
+		if (!pen->left && *outbuf_string(&pen->text) == '/')
+			fit_path(&pen->text, 0, x);
 		x = put_cell(pen, x, *column, style_of(pen, share));
 	}
 	return x;
@@ -310,9 +294,9 @@ void window_draw(struct browser_window *window)
 
 	arrange_columns(&pen);
 	screen_erase();
-	screen_fill(0, STYLE_BAR);
 	out_title(&pen.text, window->listing->table, window->listing->options.filter, true);
-	put(&pen, 0, STYLE_BAR);
+	draw_title(outbuf_string(&pen.text));
+	pen.text.size = 0;
 	pen.y++;
 	draw_headings(&pen);
 

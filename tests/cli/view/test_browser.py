@@ -6,6 +6,7 @@ import re
 import signal
 import time
 
+import crowds
 import pytest
 from harness import Lab, dwell
 from page_data import DEMO
@@ -215,6 +216,17 @@ def test_the_numbers_are_those_of_the_printed_report(start, name, opening, keys,
     size = {"width": 250, "height": min(printed.count("\n") + 50, 2000)}
     browser = start(command("report", *lab.options, *opening.split()), **size).shows("? help")
     browser.press(*keys.split(), "E", "z").shows("does nothing here")
+    assert normal(parse(browser.lines()[2:-1])) == wanted
+
+
+def test_a_weight_that_makes_its_own_stacks_unfolds(start, tmp_path):
+    data = crowds.branches(32).file(tmp_path / "perf.data")
+    words = ["report", "-i", data, "--weight", "branch-history", "-s", "dso", "-g", "0"]
+    printed = dwell(*words, "--stdio", "--by-function").stdout
+    wanted = normal((row.split(), graph) for row, graph in tables(printed)[-1][1])
+    assert wanted[0][1]
+    browser = start(command(*words), width=250, height=200).shows("? help")
+    browser.press("E", "z").shows("does nothing here")
     assert normal(parse(browser.lines()[2:-1])) == wanted
 
 

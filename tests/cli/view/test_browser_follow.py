@@ -211,6 +211,7 @@ def test_a_system_call_leads_to_its_files_its_slowest_calls_and_their_place(star
     ]
     files = [x.split() for x in section(browser, "Total")]
     assert [x[3] for x in files] == ["1", "12"]
+    assert re.fullmatch(r"\.\.\..*/deep/index", files[0][4]) and files[1][4] == "/log"
     printed = weights(data, "syscall-time", "syscall,file")
     assert [ns(f"{x[1]} {x[2]}") for x in files] == [
         time for row, time in printed.items() if row.startswith("read ")

@@ -87,7 +87,6 @@ static void out_stack_mark(struct outbuf *out, const struct stack *stack)
 		return;
 	out_char(out, STACK_MARK);
 	out_bytes(out, (const void *)&stack, sizeof(void *));
-	out_char(out, STACK_MARK); /* a pointer's last byte could pass for an opening bracket */
 }
 
 static void out_stack(struct outbuf *out, struct frame_texts *names, const struct stack *stack)
@@ -158,8 +157,10 @@ static void print_instant(const struct json_printer *self, const struct sample *
 		}
 		out_stack_mark(out, sample->stack);
 	}
-	if (record->cpu >= 0)
-		out_signed_member(out, "cpu", record->cpu);
+	if (record->cpu >= 0) {
+		out_text(out, ",\"cpu\":"); /* out_key() would take a mark's last byte for JSON */
+		out_signed(out, record->cpu);
+	}
 	out_text(out, "}}");
 }
 
@@ -349,7 +350,7 @@ static void out_with_stacks(struct timeline *timeline, const char *text, const c
 		out_bytes(&timeline->out, text, (size_t)(mark - text));
 		memcpy((void *)&stack, mark + 1, sizeof(void *));
 		out_stack(&timeline->out, &timeline->names, stack);
-		text = mark + 2 + sizeof(void *);
+		text = mark + 1 + sizeof(void *);
 		write_if_full(timeline);
 	}
 	out_bytes(&timeline->out, text, (size_t)(end - text));

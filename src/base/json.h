@@ -32,14 +32,21 @@ static inline void out_json_integer(struct outbuf *out, uint64_t magnitude, bool
 	out_commit(out, to + is_quoted);
 }
 
-static inline void out_json_unsigned(struct outbuf *out, uint64_t value)
+/* Many of a tracepoint's fields have one digit, which is not worth a call. */
+ALWAYS_INLINE void out_json_unsigned(struct outbuf *out, uint64_t value)
 {
-	out_json_integer(out, value, false);
+	if (value < 10)
+		out_char(out, (char)('0' + value));
+	else
+		out_json_integer(out, value, false);
 }
 
-static inline void out_json_signed(struct outbuf *out, int64_t value)
+ALWAYS_INLINE void out_json_signed(struct outbuf *out, int64_t value)
 {
-	out_json_integer(out, value < 0 ? -(uint64_t)value : (uint64_t)value, value < 0);
+	if (value < 0)
+		out_json_integer(out, -(uint64_t)value, true);
+	else
+		out_json_unsigned(out, (uint64_t)value);
 }
 
 /* An address, as the string "0x1f". */

@@ -22,9 +22,10 @@ ALWAYS_INLINE void out_key(struct outbuf *out, const char *key)
 	bool has_comma = follows_value(out);
 	char *to = out_reserve(out, length + strlen(",\"\":"));
 
-	*to = ',';
-	to += has_comma;
-	*to++ = '"';
+	if (likely(has_comma))
+		to = mempcpy(to, ",\"", 2);
+	else
+		*to++ = '"';
 	out_commit(out, mempcpy(mempcpy(to, key, length), "\":", 2));
 }
 

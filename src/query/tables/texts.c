@@ -8,10 +8,24 @@ static bool has_content(const void *item, const void *key)
 	return text->length == content->size && !memcmp(text->data, content->data, content->size);
 }
 
+static struct text *find_hashed(const struct texts *texts, uint64_t hash, const char *data,
+				size_t length)
+{
+	return hashset_find(&texts->by_content, hash, has_content,
+			    &(struct bytes){ (const uint8_t *)data, length });
+}
+
 struct text *texts_find(const struct texts *texts, const char *data, size_t length)
 {
-	return hashset_find(&texts->by_content, hash_bytes(data, length), has_content,
-			    &(struct bytes){ (const uint8_t *)data, length });
+	return find_hashed(texts, hash_bytes(data, length), data, length);
+}
+
+static bool is_ascii_word(const char *data)
+{
+	uint64_t word;
+
+	memcpy(&word, data, sizeof(word));
+	return !(word & UINT64_C(0x8080808080808080));
 }
 
 /* How many bytes at the start are UTF-8. */
@@ -20,7 +34,9 @@ static size_t valid_length(const char *data, size_t length)
 	size_t at = 0;
 
 	for (size_t step = 1; step && at < length; at += step)
-		step = (uint8_t)data[at] < 0x80 ? 1 : utf8_length(data + at, length - at);
+		step = length - at >= sizeof(uint64_t) && is_ascii_word(data + at)
+			       ? sizeof(uint64_t)
+			       : utf8_length(data + at, length - at);
 	return at;
 }
 
@@ -38,7 +54,8 @@ static void out_utf8(struct outbuf *out, const char *data, size_t length)
 
 struct text *texts_add(struct texts *texts, const char *data, size_t length)
 {
-	struct text *text = texts_find(texts, data, length);
+	uint64_t hash = hash_bytes(data, length);
+	struct text *text = find_hashed(texts, hash, data, length);
 
 	if (likely(text))
 		return text;
@@ -47,7 +64,8 @@ struct text *texts_add(struct texts *texts, const char *data, size_t length)
 		out_utf8(&texts->mended, data, length);
 		data = outbuf_string(&texts->mended);
 		length = texts->mended.size;
-		text = texts_find(texts, data, length);
+		hash = hash_bytes(data, length);
+		text = find_hashed(texts, hash, data, length);
 		if (text)
 			return text;
 	}
@@ -56,7 +74,7 @@ struct text *texts_add(struct texts *texts, const char *data, size_t length)
 	text->length = (uint32_t)length;
 	memcpy(text->data, data, length);
 	vec_push(&texts->by_id, text);
-	hashset_add(&texts->by_content, hash_bytes(data, length), text);
+	hashset_add(&texts->by_content, hash, text);
 	return text;
 }
 

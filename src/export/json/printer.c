@@ -41,7 +41,7 @@ struct error *printer_write(struct json_printer *printer, struct outbuf *text)
 	if (!size)
 		return NULL;
 	text->size = 0;
-	if (printer->held) {
+	if (printer->held && (spool_left(printer->held) || memchr(text->data, STACK_MARK, size))) {
 		TRY(spool_write(printer->held, &size, sizeof(size)));
 		return spool_write(printer->held, text->data, size);
 	}

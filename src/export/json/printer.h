@@ -6,6 +6,10 @@
 #include "model/consumer.h"
 #include "model/frame_texts.h"
 
+enum {
+	STACK_MARK = 1 /* a byte that JSON never has, for a stack that cannot be named yet */
+};
+
 /* What a worker prints with. */
 struct json_pen {
 	struct outbuf *out;
@@ -21,8 +25,9 @@ struct json_printer {
 	/* Takes samples, and the records that the consumer wants. On any thread. */
 	void (*print)(const struct json_printer *self, const struct sample *sample,
 		      const struct json_pen *pen);
-	struct spool *held; /* if not NULL, it takes each text after its size_t, for the sink */
-	bool omits_comma;   /* the next text is a list's first, so its first byte is dropped */
+	/* If not NULL, it takes each text after its size_t, from the first with a STACK_MARK. */
+	struct spool *held;
+	bool omits_comma;	 /* the next text is a list's first, so its first byte is dropped */
 	uint64_t bytes, samples; /* written so far */
 
 	struct json_fields *fields; /* for each event */

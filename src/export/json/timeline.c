@@ -22,7 +22,6 @@ enum {
 	 */
 	LAYER_STEP = 10000000,
 	WORTH_WRITING = 1 << 16,
-	STACK_MARK = 1, /* a byte that JSON never has */
 };
 
 /* The spans of one weight, as slices that are named by its first label, if that is a text. */
@@ -80,15 +79,6 @@ static void spell_frame(struct outbuf *out, const struct frame *frame)
 	out_json_text(out, outbuf_string(&name));
 }
 
-/* Its names depend on the namesakes that the rest of the pass will meet. */
-static void out_stack_mark(struct outbuf *out, const struct stack *stack)
-{
-	if (!stack)
-		return;
-	out_char(out, STACK_MARK);
-	out_bytes(out, (const void *)&stack, sizeof(void *));
-}
-
 static void out_stack(struct outbuf *out, struct frame_texts *names, const struct stack *stack)
 {
 	out_text(out, ",\"stack\":[");
@@ -98,6 +88,20 @@ static void out_stack(struct outbuf *out, struct frame_texts *names, const struc
 		out_frame_text(out, names, stack->frames[i], spell_frame);
 	}
 	out_char(out, ']');
+}
+
+/* Names of code depend on the namesakes that the rest of the pass will meet. */
+static void out_stack_or_mark(struct outbuf *out, struct frame_texts *names,
+			      const struct stack *stack)
+{
+	if (!stack)
+		return;
+	if (stack->depth == 1 && !stack->frames[0]->binary) {
+		out_stack(out, names, stack);
+		return;
+	}
+	out_char(out, STACK_MARK);
+	out_bytes(out, (const void *)&stack, sizeof(void *));
 }
 
 static enum need needs_instants(struct consumer *self, const struct event *event)
@@ -155,7 +159,7 @@ static void print_instant(const struct json_printer *self, const struct sample *
 			out_key(out, "fields");
 			out_json_fields(out, fields, record->raw);
 		}
-		out_stack_mark(out, sample->stack);
+		out_stack_or_mark(out, pen->frames, sample->stack);
 	}
 	if (record->cpu >= 0) {
 		out_text(out, ",\"cpu\":"); /* out_key() would take a mark's last byte for JSON */
@@ -240,7 +244,7 @@ static void add_span(struct span_sink *sink, const struct span *span, struct res
 	out_optional_member(out, "unobserved", layer->number ? unobserved : NULL);
 	out_labels(out, weight, span, has_name);
 	out_optional_member(out, "unobserved", layer->number ? NULL : unobserved);
-	out_stack_mark(out, span->stack);
+	out_stack_or_mark(out, &timeline->names, span->stack);
 	out_text(out, "}}");
 	write_if_full(timeline);
 }

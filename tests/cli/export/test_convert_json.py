@@ -250,3 +250,11 @@ def test_counters_that_samples_read_are_tracks():
         sum(value["args"]["count"] for value in values) == reported(lab.options, "period").total()
     )
     assert len({value["name"] for value in values}) > 1
+
+
+def test_a_long_timeline_with_no_stacks_needs_no_temporary_file(tmp_path):
+    calls = Calls()
+    for _ in range(40_000):
+        calls.call("read", 0)
+    done = convert("trace-json", calls, env={"TMPDIR": str(tmp_path / "missing")})
+    assert done.target.stat().st_size > 4 << 20

@@ -29,5 +29,5 @@ static inline bool opening_is_open_to_choice(const struct report_options *option
  */
 const struct tally *opening_choose(const struct opening *opening, const struct header *header,
 				   const tally_candidates *tallies);
-/* Of those of periods: the CPU's samples; else the first counter's; else the commonest tracepoint's. */
+/* Among the periods: the CPU's samples, else the first counter's, else the commonest event's. */
 const struct tally *opening_event(const struct header *header, const tally_candidates *tallies);

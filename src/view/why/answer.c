@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/arguments.h"
 #include "pipeline/pipeline.h"
+#include "view/report/opening.h"
 #include "view/why/call_commands.h"
 #include "view/why/excess.h"
 #include "view/why/hang_text.h"
@@ -14,7 +15,6 @@
 #include "view/why/path.h"
 #include "view/why/samples.h"
 #include "view/why/serving.h"
-#include "view/report/opening.h"
 
 enum {
 	MOST_PATH_FINDINGS = 7,

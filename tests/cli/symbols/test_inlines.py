@@ -9,7 +9,7 @@ import pytest
 from call_paths import build, folded, record, section
 from harness import dwell, need, run
 from inline_data import instructions, sample_each
-from perfdata import CALLCHAIN, KERNEL, USUAL, Recording
+from perfdata import KERNEL, Recording
 
 
 def our_sites(data, *options):

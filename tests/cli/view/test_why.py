@@ -285,7 +285,7 @@ def test_an_outside_wait_and_a_loss_each_have_a_note(tmp_path):
     lines, answer = story.why()
     assert "waker not seen, under ask < main" in lines[1]
     assert answer["findings"][0]["stops_at"] == "[waker not observed]"
-    assert any(re.match(r"Note: 7 events were lost .* -m ", line) for line in lines)
+    assert any(re.match(r"Note: 7 events were lost .*\(-m\)", line) for line in lines)
     assert any("ended from outside; 'dwell why -a'" in note for note in answer["notes"])
     assert not story.why("-q")[1]["notes"]
 

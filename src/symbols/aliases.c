@@ -119,7 +119,7 @@ static const struct symbol_row *public_row(const struct symbol_row *rows, size_t
 
 /*
  * Nothing marks a folded function. A weak or reserved name of C is taken for an alias, and so is a
- * global one unless the linker is one that folds: gcc itself folds only what is not exported.
+ * global one unless the linker is one that folds: gcc itself folds only what is static.
  */
 static bool may_be_folded(const struct symbol_table *table, const struct symbol_row *row)
 {
@@ -129,7 +129,7 @@ static bool may_be_folded(const struct symbol_table *table, const struct symbol_
 		return true;
 	if (row->name[0] == '_' || row->binding == STB_WEAK || is_old_version(row->name))
 		return false;
-	return row->binding == STB_LOCAL || table->has_folding_linker;
+	return (row->binding == STB_LOCAL && !row->was_global) || table->has_folding_linker;
 }
 
 /* Without a version, or what a compiler adds to a copy, such as .localalias. */

@@ -107,14 +107,19 @@ static void add_table(struct elf_rows *target, Elf *elf, Elf_Scn *section,
 {
 	struct elf_symbol_reader reader = elf_symbol_reader(elf, section);
 	uint64_t thumb_bit = elf_machine(elf) == EM_ARM;
+	/* GNU ld lists what it made local after the last file, which then has no name. */
+	size_t first_hidden = SIZE_MAX;
 
 	vec_reserve(target->rows, target->rows->count + reader.count);
 	for (size_t i = 0; i < reader.count; i++) {
 		const struct section_placement *placement;
-		struct elf_symbol symbol;
+		struct elf_symbol symbol = { 0 };
+		bool has_name = elf_read_symbol(&reader, i, &symbol);
 		uint64_t start, size;
 
-		if (!elf_read_symbol(&reader, i, &symbol) || symbol.section >= placements->count)
+		if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FILE)
+			first_hidden = has_name ? SIZE_MAX : target->rows->count;
+		if (!has_name || symbol.section >= placements->count)
 			continue;
 		placement = &placements->items[symbol.section];
 		if (!placement->is_loaded || !names_a_place(&symbol, placement))
@@ -134,6 +139,8 @@ static void add_table(struct elf_rows *target, Elf *elf, Elf_Scn *section,
 					    .is_function = GELF_ST_TYPE(symbol.entry.st_info) ==
 							   STT_FUNC });
 	}
+	for (size_t i = first_hidden; i < target->rows->count; i++)
+		target->rows->items[i].was_global = true;
 }
 
 void elf_add_symbols(struct elf_rows *target, Elf *elf)

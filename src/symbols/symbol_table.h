@@ -14,7 +14,8 @@ struct symbol_row {
 	const char *name; /* borrowed */
 	uint32_t outer;	  /* set by the table: 1 + the index of a row that encloses this one */
 	uint8_t binding;
-	bool has_size, is_plt_entry, is_function;
+	bool has_size : 1, is_plt_entry : 1, is_function : 1;
+	bool was_global : 1; /* before the link, whatever its binding is now */
 };
 
 typedef VEC(struct symbol_row) symbol_rows;

@@ -142,6 +142,22 @@ def test_which_of_several_names(tmp_path, names, expected):
     assert rows(data) == {expected: 1}
 
 
+@pytest.mark.parametrize("lto", ["-fno-lto", "-flto"])
+def test_static_twins_are_folded_but_a_hidden_alias_is_not(tmp_path, lto):
+    source = (
+        TWINS
+        + """
+#define HIDDEN __attribute__((visibility("hidden"), used))
+HIDDEN void seek(void) { total = 7; }
+HIDDEN void seek64(void) __attribute__((alias("seek")));
+"""
+    )
+    flags = ["-O2", "-DLINKAGE=static", "-shared", "-fPIC", lto]
+    program = build(tmp_path / "app", *flags, source=source)
+    samples = Samples().within(program, "seek").within(program, "pears")
+    assert rows(samples.file(tmp_path / "perf.data")) == {"seek64": 1, "apples or pears": 1}
+
+
 @pytest.mark.parametrize("compiler", ["gcc", "s390x-linux-gnu-gcc"])
 def test_nameless_code_adds_up_by_function(tmp_path, compiler):
     body = ".cfi_startproc\n.fill 16, 1, 7\n.cfi_endproc\n"

@@ -49,8 +49,11 @@ def headings(output: Output) -> Iterator[str]:
 
 
 def same_self_time(ours: Output, theirs: Output) -> None:
+    """Of named functions: dwell adds up nameless code by function, and perf by address."""
+
     def shares(output: Output) -> dict[str, float]:
-        rows = (re.match(r" +[\d.]+% +([\d.]+)% .*\[.\] (\w+) *$", x) for x in lines(output.stdout))
+        pattern = re.compile(r" +[\d.]+% +([\d.]+)% .*\[.\] (?!0x)(\w+) *$")
+        rows = map(pattern.match, lines(output.stdout))
         return {row[2]: float(row[1]) for row in rows if row and float(row[1])}
 
     our, their = shares(ours), shares(theirs)

@@ -1,6 +1,8 @@
 #include "analysis/annotation/functions.h"
 
 #include "analysis/annotation/stack_steps.h"
+#include "base/binary_out.h"
+#include "base/varint.h"
 #include "disassembly/disassembly.h"
 #include "model/frames.h"
 #include "model/own_frame.h"
@@ -8,7 +10,6 @@
 struct ranked_function {
 	struct profiled_function function;
 	struct cost_meter meter;
-	struct tally *own_tallies; /* or NULL */
 };
 
 struct function_ranking {
@@ -16,7 +17,7 @@ struct function_ranking {
 	const struct tally *const *tallies;
 	size_t tally_count;
 	bool has_nameless; /* finding where such code starts and ends takes reading its file */
-	struct arena *tally_arena; /* or NULL */
+	struct arena *part_arena; /* or NULL */
 	VEC(struct ranked_function *) all, by_frame;
 	struct hashset by_start;
 	struct arena arena;
@@ -62,12 +63,9 @@ static struct ranked_function *intern_function(struct function_ranking *ranking,
 		key.name = key.end ? nameless_code_name(ranking->session, frame->binary, key.start)
 				   : frame->module;
 	function = arena_copy(&ranking->arena, &(struct ranked_function){ key }, sizeof(*function));
-	if (ranking->tally_arena) {
-		function->own_tallies = arena_alloc(ranking->tally_arena,
-						    ranking->tally_count * sizeof(struct tally));
-		function->function.heats =
-			arena_alloc(ranking->tally_arena, ranking->tally_count * sizeof(uint64_t));
-	}
+	if (ranking->part_arena)
+		function->function.parts = arena_alloc(
+			ranking->part_arena, ranking->tally_count * sizeof(struct function_part));
 	hashset_add(&ranking->by_start, hash, function);
 	vec_push(&ranking->all, function);
 	return function;
@@ -89,9 +87,18 @@ static struct ranked_function *function_of(struct function_ranking *ranking,
 	return ranking->by_frame.items[frame->index];
 }
 
-static void count_entry(struct function_ranking *ranking, size_t column,
-			struct profile_entry *entry, uint64_t visit)
+static void part_add(struct function_part *part, uint32_t position, uint64_t weight)
 {
+	out_varint(&part->gaps, position - part->last_entry);
+	part->last_entry = position;
+	part->entry_count++;
+	part->weight += (double)weight;
+}
+
+static void count_entry(struct function_ranking *ranking, size_t column, uint32_t position,
+			uint64_t visit)
+{
+	const struct profile_entry *entry = ranking->tallies[column]->entries.items[position];
 	/* Every wait ends in the same few functions of the kernel and the C library. */
 	const struct frame *hot = ranking->tallies[column]->weight->is_per_event || !entry->stack
 					  ? entry->frame
@@ -102,40 +109,30 @@ static void count_entry(struct function_ranking *ranking, size_t column,
 
 		if (!function)
 			continue;
-		if (function->own_tallies && function->meter.total_visit != visit)
-			vec_push(&function->own_tallies[column].entries, entry);
+
+		struct function_part *parts = function->function.parts;
+
+		if (parts && function->meter.total_visit != visit)
+			part_add(&parts[column], position, entry->amount.weight);
 		cost_add(&function->function.cost, &function->meter, entry->amount,
 			 step.kind == STEP_LEAF, visit);
 		/* The step of a call that ends its function is a byte before the stack's frame. */
 		if (hot && hot->binary == step.frame->binary &&
 		    hot->address - step.frame->address <= 1) {
 			function->function.heat += entry->amount.weight;
-			if (function->function.heats)
-				function->function.heats[column] += entry->amount.weight;
+			if (parts)
+				parts[column].heat += entry->amount.weight;
 			hot = NULL;
 		}
 	}
 }
 
-static void hand_over_tallies(const struct function_ranking *ranking,
-			      struct ranked_function *function)
+static void move_gaps(struct arena *arena, struct function_part *part)
 {
-	const struct tally **tallies =
-		arena_alloc(ranking->tally_arena, ranking->tally_count * sizeof(void *));
+	autofree char *gaps = part->gaps.data;
+	size_t size = part->gaps.size;
 
-	for (size_t i = 0; i < ranking->tally_count; i++) {
-		struct tally *own = &function->own_tallies[i];
-		size_t count = own->entries.count;
-		autofree struct profile_entry **entries = own->entries.items;
-
-		*own = *ranking->tallies[i];
-		own->entries.items =
-			count ? arena_copy(ranking->tally_arena, entries, count * sizeof(void *))
-			      : NULL;
-		own->entries.count = own->entries.capacity = count;
-		tallies[i] = own;
-	}
-	function->function.tallies = tallies;
+	part->gaps = (struct outbuf){ size ? arena_copy(arena, gaps, size) : NULL, size };
 }
 
 static int compare_functions(const void *first, const void *second)
@@ -154,12 +151,12 @@ static profiled_functions rank(struct function_ranking ranking)
 	uint64_t visit = 0;
 
 	for (size_t i = 0; i < ranking.tally_count; i++)
-		vec_each(entry, &ranking.tallies[i]->entries)
-			count_entry(&ranking, i, *entry, ++visit);
+		for (uint32_t at = 0; at < ranking.tallies[i]->entries.count; at++)
+			count_entry(&ranking, i, at, ++visit);
 	vec_sort(&ranking.all, compare_functions);
 	vec_each(function, &ranking.all) {
-		if (ranking.tally_arena)
-			hand_over_tallies(&ranking, *function);
+		for (size_t i = 0; ranking.part_arena && i < ranking.tally_count; i++)
+			move_gaps(ranking.part_arena, &(*function)->function.parts[i]);
 		vec_push(&functions, (*function)->function);
 	}
 	vec_free(&ranking.all);
@@ -185,6 +182,30 @@ profiled_functions functions_rank_named(struct session *session, const struct ta
 					size_t tally_count, struct arena *arena)
 {
 	return rank((struct function_ranking){ session, tallies, tally_count, false, arena });
+}
+
+const struct tally *const *function_tallies(const struct profiled_function *function,
+					    const struct tally *const *tallies, size_t tally_count,
+					    struct arena *arena)
+{
+	if (!function->parts)
+		return tallies;
+
+	const struct tally **narrowed = arena_alloc(arena, tally_count * sizeof(void *));
+
+	for (size_t i = 0; i < tally_count; i++) {
+		const struct function_part *part = &function->parts[i];
+		struct tally *own = arena_copy(arena, tallies[i], sizeof(*own));
+		struct cursor gaps = cursor_over(part->gaps.data, part->gaps.size, false);
+		uint32_t position = 0;
+
+		own->entries.items = arena_alloc(arena, part->entry_count * sizeof(void *));
+		own->entries.count = own->entries.capacity = part->entry_count;
+		vec_each(entry, &own->entries)
+			*entry = tallies[i]->entries.items[position += cursor_varint(&gaps)];
+		narrowed[i] = own;
+	}
+	return narrowed;
 }
 
 void profiled_functions_free(profiled_functions *functions)

@@ -6,6 +6,15 @@
 
 #include "analysis/annotation/annotation.h"
 
+/* The entries of one tally that run through a function. */
+struct function_part {
+	uint64_t heat; /* as the function's, in this tally */
+	double weight;
+	uint32_t entry_count, last_entry;
+	/* From each entry's position to the next, as varints: most are in many functions' parts. */
+	struct outbuf gaps;
+};
+
 struct profiled_function {
 	const struct frame *frame; /* one of its own, not inlined */
 	const char *name;	   /* as an annotation's */
@@ -15,8 +24,7 @@ struct profiled_function {
 	 * innermost in.
 	 */
 	uint64_t heat;
-	const struct tally *const *tallies; /* see functions_rank_apart(); otherwise NULL */
-	uint64_t *heats;		    /* likewise: `heat`, by tally */
+	struct function_part *parts; /* by tally, from functions_rank_apart(); otherwise NULL */
 };
 
 typedef VEC(struct profiled_function) profiled_functions;
@@ -27,14 +35,18 @@ void profiled_functions_free(profiled_functions *functions);
 profiled_functions functions_rank(struct session *session, const struct tally *const *tallies,
 				  size_t tally_count);
 /*
- * Likewise, and gives each function the tallies with only the entries that run through it. They lie
- * in the arena. Annotating every function from the whole tallies would take quadratic time.
+ * Likewise, and gives each function its parts, which lie in the arena. Annotating every function
+ * from the whole tallies would take quadratic time.
  */
 profiled_functions functions_rank_apart(struct session *session, const struct tally *const *tallies,
 					size_t tally_count, struct arena *arena);
 /* Likewise without nameless code, which spares opening its files. The arena may be NULL. */
 profiled_functions functions_rank_named(struct session *session, const struct tally *const *tallies,
 					size_t tally_count, struct arena *arena);
+/* The ranked tallies with only the entries of the function's parts, if it has those. */
+const struct tally *const *function_tallies(const struct profiled_function *function,
+					    const struct tally *const *tallies, size_t tally_count,
+					    struct arena *arena);
 /*
  * Replaces the list with those that go by `name`, which may be mangled, or an address for code with
  * no name. If none does, the error says why, and what is near.

@@ -49,10 +49,12 @@ static bool is_wanted(const struct annotate_run *run, const struct section *sect
 static struct error *print_function(struct annotate_run *run, const struct section *section,
 				    const struct profiled_function *function)
 {
+	scoped(arena_free) struct arena arena = { 0 };
+	const struct tally *const *tallies =
+		function_tallies(function, section->tallies, section->count, &arena);
 	scoped(free_annotation) struct annotation *annotation = NULL;
-	struct error *error = annotation_new(run->session, &run->options->model,
-					     function->tallies ?: section->tallies, section->count,
-					     function->frame, &annotation);
+	struct error *error = annotation_new(run->session, &run->options->model, tallies,
+					     section->count, function->frame, &annotation);
 
 	if (error) {
 		bool is_new = !intmap_put(&run->unread, (uintptr_t)function->frame->binary, run);

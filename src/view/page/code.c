@@ -54,8 +54,9 @@ static double weight_of_entries(const struct tally *tally)
 
 static double worth_in(const struct profiled_function *function, size_t column)
 {
-	return MAX((double)function->heats[column],
-		   weight_of_entries(function->tallies[column]) / CALLEES_DISCOUNT);
+	const struct function_part *part = &function->parts[column];
+
+	return MAX((double)part->heat, part->weight / CALLEES_DISCOUNT);
 }
 
 static int compare_claims(const void *first, const void *second)
@@ -109,17 +110,17 @@ static void out_heats(struct page_code *code, const struct profiled_function *fu
 	open_member(&code->text, "heats", '[');
 	vec_each(profile, &code->profiles) {
 		out_comma(&code->text);
-		out_unsigned(&code->text, function->heats[profile->column]);
+		out_unsigned(&code->text, function->parts[profile->column].heat);
 	}
 	out_char(&code->text, ']');
 }
 
-static size_t entry_count(const struct tally *const *tallies, size_t count)
+static size_t entry_count(const struct profiled_function *function, size_t column_count)
 {
 	size_t entries = 0;
 
-	for (size_t i = 0; i < count; i++)
-		entries += tallies[i]->entries.count;
+	for (size_t i = 0; i < column_count; i++)
+		entries += function->parts[i].entry_count;
 	return entries;
 }
 
@@ -129,7 +130,7 @@ static void list_function(struct page_code *code, struct session *session,
 			  const struct wanted_function *wanted, struct code_budget *left)
 {
 	const struct profiled_function *function = wanted->function;
-	size_t entries = entry_count(function->tallies, code->columns.count);
+	size_t entries = entry_count(function, code->columns.count);
 	size_t size = function->end - function->start, start = code->text.size;
 
 	/* The hottest of each profile is worth any walk. */
@@ -137,9 +138,12 @@ static void list_function(struct page_code *code, struct session *session,
 	    (entries > left->entries && wanted->claim < 1))
 		return;
 
+	scoped(arena_free) struct arena arena = { 0 };
+	const struct tally *const *tallies =
+		function_tallies(function, code->columns.items, code->columns.count, &arena);
 	scoped(free_annotation) struct annotation *annotation = NULL;
-	struct error *error = annotation_new(session, options, function->tallies,
-					     code->columns.count, function->frame, &annotation);
+	struct error *error = annotation_new(session, options, tallies, code->columns.count,
+					     function->frame, &annotation);
 
 	if (error) {
 		note_unread(code, function->frame, error);
@@ -201,7 +205,8 @@ void code_find(struct page_code *code, struct session *session,
 	wanted_functions wanted = want(code, &functions, left.least_share);
 
 	code->has_source = !options->omits_text;
-	left.entries += entry_count(code->columns.items, code->columns.count);
+	vec_each(column, &code->columns)
+		left.entries += (*column)->entries.count;
 	vec_each(each, &wanted)
 		list_function(code, session, options, each, &left);
 	vec_free(&wanted);

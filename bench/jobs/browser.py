@@ -32,9 +32,9 @@ CODES = {
 }
 # Each key must change the screen. `t` asks which thread if its row has several.
 KEYS = {
-    "syscalls": "v Down Enter g Down Down Enter Esc Esc w Down PgDn End PgUp Home t Enter F F "
-    "t Tab Tab End Tab Tab Tab / 3 Enter Esc L 1 Enter L 0 Enter w d d k k w t Enter t "
-    "w w w ? q i q",
+    "syscalls": "> Enter q q T Down + - q v Down Enter g Down Down Enter Esc Esc w w w Down PgDn "
+    "End PgUp Home t Enter F F t Tab Tab End Tab Tab Tab / 3 Enter Esc L 1 Enter L 0 Enter w w "
+    "d d k k w > Enter q q t Enter t w w w ? q i q",
     "dwarf": "n Esc x Esc f Down Enter Down Enter e PgDn PgDn C E PgDn End PgUp Home t F F t d E d "
     "/ P y Enter E Esc f E PgDn End Home d d f L 1 Enter E L 0 Enter w E f w ? q",
 }

@@ -1,7 +1,7 @@
 /*
- * spawner THREADS CALLS [fork]: starts threads, or processes, one after another until it has
- * THREADS or gets a byte on its input. Every fourth starts the next one itself. After that byte,
- * each calls getppid CALLS times, and the number of all those calls is printed.
+ * spawner THREADS CALLS [fork [flat]]: starts threads, or processes, one after another until it has
+ * THREADS or gets a byte on its input. Unless flat, every fourth starts the next one itself. After
+ * that byte, each calls getppid CALLS times, and the number of all those calls is printed.
  */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -22,7 +22,7 @@ static struct {
 	atomic_bool is_told;
 } * shared;
 static long most, calls;
-static int forks, gate[2];
+static int forks, is_flat, gate[2];
 
 static void start(void *(*work)(void *))
 {
@@ -62,7 +62,7 @@ static void *start_and_call(void *unused)
 static void *spawn(void *unused)
 {
 	for (long i = 0; shared->started < most && !shared->is_told; i++) {
-		start(i % 4 ? call : start_and_call);
+		start(is_flat || i % 4 ? call : start_and_call);
 		usleep(PAUSE_US);
 	}
 	return NULL;
@@ -75,6 +75,7 @@ int main(int argc, char **argv)
 	most = atol(argv[1]);
 	calls = atol(argv[2]);
 	forks = argc > 3;
+	is_flat = argc > 4;
 	shared = mmap(NULL, sizeof(*shared), PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (pipe(gate) || pthread_create(&spawner, NULL, spawn, NULL))
 		abort();

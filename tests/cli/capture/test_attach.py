@@ -60,7 +60,9 @@ def test_stat_counts_each_new_thread_once(form):
 @pytest.mark.parametrize("words", [[], ["--descendants"]])
 def test_a_process_that_starts_meanwhile_is_watched_and_named_or_told_of(tmp_path, words):
     data = tmp_path / "perf.data"
-    done = watch_spawner("record", "-o", data, "-e", GETPPID, *words, kind=["fork"])
+    # A child that is told of as unwatched could later start one that nothing tells of.
+    kind = ["fork"] if words else ["fork", "flat"]
+    done = watch_spawner("record", "-o", data, "-e", GETPPID, *words, kind=kind)
     samples = rows(data, "comm,pid,ip,sym")
     assert {(row[0], row[3]) for row in samples} == {("spawner", "syscall")}
     told = re.search(r"(\d+) child process", done.stderr)
